@@ -1,0 +1,170 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+#include <weft/core/dim.hpp>
+#include <weft/core/formula.hpp>
+#include <weft/core/index.hpp>
+
+namespace weft::detail {
+
+inline constexpr int max_rank = 6;
+
+/// A shape as a value, for shape rules to compute with. It has room for more than `max_rank`
+/// axes so that a rule can finish and its builder can report the excess.
+struct Dims {
+    int rank = 0;
+    Dim at[2 * max_rank]{};
+
+    constexpr Dims() = default;
+    constexpr Dims(std::initializer_list<Dim> sizes) noexcept {
+        for (const Dim& size : sizes) push(size);
+    }
+
+    constexpr const Dim& operator[](int axis) const noexcept { return at[axis]; }
+    constexpr void push(const Dim& size) noexcept { at[rank++] = size; }
+
+    /// The size `offset` axes before the last, or 1 beyond the first: what broadcasting compares.
+    [[nodiscard]] constexpr Dim from_back(int offset) const noexcept {
+        return offset < rank ? at[rank - 1 - offset] : Dim(1);
+    }
+
+    [[nodiscard]] constexpr Dims between(int begin, int end) const noexcept {
+        Dims part;
+        for (int axis = begin; axis < end; ++axis) part.push(at[axis]);
+        return part;
+    }
+
+    [[nodiscard]] constexpr Dims followed_by(const Dims& tail) const noexcept {
+        Dims joined = *this;
+        for (int axis = 0; axis < tail.rank; ++axis) joined.push(tail[axis]);
+        return joined;
+    }
+
+    [[nodiscard]] constexpr Dims with(int axis, const Dim& size) const noexcept {
+        Dims changed = *this;
+        changed.at[axis] = size;
+        return changed;
+    }
+
+    [[nodiscard]] constexpr int dynamic_count() const noexcept {
+        int count = 0;
+        for (int axis = 0; axis < rank; ++axis) count += at[axis].is_static() ? 0 : 1;
+        return count;
+    }
+
+    /// The product of the static sizes.
+    [[nodiscard]] constexpr Index static_size() const noexcept {
+        Index product = 1;
+        for (int axis = 0; axis < rank; ++axis) {
+            if (at[axis].is_static()) product *= at[axis].size();
+        }
+        return product;
+    }
+
+    [[nodiscard]] constexpr Dim element_count() const noexcept {
+        Dim product = 1;
+        for (int axis = 0; axis < rank; ++axis) product = product * at[axis];
+        return product;
+    }
+
+    [[nodiscard]] constexpr bool is_valid() const noexcept {
+        for (int axis = 0; axis < rank; ++axis) {
+            if (at[axis].size() < 0) return false;
+        }
+        return rank <= max_rank;
+    }
+
+    friend constexpr bool operator==(const Dims& a, const Dims& b) noexcept {
+        for (int axis = 0; axis < a.rank; ++axis) {
+            if (a[axis] != b[axis]) return false;
+        }
+        return a.rank == b.rank;
+    }
+};
+
+/// Whether NumPy's broadcasting stretches `from` into `to`.
+constexpr bool broadcasts_to(const Dims& from, const Dims& to) noexcept {
+    for (int back = 0; back < from.rank; ++back) {
+        if (from.from_back(back) != 1 && from.from_back(back) != to.from_back(back)) return false;
+    }
+    return from.rank <= to.rank;
+}
+
+/// The shape that all of `shapes` broadcast to, if there is one; `broadcasts_to` tells.
+constexpr Dims broadcast(std::initializer_list<Dims> shapes) noexcept {
+    int rank = 0;
+    for (const Dims& shape : shapes) rank = shape.rank > rank ? shape.rank : rank;
+    Dims result;
+    for (int back = rank - 1; back >= 0; --back) {
+        Dim size = 1;
+        for (const Dims& shape : shapes) {
+            if (size == 1) size = shape.from_back(back);
+        }
+        result.push(size);
+    }
+    return result;
+}
+
+/// A negative axis counts from the end.
+constexpr int resolve_axis(int axis, int rank) noexcept { return axis < 0 ? axis + rank : axis; }
+constexpr bool is_axis(int axis, int rank) noexcept { return axis >= -rank && axis < rank; }
+
+/// Such as "[batch, 784]".
+inline std::string to_string(const Dims& dims) {
+    std::string text = "[";
+    for (int axis = 0; axis < dims.rank; ++axis) {
+        if (axis > 0) text += ", ";
+        if (dims[axis].is_static()) {
+            text += std::to_string(dims[axis].size());
+        } else {
+            text += dims[axis].formula();
+        }
+    }
+    return text + "]";
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// A shape as a type. Static sizes stay plain numbers here, which keeps diagnostics short.
+template <auto... Sizes>
+struct Shape {
+    static constexpr int rank = sizeof...(Sizes);
+    static constexpr detail::Dims dims{Dim(Sizes)...};
+};
+
+namespace detail {
+
+template <Dims Value>
+struct ShapeBuilder {
+    template <std::size_t Axis>
+    static constexpr auto size() noexcept {
+        if constexpr (Value[Axis].is_static()) {
+            return Value[Axis].size();
+        } else {
+            return Value[Axis];
+        }
+    }
+
+    template <std::size_t... Axis>
+    static auto build(std::index_sequence<Axis...>) -> Shape<size<Axis>()...>;
+
+    using Type = decltype(build(std::make_index_sequence<static_cast<std::size_t>(Value.rank)>{}));
+};
+
+template <Dims Value>
+using ShapeFrom = typename ShapeBuilder<Value>::Type;
+
+template <Dim... Sizes>
+using ShapeOf = ShapeFrom<Dims{Sizes...}>;
+
+template <class S>
+inline constexpr bool is_static_shape = S::dims.dynamic_count() == 0;
+
+}  // namespace detail
+}  // namespace weft
