@@ -1,0 +1,25 @@
+#pragma once
+
+#include <weft/core/index.hpp>
+
+namespace weft::detail::kernels {
+
+/// Calls `body(offset, count)` over `[0, size)`: with `Fixed<N>` for each whole vector, then once
+/// for the tail, if there is one. The tail's count is `Fixed` when `size` is.
+template <int N, AnySize Size>
+[[gnu::always_inline]] constexpr void for_each_vector(Size size, auto&& body) noexcept {
+    const Index end = size - size % N;
+    if constexpr (!is_fixed<Size>) {
+        for (Index offset = 0; offset < end; offset += N) body(offset, Fixed<N>{});
+        if constexpr (N > 1) {
+            if (end < size) body(Index{end}, Index{size - end});
+        }
+    } else {
+        if constexpr (Size::value >= N) {
+            for (Index offset = 0; offset < end; offset += N) body(offset, Fixed<N>{});
+        }
+        if constexpr (Size::value % N != 0) body(Index{end}, Fixed<Size::value % N>{});
+    }
+}
+
+}  // namespace weft::detail::kernels
