@@ -1,0 +1,137 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <exception>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <weft/core/errors.hpp>
+#include <weft/core/index.hpp>
+#include <weft/data/component.hpp>
+#include <weft/data/prefetch_depth.hpp>
+
+namespace weft::detail::pipeline {
+
+/// Carries items and errors, in order, from one producing thread to one consuming thread. Items are
+/// swapped in and out, so used buffers travel back to the producer.
+///
+/// Waking a thread costs the waker microseconds, too much to pay per item in a fast loop. So a
+/// producer that finds the buffer full takes a nap, which the consumer cuts short only when half
+/// the items are gone. Only after a whole nap without a taker does it ask to hear of the next one.
+template <class Item>
+class PrefetchBuffer {
+public:
+    explicit PrefetchBuffer(PrefetchDepth depth) noexcept : depth_(depth) {}
+
+    /// Producer: blocks until one more item is wanted. False once cancelled.
+    bool wait_for_room() {
+        std::unique_lock lock(mutex_);
+        if (size_ < depth_.items()) return !cancelled_;
+        depth_.note_full();
+        const auto woken = [this] { return wake_at_size_ == awake || cancelled_; };
+        wake_at_size_ = size_ / 2;
+        if (room_.wait_for(lock, nap, woken)) {
+            depth_.note_shortage();
+        } else if (size_ == depth_.items()) {
+            wake_at_size_ = size_ - 1;
+            room_.wait(lock, woken);
+        }
+        wake_at_size_ = awake;
+        return !cancelled_;
+    }
+
+    /// Producer: appends `error` if there is one, else `item`.
+    void put(Item& item, std::exception_ptr error) {
+        {
+            const std::lock_guard lock(mutex_);
+            if (size_ == std::ssize(ring_)) widen();
+            if (!error) depth_.note_item(bytes_of(item));
+            Slot& slot = slot_at(size_++);
+            std::swap(slot.item, item);
+            slot.error = std::move(error);
+        }
+        ready_.notify_one();
+    }
+
+    /// Producer: nothing more will come, but for `error` if there is one.
+    void finish(std::exception_ptr error) noexcept {
+        {
+            const std::lock_guard lock(mutex_);
+            finished_ = true;
+            last_error_ = std::move(error);
+        }
+        ready_.notify_one();
+    }
+
+    /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
+    bool take(Item& item) {
+        std::unique_lock lock(mutex_);
+        if (size_ == 0) depth_.note_shortage();
+        ready_.wait(lock, [this] { return size_ > 0 || finished_ || cancelled_; });
+        if (cancelled_) throw CancelledError("weft: prefetch: the dataset's pass was stopped");
+        if (size_ == 0) {
+            if (last_error_) std::rethrow_exception(std::exchange(last_error_, nullptr));
+            return false;
+        }
+
+        Slot& slot = slot_at(0);
+        std::swap(slot.item, item);
+        const std::exception_ptr error = std::exchange(slot.error, nullptr);
+        front_ = (front_ + 1) % std::ssize(ring_);
+        if (--size_ <= wake_at_size_) {
+            wake_at_size_ = awake;
+            lock.unlock();
+            room_.notify_one();
+        }
+        if (error) std::rethrow_exception(error);
+        return true;
+    }
+
+    /// Any thread: ends all waits, now and later.
+    void cancel() noexcept {
+        {
+            const std::lock_guard lock(mutex_);
+            cancelled_ = true;
+        }
+        room_.notify_one();
+        ready_.notify_one();
+    }
+
+private:
+    struct Slot {
+        Item item{};
+        std::exception_ptr error{};
+    };
+
+    static constexpr std::chrono::milliseconds nap{1};
+    static constexpr Index awake = -1;
+
+    Slot& slot_at(Index offset) noexcept {
+        return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
+    }
+
+    /// The ring grows on demand, so a generous depth costs nothing until it is used.
+    void widen() {
+        std::rotate(ring_.begin(), ring_.begin() + std::exchange(front_, 0), ring_.end());
+        const Index slots = std::clamp<Index>(2 * size_, 1, depth_.items());
+        ring_.resize(static_cast<std::size_t>(slots));
+    }
+
+    std::mutex mutex_;
+    std::condition_variable room_;
+    std::condition_variable ready_;
+    PrefetchDepth depth_;
+    std::vector<Slot> ring_;
+    Index front_ = 0;
+    Index size_ = 0;
+    Index wake_at_size_ = awake;
+    std::exception_ptr last_error_;
+    bool finished_ = false;
+    bool cancelled_ = false;
+};
+
+}  // namespace weft::detail::pipeline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include <weft/core/index.hpp>
+#include <weft/data/draws.hpp>
+#include <weft/data/item_pool.hpp>
+#include <weft/data/stage.hpp>
+
+namespace weft::detail::pipeline {
+
+/// Keeps a buffer full of the input's next items, and yields a random one of them each time.
+template <Stage Input>
+struct Shuffle {
+    using Item = typename Input::Item;
+
+    Input input;
+    Index buffer_size;
+    std::uint64_t seed;
+
+    class Cursor {
+    public:
+        Cursor(const Shuffle& stage, const Pass& pass)
+            : stage_(stage), input_(stage.input, pass), draws_(stage.seed, pass.number) {}
+
+        bool next(Item& item) {
+            buffer_.fill(input_, stage_.buffer_size);
+            if (buffer_.size() == 0) return false;
+            buffer_.take(draws_.below(buffer_.size()), item);
+            return true;
+        }
+
+    private:
+        const Shuffle& stage_;
+        typename Input::Cursor input_;
+        Draws draws_;
+        ItemPool<Item> buffer_;
+    };
+};
+
+}  // namespace weft::detail::pipeline

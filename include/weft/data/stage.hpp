@@ -1,0 +1,60 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <weft/core/element.hpp>
+#include <weft/core/errors.hpp>
+#include <weft/core/index.hpp>
+
+// The protocol that the stages of a dataset follow. A stage is one file and one member of Dataset.
+
+namespace weft::detail::pipeline {
+
+/// One traversal of a dataset.
+struct Pass {
+    /// What a stage yields depends on nothing but the stage and this number. So a position is a
+    /// pass number and a count of items, and resuming needs no state from any stage.
+    std::uint64_t number = 0;
+
+    /// Requested when nobody wants the rest. A stage that waits must wake up for it.
+    std::stop_token stop{};
+
+    /// Sources call this for each item, which ends the loops of all the stages after them.
+    void throw_if_stopped() const {
+        if (stop.stop_requested()) throw CancelledError("weft: the dataset's pass was stopped");
+    }
+};
+
+/// An immutable description of a source, or of a transformation that holds its input stage.
+/// Copies are cheap and share their data.
+///
+/// `Item` is a tuple of components (see component.hpp). `Cursor` is the state of one pass. It stays
+/// where it was built, its stage outlives it, and it does no work before the first `next`.
+///
+/// `cursor.next(item)` overwrites `item`, reusing or taking over its buffers. At the end it returns
+/// false, and does so again if asked again. An exception stands for one failed item: the next call
+/// goes on after it, and no good item is lost.
+template <class S>
+concept Stage = std::copy_constructible<S> && std::default_initializable<typename S::Item> &&
+                std::constructible_from<typename S::Cursor, const S&, const Pass&> &&
+                requires(typename S::Cursor& cursor, typename S::Item& item) {
+                    { cursor.next(item) } -> std::same_as<bool>;
+                };
+
+/// Checks a stage's count argument. One too large for an Index is as good as the largest.
+inline Index checked_count(std::string_view what, Integer auto count, Index minimum) {
+    if (std::cmp_less(count, minimum)) {
+        throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
+                                   std::to_string(minimum) + ", not " + std::to_string(count));
+    }
+    return std::in_range<Index>(count) ? static_cast<Index>(count)
+                                       : std::numeric_limits<Index>::max();
+}
+
+}  // namespace weft::detail::pipeline
