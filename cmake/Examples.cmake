@@ -1,0 +1,3 @@
+# Each examples/*.cpp is one program.
+
+weft_add_programs(examples *.cpp)

@@ -1,0 +1,33 @@
+# Each tests/*_test.cpp is one program and one test. Those named *threads_test.cpp also carry the
+# label `threads`, and the target `threads_tests` builds only them, for ThreadSanitizer.
+
+find_package(Catch2 REQUIRED CONFIG)
+
+add_library(weft_test_main OBJECT tests/support/main.cpp)
+target_link_libraries(weft_test_main PUBLIC Catch2::Catch2)
+target_include_directories(weft_test_main PUBLIC tests)
+target_compile_definitions(weft_test_main
+    PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+
+weft_add_programs(tests *_test.cpp)
+add_custom_target(threads_tests)
+foreach(name IN LISTS tests)
+    target_link_libraries(${name} PRIVATE weft_test_main)
+    add_test(NAME ${name} COMMAND ${name})
+    # The limit turns a deadlock into a failure.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    if(name MATCHES "threads_test$")
+        set_tests_properties(${name} PROPERTIES LABELS threads)
+        add_dependencies(threads_tests ${name})
+    endif()
+endforeach()
+
+# One file that includes every header, so that the compiler and clang-tidy also see those that no
+# test includes.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" include/*.hpp)
+list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
+list(JOIN headers "" includes)
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+add_library(weft_all_headers OBJECT "${PROJECT_BINARY_DIR}/all_headers.cpp")
+target_link_libraries(weft_all_headers PRIVATE weft::weft)
+add_dependencies(tests weft_all_headers)
