@@ -99,7 +99,8 @@ template <class T, int N>
     if constexpr (std::same_as<T, bool>) {
         return a & b;
     } else {
-        return select(is_nan(b), b, select(b < a, b, a));
+        const auto smaller = b.raw < a.raw ? b.raw : a.raw;
+        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : smaller);
     }
 }
 
@@ -109,7 +110,8 @@ template <class T, int N>
     if constexpr (std::same_as<T, bool>) {
         return a | b;
     } else {
-        return select(is_nan(b), b, select(b > a, b, a));
+        const auto larger = b.raw > a.raw ? b.raw : a.raw;
+        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : larger);
     }
 }
 

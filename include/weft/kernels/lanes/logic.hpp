@@ -85,7 +85,7 @@ template <class T, int N>
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<bool, N> is_nan(Lanes<T, N> a) noexcept {
-    return a != a;  // NOLINT(misc-redundant-expression)
+    return a != a;
 }
 
 }  // namespace weft::detail::kernels

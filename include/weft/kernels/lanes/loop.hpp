@@ -4,6 +4,16 @@
 
 namespace weft::detail::kernels {
 
+/// What is left of `size` after whole runs of `N`; it is `Fixed` when `size` is.
+template <Index N, AnySize Size>
+constexpr auto tail_of([[maybe_unused]] Size size) noexcept {
+    if constexpr (is_fixed<Size>) {
+        return Fixed<Size::value % N>{};
+    } else {
+        return Index{size % N};
+    }
+}
+
 /// Calls `body(offset, count)` over `[0, size)`: with `Fixed<N>` for each whole vector, then once
 /// for the tail, if there is one. The tail's count is `Fixed` when `size` is.
 template <int N, AnySize Size>

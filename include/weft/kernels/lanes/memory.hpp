@@ -11,10 +11,9 @@
 
 namespace weft::detail::kernels::native {
 
-/// A vector at any element of an array. Unlike `memcpy`, a store through it aliases only `T`, so
-/// the pointers and sizes around it stay in registers.
+/// A vector at any element of an array.
 template <class T, int N>
-struct [[gnu::packed]] Unaligned {
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
     Vector<T, N> value;
 };
 

@@ -88,6 +88,10 @@ struct Lanes {
 template <class T>
 using Register = Lanes<T, lanes_of<T>>;
 
+/// The type in which loops that only move or order values treat a `T`: `bool` is a byte, 0 or 1.
+template <class T>
+using AsNumber = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+
 /// The count of a whole register.
 template <class T>
 inline constexpr Fixed<lanes_of<T>> whole{};

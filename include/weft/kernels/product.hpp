@@ -1,0 +1,128 @@
+#pragma once
+
+// Matrix products whose results go straight to an epilogue. This file picks the method.
+
+#include <algorithm>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/blocking.hpp>
+#include <weft/kernels/product/direct.hpp>
+#include <weft/kernels/product/dots.hpp>
+#include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/sinks.hpp>
+#include <weft/kernels/product/tiled.hpp>
+
+namespace weft::detail::kernels {
+namespace product {
+
+/// The most elements that are gathered to make the rows of a dot product contiguous.
+template <class T>
+inline constexpr Index max_gathered = elements_in<T>(64 * 1024);
+
+/// Whether dot products beat tiles. Bytes are left out: a square of them is far too large to fold.
+template <class T>
+constexpr bool suits_dots(bool transposed_a, bool transposed_b, Index rows, Index depth) noexcept {
+    const bool gathers = transposed_a && rows > 1;
+    return sizeof(T) > 1 && transposed_b && rows <= max_dot_rows &&
+           (!gathers || rows * depth <= max_gathered<T>);
+}
+
+/// Whether a product is quicker transposed, by enough to pay for transposing the result back.
+template <class T>
+constexpr bool is_narrow(Index columns, Index depth) noexcept {
+    return sizeof(T) > 1 && columns <= max_narrow_columns<T> && depth >= 8 * columns;
+}
+
+/// Dot products or tiles, for one form of product. Whatever its sizes rule out is not compiled.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+struct Method {
+    static constexpr bool may_use_dots =
+        suits_dots<T>(TransposeA, TransposeB, at_least<M>, at_least<K>);
+    static constexpr bool may_use_tiles =
+        !suits_dots<T>(TransposeA, TransposeB, at_most<M>, at_most<K>);
+
+    static constexpr ScratchLayout layout =
+        may_use_tiles
+            ? scratch_layout<T>(TransposeA, TransposeB, at_most<M>, at_most<N>, at_most<K>)
+            : ScratchLayout{};
+    static constexpr Index gathered = may_use_dots && TransposeA && at_most<M> > 1
+                                          ? std::min(max_gathered<T>,
+                                                     std::min(at_most<M>, max_dot_rows) *
+                                                         at_most<K>)
+                                          : 0;
+    static constexpr Index scratch_size = std::max(layout.size(), gathered);
+
+    static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
+                    Sink<T> sink) noexcept {
+        if constexpr (may_use_dots) {
+            if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
+                return multiply_by_dots(operands, scratch, sink);
+            }
+        }
+        if constexpr (may_use_tiles) {
+            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run();
+        }
+    }
+};
+
+/// The choice between a product inlined, as it stands, and transposed.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+struct Choice {
+    using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
+    using Transposed = Method<!TransposeB, !TransposeA, T, N, M, K>;
+
+    static constexpr bool direct = is_fixed<M> && is_fixed<N> && is_fixed<K> && !TransposeB &&
+                                   is_small<T>(at_most<M>, at_most<N>, at_most<K>);
+    static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
+    static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
+
+    static constexpr Index scratch_size = std::max(may_be_straight ? Straight::scratch_size : 0,
+                                                   may_be_narrow ? Transposed::scratch_size : 0);
+
+    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink) noexcept {
+        if (m == 0 || n == 0) return;
+        if (k == 0) return give_zeros(m, n, sink);
+        const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
+        if constexpr (may_be_narrow) {
+            if (is_narrow<T>(n, k)) {
+                const TransposeBack<T> back{sink};
+                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back));
+            }
+        }
+        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink);
+    }
+};
+
+}  // namespace product
+
+/// The number of `T`s of scratch memory that `multiply` needs; under 1 MB whatever the sizes.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+inline constexpr Index product_scratch =
+    product::Choice<TransposeA, TransposeB, T, M, N, K>::scratch_size;
+
+/// Multiplies row-major A, [m, k], by B, [k, n]. A transposed operand is stored the other way
+/// round.
+///
+/// Each finished sum goes exactly once to `epilogue(row, column, sums, count)`, in a register of
+/// `count` consecutive columns; the other lanes mean nothing. The epilogue is copied, and must not
+/// write to A or B. `scratch` is aligned to 64 bytes, and holds `product_scratch` elements.
+///
+/// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
+/// product computed in parts has the same bits, as long as no part is cut down to four rows or
+/// columns or fewer, or has a small fixed shape: those have methods of their own.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K,
+          class Epilogue>
+void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
+              const Epilogue& epilogue) noexcept {
+    using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
+    if constexpr (Choice::direct) {
+        product::multiply_directly(product::view<TransposeA>(a, m, k),
+                                   product::view<false>(b, k, n), m, n, k, epilogue);
+    } else {
+        const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue};
+        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply));
+    }
+}
+
+}  // namespace weft::detail::kernels

@@ -1,0 +1,120 @@
+#pragma once
+
+// How a product is cut to fit the caches, and the scratch memory that takes. No choice here changes
+// any result.
+
+#include <algorithm>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/tile.hpp>
+
+namespace weft::detail::kernels::product {
+
+template <class T>
+constexpr Index elements_in(Index bytes) noexcept {
+    return bytes / Index{sizeof(T)};
+}
+
+/// A tile's rows of A, this deep, stay in the first-level cache.
+template <class T>
+inline constexpr Index max_depth = std::min(Index{1024}, elements_in<T>(4096));
+
+/// A block of B stays in the second-level cache, which is larger where registers are.
+template <class T>
+inline constexpr Index max_block = elements_in<T>(register_bytes == 64 ? 512 * 1024 : 256 * 1024);
+
+/// Unfinished sums, which wait for the next block of depth.
+template <class T>
+inline constexpr Index max_unfinished = elements_in<T>(384 * 1024);
+
+// So few rows cannot repay a copy of B. They stream through it instead, along as many of its rows
+// at once as a prefetcher can follow, a page of each at a time.
+inline constexpr Index streaming_rows = 2 * tile_rows;
+inline constexpr Index streaming_depth = 16;
+template <class T>
+inline constexpr Index streaming_columns = elements_in<T>(4096);
+
+/// Up to this depth, the cache lines of a transposed A stay cached from one panel to the next.
+inline constexpr Index shallow_depth = 64;
+
+/// Whether walking down the panels of B, where it lies, would waste much of the cache.
+template <class T>
+constexpr bool is_sprawling(Index columns, Index depth) noexcept {
+    return columns > elements_in<T>(512) && depth > streaming_depth &&
+           columns * depth > elements_in<T>(32 * 1024);
+}
+
+template <class T>
+constexpr bool is_worth_packing_a(Index columns, Index depth) noexcept {
+    return depth > shallow_depth && columns > panel_width<T>;
+}
+
+/// The extents of a block, and which operands are first copied into the order they are read in.
+struct Blocking {
+    Index rows;
+    Index columns;
+    Index depth;
+    bool pack_a;
+    bool pack_b;
+};
+
+template <class T>
+Blocking choose_blocking(const Operands<T>& operands) noexcept {
+    const auto& [a, b, rows, columns, depth] = operands;
+    const bool transposed_b = b.column_stride != 1;
+    const bool sprawling = is_sprawling<T>(columns, depth);
+
+    if (sprawling && !transposed_b && rows <= streaming_rows) {
+        return {rows, streaming_columns<T>, streaming_depth, false, false};
+    }
+
+    Blocking block{rows, columns, depth,
+                   a.column_stride != 1 && is_worth_packing_a<T>(columns, depth),
+                   transposed_b || sprawling};
+    if (depth > max_depth<T>) {
+        const Index parts = round_up(depth, max_depth<T>) / max_depth<T>;
+        block.depth = round_up(depth, parts) / parts;
+    }
+    if (block.depth * round_up(columns, panel_width<T>) > max_block<T>) {
+        block.columns = max_block<T> / block.depth / panel_width<T> * panel_width<T>;
+    }
+    if (block.depth < depth) {
+        block.rows =
+            max_unfinished<T> / round_up(block.columns, lanes_of<T>) / tile_rows * tile_rows;
+    }
+    return block;
+}
+
+/// The lengths of the parts of the scratch memory, in the order they lie in.
+struct ScratchLayout {
+    Index packed_b = 0;
+    Index unfinished = 0;
+    Index packed_a = 0;
+
+    constexpr Index size() const noexcept { return packed_b + unfinished + packed_a; }
+};
+
+/// Enough for whatever `choose_blocking` decides, for any product up to the given extents.
+template <class T>
+constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Index rows,
+                                       Index columns, Index depth) noexcept {
+    const bool sprawling = is_sprawling<T>(columns, depth);
+    const Index padded_columns = round_up(columns, lanes_of<T>);
+    const Index block_depth = std::min(depth, max_depth<T>);
+
+    ScratchLayout layout;
+    if (transposed_b || sprawling)
+        layout.packed_b = std::min(max_block<T>, block_depth * padded_columns);
+    if (depth > max_depth<T>) {
+        layout.unfinished = std::min(max_unfinished<T>, rows * padded_columns);
+    } else if (sprawling && !transposed_b) {
+        layout.unfinished =
+            std::min(rows, streaming_rows) * std::min(padded_columns, streaming_columns<T>);
+    }
+    if (transposed_a && is_worth_packing_a<T>(columns, depth))
+        layout.packed_a = block_depth * tile_rows;
+    return layout;
+}
+
+}  // namespace weft::detail::kernels::product

@@ -1,0 +1,143 @@
+#pragma once
+
+// The innermost loop: a tile of sums stays in registers while rows of B stream past it. Each sum
+// takes its terms in order of depth, whatever the tile's shape or place.
+
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/operands.hpp>
+
+namespace weft::detail::kernels::product {
+
+// The sums, one row of B and one element of A fill the registers. Without a fused multiply-add,
+// the products need registers too.
+inline constexpr int tile_rows = has_fused_multiply_add ? 6 : 4;
+inline constexpr int tile_vectors = register_count == 32 ? 4 : 2;
+
+/// A lone row needs this many vectors to keep the multipliers busy.
+inline constexpr int row_vectors = 8;
+
+/// The columns of a full tile. The part of B that a tile reads is a panel.
+template <class T>
+inline constexpr Index panel_width = tile_vectors * lanes_of<T>;
+
+template <class T>
+constexpr int vectors_for(Index columns) noexcept {
+    return static_cast<int>(round_up(columns, lanes_of<T>) / lanes_of<T>);
+}
+
+/// Adds the outer product of one column of A and one row of B. The row's last vector has `last`
+/// elements.
+template <class T, std::size_t Rows, std::size_t Vectors>
+[[gnu::always_inline]] inline void add_outer_product(Register<T> (&sums)[Rows][Vectors], const T* a,
+                                                     Index a_stride, const T* b,
+                                                     AnySize auto last) noexcept {
+    constexpr Index final = Vectors - 1;
+    Register<T> b_row[Vectors];
+#pragma GCC unroll 8
+    for (Index j = 0; j < final; ++j) b_row[j] = Register<T>::load(b + j * lanes_of<T>, whole<T>);
+    b_row[final] = Register<T>::load(b + final * lanes_of<T>, last);
+#pragma GCC unroll 8
+    for (Index i = 0; i < Index{Rows}; ++i) {
+        const Register<T> factor(a[i * a_stride]);
+#pragma GCC unroll 8
+        for (Index j = 0; j <= final; ++j) sums[i][j] = multiply_add(factor, b_row[j], sums[i][j]);
+    }
+}
+
+/// The work of one tile. Its sums lie row after row, each padded to whole registers.
+template <class T>
+struct TileJob {
+    Matrix<T> a;
+    const T* b;
+    Index b_stride;
+    Index rows;
+    Index columns;
+    Index depth;
+    T* sums;
+    bool resume;  ///< Whether `sums` holds the terms of earlier depths.
+};
+
+/// Computes `Rows` rows of a tile, from row `first`.
+template <int Rows, int Vectors, class T>
+[[gnu::always_inline]] inline void multiply_rows(const TileJob<T>& job, Index first,
+                                                 AnySize auto last) noexcept {
+    constexpr Index lanes = lanes_of<T>;
+    T* const memory = job.sums + first * Vectors * lanes;
+    Register<T> sums[std::size_t{Rows}][std::size_t{Vectors}];
+    if (job.resume) {
+#pragma GCC unroll 32
+        for (int i = 0; i < Rows * Vectors; ++i) {
+            sums[i / Vectors][i % Vectors] = Register<T>::load(memory + i * lanes, whole<T>);
+        }
+    }
+    const T* const a = job.a.at(first, 0);
+    for (Index k = 0; k < job.depth; ++k) {
+        add_outer_product<T>(sums, a + k * job.a.column_stride, job.a.row_stride,
+                             job.b + k * job.b_stride, last);
+    }
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i) {
+        sums[i / Vectors][i % Vectors].store(memory + i * lanes, whole<T>);
+    }
+}
+
+/// Computes a tile of up to `tile_rows` rows. `Last` is the type of its last vector's count.
+template <class T, int Vectors, AnySize Last>
+void multiply_tile(const TileJob<T>& job) noexcept {
+    Last last{};
+    if constexpr (!is_fixed<Last>) last = job.columns - (Vectors - 1) * lanes_of<T>;
+
+    if (job.rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0, last);
+    if constexpr (tile_rows > 4) {
+        if ((job.rows & 4) != 0) multiply_rows<4, Vectors>(job, 0, last);
+    }
+    if ((job.rows & 2) != 0) multiply_rows<2, Vectors>(job, job.rows & 4, last);
+    if ((job.rows & 1) != 0) multiply_rows<1, Vectors>(job, job.rows & 6, last);
+}
+
+/// Computes a tile of one row and `row_vectors` whole vectors.
+template <class T>
+void multiply_wide_row(const TileJob<T>& job) noexcept {
+    multiply_rows<1, row_vectors>(job, 0, whole<T>);
+}
+
+template <class T>
+using TileKernel = void (*)(const TileJob<T>&) noexcept;
+
+/// The kernels for a product's full panels and for its last, narrower one. A fixed width names only
+/// those that it needs, so no others are compiled.
+template <class T>
+struct TileKernels {
+    TileKernel<T> full = nullptr;
+    TileKernel<T> edge = nullptr;
+};
+
+template <class T, Index Columns>
+constexpr TileKernels<T> kernels_for(Fixed<Columns>) noexcept {
+    TileKernels<T> chosen;
+    if constexpr (Columns >= panel_width<T>) {
+        chosen.full = multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>;
+    }
+    if constexpr (constexpr Index edge = Columns % panel_width<T>; edge > 0) {
+        constexpr int vectors = vectors_for<T>(edge);
+        chosen.edge = multiply_tile<T, vectors, Fixed<edge - (vectors - 1) * lanes_of<T>>>;
+    }
+    return chosen;
+}
+
+template <class T>
+TileKernels<T> kernels_for(Index columns) noexcept {
+    static constexpr auto edges = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<TileKernel<T>, tile_vectors + 1>{nullptr,
+                                                           multiply_tile<T, I + 1, Index>...};
+    }(std::make_integer_sequence<int, tile_vectors>{});
+    const auto vectors = static_cast<std::size_t>(vectors_for<T>(columns % panel_width<T>));
+    return {multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>, edges[vectors]};
+}
+
+}  // namespace weft::detail::kernels::product

@@ -1,0 +1,151 @@
+#pragma once
+
+// The general product: blocks of B that fit the cache, swept by tiles that fit the registers.
+
+#include <algorithm>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/blocking.hpp>
+#include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/transpose.hpp>
+
+namespace weft::detail::kernels::product {
+
+/// A run of rows, columns or depths.
+struct Range {
+    Index first;
+    Index size;
+
+    constexpr Index end() const noexcept { return first + size; }
+
+    /// At most `limit` of this range, from `position` on.
+    constexpr Range part(Index position, Index limit) const noexcept {
+        return {position, std::min(limit, end() - position)};
+    }
+};
+
+/// Copies a block of B into one panel after another, with rows padded to whole registers.
+template <class T>
+void pack_panels(Matrix<T> b, Index depth, Index columns, T* packed) noexcept {
+    // A few rows at a time, so that B is read in the order that it lies in.
+    const Index step = b.column_stride == 1 ? streaming_depth : depth;
+    for (Index top = 0; top < depth; top += step) {
+        const Index height = std::min(step, depth - top);
+        for (Index column = 0; column < columns; column += panel_width<T>) {
+            const Index width = std::min(panel_width<T>, columns - column);
+            const Index stride = round_up(width, lanes_of<T>);
+            const T* source = b.at(top, column);
+            T* target = packed + column * depth + top * stride;
+            if (b.column_stride != 1) {
+                transpose(source, b.column_stride, target, stride, width, height);
+                continue;
+            }
+            for (Index k = 0; k < height; ++k) {
+                for_each_vector<lanes_of<T>>(width, [&](Index j, auto count) {
+                    Register<T>::load(source + k * b.row_stride + j, count)
+                        .store(target + k * stride + j, whole<T>);
+                });
+            }
+        }
+    }
+}
+
+/// Copies a full tile's rows of a transposed A, which lie a cache line apart for each depth.
+template <class T>
+Matrix<T> pack_rows(Matrix<T> a, Index depth, T* packed) noexcept {
+    for (Index k = 0; k < depth; ++k)
+        __builtin_memcpy(packed + k * tile_rows, a.at(0, k), sizeof(T) * tile_rows);
+    return {packed, 1, tile_rows};
+}
+
+template <class T>
+class TiledProduct {
+public:
+    TiledProduct(const Operands<T>& operands, TileKernels<T> tile_kernels, T* scratch,
+                 ScratchLayout layout, Sink<T> sink) noexcept
+        : operands_(operands),
+          kernels_(tile_kernels),
+          sink_(sink),
+          block_(choose_blocking(operands)),
+          packed_b_(scratch),
+          unfinished_(packed_b_ + layout.packed_b),
+          packed_a_(unfinished_ + layout.unfinished) {}
+
+    [[gnu::noinline]] void run() const noexcept {
+        const Range rows{0, operands_.rows};
+        const Range columns{0, operands_.columns};
+        const Range depths{0, operands_.depth};
+        for (Index column = 0; column < columns.size; column += block_.columns) {
+            for (Index row = 0; row < rows.size; row += block_.rows) {
+                for (Index k = 0; k < depths.size; k += block_.depth) {
+                    multiply_block(rows.part(row, block_.rows),
+                                   columns.part(column, block_.columns),
+                                   depths.part(k, block_.depth));
+                }
+            }
+        }
+    }
+
+private:
+    void multiply_block(Range rows, Range columns, Range depths) const noexcept {
+        if (block_.pack_b) {
+            pack_panels(operands_.b.from(depths.first, columns.first), depths.size, columns.size,
+                        packed_b_);
+        }
+        const Index padded_columns = round_up(columns.size, lanes_of<T>);
+        for (Index row = rows.first; row < rows.end(); row += tile_rows) {
+            multiply_strip(rows.part(row, tile_rows), columns, depths,
+                           (row - rows.first) * padded_columns);
+        }
+    }
+
+    /// Takes one tile's rows across the panels of a block. Their unfinished sums begin at `offset`.
+    void multiply_strip(Range rows, Range columns, Range depths, Index offset) const noexcept {
+        alignas(alignment) T finished[tile_rows * panel_width<T>];
+        const bool in_one_pass = depths.size == operands_.depth;
+
+        TileJob<T> job{};
+        job.a = operands_.a.from(rows.first, depths.first);
+        if (block_.pack_a && rows.size == tile_rows)
+            job.a = pack_rows(job.a, depths.size, packed_a_);
+        job.rows = rows.size;
+        job.depth = depths.size;
+        job.resume = depths.first > 0;
+
+        for (Index done = 0; done < columns.size; done += job.columns) {
+            const TileKernel<T> kernel = next_tile(job, columns.size - done);
+            const Index stride = round_up(job.columns, lanes_of<T>);
+            job.b = block_.pack_b ? packed_b_ + done * depths.size
+                                  : operands_.b.at(depths.first, columns.first + done);
+            job.b_stride = block_.pack_b ? stride : operands_.b.row_stride;
+            job.sums = in_one_pass ? finished : unfinished_ + offset + done * rows.size;
+            kernel(job);
+            if (depths.end() == operands_.depth) {
+                sink_({job.sums, stride, rows.first, columns.first + done, rows.size, job.columns});
+            }
+        }
+    }
+
+    /// Sets the width of the next tile, and returns its kernel.
+    TileKernel<T> next_tile(TileJob<T>& job, Index columns_left) const noexcept {
+        constexpr Index wide = row_vectors * lanes_of<T>;
+        if (job.rows == 1 && !block_.pack_b && columns_left >= wide) {
+            job.columns = wide;
+            return multiply_wide_row<T>;
+        }
+        job.columns = std::min(panel_width<T>, columns_left);
+        return job.columns == panel_width<T> ? kernels_.full : kernels_.edge;
+    }
+
+    const Operands<T>& operands_;
+    TileKernels<T> kernels_;
+    Sink<T> sink_;
+    Blocking block_;
+    T* packed_b_;
+    T* unfinished_;
+    T* packed_a_;
+};
+
+}  // namespace weft::detail::kernels::product

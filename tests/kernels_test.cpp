@@ -1,0 +1,10 @@
+// The kernels' tests are one translation unit, so that the loops they share compile once.
+
+#include "kernels/lanes.hpp"
+#include "kernels/maths.hpp"
+#include "kernels/permute.hpp"
+#include "kernels/product.hpp"
+#include "kernels/random.hpp"
+#include "kernels/reduce.hpp"
+#include "kernels/softmax.hpp"
+#include "support/catch.hpp"
