@@ -38,7 +38,7 @@ void slicing_needs_something() {
 
 void reading_needs_an_element_type() {
 #if CASE == 4
-    // shows: a Tensor holds float
+    // shows: read_idx converts to float
     // shows: short
     const auto labels = weft::io::read_idx<short, weft::dynamic>("labels");
 #elif CASE == 0

@@ -8,6 +8,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <weft/core/element.hpp>
@@ -84,33 +85,21 @@ Result allocate_for(const InputFile& file, const Extents<S>& extents) {
     }
 }
 
-}  // namespace weft::detail::files
-
-namespace weft::io {
-
-/// Reads an IDX file, the format of MNIST, and converts its elements to `T`. The file is plain or,
-/// with `WEFT_WITH_ZLIB`, gzip; its content tells which. Axes after the first may be flattened, and
-/// axes of size 1 added: [60000, 28, 28] reads as `<dynamic, 28, 28>`, `<dynamic, 784>` or
-/// `<dynamic, 28, 28, 1>`. Blocks and allocates; thread-safe.
-///
-/// Throws `NotFoundError` for a missing file, `DataLossError` for one that is damaged or not IDX,
-/// and `InvalidArgumentError` for another shape or a value that `T` cannot hold.
 template <class T, Dim... Sizes>
-[[nodiscard]] Tensor<T, Sizes...> read_idx(const std::filesystem::path& path) {
-    namespace files = detail::files;
-    using Wanted = detail::ShapeOf<Sizes...>;
+Tensor<T, Sizes...> read_idx(const std::filesystem::path& path) {
+    using Wanted = ShapeOf<Sizes...>;
 
-    files::InputFile file(path);
-    const files::IdxHeader header = files::read_idx_header(file);
-    std::array<detail::Index, sizeof...(Sizes)> sizes{};
-    if (!files::match_axes(header.sizes, Wanted::dims, sizes)) {
+    InputFile file(path);
+    const IdxHeader header = read_idx_header(file);
+    std::array<Index, sizeof...(Sizes)> sizes{};
+    if (!match_axes(header.sizes, Wanted::dims, sizes)) {
         file.refuse_content("has the shape " + header.shape_text() + ", which cannot be read as " +
                             to_string(Wanted::dims));
     }
 
-    auto tensor = files::allocate_for<Tensor<T, Sizes...>>(file, detail::Extents<Wanted>(sizes));
+    auto tensor = allocate_for<Tensor<T, Sizes...>>(file, Extents<Wanted>(sizes));
     header.with_stored_type([&]<class Stored>(Stored) {
-        files::read_big_endian<Stored>(file, std::span(tensor.data(), tensor.size()));
+        read_big_endian<Stored>(file, std::span(tensor.data(), tensor.size()));
     });
     // Reading to the very end also verifies gzip's last checksum.
     if (std::array<unsigned char, 1> extra{}; file.read(extra) != 0) {
@@ -118,6 +107,25 @@ template <class T, Dim... Sizes>
                                  header.shape_text());
     }
     return tensor;
+}
+
+}  // namespace weft::detail::files
+
+namespace weft::io {
+
+/// Reads an IDX file, the format of MNIST, into a `Tensor<T, Sizes...>`. The file is plain or,
+/// with `WEFT_WITH_ZLIB`, gzip; its content tells which. Axes after the first may be flattened, and
+/// axes of size 1 added: [60000, 28, 28] reads as `<dynamic, 28, 28>`, `<dynamic, 784>` or
+/// `<dynamic, 28, 28, 1>`. Blocks and allocates; thread-safe.
+///
+/// Throws `NotFoundError` for a missing file, `DataLossError` for one that is damaged or not IDX,
+/// and `InvalidArgumentError` for another shape or a value that `T` cannot hold.
+template <class T, Dim... Sizes>
+[[nodiscard]] auto read_idx(const std::filesystem::path& path) {
+    constexpr bool is_element = Element<T>;
+    static_assert(is_element,
+                  "weft: read_idx converts to float, double, int, int64_t, uint8_t or bool");
+    return detail::files::read_idx<std::conditional_t<is_element, T, double>, Sizes...>(path);
 }
 
 }  // namespace weft::io
