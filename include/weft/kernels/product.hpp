@@ -96,6 +96,12 @@ struct Choice {
 
 }  // namespace product
 
+/// Asks for the cache line at `address`, for use in an epilogue's `prefetch`.
+[[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
+    __builtin_prefetch(address);
+    asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
+}
+
 /// The number of `T`s of scratch memory that `multiply` needs; under 1 MB whatever the sizes.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
 inline constexpr Index product_scratch =
@@ -107,6 +113,10 @@ inline constexpr Index product_scratch =
 /// Each finished sum goes exactly once to `epilogue(row, column, sums, count)`, in a register of
 /// `count` consecutive columns; the other lanes mean nothing. The epilogue is copied, and must not
 /// write to A or B. `scratch` is aligned to 64 bytes, and holds `product_scratch` elements.
+///
+/// An epilogue that updates large arrays should also have `prefetch(row, column)`. It is called
+/// with positions inside the result that will soon be ready, so that their memory arrives
+/// meanwhile.
 ///
 /// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
 /// product computed in parts has the same bits, as long as no part is cut down to four rows or
@@ -120,7 +130,7 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
         product::multiply_directly(product::view<TransposeA>(a, m, k),
                                    product::view<false>(b, k, n), m, n, k, epilogue);
     } else {
-        const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue};
+        const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
         Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply));
     }
 }

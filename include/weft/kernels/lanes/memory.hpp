@@ -2,6 +2,8 @@
 
 // Unaligned loads and stores of a vector's first `count` lanes, which touch no other memory.
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -142,17 +144,18 @@ void store_masked(T* target, Vector<T, N> v, Index count) = delete;
 
 #endif
 
-/// A fixed power of two is a single plain move, which is cheaper than any mask.
+/// A fixed count of one or two pieces is better moved without a mask. A masked store holds up every
+/// load within its whole width, such as that of the next short row.
 template <class Count>
-inline constexpr bool is_one_piece = false;
+inline constexpr bool has_few_pieces = false;
 template <Index N>
-inline constexpr bool is_one_piece<Fixed<N>> = (N & (N - 1)) == 0;
+inline constexpr bool has_few_pieces<Fixed<N>> = std::popcount(std::size_t{N}) <= 2;
 
 template <int N, class T, AnySize Count>
 [[gnu::always_inline]] inline Vector<T, N> load(const T* source, Count count) noexcept {
     if constexpr (std::is_same_v<Count, Fixed<N>>) {
         return load_whole<N>(source);
-    } else if constexpr (prefers_mask<T, N, Count> && !is_one_piece<Count>) {
+    } else if constexpr (prefers_mask<T, N, Count> && !has_few_pieces<Count>) {
         return load_masked<N>(source, count);
     } else {
         return count == N ? load_whole<N>(source) : load_pieces<N>(source, count);
@@ -163,7 +166,7 @@ template <int N, class T, AnySize Count>
 [[gnu::always_inline]] inline void store(T* target, Vector<T, N> v, Count count) noexcept {
     if constexpr (std::is_same_v<Count, Fixed<N>>) {
         store_whole<N>(target, v);
-    } else if constexpr (prefers_mask<T, N, Count> && !is_one_piece<Count>) {
+    } else if constexpr (prefers_mask<T, N, Count> && !has_few_pieces<Count>) {
         store_masked<N>(target, v, count);
     } else if (count == N) {
         store_whole<N>(target, v);

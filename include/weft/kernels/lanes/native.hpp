@@ -66,6 +66,14 @@ template <class To, int N, class V>
     }
 }
 
+/// Stops GCC from loading a vector anew for each instruction that uses it.
+template <class V>
+[[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
+#if defined(__AVX__) && !defined(__clang__)
+    asm("" : "+v"(v));
+#endif
+}
+
 /// `a * b + c` with one rounding. Left to itself, a compiler fuses some loops and not others.
 template <class T, int N>
 [[gnu::always_inline]] inline Vector<T, N> fused_multiply_add(Vector<T, N> a, Vector<T, N> b,

@@ -35,19 +35,34 @@ inline constexpr Index streaming_depth = 16;
 template <class T>
 inline constexpr Index streaming_columns = elements_in<T>(4096);
 
-/// Up to this depth, the cache lines of a transposed A stay cached from one panel to the next.
+// A transposed A spends a cache line on a tile's few rows at each depth. Beyond a shallow depth,
+// groups of rows are copied instead, in blocks that stay near the first-level cache.
 inline constexpr Index shallow_depth = 64;
+inline constexpr Index group_rows = 48;
+inline constexpr Index group_depth = 256;
 
-/// Whether walking down the panels of B, where it lies, would waste much of the cache.
-template <class T>
-constexpr bool is_sprawling(Index columns, Index depth) noexcept {
-    return columns > elements_in<T>(512) && depth > streaming_depth &&
-           columns * depth > elements_in<T>(32 * 1024);
+constexpr bool is_worth_packing_a(bool transposed_a, Index rows, Index depth) noexcept {
+    return transposed_a && rows > group_rows && depth > shallow_depth;
 }
 
 template <class T>
-constexpr bool is_worth_packing_a(Index columns, Index depth) noexcept {
-    return depth > shallow_depth && columns > panel_width<T>;
+constexpr Index depth_limit(bool pack_a) noexcept {
+    return pack_a ? group_depth : max_depth<T>;
+}
+
+/// Whether B is both wider than `width` and too large to walk down, panel by panel, where it lies.
+template <class T>
+constexpr bool is_sprawling(Index columns, Index depth,
+                            Index width = elements_in<T>(512)) noexcept {
+    return columns > width && depth > streaming_depth &&
+           columns * depth > elements_in<T>(32 * 1024);
+}
+
+/// A lone row reads each element of B just once, so only the order of its reads counts.
+template <class T>
+constexpr bool is_worth_streaming(Index rows, Index columns, Index depth) noexcept {
+    if (rows == 1) return is_sprawling<T>(columns, depth, row_vectors * lanes_of<T>);
+    return rows <= streaming_rows && is_sprawling<T>(columns, depth);
 }
 
 /// The extents of a block, and which operands are first copied into the order they are read in.
@@ -65,15 +80,17 @@ Blocking choose_blocking(const Operands<T>& operands) noexcept {
     const bool transposed_b = b.column_stride != 1;
     const bool sprawling = is_sprawling<T>(columns, depth);
 
-    if (sprawling && !transposed_b && rows <= streaming_rows) {
-        return {rows, streaming_columns<T>, streaming_depth, false, false};
+    if (!transposed_b && is_worth_streaming<T>(rows, columns, depth)) {
+        // Short rows share pages, so more of them make no more streams.
+        const Index height =
+            columns <= streaming_columns<T> / 4 ? 4 * streaming_depth : streaming_depth;
+        return {rows, streaming_columns<T>, height, false, false};
     }
 
-    Blocking block{rows, columns, depth,
-                   a.column_stride != 1 && is_worth_packing_a<T>(columns, depth),
-                   transposed_b || sprawling};
-    if (depth > max_depth<T>) {
-        const Index parts = round_up(depth, max_depth<T>) / max_depth<T>;
+    const bool pack_a = is_worth_packing_a(a.column_stride != 1, rows, depth);
+    Blocking block{rows, columns, depth, pack_a, transposed_b || sprawling};
+    if (const Index limit = depth_limit<T>(pack_a); depth > limit) {
+        const Index parts = round_up(depth, limit) / limit;
         block.depth = round_up(depth, parts) / parts;
     }
     if (block.depth * round_up(columns, panel_width<T>) > max_block<T>) {
@@ -100,20 +117,20 @@ template <class T>
 constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Index rows,
                                        Index columns, Index depth) noexcept {
     const bool sprawling = is_sprawling<T>(columns, depth);
+    const bool pack_a = is_worth_packing_a(transposed_a, rows, depth);
     const Index padded_columns = round_up(columns, lanes_of<T>);
     const Index block_depth = std::min(depth, max_depth<T>);
 
     ScratchLayout layout;
     if (transposed_b || sprawling)
         layout.packed_b = std::min(max_block<T>, block_depth * padded_columns);
-    if (depth > max_depth<T>) {
+    if (depth > depth_limit<T>(pack_a)) {
         layout.unfinished = std::min(max_unfinished<T>, rows * padded_columns);
-    } else if (sprawling && !transposed_b) {
+    } else if (!transposed_b && is_worth_streaming<T>(1, columns, depth)) {
         layout.unfinished =
             std::min(rows, streaming_rows) * std::min(padded_columns, streaming_columns<T>);
     }
-    if (transposed_a && is_worth_packing_a<T>(columns, depth))
-        layout.packed_a = block_depth * tile_rows;
+    if (pack_a) layout.packed_a = std::min(depth, group_depth) * group_rows;
     return layout;
 }
 

@@ -11,20 +11,31 @@
 
 namespace weft::detail::kernels::product {
 
+/// An epilogue that wants to hear of a position some time before its sums are ready.
+template <class Epilogue>
+concept Prefetching =
+    requires(const Epilogue& epilogue, Index position) { epilogue.prefetch(position, position); };
+
 /// Gives each vector of a tile to the epilogue, which is inlined at most twice: for whole vectors,
 /// and for the tail of a row.
 template <class T, AnySize Columns, class Epilogue>
 struct ApplyEpilogue {
     const Epilogue* shared;
+    Index rows;
 
     void operator()(const Tile<T>& finished) const noexcept {
         // Local copies stay in registers, whatever the epilogue stores to.
         const Epilogue epilogue = *shared;
         const Tile<T> tile = finished;
+        const Index last_row = rows - 1;
         const Index end = tile.columns & -Index{lanes_of<T>};
         for (Index i = 0; i < tile.rows; ++i) {
             const T* sums = tile.sums + i * tile.stride;
             const auto apply = [&](Index j, auto count) __attribute__((always_inline)) {
+                if constexpr (Prefetching<Epilogue>) {
+                    epilogue.prefetch(std::min(tile.row + i + tile_rows, last_row),
+                                      tile.column + j);
+                }
                 epilogue(tile.row + i, tile.column + j, Register<T>::load(sums + j, count), count);
             };
             if constexpr (at_most<Columns> >= lanes_of<T>) {

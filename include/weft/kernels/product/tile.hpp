@@ -3,6 +3,7 @@
 // The innermost loop: a tile of sums stays in registers while rows of B stream past it. Each sum
 // takes its terms in order of depth, whatever the tile's shape or place.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
@@ -13,10 +14,10 @@
 
 namespace weft::detail::kernels::product {
 
-// The sums, one row of B and one element of A fill the registers. Without a fused multiply-add,
-// the products need registers too.
-inline constexpr int tile_rows = has_fused_multiply_add ? 6 : 4;
-inline constexpr int tile_vectors = register_count == 32 ? 4 : 2;
+// The sums, one row of B and one element of A fill the registers. Targets without a fused
+// multiply-add mostly pay a shuffle for each element of A, so their tiles are wide instead of tall.
+inline constexpr int tile_rows = has_fused_multiply_add ? 6 : 3;
+inline constexpr int tile_vectors = has_fused_multiply_add && register_count == 16 ? 2 : 4;
 
 /// A lone row needs this many vectors to keep the multipliers busy.
 inline constexpr int row_vectors = 8;
@@ -30,6 +31,11 @@ constexpr int vectors_for(Index columns) noexcept {
     return static_cast<int>(round_up(columns, lanes_of<T>) / lanes_of<T>);
 }
 
+/// Two rows do too little work for each load, so the last eight are split evenly.
+constexpr Index next_tile_rows(Index rows_left) noexcept {
+    return tile_rows == 6 && rows_left == 8 ? 4 : std::min(rows_left, Index{tile_rows});
+}
+
 /// Adds the outer product of one column of A and one row of B. The row's last vector has `last`
 /// elements.
 template <class T, std::size_t Rows, std::size_t Vectors>
@@ -41,6 +47,10 @@ template <class T, std::size_t Rows, std::size_t Vectors>
 #pragma GCC unroll 8
     for (Index j = 0; j < final; ++j) b_row[j] = Register<T>::load(b + j * lanes_of<T>, whole<T>);
     b_row[final] = Register<T>::load(b + final * lanes_of<T>, last);
+    if constexpr (Rows > 1 && has_fused_multiply_add) {
+#pragma GCC unroll 8
+        for (Register<T>& vector : b_row) native::keep_in_register(vector.raw);
+    }
 #pragma GCC unroll 8
     for (Index i = 0; i < Index{Rows}; ++i) {
         const Register<T> factor(a[i * a_stride]);
@@ -75,10 +85,11 @@ template <int Rows, int Vectors, class T>
             sums[i / Vectors][i % Vectors] = Register<T>::load(memory + i * lanes, whole<T>);
         }
     }
-    const T* const a = job.a.at(first, 0);
-    for (Index k = 0; k < job.depth; ++k) {
-        add_outer_product<T>(sums, a + k * job.a.column_stride, job.a.row_stride,
-                             job.b + k * job.b_stride, last);
+    // GCC would read the job again after each masked load.
+    const Matrix<T> a = job.a.from(first, 0);
+    const Matrix<T> b{job.b, job.b_stride, 1};
+    for (Index k = 0, depth = job.depth; k < depth; ++k) {
+        add_outer_product<T>(sums, a.at(0, k), a.row_stride, b.at(k, 0), last);
     }
 #pragma GCC unroll 32
     for (int i = 0; i < Rows * Vectors; ++i) {

@@ -28,7 +28,7 @@ struct Range {
 
 /// Copies a block of B into one panel after another, with rows padded to whole registers.
 template <class T>
-void pack_panels(Matrix<T> b, Index depth, Index columns, T* packed) noexcept {
+void pack_panels(const Matrix<T>& b, Index depth, Index columns, T* packed) noexcept {
     // A few rows at a time, so that B is read in the order that it lies in.
     const Index step = b.column_stride == 1 ? streaming_depth : depth;
     for (Index top = 0; top < depth; top += step) {
@@ -52,12 +52,14 @@ void pack_panels(Matrix<T> b, Index depth, Index columns, T* packed) noexcept {
     }
 }
 
-/// Copies a full tile's rows of a transposed A, which lie a cache line apart for each depth.
+/// Copies up to `group_rows` rows of a transposed A, which stay transposed but close together.
 template <class T>
-Matrix<T> pack_rows(Matrix<T> a, Index depth, T* packed) noexcept {
-    for (Index k = 0; k < depth; ++k)
-        __builtin_memcpy(packed + k * tile_rows, a.at(0, k), sizeof(T) * tile_rows);
-    return {packed, 1, tile_rows};
+void pack_group(const T* a, Index stride, Index rows, Index depth, T* packed) noexcept {
+    for (Index k = 0; k < depth; ++k) {
+        for_each_vector<lanes_of<T>>(rows, [&](Index i, auto count) {
+            Register<T>::load(a + k * stride + i, count).store(packed + k * group_rows + i, count);
+        });
+    }
 }
 
 template <class T>
@@ -95,21 +97,30 @@ private:
                         packed_b_);
         }
         const Index padded_columns = round_up(columns.size, lanes_of<T>);
-        for (Index row = rows.first; row < rows.end(); row += tile_rows) {
-            multiply_strip(rows.part(row, tile_rows), columns, depths,
-                           (row - rows.first) * padded_columns);
+        for (Index row = rows.first; row < rows.end(); row += group_rows) {
+            const Range group = rows.part(row, group_rows);
+            Matrix<T> a = operands_.a.from(row, depths.first);
+            if (block_.pack_a) {
+                pack_group(a.data, a.column_stride, group.size, depths.size, packed_a_);
+                a = {packed_a_, 1, group_rows};
+            }
+            for (Index done = 0; done < group.size;) {
+                const Range strip{row + done, next_tile_rows(group.size - done)};
+                multiply_strip(a.from(done, 0), strip, columns, depths,
+                               (strip.first - rows.first) * padded_columns);
+                done += strip.size;
+            }
         }
     }
 
     /// Takes one tile's rows across the panels of a block. Their unfinished sums begin at `offset`.
-    void multiply_strip(Range rows, Range columns, Range depths, Index offset) const noexcept {
+    [[gnu::always_inline]] void multiply_strip(Matrix<T> a, Range rows, Range columns, Range depths,
+                                               Index offset) const noexcept {
         alignas(alignment) T finished[tile_rows * panel_width<T>];
         const bool in_one_pass = depths.size == operands_.depth;
 
         TileJob<T> job{};
-        job.a = operands_.a.from(rows.first, depths.first);
-        if (block_.pack_a && rows.size == tile_rows)
-            job.a = pack_rows(job.a, depths.size, packed_a_);
+        job.a = a;
         job.rows = rows.size;
         job.depth = depths.size;
         job.resume = depths.first > 0;
