@@ -21,6 +21,11 @@ struct Dim {
     constexpr Dim() = default;
     constexpr Dim(std::integral auto size) noexcept : number(static_cast<std::ptrdiff_t>(size)) {}
 
+    template <std::size_t N>
+    constexpr explicit Dim(const Name<N>& formula) noexcept {
+        for (std::size_t i = 0; i + 1 < N; ++i) text[i] = formula.text[i];
+    }
+
     [[nodiscard]] constexpr bool is_static() const noexcept { return text[0] == '\0'; }
 
     /// The size, if it is static.

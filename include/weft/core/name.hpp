@@ -33,6 +33,14 @@ struct Name {
 
 namespace detail {
 
+/// `Size` is the length of `text`.
+template <std::size_t Size>
+constexpr Name<Size + 1> name_from(std::string_view text) noexcept {
+    Name<Size + 1> name;
+    for (std::size_t i = 0; i != Size; ++i) name.text[i] = text[i];
+    return name;
+}
+
 /// `Number` in decimal.
 template <std::size_t Number>
 constexpr auto numeral() noexcept {

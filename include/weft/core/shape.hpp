@@ -131,7 +131,7 @@ inline std::string to_string(const Dims& dims) {
 
 namespace weft {
 
-/// A shape as a type. Static sizes stay plain numbers here, which keeps diagnostics short.
+/// A shape as a type. Each size is a number or a `Name`, which every compiler prints legibly.
 template <auto... Sizes>
 struct Shape {
     static constexpr int rank = sizeof...(Sizes);
@@ -147,7 +147,7 @@ struct ShapeBuilder {
         if constexpr (Value[Axis].is_static()) {
             return Value[Axis].size();
         } else {
-            return Value[Axis];
+            return name_from<Value[Axis].formula().size()>(Value[Axis].formula());
         }
     }
 
@@ -160,8 +160,12 @@ struct ShapeBuilder {
 template <Dims Value>
 using ShapeFrom = typename ShapeBuilder<Value>::Type;
 
+/// A class, since GCC 12 crashes on a pack of `Dim`s that is expanded within an alias.
 template <Dim... Sizes>
-using ShapeOf = ShapeFrom<Dims{Sizes...}>;
+struct ShapeOfSizes : ShapeBuilder<Dims{Sizes...}> {};
+
+template <Dim... Sizes>
+using ShapeOf = typename ShapeOfSizes<Sizes...>::Type;
 
 template <class S>
 inline constexpr bool is_static_shape = S::dims.dynamic_count() == 0;

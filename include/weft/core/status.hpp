@@ -8,7 +8,7 @@ namespace weft::detail {
 
 /// How a step ended. Kernels do not throw, so a failure is a value that costs no allocation.
 struct [[nodiscard]] Status {
-    enum class Code : std::uint8_t { ok, out_of_range, division_by_zero, too_short };
+    enum class Code : std::uint8_t { ok, out_of_range, division_by_zero, too_short, empty_range };
 
     Code code = Code::ok;
     std::string_view op{};
@@ -28,6 +28,9 @@ struct [[nodiscard]] Status {
             case Code::too_short:
                 return subject + " needs an axis of size " + std::to_string(limit) +
                        " or more, but it has size " + std::to_string(value);
+            case Code::empty_range:
+                return subject + ": the range [" + std::to_string(value) + ", " +
+                       std::to_string(limit) + ") is empty";
             case Code::ok:
                 break;
         }

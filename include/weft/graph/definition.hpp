@@ -1,0 +1,190 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <ostream>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/core/element.hpp>
+#include <weft/graph/identity.hpp>
+#include <weft/graph/list.hpp>
+#include <weft/graph/node.hpp>
+#include <weft/graph/record.hpp>
+
+// A node's type holds only a hash. Nesting its inputs' types would double its name with every
+// residual block, so the definition is attached to the hash by a hidden friend instead.
+
+namespace weft::detail {
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+template <Hash Id>
+struct Key {
+    friend constexpr auto definition_with_this_hash(Key);
+};
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
+template <Hash Id>
+using DefinitionOf = typename decltype(definition_with_this_hash(Key<Id>{}))::type;
+
+template <Hash Id>
+using OpOf = typename DefinitionOf<Id>::Op;
+
+template <Hash Id>
+using NodeOf = typename DefinitionOf<Id>::Handle;
+
+template <class A>
+inline constexpr const Record& record_of = DefinitionOf<A::id>::record;
+
+template <class A>
+inline constexpr auto uniform_value = from_bits<typename A::Element>(record_of<A>.uniform.bits);
+
+/// Kernels flush denormals, so folding must not keep what they would lose.
+template <class T>
+constexpr bool is_denormal([[maybe_unused]] T value) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+        constexpr T smallest = std::numeric_limits<T>::min();
+        return value != 0 && value < smallest && value > -smallest;
+    }
+    return false;
+}
+
+/// Whether `Op` on constants is itself a constant expression: no overflow, no call into libm.
+template <class Op, class... Operands>
+concept Foldable = requires {
+    typename std::integral_constant<std::uint64_t, to_bits(Op::template on_scalars<Op>(
+                                                       uniform_value<Operands>...))>;
+};
+
+template <class Op, class... Operands>
+constexpr Uniform fold() noexcept {
+    if constexpr (Op::role == Role::constant) {
+        return {true, Op::bits};
+    } else if constexpr (!all_of({record_of<Operands>.uniform.known...})) {
+        return {};
+    } else if constexpr (Op::role == Role::view) {
+        return record_of<Operands...>.uniform;
+    } else if constexpr (Foldable<Op, Operands...>) {
+        constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
+        return {!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
+                to_bits(value)};
+    } else {
+        return {};
+    }
+}
+
+template <class Op>
+constexpr unsigned facts_beneath(std::initializer_list<unsigned> inputs) noexcept {
+    unsigned facts = Op::is_effect ? effect_beneath : 0U;
+    if (Op::role == Role::variable) facts |= variable_beneath;
+    if constexpr (requires { Op::is_mistake; }) facts |= mistake_beneath;
+    for (const unsigned input : inputs) facts |= input;
+    return facts;
+}
+
+/// `Origin` is 0 but for a node that `after` has placed.
+template <class TheOp, class T, class S, class Operands, class Controls = List<>, Hash Origin = 0>
+struct Definition;
+
+template <class TheOp, class T, class S, class... Operand, class... Control, Hash Origin>
+struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
+    static_assert(has_program_wide_identity<TheOp>,
+                  "weft: an op's type needs external linkage; move it out of the anonymous "
+                  "namespace or function");
+
+    static constexpr Hash id = hash_all({type_hash<TheOp>, type_hash<T>, type_hash<S>, Origin,
+                                         sizeof...(Operand), Operand::id..., Control::id...});
+
+    using Op = TheOp;
+    using Handle = Node<id, T, S>;
+    using Operands = List<Operand...>;
+    using Controls = List<Control...>;
+
+    static constexpr const Record* inputs[] = {&record_of<Operand>..., &record_of<Control>...,
+                                               nullptr};
+    static constexpr Record record{
+        .id = id,
+        .origin = Origin == 0 ? id : Origin,
+        .op = Op::name,
+        .label = Op::label,
+        .role = Op::role,
+        .shortcut = Op::shortcut,
+        .is_effect = Op::is_effect,
+        .can_fail = Op::can_fail,
+        .is_differentiable = Op::is_differentiable,
+        .beneath =
+            facts_beneath<Op>({record_of<Operand>.beneath..., record_of<Control>.beneath...}),
+        .uniform = fold<Op, Operand...>(),
+        .value = &value_info<T, S>,
+        .inputs = inputs,
+        .operand_count = sizeof...(Operand),
+        .input_count = sizeof...(Operand) + sizeof...(Control),
+    };
+
+    // Two definitions with one hash would define this twice, so a collision cannot compile.
+    friend constexpr auto definition_with_this_hash(Key<id>) {
+        return std::type_identity<Definition>{};
+    }
+};
+
+/// Forces the record while its inputs' records are at hand. Left until a plan needs it, GCC would
+/// recurse through the whole depth of the graph.
+template <class D>
+    requires(D::record.id == D::id)
+using Defined = typename D::Handle;
+
+template <class Op, class T, class S, class... Operands>
+using MakeNode = Defined<Definition<Op, T, S, List<typename Operands::Handle...>>>;
+
+template <std::uint64_t Bits>
+struct Constant : OpBase {
+    static constexpr std::string_view name = "constant";
+    static constexpr Role role = Role::constant;
+    static constexpr std::uint64_t bits = Bits;
+};
+
+struct Mistake : Constant<0> {
+    static constexpr bool is_mistake = true;
+};
+
+/// What a builder returns after a failed assertion, so that the user sees one error.
+template <class T, class S>
+using StandIn = MakeNode<Mistake, std::conditional_t<Element<T>, T, float>,
+                         std::conditional_t<S::dims.is_valid(), S, Shape<>>>;
+
+using MistakenEffect = MakeNode<Mistake, void, Shape<>>;
+
+template <class A>
+inline constexpr bool has_mistake = (record_of<A>.beneath & mistake_beneath) != 0;
+
+/// The door through which every op enters a graph. `Valid` is what the builder asserted.
+template <class Op, class T, class S, bool Valid = true, class... Operands>
+constexpr auto make_node(Operands...) noexcept {
+    if constexpr (Valid) {
+        return MakeNode<Op, T, S, Operands...>{};
+    } else {
+        return StandIn<T, S>{};
+    }
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// Prints a node's name or op, element type and shape: `x: float[batch, 784]`.
+template <detail::Hash Id, class T, class S>
+std::ostream& operator<<(std::ostream& out, Node<Id, T, S>) {
+    constexpr std::string_view title = detail::DefinitionOf<Id>::record.title();
+    out << title << ": " << detail::element_name<T>();
+    if constexpr (!std::is_void_v<T>) out << detail::to_string(S::dims);
+    return out;
+}
+
+}  // namespace weft

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+#include <weft/graph/definition.hpp>
+#include <weft/graph/scratch.hpp>
+
+// From types to a table: each node that some roots reach, once, after all of its inputs.
+
+namespace weft::detail {
+
+enum class Initializers : std::uint8_t { skip, follow };
+
+struct Entry {
+    const Record* node = nullptr;
+    int first_input = 0;
+    int input_count = 0;
+};
+
+/// A depth-first walk, so independent nodes keep the order of the roots. The first entries are
+/// the fed nodes, which have no inputs.
+class Flattener {
+public:
+    Scratch<Entry> entries;
+    Scratch<int> inputs;
+    Scratch<int> roots;
+
+    constexpr Flattener(std::initializer_list<const Record*> root_nodes,
+                        std::initializer_list<const Record*> fed_nodes, Initializers initializers)
+        : fed_count_(static_cast<int>(fed_nodes.size())), initializers_(initializers) {
+        for (const Record* node : fed_nodes) entries.push({.node = node});
+        walk(root_nodes);
+        if (find_placed_effects()) walk(root_nodes);
+    }
+
+private:
+    static constexpr int in_progress = 1 << 30;
+
+    struct Visit {
+        const Record* node = nullptr;
+        int next_input = 0;
+    };
+
+    /// An effect that is used both beneath an `after` and outside it runs once, in its place.
+    constexpr bool find_placed_effects() {
+        for (int row = fed_count_; row < entries.size; ++row) {
+            const Record* node = entries.at[row].node;
+            if (!node->is_effect || node->origin == node->id) continue;
+            placed_index_.set(node->origin, placed_.size);
+            placed_.push(node);
+        }
+        return placed_.size > 0;
+    }
+
+    constexpr void walk(std::initializer_list<const Record*> root_nodes) {
+        entries.size = fed_count_;
+        inputs.size = 0;
+        roots.size = 0;
+        HashMap rows;
+        Scratch<Visit> path;
+        // The rows of the inputs finished so far. When the walk ends, only the roots' are left.
+        Scratch<int>& finished = roots;
+
+        const auto enter = [&](const Record* node, bool feedable) {
+            for (int feed = 0; feedable && feed < fed_count_; ++feed) {
+                const Hash fed = entries.at[feed].node->id;
+                if (fed == node->id || fed == node->origin) return finished.push(feed);
+            }
+            if (const int placed = node->is_effect ? placed_index_.find(node->id) : none;
+                placed != none && rows.find(placed_.at[placed]->id) != in_progress) {
+                node = placed_.at[placed];
+            }
+            const int row = rows.find(node->id);
+            if (row != none && row != in_progress) return finished.push(row);
+            if (node->is_effect) rows.set(node->id, in_progress);
+            path.push({.node = node});
+        };
+
+        for (const Record* root : root_nodes) {
+            enter(root, true);
+            while (path.size > 0) {
+                const Record* node = path.at[path.size - 1].node;
+                const int next = path.at[path.size - 1].next_input++;
+                const bool is_leaf =
+                    node->role == Role::variable && initializers_ == Initializers::skip;
+                const int count = is_leaf ? 0 : node->input_count;
+                if (next < count) {
+                    enter(node->inputs[next], next > 0 || !names_a_variable(node->role));
+                    continue;
+                }
+                --path.size;
+                finished.size -= count;
+                rows.set(node->id, entries.size);
+                entries.push({node, inputs.size, count});
+                for (int i = 0; i < count; ++i) inputs.push(finished.at[finished.size + i]);
+                finished.push(entries.size - 1);
+            }
+        }
+    }
+
+    int fed_count_;
+    Initializers initializers_;
+    Scratch<const Record*> placed_;
+    HashMap placed_index_;
+};
+
+/// The result of a `Flattener` as a constant.
+template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
+struct FlatGraph {
+    static constexpr int size = Entries;
+    static constexpr int input_count = Inputs;
+    static constexpr int root_count = Roots;
+
+    Entry entries[Entries + 1];
+    int inputs[Inputs + 1]{};
+    int roots[Roots + 1]{};
+
+    constexpr explicit FlatGraph(const Flattener& walked) noexcept {
+        for (int i = 0; i < size; ++i) entries[i] = walked.entries.at[i];
+        for (int i = 0; i < input_count; ++i) inputs[i] = walked.inputs.at[i];
+        for (int i = 0; i < root_count; ++i) roots[i] = walked.roots.at[i];
+    }
+
+    [[nodiscard]] constexpr int input(int row, int position) const noexcept {
+        return inputs[entries[row].first_input + position];
+    }
+};
+
+/// Whether a builder has already reported an error somewhere in a graph.
+template <class Graph>
+constexpr bool mistake_in(const Graph& graph) noexcept {
+    unsigned facts = 0;
+    for (int root = 0; root < Graph::root_count; ++root) {
+        facts |= graph.entries[graph.roots[root]].node->beneath;
+    }
+    return (facts & mistake_beneath) != 0;
+}
+
+/// Ids as a type. Keying tables on these keeps the names of their symbols short.
+template <Hash... Id>
+struct Ids {};
+
+template <class Roots, class Fed = Ids<>, Initializers = Initializers::skip>
+struct Flattened;
+
+template <Hash... Root, Hash... Fed, Initializers Mode>
+struct Flattened<Ids<Root...>, Ids<Fed...>, Mode> {
+private:
+    static constexpr Flattener walk() {
+        return Flattener({&DefinitionOf<Root>::record...}, {&DefinitionOf<Fed>::record...}, Mode);
+    }
+
+    // Memory cannot outlive a constant evaluation, so one walk measures and a second copies.
+    static constexpr auto totals = [] {
+        const Flattener walked = walk();
+        return std::pair{walked.entries.size, walked.inputs.size};
+    }();
+
+public:
+    static constexpr int fed_count = sizeof...(Fed);
+    static constexpr auto graph = FlatGraph<totals.first, totals.second, sizeof...(Root)>(walk());
+};
+
+}  // namespace weft::detail

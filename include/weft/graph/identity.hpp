@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string_view>
+
+#include <weft/core/hash.hpp>
+
+// A node's id is a hash of its whole declaration, so it is the same in every file of a program.
+
+namespace weft::detail {
+
+template <class T>
+constexpr std::string_view spelling() noexcept {
+    return {__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
+}
+
+template <class T>
+inline constexpr Hash type_hash = [] {
+    if constexpr (requires { T::identity; }) {
+        return T::identity;
+    } else {
+        return hash_of(spelling<T>());
+    }
+}();
+
+constexpr Hash hash_all(std::initializer_list<Hash> parts) noexcept {
+    Hash hash = 0;
+    for (const Hash part : parts) hash = mix(hash, part);
+    return hash;
+}
+
+/// Whether a type's spelling could mean another type in another file: it is in an anonymous
+/// namespace, is a lambda, or is local to a function. Names in quotes do not count.
+constexpr bool is_file_local(std::string_view text) noexcept {
+    bool quoted = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if (letter == '"') quoted = !quoted;
+        if (quoted || (letter != '{' && letter != '(' && letter != '<' && letter != ')')) continue;
+        const std::string_view rest = text.substr(at);
+        if (rest.starts_with("{anonymous}") || rest.starts_with("(anonymous ") ||
+            rest.starts_with("<lambda(") || rest.starts_with("(lambda ") ||
+            rest.starts_with(")::")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// An op that states its own `identity` answers for it.
+template <class Op>
+inline constexpr bool has_program_wide_identity =
+    [] { return requires { Op::identity; } || !is_file_local(spelling<Op>()); }();
+
+}  // namespace weft::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <boost/hana/basic_tuple.hpp>
+
+namespace weft {
+
+/// Several nodes, such as a model's variables or their gradients. Fetching one gives a tuple.
+/// It is empty like a node, and unpacks with `weft::get<i>` or a structured binding.
+template <class... Nodes>
+struct [[nodiscard]] List {
+    [[nodiscard]] static constexpr std::size_t size() noexcept { return sizeof...(Nodes); }
+};
+
+namespace detail {
+
+template <std::size_t I, class... Types>
+using TypeAt = std::remove_cvref_t<decltype(boost::hana::at_c<I>(
+    std::declval<boost::hana::basic_tuple<Types...>&>()))>;
+
+template <class T>
+inline constexpr bool is_list = false;
+template <class... Nodes>
+inline constexpr bool is_list<List<Nodes...>> = true;
+
+/// A `std::tuple` of nodes serves wherever a list is expected, and so does a single node.
+template <class... Nodes>
+constexpr auto as_list(List<Nodes...> nodes) noexcept {
+    return nodes;
+}
+template <class... Nodes>
+constexpr auto as_list(const std::tuple<Nodes...>&) noexcept {
+    return List<std::remove_cvref_t<Nodes>...>{};
+}
+template <class Single>
+constexpr auto as_list(const Single&) noexcept {
+    return List<Single>{};
+}
+
+// Lists can be hundreds long, and Clang rejects a fold of more than 256 terms, so nothing here
+// or in a caller folds over one.
+
+constexpr bool all_of(std::initializer_list<bool> conditions) noexcept {
+    bool all = true;
+    for (const bool condition : conditions) all = all && condition;
+    return all;
+}
+
+/// The positions below `Size` at which some condition holds.
+template <std::size_t Size>
+struct Selection {
+    std::size_t at[Size + 1]{};
+    std::size_t count = 0;
+
+    constexpr Selection() = default;
+    constexpr Selection(std::initializer_list<bool> kept) noexcept {
+        std::size_t position = 0;
+        for (const bool keep : kept) {
+            if (keep) add(position);
+            ++position;
+        }
+    }
+
+    constexpr void add(std::size_t position) noexcept { at[count++] = position; }
+};
+
+/// The nodes whose flag is set, in order.
+template <bool... Keep, class... Nodes>
+constexpr auto filter(List<Nodes...>) noexcept {
+    constexpr Selection<sizeof...(Nodes)> kept{Keep...};
+    return [=]<std::size_t... I>(std::index_sequence<I...>) {
+        return List<TypeAt<kept.at[I], Nodes...>...>{};
+    }(std::make_index_sequence<kept.count>{});
+}
+
+template <class... Nodes>
+constexpr auto reversed(List<Nodes...>) noexcept {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+        return List<TypeAt<sizeof...(I) - 1 - I, Nodes...>...>{};
+    }(std::index_sequence_for<Nodes...>{});
+}
+
+}  // namespace detail
+
+/// Makes a list: `optimizer.minimize(loss, weft::list(w, b))`.
+template <class... Nodes>
+constexpr List<Nodes...> list(Nodes...) noexcept {
+    return {};
+}
+
+/// Picks one of several values.
+template <std::size_t I, class... Nodes>
+constexpr auto get(List<Nodes...>) noexcept {
+    static_assert(I < sizeof...(Nodes), "weft: get<i> asks for more values than there are");
+    return detail::TypeAt<(I < sizeof...(Nodes) ? I : 0), Nodes...>{};
+}
+
+/// One list after another.
+template <class... Left, class... Right>
+constexpr List<Left..., Right...> join(List<Left...>, List<Right...>) noexcept {
+    return {};
+}
+
+}  // namespace weft
+
+template <class... Nodes>
+struct std::tuple_size<weft::List<Nodes...>>
+    : std::integral_constant<std::size_t, sizeof...(Nodes)> {};
+
+template <std::size_t I, class... Nodes>
+struct std::tuple_element<I, weft::List<Nodes...>> {
+    using type = weft::detail::TypeAt<I, Nodes...>;
+};

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/element.hpp>
+#include <weft/core/hash.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/graph/feed.hpp>
+
+namespace weft {
+
+template <detail::Hash Id, class T, class S>
+struct Node;
+
+/// Any node: a placeholder, a variable, an op's result or an effect.
+template <class A>
+concept AnyNode = requires { typename A::Handle; } && std::derived_from<A, typename A::Handle>;
+
+/// A value in a graph, or with `T = void` an effect. It is empty, and `Id` is a hash of its whole
+/// definition, so equal expressions have equal types however deep they are.
+template <detail::Hash Id, class T, class S>
+struct [[nodiscard]] Node {
+    using Handle = Node;
+    using Element = T;
+    using Shape = S;
+
+    static constexpr detail::Hash id = Id;
+    static constexpr int rank = S::rank;
+
+    // NOLINTBEGIN(misc-unconventional-assign-operator): `x = value` makes a feed.
+
+    /// Feeds this node for one call, which skips what lies behind it.
+    template <class Value>
+        requires(!std::derived_from<std::remove_cvref_t<Value>, Node>)
+    [[nodiscard]] constexpr auto operator=(Value&& value) const {
+        if constexpr (AnyNode<std::remove_cvref_t<Value>>) {
+            static_assert(detail::never<Value>,
+                          "weft: a node cannot be assigned to another, since its type is its "
+                          "definition; give the result a new name, or stack layers with "
+                          "weft::repeat<N>");
+        } else {
+            return Feed<Node, detail::Held<Value>>{std::forward<Value>(value)};
+        }
+    }
+
+    /// Feeds elements in braces: `x = {1.F, 2.F}`.
+    template <std::size_t N, std::same_as<T> U = T>
+    [[nodiscard]] constexpr auto operator=(std::type_identity_t<U> (&&elements)[N]) const {
+        return Feed<Node, std::array<U, N>>{std::to_array(std::move(elements))};
+    }
+
+    // NOLINTEND(misc-unconventional-assign-operator)
+};
+
+}  // namespace weft

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/element.hpp>
+#include <weft/graph/definition.hpp>
+#include <weft/graph/literal.hpp>
+
+// How the arguments of a builder agree on one element type and become nodes of it.
+
+namespace weft {
+
+/// A node or a literal.
+template <class A>
+concept Operand = AnyNode<A> || detail::is_literal<A>;
+
+namespace detail {
+
+/// A literal or a `scalar<>`: it adopts its neighbour's element type.
+template <class A>
+concept Adaptable = Operand<A> && requires { A::value; };
+
+template <class A>
+concept HasValue = AnyNode<A> && !std::is_void_v<typename A::Element>;
+
+/// An operand's own element type, and how strongly it insists on it.
+template <class T, int Strength>
+struct Preference {
+    using Type = T;
+    static constexpr int strength = Strength;
+
+    template <class U, int Other>
+    constexpr auto operator|(Preference<U, Other>) const noexcept {
+        return std::conditional_t<(Other > Strength), Preference<U, Other>, Preference>{};
+    }
+};
+
+template <class T>
+using Mild = Preference<T, (std::floating_point<T> ? 10 : 0) + int{sizeof(T)}>;
+
+template <class A>
+constexpr auto preference() noexcept {
+    if constexpr (is_literal<A>) {
+        if constexpr (std::floating_point<decltype(A::value)>) {
+            return Mild<float>{};
+        } else {
+            return Mild<std::conditional_t<std::in_range<int>(A::value), int, std::int64_t>>{};
+        }
+    } else if constexpr (Adaptable<A>) {
+        return Mild<typename A::Element>{};
+    } else if constexpr (HasValue<A>) {
+        return Preference<typename A::Element, 100>{};
+    } else {
+        return Preference<float, 0>{};
+    }
+}
+
+/// The type of the first operand that has one of its own, or else the widest.
+template <class... A>
+using CommonElement = typename decltype((preference<A>() | ...))::Type;
+
+/// The same, except that literals on their own are floating-point.
+template <class... A>
+using CommonReal = typename decltype((Mild<float>{} | ... | preference<A>()))::Type;
+
+/// Why an argument cannot be an operand of some element type, worst last.
+enum class Misfit : std::uint8_t { fits, range, fraction, type, valueless, foreign, raw_number };
+
+template <class T, class Value>
+constexpr Misfit misfit_of_number(Value value) noexcept {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (std::floating_point<T>) {
+        const auto real = static_cast<double>(value);
+        const double magnitude = real < 0 ? -real : real;
+        const bool overflows = magnitude > static_cast<double>(Limits::max()) &&
+                               magnitude != std::numeric_limits<double>::infinity();
+        return overflows ? Misfit::range : Misfit::fits;
+    } else if constexpr (std::floating_point<Value>) {
+        return Misfit::fraction;
+    } else {
+        const bool fits = std::cmp_greater_equal(+value, +Limits::min()) &&
+                          std::cmp_less_equal(+value, +Limits::max());
+        return fits ? Misfit::fits : Misfit::range;
+    }
+}
+
+template <class T, class A>
+constexpr Misfit misfit_of() noexcept {
+    if constexpr (Adaptable<A>) {
+        return misfit_of_number<T>(A::value);
+    } else if constexpr (HasValue<A>) {
+        return std::same_as<typename A::Element, T> ? Misfit::fits : Misfit::type;
+    } else if constexpr (AnyNode<A>) {
+        return Misfit::valueless;
+    } else {
+        return std::is_arithmetic_v<A> ? Misfit::raw_number : Misfit::foreign;
+    }
+}
+
+template <class T, class... A>
+inline constexpr Misfit misfit = [] {
+    Misfit worst = Misfit::fits;
+    for (const Misfit each : {misfit_of<T, A>()...}) worst = each > worst ? each : worst;
+    return worst;
+}();
+
+/// Whether every argument can be an operand of type `T`. `check_operands` says why not.
+template <class T, class... A>
+inline constexpr bool operands_fit = misfit<T, A...> == Misfit::fits;
+
+/// The return type is deduced so that the assertions fire where the builder calls this.
+template <class T, class... A>
+constexpr auto check_operands() noexcept {
+    constexpr Misfit found = misfit<T, A...>;
+    static_assert(found != Misfit::raw_number,
+                  "weft: a plain number cannot be an operand; write 1_w (or weft::scalar<n>), or "
+                  "feed a placeholder");
+    static_assert(found != Misfit::foreign,
+                  "weft: an operand is a node or a literal; feed other values to a placeholder");
+    static_assert(found != Misfit::valueless,
+                  "weft: this operand is an effect without a value; order it with weft::after");
+    static_assert(found != Misfit::type,
+                  "weft: element types differ; convert one operand with weft::cast<T>");
+    static_assert(found != Misfit::fraction,
+                  "weft: a fraction beside an integer; convert the integer with weft::cast<float>");
+    static_assert(found != Misfit::range, "weft: this number does not fit the element type");
+}
+
+template <class A>
+inline constexpr Dims dims_of{};
+template <AnyNode A>
+inline constexpr const Dims& dims_of<A> = A::Shape::dims;
+
+template <class T, class A>
+constexpr auto as_node() noexcept {
+    if constexpr (!operands_fit<T, A>) {
+        return StandIn<T, ShapeFrom<dims_of<A>>>{};
+    } else if constexpr (requires { requires std::same_as<typename A::Element, T>; }) {
+        return typename A::Handle{};
+    } else {
+        return MakeNode<Constant<to_bits(static_cast<T>(A::value))>, T, Shape<>>{};
+    }
+}
+
+/// `A` as a node of type `T`, or a stand-in if it cannot be one.
+template <class T, class A>
+using AsNode = decltype(as_node<T, A>());
+
+/// The one operand of an op, as a node of its own type.
+template <class A>
+constexpr auto operand(A) noexcept {
+    check_operands<CommonElement<A>, A>();
+    return AsNode<CommonElement<A>, A>{};
+}
+
+/// Zeros of a node's type and shape.
+template <class A>
+using ZerosLike = MakeNode<Constant<0>, typename A::Element, typename A::Shape>;
+
+}  // namespace detail
+}  // namespace weft

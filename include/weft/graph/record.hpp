@@ -1,0 +1,144 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/core/hash.hpp>
+#include <weft/core/index.hpp>
+#include <weft/core/shape.hpp>
+
+// What a node is, as plain constants. Passes read these and never touch a type.
+//
+// They compare ids and never pointers: under -fsanitize=undefined, GCC does not treat a comparison
+// of addresses as a constant expression.
+
+namespace weft::detail {
+
+/// What the scheduler must know about an op. Each role asks for different members of the op.
+enum class Role : std::uint8_t {
+    // Values that exist before a call starts.
+    placeholder,
+    variable,  ///< Its one control input, if any, is its initial value.
+    stream,    ///< The position in a random stream.
+    table,     ///< `data()`: elements in static storage.
+    fed,       ///< Not an op's own: any node that a feed replaces.
+
+    // Values that a step computes.
+    constant,     ///< `bits`: one number, in every element.
+    elementwise,  ///< `apply(lanes...)`, fused with its neighbours.
+    product,      ///< `run(epilogue, ...)`, whose results flow straight into fused ops.
+    kernel,       ///< `run(out, in...)`.
+    measure,      ///< A kernel that reads only its operand's sizes.
+    assign,       ///< Elementwise: replaces operand 0, a variable.
+    accumulate,   ///< Elementwise: adds to operand 0, a variable.
+    copy,         ///< Not an op's own: elementwise, the one operand that the plan still uses.
+
+    // Nodes whose value, if any, is that of operand 0.
+    view,     ///< The same elements, perhaps in another shape.
+    read,     ///< A variable, as its control inputs left it.
+    inspect,  ///< `run(in...)` looks at the value in passing, and may fail the call.
+    join,     ///< Waits for its control inputs.
+};
+
+constexpr bool is_write(Role role) noexcept {
+    return role == Role::assign || role == Role::accumulate;
+}
+
+/// Whether operand 0 stands for a variable itself and not for a value of it.
+constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || role == Role::read; }
+
+/// An algebraic fact about an op that lets its consumers skip it.
+enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_neutral };
+
+/// The defaults for an op's static members. Each op adds its `name` and `role`.
+struct OpBase {
+    static constexpr std::string_view label{};  ///< The name that the user declared, if any.
+    static constexpr Shortcut shortcut = Shortcut::none;
+    static constexpr bool is_effect = false;
+    static constexpr bool can_fail = false;
+
+    /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
+    static constexpr bool is_differentiable = true;
+};
+
+/// An element type and a shape.
+struct ValueInfo {
+    Index element_bytes = 0;  ///< Zero for a node without a value.
+    bool is_floating = false;
+    const Dims* dims = nullptr;
+    Index static_bytes = 0;  ///< The size in bytes if every run-time size were 1.
+    Hash scale = 0;          ///< Equal where the run-time sizes multiply to the same; else 0.
+    Hash layout = 0;         ///< Equal for shapes that differ only in leading ones.
+};
+
+template <class T, class S>
+inline constexpr ValueInfo value_info = [] {
+    ValueInfo info{.is_floating = std::is_floating_point_v<T>, .dims = &S::dims};
+    if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);
+    info.static_bytes = info.element_bytes * S::dims.static_size();
+    for (int axis = 0; axis < S::rank; ++axis) {
+        const Dim& size = S::dims[axis];
+        const Hash hash = mix(hash_of(size.formula()), static_cast<Hash>(size.size()));
+        if (!size.is_static()) info.scale += hash;
+        if (info.layout != 0 || size != 1) info.layout = mix(info.layout, hash);
+    }
+    return info;
+}();
+
+/// A number of any element type, as bits that can be a template argument and be hashed.
+template <class T>
+constexpr std::uint64_t to_bits(T value) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+        return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    } else {
+        return static_cast<std::uint64_t>(value);
+    }
+}
+
+template <class T>
+constexpr T from_bits(std::uint64_t bits) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+        return static_cast<T>(std::bit_cast<double>(bits));
+    } else {
+        return static_cast<T>(bits);
+    }
+}
+
+/// The value of a node whose elements all equal one number that is known while compiling.
+struct Uniform {
+    bool known = false;
+    std::uint64_t bits = 0;
+};
+
+/// Facts that hold for a node if they hold for anything beneath it.
+enum Beneath : unsigned {
+    variable_beneath = 1U << 0U,
+    effect_beneath = 1U << 1U,
+    mistake_beneath = 1U << 2U,  ///< Already reported, so further errors would only be noise.
+};
+
+struct Record {
+    Hash id = 0;
+    Hash origin = 0;  ///< The id of the node that `after` made this one from, or else `id`.
+    std::string_view op;
+    std::string_view label;
+    Role role = Role::kernel;
+    Shortcut shortcut = Shortcut::none;
+    bool is_effect = false;
+    bool can_fail = false;
+    bool is_differentiable = false;
+    unsigned beneath = 0;
+    Uniform uniform;
+    const ValueInfo* value = nullptr;
+    const Record* const* inputs = nullptr;  ///< Operands, then inputs that only come first.
+    int operand_count = 0;
+    int input_count = 0;
+
+    [[nodiscard]] constexpr std::string_view title() const noexcept {
+        return label.empty() ? op : label;
+    }
+};
+
+}  // namespace weft::detail

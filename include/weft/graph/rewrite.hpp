@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <weft/graph/flatten.hpp>
+
+namespace weft::detail {
+
+/// The node that `Rule::rebuild<Id>()` makes in place of node `Id`, remembered.
+template <class Rule, Hash Id>
+struct Rebuilt {
+    using Node = decltype(Rule::template rebuild<Id>());
+};
+
+template <class Rule, class... Nodes>
+auto rebuilt(List<Nodes...>) -> List<typename Rebuilt<Rule, Nodes::id>::Node...>;
+
+/// A list of nodes, each rebuilt.
+template <class Rule, class Nodes>
+using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
+
+template <class Rule, class Flat, std::size_t... Row>
+constexpr auto rebuild_in_order(std::index_sequence<Row...>) noexcept {
+    return all_of({(sizeof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
+}
+
+/// Rebuilds the graph beneath `Root`. Inputs go first, so a rule that asks for them finds them
+/// done, and never recurses through the graph's depth.
+template <class Rule, Initializers Mode, class Root>
+constexpr auto rewrite(Root) noexcept {
+    using Flat = Flattened<Ids<Root::id>, Ids<>, Mode>;
+    static_assert(rebuild_in_order<Rule, Flat>(std::make_index_sequence<Flat::graph.size>{}));
+    return typename Rebuilt<Rule, Root::id>::Node{};
+}
+
+}  // namespace weft::detail

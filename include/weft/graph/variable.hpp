@@ -1,0 +1,119 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/core/name.hpp>
+#include <weft/graph/declaration.hpp>
+#include <weft/graph/operand.hpp>
+#include <weft/graph/write.hpp>
+
+namespace weft {
+namespace detail {
+
+struct Untrainable {};
+struct Unsaved {};
+
+template <class A>
+concept VariableFlag = std::same_as<A, Untrainable> || std::same_as<A, Unsaved>;
+
+/// The base of objects such as `glorot_uniform`, whose `build<Label, T, S>()` gives a node.
+struct Initializer {};
+
+template <Name Label, bool Trainable, bool Saved>
+struct VariableOp : Declared<Label, Role::variable> {
+    static constexpr std::string_view name = "variable";
+    static constexpr bool is_trainable = Trainable;
+    static constexpr bool is_saved = Saved;
+
+    template <Name Prefix>
+    using Prefixed = VariableOp<Prefix + Label, Trainable, Saved>;
+};
+
+}  // namespace detail
+
+/// Optimizers and `trainable_variables` leave this variable out.
+inline constexpr detail::Untrainable untrainable{};
+
+/// Checkpoints leave this variable out.
+inline constexpr detail::Unsaved unsaved{};
+
+/// A node whose value a `Session` keeps between calls. Each write is a node that yields the new
+/// value. Equal writes are one node, so give a second one a name: `v.assign_add<"again">(1_w)`.
+template <Name Label, class Base>
+struct [[nodiscard]] Variable : Base {
+    static constexpr Name name = Label;
+
+    using Base::operator=;
+
+    template <Name Tag = "", class Value>
+    constexpr auto assign(Value value) const noexcept {
+        return detail::write<detail::Assign, Label, Tag>(Base{}, value);
+    }
+
+    template <Name Tag = "", class Value>
+    constexpr auto assign_add(Value value) const noexcept {
+        return detail::write<detail::AssignAdd, Label, Tag>(Base{}, value);
+    }
+
+    template <Name Tag = "", class Value>
+    constexpr auto assign_sub(Value value) const noexcept {
+        return detail::write<detail::AssignSub, Label, Tag>(Base{}, value);
+    }
+};
+
+namespace detail {
+
+template <class A>
+inline constexpr bool is_variable = false;
+template <Name Label, class Base>
+inline constexpr bool is_variable<Variable<Label, Base>> = true;
+
+template <Hash Id>
+using VariableOf = Variable<OpOf<Id>::declared_name, NodeOf<Id>>;
+
+/// A list of the initial value, or an empty one.
+template <Name Label, class T, class S, class First = Untrainable, class... Rest>
+constexpr auto initial_value() noexcept {
+    static_assert((VariableFlag<Rest> && ...),
+                  "weft: variable takes an initial value, then the flags untrainable and unsaved");
+    if constexpr (VariableFlag<First>) {
+        return List<>{};
+    } else if constexpr (std::derived_from<First, Initializer>) {
+        return List<typename decltype(First::template build<Label, T, S>())::Handle>{};
+    } else {
+        check_operands<T, First>();
+        using Value = AsNode<T, First>;
+        constexpr bool fits = Value::rank == 0 || std::same_as<typename Value::Shape, S>;
+        constexpr bool pure = (record_of<Value>.beneath & effect_beneath) == 0;
+        static_assert(fits || has_mistake<Value>,
+                      "weft: an initial value has its variable's shape, or is a scalar");
+        static_assert(!fits || pure, "weft: an initial value cannot depend on an effect");
+        return List<std::conditional_t<fits && pure, Value, StandIn<T, S>>>{};
+    }
+}
+
+}  // namespace detail
+
+/// Declares a variable. The first argument, if any, is its initial value: a literal, a node or an
+/// initializer. Flags may follow. Only floating-point variables are trainable.
+template <Name Label, class T, Dim... Sizes, class... Arguments>
+constexpr auto variable(Arguments...) noexcept {
+    using S = detail::ShapeOf<Sizes...>;
+    detail::check_declaration<Label, T, S>();
+    static_assert(detail::is_static_shape<S>, "weft: a variable's sizes are static");
+
+    if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
+        constexpr bool trainable =
+            std::floating_point<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
+        constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);
+        using Op = detail::VariableOp<Label, trainable, saved>;
+        using Initial = decltype(detail::initial_value<Label, T, S, Arguments...>());
+        return Variable<Label, detail::Defined<detail::Definition<Op, T, S, List<>, Initial>>>{};
+    } else {
+        return Variable<Label, detail::StandIn<T, S>>{};
+    }
+}
+
+}  // namespace weft

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <weft/graph/arguments.hpp>
+#include <weft/graph/flatten.hpp>
+#include <weft/graph/variable.hpp>
+
+namespace weft {
+namespace detail {
+
+/// The variables beneath some roots, in the order in which they are first used.
+template <class Roots, Initializers Mode = Initializers::skip>
+struct VariablesOf {
+    static constexpr const auto& graph = Flattened<Roots, Ids<>, Mode>::graph;
+    static constexpr auto rows = [] {
+        Selection<static_cast<std::size_t>(graph.size)> found;
+        for (std::size_t row = 0; row < graph.size; ++row) {
+            if (graph.entries[row].node->role == Role::variable) found.add(row);
+        }
+        return found;
+    }();
+
+    static constexpr const Record* record(std::size_t index) noexcept {
+        return graph.entries[rows.at[index]].node;
+    }
+
+    static constexpr auto list() noexcept {
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return List<VariableOf<record(I)->id>...>{};
+        }(std::make_index_sequence<rows.count>{});
+    }
+};
+
+template <class... Nodes>
+constexpr auto variables_beneath() noexcept {
+    Arguments<Nodes...>::check();
+    return VariablesOf<typename Arguments<Nodes...>::Roots>::list();
+}
+
+}  // namespace detail
+
+/// The trainable variables beneath some nodes whose names start with `Prefix`, as a list in the
+/// order in which they are first used.
+template <Name Prefix = "", class... Nodes>
+constexpr auto trainable_variables(Nodes...) noexcept {
+    return []<class... V>(List<V...> all) {
+        return detail::filter<(detail::OpOf<V::id>::is_trainable &&
+                               V::name.view().starts_with(Prefix.view()))...>(all);
+    }(detail::variables_beneath<Nodes...>());
+}
+
+/// The variable of that name beneath some nodes, such as a layer's "hidden/kernel".
+template <Name Label, class... Nodes>
+constexpr auto variable_named(Nodes...) noexcept {
+    constexpr auto found = []<class... V>(List<V...> all) {
+        return detail::filter<(V::name.view() == Label.view())...>(all);
+    }(detail::variables_beneath<Nodes...>());
+    static_assert(found.size() > 0, "weft: no variable of this name lies beneath these nodes");
+    return get<0>(join(found, List<Variable<Label, detail::StandIn<float, Shape<>>>>{}));
+}
+
+}  // namespace weft
