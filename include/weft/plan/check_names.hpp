@@ -1,0 +1,30 @@
+#pragma once
+
+#include <weft/graph/flatten.hpp>
+#include <weft/plan/table.hpp>
+
+namespace weft::detail {
+
+/// Finds a name with two declarations, or a node that is fed twice.
+template <class Graph>
+constexpr Problem check_names(const Graph& graph, int fed_count) {
+    HashMap declared;
+    for (int row = 0; row < Graph::size; ++row) {
+        const Record* node = graph.entries[row].node;
+        for (int earlier = 0; row < fed_count && earlier < row; ++earlier) {
+            if (graph.entries[earlier].node->id == node->id) {
+                return {Problem::Kind::fed_twice, node->id};
+            }
+        }
+        if (node->label.empty()) continue;
+        const Hash name = hash_of(node->label);
+        if (const int first = declared.find(name); first == none) {
+            declared.set(name, row);
+        } else if (const Hash other = graph.entries[first].node->id; other != node->id) {
+            return {Problem::Kind::name_declared_twice, other, node->id};
+        }
+    }
+    return {};
+}
+
+}  // namespace weft::detail

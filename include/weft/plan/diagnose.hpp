@@ -1,0 +1,48 @@
+#pragma once
+
+#include <weft/core/name.hpp>
+#include <weft/graph/definition.hpp>
+#include <weft/plan/table.hpp>
+
+namespace weft::detail {
+
+/// A node's declared name, or its op's, in a form that a diagnostic spells out.
+template <Hash Id>
+inline constexpr auto title_of =
+    name_from<DefinitionOf<Id>::record.title().size()>(DefinitionOf<Id>::record.title());
+
+/// The template arguments are there to be read: the compiler prints them above the message.
+template <Problem::Kind Kind, Name Culprit, class... Nodes>
+constexpr auto explain() noexcept {
+    using enum Problem::Kind;
+    static_assert(Kind != name_declared_twice,
+                  "weft: one name is declared in two ways; make the declarations equal, or rename "
+                  "one");
+    static_assert(Kind != fed_twice, "weft: this node is fed twice in one call");
+    static_assert(Kind != unordered_assign,
+                  "weft: an assign would overwrite another write to this variable; order the two "
+                  "with weft::after");
+    static_assert(Kind != write_placed_twice,
+                  "weft: one write to this variable is placed after two different nodes; use one "
+                  "after(group(a, b), write), or name the second write");
+    static_assert(Kind != fed_initial_value,
+                  "weft: an initial value cannot depend on this placeholder; declare the variable "
+                  "without one, and assign it");
+    static_assert(Kind != unassigned_initial_value,
+                  "weft: an initial value is computed from this variable, which has none itself");
+    static_assert(Kind != missing_feed,
+                  "weft: missing feed; pass this placeholder to the call as `placeholder = value`");
+    static_assert(Kind != unknown_size,
+                  "weft: no feed gives a run-time size of this node; feed a node that has it");
+}
+
+template <Problem::Kind Kind, Hash Id, Hash Other>
+constexpr auto diagnose() noexcept {
+    if constexpr (Other != 0) {
+        explain<Kind, title_of<Id>, NodeOf<Id>, NodeOf<Other>>();
+    } else if constexpr (Kind != Problem::Kind::nothing) {
+        explain<Kind, title_of<Id>, NodeOf<Id>>();
+    }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include <weft/plan/table.hpp>
+
+// Rows of one shape run as one loop, which may start from a product's sums. Walking backwards, a
+// row joins the earliest step that uses it. Steps are ordered by their last rows, so every other
+// user still comes later and no cycle can form.
+
+namespace weft::detail {
+
+/// Bounds a loop's code, and the registers that it spills.
+inline constexpr int max_fused_rows = 40;
+
+/// Who uses a row.
+struct Demand {
+    int earliest_step = none;
+    bool earliest_reads = false;  ///< That step reads the value, and does not just follow it.
+    bool fits_earliest = false;   ///< It reads only the element that it is working on.
+    bool read_later = false;
+
+    constexpr void add(int step, bool reads, bool fits) noexcept {
+        if (earliest_step == none || step < earliest_step) {
+            *this = {step, reads, fits, read_later || earliest_reads};
+        } else if (step == earliest_step) {
+            earliest_reads = earliest_reads || reads;
+            fits_earliest = fits_earliest && fits;
+        } else {
+            read_later = read_later || reads;
+        }
+    }
+};
+
+/// A step that is being filled.
+struct Loop {
+    int rows = 0;
+    Index widest_element = 0;
+    Index product_element = 0;  ///< Zero until it has a product.
+    bool commits = false;
+};
+
+template <std::size_t N>
+constexpr Index widest_element(const Table<N>& table, const Row& row) noexcept {
+    Index widest = row.node->value->element_bytes;
+    for (int e = row.first_edge; e < row.end_edge; ++e) {
+        const Edge& edge = table.edges.at[e];
+        if (edge.use != Use::order && edge.as->value->element_bytes > widest) {
+            widest = edge.as->value->element_bytes;
+        }
+    }
+    return widest;
+}
+
+constexpr bool can_join(const Row& row, Index width, const Demand& demand, const Loop& loop) {
+    // A write may have to wait for other steps, so it must not hold back what they need.
+    const bool held_back = loop.commits && demand.read_later && row.commits == none;
+    if (held_back || loop.rows == max_fused_rows) return false;
+    // A product fills whole registers, so nothing in its loop can have wider elements.
+    if (row.role == Role::product) return loop.product_element == 0 && loop.widest_element <= width;
+    return is_lanewise(row.role) && (loop.product_element == 0 || width <= loop.product_element);
+}
+
+template <std::size_t N>
+constexpr Table<N> fuse(Table<N> table) {
+    Scratch<Demand> demands(table.rows.size);
+    Scratch<Loop> loops(table.rows.size);
+
+    for (int r = table.rows.size - 1; r >= 0; --r) {
+        Row& row = table.rows.at[r];
+        const bool computed = is_computed(row.role);
+        if (!row.is_live || !(computed || row.role == Role::inspect || row.role == Role::join)) {
+            continue;
+        }
+        const Demand& demand = demands.at[r];
+        const Index width = widest_element(table, row);
+        const bool joins =
+            demand.fits_earliest && can_join(row, width, demand, loops.at[demand.earliest_step]);
+
+        row.step = joins ? demand.earliest_step : r;
+        row.is_stored = computed && (!joins || demand.read_later || row.commits != none ||
+                                     row.place != Place::nowhere);
+        Row& last = table.rows.at[row.step];
+        row.next_member = last.first_member;
+        last.first_member = r;
+
+        Loop& loop = loops.at[row.step];
+        ++loop.rows;
+        if (width > loop.widest_element) loop.widest_element = width;
+        if (row.role == Role::product) loop.product_element = width;
+        if (row.commits != none) loop.commits = true;
+
+        const bool lanewise = is_lanewise(row.role);
+        for (int e = row.first_edge; e < row.end_edge; ++e) {
+            const Edge& edge = table.edges.at[e];
+            if (edge.use != Use::value && edge.use != Use::order) continue;
+            const bool reads = edge.use == Use::value;
+            const bool fits = reads && lanewise && same_layout(edge.as, row.node) &&
+                              same_layout(table.rows.at[edge.row].node, row.node);
+            demands.at[edge.row].add(row.step, reads, fits);
+        }
+    }
+    return table;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
+#include <weft/graph/flatten.hpp>
+#include <weft/plan/table.hpp>
+
+namespace weft::detail {
+
+template <class Graph>
+inline constexpr std::size_t capacity_for = std::bit_ceil(static_cast<std::size_t>(std::max(
+    {16, Graph::size + Graph::root_count, (Graph::input_count + Graph::root_count + 1) / 2})));
+
+/// The first pass: a row for each node, then one for each fetch. A variable whose initial value
+/// was followed becomes a write of that value, and such a plan gives no results.
+template <class Graph>
+constexpr auto lower(const Graph& graph, int fed_count, Initializers initializers) {
+    Table<capacity_for<Graph>> table;
+    table.fed_count = fed_count;
+
+    for (int r = 0; r < Graph::size; ++r) {
+        const Entry& entry = graph.entries[r];
+        const Record* node = entry.node;
+        Row row{.node = node,
+                .role = r < fed_count ? Role::fed : node->role,
+                .first_edge = table.edges.size,
+                .end_edge = table.edges.size + entry.input_count};
+        const bool initialises = row.role == Role::variable && entry.input_count > 0;
+
+        for (int i = 0; i < entry.input_count; ++i) {
+            const int input = graph.inputs[entry.first_input + i];
+            const bool is_operand = initialises || i < node->operand_count;
+            table.edges.push({input, node->inputs[i], is_operand ? Use::value : Use::order});
+        }
+        if (initialises) {
+            row.role = Role::copy;
+            row.commits = table.variables.push({.node = node, .after = r});
+        } else if (row.role == Role::variable) {
+            row.slot = table.variables.push({.node = node, .before = r});
+        }
+        table.rows.push(row);
+    }
+
+    table.first_fetch = table.rows.size;
+    if (initializers == Initializers::follow) return table;
+    for (int fetch = 0; fetch < Graph::root_count; ++fetch) {
+        const Row& source = table.rows.at[graph.roots[fetch]];
+        const bool valued = has_value(source);
+        const int edge =
+            table.edges.push({graph.roots[fetch], source.node, valued ? Use::value : Use::order});
+        table.rows.push({.node = source.node,
+                         .role = valued ? Role::copy : Role::join,
+                         .first_edge = edge,
+                         .end_edge = edge + 1,
+                         .slot = fetch});
+    }
+    return table;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <weft/graph/flatten.hpp>
+#include <weft/plan/allocate.hpp>
+#include <weft/plan/chain_writes.hpp>
+#include <weft/plan/check_names.hpp>
+#include <weft/plan/fuse.hpp>
+#include <weft/plan/lower.hpp>
+#include <weft/plan/place.hpp>
+#include <weft/plan/prune.hpp>
+#include <weft/plan/schedule.hpp>
+#include <weft/plan/simplify.hpp>
+#include <weft/plan/sizes.hpp>
+
+namespace weft::detail {
+
+/// The static scheduler. The compilers limit each constant evaluation, so each pass has its own.
+template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
+class Planned {
+    using Flat = Flattened<Roots, Fed, Mode>;
+
+    static constexpr auto lowered = lower(Flat::graph, Flat::fed_count, Mode);
+    static constexpr auto chained = chain_writes(lowered);
+    static constexpr auto simplified = simplify(chained);
+    static constexpr auto pruned = prune(simplified);
+    static constexpr auto placed = place(pruned);
+    static constexpr auto sized = list_sizes(placed);
+    static constexpr auto fused = fuse(sized);
+    static constexpr auto scheduled = schedule(fused);
+
+public:
+    static constexpr auto table = allocate(scheduled);
+
+    static constexpr Problem problem = [] {
+        const Problem names = check_names(Flat::graph, Flat::fed_count);
+        return names.kind == Problem::Kind::nothing ? table.problem : names;
+    }();
+
+    static constexpr bool has_mistake = mistake_in(Flat::graph);
+};
+
+}  // namespace weft::detail

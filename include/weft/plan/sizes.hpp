@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+
+#include <weft/core/formula.hpp>
+#include <weft/plan/table.hpp>
+
+namespace weft::detail {
+
+/// The position of a run-time size among a plan's, or `none`.
+template <std::size_t N>
+constexpr int find_size(const Table<N>& table, const Dim& size) noexcept {
+    for (int i = 0; i < table.sizes.size; ++i) {
+        if (*table.sizes.at[i] == size) return i;
+    }
+    return none;
+}
+
+template <std::size_t N>
+constexpr bool is_fed_size(const Table<N>& table, const Dim& size) noexcept {
+    const int position = find_size(table, size);
+    return position != none && position < table.fed_size_count;
+}
+
+/// Whether feeds give every name in a size's formula.
+template <std::size_t N>
+constexpr bool follows_from_names(const Table<N>& table, const Dim& size) noexcept {
+    const Polynomial sum = parse(size);
+    for (int t = 0; t < sum.count; ++t) {
+        for (int k = 0; k < sum.terms[t].degree; ++k) {
+            if (!is_fed_size(table, dim_named(sum.terms[t].names[k]))) return false;
+        }
+    }
+    return true;
+}
+
+template <std::size_t N>
+constexpr bool feeds_give(const Table<N>& table, const Dims& dims) noexcept {
+    for (int axis = 0; axis < dims.rank; ++axis) {
+        const Dim& size = dims[axis];
+        if (!size.is_static() && !is_fed_size(table, size) && !follows_from_names(table, size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+template <std::size_t N>
+constexpr void add_sizes(Table<N>& table, const Dims& dims) noexcept {
+    for (int axis = 0; axis < dims.rank; ++axis) {
+        const Dim& size = dims[axis];
+        if (!size.is_static() && find_size(table, size) == none) table.sizes.push(&size);
+    }
+}
+
+/// Lists the run-time sizes that the feeds give.
+template <std::size_t N>
+constexpr void list_fed_sizes(Table<N>& table) noexcept {
+    for (int r = 0; r < table.fed_count; ++r) add_sizes(table, *table.rows.at[r].node->value->dims);
+    table.fed_size_count = table.sizes.size;
+}
+
+/// Lists the other run-time sizes of the live rows, each of which must follow from the feeds.
+template <std::size_t N>
+constexpr Table<N> list_sizes(Table<N> table) {
+    HashMap seen;
+    const auto add = [&](const Record* node) {
+        if (seen.find(node->value->layout) != none) return;
+        seen.set(node->value->layout, 0);
+        add_sizes(table, *node->value->dims);
+        if (!feeds_give(table, *node->value->dims)) {
+            table.report(Problem::Kind::unknown_size, node->id);
+        }
+    };
+    for (int r = 0; r < table.rows.size; ++r) {
+        const Row& row = table.rows.at[r];
+        if (!row.is_live && r < table.first_fetch) continue;
+        if (row.node->value->scale != 0) add(row.node);
+        for (int e = row.first_edge; e < row.end_edge; ++e) {
+            if (table.edges.at[e].as->value->scale != 0) add(table.edges.at[e].as);
+        }
+    }
+    return table;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/graph/record.hpp>
+#include <weft/graph/scratch.hpp>
+
+// The one structure that every pass takes and returns. Rows stay in topological order throughout.
+
+namespace weft::detail {
+
+/// What a row needs from one of its inputs.
+enum class Use : std::uint8_t {
+    value,      ///< Its elements.
+    immediate,  ///< Its one number, which is compiled into the loop.
+    order,      ///< Only that it has run.
+    nothing,
+};
+
+struct Edge {
+    int row = none;
+    const Record* as = nullptr;  ///< The shape in which the consumer sees those elements.
+    Use use = Use::value;
+    bool transposed = false;  ///< They are stored with the last two axes of `as` swapped.
+};
+
+enum class Place : std::uint8_t { nowhere, feed, result, variable, stream, table, buffer };
+
+struct Row {
+    const Record* node = nullptr;
+    Role role = Role::kernel;
+    int first_edge = 0;
+    int end_edge = 0;
+    bool is_live = false;
+
+    int commits = none;  ///< The variable of which this is the last value.
+    int holder = none;   ///< The row whose memory holds the value, which is often this one.
+    Place place = Place::nowhere;
+    int slot = none;  ///< Which feed, result, variable and so on.
+
+    int step = none;          ///< A step is known by its last row.
+    int first_member = none;  ///< In a step's last row: its first.
+    int next_member = none;
+    bool is_stored = false;  ///< False if the value lives only in registers.
+};
+
+struct VariableUse {
+    const Record* node = nullptr;
+    int before = none;  ///< The row of its value before the call.
+    int after = none;   ///< The row of the last write.
+    bool is_read = false;
+    bool is_staged = false;  ///< The new value waits in a buffer until every step has run.
+};
+
+struct Step {
+    int row = none;
+    int first_need = 0;  ///< A range of `Table::needs`: the positions of steps that come first.
+    int end_need = 0;
+    bool writes = false;  ///< It overwrites a variable, so it also follows each step that can fail.
+};
+
+struct Buffer {
+    const ValueInfo* value = nullptr;  ///< Its largest tenant.
+};
+
+/// A mistake that only shows in a whole call.
+struct Problem {
+    enum class Kind : std::uint8_t {
+        nothing,
+        name_declared_twice,
+        fed_twice,
+        unordered_assign,
+        write_placed_twice,
+        fed_initial_value,
+        unassigned_initial_value,
+        // These two wait until the graph is run: `plan_of` needs no feeds.
+        missing_feed,
+        unknown_size,
+    };
+
+    Kind kind = Kind::nothing;
+    Hash node = 0;
+    Hash other = 0;
+};
+
+/// An array and how much of it is in use.
+template <class T, std::size_t Capacity>
+struct Bounded {
+    T at[Capacity]{};
+    int size = 0;
+
+    constexpr int push(const T& value) noexcept {
+        at[size] = value;
+        return size++;
+    }
+};
+
+/// `N` is a power of two, so that plans of similar size share one instantiation of each pass.
+template <std::size_t N>
+struct Table {
+    Bounded<Row, N> rows;
+    Bounded<Edge, 2 * N> edges;
+    int fed_count = 0;    ///< The first rows are the feeds,
+    int first_fetch = 0;  ///< and the last are the fetches.
+
+    Bounded<VariableUse, N> variables;
+    Bounded<int, N> streams;  ///< Rows.
+    Bounded<int, N> tables;   ///< Rows.
+    Bounded<Step, N> steps;
+    Bounded<int, 4 * N> needs;
+    Bounded<Buffer, N> buffers;
+    Bounded<const Dim*, 64> sizes;  ///< The distinct run-time sizes.
+    int fed_size_count = 0;         ///< The first sizes are axes of feeds.
+
+    Problem problem;
+
+    /// Keeps the first, since later ones tend to follow from it.
+    constexpr void report(Problem::Kind kind, Hash node, Hash other = 0) noexcept {
+        if (problem.kind == Problem::Kind::nothing) problem = {kind, node, other};
+    }
+};
+
+/// Whether a row computes each element from the matching elements of its operands.
+constexpr bool is_lanewise(Role role) noexcept {
+    return role == Role::elementwise || role == Role::copy || role == Role::constant;
+}
+
+/// Whether a row produces elements of its own.
+constexpr bool is_computed(Role role) noexcept {
+    return is_lanewise(role) || role == Role::product || role == Role::kernel ||
+           role == Role::measure;
+}
+
+constexpr bool has_value(const Row& row) noexcept { return row.node->value->element_bytes > 0; }
+
+constexpr bool same_layout(const Record* a, const Record* b) noexcept {
+    return a->value->layout == b->value->layout;
+}
+
+}  // namespace weft::detail
