@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <weft/core/memory.hpp>
+#include <weft/exec/call.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Borrows the calling thread's memory for `eval`. A nested call finds none and brings its own.
+class ThreadWorkspace {
+public:
+    ThreadWorkspace() = default;
+    ThreadWorkspace(const ThreadWorkspace&) = delete;
+    ThreadWorkspace& operator=(const ThreadWorkspace&) = delete;
+
+    ~ThreadWorkspace() {
+        if (memory_.data() != nullptr) kept() = std::move(memory_);
+    }
+
+    std::byte* reserve(Index bytes) {
+        memory_ = std::move(kept());
+        memory_.reserve(bytes);
+        return memory_.data();
+    }
+
+private:
+    static AlignedBuffer& kept() noexcept {
+        thread_local AlignedBuffer memory;
+        return memory;
+    }
+
+    AlignedBuffer memory_;
+};
+
+template <Name Resource>
+constexpr auto refuse_state() noexcept {
+    static_assert(never<decltype(Resource)>,
+                  "weft: eval runs only stateless graphs; a variable or a random node needs a "
+                  "weft::Session");
+}
+
+}  // namespace detail
+
+/// Runs a graph without variables or random nodes on the calling thread. It takes and gives what
+/// `Session::run` does. Thread-safe, and never blocks. Each thread keeps the memory of its largest
+/// call, so after that only large results allocate.
+template <class... Arguments>
+typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
+    using Call = detail::Call<Arguments...>;
+    if constexpr (decltype(Call::check())::value) {
+        constexpr const auto& table = Call::Plan::table;
+        if constexpr (table.variables.size > 0) {
+            detail::refuse_state<detail::title_of<table.variables.at[0].node->id>>();
+        } else if constexpr (table.streams.size > 0) {
+            detail::refuse_state<detail::title_of<table.rows.at[table.streams.at[0]].node->id>>();
+        } else {
+            detail::ThreadWorkspace workspace;
+            return Call::run(workspace, detail::Executor<typename Call::Plan>::run, arguments...);
+        }
+    }
+    return detail::after_compile_error<typename Call::Result>();
+}
+
+}  // namespace weft

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/status.hpp>
+#include <weft/exec/frame.hpp>
+#include <weft/exec/step.hpp>
+#include <weft/kernels/float_mode.hpp>
+
+namespace weft::detail {
+
+/// A plan as straight-line kernel calls on the calling thread. Takes no lock, allocates nothing.
+template <class Plan>
+class Executor {
+    static constexpr const auto& table = Plan::table;
+    static constexpr std::size_t step_count = table.steps.size;
+    static constexpr std::size_t steps_per_fold = 64;  // Clang limits the length of a fold.
+
+    struct StagedCopy {
+        std::size_t from = 0;
+        std::size_t to = 0;
+        std::size_t bytes = 0;
+    };
+
+    static constexpr std::size_t staged_count = [] {
+        std::size_t count = 0;
+        for (int v = 0; v < table.variables.size; ++v) count += table.variables.at[v].is_staged;
+        return count;
+    }();
+
+    static constexpr auto staged_copies = [] {
+        std::array<StagedCopy, staged_count> copies;
+        std::size_t next = 0;
+        for (int v = 0; v < table.variables.size; ++v) {
+            const VariableUse& variable = table.variables.at[v];
+            if (!variable.is_staged) continue;
+            copies[next++] = {static_cast<std::size_t>(address_of(table, variable.after)),
+                              static_cast<std::size_t>(first_address(table, Place::variable) + v),
+                              static_cast<std::size_t>(variable.node->value->static_bytes)};
+        }
+        return copies;
+    }();
+
+    /// Changing the floating-point mode costs more than a whole call that only counts or copies.
+    static constexpr bool does_float_maths = [] {
+        for (int r = 0; r < table.rows.size; ++r) {
+            const Row& row = table.rows.at[r];
+            if (row.step == none || row.role == Role::copy) continue;
+            for (int e = row.first_edge; e < row.end_edge; ++e) {
+                if (table.edges.at[e].as->value->is_floating) return true;
+            }
+        }
+        return false;
+    }();
+
+    struct KeepFloatMode {};
+
+    template <std::size_t First, std::size_t... I>
+    static Status run_from(const Frame<Plan>& frame, [[maybe_unused]] void* scratch,
+                           std::index_sequence<I...>) noexcept {
+        Status status;
+        const bool ok = ((status = StepAt<Plan, First + I>::run(frame, scratch)).ok() && ...);
+        constexpr std::size_t next = First + sizeof...(I);
+        if constexpr (next < step_count) {
+            constexpr std::size_t count = std::min(steps_per_fold, step_count - next);
+            if (ok) return run_from<next>(frame, scratch, std::make_index_sequence<count>{});
+        }
+        return ok ? Status{} : status;
+    }
+
+public:
+    /// Room that kernels use within a step, beside the plan's buffers.
+    static constexpr Index scratch_bytes = []<std::size_t... I>(std::index_sequence<I...>) {
+        return round_up(std::max({Index{0}, StepAt<Plan, I>::scratch_bytes...}), alignment);
+    }(std::make_index_sequence<step_count>{});
+
+    /// If it fails, no variable has changed.
+    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        [[maybe_unused]] const std::conditional_t<does_float_maths, kernels::FlushDenormals,
+                                                  KeepFloatMode> mode{};
+        const Status status = run_from<0>(frame, scratch, std::index_sequence<>{});
+        if (!status.ok()) return status;
+        for (const StagedCopy& copy : staged_copies) {
+            if (copy.bytes > 0) {
+                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
+            }
+        }
+        return {};
+    }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <Eigen/Core>
+
+#include <weft/core/errors.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/graph/operand.hpp>
+
+// The kinds of value that can be fed, behind one interface:
+//   leading_sizes()  the sizes of the first axes, as far as the value knows them;
+//   count()          the number of elements;
+//   in_place()       the elements, if they already lie in row-major order, or else null;
+//   copy_to(out)     for the other case.
+
+namespace weft::detail {
+
+template <class T, class Value>
+struct NumberSource {
+    // A wider float is fine, as `rate = 0.01` is, but a fraction is never cut to an integer.
+    static constexpr bool type_fits =
+        std::floating_point<T>
+            ? Number<Value>
+            : std::integral<Value> && std::same_as<T, bool> == std::same_as<Value, bool>;
+    template <class S>
+    static constexpr bool shape_fits = S::rank == 0 || S::dims.static_size() == 1;
+
+    T number;
+
+    NumberSource(Value value, [[maybe_unused]] std::string_view node)
+        : number(static_cast<T>(value)) {
+        if constexpr (std::integral<T>) {
+            if (misfit_of_number<T>(value) != Misfit::fits) {
+                throw InvalidArgumentError("weft: the feed of '" + std::string(node) + "' is " +
+                                           std::to_string(value) + ", which does not fit " +
+                                           std::string(element_name<T>()));
+            }
+        }
+    }
+
+    [[nodiscard]] static std::array<Index, 0> leading_sizes() noexcept { return {}; }
+    [[nodiscard]] static Index count() noexcept { return 1; }
+    [[nodiscard]] const T* in_place() const noexcept { return &number; }
+    void copy_to(T* out) const noexcept { *out = number; }
+};
+
+template <class T, class Value>
+struct LiteralSource : NumberSource<T, T> {
+    static constexpr bool type_fits = operands_fit<T, Value>;
+
+    LiteralSource(Value, std::string_view node)
+        : NumberSource<T, T>(static_cast<T>(Value::value), node) {}
+};
+
+template <class T, class Range>
+struct RangeSource {
+    static constexpr bool type_fits = std::same_as<std::ranges::range_value_t<const Range>, T>;
+    template <class S>
+    static constexpr bool shape_fits = true;
+
+    const Range& range;
+
+    RangeSource(const Range& value, std::string_view) noexcept : range(value) {}
+
+    [[nodiscard]] static std::array<Index, 0> leading_sizes() noexcept { return {}; }
+    [[nodiscard]] Index count() const { return static_cast<Index>(std::ranges::size(range)); }
+    [[nodiscard]] const T* in_place() const {
+        if constexpr (std::ranges::contiguous_range<const Range>) return std::ranges::data(range);
+        return nullptr;
+    }
+    void copy_to(T* out) const { std::ranges::copy(range, out); }
+};
+
+template <class T, class U, Dim... Sizes>
+struct TensorSource : RangeSource<T, Tensor<U, Sizes...>> {
+    template <class S>
+    static constexpr bool shape_fits = may_equal(S::dims, ShapeOf<Sizes...>::dims);
+
+    using RangeSource<T, Tensor<U, Sizes...>>::RangeSource;
+
+    [[nodiscard]] auto leading_sizes() const noexcept {
+        std::array<Index, sizeof...(Sizes)> sizes{};
+        std::size_t axis = 0;
+        for (Index& size : sizes) size = static_cast<Index>(this->range.extent(axis++));
+        return sizes;
+    }
+};
+
+/// A vector is flat. A matrix has a row for each index of the first axis.
+template <class T, int Rank, class Dense>
+struct EigenSource {
+    static constexpr bool type_fits = std::same_as<typename Dense::Scalar, T>;
+    template <class S>
+    static constexpr bool shape_fits = true;
+
+    const Dense& dense;
+
+    EigenSource(const Dense& value, [[maybe_unused]] std::string_view node) : dense(value) {
+        if (Rank < 2 && dense.rows() != 1 && dense.cols() != 1 && dense.size() != 0) {
+            throw InvalidArgumentError("weft: '" + std::string(node) + "' has rank " +
+                                       std::to_string(Rank) + ", but its feed is a matrix of " +
+                                       to_string(std::array<Index, 2>{dense.rows(), dense.cols()}));
+        }
+    }
+
+    [[nodiscard]] auto leading_sizes() const noexcept {
+        if constexpr (Rank < 2 || Dense::IsVectorAtCompileTime) {
+            return std::array<Index, 0>{};
+        } else if constexpr (Rank == 2) {
+            return std::array<Index, 2>{dense.rows(), dense.cols()};
+        } else {
+            return std::array<Index, 1>{dense.rows()};
+        }
+    }
+
+    [[nodiscard]] Index count() const noexcept { return dense.size(); }
+
+    [[nodiscard]] const T* in_place() const noexcept {
+        if constexpr ((Dense::Flags & Eigen::DirectAccessBit) != 0) {
+            if ((dense.cols() <= 1 || dense.colStride() == 1) &&
+                (dense.rows() <= 1 || dense.rowStride() == dense.cols())) {
+                return dense.data();
+            }
+        }
+        return nullptr;
+    }
+
+    void copy_to(T* out) const {
+        using RowMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+        Eigen::Map<RowMajor>(out, dense.rows(), dense.cols()).noalias() = dense.matrix();
+    }
+};
+
+struct NoSource {};
+
+template <class Value>
+concept EigenDense =
+    requires(const Value& value) { []<class D>(const Eigen::DenseBase<D>&) {}(value); };
+
+template <class T, class U, Dim... Sizes>
+auto tensor_source(const Tensor<U, Sizes...>&) -> TensorSource<T, U, Sizes...>;
+
+template <class Target, class Value>
+constexpr auto choose_source() noexcept {
+    using T = typename Target::Element;
+    if constexpr (std::is_void_v<T>) {
+        return std::type_identity<NoSource>{};
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+        return std::type_identity<NumberSource<T, Value>>{};
+    } else if constexpr (is_literal<Value>) {
+        return std::type_identity<LiteralSource<T, Value>>{};
+    } else if constexpr (requires(const Value& value) { tensor_source<T>(value); }) {
+        return std::type_identity<decltype(tensor_source<T>(std::declval<const Value&>()))>{};
+    } else if constexpr (EigenDense<Value>) {
+        return std::type_identity<EigenSource<T, Target::rank, Value>>{};
+    } else if constexpr (std::ranges::sized_range<const Value>) {
+        return std::type_identity<RangeSource<T, Value>>{};
+    } else {
+        return std::type_identity<NoSource>{};
+    }
+}
+
+template <class Target, class Value>
+using SourceFor = typename decltype(choose_source<Target, std::remove_cvref_t<Value>>())::type;
+
+/// `Node` is the target's name, for the diagnostic.
+template <Name Node, class Target, class Value>
+constexpr auto check_feed() noexcept {
+    using Source = SourceFor<Target, Value>;
+    if constexpr (has_mistake<Target>) {
+        return std::false_type{};
+    } else if constexpr (std::same_as<Source, NoSource>) {
+        static_assert(never<Value>,
+                      "weft: a feed is a number, a Tensor, a flat range such as std::vector, or an "
+                      "Eigen matrix or array");
+        return std::false_type{};
+    } else {
+        constexpr bool shape_fits = Source::template shape_fits<typename Target::Shape>;
+        static_assert(Source::type_fits, "weft: a feed's element type differs from its node's");
+        static_assert(!Source::type_fits || shape_fits,
+                      "weft: a feed's shape differs from its node's");
+        return std::bool_constant<Source::type_fits && shape_fits>{};
+    }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <weft/core/errors.hpp>
+#include <weft/core/formula.hpp>
+#include <weft/core/memory.hpp>
+#include <weft/exec/frame.hpp>
+#include <weft/graph/definition.hpp>
+
+namespace weft::detail {
+
+/// The texts for messages about a node, kept apart so that a binary holds no more of its record.
+template <class Node>
+struct NodeText {
+    static constexpr std::string_view title = record_of<Node>.title();
+
+    [[noreturn, gnu::cold]] static void refuse(const std::string& given) {
+        throw InvalidArgumentError("weft: '" + std::string(title) + "' has shape " +
+                                   to_string(Node::Shape::dims) + ", but " + given);
+    }
+};
+
+/// Works out a call's run-time sizes from its feeds, and throws where they do not fit.
+template <class Plan>
+class SizeSolver {
+public:
+    explicit SizeSolver(Frame<Plan>& frame) noexcept : sizes_(frame.sizes) { sizes_.fill(unknown); }
+
+    /// Takes the sizes that a feed states.
+    template <class Node, std::size_t Count>
+    void take(const std::array<Index, Count>& given) {
+        constexpr auto positions = size_positions(Plan::table, Node::Shape::dims);
+        const auto wanted = Extents<typename Node::Shape>{}.all();
+        for (std::size_t axis = 0; axis != Count; ++axis) {
+            if (positions[axis] != none) {
+                give(positions[axis], given[axis], NodeText<Node>::title);
+            } else if (given[axis] != wanted[axis]) {
+                NodeText<Node>::refuse("its feed has " + to_string(given));
+            }
+        }
+    }
+
+    /// Finds the size that a feed's element count implies, or checks the count. A feed with two
+    /// open sizes must wait for the others, unless this is its `last_chance`.
+    template <class Node>
+    void infer(Index count, bool last_chance) {
+        constexpr auto positions = size_positions(Plan::table, Node::Shape::dims);
+        constexpr bool has_one_size = Node::Shape::dims.dynamic_count() == 1;
+        Index unit = Fixed<Node::Shape::dims.static_size()>{};
+        int open = none;
+        int open_count = 0;
+        for (const int position : positions) {
+            if (position == none) continue;
+            // A lone size is worked out afresh, so that a mismatch is told as a disagreement.
+            if (size(position) == unknown || (has_one_size && unit != 0)) {
+                open = position;
+                ++open_count;
+            } else {
+                unit = checked_product(unit, size(position));
+            }
+        }
+        if (open_count > 1 || (open_count == 1 && unit == 0)) {
+            if (last_chance) settle<Node>(count, unit, positions);
+            return;
+        }
+        if (open_count == 0 ? count != unit : count % unit != 0) refuse_count<Node>(count);
+        if (open_count == 1) give(open, count / unit, NodeText<Node>::title);
+    }
+
+    /// Evaluates the sizes that are formulas.
+    void finish() {
+        for (const Formula& formula : formulas) {
+            Index total = 0;
+            for (const Monomial& term : formula.terms) {
+                Index product = term.coefficient;
+                for (const int factor : term.factors) {
+                    if (factor != none) product = checked_product(product, size(factor));
+                }
+                total += product;
+            }
+            if (total < 0) {
+                throw InvalidArgumentError("weft: a feed is too short: it makes the size '" +
+                                           name(formula.position) + "' " + std::to_string(total));
+            }
+            give(formula.position, total, "the other feeds");
+        }
+    }
+
+private:
+    static constexpr Index unknown = -1;
+    static constexpr const auto& table = Plan::table;
+    static constexpr std::size_t size_count = table.sizes.size;
+
+    struct Monomial {
+        Index coefficient = 0;
+        std::array<int, Term::max_degree> factors{none, none, none, none, none, none};
+    };
+
+    struct Formula {
+        int position = none;
+        std::array<Monomial, Polynomial::max_terms> terms;
+    };
+
+    static constexpr auto names = [] {
+        std::array<std::string_view, size_count> all;
+        for (std::size_t i = 0; i < size_count; ++i) all[i] = table.sizes.at[i]->formula();
+        return all;
+    }();
+
+    static constexpr bool is_derived(std::size_t i) noexcept {
+        return !is_dim_name(names[i]) && follows_from_names(table, *table.sizes.at[i]);
+    }
+
+    static constexpr auto formulas = [] {
+        constexpr std::size_t count = [] {
+            std::size_t derived = 0;
+            for (std::size_t i = 0; i < size_count; ++i) derived += is_derived(i);
+            return derived;
+        }();
+        std::array<Formula, count> all;
+        for (std::size_t i = 0, next = 0; i < size_count; ++i) {
+            if (!is_derived(i)) continue;
+            Formula& formula = all[next++];
+            formula.position = static_cast<int>(i);
+            const Polynomial sum = parse(*table.sizes.at[i]);
+            for (std::size_t t = 0; t < static_cast<std::size_t>(sum.count); ++t) {
+                const Term& term = sum.terms[t];
+                formula.terms[t].coefficient = term.coefficient;
+                for (std::size_t k = 0; k < static_cast<std::size_t>(term.degree); ++k) {
+                    formula.terms[t].factors[k] = find_size(table, dim_named(term.names[k]));
+                }
+            }
+        }
+        return all;
+    }();
+
+    static std::string name(int position) {
+        return std::string(names[static_cast<std::size_t>(position)]);
+    }
+
+    Index& size(int position) noexcept { return sizes_[static_cast<std::size_t>(position)]; }
+
+    void give(int position, Index value, std::string_view giver) {
+        std::string_view& first_giver = givers_[static_cast<std::size_t>(position)];
+        if (size(position) == unknown) {
+            size(position) = value;
+            first_giver = giver;
+        } else if (size(position) != value) {
+            throw InvalidArgumentError("weft: feeds disagree on the size '" + name(position) +
+                                       "': " + std::to_string(size(position)) + " for '" +
+                                       std::string(first_giver) + "', " + std::to_string(value) +
+                                       " for '" + std::string(giver) + "'");
+        }
+    }
+
+    /// An empty feed makes its open sizes 0. Any other cannot tell them apart.
+    template <class Node>
+    void settle(Index count, Index unit, const std::array<int, max_rank>& positions) {
+        if (count != 0 && unit == 0) refuse_count<Node>(count);
+        if (count != 0) {
+            NodeText<Node>::refuse("a flat feed cannot give two run-time sizes; feed a Tensor");
+        }
+        for (const int position : positions) {
+            if (position != none && size(position) == unknown) {
+                give(position, 0, NodeText<Node>::title);
+            }
+        }
+    }
+
+    template <class Node>
+    [[noreturn]] static void refuse_count(Index count) {
+        NodeText<Node>::refuse("its feed has " + std::to_string(count) + " elements");
+    }
+
+    std::array<Index, size_count>& sizes_;
+    std::array<std::string_view, size_count> givers_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include <boost/hana/basic_tuple.hpp>
+
+#include <weft/core/view.hpp>
+#include <weft/kernels/broadcast.hpp>
+#include <weft/kernels/lanes.hpp>
+
+// A chain of elementwise ops as one loop. The chain is a list of instructions, each of which gives
+// one register of values and refers to earlier ones by position. Its type names ops and a shape
+// but no node, so all the blocks of a model share one copy of its code.
+
+namespace weft::detail::kernels {
+
+/// What an instruction may know: where the loop is, and the values so far.
+template <class S, int Split, int N, class Count, class Sums>
+struct Cursor {
+    static constexpr int lanes = N;
+    static constexpr Axes column_axes = axes_between(Split, S::rank);
+
+    const Extents<S>& extents;
+    void* const* ports;
+    Index row;
+    Index column;
+    Count count;
+    Sums sums;
+
+    template <Axes Varying>
+    [[nodiscard, gnu::always_inline]] Index offset() const noexcept {
+        const Index outer = broadcast_index<Varying, Split>(extents, row);
+        if constexpr ((Varying & column_axes) == 0) return outer;
+        return outer * extents.template count<Split>() + column;
+    }
+};
+
+template <class T>
+struct Instruction {
+    using Element = T;
+    static constexpr Axes varying = 0;
+};
+
+template <class T, int Port, Axes Varying>
+struct Load : Instruction<T> {
+    static constexpr Axes varying = Varying;
+
+    template <class At>
+    [[gnu::always_inline]] static auto run(const At& at, const auto&) noexcept {
+        const T* source = static_cast<const T*>(at.ports[Port]) + at.template offset<Varying>();
+        if constexpr ((Varying & At::column_axes) == 0) {
+            return Lanes<T, At::lanes>(*source);
+        } else {
+            return Lanes<T, At::lanes>::load(source, at.count);
+        }
+    }
+};
+
+/// `Number::value` in every lane.
+template <class T, class Number>
+struct Splat : Instruction<T> {
+    template <class At>
+    [[gnu::always_inline]] static auto run(const At&, const auto&) noexcept {
+        return Lanes<T, At::lanes>(Number::value);
+    }
+};
+
+/// The finished sums of the product whose epilogue this loop is.
+template <class T>
+struct ProductSums : Instruction<T> {
+    [[gnu::always_inline]] static auto run(const auto& at, const auto&) noexcept { return at.sums; }
+};
+
+template <class T, class Op, int... Arguments>
+struct Apply : Instruction<T> {
+    [[gnu::always_inline]] static auto run(const auto&, const auto& values) noexcept {
+        return Op::apply(boost::hana::at_c<Arguments>(values)...);
+    }
+};
+
+template <class T, int Port, int Argument>
+struct Store : Instruction<T> {
+    template <class At>
+    [[gnu::always_inline]] static auto run(const At& at, const auto& values) noexcept {
+        const auto value = boost::hana::at_c<Argument>(values);
+        value.store(static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(), at.count);
+        return value;
+    }
+};
+
+/// Runs over shape `S` as rows of columns, which are the axes from `Split` on. A load must vary
+/// along all of those or none.
+template <class S, int Split, std::size_t PortCount, class... Instructions>
+struct FusedLoop {
+    Extents<S> extents;
+    std::array<void*, PortCount> ports;
+
+    /// One register's worth. This is also the epilogue that a product calls.
+    template <class Sums, class Count>
+    [[gnu::always_inline, gnu::flatten]] void operator()(Index row, Index column, Sums sums,
+                                                         Count count) const noexcept {
+        const Cursor<S, Split, Sums::size, Count, Sums> at{extents, ports.data(), row,
+                                                           column,  count,        sums};
+        execute<Sums::size>(at, std::index_sequence_for<Instructions...>{});
+    }
+
+    /// The whole loop, where there is no product. The copy lets the ports stay in registers.
+    friend void run_all(FusedLoop loop) noexcept {
+        constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+        constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
+        constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
+        const auto columns = loop.extents.template count<Split>();
+        const Index rows = loop.extents.template count<0, Split>();
+        for (Index row = 0; row < rows; ++row) {
+            for_each_vector<lanes>(columns, [&](Index column, auto count) {
+                loop(row, column, Lanes<bool, lanes>{}, count);
+            });
+        }
+    }
+
+private:
+    template <int N, std::size_t... I>
+    [[gnu::always_inline]] static void execute(const auto& at, std::index_sequence<I...>) noexcept {
+        boost::hana::basic_tuple<Lanes<typename Instructions::Element, N>...> values;
+        ((boost::hana::at_c<I>(values) = Instructions::run(at, values)), ...);
+    }
+};
+
+/// The first axis of the longest run at the end of `S` that can be walked as one.
+template <class S, class... Instructions>
+constexpr int widest_split() noexcept {
+    const Axes all = varying_axes(S::dims, S::dims);
+    for (int split = 0; split < S::rank; ++split) {
+        const Axes columns = all & axes_between(split, S::rank);
+        bool uniform = true;
+        for (const Axes varying : {Instructions::varying...}) {
+            uniform = uniform && ((varying & columns) == 0 || (varying & columns) == columns);
+        }
+        if (uniform) return split;
+    }
+    return 0;
+}
+
+}  // namespace weft::detail::kernels

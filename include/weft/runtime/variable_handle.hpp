@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <weft/exec/results.hpp>
+#include <weft/graph/group.hpp>
+#include <weft/graph/variable.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Carries a plain value into a write. Its title is the variable's, for messages, but it declares
+/// no name.
+template <Name Label>
+struct WrittenValue : OpBase {
+    static constexpr std::string_view name = Label.view();
+    static constexpr Role role = Role::placeholder;
+};
+
+}  // namespace detail
+
+/// What `session[variable]` gives: immediate access with plain values. Each call is one atomic
+/// step, thread-safe and blocking as `run` is. The Session must outlive it.
+template <class TheSession, class TheVariable>
+class VariableHandle {
+    using Input = detail::MakeNode<detail::WrittenValue<TheVariable::name>,
+                                   typename TheVariable::Element, typename TheVariable::Shape>;
+    using Plain = typename detail::Output<TheVariable>::Type;
+
+public:
+    explicit VariableHandle(TheSession& session) noexcept : session_(&session) {}
+
+    /// A copy of the value.
+    [[nodiscard]] Plain read() const { return session_->run(TheVariable{}); }
+
+    /// These take whatever can be fed. They return the new value if it is a scalar.
+    template <class Value = Plain>
+    auto assign(const Value& value) const {
+        return run(TheVariable{}.assign(Input{}), value);
+    }
+    template <class Value = Plain>
+    auto assign_add(const Value& value) const {
+        return run(TheVariable{}.assign_add(Input{}), value);
+    }
+    template <class Value = Plain>
+    auto assign_sub(const Value& value) const {
+        return run(TheVariable{}.assign_sub(Input{}), value);
+    }
+
+private:
+    auto run(auto write, const auto& value) const {
+        if constexpr (TheVariable::rank == 0) {
+            return session_->run(write, Input{} = value);
+        } else {
+            session_->run(group(write), Input{} = value);
+        }
+    }
+
+    TheSession* session_;
+};
+
+}  // namespace weft

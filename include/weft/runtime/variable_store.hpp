@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/core/errors.hpp>
+#include <weft/core/memory.hpp>
+#include <weft/sync/fair_lock.hpp>
+
+namespace weft::detail {
+
+/// Where a Session keeps one variable.
+struct VariableSlot {
+    std::string_view name;
+    Index offset = 0;
+    bool has_initial_value = false;
+};
+
+/// What one call does to one variable.
+struct VariableAccess {
+    std::size_t variable = 0;  ///< Among the Session's.
+    int slot = 0;              ///< Among the plan's.
+    bool reads = false;
+    bool writes = false;
+};
+
+/// A Session's variables in one block of memory, each behind its own lock.
+class VariableStore {
+public:
+    VariableStore(std::span<const VariableSlot> slots, Index bytes)
+        : slots_(slots), memory_(bytes), states_(slots.size()) {}
+
+    [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
+        return memory_.data() + slots_[variable].offset;
+    }
+
+    /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
+    class Step {
+    public:
+        Step(VariableStore& store, std::span<const VariableAccess> accesses)
+            : store_(store), accesses_(accesses) {
+            for (const VariableAccess& access : accesses_) {
+                FairLock& lock = store_.states_[access.variable].lock;
+                access.writes ? lock.lock() : lock.lock_shared();
+            }
+        }
+
+        Step(const Step&) = delete;
+        Step& operator=(const Step&) = delete;
+
+        ~Step() {
+            for (const VariableAccess& access : accesses_) {
+                FairLock& lock = store_.states_[access.variable].lock;
+                access.writes ? lock.unlock() : lock.unlock_shared();
+            }
+        }
+
+        void require_values() const {
+            for (const VariableAccess& access : accesses_) {
+                if (access.reads && !store_.states_[access.variable].has_value) [[unlikely]] {
+                    refuse_unassigned(store_.slots_[access.variable].name);
+                }
+            }
+        }
+
+        /// Call once the step has succeeded.
+        void commit() const noexcept {
+            for (const VariableAccess& access : accesses_) {
+                if (access.writes) store_.states_[access.variable].has_value = true;
+            }
+        }
+
+        /// Call once the initial values are written, with every variable locked.
+        void commit_initial_values() const noexcept {
+            for (std::size_t v = 0; v < store_.slots_.size(); ++v) {
+                store_.states_[v].has_value = store_.slots_[v].has_initial_value;
+            }
+        }
+
+    private:
+        VariableStore& store_;
+        std::span<const VariableAccess> accesses_;
+    };
+
+private:
+    struct alignas(alignment) State {
+        bool has_value = false;
+        FairLock lock;
+    };
+
+    [[noreturn]] static void refuse_unassigned(std::string_view name) {
+        throw FailedPreconditionError("weft: variable '" + std::string(name) +
+                                      "' has no value; assign it, or declare an initial value");
+    }
+
+    std::span<const VariableSlot> slots_;
+    AlignedBuffer memory_;
+    std::vector<State> states_;
+};
+
+}  // namespace weft::detail
