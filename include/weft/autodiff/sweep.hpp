@@ -1,0 +1,183 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <weft/graph/flatten.hpp>
+#include <weft/ops/reduce_ops.hpp>
+
+// Reverse-mode differentiation. A row's cotangent is the sum of what its users' gradient rules
+// give it. That does not depend on which gradients were asked for, so they all share the work.
+
+namespace weft::detail {
+
+/// Row `user` takes some row as its operand number `position`.
+struct OperandUse {
+    int user = none;
+    int position = 0;
+};
+
+/// The edges along which a gradient flows, grouped by the row that it flows into.
+template <class Graph>
+struct Flow {
+    static constexpr auto size = static_cast<std::size_t>(Graph::size);
+
+    bool is_reached[size]{};
+    int first_use[size + 2]{};  ///< Row `r` has the uses from `first_use[r]` to `first_use[r + 1]`.
+    OperandUse uses[static_cast<std::size_t>(Graph::input_count) + 1];
+
+    constexpr explicit Flow(const Graph& graph) {
+        is_reached[graph.roots[0]] = true;
+        for_each_edge(graph, [&](int row, OperandUse) {
+            is_reached[row] = true;
+            ++first_use[row + 2];
+        });
+        for (std::size_t row = 2; row < size + 2; ++row) first_use[row] += first_use[row - 1];
+        for_each_edge(graph, [&](int row, OperandUse use) { uses[first_use[row + 1]++] = use; });
+    }
+
+private:
+    constexpr void for_each_edge(const Graph& graph, auto visit) const {
+        for (int user = Graph::size - 1; user >= 0; --user) {
+            const Record* node = graph.entries[user].node;
+            if (!is_reached[user] || !node->is_differentiable) continue;
+            for (int position = 0; position < node->operand_count; ++position) {
+                if (node->inputs[position]->value->is_floating) {
+                    visit(graph.input(user, position), OperandUse{user, position});
+                }
+            }
+        }
+    }
+};
+
+template <Hash Loss>
+struct Sweep {
+    static constexpr const auto& graph = Flattened<Ids<Loss>>::graph;
+    static constexpr Flow flow{graph};
+};
+
+template <Hash Loss, int Row>
+struct Cotangent;
+
+template <class Op, int Position, class Dy, class Y, class... Operands>
+constexpr auto pull_back(List<Operands...>) noexcept {
+    using S = typename TypeAt<Position, Operands...>::Shape;
+    return sum_to<S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
+}
+
+/// What uses `Begin` up to `End` give, added up as a tree to keep the recursion shallow.
+template <Hash Loss, int Begin, int End>
+constexpr auto contributions() noexcept {
+    if constexpr (End - Begin == 1) {
+        constexpr OperandUse use = Sweep<Loss>::flow.uses[Begin];
+        using User = DefinitionOf<Sweep<Loss>::graph.entries[use.user].node->id>;
+        return decltype(pull_back<typename User::Op, use.position,
+                                  typename Cotangent<Loss, use.user>::Node, typename User::Handle>(
+            typename User::Operands{})){};
+    } else {
+        constexpr int middle = Begin + (End - Begin) / 2;
+        return decltype(contributions<Loss, Begin, middle>() +
+                        contributions<Loss, middle, End>()){};
+    }
+}
+
+template <Hash Loss, int Row>
+constexpr auto cotangent() noexcept {
+    constexpr const auto& flow = Sweep<Loss>::flow;
+    if constexpr (Row == Sweep<Loss>::graph.roots[0]) {
+        return ones_like(NodeOf<Loss>{});
+    } else {
+        return decltype(contributions<Loss, flow.first_use[Row], flow.first_use[Row + 1]>()){};
+    }
+}
+
+template <Hash Loss, int Row>
+struct Cotangent {
+    using Node = decltype(cotangent<Loss, Row>());
+};
+
+/// The gradients of `Loss` for some nodes.
+template <Hash Loss, Hash... Targets>
+class Backward {
+    static constexpr const auto& graph = Sweep<Loss>::graph;
+    static constexpr const auto& flow = Sweep<Loss>::flow;
+    static constexpr auto size = static_cast<std::size_t>(graph.size);
+
+    struct Rows {
+        Selection<size> needed;               ///< From the loss back.
+        int first[sizeof...(Targets) + 1]{};  ///< For each target, a row that stands for it,
+        int next[size]{};                     ///< and a chain of others, if `after` placed it.
+    };
+
+    static constexpr Rows rows = [] {
+        Rows found;
+        HashMap last_row;
+        for (const Hash target : {Hash{0}, Targets...}) last_row.set(target, graph.size);
+
+        Scratch<bool> needed(graph.size, false);
+        for (int row = 0; row < graph.size; ++row) {
+            if (!flow.is_reached[row]) continue;
+            const Record* node = graph.entries[row].node;
+            // A placed read passes its gradient on to the variable, and so must not count twice.
+            const bool by_id = last_row.find(node->id) != none || node->role == Role::read;
+            const Hash key = by_id ? node->id : node->origin;
+            if (const int last = last_row.find(key); last != none) {
+                found.next[row] = last;
+                last_row.set(key, row);
+                needed.at[row] = true;
+            }
+            for (int use = flow.first_use[row]; needed.at[row] && use < flow.first_use[row + 1];
+                 ++use) {
+                needed.at[flow.uses[use].user] = true;
+            }
+        }
+        for (int row = graph.size - 1; row >= 0; --row) {
+            if (needed.at[row]) found.needed.add(static_cast<std::size_t>(row));
+        }
+        std::size_t index = 0;
+        for (const Hash target : {Targets..., Hash{0}})
+            found.first[index++] = last_row.find(target);
+        return found;
+    }();
+
+    /// Builds each cotangent after its users', so that none recurses through the graph's depth.
+    template <std::size_t... I>
+    static constexpr auto build(std::index_sequence<I...>) noexcept {
+        return all_of({(sizeof(Cotangent<Loss, static_cast<int>(rows.needed.at[I])>) > 0)...});
+    }
+
+    template <int Row>
+    static constexpr auto total() noexcept {
+        using Own = typename Cotangent<Loss, Row>::Node;
+        if constexpr (rows.next[Row] == graph.size) {
+            return Own{};
+        } else {
+            return Own{} + total<rows.next[Row]>();
+        }
+    }
+
+    template <std::size_t I, Hash Target>
+    static constexpr auto gradient() noexcept {
+        if constexpr (reaches(I)) {
+            return total<rows.first[I]>();
+        } else {
+            return ZerosLike<NodeOf<Target>>{};
+        }
+    }
+
+public:
+    /// Whether any gradient flows from the loss to that target.
+    static constexpr bool reaches(std::size_t target) noexcept {
+        return rows.first[target] != graph.size;
+    }
+
+    static constexpr auto gradients() noexcept {
+        static_assert(build(std::make_index_sequence<rows.needed.count>{}));
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return List<decltype(gradient<I, Targets>())...>{};
+        }(std::make_index_sequence<sizeof...(Targets)>{});
+    }
+};
+
+}  // namespace weft::detail

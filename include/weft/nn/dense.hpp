@@ -1,0 +1,75 @@
+#pragma once
+
+#include <concepts>
+
+#include <weft/nn/initializers.hpp>
+#include <weft/nn/layer.hpp>
+#include <weft/ops/activations.hpp>
+#include <weft/ops/matmul.hpp>
+
+namespace weft {
+namespace detail {
+
+struct NoBias {};
+
+template <Name Label, Index Units, class Activation, class KernelInit, class BiasInit>
+struct Dense {
+    [[no_unique_address]] Activation activation;
+
+    template <class Input, TrainingMode... Mode>
+    constexpr auto operator()(Input input, Mode... mode) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        using T = typename In::Element;
+        constexpr Dim inputs = In::Shape::dims.from_back(0);
+        constexpr bool valid = In::rank > 0 && inputs.is_static();
+        static_assert(valid || has_mistake<In>,
+                      "weft: dense needs an input whose last size is static");
+
+        if constexpr (valid) {
+            const auto product =
+                matmul(In{}, variable<Label + "/kernel", T, inputs, Units>(KernelInit{}));
+            if constexpr (std::same_as<BiasInit, NoBias>) {
+                return call_layer(activation, product, mode...);
+            } else {
+                const auto bias = variable<Label + "/bias", T, Units>(BiasInit{});
+                return call_layer(activation, product + bias, mode...);
+            }
+        } else {
+            return StandIn<
+                T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Units})>>{};
+        }
+    }
+};
+
+struct Flatten {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand(input));
+        check_axis<0, In>();
+        constexpr const Dims& dims = In::Shape::dims;
+        return reshape_to<ShapeOf<dims.from_back(In::rank > 0 ? In::rank - 1 : 0),
+                                  dims.between(1, In::rank).element_count()>>(In{});
+    }
+};
+
+}  // namespace detail
+
+/// In place of a bias initializer: the layer has no bias.
+inline constexpr detail::NoBias no_bias{};
+
+/// The layer `activation(matmul(x, kernel) + bias)` over the last axis of `x`. It owns the
+/// variables "name/kernel" [inputs, units] and "name/bias" [units], in the element type of `x`.
+/// Applying it twice shares them.
+template <Name Label, detail::Index Units, class Activation = detail::Linear,
+          class KernelInit = std::remove_const_t<decltype(glorot_uniform)>,
+          class BiasInit = std::remove_const_t<decltype(zeros)>>
+constexpr auto dense(Activation activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
+    static_assert(Units > 0, "weft: dense needs at least one unit");
+    return detail::Dense<Label, (Units > 0 ? Units : 1), Activation, KernelInit, BiasInit>{
+        activation};
+}
+
+/// The layer that keeps the first axis and merges the others.
+constexpr detail::Flatten flatten() noexcept { return {}; }
+
+}  // namespace weft

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include <weft/autodiff/gradient.hpp>
+#include <weft/graph/group.hpp>
+#include <weft/graph/variables_of.hpp>
+#include <weft/nn/clipping.hpp>
+
+// What every optimizer shares: choosing variables, clipping, the global step and the names of its
+// state. A rule adds `update<Label>(variable, gradient)`, built from public ops.
+
+namespace weft {
+namespace detail {
+
+/// State of optimizer `Label` for variable `V`. The name, "adam/hidden/kernel/m", is a key in
+/// checkpoints and must not change.
+template <Name Label, Name Part, class V>
+constexpr auto slot(auto initial) noexcept {
+    return [initial]<auto... Sizes>(Shape<Sizes...>) {
+        return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
+            initial, untrainable);
+    }(typename V::Shape{});
+}
+
+struct NoClipping {
+    static constexpr auto apply(auto gradients) noexcept { return gradients; }
+};
+
+template <class Limit>
+struct ValueClipping {
+    static constexpr auto apply(auto gradients) noexcept {
+        return clip_by_value(gradients, -Limit{}, Limit{});
+    }
+};
+
+template <class Limit>
+struct NormClipping {
+    static constexpr auto apply(auto gradients) noexcept {
+        return clip_by_norm(gradients, Limit{});
+    }
+};
+
+template <class Limit>
+struct GlobalNormClipping {
+    static constexpr auto apply(auto gradients) noexcept {
+        return clip_by_global_norm(gradients, Limit{});
+    }
+};
+
+template <class A>
+concept StepVariable = is_variable<A> && Integer<typename A::Element> && A::rank == 0;
+
+template <class A, class B>
+concept Alike = std::same_as<typename A::Element, typename B::Element> &&
+                std::same_as<typename A::Shape, typename B::Shape>;
+
+/// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a stand-in.
+template <class Value>
+constexpr auto checked_hyper(Value value) noexcept {
+    using Checked = decltype(hyper<StandIn<double, Shape<>>>(value));
+    if constexpr (AnyNode<Checked>) {
+        return std::conditional_t<has_mistake<Checked>, Checked, Value>{};
+    } else {
+        return Checked{};
+    }
+}
+
+template <class Value>
+using Hyper = decltype(checked_hyper(Value{}));
+
+}  // namespace detail
+
+/// Builds the effects that train variables. It is empty: its state is variables of its own, kept
+/// per optimizer name and trained variable.
+template <Name Label, class Rule, class Clipping = detail::NoClipping>
+class [[nodiscard]] Optimizer {
+public:
+    /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
+    /// variables, by default the trainable ones beneath `loss`; then an integer variable to add 1
+    /// to. Variables that no gradient reaches are left alone.
+    template <class Loss, detail::StepVariable... Step>
+    constexpr auto minimize(Loss loss, Step... step) const noexcept {
+        return minimize(loss, trainable_variables(loss), step...);
+    }
+
+    template <class Loss, class Variables, class... Step>
+        requires(!detail::StepVariable<Variables>)
+    constexpr auto minimize(Loss loss, const Variables& variables, Step... step) const noexcept {
+        using Listed = decltype(detail::as_list(variables));
+        static_assert(detail::RealNode<Loss>,
+                      "weft: minimize takes a float or double node as its loss");
+        static_assert(!detail::RealNode<Loss> || are_real_variables(Listed{}),
+                      "weft: an optimizer trains a list of float or double variables");
+        if constexpr (detail::RealNode<Loss> && are_real_variables(Listed{})) {
+            using Trained = decltype(detail::reached_by(loss, Listed{}));
+            static_assert(Trained::size() > 0 || detail::has_mistake<Loss>,
+                          "weft: minimize has nothing to train; no gradient of this loss reaches a "
+                          "trainable variable");
+            if constexpr (Trained::size() > 0) {
+                return decltype(apply_gradients(gradients(loss, Trained{}), Trained{}, step...)){};
+            } else {
+                return detail::MistakenEffect{};
+            }
+        } else {
+            return detail::MistakenEffect{};
+        }
+    }
+
+    /// The same, from a list of gradients and the list of their variables.
+    template <class Gradients, class Variables, class... Step>
+    constexpr auto apply_gradients(const Gradients& gradients, const Variables& variables,
+                                   Step...) const noexcept {
+        using G = decltype(detail::as_list(gradients));
+        using V = decltype(detail::as_list(variables));
+        constexpr bool paired = are_real_variables(V{}) && are_paired(G{}, V{});
+        constexpr bool counted = sizeof...(Step) <= 1 && (detail::StepVariable<Step> && ...);
+        static_assert(paired,
+                      "weft: apply_gradients takes a list of gradients, then a list of as many "
+                      "variables with the same types and shapes");
+        static_assert(!paired || counted, "weft: a step is one scalar integer variable");
+        if constexpr (paired && counted) {
+            using Updates =
+                decltype(update_all(detail::reversed(Clipping::apply(G{})), detail::reversed(V{})));
+            return count(Updates{}, Step{}...);
+        } else {
+            return detail::MistakenEffect{};
+        }
+    }
+
+    /// The same optimizer, which first holds each element of a gradient within `limit` of zero.
+    template <class Limit>
+    constexpr auto clip_value(Limit) const noexcept {
+        return clipped<detail::ValueClipping<detail::Hyper<Limit>>>();
+    }
+
+    /// The same optimizer, which first limits the norm of each variable's gradient.
+    template <class Limit>
+    constexpr auto clip_norm(Limit) const noexcept {
+        return clipped<detail::NormClipping<detail::Hyper<Limit>>>();
+    }
+
+    /// The same optimizer, which first limits the norm of all the gradients together.
+    template <class Limit>
+    constexpr auto clip_global_norm(Limit) const noexcept {
+        return clipped<detail::GlobalNormClipping<detail::Hyper<Limit>>>();
+    }
+
+private:
+    template <class... V>
+    static constexpr bool are_real_variables(List<V...>) noexcept {
+        return detail::all_of({(detail::is_variable<V> && detail::RealNode<V>)...});
+    }
+
+    template <class... G, class... V>
+    static constexpr bool are_paired(List<G...>, List<V...>) noexcept {
+        if constexpr (sizeof...(G) == sizeof...(V)) {
+            return detail::all_of({detail::Alike<G, V>...});
+        }
+        return false;
+    }
+
+    template <class Other>
+    static constexpr auto clipped() noexcept {
+        static_assert(std::same_as<Clipping, detail::NoClipping>,
+                      "weft: an optimizer clips in one way only");
+        return Optimizer<Label, Rule, Other>{};
+    }
+
+    /// The last layer comes first. Its gradient is ready first, and can then be dropped.
+    template <class... G, class... V>
+    static constexpr auto update_all(List<G...>, List<V...>) noexcept {
+        return group(decltype(Rule::template update<Label>(V{}, G{})){}...);
+    }
+
+    static constexpr auto count(auto updates) noexcept { return updates; }
+
+    /// The increment is named after the updates, so that two optimizers each add their own 1.
+    template <class Updates>
+    static constexpr auto count(Updates updates, auto step) noexcept {
+        return group(updates, step.template assign_add<detail::numeral<Updates::id>()>(1_w));
+    }
+};
+
+}  // namespace weft

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include <weft/nn/optimizer.hpp>
+
+// Keras's formulas, defaults and order of arguments. Every hyper-parameter is a literal or any
+// scalar node. Two optimizers of one kind on the same variable need different names.
+
+namespace weft {
+namespace detail {
+
+struct Nesterov {};
+struct Centered {};
+
+/// Whether a hyper-parameter is the literal zero, which needs no state.
+template <class Value>
+inline constexpr bool is_off = requires { requires Value::value == 0; };
+
+template <class Rate, class Momentum, bool LooksAhead>
+struct SgdRule {
+    template <Name Label, class V>
+    static constexpr auto update(V weight, auto gradient) noexcept {
+        const auto descent = gradient * hyper<V>(Rate{});
+        if constexpr (is_off<Momentum>) {
+            return weight.template assign_sub<Label>(descent);
+        } else {
+            const auto momentum = hyper<V>(Momentum{});
+            const auto m = slot<Label, "momentum", V>(0_w);
+            const auto velocity = m.assign(m * momentum - descent);
+            if constexpr (LooksAhead) {
+                return weight.assign_add(velocity * momentum - descent);
+            } else {
+                return weight.assign_add(velocity);
+            }
+        }
+    }
+};
+
+template <class Rate, class Rho, class Momentum, class Epsilon, bool IsCentered>
+struct RmsPropRule {
+    template <Name Label, class V>
+    static constexpr auto update(V weight, auto gradient) noexcept {
+        const auto descent =
+            gradient * hyper<V>(Rate{}) / sqrt(variance<Label, V>(gradient) + hyper<V>(Epsilon{}));
+        if constexpr (is_off<Momentum>) {
+            return weight.assign_sub(descent);
+        } else {
+            const auto m = slot<Label, "momentum", V>(0_w);
+            return weight.assign_sub(m.assign(m * hyper<V>(Momentum{}) + descent));
+        }
+    }
+
+    template <Name Label, Name Part, class V>
+    static constexpr auto average(auto value) noexcept {
+        const auto rho = hyper<V>(Rho{});
+        const auto so_far = slot<Label, Part, V>(0_w);
+        return so_far.assign(so_far * rho + value * (1_w - rho));
+    }
+
+    template <Name Label, class V>
+    static constexpr auto variance(auto gradient) noexcept {
+        const auto mean_square = average<Label, "mean_square", V>(square(gradient));
+        if constexpr (IsCentered) {
+            return mean_square - square(average<Label, "mean", V>(gradient));
+        } else {
+            return mean_square;
+        }
+    }
+};
+
+template <class Rate, class Initial, class Epsilon>
+struct AdagradRule {
+    template <Name Label, class V>
+    static constexpr auto update(V weight, auto gradient) noexcept {
+        const auto a = slot<Label, "accumulator", V>(hyper<V>(Initial{}));
+        const auto total = a.assign(a + square(gradient));
+        return weight.assign_sub(gradient * hyper<V>(Rate{}) / sqrt(total + hyper<V>(Epsilon{})));
+    }
+};
+
+template <class Rate, class Decay, class Beta1, class Beta2, class Epsilon>
+struct AdamRule {
+    template <Name Label, class V>
+    static constexpr auto update(V weight, auto gradient) noexcept {
+        const auto rate = hyper<V>(Rate{});
+        const auto beta1 = hyper<V>(Beta1{});
+        const auto beta2 = hyper<V>(Beta2{});
+        const auto steps = variable<Label + "/" + V::name + "/step", std::int64_t>(0_w);
+        const auto t = cast<typename V::Element>(steps.assign_add(1_w));
+        const auto corrected_rate = rate * sqrt(1_w - pow(beta2, t)) / (1_w - pow(beta1, t));
+
+        const auto m = slot<Label, "m", V>(0_w);
+        const auto v = slot<Label, "v", V>(0_w);
+        const auto mean = m.assign(m + (gradient - m) * (1_w - beta1));
+        const auto mean_square = v.assign(v + (square(gradient) - v) * (1_w - beta2));
+        const auto descent = mean * corrected_rate / (sqrt(mean_square) + hyper<V>(Epsilon{}));
+        if constexpr (is_off<Decay>) {
+            return weight.assign_sub(descent);
+        } else {
+            return weight.assign_sub(descent + weight * (rate * hyper<V>(Decay{})));
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The last argument of `sgd`: Nesterov's momentum.
+inline constexpr detail::Nesterov nesterov{};
+
+/// The last argument of `rmsprop`: divide by the gradient's deviation, not its root mean square.
+inline constexpr detail::Centered centered{};
+
+/// `m = momentum * m - rate * g`, then `w += m`, or with `nesterov` `w += momentum * m - rate * g`.
+template <Name Label = "sgd", class Rate = decltype(0.01_w), class Momentum = decltype(0_w),
+          std::same_as<detail::Nesterov>... Flag>
+constexpr auto sgd(Rate = {}, Momentum = {}, Flag...) noexcept {
+    using detail::Hyper;
+    return Optimizer<Label, detail::SgdRule<Hyper<Rate>, Hyper<Momentum>, (sizeof...(Flag) > 0)>>{};
+}
+
+/// `v = rho * v + (1 - rho) * g^2`, then `w -= rate * g / sqrt(v + epsilon)`.
+template <Name Label = "rmsprop", class Rate = decltype(1e-3_w), class Rho = decltype(0.9_w),
+          class Momentum = decltype(0_w), class Epsilon = decltype(1e-7_w),
+          std::same_as<detail::Centered>... Flag>
+constexpr auto rmsprop(Rate = {}, Rho = {}, Momentum = {}, Epsilon = {}, Flag...) noexcept {
+    using detail::Hyper;
+    return Optimizer<Label, detail::RmsPropRule<Hyper<Rate>, Hyper<Rho>, Hyper<Momentum>,
+                                                Hyper<Epsilon>, (sizeof...(Flag) > 0)>>{};
+}
+
+/// `a += g^2`, from `initial`, then `w -= rate * g / sqrt(a + epsilon)`.
+template <Name Label = "adagrad", class Rate = decltype(1e-3_w), class Initial = decltype(0.1_w),
+          class Epsilon = decltype(1e-7_w)>
+constexpr auto adagrad(Rate = {}, Initial = {}, Epsilon = {}) noexcept {
+    using detail::Hyper;
+    return Optimizer<Label, detail::AdagradRule<Hyper<Rate>, Hyper<Initial>, Hyper<Epsilon>>>{};
+}
+
+/// Adam, after `w -= rate * decay * w`.
+template <Name Label = "adamw", class Rate = decltype(1e-3_w), class Decay = decltype(0.004_w),
+          class Beta1 = decltype(0.9_w), class Beta2 = decltype(0.999_w),
+          class Epsilon = decltype(1e-7_w)>
+constexpr auto adamw(Rate = {}, Decay = {}, Beta1 = {}, Beta2 = {}, Epsilon = {}) noexcept {
+    using detail::Hyper;
+    return Optimizer<Label, detail::AdamRule<Hyper<Rate>, Hyper<Decay>, Hyper<Beta1>, Hyper<Beta2>,
+                                             Hyper<Epsilon>>>{};
+}
+
+/// With running means `m` of `g` and `v` of `g^2`, at step `t`:
+/// `w -= rate * sqrt(1 - beta2^t) / (1 - beta1^t) * m / (sqrt(v) + epsilon)`.
+template <Name Label = "adam", class Rate = decltype(1e-3_w), class Beta1 = decltype(0.9_w),
+          class Beta2 = decltype(0.999_w), class Epsilon = decltype(1e-7_w)>
+constexpr auto adam(Rate rate = {}, Beta1 beta1 = {}, Beta2 beta2 = {},
+                    Epsilon epsilon = {}) noexcept {
+    return adamw<Label>(rate, 0_w, beta1, beta2, epsilon);
+}
+
+}  // namespace weft

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include <weft/graph/rewrite.hpp>
+#include <weft/graph/variable.hpp>
+#include <weft/nn/layer.hpp>
+
+// A scope applies its layer to stand-ins for the arguments, then rebuilds the result with the names
+// prefixed and the real arguments put in. So any callable can be scoped without knowing of it.
+
+namespace weft {
+namespace detail {
+
+template <std::size_t Position>
+struct ScopeArgument : OpBase {
+    static constexpr std::string_view name = "scope_argument";
+    static constexpr Role role = Role::placeholder;
+    static constexpr std::size_t position = Position;
+};
+
+/// The rule that renames a graph and gives it its arguments.
+template <Name Prefix, class... Arguments>
+struct Rename {
+    template <class Op>
+    static constexpr auto renamed() noexcept {
+        if constexpr (requires { typename Op::template Prefixed<Prefix>; }) {
+            return typename Op::template Prefixed<Prefix>{};
+        } else {
+            return Op{};
+        }
+    }
+
+    template <class D>
+    static constexpr Hash origin() noexcept {
+        if constexpr (D::record.origin == D::id) {
+            return 0;
+        } else {
+            return Rebuilt<Rename, D::record.origin>::Node::id;
+        }
+    }
+
+    template <Hash Id>
+    static constexpr auto rebuild() noexcept {
+        using D = DefinitionOf<Id>;
+        using Op = typename D::Op;
+        if constexpr (requires { Op::position; }) {
+            return typename TypeAt<Op::position, Arguments...>::Handle{};
+        } else {
+            using Handle = typename D::Handle;
+            return Defined<
+                Definition<decltype(renamed<Op>()), typename Handle::Element,
+                           typename Handle::Shape, RebuiltList<Rename, typename D::Operands>,
+                           RebuiltList<Rename, typename D::Controls>, origin<D>()>>{};
+        }
+    }
+};
+
+template <std::size_t Position, class Argument>
+constexpr auto stand_in_for(Argument argument) noexcept {
+    if constexpr (AnyNode<Argument>) {
+        return MakeNode<ScopeArgument<Position>, typename Argument::Element,
+                        typename Argument::Shape>{};
+    } else {
+        return argument;
+    }
+}
+
+/// Drops a final `training` that the layer does not take.
+template <class Layer, class... Arguments>
+constexpr auto call_with(const Layer& layer, Arguments... arguments) noexcept {
+    constexpr std::size_t last = sizeof...(Arguments) - 1;
+    if constexpr (TrainingMode<TypeAt<last, Arguments...>> &&
+                  !std::invocable<const Layer&, Arguments...>) {
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return layer(TypeAt<I, Arguments...>{}...);
+        }(std::make_index_sequence<last>{});
+    } else {
+        return layer(arguments...);
+    }
+}
+
+template <class Rule, class... Nodes>
+constexpr auto rewrite_result(List<Nodes...>) noexcept {
+    return List<decltype(rewrite<Rule, Initializers::follow>(Nodes{}))...>{};
+}
+
+template <class Rule>
+constexpr auto rewrite_result(AnyNode auto node) noexcept {
+    return rewrite<Rule, Initializers::follow>(node);
+}
+
+template <Name Label, class Layer, class... Arguments, std::size_t... I>
+auto scoped_result(std::index_sequence<I...>)
+    -> decltype(rewrite_result<Rename<Label + "/", Arguments...>>(
+        call_with(std::declval<const Layer&>(), stand_in_for<I>(Arguments{})...)));
+
+template <Name Label, class Layer>
+struct Scope {
+    template <class... Arguments>
+    constexpr auto operator()(Arguments...) const noexcept {
+        return decltype(scoped_result<Label, Layer, Arguments...>(
+            std::index_sequence_for<Arguments...>{})){};
+    }
+};
+
+template <std::size_t Begin, std::size_t End, class Layer>
+struct Repeat {
+    /// By halves, to keep the recursion shallow.
+    template <class Input, class... Others>
+    constexpr auto operator()(Input input, [[maybe_unused]] Others... others) const noexcept {
+        constexpr std::size_t middle = Begin + (End - Begin) / 2;
+        if constexpr (Begin == End) {
+            return input;
+        } else if constexpr (Begin + 1 == End) {
+            return Scope<numeral<Begin>(), Layer>{}(input, others...);
+        } else {
+            return decltype(Repeat<middle, End, Layer>{}(
+                Repeat<Begin, middle, Layer>{}(input, others...), others...)){};
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The same layer with "name/" before the name of every variable and random node that it uses, so
+/// that it has its own. That includes those it captures; to share a node, pass it as an argument.
+template <Name Label, class Layer>
+constexpr auto scope(const Layer&) noexcept {
+    return detail::Scope<Label, Layer>{};
+}
+
+/// The layer that applies `Count` copies of a layer in turn, in the scopes "0", "1" and so on.
+/// Arguments after the first go to every copy.
+template <std::size_t Count, class Layer>
+constexpr auto repeat(const Layer&) noexcept {
+    return detail::Repeat<0, Count, Layer>{};
+}
+
+}  // namespace weft

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <concepts>
+
+#include <weft/ops/elementwise.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class T>
+struct Cast : Elementwise<"cast", Domain::any> {
+    static constexpr auto apply(auto a) noexcept { return kernels::convert<T>(a); }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        return elementwise<Cast<typename A::Element>>(dy);
+    }
+};
+
+}  // namespace detail
+
+/// Converts the elements. A real number is truncated to an integer; one that does not fit, or a
+/// NaN, gives the lowest `int` or `int64_t`. Anything but zero is `true`.
+template <class T, class A>
+constexpr auto cast(A a) noexcept {
+    static_assert(Element<T>, "weft: cast takes float, double, int, int64_t, uint8_t or bool");
+    if constexpr (!Element<T>) {
+        return detail::StandIn<T, detail::ShapeOfOperand<A>>{};
+    } else if constexpr (detail::operands_fit<T, A>) {
+        return detail::AsNode<T, A>{};
+    } else {
+        return detail::elementwise<detail::Cast<T>>(a);
+    }
+}
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include <weft/kernels/copy.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
+
+namespace weft {
+namespace detail {
+
+/// The sizes along `axis` of the first `count` shapes, added up.
+constexpr Dim total_size(std::initializer_list<Dims> shapes, int axis, std::size_t count) noexcept {
+    Dim total = 0;
+    for (std::size_t i = 0; i < count; ++i) total = total + shapes.begin()[i][axis];
+    return total;
+}
+
+template <int Axis>
+struct Concat : OpBase {
+    static constexpr std::string_view name = "concat";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto... parts) noexcept {
+        if (out.count() == 0) return;
+        auto* next = out.data;
+        const auto append = [&](auto part) {
+            const auto width = part.template count<Axis>();
+            kernels::copy_rows(part.data, width, next, out.template count<Axis>(),
+                               out.template count<0, Axis>(), width);
+            next += Index{width};
+        };
+        (append(parts), ...);
+    }
+
+    template <int I, class... Parts>
+    static constexpr auto gradient(auto dy, auto, Parts...) noexcept {
+        constexpr Dim offset = total_size({Parts::Shape::dims...}, Axis, I);
+        return window<Axis, offset, TypeAt<I, Parts...>::Shape::dims[Axis], false>(dy);
+    }
+};
+
+}  // namespace detail
+
+/// Joins nodes along an axis. Their other sizes must be equal.
+template <int Axis, class A, class... More>
+constexpr auto concat(A, More...) noexcept {
+    using T = detail::CommonElement<A, More...>;
+    using First = detail::AsNode<T, A>;
+    detail::check_operands<T, A, More...>();
+    constexpr bool fit = detail::operands_fit<T, A, More...>;
+    if constexpr (fit) detail::check_axis<Axis, First>();
+
+    constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
+    constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
+    constexpr const detail::Dims& dims = First::Shape::dims;
+    constexpr bool aligned = ((detail::dims_of<More>.with(axis, dims[axis]) == dims) && ...);
+    static_assert(!sound || aligned,
+                  "weft: concat needs equal sizes on every axis but the joined one");
+
+    if constexpr (sound && aligned) {
+        constexpr Dim size =
+            detail::total_size({dims, detail::dims_of<More>...}, axis, 1 + sizeof...(More));
+        return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
+            First{}, detail::AsNode<T, More>{}...);
+    } else {
+        return detail::StandIn<T, typename First::Shape>{};
+    }
+}
+
+/// Joins nodes of one shape along a new axis.
+template <int Axis, class... A>
+constexpr auto stack(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    detail::check_operands<T, A...>();
+    return concat<Axis>(expand_dims<Axis>(detail::AsNode<T, A>{})...);
+}
+
+}  // namespace weft

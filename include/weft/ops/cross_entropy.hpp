@@ -1,0 +1,98 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+
+#include <weft/ops/activations.hpp>
+#include <weft/ops/gather.hpp>
+#include <weft/ops/softmax.hpp>
+
+// Each takes logits first, and gives one loss per example. A class may be masked with a logit of
+// -inf: as long as its label is 0, neither the loss nor its gradient is NaN.
+
+namespace weft {
+namespace detail {
+
+struct SparseCrossEntropy : OpBase {
+    static constexpr std::string_view name = "sparse_softmax_cross_entropy";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto logits, auto labels) noexcept {
+        kernels::sparse_cross_entropy(logits.data, labels.data, out.data, rows_of(logits),
+                                      columns_of(logits));
+    }
+
+    template <int, class Logits>
+    static constexpr auto gradient(auto dy, auto, Logits logits, auto labels) noexcept {
+        constexpr Dim classes = Logits::Shape::dims.from_back(0);
+        return (softmax(logits) - one_hot<classes, typename Logits::Element>(labels)) *
+               expand_dims<-1>(dy);
+    }
+};
+
+struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
+    template <class V>
+    static V apply(V logit, V label) noexcept {
+        const V weight = kernels::select(logit < V{}, -label, splat<V>(1) - label);
+        return Weigh::apply(weight, logit) + Softplus::excess(logit);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto logit, auto label) noexcept {
+        if constexpr (I == 0) {
+            return dy * (sigmoid(logit) - label);
+        } else {
+            return -dy * logit;
+        }
+    }
+};
+
+/// Gives both operands as real nodes. Broadcasting [batch, 1] against [batch] would silently
+/// compare every example with every other, so only a literal may have another shape.
+template <Name Loss, class Prediction, class Target>
+constexpr auto loss_operands(Prediction, Target) noexcept {
+    check_domain<Domain::reals, Prediction, Target>();
+    constexpr bool fit = fits_domain<Domain::reals, Prediction, Target>;
+    using T = std::conditional_t<fit, CommonReal<Prediction, Target>, float>;
+    using Left = AsNode<T, Prediction>;
+    constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
+    static_assert(!fit || same || has_mistake<Left>,
+                  "weft: this loss needs two operands of one shape");
+    return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
+                                         StandIn<T, typename Left::Shape>>>{};
+}
+
+}  // namespace detail
+
+/// `-log(softmax(logits)[label])`, for integer labels shaped like the logits without their last
+/// axis. A label that is no class raises `InvalidArgumentError`.
+template <class Logits, class Labels>
+constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::reals>(logits));
+    using At = decltype(detail::index_operand(labels));
+    constexpr const detail::Dims& dims = In::Shape::dims;
+    constexpr bool valid = In::rank > 0 && dims.between(0, In::rank - 1) == At::Shape::dims;
+    static_assert(valid || detail::has_mistake<In> || detail::has_mistake<At>,
+                  "weft: sparse_softmax_cross_entropy needs labels shaped like the logits without "
+                  "their last axis");
+    return detail::make_node<detail::SparseCrossEntropy, typename In::Element, typename At::Shape,
+                             valid>(
+        In{},
+        detail::checked_indices<"sparse_softmax_cross_entropy: label", dims.from_back(0)>(At{}));
+}
+
+/// `-sum(labels * log_softmax(logits))` over the last axis, for labels that are probabilities.
+template <class Logits, class Labels>
+constexpr auto softmax_cross_entropy(Logits logits, Labels labels) noexcept {
+    const auto [z, p] = detail::loss_operands<"softmax_cross_entropy">(logits, labels);
+    return 0_w - sum<-1>(detail::elementwise<detail::Weigh>(p, log_softmax(z)));
+}
+
+/// The binary cross-entropy of `sigmoid(logits)` against labels in [0, 1], for each element.
+template <class Logits, class Labels>
+constexpr auto sigmoid_cross_entropy(Logits logits, Labels labels) noexcept {
+    const auto [z, p] = detail::loss_operands<"sigmoid_cross_entropy">(logits, labels);
+    return detail::elementwise<detail::SigmoidCrossEntropy>(z, p);
+}
+
+}  // namespace weft

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/core/name.hpp>
+#include <weft/graph/operand.hpp>
+#include <weft/kernels/lanes.hpp>
+
+// What every elementwise op shares: one builder, with broadcasting. An op adds `apply`, written on
+// `Lanes`, and its gradient rule. The reverse sweep undoes the broadcasting.
+
+namespace weft::detail {
+
+/// The element types that an op takes.
+enum class Domain : std::uint8_t { any, numbers, reals, booleans };
+
+template <Name Label, Domain Takes>
+struct Elementwise : OpBase {
+    static constexpr std::string_view name = Label.view();
+    static constexpr Role role = Role::elementwise;
+    static constexpr Domain domain = Takes;
+
+    /// For folding constants.
+    template <class Op, class... T>
+    static constexpr auto on_scalars(T... values) noexcept {
+        return Op::apply(kernels::Lanes<T, 1>(values)...)[0];
+    }
+};
+
+/// An op whose result is flat almost everywhere, or not a real number.
+template <Name Label, Domain Takes>
+struct Stepwise : Elementwise<Label, Takes> {
+    static constexpr bool is_differentiable = false;
+};
+
+/// `value` in every lane of a `Vector`.
+template <class Vector>
+[[gnu::always_inline]] constexpr Vector splat(auto value) noexcept {
+    return Vector(static_cast<typename Vector::Element>(value));
+}
+
+template <class T>
+constexpr bool in_domain(Domain domain) noexcept {
+    if (domain == Domain::numbers) return Number<T>;
+    if (domain == Domain::reals) return std::floating_point<T>;
+    return domain == Domain::any || std::same_as<T, bool>;
+}
+
+template <Domain Takes, class... A>
+using ElementIn = std::conditional_t<Takes == Domain::reals, CommonReal<A...>, CommonElement<A...>>;
+
+/// Checks that some operands share an element type which an op takes.
+template <Domain Takes, class... A>
+constexpr auto check_domain() noexcept {
+    using T = ElementIn<Takes, A...>;
+    check_operands<T, A...>();
+    constexpr bool fit = operands_fit<T, A...>;
+    constexpr bool taken = in_domain<T>(Takes) || (has_mistake<AsNode<T, A>> || ...);
+    static_assert(!fit || taken || Takes != Domain::numbers,
+                  "weft: this op takes numbers, not bool; convert with weft::cast<T>");
+    static_assert(!fit || taken || Takes != Domain::reals,
+                  "weft: this op takes float or double; convert with weft::cast<float>");
+    static_assert(!fit || taken || Takes != Domain::booleans,
+                  "weft: this op takes bool; compare first, or convert with weft::cast<bool>");
+}
+
+template <Domain Takes, class... A>
+inline constexpr bool fits_domain =
+    operands_fit<ElementIn<Takes, A...>, A...> && in_domain<ElementIn<Takes, A...>>(Takes);
+
+/// The one operand of an op as a node, or a stand-in after a failed check.
+template <Domain Takes, class A>
+constexpr auto operand_in(A) noexcept {
+    check_domain<Takes, A>();
+    if constexpr (fits_domain<Takes, A>) {
+        return AsNode<ElementIn<Takes, A>, A>{};
+    } else {
+        return StandIn<float, ShapeFrom<dims_of<A>>>{};
+    }
+}
+
+template <class A>
+using ShapeOfOperand = typename AsNode<CommonElement<A>, A>::Shape;
+
+/// Keyed on shapes and not on nodes, so that a deep model works each case out once.
+template <class... S>
+struct Broadcast {
+    using Shape = ShapeFrom<broadcast({S::dims...})>;
+    static constexpr bool is_possible = (broadcasts_to(S::dims, Shape::dims) && ...);
+};
+
+template <class Op, class... A>
+constexpr auto elementwise(A...) noexcept {
+    check_domain<Op::domain, A...>();
+    using T = ElementIn<Op::domain, A...>;
+    using Shapes = Broadcast<typename AsNode<T, A>::Shape...>;
+    static_assert(!fits_domain<Op::domain, A...> || Shapes::is_possible,
+                  "weft: these shapes do not broadcast; from the last axis back, sizes must be "
+                  "equal or 1");
+    using Taken =
+        std::conditional_t<in_domain<T>(Op::domain), T,
+                           std::conditional_t<Op::domain == Domain::booleans, bool, float>>;
+    using Result = typename decltype(Op::apply(
+        std::conditional_t<true, kernels::Lanes<Taken, 1>, A>{}...))::Element;
+    if constexpr (fits_domain<Op::domain, A...> && Shapes::is_possible) {
+        return MakeNode<Op, Result, typename Shapes::Shape, AsNode<T, A>...>{};
+    } else {
+        return StandIn<Result, typename Shapes::Shape>{};
+    }
+}
+
+/// A unary op as an object, so that it can be handed to a layer.
+template <class Op>
+struct Unary {
+    template <class A>
+    constexpr auto operator()(A a) const noexcept {
+        return elementwise<Op>(a);
+    }
+};
+
+/// What an operator takes. Plain numbers get in so that the builder can say what to write.
+template <class A, class B>
+concept OperatorArguments = (Operand<A> && (Operand<B> || std::is_arithmetic_v<B>)) ||
+                            (std::is_arithmetic_v<A> && Operand<B>);
+
+}  // namespace weft::detail

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/kernels/copy.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/checks.hpp>
+#include <weft/ops/logic.hpp>
+#include <weft/ops/reshape.hpp>
+
+// Ops that take integer indices.
+
+namespace weft {
+namespace detail {
+
+template <int Axis>
+struct ScatterAdd;
+
+template <int Axis>
+struct Gather : OpBase {
+    static constexpr std::string_view name = "gather";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
+                        in.template extent<Axis>(), in.template count<Axis + 1>(), indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <int Axis>
+struct ScatterAdd : OpBase {
+    static constexpr std::string_view name = "scatter_add";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
+                             out.template extent<Axis>(), out.template count<Axis + 1>(),
+                             indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<Gather<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+struct Iota : OpBase {
+    static constexpr std::string_view name = "iota";
+    static constexpr Role role = Role::kernel;
+
+    template <class Out>
+    static void run(Out out) noexcept {
+        for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
+    }
+};
+
+template <class A>
+constexpr auto index_operand(A a) noexcept {
+    using In = decltype(operand(a));
+    constexpr bool is_integer = Integer<typename In::Element>;
+    static_assert(
+        is_integer || has_mistake<In>,
+        "weft: indices and labels are int, int64_t or uint8_t; convert with weft::cast<int>");
+    return std::conditional_t<is_integer, In, StandIn<int, typename In::Shape>>{};
+}
+
+}  // namespace detail
+
+/// The vector 0, 1, ... `Size - 1`.
+template <Dim Size, class T = int>
+constexpr auto iota() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: iota takes a size and a number type");
+    return detail::make_node<detail::Iota, T, detail::ShapeOf<Size>, valid>();
+}
+
+/// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
+/// `InvalidArgumentError`; negative ones do not wrap. Repeated indices add their gradients.
+template <int Axis = 0, class A, class Indices>
+constexpr auto gather(A a, Indices indices) noexcept {
+    using In = decltype(detail::operand(a));
+    using At = decltype(detail::index_operand(indices));
+    detail::check_axis<Axis, In>();
+    constexpr bool fits = In::rank - 1 + At::rank <= detail::max_rank;
+    static_assert(fits, "weft: gather's result would have more than 6 axes");
+
+    if constexpr (detail::is_axis(Axis, In::rank) && fits) {
+        constexpr int axis = detail::resolve_axis(Axis, In::rank);
+        constexpr const detail::Dims& dims = In::Shape::dims;
+        using S = detail::ShapeFrom<dims.between(0, axis)
+                                        .followed_by(At::Shape::dims)
+                                        .followed_by(dims.between(axis + 1, dims.rank))>;
+        return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
+            In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
+    } else {
+        return detail::StandIn<typename In::Element, typename In::Shape>{};
+    }
+}
+
+/// Adds a last axis of size `Depth`, with a 1 at each index. An index outside it gives all zeros.
+template <Dim Depth, class T = float, class Indices>
+constexpr auto one_hot(Indices indices) noexcept {
+    using At = decltype(detail::index_operand(indices));
+    using Wide = std::common_type_t<typename At::Element, int>;
+    return cast<T>(expand_dims<-1>(cast<Wide>(At{})) == iota<Depth, Wide>());
+}
+
+}  // namespace weft

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+
+#include <weft/ops/elementwise.hpp>
+
+// Comparisons, logic on their results, and `where`. All of them broadcast.
+
+namespace weft {
+namespace detail {
+
+struct Equal : Stepwise<"equal", Domain::any> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
+};
+struct NotEqual : Stepwise<"not_equal", Domain::any> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
+};
+struct Less : Stepwise<"less", Domain::numbers> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
+};
+struct LessEqual : Stepwise<"less_equal", Domain::numbers> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
+};
+struct Greater : Stepwise<"greater", Domain::numbers> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
+};
+struct GreaterEqual : Stepwise<"greater_equal", Domain::numbers> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
+};
+struct And : Stepwise<"and", Domain::booleans> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
+};
+struct Or : Stepwise<"or", Domain::booleans> {
+    static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
+};
+struct Not : Stepwise<"not", Domain::booleans> {
+    static constexpr auto apply(auto a) noexcept { return !a; }
+};
+struct IsNan : Stepwise<"is_nan", Domain::reals> {
+    static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
+};
+struct IsFinite : Stepwise<"is_finite", Domain::reals> {
+    template <class V>
+    static constexpr auto apply(V a) noexcept {
+        return kernels::abs(a) < V(std::numeric_limits<typename V::Element>::infinity());
+    }
+};
+
+struct Where : Elementwise<"where", Domain::any> {
+    static constexpr auto apply(auto condition, auto a, auto b) noexcept {
+        return kernels::select(condition, a, b);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto condition, auto, auto) noexcept {
+        if constexpr (I == 1) {
+            return where(condition, dy, 0_w);
+        } else {
+            return where(condition, 0_w, dy);
+        }
+    }
+};
+
+}  // namespace detail
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator==(A a, B b) noexcept {
+    return detail::elementwise<detail::Equal>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator!=(A a, B b) noexcept {
+    return detail::elementwise<detail::NotEqual>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator<(A a, B b) noexcept {
+    return detail::elementwise<detail::Less>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator<=(A a, B b) noexcept {
+    return detail::elementwise<detail::LessEqual>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator>(A a, B b) noexcept {
+    return detail::elementwise<detail::Greater>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator>=(A a, B b) noexcept {
+    return detail::elementwise<detail::GreaterEqual>(a, b);
+}
+
+/// Both sides are computed. For exclusive or, use `!=`.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator&&(A a, B b) noexcept {
+    return detail::elementwise<detail::And>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator||(A a, B b) noexcept {
+    return detail::elementwise<detail::Or>(a, b);
+}
+
+constexpr auto operator!(AnyNode auto a) noexcept { return detail::elementwise<detail::Not>(a); }
+
+inline constexpr detail::Unary<detail::IsNan> is_nan{};
+inline constexpr detail::Unary<detail::IsFinite> is_finite{};
+
+/// `a` where the condition holds, and `b` elsewhere. Both are computed, so a NaN in the gradient
+/// of the side not taken still reaches its input, as in TensorFlow.
+template <class Condition, class A, class B>
+constexpr auto where(Condition, A, B) noexcept {
+    using T = detail::CommonElement<A, B>;
+    using Mask = detail::AsNode<bool, Condition>;
+    using Left = detail::AsNode<T, A>;
+    using Right = detail::AsNode<T, B>;
+    using Shapes =
+        detail::Broadcast<typename Mask::Shape, typename Left::Shape, typename Right::Shape>;
+    constexpr bool values_fit = detail::operands_fit<T, A, B>;
+    constexpr bool all_fit = values_fit && detail::operands_fit<bool, Condition>;
+    detail::check_operands<T, A, B>();
+    static_assert(!values_fit || all_fit, "weft: where takes a bool node as its condition");
+    static_assert(!all_fit || Shapes::is_possible, "weft: where's three shapes do not broadcast");
+    constexpr bool valid = all_fit && Shapes::is_possible;
+    return detail::make_node<detail::Where, T, typename Shapes::Shape, valid>(Mask{}, Left{},
+                                                                              Right{});
+}
+
+}  // namespace weft

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include <weft/kernels/broadcast.hpp>
+#include <weft/kernels/reduce.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/transpose.hpp>
+
+// The reducing ops and their gradients. reduce.hpp has the builders that users call.
+
+namespace weft::detail {
+
+using kernels::Axes;
+using kernels::Reduction;
+
+/// What reducing some axes of a shape gives.
+template <class S, Axes Reduced>
+struct Reducing {
+    static constexpr bool has(int axis) noexcept {
+        return (Reduced & kernels::axes_between(axis, axis + 1)) != 0;
+    }
+
+    static constexpr Dims result(bool keep) noexcept {
+        Dims dims;
+        for (int axis = 0; axis < S::rank; ++axis) {
+            if (!has(axis) || keep) dims.push(has(axis) ? Dim(1) : S::dims[axis]);
+        }
+        return dims;
+    }
+
+    using Dropped = ShapeFrom<result(false)>;
+    using Kept = ShapeFrom<result(true)>;
+
+    /// A kernel reduces neighbouring axes, so `order` brings them to `begin` up to `end`.
+    static constexpr int end = std::bit_width(Reduced);
+    static constexpr int begin = end - std::popcount(Reduced);
+    static constexpr auto order = [] {
+        auto axes = unchanged_order<S::rank>();
+        std::size_t next = 0;
+        for (const bool reduced : {false, true}) {
+            for (int axis = 0; axis < end; ++axis) {
+                if (has(axis) == reduced) axes[next++] = axis;
+            }
+        }
+        return axes;
+    }();
+};
+
+template <Reduction R, Axes Reduced, class A>
+constexpr auto reduce(A a) noexcept;
+
+template <Name Label, Reduction R, int Begin, int End>
+struct ReduceBase : OpBase {
+    static constexpr std::string_view name = Label.view();
+    static constexpr Role role = Role::kernel;
+    static constexpr Axes axes = kernels::axes_between(Begin, End);
+
+    static void run(auto out, auto in) noexcept {
+        kernels::reduce<R>(in.data, out.data, in.template count<0, Begin>(),
+                           in.template count<Begin, End>(), in.template count<End>());
+    }
+
+    /// A result, with the reduced axes back in so that it broadcasts against the input.
+    template <class A>
+    static constexpr auto against(A, auto result) noexcept {
+        return reshape_to<typename Reducing<typename A::Shape, axes>::Kept>(result);
+    }
+
+    template <Reduction Other = Reduction::sum>
+    static constexpr auto total(auto a) noexcept {
+        return against(a, reduce<Other, axes>(a));
+    }
+};
+
+template <int Begin, int End>
+struct Sum : ReduceBase<"sum", Reduction::sum, Begin, End> {
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A a) noexcept {
+        return stretch_to<typename A::Shape>(Sum::against(a, dy));
+    }
+};
+
+template <Name Label, Reduction R, int Begin, int End>
+struct Extremum : ReduceBase<Label, R, Begin, End> {
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto y, A a) noexcept {
+        const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
+        return winners * (Extremum::against(a, dy) / Extremum::total(winners));
+    }
+};
+
+template <int Begin, int End>
+struct Product : ReduceBase<"prod", Reduction::product, Begin, End> {
+    /// The product of the others, without dividing by zero. Where exactly one other is zero, the
+    /// factor is that element itself and not a constant, which keeps second derivatives right.
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A a) noexcept {
+        const auto is_zero = cast<typename A::Element>(a == 0_w);
+        const auto nonzero = where(a == 0_w, 1_w, a);
+        const auto other_zeros = Product::total(is_zero) - is_zero;
+        const auto zero = where(a == 0_w, a, 0_w);
+        const auto factor = where(other_zeros == 0_w, 1_w,
+                                  where(other_zeros == 1_w, Product::total(zero) - zero, 0_w));
+        const auto all_nonzero = Product::template total<Reduction::product>(nonzero);
+        return Product::against(a, dy) * factor * (all_nonzero / nonzero);
+    }
+};
+
+template <Reduction R, int Begin, int End>
+using ReduceOp = TypeAt<static_cast<std::size_t>(R), Sum<Begin, End>, Product<Begin, End>,
+                        Extremum<"max", Reduction::maximum, Begin, End>,
+                        Extremum<"min", Reduction::minimum, Begin, End>>;
+
+template <Reduction R, Axes Reduced, class A>
+constexpr auto reduce(A a) noexcept {
+    using Rule = Reducing<typename A::Shape, Reduced>;
+    if constexpr (std::same_as<typename Rule::Kept, typename A::Shape>) {
+        return reshape_to<typename Rule::Dropped>(a);
+    } else {
+        return make_node<ReduceOp<R, Rule::begin, Rule::end>, typename A::Element,
+                         typename Rule::Dropped>(permuted<Rule::order>(a));
+    }
+}
+
+/// Sums a gradient over the axes along which an operand of shape `S` was broadcast.
+template <class S, class A>
+constexpr auto sum_to(A a) noexcept {
+    if constexpr (std::same_as<S, typename A::Shape>) {
+        return a;
+    } else {
+        constexpr const Dims& dims = A::Shape::dims;
+        constexpr Axes stretched =
+            kernels::axes_between(0, A::rank) & ~kernels::varying_axes(S::dims, dims);
+        return reshape_to<S>(reduce<Reduction::sum, stretched>(a));
+    }
+}
+
+}  // namespace weft::detail

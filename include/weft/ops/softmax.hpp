@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string_view>
+
+#include <weft/kernels/softmax.hpp>
+#include <weft/ops/maths.hpp>
+#include <weft/ops/reduce.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class In>
+auto rows_of(const In& in) noexcept {
+    return in.template count<0, In::Shape::rank - 1>();
+}
+
+template <class In>
+auto columns_of(const In& in) noexcept {
+    return in.template extent<In::Shape::rank - 1>();
+}
+
+struct Softmax : OpBase {
+    static constexpr std::string_view name = "softmax";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in) noexcept {
+        kernels::softmax(in.data, out.data, rows_of(in), columns_of(in));
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return y * (dy - sum<-1>(dy * y, keep_dims));
+    }
+};
+
+struct LogSoftmax : OpBase {
+    static constexpr std::string_view name = "log_softmax";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in) noexcept {
+        kernels::log_softmax(in.data, out.data, rows_of(in), columns_of(in));
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy - exp(y) * sum<-1>(dy, keep_dims);
+    }
+};
+
+template <class Op>
+struct OverLastAxis {
+    template <class A>
+    constexpr auto operator()(A a) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(a));
+        check_axis<-1, In>();
+        return make_node<Op, typename In::Element, typename In::Shape, (In::rank > 0)>(In{});
+    }
+};
+
+}  // namespace detail
+
+/// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
+inline constexpr detail::OverLastAxis<detail::Softmax> softmax{};
+
+/// The logarithm of `softmax`, accurate where that would round to 0.
+inline constexpr detail::OverLastAxis<detail::LogSoftmax> log_softmax{};
+
+}  // namespace weft

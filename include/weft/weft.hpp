@@ -1,0 +1,45 @@
+#pragma once
+
+// Everything in weft. It needs Eigen and Boost.Hana; finer headers compile faster.
+
+#include <weft/autodiff/gradient.hpp>
+#include <weft/core/errors.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/data/dataset.hpp>
+#include <weft/exec/eval.hpp>
+#include <weft/graph/after.hpp>
+#include <weft/graph/assign.hpp>
+#include <weft/graph/constant.hpp>
+#include <weft/graph/group.hpp>
+#include <weft/graph/placeholder.hpp>
+#include <weft/graph/variable.hpp>
+#include <weft/graph/variables_of.hpp>
+#include <weft/io/idx.hpp>
+#include <weft/nn/clipping.hpp>
+#include <weft/nn/dense.hpp>
+#include <weft/nn/initializers.hpp>
+#include <weft/nn/losses.hpp>
+#include <weft/nn/optimizers.hpp>
+#include <weft/nn/schedules.hpp>
+#include <weft/nn/scope.hpp>
+#include <weft/nn/sequential.hpp>
+#include <weft/ops/activations.hpp>
+#include <weft/ops/argmax.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/concat.hpp>
+#include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/extent.hpp>
+#include <weft/ops/gather.hpp>
+#include <weft/ops/logic.hpp>
+#include <weft/ops/maths.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/print.hpp>
+#include <weft/ops/random.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
+#include <weft/ops/softmax.hpp>
+#include <weft/ops/transpose.hpp>
+#include <weft/plan/plan.hpp>
+#include <weft/runtime/session.hpp>
