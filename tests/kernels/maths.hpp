@@ -88,6 +88,15 @@ TEMPLATE_TEST_CASE("vector maths keeps within its error bounds", "[kernels]",
     CHECK(std::isnan(kernels::pow(L(-2), L(T{0.5}))[0]));
 }
 
+TEST_CASE("tanh never exceeds 1", "[kernels]") {
+    float largest = 0;
+    for (int i = 0; i < 1 << 21; ++i) {
+        const float x = 7 + static_cast<float>(i) * 0x1p-21f;
+        largest = std::max(largest, kernels::tanh(kernels::Register<float>(x))[0]);
+    }
+    CHECK(largest == 1);
+}
+
 #if defined(__SSE2__) || defined(__aarch64__)
 TEST_CASE("denormals are flushed only while the guard lives", "[kernels]") {
     const auto halves_to_zero = [] {

@@ -13,12 +13,19 @@
 
 namespace kernels_test {
 
-/// Stores the sums, and counts how often each one arrives.
+/// Stores the sums, and counts how often each arrives and how many prefetches fall outside.
 template <class T>
 struct Record {
     T* sums;
     int* visits;
     Index stride;
+    Index rows;
+    int* strays;
+
+    void prefetch(Index row, Index column) const {
+        if (row < 0 || row >= rows || column < 0 || column >= stride) ++*strays;
+        kernels::prefetch(sums + row * stride + column);
+    }
 
     void operator()(Index row, Index column, kernels::Register<T> values, auto count) const {
         values.store(sums + row * stride + column, count);
@@ -39,9 +46,11 @@ Array<T> product_of(const T* a, const T* b, M m, N n, K k) {
 
     Array<T> sums(m * n);
     const Array<int> visits(m * n);
+    int strays = 0;
     kernels::multiply<TransposeA, TransposeB>(a, b, m, n, k, scratch->values,
-                                              Record<T>{sums.data(), visits.data(), n});
+                                              Record<T>{sums.data(), visits.data(), n, m, &strays});
     CHECK(std::count(visits.data(), visits.data() + m * n, 1) == m * n);
+    CHECK(strays == 0);
     CHECK(scratch->values[size] == T{77});
     return sums;
 }
@@ -95,6 +104,8 @@ TEMPLATE_TEST_CASE("products are right across cache blocks", "[kernels]", float,
         {790, 130, 1030},  // several blocks of rows too
         {1, 1100, 45},     // one row, streamed
         {7, 1100, 45},     // a few rows, streamed
+        {1, 125, 150},     // one short row, streamed only on narrow targets
+        {103, 1100, 270},  // groups of a transposed A, in blocks of their own
         {1100, 1, 45},     // narrow, and streamed when transposed
         {150, 3, 2100},    // narrow and deep
         {9, 2, 9000},      // too deep to gather
@@ -121,6 +132,8 @@ TEST_CASE("products of fixed shapes are right", "[kernels]") {
     check_product<float>(Fixed<2>{}, Fixed<3>{}, Fixed<0>{});
     check_product<float>(Fixed<0>{}, Fixed<0>{}, Fixed<3>{});
     check_product<float>(Fixed<14>{}, Fixed<192>{}, Fixed<70>{});
+    check_product<float>(Fixed<1>{}, Fixed<100>{}, Fixed<300>{});
+    check_product<float, true>(Fixed<53>{}, Fixed<10>{}, Fixed<300>{});
     check_product<float>(Index{9}, Fixed<192>{}, Fixed<70>{});
     check_product<float>(Index{33}, Fixed<128>{}, Fixed<784>{});
     check_product<float, false, true>(Index{33}, Fixed<128>{}, Fixed<10>{});

@@ -72,7 +72,9 @@ inline Lanes<T, N> log1p(Lanes<T, N> a) noexcept {
 template <std::floating_point T, int N>
 inline Lanes<T, N> tanh(Lanes<T, N> a) noexcept {
     if constexpr (std::same_as<T, float>) {
-        return through_eigen(a, [](const auto& x) { return x.tanh(); });
+        // On some targets, Eigen's approximation levels off just beside 1.
+        const auto curve = through_eigen(a, [](const auto& x) { return x.tanh(); });
+        return select(abs(a) > Lanes<T, N>(7.9f), copy_sign(Lanes<T, N>(1), a), curve);
     } else {
         // Eigen has no vector form for double. From 20 on, the result rounds to 1.
         const Lanes<T, N> two(2);

@@ -59,7 +59,7 @@ template <class T>
 inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
 
 template <class Op, class T>
-[[gnu::always_inline]] inline Register<T> reduce_block(const T* in, AnySize auto length) noexcept {
+[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length) noexcept {
     constexpr Index lanes = lanes_of<T>;
     constexpr Op combine;
     const auto rest = tail_of<chains * lanes>(length);
@@ -79,22 +79,24 @@ template <class Op, class T>
     for_each_vector<lanes>(rest, [&](Index offset, auto count) {
         total = combine(total, pad(Register<T>::load(end + offset, count), count, Op::identity));
     });
-    return total;
+    return fold_lanes(total, combine);
 }
 
+/// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.
 template <class Op, class T>
-Register<T> reduce_pairwise(const T* in, Index length) noexcept {
+T reduce_pairwise(const T* in, Index length) noexcept {
     if (length <= block_length<T>) return reduce_block<Op>(in, length);
     const Index half = first_half(length, block_length<T>);
-    return Op{}(reduce_pairwise<Op>(in, half), reduce_pairwise<Op>(in + half, length - half));
+    const Lanes<T, 1> first(reduce_pairwise<Op>(in, half));
+    const Lanes<T, 1> second(reduce_pairwise<Op>(in + half, length - half));
+    return Op{}(first, second)[0];
 }
 
 /// Reduces a contiguous run to one value.
 template <class Op, class T>
 T reduce_run(const T* in, AnySize auto length) noexcept {
-    return fold_lanes(
-        length <= block_length<T> ? reduce_block<Op>(in, length) : reduce_pairwise<Op>(in, length),
-        Op{});
+    return length <= block_length<T> ? reduce_block<Op>(in, length)
+                                     : reduce_pairwise<Op>(in, length);
 }
 
 /// Reduces each of `width` columns down `length` rows, in one chain.
