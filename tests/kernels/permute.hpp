@@ -13,7 +13,7 @@ namespace kernels_test {
 
 template <class T, int... Axes>
 Index misplaced(const std::array<Index, sizeof...(Axes)>& extents) {
-    const Index size = (Index{1} * ... * extents[Axes]);
+    const auto size = (Index{1} * ... * extents[Axes]);
     const auto in = small_integers<T>(size, 11);
     const Array<T> out(size);
     kernels::permute<Axes...>(in.data(), out.data(), extents);
