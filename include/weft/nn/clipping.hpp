@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <type_traits>
 
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>
@@ -19,18 +21,18 @@ constexpr auto hyper([[maybe_unused]] Value value) noexcept {
     } else {
         using In = decltype(operand(value));
         static_assert(In::rank == 0, "weft: a hyper-parameter is a literal or a scalar node");
-        return cast<typename Like::Element>(std::conditional_t < In::rank == 0, In, StandIn < float,
-                                            Shape < >>> {});
+        using Checked = std::conditional_t<In::rank == 0, In, StandIn<float, Shape<>>>;
+        return cast<typename Like::Element>(Checked{});
     }
 }
 
-template <class Nodes>
-constexpr auto map_nodes(const Nodes& nodes, auto change) noexcept {
+template <class Nodes, class Change>
+constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {
     if constexpr (AnyNode<Nodes>) {
         return change(nodes);
     } else {
-        return [change]<class... A>(List<A...>) {
-            return List<decltype(change(A{}))...>{};
+        return []<class... A>(List<A...>) {
+            return List<std::invoke_result_t<Change, A>...>{};
         }(as_list(nodes));
     }
 }

@@ -44,26 +44,26 @@ struct Concat : OpBase {
 }  // namespace detail
 
 /// Joins nodes along an axis. Their other sizes must be equal.
-template <int Axis, class A, class... More>
-constexpr auto concat(A, More...) noexcept {
-    using T = detail::CommonElement<A, More...>;
-    using First = detail::AsNode<T, A>;
-    detail::check_operands<T, A, More...>();
-    constexpr bool fit = detail::operands_fit<T, A, More...>;
+template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto concat(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    using First = detail::AsNode<T, detail::TypeAt<0, A...>>;
+    detail::check_operands<T, A...>();
+    constexpr bool fit = detail::operands_fit<T, A...>;
     if constexpr (fit) detail::check_axis<Axis, First>();
 
     constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
     constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
     constexpr const detail::Dims& dims = First::Shape::dims;
-    constexpr bool aligned = ((detail::dims_of<More>.with(axis, dims[axis]) == dims) && ...);
+    constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
     static_assert(!sound || aligned,
                   "weft: concat needs equal sizes on every axis but the joined one");
 
     if constexpr (sound && aligned) {
-        constexpr Dim size =
-            detail::total_size({dims, detail::dims_of<More>...}, axis, 1 + sizeof...(More));
+        constexpr Dim size = detail::total_size({detail::dims_of<A>...}, axis, sizeof...(A));
         return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
-            First{}, detail::AsNode<T, More>{}...);
+            detail::AsNode<T, A>{}...);
     } else {
         return detail::StandIn<T, typename First::Shape>{};
     }
@@ -71,6 +71,7 @@ constexpr auto concat(A, More...) noexcept {
 
 /// Joins nodes of one shape along a new axis.
 template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
 constexpr auto stack(A...) noexcept {
     using T = detail::CommonElement<A...>;
     detail::check_operands<T, A...>();

@@ -123,7 +123,7 @@ struct Pow : Elementwise<"pow", Domain::reals> {
     template <int I>
     static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
         if constexpr (I == 0) {
-            return dy * elementwise<Weigh>(b, elementwise<Pow>(a, b - 1_w));
+            return elementwise<Weigh>(dy * b, elementwise<Pow>(a, b - 1_w));
         } else {
             return dy * y * elementwise<Log>(where(a > 0_w, a, 1_w));
         }
@@ -148,7 +148,8 @@ inline constexpr detail::Unary<detail::Ceil> ceil{};
 /// Halves go to the even neighbour.
 inline constexpr detail::Unary<detail::Round> round{};
 
-/// `base` to the power `exponent`, with broadcasting.
+/// `base` to the power `exponent`, with broadcasting. Where the exponent is 0, so is the gradient
+/// for the base, even at a base of 0.
 template <class A, class B>
 constexpr auto pow(A base, B exponent) noexcept {
     return detail::elementwise<detail::Pow>(base, exponent);

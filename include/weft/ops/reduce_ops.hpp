@@ -9,6 +9,7 @@
 #include <weft/kernels/reduce.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/product_of_others.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/transpose.hpp>
 
@@ -71,11 +72,6 @@ struct ReduceBase : OpBase {
     static constexpr auto against(A, auto result) noexcept {
         return reshape_to<typename Reducing<typename A::Shape, axes>::Kept>(result);
     }
-
-    template <Reduction Other = Reduction::sum>
-    static constexpr auto total(auto a) noexcept {
-        return against(a, reduce<Other, axes>(a));
-    }
 };
 
 template <int Begin, int End>
@@ -91,24 +87,15 @@ struct Extremum : ReduceBase<Label, R, Begin, End> {
     template <int, class A>
     static constexpr auto gradient(auto dy, auto y, A a) noexcept {
         const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
-        return winners * (Extremum::against(a, dy) / Extremum::total(winners));
+        return winners * Extremum::against(a, dy / reduce<Reduction::sum, Extremum::axes>(winners));
     }
 };
 
 template <int Begin, int End>
 struct Product : ReduceBase<"prod", Reduction::product, Begin, End> {
-    /// The product of the others, without dividing by zero. Where exactly one other is zero, the
-    /// factor is that element itself and not a constant, which keeps second derivatives right.
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A a) noexcept {
-        const auto is_zero = cast<typename A::Element>(a == 0_w);
-        const auto nonzero = where(a == 0_w, 1_w, a);
-        const auto other_zeros = Product::total(is_zero) - is_zero;
-        const auto zero = where(a == 0_w, a, 0_w);
-        const auto factor = where(other_zeros == 0_w, 1_w,
-                                  where(other_zeros == 1_w, Product::total(zero) - zero, 0_w));
-        const auto all_nonzero = Product::template total<Reduction::product>(nonzero);
-        return Product::against(a, dy) * factor * (all_nonzero / nonzero);
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return Product::against(a, dy) * ProductOfOthers<Begin, End>::of(a);
     }
 };
 
