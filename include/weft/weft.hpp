@@ -2,6 +2,13 @@
 
 // Everything in weft. It needs Eigen and Boost.Hana; finer headers compile faster.
 
+// GCC reports a local in a template as shadowing a global that the user declares later, such as a
+// placeholder `x`. Clang does not, and so still checks these headers for real shadowing.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
 #include <weft/autodiff/gradient.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/tensor.hpp>
@@ -43,3 +50,5 @@
 #include <weft/ops/transpose.hpp>
 #include <weft/plan/plan.hpp>
 #include <weft/runtime/session.hpp>
+
+#pragma GCC diagnostic pop

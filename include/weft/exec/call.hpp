@@ -15,7 +15,7 @@
 #include <weft/exec/buffers.hpp>
 #include <weft/exec/executor.hpp>
 #include <weft/exec/feed_source.hpp>
-#include <weft/exec/overlap.hpp>
+#include <weft/exec/into.hpp>
 #include <weft/exec/results.hpp>
 #include <weft/exec/size_solver.hpp>
 #include <weft/plan/diagnose.hpp>
@@ -79,19 +79,12 @@ class Call {
 
     /// One fetch stands for itself, and several for a tuple.
     template <std::size_t... I>
-    static auto gather_fetches([[maybe_unused]] const Pack& pack, std::index_sequence<I...>) {
-        if constexpr (sizeof...(I) == 1) {
-            return boost::hana::at_c<fetches.at[0]>(pack);
-        } else {
-            return std::make_tuple(boost::hana::at_c<fetches.at[I]>(pack)...);
-        }
-    }
-
-    using Out = Output<decltype(gather_fetches(std::declval<Pack>(), FetchIndices{}))>;
+    static auto fetched(std::index_sequence<I...>) -> List<TypeAt<fetches.at[I], Args...>...>;
+    static auto fetched(std::index_sequence<0>) -> TypeAt<fetches.at[0], Args..., Done>;
 
 public:
     using Plan = Planned<typename Sorted::Roots, typename Sorted::Fed>;
-    using Result = typename Out::Type;
+    using Result = ResultOf<decltype(fetched(FetchIndices{}))>;
 
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
     static constexpr auto check() noexcept {
@@ -116,10 +109,10 @@ public:
         Frame<Plan> frame;
         solve_sizes(frame, fed);
 
-        const auto fetched = gather_fetches(pack, FetchIndices{});
-        Result result = Out::make(fetched, frame);
-        int slot = 0;
-        Out::bind(fetched, result, frame, slot);
+        Result result = Output<Result>::make(frame);
+        void** next_result = frame.template addresses_of<Place::result>();
+        Output<Result>::bind(result, next_result);
+        if constexpr (!all_of({!has_into<Args>...})) bind_caller_buffers(frame, fed, args...);
 
         const BufferLayout<Plan> buffers(frame);
         constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
@@ -131,11 +124,10 @@ public:
         buffers.bind(frame, memory + scratch_bytes);
         bind_tables(frame);
         std::byte* staging = memory + scratch_bytes + buffers.bytes();
-        slot = 0;
+        int slot = 0;
         boost::hana::for_each(fed, [&](const auto& feed) {
             frame.template bind<Place::feed>(slot++, feed.elements(staging));
         });
-        refuse_overlap(fed, fetched);
 
         if (const Status status = step(frame, static_cast<void*>(memory)); !status.ok()) {
             throw InvalidArgumentError(status.message());

@@ -50,14 +50,19 @@ struct Frame {
     static constexpr int address_count =
         first_address(Plan::table, Place::buffer) + Plan::table.buffers.size;
 
-    std::array<Index, size_count> sizes;
-    std::array<void*, address_count> addresses;
+    std::array<Index, size_count> sizes{};
+    std::array<void*, address_count> addresses{};
+
+    template <Place Kind>
+    [[nodiscard]] void** addresses_of() noexcept {
+        constexpr int first = first_address(Plan::table, Kind);
+        return addresses.data() + first;
+    }
 
     /// Steps never write through the address of a feed or a table.
     template <Place Kind>
     void bind(int slot, const void* address) noexcept {
-        constexpr int first = first_address(Plan::table, Kind);
-        addresses[static_cast<std::size_t>(first + slot)] = const_cast<void*>(address);  // NOLINT
+        addresses_of<Kind>()[slot] = const_cast<void*>(address);
     }
 
     template <class S>

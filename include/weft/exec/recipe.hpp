@@ -17,9 +17,10 @@ struct Line {
     enum class Kind : std::uint8_t { load, splat, sums, apply, store };
 
     Kind kind = Kind::load;
-    Hash node = 0;  ///< Gives the element type, and the op or the number.
+    Hash node = 0;  ///< Gives the element type, and the op that is applied.
     int port = 0;
     kernels::Axes varying = 0;
+    std::uint64_t bits = 0;
     int argument_count = 0;
     int arguments[max_elementwise_operands]{};
 };
@@ -77,9 +78,14 @@ private:
         return none;
     }
 
+    constexpr int splat(const Row& constant) {
+        const Record* node = constant.node;
+        return recipe_.lines.push(
+            {.kind = Line::Kind::splat, .node = node->id, .bits = node->uniform.bits});
+    }
+
     constexpr int compute(const Row& row) {
-        if (row.role == Role::constant)
-            return recipe_.lines.push({Line::Kind::splat, row.node->id});
+        if (row.role == Role::constant) return splat(row);
         if (row.role == Role::product) return recipe_.lines.push({Line::Kind::sums, row.node->id});
         Line line{Line::Kind::apply, row.node->id};
         for (int e = row.first_edge; e < row.end_edge; ++e) {
@@ -93,9 +99,7 @@ private:
 
     constexpr int fetch(const Edge& edge) {
         const Row& source = table_.rows.at[edge.row];
-        if (edge.use == Use::immediate) {
-            return recipe_.lines.push({Line::Kind::splat, source.node->id});
-        }
+        if (edge.use == Use::immediate) return splat(source);
         if (source.step == step_) return find(edge.row, 0);
 
         const auto varying = kernels::varying_axes(*edge.as->value->dims, *shape_->value->dims);

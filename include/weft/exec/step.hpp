@@ -19,24 +19,32 @@ struct Immediate {
     static constexpr T value = from_bits<T>(Bits);
 };
 
-template <Line::Kind Kind, Hash Id, int Port, kernels::Axes Varying, int Count, int... Arguments>
+/// Keyed on no node, so that the blocks of a model share the work of making it.
+template <class T, class Op, Line::Kind Kind, int Port, kernels::Axes Varying, std::uint64_t Bits,
+          int Count, int... Arguments>
 constexpr auto instruction() noexcept {
-    using T = typename NodeOf<Id>::Element;
     constexpr int arguments[] = {Arguments...};
     if constexpr (Kind == Line::Kind::load) {
         return kernels::Load<T, Port, Varying>{};
     } else if constexpr (Kind == Line::Kind::splat) {
-        return kernels::Splat<T, Immediate<T, DefinitionOf<Id>::record.uniform.bits>>{};
+        return kernels::Splat<T, Immediate<T, Bits>>{};
     } else if constexpr (Kind == Line::Kind::sums) {
         return kernels::ProductSums<T>{};
     } else if constexpr (Kind == Line::Kind::store) {
         return kernels::Store<T, Port, arguments[0]>{};
     } else {
         return [&]<std::size_t... I>(std::index_sequence<I...>) {
-            return kernels::Apply<T, OpOf<Id>, arguments[I]...>{};
+            return kernels::Apply<T, Op, arguments[I]...>{};
         }(std::make_index_sequence<Count>{});
     }
 }
+
+template <Hash Id, Line::Kind Kind, int Port, kernels::Axes Varying, std::uint64_t Bits, int Count,
+          int... Arguments>
+using InstructionFor =
+    decltype(instruction<typename NodeOf<Id>::Element,
+                         std::conditional_t<Kind == Line::Kind::apply, OpOf<Id>, void>, Kind, Port,
+                         Varying, Bits, Count, Arguments...>());
 
 template <class S, bool IsEpilogue, std::size_t Ports, class... Instructions>
 using LoopFor =
@@ -67,14 +75,14 @@ class FusedStep {
     static constexpr bool has_product = recipe.product != none;
     using S = typename NodeOf<recipe.shape>::Shape;
 
+    static constexpr const auto& lines = recipe.lines.at;
+
     template <std::size_t... L>
     static auto loop_type(std::index_sequence<L...>) -> LoopFor<
         S, has_product, recipe.ports.size,
-        decltype(instruction<recipe.lines.at[L].kind, recipe.lines.at[L].node,
-                             recipe.lines.at[L].port, recipe.lines.at[L].varying,
-                             recipe.lines.at[L].argument_count, recipe.lines.at[L].arguments[0],
-                             recipe.lines.at[L].arguments[1], recipe.lines.at[L].arguments[2],
-                             recipe.lines.at[L].arguments[3]>())...>;
+        InstructionFor<lines[L].node, lines[L].kind, lines[L].port, lines[L].varying, lines[L].bits,
+                       lines[L].argument_count, lines[L].arguments[0], lines[L].arguments[1],
+                       lines[L].arguments[2], lines[L].arguments[3]>...>;
 
     using Loop = decltype(loop_type(std::make_index_sequence<recipe.lines.size>{}));
 

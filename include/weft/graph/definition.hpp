@@ -13,26 +13,9 @@
 #include <weft/graph/list.hpp>
 #include <weft/graph/node.hpp>
 #include <weft/graph/record.hpp>
-
-// A node's type holds only a hash. Nesting its inputs' types would double its name with every
-// residual block, so the definition is attached to the hash by a hidden friend instead.
+#include <weft/graph/registry.hpp>
 
 namespace weft::detail {
-
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wnon-template-friend"
-#endif
-template <Hash Id>
-struct Key {
-    friend constexpr auto definition_with_this_hash(Key);
-};
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
-#endif
-
-template <Hash Id>
-using DefinitionOf = typename decltype(definition_with_this_hash(Key<Id>{}))::type;
 
 template <Hash Id>
 using OpOf = typename DefinitionOf<Id>::Op;
@@ -64,27 +47,30 @@ concept Foldable = requires {
 };
 
 template <class Op, class... Operands>
-constexpr Uniform fold() noexcept {
-    if constexpr (Op::role == Role::constant) {
-        return {true, Op::bits};
-    } else if constexpr (!all_of({record_of<Operands>.uniform.known...})) {
-        return {};
-    } else if constexpr (Op::role == Role::view) {
-        return record_of<Operands...>.uniform;
-    } else if constexpr (Foldable<Op, Operands...>) {
-        constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
-        return {!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
-                to_bits(value)};
-    } else {
-        return {};
-    }
-}
+struct Folded {
+    static constexpr Uniform uniform = [] {
+        if constexpr (Op::role == Role::constant) {
+            return Uniform{true, Op::bits};
+        } else if constexpr (Op::role == Role::view) {
+            return record_of<Operands...>.uniform;
+        } else if constexpr (Foldable<Op, Operands...>) {
+            constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
+            return Uniform{!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
+                           to_bits(value)};
+        } else {
+            return Uniform{};
+        }
+    }();
+};
+
+struct NotFolded {
+    static constexpr Uniform uniform{};
+};
 
 template <class Op>
 constexpr unsigned facts_beneath(std::initializer_list<unsigned> inputs) noexcept {
-    unsigned facts = Op::is_effect ? effect_beneath : 0U;
+    unsigned facts = Op::facts | (Op::is_effect ? effect_beneath : 0U);
     if (Op::role == Role::variable) facts |= variable_beneath;
-    if constexpr (requires { Op::is_mistake; }) facts |= mistake_beneath;
     for (const unsigned input : inputs) facts |= input;
     return facts;
 }
@@ -121,17 +107,15 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .is_differentiable = Op::is_differentiable,
         .beneath =
             facts_beneath<Op>({record_of<Operand>.beneath..., record_of<Control>.beneath...}),
-        .uniform = fold<Op, Operand...>(),
+        .uniform = std::conditional_t<all_of({record_of<Operand>.uniform.known...}),
+                                      Folded<Op, Operand...>, NotFolded>::uniform,
         .value = &value_info<T, S>,
         .inputs = inputs,
         .operand_count = sizeof...(Operand),
         .input_count = sizeof...(Operand) + sizeof...(Control),
     };
 
-    // Two definitions with one hash would define this twice, so a collision cannot compile.
-    friend constexpr auto definition_with_this_hash(Key<id>) {
-        return std::type_identity<Definition>{};
-    }
+    static_assert(sizeof(Registration<id, Definition>) > 0);
 };
 
 /// Forces the record while its inputs' records are at hand. Left until a plan needs it, GCC would
@@ -151,7 +135,7 @@ struct Constant : OpBase {
 };
 
 struct Mistake : Constant<0> {
-    static constexpr bool is_mistake = true;
+    static constexpr unsigned facts = mistake_beneath;
 };
 
 /// What a builder returns after a failed assertion, so that the user sees one error.

@@ -20,6 +20,10 @@ using Held = std::conditional_t<std::is_lvalue_reference_v<Value> &&
                                     !std::is_arithmetic_v<std::remove_reference_t<Value>>,
                                 const std::remove_reference_t<Value>&, std::remove_cvref_t<Value>>;
 
+/// An array of these is well-formed even for a node without a value.
+template <class T>
+using Storable = std::conditional_t<std::is_void_v<T>, char, T>;
+
 template <class T>
 inline constexpr bool is_feed = false;
 template <class Target, class Value>

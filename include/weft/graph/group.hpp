@@ -12,6 +12,9 @@ struct Group : OpBase {
     static constexpr Role role = Role::join;
 };
 
+template <class Members>
+using GroupOf = Defined<Definition<Group, void, Shape<>, List<>, Members>>;
+
 }  // namespace detail
 
 /// An effect that runs all of these nodes, or lists of nodes, and has no value.
@@ -22,7 +25,7 @@ constexpr auto group(Nodes...) noexcept {
                   "weft: a feed is an argument of run, not of group");
     detail::Listed<Members>::check();
     if constexpr (detail::Listed<Members>::is_valid) {
-        return detail::Defined<detail::Definition<detail::Group, void, Shape<>, List<>, Members>>{};
+        return detail::GroupOf<Members>{};
     } else {
         return detail::MistakenEffect{};
     }

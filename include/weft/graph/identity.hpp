@@ -15,14 +15,14 @@ constexpr std::string_view spelling() noexcept {
     return {__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
 }
 
+/// An op whose spelling does not identify it states its own `identity`.
 template <class T>
-inline constexpr Hash type_hash = [] {
-    if constexpr (requires { T::identity; }) {
-        return T::identity;
-    } else {
-        return hash_of(spelling<T>());
-    }
-}();
+concept StatesIdentity = requires { T::identity; };
+
+template <class T>
+inline constexpr Hash type_hash = hash_of(spelling<T>());
+template <StatesIdentity T>
+inline constexpr Hash type_hash<T> = T::identity;
 
 constexpr Hash hash_all(std::initializer_list<Hash> parts) noexcept {
     Hash hash = 0;
@@ -48,9 +48,9 @@ constexpr bool is_file_local(std::string_view text) noexcept {
     return false;
 }
 
-/// An op that states its own `identity` answers for it.
 template <class Op>
-inline constexpr bool has_program_wide_identity =
-    [] { return requires { Op::identity; } || !is_file_local(spelling<Op>()); }();
+inline constexpr bool has_program_wide_identity = !is_file_local(spelling<Op>());
+template <StatesIdentity Op>
+inline constexpr bool has_program_wide_identity<Op> = true;
 
 }  // namespace weft::detail

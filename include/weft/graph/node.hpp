@@ -18,7 +18,7 @@ struct Node;
 
 /// Any node: a placeholder, a variable, an op's result or an effect.
 template <class A>
-concept AnyNode = requires { typename A::Handle; } && std::derived_from<A, typename A::Handle>;
+concept AnyNode = requires { typename A::Handle; } && std::is_base_of_v<typename A::Handle, A>;
 
 /// A value in a graph, or with `T = void` an effect. It is empty, and `Id` is a hash of its whole
 /// definition, so equal expressions have equal types however deep they are.
@@ -35,7 +35,7 @@ struct [[nodiscard]] Node {
 
     /// Feeds this node for one call, which skips what lies behind it.
     template <class Value>
-        requires(!std::derived_from<std::remove_cvref_t<Value>, Node>)
+        requires(!std::is_base_of_v<Node, std::remove_cvref_t<Value>>)
     [[nodiscard]] constexpr auto operator=(Value&& value) const {
         if constexpr (AnyNode<std::remove_cvref_t<Value>>) {
             static_assert(detail::never<Value>,
@@ -48,9 +48,9 @@ struct [[nodiscard]] Node {
     }
 
     /// Feeds elements in braces: `x = {1.F, 2.F}`.
-    template <std::size_t N, std::same_as<T> U = T>
-    [[nodiscard]] constexpr auto operator=(std::type_identity_t<U> (&&elements)[N]) const {
-        return Feed<Node, std::array<U, N>>{std::to_array(std::move(elements))};
+    template <std::size_t N>
+    [[nodiscard]] constexpr auto operator=(detail::Storable<T> (&&elements)[N]) const {
+        return Feed<Node, std::array<detail::Storable<T>, N>>{std::to_array(std::move(elements))};
     }
 
     // NOLINTEND(misc-unconventional-assign-operator)

@@ -59,13 +59,19 @@ constexpr auto preference() noexcept {
     }
 }
 
+template <class... A>
+struct Strongest {
+    using Any = typename decltype((preference<A>() | ...))::Type;
+    using Real = typename decltype((Mild<float>{} | ... | preference<A>()))::Type;
+};
+
 /// The type of the first operand that has one of its own, or else the widest.
 template <class... A>
-using CommonElement = typename decltype((preference<A>() | ...))::Type;
+using CommonElement = typename Strongest<A...>::Any;
 
 /// The same, except that literals on their own are floating-point.
 template <class... A>
-using CommonReal = typename decltype((Mild<float>{} | ... | preference<A>()))::Type;
+using CommonReal = typename Strongest<A...>::Real;
 
 /// Why an argument cannot be an operand of some element type, worst last.
 enum class Misfit : std::uint8_t { fits, range, fraction, type, valueless, foreign, raw_number };
@@ -146,9 +152,20 @@ constexpr auto as_node() noexcept {
     }
 }
 
+template <class T, class A>
+struct Converted {
+    using Type = decltype(as_node<T, A>());
+};
+
+/// The common case, at the least cost to the compiler.
+template <Element T, Hash Id, class S>
+struct Converted<T, Node<Id, T, S>> {
+    using Type = Node<Id, T, S>;
+};
+
 /// `A` as a node of type `T`, or a stand-in if it cannot be one.
 template <class T, class A>
-using AsNode = decltype(as_node<T, A>());
+using AsNode = typename Converted<T, A>::Type;
 
 /// The one operand of an op, as a node of its own type.
 template <class A>
@@ -160,6 +177,21 @@ constexpr auto operand(A) noexcept {
 /// Zeros of a node's type and shape.
 template <class A>
 using ZerosLike = MakeNode<Constant<0>, typename A::Element, typename A::Shape>;
+
+template <class A>
+struct Typical {
+    using Type = A;
+};
+
+template <Hash Id, Element T, class S>
+struct Typical<Node<Id, T, S>> {
+    using Type = MakeNode<Constant<0>, T, S>;
+};
+
+/// One operand that stands for all with the same type and shape. A rule keyed on it is worked out
+/// once, and not again for each node of a deep model.
+template <class A>
+using KindOf = typename Typical<A>::Type;
 
 }  // namespace detail
 }  // namespace weft

@@ -52,12 +52,21 @@ constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || r
 /// An algebraic fact about an op that lets its consumers skip it.
 enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_neutral };
 
+/// Facts that hold for a node if they hold for anything beneath it.
+enum Beneath : unsigned {
+    variable_beneath = 1U << 0U,
+    effect_beneath = 1U << 1U,
+    mistake_beneath = 1U << 2U,      ///< Already reported, so further errors would only be noise.
+    first_scope_beneath = 1U << 3U,  ///< From here on, a bit for each scope that is being built.
+};
+
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
 struct OpBase {
     static constexpr std::string_view label{};  ///< The name that the user declared, if any.
     static constexpr Shortcut shortcut = Shortcut::none;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
+    static constexpr unsigned facts = 0;  ///< Of `Beneath`, beside those that its role implies.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -110,13 +119,6 @@ constexpr T from_bits(std::uint64_t bits) noexcept {
 struct Uniform {
     bool known = false;
     std::uint64_t bits = 0;
-};
-
-/// Facts that hold for a node if they hold for anything beneath it.
-enum Beneath : unsigned {
-    variable_beneath = 1U << 0U,
-    effect_beneath = 1U << 1U,
-    mistake_beneath = 1U << 2U,  ///< Already reported, so further errors would only be noise.
 };
 
 struct Record {

@@ -27,6 +27,10 @@ struct VariableOp : Declared<Label, Role::variable> {
     static constexpr bool is_trainable = Trainable;
     static constexpr bool is_saved = Saved;
 
+    // A model has hundreds of variables, and this is far cheaper than reading their spellings.
+    static constexpr Hash identity =
+        hash_all({hash_of(name), hash_of(Label.view()), Trainable, Saved});
+
     template <Name Prefix>
     using Prefixed = VariableOp<Prefix + Label, Trainable, Saved>;
 };
@@ -70,6 +74,12 @@ inline constexpr bool is_variable = false;
 template <Name Label, class Base>
 inline constexpr bool is_variable<Variable<Label, Base>> = true;
 
+template <Name Label, class Base>
+struct Typical<Variable<Label, Base>> : Typical<Base> {};
+
+template <class T, Name Label, class Base>
+struct Converted<T, Variable<Label, Base>> : Converted<T, Base> {};
+
 template <Hash Id>
 using VariableOf = Variable<OpOf<Id>::declared_name, NodeOf<Id>>;
 
@@ -80,7 +90,7 @@ constexpr auto initial_value() noexcept {
                   "weft: variable takes an initial value, then the flags untrainable and unsaved");
     if constexpr (VariableFlag<First>) {
         return List<>{};
-    } else if constexpr (std::derived_from<First, Initializer>) {
+    } else if constexpr (std::is_base_of_v<Initializer, First>) {
         return List<typename decltype(First::template build<Label, T, S>())::Handle>{};
     } else {
         check_operands<T, First>();

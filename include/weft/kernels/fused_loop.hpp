@@ -10,6 +10,7 @@
 #include <weft/core/view.hpp>
 #include <weft/kernels/broadcast.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/prefetch.hpp>
 
 // A chain of elementwise ops as one loop. The chain is a list of instructions, each of which gives
 // one register of values and refers to earlier ones by position. Its type names ops and a shape
@@ -42,11 +43,21 @@ template <class T>
 struct Instruction {
     using Element = T;
     static constexpr Axes varying = 0;
+
+    template <Axes All>
+    static void fetch_early(void* const*, Index) noexcept {}
 };
 
 template <class T, int Port, Axes Varying>
 struct Load : Instruction<T> {
     static constexpr Axes varying = Varying;
+
+    /// An operand that is broadcast is reused, and so in cache already.
+    template <Axes All>
+    [[gnu::always_inline]] static void fetch_early([[maybe_unused]] void* const* ports,
+                                                   [[maybe_unused]] Index position) noexcept {
+        if constexpr (Varying == All) prefetch(static_cast<const T*>(ports[Port]) + position);
+    }
 
     template <class At>
     [[gnu::always_inline]] static auto run(const At& at, const auto&) noexcept {
@@ -105,6 +116,14 @@ struct FusedLoop {
         const Cursor<S, Split, Sums::size, Count, Sums> at{extents, ports.data(), row,
                                                            column,  count,        sums};
         execute<Sums::size>(at, std::index_sequence_for<Instructions...>{});
+    }
+
+    /// A product calls this ahead of a position. Its tiles walk memory in an order that the
+    /// hardware does not foresee.
+    [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
+        const Index position = row * extents.template count<Split>() + column;
+        constexpr Axes all = varying_axes(S::dims, S::dims);
+        (Instructions::template fetch_early<all>(ports.data(), position), ...);
     }
 
     /// The whole loop, where there is no product. The copy lets the ports stay in registers.

@@ -6,6 +6,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/prefetch.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/direct.hpp>
 #include <weft/kernels/product/dots.hpp>
@@ -95,12 +96,6 @@ struct Choice {
 };
 
 }  // namespace product
-
-/// Asks for the cache line at `address`, for use in an epilogue's `prefetch`.
-[[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
-    __builtin_prefetch(address);
-    asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
-}
 
 /// The number of `T`s of scratch memory that `multiply` needs; under 1 MB whatever the sizes.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>

@@ -12,10 +12,13 @@ namespace detail {
 
 struct NoBias {};
 
-template <Name Label, Index Units, class Activation, class KernelInit, class BiasInit>
-struct Dense {
-    [[no_unique_address]] Activation activation;
+using DefaultKernel = std::remove_const_t<decltype(glorot_uniform)>;
+using DefaultBias = std::remove_const_t<decltype(zeros)>;
 
+/// Compilers leave default arguments out of their diagnostics.
+template <Name Label, Index Units, class Activation = Linear, class KernelInit = DefaultKernel,
+          class BiasInit = DefaultBias>
+struct Dense {
     template <class Input, TrainingMode... Mode>
     constexpr auto operator()(Input input, Mode... mode) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
@@ -29,10 +32,10 @@ struct Dense {
             const auto product =
                 matmul(In{}, variable<Label + "/kernel", T, inputs, Units>(KernelInit{}));
             if constexpr (std::same_as<BiasInit, NoBias>) {
-                return call_layer(activation, product, mode...);
+                return call_layer<Activation>(product, mode...);
             } else {
                 const auto bias = variable<Label + "/bias", T, Units>(BiasInit{});
-                return call_layer(activation, product + bias, mode...);
+                return call_layer<Activation>(product + bias, mode...);
             }
         } else {
             return StandIn<
@@ -61,12 +64,10 @@ inline constexpr detail::NoBias no_bias{};
 /// variables "name/kernel" [inputs, units] and "name/bias" [units], in the element type of `x`.
 /// Applying it twice shares them.
 template <Name Label, detail::Index Units, class Activation = detail::Linear,
-          class KernelInit = std::remove_const_t<decltype(glorot_uniform)>,
-          class BiasInit = std::remove_const_t<decltype(zeros)>>
-constexpr auto dense(Activation activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
+          class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
+constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
     static_assert(Units > 0, "weft: dense needs at least one unit");
-    return detail::Dense<Label, (Units > 0 ? Units : 1), Activation, KernelInit, BiasInit>{
-        activation};
+    return detail::Dense<Label, (Units > 0 ? Units : 1), Activation, KernelInit, BiasInit>{};
 }
 
 /// The layer that keeps the first axis and merges the others.

@@ -1,9 +1,15 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
+
+#include <weft/graph/operand.hpp>
 
 // A layer is anything that can be called with a node and gives a node: `dense`, an activation, a
 // lambda. One that behaves differently in training also takes `weft::training`.
+//
+// What a layer gives is a type, so layers that hold others keep only their types. They also stay
+// clear of generic algorithms, each of whose frames would spell out the whole model in an error.
 
 namespace weft {
 namespace detail {
@@ -13,13 +19,23 @@ struct Training {};
 template <class Mode>
 concept TrainingMode = std::same_as<Mode, Training>;
 
+template <class Layer, class... Arguments>
+using Applied = decltype(std::declval<const Layer&>()(Arguments{}...));
+
+template <class Layer, class... Arguments>
+concept CallableWith = requires { typename Applied<Layer, Arguments...>; };
+
 /// Passes the mode on only to a layer that takes it.
 template <class Layer, class Input, TrainingMode... Mode>
-constexpr auto call_layer(const Layer& layer, Input input, [[maybe_unused]] Mode... mode) noexcept {
-    if constexpr (std::invocable<const Layer&, Input, Mode...>) {
-        return layer(input, mode...);
+constexpr auto call_layer(Input, Mode...) noexcept {
+    if constexpr (CallableWith<Layer, Input, Mode...>) {
+        return Applied<Layer, Input, Mode...>{};
+    } else if constexpr (CallableWith<Layer, Input>) {
+        return Applied<Layer, Input>{};
     } else {
-        return layer(input);
+        static_assert(never<Layer>,
+                      "weft: a layer or an activation must be callable with one node");
+        return StandIn<float, ShapeFrom<dims_of<Input>>>{};
     }
 }
 

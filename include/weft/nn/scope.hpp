@@ -15,15 +15,33 @@
 namespace weft {
 namespace detail {
 
-template <std::size_t Position>
+template <class Argument>
+inline constexpr unsigned open_scopes = 0;
+template <AnyNode Argument>
+inline constexpr unsigned open_scopes<Argument> = record_of<Argument>.beneath / first_scope_beneath;
+
+/// Tells a scope's stand-ins from those of the scopes around it, which its layer may have captured.
+/// The copies that `repeat` makes have equal owners, so their layer is applied only once.
+template <Hash LayerHash, unsigned Depth>
+struct Owner {
+    static constexpr unsigned facts = Depth * first_scope_beneath;
+};
+
+template <class Layer, class... Arguments>
+using OwnerFor = Owner<type_hash<Layer>, 2 * (open_scopes<Arguments> | ...) + 1>;
+
+template <class TheOwner, std::size_t Position>
 struct ScopeArgument : OpBase {
+    using Owner = TheOwner;
+
     static constexpr std::string_view name = "scope_argument";
     static constexpr Role role = Role::placeholder;
+    static constexpr unsigned facts = Owner::facts;
     static constexpr std::size_t position = Position;
 };
 
 /// The rule that renames a graph and gives it its arguments.
-template <Name Prefix, class... Arguments>
+template <Name Prefix, class TheOwner, class... Arguments>
 struct Rename {
     template <class Op>
     static constexpr auto renamed() noexcept {
@@ -47,7 +65,7 @@ struct Rename {
     static constexpr auto rebuild() noexcept {
         using D = DefinitionOf<Id>;
         using Op = typename D::Op;
-        if constexpr (requires { Op::position; }) {
+        if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
             return typename TypeAt<Op::position, Arguments...>::Handle{};
         } else {
             using Handle = typename D::Handle;
@@ -59,10 +77,10 @@ struct Rename {
     }
 };
 
-template <std::size_t Position, class Argument>
+template <class TheOwner, std::size_t Position, class Argument>
 constexpr auto stand_in_for(Argument argument) noexcept {
     if constexpr (AnyNode<Argument>) {
-        return MakeNode<ScopeArgument<Position>, typename Argument::Element,
+        return MakeNode<ScopeArgument<TheOwner, Position>, typename Argument::Element,
                         typename Argument::Shape>{};
     } else {
         return argument;
@@ -71,15 +89,13 @@ constexpr auto stand_in_for(Argument argument) noexcept {
 
 /// Drops a final `training` that the layer does not take.
 template <class Layer, class... Arguments>
-constexpr auto call_with(const Layer& layer, Arguments... arguments) noexcept {
-    constexpr std::size_t last = sizeof...(Arguments) - 1;
-    if constexpr (TrainingMode<TypeAt<last, Arguments...>> &&
-                  !std::invocable<const Layer&, Arguments...>) {
-        return [&]<std::size_t... I>(std::index_sequence<I...>) {
-            return layer(TypeAt<I, Arguments...>{}...);
-        }(std::make_index_sequence<last>{});
+constexpr auto call_with(Arguments...) noexcept {
+    if constexpr (CallableWith<Layer, Arguments...>) {
+        return Applied<Layer, Arguments...>{};
     } else {
-        return layer(arguments...);
+        return []<class... Kept>(List<Kept...>) {
+            return Applied<Layer, Kept...>{};
+        }(filter<!TrainingMode<Arguments>...>(List<Arguments...>{}));
     }
 }
 
@@ -93,17 +109,22 @@ constexpr auto rewrite_result(AnyNode auto node) noexcept {
     return rewrite<Rule, Initializers::follow>(node);
 }
 
-template <Name Label, class Layer, class... Arguments, std::size_t... I>
-auto scoped_result(std::index_sequence<I...>)
-    -> decltype(rewrite_result<Rename<Label + "/", Arguments...>>(
-        call_with(std::declval<const Layer&>(), stand_in_for<I>(Arguments{})...)));
+template <class TheOwner, class... Arguments, std::size_t... I>
+auto stand_ins(std::index_sequence<I...>)
+    -> List<decltype(stand_in_for<TheOwner, I>(Arguments{}))...>;
+
+template <class Layer, class... StandIns>
+auto call_on(List<StandIns...>) -> decltype(call_with<Layer>(StandIns{}...));
 
 template <Name Label, class Layer>
 struct Scope {
     template <class... Arguments>
     constexpr auto operator()(Arguments...) const noexcept {
-        return decltype(scoped_result<Label, Layer, Arguments...>(
-            std::index_sequence_for<Arguments...>{})){};
+        using TheOwner = OwnerFor<Layer, Arguments...>;
+        using StandIns =
+            decltype(stand_ins<TheOwner, Arguments...>(std::index_sequence_for<Arguments...>{}));
+        using Result = decltype(call_on<Layer>(StandIns{}));
+        return decltype(rewrite_result<Rename<Label + "/", TheOwner, Arguments...>>(Result{})){};
     }
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/fold_left.hpp>
+#include <type_traits>
 
 #include <weft/nn/layer.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -9,25 +8,30 @@
 namespace weft {
 namespace detail {
 
+/// A node on its way through some layers.
+template <class Value, class... Mode>
+struct Flowing {
+    Value value;
+
+    template <class Layer>
+    constexpr auto operator>>(std::type_identity<Layer>) const noexcept {
+        return Flowing<decltype(call_layer<Layer>(value, Mode{}...)), Mode...>{};
+    }
+};
+
 template <class... Layers>
 struct Sequential {
-    boost::hana::basic_tuple<Layers...> layers;
-
     template <class Input, TrainingMode... Mode>
-    constexpr auto operator()(Input input, Mode...) const noexcept {
-        return boost::hana::fold_left(layers, input, [](auto so_far, const auto& layer) {
-            return call_layer(layer, so_far, Mode{}...);
-        });
+    constexpr auto operator()(Input, Mode...) const noexcept {
+        return (Flowing<Input, Mode...>{} >> ... >> std::type_identity<Layers>{}).value;
     }
 };
 
 template <class Layer>
 struct Residual {
-    [[no_unique_address]] Layer layer;
-
     template <class Input, TrainingMode... Mode>
     constexpr auto operator()(Input input, Mode... mode) const noexcept {
-        return input + call_layer(layer, input, mode...);
+        return input + call_layer<Layer>(input, mode...);
     }
 };
 
@@ -35,14 +39,14 @@ struct Residual {
 
 /// The layer that applies each of these in turn.
 template <class... Layers>
-constexpr auto sequential(Layers... layers) noexcept {
-    return detail::Sequential<Layers...>{boost::hana::make_basic_tuple(layers...)};
+constexpr auto sequential(const Layers&...) noexcept {
+    return detail::Sequential<Layers...>{};
 }
 
 /// The layer `x + layer(x)`.
 template <class Layer>
-constexpr auto residual(Layer layer) noexcept {
-    return detail::Residual<Layer>{layer};
+constexpr auto residual(const Layer&) noexcept {
+    return detail::Residual<Layer>{};
 }
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/graph/group.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/check_names.hpp>
 #include <weft/plan/diagnose.hpp>
@@ -47,12 +48,14 @@ struct Layout {
         return all;
     }();
 
+    /// One node for them all keeps the plan's name, and so its symbols, short.
     template <std::size_t... V>
-    static auto initial_roots(std::index_sequence<V...>) -> Ids<Variables::record(V)->id...>;
+    static auto all_variables(std::index_sequence<V...>)
+        -> GroupOf<List<NodeOf<Variables::record(V)->id>...>>;
 
     /// Writes the initial values, each after those that it is computed from.
-    using InitialPlan = Planned<decltype(initial_roots(std::make_index_sequence<count>{})), Ids<>,
-                                Initializers::follow>;
+    using InitialPlan = Planned<Ids<decltype(all_variables(std::make_index_sequence<count>{}))::id>,
+                                Ids<>, Initializers::follow>;
 
     static constexpr bool has_mistake = mistake_in(Variables::graph);
 

@@ -26,7 +26,7 @@ template <class TheSession, class TheVariable>
 class VariableHandle {
     using Input = detail::MakeNode<detail::WrittenValue<TheVariable::name>,
                                    typename TheVariable::Element, typename TheVariable::Shape>;
-    using Plain = typename detail::Output<TheVariable>::Type;
+    using Plain = detail::ResultOf<TheVariable>;
 
 public:
     explicit VariableHandle(TheSession& session) noexcept : session_(&session) {}

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <type_traits>
+
+#include <weft/core/hash.hpp>
+
+// A node's type holds only a hash. Nesting its inputs' types would double its name with every
+// residual block, so its definition is attached to the hash by a hidden friend instead. Two
+// definitions with one hash would define that friend twice, so a collision cannot compile.
+//
+// GCC keeps all friends of one name in a list that each new one walks. Spreading them over many
+// names keeps that from dominating the build of a graph with thousands of nodes.
+
+namespace weft::detail {
+
+template <Hash Number>
+struct Shelf;
+
+#define WEFT_SHELF(number)                                                 \
+    template <>                                                            \
+    struct Shelf<0##number> {                                              \
+        template <Hash Id>                                                 \
+        struct Key {                                                       \
+            friend constexpr auto node_with_this_hash_##number(Key);       \
+        };                                                                 \
+        template <Hash Id, class Definition>                               \
+        struct Entry {                                                     \
+            friend constexpr auto node_with_this_hash_##number(Key<Id>) {  \
+                return static_cast<Definition*>(nullptr);                  \
+            }                                                              \
+        };                                                                 \
+        template <Hash Id>                                                 \
+        using Pointer = decltype(node_with_this_hash_##number(Key<Id>{})); \
+    }
+
+#define WEFT_SHELVES(eights) \
+    WEFT_SHELF(eights##0);   \
+    WEFT_SHELF(eights##1);   \
+    WEFT_SHELF(eights##2);   \
+    WEFT_SHELF(eights##3);   \
+    WEFT_SHELF(eights##4);   \
+    WEFT_SHELF(eights##5);   \
+    WEFT_SHELF(eights##6);   \
+    WEFT_SHELF(eights##7)
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+WEFT_SHELVES(0);
+WEFT_SHELVES(1);
+WEFT_SHELVES(2);
+WEFT_SHELVES(3);
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
+#undef WEFT_SHELVES
+#undef WEFT_SHELF
+
+inline constexpr Hash shelf_count = 32;
+
+/// Instantiating this attaches the definition.
+template <Hash Id, class Definition>
+using Registration = typename Shelf<Id % shelf_count>::template Entry<Id, Definition>;
+
+template <Hash Id>
+using DefinitionOf = std::remove_pointer_t<typename Shelf<Id % shelf_count>::template Pointer<Id>>;
+
+}  // namespace weft::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace weft::detail::kernels {
+
+/// Asks for the cache line at `address`.
+[[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
+    __builtin_prefetch(address);
+    asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
+}
+
+}  // namespace weft::detail::kernels
