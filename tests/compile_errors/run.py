@@ -72,10 +72,10 @@ class Compiler:
 
     def check(self, case: int) -> subprocess.CompletedProcess[str]:
         """Compiles the file with one case switched on."""
-        # Leaving the other cases out leaves their variables unused, which is no fault.
-        warnings = "-Winvalid-pch" if case == VALID_TWINS else "-w"
-        options = ["-fsyntax-only", warnings, f"-DCASE={case}", "-include", str(self._header)]
-        return self._run(*options, str(self._source))
+        # The twins are compiled as a user would: GCC loses a header's warning pragmas when it is
+        # precompiled. A broken form leaves the other cases' variables unused, which is no fault.
+        options = [] if case == VALID_TWINS else ["-w", "-include", str(self._header)]
+        return self._run("-fsyntax-only", f"-DCASE={case}", *options, str(self._source))
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
