@@ -6,14 +6,7 @@
 #include <cmath>
 #include <span>
 
-// GCC 12 warns about its own AVX-512 intrinsics in Eigen's products. This silences them, provided
-// that no other header has included Eigen first.
-#pragma GCC diagnostic push
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #include <Eigen/Core>
-#pragma GCC diagnostic pop
 
 #include <weft/kernels/float_mode.hpp>
 

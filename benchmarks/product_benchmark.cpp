@@ -6,13 +6,7 @@
 
 #include <benchmark/benchmark.h>
 
-// GCC 12 warns about its own AVX-512 intrinsics in Eigen's products.
-#pragma GCC diagnostic push
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #include <Eigen/Core>
-#pragma GCC diagnostic pop
 
 #include <weft/kernels/product.hpp>
 
