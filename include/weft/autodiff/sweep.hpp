@@ -144,7 +144,8 @@ class Backward {
     /// Builds each cotangent after its users', so that none recurses through the graph's depth.
     template <std::size_t... I>
     static constexpr auto build(std::index_sequence<I...>) noexcept {
-        return all_of({(sizeof(Cotangent<Loss, static_cast<int>(rows.needed.at[I])>) > 0)...});
+        return all_of(
+            {AnyNode<typename Cotangent<Loss, static_cast<int>(rows.needed.at[I])>::Node>...});
     }
 
     template <int Row>

@@ -85,8 +85,8 @@ constexpr auto random_uniform() noexcept {
     return detail::sample<detail::RandomUniform, Label, T, detail::ShapeOf<Sizes...>>();
 }
 
-/// Uniform in [low, high). For integers the bounds are scalars, and an empty range raises
-/// `InvalidArgumentError`.
+/// Uniform in [low, high), though a real number may round up to `high`. For integers the bounds are
+/// scalars, and an empty range raises `InvalidArgumentError`.
 template <Name Label, class T, Dim... Sizes, class Low, class High>
 constexpr auto random_uniform(Low, High) noexcept {
     detail::check_operands<T, Low, High>();
