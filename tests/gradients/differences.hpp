@@ -1,0 +1,199 @@
+// First and second derivatives of every differentiable op, against central differences.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <tuple>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+#include "support/catch.hpp"
+#include "support/reference.hpp"
+#include "support/upstream.hpp"
+
+namespace gradients_test {
+
+using namespace weft::literals;
+using reference::Array;
+using reference::upstream_weight;
+using reference::upstream_weight_at;
+
+using Point = std::vector<double>;
+
+/// The only input. A second operand is made from it, so one gradient covers both.
+inline constexpr auto x = weft::placeholder<"x", double, 2, 3, 3>();
+inline constexpr auto mirrored = weft::matrix_transpose(x);
+inline constexpr auto positive = x + 2_w;
+
+/// No two elements are equal, and none is near a kink.
+inline Point generic_point() {
+    return {0.31,  -0.72, 1.13, 0.54,  -1.25, 0.86,  -0.17, 1.38,  -0.49,
+            -0.93, 0.64,  0.25, -0.36, 1.07,  -1.18, 0.79,  -0.61, 1.42};
+}
+
+// Truncation errs by about step^2 and rounding by 1e-16 / step, each times values of up to 1e3.
+inline constexpr double step = 1e-5;
+inline constexpr double tolerance = 1e-7;
+
+/// A node, the gradient of its weighted squares, and the gradient of that gradient's weighted sum.
+/// Squaring makes the upstream gradient depend on `x`, so even a linear op's rule is
+/// differentiated.
+template <class Y>
+struct Case {
+    const char* name;
+
+    static constexpr auto fetches() {
+        const auto first = weft::gradient(weft::square(Y{}) * upstream_weight(Y{}), x);
+        return weft::list(Y{}, first, weft::gradient(first * upstream_weight(first), x));
+    }
+};
+
+template <class Y>
+constexpr Case<Y> op(const char* name, Y) {
+    return {name};
+}
+
+struct Derivatives {
+    Array value;
+    Array first;
+    Array second;
+
+    [[nodiscard]] double objective() const {
+        double total = 0;
+        for (std::size_t i = 0; i < value.elements.size(); ++i) {
+            total += upstream_weight_at(i) * value.elements[i] * value.elements[i];
+        }
+        return total;
+    }
+
+    [[nodiscard]] double weighted_first() const {
+        double total = 0;
+        for (std::size_t i = 0; i < first.elements.size(); ++i) {
+            total += upstream_weight_at(i) * first.elements[i];
+        }
+        return total;
+    }
+};
+
+template <class... Cases>
+std::vector<Derivatives> evaluate(const Point& point) {
+    std::vector<Derivatives> all;
+    const auto add = [&](const auto& results) {
+        const auto& [value, first, second] = results;
+        using reference::array_of;
+        all.push_back({array_of(value), array_of(first), array_of(second)});
+    };
+    std::apply([&](const auto&... results) { (add(results), ...); },
+               weft::eval(Cases::fetches()..., x = point));
+    return all;
+}
+
+inline void check_differences(const Point& point, const std::vector<const char*>& names,
+                              std::vector<Derivatives> (*evaluate_at)(const Point&)) {
+    const std::vector<Derivatives> exact = evaluate_at(point);
+    std::vector<Derivatives> estimated = exact;
+    for (std::size_t i = 0; i < point.size(); ++i) {
+        Point moved = point;
+        moved[i] = point[i] + step;
+        const auto above = evaluate_at(moved);
+        moved[i] = point[i] - step;
+        const auto below = evaluate_at(moved);
+        for (std::size_t k = 0; k < names.size(); ++k) {
+            estimated[k].first.elements.at(i) =
+                (above[k].objective() - below[k].objective()) / (2 * step);
+            estimated[k].second.elements.at(i) =
+                (above[k].weighted_first() - below[k].weighted_first()) / (2 * step);
+        }
+    }
+    for (std::size_t k = 0; k < names.size(); ++k) {
+        INFO(names[k]);
+        // Otherwise a NaN or a zero on both sides would pass.
+        CHECK(std::isnormal(estimated[k].objective()));
+        CHECK(std::isfinite(estimated[k].weighted_first()));
+        reference::check_close(exact[k].first, estimated[k].first, tolerance);
+        INFO("second derivative");
+        reference::check_close(exact[k].second, estimated[k].second, tolerance);
+    }
+}
+
+template <class... Cases>
+void check_derivatives(const Point& point, Cases... cases) {
+    check_differences(point, {cases.name...}, evaluate<Cases...>);
+}
+
+TEST_CASE("elementwise ops pass finite differences") {
+    // clang-format off
+    check_derivatives(generic_point(),
+        op("add", x + mirrored),
+        op("subtract", -x - mirrored),
+        op("multiply", x * mirrored),
+        op("divide", mirrored / positive),
+        op("pow", weft::pow(positive, mirrored)),
+        op("abs", weft::abs(x)),
+        op("maximum", weft::maximum(x, mirrored)),
+        op("minimum", weft::minimum(x, mirrored)),
+        op("where", weft::where(x > 0_w, x, mirrored)),
+        op("exp", weft::exp(x)),
+        op("expm1", weft::expm1(x)),
+        op("log", weft::log(positive)),
+        op("log1p", weft::log1p(positive)),
+        op("sqrt", weft::sqrt(positive)),
+        op("rsqrt", weft::rsqrt(positive)),
+        op("tanh", weft::tanh(x)),
+        op("sin", weft::sin(x)),
+        op("cos", weft::cos(x)),
+        op("erf", weft::erf(x)),
+        op("relu", weft::relu(x)),
+        op("relu6", weft::relu6(x * 5_w)),
+        op("leaky_relu", weft::leaky_relu(x)),
+        op("elu", weft::elu(x)),
+        op("sigmoid", weft::sigmoid(x)),
+        op("softplus", weft::softplus(x)),
+        op("silu", weft::silu(x)),
+        op("gelu", weft::gelu(x)));
+    // clang-format on
+}
+
+TEST_CASE("products and ops that move elements pass finite differences") {
+    constexpr auto matrix = weft::gather(x, 1_w);
+    // clang-format off
+    check_derivatives(generic_point(),
+        op("batched matmul", weft::matmul(x, mirrored)),
+        op("matmul by one matrix", weft::matmul(x, matrix)),
+        op("broadcast matmul", weft::matmul(matrix, x)),
+        op("transpose", weft::transpose<1, 2, 0>(x)),
+        op("broadcast_to", weft::broadcast_to<2, 2, 9>(weft::reshape<2, 1, -1>(x))),
+        op("slice", weft::slice<1, 1>(x)),
+        op("concat", weft::concat<1>(x, mirrored)),
+        op("gather", weft::gather<1>(x, weft::constant<int>(2_w, 0_w, 2_w))));
+    // clang-format on
+}
+
+TEST_CASE("reductions and losses pass finite differences") {
+    constexpr auto labels = weft::reshape<2, 3>(weft::constant<int>(0_w, 2_w, 1_w, 1_w, 0_w, 2_w));
+    // clang-format off
+    check_derivatives(generic_point(),
+        op("sum", weft::sum<1>(x)),
+        op("mean", weft::mean<0, 2>(x)),
+        op("max", weft::max<-1>(x)),
+        op("min", weft::min<0>(x)),
+        op("softmax", weft::softmax(x)),
+        op("log_softmax", weft::log_softmax(x)),
+        op("sparse cross-entropy", weft::sparse_softmax_cross_entropy(x, labels)),
+        op("dense cross-entropy", weft::softmax_cross_entropy(x, mirrored)),
+        op("sigmoid cross-entropy", weft::sigmoid_cross_entropy(x, mirrored)),
+        op("mean squared error", weft::mean_squared_error(x, mirrored)));
+    // clang-format on
+}
+
+TEST_CASE("prod passes finite differences, with zeros too") {
+    const Point zeros{2, 0, 3, 0, 1.5, 0, 0, 0, 0, 1, -2, 0.5, 0, -1, 2, 3, 0, 0};
+    for (const Point& point : {generic_point(), zeros}) {
+        // The 1 keeps the upstream gradient from vanishing with the product.
+        check_derivatives(point, op("last axis", weft::prod<2>(x) + 1_w),
+                          op("middle axis", weft::prod<1>(x) + 1_w));
+    }
+}
+
+}  // namespace gradients_test

@@ -1,0 +1,4 @@
+// Gradients against finite differences and closed forms.
+
+#include "gradients/closed_forms.hpp"
+#include "gradients/differences.hpp"

@@ -1,0 +1,10 @@
+// Every op's value and gradient against TensorFlow's, and what ops refuse at run time.
+
+#include "ops/elementwise.hpp"
+#include "ops/errors.hpp"
+#include "ops/losses.hpp"
+#include "ops/print.hpp"
+#include "ops/products.hpp"
+#include "ops/reductions.hpp"
+#include "ops/shapes.hpp"
+#include "ops/types.hpp"

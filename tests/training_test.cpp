@@ -1,0 +1,6 @@
+// Optimizers, schedules and initializers, against Keras.
+
+#include "training/defaults.hpp"
+#include "training/keras.hpp"
+#include "training/random.hpp"
+#include "training/variables.hpp"
