@@ -8,6 +8,7 @@
 
 #include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
+#include <weft/exec/program.hpp>
 #include <weft/exec/step.hpp>
 #include <weft/kernels/float_mode.hpp>
 
@@ -18,7 +19,6 @@ template <class Plan>
 class Executor {
     static constexpr const auto& table = Plan::table;
     static constexpr std::size_t step_count = table.steps.size;
-    static constexpr std::size_t steps_per_fold = 64;  // Clang limits the length of a fold.
 
     struct StagedCopy {
         std::size_t from = 0;
@@ -59,30 +59,47 @@ class Executor {
 
     struct KeepFloatMode {};
 
-    template <std::size_t First, std::size_t... I>
-    static Status run_from(const Frame<Plan>& frame, [[maybe_unused]] void* scratch,
-                           std::index_sequence<I...>) noexcept {
+    template <std::size_t Position>
+    using StepAt = StepEndingAt<Plan, Program<Plan>::exemplars[Position]>;
+
+    template <int Batch, std::size_t... I>
+    static Status run_batch(const Frame<Plan>& frame, void* scratch,
+                            std::index_sequence<I...>) noexcept {
+        using Steps = StepBatch<Plan, Batch>;
         Status status;
-        const bool ok = ((status = StepAt<Plan, First + I>::run(frame, scratch)).ok() && ...);
-        constexpr std::size_t next = First + sizeof...(I);
-        if constexpr (next < step_count) {
-            constexpr std::size_t count = std::min(steps_per_fold, step_count - next);
-            if (ok) return run_from<next>(frame, scratch, std::make_index_sequence<count>{});
-        }
-        return ok ? Status{} : status;
+        static_cast<void>(
+            ((status = StepAt<Steps::first + I>::run(
+                  frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value, scratch))
+                 .ok() &&
+             ...));
+        return status;
+    }
+
+    template <int... Batch>
+    static Status run_batches([[maybe_unused]] const Frame<Plan>& frame,
+                              [[maybe_unused]] void* scratch,
+                              std::integer_sequence<int, Batch...>) noexcept {
+        Status status;
+        static_cast<void>(
+            ((status = run_batch<Batch>(frame, scratch,
+                                        std::make_index_sequence<StepBatch<Plan, Batch>::count>{}))
+                 .ok() &&
+             ...));
+        return status;
     }
 
 public:
     /// Room that kernels use within a step, beside the plan's buffers.
     static constexpr Index scratch_bytes = []<std::size_t... I>(std::index_sequence<I...>) {
-        return round_up(std::max({Index{0}, StepAt<Plan, I>::scratch_bytes...}), alignment);
+        return round_up(std::max({Index{0}, StepAt<I>::scratch_bytes...}), alignment);
     }(std::make_index_sequence<step_count>{});
 
     /// If it fails, no variable has changed.
     static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
         [[maybe_unused]] const std::conditional_t<does_float_maths, kernels::FlushDenormals,
                                                   KeepFloatMode> mode{};
-        const Status status = run_from<0>(frame, scratch, std::index_sequence<>{});
+        const Status status = run_batches(
+            frame, scratch, std::make_integer_sequence<int, Program<Plan>::batch_count>{});
         if (!status.ok()) return status;
         for (const StagedCopy& copy : staged_copies) {
             if (copy.bytes > 0) {

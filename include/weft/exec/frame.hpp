@@ -77,6 +77,10 @@ struct Frame {
         }
     }
 
+    [[nodiscard]] void* address(int position) const noexcept {
+        return addresses[static_cast<std::size_t>(position)];
+    }
+
     [[nodiscard]] Index size(int position) const noexcept {
         return sizes[static_cast<std::size_t>(position)];
     }

@@ -10,7 +10,7 @@
 #include <weft/graph/definition.hpp>
 #include <weft/kernels/fused_loop.hpp>
 
-// One step of a plan as one kernel call.
+// The code of one step. `ports` points at the numbers of its addresses in the frame.
 
 namespace weft::detail {
 
@@ -51,57 +51,53 @@ using LoopFor =
     kernels::FusedLoop<S, IsEpilogue ? S::rank - 1 : kernels::widest_split<S, Instructions...>(),
                        Ports, Instructions...>;
 
-/// One operand of a kernel: a view of the elements at an edge.
-template <class Plan, int EdgeIndex>
-struct OperandAt {
-    static constexpr Edge edge = Plan::table.edges.at[EdgeIndex];
-    using Node = NodeOf<edge.as->id>;
-    using Type = View<const typename Node::Element, typename Node::Shape>;
+template <class Plan, int LastRow>
+inline constexpr Recipe recipe_of = RecipeWriter(Plan::table, LastRow).recipe;
 
-    static Type in(const Frame<Plan>& frame) noexcept {
-        Type view{frame.template extents<typename Node::Shape>()};
-        if constexpr (edge.use == Use::value) {
-            constexpr auto address = static_cast<std::size_t>(address_of(Plan::table, edge.row));
-            view.data = static_cast<const typename Node::Element*>(frame.addresses[address]);
-        }
-        return view;
-    }
-};
+/// A view of the elements at an address, shaped like node `Id`.
+template <Hash Id, bool IsResult = false>
+using ViewOf = View<
+    std::conditional_t<IsResult, typename NodeOf<Id>::Element, const typename NodeOf<Id>::Element>,
+    typename NodeOf<Id>::Shape>;
+
+template <class V>
+V view_at(const auto& frame, const int* port) noexcept {
+    return {frame.template extents<typename V::Shape>(),
+            static_cast<decltype(V::data)>(frame.address(*port))};
+}
 
 /// A step that is a chain of elementwise rows, perhaps on the sums of a product.
 template <class Plan, int LastRow>
 class FusedStep {
-    static constexpr Recipe recipe = RecipeWriter(Plan::table, LastRow).write();
-    static constexpr bool has_product = recipe.product != none;
-    using S = typename NodeOf<recipe.shape>::Shape;
-
+    static constexpr const Recipe& recipe = recipe_of<Plan, LastRow>;
     static constexpr const auto& lines = recipe.lines.at;
+    static constexpr bool has_product = recipe.kernel != none;
+    static constexpr auto port_count = static_cast<std::size_t>(recipe.loop_ports);
+    using S = typename NodeOf<recipe.shape->id>::Shape;
 
     template <std::size_t... L>
     static auto loop_type(std::index_sequence<L...>) -> LoopFor<
-        S, has_product, recipe.ports.size,
-        InstructionFor<lines[L].node, lines[L].kind, lines[L].port, lines[L].varying, lines[L].bits,
-                       lines[L].argument_count, lines[L].arguments[0], lines[L].arguments[1],
-                       lines[L].arguments[2], lines[L].arguments[3]>...>;
+        S, has_product, port_count,
+        InstructionFor<lines[L].node->id, lines[L].kind, lines[L].port, lines[L].varying,
+                       lines[L].bits, lines[L].argument_count, lines[L].arguments[0],
+                       lines[L].arguments[1], lines[L].arguments[2], lines[L].arguments[3]>...>;
 
     using Loop = decltype(loop_type(std::make_index_sequence<recipe.lines.size>{}));
 
     template <std::size_t... P>
-    static auto addresses(std::index_sequence<P...>)
-        -> std::index_sequence<static_cast<std::size_t>(recipe.ports.at[P])...>;
-
-    template <std::size_t... Address>
-    static Loop bind(const Frame<Plan>& frame, std::index_sequence<Address...>) noexcept {
-        return {frame.template extents<S>(), {frame.addresses[Address]...}};
+    static Loop bind(const Frame<Plan>& frame, const int* ports,
+                     std::index_sequence<P...>) noexcept {
+        return {frame.template extents<S>(), {frame.address(ports[P])...}};
     }
 
-    template <int Row = recipe.product>
+    template <int Row = recipe.kernel>
     struct Product {
-        using A = OperandAt<Plan, Plan::table.rows.at[Row].first_edge>;
-        using B = OperandAt<Plan, Plan::table.rows.at[Row].first_edge + 1>;
+        static constexpr Edge a = Plan::table.edges.at[Plan::table.rows.at[Row].first_edge];
+        static constexpr Edge b = Plan::table.edges.at[Plan::table.rows.at[Row].first_edge + 1];
+        using A = ViewOf<a.as->id>;
+        using B = ViewOf<b.as->id>;
         using Kernel =
-            typename OpOf<recipe.shape>::template Kernel<typename A::Type, A::edge.transposed,
-                                                         typename B::Type, B::edge.transposed>;
+            typename OpOf<recipe.shape->id>::template Kernel<A, a.transposed, B, b.transposed>;
     };
 
 public:
@@ -110,12 +106,13 @@ public:
         return Index{0};
     }();
 
-    static Status run(const Frame<Plan>& frame, [[maybe_unused]] void* scratch) noexcept {
-        const Loop loop =
-            bind(frame, decltype(addresses(std::make_index_sequence<recipe.ports.size>{})){});
+    static Status run(const Frame<Plan>& frame, const int* ports,
+                      [[maybe_unused]] void* scratch) noexcept {
+        const Loop loop = bind(frame, ports, std::make_index_sequence<port_count>{});
         if constexpr (has_product) {
             using P = Product<>;
-            P::Kernel::run(loop.extents, P::A::in(frame), P::B::in(frame), scratch, loop);
+            P::Kernel::run(loop.extents, view_at<typename P::A>(frame, ports + port_count),
+                           view_at<typename P::B>(frame, ports + port_count + 1), scratch, loop);
         } else {
             run_all(loop);
         }
@@ -128,31 +125,34 @@ template <class Plan, int TheRow>
 class KernelStep {
     static constexpr Row row = Plan::table.rows.at[TheRow];
     using Op = OpOf<row.node->id>;
-    using Result = NodeOf<row.node->id>;
+    using Result = ViewOf<row.node->id, true>;
+
+    template <int I>
+    using Operand = ViewOf<Plan::table.edges.at[row.first_edge + I].as->id>;
 
     template <int... I>
-    static auto call(const Frame<Plan>& frame, std::integer_sequence<int, I...>) noexcept {
+    static auto call(const Frame<Plan>& frame, const int* ports,
+                     std::integer_sequence<int, I...>) noexcept {
         if constexpr (row.role == Role::inspect) {
-            return Op::run(OperandAt<Plan, row.first_edge + I>::in(frame)...);
+            return Op::run(view_at<Operand<I>>(frame, ports + I)...);
+        } else if constexpr (row.role == Role::measure) {
+            return Op::run(view_at<Result>(frame, ports),
+                           frame.template extents<typename Operand<I>::Shape>()...);
         } else {
-            using T = typename Result::Element;
-            using S = typename Result::Shape;
-            constexpr auto address = static_cast<std::size_t>(address_of(Plan::table, TheRow));
-            const View<T, S> out{frame.template extents<S>(),
-                                 static_cast<T*>(frame.addresses[address])};
-            return Op::run(out, OperandAt<Plan, row.first_edge + I>::in(frame)...);
+            return Op::run(view_at<Result>(frame, ports),
+                           view_at<Operand<I>>(frame, ports + 1 + I)...);
         }
     }
 
 public:
     static constexpr Index scratch_bytes = 0;
 
-    static Status run(const Frame<Plan>& frame, void*) noexcept {
+    static Status run(const Frame<Plan>& frame, const int* ports, void*) noexcept {
         using Operands = std::make_integer_sequence<int, row.node->operand_count>;
         if constexpr (Op::can_fail) {
-            return call(frame, Operands{});
+            return call(frame, ports, Operands{});
         } else {
-            static_cast<void>(call(frame, Operands{}));
+            static_cast<void>(call(frame, ports, Operands{}));
             return {};
         }
     }
@@ -161,7 +161,7 @@ public:
 /// A step that only marks a point in the order.
 struct EmptyStep {
     static constexpr Index scratch_bytes = 0;
-    static Status run(const auto&, void*) noexcept { return {}; }
+    static Status run(const auto&, const int*, void*) noexcept { return {}; }
 };
 
 template <class Plan, int LastRow, Role TheRole = Plan::table.rows.at[LastRow].role>
@@ -169,8 +169,5 @@ using StepEndingAt =
     std::conditional_t<TheRole == Role::join, EmptyStep,
                        std::conditional_t<is_lanewise(TheRole) || TheRole == Role::product,
                                           FusedStep<Plan, LastRow>, KernelStep<Plan, LastRow>>>;
-
-template <class Plan, std::size_t Position>
-using StepAt = StepEndingAt<Plan, Plan::table.steps.at[Position].row>;
 
 }  // namespace weft::detail

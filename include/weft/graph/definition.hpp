@@ -85,7 +85,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
                   "weft: an op's type needs external linkage; move it out of the anonymous "
                   "namespace or function");
 
-    static constexpr Hash id = hash_all({type_hash<TheOp>, type_hash<T>, type_hash<S>, Origin,
+    static constexpr Hash id = hash_all({type_hash<TheOp>, value_info<T, S>.type, Origin,
                                          sizeof...(Operand), Operand::id..., Control::id...});
 
     using Op = TheOp;
@@ -98,6 +98,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
     static constexpr Record record{
         .id = id,
         .origin = Origin == 0 ? id : Origin,
+        .op_type = type_hash<Op>,
         .op = Op::name,
         .label = Op::label,
         .role = Op::role,

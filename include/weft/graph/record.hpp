@@ -8,6 +8,7 @@
 #include <weft/core/hash.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/graph/identity.hpp>
 
 // What a node is, as plain constants. Passes read these and never touch a type.
 //
@@ -79,12 +80,15 @@ struct ValueInfo {
     const Dims* dims = nullptr;
     Index static_bytes = 0;  ///< The size in bytes if every run-time size were 1.
     Hash scale = 0;          ///< Equal where the run-time sizes multiply to the same; else 0.
+    Hash type = 0;           ///< Equal for equal element types and shapes.
     Hash layout = 0;         ///< Equal for shapes that differ only in leading ones.
 };
 
 template <class T, class S>
 inline constexpr ValueInfo value_info = [] {
-    ValueInfo info{.is_floating = std::is_floating_point_v<T>, .dims = &S::dims};
+    ValueInfo info{.is_floating = std::is_floating_point_v<T>,
+                   .dims = &S::dims,
+                   .type = mix(type_hash<T>, type_hash<S>)};
     if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);
     info.static_bytes = info.element_bytes * S::dims.static_size();
     for (int axis = 0; axis < S::rank; ++axis) {
@@ -124,6 +128,7 @@ struct Uniform {
 struct Record {
     Hash id = 0;
     Hash origin = 0;  ///< The id of the node that `after` made this one from, or else `id`.
+    Hash op_type = 0;
     std::string_view op;
     std::string_view label;
     Role role = Role::kernel;

@@ -92,23 +92,37 @@ struct Broadcast {
     static constexpr bool is_possible = (broadcasts_to(S::dims, Shape::dims) && ...);
 };
 
+/// The type and shape rule, for operands of some kinds.
+template <class Op, class... Kinds>
+struct ElementwiseRule {
+    using T = ElementIn<Op::domain, Kinds...>;
+    using Shapes = Broadcast<typename AsNode<T, Kinds>::Shape...>;
+    using Shape = typename Shapes::Shape;
+
+    static constexpr bool types_fit = fits_domain<Op::domain, Kinds...>;
+    static constexpr bool is_valid = types_fit && Shapes::is_possible;
+
+    template <class>
+    using Probe = kernels::Lanes<
+        std::conditional_t<in_domain<T>(Op::domain), T,
+                           std::conditional_t<Op::domain == Domain::booleans, bool, float>>,
+        1>;
+    using Result = typename decltype(Op::apply(Probe<Kinds>{}...))::Element;
+};
+
 template <class Op, class... A>
 constexpr auto elementwise(A...) noexcept {
-    check_domain<Op::domain, A...>();
-    using T = ElementIn<Op::domain, A...>;
-    using Shapes = Broadcast<typename AsNode<T, A>::Shape...>;
-    static_assert(!fits_domain<Op::domain, A...> || Shapes::is_possible,
-                  "weft: these shapes do not broadcast; from the last axis back, sizes must be "
-                  "equal or 1");
-    using Taken =
-        std::conditional_t<in_domain<T>(Op::domain), T,
-                           std::conditional_t<Op::domain == Domain::booleans, bool, float>>;
-    using Result = typename decltype(Op::apply(
-        std::conditional_t<true, kernels::Lanes<Taken, 1>, A>{}...))::Element;
-    if constexpr (fits_domain<Op::domain, A...> && Shapes::is_possible) {
-        return MakeNode<Op, Result, typename Shapes::Shape, AsNode<T, A>...>{};
+    using Rule = ElementwiseRule<Op, KindOf<A>...>;
+    if constexpr (Rule::is_valid) {
+        return MakeNode<Op, typename Rule::Result, typename Rule::Shape,
+                        AsNode<typename Rule::T, A>...>{};
     } else {
-        return StandIn<Result, typename Shapes::Shape>{};
+        check_domain<Op::domain, A...>();
+        constexpr bool already_reported = !Rule::types_fit;
+        static_assert(already_reported,
+                      "weft: these shapes do not broadcast; from the last axis back, sizes must be "
+                      "equal or 1");
+        return StandIn<typename Rule::Result, typename Rule::Shape>{};
     }
 }
 

@@ -20,6 +20,10 @@ struct FromRow {
                                            auto count) const noexcept {
         epilogue(first_row + row, column, sums, count);
     }
+
+    [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
+        epilogue.prefetch(first_row + row, column);
+    }
 };
 
 /// `A` and `B` are views in their logical shapes, each perhaps stored transposed.

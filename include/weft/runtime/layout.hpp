@@ -28,12 +28,18 @@ struct Layout {
         return room % 1024 == 0 ? room + Index{alignment} : room;
     }
 
+    static constexpr bool starts_as_zeros(const Record* variable) noexcept {
+        return variable->input_count > 0 && variable->inputs[0]->uniform.known &&
+               variable->inputs[0]->uniform.bits == 0;
+    }
+
     static constexpr auto slots = [] {
         std::array<VariableSlot, count> all;
         Index offset = 0;
         for (std::size_t v = 0; v < count; ++v) {
             const Record* variable = Variables::record(v);
-            all[v] = {variable->label, offset, variable->input_count > 0};
+            all[v] = {variable->label, offset, variable->input_count > 0,
+                      starts_as_zeros(variable) ? variable->value->static_bytes : 0};
             offset += room_for(variable);
         }
         return all;
@@ -48,14 +54,23 @@ struct Layout {
         return all;
     }();
 
+    static constexpr auto computed = [] {
+        Selection<count> found;
+        for (std::size_t v = 0; v < count; ++v) {
+            if (!starts_as_zeros(Variables::record(v))) found.add(v);
+        }
+        return found;
+    }();
+
     /// One node for them all keeps the plan's name, and so its symbols, short.
     template <std::size_t... V>
-    static auto all_variables(std::index_sequence<V...>)
-        -> GroupOf<List<NodeOf<Variables::record(V)->id>...>>;
+    static auto group_computed(std::index_sequence<V...>)
+        -> GroupOf<List<NodeOf<Variables::record(computed.at[V])->id>...>>;
 
-    /// Writes the initial values, each after those that it is computed from.
-    using InitialPlan = Planned<Ids<decltype(all_variables(std::make_index_sequence<count>{}))::id>,
-                                Ids<>, Initializers::follow>;
+    /// Writes the other initial values, each after those that it is computed from.
+    using InitialPlan =
+        Planned<Ids<decltype(group_computed(std::make_index_sequence<computed.count>{}))::id>,
+                Ids<>, Initializers::follow>;
 
     static constexpr bool has_mistake = mistake_in(Variables::graph);
 

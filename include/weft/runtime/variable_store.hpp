@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -17,6 +18,7 @@ struct VariableSlot {
     std::string_view name;
     Index offset = 0;
     bool has_initial_value = false;
+    Index zeroed_bytes = 0;  ///< Most variables start as zeros, which need no plan.
 };
 
 /// What one call does to one variable.
@@ -73,10 +75,12 @@ public:
             }
         }
 
-        /// Call once the initial values are written, with every variable locked.
+        /// Call once the other initial values are written, with every variable locked.
         void commit_initial_values() const noexcept {
             for (std::size_t v = 0; v < store_.slots_.size(); ++v) {
-                store_.states_[v].has_value = store_.slots_[v].has_initial_value;
+                const VariableSlot& slot = store_.slots_[v];
+                std::fill_n(store_.address(v), slot.zeroed_bytes, std::byte{0});
+                store_.states_[v].has_value = slot.has_initial_value;
             }
         }
 
