@@ -36,21 +36,32 @@ struct AssignSub : Write<Role::accumulate> {
 template <class Op, Name Tag>
 struct Tagged : Op {};
 
+template <class Op, class Target, class Value>
+struct WriteRule {
+    static constexpr bool type_fits = operands_fit<typename Target::Element, Value>;
+    static constexpr bool shape_fits = Adaptable<Value> || dims_of<Value> == dims_of<Target>;
+    static constexpr bool adds_to_bool =
+        Op::role == Role::accumulate && std::same_as<typename Target::Element, bool>;
+    static constexpr bool is_valid = type_fits && shape_fits && !adds_to_bool;
+};
+
 /// Spells out the variable's name, which its node's type does not show, for diagnostics.
 template <class Op, Name Variable, Name Tag, class Target, class Value>
-constexpr auto write(Target target, Value) noexcept {
+constexpr auto write(Target, Value) noexcept {
     using T = typename Target::Element;
-    check_operands<T, Value>();
-    constexpr bool fits = operands_fit<T, Value>;
-    constexpr bool same_shape = Adaptable<Value> || dims_of<Value> == dims_of<Target>;
-    constexpr bool adds_to_bool = Op::role == Role::accumulate && std::same_as<T, bool>;
-    static_assert(!fits || same_shape,
-                  "weft: a write takes a value of its variable's shape, or a literal");
-    static_assert(!fits || !same_shape || !adds_to_bool, "weft: a bool variable is only assigned");
-
-    using Named = std::conditional_t<Tag.view().empty(), Op, Tagged<Op, Tag>>;
-    constexpr bool valid = fits && same_shape && !adds_to_bool && !has_mistake<Target>;
-    return make_node<Named, T, typename Target::Shape, valid>(target, AsNode<T, Value>{});
+    using Rule = WriteRule<Op, KindOf<Target>, KindOf<Value>>;
+    if constexpr (Rule::is_valid && !has_mistake<Target>) {
+        using Named = std::conditional_t<sizeof(Tag) == 1, Op, Tagged<Op, Tag>>;
+        return MakeNode<Named, T, typename Target::Shape, Target, AsNode<T, Value>>{};
+    } else {
+        check_operands<T, Value>();
+        constexpr bool unexplained =
+            Rule::type_fits && !has_mistake<Target> && !has_mistake<AsNode<T, Value>>;
+        static_assert(!unexplained || Rule::shape_fits,
+                      "weft: a write takes a value of its variable's shape, or a literal");
+        static_assert(!unexplained || !Rule::shape_fits, "weft: a bool variable is only assigned");
+        return StandIn<T, typename Target::Shape>{};
+    }
 }
 
 }  // namespace weft::detail

@@ -24,6 +24,10 @@ constexpr auto slot(auto initial) noexcept {
     }(typename V::Shape{});
 }
 
+/// Whether a hyper-parameter is the literal zero, which needs no state.
+template <class Value>
+inline constexpr bool is_off = requires { requires Value::value == 0; };
+
 struct NoClipping {
     static constexpr auto apply(auto gradients) noexcept { return gradients; }
 };

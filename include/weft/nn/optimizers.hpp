@@ -1,8 +1,8 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 
+#include <weft/nn/adam.hpp>
 #include <weft/nn/optimizer.hpp>
 
 // Keras's formulas, defaults and order of arguments. Every hyper-parameter is a literal or any
@@ -13,10 +13,6 @@ namespace detail {
 
 struct Nesterov {};
 struct Centered {};
-
-/// Whether a hyper-parameter is the literal zero, which needs no state.
-template <class Value>
-inline constexpr bool is_off = requires { requires Value::value == 0; };
 
 template <class Rate, class Momentum, bool LooksAhead>
 struct SgdRule {
@@ -80,30 +76,6 @@ struct AdagradRule {
     }
 };
 
-template <class Rate, class Decay, class Beta1, class Beta2, class Epsilon>
-struct AdamRule {
-    template <Name Label, class V>
-    static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto rate = hyper<V>(Rate{});
-        const auto beta1 = hyper<V>(Beta1{});
-        const auto beta2 = hyper<V>(Beta2{});
-        const auto steps = variable<Label + "/" + V::name + "/step", std::int64_t>(0_w);
-        const auto t = cast<typename V::Element>(steps.assign_add(1_w));
-        const auto corrected_rate = rate * sqrt(1_w - pow(beta2, t)) / (1_w - pow(beta1, t));
-
-        const auto m = slot<Label, "m", V>(0_w);
-        const auto v = slot<Label, "v", V>(0_w);
-        const auto mean = m.assign(m + (gradient - m) * (1_w - beta1));
-        const auto mean_square = v.assign(v + (square(gradient) - v) * (1_w - beta2));
-        const auto descent = mean * corrected_rate / (sqrt(mean_square) + hyper<V>(Epsilon{}));
-        if constexpr (is_off<Decay>) {
-            return weight.assign_sub(descent);
-        } else {
-            return weight.assign_sub(descent + weight * (rate * hyper<V>(Decay{})));
-        }
-    }
-};
-
 }  // namespace detail
 
 /// The last argument of `sgd`: Nesterov's momentum.
@@ -136,25 +108,6 @@ template <Name Label = "adagrad", class Rate = decltype(1e-3_w), class Initial =
 constexpr auto adagrad(Rate = {}, Initial = {}, Epsilon = {}) noexcept {
     using detail::Hyper;
     return Optimizer<Label, detail::AdagradRule<Hyper<Rate>, Hyper<Initial>, Hyper<Epsilon>>>{};
-}
-
-/// Adam, after `w -= rate * decay * w`.
-template <Name Label = "adamw", class Rate = decltype(1e-3_w), class Decay = decltype(0.004_w),
-          class Beta1 = decltype(0.9_w), class Beta2 = decltype(0.999_w),
-          class Epsilon = decltype(1e-7_w)>
-constexpr auto adamw(Rate = {}, Decay = {}, Beta1 = {}, Beta2 = {}, Epsilon = {}) noexcept {
-    using detail::Hyper;
-    return Optimizer<Label, detail::AdamRule<Hyper<Rate>, Hyper<Decay>, Hyper<Beta1>, Hyper<Beta2>,
-                                             Hyper<Epsilon>>>{};
-}
-
-/// With running means `m` of `g` and `v` of `g^2`, at step `t`:
-/// `w -= rate * sqrt(1 - beta2^t) / (1 - beta1^t) * m / (sqrt(v) + epsilon)`.
-template <Name Label = "adam", class Rate = decltype(1e-3_w), class Beta1 = decltype(0.9_w),
-          class Beta2 = decltype(0.999_w), class Epsilon = decltype(1e-7_w)>
-constexpr auto adam(Rate rate = {}, Beta1 beta1 = {}, Beta2 beta2 = {},
-                    Epsilon epsilon = {}) noexcept {
-    return adamw<Label>(rate, 0_w, beta1, beta2, epsilon);
 }
 
 }  // namespace weft

@@ -91,7 +91,7 @@ struct Square : Elementwise<"square", Domain::numbers> {
     }
 };
 
-struct Sign : Stepwise<"sign", Domain::numbers> {
+struct Sign : WithoutGradient<"sign", Domain::numbers> {
     template <class V>
     static constexpr V apply(V a) noexcept {
         return kernels::select(a > V{}, splat<V>(1), kernels::select(a < V{}, -splat<V>(1), a));

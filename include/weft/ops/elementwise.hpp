@@ -30,9 +30,9 @@ struct Elementwise : OpBase {
     }
 };
 
-/// An op whose result is flat almost everywhere, or not a real number.
+/// An op through which no gradient flows.
 template <Name Label, Domain Takes>
-struct Stepwise : Elementwise<Label, Takes> {
+struct WithoutGradient : Elementwise<Label, Takes> {
     static constexpr bool is_differentiable = false;
 };
 

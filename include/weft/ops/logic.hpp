@@ -10,37 +10,37 @@
 namespace weft {
 namespace detail {
 
-struct Equal : Stepwise<"equal", Domain::any> {
+struct Equal : WithoutGradient<"equal", Domain::any> {
     static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
 };
-struct NotEqual : Stepwise<"not_equal", Domain::any> {
+struct NotEqual : WithoutGradient<"not_equal", Domain::any> {
     static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
 };
-struct Less : Stepwise<"less", Domain::numbers> {
+struct Less : WithoutGradient<"less", Domain::numbers> {
     static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
 };
-struct LessEqual : Stepwise<"less_equal", Domain::numbers> {
+struct LessEqual : WithoutGradient<"less_equal", Domain::numbers> {
     static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
 };
-struct Greater : Stepwise<"greater", Domain::numbers> {
+struct Greater : WithoutGradient<"greater", Domain::numbers> {
     static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
 };
-struct GreaterEqual : Stepwise<"greater_equal", Domain::numbers> {
+struct GreaterEqual : WithoutGradient<"greater_equal", Domain::numbers> {
     static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
 };
-struct And : Stepwise<"and", Domain::booleans> {
+struct And : WithoutGradient<"and", Domain::booleans> {
     static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
 };
-struct Or : Stepwise<"or", Domain::booleans> {
+struct Or : WithoutGradient<"or", Domain::booleans> {
     static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
 };
-struct Not : Stepwise<"not", Domain::booleans> {
+struct Not : WithoutGradient<"not", Domain::booleans> {
     static constexpr auto apply(auto a) noexcept { return !a; }
 };
-struct IsNan : Stepwise<"is_nan", Domain::reals> {
+struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
     static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
 };
-struct IsFinite : Stepwise<"is_finite", Domain::reals> {
+struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
     template <class V>
     static constexpr auto apply(V a) noexcept {
         return kernels::abs(a) < V(std::numeric_limits<typename V::Element>::infinity());

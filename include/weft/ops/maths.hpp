@@ -105,15 +105,15 @@ struct Erf : Elementwise<"erf", Domain::reals> {
     }
 };
 
-struct Floor : Stepwise<"floor", Domain::reals> {
+struct Floor : WithoutGradient<"floor", Domain::reals> {
     static auto apply(auto a) noexcept { return kernels::floor(a); }
 };
 
-struct Ceil : Stepwise<"ceil", Domain::reals> {
+struct Ceil : WithoutGradient<"ceil", Domain::reals> {
     static auto apply(auto a) noexcept { return kernels::ceil(a); }
 };
 
-struct Round : Stepwise<"round", Domain::reals> {
+struct Round : WithoutGradient<"round", Domain::reals> {
     static auto apply(auto a) noexcept { return kernels::round(a); }
 };
 

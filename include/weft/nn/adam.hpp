@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+
+#include <weft/nn/optimizer.hpp>
+
+namespace weft {
+namespace detail {
+
+// Spelled with operators, these three formulas would double the nodes of a training graph, and its
+// time to compile. The loops are the same either way.
+
+struct Blend : WithoutGradient<"blend", Domain::reals> {
+    static constexpr auto apply(auto mean, auto value, auto share) noexcept {
+        return mean + (value - mean) * share;
+    }
+};
+
+struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
+    template <class V>
+    static V apply(V step, V rate, V beta1, V beta2) noexcept {
+        const V one = splat<V>(1);
+        return rate * kernels::sqrt(one - kernels::pow(beta2, step)) /
+               (one - kernels::pow(beta1, step));
+    }
+};
+
+struct AdamDescent : WithoutGradient<"adam_descent", Domain::reals> {
+    static auto apply(auto mean, auto mean_square, auto rate, auto epsilon) noexcept {
+        return mean * rate / (kernels::sqrt(mean_square) + epsilon);
+    }
+};
+
+template <class Rate, class Decay, class Beta1, class Beta2, class Epsilon>
+struct AdamRule {
+    template <Name Label, class V>
+    static constexpr auto update(V weight, auto gradient) noexcept {
+        using Like = KindOf<V>;
+        const auto rate = hyper<Like>(Rate{});
+        const auto beta1 = hyper<Like>(Beta1{});
+        const auto beta2 = hyper<Like>(Beta2{});
+        const auto steps = variable<Label + "/" + V::name + "/step", std::int64_t>(0_w);
+        const auto t = elementwise<Cast<typename V::Element>>(steps.assign_add(1_w));
+
+        const auto m = slot<Label, "m", V>(0_w);
+        const auto v = slot<Label, "v", V>(0_w);
+        const auto descent = elementwise<AdamDescent>(
+            m.assign(elementwise<Blend>(m, gradient, 1_w - beta1)),
+            v.assign(elementwise<Blend>(v, square(gradient), 1_w - beta2)),
+            elementwise<AdamRate>(t, rate, beta1, beta2), hyper<Like>(Epsilon{}));
+        if constexpr (is_off<Decay>) {
+            return weight.assign_sub(descent);
+        } else {
+            return weight.assign_sub(descent + weight * (rate * hyper<Like>(Decay{})));
+        }
+    }
+};
+
+}  // namespace detail
+
+/// Adam, after `w -= rate * decay * w`.
+template <Name Label = "adamw", class Rate = decltype(1e-3_w), class Decay = decltype(0.004_w),
+          class Beta1 = decltype(0.9_w), class Beta2 = decltype(0.999_w),
+          class Epsilon = decltype(1e-7_w)>
+constexpr auto adamw(Rate = {}, Decay = {}, Beta1 = {}, Beta2 = {}, Epsilon = {}) noexcept {
+    using detail::Hyper;
+    return Optimizer<Label, detail::AdamRule<Hyper<Rate>, Hyper<Decay>, Hyper<Beta1>, Hyper<Beta2>,
+                                             Hyper<Epsilon>>>{};
+}
+
+/// With running means `m` of `g` and `v` of `g^2`, at step `t`:
+/// `w -= rate * sqrt(1 - beta2^t) / (1 - beta1^t) * m / (sqrt(v) + epsilon)`.
+template <Name Label = "adam", class Rate = decltype(1e-3_w), class Beta1 = decltype(0.9_w),
+          class Beta2 = decltype(0.999_w), class Epsilon = decltype(1e-7_w)>
+constexpr auto adam(Rate rate = {}, Beta1 beta1 = {}, Beta2 beta2 = {},
+                    Epsilon epsilon = {}) noexcept {
+    return adamw<Label>(rate, 0_w, beta1, beta2, epsilon);
+}
+
+}  // namespace weft
