@@ -14,6 +14,7 @@ struct [[nodiscard]] Status {
     std::string_view op{};
     std::int64_t value = 0;
     std::int64_t limit = 0;
+    int step = -1;  ///< The position among a plan's steps of the one that failed.
 
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 

@@ -62,15 +62,24 @@ class Executor {
     template <std::size_t Position>
     using StepAt = StepEndingAt<Plan, Program<Plan>::exemplars[Position]>;
 
+    /// Keeps a failure in `outcome`, and says whether to go on.
+    static bool check(const Status& status, int position, Status& outcome) noexcept {
+        if (status.ok()) return true;
+        outcome = status;
+        outcome.step = position;
+        return false;
+    }
+
     template <int Batch, std::size_t... I>
     static Status run_batch(const Frame<Plan>& frame, void* scratch,
                             std::index_sequence<I...>) noexcept {
         using Steps = StepBatch<Plan, Batch>;
         Status status;
         static_cast<void>(
-            ((status = StepAt<Steps::first + I>::run(
-                  frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value, scratch))
-                 .ok() &&
+            (check(StepAt<Steps::first + I>::run(
+                       frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value,
+                       scratch),
+                   Steps::first + int{I}, status) &&
              ...));
         return status;
     }

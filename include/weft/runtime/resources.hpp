@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <string>
 
 #include <weft/core/errors.hpp>
 #include <weft/exec/buffers.hpp>
@@ -11,6 +10,7 @@
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/random_streams.hpp>
 #include <weft/runtime/variable_store.hpp>
+#include <weft/runtime/workers.hpp>
 #include <weft/runtime/workspace_pool.hpp>
 
 namespace weft::detail {
@@ -20,12 +20,9 @@ template <class TheLayout>
 class Resources {
 public:
     explicit Resources(const SessionOptions& options)
-        : variables_(TheLayout::slots, TheLayout::bytes), streams_(options.seed) {
-        if (options.threads < 0) {
-            throw InvalidArgumentError("weft: a Session cannot have " +
-                                       std::to_string(std::int64_t{options.threads}) + " threads");
-        }
-    }
+        : variables_(TheLayout::slots, TheLayout::bytes),
+          streams_(options.seed),
+          workers_(options) {}
 
     WorkspacePool& workspaces() noexcept { return workspaces_; }
 
@@ -37,7 +34,7 @@ public:
 
         const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses);
         locked.require_values();
-        const Status status = Executor<Plan>::run(frame, scratch);
+        const Status status = workers_.run(frame, scratch);
         if (status.ok()) locked.commit();
         return status;
     }
@@ -89,6 +86,7 @@ private:
     VariableStore variables_;
     RandomStreams streams_;
     WorkspacePool workspaces_;
+    Workers workers_;
 };
 
 }  // namespace weft::detail
