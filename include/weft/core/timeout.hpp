@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+
+namespace weft {
+
+/// How long one call may wait in all, counted from its start. Made by `weft::timeout`.
+class Timeout {
+public:
+    /// Rounds up to whole nanoseconds. A negative length is zero, and one too long to count (292
+    /// years) is no limit.
+    template <class Rep, class Period>
+    constexpr explicit Timeout(std::chrono::duration<Rep, Period> length) noexcept
+        : duration_(saturate(std::chrono::duration<double, std::nano>(length).count())) {}
+
+    constexpr std::chrono::nanoseconds duration() const noexcept { return duration_; }
+
+private:
+    static constexpr std::chrono::nanoseconds saturate(double count) noexcept {
+        using std::chrono::nanoseconds;
+        if (count >= static_cast<double>(nanoseconds::max().count())) return nanoseconds::max();
+        if (count > 0) {
+            return std::chrono::ceil<nanoseconds>(std::chrono::duration<double, std::nano>(count));
+        }
+        return nanoseconds::zero();
+    }
+
+    std::chrono::nanoseconds duration_;
+};
+
+/// An argument for any call that can block: `queue.dequeue(weft::timeout(50ms))`. A call that
+/// would wait for longer raises `DeadlineExceededError`; one that need not wait always succeeds.
+template <class Rep, class Period>
+[[nodiscard]] constexpr Timeout timeout(std::chrono::duration<Rep, Period> length) noexcept {
+    return Timeout(length);
+}
+
+namespace detail {
+
+/// An argument that limits a call's waits.
+template <class A>
+concept WaitOption = std::same_as<std::remove_cvref_t<A>, Timeout> ||
+                     std::same_as<std::remove_cvref_t<A>, std::stop_token>;
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include <weft/core/index.hpp>
+#include <weft/sync/intrusive_list.hpp>
+#include <weft/sync/parker.hpp>
+#include <weft/sync/thread_key.hpp>
+
+// How a coordinator's stop reaches a sleeping thread. Supervisors and sleepers meet in a table
+// keyed by thread. A `thread_local` would not do: a thread can be adopted while it sleeps.
+
+namespace weft::detail {
+
+class Supervision;
+class SupervisedSleep;
+
+struct alignas(alignment) SupervisionBucket {
+    std::mutex mutex;
+    IntrusiveList<Supervision> supervisions;
+    IntrusiveList<SupervisedSleep> sleeps;
+};
+
+inline constexpr std::size_t supervision_buckets = 32;
+
+/// Default visibility makes it one table for all the shared libraries of a process.
+[[gnu::visibility(
+    "default")]] inline constinit SupervisionBucket supervision_table[supervision_buckets];
+
+inline SupervisionBucket& supervision_bucket(ThreadKey thread) noexcept {
+    // Ids tend to be aligned addresses, and some libraries hash them to themselves.
+    constexpr std::size_t prime = 8191;
+    const std::size_t hash = std::hash<std::thread::id>{}(thread.id());
+    return supervision_table[hash % prime % supervision_buckets];
+}
+
+/// While it lives, a stop of any of this thread's supervisors posts `event` to `parker`. So does
+/// one that came before.
+class SupervisedSleep {
+public:
+    SupervisedSleep(Parker& parker, Parker::Events event) noexcept;
+    SupervisedSleep(const SupervisedSleep&) = delete;
+    SupervisedSleep& operator=(const SupervisedSleep&) = delete;
+
+    ~SupervisedSleep() {
+        const std::lock_guard guard(bucket_.mutex);
+        bucket_.sleeps.erase(*this);
+    }
+
+    SupervisedSleep* next = nullptr;
+
+private:
+    friend class Supervision;
+
+    ThreadKey thread_ = ThreadKey::current();
+    SupervisionBucket& bucket_ = supervision_bucket(thread_);
+    Parker& parker_;
+    Parker::Events event_;
+};
+
+/// While it lives, `thread` cannot sleep if `stopped` is set. A thread may have several.
+class Supervision {
+public:
+    Supervision(ThreadKey thread, const std::atomic<bool>& stopped) noexcept
+        : thread_(thread), bucket_(supervision_bucket(thread)), stopped_(stopped) {
+        {
+            const std::lock_guard guard(bucket_.mutex);
+            bucket_.supervisions.push_back(*this);
+        }
+        enforce();
+    }
+
+    Supervision(const Supervision&) = delete;
+    Supervision& operator=(const Supervision&) = delete;
+
+    ~Supervision() {
+        const std::lock_guard guard(bucket_.mutex);
+        bucket_.supervisions.erase(*this);
+    }
+
+    /// Ends the thread's present sleep if `stopped` is set. Call it after setting that.
+    void enforce() const noexcept {
+        if (!stopped_.load()) return;
+        const std::lock_guard guard(bucket_.mutex);
+        for (auto* sleep = bucket_.sleeps.front(); sleep != nullptr; sleep = sleep->next) {
+            if (sleep->thread_ == thread_) sleep->parker_.post(sleep->event_);
+        }
+    }
+
+    Supervision* next = nullptr;
+
+private:
+    friend class SupervisedSleep;
+
+    ThreadKey thread_;
+    SupervisionBucket& bucket_;
+    const std::atomic<bool>& stopped_;
+};
+
+inline SupervisedSleep::SupervisedSleep(Parker& parker, Parker::Events event) noexcept
+    : parker_(parker), event_(event) {
+    const std::lock_guard guard(bucket_.mutex);
+    bucket_.sleeps.push_back(*this);
+    for (auto* over = bucket_.supervisions.front(); over != nullptr; over = over->next) {
+        if (over->thread_ == thread_ && over->stopped_.load()) parker_.post(event_);
+    }
+}
+
+}  // namespace weft::detail
