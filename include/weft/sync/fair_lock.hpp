@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
+
+#include <weft/sync/intrusive_list.hpp>
+#include <weft/sync/wait.hpp>
 
 namespace weft::detail {
 
@@ -12,10 +14,27 @@ namespace weft::detail {
 /// out. Without contention, locking and unlocking are one atomic operation each.
 class FairLock {
 public:
-    void lock() { acquire(writer); }
+    /// Nothing interrupts these, not even a coordinator's stop.
+    void lock() { acquire(writer, unlimited); }
+    void lock_shared() { acquire(reader, unlimited); }
+
+    /// `Wake::signalled` means acquired. Anything else is why not.
+    [[nodiscard]] Wake lock(const WaitLimits& limits) { return acquire(writer, limits); }
+    [[nodiscard]] Wake lock_shared(const WaitLimits& limits) { return acquire(reader, limits); }
+
+    /// Never blocks, and overtakes nobody.
+    [[nodiscard]] bool try_lock() noexcept { return try_acquire(writer, queued); }
+
     void unlock() { release(writer); }
-    void lock_shared() { acquire(reader); }
     void unlock_shared() { release(reader); }
+
+    /// How many callers stand in line.
+    int waiting() const {
+        const std::lock_guard guard(mutex_);
+        int count = 0;
+        for (const Request* at = line_.front(); at != nullptr; at = at->next) ++count;
+        return count;
+    }
 
 private:
     using State = std::uint32_t;
@@ -27,12 +46,14 @@ private:
     /// Most steps end sooner than a sleeping thread could be woken.
     static constexpr int spins = 200;
 
+    static constexpr WaitLimits unlimited{.heeds_coordinator = false};
+
     /// Lives on the stack of the thread that waits.
-    struct Waiter {
-        State wants = 0;
+    struct Request {
+        State wants;
+        Waiter waiter;
         bool granted = false;
-        Waiter* next = nullptr;
-        std::condition_variable wake;
+        Request* next = nullptr;
     };
 
     static bool admits(State state, State wants) noexcept {
@@ -50,10 +71,11 @@ private:
         return false;
     }
 
-    void acquire(State wants) {
-        if (!try_acquire(wants, queued)) [[unlikely]] {
-            wait_for(wants);
+    Wake acquire(State wants, const WaitLimits& limits) {
+        if (try_acquire(wants, queued)) [[likely]] {
+            return Wake::signalled;
         }
+        return wait_for(wants, limits);
     }
 
     void release(State held) {
@@ -63,47 +85,44 @@ private:
         }
     }
 
-    [[gnu::noinline]] void wait_for(State wants) {
+    [[gnu::noinline]] Wake wait_for(State wants, const WaitLimits& limits) {
         for (int spin = 0; spin < spins; ++spin) {
             relax();
-            if (try_acquire(wants, queued)) return;
+            if (try_acquire(wants, queued)) return Wake::signalled;
         }
-        Waiter self;
-        self.wants = wants;
-        std::unique_lock guard(mutex_);
-        (last_ == nullptr ? first_ : last_->next) = &self;
-        last_ = &self;
-        state_.fetch_or(queued, std::memory_order_relaxed);
-        admit_waiters();  // The holder may have left before it could see the flag.
-        self.wake.wait(guard, [&] { return self.granted; });
+        Request self{wants, Waiter(limits)};
+        {
+            const std::lock_guard guard(mutex_);
+            line_.push_back(self);
+            state_.fetch_or(queued, std::memory_order_relaxed);
+            admit_waiters();  // The holder may have left before it could see the flag.
+        }
+        const Wake wake = self.waiter.sleep();
+        return wake == Wake::signalled || !withdraw(self) ? Wake::signalled : wake;
+    }
+
+    /// False if the lock was granted first.
+    bool withdraw(Request& request) {
+        const std::lock_guard guard(mutex_);
+        if (request.granted) return false;
+        line_.erase(request);
+        admit_waiters();  // A writer that gives up may have been all that held readers back.
+        return true;
     }
 
     /// Hands the lock to the first waiter, and to the readers directly behind a reader.
     void admit_waiters() {
-        while (first_ != nullptr && try_acquire(first_->wants, 0)) {
-            Waiter& admitted = *first_;
-            first_ = admitted.next;
-            admitted.granted = true;
-            admitted.wake.notify_one();
+        while (!line_.empty() && try_acquire(line_.front()->wants, 0)) {
+            Request& admitted = *line_.front();
+            line_.erase(admitted);
+            admitted.waiter.signal([&] { admitted.granted = true; });
         }
-        if (first_ == nullptr) {
-            last_ = nullptr;
-            state_.fetch_and(~queued, std::memory_order_relaxed);
-        }
-    }
-
-    static void relax() noexcept {
-#if defined(__x86_64__) || defined(__i386__)
-        __builtin_ia32_pause();
-#elif defined(__aarch64__)
-        asm volatile("yield");
-#endif
+        if (line_.empty()) state_.fetch_and(~queued, std::memory_order_relaxed);
     }
 
     std::atomic<State> state_{0};
-    std::mutex mutex_;
-    Waiter* first_ = nullptr;
-    Waiter* last_ = nullptr;
+    mutable std::mutex mutex_;
+    IntrusiveList<Request> line_;
 };
 
 }  // namespace weft::detail
