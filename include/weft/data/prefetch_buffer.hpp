@@ -13,6 +13,7 @@
 #include <weft/core/index.hpp>
 #include <weft/data/component.hpp>
 #include <weft/data/prefetch_depth.hpp>
+#include <weft/sync/wait.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -46,32 +47,29 @@ public:
 
     /// Producer: appends `error` if there is one, else `item`.
     void put(Item& item, std::exception_ptr error) {
-        {
-            const std::lock_guard lock(mutex_);
-            if (size_ == std::ssize(ring_)) widen();
-            if (!error) depth_.note_item(bytes_of(item));
-            Slot& slot = slot_at(size_++);
-            std::swap(slot.item, item);
-            slot.error = std::move(error);
-        }
-        ready_.notify_one();
+        const std::lock_guard lock(mutex_);
+        if (size_ == std::ssize(ring_)) widen();
+        if (!error) depth_.note_item(bytes_of(item));
+        Slot& slot = slot_at(size_++);
+        std::swap(slot.item, item);
+        slot.error = std::move(error);
+        wake_consumer();
     }
 
     /// Producer: nothing more will come, but for `error` if there is one.
     void finish(std::exception_ptr error) noexcept {
-        {
-            const std::lock_guard lock(mutex_);
-            finished_ = true;
-            last_error_ = std::move(error);
-        }
-        ready_.notify_one();
+        const std::lock_guard lock(mutex_);
+        finished_ = true;
+        last_error_ = std::move(error);
+        wake_consumer();
     }
 
     /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
+    /// A coordinator's stop ends the wait with `CancelledError`, and loses nothing.
     bool take(Item& item) {
         std::unique_lock lock(mutex_);
         if (size_ == 0) depth_.note_shortage();
-        ready_.wait(lock, [this] { return size_ > 0 || finished_ || cancelled_; });
+        while (size_ == 0 && !finished_ && !cancelled_) wait_for_producer(lock);
         if (cancelled_) throw CancelledError("weft: prefetch: the dataset's pass was stopped");
         if (size_ == 0) {
             if (last_error_) std::rethrow_exception(std::exchange(last_error_, nullptr));
@@ -96,9 +94,9 @@ public:
         {
             const std::lock_guard lock(mutex_);
             cancelled_ = true;
+            wake_consumer();
         }
         room_.notify_one();
-        ready_.notify_one();
     }
 
 private:
@@ -114,6 +112,20 @@ private:
         return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
     }
 
+    void wait_for_producer(std::unique_lock<std::mutex>& lock) {
+        Waiter waiter{WaitLimits{}};
+        consumer_ = &waiter;
+        lock.unlock();
+        const Wake wake = waiter.sleep();
+        lock.lock();
+        consumer_ = nullptr;
+        if (wake != Wake::signalled) throw_interrupted(wake, "a dataset's next prefetched item");
+    }
+
+    void wake_consumer() noexcept {
+        if (Waiter* waiter = std::exchange(consumer_, nullptr)) waiter->signal([] {});
+    }
+
     /// The ring grows on demand, so a generous depth costs nothing until it is used.
     void widen() {
         std::rotate(ring_.begin(), ring_.begin() + std::exchange(front_, 0), ring_.end());
@@ -123,7 +135,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable room_;
-    std::condition_variable ready_;
+    Waiter* consumer_ = nullptr;
     PrefetchDepth depth_;
     std::vector<Slot> ring_;
     Index front_ = 0;
