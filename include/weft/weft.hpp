@@ -12,6 +12,7 @@
 #include <weft/autodiff/gradient.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/core/timeout.hpp>
 #include <weft/data/dataset.hpp>
 #include <weft/exec/eval.hpp>
 #include <weft/graph/after.hpp>
@@ -50,5 +51,7 @@
 #include <weft/ops/transpose.hpp>
 #include <weft/plan/plan.hpp>
 #include <weft/runtime/session.hpp>
+#include <weft/sync/coordinator.hpp>
+#include <weft/sync/critical_section.hpp>
 
 #pragma GCC diagnostic pop
