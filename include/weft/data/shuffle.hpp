@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include <weft/core/draws.hpp>
 #include <weft/core/index.hpp>
-#include <weft/data/draws.hpp>
 #include <weft/data/item_pool.hpp>
 #include <weft/data/stage.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <weft/core/hash.hpp>
 
-namespace weft::detail::pipeline {
+namespace weft::detail {
 
 /// Random integers that are the same on every platform, which <random>'s distributions are not.
 class Draws {
@@ -27,4 +27,4 @@ private:
     std::uint64_t count_ = 0;
 };
 
-}  // namespace weft::detail::pipeline
+}  // namespace weft::detail

@@ -1,0 +1,360 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <limits>
+#include <mutex>
+#include <utility>
+
+#include <weft/core/index.hpp>
+#include <weft/sync/intrusive_list.hpp>
+#include <weft/sync/queue_requests.hpp>
+
+namespace weft::detail {
+
+enum class Closing : std::uint8_t { open, drain, cancel };
+
+/// Whether a request that cannot be served at once stands in line, or goes back to `idle`.
+enum class Patience : std::uint8_t { waits, gives_up };
+
+struct QueueRules {
+    Index capacity = -1;         ///< Negative for no limit; never zero.
+    Index floor = 0;             ///< While open, a dequeue leaves at least so many behind.
+    bool whole_batches = false;  ///< A batch is taken at once, and not as its items arrive.
+};
+
+struct QueueCounts {
+    Index size = 0;
+    Index capacity = -1;
+    Index claimed = 0;  ///< Items that calls have taken and may still return.
+    int waiting_dequeues = 0;
+    int waiting_enqueues = 0;
+    bool is_closed = false;
+};
+
+/// The rules of every kind of queue: who is served when. A derived class keeps the items.
+/// Everything here is thread-safe, and nothing waits but for the queue's own short lock.
+class QueueCore {
+public:
+    QueueCore(const QueueCore&) = delete;
+    QueueCore& operator=(const QueueCore&) = delete;
+    virtual ~QueueCore() = default;
+
+    void post(Take& take, Patience patience = Patience::waits) noexcept {
+        if (take.count == 0 && !take.is_claim) return settle(take, Outcome::done);
+        const std::lock_guard guard(mutex_);
+        if (take.count == 0) return complete(take, 0);
+        settle(take, Outcome::waiting);
+        takes_.push_back(take);
+        serve();
+        if (take.outcome() != Outcome::waiting) return;
+        take.is_watched = true;
+        if (patience == Patience::gives_up) give_back(take);
+    }
+
+    /// Uses what `room` holds, if that is enough. If it throws for want of memory, nothing changes.
+    void post(Put& put, Patience patience = Patience::waits, Room* room = nullptr) {
+        if (put.count == 0) return settle(put, Outcome::done);
+        const std::lock_guard guard(mutex_);
+        if (room != nullptr && room->held >= put.count) return land_in(*room, put);
+        const bool came_first = room != nullptr && room->is_holder && closing_ == Closing::drain;
+        if (closing_ != Closing::open && !came_first) return settle(put, Outcome::closed);
+        provide_for(put.count);
+        // Giving up must not leave half a batch behind.
+        if (patience == Patience::gives_up && (!puts_.empty() || put.count > free_room())) return;
+        line_up(put);
+    }
+
+    /// Asks for `count` places, towards which those that the room has kept count.
+    void reserve(Room& room, Index count) {
+        const std::lock_guard guard(mutex_);
+        provide_for(count);
+        const Index kept = room.held;
+        let_go(room);
+        room.count = count;
+        room.is_watched = false;
+        if (count > 0 && closing_ != Closing::open) {
+            settle(room, Outcome::closed);
+        } else if (count <= kept || (kept > 0 && count <= free_room())) {
+            hold(room, count);
+            settle(room, Outcome::done);
+        } else {
+            return line_up(room);
+        }
+        serve();
+    }
+
+    /// Takes a request out of line, and puts its items back at the front, a claim's included.
+    /// False if it is too late for that: the request is done, or has met the end.
+    bool withdraw(Take& take) noexcept {
+        const std::lock_guard guard(mutex_);
+        const Outcome outcome = take.outcome();
+        if (outcome != Outcome::waiting && !(outcome == Outcome::done && take.is_claim))
+            return false;
+        give_back(take);
+        return true;
+    }
+
+    /// False if the request has left the line already. What has landed stays.
+    bool withdraw(Put& put) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (put.outcome() != Outcome::waiting) return false;
+        leave_line(put);
+        settle(put, Outcome::idle);
+        serve();
+        return true;
+    }
+
+    /// Gives up a place in line, or whatever room is left.
+    void release(Room& room) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (room.outcome() == Outcome::waiting) leave_line(room);
+        let_go(room);
+        settle(room, Outcome::idle);
+        serve();
+    }
+
+    /// Ends a claim for good. The items stay in its slots.
+    void consume(Take& claim) noexcept {
+        const std::lock_guard guard(mutex_);
+        claims_.erase(claim);
+        claimed_ -= claim.taken;
+        settle(claim, Outcome::idle);
+        serve();
+    }
+
+    /// A cancelling close may follow a draining one. If the first close brings a `failure`,
+    /// consumers get it in place of the end.
+    void close(Closing how, std::exception_ptr failure = nullptr) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (closing_ == Closing::open) failure_ = std::move(failure);
+        closing_ = std::max(closing_, how);
+        if (how == Closing::cancel) cancel_producers();
+        serve();
+    }
+
+    void set_capacity(Index capacity) noexcept {
+        const std::lock_guard guard(mutex_);
+        rules_.capacity = capacity;
+        serve();
+    }
+
+    [[nodiscard]] std::exception_ptr failure() const noexcept {
+        const std::lock_guard guard(mutex_);
+        return failure_;
+    }
+
+    [[nodiscard]] QueueCounts counts() const noexcept {
+        const std::lock_guard guard(mutex_);
+        return {size_,          rules_.capacity, claimed_,
+                length(takes_), length(puts_),   closing_ != Closing::open};
+    }
+
+    /// Allocates now what `count` items would need later.
+    void prepare_for(Index count) {
+        const std::lock_guard guard(mutex_);
+        provide_for(count);
+    }
+
+protected:
+    explicit QueueCore(const QueueRules& rules) noexcept : rules_(rules) {}
+
+private:
+    /// Makes space for at least `total` items, and says for how many.
+    virtual Index grow(Index total) = 0;
+    virtual void store(void* items, Index first, Index count) noexcept = 0;
+    virtual void give(void* slots, Index first, Index count) noexcept = 0;
+    virtual void take_back(void* slots, Index count) noexcept = 0;
+
+    static int length(const auto& line) noexcept {
+        int count = 0;
+        for (const auto* request = line.front(); request != nullptr; request = request->next)
+            ++count;
+        return count;
+    }
+
+    /// The request may be gone as soon as this returns.
+    static void settle(QueueRequest& request, Outcome outcome) noexcept {
+        const auto update = [&] { request.state.store(outcome, std::memory_order_release); };
+        std::exchange(request.is_watched, false) ? request.waiter->signal(update) : update();
+    }
+
+    /// Space for every item that could come in or back, so that serving a request cannot fail.
+    void provide_for(Index count) {
+        const Index total = size_ + claimed_ + reserved_ + lined_up_ + count;
+        if (total > space_) space_ = grow(total);
+    }
+
+    /// A batch that is taken whole raises the limit to its own size, or it would wait for ever.
+    [[nodiscard]] Index limit() const noexcept {
+        if (rules_.capacity < 0) return std::numeric_limits<Index>::max();
+        if (!rules_.whole_batches || takes_.empty()) return rules_.capacity;
+        return std::max(rules_.capacity, takes_.front()->count);
+    }
+
+    [[nodiscard]] Index free_room() const noexcept { return limit() - size_ - reserved_; }
+
+    void serve() noexcept {
+        while (serve_take() || serve_put()) {
+        }
+    }
+
+    /// Whether anything changed.
+    bool serve_take() noexcept {
+        if (takes_.empty()) return false;
+        Take& take = *takes_.front();
+        const bool is_open = closing_ == Closing::open;
+        const bool no_more = !is_open && puts_.empty() && holders_.empty();
+        const Index wanted = take.count - take.taken;
+        const Index ready = std::clamp<Index>(size_ - (is_open ? rules_.floor : 0), 0, wanted);
+        const bool completes =
+            ready == wanted || (no_more && take.accepts_fewer && take.taken + ready > 0);
+
+        if (!completes && no_more && !awaits_claims(take)) {
+            takes_.erase(take);
+            restore(take);
+            settle(take, Outcome::closed);
+            return true;
+        }
+        if (!completes && (ready == 0 || rules_.whole_batches)) return false;
+
+        give(take.slots, take.taken, ready);
+        take.taken += ready;
+        size_ -= ready;
+        claimed_ += ready;
+        if (completes) {
+            takes_.erase(take);
+            complete(take, ready);
+        }
+        return true;
+    }
+
+    [[nodiscard]] bool awaits_claims(const Take& take) const noexcept {
+        for (const Take* claim = claims_.front(); claim != nullptr; claim = claim->next) {
+            if (claim->waiter != take.waiter) return take.heeds_claims;
+        }
+        return false;
+    }
+
+    void complete(Take& take, Index freed) noexcept {
+        if (take.keeps != nullptr && freed > 0 && closing_ == Closing::open) {
+            hold(*take.keeps, freed);
+        }
+        if (take.is_claim) {
+            claims_.push_back(take);
+        } else {
+            claimed_ -= take.taken;
+        }
+        settle(take, Outcome::done);
+    }
+
+    void restore(Take& take) noexcept {
+        take_back(take.slots, take.taken);
+        size_ += take.taken;
+        claimed_ -= std::exchange(take.taken, 0);
+    }
+
+    void give_back(Take& take) noexcept {
+        (take.outcome() == Outcome::waiting ? takes_ : claims_).erase(take);
+        restore(take);
+        take.is_watched = false;
+        settle(take, Outcome::idle);
+        serve();
+    }
+
+    /// A batch goes in whole, unless it never could: it exceeds the capacity, or the consumers
+    /// wait for it. Pieces wait until no room is held, which keeps them together.
+    bool serve_put() noexcept {
+        if (puts_.empty()) return false;
+        Put& put = *puts_.front();
+        const Index left = put.count - put.landed;
+        const Index fits = std::min(left, free_room());
+        const bool in_pieces = put.count > limit() || put.landed > 0 || !takes_.empty();
+        if (fits < left && (fits <= 0 || !in_pieces || reserved_ > 0)) return false;
+
+        if (put.items == nullptr) {
+            leave_line(put);
+            hold(static_cast<Room&>(put), fits == left ? left : 0);
+        } else {
+            land(put, fits);
+            lined_up_ -= fits;
+            if (fits < left) return true;
+            leave_line(put);
+        }
+        settle(put, Outcome::done);
+        return true;
+    }
+
+    void line_up(Put& put) noexcept {
+        settle(put, Outcome::waiting);
+        puts_.push_back(put);
+        lined_up_ += put.count;
+        serve();
+        put.is_watched = put.outcome() == Outcome::waiting;
+    }
+
+    void leave_line(Put& put) noexcept {
+        puts_.erase(put);
+        lined_up_ -= put.count - put.landed;
+    }
+
+    void land(Put& put, Index count) noexcept {
+        store(put.items, put.landed, count);
+        put.landed += count;
+        size_ += count;
+    }
+
+    void land_in(Room& room, Put& put) noexcept {
+        land(put, put.count);
+        room.held -= put.count;
+        reserved_ -= put.count;
+        if (room.held == 0) {
+            let_go(room);
+            settle(room, Outcome::idle);
+        }
+        settle(put, Outcome::done);
+        serve();
+    }
+
+    void hold(Room& room, Index count) noexcept {
+        if (!std::exchange(room.is_holder, true)) holders_.push_back(room);
+        room.held += count;
+        reserved_ += count;
+    }
+
+    void let_go(Room& room) noexcept {
+        if (std::exchange(room.is_holder, false)) holders_.erase(room);
+        reserved_ -= std::exchange(room.held, 0);
+    }
+
+    /// A holder may still use its room, since its step may have run. One that waits for something
+    /// else learns of the close, and lets go.
+    void cancel_producers() noexcept {
+        while (Put* put = puts_.front()) {
+            leave_line(*put);
+            settle(*put, Outcome::closed);
+        }
+        for (Put* room = holders_.front(); room != nullptr; room = room->next) {
+            if (room->count == 0) continue;
+            room->is_watched = true;
+            settle(*room, Outcome::closed);
+        }
+    }
+
+    mutable std::mutex mutex_;
+    QueueRules rules_;
+    Closing closing_ = Closing::open;
+    Index size_ = 0;
+    Index claimed_ = 0;
+    Index reserved_ = 0;
+    Index lined_up_ = 0;  ///< What the requests in `puts_` have yet to bring.
+    Index space_ = 0;
+    IntrusiveList<Take> takes_;
+    IntrusiveList<Take> claims_;
+    IntrusiveList<Put> puts_;
+    IntrusiveList<Put> holders_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace weft::detail
