@@ -206,7 +206,7 @@ private:
     friend struct detail::CoordinatorAccess;
 
     template <class Body>
-    static void invoke_body(Body&& body, std::stop_token stop) {
+    static void invoke_body(Body&& body, std::stop_token&& stop) {
         if constexpr (std::invocable<Body, std::stop_token>) {
             static_cast<void>(std::invoke(std::forward<Body>(body), std::move(stop)));
         } else {
