@@ -53,5 +53,9 @@
 #include <weft/runtime/session.hpp>
 #include <weft/sync/coordinator.hpp>
 #include <weft/sync/critical_section.hpp>
+#include <weft/sync/fifo_queue.hpp>
+#include <weft/sync/padding_fifo_queue.hpp>
+#include <weft/sync/priority_queue.hpp>
+#include <weft/sync/random_shuffle_queue.hpp>
 
 #pragma GCC diagnostic pop
