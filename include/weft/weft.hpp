@@ -20,6 +20,9 @@
 #include <weft/graph/constant.hpp>
 #include <weft/graph/group.hpp>
 #include <weft/graph/placeholder.hpp>
+#include <weft/graph/queue.hpp>
+#include <weft/graph/queue_runner.hpp>
+#include <weft/graph/section.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/io/idx.hpp>

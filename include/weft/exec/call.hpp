@@ -61,21 +61,48 @@ constexpr auto check_argument() noexcept {
     }
 }
 
+/// Works out a frame's sizes from some bound feeds. Throws if they do not fit.
+template <class Plan>
+void solve_sizes(Frame<Plan>& frame, const auto& fed) {
+    SizeSolver<Plan> solver(frame);
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        solver.template take<typename F::Node>(feed.source.leading_sizes());
+    });
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        solver.template infer<typename F::Node>(feed.source.count(), false);
+    });
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        constexpr const Dims& dims = F::Node::Shape::dims;
+        if constexpr (dims.dynamic_count() > 1 || dims.static_size() == 0) {
+            solver.template infer<typename F::Node>(feed.source.count(), true);
+        }
+    });
+    solver.finish();
+}
+
+/// Binds a frame's buffers and tables, and calls `use(scratch, extra)`, where `extra` points to
+/// `extra_bytes` more. `workspace.reserve(bytes)` lends the memory, unless it fits the stack.
+template <class Plan>
+Status with_memory(Frame<Plan>& frame, auto& workspace, Index extra_bytes, auto use) {
+    constexpr Index stack_bytes = 2048;
+    constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
+    const BufferLayout<Plan> buffers(frame);
+    const Index bytes = scratch_bytes + buffers.bytes() + extra_bytes;
+    alignas(alignment) std::byte local[stack_bytes];
+    std::byte* const memory = bytes <= stack_bytes ? local : workspace.reserve(bytes);
+
+    buffers.bind(frame, memory + scratch_bytes);
+    bind_tables(frame);
+    return use(static_cast<void*>(memory), memory + scratch_bytes + buffers.bytes());
+}
+
 /// Everything about a call but its resources: feeds in, sizes and memory, results out.
 template <class... Args>
 class Call {
     using Sorted = Arguments<Args...>;
-    using Pack = boost::hana::basic_tuple<const Args&...>;
 
     static constexpr Selection<sizeof...(Args)> feeds{is_feed<Args>...};
-    static constexpr Selection<sizeof...(Args)> fetches{!is_feed<Args>...};
-    using FeedIndices = std::make_index_sequence<feeds.count>;
-    using FetchIndices = std::make_index_sequence<fetches.count>;
-
-    template <std::size_t... I>
-    static auto bind_feeds([[maybe_unused]] const Pack& pack, std::index_sequence<I...>) {
-        return boost::hana::make_basic_tuple(BoundFeed(boost::hana::at_c<feeds.at[I]>(pack))...);
-    }
+    static constexpr Selection<sizeof...(Args)> fetches{!(is_feed<Args> || CallSetting<Args>)...};
 
     /// One fetch stands for itself, and several for a tuple.
     template <std::size_t... I>
@@ -83,77 +110,63 @@ class Call {
     static auto fetched(std::index_sequence<0>) -> TypeAt<fetches.at[0], Args..., Done>;
 
 public:
-    using Plan = Planned<typename Sorted::Roots, typename Sorted::Fed>;
-    using Result = ResultOf<decltype(fetched(FetchIndices{}))>;
+    using Roots = typename Sorted::Roots;
+    using Fed = typename Sorted::Fed;
+    using Plan = Planned<Roots, Fed>;
+    using Result = ResultOf<decltype(fetched(std::make_index_sequence<fetches.count>{}))>;
 
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
+    template <class Plans = Plan>
     static constexpr auto check() noexcept {
         if constexpr (!Sorted::is_valid) {
             Sorted::check();
             return std::false_type{};
-        } else if constexpr (Plan::has_mistake) {
+        } else if constexpr (Plans::has_mistake) {
             return std::false_type{};
-        } else if constexpr (Plan::problem.kind != Problem::Kind::nothing) {
-            diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
+        } else if constexpr (Plans::problem.kind != Problem::Kind::nothing) {
+            diagnose<Plans::problem.kind, Plans::problem.node, Plans::problem.other>();
             return std::false_type{};
         } else {
             return std::bool_constant<all_of({decltype(check_argument<Args>())::value...})>{};
         }
     }
 
-    /// `step(frame, scratch)` binds the resources, runs the plan and returns its status. All that
-    /// can throw for another reason happens before it. `workspace.reserve(bytes)` lends memory.
-    static Result run(auto& workspace, auto&& step, const Args&... args) {
-        const Pack pack{args...};
-        const auto fed = bind_feeds(pack, FeedIndices{});
-        Frame<Plan> frame;
-        solve_sizes(frame, fed);
+    static auto bind_feeds(const Args&... args) {
+        [[maybe_unused]] const boost::hana::basic_tuple<const Args&...> all{args...};
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return boost::hana::make_basic_tuple(BoundFeed(boost::hana::at_c<feeds.at[I]>(all))...);
+        }(std::make_index_sequence<feeds.count>{});
+    }
 
-        Result result = Output<Result>::make(frame);
+    static void bind_results(auto& frame, Result& result, [[maybe_unused]] const auto& fed,
+                             [[maybe_unused]] const Args&... args) {
         void** next_result = frame.template addresses_of<Place::result>();
         Output<Result>::bind(result, next_result);
         if constexpr (!all_of({!has_into<Args>...})) bind_caller_buffers(frame, fed, args...);
-
-        const BufferLayout<Plan> buffers(frame);
-        constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
-        Index bytes = scratch_bytes + buffers.bytes();
-        boost::hana::for_each(fed, [&](const auto& feed) { bytes += feed.staging_bytes(); });
-        alignas(alignment) std::byte local[stack_bytes];
-        std::byte* const memory = bytes <= stack_bytes ? local : workspace.reserve(bytes);
-
-        buffers.bind(frame, memory + scratch_bytes);
-        bind_tables(frame);
-        std::byte* staging = memory + scratch_bytes + buffers.bytes();
-        int slot = 0;
-        boost::hana::for_each(fed, [&](const auto& feed) {
-            frame.template bind<Place::feed>(slot++, feed.elements(staging));
-        });
-
-        if (const Status status = step(frame, static_cast<void*>(memory)); !status.ok()) {
-            throw InvalidArgumentError(status.message());
-        }
-        return result;
     }
 
-private:
-    /// A call that needs no more than this borrows no workspace.
-    static constexpr Index stack_bytes = 2048;
+    /// Runs a call that is one step. `step(frame, scratch)` binds the resources, runs the plan and
+    /// returns its status. All that can throw for another reason happens before it.
+    static Result run(auto& workspace, auto&& step, const Args&... args) {
+        const auto fed = bind_feeds(args...);
+        Frame<Plan> frame;
+        solve_sizes(frame, fed);
+        Result result = Output<Result>::make(frame);
+        bind_results(frame, result, fed, args...);
 
-    static void solve_sizes(Frame<Plan>& frame, const auto& fed) {
-        SizeSolver<Plan> solver(frame);
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            solver.template take<typename F::Node>(feed.source.leading_sizes());
-        });
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            solver.template infer<typename F::Node>(feed.source.count(), false);
-        });
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            constexpr const Dims& dims = F::Node::Shape::dims;
-            if constexpr (dims.dynamic_count() > 1 || dims.static_size() == 0) {
-                solver.template infer<typename F::Node>(feed.source.count(), true);
-            }
-        });
-        solver.finish();
+        Index staging_bytes = 0;
+        boost::hana::for_each(fed,
+                              [&](const auto& feed) { staging_bytes += feed.staging_bytes(); });
+        const Status status =
+            with_memory(frame, workspace, staging_bytes, [&](void* scratch, std::byte* staging) {
+                int slot = 0;
+                boost::hana::for_each(fed, [&](const auto& feed) {
+                    frame.template bind<Place::feed>(slot++, feed.elements(staging));
+                });
+                return step(frame, scratch);
+            });
+        if (!status.ok()) throw InvalidArgumentError(status.message());
+        return result;
     }
 };
 

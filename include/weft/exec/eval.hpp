@@ -5,6 +5,7 @@
 
 #include <weft/core/memory.hpp>
 #include <weft/exec/call.hpp>
+#include <weft/plan/stages.hpp>
 
 namespace weft {
 namespace detail {
@@ -37,9 +38,10 @@ private:
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
-    static_assert(never<decltype(Resource)>,
-                  "weft: eval runs only stateless graphs; a variable or a random node needs a "
-                  "weft::Session");
+    static_assert(
+        never<decltype(Resource)>,
+        "weft: eval runs only stateless graphs; a variable, a queue, a critical section or "
+        "a random node needs a weft::Session");
 }
 
 }  // namespace detail
@@ -50,7 +52,11 @@ constexpr auto refuse_state() noexcept {
 template <class... Arguments>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
-    if constexpr (decltype(Call::check())::value) {
+    constexpr detail::Hash shared = detail::first_declaration(
+        detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
+    if constexpr (shared != 0) {
+        detail::refuse_state<detail::title_of<shared>>();
+    } else if constexpr (decltype(Call::check())::value) {
         constexpr const auto& table = Call::Plan::table;
         if constexpr (table.variables.size > 0) {
             detail::refuse_state<detail::title_of<table.variables.at[0].node->id>>();

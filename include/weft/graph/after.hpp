@@ -63,15 +63,15 @@ struct PlaceAfter {
         constexpr const Record& node = D::record;
         constexpr Hash run_by_first = node.is_effect ? already_run(node.origin) : 0;
 
-        if constexpr ((node.beneath & (variable_beneath | effect_beneath)) == 0) {
+        if constexpr ((node.beneath & (variable_beneath | effect_beneath | queue_beneath)) == 0) {
             return typename D::Handle{};
         } else if constexpr (run_by_first != 0) {
             return NodeOf<run_by_first>{};
         } else if constexpr (node.role == Role::variable) {
             return Defined<Definition<Read, T, S, List<typename D::Handle>, Earlier, Id>>{};
         } else {
-            using Waits =
-                std::conditional_t<node.is_effect || node.role == Role::read, Earlier, List<>>;
+            constexpr bool is_read = node.role == Role::read || node.role == Role::observe;
+            using Waits = std::conditional_t<node.is_effect || is_read, Earlier, List<>>;
             using Controls =
                 decltype(join(RebuiltList<PlaceAfter, typename D::Controls>{}, Waits{}));
             return Defined<
@@ -111,6 +111,8 @@ constexpr auto after(First first, Second second) noexcept {
     } else if constexpr (detail::is_list<Second>) {
         return
             []<class... Nodes>(List<Nodes...>) { return list(after(First{}, Nodes{})...); }(second);
+    } else if constexpr (requires { std::tuple_size<Second>::value; }) {
+        return after(first, detail::as_list(second));
     } else {
         return after(first, detail::operand(second));
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <concepts>
 #include <initializer_list>
 #include <tuple>
 #include <type_traits>
 
+#include <weft/core/timeout.hpp>
 #include <weft/graph/feed.hpp>
 #include <weft/graph/flatten.hpp>
 #include <weft/graph/list.hpp>
@@ -69,6 +71,20 @@ template <class Source, class Buffer>
 struct Fetched<Into<Source, Buffer>> : Fetched<Source> {};
 template <class Target, class Value>
 struct Fetched<Feed<Target, Value>> {
+    using Type = List<>;
+};
+
+/// The count of a dequeue that leaves it to the call.
+struct DequeueCount {
+    Index count = 0;
+};
+
+/// An argument of a call that is neither a fetch nor a feed.
+template <class A>
+concept CallSetting = WaitOption<A> || std::same_as<A, DequeueCount>;
+
+template <CallSetting A>
+struct Fetched<A> {
     using Type = List<>;
 };
 

@@ -20,18 +20,24 @@ struct Entry {
     int input_count = 0;
 };
 
-/// A depth-first walk, so independent nodes keep the order of the roots. The first entries are
-/// the fed nodes, which have no inputs.
-class Flattener {
-public:
+/// A flat graph while it is being made. The first entries are the fed nodes, which have no inputs.
+struct Listing {
     Scratch<Entry> entries;
     Scratch<int> inputs;
     Scratch<int> roots;
+    int fed_count = 0;
+    int export_count = 0;  ///< The last roots are no fetches, but operands for a later use.
+    Hash straddler = 0;    ///< What a write acts on that is both inside and outside a section.
+};
 
+/// A depth-first walk, so independent nodes keep the order of the roots.
+class Flattener : public Listing {
+public:
     constexpr Flattener(std::initializer_list<const Record*> root_nodes,
                         std::initializer_list<const Record*> fed_nodes, Initializers initializers)
-        : fed_count_(static_cast<int>(fed_nodes.size())), initializers_(initializers) {
+        : initializers_(initializers) {
         for (const Record* node : fed_nodes) entries.push({.node = node});
+        fed_count = entries.size;
         walk(root_nodes);
         if (find_placed_effects()) walk(root_nodes);
     }
@@ -44,19 +50,34 @@ private:
         int next_input = 0;
     };
 
-    /// An effect that is used both beneath an `after` and outside it runs once, in its place.
+    /// An effect that is used both beneath an `after` and outside it runs once, in its place. A
+    /// dequeue is left as it is, since it runs outside.
     constexpr bool find_placed_effects() {
-        for (int row = fed_count_; row < entries.size; ++row) {
+        for (int row = fed_count; row < entries.size; ++row) {
             const Record* node = entries.at[row].node;
-            if (!node->is_effect || node->origin == node->id) continue;
+            if (!node->is_effect || node->origin == node->id || node->role == Role::dequeue)
+                continue;
             placed_index_.set(node->origin, placed_.size);
             placed_.push(node);
+        }
+        for (int row = fed_count; placed_.size > 0 && row < entries.size; ++row) {
+            const int placed = placed_index_.find(entries.at[row].node->id);
+            if (placed != none) check_straddling(placed_.at[placed]);
         }
         return placed_.size > 0;
     }
 
+    constexpr void check_straddling(const Record* placed) noexcept {
+        const bool on_queue = placed->role == Role::enqueue || placed->role == Role::close;
+        if (!on_queue && !is_write(placed->role)) return;
+        for (int i = placed->operand_count; i < placed->input_count; ++i) {
+            if (placed->inputs[i]->role != Role::enter) continue;
+            straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
+        }
+    }
+
     constexpr void walk(std::initializer_list<const Record*> root_nodes) {
-        entries.size = fed_count_;
+        entries.size = fed_count;
         inputs.size = 0;
         roots.size = 0;
         HashMap rows;
@@ -65,7 +86,7 @@ private:
         Scratch<int>& finished = roots;
 
         const auto enter = [&](const Record* node, bool feedable) {
-            for (int feed = 0; feedable && feed < fed_count_; ++feed) {
+            for (int feed = 0; feedable && feed < fed_count; ++feed) {
                 const Hash fed = entries.at[feed].node->id;
                 if (fed == node->id || fed == node->origin) return finished.push(feed);
             }
@@ -101,13 +122,12 @@ private:
         }
     }
 
-    int fed_count_;
     Initializers initializers_;
     Scratch<const Record*> placed_;
     HashMap placed_index_;
 };
 
-/// The result of a `Flattener` as a constant.
+/// A `Listing` as a constant.
 template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
 struct FlatGraph {
     static constexpr int size = Entries;
@@ -118,7 +138,14 @@ struct FlatGraph {
     int inputs[Inputs + 1]{};
     int roots[Roots + 1]{};
 
-    constexpr explicit FlatGraph(const Flattener& walked) noexcept {
+    int fed_count;
+    int export_count;
+    Hash straddler;
+
+    constexpr explicit FlatGraph(const Listing& walked) noexcept
+        : fed_count(walked.fed_count),
+          export_count(walked.export_count),
+          straddler(walked.straddler) {
         for (int i = 0; i < size; ++i) entries[i] = walked.entries.at[i];
         for (int i = 0; i < input_count; ++i) inputs[i] = walked.inputs.at[i];
         for (int i = 0; i < root_count; ++i) roots[i] = walked.roots.at[i];
@@ -126,6 +153,10 @@ struct FlatGraph {
 
     [[nodiscard]] constexpr int input(int row, int position) const noexcept {
         return inputs[entries[row].first_input + position];
+    }
+
+    [[nodiscard]] constexpr Role role(int row) const noexcept {
+        return row < fed_count ? Role::fed : entries[row].node->role;
     }
 };
 
@@ -137,6 +168,14 @@ constexpr bool mistake_in(const Graph& graph) noexcept {
         facts |= graph.entries[graph.roots[root]].node->beneath;
     }
     return (facts & mistake_beneath) != 0;
+}
+
+template <class Graph>
+constexpr bool reaches(const Graph& graph, Hash node) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (graph.entries[row].node->id == node) return true;
+    }
+    return false;
 }
 
 /// Ids as a type. Keying tables on these keeps the names of their symbols short.
@@ -160,7 +199,6 @@ private:
     }();
 
 public:
-    static constexpr int fed_count = sizeof...(Fed);
     static constexpr auto graph = FlatGraph<totals.first, totals.second, sizeof...(Root)>(walk());
 };
 

@@ -41,7 +41,24 @@ enum class Role : std::uint8_t {
     read,     ///< A variable, as its control inputs left it.
     inspect,  ///< `run(in...)` looks at the value in passing, and may fail the call.
     join,     ///< Waits for its control inputs.
+
+    // What a Session owns beside variables, and a named dequeue.
+    queue,
+    section,
+    runner,
+    request,
+
+    // What the runtime does around the steps, to the node's `subject()`.
+    dequeue,
+    enqueue,
+    close,
+    observe,
+    enter,
 };
+
+constexpr bool is_declaration(Role role) noexcept {
+    return role >= Role::queue && role <= Role::request;
+}
 
 constexpr bool is_write(Role role) noexcept {
     return role == Role::assign || role == Role::accumulate;
@@ -57,8 +74,9 @@ enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_n
 enum Beneath : unsigned {
     variable_beneath = 1U << 0U,
     effect_beneath = 1U << 1U,
-    mistake_beneath = 1U << 2U,      ///< Already reported, so further errors would only be noise.
-    first_scope_beneath = 1U << 3U,  ///< From here on, a bit for each scope that is being built.
+    queue_beneath = 1U << 2U,        ///< A look at a queue's state.
+    mistake_beneath = 1U << 3U,      ///< Already reported, so further errors would only be noise.
+    first_scope_beneath = 1U << 4U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -146,6 +164,9 @@ struct Record {
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
     }
+
+    /// The queue, section or request that a coordinating node acts on.
+    [[nodiscard]] constexpr const Record* subject() const noexcept { return inputs[operand_count]; }
 };
 
 }  // namespace weft::detail

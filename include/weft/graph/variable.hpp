@@ -96,10 +96,11 @@ constexpr auto initial_value() noexcept {
         check_operands<T, First>();
         using Value = AsNode<T, First>;
         constexpr bool fits = Value::rank == 0 || std::same_as<typename Value::Shape, S>;
-        constexpr bool pure = (record_of<Value>.beneath & effect_beneath) == 0;
+        constexpr bool pure = (record_of<Value>.beneath & (effect_beneath | queue_beneath)) == 0;
         static_assert(fits || has_mistake<Value>,
                       "weft: an initial value has its variable's shape, or is a scalar");
-        static_assert(!fits || pure, "weft: an initial value cannot depend on an effect");
+        static_assert(!fits || pure,
+                      "weft: an initial value cannot depend on an effect or a queue");
         return List<std::conditional_t<fits && pure, Value, StandIn<T, S>>>{};
     }
 }

@@ -10,26 +10,38 @@
 namespace weft {
 namespace detail {
 
-/// The variables beneath some roots, in the order in which they are first used.
-template <class Roots, Initializers Mode = Initializers::skip>
-struct VariablesOf {
+/// The nodes of one role beneath some roots, in the order in which they are first used.
+template <Role Wanted, class Roots, Initializers Mode>
+struct NodesWith {
     static constexpr const auto& graph = Flattened<Roots, Ids<>, Mode>::graph;
     static constexpr auto rows = [] {
         Selection<static_cast<std::size_t>(graph.size)> found;
         for (std::size_t row = 0; row < graph.size; ++row) {
-            if (graph.entries[row].node->role == Role::variable) found.add(row);
+            if (graph.entries[row].node->role == Wanted) found.add(row);
         }
         return found;
     }();
+
+    static constexpr std::size_t count = rows.count;
 
     static constexpr const Record* record(std::size_t index) noexcept {
         return graph.entries[rows.at[index]].node;
     }
 
+    /// `count` if the node is not among them.
+    static constexpr std::size_t position(Hash id) noexcept {
+        std::size_t index = 0;
+        while (index < count && record(index)->id != id) ++index;
+        return index;
+    }
+};
+
+template <class Roots, Initializers Mode = Initializers::skip>
+struct VariablesOf : NodesWith<Role::variable, Roots, Mode> {
     static constexpr auto list() noexcept {
         return []<std::size_t... I>(std::index_sequence<I...>) {
-            return List<VariableOf<record(I)->id>...>{};
-        }(std::make_index_sequence<rows.count>{});
+            return List<VariableOf<VariablesOf::record(I)->id>...>{};
+        }(std::make_index_sequence<VariablesOf::count>{});
     }
 };
 

@@ -108,7 +108,7 @@ constexpr Table<N> chain_writes(Table<N> table) {
         const int last = table.variables.at[v].after;
         if (last != none) table.rows.at[last].commits = v;
     }
-    for (int r = table.first_fetch; r < table.rows.size; ++r) {
+    for (int r = table.first_fetch; r < table.first_export; ++r) {
         Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
         if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
             const int last = table.variables.at[source.slot].after;

@@ -7,11 +7,11 @@ namespace weft::detail {
 
 /// Finds a name with two declarations, or a node that is fed twice.
 template <class Graph>
-constexpr Problem check_names(const Graph& graph, int fed_count) {
+constexpr Problem check_names(const Graph& graph) {
     HashMap declared;
     for (int row = 0; row < Graph::size; ++row) {
         const Record* node = graph.entries[row].node;
-        for (int earlier = 0; row < fed_count && earlier < row; ++earlier) {
+        for (int earlier = 0; row < graph.fed_count && earlier < row; ++earlier) {
             if (graph.entries[earlier].node->id == node->id) {
                 return {Problem::Kind::fed_twice, node->id};
             }

@@ -23,8 +23,16 @@ constexpr auto explain() noexcept {
                   "weft: an assign would overwrite another write to this variable; order the two "
                   "with weft::after");
     static_assert(Kind != write_placed_twice,
-                  "weft: one write to this variable is placed after two different nodes; use one "
-                  "after(group(a, b), write), or name the second write");
+                  "weft: one write to this variable or queue is placed after two different nodes; "
+                  "use one after(group(a, b), write), or name the second write");
+    static_assert(Kind != write_straddles_section,
+                  "weft: one write to this variable or queue is both inside and outside a critical "
+                  "section; use the section's result, or name the second write");
+    static_assert(Kind != declaration_fetched,
+                  "weft: a queue, runner or critical section is a root of the Session, and nothing "
+                  "to run; run one of its nodes, such as q.dequeue<\"name\">()");
+    static_assert(Kind != too_many_events,
+                  "weft: one call has at most 64 ops on queues, in at most 64 steps");
     static_assert(Kind != fed_initial_value,
                   "weft: an initial value cannot depend on this placeholder; declare the variable "
                   "without one, and assign it");

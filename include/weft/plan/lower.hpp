@@ -16,25 +16,28 @@ inline constexpr std::size_t capacity_for = std::bit_ceil(static_cast<std::size_
 /// The first pass: a row for each node, then one for each fetch. A variable whose initial value
 /// was followed becomes a write of that value, and such a plan gives no results.
 template <class Graph>
-constexpr auto lower(const Graph& graph, int fed_count, Initializers initializers) {
+constexpr auto lower(const Graph& graph, Initializers initializers) {
     Table<capacity_for<Graph>> table;
-    table.fed_count = fed_count;
+    table.fed_count = graph.fed_count;
 
     for (int r = 0; r < Graph::size; ++r) {
         const Entry& entry = graph.entries[r];
         const Record* node = entry.node;
         Row row{.node = node,
-                .role = r < fed_count ? Role::fed : node->role,
+                .role = r < graph.fed_count ? Role::fed : node->role,
                 .first_edge = table.edges.size,
                 .end_edge = table.edges.size + entry.input_count};
         const bool initialises = row.role == Role::variable && entry.input_count > 0;
 
         for (int i = 0; i < entry.input_count; ++i) {
             const int input = graph.inputs[entry.first_input + i];
-            const bool is_operand = initialises || i < node->operand_count;
-            table.edges.push({input, node->inputs[i], is_operand ? Use::value : Use::order});
+            table.edges.push(initialises || i < node->operand_count
+                                 ? Edge{input, node->inputs[i], Use::value}
+                                 : Edge{input, graph.entries[input].node, Use::order});
         }
-        if (initialises) {
+        if (row.role == Role::enter) {
+            row.role = Role::join;  // The runtime holds the section around the whole step.
+        } else if (initialises) {
             row.role = Role::copy;
             row.commits = table.variables.push({.node = node, .after = r});
         } else if (row.role == Role::variable) {
@@ -44,6 +47,7 @@ constexpr auto lower(const Graph& graph, int fed_count, Initializers initializer
     }
 
     table.first_fetch = table.rows.size;
+    table.first_export = table.rows.size;
     if (initializers == Initializers::follow) return table;
     for (int fetch = 0; fetch < Graph::root_count; ++fetch) {
         const Row& source = table.rows.at[graph.roots[fetch]];
@@ -56,6 +60,7 @@ constexpr auto lower(const Graph& graph, int fed_count, Initializers initializer
                          .end_edge = edge + 1,
                          .slot = fetch});
     }
+    table.first_export = table.rows.size - graph.export_count;
     return table;
 }
 

@@ -15,11 +15,9 @@
 namespace weft::detail {
 
 /// The static scheduler. The compilers limit each constant evaluation, so each pass has its own.
-template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
-class Planned {
-    using Flat = Flattened<Roots, Fed, Mode>;
-
-    static constexpr auto lowered = lower(Flat::graph, Flat::fed_count, Mode);
+template <class Flat, Initializers Mode = Initializers::skip>
+class PlanOfGraph {
+    static constexpr auto lowered = lower(Flat::graph, Mode);
     static constexpr auto chained = chain_writes(lowered);
     static constexpr auto simplified = simplify(chained);
     static constexpr auto pruned = prune(simplified);
@@ -32,11 +30,15 @@ public:
     static constexpr auto table = allocate(scheduled);
 
     static constexpr Problem problem = [] {
-        const Problem names = check_names(Flat::graph, Flat::fed_count);
+        const Problem names = check_names(Flat::graph);
         return names.kind == Problem::Kind::nothing ? table.problem : names;
     }();
 
     static constexpr bool has_mistake = mistake_in(Flat::graph);
 };
+
+/// The plan of a call that is one step.
+template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
+struct Planned : PlanOfGraph<Flattened<Roots, Fed, Mode>, Mode> {};
 
 }  // namespace weft::detail

@@ -5,7 +5,7 @@
 
 #include <weft/graph/arguments.hpp>
 #include <weft/plan/diagnose.hpp>
-#include <weft/plan/pipeline.hpp>
+#include <weft/plan/staged.hpp>
 
 namespace weft {
 
@@ -18,8 +18,9 @@ public:
 
     /// The step that computes `node`. There is none if it is an input, or was pruned or folded.
     [[nodiscard]] static constexpr std::optional<std::size_t> step_of(AnyNode auto node) noexcept {
-        const int row = row_of(node);
-        for (int position = 0; row != detail::none && position < table.steps.size; ++position) {
+        int row = row_of(node);
+        if (row == detail::none) return std::nullopt;
+        for (int position = 0; position < table.steps.size; ++position) {
             if (table.steps.at[position].row == table.rows.at[row].step) return position;
         }
         return std::nullopt;
@@ -87,17 +88,22 @@ private:
     }
 };
 
-/// The plan of `run(arguments...)`, as a constant. Feeds are optional here.
+/// The plan of `run(arguments...)`, as a constant. Feeds are optional here. If queues split the
+/// call into several atomic steps, this is the plan of the last.
 template <class... Arguments>
 constexpr auto plan_of(const Arguments&...) noexcept {
     using Call = detail::Arguments<Arguments...>;
-    using Planned = detail::Planned<typename Call::Roots, typename Call::Fed>;
-    constexpr detail::Problem problem = Planned::problem;
+    using Plans = detail::PlansOf<typename Call::Roots, typename Call::Fed>;
+    constexpr detail::Problem problem = Plans::problem;
     if constexpr (problem.kind < detail::Problem::Kind::missing_feed) {
         detail::diagnose<problem.kind, problem.node, problem.other>();
     }
     Call::check();
-    return Plan<Planned>{};
+    if constexpr (detail::is_staged<typename Call::Roots, typename Call::Fed>) {
+        return Plan<typename Plans::template Plan<detail::final_stage>>{};
+    } else {
+        return Plan<Plans>{};
+    }
 }
 
 }  // namespace weft

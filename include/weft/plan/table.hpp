@@ -72,6 +72,9 @@ struct Problem {
         fed_twice,
         unordered_assign,
         write_placed_twice,
+        write_straddles_section,
+        declaration_fetched,
+        too_many_events,
         fed_initial_value,
         unassigned_initial_value,
         // These two wait until the graph is run: `plan_of` needs no feeds.
@@ -101,8 +104,9 @@ template <std::size_t N>
 struct Table {
     Bounded<Row, N> rows;
     Bounded<Edge, 2 * N> edges;
-    int fed_count = 0;    ///< The first rows are the feeds,
-    int first_fetch = 0;  ///< and the last are the fetches.
+    int fed_count = 0;     ///< The first rows are the feeds,
+    int first_fetch = 0;   ///< and the last are the fetches,
+    int first_export = 0;  ///< among which the last see a variable as an operand does.
 
     Bounded<VariableUse, N> variables;
     Bounded<int, N> streams;  ///< Rows.

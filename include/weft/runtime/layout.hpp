@@ -2,24 +2,42 @@
 
 #include <array>
 #include <cstddef>
-#include <type_traits>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include <weft/graph/group.hpp>
+#include <weft/graph/queue_ops.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/check_names.hpp>
-#include <weft/plan/diagnose.hpp>
 #include <weft/plan/pipeline.hpp>
 #include <weft/runtime/variable_store.hpp>
 
 namespace weft::detail {
 
-/// The variables that some roots reach, and their places in a Session's memory.
-template <class Roots>
+struct RunnerSpec {
+    std::size_t queue = 0;
+    int threads = 0;
+};
+
+/// What a Session must set up, as plain tables.
+struct Inventory {
+    std::span<const VariableSlot> variables;
+    Index variable_bytes = 0;
+    std::span<const QueueSpec* const> queues;
+    std::span<const std::string_view> sections;
+    std::span<const RunnerSpec> runners;
+};
+
+/// What some roots reach that a Session must own, and the variables' places in its memory.
+template <class Roots, bool AllNodes>
 struct Layout {
     using Variables = VariablesOf<Roots, Initializers::follow>;
+    using Queues = NodesWith<Role::queue, Roots, Initializers::follow>;
+    using Sections = NodesWith<Role::section, Roots, Initializers::follow>;
+    using Runners = NodesWith<Role::runner, Roots, Initializers::follow>;
 
-    static constexpr std::size_t count = Variables::rows.count;
+    static constexpr std::size_t count = Variables::count;
 
     /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
     /// together, from falling into the same cache sets.
@@ -75,7 +93,7 @@ struct Layout {
     static constexpr bool has_mistake = mistake_in(Variables::graph);
 
     static constexpr Problem problem = [] {
-        Problem found = check_names(Variables::graph, 0);
+        Problem found = check_names(Variables::graph);
         if (found.kind == Problem::Kind::nothing) found = InitialPlan::problem;
         if (found.kind == Problem::Kind::missing_feed)
             found.kind = Problem::Kind::fed_initial_value;
@@ -85,60 +103,25 @@ struct Layout {
         }
         return found;
     }();
-};
 
-/// Which of a Session's variables a plan uses.
-template <class TheLayout, class Plan>
-struct Binding {
-    static constexpr const auto& used = Plan::table.variables;
+    static constexpr bool is_sound =
+        AllNodes && !has_mistake && problem.kind == Problem::Kind::nothing;
 
-    struct Matched {
-        std::array<VariableAccess, used.size> accesses;
-        Hash stranger = 0;  ///< A variable that the Session does not have,
-        Hash namesake = 0;  ///< and the Session's variable of that name, if any.
-    };
+    static constexpr auto queues = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<const QueueSpec*, sizeof...(I)>{&OpOf<Queues::record(I)->id>::spec...};
+    }(std::make_index_sequence<Queues::count>{});
 
-    static constexpr Matched matched = [] {
-        Matched result;
-        HashMap slots;
-        for (int slot = 0; slot < used.size; ++slot)
-            slots.set(hash_of(used.at[slot].node->label), slot);
+    static constexpr auto sections = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<std::string_view, sizeof...(I)>{Sections::record(I)->label...};
+    }(std::make_index_sequence<Sections::count>{});
 
-        Scratch<bool> found(used.size, false);
-        std::size_t next = 0;
-        for (std::size_t v = 0; v < TheLayout::count; ++v) {
-            const Record* owned = TheLayout::Variables::record(v);
-            const int slot = slots.find(hash_of(owned->label));
-            if (slot == none) continue;
-            const VariableUse& use = used.at[slot];
-            if (use.node->id != owned->id) return Matched{{}, use.node->id, owned->id};
-            found.at[slot] = true;
-            result.accesses[next++] = {v, slot, use.is_read, use.after != none};
-        }
-        for (int slot = 0; slot < used.size; ++slot) {
-            if (!found.at[slot]) result.stranger = used.at[slot].node->id;
-        }
-        return result;
-    }();
+    static constexpr auto runners = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<RunnerSpec, sizeof...(I)>{
+            RunnerSpec{Queues::position(Runners::record(I)->subject()->id),
+                       OpOf<Runners::record(I)->id>::threads}...};
+    }(std::make_index_sequence<Runners::count>{});
 
-    /// In the order of the Session's variables, which is the order of locking.
-    static constexpr auto accesses = matched.accesses;
-
-    template <Name Variable>
-    static constexpr auto refuse_stranger() noexcept {
-        static_assert(never<decltype(Variable)>,
-                      "weft: this Session does not own this variable; add it, or a node that uses "
-                      "it, to the Session's roots");
-    }
-
-    static constexpr auto check() noexcept {
-        if constexpr (matched.namesake != 0) {
-            diagnose<Problem::Kind::name_declared_twice, matched.namesake, matched.stranger>();
-        } else if constexpr (matched.stranger != 0) {
-            refuse_stranger<title_of<matched.stranger>>();
-        }
-        return std::bool_constant<matched.stranger == 0>{};
-    }
+    static constexpr Inventory inventory{slots, bytes, queues, sections, runners};
 };
 
 }  // namespace weft::detail

@@ -1,45 +1,100 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
 
 #include <weft/core/errors.hpp>
 #include <weft/exec/buffers.hpp>
 #include <weft/exec/executor.hpp>
+#include <weft/runtime/binding.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/random_streams.hpp>
+#include <weft/runtime/session_queue.hpp>
 #include <weft/runtime/variable_store.hpp>
 #include <weft/runtime/workers.hpp>
 #include <weft/runtime/workspace_pool.hpp>
+#include <weft/sync/section_lock.hpp>
 
 namespace weft::detail {
 
-/// Everything that a Session owns, and the step phase of its calls.
-template <class TheLayout>
+struct RunnerState {
+    std::size_t queue = 0;
+    std::atomic<int> threads{0};
+};
+
+/// Everything that a Session owns, and the step phase of its calls. Thread-safe.
 class Resources {
 public:
-    explicit Resources(const SessionOptions& options)
-        : variables_(TheLayout::slots, TheLayout::bytes),
+    Resources(const Inventory& inventory, const SessionOptions& options)
+        : variables_(inventory.variables, inventory.variable_bytes),
           streams_(options.seed),
-          workers_(options) {}
+          workers_(options),
+          runners_(inventory.runners.size()) {
+        for (const QueueSpec* spec : inventory.queues)
+            queues_.push_back(std::make_unique<SessionQueue>(*spec, options.seed));
+        for (const std::string_view name : inventory.sections)
+            sections_.push_back(std::make_unique<SectionLock>(std::string(name)));
+        for (std::size_t r = 0; r < runners_.size(); ++r) {
+            runners_[r].queue = inventory.runners[r].queue;
+            runners_[r].threads = inventory.runners[r].threads;
+            queue(runners_[r].queue).awaits_runner = true;
+        }
+    }
 
     WorkspacePool& workspaces() noexcept { return workspaces_; }
+    SessionQueue& queue(std::size_t position) const noexcept { return *queues_[position]; }
+    std::size_t queue_count() const noexcept { return queues_.size(); }
+    SectionLock& section(std::size_t position) const noexcept { return *sections_[position]; }
+    std::span<RunnerState> runners() noexcept { return runners_; }
+
+    /// Held while a call joins the lines of several queues.
+    std::mutex& posting() noexcept { return posting_; }
+
+    std::atomic<bool> runners_started{false};
+
+    void close() noexcept { closing_.request_stop(); }
+    [[nodiscard]] bool is_closed() const noexcept { return closed_.stop_requested(); }
+
+    void require_open() const {
+        if (is_closed()) [[unlikely]] {
+            refuse("weft: the Session is closed");
+        }
+    }
+
+    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits.
+    void admit(WaitLimits& limits) const {
+        require_open();
+        if (limits.token != nullptr && limits.token->stop_requested()) [[unlikely]] {
+            refuse("weft: the call's stop token is already stopped");
+        }
+        limits.session_closed = &closed_;
+    }
 
     /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
-    template <class Plan>
-    Status step(Frame<Plan>& frame, void* scratch) {
+    template <class TheLayout, class Plan>
+    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits) {
         Positions<Plan> positions;
-        bind(frame, positions, [this](Hash name) { return streams_.next(name); });
+        bind<TheLayout>(frame, positions, [this](Hash name) { return streams_.next(name); });
 
-        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses);
+        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
         locked.require_values();
         const Status status = workers_.run(frame, scratch);
         if (status.ok()) locked.commit();
         return status;
     }
 
+    template <class TheLayout>
     void initialize() {
+        WaitLimits limits;
+        admit(limits);
         using Plan = typename TheLayout::InitialPlan;
         Frame<Plan> frame;
         const BufferLayout<Plan> buffers(frame);
@@ -49,9 +104,9 @@ public:
         buffers.bind(frame, memory.data() + scratch_bytes);
         bind_tables(frame);
         Positions<Plan> positions;
-        bind(frame, positions, [this](Hash name) { return streams_.initial(name); });
+        bind<TheLayout>(frame, positions, [this](Hash name) { return streams_.initial(name); });
 
-        const VariableStore::Step locked(variables_, TheLayout::write_all);
+        const VariableStore::Step locked(variables_, TheLayout::write_all, limits);
         if (const Status status = Executor<Plan>::run(frame, memory.data()); !status.ok()) {
             throw InvalidArgumentError(status.message());
         }
@@ -72,7 +127,9 @@ private:
         return names;
     }();
 
-    template <class Plan>
+    [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
+
+    template <class TheLayout, class Plan>
     void bind(Frame<Plan>& frame, Positions<Plan>& positions, [[maybe_unused]] auto draw) {
         for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
             frame.template bind<Place::variable>(access.slot, variables_.address(access.variable));
@@ -87,6 +144,12 @@ private:
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;
+    std::vector<std::unique_ptr<SessionQueue>> queues_;
+    std::vector<std::unique_ptr<SectionLock>> sections_;
+    std::vector<RunnerState> runners_;
+    std::mutex posting_;
+    std::stop_source closing_;
+    std::stop_token closed_ = closing_.get_token();
 };
 
 }  // namespace weft::detail

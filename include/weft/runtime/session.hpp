@@ -1,75 +1,130 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
-#include <weft/exec/call.hpp>
+#include <weft/graph/section.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/options.hpp>
-#include <weft/runtime/resources.hpp>
+#include <weft/runtime/queue_handle.hpp>
+#include <weft/runtime/run.hpp>
+#include <weft/runtime/runners.hpp>
+#include <weft/runtime/section_handle.hpp>
 #include <weft/runtime/variable_handle.hpp>
 
 namespace weft {
 
-/// Owns the variables that `Roots` reach, and runs any graph over them.
+/// Owns the variables, queues, critical sections and runners that `Roots` reach, and runs any
+/// graph over them. All members are thread-safe, but for moving and destroying it.
 template <auto... Roots>
 class Session {
     using RootNodes = detail::Arguments<std::remove_cv_t<decltype(Roots)>...>;
-    using Layout = detail::Layout<typename RootNodes::Roots>;
+    using Layout = detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>;
 
 public:
-    /// Allocates the variables and gives them their initial values.
+    /// Allocates the variables and the bounded queues, and gives the variables their initial
+    /// values.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(std::make_unique<detail::Resources<Layout>>(options)) {
+        : resources_(std::make_shared<detail::Resources>(Layout::inventory, options)) {
         initialize();
     }
 
-    /// Runs what the fetches need, as one atomic step, and gives their values: one by itself,
-    /// several in a tuple. The other arguments are feeds, `node = value`.
+    /// Handles and runners stay with the resources, wherever those move.
+    Session(Session&&) noexcept = default;
+    Session& operator=(Session&& other) noexcept {
+        Session replaced(std::move(other));
+        resources_.swap(replaced.resources_);
+        return *this;
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// Closes, which ends the runners. It does not wait for them, and need not.
+    ~Session() { close(); }
+
+    /// Runs what the fetches need, and gives their values: one by itself, several in a tuple. The
+    /// other arguments are feeds, `node = value`, a `weft::timeout` and a `std::stop_token`.
     ///
-    /// Thread-safe. Blocks only while another call uses a variable that one of the two writes.
-    /// After a first call at a size, allocates only large results. If it throws, no variable has
-    /// changed.
+    /// Blocks for queues and critical sections, and while another call uses a variable that one of
+    /// the two writes. After a first call at a size, allocates only large results. A step that
+    /// fails changes no variable, and a wait that fails loses no element.
     template <class... Arguments>
     typename detail::Call<Arguments...>::Result run(const Arguments&... arguments) {
-        using Call = detail::Call<Arguments...>;
-        using Plan = typename Call::Plan;
-        if constexpr (is_sound && decltype(Call::check())::value) {
-            if constexpr (decltype(detail::Binding<Layout, Plan>::check())::value) {
-                detail::WorkspacePool::Lease workspace(resources_->workspaces());
-                const auto run_step = [this](detail::Frame<Plan>& frame, void* scratch) {
-                    return resources_->step(frame, scratch);
-                };
-                return Call::run(workspace, run_step, arguments...);
-            }
-        }
-        return detail::after_compile_error<typename Call::Result>();
+        return detail::run_call<Layout>(*resources_, arguments...);
     }
 
     /// Immediate access to a variable: `session[v].read()`.
     template <Name Label, class Base>
     [[nodiscard]] auto operator[](Variable<Label, Base>) noexcept {
-        return VariableHandle<Session, Variable<Label, Base>>(*this);
+        return VariableHandle<Layout, Variable<Label, Base>>(*resources_);
     }
 
-    /// Puts every variable back as it was when the Session opened, in one atomic step. Random
-    /// nodes go on from where they were. Thread-safe; blocks and allocates as `run` does.
+    /// Immediate access to a queue: `session[q].enqueue(1)`.
+    template <Name Label, class Base, class... Components>
+    [[nodiscard]] auto operator[](Queue<Label, Base, Components...>) noexcept {
+        using Owned = std::conditional_t<decltype(detail::check_owned<Layout, Base::id>())::value,
+                                         Base, detail::MistakenEffect>;
+        return QueueHandle<Layout, Label, Owned, Components...>(*resources_);
+    }
+
+    /// `session[section].execute(callable)`.
+    template <Name Label, class Base>
+    [[nodiscard]] auto operator[](Section<Label, Base>) noexcept {
+        return SectionHandle(*resources_, position_of<typename Layout::Sections, Base>());
+    }
+
+    /// `session[runner].set_threads(8)`.
+    template <class Base>
+    [[nodiscard]] auto operator[](QueueRunner<Base>) noexcept {
+        return RunnerHandle(*resources_, position_of<typename Layout::Runners, Base>());
+    }
+
+    /// Puts every variable back as it was when the Session opened, in one atomic step. Queues and
+    /// random nodes go on from where they were. Blocks and allocates as `run` does.
     void initialize() {
         if constexpr (!RootNodes::all_nodes) {
             RootNodes::check();
         } else if constexpr (Layout::problem.kind != detail::Problem::Kind::nothing) {
             detail::diagnose<Layout::problem.kind, Layout::problem.node, Layout::problem.other>();
-        } else if constexpr (is_sound) {
-            resources_->initialize();
+        } else if constexpr (Layout::is_sound) {
+            resources_->initialize<Layout>();
         }
     }
 
-private:
-    static constexpr bool is_sound = RootNodes::all_nodes && !Layout::has_mistake &&
-                                     Layout::problem.kind == detail::Problem::Kind::nothing;
+    /// Starts the threads of every runner among the roots, as threads of `coordinator`. Calling it
+    /// again does nothing. Allocates, and does not block.
+    void start_queue_runners(Coordinator& coordinator) {
+        detail::start_runners(resources_, detail::fills_of<Layout>, coordinator);
+    }
 
-    std::unique_ptr<detail::Resources<Layout>> resources_;
+    /// Each queue's fill and waiters. Allocates, never blocks, and works after `close`.
+    [[nodiscard]] std::vector<QueueStatus> queue_status() const {
+        std::vector<QueueStatus> all;
+        all.reserve(resources_->queue_count());
+        for (std::size_t q = 0; q < resources_->queue_count(); ++q)
+            all.push_back(resources_->queue(q).status());
+        return all;
+    }
+
+    /// Makes blocked and later calls raise `CancelledError`; a step that is running finishes.
+    /// Never blocks, and can be repeated.
+    void close() noexcept {
+        if (resources_) resources_->close();
+    }
+
+private:
+    template <class Owned, class Resource>
+    static constexpr auto position_of() noexcept {
+        detail::check_owned<Layout, Resource::id>();
+        constexpr std::size_t position = Owned::position(Resource::id);
+        return position;
+    }
+
+    std::shared_ptr<detail::Resources> resources_;
 };
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <weft/exec/results.hpp>
 #include <weft/graph/group.hpp>
 #include <weft/graph/variable.hpp>
+#include <weft/runtime/run.hpp>
 
 namespace weft {
 namespace detail {
@@ -22,17 +23,19 @@ struct WrittenValue : OpBase {
 
 /// What `session[variable]` gives: immediate access with plain values. Each call is one atomic
 /// step, thread-safe and blocking as `run` is. The Session must outlive it.
-template <class TheSession, class TheVariable>
+template <class TheLayout, class TheVariable>
 class VariableHandle {
     using Input = detail::MakeNode<detail::WrittenValue<TheVariable::name>,
                                    typename TheVariable::Element, typename TheVariable::Shape>;
     using Plain = detail::ResultOf<TheVariable>;
 
 public:
-    explicit VariableHandle(TheSession& session) noexcept : session_(&session) {}
+    explicit VariableHandle(detail::Resources& resources) noexcept : resources_(&resources) {}
 
     /// A copy of the value.
-    [[nodiscard]] Plain read() const { return session_->run(TheVariable{}); }
+    [[nodiscard]] Plain read() const {
+        return detail::run_call<TheLayout>(*resources_, TheVariable{});
+    }
 
     /// These take whatever can be fed. They return the new value if it is a scalar.
     template <class Value = Plain>
@@ -51,13 +54,13 @@ public:
 private:
     auto run(auto write, const auto& value) const {
         if constexpr (TheVariable::rank == 0) {
-            return session_->run(write, Input{} = value);
+            return detail::run_call<TheLayout>(*resources_, write, Input{} = value);
         } else {
-            session_->run(group(write), Input{} = value);
+            detail::run_call<TheLayout>(*resources_, group(write), Input{} = value);
         }
     }
 
-    TheSession* session_;
+    detail::Resources* resources_;
 };
 
 }  // namespace weft

@@ -42,23 +42,23 @@ public:
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
     class Step {
     public:
-        Step(VariableStore& store, std::span<const VariableAccess> accesses)
+        /// A coordinator's stop does not end this wait. It is short, and a thread that is winding
+        /// up would otherwise lose a write by chance.
+        Step(VariableStore& store, std::span<const VariableAccess> accesses, WaitLimits limits)
             : store_(store), accesses_(accesses) {
+            limits.heeds_coordinator = false;
             for (const VariableAccess& access : accesses_) {
                 FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.lock() : lock.lock_shared();
+                const Wake wake = access.writes ? lock.lock(limits) : lock.lock_shared(limits);
+                if (wake != Wake::signalled) [[unlikely]] {
+                    give_up(access, wake);
+                }
             }
         }
 
         Step(const Step&) = delete;
         Step& operator=(const Step&) = delete;
-
-        ~Step() {
-            for (const VariableAccess& access : accesses_) {
-                FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.unlock() : lock.unlock_shared();
-            }
-        }
+        ~Step() { unlock(accesses_); }
 
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
@@ -85,6 +85,20 @@ public:
         }
 
     private:
+        void unlock(std::span<const VariableAccess> held) const noexcept {
+            for (const VariableAccess& access : held) {
+                FairLock& lock = store_.states_[access.variable].lock;
+                access.writes ? lock.unlock() : lock.unlock_shared();
+            }
+        }
+
+        [[noreturn, gnu::cold]] void give_up(const VariableAccess& access, Wake wake) const {
+            unlock({accesses_.data(), &access});
+            throw_interrupted(wake, "variable '" +
+                                        std::string(store_.slots_[access.variable].name) +
+                                        "', which another call is using");
+        }
+
         VariableStore& store_;
         std::span<const VariableAccess> accesses_;
     };

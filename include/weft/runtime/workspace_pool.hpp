@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include <weft/core/memory.hpp>
 
@@ -13,6 +14,7 @@ namespace weft::detail {
 class WorkspacePool {
     struct Workspace {
         AlignedBuffer memory;
+        std::vector<AlignedBuffer> slots;
         std::unique_ptr<Workspace> next;
     };
 
@@ -28,13 +30,26 @@ public:
             if (workspace_) pool_.give_back(std::move(workspace_));
         }
 
-        std::byte* reserve(Index bytes) {
-            if (!workspace_) workspace_ = pool_.take();
-            workspace_->memory.reserve(bytes);
-            return workspace_->memory.data();
+        /// Memory for one step.
+        std::byte* reserve(Index bytes) { return grown(workspace().memory, bytes); }
+
+        /// Memory that lasts from step to step.
+        std::byte* slot(std::size_t index, Index bytes) {
+            std::vector<AlignedBuffer>& slots = workspace().slots;
+            if (index >= slots.size()) slots.resize(index + 1);
+            return grown(slots[index], bytes);
         }
 
     private:
+        Workspace& workspace() {
+            if (!workspace_) workspace_ = pool_.take();
+            return *workspace_;
+        }
+
+        static std::byte* grown(AlignedBuffer& memory, Index bytes) {
+            memory.reserve(bytes);
+            return memory.data();
+        }
         WorkspacePool& pool_;
         std::unique_ptr<Workspace> workspace_;
     };

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <weft/plan/find_events.hpp>
+#include <weft/plan/stages.hpp>
+
+namespace weft::detail {
+
+/// Gives each row a stage: the last one that comes before all that need the row.
+template <class Graph>
+class StageSplitter {
+public:
+    constexpr StageSplitter(const Graph& graph, const StagingFor<Graph>& with_events)
+        : staging(with_events), graph_(graph) {
+        if (staging.problem.kind != Problem::Kind::nothing) return;
+        staging.stages.push({.has_work = true});
+        stage_publications();
+        assign_rows();
+        for (int r = 0; r < Graph::size; ++r) {
+            if (graph_.role(r) == Role::variable) save_old_value(r);
+        }
+        Stage& last = staging.stages.at[final_stage];
+        last.needs.stages = every(staging.stages.size) & ~bit(final_stage);
+    }
+
+    StagingFor<Graph> staging;
+
+private:
+    /// The events that something must wait for. A value that only passes through `after` need not.
+    [[nodiscard]] constexpr Mask awaited_events() const noexcept {
+        Mask awaited = 0;
+        for (int r = 0; r < Graph::size; ++r) {
+            const StagedRow& row = staging.rows[r];
+            const Role role = graph_.role(r);
+            if (row.event != none) {
+                awaited |= staging.events.at[row.event].needs.events;
+            } else if (role == Role::read ||
+                       (graph_.entries[r].node->is_effect && role != Role::fed)) {
+                awaited |= row.waits;
+            }
+        }
+        return awaited;
+    }
+
+    /// Enqueues share a stage, and so wait for each other's room, only if the same dequeues come
+    /// before them and the same after them. Otherwise a call could wait for itself.
+    constexpr void stage_publications() noexcept {
+        const Mask awaited = awaited_events();
+        for (int e = 0; e < staging.events.size; ++e) {
+            Event& event = staging.events.at[e];
+            if (!is_published(event.role)) continue;
+            const bool is_last =
+                contains(event.needs.events, staging.dequeues) && !contains(awaited, bit(e));
+            event.stage =
+                is_last ? final_stage : stage_for(event.needs.events, followers_of(e), true);
+            staging.stages.at[event.stage].publishes |= bit(e);
+        }
+        Stage& last = staging.stages.at[final_stage];
+        last.needs.events = every(staging.events.size) & ~last.publishes;
+    }
+
+    [[nodiscard]] constexpr Mask followers_of(int published) const noexcept {
+        Mask followers = 0;
+        for (int e = 0; e < staging.events.size; ++e) {
+            if (contains(staging.events.at[e].needs.events, bit(published))) followers |= bit(e);
+        }
+        return followers & staging.dequeues;
+    }
+
+    constexpr int stage_for(Mask events, Mask followers, bool publishes) noexcept {
+        for (int s = final_stage + 1; s < staging.stages.size; ++s) {
+            const Stage& stage = staging.stages.at[s];
+            if (stage.needs.events == events && stage.followers == followers &&
+                (stage.publishes != 0) == publishes) {
+                return s;
+            }
+        }
+        if (staging.stages.size == mask_bits) {
+            staging.report(Problem::Kind::too_many_events, staging.events.at[0].resource);
+            return final_stage;
+        }
+        return staging.stages.push({.needs = {events}, .followers = followers});
+    }
+
+    /// A stage that publishes nothing, and so waits for no room.
+    constexpr int plain_stage(Mask events) noexcept { return stage_for(events, 0, false); }
+
+    [[nodiscard]] constexpr bool precedes(int a, int b) const noexcept {
+        return a == b || b == final_stage ||
+               (staging.stages.at[a].publishes & staging.stages.at[b].needs.events) != 0;
+    }
+
+    /// The last stage that can come before both.
+    constexpr int before_both(int a, int b) noexcept {
+        if (a == none) return b;
+        if (precedes(a, b)) return a;
+        if (precedes(b, a)) return b;
+        return plain_stage(staging.stages.at[a].needs.events & staging.stages.at[b].needs.events);
+    }
+
+    [[nodiscard]] constexpr bool is_computed_row(int r) const noexcept {
+        return staging.rows[r].event == none && !is_leaf(graph_.role(r));
+    }
+
+    constexpr void assign_rows() noexcept {
+        for (int root = 0; root < Graph::root_count; ++root)
+            demand(graph_.roots[root], final_stage);
+        for (int r = Graph::size - 1; r >= 0; --r) {
+            StagedRow& row = staging.rows[r];
+            const Event* event = row.event == none ? nullptr : &staging.events.at[row.event];
+            if (row.event != none && is_published(event->role)) row.stage = event->stage;
+            const bool leads = row.event != none && event->row == r;
+            // What only an ignored placement of a dequeue waits for still runs.
+            if (is_computed_row(r) && row.stage == none) row.stage = final_stage;
+
+            for (int i = 0; i < graph_.entries[r].input_count; ++i) {
+                const int input = graph_.input(r, i);
+                if (row.stage != none) {
+                    demand(input, row.stage);
+                } else if (leads && is_computed_row(input)) {
+                    demand(input, plain_stage(event->needs.events));
+                }
+            }
+        }
+    }
+
+    constexpr void demand(int r, int stage) noexcept {
+        if (is_computed_row(r)) staging.rows[r].stage = before_both(staging.rows[r].stage, stage);
+    }
+
+    /// Operands see a variable as it was before the call's own writes. A stage that may run after
+    /// one of them takes a copy, which is made before it.
+    constexpr void save_old_value(int variable) noexcept {
+        Mask readers = 0;
+        Mask writers = 0;
+        if (staging.stages.size == 1) return;
+        for (int r = variable + 1; r < Graph::size; ++r) {
+            const Role role = graph_.role(r);
+            const int stage = staging.rows[r].stage;
+            if (stage == none || is_leaf(role)) continue;
+            for (int i = 0; i < graph_.entries[r].node->operand_count; ++i) {
+                if (graph_.input(r, i) != variable) continue;
+                if (i > 0 || !names_a_variable(role)) readers |= bit(stage);
+                if (i == 0 && is_write(role)) writers |= bit(stage);
+            }
+        }
+
+        StagedRow& row = staging.rows[variable];
+        Mask later = 0;
+        for (const int reader : members(readers)) {
+            for (const int writer : members(writers)) {
+                if (precedes(reader, writer)) continue;
+                row.stage = before_both(before_both(row.stage, reader), writer);
+                row.stale_in |= bit(reader);
+                later |= bit(reader) | bit(writer);
+            }
+        }
+        if (row.stage == none) return;
+        row.stale_in &= ~bit(row.stage);
+        for (const int stage : members(later & ~bit(row.stage)))
+            staging.stages.at[stage].needs.stages |= bit(row.stage);
+    }
+
+    const Graph& graph_;
+};
+
+}  // namespace weft::detail

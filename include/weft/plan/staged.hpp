@@ -1,0 +1,120 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include <weft/plan/connect_stages.hpp>
+#include <weft/plan/find_events.hpp>
+#include <weft/plan/pipeline.hpp>
+#include <weft/plan/split_stages.hpp>
+#include <weft/plan/stage_graph.hpp>
+
+namespace weft::detail {
+
+/// A call's events and stages. Each pass has its own constant evaluation.
+template <class Roots, class Fed>
+class Split {
+    using Flat = Flattened<Roots, Fed>;
+
+    static constexpr auto with_events = EventFinder(Flat::graph).staging;
+    static constexpr auto with_stages = StageSplitter(Flat::graph, with_events).staging;
+
+public:
+    static constexpr const auto& graph = Flat::graph;
+    static constexpr auto staging = StageConnector(Flat::graph, with_stages).staging;
+};
+
+/// One stage of a call, in the form that `PlanOfGraph` takes.
+template <class Roots, class Fed, int Position>
+class StageGraph {
+    using Whole = Split<Roots, Fed>;
+
+    static constexpr auto list() { return StageLister(Whole::graph, Whole::staging, Position); }
+
+    static constexpr auto totals = [] {
+        const auto listed = list();
+        return std::array{listed.entries.size, listed.inputs.size, listed.roots.size};
+    }();
+
+    struct Listed {
+        FlatGraph<totals[0], totals[1], totals[2]> graph;
+        int sources[totals[0]]{};
+        int fed_values[totals[0]]{};
+        int export_values[totals[2] + 1]{};
+    };
+
+    static constexpr Listed listed = [] {
+        const auto found = list();
+        Listed kept{decltype(Listed::graph)(found)};
+        for (int i = 0; i < found.sources.size; ++i) kept.sources[i] = found.sources.at[i];
+        for (int i = 0; i < found.fed_count; ++i) kept.fed_values[i] = found.fed_values.at[i];
+        for (int i = 0; i < found.export_count; ++i)
+            kept.export_values[i] = found.export_values.at[i];
+        return kept;
+    }();
+
+public:
+    static constexpr const auto& graph = listed.graph;
+    static constexpr const auto& sources = listed.sources;
+    static constexpr const auto& fed_values = listed.fed_values;
+    static constexpr const auto& export_values = listed.export_values;
+};
+
+template <class Roots, class Fed, int Position>
+struct StagePlan : PlanOfGraph<StageGraph<Roots, Fed, Position>> {
+    using Flat = StageGraph<Roots, Fed, Position>;
+};
+
+/// The plans of a call that uses queues or critical sections.
+template <class Roots, class Fed>
+class Staged : public Split<Roots, Fed> {
+    using Whole = Split<Roots, Fed>;
+
+    template <int Position>
+    static constexpr Problem problem_from() {
+        if constexpr (Position == Whole::staging.stages.size) {
+            return {};
+        } else if constexpr (!Whole::staging.stages.at[Position].has_work) {
+            return problem_from<Position + 1>();
+        } else if constexpr (Plan<Position>::table.problem.kind != Problem::Kind::nothing) {
+            return Plan<Position>::table.problem;
+        } else {
+            return problem_from<Position + 1>();
+        }
+    }
+
+    static constexpr Problem problem_of_whole = [] {
+        Problem found = check_names(Whole::graph);
+        if (found.kind == Problem::Kind::nothing) found = Whole::staging.problem;
+        if constexpr (Whole::staging.stages.size > 1) {
+            // Two writes may clash although no one stage has both.
+            if (found.kind == Problem::Kind::nothing)
+                found = chain_writes(lower(Whole::graph, Initializers::skip)).problem;
+        }
+        return found;
+    }();
+
+public:
+    template <int Position>
+    using Plan = StagePlan<Roots, Fed, Position>;
+
+    static constexpr bool has_mistake = mistake_in(Whole::graph);
+
+    static constexpr Problem problem = [] {
+        if constexpr (has_mistake || problem_of_whole.kind != Problem::Kind::nothing) {
+            return problem_of_whole;
+        } else {
+            return problem_from<0>();
+        }
+    }();
+};
+
+template <class Roots, class Fed>
+inline constexpr bool is_staged = first_declaration(Flattened<Roots, Fed>::graph) != 0;
+
+/// The plans of any call. Both kinds have a `problem` and `has_mistake`.
+template <class Roots, class Fed>
+using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
+
+}  // namespace weft::detail

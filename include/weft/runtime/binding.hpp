@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <weft/plan/diagnose.hpp>
+#include <weft/plan/stages.hpp>
+#include <weft/runtime/variable_store.hpp>
+
+// Matches what a call uses with what its Session owns.
+
+namespace weft::detail {
+
+template <Name Resource, Role Kind>
+constexpr auto refuse_stranger() noexcept {
+    static_assert(Kind != Role::variable,
+                  "weft: this Session does not own this variable; add it, or a node that uses it, "
+                  "to the Session's roots");
+    static_assert(Kind == Role::variable,
+                  "weft: this Session does not own this queue, runner or critical section; add it "
+                  "to the Session's roots");
+}
+
+/// Reports a resource that the Session lacks, or has declared otherwise. The result's type says
+/// whether the Session owns it.
+template <class TheLayout, Hash Resource>
+constexpr auto check_owned() noexcept {
+    constexpr const Record& wanted = DefinitionOf<Resource>::record;
+    constexpr Hash namesake = [] {
+        constexpr const auto& graph = TheLayout::Variables::graph;
+        for (int row = 0; row < graph.size; ++row) {
+            const Record* node = graph.entries[row].node;
+            if (node->id == Resource || (!wanted.label.empty() && node->label == wanted.label))
+                return node->id;
+        }
+        return Hash{0};
+    }();
+    if constexpr (namesake == Resource || has_mistake<NodeOf<Resource>> || !TheLayout::is_sound) {
+    } else if constexpr (namesake != 0) {
+        diagnose<Problem::Kind::name_declared_twice, namesake, Resource>();
+    } else {
+        refuse_stranger<title_of<Resource>, wanted.role>();
+    }
+    return std::bool_constant<namesake == Resource>{};
+}
+
+/// Which of a Session's variables a plan uses.
+template <class TheLayout, class Plan>
+struct Binding {
+    static constexpr const auto& used = Plan::table.variables;
+
+    struct Matched {
+        std::array<VariableAccess, used.size> accesses;
+        Hash stranger = 0;  ///< A variable that the Session does not have.
+    };
+
+    static constexpr Matched matched = [] {
+        Matched result;
+        HashMap slots;
+        for (int slot = 0; slot < used.size; ++slot)
+            slots.set(hash_of(used.at[slot].node->label), slot);
+
+        Scratch<bool> found(used.size, false);
+        std::size_t next = 0;
+        for (std::size_t v = 0; v < TheLayout::count; ++v) {
+            const Record* owned = TheLayout::Variables::record(v);
+            const int slot = slots.find(hash_of(owned->label));
+            if (slot == none) continue;
+            const VariableUse& use = used.at[slot];
+            if (use.node->id != owned->id) return Matched{{}, use.node->id};
+            found.at[slot] = true;
+            result.accesses[next++] = {v, slot, use.is_read, use.after != none};
+        }
+        for (int slot = 0; slot < used.size; ++slot) {
+            if (!found.at[slot]) result.stranger = used.at[slot].node->id;
+        }
+        return result;
+    }();
+
+    /// In the order of the Session's variables, which is the order of locking.
+    static constexpr auto accesses = matched.accesses;
+
+    static constexpr auto check() noexcept {
+        if constexpr (matched.stranger == 0) {
+            return std::true_type{};
+        } else {
+            return check_owned<TheLayout, matched.stranger>();
+        }
+    }
+};
+
+/// The same for a call with stages.
+template <class TheLayout, class Stages>
+constexpr auto check_ownership() noexcept {
+    constexpr Hash stranger = [] {
+        HashMap owned;
+        for (int row = 0; row < TheLayout::Variables::graph.size; ++row)
+            owned.set(TheLayout::Variables::graph.entries[row].node->id, row);
+        for (int row = 0; row < Stages::graph.size; ++row) {
+            const Role role = Stages::graph.role(row);
+            const Hash id = Stages::graph.entries[row].node->id;
+            const bool is_state =
+                role == Role::variable || role == Role::queue || role == Role::section;
+            if (is_state && owned.find(id) == none) return id;
+        }
+        return Hash{0};
+    }();
+    if constexpr (stranger == 0) {
+        return std::true_type{};
+    } else {
+        return check_owned<TheLayout, stranger>();
+    }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
+
+#include <weft/exec/call.hpp>
+#include <weft/plan/staged.hpp>
+#include <weft/runtime/call_driver.hpp>
+
+namespace weft::detail {
+
+template <class Node>
+void set_sizes(Value& value, const auto& frame) noexcept {
+    std::ranges::copy(frame.template extents<typename Node::Shape>().all(), value.sizes.begin());
+}
+
+/// One stage's frame, between its call's values.
+template <class Stages, int Position, bool = Stages::staging.stages.at[Position].has_work>
+struct StageFrame {};
+
+template <class Stages, int Position>
+struct StageFrame<Stages, Position, true> {
+    using Plan = typename Stages::template Plan<Position>;
+    using Flat = typename Plan::Flat;
+
+    static constexpr const auto& graph = Flat::graph;
+    static constexpr int first_export = graph.root_count - graph.export_count;
+
+    Frame<Plan> frame;
+
+    void measure(Value* values) {
+        SizeSolver<Plan> solver(frame);
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            all_of({(take<I>(solver, values), true)...});
+        }(std::make_integer_sequence<int, graph.fed_count>{});
+        solver.finish();
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            all_of({(set_sizes<NodeAt<graph.roots[first_export + I]>>(
+                         values[Fixed<Flat::export_values[I]>::value], frame),
+                     true)...});
+        }(std::make_integer_sequence<int, graph.export_count>{});
+    }
+
+    void bind(const Value* values) noexcept {
+        int slot = 0;
+        for (const int value : fed_values)
+            frame.template bind<Place::feed>(slot++, value == none ? nullptr : values[value].data);
+        slot = first_export;
+        for (const int value : export_values)
+            frame.template bind<Place::result>(slot++, values[value].data);
+    }
+
+    /// For each step, the dequeues whose elements it looks at.
+    static constexpr auto content_of_steps = [] {
+        std::array<Mask, Plan::table.steps.size> contents{};
+        int position = 0;
+        for (Mask& content : contents) {
+            const int row = Plan::table.steps.at[position++].row;
+            if (row < graph.size) content = Stages::staging.rows[Flat::sources[row]].content;
+        }
+        return contents;
+    }();
+
+private:
+    template <int Entry>
+    using NodeAt = NodeOf<graph.entries[Entry].node->id>;
+
+    template <std::size_t Count>
+    static constexpr auto first(const int* numbers) noexcept {
+        std::array<int, Count> kept{};
+        std::copy_n(numbers, Count, kept.begin());
+        return kept;
+    }
+
+    static constexpr auto fed_values = first<graph.fed_count>(Flat::fed_values);
+    static constexpr auto export_values = first<graph.export_count>(Flat::export_values);
+
+    template <int Entry>
+    static void take([[maybe_unused]] SizeSolver<Plan>& solver,
+                     [[maybe_unused]] const Value* values) {
+        if constexpr (!is_static_shape<typename NodeAt<Entry>::Shape>) {
+            std::array<Index, NodeAt<Entry>::rank> sizes{};
+            std::copy_n(values[fed_values[Entry]].sizes.begin(), sizes.size(), sizes.begin());
+            solver.template take<NodeAt<Entry>>(sizes);
+        }
+    }
+};
+
+/// A call that uses queues or critical sections.
+template <class TheLayout, class... Args>
+class StagedCall final : StageCode {
+    using Plain = Call<Args...>;
+    using Stages = Staged<typename Plain::Roots, typename Plain::Fed>;
+    using Result = typename Plain::Result;
+    using Positions = std::make_integer_sequence<int, Stages::staging.stages.size>;
+
+public:
+    StagedCall(Resources& resources, const WaitLimits& limits, const Args&... args)
+        : resources_(resources),
+          limits_(limits),
+          args_{args...},
+          fed_(Plain::bind_feeds(args...)),
+          workspace_(resources.workspaces()) {}
+
+    Result run(Index dequeue_count) {
+        const CallMemory memory{values_, small_, traffic_, workspace_};
+        take_feeds(memory);
+        CallDriver(resources_, SpecOfCall<TheLayout, Stages>::spec, memory, limits_, dequeue_count)
+            .run(*this);
+        return *std::move(result_);
+    }
+
+private:
+    static constexpr std::size_t value_count = Stages::staging.values.size;
+
+    template <int... I>
+    static auto frames(std::integer_sequence<int, I...>)
+        -> boost::hana::basic_tuple<StageFrame<Stages, I>...>;
+
+    /// Checks every feed before the call claims anything. They are its first values.
+    void take_feeds([[maybe_unused]] const CallMemory& memory) {
+        if constexpr (Stages::graph.fed_count > 0) {
+            Frame<Planned<Ids<>, typename Plain::Fed>> frame;
+            solve_sizes(frame, fed_);
+            std::size_t next = 0;
+            boost::hana::for_each(fed_, [&]<class F>(const F& feed) {
+                std::byte* staging = memory.for_value(next, feed.staging_bytes());
+                Value& value = values_[next++];
+                value.data = const_cast<typename F::T*>(feed.elements(staging));
+                set_sizes<typename F::Node>(value, frame);
+            });
+        }
+    }
+
+    void with_stage(int stage, auto visit) {
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            const auto visit_if_wanted =
+                [&]<int At, bool Works>(StageFrame<Stages, At, Works>& each) {
+                    if constexpr (Works) {
+                        if (stage == At) visit(each, std::bool_constant < At == final_stage > {});
+                    }
+                };
+            (visit_if_wanted(boost::hana::at_c<I>(frames_)), ...);
+        }(Positions{});
+    }
+
+    void measure(int stage) override {
+        with_stage(stage, [this](auto& each, auto is_final) {
+            each.measure(values_.data());
+            if constexpr (is_final) {
+                result_.emplace(Output<Result>::make(each.frame));
+                boost::hana::unpack(args_, [&](const auto&... args) {
+                    Plain::bind_results(each.frame, *result_, fed_, args...);
+                });
+            }
+        });
+    }
+
+    Status step(int stage, Mask& culprits) override {
+        Status status;
+        with_stage(stage, [&]<class Each>(Each& each, auto) {
+            each.bind(values_.data());
+            status = with_memory(each.frame, workspace_, 0, [&](void* scratch, std::byte*) {
+                return resources_.step<TheLayout>(each.frame, scratch, limits_);
+            });
+            if (!status.ok()) culprits = Each::content_of_steps.data()[status.step];
+        });
+        return status;
+    }
+
+    Resources& resources_;
+    const WaitLimits& limits_;
+    boost::hana::basic_tuple<const Args&...> args_;
+    decltype(Plain::bind_feeds(std::declval<const Args&>()...)) fed_;
+    WorkspacePool::Lease workspace_;
+    std::array<Value, value_count> values_;
+    std::array<CallMemory::Small, value_count> small_;
+    std::array<QueueTraffic, Stages::staging.events.size> traffic_;
+    decltype(frames(Positions{})) frames_;
+    std::optional<Result> result_;
+};
+
+}  // namespace weft::detail
