@@ -18,7 +18,6 @@ namespace weft::detail {
 template <class Plan>
 class Executor {
     static constexpr const auto& table = Plan::table;
-    static constexpr std::size_t step_count = table.steps.size;
 
     struct StagedCopy {
         std::size_t from = 0;
@@ -60,7 +59,8 @@ class Executor {
     struct KeepFloatMode {};
 
     template <std::size_t Position>
-    using StepAt = StepEndingAt<Plan, Program<Plan>::exemplars[Position]>;
+    using StepAt =
+        typename Program<Plan>::template Code<std::size_t{Program<Plan>::kinds.of_step[Position]}>;
 
     /// Keeps a failure in `outcome`, and says whether to go on.
     static bool check(const Status& status, int position, Status& outcome) noexcept {
@@ -76,9 +76,9 @@ class Executor {
         using Steps = StepBatch<Plan, Batch>;
         Status status;
         static_cast<void>(
-            (check(StepAt<Steps::first + I>::run(
+            (check(run_step<StepAt<Steps::first + I>>(
                        frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value,
-                       scratch),
+                       scratch, {}),
                    Steps::first + int{I}, status) &&
              ...));
         return status;
@@ -100,8 +100,9 @@ class Executor {
 public:
     /// Room that kernels use within a step, beside the plan's buffers.
     static constexpr Index scratch_bytes = []<std::size_t... I>(std::index_sequence<I...>) {
-        return round_up(std::max({Index{0}, StepAt<I>::scratch_bytes...}), alignment);
-    }(std::make_index_sequence<step_count>{});
+        return round_up(std::max({Index{0}, Program<Plan>::template Code<I>::scratch_bytes...}),
+                        alignment);
+    }(std::make_index_sequence<Program<Plan>::kinds.count>{});
 
     /// If it fails, no variable has changed.
     static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
@@ -109,13 +110,17 @@ public:
                                                   KeepFloatMode> mode{};
         const Status status = run_batches(
             frame, scratch, std::make_integer_sequence<int, Program<Plan>::batch_count>{});
-        if (!status.ok()) return status;
+        if (status.ok()) copy_staged_values(frame);
+        return status;
+    }
+
+    /// Ends a run whose steps have all succeeded.
+    static void copy_staged_values(const Frame<Plan>& frame) noexcept {
         for (const StagedCopy& copy : staged_copies) {
             if (copy.bytes > 0) {
                 std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
             }
         }
-        return {};
     }
 };
 

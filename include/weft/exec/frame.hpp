@@ -66,7 +66,7 @@ struct Frame {
     }
 
     template <class S>
-    [[nodiscard]] Extents<S> extents() const noexcept {
+    [[nodiscard]] constexpr Extents<S> extents() const noexcept {
         if constexpr (is_static_shape<S>) {
             return {};
         } else {
@@ -81,7 +81,7 @@ struct Frame {
         return addresses[static_cast<std::size_t>(position)];
     }
 
-    [[nodiscard]] Index size(int position) const noexcept {
+    [[nodiscard]] constexpr Index size(int position) const noexcept {
         return sizes[static_cast<std::size_t>(position)];
     }
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/exec/recipe.hpp>
+#include <weft/exec/step.hpp>
 
 // A deep model has hundreds of steps but few kinds of them. Only the first step of each kind is
 // turned into code; the others call that code with their own addresses.
@@ -52,20 +53,34 @@ struct Program {
     static constexpr int step_count = Plan::table.steps.size;
     static constexpr int batch_count = (step_count + steps_per_batch - 1) / steps_per_batch;
 
-    /// For each step, the last row of the first step with the same code.
-    static constexpr auto exemplars = []<int... Batch>(std::integer_sequence<int, Batch...>) {
+    struct Kinds {
+        std::array<int, step_count> of_step{};
+        std::array<int, step_count> exemplar{};  ///< Of each kind, the last row of its first step,
+        std::array<int, step_count> uses{};      ///< and the number of its steps.
+        std::size_t count = 0;
+    };
+
+    static constexpr Kinds kinds = []<int... Batch>(std::integer_sequence<int, Batch...>) {
         const Hash* const codes[] = {StepBatch<Plan, Batch>::summary.codes..., nullptr};
-        std::array<int, step_count> rows{};
-        HashMap first_with;
+        Kinds all;
+        HashMap known;
         int step = 0;
-        for (int& row : rows) {
+        for (int& kind : all.of_step) {
             const Hash code = codes[step / steps_per_batch][step % steps_per_batch];
-            if (first_with.find(code) == none) first_with.set(code, Plan::table.steps.at[step].row);
-            row = first_with.find(code);
+            kind = known.find(code);
+            if (kind == none) {
+                kind = static_cast<int>(all.count);
+                known.set(code, kind);
+                all.exemplar[all.count++] = Plan::table.steps.at[step].row;
+            }
+            ++all.uses[static_cast<std::size_t>(kind)];
             ++step;
         }
-        return rows;
+        return all;
     }(std::make_integer_sequence<int, batch_count>{});
+
+    template <std::size_t Kind>
+    using Code = StepEndingAt<Plan, kinds.exemplar[Kind]>;
 };
 
 }  // namespace weft::detail

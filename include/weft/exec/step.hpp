@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -8,9 +9,14 @@
 #include <weft/exec/frame.hpp>
 #include <weft/exec/recipe.hpp>
 #include <weft/graph/definition.hpp>
+#include <weft/kernels/cost.hpp>
 #include <weft/kernels/fused_loop.hpp>
+#include <weft/kernels/part.hpp>
 
 // The code of one step. `ports` points at the numbers of its addresses in the frame.
+//
+// A step also estimates its `cycles`, which are known while compiling if it `is_static`. If it
+// `takes_parts`, `run` accepts a `Part` as well as the `Whole`.
 
 namespace weft::detail {
 
@@ -66,6 +72,12 @@ V view_at(const auto& frame, const int* port) noexcept {
             static_cast<decltype(V::data)>(frame.address(*port))};
 }
 
+/// A view without elements, for estimates.
+template <class V>
+constexpr V sizes_of(const auto& frame) noexcept {
+    return {frame.template extents<typename V::Shape>()};
+}
+
 /// A step that is a chain of elementwise rows, perhaps on the sums of a product.
 template <class Plan, int LastRow>
 class FusedStep {
@@ -106,15 +118,35 @@ public:
         return Index{0};
     }();
 
-    static Status run(const Frame<Plan>& frame, const int* ports,
-                      [[maybe_unused]] void* scratch) noexcept {
+    static constexpr bool takes_parts = true;
+    static constexpr bool is_static = [] {
+        if constexpr (has_product)
+            return is_static_shape<S> && is_static_shape<typename Product<>::A::Shape>;
+        return is_static_shape<S>;
+    }();
+
+    static constexpr kernels::Cycles cycles(const Frame<Plan>& frame) noexcept {
+        const Extents<S> extents = frame.template extents<S>();
+        kernels::Cycles total = Loop::cycles(extents);
+        if constexpr (has_product) {
+            using P = Product<>;
+            total += P::Kernel::cycles(extents, sizes_of<typename P::A>(frame),
+                                       sizes_of<typename P::B>(frame));
+        }
+        return total;
+    }
+
+    template <class Share>
+    static Status run(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] void* scratch,
+                      Share share) noexcept {
         const Loop loop = bind(frame, ports, std::make_index_sequence<port_count>{});
         if constexpr (has_product) {
             using P = Product<>;
             P::Kernel::run(loop.extents, view_at<typename P::A>(frame, ports + port_count),
-                           view_at<typename P::B>(frame, ports + port_count + 1), scratch, loop);
+                           view_at<typename P::B>(frame, ports + port_count + 1), scratch, loop,
+                           share);
         } else {
-            run_all(loop);
+            run_loop(loop, share);
         }
         return {};
     }
@@ -130,14 +162,28 @@ class KernelStep {
     template <int I>
     using Operand = ViewOf<Plan::table.edges.at[row.first_edge + I].as->id>;
 
+    using Operands = std::make_integer_sequence<int, row.node->operand_count>;
+
+    /// An op that declares `is_divisible` takes its share as a last argument.
+    static constexpr bool knows_of_parts = requires { Op::is_divisible; };
+
+    /// An op that declares a `cost` spends it on its first operand, if that is larger than its
+    /// result. Any other is taken for a copy.
+    static constexpr bool has_cost = requires { Op::cost; };
+    static constexpr bool sweeps_operand = has_cost && row.node->operand_count != 0;
+    using Swept = ViewOf<(sweeps_operand ? Plan::table.edges.at[row.first_edge].as : row.node)->id>;
+
     template <int... I>
-    static auto call(const Frame<Plan>& frame, const int* ports,
+    static auto call(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] auto share,
                      std::integer_sequence<int, I...>) noexcept {
         if constexpr (row.role == Role::inspect) {
             return Op::run(view_at<Operand<I>>(frame, ports + I)...);
         } else if constexpr (row.role == Role::measure) {
             return Op::run(view_at<Result>(frame, ports),
                            frame.template extents<typename Operand<I>::Shape>()...);
+        } else if constexpr (knows_of_parts) {
+            return Op::run(view_at<Result>(frame, ports),
+                           view_at<Operand<I>>(frame, ports + 1 + I)..., share);
         } else {
             return Op::run(view_at<Result>(frame, ports),
                            view_at<Operand<I>>(frame, ports + 1 + I)...);
@@ -146,13 +192,26 @@ class KernelStep {
 
 public:
     static constexpr Index scratch_bytes = 0;
+    static constexpr bool takes_parts = [] {
+        if constexpr (knows_of_parts) return Op::is_divisible && !Op::can_fail && !Op::is_effect;
+        return false;
+    }();
+    static constexpr bool is_static =
+        is_static_shape<typename Result::Shape> && is_static_shape<typename Swept::Shape>;
 
-    static Status run(const Frame<Plan>& frame, const int* ports, void*) noexcept {
-        using Operands = std::make_integer_sequence<int, row.node->operand_count>;
+    static constexpr kernels::Cycles cycles(const Frame<Plan>& frame) noexcept {
+        const Index elements =
+            std::max<Index>(sizes_of<Result>(frame).count(), sizes_of<Swept>(frame).count());
+        constexpr Index element_bytes = row.node->value->element_bytes;
+        constexpr kernels::Cycles each = has_cost ? kernels::cost_of<Op> : kernels::access_cost;
+        return kernels::registers_for(elements, element_bytes) * each;
+    }
+
+    static Status run(const Frame<Plan>& frame, const int* ports, void*, auto share) noexcept {
         if constexpr (Op::can_fail) {
-            return call(frame, ports, Operands{});
+            return call(frame, ports, share, Operands{});
         } else {
-            static_cast<void>(call(frame, ports, Operands{}));
+            static_cast<void>(call(frame, ports, share, Operands{}));
             return {};
         }
     }
@@ -161,7 +220,11 @@ public:
 /// A step that only marks a point in the order.
 struct EmptyStep {
     static constexpr Index scratch_bytes = 0;
-    static Status run(const auto&, const int*, void*) noexcept { return {}; }
+    static constexpr bool takes_parts = false;
+    static constexpr bool is_static = true;
+
+    static constexpr kernels::Cycles cycles(const auto&) noexcept { return 0; }
+    static Status run(const auto&, const int*, void*, kernels::Whole) noexcept { return {}; }
 };
 
 template <class Plan, int LastRow, Role TheRole = Plan::table.rows.at[LastRow].role>
@@ -169,5 +232,32 @@ using StepEndingAt =
     std::conditional_t<TheRole == Role::join, EmptyStep,
                        std::conditional_t<is_lanewise(TheRole) || TheRole == Role::product,
                                           FusedStep<Plan, LastRow>, KernelStep<Plan, LastRow>>>;
+
+/// Whether a step can ever be large enough to cut.
+template <class Plan, class TheStep>
+inline constexpr bool is_divisible =
+    TheStep::takes_parts &&
+    (!TheStep::is_static || TheStep::cycles(Frame<Plan>{}) >= 2 * kernels::least_part);
+
+/// Out of line, so that one thread and several run the very same instructions: a compiler may fuse
+/// multiplications and additions differently in each copy that it makes.
+template <class TheStep, class Plan>
+[[gnu::noinline]] void run_part(const Frame<Plan>& frame, const int* ports, void* scratch,
+                                kernels::Part part) noexcept {
+    static_cast<void>(TheStep::run(frame, ports, scratch, part));
+}
+
+/// Only a divisible step may be given less than all of its work.
+template <class TheStep, class Plan>
+[[gnu::always_inline]] inline Status run_step(const Frame<Plan>& frame, const int* ports,
+                                              void* scratch,
+                                              [[maybe_unused]] kernels::Part part) noexcept {
+    if constexpr (is_divisible<Plan, TheStep>) {
+        run_part<TheStep>(frame, ports, scratch, part);
+        return {};
+    } else {
+        return TheStep::run(frame, ports, scratch, kernels::Whole{});
+    }
+}
 
 }  // namespace weft::detail

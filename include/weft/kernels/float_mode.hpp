@@ -4,6 +4,48 @@
 
 namespace weft::detail::kernels {
 
+/// How a thread rounds, and what it makes of denormal numbers.
+class FloatMode {
+public:
+    static FloatMode current() noexcept { return FloatMode(read()); }
+
+    /// This mode, with denormal numbers read and written as zero.
+    FloatMode flushing() const noexcept { return FloatMode(bits_ | flush_bits); }
+
+    void make_current() const noexcept { write(bits_); }
+
+    friend bool operator==(FloatMode, FloatMode) = default;
+
+private:
+#if defined(__SSE2__)
+    using Bits = std::uint32_t;
+    static constexpr Bits flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
+
+    static Bits read() noexcept { return __builtin_ia32_stmxcsr(); }
+    static void write(Bits mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
+#elif defined(__aarch64__)
+    using Bits = std::uint64_t;
+    static constexpr Bits flush_bits = Bits{1} << 24U;  // FPCR.FZ covers inputs and results.
+
+    static Bits read() noexcept {
+        Bits mode = 0;
+        asm volatile("mrs %0, fpcr" : "=r"(mode));
+        return mode;
+    }
+    static void write(Bits mode) noexcept { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+    using Bits = unsigned;
+    static constexpr Bits flush_bits = 0;
+
+    static Bits read() noexcept { return 0; }
+    static void write(Bits /*mode*/) noexcept {}
+#endif
+
+    explicit FloatMode(Bits bits) noexcept : bits_(bits) {}
+
+    Bits bits_;
+};
+
 /// While it lives, this thread reads and writes denormal numbers as zero. They cost many
 /// processors a hundred cycles each, and an optimizer's moments decay into them.
 ///
@@ -11,14 +53,17 @@ namespace weft::detail::kernels {
 /// memory: whatever is loaded and stored between them is computed between them.
 class FlushDenormals {
 public:
-    FlushDenormals() noexcept : callers_mode_(read_mode()) {
-        if (must_switch()) write_mode(callers_mode_ | flush_bits);
-        memory_barrier();
+    FlushDenormals() noexcept : own_(FloatMode::current()), wanted_(own_.flushing()) { enter(); }
+
+    /// Also rounds as `other` does, for work done on behalf of another thread.
+    explicit FlushDenormals(FloatMode other) noexcept
+        : own_(FloatMode::current()), wanted_(other.flushing()) {
+        enter();
     }
 
     ~FlushDenormals() {
         memory_barrier();
-        if (must_switch()) write_mode(callers_mode_);
+        if (wanted_ != own_) own_.make_current();
     }
 
     FlushDenormals(const FlushDenormals&) = delete;
@@ -27,37 +72,15 @@ public:
     FlushDenormals& operator=(FlushDenormals&&) = delete;
 
 private:
-#if defined(__SSE2__)
-    using Mode = std::uint32_t;
-    static constexpr Mode flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
-
-    static Mode read_mode() noexcept { return __builtin_ia32_stmxcsr(); }
-    static void write_mode(Mode mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
-#elif defined(__aarch64__)
-    using Mode = std::uint64_t;
-    static constexpr Mode flush_bits = Mode{1} << 24U;  // FPCR.FZ covers inputs and results.
-
-    static Mode read_mode() noexcept {
-        Mode mode = 0;
-        asm volatile("mrs %0, fpcr" : "=r"(mode));
-        return mode;
-    }
-    static void write_mode(Mode mode) noexcept { asm volatile("msr fpcr, %0" : : "r"(mode)); }
-#else
-    using Mode = unsigned;
-    static constexpr Mode flush_bits = 0;
-
-    static Mode read_mode() noexcept { return 0; }
-    static void write_mode(Mode /*mode*/) noexcept {}
-#endif
-
     static void memory_barrier() noexcept { asm volatile("" : : : "memory"); }
 
-    [[nodiscard]] bool must_switch() const noexcept {
-        return (callers_mode_ & flush_bits) != flush_bits;
+    void enter() const noexcept {
+        if (wanted_ != own_) wanted_.make_current();
+        memory_barrier();
     }
 
-    Mode callers_mode_;
+    FloatMode own_;
+    FloatMode wanted_;
 };
 
 }  // namespace weft::detail::kernels

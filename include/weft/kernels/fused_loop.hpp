@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <boost/hana/basic_tuple.hpp>
 
 #include <weft/core/view.hpp>
 #include <weft/kernels/broadcast.hpp>
+#include <weft/kernels/cost.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/prefetch.hpp>
 
 // A chain of elementwise ops as one loop. The chain is a list of instructions, each of which gives
@@ -43,6 +46,7 @@ template <class T>
 struct Instruction {
     using Element = T;
     static constexpr Axes varying = 0;
+    static constexpr Cycles cost = 0;
 
     template <Axes All>
     static void fetch_early(void* const*, Index) noexcept {}
@@ -51,6 +55,7 @@ struct Instruction {
 template <class T, int Port, Axes Varying>
 struct Load : Instruction<T> {
     static constexpr Axes varying = Varying;
+    static constexpr Cycles cost = Varying == 0 ? 0 : access_cost;
 
     /// An operand that is broadcast is reused, and so in cache already.
     template <Axes All>
@@ -87,6 +92,8 @@ struct ProductSums : Instruction<T> {
 
 template <class T, class Op, int... Arguments>
 struct Apply : Instruction<T> {
+    static constexpr Cycles cost = cost_of<Op>;
+
     [[gnu::always_inline]] static auto run(const auto&, const auto& values) noexcept {
         return Op::apply(boost::hana::at_c<Arguments>(values)...);
     }
@@ -94,6 +101,8 @@ struct Apply : Instruction<T> {
 
 template <class T, int Port, int Argument>
 struct Store : Instruction<T> {
+    static constexpr Cycles cost = access_cost;
+
     template <class At>
     [[gnu::always_inline]] static auto run(const At& at, const auto& values) noexcept {
         const auto value = boost::hana::at_c<Argument>(values);
@@ -126,21 +135,49 @@ struct FusedLoop {
         (Instructions::template fetch_early<all>(ports.data(), position), ...);
     }
 
-    /// The whole loop, where there is no product. The copy lets the ports stay in registers.
-    friend void run_all(FusedLoop loop) noexcept {
-        constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+    static constexpr Cycles cycles(const Extents<S>& sizes) noexcept {
+        // Instructions of different kinds overlap, about two at a time.
+        constexpr Cycles each = ((Instructions::cost + ...) + 1) / 2;
+        return sizes.template count<0, Split>() *
+               registers_for(sizes.template count<Split>(), widest) * each;
+    }
+
+    /// The loop, or a part of it, where there is no product. The copy lets the ports stay in
+    /// registers.
+    template <class Share>
+    friend void run_loop(FusedLoop loop, Share share) noexcept {
         constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
         constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
         const auto columns = loop.extents.template count<Split>();
-        const Index rows = loop.extents.template count<0, Split>();
-        for (Index row = 0; row < rows; ++row) {
-            for_each_vector<lanes>(columns, [&](Index column, auto count) {
-                loop(row, column, Lanes<bool, lanes>{}, count);
-            });
+        const auto rows = loop.extents.template count<0, Split>();
+        Index row = 0;
+        const auto visit = [&](Index column, auto count) {
+            loop(row, column, Lanes<bool, lanes>{}, count);
+        };
+        if constexpr (std::is_same_v<Share, Part> && may_have_long_rows) {
+            const bool by_rows = rows >= 8 * share.count;
+            const Range own_rows = (by_rows ? share : Part{}).of(rows);
+            const Range own_columns = (by_rows ? Part{} : share).of(columns, Index{alignment});
+            for (row = own_rows.first; row < own_rows.end(); ++row) {
+                for_each_vector<lanes>(columns, own_columns, visit);
+            }
+        } else {
+            const auto own = share.of(rows);
+            for (row = own.first; row < own.first + own.size; ++row)
+                for_each_vector<lanes>(columns, visit);
         }
     }
 
 private:
+    static constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+
+    /// Short rows are never cut, so their loops keep a fixed length.
+    static constexpr bool may_have_long_rows = [] {
+        using Columns = decltype(Extents<S>{}.template count<Split>());
+        if constexpr (is_fixed<Columns>) return Columns::value >= 1024;
+        return true;
+    }();
+
     template <int N, std::size_t... I>
     [[gnu::always_inline]] static void execute(const auto& at, std::index_sequence<I...>) noexcept {
         boost::hana::basic_tuple<Lanes<typename Instructions::Element, N>...> values;

@@ -6,6 +6,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/prefetch.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/direct.hpp>
@@ -55,14 +56,14 @@ struct Method {
     static constexpr Index scratch_size = std::max(layout.size(), gathered);
 
     static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
-                    Sink<T> sink) noexcept {
+                    Sink<T> sink, Part part) noexcept {
         if constexpr (may_use_dots) {
             if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
-                return multiply_by_dots(operands, scratch, sink);
+                return multiply_by_dots(operands, scratch, sink, part);
             }
         }
         if constexpr (may_use_tiles) {
-            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run();
+            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run(part);
         }
     }
 };
@@ -81,17 +82,18 @@ struct Choice {
     static constexpr Index scratch_size = std::max(may_be_straight ? Straight::scratch_size : 0,
                                                    may_be_narrow ? Transposed::scratch_size : 0);
 
-    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink) noexcept {
+    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
+                    Part part) noexcept {
         if (m == 0 || n == 0) return;
-        if (k == 0) return give_zeros(m, n, sink);
+        if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {
                 const TransposeBack<T> back{sink};
-                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back));
+                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), part);
             }
         }
-        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink);
+        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, part);
     }
 };
 
@@ -114,19 +116,19 @@ inline constexpr Index product_scratch =
 /// meanwhile.
 ///
 /// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
-/// product computed in parts has the same bits, as long as no part is cut down to four rows or
-/// columns or fewer, or has a small fixed shape: those have methods of their own.
+/// product has the same bits in any number of parts. Parts that run at once need a scratch each.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K,
           class Epilogue>
 void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
-              const Epilogue& epilogue) noexcept {
+              const Epilogue& epilogue, Part part = {}) noexcept {
     using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
     if constexpr (Choice::direct) {
+        if (part.index > 0) return;
         product::multiply_directly(product::view<TransposeA>(a, m, k),
                                    product::view<false>(b, k, n), m, n, k, epilogue);
     } else {
         const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
-        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply));
+        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), part);
     }
 }
 

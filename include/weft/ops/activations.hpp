@@ -33,6 +33,8 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 };
 
 struct Elu : Elementwise<"elu", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return kernels::select(a < V{}, kernels::expm1(a), a);
@@ -45,6 +47,8 @@ struct Elu : Elementwise<"elu", Domain::reals> {
 };
 
 struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return splat<V>(1) / (splat<V>(1) + kernels::exp(-a));
@@ -57,6 +61,8 @@ struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
 };
 
 struct Softplus : Elementwise<"softplus", Domain::reals> {
+    static constexpr int cost = 48;
+
     /// What softplus adds to relu. The exponent is never positive, so nothing overflows.
     static auto excess(auto a) noexcept { return kernels::log1p(kernels::exp(-kernels::abs(a))); }
 

@@ -14,6 +14,7 @@ template <bool Largest, int Axis, bool MayBeEmpty>
 struct ArgReduce : OpBase {
     static constexpr std::string_view name = Largest ? "argmax" : "argmin";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 4;
     static constexpr bool can_fail = MayBeEmpty;
 
     static Status run(auto out, auto in) noexcept {

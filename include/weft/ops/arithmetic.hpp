@@ -61,6 +61,8 @@ struct Weigh : Elementwise<"weigh", Domain::reals> {
 };
 
 struct Divide : Elementwise<"divide", Domain::numbers> {
+    static constexpr int cost = 8;
+
     static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
 
     template <int I>

@@ -16,10 +16,13 @@ namespace detail {
 struct SparseCrossEntropy : OpBase {
     static constexpr std::string_view name = "sparse_softmax_cross_entropy";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto logits, auto labels) noexcept {
-        kernels::sparse_cross_entropy(logits.data, labels.data, out.data, rows_of(logits),
-                                      columns_of(logits));
+    static void run(auto out, auto logits, auto labels, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(logits));
+        kernels::sparse_cross_entropy(logits.data + first * columns_of(logits), labels.data + first,
+                                      out.data + first, rows, columns_of(logits));
     }
 
     template <int, class Logits>
@@ -31,6 +34,8 @@ struct SparseCrossEntropy : OpBase {
 };
 
 struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
+    static constexpr int cost = 48;
+
     template <class V>
     static V apply(V logit, V label) noexcept {
         const V weight = kernels::select(logit < V{}, -label, splat<V>(1) - label);

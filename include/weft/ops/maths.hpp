@@ -11,6 +11,8 @@ namespace weft {
 namespace detail {
 
 struct Exp : Elementwise<"exp", Domain::reals> {
+    static constexpr int cost = 16;
+
     static auto apply(auto a) noexcept { return kernels::exp(a); }
 
     template <int>
@@ -20,6 +22,8 @@ struct Exp : Elementwise<"exp", Domain::reals> {
 };
 
 struct Expm1 : Elementwise<"expm1", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::expm1(a); }
 
     template <int>
@@ -29,6 +33,8 @@ struct Expm1 : Elementwise<"expm1", Domain::reals> {
 };
 
 struct Log : Elementwise<"log", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::log(a); }
 
     template <int>
@@ -38,6 +44,8 @@ struct Log : Elementwise<"log", Domain::reals> {
 };
 
 struct Log1p : Elementwise<"log1p", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::log1p(a); }
 
     template <int>
@@ -47,6 +55,8 @@ struct Log1p : Elementwise<"log1p", Domain::reals> {
 };
 
 struct Sqrt : Elementwise<"sqrt", Domain::reals> {
+    static constexpr int cost = 16;
+
     static auto apply(auto a) noexcept { return kernels::sqrt(a); }
 
     template <int>
@@ -56,6 +66,8 @@ struct Sqrt : Elementwise<"sqrt", Domain::reals> {
 };
 
 struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return splat<V>(1) / kernels::sqrt(a);
@@ -68,6 +80,8 @@ struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
 };
 
 struct Tanh : Elementwise<"tanh", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::tanh(a); }
 
     template <int>
@@ -79,6 +93,8 @@ struct Tanh : Elementwise<"tanh", Domain::reals> {
 struct Cos;
 
 struct Sin : Elementwise<"sin", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::sin(a); }
 
     template <int>
@@ -88,6 +104,8 @@ struct Sin : Elementwise<"sin", Domain::reals> {
 };
 
 struct Cos : Elementwise<"cos", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::cos(a); }
 
     template <int>
@@ -97,6 +115,8 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 };
 
 struct Erf : Elementwise<"erf", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::erf(a); }
 
     template <int>
@@ -118,6 +138,8 @@ struct Round : WithoutGradient<"round", Domain::reals> {
 };
 
 struct Pow : Elementwise<"pow", Domain::reals> {
+    static constexpr int cost = 128;
+
     static auto apply(auto a, auto b) noexcept { return kernels::pow(a, b); }
 
     template <int I>

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include <weft/kernels/broadcast.hpp>
+#include <weft/kernels/cost.hpp>
 #include <weft/kernels/product.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/transpose.hpp>
@@ -36,11 +37,11 @@ class MatMulKernel {
     /// Against one matrix, a batch of matrices is just more rows.
     static constexpr bool is_one_product = b_rank == 2 && (a_rank == 2 || !TransposeA);
 
-    static auto rows(const A& a) noexcept {
+    static constexpr auto rows(const A& a) noexcept {
         return a.template count<is_one_product ? 0 : a_rank - 2, a_rank - 1>();
     }
-    static auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
-    static auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
+    static constexpr auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
+    static constexpr auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
 
     /// Matrix `index` of a batch of shape `S`, in an operand that may be broadcast to it.
     template <class S, class Operand>
@@ -55,19 +56,32 @@ public:
         Index{sizeof(T)} * kernels::product_scratch<TransposeA, TransposeB, T, decltype(rows({})),
                                                     decltype(columns({})), decltype(depth({}))>;
 
+    template <class S>
+    static constexpr kernels::Cycles cycles(const Extents<S>& out, const A& a,
+                                            const B& b) noexcept {
+        const Index matrices = is_one_product ? 1 : Index{out.template count<0, S::rank - 2>()};
+        return matrices * kernels::product_cost<T>(rows(a), columns(b), depth(a));
+    }
+
     template <class S, class Epilogue>
     static void run([[maybe_unused]] const Extents<S>& out, const A& a, const B& b, void* scratch,
-                    const Epilogue& epilogue) noexcept {
-        const auto multiply = [&](const T* left, const T* right, const auto& finish) {
+                    const Epilogue& epilogue, kernels::Part part) noexcept {
+        const auto multiply = [&](const T* left, const T* right, const auto& finish,
+                                  kernels::Part share) {
             kernels::multiply<TransposeA, TransposeB>(left, right, rows(a), columns(b), depth(a),
-                                                      static_cast<T*>(scratch), finish);
+                                                      static_cast<T*>(scratch), finish, share);
         };
         if constexpr (is_one_product) {
-            multiply(a.data, b.data, epilogue);
+            multiply(a.data, b.data, epilogue, part);
         } else {
-            for (Index i = 0; i < out.template count<0, S::rank - 2>(); ++i) {
+            // Whole matrices are shared out if there are enough to do it evenly.
+            const Index matrices = out.template count<0, S::rank - 2>();
+            const bool by_matrices = matrices % part.count == 0 || matrices >= 4 * part.count;
+            const kernels::Range own = (by_matrices ? part : kernels::Part{}).of(matrices);
+            for (Index i = own.first; i < own.end(); ++i) {
                 multiply(matrix(out, a, i), matrix(out, b, i),
-                         FromRow<Epilogue>{epilogue, i * rows(a)});
+                         FromRow<Epilogue>{epilogue, i * rows(a)},
+                         by_matrices ? kernels::Part{} : part);
             }
         }
     }

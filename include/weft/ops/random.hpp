@@ -29,6 +29,7 @@ template <Name Label>
 struct Sampler : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 32;
 
     static kernels::Draw draw(auto stream) noexcept {
         return {static_cast<std::uint64_t>(stream.data[0]),

@@ -60,11 +60,16 @@ template <Name Label, Reduction R, int Begin, int End>
 struct ReduceBase : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 2;
+    static constexpr bool is_divisible = Begin > 0;
     static constexpr Axes axes = kernels::axes_between(Begin, End);
 
-    static void run(auto out, auto in) noexcept {
-        kernels::reduce<R>(in.data, out.data, in.template count<0, Begin>(),
-                           in.template count<Begin, End>(), in.template count<End>());
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, outer] = part.of(in.template count<0, Begin>());
+        const auto length = in.template count<Begin, End>();
+        const auto inner = in.template count<End>();
+        kernels::reduce<R>(in.data + first * length * inner, out.data + first * inner, outer,
+                           length, inner);
     }
 
     /// A result, with the reduced axes back in so that it broadcasts against the input.

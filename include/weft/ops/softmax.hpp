@@ -22,9 +22,13 @@ auto columns_of(const In& in) noexcept {
 struct Softmax : OpBase {
     static constexpr std::string_view name = "softmax";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto in) noexcept {
-        kernels::softmax(in.data, out.data, rows_of(in), columns_of(in));
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(in));
+        const Index start = first * columns_of(in);
+        kernels::softmax(in.data + start, out.data + start, rows, columns_of(in));
     }
 
     template <int>
@@ -36,9 +40,13 @@ struct Softmax : OpBase {
 struct LogSoftmax : OpBase {
     static constexpr std::string_view name = "log_softmax";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto in) noexcept {
-        kernels::log_softmax(in.data, out.data, rows_of(in), columns_of(in));
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(in));
+        const Index start = first * columns_of(in);
+        kernels::log_softmax(in.data + start, out.data + start, rows, columns_of(in));
     }
 
     template <int>

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <type_traits>
+
 #include <weft/core/index.hpp>
+#include <weft/kernels/part.hpp>
 
 namespace weft::detail::kernels {
 
@@ -29,6 +32,17 @@ template <int N, AnySize Size>
             for (Index offset = 0; offset < end; offset += N) body(offset, Fixed<N>{});
         }
         if constexpr (Size::value % N != 0) body(Index{end}, Fixed<Size::value % N>{});
+    }
+}
+
+/// Makes only those of the calls above that lie in `range`, which cuts no vector.
+template <int N, AnySize Size>
+[[gnu::always_inline]] constexpr void for_each_vector(Size size, Range range,
+                                                      auto&& body) noexcept {
+    const Index end = range.end() - range.size % N;
+    for (Index offset = range.first; offset < end; offset += N) body(offset, Fixed<N>{});
+    if constexpr (N > 1 && !std::is_same_v<decltype(tail_of<N>(size)), Fixed<0>>) {
+        if (end < range.end()) body(Index{end}, tail_of<N>(size));
     }
 }
 

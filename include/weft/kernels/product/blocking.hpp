@@ -65,6 +65,15 @@ constexpr bool is_worth_streaming(Index rows, Index columns, Index depth) noexce
     return rows <= streaming_rows && is_sprawling<T>(columns, depth);
 }
 
+/// Every part reads all of one operand, which had better be the smaller. But panels are wide, and
+/// a few of them may not go evenly into the parts.
+template <class T>
+constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcept {
+    if (parts == 1 || rows < parts * tile_rows) return true;
+    const Index panels = round_up(columns, panel_width<T>) / panel_width<T>;
+    return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
+}
+
 /// The extents of a block, and which operands are first copied into the order they are read in.
 struct Blocking {
     Index rows;

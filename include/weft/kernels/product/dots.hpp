@@ -9,6 +9,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
@@ -69,8 +70,8 @@ void dots(const T* x, const T* y, Index y_stride, Index depth, Index count, T* s
 
 /// Needs at most `max_dot_rows` rows. If they are not contiguous, they are gathered in `scratch`.
 template <class T>
-[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, T* scratch,
-                                        Sink<T> sink) noexcept {
+[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, T* scratch, Sink<T> sink,
+                                        Part part) noexcept {
     constexpr Index lanes = lanes_of<T>;
     auto [a, b, rows, columns, depth] = operands;
     if (a.column_stride != 1) {
@@ -82,7 +83,8 @@ template <class T>
 
     constexpr Index width = panel_width<T>;
     alignas(alignment) T sums[max_dot_rows * width];
-    for (Index first = 0; first < columns; first += width) {
+    const Range own = part.of(columns, width);
+    for (Index first = own.first; first < own.end(); first += width) {
         const Index size = std::min(width, columns - first);
         for (Index j = 0; j < size; j += lanes) {
             for (Index row = 0; row < rows; ++row) {

@@ -6,6 +6,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
@@ -72,11 +73,11 @@ struct TransposeBack {
 
 /// The product over no depth at all.
 template <class T>
-void give_zeros(Index rows, Index columns, Sink<T> sink) noexcept {
+void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
     constexpr Index lanes = lanes_of<T>;
     const T zeros[lanes] = {};
     for (Index column = 0; column < columns; column += lanes) {
-        sink({zeros, 0, 0, column, rows, std::min(lanes, columns - column)});
+        sink({zeros, 0, rows.first, column, rows.size, std::min(lanes, columns - column)});
     }
 }
 

@@ -6,25 +6,13 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 #include <weft/kernels/transpose.hpp>
 
 namespace weft::detail::kernels::product {
-
-/// A run of rows, columns or depths.
-struct Range {
-    Index first;
-    Index size;
-
-    constexpr Index end() const noexcept { return first + size; }
-
-    /// At most `limit` of this range, from `position` on.
-    constexpr Range part(Index position, Index limit) const noexcept {
-        return {position, std::min(limit, end() - position)};
-    }
-};
 
 /// Copies a block of B into one panel after another, with rows padded to whole registers.
 template <class T>
@@ -75,12 +63,13 @@ public:
           unfinished_(packed_b_ + layout.packed_b),
           packed_a_(unfinished_ + layout.unfinished) {}
 
-    [[gnu::noinline]] void run() const noexcept {
-        const Range rows{0, operands_.rows};
-        const Range columns{0, operands_.columns};
+    [[gnu::noinline]] void run(Part part) const noexcept {
+        const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
+        const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
+        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
         const Range depths{0, operands_.depth};
-        for (Index column = 0; column < columns.size; column += block_.columns) {
-            for (Index row = 0; row < rows.size; row += block_.rows) {
+        for (Index column = columns.first; column < columns.end(); column += block_.columns) {
+            for (Index row = rows.first; row < rows.end(); row += block_.rows) {
                 for (Index k = 0; k < depths.size; k += block_.depth) {
                     multiply_block(rows.part(row, block_.rows),
                                    columns.part(column, block_.columns),
