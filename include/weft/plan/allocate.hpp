@@ -3,20 +3,31 @@
 #include <cstddef>
 
 #include <weft/plan/table.hpp>
+#include <weft/plan/timeline.hpp>
 
 // Gives each stored value a buffer, and hands it on once the value's last reader has run. Values
 // share a buffer only if their run-time sizes scale alike, so one plan serves every batch size.
+//
+// Reusing a buffer makes a step wait for the readers of its last tenant. So a step takes only a
+// buffer that would be free by the time it could start, which leaves independent branches apart.
 
 namespace weft::detail {
+
+struct FreeBuffer {
+    int slot = none;
+    double since = 0;
+};
 
 /// The smallest free buffer that is large enough, or else the largest, which then grows. Among
 /// equals the last one freed wins, as the likeliest to be in cache.
 template <std::size_t N>
-constexpr int take_buffer(Table<N>& table, Scratch<int>& free, const ValueInfo* value) {
+constexpr int take_buffer(Table<N>& table, Scratch<FreeBuffer>& free, const ValueInfo* value,
+                          double now) {
     int best = none;
     Index best_bytes = 0;
     for (int i = free.size - 1; i >= 0; --i) {
-        const ValueInfo* candidate = table.buffers.at[free.at[i]].value;
+        if (free.at[i].since > now) continue;
+        const ValueInfo* candidate = table.buffers.at[free.at[i].slot].value;
         if (candidate->scale != value->scale) continue;
         const Index bytes = candidate->static_bytes;
         const bool better = best_bytes < value->static_bytes
@@ -30,23 +41,32 @@ constexpr int take_buffer(Table<N>& table, Scratch<int>& free, const ValueInfo* 
     }
     if (best == none) return table.buffers.push({value});
 
-    const int buffer = free.at[best];
+    const int buffer = free.at[best].slot;
     free.at[best] = free.at[--free.size];
     if (best_bytes < value->static_bytes) table.buffers.at[buffer].value = value;
     return buffer;
 }
 
-/// For each row that holds a value, the position of the last step that needs it.
+/// When the last use of a value ends.
+struct LastUse {
+    int position = none;  ///< On one thread.
+    double time = 0;      ///< On as many as the steps can use.
+};
+
 template <std::size_t N>
-constexpr void find_last_uses(const Table<N>& table, Scratch<int>& last_use) {
+constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
+                              Scratch<LastUse>& last_uses) {
     for (int position = 0; position < table.steps.size; ++position) {
+        const double end = timeline.end(position);
         const int first = table.rows.at[table.steps.at[position].row].first_member;
         for (int r = first; r != none; r = table.rows.at[r].next_member) {
             const Row& row = table.rows.at[r];
-            last_use.at[r] = position;
+            last_uses.at[r] = {position, end};
             for (int e = row.first_edge; e < row.end_edge; ++e) {
                 const Edge& edge = table.edges.at[e];
-                if (edge.use == Use::value) last_use.at[table.rows.at[edge.row].holder] = position;
+                if (edge.use != Use::value) continue;
+                LastUse& use = last_uses.at[table.rows.at[edge.row].holder];
+                use = {position, end > use.time ? end : use.time};
             }
         }
     }
@@ -54,22 +74,24 @@ constexpr void find_last_uses(const Table<N>& table, Scratch<int>& last_use) {
 
 template <std::size_t N>
 constexpr Table<N> allocate(Table<N> table) {
-    Scratch<int> last_use(table.rows.size, none);
-    find_last_uses(table, last_use);
+    const Timeline timeline(table);
+    Scratch<LastUse> last_uses(table.rows.size);
+    find_last_uses(table, timeline, last_uses);
 
-    Scratch<int> free;
-    Buckets freed_after(table.steps.size);
+    Scratch<FreeBuffer> free;
+    Buckets dead_after(table.steps.size);
     for (int position = 0; position < table.steps.size; ++position) {
         const int first = table.rows.at[table.steps.at[position].row].first_member;
         for (int r = first; r != none; r = table.rows.at[r].next_member) {
             Row& row = table.rows.at[r];
             if (!row.is_stored || row.place != Place::nowhere) continue;
             row.place = Place::buffer;
-            row.slot = take_buffer(table, free, row.node->value);
+            row.slot = take_buffer(table, free, row.node->value, timeline.start(position));
             const bool is_staged = row.commits != none;
-            if (!is_staged) freed_after.add(last_use.at[r], row.slot);
+            if (!is_staged) dead_after.add(last_uses.at[r].position, r);
         }
-        freed_after.for_each(position, [&](int buffer) { free.push(buffer); });
+        dead_after.for_each(
+            position, [&](int r) { free.push({table.rows.at[r].slot, last_uses.at[r].time}); });
     }
     return table;
 }
