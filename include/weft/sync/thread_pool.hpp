@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstddef>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <weft/core/errors.hpp>
+#include <weft/sync/task_executor.hpp>
+#include <weft/sync/thread_count.hpp>
+
+namespace weft {
+
+/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
+/// the first task. If the system refuses some of them, the pool makes do with the rest.
+class ThreadPool final : public TaskExecutor {
+public:
+    ThreadPool() : ThreadPool(0) {}
+
+    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
+    explicit ThreadPool(int threads) : size_(threads == 0 ? default_thread_count() : threads) {
+        if (threads < 0) {
+            throw InvalidArgumentError("weft: a ThreadPool cannot have " + std::to_string(threads) +
+                                       " threads");
+        }
+    }
+
+    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
+    /// destroy its own pool.
+    ~ThreadPool() override {
+        {
+            const std::lock_guard guard(mutex_);
+            is_closing_ = true;
+        }
+        wake_.notify_all();
+        for (std::thread& thread : threads_) thread.join();
+    }
+
+    /// The number of threads that it was asked for.
+    [[nodiscard]] int concurrency() const noexcept override { return size_; }
+
+    /// The number of threads that it has by now. Thread-safe.
+    [[nodiscard]] int started_threads() const {
+        const std::lock_guard guard(mutex_);
+        return static_cast<int>(threads_.size());
+    }
+
+    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
+    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
+    void execute(Task task) override {
+        std::unique_lock guard(mutex_);
+        if (ring_.empty()) start();
+        if (threads_.empty()) {
+            guard.unlock();
+            return task();
+        }
+        push(std::move(task));
+        guard.unlock();
+        wake_.notify_one();
+    }
+
+private:
+    /// Room for each of many Sessions to ask for every thread.
+    static constexpr std::size_t tasks_per_thread = 16;
+
+    /// All at once, so that no later call pays for a thread or allocates one.
+    void start() {
+        ring_.resize(tasks_per_thread);
+        try {
+            while (std::cmp_less(threads_.size(), size_))
+                threads_.emplace_back([this] { serve(); });
+            ring_.resize(tasks_per_thread * threads_.size());
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+        }
+    }
+
+    void serve() {
+        while (take_and_run()) {
+        }
+    }
+
+    /// The task also dies outside the lock, since what it holds may call back into the pool.
+    bool take_and_run() {
+        std::unique_lock guard(mutex_);
+        wake_.wait(guard, [this] { return waiting_ > 0 || is_closing_; });
+        if (waiting_ == 0) return false;
+        const Task task = pop();
+        guard.unlock();
+        task();
+        return true;
+    }
+
+    void push(Task task) {
+        if (waiting_ == ring_.size()) {
+            std::rotate(ring_.begin(), ring_.begin() + static_cast<std::ptrdiff_t>(front_),
+                        ring_.end());
+            front_ = 0;
+            ring_.resize(2 * ring_.size());
+        }
+        ring_[(front_ + waiting_++) % ring_.size()] = std::move(task);
+    }
+
+    Task pop() noexcept {
+        --waiting_;
+        return std::move(ring_[std::exchange(front_, (front_ + 1) % ring_.size())]);
+    }
+
+    int size_;
+    mutable std::mutex mutex_;
+    std::condition_variable wake_;
+    std::vector<std::thread> threads_;
+    std::vector<Task> ring_;  ///< Empty until the first task.
+    std::size_t front_ = 0;
+    std::size_t waiting_ = 0;
+    bool is_closing_ = false;
+};
+
+}  // namespace weft
