@@ -4,6 +4,9 @@
 #include <cstdint>
 
 namespace weft {
+
+class TaskExecutor;
+
 namespace detail {
 
 /// Takes an integer of any type, which braces would otherwise reject as narrowing.
@@ -20,11 +23,22 @@ private:
 }  // namespace detail
 
 struct SessionOptions {
-    /// The most threads that one call may use, the caller's included. 0 sets no limit.
+    /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
+    /// stands for `default_thread_count()`. No result depends on it.
     detail::AnyInteger<std::int64_t> threads = 0;
 
     /// Keys every initializer and random node.
     detail::AnyInteger<std::uint64_t> seed = 0;
+
+    /// The most steps of one call that run at once. 0 sets no cap beyond `threads`.
+    detail::AnyInteger<std::int64_t> inter_op_threads = 0;
+
+    /// The most threads that share one step. 0 sets no cap beyond `threads`.
+    detail::AnyInteger<std::int64_t> intra_op_threads = 0;
+
+    /// Lends the threads, in place of a pool of the Session's own: a `ThreadPool` that several
+    /// Sessions share, or the program's own executor. It must outlive the Session's calls.
+    TaskExecutor* executor = nullptr;
 };
 
 }  // namespace weft

@@ -1,31 +1,99 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/executor.hpp>
 #include <weft/runtime/options.hpp>
+#include <weft/runtime/parallel_plan.hpp>
+#include <weft/runtime/parallel_team.hpp>
+#include <weft/sync/thread_count.hpp>
 
 namespace weft::detail {
 
-/// The threads that run a Session's steps.
+/// Runs a Session's steps: small calls on the calling thread, and large ones with help.
 class Workers {
 public:
-    /// Throws InvalidArgumentError if the options about threads make no sense.
-    explicit Workers(const SessionOptions& options) {
-        if (options.threads < 0) {
-            throw InvalidArgumentError("weft: a Session cannot have " +
-                                       std::to_string(std::int64_t{options.threads}) + " threads");
+    /// Starts no thread. Throws InvalidArgumentError if a number of threads is negative.
+    explicit Workers(const SessionOptions& options)
+        : limits_(limits_for(options)), executor_(options.executor) {}
+
+    /// Thread-safe. If it fails, no variable has changed. Allocates only in the first call at a
+    /// size, and does without threads if that fails.
+    template <class Plan>
+    Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (PlanCost<Plan>::is_always_small) {
+            return Executor<Plan>::run(frame, scratch);
+        } else {
+            std::optional<Team::Share> share;
+            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
+                [[unlikely]] {
+                if (const auto status = try_with(share.emplace(*team_), frame, scratch))
+                    return *status;
+            }
+            return Executor<Plan>::run(frame, scratch);
         }
     }
 
-    /// Thread-safe. If it fails, no variable has changed.
-    template <class Plan>
-    Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        return Executor<Plan>::run(frame, scratch);
+private:
+    /// Each thread has its scratch in every call's memory, so a count that means "no limit" needs
+    /// one all the same.
+    static constexpr std::int64_t most_threads = 1024;
+
+    static int checked(std::int64_t count, const char* option, int if_zero) {
+        if (count < 0) {
+            throw InvalidArgumentError("weft: a Session cannot have " + std::to_string(count) +
+                                       " " + option);
+        }
+        return static_cast<int>(std::min(count == 0 ? if_zero : count, most_threads));
     }
+
+    static ThreadLimits limits_for(const SessionOptions& options) {
+        const int threads =
+            checked(options.threads, "threads", options.threads == 0 ? default_thread_count() : 0);
+        const ThreadLimits asked{threads,
+                                 checked(options.inter_op_threads, "inter_op_threads", threads),
+                                 checked(options.intra_op_threads, "intra_op_threads", threads)};
+        const int lent = options.executor != nullptr ? options.executor->concurrency() : threads;
+        return asked.within(std::clamp(lent, 0, threads) + 1);
+    }
+
+    template <class Plan>
+    [[gnu::noinline]] static std::optional<Status> try_with(const Team::Share& share,
+                                                            const Frame<Plan>& frame,
+                                                            void* scratch) noexcept {
+        const auto costs = PlanCost<Plan>::of_kinds(frame);
+        const auto status = share.try_run(ParallelPlan<Plan>::work(frame, costs), scratch);
+        if (status && status->ok()) Executor<Plan>::copy_staged_values(frame);
+        return status;
+    }
+
+    /// Only a large call makes the team, so a program without one compiles none of its code.
+    [[gnu::noinline]] bool open_team() noexcept {
+        if (has_team_.load(std::memory_order_acquire)) return true;
+        try {
+            const std::lock_guard guard(mutex_);
+            if (!team_) team_ = std::make_shared<Team>(limits_, executor_);
+        } catch (const std::exception&) {
+            return false;
+        }
+        has_team_.store(true, std::memory_order_release);
+        return true;
+    }
+
+    ThreadLimits limits_;
+    TaskExecutor* executor_;
+    std::atomic<bool> has_team_{false};
+    std::mutex mutex_;
+    std::shared_ptr<Team> team_;  ///< Never shared; a unique_ptr would compile the destructor.
 };
 
 }  // namespace weft::detail

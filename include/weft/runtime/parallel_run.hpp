@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <weft/core/status.hpp>
+#include <weft/kernels/float_mode.hpp>
+#include <weft/runtime/parallel_work.hpp>
+#include <weft/sync/intrusive_list.hpp>
+
+namespace weft::detail {
+
+/// One call's progress through its steps, as a job for a Crew.
+///
+/// The earliest ready step starts first, so a thread tends to follow one branch, as it would alone.
+/// After a failure, the steps before it still run and no others start. The failure that remains is
+/// then the one that a single thread would have met.
+class ParallelRun {
+public:
+    struct Piece {
+        int step = none;
+        kernels::Part part{};
+        Status status{};
+    };
+
+    static Index bytes_needed(const ParallelWork& work, int helpers) noexcept {
+        return helpers * work.scratch_bytes +
+               work.step_count() * Index{sizeof(Progress) + sizeof(int)};
+    }
+
+    /// `scratch` is the caller's own. `memory` is aligned, and holds `bytes_needed`.
+    ParallelRun(const ParallelWork& work, const ThreadLimits& limits, void* scratch,
+                std::byte* memory, int helpers) noexcept
+        : work_(work),
+          limits_(limits),
+          callers_scratch_(scratch),
+          helpers_scratch_(memory),
+          progress_(reinterpret_cast<Progress*>(memory + helpers * work.scratch_bytes)),
+          ready_(reinterpret_cast<int*>(progress_ + work.step_count())),
+          end_(work.step_count()) {
+        for (int step = 0; step < end_; ++step) {
+            const Precedence& order = work_.order(step);
+            std::construct_at(progress_ + step,
+                              Progress{.waits = order.waits + (order.is_gated ? 1 : 0)});
+            if (progress_[step].waits == 0) make_ready(step);
+        }
+        open_gates();
+    }
+
+    /// A step that nobody has started comes before a part of somebody else's.
+    std::optional<Piece> take(int worker) noexcept {
+        if (running_pieces_ == limits_.threads) return std::nullopt;
+        if (startable_steps() > 0) return take_part(start_step(), worker);
+        if (!shared_.empty()) return take_part(*shared_.front(), worker);
+        return std::nullopt;
+    }
+
+    void perform(Piece& piece, int worker) const noexcept {
+        const kernels::FlushDenormals mode(callers_mode_);
+        void* scratch =
+            worker == 0 ? callers_scratch_ : helpers_scratch_ + (worker - 1) * work_.scratch_bytes;
+        piece.status = work_.run_step(work_.frame, piece.step, scratch, piece.part);
+    }
+
+    std::optional<Piece> finish_and_take(const Piece& piece, int worker) noexcept {
+        --running_pieces_;
+        Progress& progress = progress_[piece.step];
+        if (--progress.unfinished == 0) finish_step(piece.step, piece.status);
+        return progress.front < progress.back ? take_part(progress, worker) : take(worker);
+    }
+
+    /// How many more workers could be busy.
+    int spare_pieces() const noexcept {
+        return std::min(startable_steps() + untaken_parts_, limits_.threads - running_pieces_);
+    }
+
+    bool is_done() const noexcept { return running_steps_ == 0 && startable_steps() == 0; }
+
+    Status status() const noexcept { return status_; }
+
+private:
+    struct Progress {
+        int waits = 0;
+        int parts = 0;
+        int front = 0;  ///< The parts from here up to `back` are untaken.
+        int back = 0;
+        int unfinished = 0;
+        bool has_succeeded = false;
+        Progress* next = nullptr;
+    };
+
+    int startable_steps() const noexcept {
+        if (ready_count_ == 0 || ready_[0] >= end_) return 0;
+        return std::min(ready_count_, limits_.inter_op - running_steps_);
+    }
+
+    void make_ready(int step) noexcept {
+        ready_[ready_count_++] = step;
+        std::push_heap(ready_, ready_ + ready_count_, std::greater{});
+    }
+
+    Progress& start_step() noexcept {
+        std::pop_heap(ready_, ready_ + ready_count_, std::greater{});
+        const int step = ready_[--ready_count_];
+        Progress& progress = progress_[step];
+        progress.parts = count_parts(work_.cost(step), limits_);
+        progress.back = progress.unfinished = progress.parts;
+        untaken_parts_ += progress.parts;
+        ++running_steps_;
+        shared_.push_back(progress);
+        return progress;
+    }
+
+    /// The caller works from the front and helpers from the back, so that from step to step and
+    /// from call to call, each tends to find its share in its own cache.
+    Piece take_part(Progress& progress, int worker) noexcept {
+        const int index = worker == 0 ? progress.front++ : --progress.back;
+        if (progress.front == progress.back) shared_.erase(progress);
+        --untaken_parts_;
+        ++running_pieces_;
+        return {static_cast<int>(&progress - progress_), {index, progress.parts}};
+    }
+
+    /// A step that can fail has only one part, so `status` is that of the whole step.
+    void finish_step(int step, const Status& status) noexcept {
+        --running_steps_;
+        if (status.ok()) {
+            progress_[step].has_succeeded = true;
+            for (const int follower : work_.followers_of(step)) release(follower);
+            if (step == closed_gate_) open_gates();
+        } else if (step < end_) {
+            end_ = step;
+            status_ = status;
+            status_.step = step;
+        }
+    }
+
+    void release(int step) noexcept {
+        if (--progress_[step].waits == 0) make_ready(step);
+    }
+
+    /// Releases the gated steps up to the next gate that has yet to succeed, itself included.
+    void open_gates() noexcept {
+        while (++closed_gate_ < end_) {
+            const Precedence& order = work_.order(closed_gate_);
+            if (order.is_gated) release(closed_gate_);
+            if (order.is_gate && !progress_[closed_gate_].has_succeeded) return;
+        }
+    }
+
+    // What running pieces read is kept off the cache lines that change.
+    const ParallelWork& work_;
+    const ThreadLimits limits_;
+    const kernels::FloatMode callers_mode_ = kernels::FloatMode::current();
+    void* const callers_scratch_;
+    std::byte* const helpers_scratch_;
+    Progress* const progress_;
+    int* const ready_;  ///< A heap, with the earliest step on top.
+
+    alignas(alignment) IntrusiveList<Progress> shared_;  ///< Started steps with untaken parts.
+    int end_;                                            ///< No step from here on starts.
+    int closed_gate_ = none;
+    int ready_count_ = 0;
+    int running_steps_ = 0;
+    int running_pieces_ = 0;
+    int untaken_parts_ = 0;
+    Status status_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include <weft/core/status.hpp>
+#include <weft/runtime/parallel_run.hpp>
+#include <weft/runtime/parallel_work.hpp>
+#include <weft/runtime/workspace_pool.hpp>
+#include <weft/sync/crew.hpp>
+#include <weft/sync/thread_pool.hpp>
+
+namespace weft::detail {
+
+/// The threads and memory behind a Session's large calls. None of it depends on a plan's type.
+class Team {
+public:
+    /// Counts a large call for as long as it lives. Calls that overlap divide the threads among
+    /// them, since each brings one of its own.
+    class Share {
+    public:
+        explicit Share(Team& team) noexcept
+            : team_(team),
+              limits_(
+                  team.limits_.within(team.limits_.threads /
+                                      (team.calls_.fetch_add(1, std::memory_order_relaxed) + 1))) {}
+        Share(const Share&) = delete;
+        Share& operator=(const Share&) = delete;
+        ~Share() { team_.calls_.fetch_sub(1, std::memory_order_relaxed); }
+
+        /// Runs the steps, or gives nothing if the caller had better run them alone.
+        std::optional<Status> try_run(const ParallelWork& work, void* scratch) const noexcept {
+            return limits_.threads > 1 ? team_.try_run(work, limits_, scratch) : std::nullopt;
+        }
+
+    private:
+        Team& team_;
+        ThreadLimits limits_;
+    };
+
+    /// `limits` allow several threads. Without an executor, the team has a pool of its own.
+    Team(const ThreadLimits& limits, TaskExecutor* executor)
+        : limits_(limits),
+          own_pool_(helpers()),
+          crew_(Crew<ParallelRun>::make(executor != nullptr ? *executor : own_pool_, helpers())) {}
+
+private:
+    int helpers() const noexcept { return limits_.threads - 1; }
+
+    std::optional<Status> try_run(const ParallelWork& work, const ThreadLimits& limits,
+                                  void* scratch) noexcept {
+        WorkspacePool::Lease workspace(workspaces_);
+        std::byte* memory = nullptr;
+        try {
+            memory = workspace.reserve(work.step_count() * Index{sizeof(Cycles)});
+            if (!repays_threads(work, limits, reinterpret_cast<Cycles*>(memory)))
+                return std::nullopt;
+            memory = workspace.reserve(ParallelRun::bytes_needed(work, helpers()));
+        } catch (const std::exception&) {
+            return std::nullopt;  // One thread needs no more memory.
+        }
+        ParallelRun run(work, limits, scratch, memory, helpers());
+        crew_->run(run);
+        return run.status();
+    }
+
+    ThreadLimits limits_;
+    ThreadPool own_pool_;
+    std::shared_ptr<Crew<ParallelRun>> crew_;
+    WorkspacePool workspaces_;
+    std::atomic<int> calls_{0};
+};
+
+}  // namespace weft::detail
