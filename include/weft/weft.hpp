@@ -60,5 +60,6 @@
 #include <weft/sync/padding_fifo_queue.hpp>
 #include <weft/sync/priority_queue.hpp>
 #include <weft/sync/random_shuffle_queue.hpp>
+#include <weft/sync/thread_pool.hpp>
 
 #pragma GCC diagnostic pop
