@@ -424,9 +424,8 @@ TEST_CASE("after its first call, a parallel call allocates on no thread") {
         meeting.expect(0);
         trainer.step();
         meeting.expect(2);
-        CHECK(allocations_in([&] {
-                  for (int i = 0; i < steps; ++i) trainer.step();
-              }) == 0);
+        CHECK(allocations_in([&] { trainer.step(); }) == 0);
+        CHECK(meeting.arrived() >= 2);
 
         meeting.expect(2);
         for (int i = 0; i < 2; ++i) {

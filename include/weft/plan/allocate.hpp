@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include <weft/plan/table.hpp>
@@ -66,7 +67,7 @@ constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
                 const Edge& edge = table.edges.at[e];
                 if (edge.use != Use::value) continue;
                 LastUse& use = last_uses.at[table.rows.at[edge.row].holder];
-                use = {position, end > use.time ? end : use.time};
+                use = {position, std::max(use.time, end)};
             }
         }
     }

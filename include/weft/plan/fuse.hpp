@@ -70,9 +70,8 @@ constexpr Table<N> fuse(Table<N> table) {
     for (int r = table.rows.size - 1; r >= 0; --r) {
         Row& row = table.rows.at[r];
         const bool computed = is_computed(row.role);
-        if (!row.is_live || !(computed || row.role == Role::inspect || row.role == Role::join)) {
-            continue;
-        }
+        const bool runs = computed || row.role == Role::inspect || row.role == Role::join;
+        if (!row.is_live || !runs) continue;
         const Demand& demand = demands.at[r];
         const Index width = widest_element(table, row);
         const bool joins =
@@ -87,7 +86,7 @@ constexpr Table<N> fuse(Table<N> table) {
 
         Loop& loop = loops.at[row.step];
         ++loop.rows;
-        if (width > loop.widest_element) loop.widest_element = width;
+        loop.widest_element = std::max(loop.widest_element, width);
         if (row.role == Role::product) loop.product_element = width;
         if (row.commits != none) loop.commits = true;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include <weft/plan/table.hpp>
@@ -17,8 +18,7 @@ public:
             const Step& step = table.steps.at[position];
             double start = 0;
             for (int n = step.first_need; n < step.end_need; ++n) {
-                const double met = spans_.at[table.needs.at[n]].end;
-                if (met > start) start = met;
+                start = std::max(start, spans_.at[table.needs.at[n]].end);
             }
             const double length = duration(table, step);
             spans_.at[position] = {start, start + length};
