@@ -1,0 +1,137 @@
+#pragma once
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <weft/core/errors.hpp>
+#include <weft/io/output_file.hpp>
+
+namespace weft::detail::files {
+
+/// A file that appears under its name whole or not at all. Until `commit`, the name keeps what it
+/// had, whatever happens to the process or the disk. Of several writers, the last to commit wins.
+///
+/// Writes are not buffered, so make them large. Errors name the file and the cause.
+class AtomicFile {
+public:
+    /// The directory must exist. A symbolic link is followed, and stays.
+    explicit AtomicFile(const std::filesystem::path& path) : file_(path.string()) {
+        namespace fs = std::filesystem;
+        std::error_code error;
+        const fs::file_status replaced = fs::status(path, error);
+        if (!status_known(replaced)) file_.fail(error);
+        if (!path.has_filename() || (exists(replaced) && !is_regular_file(replaced))) {
+            throw InvalidArgumentError("weft: \"" + path.string() +
+                                       "\" cannot be written: it does not name a regular file");
+        }
+        target_ = resolve(path);
+        if (!open_unnamed()) name_draft([&](const auto& name) { return file_.try_create(name); });
+        // Private data must stay private. Not every file system has permissions, so this may fail.
+        if (exists(replaced)) fs::permissions(draft(), replaced.permissions(), error);
+    }
+
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    /// Discards what was not committed.
+    ~AtomicFile() {
+        if (!draft_name_.empty()) ::unlink(draft_name_.c_str());
+    }
+
+    void write(std::span<const std::byte> bytes) {
+        while (!bytes.empty()) bytes = bytes.subspan(file_.write_some(bytes));
+    }
+    void write(std::span<const unsigned char> bytes) { write(std::as_bytes(bytes)); }
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+    /// Blocks until the content is on the disk, then gives it the name. Call it once.
+    void commit() {
+        file_.sync();
+        if (draft_name_.empty()) name_draft([&](const auto& name) { return try_link(name); });
+        std::error_code error;
+        std::filesystem::rename(draft_name_, target_, error);
+        if (error) file_.fail(error);
+        draft_name_.clear();
+        sync_directory();
+    }
+
+    /// Whether a file has the name of a draft, such as a killed writer may leave.
+    [[nodiscard]] static bool is_draft(const std::filesystem::path& path) {
+        return path.filename().string().starts_with(draft_prefix) && path.extension() == ".tmp";
+    }
+
+private:
+    static constexpr std::string_view draft_prefix = ".weft-";
+
+    [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& path) const {
+        std::error_code error;
+        std::filesystem::path target = std::filesystem::absolute(path, error);
+        // A cycle of links has been refused already, but one could have been made since.
+        for (int hops = 0; !error && hops < 64; ++hops) {
+            std::error_code absent;
+            if (!std::filesystem::is_symlink(target, absent)) break;
+            target = target.parent_path() / std::filesystem::read_symlink(target, error);
+        }
+        if (error) file_.fail(error);
+        return target;
+    }
+
+    /// A file without a name vanishes with a killed process. Linux has them, on most file systems.
+    bool open_unnamed() {
+#ifdef O_TMPFILE
+        return ::access("/proc/self/fd", X_OK) == 0 &&
+               file_.try_open(target_.parent_path(), O_TMPFILE);
+#else
+        return false;
+#endif
+    }
+
+    [[nodiscard]] std::filesystem::path draft() const {
+        if (!draft_name_.empty()) return draft_name_;
+        return "/proc/self/fd/" + std::to_string(file_.descriptor());
+    }
+
+    [[nodiscard]] bool try_link(const std::filesystem::path& name) const {
+        const std::filesystem::path unnamed = draft();
+        if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+            return true;
+        }
+        if (errno != EEXIST) file_.fail();
+        return false;
+    }
+
+    /// Offers names beside the target until `claim` gets one that no other writer has.
+    void name_draft(auto claim) {
+        static std::atomic<std::uint64_t> serial{0};
+        while (draft_name_.empty()) {
+            std::filesystem::path name = target_.parent_path() / draft_prefix;
+            name += std::to_string(::getpid()) + '-' + std::to_string(serial++) + ".tmp";
+            if (claim(name)) draft_name_.swap(name);
+        }
+    }
+
+    /// Lets the new name outlast a power cut. Some file systems cannot, and the file is whole
+    /// under its name by now, so a failure here is none of the write's.
+    void sync_directory() const {
+        const int directory = ::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+        if (directory < 0) return;
+        ::fsync(directory);
+        ::close(directory);
+    }
+
+    OutputFile file_;
+    std::filesystem::path target_;
+    std::filesystem::path draft_name_;
+};
+
+}  // namespace weft::detail::files
