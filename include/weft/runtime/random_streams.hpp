@@ -2,10 +2,14 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include <weft/core/hash.hpp>
 
@@ -14,55 +18,100 @@ namespace weft::detail {
 /// The value of a stream node: a key, and the number of the draw.
 using StreamPosition = std::array<std::int64_t, 2>;
 
+/// A stream's name beside its hash, which a plan computes while compiling.
+struct StreamName {
+    std::string_view text{};
+    Hash hash = hash_of(text);
+};
+
+/// All that decides the draws to come. A stream that is not listed has made none.
+struct RandomState {
+    struct Stream {
+        std::string name;
+        std::uint64_t draws = 0;
+    };
+
+    std::uint64_t seed = 0;
+    std::vector<Stream> streams{};
+};
+
 /// A Session's random streams, by the hash of their names. A stream starts at its first draw, so
-/// a graph may use one that the Session's roots do not reach.
+/// a graph may use one that the Session's roots do not reach. Thread-safe.
 class RandomStreams {
 public:
-    explicit RandomStreams(std::uint64_t seed) noexcept : seed_(seed) {}
+    explicit RandomStreams(std::uint64_t seed) noexcept : opening_seed_(seed), seed_(seed) {}
 
-    /// Thread-safe. Only the first draw of a stream locks and allocates.
-    StreamPosition next(Hash name) {
-        return position(name, find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed));
+    /// Only the first draw of a stream locks and allocates.
+    StreamPosition next(const StreamName& name) {
+        const std::uint64_t draw = find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed);
+        return position(seed_.load(std::memory_order_relaxed), name, draw);
     }
 
     /// The draw for an initial value. No call reaches it, and it is the same every time.
-    [[nodiscard]] StreamPosition initial(Hash name) const noexcept {
-        return position(name, ~std::uint64_t{0});
+    [[nodiscard]] StreamPosition initial(const StreamName& name) const noexcept {
+        return position(opening_seed_, name, ~std::uint64_t{0});
+    }
+
+    [[nodiscard]] RandomState state() const {
+        RandomState state{.seed = seed_};
+        for (const Stream* stream = newest_; stream != nullptr; stream = stream->next) {
+            if (const std::uint64_t draws = stream->draws; draws > 0) {
+                state.streams.push_back({stream->name, draws});
+            }
+        }
+        return state;
+    }
+
+    /// If it throws, no draw has changed.
+    void restore(const RandomState& state) {
+        std::vector<Stream*> listed;
+        listed.reserve(state.streams.size());
+        for (const auto& saved : state.streams) listed.push_back(&find_or_add({saved.name}));
+
+        seed_ = state.seed;
+        for (Stream* stream = newest_; stream != nullptr; stream = stream->next) {
+            stream->draws = 0;
+        }
+        for (std::size_t s = 0; s < listed.size(); ++s) listed[s]->draws = state.streams[s].draws;
     }
 
 private:
     struct Stream {
-        Hash name = 0;
+        Hash hash = 0;
         std::atomic<std::uint64_t> draws{0};
-        std::unique_ptr<Stream> next;
+        Stream* next = nullptr;
+        std::string name;
     };
 
-    [[nodiscard]] StreamPosition position(Hash name, std::uint64_t draw) const noexcept {
-        return {static_cast<std::int64_t>(mix(mix(0, seed_), name)),
+    static StreamPosition position(std::uint64_t seed, const StreamName& name,
+                                   std::uint64_t draw) noexcept {
+        return {static_cast<std::int64_t>(mix(mix(0, seed), name.hash)),
                 static_cast<std::int64_t>(draw)};
     }
 
-    [[nodiscard]] Stream* find(Hash name) const noexcept {
+    [[nodiscard]] Stream* find(Hash hash) const noexcept {
         Stream* stream = newest_.load(std::memory_order_acquire);
-        while (stream != nullptr && stream->name != name) stream = stream->next.get();
+        while (stream != nullptr && stream->hash != hash) stream = stream->next;
         return stream;
     }
 
-    Stream& find_or_add(Hash name) {
-        if (Stream* known = find(name)) return *known;
+    Stream& find_or_add(const StreamName& name) {
+        if (Stream* known = find(name.hash)) return *known;
         const std::lock_guard guard(mutex_);
-        if (Stream* just_added = find(name)) return *just_added;
+        if (Stream* just_added = find(name.hash)) return *just_added;
         auto stream = std::make_unique<Stream>();
-        stream->name = name;
-        stream->next = std::move(owned_);
-        owned_ = std::move(stream);
-        newest_.store(owned_.get(), std::memory_order_release);
-        return *owned_;
+        stream->hash = name.hash;
+        stream->name = name.text;
+        stream->next = newest_;
+        Stream& added = *owned_.emplace_back(std::move(stream));
+        newest_.store(&added, std::memory_order_release);
+        return added;
     }
 
-    std::uint64_t seed_;
+    std::uint64_t opening_seed_;
+    std::atomic<std::uint64_t> seed_;
     std::mutex mutex_;
-    std::unique_ptr<Stream> owned_;
+    std::vector<std::unique_ptr<Stream>> owned_;
     std::atomic<Stream*> newest_{nullptr};
 };
 

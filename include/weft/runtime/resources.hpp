@@ -49,6 +49,8 @@ public:
         }
     }
 
+    VariableStore& variables() noexcept { return variables_; }
+    RandomStreams& streams() noexcept { return streams_; }
     WorkspacePool& workspaces() noexcept { return workspaces_; }
     SessionQueue& queue(std::size_t position) const noexcept { return *queues_[position]; }
     std::size_t queue_count() const noexcept { return queues_.size(); }
@@ -81,11 +83,11 @@ public:
     /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
     template <class TheLayout, class Plan>
     Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits) {
-        Positions<Plan> positions;
-        bind<TheLayout>(frame, positions, [this](Hash name) { return streams_.next(name); });
-
         const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
         locked.require_values();
+        // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
+        Positions<Plan> positions;
+        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.next(name); });
         const Status status = workers_.run(frame, scratch);
         if (status.ok()) locked.commit();
         return status;
@@ -104,7 +106,7 @@ public:
         buffers.bind(frame, memory.data() + scratch_bytes);
         bind_tables(frame);
         Positions<Plan> positions;
-        bind<TheLayout>(frame, positions, [this](Hash name) { return streams_.initial(name); });
+        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.initial(name); });
 
         const VariableStore::Step locked(variables_, TheLayout::write_all, limits);
         if (const Status status = Executor<Plan>::run(frame, memory.data()); !status.ok()) {
@@ -120,10 +122,9 @@ private:
     template <class Plan>
     static constexpr auto stream_names = [] {
         constexpr const auto& table = Plan::table;
-        std::array<Hash, table.streams.size> names{};
+        std::array<StreamName, table.streams.size> names{};
         int slot = 0;
-        for (Hash& name : names)
-            name = hash_of(table.rows.at[table.streams.at[slot++]].node->label);
+        for (StreamName& name : names) name = {table.rows.at[table.streams.at[slot++]].node->label};
         return names;
     }();
 

@@ -16,6 +16,11 @@
 #include <weft/runtime/variable_handle.hpp>
 
 namespace weft {
+namespace detail {
+
+struct SessionAccess;
+
+}  // namespace detail
 
 /// Owns the variables, queues, critical sections and runners that `Roots` reach, and runs any
 /// graph over them. All members are thread-safe, but for moving and destroying it.
@@ -117,6 +122,8 @@ public:
     }
 
 private:
+    friend detail::SessionAccess;
+
     template <class Owned, class Resource>
     static constexpr auto position_of() noexcept {
         detail::check_owned<Layout, Resource::id>();
@@ -127,4 +134,21 @@ private:
     std::shared_ptr<detail::Resources> resources_;
 };
 
+namespace detail {
+
+/// Opens a Session to the parts of weft that are built on it, such as checkpoints.
+struct SessionAccess {
+    template <auto... Roots>
+    static Resources& resources(const Session<Roots...>& session) noexcept {
+        return *session.resources_;
+    }
+
+    template <auto... Roots>
+    static typename Session<Roots...>::Layout layout(const Session<Roots...>&);
+};
+
+template <class TheSession>
+using LayoutOf = decltype(SessionAccess::layout(std::declval<TheSession>()));
+
+}  // namespace detail
 }  // namespace weft
