@@ -15,6 +15,7 @@ option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and Python)" ON)
 option(WEFT_BUILD_EXAMPLES "Build the examples" ON)
 option(WEFT_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ON)
 include(cmake/OwnTargets.cmake)
+include(cmake/ToolPrograms.cmake)
 
 if(WEFT_BUILD_TESTS)
     enable_testing()

@@ -75,3 +75,18 @@ build() {
 run_tests() {
     ctest --parallel "$jobs" --output-on-failure --no-tests=error --test-dir "$@"
 }
+
+# choose_from FOLDER EXTENSION [NAME...] sets the array `chosen` to the names, each of which must be
+# one of the folder's NAME.EXTENSION files, or else to all of those that start with a letter.
+choose_from() {
+    local folder=$1 extension=$2 name all=()
+    shift 2
+    for name in "$root/$folder"/[a-z]*."$extension"; do
+        all+=("$(basename "$name" ".$extension")")
+    done
+    for name in "$@"; do
+        [[ " ${all[*]} " == *" $name "* ]] || fail "$folder has no $name; choose from: ${all[*]}"
+    done
+    chosen=("$@")
+    ((${#chosen[@]} > 0)) || chosen=("${all[@]}")
+}
