@@ -26,6 +26,7 @@
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/io/idx.hpp>
+#include <weft/io/summary_writer.hpp>
 #include <weft/nn/clipping.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/initializers.hpp>
@@ -61,5 +62,8 @@
 #include <weft/sync/priority_queue.hpp>
 #include <weft/sync/random_shuffle_queue.hpp>
 #include <weft/sync/thread_pool.hpp>
+#include <weft/train/checkpoint_directory.hpp>
+#include <weft/train/restore.hpp>
+#include <weft/train/save.hpp>
 
 #pragma GCC diagnostic pop
