@@ -96,6 +96,8 @@ struct Script {
     int hangs_at = never;
     std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 
+    [[nodiscard]] pipeline::Length length() const { return count; }
+
     class Cursor {
     public:
         Cursor(const Script& script, pipeline::Pass pass)
@@ -397,4 +399,22 @@ TEST_CASE("autotune runs further ahead of a consumer that drains it") {
         if (number % 64 == 0) std::this_thread::yield();
     }
     CHECK(lead >= 8);
+}
+
+TEST_CASE("a numbered pass is that pass, and is not counted") {
+    const auto shuffled = weft::data::from_range(up_to(30)).shuffle(30);
+    const Numbers second = numbers_of(shuffled.pass(1));
+    CHECK(numbers_of(shuffled) != second);
+    CHECK(numbers_of(shuffled) == second);
+    CHECK(shuffled.batch(4).prefetch(1).cardinality() == 8);
+}
+
+TEST_CASE("a range's bad element keeps its position") {
+    const auto checked = [](int number) {
+        if (number == 2) throw weft::DataLossError("bad row");
+        return number;
+    };
+    const auto rows =
+        weft::data::from_range(std::views::iota(0, 4) | std::views::transform(checked));
+    CHECK(numbers_of(rows) == Numbers{0, 1, failed, 3});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -13,11 +14,12 @@ namespace weft::detail::pipeline {
 template <class Item>
 class ItemPool {
 public:
-    /// Draws until there are `count` items or the input ends. If it throws, those drawn stay.
-    void fill(auto& cursor, Index count) {
+    /// Calls `draw`, which is like a cursor's `next`, until there are `count` items or it ends. If
+    /// it throws, those drawn stay.
+    void fill(Index count, const auto& draw) {
         while (std::cmp_less(size_, count)) {
             if (size_ == places_.size()) places_.emplace_back();
-            if (!cursor.next(places_[size_])) return;
+            if (!draw(places_[size_])) return;
             ++size_;
         }
     }
@@ -25,13 +27,21 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
     /// Swaps one item out. The last one takes its place.
-    void take(std::size_t position, Item& item) noexcept {
+    void take(std::size_t position, Item& item) {
         std::swap(item, places_[position]);
         if (position != --size_) std::swap(places_[position], places_[size_]);
     }
 
-    /// Removes all the items, which stay readable until the next `fill`.
-    std::span<const Item> take_all() noexcept { return {places_.data(), std::exchange(size_, 0)}; }
+    [[nodiscard]] std::span<Item> items() noexcept { return {places_.data(), size_}; }
+
+    /// Removes the first `count` items, or all there are, and says how many that was.
+    Index drop_front(Index count) {
+        const auto all = items();
+        const Index dropped = std::min(count, std::ssize(all));
+        std::rotate(all.begin(), all.begin() + dropped, all.end());
+        size_ -= static_cast<std::size_t>(dropped);
+        return dropped;
+    }
 
 private:
     std::vector<Item> places_;

@@ -4,40 +4,16 @@
 #include <exception>
 #include <iterator>
 #include <memory>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <weft/core/errors.hpp>
-#include <weft/data/component.hpp>
+#include <weft/data/failure.hpp>
+#include <weft/data/item.hpp>
+#include <weft/data/linked_stop.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
-
-/// An item as the user sees it: a tuple of values, or the only value by itself.
-template <class Item>
-class Delivered;
-
-template <class... Components>
-class Delivered<std::tuple<Components...>> {
-public:
-    void take_from(std::tuple<Components...>& item) {
-        [&]<std::size_t... I>(std::index_sequence<I...>) {
-            (Delivery<Components>::hand_over(std::get<I>(item), std::get<I>(values_)), ...);
-        }(std::index_sequence_for<Components...>{});
-    }
-
-    auto& get() noexcept {
-        if constexpr (sizeof...(Components) == 1) {
-            return std::get<0>(values_);
-        } else {
-            return values_;
-        }
-    }
-
-private:
-    std::tuple<typename Delivery<Components>::Value...> values_;
-};
 
 /// One pass as an input iterator. It owns all that it reads from, and asks for an element only when
 /// that is looked at. A failed element keeps its position: `*` throws its error and `++` moves on.
@@ -81,33 +57,50 @@ private:
 
     struct State {
         State(S description, const Pass& pass)
-            : stage(std::move(description)), cursor(stage, pass) {}
+            : stage(std::move(description)),
+              stop(pass.stop),
+              cursor(stage, Pass{pass.number, stop.token()}) {}
+
+        State(const State&) = delete;
+        State& operator=(const State&) = delete;
+
+        /// All the chain's threads hear of the stop before the first of them is joined.
+        ~State() { stop.request(); }
+
+        void read() {
+            position = Position::read;
+            try {
+                if (!is_over && cursor.next(item)) return current.take_from(item);
+                position = Position::end;
+                finish();
+            } catch (const SourceFailure& failure) {
+                error = failure.cause;
+            } catch (...) {
+                error = std::current_exception();
+                if (ends_pass(error)) finish();
+            }
+        }
+
+        void finish() noexcept {
+            is_over = true;
+            stop.request();
+        }
 
         S stage;
+        LinkedStop stop;
         typename S::Cursor cursor;
         typename S::Item item{};
         Current current{};
         std::exception_ptr error{};
         Position position = Position::unread;
         bool error_reported = false;
+        bool is_over = false;
     };
 
     /// Reads the element at this position, if that has not happened yet.
     [[nodiscard]] bool at_end() const {
-        State& state = *state_;
-        if (state.position == Position::unread) {
-            state.position = Position::read;
-            try {
-                if (state.cursor.next(state.item)) {
-                    state.current.take_from(state.item);
-                } else {
-                    state.position = Position::end;
-                }
-            } catch (...) {
-                state.error = std::current_exception();
-            }
-        }
-        return state.position == Position::end;
+        if (state_->position == Position::unread) state_->read();
+        return state_->position == Position::end;
     }
 
     std::unique_ptr<State> state_;

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -31,6 +32,16 @@ struct Pass {
     }
 };
 
+/// How many items a pass has if none fails. Nothing if only a pass can tell.
+using Length = std::optional<Index>;
+
+inline constexpr Index endless = std::numeric_limits<Index>::max();
+
+/// What `rule` makes of a finite length. An unknown or endless one stays as it is.
+Length if_finite(Length length, const auto& rule) {
+    return length && *length != endless ? Length(rule(*length)) : length;
+}
+
 /// An immutable description of a source, or of a transformation that holds its input stage.
 /// Copies are cheap and share their data.
 ///
@@ -39,11 +50,12 @@ struct Pass {
 ///
 /// `cursor.next(item)` overwrites `item`, reusing or taking over its buffers. At the end it returns
 /// false, and does so again if asked again. An exception stands for one failed item: the next call
-/// goes on after it, and no good item is lost.
+/// goes on after it, and no good item is lost. failure.hpp has the two other kinds of error.
 template <class S>
 concept Stage = std::copy_constructible<S> && std::default_initializable<typename S::Item> &&
                 std::constructible_from<typename S::Cursor, const S&, const Pass&> &&
-                requires(typename S::Cursor& cursor, typename S::Item& item) {
+                requires(const S& stage, typename S::Cursor& cursor, typename S::Item& item) {
+                    { stage.length() } -> std::same_as<Length>;
                     { cursor.next(item) } -> std::same_as<bool>;
                 };
 
@@ -53,8 +65,13 @@ inline Index checked_count(std::string_view what, Integer auto count, Index mini
         throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
                                    std::to_string(minimum) + ", not " + std::to_string(count));
     }
-    return std::in_range<Index>(count) ? static_cast<Index>(count)
-                                       : std::numeric_limits<Index>::max();
+    return std::in_range<Index>(count) ? static_cast<Index>(count) : endless;
+}
+
+/// A count for which, as in TensorFlow, any negative value means "without limit".
+constexpr Index count_or_endless(Integer auto count) noexcept {
+    return std::cmp_less(count, 0) || !std::in_range<Index>(count) ? endless
+                                                                   : static_cast<Index>(count);
 }
 
 }  // namespace weft::detail::pipeline

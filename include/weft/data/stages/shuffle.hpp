@@ -18,13 +18,15 @@ struct Shuffle {
     Index buffer_size;
     std::uint64_t seed;
 
+    [[nodiscard]] Length length() const { return input.length(); }
+
     class Cursor {
     public:
         Cursor(const Shuffle& stage, const Pass& pass)
             : stage_(stage), input_(stage.input, pass), draws_(stage.seed, pass.number) {}
 
         bool next(Item& item) {
-            buffer_.fill(input_, stage_.buffer_size);
+            buffer_.fill(stage_.buffer_size, [this](Item& place) { return input_.next(place); });
             if (buffer_.size() == 0) return false;
             buffer_.take(draws_.below(buffer_.size()), item);
             return true;

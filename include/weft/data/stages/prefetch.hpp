@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
-#include <weft/data/prefetch_buffer.hpp>
-#include <weft/data/prefetch_depth.hpp>
 #include <weft/data/stage.hpp>
+#include <weft/data/stages/prefetch_buffer.hpp>
+#include <weft/data/stages/prefetch_depth.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -21,6 +21,8 @@ struct Prefetch {
 
     Input input;
     PrefetchDepth depth;
+
+    [[nodiscard]] Length length() const { return input.length(); }
 
     class Cursor {
     public:

@@ -11,8 +11,8 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
-#include <weft/data/component.hpp>
-#include <weft/data/prefetch_depth.hpp>
+#include <weft/data/item.hpp>
+#include <weft/data/stages/prefetch_depth.hpp>
 #include <weft/sync/wait.hpp>
 
 namespace weft::detail::pipeline {

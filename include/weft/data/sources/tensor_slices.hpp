@@ -6,11 +6,13 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/data/component.hpp>
+#include <weft/data/pipeline.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
@@ -42,6 +44,8 @@ public:
         : rows_(common_length({tensors.extent(0)...})),
           tensors_(
               std::make_shared<const std::tuple<Tensors...>>(std::forward<Sources>(tensors)...)) {}
+
+    [[nodiscard]] Length length() const noexcept { return rows_; }
 
     class Cursor {
     public:
@@ -82,3 +86,33 @@ private:
 };
 
 }  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis.
+///
+/// The dataset owns its tensors. It copies an lvalue, which allocates, and takes over an rvalue:
+/// pass `std::move(tensor)` to save the copy. Unequal first axes raise `InvalidArgumentError`.
+template <class... Tensors>
+[[nodiscard]] auto from_tensor_slices(Tensors&&... tensors) {
+    using detail::pipeline::TensorSlices;
+    constexpr bool sliceable =
+        sizeof...(Tensors) > 0 && (detail::pipeline::is_sliceable<std::decay_t<Tensors>> && ...);
+    static_assert(
+        sliceable,
+        "weft: from_tensor_slices takes one or more weft::Tensors with at least one axis");
+    if constexpr (sliceable) {
+        return Dataset(TensorSlices<std::decay_t<Tensors>...>(std::in_place,
+                                                              std::forward<Tensors>(tensors)...));
+    } else {
+        // A dataset of as many components keeps the caller's code from adding errors of its own.
+        using StandIn = Tensor<float, dynamic>;
+        if constexpr (sizeof...(Tensors) == 0) {
+            return from_tensor_slices(StandIn{});
+        } else {
+            return from_tensor_slices(std::conditional_t<true, StandIn, Tensors>{}...);
+        }
+    }
+}
+
+}  // namespace weft::data

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stop_token>
+
+namespace weft::detail::pipeline {
+
+/// The stop of a part of a chain: its owner can request it, and a stop of the whole implies it.
+class LinkedStop {
+public:
+    explicit LinkedStop(const std::stop_token& whole) : link_(whole, Forward{source_}) {}
+
+    [[nodiscard]] std::stop_token token() const noexcept { return source_.get_token(); }
+    void request() noexcept { source_.request_stop(); }
+
+private:
+    struct Forward {
+        std::stop_source source;
+        void operator()() noexcept { source.request_stop(); }
+    };
+
+    std::stop_source source_;
+    std::stop_callback<Forward> link_;
+};
+
+}  // namespace weft::detail::pipeline
