@@ -22,24 +22,42 @@ class PlanCost<Plan, std::index_sequence<Kind...>> {
     template <std::size_t K>
     using Code = typename Program<Plan>::template Code<K>;
 
-public:
-    using Table = std::array<StepCost, sizeof...(Kind)>;
-
-    static constexpr Table of_kinds([[maybe_unused]] const Frame<Plan>& frame) noexcept {
-        return {StepCost{Code<Kind>::cycles(frame), is_divisible<Plan, Code<Kind>>}...};
-    }
-
-    /// A first, cheap test.
-    static constexpr bool is_large([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+    static constexpr bool is_enough_work([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+        const Cycles each[] = {
+            0, Code<Kind>::cycles(frame) * Fixed<Program<Plan>::kinds.uses[Kind]>::value...};
         Cycles total = 0;
-        [[maybe_unused]] const Cycles running[] = {
-            0, (total +=
-                Code<Kind>::cycles(frame) * Fixed<Program<Plan>::kinds.uses[Kind]>::value)...};
+        for (const Cycles cycles : each) total += cycles;
         return may_repay_threads(total, Program<Plan>::step_count);
     }
 
+    /// Costs grow with sizes, so a call whose sizes are all below this is small.
+    static constexpr Index least_large_size = [] {
+        Index bound = 0;
+        Frame<Plan> frame;
+        for (Index size = 1; size <= 1024; size *= 2) {
+            for (Index& each : frame.sizes) each = size;
+            if (is_enough_work(frame)) break;
+            bound = size + 1;
+        }
+        return bound;
+    }();
+
+public:
+    using Table = std::array<StepCost, sizeof...(Kind)>;
+
     static constexpr bool is_always_small =
-        std::min({true, Code<Kind>::is_static...}) && !is_large(Frame<Plan>{});
+        std::min({true, Code<Kind>::is_static...}) && least_large_size > 0;
+
+    /// A first test, which costs the smallest calls one comparison for each size.
+    static bool is_large(const Frame<Plan>& frame) noexcept {
+        Index largest = 0;
+        for (const Index size : frame.sizes) largest = std::max(largest, size);
+        return largest >= least_large_size && is_enough_work(frame);
+    }
+
+    static Table of_kinds([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+        return {StepCost{Code<Kind>::cycles(frame), is_divisible<Plan, Code<Kind>>}...};
+    }
 };
 
 /// The tables through which any thread can run any step of a plan.
