@@ -40,7 +40,7 @@ public:
         // Backwards, so that elements from one queue regain their order.
         for (Mask left = taking_ | claimed_; left != 0; left ^= std::bit_floor(left)) {
             QueueTraffic& dequeue = at(std::countr_zero(std::bit_floor(left)));
-            dequeue.core().withdraw(dequeue.take);
+            dequeue.core().renounce(dequeue.take);
         }
         release_rooms(kept_ | reserved_);
         for (const int e : members(used_)) at(e).recycle();
@@ -211,6 +211,11 @@ private:
             if (at(e).core().withdraw(at(e).put)) throw_interrupted(wake, waited_for, at(e).put);
         }
         if (waited_for.empty() || (taking_ | reserved_) == 0) return;
+        // An element that arrives at the last moment is kept, since returning it could reorder.
+        if (reserved_ == 0 && std::has_single_bit(taking_)) {
+            QueueTraffic& dequeue = at(std::countr_zero(taking_));
+            if (!dequeue.core().withdraw(dequeue.take)) return;
+        }
         for (const int e : members(wake == Wake::coordinator ? taking_ : 0)) {
             if (const std::exception_ptr failure = at(e).core().failure())
                 std::rethrow_exception(failure);

@@ -99,7 +99,7 @@ private:
         try {
             order.prepare(claim.slots, claim.taken);
         } catch (...) {
-            core_.withdraw(claim);
+            core_.renounce(claim);
             throw;
         }
         core_.consume(claim);

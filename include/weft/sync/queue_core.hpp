@@ -85,15 +85,20 @@ public:
         serve();
     }
 
-    /// Takes a request out of line, and puts its items back at the front, a claim's included.
-    /// False if it is too late for that: the request is done, or has met the end.
+    /// Takes a request out of line, and puts its items back at the front. False if it is too late
+    /// for that: the request is done, or has met the end.
     bool withdraw(Take& take) noexcept {
         const std::lock_guard guard(mutex_);
-        const Outcome outcome = take.outcome();
-        if (outcome != Outcome::waiting && !(outcome == Outcome::done && take.is_claim))
-            return false;
+        if (take.outcome() != Outcome::waiting) return false;
         give_back(take);
         return true;
+    }
+
+    /// The same, but a claim that was served goes back too.
+    void renounce(Take& claim) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (claim.outcome() == Outcome::waiting || claim.outcome() == Outcome::done)
+            give_back(claim);
     }
 
     /// False if the request has left the line already. What has landed stays.
