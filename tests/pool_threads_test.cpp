@@ -21,18 +21,8 @@
 
 #include <weft/weft.hpp>
 
-#include "support/catch.hpp"
-
-// Clang's ThreadSanitizer does not let a program replace operator new.
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define CANNOT_COUNT_ALLOCATIONS
-#endif
-#endif
-
-#if !defined(CANNOT_COUNT_ALLOCATIONS)
 #include "support/allocations.hpp"
-#endif
+#include "support/catch.hpp"
 
 // Ops need external linkage.
 namespace pool_test {
@@ -415,7 +405,6 @@ TEST_CASE("a failed step changes no variable") {
     CHECK(same_bits(trainer.weights_after(steps - 1), expected));
 }
 
-#if !defined(CANNOT_COUNT_ALLOCATIONS)
 TEST_CASE("after its first call, a parallel call allocates on no thread") {
     std::atomic<std::size_t> on_helpers = 0;
     {
@@ -437,7 +426,6 @@ TEST_CASE("after its first call, a parallel call allocates on no thread") {
     }
     CHECK(on_helpers == 0);
 }
-#endif
 
 // Branches
 

@@ -1,10 +1,18 @@
 #pragma once
 
-// Counts calls to operator new. It replaces the global one, so include it in one file of a program.
+// Counts allocations. It replaces global functions, so include it in one file of a program.
 
 #include <cstddef>
 #include <cstdlib>
 #include <new>
+
+#if defined(__SANITIZE_THREAD__)
+#define ALLOCATOR_IS_THE_SANITIZERS
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define ALLOCATOR_IS_THE_SANITIZERS
+#endif
+#endif
 
 inline thread_local std::size_t allocation_count = 0;
 
@@ -17,6 +25,13 @@ std::size_t allocations_in(const auto& action) {
 
 // NOLINTBEGIN(misc-definitions-in-headers, readability-inconsistent-declaration-parameter-name):
 // replacements cannot be inline. `noinline` keeps GCC from pairing a `new` with `free`.
+
+#if defined(ALLOCATOR_IS_THE_SANITIZERS)
+
+// NOLINTNEXTLINE(readability-identifier-naming): ThreadSanitizer calls it by this name.
+extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) { ++allocation_count; }
+
+#else
 
 [[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment,
                                      const std::nothrow_t&) noexcept {
@@ -47,5 +62,7 @@ void* operator new(std::size_t size, const std::nothrow_t& tag) noexcept {
 [[gnu::noinline]] void operator delete(void* memory, std::size_t, std::align_val_t) noexcept {
     std::free(memory);
 }
+
+#endif
 
 // NOLINTEND(misc-definitions-in-headers, readability-inconsistent-declaration-parameter-name)

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <future>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include <weft/core/timeout.hpp>
+
+#include "support/threads.hpp"
 
 namespace sync_test {
 
@@ -16,14 +16,6 @@ using Ints = std::vector<int>;
 
 /// Long enough to really sleep. No test depends on anything happening within it.
 inline constexpr weft::Timeout briefly = weft::timeout(1ms);
-
-/// Waits for a state. If it never comes, the test program's time limit reports the hang.
-void wait_until(const auto& holds) {
-    while (!holds()) std::this_thread::yield();
-}
-
-/// Runs `call` on another thread. The future brings its result or error to the test's thread.
-auto in_background(auto call) { return std::async(std::launch::async, std::move(call)); }
 
 /// Starts `call`, and returns once it has raised the count that `waiting` reads.
 auto blocked(const auto& waiting, auto call) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 #include <weft/graph/group.hpp>
 #include <weft/graph/queue.hpp>
@@ -27,9 +29,22 @@ constexpr bool enqueues_to(const Graph& graph, Hash queue) noexcept {
 
 }  // namespace detail
 
+/// What `runner.from(dataset, nodes...)` gives: an argument for `start_queue_runners`.
+template <class Runner, class Dataset, class... Fed>
+struct [[nodiscard]] RunnerInput {
+    Dataset dataset;
+};
+
 /// What `weft::queue_runner` gives: a root for a `Session`.
 template <class Base>
-struct [[nodiscard]] QueueRunner : Base {};
+struct [[nodiscard]] QueueRunner : Base {
+    /// Makes the runner's threads share one pass over `dataset`, or any other input range. Each
+    /// element's components are fed to `nodes` for one run of its op. The result owns the dataset.
+    template <class Dataset, class... Fed>
+    auto from(Dataset dataset, [[maybe_unused]] Fed... nodes) const {
+        return RunnerInput<Base, Dataset, Fed...>{std::move(dataset)};
+    }
+};
 
 /// Declares `Threads` threads that each run `fill` over and over, once the Session's
 /// `start_queue_runners` is called. A thread ends at an `OutOfRangeError`, and the last one of a

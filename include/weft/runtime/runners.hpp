@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <exception>
@@ -10,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <weft/graph/queue_runner.hpp>
-#include <weft/runtime/run.hpp>
+#include <weft/runtime/resources.hpp>
+#include <weft/runtime/runner_fill.hpp>
 #include <weft/sync/coordinator.hpp>
 
 namespace weft {
@@ -20,8 +19,6 @@ namespace detail {
 /// One thread's part in filling a queue. The last to go closes it, also if its thread never ran.
 class Producer {
 public:
-    using Fill = void (*)(Resources&);
-
     Producer(std::shared_ptr<Resources> resources, std::size_t queue) noexcept
         : resources_(std::move(resources)), queue_(&resources_->queue(queue)) {
         ++queue_->producers;
@@ -38,7 +35,7 @@ public:
     }
 
     /// The error reaches the queue before the stop does, so no consumer takes it for a plain end.
-    void run(Fill fill, Coordinator& coordinator) const {
+    void run(const Refill& fill, Coordinator& coordinator) const {
         try {
             while (!coordinator.should_stop()) fill(*resources_);
         } catch (const OutOfRangeError&) {
@@ -58,14 +55,9 @@ private:
     SessionQueue* queue_;
 };
 
-template <class TheLayout, Hash Runner>
-void fill_once(Resources& resources) {
-    run_call<TheLayout>(resources, get<1>(typename DefinitionOf<Runner>::Controls{}));
-}
-
 /// Starts each runner's threads, the first time only.
 inline void start_runners(const std::shared_ptr<Resources>& resources,
-                          std::span<const Producer::Fill> fills, Coordinator& coordinator) {
+                          std::span<const Refill> fills, Coordinator& coordinator) {
     resources->require_open();
     if (resources->runners_started.exchange(true)) return;
 
@@ -87,12 +79,6 @@ inline void start_runners(const std::shared_ptr<Resources>& resources,
         }
     }
 }
-
-template <class TheLayout>
-inline constexpr auto fills_of = []<std::size_t... I>(std::index_sequence<I...>) {
-    return std::array<Producer::Fill, sizeof...(I)>{
-        &fill_once<TheLayout, TheLayout::Runners::record(I)->id>...};
-}(std::make_index_sequence<TheLayout::Runners::count>{});
 
 }  // namespace detail
 

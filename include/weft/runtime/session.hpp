@@ -100,10 +100,12 @@ public:
         }
     }
 
-    /// Starts the threads of every runner among the roots, as threads of `coordinator`. Calling it
-    /// again does nothing. Allocates, and does not block.
-    void start_queue_runners(Coordinator& coordinator) {
-        detail::start_runners(resources_, detail::fills_of<Layout>, coordinator);
+    /// Starts the threads of every runner among the roots, as threads of `coordinator`. A runner
+    /// whose op needs feeds takes them from an input, `runner.from(dataset, placeholders...)`.
+    /// Calling it again does nothing. Allocates, and does not block.
+    template <class... Inputs>
+    void start_queue_runners(Coordinator& coordinator, Inputs... inputs) {
+        detail::start_runners(resources_, detail::fills_of<Layout>(inputs...), coordinator);
     }
 
     /// Each queue's fill and waiters. Allocates, never blocks, and works after `close`.

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <weft/graph/queue_runner.hpp>
+#include <weft/runtime/run.hpp>
+
+// What a runner's threads do over and over.
+
+namespace weft::detail {
+
+/// Runs a runner's op once, or throws `OutOfRangeError` at the end of its input. Each thread has
+/// its own copy.
+using Refill = std::function<void(Resources&)>;
+
+template <Hash Runner>
+inline constexpr auto op_of_runner = get<1>(typename DefinitionOf<Runner>::Controls{});
+
+/// One pass over a range, from which several threads take elements.
+template <class Range>
+class SharedPass {
+public:
+    using Value = std::ranges::range_value_t<Range>;
+
+    explicit SharedPass(Range range) : range_(std::move(range)) {}
+
+    /// The iterator advances only on demand, so an element never waits for the one after it.
+    void take(std::optional<Value>& element) {
+        const std::lock_guard guard(mutex_);
+        if (ending_) std::rethrow_exception(ending_);
+        try {
+            if (position_) {
+                ++*position_;
+            } else {
+                position_.emplace(std::ranges::begin(range_));
+            }
+            if (*position_ == std::ranges::end(range_))
+                throw OutOfRangeError("weft: the runner's dataset has no more elements");
+            element = **position_;
+        } catch (...) {
+            ending_ = std::current_exception();
+            position_.reset();
+            throw;
+        }
+    }
+
+private:
+    std::mutex mutex_;
+    Range range_;
+    std::optional<std::ranges::iterator_t<Range>> position_;
+    std::exception_ptr ending_;
+};
+
+template <class Value>
+inline constexpr std::size_t component_count = 1;
+template <class... Components>
+inline constexpr std::size_t component_count<std::tuple<Components...>> = sizeof...(Components);
+template <class First, class Second>
+inline constexpr std::size_t component_count<std::pair<First, Second>> = 2;
+
+template <class TheLayout, class Runner, class Range, class... Fed>
+Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
+    using Value = std::ranges::range_value_t<Range>;
+    constexpr bool fits = component_count<Value> == sizeof...(Fed);
+    static_assert(fits, "weft: a runner's dataset needs one node to feed for each component");
+    if constexpr (fits) {
+        return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
+                element = std::optional<Value>()](Resources& resources) mutable {
+            const auto feed = [&](const auto&... components) {
+                run_call<TheLayout>(resources, op_of_runner<Runner::id>, (Fed{} = components)...);
+            };
+            pass->take(element);
+            if constexpr (sizeof...(Fed) == 1) {
+                feed(*element);
+            } else {
+                std::apply(feed, *element);
+            }
+        };
+    } else {
+        return {};
+    }
+}
+
+template <class Input>
+inline constexpr Hash runner_of = 0;
+template <class Runner, class... Rest>
+inline constexpr Hash runner_of<RunnerInput<Runner, Rest...>> = Runner::id;
+
+template <class TheLayout, Hash Runner, class... Inputs>
+Refill fill_of(Inputs&... inputs) {
+    constexpr Selection<sizeof...(Inputs)> own{(runner_of<Inputs> == Runner)...};
+    static_assert(own.count <= 1, "weft: a runner takes one dataset; join several with zip");
+    if constexpr (own.count == 0) {
+        return [](Resources& resources) { run_call<TheLayout>(resources, op_of_runner<Runner>); };
+    } else {
+        return fill_from<TheLayout>(std::get<own.at[0]>(std::tie(inputs...)));
+    }
+}
+
+/// A `Refill` for each of a Session's runners, in their order.
+template <class TheLayout, class... Inputs>
+auto fills_of(Inputs&... inputs) {
+    using Runners = typename TheLayout::Runners;
+    constexpr bool are_inputs = ((runner_of<Inputs> != 0) && ...);
+    static_assert(are_inputs,
+                  "weft: after the coordinator, start_queue_runners takes only "
+                  "runner.from(dataset, placeholders...)");
+    if constexpr (!are_inputs) {
+        return std::array<Refill, 0>{};
+    } else if constexpr (!(decltype(check_owned<TheLayout, runner_of<Inputs>>())::value && ...)) {
+        return std::array<Refill, 0>{};
+    } else {
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return std::array<Refill, sizeof...(I)>{
+                fill_of<TheLayout, Runners::record(I)->id>(inputs...)...};
+        }(std::make_index_sequence<Runners::count>{});
+    }
+}
+
+}  // namespace weft::detail
