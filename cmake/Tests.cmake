@@ -14,8 +14,6 @@ add_custom_target(threads_tests)
 foreach(name IN LISTS tests)
     target_link_libraries(${name} PRIVATE weft_test_main)
     add_test(NAME ${name} COMMAND ${name})
-    # The limit turns a deadlock into a failure.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
     if(name MATCHES "threads_test$")
         set_tests_properties(${name} PROPERTIES LABELS threads)
         add_dependencies(threads_tests ${name})

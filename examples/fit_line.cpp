@@ -19,5 +19,6 @@ int main() {
     const std::vector<float> ys{1, 3, 5, 7};
     weft::Session<train> session;
     for (int step = 0; step < 300; ++step) session.run(train, x = xs, y = ys);
+    std::cout.precision(3);
     std::cout << session[slope].read() << ' ' << session[offset].read() << '\n';  // 2 1
 }

@@ -66,14 +66,15 @@ configure() {
     cmake -S "$root" -B "$tree" --log-level=WARNING "$@"
 }
 
-# build TREE TARGET
+# build TREE TARGET...
 build() {
-    cmake --build "$1" --parallel "$jobs" --target "$2"
+    cmake --build "$1" --parallel "$jobs" --target "${@:2}"
 }
 
-# run_tests TREE [CTEST_OPTION...]
+# run_tests TREE [CTEST_OPTION...]. The time limit turns a deadlock into a failure.
 run_tests() {
-    ctest --parallel "$jobs" --output-on-failure --no-tests=error --test-dir "$@"
+    ctest --parallel "$jobs" --timeout $((300 * ${WEFT_SOAK:-1})) --output-on-failure \
+        --no-tests=error --test-dir "$@"
 }
 
 # choose_from FOLDER EXTENSION [NAME...] sets the array `chosen` to the names, each of which must be
