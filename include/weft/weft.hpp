@@ -26,6 +26,8 @@
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/io/idx.hpp>
+#include <weft/io/npy.hpp>
+#include <weft/io/npz.hpp>
 #include <weft/io/summary_writer.hpp>
 #include <weft/nn/clipping.hpp>
 #include <weft/nn/dense.hpp>

@@ -16,13 +16,22 @@ inline std::span<const unsigned char> bytes_of(std::string_view text) noexcept {
     return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
 }
 
+/// Room to read into.
+inline std::span<unsigned char> writable_bytes_of(std::string& text) noexcept {
+    return {reinterpret_cast<unsigned char*>(text.data()), text.size()};
+}
+
 template <class Stored>
-Stored load_little_endian(const unsigned char* bytes) noexcept {
+Stored load_in_order(const unsigned char* bytes, std::endian order) noexcept {
     std::array<unsigned char, sizeof(Stored)> native{};
     std::memcpy(native.data(), bytes, native.size());
-    if constexpr (std::endian::native == std::endian::big)
-        std::reverse(native.begin(), native.end());
+    if (order != std::endian::native) std::reverse(native.begin(), native.end());
     return std::bit_cast<Stored>(native);
+}
+
+template <class Stored>
+Stored load_little_endian(const unsigned char* bytes) noexcept {
+    return load_in_order<Stored>(bytes, std::endian::little);
 }
 
 template <std::endian Order, class Number>

@@ -38,14 +38,19 @@ public:
         return count;
     }
 
-    void rewind() {
-        if (std::fseek(file_.get(), 0, SEEK_SET) != 0) cannot_read();
+    /// `offset` is at most the size.
+    void seek(std::uint64_t offset) {
+        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
     }
+    void rewind() { seek(0); }
+
+    /// What errors call the file.
+    [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }
 
     /// Throws an error that names the file. `cause` continues the sentence.
     template <class Failure>
     [[noreturn]] void fail(const std::string& cause) const {
-        throw Failure("weft: \"" + name_ + "\" " + cause);
+        throw Failure("weft: " + subject() + " " + cause);
     }
 
 private:

@@ -1,27 +1,13 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <limits>
 #include <utility>
 
-// Numbers as files store them, and whether an element type can take them.
+// Whether an element type can take a number that a file stores.
 
 namespace weft::detail::files {
-
-template <class Stored>
-Stored load_big_endian(const unsigned char* bytes) noexcept {
-    std::array<unsigned char, sizeof(Stored)> native{};
-    if constexpr (std::endian::native == std::endian::big) {
-        std::copy_n(bytes, native.size(), native.begin());
-    } else {
-        std::reverse_copy(bytes, bytes + native.size(), native.begin());
-    }
-    return std::bit_cast<Stored>(native);
-}
 
 /// An integer type or `bool` must hold the value exactly. A floating-point type may round it, but
 /// not to infinity.
