@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <utility>
 
@@ -52,6 +53,8 @@ constexpr auto refuse_state() noexcept {
 template <class... Arguments>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
+    static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),
+                  "weft: only a Session's run can be profiled");
     constexpr detail::Hash shared = detail::first_declaration(
         detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
     if constexpr (shared != 0) {

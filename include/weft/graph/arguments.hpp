@@ -79,9 +79,13 @@ struct DequeueCount {
     Index count = 0;
 };
 
+/// The base of an argument that times a call's steps.
+struct StepWatch {};
+
 /// An argument of a call that is neither a fetch nor a feed.
 template <class A>
-concept CallSetting = WaitOption<A> || std::same_as<A, DequeueCount>;
+concept CallSetting =
+    WaitOption<A> || std::same_as<A, DequeueCount> || std::derived_from<A, StepWatch>;
 
 template <CallSetting A>
 struct Fetched<A> {

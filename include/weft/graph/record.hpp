@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <weft/core/element.hpp>
 #include <weft/core/hash.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/shape.hpp>
@@ -93,6 +94,7 @@ struct OpBase {
 
 /// An element type and a shape.
 struct ValueInfo {
+    std::string_view element{};
     Index element_bytes = 0;  ///< Zero for a node without a value.
     bool is_floating = false;
     const Dims* dims = nullptr;
@@ -104,7 +106,8 @@ struct ValueInfo {
 
 template <class T, class S>
 inline constexpr ValueInfo value_info = [] {
-    ValueInfo info{.is_floating = std::is_floating_point_v<T>,
+    ValueInfo info{.element = element_name<T>(),
+                   .is_floating = std::is_floating_point_v<T>,
                    .dims = &S::dims,
                    .type = mix(type_hash<T>, type_hash<S>)};
     if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);

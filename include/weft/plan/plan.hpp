@@ -11,7 +11,7 @@ namespace weft {
 
 /// What the scheduler decided for one call, for `static_assert` to ask about. A step is one loop
 /// or kernel; steps are numbered in the order in which one thread runs them.
-template <class Planned>
+template <class Planned, class Whole = Planned>
 class Plan {
 public:
     [[nodiscard]] static constexpr std::size_t step_count() noexcept { return table.steps.size; }
@@ -100,7 +100,7 @@ constexpr auto plan_of(const Arguments&...) noexcept {
     }
     Call::check();
     if constexpr (detail::is_staged<typename Call::Roots, typename Call::Fed>) {
-        return Plan<typename Plans::template Plan<detail::final_stage>>{};
+        return Plan<typename Plans::template Plan<detail::final_stage>, Plans>{};
     } else {
         return Plan<Plans>{};
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -82,15 +83,19 @@ public:
 
     /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
     template <class TheLayout, class Plan>
-    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits) {
-        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
-        locked.require_values();
-        // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
-        Positions<Plan> positions;
-        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.next(name); });
-        const Status status = workers_.run(frame, scratch);
-        if (status.ok()) locked.commit();
-        return status;
+    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, Unwatched) {
+        return with_variables<TheLayout>(frame, limits,
+                                         [&] { return workers_.run(frame, scratch); });
+    }
+
+    template <class TheLayout, class Plan, std::derived_from<StepWatch> Watch>
+    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, const Watch& watch) {
+        const auto report = watch.template watch<Plan>();
+        const StepTiming locking;
+        return with_variables<TheLayout>(frame, limits, [&] {
+            if (!Binding<TheLayout, Plan>::accesses.empty()) report(locking.ended());
+            return workers_.run(frame, scratch, report);
+        });
     }
 
     template <class TheLayout>
@@ -129,6 +134,18 @@ private:
     }();
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
+
+    template <class TheLayout, class Plan>
+    Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
+        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
+        locked.require_values();
+        // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
+        Positions<Plan> positions;
+        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.next(name); });
+        const Status status = run();
+        if (status.ok()) locked.commit();
+        return status;
+    }
 
     template <class TheLayout, class Plan>
     void bind(Frame<Plan>& frame, Positions<Plan>& positions, [[maybe_unused]] auto draw) {

@@ -54,7 +54,7 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
         const CallSettings settings(resources, args...);
         WorkspacePool::Lease workspace(resources.workspaces());
         const auto step = [&](Frame<Plan>& frame, void* scratch) {
-            return resources.step<TheLayout>(frame, scratch, settings.limits);
+            return resources.step<TheLayout>(frame, scratch, settings.limits, watch_among(args...));
         };
         return TheCall::run(workspace, step, args...);
     }

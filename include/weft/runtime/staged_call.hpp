@@ -167,7 +167,9 @@ private:
         with_stage(stage, [&]<class Each>(Each& each, auto) {
             each.bind(values_.data());
             status = with_memory(each.frame, workspace_, 0, [&](void* scratch, std::byte*) {
-                return resources_.step<TheLayout>(each.frame, scratch, limits_);
+                const auto watch = boost::hana::unpack(
+                    args_, [](const auto&... args) { return watch_among(args...); });
+                return resources_.step<TheLayout>(each.frame, scratch, limits_, watch);
             });
             if (!status.ok()) culprits = Each::content_of_steps.data()[status.step];
         });

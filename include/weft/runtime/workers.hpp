@@ -15,6 +15,7 @@
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/parallel_plan.hpp>
 #include <weft/runtime/parallel_team.hpp>
+#include <weft/runtime/step_watch.hpp>
 #include <weft/sync/thread_count.hpp>
 
 namespace weft::detail {
@@ -41,6 +42,21 @@ public:
             }
             return Executor<Plan>::run(frame, scratch);
         }
+    }
+
+    /// The same, but tells `report` the time of each step.
+    template <class Plan>
+    Status run(const Frame<Plan>& frame, void* scratch, const auto& report) noexcept {
+        std::optional<Status> status;
+        if constexpr (Program<Plan>::step_count > 0) {
+            const auto costs = PlanCost<Plan>::of_kinds(frame);
+            const TimedWork timed(ParallelPlan<Plan>::work(frame, costs), report);
+            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
+                status = Team::Share(*team_).try_run(timed.work(), scratch);
+            if (!status) status = timed.run_alone(scratch);
+            if (status->ok()) Executor<Plan>::copy_staged_values(frame);
+        }
+        return status.value_or(Status{});
     }
 
 private:

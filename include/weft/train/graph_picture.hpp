@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <ostream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/graph/arguments.hpp>
+#include <weft/graph/flatten.hpp>
+#include <weft/train/dot_writer.hpp>
+#include <weft/train/node_text.hpp>
+
+namespace weft {
+
+/// The nodes that some fetches reach, as they were built. Made by `weft::graph_of`. Its members
+/// allocate their result, and are thread-safe.
+class GraphPicture {
+public:
+    template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
+    constexpr explicit GraphPicture(const detail::FlatGraph<Entries, Inputs, Roots>& graph) noexcept
+        : entries_(graph.entries, Entries), inputs_(graph.inputs), roots_(graph.roots, Roots) {}
+
+    /// A line for each node, after those of its inputs: `%2 = add(%0, %1): float[batch]`.
+    [[nodiscard]] std::string text() const {
+        using namespace detail::pictures;
+        std::string lines;
+        for (int row = 0; row < size(); ++row) {
+            std::vector<std::string> operands;
+            std::vector<std::string> earlier;
+            for_each_input(row, [&](int input, bool is_operand) {
+                (is_operand ? operands : earlier).push_back('%' + std::to_string(input));
+            });
+            lines += '%' + std::to_string(row) + " = " + caption_of(node(row));
+            if (!operands.empty()) lines += '(' + joined(operands) + ')';
+            if (!earlier.empty()) lines += " after " + joined(earlier);
+            if (const std::string type = type_of(node(row)); !type.empty()) lines += ": " + type;
+            lines += is_fetched(row) ? "  (fetched)\n" : "\n";
+        }
+        return lines;
+    }
+
+    /// The same for Graphviz. Dashed edges give only order, and fetches have a double border.
+    [[nodiscard]] std::string dot() const {
+        using namespace detail::pictures;
+        const auto id = [](int row) { return 'n' + std::to_string(row); };
+        DotWriter dot;
+        for (int row = 0; row < size(); ++row) {
+            const std::string type = type_of(node(row));
+            dot.node(id(row), caption_of(node(row)) + (type.empty() ? "" : '\n' + type),
+                     std::string(style_of(node(row))) + (is_fetched(row) ? " peripheries=2" : ""));
+            for_each_input(row, [&](int input, bool is_operand) {
+                dot.edge(id(input), id(row), "", is_operand ? "" : "style=dashed");
+            });
+        }
+        return dot.finish();
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const GraphPicture& graph) {
+        return out << graph.text();
+    }
+
+private:
+    static std::string_view style_of(const detail::Record& record) noexcept {
+        using enum detail::Role;
+        if (record.role == placeholder) return "fillcolor=palegreen";
+        if (record.role == variable) return "fillcolor=lightblue";
+        if (record.role == constant) return "shape=plain";
+        return record.is_effect || is_declaration(record.role) ? "fillcolor=wheat" : "";
+    }
+
+    [[nodiscard]] int size() const noexcept { return static_cast<int>(entries_.size()); }
+    [[nodiscard]] const detail::Record& node(int row) const noexcept {
+        return *entries_.data()[row].node;
+    }
+    [[nodiscard]] bool is_fetched(int row) const noexcept {
+        return std::find(roots_.begin(), roots_.end(), row) != roots_.end();
+    }
+
+    template <class Visit>
+    void for_each_input(int row, const Visit& visit) const {
+        const detail::Entry& entry = entries_.data()[row];
+        for (int i = 0; i < entry.input_count; ++i)
+            visit(inputs_[entry.first_input + i], i < entry.node->operand_count);
+    }
+
+    std::span<const detail::Entry> entries_;
+    const int* inputs_;
+    std::span<const int> roots_;
+};
+
+/// The graph of `run(arguments...)`, to print or to draw. Feeds are optional, and cut it short.
+template <class... Arguments>
+[[nodiscard]] constexpr GraphPicture graph_of(const Arguments&...) noexcept {
+    using Call = detail::Arguments<Arguments...>;
+    Call::check();
+    return GraphPicture(detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
+}
+
+}  // namespace weft
