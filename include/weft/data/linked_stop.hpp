@@ -9,7 +9,7 @@ class LinkedStop {
 public:
     explicit LinkedStop(const std::stop_token& whole) : link_(whole, Forward{source_}) {}
 
-    [[nodiscard]] std::stop_token token() const noexcept { return source_.get_token(); }
+    [[nodiscard]] const std::stop_token& token() const noexcept { return token_; }
     void request() noexcept { source_.request_stop(); }
 
 private:
@@ -19,6 +19,7 @@ private:
     };
 
     std::stop_source source_;
+    std::stop_token token_ = source_.get_token();
     std::stop_callback<Forward> link_;
 };
 

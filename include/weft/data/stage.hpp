@@ -11,6 +11,7 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/hash.hpp>
 #include <weft/core/index.hpp>
 
 // The protocol that the stages of a dataset follow. A stage is one file and one member of Dataset.
@@ -25,6 +26,9 @@ struct Pass {
 
     /// Requested when nobody wants the rest. A stage that waits must wake up for it.
     std::stop_token stop{};
+
+    /// The pass for the `index`th of the traversals that a stage makes within this one.
+    [[nodiscard]] Pass inner(std::uint64_t index) const { return {mix(number, index), stop}; }
 
     /// Sources call this for each item, which ends the loops of all the stages after them.
     void throw_if_stopped() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <utility>
 
 #include <weft/core/index.hpp>
@@ -21,6 +22,12 @@ struct Grouping {
         return items < smallest_size ? 0 : (items - smallest_size) / shift + 1;
     }
 };
+
+/// Groups of `size`, of which the last may be short unless a DropRemainder is among `Options`.
+template <class... Options>
+constexpr Grouping grouping(Index size, Index shift) noexcept {
+    return {size, shift, (std::same_as<Options, DropRemainder> || ...) ? size : 1};
+}
 
 /// Stacks groups of consecutive items along a new first axis: batches, padded or not, and windows.
 /// A failed item's error comes before the group that it would have joined.

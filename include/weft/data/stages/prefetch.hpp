@@ -2,12 +2,10 @@
 
 #include <exception>
 #include <stop_token>
-#include <string>
-#include <system_error>
-#include <thread>
 #include <utility>
 
-#include <weft/core/errors.hpp>
+#include <weft/data/linked_stop.hpp>
+#include <weft/data/pass_threads.hpp>
 #include <weft/data/stage.hpp>
 #include <weft/data/stages/prefetch_buffer.hpp>
 #include <weft/data/stages/prefetch_depth.hpp>
@@ -27,46 +25,20 @@ struct Prefetch {
     class Cursor {
     public:
         Cursor(const Prefetch& stage, const Pass& pass)
-            : buffer_(stage.depth),
-              input_(stage.input, Pass{pass.number, stop_.get_token()}),
-              stage_(stage),
-              on_outer_stop_(pass.stop, Cancel{this}) {}
-
-        Cursor(const Cursor&) = delete;
-        Cursor& operator=(const Cursor&) = delete;
-
-        ~Cursor() {
-            cancel();
-            if (producer_.joinable()) producer_.join();
-        }
+            : stage_(stage),
+              stop_(pass.stop),
+              input_(stage.input, Pass{pass.number, stop_.token()}),
+              buffer_(stage.depth) {}
 
         bool next(Item& item) {
             if (stage_.depth.items() == 0) return input_.next(item);
-            if (!std::exchange(started_, true)) start();
-            return buffer_.take(item);
+            if (threads_.empty()) threads_.start([this] { produce(); });
+            return buffer_.take(item, stop_.token());
         }
 
     private:
-        struct Cancel {
-            Cursor* cursor;
-            void operator()() const noexcept { cursor->cancel(); }
-        };
-
-        void cancel() noexcept {
-            buffer_.cancel();
-            stop_.request_stop();
-        }
-
-        void start() {
-            try {
-                producer_ = std::thread([this] { produce(); });
-            } catch (const std::system_error& error) {
-                buffer_.finish(std::make_exception_ptr(ResourceExhaustedError(
-                    std::string("weft: prefetch: cannot start a thread: ") + error.what())));
-            }
-        }
-
         void produce() noexcept {
+            const std::stop_callback on_stop(stop_.token(), [this] { buffer_.cancel(); });
             std::exception_ptr own_failure;
             try {
                 Item item{};
@@ -90,14 +62,11 @@ struct Prefetch {
             return true;
         }
 
-        PrefetchBuffer<Item> buffer_;
-        std::stop_source stop_;
-        typename Input::Cursor input_;
         const Prefetch& stage_;
-        std::thread producer_;
-        bool started_ = false;
-        // Last, because it may fire at once and uses the members above.
-        std::stop_callback<Cancel> on_outer_stop_;
+        LinkedStop stop_;
+        typename Input::Cursor input_;
+        PrefetchBuffer<Item> buffer_;
+        PassThreads threads_{stop_};
     };
 };
 

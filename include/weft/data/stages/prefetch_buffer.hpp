@@ -6,14 +6,15 @@
 #include <cstddef>
 #include <exception>
 #include <mutex>
+#include <stop_token>
 #include <utility>
 #include <vector>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
 #include <weft/data/item.hpp>
+#include <weft/data/sleeper.hpp>
 #include <weft/data/stages/prefetch_depth.hpp>
-#include <weft/sync/wait.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -53,7 +54,7 @@ public:
         Slot& slot = slot_at(size_++);
         std::swap(slot.item, item);
         slot.error = std::move(error);
-        wake_consumer();
+        consumer_.wake();
     }
 
     /// Producer: nothing more will come, but for `error` if there is one.
@@ -61,15 +62,16 @@ public:
         const std::lock_guard lock(mutex_);
         finished_ = true;
         last_error_ = std::move(error);
-        wake_consumer();
+        consumer_.wake();
     }
 
     /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
-    /// A coordinator's stop ends the wait with `CancelledError`, and loses nothing.
-    bool take(Item& item) {
+    /// `stop`, or a coordinator's, ends the wait with `CancelledError`.
+    bool take(Item& item, const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         if (size_ == 0) depth_.note_shortage();
-        while (size_ == 0 && !finished_ && !cancelled_) wait_for_producer(lock);
+        consumer_.wait(lock, stop, "a dataset's next element",
+                       [this] { return size_ > 0 || finished_; });
         if (cancelled_) throw CancelledError("weft: prefetch: the dataset's pass was stopped");
         if (size_ == 0) {
             if (last_error_) std::rethrow_exception(std::exchange(last_error_, nullptr));
@@ -89,12 +91,11 @@ public:
         return true;
     }
 
-    /// Any thread: ends all waits, now and later.
+    /// Any thread: ends the producer's waits, now and later, and makes `take` throw.
     void cancel() noexcept {
         {
             const std::lock_guard lock(mutex_);
             cancelled_ = true;
-            wake_consumer();
         }
         room_.notify_one();
     }
@@ -112,20 +113,6 @@ private:
         return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
     }
 
-    void wait_for_producer(std::unique_lock<std::mutex>& lock) {
-        Waiter waiter{WaitLimits{}};
-        consumer_ = &waiter;
-        lock.unlock();
-        const Wake wake = waiter.sleep();
-        lock.lock();
-        consumer_ = nullptr;
-        if (wake != Wake::signalled) throw_interrupted(wake, "a dataset's next prefetched item");
-    }
-
-    void wake_consumer() noexcept {
-        if (Waiter* waiter = std::exchange(consumer_, nullptr)) waiter->signal([] {});
-    }
-
     /// The ring grows on demand, so a generous depth costs nothing until it is used.
     void widen() {
         std::rotate(ring_.begin(), ring_.begin() + std::exchange(front_, 0), ring_.end());
@@ -135,7 +122,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable room_;
-    Waiter* consumer_ = nullptr;
+    Sleeper consumer_;
     PrefetchDepth depth_;
     std::vector<Slot> ring_;
     Index front_ = 0;

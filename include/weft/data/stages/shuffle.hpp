@@ -9,6 +9,8 @@
 
 namespace weft::detail::pipeline {
 
+struct FixedOrder {};
+
 /// Keeps a buffer full of the input's next items, and yields a random one of them each time.
 template <Stage Input>
 struct Shuffle {
@@ -17,13 +19,16 @@ struct Shuffle {
     Input input;
     Index buffer_size;
     std::uint64_t seed;
+    bool reshuffles;  ///< Otherwise every pass draws as the first does.
 
     [[nodiscard]] Length length() const { return input.length(); }
 
     class Cursor {
     public:
         Cursor(const Shuffle& stage, const Pass& pass)
-            : stage_(stage), input_(stage.input, pass), draws_(stage.seed, pass.number) {}
+            : stage_(stage),
+              input_(stage.input, pass),
+              draws_(stage.seed, stage.reshuffles ? pass.number : 0) {}
 
         bool next(Item& item) {
             buffer_.fill(stage_.buffer_size, [this](Item& place) { return input_.next(place); });
@@ -41,3 +46,10 @@ struct Shuffle {
 };
 
 }  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// Makes `shuffle` permute every pass in the same way.
+inline constexpr detail::pipeline::FixedOrder fixed_order{};
+
+}  // namespace weft::data
