@@ -1,12 +1,14 @@
-// Trains a 784-128-10 network on Fashion-MNIST, or on MNIST, and reports its test accuracy.
+// Trains a 784-128-10 network on Fashion-MNIST, or on MNIST, and reports its test accuracy. It
+// leaves a checkpoint, logs for TensorBoard and pictures of its graph.
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,7 +17,6 @@
 #include <weft/weft.hpp>
 
 #include "support/fashion_mnist.hpp"
-#include "support/progress_bar.hpp"
 
 namespace {
 
@@ -31,66 +32,80 @@ constexpr auto logits = model(x);
 constexpr auto loss = weft::mean(weft::sparse_softmax_cross_entropy(logits, y));
 constexpr auto train = weft::adam(1e-3_w).minimize(loss, step);
 constexpr auto accuracy = weft::mean(weft::cast<float>(weft::argmax<1>(logits) == y));
+constexpr auto metrics = weft::metrics<"loss", "accuracy">(loss, accuracy);
 
-constexpr int epochs = 3;
+struct Folders {
+    fs::path data = example::default_folder;
+    fs::path runs = "runs";
+};
 
-void train_and_test(const fs::path& folder) {
-    auto [images, labels] = example::load_mnist(folder, "train");
-    const example::Examples test = example::load_mnist(folder, "t10k");
-    const std::size_t count = labels.size();
+/// A new folder each time, since `fit` would resume from an old one's checkpoint.
+fs::path new_run(const fs::path& runs) {
+    int number = 1;
+    while (!fs::create_directories(runs / std::to_string(number))) ++number;
+    return runs / std::to_string(number);
+}
+
+void write(const fs::path& path, const std::string& text) {
+    if (!(std::ofstream(path) << text << std::flush))
+        throw weft::FailedPreconditionError("cannot write " + path.string());
+}
+
+void train_and_test(const Folders& folders) {
+    auto [images, labels] = example::load_mnist(folders.data, "train");
+    const example::Examples test = example::load_mnist(folders.data, "t10k");
     const auto batches = weft::data::from_tensor_slices(std::move(images), std::move(labels))
                              .shuffle(10'000)
                              .batch(32)
                              .prefetch(weft::autotune);
 
+    const fs::path run = new_run(folders.runs);
     weft::Session<train> session{{.threads = 1, .seed = 7}};
-    std::cout << std::fixed;
-    for (int epoch = 1; epoch <= epochs; ++epoch) {
-        const std::string title = "epoch " + std::to_string(epoch) + '/' + std::to_string(epochs);
-        const auto start = std::chrono::steady_clock::now();
-        double total_loss = 0;
-        for (example::ProgressBar bar(title, count); auto&& [xs, ys] : batches) {
-            const auto [_, batch_loss] = session.run(train, loss, x = xs, y = ys);
-            total_loss += double{batch_loss} * static_cast<double>(ys.size());
-            bar.advance(ys.size());
-        }
-        const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-        std::cout << title << ": loss " << std::setprecision(4)
-                  << total_loss / static_cast<double>(count) << " in " << std::setprecision(2)
-                  << time.count() << " s\n"
-                  << std::flush;
-    }
+    weft::fit(session, train, weft::list(x, y), metrics, batches,
+              {.epochs = 3, .checkpoints = run, .logs = run / "logs", .log_every = 50});
+    write(run / "graph.dot", weft::graph_of(loss).dot());
+    write(run / "plan.dot", weft::PlanPicture(weft::plan_of(train, loss)).dot());
 
     const float share = session.run(accuracy, x = test.images, y = test.labels);
-    std::cout << "test accuracy: " << std::setprecision(1) << 100 * share << "%\n";
+    std::cout << "\nIn " << run << ", open\n"
+              << "  the checkpoint with  weft::restore(session, \"best.safetensors\")\n"
+              << "  the logs with        tensorboard --logdir logs\n"
+              << "  the pictures with    dot -Tsvg -O graph.dot plan.dot\n\n"
+              << "test accuracy: " << std::fixed << std::setprecision(1) << 100 * share << "%\n";
 }
 
-void print_usage(std::ostream& out) {
-    out << "usage: fashion_mnist [--data DIR]\n"
-           "DIR holds the four IDX files of Fashion-MNIST or MNIST, plain or gzip.\n"
-           "The default is "
-        << example::default_folder << ".\n";
+/// Takes `--name value` and `--name=value`.
+std::optional<Folders> parse(const std::vector<std::string_view>& arguments) {
+    Folders folders;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const std::size_t equals = arguments[i].find('=');
+        const std::string_view name = arguments[i].substr(0, equals);
+        const bool is_joined = equals != std::string_view::npos;
+        if ((name != "--data" && name != "--runs") || (!is_joined && ++i == arguments.size()))
+            return std::nullopt;
+        (name == "--data" ? folders.data : folders.runs) =
+            arguments[i].substr(is_joined ? equals + 1 : 0);
+    }
+    return folders;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
     const std::vector<std::string_view> arguments(argv + 1, argv + argc);
-    constexpr std::string_view joined = "--data=";
-    if (arguments.empty()) {
-        train_and_test(example::default_folder);
-    } else if (arguments.size() == 2 && arguments[0] == "--data") {
-        train_and_test(arguments[1]);
-    } else if (arguments.size() == 1 && arguments[0].starts_with(joined)) {
-        train_and_test(arguments[0].substr(joined.size()));
-    } else if (arguments.size() == 1 && (arguments[0] == "--help" || arguments[0] == "-h")) {
-        print_usage(std::cout);
-    } else {
-        std::cerr << "fashion_mnist: expected --data DIR or no arguments\n";
-        print_usage(std::cerr);
-        return 2;
+    if (const auto folders = parse(arguments)) {
+        train_and_test(*folders);
+        return 0;
     }
-    return 0;
+    const bool wants_help = arguments.back() == "--help" || arguments.back() == "-h";
+    (wants_help ? std::cout : std::cerr)
+        << "usage: fashion_mnist [--data DIR] [--runs DIR]\n"
+           "  --data  holds the four IDX files of Fashion-MNIST or MNIST, plain or gzip\n"
+           "          (default: "
+        << example::default_folder
+        << ")\n"
+           "  --runs  gets a numbered folder for this run's files\n";
+    return wants_help ? 0 : 2;
 } catch (const weft::NotFoundError& error) {
     std::cerr << "fashion_mnist: " << error.what() << "; name the data's folder with --data DIR\n";
     return 1;

@@ -65,6 +65,7 @@
 #include <weft/sync/random_shuffle_queue.hpp>
 #include <weft/sync/thread_pool.hpp>
 #include <weft/train/checkpoint_directory.hpp>
+#include <weft/train/fit.hpp>
 #include <weft/train/graph_picture.hpp>
 #include <weft/train/plan_picture.hpp>
 #include <weft/train/profile.hpp>

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <weft/graph/queue_runner.hpp>
+#include <weft/runtime/components.hpp>
 #include <weft/runtime/run.hpp>
 
 // What a runner's threads do over and over.
@@ -61,13 +62,6 @@ private:
     std::exception_ptr ending_;
 };
 
-template <class Value>
-inline constexpr std::size_t component_count = 1;
-template <class... Components>
-inline constexpr std::size_t component_count<std::tuple<Components...>> = sizeof...(Components);
-template <class First, class Second>
-inline constexpr std::size_t component_count<std::pair<First, Second>> = 2;
-
 template <class TheLayout, class Runner, class Range, class... Fed>
 Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
     using Value = std::ranges::range_value_t<Range>;
@@ -76,15 +70,10 @@ Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
     if constexpr (fits) {
         return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
                 element = std::optional<Value>()](Resources& resources) mutable {
-            const auto feed = [&](const auto&... components) {
-                run_call<TheLayout>(resources, op_of_runner<Runner::id>, (Fed{} = components)...);
-            };
             pass->take(element);
-            if constexpr (sizeof...(Fed) == 1) {
-                feed(*element);
-            } else {
-                std::apply(feed, *element);
-            }
+            with_feeds<Fed...>(*element, [&](const auto&... feeds) {
+                run_call<TheLayout>(resources, op_of_runner<Runner::id>, feeds...);
+            });
         };
     } else {
         return {};

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include <weft/train/evaluate.hpp>
+#include <weft/train/fit_loop.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class Data>
+concept NumbersItsPasses = requires(Data& data) { data.pass(std::uint64_t{}); };
+
+template <class Data>
+std::optional<std::uint64_t> epoch_length(Data& data, const FitOptions& options) {
+    if (options.steps_per_epoch > 0) return static_cast<std::uint64_t>(options.steps_per_epoch);
+    if constexpr (requires { data.cardinality(); }) {
+        if (const auto count = data.cardinality()) return static_cast<std::uint64_t>(*count);
+    } else if constexpr (std::ranges::sized_range<Data>) {
+        return static_cast<std::uint64_t>(std::ranges::size(data));
+    }
+    return std::nullopt;
+}
+
+template <class Data>
+History run_fit(auto& session, auto train, auto inputs, auto measured, Data& data,
+                std::function<Scores()> validate, const FitOptions& options) {
+    if constexpr (decltype(check_inputs<Data>(inputs))::value) {
+        FitLoop loop(session, options, measured.names, epoch_length(data, options),
+                     std::move(validate));
+        const auto step = [&](const auto& batch) {
+            return run_batch(session, inputs, batch, measured.in_training, train);
+        };
+        if constexpr (NumbersItsPasses<Data>) {
+            // A resumed run must see the orders that the first one would have seen.
+            if (!options.checkpoints.empty())
+                return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
+        }
+        return loop.run([&](std::uint64_t) -> Data& { return data; }, step);
+    } else {
+        return {};
+    }
+}
+
+}  // namespace detail
+
+/// Runs `train` on each batch of `data`, a dataset or any other range that can be iterated again.
+/// A batch's components are fed to `inputs`, a placeholder or a list.
+///
+/// Blocks until training ends, and allocates for each epoch but not for each step. Other threads
+/// may use the Session meanwhile. An error passes through, and leaves the last checkpoint whole.
+template <auto... Roots, class Training, class Evaluation, Name... Labels,
+          std::ranges::input_range Data>
+History fit(Session<Roots...>& session, auto train, auto inputs,
+            Metrics<Training, Evaluation, Labels...> measured, Data&& data,
+            const FitOptions& options = {}) {
+    return detail::run_fit(session, train, detail::as_list(inputs), measured, data, {}, options);
+}
+
+/// The same, and evaluates `validation` after each epoch.
+template <auto... Roots, class Training, class Evaluation, Name... Labels,
+          std::ranges::input_range Data, std::ranges::input_range Validation>
+History fit(Session<Roots...>& session, auto train, auto inputs,
+            Metrics<Training, Evaluation, Labels...> measured, Data&& data, Validation&& validation,
+            const FitOptions& options = {}) {
+    const auto validate = [&] {
+        if constexpr (!decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
+            return Scores{};
+        } else if constexpr (detail::NumbersItsPasses<Validation>) {
+            return evaluate(session, inputs, measured, validation.pass(0));
+        } else {
+            return evaluate(session, inputs, measured, validation);
+        }
+    };
+    return detail::run_fit(session, train, detail::as_list(inputs), measured, data, validate,
+                           options);
+}
+
+}  // namespace weft

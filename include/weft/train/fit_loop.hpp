@@ -1,0 +1,209 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <weft/train/checkpoint_directory.hpp>
+#include <weft/train/fit_report.hpp>
+#include <weft/train/fit_state.hpp>
+
+namespace weft::detail {
+
+inline const FitOptions& checked(const FitOptions& options,
+                                 std::span<const std::string_view> names) {
+    const auto require = [](bool holds, const std::string& rule) {
+        if (!holds) throw InvalidArgumentError("weft: fit's " + rule);
+    };
+    require(options.epochs >= 0, "epochs cannot be negative");
+    require(options.steps_per_epoch >= 0, "steps_per_epoch cannot be negative");
+    require(options.patience >= 0, "patience cannot be negative");
+    require(options.min_improvement >= 0, "min_improvement must be 0 or more");
+    require(options.checkpoint_every >= 0, "checkpoint_every cannot be negative");
+    require(options.log_every >= 0, "log_every cannot be negative");
+    require(options.checkpoint_every == 0 || !options.checkpoints.empty(),
+            "checkpoint_every needs a directory in `checkpoints`");
+    require(options.log_every == 0 || !options.logs.empty(),
+            "log_every needs a directory in `logs`");
+    require(!names.empty() || (options.patience == 0 && !options.restore_best),
+            "patience and restore_best need a metric");
+    require(options.monitor.empty() ||
+                std::find(names.begin(), names.end(), options.monitor) != names.end(),
+            "monitor, '" + options.monitor + "', is none of its metrics");
+    return options;
+}
+
+/// The number of the best epoch, or 0. A NaN is never an improvement.
+inline std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
+    std::size_t best = 0;
+    double lowest = 0;
+    for (const Epoch& epoch : epochs) {
+        const Scores& scores = epoch.validation.empty() ? epoch.training : epoch.validation;
+        if (scores.empty()) break;
+        const double value = options.monitor.empty() ? scores.values()[0] : scores[options.monitor];
+        const double cost = options.higher_is_better ? -value : value;
+        if (best == 0 ? !std::isnan(cost) : cost < lowest - options.min_improvement) {
+            best = epoch.number;
+            lowest = cost;
+        }
+    }
+    return best;
+}
+
+/// `fit`, but for the types of the graph and the data.
+template <class TheSession>
+class FitLoop {
+public:
+    /// `validate` is empty without validation data.
+    FitLoop(TheSession& session, const FitOptions& options, std::span<const std::string_view> names,
+            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
+        : session_(session),
+          options_(checked(options, names)),
+          names_(names),
+          validate_(std::move(validate)),
+          metadata_(names, validate_ != nullptr),
+          state_{.tally = {std::vector<double>(names.size())}},
+          report_(options, names, epoch_length) {
+        if (!options.checkpoints.empty()) directory_.emplace(options.checkpoints, options.keep);
+    }
+
+    /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
+    History run(const auto& open, const auto& train) {
+        resume();
+        for (ending_ = natural_ending(); !ending_;) train_on(open(state_.pass), train);
+
+        if (ending_ == History::Ending::no_improvement) {
+            report_.say("no improvement since epoch " + std::to_string(best_));
+        }
+        if (options_.restore_best && best_ > 0 && ending_ != History::Ending::stop_requested) {
+            directory_ ? restore(session_, best_path())
+                       : restore_from_memory(session_, best_bytes_);
+        }
+        return {std::move(state_.epochs), best_, *ending_};
+    }
+
+private:
+    void resume() {
+        const auto restored = directory_ ? directory_->restore_latest(session_) : std::nullopt;
+        if (!restored) return;
+        metadata_.read(restored->metadata, checkpoint::title_of(options_.checkpoints), state_);
+        best_ = best_of(state_.epochs, options_);
+        report_.say("resuming " + checkpoint::title_of(options_.checkpoints) + " after step " +
+                    std::to_string(state_.steps));
+    }
+
+    /// Returns at the end of the pass, or of training.
+    void train_on(auto&& pass, const auto& train) {
+        auto position = std::ranges::begin(pass);
+        const auto end = std::ranges::end(pass);
+        for (std::uint64_t skipped = 0; skipped < state_.steps_in_pass; ++skipped, ++position) {
+            if (position == end) refuse_short_pass(skipped);
+        }
+        for (; !stops() && position != end; ++position) {
+            const auto batch = train(*position);
+            state_.tally.add(batch);
+            finish_step(batch.values);
+            if (ending_) return;
+        }
+        if (ending_) return;
+        if (state_.steps_in_pass == 0) {
+            throw InvalidArgumentError("weft: pass " + std::to_string(state_.pass + 1) +
+                                       " over fit's dataset has no batch");
+        }
+        ++state_.pass;
+        state_.steps_in_pass = 0;
+        if (options_.steps_per_epoch == 0) finish_epoch();
+    }
+
+    bool stops() {
+        if (!options_.stop.stop_requested()) return false;
+        save_checkpoint();
+        ending_ = History::Ending::stop_requested;
+        return true;
+    }
+
+    void finish_step(std::span<const double> batch) {
+        ++state_.steps;
+        ++state_.steps_in_epoch;
+        ++state_.steps_in_pass;
+        report_.after_step(state_, batch);
+        const std::int64_t length = options_.steps_per_epoch;
+        if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
+            finish_epoch();
+        } else if (FitReport::is_multiple(state_.steps, options_.checkpoint_every)) {
+            save_checkpoint();
+        }
+    }
+
+    void finish_epoch() {
+        const Epoch& epoch = state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
+                                                              {names_, state_.tally.means()},
+                                                              validate_ ? validate_() : Scores{}});
+        state_.tally = {std::vector<double>(names_.size())};
+        state_.steps_in_epoch = 0;
+        report_.after_epoch(epoch, state_.steps);
+        if (options_.on_epoch) options_.on_epoch(epoch);
+
+        best_ = best_of(state_.epochs, options_);
+        if (best_ == epoch.number) keep_as_best();
+        save_checkpoint();
+        ending_ = natural_ending();
+    }
+
+    /// Comes before the epoch's checkpoint, so that no checkpoint counts on a file that is missing.
+    void keep_as_best() {
+        if (directory_) {
+            save(session_, best_path());
+        } else if (options_.restore_best) {
+            best_bytes_ = save_to_memory(session_);
+        }
+    }
+
+    void save_checkpoint() const {
+        if (directory_) directory_->save(session_, {.metadata = metadata_.write(state_)});
+    }
+
+    [[nodiscard]] std::optional<History::Ending> natural_ending() const noexcept {
+        const std::size_t done = state_.epochs.size();
+        const std::int64_t patience = options_.patience;
+        if (std::cmp_greater_equal(done, std::int64_t{options_.epochs}))
+            return History::Ending::all_epochs;
+        if (patience > 0 && std::cmp_greater_equal(done - best_, patience))
+            return History::Ending::no_improvement;
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::filesystem::path best_path() const {
+        return options_.checkpoints / "best.safetensors";
+    }
+
+    [[noreturn]] void refuse_short_pass(std::uint64_t length) const {
+        throw FailedPreconditionError("weft: " + checkpoint::title_of(options_.checkpoints) +
+                                      " resumes after batch " +
+                                      std::to_string(state_.steps_in_pass) +
+                                      ", but the dataset has only " + std::to_string(length));
+    }
+
+    TheSession& session_;
+    const FitOptions& options_;
+    std::span<const std::string_view> names_;
+    std::function<Scores()> validate_;
+    FitMetadata metadata_;
+    FitState state_;
+    FitReport report_;
+    std::optional<CheckpointDirectory> directory_;
+    std::size_t best_ = 0;
+    std::vector<std::byte> best_bytes_;
+    std::optional<History::Ending> ending_;
+};
+
+}  // namespace weft::detail
