@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,6 +11,13 @@
 #include <weft/io/utf8.hpp>
 
 namespace weft::detail::files {
+
+/// Whether `text` is digits and nothing else, of a number that `value` can hold.
+bool parse_natural(std::string_view text, std::unsigned_integral auto& value,
+                   int base = 10) noexcept {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+    return error == std::errc{} && end == text.data() + text.size();
+}
 
 /// Reads JSON (RFC 8259) for a caller who knows what comes next. Each member returns whether that
 /// was there; after a `false`, `position` is where it was not. Nothing throws.
@@ -52,8 +60,8 @@ public:
     /// A number without a sign, a fraction or an exponent, below 2^64.
     bool natural(std::uint64_t& value) noexcept {
         skip_space();
-        const char* first = rest_.data();
-        return whole_part() && std::from_chars(first, rest_.data(), value).ec == std::errc{};
+        const std::string_view start = rest_;
+        return whole_part() && parse_natural(start.substr(0, start.size() - rest_.size()), value);
     }
 
     bool null() noexcept { return token("null"); }
@@ -137,9 +145,7 @@ private:
     }
 
     bool code_unit(std::uint32_t& unit) noexcept {
-        if (rest_.size() < 4) return false;
-        const char* last = rest_.data() + 4;
-        if (std::from_chars(rest_.data(), last, unit, 16).ptr != last) return false;
+        if (rest_.size() < 4 || !parse_natural(rest_.substr(0, 4), unit, 16)) return false;
         rest_.remove_prefix(4);
         return true;
     }

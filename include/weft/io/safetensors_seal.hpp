@@ -1,15 +1,14 @@
 #pragma once
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 #include <weft/io/byte_order.hpp>
 #include <weft/io/crc32.hpp>
+#include <weft/io/json_reader.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors.hpp>
 
@@ -25,11 +24,9 @@ inline constexpr std::string_view format_key = "weft.format";
 inline constexpr std::string_view checksum_key = "weft.checksum";
 
 /// The value of a text that holds decimal digits and nothing else.
-inline std::optional<std::uint64_t> decimal(const std::string& text) noexcept {
+inline std::optional<std::uint64_t> decimal(std::string_view text) noexcept {
     std::uint64_t value = 0;
-    const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
-    if (error != std::errc{} || end != last) return std::nullopt;
+    if (!files::parse_natural(text, value)) return std::nullopt;
     return value;
 }
 

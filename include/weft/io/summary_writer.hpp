@@ -71,6 +71,8 @@ public:
     void histogram(std::string_view tag, const detail::summaries::Numbers auto& values,
                    detail::Integer auto step, int buckets = 30) {
         std::vector<double> all;
+        if constexpr (requires { std::size(values); })
+            all.reserve(static_cast<std::size_t>(std::size(values)));
         for (const auto value : values) all.push_back(static_cast<double>(value));
         check_histogram(tag, all, buckets);
         add(tag, detail::summaries::histogram_value(all, static_cast<std::size_t>(buckets)), step);

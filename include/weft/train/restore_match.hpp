@@ -91,7 +91,7 @@ private:
         const EntryRename* rename = rename_to(variable.name);
         const std::string_view name = rename ? std::string_view(rename->from) : variable.name;
         const auto found = contents_.entries.find(name);
-        if (found == contents_.entries.end() || (!rename && is_renamed(name))) {
+        if (found == contents_.entries.end() || (rename == nullptr && is_renamed(name))) {
             add_sorted(report.missing, variable.name);
             return note("variable " + quoted(variable.name) + " has no entry" +
                         (rename ? " " + quoted(name) : ""));
@@ -102,7 +102,8 @@ private:
         Transfer transfer{variable.position, &entry,
                           safetensors::find_conversion(entry.dtype, variable.dtype)};
         if (rename) transfer.axes = rename->axes;
-        if (transfer.conversion && permuted(entry.shape, transfer.axes) == variable.shape()) {
+        if (transfer.conversion != nullptr &&
+            permuted(entry.shape, transfer.axes) == variable.shape()) {
             return transfers.push_back(transfer);
         }
         add_sorted(report.mismatched, variable.name);
