@@ -1,4 +1,4 @@
-// Mistakes with queues, runners and critical sections.
+// Mistakes with queues, runners, critical sections and fit.
 
 #include <utility>
 #include <vector>
@@ -175,5 +175,33 @@ void a_runner_feeds_every_component() {
     session.start_queue_runners(coord, fed_runner.from(std::vector{std::pair(1, 2)}, n));
 #elif CASE == 0
     session.start_queue_runners(coord, fed_runner.from(std::vector{1, 2}, n));
+#endif
+}
+
+void a_metric_is_a_scalar() {
+#if CASE == 17
+    // shows: scalar node
+    [[maybe_unused]] auto named = weft::metrics<"sizes">(weft::iota<3>());
+#elif CASE == 0
+    [[maybe_unused]] auto named = weft::metrics<"size">(weft::mean(weft::iota<3>()));
+#endif
+}
+
+void each_metric_has_a_name() {
+#if CASE == 18
+    // shows: one node for each name
+    [[maybe_unused]] auto named = weft::metrics<"number">(n, count);
+#elif CASE == 0
+    [[maybe_unused]] auto named = weft::metrics<"number", "count">(n, count);
+#endif
+}
+
+void fit_feeds_every_component() {
+#if CASE == 19
+    // shows: one placeholder for each component
+    const std::vector pairs_of_numbers{std::pair(1, 2)};
+    weft::fit(session, increment, n, weft::metrics<"n">(n), pairs_of_numbers, pairs_of_numbers);
+#elif CASE == 0
+    weft::fit(session, increment, n, weft::metrics<"n">(n), std::vector{1, 2});
 #endif
 }

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include <weft/graph/arguments.hpp>
@@ -45,8 +46,8 @@ public:
     [[nodiscard]] std::vector<ProfiledStep> steps() const {
         std::vector<ProfiledStep> all = log_.contents().steps;
         std::erase_if(all, [](const ProfiledStep& step) { return step.runs == 0; });
-        std::stable_sort(all.begin(), all.end(), [](const ProfiledStep& a, const ProfiledStep& b) {
-            return a.total > b.total;
+        std::sort(all.begin(), all.end(), [](const ProfiledStep& a, const ProfiledStep& b) {
+            return std::tie(b.total, a.plan, a.step) < std::tie(a.total, b.plan, b.step);
         });
         return all;
     }

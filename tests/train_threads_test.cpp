@@ -1,0 +1,4 @@
+// fit, evaluate, pictures and profiles.
+
+#include "train/fit.hpp"
+#include "train/pictures.hpp"
