@@ -25,6 +25,8 @@
 #include <weft/graph/section.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
+#include <weft/io/csv.hpp>
+#include <weft/io/csv_dataset.hpp>
 #include <weft/io/idx.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -51,22 +52,17 @@ inline zip::Entry find_array(RawFile& file, std::string_view name) {
     return *found;
 }
 
-inline void check_array_names(const std::filesystem::path& path,
-                              std::vector<std::string_view> names) {
-    const auto refuse = [&](std::string_view name, const std::string& cause) {
+/// Adds `name` to those `taken` in the archive that is about to be written, or throws.
+inline void claim_array_name(const std::filesystem::path& path, const std::string& name,
+                             std::set<std::string>& taken) {
+    const auto refuse = [&](const std::string& cause) {
         throw InvalidArgumentError("weft: \"" + path.string() + "\" cannot be written: the name " +
                                    excerpt(name) + " " + cause);
     };
-    for (const std::string_view name : names) {
-        if (name.size() + npy_suffix.size() > UINT16_MAX) refuse(name, "is too long");
-        // Python would cut the name short at a null character.
-        if (!is_utf8(name) || name.find('\0') != std::string_view::npos) {
-            refuse(name, "is not UTF-8 text");
-        }
-    }
-    std::sort(names.begin(), names.end());
-    const auto repeated = std::adjacent_find(names.begin(), names.end());
-    if (repeated != names.end()) refuse(*repeated, "is given twice");
+    if (name.size() + npy_suffix.size() > UINT16_MAX) refuse("is too long");
+    // Python would cut the name short at a null character.
+    if (!is_utf8(name) || name.find('\0') != std::string::npos) refuse("is not UTF-8 text");
+    if (!taken.insert(name).second) refuse("is given twice");
 }
 
 }  // namespace weft::detail::files
@@ -112,10 +108,8 @@ private:
 /// It appears whole or not at all: after an error, `path` holds what it held before. Blocks until
 /// the file is on the disk, and allocates; thread-safe.
 inline void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
-    std::vector<std::string_view> names;
-    names.reserve(entries.size());
-    for (const NpzEntry& entry : entries) names.emplace_back(entry.name_);
-    detail::files::check_array_names(path, std::move(names));
+    std::set<std::string> names;
+    for (const NpzEntry& entry : entries) detail::files::claim_array_name(path, entry.name_, names);
 
     detail::zip::Writer archive(path);
     for (const NpzEntry& entry : entries) {

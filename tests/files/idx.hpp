@@ -1,4 +1,4 @@
-#include <weft/io/idx.hpp>
+#pragma once
 
 #include <algorithm>
 #include <array>
@@ -6,60 +6,28 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <limits>
 #include <random>
 #include <string>
-#include <system_error>
-#include <type_traits>
 #include <vector>
 
-#include "support/catch.hpp"
+#include <weft/io/idx.hpp>
 
-namespace {
+#include "files/support.hpp"
+#include "support/soak.hpp"
 
-using namespace std::string_literals;
-using weft::DataLossError;
-using weft::dynamic;
-using weft::InvalidArgumentError;
-using weft::Tensor;
+namespace files_test::idx {
+
 using weft::io::read_idx;
-namespace fs = std::filesystem;
-
-/// A file named "sample" in a folder that lasts as long as this object.
-class Sample {
-public:
-    explicit Sample(const std::string& bytes) {
-        std::string pattern = fs::temp_directory_path() / "weft-idx-XXXXXX";
-        REQUIRE(mkdtemp(pattern.data()) != nullptr);
-        folder_ = pattern;
-        std::ofstream(path(), std::ios::binary) << bytes;
-    }
-    Sample(const Sample&) = delete;
-    Sample& operator=(const Sample&) = delete;
-    ~Sample() {
-        std::error_code ignored;
-        fs::remove_all(folder_, ignored);
-    }
-
-    [[nodiscard]] fs::path path() const { return folder_ / "sample"; }
-
-private:
-    fs::path folder_;
-};
 
 template <class T, weft::Dim... Sizes>
 Tensor<T, Sizes...> parse(const std::string& bytes) {
-    return read_idx<T, Sizes...>(Sample(bytes).path());
+    return read_idx<T, Sizes...>(sample(bytes));
 }
 
 template <class Failure, class T, weft::Dim... Sizes>
 void check_refused(const std::string& bytes, const std::string& cause) {
-    const Sample sample(bytes);
-    CHECK_THROWS_MATCHES((read_idx<T, Sizes...>(sample.path())), Failure,
-                         MessageContains(sample.path()) && MessageContains(cause));
+    check_refusal<Failure>(bytes, cause, read_idx<T, Sizes...>);
 }
 
 template <class T>
@@ -69,26 +37,26 @@ std::string big_endian(T value) {
     return {bytes.begin(), bytes.end()};
 }
 
-std::string header(char type_code, const std::vector<std::uint32_t>& sizes) {
+inline std::string header(char type_code, const std::vector<std::uint32_t>& sizes) {
     std::string bytes{0, 0, type_code, static_cast<char>(sizes.size())};
     for (const std::uint32_t size : sizes) bytes += big_endian(size);
     return bytes;
 }
 
-std::string one_double(double value) { return header(0x0e, {1}) + big_endian(value); }
-std::string one_int(std::int32_t value) { return header(0x0c, {1}) + big_endian(value); }
+inline std::string one_double(double value) { return header(0x0e, {1}) + big_endian(value); }
+inline std::string one_int(std::int32_t value) { return header(0x0c, {1}) + big_endian(value); }
 
 /// The bytes 1 to 12 as [2, 2, 3].
-std::string two_images() { return header(0x08, {2, 2, 3}) + "\1\2\3\4\5\6\7\10\11\12\13\14"; }
+inline std::string two_images() {
+    return header(0x08, {2, 2, 3}) + "\1\2\3\4\5\6\7\10\11\12\13\14";
+}
 
-std::string random_bytes(std::size_t count) {
+inline std::string random_bytes(std::size_t count) {
     std::mt19937 random(1);
     std::string bytes(count, '\0');
     for (char& byte : bytes) byte = static_cast<char>(random());
     return bytes;
 }
-
-}  // namespace
 
 TEST_CASE("every IDX element type is read big-endian") {
     using Pair = Tensor<double, 2>;
@@ -159,11 +127,10 @@ TEST_CASE("a file of many blocks is read whole") {
 }
 
 TEST_CASE("a path that is not a file is named") {
-    const Sample sample("");
-    const fs::path folder = sample.path().parent_path();
+    const Folder folder;
     CHECK_THROWS_MATCHES((read_idx<int, dynamic>(folder / "absent")), weft::NotFoundError,
                          MessageContains("absent\" does not exist"));
-    CHECK_THROWS_MATCHES((read_idx<int, dynamic>(folder)), InvalidArgumentError,
+    CHECK_THROWS_MATCHES((read_idx<int, dynamic>(folder.path())), InvalidArgumentError,
                          MessageContains("not a regular file"));
 }
 
@@ -189,26 +156,31 @@ TEST_CASE("declared sizes are checked before anything is allocated") {
                                                         "too short for its declared shape");
 }
 
-#ifdef WEFT_WITH_ZLIB
+TEST_CASE("random IDX arrays are read as they were written") {
+    for (int seed = 0; seed < 50 * soak_factor(); ++seed) {
+        CAPTURE(seed);
+        Dice dice(seed);
+        std::vector<std::uint32_t> sizes(1 + dice.below(4));
+        std::size_t count = 1;
+        for (std::uint32_t& size : sizes) count *= size = static_cast<std::uint32_t>(dice.below(6));
 
-namespace {
-
-std::string gzip(std::string bytes) {
-    z_stream stream{};
-    REQUIRE(deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 9,
-                         Z_DEFAULT_STRATEGY) == Z_OK);
-    std::string packed(deflateBound(&stream, bytes.size()), '\0');
-    stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
-    stream.avail_in = static_cast<uInt>(bytes.size());
-    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-    stream.avail_out = static_cast<uInt>(packed.size());
-    REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
-    packed.resize(stream.total_out);
-    deflateEnd(&stream);
-    return packed;
+        const char code = dice.among({'\x0b', '\x0c', '\x0d', '\x0e'});
+        std::string file = header(code, sizes);
+        std::vector<int> values(count);
+        for (int& value : values) {
+            value = static_cast<int>(dice.below(65536)) - 32768;
+            if (code == 0x0b) file += big_endian(static_cast<std::int16_t>(value));
+            if (code == 0x0c) file += big_endian(value);
+            if (code == 0x0d) file += big_endian(static_cast<float>(value));
+            if (code == 0x0e) file += big_endian(static_cast<double>(value));
+        }
+        const auto read = parse<int, dynamic, dynamic>(file);
+        CHECK(read.extent(0) == sizes[0]);
+        CHECK(std::vector(read.begin(), read.end()) == values);
+    }
 }
 
-}  // namespace
+#ifdef WEFT_WITH_ZLIB
 
 TEST_CASE("gzip is told by content, and may be split into members anywhere") {
     const std::string file = two_images();
@@ -219,10 +191,9 @@ TEST_CASE("gzip is told by content, and may be split into members anywhere") {
               expected);
     }
 
-    const Sample plain(file);
-    const fs::path misnamed = plain.path().concat(".gz");
-    fs::rename(plain.path(), misnamed);
-    CHECK(read_idx<int, dynamic, 6>(misnamed) == expected);
+    const Folder folder;
+    write_file(folder / "plain.gz", file);
+    CHECK(read_idx<int, dynamic, 6>(folder / "plain.gz") == expected);
 }
 
 TEST_CASE("large gzip files are read, however well they compress") {
@@ -254,10 +225,8 @@ TEST_CASE("no flipped bit of a gzip file changes what is read") {
     const auto expected = parse<int, dynamic, 6>(packed);
     for (std::size_t bit = 0; bit < 8 * packed.size(); ++bit) {
         CAPTURE(bit);
-        std::string damaged = packed;
-        damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));
         try {
-            const auto values = parse<int, dynamic, 6>(damaged);
+            const auto values = parse<int, dynamic, 6>(with_bit_flipped(packed, bit));
             CHECK(values == expected);
         } catch (const DataLossError& error) {
             CHECK_THAT(error, MessageContains("sample"));
@@ -272,3 +241,5 @@ TEST_CASE("without zlib, a gzip file says how to enable it") {
 }
 
 #endif
+
+}  // namespace files_test::idx

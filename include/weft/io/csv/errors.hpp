@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <weft/core/errors.hpp>
+#include <weft/io/csv/file.hpp>
+
+namespace weft::detail::csv {
+
+/// Throws an error that names the file. `cause` continues the sentence.
+[[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
+    throw InvalidArgumentError("weft: \"" + file.path.string() + "\" " + cause);
+}
+
+inline std::string line_text(std::size_t line) { return "line " + std::to_string(line); }
+
+/// A character as C++ spells it, for advice that can be pasted.
+inline std::string literal(char character) {
+    return character == '\t' ? "'\\t'" : std::string{'\'', character, '\''};
+}
+
+inline constexpr const char* encoding_advice =
+    "save the file as UTF-8, or set .encoding, such as to TextEncoding::windows_1252";
+
+}  // namespace weft::detail::csv

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace weft::io {
+
+enum class TextEncoding {
+    detect,  ///< UTF-16 if one of the first two bytes is zero, else UTF-8.
+    utf8,
+    utf16_le,
+    utf16_be,
+    windows_1252,  ///< What Excel's plain "CSV" is in western Europe and the Americas; Latin-1 too.
+};
+
+}  // namespace weft::io
