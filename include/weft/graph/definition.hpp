@@ -116,7 +116,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .input_count = sizeof...(Operand) + sizeof...(Control),
     };
 
-    static_assert(sizeof(Registration<id, Definition>) > 0);
+    static_assert(alignof(Registration<id, Definition>) > 0);
 };
 
 /// Forces the record while its inputs' records are at hand. Left until a plan needs it, GCC would

@@ -76,6 +76,14 @@ private:
         }
     }
 
+    constexpr int feed_for(const Record* node) const noexcept {
+        for (int feed = 0; feed < fed_count; ++feed) {
+            const Hash fed = entries.at[feed].node->id;
+            if (fed == node->id || fed == node->origin) return feed;
+        }
+        return none;
+    }
+
     constexpr void walk(std::initializer_list<const Record*> root_nodes) {
         entries.size = fed_count;
         inputs.size = 0;
@@ -86,10 +94,8 @@ private:
         Scratch<int>& finished = roots;
 
         const auto enter = [&](const Record* node, bool feedable) {
-            for (int feed = 0; feedable && feed < fed_count; ++feed) {
-                const Hash fed = entries.at[feed].node->id;
-                if (fed == node->id || fed == node->origin) return finished.push(feed);
-            }
+            if (const int feed = feedable ? feed_for(node) : none; feed != none)
+                return finished.push(feed);
             if (const int placed = node->is_effect ? placed_index_.find(node->id) : none;
                 placed != none && rows.find(placed_.at[placed]->id) != in_progress) {
                 node = placed_.at[placed];

@@ -22,7 +22,7 @@ using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
 
 template <class Rule, class Flat, std::size_t... Row>
 constexpr auto rebuild_in_order(std::index_sequence<Row...>) noexcept {
-    return all_of({(sizeof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
+    return all_of({(alignof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
 }
 
 /// Rebuilds the graph beneath `Root`. Inputs go first, so a rule that asks for them finds them

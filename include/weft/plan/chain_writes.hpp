@@ -64,6 +64,22 @@ constexpr int number_contested_writes(const Table<N>& table, Scratch<int>& bit_o
     return count;
 }
 
+/// Makes each last write its variable's new value, and that of a fetch of the variable itself.
+template <std::size_t N>
+constexpr void commit_last_writes(Table<N>& table) noexcept {
+    for (int v = 0; v < table.variables.size; ++v) {
+        const int last = table.variables.at[v].after;
+        if (last != none) table.rows.at[last].commits = v;
+    }
+    for (int r = table.first_fetch; r < table.first_export; ++r) {
+        Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
+        if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
+            const int last = table.variables.at[source.slot].after;
+            if (last != none) fetched.row = last;
+        }
+    }
+}
+
 /// Turns a call into a pure function from the variables' old values to their new ones. Each write
 /// takes the previous write's result, a read beneath `after` takes the last one before it, and a
 /// variable fetched by itself takes the last of all. Every other operand keeps the old value.
@@ -104,17 +120,7 @@ constexpr Table<N> chain_writes(Table<N> table) {
         variable.after = r;
     }
 
-    for (int v = 0; v < table.variables.size; ++v) {
-        const int last = table.variables.at[v].after;
-        if (last != none) table.rows.at[last].commits = v;
-    }
-    for (int r = table.first_fetch; r < table.first_export; ++r) {
-        Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
-        if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
-            const int last = table.variables.at[source.slot].after;
-            if (last != none) fetched.row = last;
-        }
-    }
+    commit_last_writes(table);
     return table;
 }
 

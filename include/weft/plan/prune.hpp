@@ -7,6 +7,16 @@
 
 namespace weft::detail {
 
+template <std::size_t N>
+constexpr void report_missing_feeds(Table<N>& table) noexcept {
+    for (int r = 0; r < table.rows.size; ++r) {
+        const Row& row = table.rows.at[r];
+        if (row.is_live && row.role == Role::placeholder) {
+            table.report(Problem::Kind::missing_feed, row.node->id);
+        }
+    }
+}
+
 /// Marks the rows that the fetches and the effects beneath them need.
 template <std::size_t N>
 constexpr Table<N> prune(Table<N> table) {
@@ -33,12 +43,7 @@ constexpr Table<N> prune(Table<N> table) {
         }
     }
 
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (row.is_live && row.role == Role::placeholder) {
-            table.report(Problem::Kind::missing_feed, row.node->id);
-        }
-    }
+    report_missing_feeds(table);
     return table;
 }
 

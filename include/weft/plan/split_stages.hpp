@@ -127,23 +127,31 @@ private:
         if (is_computed_row(r)) staging.rows[r].stage = before_both(staging.rows[r].stage, stage);
     }
 
-    /// Operands see a variable as it was before the call's own writes. A stage that may run after
-    /// one of them takes a copy, which is made before it.
-    constexpr void save_old_value(int variable) noexcept {
+    struct Users {
         Mask readers = 0;
         Mask writers = 0;
-        if (staging.stages.size == 1) return;
+    };
+
+    constexpr Users stages_using(int variable) const noexcept {
+        Users users;
         for (int r = variable + 1; r < Graph::size; ++r) {
             const Role role = graph_.role(r);
             const int stage = staging.rows[r].stage;
             if (stage == none || is_leaf(role)) continue;
             for (int i = 0; i < graph_.entries[r].node->operand_count; ++i) {
                 if (graph_.input(r, i) != variable) continue;
-                if (i > 0 || !names_a_variable(role)) readers |= bit(stage);
-                if (i == 0 && is_write(role)) writers |= bit(stage);
+                if (i > 0 || !names_a_variable(role)) users.readers |= bit(stage);
+                if (i == 0 && is_write(role)) users.writers |= bit(stage);
             }
         }
+        return users;
+    }
 
+    /// Operands see a variable as it was before the call's own writes. A stage that may run after
+    /// one of them takes a copy, which is made before it.
+    constexpr void save_old_value(int variable) noexcept {
+        if (staging.stages.size == 1) return;
+        const auto [readers, writers] = stages_using(variable);
         StagedRow& row = staging.rows[variable];
         Mask later = 0;
         for (const int reader : members(readers)) {

@@ -30,6 +30,7 @@ template <class Data>
 History run_fit(auto& session, auto train, auto inputs, auto measured, Data& data,
                 std::function<Scores()> validate, const FitOptions& options) {
     if constexpr (decltype(check_inputs<Data>(inputs))::value) {
+        check_fit_options(options, measured.names);
         FitLoop loop(session, options, measured.names, epoch_length(data, options),
                      std::move(validate));
         const auto step = [&](const auto& batch) {

@@ -19,8 +19,7 @@
 
 namespace weft::detail {
 
-inline const FitOptions& checked(const FitOptions& options,
-                                 std::span<const std::string_view> names) {
+inline void check_fit_options(const FitOptions& options, std::span<const std::string_view> names) {
     const auto require = [](bool holds, const std::string& rule) {
         if (!holds) throw InvalidArgumentError("weft: fit's " + rule);
     };
@@ -39,7 +38,6 @@ inline const FitOptions& checked(const FitOptions& options,
     require(options.monitor.empty() ||
                 std::find(names.begin(), names.end(), options.monitor) != names.end(),
             "monitor, '" + options.monitor + "', is none of its metrics");
-    return options;
 }
 
 /// The number of the best epoch, or 0. A NaN is never an improvement.
@@ -67,7 +65,7 @@ public:
     FitLoop(TheSession& session, const FitOptions& options, std::span<const std::string_view> names,
             std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
         : session_(session),
-          options_(checked(options, names)),
+          options_(options),
           names_(names),
           validate_(std::move(validate)),
           metadata_(names, validate_ != nullptr),

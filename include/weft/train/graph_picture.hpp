@@ -21,13 +21,16 @@ class GraphPicture {
 public:
     template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
     constexpr explicit GraphPicture(const detail::FlatGraph<Entries, Inputs, Roots>& graph) noexcept
-        : entries_(graph.entries, Entries), inputs_(graph.inputs), roots_(graph.roots, Roots) {}
+        : entries_(graph.entries),
+          size_(Entries),
+          inputs_(graph.inputs),
+          roots_(graph.roots, Roots) {}
 
     /// A line for each node, after those of its inputs: `%2 = add(%0, %1): float[batch]`.
     [[nodiscard]] std::string text() const {
         using namespace detail::pictures;
         std::string lines;
-        for (int row = 0; row < size(); ++row) {
+        for (int row = 0; row < size_; ++row) {
             std::vector<std::string> operands;
             std::vector<std::string> earlier;
             for_each_input(row, [&](int input, bool is_operand) {
@@ -47,7 +50,7 @@ public:
         using namespace detail::pictures;
         const auto id = [](int row) { return 'n' + std::to_string(row); };
         DotWriter dot;
-        for (int row = 0; row < size(); ++row) {
+        for (int row = 0; row < size_; ++row) {
             const std::string type = type_of(node(row));
             dot.node(id(row), caption_of(node(row)) + (type.empty() ? "" : '\n' + type),
                      std::string(style_of(node(row))) + (is_fetched(row) ? " peripheries=2" : ""));
@@ -71,22 +74,20 @@ private:
         return record.is_effect || is_declaration(record.role) ? "fillcolor=wheat" : "";
     }
 
-    [[nodiscard]] int size() const noexcept { return static_cast<int>(entries_.size()); }
-    [[nodiscard]] const detail::Record& node(int row) const noexcept {
-        return *entries_.data()[row].node;
-    }
+    [[nodiscard]] const detail::Record& node(int row) const noexcept { return *entries_[row].node; }
     [[nodiscard]] bool is_fetched(int row) const noexcept {
         return std::find(roots_.begin(), roots_.end(), row) != roots_.end();
     }
 
     template <class Visit>
     void for_each_input(int row, const Visit& visit) const {
-        const detail::Entry& entry = entries_.data()[row];
+        const detail::Entry& entry = entries_[row];
         for (int i = 0; i < entry.input_count; ++i)
             visit(inputs_[entry.first_input + i], i < entry.node->operand_count);
     }
 
-    std::span<const detail::Entry> entries_;
+    const detail::Entry* entries_;
+    int size_;
     const int* inputs_;
     std::span<const int> roots_;
 };

@@ -93,7 +93,9 @@ private:
         return text + " bytes";
     }
 
-    [[nodiscard]] const Row& row(int r) const noexcept { return rows_.data()[r]; }
+    [[nodiscard]] const Row& row(int r) const noexcept {
+        return rows_[static_cast<std::size_t>(r)];
+    }
 
     [[nodiscard]] StepSummary summary_of(const Step& step) const {
         StepSummary summary;
@@ -121,7 +123,9 @@ private:
     }
 
     [[nodiscard]] std::string place_of(const Row& holder) const {
-        const auto variable = [&](int v) { return caption_of(*variables_.data()[v].node); };
+        const auto variable = [&](int v) {
+            return caption_of(*variables_[static_cast<std::size_t>(v)].node);
+        };
         if (holder.place == Place::variable) return variable(holder.slot);
         if (holder.place == Place::result) return "result " + std::to_string(holder.slot);
         if (holder.place != Place::buffer) return caption_of(*holder.node);
