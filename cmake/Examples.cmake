@@ -14,5 +14,7 @@ foreach(output IN LISTS outputs)
     add_test(NAME examples.${name} COMMAND Python3::Interpreter
         "${PROJECT_SOURCE_DIR}/tests/examples/run.py" $<TARGET_FILE:${name}> "${output}")
     set_tests_properties(examples.${name} PROPERTIES LABELS examples)
+    # Some train a real model, which takes minutes in a debug build.
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Debug>:-O2>)
     add_dependencies(checked_examples ${name})
 endforeach()

@@ -101,7 +101,7 @@ TEST_CASE("a deep model reuses two buffers") {
 TEST_CASE("the passes run at run time too, and put each step after what it needs") {
     namespace d = weft::detail;
     using Flat = d::Flattened<d::Ids<decltype(weft::adam().minimize(loss))::id>>;
-    auto table = d::lower(Flat::graph, 0, d::Initializers::skip);
+    auto table = d::lower(Flat::graph, d::Initializers::skip);
     table = d::place(d::prune(d::simplify(d::chain_writes(table))));
     table = d::allocate(d::schedule(d::fuse(table)));
     REQUIRE(table.steps.size > 10);

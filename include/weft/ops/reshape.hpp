@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include <weft/graph/scratch.hpp>
 #include <weft/ops/elementwise.hpp>
 #include <weft/ops/extent.hpp>
 

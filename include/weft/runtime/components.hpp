@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-template <class Value>
+template <class Drawn>
 inline constexpr std::size_t component_count = 1;
 template <class... Components>
 inline constexpr std::size_t component_count<std::tuple<Components...>> = sizeof...(Components);
@@ -16,8 +16,8 @@ template <class First, class Second>
 inline constexpr std::size_t component_count<std::pair<First, Second>> = 2;
 
 /// `call(feeds...)`, with each of the element's components fed to its node.
-template <class... Nodes, class Value>
-decltype(auto) with_feeds(const Value& element, const auto& call) {
+template <class... Nodes, class Drawn>
+decltype(auto) with_feeds(const Drawn& element, const auto& call) {
     const auto feed = [&](const auto&... components) { return call((Nodes{} = components)...); };
     if constexpr (requires { std::get<0>(element); } && !requires { element.begin(); }) {
         return std::apply(feed, element);

@@ -31,12 +31,12 @@ inline constexpr auto op_of_runner = get<1>(typename DefinitionOf<Runner>::Contr
 template <class Range>
 class SharedPass {
 public:
-    using Value = std::ranges::range_value_t<Range>;
+    using Drawn = std::ranges::range_value_t<Range>;
 
     explicit SharedPass(Range range) : range_(std::move(range)) {}
 
     /// The iterator advances only on demand, so an element never waits for the one after it.
-    void take(std::optional<Value>& element) {
+    void take(std::optional<Drawn>& element) {
         const std::lock_guard guard(mutex_);
         if (ending_) std::rethrow_exception(ending_);
         try {
@@ -64,12 +64,12 @@ private:
 
 template <class TheLayout, class Runner, class Range, class... Fed>
 Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
-    using Value = std::ranges::range_value_t<Range>;
-    constexpr bool fits = component_count<Value> == sizeof...(Fed);
+    using Drawn = std::ranges::range_value_t<Range>;
+    constexpr bool fits = component_count<Drawn> == sizeof...(Fed);
     static_assert(fits, "weft: a runner's dataset needs one node to feed for each component");
     if constexpr (fits) {
         return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
-                element = std::optional<Value>()](Resources& resources) mutable {
+                element = std::optional<Drawn>()](Resources& resources) mutable {
             pass->take(element);
             with_feeds<Fed...>(*element, [&](const auto&... feeds) {
                 run_call<TheLayout>(resources, op_of_runner<Runner::id>, feeds...);
