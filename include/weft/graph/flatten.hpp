@@ -84,6 +84,11 @@ private:
         return none;
     }
 
+    constexpr int followed_inputs(const Record* node) const noexcept {
+        const bool is_leaf = node->role == Role::variable && initializers_ == Initializers::skip;
+        return is_leaf ? 0 : node->input_count;
+    }
+
     constexpr void walk(std::initializer_list<const Record*> root_nodes) {
         entries.size = fed_count;
         inputs.size = 0;
@@ -94,7 +99,7 @@ private:
         Scratch<int>& finished = roots;
 
         const auto enter = [&](const Record* node, bool feedable) {
-            if (const int feed = feedable ? feed_for(node) : none; feed != none)
+            if (const int feed = feed_for(node); feedable && feed != none)
                 return finished.push(feed);
             if (const int placed = node->is_effect ? placed_index_.find(node->id) : none;
                 placed != none && rows.find(placed_.at[placed]->id) != in_progress) {
@@ -111,9 +116,7 @@ private:
             while (path.size > 0) {
                 const Record* node = path.at[path.size - 1].node;
                 const int next = path.at[path.size - 1].next_input++;
-                const bool is_leaf =
-                    node->role == Role::variable && initializers_ == Initializers::skip;
-                const int count = is_leaf ? 0 : node->input_count;
+                const int count = followed_inputs(node);
                 if (next < count) {
                     enter(node->inputs[next], next > 0 || !names_a_variable(node->role));
                     continue;

@@ -30,6 +30,13 @@ public:
         return (bits_.at[row * words_ + bit / 64] & mask(bit)) != 0;
     }
 
+    /// The first that precedes `row`, in a chain of writes from `write` back.
+    [[nodiscard]] constexpr int last_before(int row, int write,
+                                            const Scratch<int>& previous) const noexcept {
+        while (write != none && !precedes(write, row)) write = previous.at[write];
+        return write;
+    }
+
 private:
     static constexpr std::uint64_t mask(int bit) noexcept {
         return std::uint64_t{1} << static_cast<unsigned>(bit % 64);
@@ -97,9 +104,8 @@ constexpr Table<N> chain_writes(Table<N> table) {
         Edge& latest = table.edges.at[row.first_edge];
 
         if (row.role == Role::read) {
-            int write = variable.after;
-            while (write != none && !order.precedes(write, r)) write = previous.at[write];
-            if (write != none) latest.row = write;
+            if (const int write = order.last_before(r, variable.after, previous); write != none)
+                latest.row = write;
             row.role = Role::view;
             continue;
         }
@@ -114,8 +120,9 @@ constexpr Table<N> chain_writes(Table<N> table) {
             }
         }
         if (variable.after != none) latest.row = variable.after;
-        if (row.role == Role::assign) latest.use = Use::nothing;
-        row.role = row.role == Role::assign ? Role::copy : Role::elementwise;
+        const bool replaces = row.role == Role::assign;
+        if (replaces) latest.use = Use::nothing;
+        row.role = replaces ? Role::copy : Role::elementwise;
         previous.at[r] = variable.after;
         variable.after = r;
     }

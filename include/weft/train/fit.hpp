@@ -41,7 +41,7 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
             if (!options.checkpoints.empty())
                 return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
         }
-        return loop.run([&](std::uint64_t) -> Data& { return data; }, step);
+        return loop.run([&](std::uint64_t) { return std::ranges::ref_view(data); }, step);
     } else {
         return {};
     }
