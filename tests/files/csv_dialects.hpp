@@ -71,6 +71,9 @@ TEST_CASE("a missing column is named beside the header") {
     check_refused("Prices\nx;y\n1,5,0;2\n", R"(has no column "a": line 2 has "x", "y")");
     check_refused("1,2\n3,4\n", "set .header_line, .names or .delimiter");
     check_refused("\"a,b\n", "line 1 has a stray quote");
+    check_refused("\"a\"x,b\n1,2\n", "line 1 has a stray quote");
+    CHECK_THROWS_MATCHES(values("\"x\",\"y\"\n1,2\n"), InvalidArgumentError,
+                         !MessageContains("quote"));
     check_refused("\n \n", "is empty");
     check_refused("PK\3\4", "save it as CSV");
     check_refused("\xff\xfe\0\0"s, "UTF-32");

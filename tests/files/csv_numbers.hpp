@@ -17,15 +17,20 @@ TEST_CASE("numbers are read as people write them") {
     CHECK(values("a;b\n1,5;x\n1.234,5;x\n1\u202f234,5;x\n-2,5e2;x\n3;x\n") ==
           std::vector<double>{1.5, 1234.5, 1234.5, -250, 3});
     CHECK(values("a,b\n\"1,5\",x\n") == std::vector{1.5});
-    CHECK(std::isnan(values("a\nNaN\n").at(0)));
     CHECK(std::isinf(values("a\n-Infinity\n").at(0)));
+}
+
+TEST_CASE("NaN is an empty cell, but only where a number is wanted") {
+    check_refused("a\nNaN\n", R"("NaN" has no value)");
+    CHECK(read_csv(sample("a\n-nan\n"), column<double>("a").or_default(7))[0] == 7);
+    CHECK(outcomes("a,b\nNan,x\n") == Texts{"Nan|x"});
 }
 
 TEST_CASE("what is not quite a number is refused") {
     const std::string cell = GENERATE("1.2.3", "12,34,567", "1 23", "1,234 567.0", "1e", "e5", "-",
                                       "+-1", "5%", "$5", "(3)", "3-", "0x10", "2024-01-31", "NA");
     check_refused("a;b\n" + cell + ";x\n",
-                  "line 2, column 1 (\"a\"): \"" + cell + "\" is not a number");
+                  R"(line 2, column 1 ("a"): ")" + cell + "\" is not a number");
 }
 
 TEST_CASE("a mark that may group thousands is never guessed") {
@@ -56,7 +61,7 @@ TEST_CASE("an integer column takes whole numbers exactly, however they are spell
     check_refused<std::int64_t>("a\n1.0000000000000000001\n", "does not fit int64");
     check_refused<std::int64_t>("a\n9223372036854775808\n", "does not fit int64");
     check_refused<std::int64_t>("a\n1e99999999999\n", "does not fit int64");
-    check_refused<std::int64_t>("a\nnan\n", "is not a number");
+    check_refused<std::int64_t>("a\ninf\n", "is not a number");
     check_refused<std::uint8_t>("a\n256\n", "does not fit uint8");
     check_refused<std::uint8_t>("a\n-1\n", "does not fit uint8");
 }

@@ -117,8 +117,7 @@ TEST_CASE("random numbers read the same with either mark and any grouping") {
         CAPTURE(seed);
         Dice dice(seed);
         const char mark = dice.among({'.', ','});
-        const std::string group =
-            dice.among<std::string>({"", " ", "\u00a0", mark == '.' ? "," : "."});
+        const auto group = dice.among<std::string>({"", " ", "\u00a0", mark == '.' ? "," : "."});
         std::string file = "a;b\n";
         std::vector<double> expected;
         for (int row = 0; row < 20; ++row) {

@@ -81,9 +81,9 @@ TEST_CASE("a wide row of features may be moved from") {
         header += names.emplace_back("pixel" + std::to_string(i)) + ',';
         line += std::to_string(i) + ',';
     }
+    const std::string file = header + '\n' + line + '\n' + line;
     std::vector<Tensor<float, width>> kept;
-    for (auto& pixels :
-         csv_rows(sample(header + '\n' + line + '\n' + line), columns<float, width>(names))) {
+    for (auto& pixels : csv_rows(sample(file), columns<float, width>(names))) {
         kept.push_back(std::move(pixels));
     }
     REQUIRE(kept.size() == 2);
@@ -113,16 +113,17 @@ TEST_CASE("a steady pass over CSV allocates nothing") {
     for (int row = 0; row < 20'000; ++row) file += "\"apple\",7,7.25\r\n";
     auto row = csv_rows(sample(file), sizes(), kind()).begin();
     while (row.line() < 10'000) ++row;
-    CHECK(allocations_in([&] {
-              while (row != std::default_sentinel) ++row;
-          }) == 0);
+    const auto read_on = [&] {
+        while (row != std::default_sentinel) ++row;
+    };
+    CHECK(allocations_in(read_on) == 0);
 }
 
 TEST_CASE("from_csv is a dataset whose errors keep their positions") {
     const auto rows =
         weft::data::from_csv(sample(fruit + "pear,x,1\napple,2,3\n"), sizes(), kind());
     std::vector<int> labels;
-    for (auto row = rows.begin(); row != rows.end(); ++row) {
+    for (auto row = rows.begin(); row != std::default_sentinel; ++row) {
         try {
             labels.push_back(std::get<1>(*row));
         } catch (const InvalidArgumentError&) {

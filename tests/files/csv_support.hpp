@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,7 @@ inline Texts outcomes(const std::string& bytes, const CsvOptions& options = {},
     const auto rows = csv_rows({path, options}, column<std::string>(a).or_default(""),
                                column<std::string>(b).or_default(""));
     Texts all;
-    for (auto row = rows.begin(); row != rows.end(); ++row) {
+    for (auto row = rows.begin(); row != std::default_sentinel; ++row) {
         try {
             all.push_back(std::get<0>(*row) + '|' + std::get<1>(*row));
         } catch (const InvalidArgumentError& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -123,29 +124,34 @@ TEST_CASE("a .npy file cut anywhere, or extended, is refused") {
     check_refused<DataLossError>(file + file, "trailing bytes");
 }
 
+using Cube = Tensor<int, dynamic, dynamic, dynamic>;
+
+/// The elements as 16-bit numbers, with the first index running fastest.
+inline std::string fortran_file_of(const Cube& cube, bool big_endian) {
+    std::string elements;
+    for (std::size_t k = 0; k < cube.extent(2); ++k) {
+        for (std::size_t j = 0; j < cube.extent(1); ++j) {
+            for (std::size_t i = 0; i < cube.extent(0); ++i) {
+                const auto high = static_cast<char>(cube(i, j, k) / 256);
+                const auto low = static_cast<char>(cube(i, j, k) % 256);
+                elements += big_endian ? std::string{high, low} : std::string{low, high};
+            }
+        }
+    }
+    std::string shape = "(";
+    for (const int axis : {0, 1, 2}) shape += std::to_string(cube.extent(axis)) + ",";
+    return file_of(big_endian ? ">u2" : "<u2", shape + ")", elements, true);
+}
+
 TEST_CASE("random .npy arrays in Fortran order land at their indices") {
     for (int seed = 0; seed < 20 * soak_factor(); ++seed) {
         CAPTURE(seed);
         Dice dice(seed);
-        const std::size_t limit = seed == 0 ? 1 : 7;
         const std::size_t least = seed == 0 ? 27 : 0;  // More than one block, once.
-        Tensor<int, dynamic, dynamic, dynamic> expected(
-            least + dice.below(limit), least + dice.below(limit), least + dice.below(limit));
-        const bool big_endian = dice.coin();
-
-        std::string elements;
-        for (std::size_t k = 0; k < expected.extent(2); ++k) {
-            for (std::size_t j = 0; j < expected.extent(1); ++j) {
-                for (std::size_t i = 0; i < expected.extent(0); ++i) {
-                    const int value = expected(i, j, k) = static_cast<int>(dice.below(65536));
-                    elements += static_cast<char>(big_endian ? value / 256 : value % 256);
-                    elements += static_cast<char>(big_endian ? value % 256 : value / 256);
-                }
-            }
-        }
-        std::string shape = "(";
-        for (const int axis : {0, 1, 2}) shape += std::to_string(expected.extent(axis)) + ",";
-        const std::string file = file_of(big_endian ? ">u2" : "<u2", shape + ")", elements, true);
+        const std::array sizes{least + dice.below(7), least + dice.below(7), least + dice.below(7)};
+        Cube expected(sizes[0], sizes[1], sizes[2]);
+        for (int& value : expected) value = static_cast<int>(dice.below(65536));
+        const std::string file = fortran_file_of(expected, dice.coin());
         CHECK(read_npy<int, dynamic, dynamic, dynamic>(sample(file)) == expected);
     }
 }

@@ -68,8 +68,9 @@ TEST_CASE("an error about a .npz file names the array too") {
 
 TEST_CASE("a damaged or unusual archive is refused") {
     const std::string bytes = archive("stored");
-    const auto check = [](auto failure, const std::string& file, const std::string& cause) {
-        check_refusal<decltype(failure)>(file, cause, read_images);
+    const auto check = []<class Failure>(const Failure&, const std::string& file,
+                                         const std::string& cause) {
+        check_refusal<Failure>(file, cause, read_images);
     };
     const DataLossError loss("");
     const InvalidArgumentError invalid("");

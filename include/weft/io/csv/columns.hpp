@@ -58,7 +58,7 @@ public:
 
     void read(Table& table, std::size_t& next_field, T& value) const {
         const std::size_t field = next_field++;
-        if (table.is_missing(field)) {
+        if (Element<T> ? table.is_missing_number(field) : table.is_missing(field)) {
             value = default_for(table, field, default_);
         } else if constexpr (Element<T>) {
             value = table.number<T>(field);
@@ -155,8 +155,8 @@ private:
 
 namespace weft::io {
 
-// These only describe columns: they allocate, but open no file. An empty cell is an error unless
-// `.or_default(value)` is added.
+// These only describe columns: they allocate, but open no file. An empty cell, or "NaN" for a
+// number, is an error unless `.or_default(value)` is added.
 
 /// One column, as a number, a `bool` or a `std::string`: `column<float>("age").or_default(30)`.
 template <class T>

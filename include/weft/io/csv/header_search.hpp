@@ -50,6 +50,8 @@ private:
         std::size_t line = 0;
         std::vector<std::string> cells{};
         std::vector<std::string> lacking{};
+        std::optional<std::size_t>
+            flaw_above{};  ///< A line that may have been meant as the header.
 
         /// The least of these is shown in the error. A title has one cell, and data comes late.
         [[nodiscard]] auto distance() const noexcept {
@@ -61,12 +63,15 @@ private:
     void search(char delimiter) {
         const bool row_is_known = file_.options.header_line || !given_names_.empty();
         RecordReader records(file_, delimiter, file_.options.header_line.value_or(1));
+        std::optional<std::size_t> flawed_line;
         for (std::size_t row = 0; row < (row_is_known ? 1 : sampled_rows); ++row) {
             const Record* record = records.next();
             if (record == nullptr || (found_ && record->line > found_->line)) return;
             if (record->flaw != Flaw::none) {
-                if (!flawed_line_) flawed_line_ = record->line;
+                if (!flawed_line) flawed_line = record->line;
+                if (!first_flaw_) first_flaw_ = record->line;
             } else if (std::optional<Miss> miss = compare(*record)) {
+                miss->flaw_above = flawed_line;
                 if (!closest_ || miss->distance() < closest_->distance())
                     closest_ = std::move(miss);
             } else {
@@ -102,13 +107,12 @@ private:
     }
 
     [[nodiscard]] std::string failure() const {
-        const std::string flaw = line_text(flawed_line_.value_or(0)) +
-                                 " has a stray quote, or is longer than .max_row_bytes";
+        const std::string flaw = " has a stray quote, or is longer than .max_row_bytes";
         if (closest_) {
-            const bool flaw_is_above = flawed_line_ && *flawed_line_ <= closest_->line;
-            return describe(*closest_) + (flaw_is_above ? "; " + flaw : "");
+            const auto& above = closest_->flaw_above;
+            return describe(*closest_) + (above ? "; " + line_text(*above) + flaw : "");
         }
-        if (flawed_line_) return "has no header: " + flaw;
+        if (first_flaw_) return "has no header: " + line_text(*first_flaw_) + flaw;
         return file_.options.header_line ? "ends above .header_line" : "is empty";
     }
 
@@ -134,7 +138,7 @@ private:
     std::optional<Layout> found_;
     std::optional<char> rival_;  ///< Another delimiter that gives a header on the same line.
     std::optional<Miss> closest_;
-    std::optional<std::size_t> flawed_line_;
+    std::optional<std::size_t> first_flaw_;  ///< Its line, under any delimiter.
 };
 
 }  // namespace weft::detail::csv

@@ -29,6 +29,10 @@ struct Cell {
     }
 };
 
+inline std::size_t count_lines(std::string_view text) noexcept {
+    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+}
+
 enum class Flaw { none, open_quote, text_after_quote, too_long };
 
 /// One row as the file spells it: a line, or several where quotes hold line breaks.
@@ -40,7 +44,7 @@ struct Record {
 
     /// A lone `""` is not blank: it is how a file of one column spells an empty cell.
     [[nodiscard]] bool is_blank() const noexcept {
-        return flaw == Flaw::none && filled_width() == 0 && !(cells.size() == 1 && cells[0].quoted);
+        return flaw == Flaw::none && filled_width() == 0 && (cells.size() != 1 || !cells[0].quoted);
     }
 
     /// The number of cells up to the last that holds something.
@@ -51,7 +55,9 @@ struct Record {
     }
 
     [[nodiscard]] std::size_t line_of(const Cell& cell) const noexcept {
-        return line + static_cast<std::size_t>(std::count(text.data(), cell.text.data(), '\n'));
+        const auto before =
+            text.substr(0, static_cast<std::size_t>(cell.text.data() - text.data()));
+        return line + count_lines(before);
     }
 };
 

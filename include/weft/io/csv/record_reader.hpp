@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -63,8 +62,7 @@ private:
             skip_line();
         } else {
             start_ += record_.text.size();
-            line_ += static_cast<std::size_t>(
-                std::count(record_.text.begin(), record_.text.end(), '\n'));
+            line_ += count_lines(record_.text);
         }
         record_.flaw = Flaw::none;
         record_.text = {};

@@ -67,6 +67,11 @@ public:
 
     [[nodiscard]] bool is_missing(std::size_t field) const { return is_missing(cell(field)); }
 
+    /// Programs write "NaN" where they have no number, and one would spoil a whole training run.
+    [[nodiscard]] bool is_missing_number(std::size_t field) const {
+        return is_missing(field) || is_one_of(cell(field).text, {"nan", "-nan"});
+    }
+
     /// Valid until the next call.
     const std::string& text(std::size_t field) {
         cell(field).copy_to(text_);
