@@ -12,23 +12,23 @@
 namespace dataset_test {
 
 TEST_CASE("D5: a short last batch is kept unless dropped, and none is empty") {
-    CHECK(batches_of(range(5).batch(2)) == Batches{{0, 1}, {2, 3}, {4}});
-    CHECK(batches_of(range(5).batch(2, drop_remainder)) == Batches{{0, 1}, {2, 3}});
-    CHECK(batches_of(range(4).batch(2)) == Batches{{0, 1}, {2, 3}});
-    CHECK(batches_of(range(1).batch(2, drop_remainder)).empty());
-    CHECK(batches_of(range(0).batch(2)).empty());
+    CHECK(batches_of(numbers(5).batch(2)) == Batches{{0, 1}, {2, 3}, {4}});
+    CHECK(batches_of(numbers(5).batch(2, drop_remainder)) == Batches{{0, 1}, {2, 3}});
+    CHECK(batches_of(numbers(4).batch(2)) == Batches{{0, 1}, {2, 3}});
+    CHECK(batches_of(numbers(1).batch(2, drop_remainder)).empty());
+    CHECK(batches_of(numbers(0).batch(2)).empty());
 }
 
 TEST_CASE("D5: a batch before repeat ends with each epoch, and one after it spans epochs") {
-    CHECK(batches_of(range(3).batch(2).repeat(2)) == Batches{{0, 1}, {2}, {0, 1}, {2}});
-    CHECK(batches_of(range(3).repeat(2).batch(2)) == Batches{{0, 1}, {2, 0}, {1, 2}});
+    CHECK(batches_of(numbers(3).batch(2).repeat(2)) == Batches{{0, 1}, {2}, {0, 1}, {2}});
+    CHECK(batches_of(numbers(3).repeat(2).batch(2)) == Batches{{0, 1}, {2, 0}, {1, 2}});
 }
 
 TEST_CASE("D5: only equal shapes are stacked") {
-    check_refused([] { return range(3).batch(0); }, "batch: the size must be at least 1, not 0");
-    check_refused([] { return range(3).batch(-2, drop_remainder); }, "not -2");
+    check_refused([] { return numbers(3).batch(0); }, "batch: the size must be at least 1, not 0");
+    check_refused([] { return numbers(3).batch(-2, drop_remainder); }, "not -2");
 
-    auto next = range(7).batch(2).batch(2).begin();
+    auto next = numbers(7).batch(2).batch(2).begin();
     CHECK(*next == Tensor<int, 2, 2>{{0, 1}, {2, 3}});
     CHECK_THROWS_MATCHES(*++next, InvalidArgumentError, MessageContains("shapes [2] and [1]"));
 }
@@ -58,7 +58,7 @@ TEST_CASE("components stay together through every stage") {
 
 TEST_CASE("sizes far beyond the data cost nothing") {
     constexpr auto huge = std::numeric_limits<std::size_t>::max();
-    CHECK(sorted(numbers_of(range(5).shuffle(huge).batch(huge).prefetch(huge))) == up_to(5));
+    CHECK(sorted(numbers_of(numbers(5).shuffle(huge).batch(huge).prefetch(huge))) == up_to(5));
 }
 
 TEST_CASE("a pass reuses its buffers") {
@@ -121,11 +121,11 @@ TEST_CASE("each component and each axis is padded by itself") {
 }
 
 TEST_CASE("D16: windows overlap or leave gaps") {
-    CHECK(batches_of(range(5).window(3, 2)) == Batches{{0, 1, 2}, {2, 3, 4}, {4}});
-    CHECK(batches_of(range(5).window(3, 2, drop_remainder)) == Batches{{0, 1, 2}, {2, 3, 4}});
-    CHECK(batches_of(range(3).window(3, 1)) == Batches{{0, 1, 2}, {1, 2}, {2}});
-    CHECK(batches_of(range(9).window(2, 4)) == Batches{{0, 1}, {4, 5}, {8}});
-    check_refused([] { return range(3).window(2, 0); }, "window: the shift must be at least 1");
+    CHECK(batches_of(numbers(5).window(3, 2)) == Batches{{0, 1, 2}, {2, 3, 4}, {4}});
+    CHECK(batches_of(numbers(5).window(3, 2, drop_remainder)) == Batches{{0, 1, 2}, {2, 3, 4}});
+    CHECK(batches_of(numbers(3).window(3, 1)) == Batches{{0, 1, 2}, {1, 2}, {2}});
+    CHECK(batches_of(numbers(9).window(2, 4)) == Batches{{0, 1}, {4, 5}, {8}});
+    check_refused([] { return numbers(3).window(2, 0); }, "window: the shift must be at least 1");
 
     using Words = std::vector<std::string>;
     CHECK(*++from_range(Words{"a", "b", "c"}).window(2, 1).begin() == Words{"b", "c"});

@@ -9,7 +9,7 @@
 namespace dataset_test {
 
 TEST_CASE("D1: each pass of a shuffle has a new order, and a seed replays them") {
-    const auto source = range(30);
+    const auto source = numbers(30);
     const auto shuffled = source.shuffle(30, 7);
     const Batches passes{numbers_of(shuffled), numbers_of(shuffled)};
     CHECK(passes[0] != passes[1]);
@@ -27,16 +27,16 @@ TEST_CASE("D1: each pass of a shuffle has a new order, and a seed replays them")
 }
 
 TEST_CASE("D1: a fixed order is the same on every pass") {
-    const auto fixed = range(30).shuffle(30, 7, weft::data::fixed_order);
+    const auto fixed = numbers(30).shuffle(30, 7, weft::data::fixed_order);
     const Numbers first = numbers_of(fixed);
-    CHECK(first == numbers_of(range(30).shuffle(30, 7)));
+    CHECK(first == numbers_of(numbers(30).shuffle(30, 7)));
     CHECK(numbers_of(fixed) == first);
-    CHECK(numbers_of(range(30).shuffle(30, weft::data::fixed_order).pass(5)) ==
-          numbers_of(range(30).shuffle(30)));
+    CHECK(numbers_of(numbers(30).shuffle(30, weft::data::fixed_order).pass(5)) ==
+          numbers_of(numbers(30).shuffle(30)));
 }
 
 TEST_CASE("a numbered pass is that pass, and is not counted") {
-    const auto shuffled = range(30).shuffle(30);
+    const auto shuffled = numbers(30).shuffle(30);
     const auto second = shuffled.pass(1);
     const Numbers order = numbers_of(second);
     CHECK(numbers_of(second) == order);
@@ -45,14 +45,14 @@ TEST_CASE("a numbered pass is that pass, and is not counted") {
 }
 
 TEST_CASE("a seed gives the same order on every platform") {
-    CHECK(numbers_of(range(10).shuffle(10, 7)) == Numbers{9, 4, 7, 2, 8, 3, 0, 5, 1, 6});
+    CHECK(numbers_of(numbers(10).shuffle(10, 7)) == Numbers{9, 4, 7, 2, 8, 3, 0, 5, 1, 6});
 }
 
 TEST_CASE("D2: an element leaves a shuffle's buffer no earlier than it can enter") {
-    check_refused([] { return range(3).shuffle(0); }, "shuffle: the buffer must be at least 1");
-    CHECK(numbers_of(range(20).shuffle(1)) == up_to(20));
+    check_refused([] { return numbers(3).shuffle(0); }, "shuffle: the buffer must be at least 1");
+    CHECK(numbers_of(numbers(20).shuffle(1)) == up_to(20));
 
-    const Numbers order = numbers_of(range(1000).shuffle(3));
+    const Numbers order = numbers_of(numbers(1000).shuffle(3));
     Numbers places_early;
     for (int place = 0; const int number : order) places_early.push_back(number - place++);
     CHECK(std::ranges::max(places_early) == 2);
@@ -60,7 +60,7 @@ TEST_CASE("D2: an element leaves a shuffle's buffer no earlier than it can enter
 }
 
 TEST_CASE("a full shuffle makes all orders equally likely") {
-    const auto shuffled = range(3).shuffle(3);
+    const auto shuffled = numbers(3).shuffle(3);
     std::map<Numbers, int> counts;
     for (int pass = 0; pass < 6000; ++pass) ++counts[numbers_of(shuffled)];
     REQUIRE(counts.size() == 6);
@@ -69,7 +69,7 @@ TEST_CASE("a full shuffle makes all orders equally likely") {
 }
 
 TEST_CASE("D3: a shuffle before repeat permutes each epoch, and one after it mixes epochs") {
-    const auto epochs = range(20).shuffle(20).repeat(3).batch(20);
+    const auto epochs = numbers(20).shuffle(20).repeat(3).batch(20);
     std::set<Numbers> orders;
     for (int pass = 0; pass < 2; ++pass) {
         for (const Numbers& epoch : batches_of(epochs)) {
@@ -78,19 +78,19 @@ TEST_CASE("D3: a shuffle before repeat permutes each epoch, and one after it mix
         }
     }
     CHECK(orders.size() == 6);
-    CHECK(sorted(numbers_of(range(20).repeat(3).shuffle(20).take(20))) != up_to(20));
+    CHECK(sorted(numbers_of(numbers(20).repeat(3).shuffle(20).take(20))) != up_to(20));
 }
 
 TEST_CASE("D3: batches move intact through a shuffle") {
-    Batches batches = batches_of(range(500).batch(70).shuffle(4));
-    const Batches in_order = batches_of(range(500).batch(70));
+    Batches batches = batches_of(numbers(500).batch(70).shuffle(4));
+    const Batches in_order = batches_of(numbers(500).batch(70));
     CHECK(batches != in_order);
     std::sort(batches.begin(), batches.end());
     CHECK(batches == in_order);
 }
 
 TEST_CASE("D4 (!): a shuffled dataset zipped with itself pairs equal elements") {
-    const auto shuffled = range(30).shuffle(30);
+    const auto shuffled = numbers(30).shuffle(30);
     const auto equal = zip(shuffled, shuffled).filter([](int a, int b) { return a == b; });
     CHECK(std::ranges::distance(equal) == 30);
     CHECK(std::ranges::distance(equal) == 30);
@@ -112,7 +112,7 @@ void check_partition(const auto& split, int count) {
 }
 
 TEST_CASE("D4 (!): a split is disjoint across all passes, also after a shuffle") {
-    const auto shuffled = range(50).shuffle(50);
+    const auto shuffled = numbers(50).shuffle(50);
     check_partition(shuffled.split(0.2), 50);
     check_partition(shuffled.prefetch(0).split(0.2), 50);
 
@@ -125,14 +125,14 @@ TEST_CASE("D4 (!): a split is disjoint across all passes, also after a shuffle")
 TEST_CASE("a split meets its fraction to within one element") {
     const double fraction = GENERATE(1e-300, 0.01, 0.1, 1.0 / 3, 0.5, 0.7, 0.999);
     const int count = GENERATE(0, 1, 9, 100);
-    const auto split = range(count).split(fraction, 3);
+    const auto split = numbers(count).split(fraction, 3);
     check_partition(split, count);
     CHECK_THAT(static_cast<double>(numbers_of(split.validation).size()),
                WithinAbs(count * fraction, 1));
 }
 
 TEST_CASE("a split is fair to sorted and to periodic data, and follows its seed") {
-    const Numbers held = numbers_of(range(1000).split(0.1).validation);
+    const Numbers held = numbers_of(numbers(1000).split(0.1).validation);
     std::map<int, int> by_hundreds;
     std::set<int> last_digits;
     for (const int number : held) {
@@ -141,15 +141,15 @@ TEST_CASE("a split is fair to sorted and to periodic data, and follows its seed"
     }
     for (int hundred = 0; hundred < 10; ++hundred) CHECK(by_hundreds[hundred] == 10);
     CHECK(last_digits.size() == 10);
-    CHECK(numbers_of(range(1000).split(0.1, 1).validation) != held);
+    CHECK(numbers_of(numbers(1000).split(0.1, 1).validation) != held);
 
     for (const double fraction : {0.0, 1.0, -0.5, 20.0, std::numeric_limits<double>::quiet_NaN()}) {
-        check_refused([&] { return range(3).split(fraction); }, "between 0 and 1");
+        check_refused([&] { return numbers(3).split(fraction); }, "between 0 and 1");
     }
 }
 
 TEST_CASE("the shards of a shuffle share out each pass") {
-    const auto shuffled = range(30).shuffle(30);
+    const auto shuffled = numbers(30).shuffle(30);
     const auto even = shuffled.shard(2, 0);
     const auto odd = shuffled.shard(2, 1);
     for (int pass = 0; pass < 3; ++pass) {

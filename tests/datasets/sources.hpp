@@ -23,17 +23,19 @@ TEST_CASE("a dataset is a typed input range") {
                                   std::tuple<Tensor<float, 2, 3>, bool>>);
     STATIC_REQUIRE(std::is_same_v<std::ranges::range_value_t<decltype(batches)>,
                                   std::tuple<Tensor<float, dynamic, 2, 3>, Tensor<bool, dynamic>>>);
-    STATIC_REQUIRE(std::is_same_v<decltype(range(1).batch(1))::value_type, Tensor<int, dynamic>>);
+    STATIC_REQUIRE(std::is_same_v<decltype(from_tensor_slices(counting(1)).batch(1))::value_type,
+                                  Tensor<int, dynamic>>);
     CHECK(std::ranges::distance(batches) == 2);
 
     Numbers first;
-    for (const int number : range(9) | std::views::take(3)) first.push_back(number);
+    for (const int number : from_tensor_slices(counting(9)) | std::views::take(3))
+        first.push_back(number);
     CHECK(first == up_to(3));
 }
 
 TEST_CASE("slices are the rows along the first axis") {
-    CHECK(numbers_of(range(4)) == up_to(4));
-    CHECK(numbers_of(range(0)).empty());
+    CHECK(numbers_of(from_tensor_slices(counting(4))) == up_to(4));
+    CHECK(numbers_of(from_tensor_slices(counting(0))).empty());
     CHECK(batches_of(from_tensor_slices(counting<2>(2))) == Batches{{0, 1}, {2, 3}});
 
     const Tensor<int, dynamic, weft::dim<"time">> series{{1, 2, 3}, {4, 5, 6}};
@@ -52,7 +54,7 @@ TEST_CASE("a dataset owns its data") {
     for (int& number : copied) number = 0;
     CHECK(numbers_of(copied) == up_to(1000));
 
-    auto orphan = range(1000).shuffle(1).batch(2).prefetch(1).begin();
+    auto orphan = from_tensor_slices(counting(1000)).shuffle(1).batch(2).prefetch(1).begin();
     CHECK(*++orphan == Tensor<int, 2>{2, 3});
 }
 
@@ -69,6 +71,8 @@ TEST_CASE("any range is a source, and the dataset has its own copy") {
     CHECK(numbers_of(copied) == up_to(3));
     CHECK(copied.cardinality() == 3);
     CHECK(numbers_of(from_range({4, 5})) == Numbers{4, 5});
+    const int array[] = {6, 7};
+    CHECK(numbers_of(from_range(array)) == Numbers{6, 7});
 
     // This view cannot be read while const.
     const auto odd = from_range(vector | std::views::filter([](int n) { return n % 2 == 1; }));

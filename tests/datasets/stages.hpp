@@ -97,7 +97,7 @@ TEST_CASE("interleaved sequences may refer to their element, and their rows outl
 }
 
 TEST_CASE("interleaved shuffles follow the outer pass") {
-    const auto inner = range(20).shuffle(20);
+    const auto inner = numbers(20).shuffle(20);
     const auto twice = numbers(2).interleave([&](int) { return inner; }, 1).batch(20);
     const Batches first = batches_of(twice);
     CHECK(first[0] != first[1]);
@@ -121,13 +121,13 @@ TEST_CASE("D14: a cache keeps the first whole pass") {
 }
 
 TEST_CASE("D14: a cache freezes the shuffle before it, and not one after it") {
-    const auto frozen = range(30).shuffle(30).cache();
+    const auto frozen = numbers(30).shuffle(30).cache();
     const int front = *frozen.begin();
     const Numbers order = numbers_of(frozen);
     CHECK(order.front() == front);
     CHECK(numbers_of(frozen) == order);
 
-    const auto fresh = range(30).cache().shuffle(30);
+    const auto fresh = numbers(30).cache().shuffle(30);
     const Numbers first = numbers_of(fresh);
     CHECK(numbers_of(fresh) != first);
 }

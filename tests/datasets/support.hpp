@@ -49,17 +49,15 @@ Tensor<int, dynamic, Rest...> counting(int rows) {
     return tensor;
 }
 
-inline auto range(int count) { return from_tensor_slices(counting(count)); }
-
 inline Numbers sorted(Numbers all) {
     std::sort(all.begin(), all.end());
     return all;
 }
 
-/// One pass, with `failed` in place of each error.
-Batches batches_of(const auto& dataset) {
+/// The rest of a pass, with `failed` in place of each error.
+[[gnu::noinline]] Batches rest_of(auto next) {
     Batches batches;
-    for (auto next = dataset.begin(); next != dataset.end(); ++next) {
+    for (; next != std::default_sentinel; ++next) {
         try {
             if constexpr (std::is_same_v<decltype(*next), int&>) {
                 batches.push_back({*next});
@@ -73,13 +71,14 @@ Batches batches_of(const auto& dataset) {
     return batches;
 }
 
-Numbers numbers_of(const auto& dataset) {
+[[gnu::noinline]] inline Numbers joined(const Batches& batches) {
     Numbers all;
-    for (const Numbers& batch : batches_of(dataset)) {
-        all.insert(all.end(), batch.begin(), batch.end());
-    }
+    for (const Numbers& batch : batches) all.insert(all.end(), batch.begin(), batch.end());
     return all;
 }
+
+Batches batches_of(const auto& dataset) { return rest_of(dataset.begin()); }
+Numbers numbers_of(const auto& dataset) { return joined(batches_of(dataset)); }
 
 /// Waits for a state. If it never comes, the test program's time limit reports the hang.
 void wait_until(const auto& holds) {

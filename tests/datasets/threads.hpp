@@ -14,9 +14,10 @@ namespace dataset_test {
 
 TEST_CASE("prefetching changes neither elements nor order") {
     const int depth = GENERATE(0, 1, 2, 7, 5000);
-    CHECK(numbers_of(range(2000).prefetch(depth)) == up_to(2000));
-    CHECK(numbers_of(range(2000).prefetch(depth).batch(3).prefetch(weft::autotune)) == up_to(2000));
-    CHECK(numbers_of(range(0).prefetch(depth)).empty());
+    CHECK(numbers_of(numbers(2000).prefetch(depth)) == up_to(2000));
+    CHECK(numbers_of(numbers(2000).prefetch(depth).batch(3).prefetch(weft::autotune)) ==
+          up_to(2000));
+    CHECK(numbers_of(numbers(0).prefetch(depth)).empty());
 }
 
 TEST_CASE("D12: prefetching starts at the first request and then stays its depth ahead") {
@@ -88,7 +89,7 @@ TEST_CASE("a pass that was stopped is not cached") {
 }
 
 TEST_CASE("D12: the end is reported again and again") {
-    auto next = range(1).shuffle(4).batch(2).prefetch(2).begin();
+    auto next = numbers(1).shuffle(4).batch(2).prefetch(2).begin();
     for (int attempt = 0; attempt < 3; ++attempt) {
         CHECK((++next == std::default_sentinel));
         CHECK_THROWS_AS(*next, weft::OutOfRangeError);
@@ -168,7 +169,7 @@ TEST_CASE("D16: threads that share a pass get each element once") {
 
 TEST_CASE("threads can make their own passes over one dataset") {
     const auto build = [] {
-        return range(300).cache().shuffle(50).batch(7).prefetch(weft::autotune);
+        return numbers(300).cache().shuffle(50).batch(7).prefetch(weft::autotune);
     };
     const auto shared = build();
     Batches passes(4);

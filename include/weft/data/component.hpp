@@ -59,8 +59,9 @@ using ViewOf = decltype(view_of(std::declval<const Component&>()));
 /// was moved from.
 template <class T, Dim... Sizes>
 void set_sizes(Tensor<T, Sizes...>& tensor, const std::array<Index, sizeof...(Sizes)>& sizes) {
-    if (tensor.empty() || view_of(tensor).all() != sizes) {
-        tensor = Tensor<T, Sizes...>(Uninitialized{}, Extents<ShapeOf<Sizes...>>(sizes));
+    using S = ShapeOf<Sizes...>;
+    if (tensor.empty() || (!is_static_shape<S> && view_of(tensor).all() != sizes)) {
+        tensor = Tensor<T, Sizes...>(Uninitialized{}, Extents<S>(sizes));
     }
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <weft/core/errors.hpp>
@@ -31,9 +33,9 @@ public:
     [[nodiscard]] bool empty() const noexcept { return threads_.empty(); }
 
     /// `work` must not throw.
-    void start(auto work) {
+    void start(std::function<void()> work) {
         try {
-            threads_.emplace_back([this, work] { supervised(work); });
+            threads_.emplace_back(&PassThreads::supervised, this, std::move(work));
         } catch (const std::system_error& error) {
             throw ResourceExhaustedError(std::string("weft: a dataset cannot start a thread: ") +
                                          error.what());
@@ -41,7 +43,7 @@ public:
     }
 
 private:
-    void supervised(const auto& work) const noexcept {
+    void supervised(const std::function<void()>& work) const noexcept {
         std::atomic<bool> stopped = false;
         const Supervision supervision(ThreadKey::current(), stopped);
         const std::stop_callback on_stop(stop_.token(), [&] {

@@ -50,8 +50,8 @@ class Dataset {
     using PassCounter = std::atomic<std::uint64_t>;
 
 public:
-    using iterator = detail::pipeline::Iterator<Stage>;
-    using value_type = typename iterator::value_type;
+    using value_type = detail::pipeline::ElementOf<Stage>;
+    using iterator = detail::pipeline::Iterator<value_type>;
 
     /// For weft's own sources. Others come in through `from_range` or `from_generator`.
     explicit Dataset(Stage stage) : Dataset(std::move(stage), std::make_shared<PassCounter>(0)) {}
@@ -79,10 +79,11 @@ public:
     /// What `function` returns for each element. A tuple or pair gives several components.
     template <class Function>
     [[nodiscard]] auto map(Function function) const {
-        static_assert(detail::pipeline::Maps<Stage, Function>,
+        constexpr bool maps = detail::pipeline::Maps<Stage, Function>;
+        static_assert(maps,
                       "weft: map's function must not be mutable, must take one argument for each "
                       "component, and must return a default-constructible, movable value");
-        if constexpr (detail::pipeline::Maps<Stage, Function>) {
+        if constexpr (maps) {
             return then(
                 detail::pipeline::Map<Stage, Function>{stage_, shared(std::move(function))});
         } else {
@@ -115,10 +116,11 @@ public:
     /// The elements for which `predicate` is true.
     template <class Predicate>
     [[nodiscard]] auto filter(Predicate predicate) const {
-        static_assert(detail::pipeline::Filters<Stage, Predicate>,
+        constexpr bool filters = detail::pipeline::Filters<Stage, Predicate>;
+        static_assert(filters,
                       "weft: filter's predicate must not be mutable, must take one const argument "
                       "for each component, and must return a bool");
-        if constexpr (detail::pipeline::Filters<Stage, Predicate>) {
+        if constexpr (filters) {
             return then(
                 detail::pipeline::Filter<Stage, Predicate>{stage_, shared(std::move(predicate))});
         } else {
@@ -243,10 +245,11 @@ public:
     template <class Function, detail::Integer Block = int>
     [[nodiscard]] auto interleave(Function function, detail::Integer auto cycle,
                                   Block block = 1) const {
-        static_assert(detail::pipeline::Interleaves<Stage, Function>,
+        constexpr bool interleaves = detail::pipeline::Interleaves<Stage, Function>;
+        static_assert(interleaves,
                       "weft: interleave's function must not be mutable, must take one argument for "
                       "each component, and must return a dataset or a range");
-        if constexpr (detail::pipeline::Interleaves<Stage, Function>) {
+        if constexpr (interleaves) {
             return then(detail::pipeline::Interleave<Stage, Function>{
                 stage_, shared(std::move(function)),
                 detail::pipeline::checked_count("interleave: the cycle", cycle, 1),

@@ -4,17 +4,20 @@
 #include <optional>
 #include <utility>
 
+#include <weft/data/iterator.hpp>
 #include <weft/data/pipeline.hpp>
 #include <weft/sync/critical_section.hpp>
 
 namespace weft::data {
 
 /// One pass over a dataset from which several threads draw: each element goes to one of them.
-template <class Stage>
+/// `weft::data::SharedPass shared(dataset)` starts it.
+template <class Value>
 class SharedPass {
 public:
-    using value_type = typename Dataset<Stage>::value_type;
+    using value_type = Value;
 
+    template <class Stage>
     explicit SharedPass(const Dataset<Stage>& dataset) : position_(dataset.begin()) {}
 
     /// The next element, or nothing at the end. A failed element raises its error in the one caller
@@ -29,8 +32,11 @@ public:
 
 private:
     CriticalSection turn_{"a shared pass"};
-    typename Dataset<Stage>::iterator position_;
+    detail::pipeline::Iterator<Value> position_;
     bool started_ = false;
 };
+
+template <class Stage>
+SharedPass(const Dataset<Stage>&) -> SharedPass<typename Dataset<Stage>::value_type>;
 
 }  // namespace weft::data

@@ -63,12 +63,15 @@ concept Stage = std::copy_constructible<S> && std::default_initializable<typenam
                     { cursor.next(item) } -> std::same_as<bool>;
                 };
 
+[[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
+    throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
+                               std::to_string(minimum) + ", not " + std::to_string(count));
+}
+
 /// Checks a stage's count argument. One too large for an Index is as good as the largest.
-inline Index checked_count(std::string_view what, Integer auto count, Index minimum) {
-    if (std::cmp_less(count, minimum)) {
-        throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
-                                   std::to_string(minimum) + ", not " + std::to_string(count));
-    }
+Index checked_count(std::string_view what, Integer auto count, Index minimum) {
+    if (std::cmp_less(count, minimum))
+        refuse_count(what, static_cast<std::intmax_t>(count), minimum);
     return std::in_range<Index>(count) ? static_cast<Index>(count) : endless;
 }
 

@@ -13,13 +13,17 @@
 
 namespace weft::detail::pipeline {
 
+[[noreturn]] inline void refuse_false_end(const OutOfRangeError& error) {
+    throw InvalidArgumentError(std::string("weft: OutOfRangeError in a dataset's function: ") +
+                               error.what());
+}
+
 /// Runs `code`. An OutOfRangeError that escaped from it would pass for the end of the input.
 decltype(auto) in_user_code(const auto& code) {
     try {
         return code();
     } catch (const OutOfRangeError& error) {
-        throw InvalidArgumentError(std::string("weft: OutOfRangeError in a dataset's function: ") +
-                                   error.what());
+        refuse_false_end(error);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <initializer_list>
 #include <ranges>
 #include <type_traits>
@@ -66,6 +67,12 @@ template <class Range>
     } else {
         return from_generator(&pipeline::stand_in_sequence);
     }
+}
+
+/// A built-in array is copied too.
+template <class T, std::size_t Size>
+[[nodiscard]] auto from_range(T (&elements)[Size]) {
+    return from_range(std::vector<std::remove_const_t<T>>(elements, elements + Size));
 }
 
 /// `from_range({1, 2, 3})` copies the list.

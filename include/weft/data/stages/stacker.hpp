@@ -50,6 +50,12 @@ std::array<Index, Rank + 1> with_rows(Index rows, const std::array<Index, Rank>&
     return sizes;
 }
 
+template <std::size_t Rank>
+[[noreturn]] void refuse_shapes(std::array<Index, Rank> first, std::array<Index, Rank> other) {
+    throw InvalidArgumentError("weft: batch: cannot stack the shapes " + to_string(first) +
+                               " and " + to_string(other) + "; padded_batch can");
+}
+
 /// Copies one component of each of `rows`, which are not empty, into `column`.
 template <std::size_t Position, class Row, class T, Dim... Sizes>
 void fill_column(std::span<Row> rows, Tensor<T, Sizes...>& column) {
@@ -59,11 +65,7 @@ void fill_column(std::span<Row> rows, Tensor<T, Sizes...>& column) {
     T* next = column.data();
     for (const Row& row : rows) {
         const auto view = view_of(std::get<Position>(row));
-        if (view.all() != row_sizes) {
-            throw InvalidArgumentError("weft: batch: cannot stack the shapes " +
-                                       to_string(row_sizes) + " and " + to_string(view.all()) +
-                                       "; padded_batch can");
-        }
+        if (view.all() != row_sizes) refuse_shapes(row_sizes, view.all());
         next = std::copy_n(view.data, Index{view.count()}, next);
     }
 }
