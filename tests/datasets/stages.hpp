@@ -97,7 +97,7 @@ TEST_CASE("interleaved sequences may refer to their element, and their rows outl
 }
 
 TEST_CASE("interleaved shuffles follow the outer pass") {
-    const auto inner = numbers(20).shuffle(20);
+    auto inner = numbers(20).shuffle(20);
     const auto twice = numbers(2).interleave([&](int) { return inner; }, 1).batch(20);
     const Batches first = batches_of(twice);
     CHECK(first[0] != first[1]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <optional>
 #include <stop_token>
 #include <thread>
@@ -185,11 +186,12 @@ TEST_CASE("threads can make their own passes over one dataset") {
 }
 
 TEST_CASE("an autotuned depth doubles when a full buffer falls short, within its limits") {
+    using namespace std::chrono_literals;
     using pipeline::PrefetchDepth;
     const auto after_shortages = [](PrefetchDepth depth, int shortages, std::ptrdiff_t bytes) {
         depth.note_item(bytes);
         for (int i = 0; i < shortages; ++i) {
-            depth.note_full();
+            depth.note_full(1ms, 2ms);
             depth.note_shortage();
             depth.note_shortage();  // The producer is behind, so more room would not help.
         }
@@ -201,6 +203,11 @@ TEST_CASE("an autotuned depth doubles when a full buffer falls short, within its
     CHECK(after_shortages(tuned, 20, PrefetchDepth::most_bytes / 5) == 5);
     CHECK(after_shortages(tuned, 20, PrefetchDepth::most_bytes * 2) == 1);
     CHECK(after_shortages(PrefetchDepth(3), 20, 4) == 3);
+
+    PrefetchDepth of_busy_producer = tuned;
+    of_busy_producer.note_full(1ms, 10ms);
+    of_busy_producer.note_shortage();
+    CHECK(of_busy_producer.items() == 1);
 }
 
 TEST_CASE("autotune runs further ahead of a consumer that drains it") {

@@ -15,6 +15,7 @@
 #include <weft/data/item.hpp>
 #include <weft/data/sleeper.hpp>
 #include <weft/data/stages/prefetch_depth.hpp>
+#include <weft/sync/parker.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -33,7 +34,9 @@ public:
     bool wait_for_room() {
         std::unique_lock lock(mutex_);
         if (size_ < depth_.items()) return !cancelled_;
-        depth_.note_full();
+        const Clock::time_point pause = Clock::now();
+        first_pause_ = std::min(first_pause_, pause);
+        depth_.note_full(paused_, pause - first_pause_);
         const auto woken = [this] { return wake_at_size_ == awake || cancelled_; };
         wake_at_size_ = size_ / 2;
         if (room_.wait_for(lock, nap, woken)) {
@@ -43,6 +46,7 @@ public:
             room_.wait(lock, woken);
         }
         wake_at_size_ = awake;
+        paused_ += Clock::now() - pause;
         return !cancelled_;
     }
 
@@ -124,6 +128,8 @@ private:
     std::condition_variable room_;
     Sleeper consumer_;
     PrefetchDepth depth_;
+    Clock::time_point first_pause_ = Clock::time_point::max();
+    Clock::duration paused_{};
     std::vector<Slot> ring_;
     Index front_ = 0;
     Index size_ = 0;

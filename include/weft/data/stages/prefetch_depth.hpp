@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include <weft/core/index.hpp>
@@ -26,18 +27,22 @@ public:
         if (bytes > 0) limit_ = std::clamp(most_bytes / bytes, items_, limit_);
     }
 
-    /// The producer had to pause.
-    constexpr void note_full() noexcept { was_full_ = true; }
+    /// The producer has to pause, and has spent `paused` of the last `elapsed` so. One that is
+    /// nearly always busy is itself the limit, and more room would only cost memory.
+    constexpr void note_full(std::chrono::nanoseconds paused,
+                             std::chrono::nanoseconds elapsed) noexcept {
+        wants_room_ = 4 * paused >= elapsed;
+    }
 
     /// The consumer outran the buffer. More room helps only if the producer had run out of it.
     constexpr void note_shortage() noexcept {
-        if (std::exchange(was_full_, false)) items_ += std::min(items_, limit_ - items_);
+        if (std::exchange(wants_room_, false)) items_ += std::min(items_, limit_ - items_);
     }
 
 private:
     Index items_;
     Index limit_;
-    bool was_full_ = false;
+    bool wants_room_ = false;
 };
 
 }  // namespace weft::detail::pipeline
