@@ -42,7 +42,8 @@ TEST_CASE("a read and a write in one call lose no update, and give unique ticket
     std::vector<int> tickets(std::size_t{4} * rounds);
     on_threads(4, [&](int index) {
         for (int round = 0; round < rounds; ++round) {
-            tickets[static_cast<std::size_t>(index * rounds + round)] =
+            const int call = index * rounds + round;
+            tickets[static_cast<std::size_t>(call)] =
                 index % 2 == 0 ? session.run(counter.assign(counter + 1_w))
                                : session[counter].assign_add(1);
         }

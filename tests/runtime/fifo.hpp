@@ -148,9 +148,10 @@ TEST_CASE("blocked enqueues land in order, each batch in one piece (Q12, Q14)") 
     Session session;
     const auto queue = session[q];
     queue.enqueue_many({1, 2});
+    const std::vector batches{Ints{3, 4, 5}, Ints{6}, Ints{7, 8}, Ints{9}};
     std::vector<std::future<void>> calls;
-    for (const Ints& batch : {Ints{3, 4, 5}, Ints{6}, Ints{7, 8}, Ints{9}}) {
-        calls.push_back(in_background([&, batch] { queue.enqueue_many(batch); }));
+    for (const Ints& batch : batches) {
+        calls.push_back(in_background([&] { queue.enqueue_many(batch); }));
         await_waiters(queue, 0, static_cast<int>(calls.size()));
     }
     CHECK(queue.dequeue_many(9) == Ints{1, 2, 3, 4, 5, 6, 7, 8, 9});

@@ -39,6 +39,7 @@ TEST_CASE("an enqueue uses the room that its dequeue leaves, ahead of blocked pr
         CHECK(session[q].size() == 2);
     }
     CHECK(session[q].dequeue_many(3) == Ints{12, 3, 99});
+    rival.get();
 }
 
 TEST_CASE("a waiting call holds no variable and no room") {
@@ -50,6 +51,7 @@ TEST_CASE("a waiting call holds no variable and no room") {
     CHECK(session[total].assign(100) == 100);
     session[r].enqueue(10);
     CHECK(session[q].dequeue_many(3) == Ints{2, 3, 111});
+    call.get();
 }
 
 TEST_CASE("an enqueue waits for no dequeue that it does not depend on") {
@@ -60,6 +62,7 @@ TEST_CASE("an enqueue waits for no dequeue that it does not depend on") {
         const auto [_, answer, before, left] =
             session.run(q.enqueue(increment + counter), reply, counter * 1_w + reply, counter);
         CHECK(std::tuple(answer, before, left) == std::tuple(7, 7, 1));
+        server.get();
     }
     SECTION("two relays, whichever is fed first") {
         auto relays =
@@ -159,6 +162,7 @@ TEST_CASE("closing a Session cancels blocked and later calls (S10)") {
     await_waiters(session[r], 0, 1);
     auto also_closing = in_background([&] { session.close(); });
     session.close();
+    also_closing.get();
     CHECK_THROWS_MATCHES(consumer.get(), weft::CancelledError, MessageContains("closed"));
     CHECK_THROWS_AS(producer.get(), weft::CancelledError);
     CHECK_THROWS_AS(session.run(increment), weft::CancelledError);

@@ -34,6 +34,7 @@ TEST_CASE("the last producer closes its queue, and join needs no stop (R1)") {
     Ints output = session[last].dequeue_up_to(99);
     std::ranges::sort(output);
     CHECK(output == input);
+    feeder.get();
     coord.join();
     CHECK_FALSE(coord.should_stop());
 }

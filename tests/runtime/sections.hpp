@@ -15,7 +15,7 @@ TEST_CASE("graphs and callables exclude each other, in any order of nesting (L2,
         std::this_thread::yield();
         return session[counter].assign(seen + 1);
     });
-    const auto repeatedly = [](auto call) {
+    const auto repeatedly = [](const auto& call) {
         return in_background([=] {
             for (int i = 0; i < 1000; ++i) call();
         });

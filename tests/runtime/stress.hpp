@@ -21,6 +21,7 @@ public:
     std::vector<int> sent;
     std::vector<int> received;
     int steps = 0;
+    int refused = 0;
 
     Trader(Session& session, unsigned seed, int first_number)
         : session_(session), random_(seed), next_(first_number) {}
@@ -31,8 +32,11 @@ public:
                 call(weft::timeout(below(300) * 1us),
                      below(8) == 0 ? cancelled : std::stop_token{});
             } catch (const weft::DeadlineExceededError&) {
+                ++refused;
             } catch (const weft::CancelledError&) {
+                ++refused;
             } catch (const weft::OutOfRangeError&) {
+                ++refused;
             }
         }
     }
@@ -99,6 +103,7 @@ private:
 
 TEST_CASE("under random timeouts, cancellations and closes, each element comes out once") {
     std::size_t traded = 0;
+    int refused = 0;
     for (unsigned seed = 0; seed < 20U * static_cast<unsigned>(soak_factor()); ++seed) {
         CAPTURE(seed);
         Session session;
@@ -124,6 +129,7 @@ TEST_CASE("under random timeouts, cancellations and closes, each element comes o
             sent.insert(sent.end(), trader.sent.begin(), trader.sent.end());
             received.insert(received.end(), trader.received.begin(), trader.received.end());
             steps += trader.steps;
+            refused += trader.refused;
         }
         for (const Ints& left : {drained(session[q]), drained(session[r])})
             received.insert(received.end(), left.begin(), left.end());
@@ -134,6 +140,7 @@ TEST_CASE("under random timeouts, cancellations and closes, each element comes o
         traded += sent.size();
     }
     CHECK(traded > 1000);
+    CHECK(refused > 100);
 }
 
 TEST_CASE("calls that each wait on two queues never hold what the other lacks") {
@@ -168,6 +175,7 @@ History<Operation> random_history(unsigned seed, unsigned kinds, const auto& cal
     HistoryRecorder<Operation> recorder(3);
     {
         std::vector<std::jthread> threads;
+        threads.reserve(3);
         std::atomic<int> missing = 3;
         for (int t = 0; t < 3; ++t) {
             threads.emplace_back([&, t] {
@@ -242,7 +250,8 @@ TEST_CASE("concurrent histories of a FIFO queue are linearizable") {
         const auto history = random_history(seed, 3, [&](int kind, int argument) {
             try {
                 if (kind == 0) session[q].enqueue(argument, no_wait);
-                return kind == 1 ? session[q].dequeue(no_wait) : kind == 2 ? session[q].size() : 0;
+                if (kind == 1) return session[q].dequeue(no_wait);
+                return kind == 2 ? session[q].size() : 0;
             } catch (const weft::DeadlineExceededError&) {
                 return -1;
             }

@@ -52,7 +52,8 @@ public:
             heap_ = std::move(other.heap_);
             size_ = std::exchange(other.size_, 0);
             extents_ = std::exchange(other.extents_, {});
-            if (!on_heap()) std::copy_n(other.local_, std::min(size_, local_size), local_);
+            if (!is_static_shape<S> && !on_heap())
+                std::copy_n(other.local_, std::min(size_, local_size), local_);
         }
         return *this;
     }

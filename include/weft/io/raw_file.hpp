@@ -23,10 +23,13 @@ public:
         const auto status = std::filesystem::status(path, error);
         if (error) cannot_open(error);
         if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
-        size_ = std::filesystem::file_size(path, error);
-        if (error) cannot_open(error);
         file_.reset(std::fopen(name_.c_str(), "rb"));
         if (!file_) cannot_open({errno, std::generic_category()});
+        // Measured through the handle, since a writer may have replaced the file meanwhile.
+        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
+        if (end < 0) cannot_read();
+        size_ = static_cast<std::uint64_t>(end);
+        rewind();
     }
 
     [[nodiscard]] std::uint64_t size() const noexcept { return size_; }

@@ -100,14 +100,11 @@ inline RestoreReport restore_file(const Subject& session, const std::filesystem:
     std::array<unsigned char, safetensors::start_bytes> start{};
     require(safetensors::check_start({start.data(), file.read(start)}), title);
 
-    // The size is only a first guess: a save may have replaced the file just before it was opened.
-    for (auto room = static_cast<std::size_t>(file.size()) + 1;; room *= 2) {
-        const AlignedBuffer memory(static_cast<Index>(room));
-        const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()), room);
-        file.rewind();
-        const std::size_t size = file.read(bytes);
-        if (size < room) return restore_bytes(session, bytes.first(size), options, title);
-    }
+    const AlignedBuffer memory(static_cast<Index>(file.size()));
+    const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()),
+                          static_cast<std::size_t>(file.size()));
+    file.rewind();
+    return restore_bytes(session, bytes.first(file.read(bytes)), options, title);
 }
 
 /// An array, a vector, a span or a string of `std::byte`, `char` or `unsigned char`.
