@@ -956,7 +956,24 @@ enum class Role : std::uint8_t {
     read,     ///< A variable, as its control inputs left it.
     inspect,  ///< `run(in...)` looks at the value in passing, and may fail the call.
     join,     ///< Waits for its control inputs.
+
+    // What a Session owns beside variables, and a named dequeue.
+    queue,
+    section,
+    runner,
+    request,
+
+    // What the runtime does around the steps, to the node's `subject()`.
+    dequeue,
+    enqueue,
+    close,
+    observe,
+    enter,
 };
+
+constexpr bool is_declaration(Role role) noexcept {
+    return role >= Role::queue && role <= Role::request;
+}
 
 constexpr bool is_write(Role role) noexcept {
     return role == Role::assign || role == Role::accumulate;
@@ -972,8 +989,9 @@ enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_n
 enum Beneath : unsigned {
     variable_beneath = 1U << 0U,
     effect_beneath = 1U << 1U,
-    mistake_beneath = 1U << 2U,      ///< Already reported, so further errors would only be noise.
-    first_scope_beneath = 1U << 3U,  ///< From here on, a bit for each scope that is being built.
+    queue_beneath = 1U << 2U,        ///< A look at a queue's state.
+    mistake_beneath = 1U << 3U,      ///< Already reported, so further errors would only be noise.
+    first_scope_beneath = 1U << 4U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -990,6 +1008,7 @@ struct OpBase {
 
 /// An element type and a shape.
 struct ValueInfo {
+    std::string_view element{};
     Index element_bytes = 0;  ///< Zero for a node without a value.
     bool is_floating = false;
     const Dims* dims = nullptr;
@@ -1001,7 +1020,8 @@ struct ValueInfo {
 
 template <class T, class S>
 inline constexpr ValueInfo value_info = [] {
-    ValueInfo info{.is_floating = std::is_floating_point_v<T>,
+    ValueInfo info{.element = element_name<T>(),
+                   .is_floating = std::is_floating_point_v<T>,
                    .dims = &S::dims,
                    .type = mix(type_hash<T>, type_hash<S>)};
     if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);
@@ -1061,6 +1081,9 @@ struct Record {
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
     }
+
+    /// The queue, section or request that a coordinating node acts on.
+    [[nodiscard]] constexpr const Record* subject() const noexcept { return inputs[operand_count]; }
 };
 
 }  // namespace weft::detail
@@ -1236,7 +1259,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .input_count = sizeof...(Operand) + sizeof...(Control),
     };
 
-    static_assert(sizeof(Registration<id, Definition>) > 0);
+    static_assert(alignof(Registration<id, Definition>) > 0);
 };
 
 /// Forces the record while its inputs' records are at hand. Left until a plan needs it, GCC would
@@ -1430,18 +1453,24 @@ struct Entry {
     int input_count = 0;
 };
 
-/// A depth-first walk, so independent nodes keep the order of the roots. The first entries are
-/// the fed nodes, which have no inputs.
-class Flattener {
-public:
+/// A flat graph while it is being made. The first entries are the fed nodes, which have no inputs.
+struct Listing {
     Scratch<Entry> entries;
     Scratch<int> inputs;
     Scratch<int> roots;
+    int fed_count = 0;
+    int export_count = 0;  ///< The last roots are no fetches, but operands for a later use.
+    Hash straddler = 0;    ///< What a write acts on that is both inside and outside a section.
+};
 
+/// A depth-first walk, so independent nodes keep the order of the roots.
+class Flattener : public Listing {
+public:
     constexpr Flattener(std::initializer_list<const Record*> root_nodes,
                         std::initializer_list<const Record*> fed_nodes, Initializers initializers)
-        : fed_count_(static_cast<int>(fed_nodes.size())), initializers_(initializers) {
+        : initializers_(initializers) {
         for (const Record* node : fed_nodes) entries.push({.node = node});
+        fed_count = entries.size;
         walk(root_nodes);
         if (find_placed_effects()) walk(root_nodes);
     }
@@ -1454,19 +1483,47 @@ private:
         int next_input = 0;
     };
 
-    /// An effect that is used both beneath an `after` and outside it runs once, in its place.
+    /// An effect that is used both beneath an `after` and outside it runs once, in its place. A
+    /// dequeue is left as it is, since it runs outside.
     constexpr bool find_placed_effects() {
-        for (int row = fed_count_; row < entries.size; ++row) {
+        for (int row = fed_count; row < entries.size; ++row) {
             const Record* node = entries.at[row].node;
-            if (!node->is_effect || node->origin == node->id) continue;
+            if (!node->is_effect || node->origin == node->id || node->role == Role::dequeue)
+                continue;
             placed_index_.set(node->origin, placed_.size);
             placed_.push(node);
+        }
+        for (int row = fed_count; placed_.size > 0 && row < entries.size; ++row) {
+            const int placed = placed_index_.find(entries.at[row].node->id);
+            if (placed != none) check_straddling(placed_.at[placed]);
         }
         return placed_.size > 0;
     }
 
+    constexpr void check_straddling(const Record* placed) noexcept {
+        const bool on_queue = placed->role == Role::enqueue || placed->role == Role::close;
+        if (!on_queue && !is_write(placed->role)) return;
+        for (int i = placed->operand_count; i < placed->input_count; ++i) {
+            if (placed->inputs[i]->role != Role::enter) continue;
+            straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
+        }
+    }
+
+    constexpr int feed_for(const Record* node) const noexcept {
+        for (int feed = 0; feed < fed_count; ++feed) {
+            const Hash fed = entries.at[feed].node->id;
+            if (fed == node->id || fed == node->origin) return feed;
+        }
+        return none;
+    }
+
+    constexpr int followed_inputs(const Record* node) const noexcept {
+        const bool is_leaf = node->role == Role::variable && initializers_ == Initializers::skip;
+        return is_leaf ? 0 : node->input_count;
+    }
+
     constexpr void walk(std::initializer_list<const Record*> root_nodes) {
-        entries.size = fed_count_;
+        entries.size = fed_count;
         inputs.size = 0;
         roots.size = 0;
         HashMap rows;
@@ -1475,10 +1532,8 @@ private:
         Scratch<int>& finished = roots;
 
         const auto enter = [&](const Record* node, bool feedable) {
-            for (int feed = 0; feedable && feed < fed_count_; ++feed) {
-                const Hash fed = entries.at[feed].node->id;
-                if (fed == node->id || fed == node->origin) return finished.push(feed);
-            }
+            if (const int feed = feed_for(node); feedable && feed != none)
+                return finished.push(feed);
             if (const int placed = node->is_effect ? placed_index_.find(node->id) : none;
                 placed != none && rows.find(placed_.at[placed]->id) != in_progress) {
                 node = placed_.at[placed];
@@ -1494,9 +1549,7 @@ private:
             while (path.size > 0) {
                 const Record* node = path.at[path.size - 1].node;
                 const int next = path.at[path.size - 1].next_input++;
-                const bool is_leaf =
-                    node->role == Role::variable && initializers_ == Initializers::skip;
-                const int count = is_leaf ? 0 : node->input_count;
+                const int count = followed_inputs(node);
                 if (next < count) {
                     enter(node->inputs[next], next > 0 || !names_a_variable(node->role));
                     continue;
@@ -1511,13 +1564,12 @@ private:
         }
     }
 
-    int fed_count_;
     Initializers initializers_;
     Scratch<const Record*> placed_;
     HashMap placed_index_;
 };
 
-/// The result of a `Flattener` as a constant.
+/// A `Listing` as a constant.
 template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
 struct FlatGraph {
     static constexpr int size = Entries;
@@ -1528,7 +1580,14 @@ struct FlatGraph {
     int inputs[Inputs + 1]{};
     int roots[Roots + 1]{};
 
-    constexpr explicit FlatGraph(const Flattener& walked) noexcept {
+    int fed_count;
+    int export_count;
+    Hash straddler;
+
+    constexpr explicit FlatGraph(const Listing& walked) noexcept
+        : fed_count(walked.fed_count),
+          export_count(walked.export_count),
+          straddler(walked.straddler) {
         for (int i = 0; i < size; ++i) entries[i] = walked.entries.at[i];
         for (int i = 0; i < input_count; ++i) inputs[i] = walked.inputs.at[i];
         for (int i = 0; i < root_count; ++i) roots[i] = walked.roots.at[i];
@@ -1536,6 +1595,10 @@ struct FlatGraph {
 
     [[nodiscard]] constexpr int input(int row, int position) const noexcept {
         return inputs[entries[row].first_input + position];
+    }
+
+    [[nodiscard]] constexpr Role role(int row) const noexcept {
+        return row < fed_count ? Role::fed : entries[row].node->role;
     }
 };
 
@@ -1547,6 +1610,14 @@ constexpr bool mistake_in(const Graph& graph) noexcept {
         facts |= graph.entries[graph.roots[root]].node->beneath;
     }
     return (facts & mistake_beneath) != 0;
+}
+
+template <class Graph>
+constexpr bool reaches(const Graph& graph, Hash node) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (graph.entries[row].node->id == node) return true;
+    }
+    return false;
 }
 
 /// Ids as a type. Keying tables on these keeps the names of their symbols short.
@@ -1570,7 +1641,6 @@ private:
     }();
 
 public:
-    static constexpr int fed_count = sizeof...(Fed);
     static constexpr auto graph = FlatGraph<totals.first, totals.second, sizeof...(Root)>(walk());
 };
 
@@ -2419,6 +2489,64 @@ template <class U, class T, int N>
 // ---- end weft/kernels/lanes/convert.hpp
 // ---- begin weft/kernels/lanes/loop.hpp
 
+#include <type_traits>
+
+// ---- begin weft/kernels/part.hpp
+
+// A large kernel can be run in parts, in any order or at once. Kernels cut only between elements
+// that are computed independently, and choose their method by the whole, so no cut changes a bit.
+
+#include <algorithm>
+
+namespace weft::detail::kernels {
+
+/// A run of rows, columns or depths.
+struct Range {
+    Index first;
+    Index size;
+
+    constexpr Index end() const noexcept { return first + size; }
+
+    /// At most `limit` of this range, from `position` on.
+    constexpr Range part(Index position, Index limit) const noexcept {
+        return {position, std::min(limit, end() - position)};
+    }
+};
+
+/// One of `count` nearly equal shares of a kernel's work. By default, all of it.
+struct Part {
+    int index = 0;
+    int count = 1;
+
+    /// This share of `[0, size)`, cut at multiples of `granule`. It may be empty.
+    constexpr Range of(Index size, Index granule = 1) const noexcept {
+        if (count == 1) return {0, size};
+        const Index granules = round_up(size, granule) / granule;
+        const Index first = granules * index / count * granule;
+        const Index end = granules * (index + 1) / count * granule;
+        return {first, std::min(end, size) - first};
+    }
+};
+
+/// In place of a `Part`, for work that is never cut. Fixed sizes stay fixed.
+struct Whole {
+    template <AnySize Size>
+    struct All {
+        Fixed<0> first;
+        Size size;
+    };
+
+    template <AnySize Size>
+    static constexpr All<Size> of(Size size) noexcept {
+        return {{}, size};
+    }
+
+    constexpr operator Part() const noexcept { return {}; }
+};
+
+}  // namespace weft::detail::kernels
+// ---- end weft/kernels/part.hpp
+
 namespace weft::detail::kernels {
 
 /// What is left of `size` after whole runs of `N`; it is `Fixed` when `size` is.
@@ -2446,6 +2574,17 @@ template <int N, AnySize Size>
             for (Index offset = 0; offset < end; offset += N) body(offset, Fixed<N>{});
         }
         if constexpr (Size::value % N != 0) body(Index{end}, Fixed<Size::value % N>{});
+    }
+}
+
+/// Makes only those of the calls above that lie in `range`, which cuts no vector.
+template <int N, AnySize Size>
+[[gnu::always_inline]] constexpr void for_each_vector(Size size, Range range,
+                                                      auto&& body) noexcept {
+    const Index end = range.end() - range.size % N;
+    for (Index offset = range.first; offset < end; offset += N) body(offset, Fixed<N>{});
+    if constexpr (N > 1 && !std::is_same_v<decltype(tail_of<N>(size)), Fixed<0>>) {
+        if (end < range.end()) body(Index{end}, tail_of<N>(size));
     }
 }
 
@@ -2799,6 +2938,7 @@ struct [[nodiscard]] Status {
     std::string_view op{};
     std::int64_t value = 0;
     std::int64_t limit = 0;
+    int step = -1;  ///< The position among a plan's steps of the one that failed.
 
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 
@@ -3626,6 +3766,8 @@ struct Weigh : Elementwise<"weigh", Domain::reals> {
 };
 
 struct Divide : Elementwise<"divide", Domain::numbers> {
+    static constexpr int cost = 8;
+
     static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
 
     template <int I>
@@ -4392,11 +4534,16 @@ template <Name Label, Reduction R, int Begin, int End>
 struct ReduceBase : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 2;
+    static constexpr bool is_divisible = Begin > 0;
     static constexpr Axes axes = kernels::axes_between(Begin, End);
 
-    static void run(auto out, auto in) noexcept {
-        kernels::reduce<R>(in.data, out.data, in.template count<0, Begin>(),
-                           in.template count<Begin, End>(), in.template count<End>());
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, outer] = part.of(in.template count<0, Begin>());
+        const auto length = in.template count<Begin, End>();
+        const auto inner = in.template count<End>();
+        kernels::reduce<R>(in.data + first * length * inner, out.data + first * inner, outer,
+                           length, inner);
     }
 
     /// A result, with the reduced axes back in so that it broadcasts against the input.
@@ -4930,7 +5077,8 @@ public:
             heap_ = std::move(other.heap_);
             size_ = std::exchange(other.size_, 0);
             extents_ = std::exchange(other.extents_, {});
-            if (!on_heap()) std::copy_n(other.local_, std::min(size_, local_size), local_);
+            if (!is_static_shape<S> && !on_heap())
+                std::copy_n(other.local_, std::min(size_, local_size), local_);
         }
         return *this;
     }
@@ -5186,33 +5334,135 @@ using TensorOf = decltype(tensor_with<T>(S{}));
 }  // namespace detail
 }  // namespace weft
 // ---- end weft/core/tensor.hpp
+// ---- begin weft/core/timeout.hpp
+
+#include <chrono>
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+
+namespace weft {
+
+/// How long one call may wait in all, counted from its start. Made by `weft::timeout`.
+class Timeout {
+public:
+    /// Rounds up to whole nanoseconds. A negative length is zero, and one too long to count (292
+    /// years) is no limit.
+    template <class Rep, class Period>
+    constexpr explicit Timeout(std::chrono::duration<Rep, Period> length) noexcept
+        : duration_(saturate(std::chrono::duration<double, std::nano>(length).count())) {}
+
+    constexpr std::chrono::nanoseconds duration() const noexcept { return duration_; }
+
+private:
+    static constexpr std::chrono::nanoseconds saturate(double count) noexcept {
+        using std::chrono::nanoseconds;
+        if (count >= static_cast<double>(nanoseconds::max().count())) return nanoseconds::max();
+        if (count > 0) {
+            return std::chrono::ceil<nanoseconds>(std::chrono::duration<double, std::nano>(count));
+        }
+        return nanoseconds::zero();
+    }
+
+    std::chrono::nanoseconds duration_;
+};
+
+/// An argument for any call that can block: `queue.dequeue(weft::timeout(50ms))`. A call that
+/// would wait for longer raises `DeadlineExceededError`; one that need not wait always succeeds.
+template <class Rep, class Period>
+[[nodiscard]] constexpr Timeout timeout(std::chrono::duration<Rep, Period> length) noexcept {
+    return Timeout(length);
+}
+
+namespace detail {
+
+/// An argument that limits a call's waits.
+template <class A>
+concept WaitOption = std::same_as<std::remove_cvref_t<A>, Timeout> ||
+                     std::same_as<std::remove_cvref_t<A>, std::stop_token>;
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/core/timeout.hpp
 // ---- begin weft/data/dataset.hpp
 
+// Datasets, with all their sources and stages.
+
+// ---- begin weft/data/pipeline.hpp
+
+#include <algorithm>
 #include <atomic>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/data/access.hpp
+
+#include <utility>
+
+namespace weft::data {
+
+template <class Stage>
+class Dataset;
+
+}  // namespace weft::data
+
+namespace weft::detail::pipeline {
+
+template <class>
+inline constexpr bool is_dataset = false;
+template <class Stage>
+inline constexpr bool is_dataset<data::Dataset<Stage>> = true;
+
+/// The inside of a Dataset, for the stages that read from several.
+struct Access {
+    template <class Stage>
+    static const Stage& stage_of(const data::Dataset<Stage>& dataset) noexcept {
+        return dataset.stage_;
+    }
+
+    /// A dataset of `next` that counts its passes together with `dataset`.
+    template <class Stage, class Next>
+    static auto then(const data::Dataset<Stage>& dataset, Next next) {
+        return dataset.then(std::move(next));
+    }
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/access.hpp
+// ---- begin weft/data/iterator.hpp
+
+#include <cstddef>
 #include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
-// ---- begin weft/data/batch.hpp
+// ---- begin weft/data/item.hpp
 
-#include <algorithm>
-#include <array>
+#include <concepts>
 #include <cstddef>
-#include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 // ---- begin weft/data/component.hpp
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
-#include <tuple>
+#include <string>
 #include <utility>
+#include <vector>
 
-// A component of an item is a scalar, a Tensor, or a View into data that the source keeps alive.
+// A component of an item is a value of any type, or a View into data that the source keeps alive.
 // Views let stages reorder and buffer rows without copying them.
 
 namespace weft::detail::pipeline {
@@ -5237,23 +5487,52 @@ View<const T, S> view_of(const View<const T, S>& view) noexcept {
     return view;
 }
 
+template <Element T>
+    requires(!std::same_as<T, bool>)
+View<const T, ShapeOf<dynamic>> view_of(const std::vector<T>& vector) noexcept {
+    return {Extents<ShapeOf<dynamic>>({std::ssize(vector)}), vector.data()};
+}
+
+template <Element T, std::size_t Size>
+View<const T, ShapeOf<Dim(Size)>> view_of(const std::array<T, Size>& array) noexcept {
+    return {{}, array.data()};
+}
+
+/// A component that is an array of numbers, of any rank. Batches of these are Tensors.
 template <class Component>
+concept Numeric = requires(const Component& component) { pipeline::view_of(component); };
+
+template <Numeric Component>
 using ViewOf = decltype(view_of(std::declval<const Component&>()));
 
 /// Gives `tensor` these sizes and any contents. Allocates only if its sizes were others, or if it
 /// was moved from.
 template <class T, Dim... Sizes>
-void fit(Tensor<T, Sizes...>& tensor, const std::array<Index, sizeof...(Sizes)>& sizes) {
-    if (tensor.empty() || view_of(tensor).all() != sizes) {
-        tensor = Tensor<T, Sizes...>(Uninitialized{}, Extents<ShapeOf<Sizes...>>(sizes));
+void set_sizes(Tensor<T, Sizes...>& tensor, const std::array<Index, sizeof...(Sizes)>& sizes) {
+    using S = ShapeOf<Sizes...>;
+    if (tensor.empty() || (!is_static_shape<S> && view_of(tensor).all() != sizes)) {
+        tensor = Tensor<T, Sizes...>(Uninitialized{}, Extents<S>(sizes));
     }
 }
 
-/// The size of an item's elements.
-template <class... Components>
-Index bytes_of(const std::tuple<Components...>& item) noexcept {
-    const auto bytes = [](const auto& view) { return view.count() * Index{sizeof(*view.data)}; };
-    return std::apply([&](const auto&... parts) { return (bytes(view_of(parts)) + ...); }, item);
+/// The memory that a component stands for, as far as its type tells.
+template <class Component>
+Index bytes_of_component(const Component& component) noexcept {
+    if constexpr (Numeric<Component>) {
+        return view_of(component).count() * Index{sizeof(typename ViewOf<Component>::Element)};
+    } else if constexpr (std::same_as<Component, std::string>) {
+        return std::ssize(component);
+    } else {
+        return sizeof(Component);
+    }
+}
+
+template <class Component>
+    requires(!Numeric<std::vector<Component>>)
+Index bytes_of_component(const std::vector<Component>& batch) noexcept {
+    Index bytes = 0;
+    for (const Component& component : batch) bytes += bytes_of_component(component);
+    return bytes;
 }
 
 /// How a component reaches the user, who only ever sees values that own their elements.
@@ -5262,9 +5541,7 @@ struct Delivery {
     using Value = Component;
 
     /// The buffer of the previous value goes back into the pipeline.
-    static void hand_over(Component& component, Value& value) noexcept {
-        std::swap(component, value);
-    }
+    static void hand_over(Component& component, Value& value) { std::swap(component, value); }
 };
 
 template <class T>
@@ -5281,58 +5558,134 @@ struct Delivery<View<const T, S>> {
     using Value = TensorOf<T, S>;
 
     static void hand_over(const View<const T, S>& view, Value& value) {
-        fit(value, view.all());
+        set_sizes(value, view.all());
         std::copy_n(view.data, value.size(), value.data());
     }
 };
 
 }  // namespace weft::detail::pipeline
 // ---- end weft/data/component.hpp
-// ---- begin weft/data/item_pool.hpp
 
-#include <cstddef>
-#include <span>
-#include <utility>
-#include <vector>
+// Between the user's elements and the stages' items, which are always tuples of components.
 
 namespace weft::detail::pipeline {
 
-/// Items drawn from a cursor and not yet passed on. Vacated places keep their buffers.
+/// A tuple or a pair is taken apart. Any other value is one component.
+template <class Value>
+struct Parts {
+    using Item = std::tuple<Value>;
+};
+
+template <class... Values>
+struct Parts<std::tuple<Values...>> {
+    using Item = std::tuple<std::remove_cvref_t<Values>...>;
+};
+
+template <class First, class Second>
+struct Parts<std::pair<First, Second>> : Parts<std::tuple<First, Second>> {};
+
+template <class Value>
+using ItemOf = typename Parts<std::remove_cvref_t<Value>>::Item;
+
 template <class Item>
-class ItemPool {
+inline constexpr bool is_storable = false;
+template <class... Components>
+    requires(sizeof...(Components) > 0)
+inline constexpr bool is_storable<std::tuple<Components...>> =
+    ((std::default_initializable<Components> && std::movable<Components>) && ...);
+
+template <class Item>
+inline constexpr bool is_copyable = false;
+template <class... Components>
+inline constexpr bool is_copyable<std::tuple<Components...>> = (std::copyable<Components> && ...);
+
+/// What can be an element. Stages keep spare items, and swap them to reuse their buffers.
+template <class Value>
+concept Storable = std::is_object_v<std::remove_cvref_t<Value>> && is_storable<ItemOf<Value>>;
+
+/// The part of `item` to which an element of type `Value` is assigned.
+template <class Value>
+auto& place_for(ItemOf<Value>& item) noexcept {
+    if constexpr (std::same_as<ItemOf<Value>, std::tuple<std::remove_cvref_t<Value>>>) {
+        return std::get<0>(item);
+    } else {
+        return item;
+    }
+}
+
+/// A `Value` can be an element, and be filled from an `Expression`.
+template <class Value, class Expression>
+concept StorableFrom = Storable<Value> && requires(ItemOf<Value>& item, Expression&& expression) {
+    place_for<Value>(item) = std::forward<Expression>(expression);
+};
+
+template <class... Components>
+Index bytes_of(const std::tuple<Components...>& item) noexcept {
+    return std::apply([](const auto&... parts) { return (bytes_of_component(parts) + ...); }, item);
+}
+
+/// Calls `visit` with each position of the tuple `Item`, as a `std::integral_constant`.
+template <class Item>
+void for_each_position(const auto& visit) {
+    [&]<std::size_t... Position>(std::index_sequence<Position...>) {
+        (visit(std::integral_constant<std::size_t, Position>{}), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Item>>{});
+}
+
+/// An item as the user sees it: a value for each component.
+template <class Item>
+class Delivered;
+
+template <class... Components>
+class Delivered<std::tuple<Components...>> {
+    using Item = std::tuple<Components...>;
+
 public:
-    /// Draws until there are `count` items or the input ends. If it throws, those drawn stay.
-    void fill(auto& cursor, Index count) {
-        while (std::cmp_less(size_, count)) {
-            if (size_ == places_.size()) places_.emplace_back();
-            if (!cursor.next(places_[size_])) return;
-            ++size_;
+    using Values = std::tuple<typename Delivery<Components>::Value...>;
+
+    void take_from(Item& item) {
+        for_each_position<Item>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+            Delivery<std::tuple_element_t<I, Item>>::hand_over(std::get<I>(item),
+                                                               std::get<I>(values_));
+        });
+    }
+
+    /// Undoes `take_from`. A View was only copied from, and so is still there.
+    void give_back(Item& item) {
+        for_each_position<Item>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+            if constexpr (std::same_as<std::tuple_element_t<I, Item>,
+                                       std::tuple_element_t<I, Values>>) {
+                std::swap(std::get<I>(item), std::get<I>(values_));
+            }
+        });
+    }
+
+    Values& values() noexcept { return values_; }
+
+    /// The element: the tuple of values, or the only value by itself.
+    auto& get() noexcept {
+        if constexpr (sizeof...(Components) == 1) {
+            return std::get<0>(values_);
+        } else {
+            return values_;
         }
     }
 
-    [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
-    /// Swaps one item out. The last one takes its place.
-    void take(std::size_t position, Item& item) noexcept {
-        std::swap(item, places_[position]);
-        if (position != --size_) std::swap(places_[position], places_[size_]);
-    }
-
-    /// Removes all the items, which stay readable until the next `fill`.
-    std::span<const Item> take_all() noexcept { return {places_.data(), std::exchange(size_, 0)}; }
-
 private:
-    std::vector<Item> places_;
-    std::size_t size_ = 0;
+    Values values_;
 };
 
+template <class Item>
+using ValuesOf = typename Delivered<Item>::Values;
+
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/item_pool.hpp
+// ---- end weft/data/item.hpp
 // ---- begin weft/data/stage.hpp
 
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -5351,11 +5704,24 @@ struct Pass {
     /// Requested when nobody wants the rest. A stage that waits must wake up for it.
     std::stop_token stop{};
 
+    /// The pass for the `index`th of the traversals that a stage makes within this one.
+    [[nodiscard]] Pass inner(std::uint64_t index) const { return {mix(number, index), stop}; }
+
     /// Sources call this for each item, which ends the loops of all the stages after them.
     void throw_if_stopped() const {
         if (stop.stop_requested()) throw CancelledError("weft: the dataset's pass was stopped");
     }
 };
+
+/// How many items a pass has if none fails. Nothing if only a pass can tell.
+using Length = std::optional<Index>;
+
+inline constexpr Index endless = std::numeric_limits<Index>::max();
+
+/// What `rule` makes of a finite length. An unknown or endless one stays as it is.
+Length if_finite(Length length, const auto& rule) {
+    return length && *length != endless ? Length(rule(*length)) : length;
+}
 
 /// An immutable description of a source, or of a transformation that holds its input stage.
 /// Copies are cheap and share their data.
@@ -5365,218 +5731,2045 @@ struct Pass {
 ///
 /// `cursor.next(item)` overwrites `item`, reusing or taking over its buffers. At the end it returns
 /// false, and does so again if asked again. An exception stands for one failed item: the next call
-/// goes on after it, and no good item is lost.
+/// goes on after it, and no good item is lost. failure.hpp has the two other kinds of error.
 template <class S>
 concept Stage = std::copy_constructible<S> && std::default_initializable<typename S::Item> &&
                 std::constructible_from<typename S::Cursor, const S&, const Pass&> &&
-                requires(typename S::Cursor& cursor, typename S::Item& item) {
+                requires(const S& stage, typename S::Cursor& cursor, typename S::Item& item) {
+                    { stage.length() } -> std::same_as<Length>;
                     { cursor.next(item) } -> std::same_as<bool>;
                 };
 
+[[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
+    throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
+                               std::to_string(minimum) + ", not " + std::to_string(count));
+}
+
 /// Checks a stage's count argument. One too large for an Index is as good as the largest.
-inline Index checked_count(std::string_view what, Integer auto count, Index minimum) {
-    if (std::cmp_less(count, minimum)) {
-        throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
-                                   std::to_string(minimum) + ", not " + std::to_string(count));
-    }
-    return std::in_range<Index>(count) ? static_cast<Index>(count)
-                                       : std::numeric_limits<Index>::max();
+Index checked_count(std::string_view what, Integer auto count, Index minimum) {
+    if (std::cmp_less(count, minimum))
+        refuse_count(what, static_cast<std::intmax_t>(count), minimum);
+    return std::in_range<Index>(count) ? static_cast<Index>(count) : endless;
+}
+
+/// A count for which, as in TensorFlow, any negative value means "without limit".
+constexpr Index count_or_endless(Integer auto count) noexcept {
+    return std::cmp_less(count, 0) || !std::in_range<Index>(count) ? endless
+                                                                   : static_cast<Index>(count);
 }
 
 }  // namespace weft::detail::pipeline
 // ---- end weft/data/stage.hpp
+// ---- begin weft/data/traversal.hpp
+
+#include <exception>
+#include <stop_token>
+#include <utility>
+
+// ---- begin weft/data/failure.hpp
+
+#include <exception>
+#include <new>
+
+// ---- begin weft/sync/clean_stop.hpp
+
+#include <exception>
+
+namespace weft {
+
+/// The type of `weft::clean_stop_on`.
+template <class... Errors>
+struct CleanStopOn {};
+
+/// Tells a `Coordinator` which errors, subclasses included, mean "finished" and not "failed".
+template <class... Errors>
+inline constexpr CleanStopOn<Errors...> clean_stop_on{};
+
+namespace detail {
+
+/// Whether a handler for `Wanted` would catch `error`, which is not null.
+template <class Wanted>
+bool is_error(const std::exception_ptr& error) noexcept {
+    try {
+        std::rethrow_exception(error);
+    } catch (const Wanted&) {
+        return true;
+    } catch (...) {
+        return false;
+    }
+}
+
+template <class... Wanted>
+bool is_any_error([[maybe_unused]] const std::exception_ptr& error) noexcept {
+    return (is_error<Wanted>(error) || ...);
+}
+
+using ErrorFilter = bool (*)(const std::exception_ptr&) noexcept;
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/sync/clean_stop.hpp
+
+// Most errors stand for one item: they take its position, and are dropped if it is. Two kinds take
+// no position, and no stage may drop them: a SourceFailure, and an error that ends the pass.
+
+namespace weft::detail::pipeline {
+
+/// Thrown when a source cannot open or go on. The source then ends, and the stages after it deliver
+/// what they hold. The user sees only `cause`.
+struct [[gnu::visibility("default")]] SourceFailure {
+    std::exception_ptr cause;
+};
+
+/// Whether `error` would meet every further item too, so that the iterator asks for none.
+inline bool ends_pass(const std::exception_ptr& error) noexcept {
+    return is_any_error<CancelledError, ResourceExhaustedError, std::bad_alloc>(error);
+}
+
+/// In a handler: the error, if it stands for one item. Any other is thrown on.
+inline std::exception_ptr current_item_error() {
+    std::exception_ptr error = std::current_exception();
+    if (ends_pass(error) || is_error<SourceFailure>(error)) throw;
+    return error;
+}
+
+/// What one position of a pass holds: an item, its error, or the end.
+struct Reading {
+    bool is_end = false;
+    std::exception_ptr error{};
+};
+
+/// `cursor.next(item)` for stages that count positions.
+Reading read_position(auto& cursor, auto& item) {
+    try {
+        return {.is_end = !cursor.next(item)};
+    } catch (...) {
+        return {.error = current_item_error()};
+    }
+}
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/failure.hpp
+// ---- begin weft/data/linked_stop.hpp
+
+#include <stop_token>
+
+namespace weft::detail::pipeline {
+
+/// The stop of a part of a chain: its owner can request it, and a stop of the whole implies it.
+class LinkedStop {
+public:
+    explicit LinkedStop(const std::stop_token& whole) : link_(whole, Forward{source_}) {}
+
+    [[nodiscard]] const std::stop_token& token() const noexcept { return token_; }
+    void request() noexcept { source_.request_stop(); }
+
+private:
+    struct Forward {
+        std::stop_source source;
+        void operator()() noexcept { source.request_stop(); }
+    };
+
+    std::stop_source source_;
+    std::stop_token token_ = source_.get_token();
+    std::stop_callback<Forward> link_;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/linked_stop.hpp
+
+namespace weft::detail::pipeline {
+
+/// Where an iterator stands in its pass. It asks for an element only when that is looked at, and
+/// keeps a failed element's error in its position. No template, so that all chains share this code.
+class Traversal {
+public:
+    Traversal(const Traversal&) = delete;
+    Traversal& operator=(const Traversal&) = delete;
+    virtual ~Traversal() = default;
+
+    [[nodiscard]] bool at_end() {
+        if (position_ == Position::unread) read();
+        return position_ == Position::end;
+    }
+
+    /// Throws unless there is a good element at this position.
+    void require_element() {
+        if (at_end() || error_) raise();
+    }
+
+    /// Stepping over an error that has not been raised throws it, so that none goes unnoticed.
+    void advance() {
+        if (at_end()) return;
+        position_ = Position::unread;
+        if (error_) leave_error();
+    }
+
+protected:
+    explicit Traversal(const std::stop_token& outer_stop) : stop_(outer_stop) {}
+
+    [[nodiscard]] const std::stop_token& stop_token() const noexcept { return stop_.token(); }
+
+    /// Stops all the chain's threads, without waiting for them. No more elements are asked for.
+    void finish() noexcept {
+        is_finished_ = true;
+        stop_.request();
+    }
+
+private:
+    enum class Position { unread, read, end };
+
+    /// Makes the next element the current one. False at the end.
+    virtual bool produce() = 0;
+
+    [[gnu::noinline]] void read() {
+        position_ = Position::read;
+        try {
+            if (!is_finished_ && produce()) return;
+            position_ = Position::end;
+            finish();
+        } catch (const SourceFailure& failure) {
+            error_ = failure.cause;
+        } catch (...) {
+            error_ = std::current_exception();
+            if (ends_pass(error_)) finish();
+        }
+    }
+
+    [[noreturn]] void raise() {
+        if (!error_) throw OutOfRangeError("weft: the dataset has no more elements");
+        was_raised_ = true;
+        std::rethrow_exception(error_);
+    }
+
+    [[gnu::cold]] void leave_error() {
+        const std::exception_ptr error = std::exchange(error_, nullptr);
+        if (!std::exchange(was_raised_, false)) std::rethrow_exception(error);
+    }
+
+    LinkedStop stop_;
+    std::exception_ptr error_;
+    Position position_ = Position::unread;
+    bool was_raised_ = false;
+    bool is_finished_ = false;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/traversal.hpp
+
+namespace weft::detail::pipeline {
+
+template <class S>
+using ElementOf =
+    std::remove_reference_t<decltype(std::declval<Delivered<typename S::Item>&>().get())>;
+
+/// A Traversal of one chain of stages. It owns all that it reads from.
+template <Stage S>
+class ChainTraversal final : public Traversal {
+public:
+    ChainTraversal(S stage, const Pass& pass)
+        : Traversal(pass.stop),
+          stage_(std::move(stage)),
+          cursor_(stage_, Pass{pass.number, stop_token()}) {}
+
+    /// All the chain's threads hear of the stop before the first of them is joined.
+    ~ChainTraversal() override { finish(); }
+
+    ElementOf<S>& element() noexcept { return current_.get(); }
+
+private:
+    bool produce() override {
+        if (!cursor_.next(item_)) return false;
+        current_.take_from(item_);
+        return true;
+    }
+
+    S stage_;
+    typename S::Cursor cursor_;
+    typename S::Item item_{};
+    Delivered<typename S::Item> current_;
+};
+
+/// One pass as an input iterator. A failed element keeps its position: `*` throws its error and
+/// `++` moves on.
+template <class Value>
+class Iterator {
+public:
+    using iterator_concept = std::input_iterator_tag;
+    using value_type = Value;
+    using difference_type = std::ptrdiff_t;
+
+    template <Stage S>
+    Iterator(const S& stage, const Pass& pass) : Iterator(new ChainTraversal<S>(stage, pass)) {}
+
+    Value& operator*() const {
+        traversal_->require_element();
+        return *element_;
+    }
+
+    Value* operator->() const { return std::addressof(**this); }
+
+    Iterator& operator++() {
+        traversal_->advance();
+        return *this;
+    }
+
+    void operator++(int) { ++*this; }
+
+    bool operator==(std::default_sentinel_t) const { return traversal_->at_end(); }
+
+private:
+    /// Takes `owned` over. `make_unique` would compile another `unique_ptr` for each chain.
+    template <class S>
+    explicit Iterator(ChainTraversal<S>* owned) noexcept
+        : traversal_(owned), element_(std::addressof(owned->element())) {}
+
+    std::unique_ptr<Traversal> traversal_;
+    Value* element_;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/iterator.hpp
+// ---- begin weft/data/stages/batch.hpp
+
+#include <concepts>
+#include <utility>
+
+// ---- begin weft/data/item_pool.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::pipeline {
+
+/// Items drawn from a cursor and not yet passed on. Vacated places keep their buffers.
+template <class Item>
+class ItemPool {
+public:
+    /// Calls `draw`, which is like a cursor's `next`, until there are `count` items or it ends. If
+    /// it throws, those drawn stay.
+    void fill(Index count, const auto& draw) {
+        while (std::cmp_less(size_, count)) {
+            if (size_ == places_.size()) places_.emplace_back();
+            if (!draw(places_[size_])) return;
+            ++size_;
+        }
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+    /// Swaps one item out. The last one takes its place.
+    void take(std::size_t position, Item& item) {
+        std::swap(item, places_[position]);
+        if (position != --size_) std::swap(places_[position], places_[size_]);
+    }
+
+    [[nodiscard]] std::span<Item> items() noexcept { return {places_.data(), size_}; }
+
+    /// Removes the first `count` items, or all there are, and says how many that was.
+    Index drop_front(Index count) {
+        const auto all = items();
+        const Index dropped = std::min(count, std::ssize(all));
+        std::rotate(all.begin(), all.begin() + dropped, all.end());
+        size_ -= static_cast<std::size_t>(dropped);
+        return dropped;
+    }
+
+private:
+    std::vector<Item> places_;
+    std::size_t size_ = 0;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/item_pool.hpp
+// ---- begin weft/data/stages/stacker.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// How items become the rows of a batch.
+
+namespace weft::detail::pipeline {
+
+/// In place of a batch's static number of rows.
+inline constexpr Index any_rows = -1;
+
+template <Index Rows, class T, auto... Sizes>
+auto stacked(View<const T, Shape<Sizes...>>)
+    -> Tensor<T, Rows == any_rows ? dynamic : Dim(Rows), Dim(Sizes)...>;
+
+/// A batch of one component: a Tensor with one more axis for numbers, else a vector.
+template <class Component, Index Rows>
+struct Column {
+    using Type = std::vector<Component>;
+};
+
+template <Numeric Component, Index Rows>
+struct Column<Component, Rows> {
+    using Type = decltype(stacked<Rows>(ViewOf<Component>{}));
+};
+
+template <Index Rows, class... Components>
+auto columns_of(const std::tuple<Components...>&)
+    -> std::tuple<typename Column<Components, Rows>::Type...>;
+
+template <class Item, Index Rows = any_rows>
+using ColumnsOf = decltype(columns_of<Rows>(std::declval<Item>()));
+
+template <std::size_t Rank>
+std::array<Index, Rank + 1> with_rows(Index rows, const std::array<Index, Rank>& row_sizes) {
+    std::array<Index, Rank + 1> sizes{rows};
+    std::copy(row_sizes.begin(), row_sizes.end(), sizes.begin() + 1);
+    return sizes;
+}
+
+template <std::size_t Rank>
+[[noreturn]] void refuse_shapes(std::array<Index, Rank> first, std::array<Index, Rank> other) {
+    throw InvalidArgumentError("weft: batch: cannot stack the shapes " + to_string(first) +
+                               " and " + to_string(other) + "; padded_batch can");
+}
+
+/// Copies one component of each of `rows`, which are not empty, into `column`.
+template <std::size_t Position, class Row, class T, Dim... Sizes>
+void fill_column(std::span<Row> rows, Tensor<T, Sizes...>& column) {
+    const auto row_sizes = view_of(std::get<Position>(rows.front())).all();
+    set_sizes(column, with_rows(std::ssize(rows), row_sizes));
+
+    T* next = column.data();
+    for (const Row& row : rows) {
+        const auto view = view_of(std::get<Position>(row));
+        if (view.all() != row_sizes) refuse_shapes(row_sizes, view.all());
+        next = std::copy_n(view.data, Index{view.count()}, next);
+    }
+}
+
+/// Moves from `rows`, unless they are const.
+template <std::size_t Position, class Row, class Component>
+void fill_column(std::span<Row> rows, std::vector<Component>& column) {
+    column.clear();
+    for (Row& row : rows) column.push_back(std::get<Position>(std::move(row)));
+}
+
+/// Stacks rows of equal shapes. `Row` is a const item if the rows will be needed again.
+template <class Row, Index Rows = any_rows>
+struct Stacker {
+    using Columns = ColumnsOf<Row, Rows>;
+
+    /// Throws if `row` can be in no batch.
+    void admit(const Row&) const noexcept {}
+
+    void stack(std::span<Row> rows, Columns& columns) const {
+        for_each_position<Columns>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+            fill_column<I>(rows, std::get<I>(columns));
+        });
+    }
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/stacker.hpp
 
 namespace weft::detail::pipeline {
 
 struct DropRemainder {};
 
-template <class T, auto... Sizes>
-auto stacked(View<const T, Shape<Sizes...>>) -> Tensor<T, dynamic, Dim(Sizes)...>;
+/// Which items go together.
+struct Grouping {
+    Index size;
+    Index shift;          ///< From the first item of one group to that of the next.
+    Index smallest_size;  ///< At the end, groups with fewer items are dropped.
 
-template <class... Components>
-auto stacked(std::tuple<Components...>) -> std::tuple<decltype(stacked(ViewOf<Components>{}))...>;
-
-/// Copies one component of each of `items`, which are not empty, into the rows of `batch`.
-template <std::size_t Position, class Item, class T, Dim... Sizes>
-void stack(std::span<const Item> items, Tensor<T, Sizes...>& batch) {
-    const auto row_sizes = view_of(std::get<Position>(items.front())).all();
-    std::array<Index, sizeof...(Sizes)> sizes{std::ssize(items)};
-    std::copy(row_sizes.begin(), row_sizes.end(), sizes.begin() + 1);
-    fit(batch, sizes);
-
-    T* next = batch.data();
-    for (const Item& item : items) {
-        const auto row = view_of(std::get<Position>(item));
-        if (row.all() != row_sizes) {
-            throw InvalidArgumentError("weft: batch: cannot stack the shapes " +
-                                       to_string(row_sizes) + " and " + to_string(row.all()));
-        }
-        next = std::copy_n(row.data, Index{row.count()}, next);
+    [[nodiscard]] constexpr Index groups_among(Index items) const noexcept {
+        return items < smallest_size ? 0 : (items - smallest_size) / shift + 1;
     }
+};
+
+/// Groups of `size`, of which the last may be short unless a DropRemainder is among `Options`.
+template <class... Options>
+constexpr Grouping grouping(Index size, Index shift) noexcept {
+    return {size, shift, (std::same_as<Options, DropRemainder> || ...) ? size : 1};
 }
 
-/// Stacks consecutive items along a new first axis.
-template <Stage Input>
+/// Stacks groups of consecutive items along a new first axis: batches, padded or not, and windows.
+/// A failed item's error comes before the group that it would have joined.
+template <Stage Input, class Stacking>
 struct Batch {
-    using Item = decltype(stacked(std::declval<typename Input::Item>()));
+    using Item = typename Stacking::Columns;
 
     Input input;
-    Index size;
-    Index smallest_size;  ///< A last batch with fewer rows is dropped.
+    Grouping grouping;
+    Stacking stacking;
+
+    [[nodiscard]] Length length() const {
+        return if_finite(input.length(), [this](Index n) { return grouping.groups_among(n); });
+    }
 
     class Cursor {
     public:
         Cursor(const Batch& stage, const Pass& pass) : stage_(stage), input_(stage.input, pass) {}
 
         bool next(Item& batch) {
-            pending_.fill(input_, stage_.size);
-            const auto items = pending_.take_all();
-            if (std::ssize(items) < stage_.smallest_size) return false;
-            [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-                (stack<Position>(items, std::get<Position>(batch)), ...);
-            }(std::make_index_sequence<std::tuple_size_v<Item>>{});
+            if (!gather()) return false;
+            to_drop_ = stage_.grouping.shift;
+            stage_.stacking.stack(rows_.items(), batch);
             return true;
         }
 
     private:
+        bool gather() {
+            const auto draw = [this](typename Input::Item& row) {
+                if (!input_.next(row)) return false;
+                stage_.stacking.admit(row);
+                return true;
+            };
+            // A shift beyond the group's size also drops the items in between.
+            while ((to_drop_ -= rows_.drop_front(to_drop_)) > 0) {
+                rows_.fill(1, draw);
+                if (rows_.size() == 0) return false;
+            }
+            rows_.fill(stage_.grouping.size, draw);
+            return std::cmp_greater_equal(rows_.size(), stage_.grouping.smallest_size);
+        }
+
         const Batch& stage_;
         typename Input::Cursor input_;
-        ItemPool<typename Input::Item> pending_;
+        ItemPool<typename Input::Item> rows_;
+        Index to_drop_ = 0;
     };
 };
+
+template <Stage Input, class Stacking = Stacker<typename Input::Item>>
+Batch<Input, Stacking> batched(const Input& input, Grouping grouping, Stacking stacking = {}) {
+    return {input, grouping, std::move(stacking)};
+}
 
 }  // namespace weft::detail::pipeline
 
 namespace weft::data {
 
-/// Makes `batch` leave out a short last batch.
+/// Makes `batch`, `padded_batch` and `window` leave out what is short at the end.
 inline constexpr detail::pipeline::DropRemainder drop_remainder{};
 
 }  // namespace weft::data
-// ---- end weft/data/batch.hpp
-// ---- begin weft/data/iterator.hpp
+// ---- end weft/data/stages/batch.hpp
+// ---- begin weft/data/stages/cache.hpp
 
 #include <cstddef>
-#include <exception>
 #include <iterator>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::pipeline {
+
+/// The items of the first pass that was completed. Thread-safe.
+template <class Item>
+class Recording {
+public:
+    /// Null until there are any. They then never change.
+    [[nodiscard]] const std::vector<Item>* items() const {
+        const std::lock_guard lock(mutex_);
+        return items_ ? &*items_ : nullptr;
+    }
+
+    void offer(std::vector<Item> items) {
+        const std::lock_guard lock(mutex_);
+        if (!items_) items_ = std::move(items);
+    }
+
+private:
+    mutable std::mutex mutex_;
+    std::optional<std::vector<Item>> items_;
+};
+
+/// Records a whole pass of its input without an error, and replays it from then on. It always reads
+/// pass 0, so what it yields does not depend on which pass did the recording.
+template <Stage Input>
+struct Cache {
+    using Item = typename Input::Item;
+
+    Input input;
+    std::shared_ptr<Recording<Item>> recording = std::make_shared<Recording<Item>>();
+
+    [[nodiscard]] Length length() const {
+        const auto* items = recording->items();
+        return items ? Length(std::ssize(*items)) : input.length();
+    }
+
+    class Cursor {
+    public:
+        Cursor(const Cache& stage, const Pass& pass)
+            : stage_(stage), pass_(pass), replayed_(stage.recording->items()) {
+            if (!replayed_) input_.emplace(stage.input, Pass{0, pass.stop});
+        }
+
+        bool next(Item& item) { return replayed_ ? replay(item) : record(item); }
+
+    private:
+        bool replay(Item& item) {
+            pass_.throw_if_stopped();
+            if (position_ == replayed_->size()) return false;
+            item = (*replayed_)[position_++];
+            return true;
+        }
+
+        bool record(Item& item) {
+            // Any exception takes the record with it.
+            auto items = std::exchange(recorded_, std::nullopt);
+            if (!input_->next(item)) {
+                // A generator may answer a stop by ending early.
+                pass_.throw_if_stopped();
+                if (items) stage_.recording->offer(std::move(*items));
+                return false;
+            }
+            if (items) items->push_back(item);
+            recorded_ = std::move(items);
+            return true;
+        }
+
+        const Cache& stage_;
+        Pass pass_;
+        const std::vector<Item>* replayed_;
+        std::size_t position_ = 0;
+        std::optional<typename Input::Cursor> input_;
+        std::optional<std::vector<Item>> recorded_{std::in_place};
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/cache.hpp
+// ---- begin weft/data/stages/filter.hpp
+
+#include <concepts>
+#include <memory>
+#include <stop_token>
 #include <tuple>
+
+// ---- begin weft/data/user_code.hpp
+
+#include <concepts>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <tuple>
+#include <utility>
+
+// How stages call the user's functions.
+
+namespace weft::detail::pipeline {
+
+[[noreturn]] inline void refuse_false_end(const OutOfRangeError& error) {
+    throw InvalidArgumentError(std::string("weft: OutOfRangeError in a dataset's function: ") +
+                               error.what());
+}
+
+/// Runs `code`. An OutOfRangeError that escaped from it would pass for the end of the input.
+decltype(auto) in_user_code(const auto& code) {
+    try {
+        return code();
+    } catch (const OutOfRangeError& error) {
+        refuse_false_end(error);
+    }
+}
+
+/// The braces keep a surplus `auto` parameter from being taken for the token's.
+template <class Function, class... Arguments>
+concept TakesStop = requires(Function& function, const std::stop_token& stop) {
+    function(std::declval<Arguments>()..., {stop});
+};
+
+template <class Function, class... Arguments>
+concept Accepts = std::invocable<Function&, Arguments...> || TakesStop<Function, Arguments...>;
+
+/// Calls `function`, with `stop` after the arguments if it asks for that.
+template <class Function, class... Arguments>
+    requires Accepts<Function, Arguments...>
+decltype(auto) call_with_stop(Function& function, const std::stop_token& stop,
+                              Arguments&&... arguments) {
+    if constexpr (std::invocable<Function&, Arguments...>) {
+        return std::invoke(function, std::forward<Arguments>(arguments)...);
+    } else {
+        return function(std::forward<Arguments>(arguments)..., {stop});
+    }
+}
+
+/// Passes the components as arguments: rvalues, unless the function takes only lvalues.
+template <class Function, class... Values>
+    requires Accepts<const Function, Values...> || Accepts<const Function, Values&...>
+decltype(auto) call_unpacked(const Function& function, const std::stop_token& stop,
+                             std::tuple<Values...>& values) {
+    const auto call = [&](Values&... value) -> decltype(auto) {
+        if constexpr (Accepts<const Function, Values...>) {
+            return call_with_stop(function, stop, std::move(value)...);
+        } else {
+            return call_with_stop(function, stop, value...);
+        }
+    };
+    return std::apply(call, values);
+}
+
+template <class Function, class Values>
+using UnpackedResult = decltype(call_unpacked(std::declval<const Function&>(), std::stop_token{},
+                                              std::declval<Values&>()));
+
+template <class Function, class Values>
+concept TakesComponents = requires { typename UnpackedResult<Function, Values>; };
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/user_code.hpp
+
+namespace weft::detail::pipeline {
+
+template <class... Values>
+std::tuple<const Values&...> read_only(const std::tuple<Values...>& values) noexcept {
+    return std::apply([](const Values&... value) { return std::tie(value...); }, values);
+}
+
+template <class Input>
+using ReadOnlyValues = decltype(read_only(std::declval<ValuesOf<typename Input::Item>>()));
+
+template <class Input, class Predicate>
+concept Filters = std::convertible_to<UnpackedResult<Predicate, ReadOnlyValues<Input>>, bool>;
+
+/// Yields the items whose components a predicate accepts.
+template <Stage Input, class Predicate>
+struct Filter {
+    using Item = typename Input::Item;
+
+    Input input;
+    std::shared_ptr<const Predicate> predicate;
+
+    [[nodiscard]] Length length() const noexcept { return std::nullopt; }
+
+    class Cursor {
+    public:
+        Cursor(const Filter& stage, const Pass& pass)
+            : stage_(stage), stop_(pass.stop), input_(stage.input, pass) {}
+
+        bool next(Item& item) {
+            while (input_.next(item)) {
+                arguments_.take_from(item);
+                const bool keeps = in_user_code([this]() -> bool {
+                    auto values = read_only(arguments_.values());
+                    return call_unpacked(*stage_.predicate, stop_, values);
+                });
+                arguments_.give_back(item);
+                if (keeps) return true;
+            }
+            return false;
+        }
+
+    private:
+        const Filter& stage_;
+        std::stop_token stop_;
+        typename Input::Cursor input_;
+        Delivered<Item> arguments_;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/filter.hpp
+// ---- begin weft/data/stages/ignore_errors.hpp
+
+#include <optional>
+
+namespace weft::detail::pipeline {
+
+/// Leaves out the items that failed.
+template <Stage Input>
+struct IgnoreErrors {
+    using Item = typename Input::Item;
+
+    Input input;
+
+    [[nodiscard]] Length length() const noexcept { return std::nullopt; }
+
+    class Cursor {
+    public:
+        Cursor(const IgnoreErrors& stage, const Pass& pass) : input_(stage.input, pass) {}
+
+        bool next(Item& item) {
+            while (true) {
+                const Reading reading = read_position(input_, item);
+                if (!reading.error) return !reading.is_end;
+            }
+        }
+
+    private:
+        typename Input::Cursor input_;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/ignore_errors.hpp
+// ---- begin weft/data/stages/interleave.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/data/reader.hpp
+
+#include <concepts>
+#include <iterator>
+#include <optional>
+#include <ranges>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+// Reads a sequence of the user's: a range, a Dataset, or a function that gives the next element.
+
+namespace weft::detail::pipeline {
+
+template <class Sequence>
+concept ReadableRange =
+    std::ranges::input_range<Sequence> &&
+    StorableFrom<std::ranges::range_value_t<Sequence>, std::ranges::range_reference_t<Sequence>>;
+
+template <class Function>
+using StepResult = decltype(call_with_stop(std::declval<Function&>(), std::stop_token{}));
+
+template <class Function>
+concept StepFunction =
+    std::same_as<StepResult<Function>, std::optional<typename StepResult<Function>::value_type>> &&
+    Storable<typename StepResult<Function>::value_type>;
+
+template <class Sequence>
+concept DatasetSequence = is_dataset<std::remove_cvref_t<Sequence>>;
+
+template <class Sequence>
+concept Readable = DatasetSequence<Sequence> || ReadableRange<Sequence> || StepFunction<Sequence>;
+
+/// A place in a sequence. `advance` goes to the next element, or at first to the first, and is
+/// false at the end. `element` is then asked for once.
+template <class Sequence>
+class Walk {
+public:
+    using Value = std::ranges::range_value_t<Sequence>;
+
+    Walk(Sequence& range, const Pass&)
+        : position_(std::ranges::begin(range)), end_(std::ranges::end(range)) {}
+
+    bool advance() {
+        if (std::exchange(started_, true)) ++position_;
+        return position_ != end_;
+    }
+
+    decltype(auto) element() { return *position_; }
+
+private:
+    std::ranges::iterator_t<Sequence> position_;
+    std::ranges::sentinel_t<Sequence> end_;
+    bool started_ = false;
+};
+
+/// A dataset joins the pass that reads it: its order follows that number, and it hears that stop.
+template <DatasetSequence Sequence>
+class Walk<Sequence> {
+public:
+    using Value = std::ranges::range_value_t<Sequence>;
+
+    Walk(Sequence& dataset, const Pass& pass) : position_(Access::stage_of(dataset), pass) {}
+
+    bool advance() {
+        if (std::exchange(started_, true)) ++position_;
+        return position_ != std::default_sentinel;
+    }
+
+    Value&& element() { return std::move(*position_); }
+
+private:
+    std::ranges::iterator_t<Sequence> position_;
+    bool started_ = false;
+};
+
+template <StepFunction Sequence>
+class Walk<Sequence> {
+public:
+    using Value = typename StepResult<Sequence>::value_type;
+
+    Walk(Sequence& step, const Pass& pass) : step_(step), stop_(pass.stop) {}
+
+    bool advance() {
+        current_.reset();
+        if (auto next = call_with_stop(step_, stop_)) current_.emplace(std::move(*next));
+        return current_.has_value();
+    }
+
+    Value&& element() noexcept { return std::move(*current_); }
+
+private:
+    Sequence& step_;
+    std::stop_token stop_;
+    std::optional<Value> current_;
+};
+
+/// A cursor over the sequence that `Open` returns, by value or by reference, at the first request.
+/// A failure to get an element is that item's. A failure to open or advance is a SourceFailure.
+template <class Open>
+class Reader {
+    using Sequence = std::invoke_result_t<const Open&>;
+    using Position = Walk<std::remove_reference_t<Sequence>>;
+    using Value = typename Position::Value;
+
+public:
+    using Item = ItemOf<Value>;
+
+    Reader(Open open, Pass pass) : open_(std::move(open)), pass_(std::move(pass)) {}
+
+    bool next(Item& item) {
+        pass_.throw_if_stopped();
+        // Unless advancing succeeds, this is the end.
+        if (std::exchange(ended_, true) || !advance()) return false;
+        ended_ = false;
+        in_user_code([&] { place_for<Value>(item) = opened_->position.element(); });
+        return true;
+    }
+
+private:
+    struct Opened {
+        Opened(const Open& open, const Pass& pass) : sequence(open()), position(sequence, pass) {}
+
+        Sequence sequence;
+        Position position;
+    };
+
+    bool advance() {
+        try {
+            return in_user_code([this] {
+                if (!opened_) opened_.emplace(open_, pass_);
+                return opened_->position.advance();
+            });
+        } catch (...) {
+            throw SourceFailure{current_item_error()};
+        }
+    }
+
+    Open open_;
+    Pass pass_;
+    std::optional<Opened> opened_;
+    bool ended_ = false;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/reader.hpp
+
+namespace weft::detail::pipeline {
+
+template <class Input, class Function>
+using InnerSequence = std::remove_cvref_t<UnpackedResult<Function, ValuesOf<typename Input::Item>>>;
+
+template <class Input, class Function>
+concept Interleaves = Readable<InnerSequence<Input, Function>>;
+
+/// Turns each item into a sequence, keeps `cycle` of those open, and yields `block` items from each
+/// in turn. A sequence that is found to have ended loses its turn, as in TensorFlow.
+template <Stage Input, class Function>
+struct Interleave {
+    /// Makes one sequence. Its arguments outlive it, since it may refer to them.
+    struct Open {
+        const Function* function;
+        const std::stop_token* stop;
+        ValuesOf<typename Input::Item>* arguments;
+
+        InnerSequence<Input, Function> operator()() const {
+            return call_unpacked(*function, *stop, *arguments);
+        }
+    };
+
+    using Item = typename Reader<Open>::Item;
+
+    Input input;
+    std::shared_ptr<const Function> function;
+    Index cycle;
+    Index block;
+
+    [[nodiscard]] Length length() const noexcept { return std::nullopt; }
+
+    class Cursor {
+    public:
+        Cursor(const Interleave& stage, const Pass& pass)
+            : stage_(stage), pass_(pass), input_(stage.input, pass) {}
+
+        bool next(Item& item) {
+            while (!input_ended_ || open_lanes_ > 0) {
+                if (given_ == stage_.block) pass_turn();
+                if (turn_ == lanes_.size()) lanes_.emplace_back();
+                Lane& lane = lanes_[turn_];
+                if (lane.reader || open(lane)) {
+                    ++given_;
+                    if (read(lane, item)) return true;
+                    lane.reader.reset();
+                    --open_lanes_;
+                }
+                pass_turn();
+            }
+            return false;
+        }
+
+    private:
+        struct Lane {
+            Delivered<typename Input::Item> arguments;
+            std::optional<Reader<Open>> reader;
+        };
+
+        bool open(Lane& lane) {
+            input_ended_ = input_ended_ || !input_.next(outer_);
+            if (input_ended_) return false;
+            lane.arguments.take_from(outer_);
+            lane.reader.emplace(Open{stage_.function.get(), &pass_.stop, &lane.arguments.values()},
+                                pass_.inner(opened_++));
+            ++open_lanes_;
+            return true;
+        }
+
+        /// One sequence's failure is just a failed item of the whole.
+        static bool read(Lane& lane, Item& item) {
+            try {
+                return lane.reader->next(item);
+            } catch (const SourceFailure& failure) {
+                std::rethrow_exception(failure.cause);
+            }
+        }
+
+        void pass_turn() noexcept {
+            given_ = 0;
+            ++turn_;
+            const bool is_last_lane = input_ended_ && turn_ == lanes_.size();
+            if (is_last_lane || std::cmp_equal(turn_, stage_.cycle)) turn_ = 0;
+        }
+
+        const Interleave& stage_;
+        Pass pass_;
+        typename Input::Cursor input_;
+        typename Input::Item outer_{};
+        std::deque<Lane> lanes_;  ///< Grows on demand, and moves no lane.
+        std::size_t turn_ = 0;
+        Index given_ = 0;
+        Index open_lanes_ = 0;
+        std::uint64_t opened_ = 0;
+        bool input_ended_ = false;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/interleave.hpp
+// ---- begin weft/data/stages/map.hpp
+
+#include <memory>
+#include <stop_token>
 #include <type_traits>
 #include <utility>
 
 namespace weft::detail::pipeline {
 
-/// An item as the user sees it: a tuple of values, or the only value by itself.
-template <class Item>
-class Delivered;
+template <class Input, class Function>
+using MapResult = UnpackedResult<Function, ValuesOf<typename Input::Item>>;
 
-template <class... Components>
-class Delivered<std::tuple<Components...>> {
-public:
-    void take_from(std::tuple<Components...>& item) {
-        [&]<std::size_t... I>(std::index_sequence<I...>) {
-            (Delivery<Components>::hand_over(std::get<I>(item), std::get<I>(values_)), ...);
-        }(std::index_sequence_for<Components...>{});
-    }
+template <class Input, class Function>
+concept Maps = StorableFrom<MapResult<Input, Function>, MapResult<Input, Function>>;
 
-    auto& get() noexcept {
-        if constexpr (sizeof...(Components) == 1) {
-            return std::get<0>(values_);
-        } else {
-            return values_;
+/// Yields what a function makes of each item's components.
+template <Stage Input, class Function>
+struct Map {
+    using Result = MapResult<Input, Function>;
+    using Item = ItemOf<Result>;
+
+    Input input;
+    std::shared_ptr<const Function> function;
+
+    [[nodiscard]] Length length() const { return input.length(); }
+
+    /// One thread's means to map items. Reading and mapping are apart so that a lock can cover the
+    /// first alone.
+    class Mapper {
+    public:
+        bool read(typename Input::Cursor& input_cursor) { return input_cursor.next(item_); }
+
+        void map(const Map& stage, const std::stop_token& stop, Item& result) {
+            arguments_.take_from(item_);
+            in_user_code([&] {
+                place_for<Result>(result) =
+                    call_unpacked(*stage.function, stop, arguments_.values());
+            });
         }
-    }
 
-private:
-    std::tuple<typename Delivery<Components>::Value...> values_;
-};
-
-/// One pass as an input iterator. It owns all that it reads from, and asks for an element only when
-/// that is looked at. A failed element keeps its position: `*` throws its error and `++` moves on.
-template <Stage S>
-class Iterator {
-    using Current = Delivered<typename S::Item>;
-
-public:
-    using iterator_concept = std::input_iterator_tag;
-    using value_type = std::remove_reference_t<decltype(std::declval<Current&>().get())>;
-    using difference_type = std::ptrdiff_t;
-
-    Iterator(const S& stage, const Pass& pass) : state_(std::make_unique<State>(stage, pass)) {}
-
-    value_type& operator*() const {
-        if (at_end()) throw OutOfRangeError("weft: the dataset has no more elements");
-        if (state_->error) {
-            state_->error_reported = true;
-            std::rethrow_exception(state_->error);
-        }
-        return state_->current.get();
-    }
-
-    value_type* operator->() const { return &**this; }
-
-    /// Stepping over an error that `*` has not reported throws it, so that none goes unnoticed.
-    Iterator& operator++() {
-        if (at_end()) return *this;
-        state_->position = Position::unread;
-        const std::exception_ptr error = std::exchange(state_->error, nullptr);
-        if (error && !std::exchange(state_->error_reported, false)) std::rethrow_exception(error);
-        return *this;
-    }
-
-    void operator++(int) { ++*this; }
-
-    bool operator==(std::default_sentinel_t) const { return at_end(); }
-
-private:
-    enum class Position { unread, read, end };
-
-    struct State {
-        State(S description, const Pass& pass)
-            : stage(std::move(description)), cursor(stage, pass) {}
-
-        S stage;
-        typename S::Cursor cursor;
-        typename S::Item item{};
-        Current current{};
-        std::exception_ptr error{};
-        Position position = Position::unread;
-        bool error_reported = false;
+    private:
+        typename Input::Item item_{};
+        Delivered<typename Input::Item> arguments_;
     };
 
-    /// Reads the element at this position, if that has not happened yet.
-    [[nodiscard]] bool at_end() const {
-        State& state = *state_;
-        if (state.position == Position::unread) {
-            state.position = Position::read;
-            try {
-                if (state.cursor.next(state.item)) {
-                    state.current.take_from(state.item);
-                } else {
-                    state.position = Position::end;
-                }
-            } catch (...) {
-                state.error = std::current_exception();
-            }
-        }
-        return state.position == Position::end;
-    }
+    class Cursor {
+    public:
+        Cursor(const Map& stage, const Pass& pass)
+            : stage_(stage), stop_(pass.stop), input_(stage.input, pass) {}
 
-    std::unique_ptr<State> state_;
+        bool next(Item& item) {
+            if (!mapper_.read(input_)) return false;
+            mapper_.map(stage_, stop_, item);
+            return true;
+        }
+
+    private:
+        const Map& stage_;
+        std::stop_token stop_;
+        typename Input::Cursor input_;
+        Mapper mapper_;
+    };
 };
 
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/iterator.hpp
-// ---- begin weft/data/prefetch.hpp
+// ---- end weft/data/stages/map.hpp
+// ---- begin weft/data/stages/padder.hpp
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/data/padding.hpp
+
+#include <type_traits>
+#include <vector>
+
+namespace weft::detail::pipeline {
+
+template <class Component>
+class ColumnPadder;
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// How `padded_batch` pads a component. Made by `pad_with`.
+class Padding {
+public:
+    explicit Padding(double value) noexcept : value_(value) {}
+
+    /// Pads to these sizes, one for each run-time axis, and not to the largest in the batch. A
+    /// negative size leaves that axis to the batch.
+    [[nodiscard]] Padding to(detail::Integer auto size, detail::Integer auto... more) const {
+        using detail::pipeline::count_or_endless;
+        Padding sized(value_);
+        sized.sizes_ = {count_or_endless(size), count_or_endless(more)...};
+        return sized;
+    }
+
+private:
+    template <class>
+    friend class detail::pipeline::ColumnPadder;
+
+    double value_;
+    std::vector<detail::Index> sizes_;
+};
+
+/// An argument for `padded_batch`: `pad_with(-1)`, or `pad_with(0).to(128)`.
+template <class T>
+    requires std::is_arithmetic_v<T>
+[[nodiscard]] Padding pad_with(T value) noexcept {
+    return Padding(static_cast<double>(value));
+}
+
+}  // namespace weft::data
+// ---- end weft/data/padding.hpp
+
+namespace weft::detail::pipeline {
+
+/// Copies a row-major array into the first corner of one that is at least as large on each axis.
+template <class T>
+void copy_into_corner(const T* from, std::span<const Index> from_sizes, T* to,
+                      std::span<const Index> to_sizes) {
+    if (from_sizes.size() == 1) {
+        std::copy_n(from, from_sizes[0], to);
+        return;
+    }
+    const auto stride = [](std::span<const Index> sizes) {
+        return std::accumulate(sizes.begin() + 1, sizes.end(), Index{1}, std::multiplies{});
+    };
+    for (Index i = 0; i < from_sizes[0]; ++i) {
+        copy_into_corner(from + i * stride(from_sizes), from_sizes.subspan(1),
+                         to + i * stride(to_sizes), to_sizes.subspan(1));
+    }
+}
+
+/// Numbers with an axis whose size is known only at run time.
+template <class Component>
+concept Ragged = Numeric<Component> && !is_static_shape<typename ViewOf<Component>::Shape>;
+
+/// Makes the column of one component. Only a Ragged one has anything to pad.
+template <class Component>
+class ColumnPadder {
+public:
+    explicit ColumnPadder(const data::Padding&) noexcept {}
+
+    void admit(const Component&) const noexcept {}
+
+    template <std::size_t Position>
+    void fill(auto rows, auto& column) const {
+        fill_column<Position>(rows, column);
+    }
+};
+
+template <Ragged Component>
+class ColumnPadder<Component> {
+    using T = typename ViewOf<Component>::Element;
+    using Shape = typename ViewOf<Component>::Shape;
+    using Sizes = typename Extents<Shape>::Array;
+
+public:
+    explicit ColumnPadder(const data::Padding& padding)
+        : value_(checked_value(padding.value_)), limits_(checked_limits(padding.sizes_)) {}
+
+    void admit(const Component& component) const {
+        const Sizes sizes = view_of(component).all();
+        for (std::size_t axis = 0; axis != sizes.size(); ++axis) {
+            if (sizes[axis] > limits_[axis]) {
+                throw DataLossError("weft: padded_batch: an element of shape " + to_string(sizes) +
+                                    " exceeds the size " + std::to_string(limits_[axis]) +
+                                    " of axis " + std::to_string(axis));
+            }
+        }
+    }
+
+    template <std::size_t Position>
+    void fill(auto rows, auto& column) const {
+        Sizes padded{};
+        for (const auto& row : rows) {
+            const Sizes sizes = view_of(std::get<Position>(row)).all();
+            for (std::size_t axis = 0; axis != sizes.size(); ++axis) {
+                padded[axis] =
+                    limits_[axis] == endless ? std::max(padded[axis], sizes[axis]) : limits_[axis];
+            }
+        }
+        set_sizes(column, with_rows(std::ssize(rows), padded));
+        std::fill(column.begin(), column.end(), value_);
+
+        T* next = column.data();
+        for (const auto& row : rows) {
+            const auto view = view_of(std::get<Position>(row));
+            copy_into_corner<T>(view.data, view.all(), next, padded);
+            next += column.size() / rows.size();
+        }
+    }
+
+private:
+    static bool can_hold(double value) noexcept {
+        const bool in_range = value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
+                              value <= static_cast<double>(std::numeric_limits<T>::max());
+        if (std::floating_point<T>) return in_range || !std::isfinite(value);
+        // From 2^53 on, a double may not be the integer that was given.
+        return in_range && value == std::trunc(value) && std::abs(value) < 0x1p53;
+    }
+
+    static T checked_value(double value) {
+        if (!can_hold(value)) {
+            throw InvalidArgumentError("weft: padded_batch: cannot pad " +
+                                       std::string(element_name<T>()) + " with " +
+                                       std::to_string(value));
+        }
+        return static_cast<T>(value);
+    }
+
+    static Sizes checked_limits(const std::vector<Index>& given) {
+        if (!given.empty() && std::ssize(given) != Shape::dims.dynamic_count()) {
+            throw InvalidArgumentError("weft: padded_batch: the shape " + to_string(Shape::dims) +
+                                       " needs one size for each run-time axis, not " +
+                                       std::to_string(given.size()));
+        }
+        Sizes limits{};
+        auto next = given.begin();
+        for (int axis = 0; Index & limit : limits) {
+            limit = Shape::dims[axis++].is_static() || given.empty() ? endless : *next++;
+        }
+        return limits;
+    }
+
+    T value_;
+    Sizes limits_;  ///< `endless` where the largest in the batch counts.
+};
+
+template <class Wanted, class... Options>
+inline constexpr std::size_t count_of = (0U + ... + (std::same_as<Options, Wanted> ? 1U : 0U));
+
+template <class Item, class... Options>
+inline constexpr bool are_padding_options =
+    count_of<data::Padding, Options...> + count_of<DropRemainder, Options...> ==
+        sizeof...(Options) &&
+    (count_of<data::Padding, Options...> <= 1 ||
+     count_of<data::Padding, Options...> == std::tuple_size_v<Item>);
+
+template <class... Options>
+std::vector<data::Padding> paddings_among(const Options&... options) {
+    std::vector<data::Padding> paddings;
+    [[maybe_unused]] const auto add = [&]<class Option>(const Option& option) {
+        if constexpr (std::same_as<Option, data::Padding>) paddings.push_back(option);
+    };
+    (add(options), ...);
+    return paddings;
+}
+
+/// Stacks rows after padding each component to a common shape.
+template <class Item>
+class Padder;
+
+template <class... Components>
+class Padder<std::tuple<Components...>> {
+    using Item = std::tuple<Components...>;
+
+public:
+    using Columns = ColumnsOf<Item>;
+
+    /// Takes no padding, one for all the components, or one for each.
+    explicit Padder(const std::vector<data::Padding>& paddings)
+        : Padder(paddings, std::index_sequence_for<Components...>{}) {}
+
+    /// Throws if `row` is larger than a given size.
+    void admit(const Item& row) const {
+        for_each_position<Item>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+            std::get<I>(padders_).admit(std::get<I>(row));
+        });
+    }
+
+    void stack(std::span<Item> rows, Columns& columns) const {
+        for_each_position<Item>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+            std::get<I>(padders_).template fill<I>(rows, std::get<I>(columns));
+        });
+    }
+
+private:
+    template <std::size_t... I>
+    Padder(const std::vector<data::Padding>& paddings, std::index_sequence<I...>)
+        : padders_(ColumnPadder<Components>(paddings.empty() ? data::pad_with(0)
+                                                             : paddings[I % paddings.size()])...) {}
+
+    std::tuple<ColumnPadder<Components>...> padders_;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/padder.hpp
+// ---- begin weft/data/stages/parallel_map.hpp
+
+#include <cstddef>
 #include <exception>
+#include <mutex>
+#include <vector>
+
+// ---- begin weft/data/pass_threads.hpp
+
+#include <atomic>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
-// ---- begin weft/data/prefetch_buffer.hpp
+// ---- begin weft/sync/supervision.hpp
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+// ---- begin weft/sync/intrusive_list.hpp
+
+namespace weft::detail {
+
+/// A first-in, first-out list of objects that live elsewhere, mostly on the stacks of waiting
+/// threads, linked through their member `T* next`. Never allocates. Not thread-safe.
+template <class T>
+class IntrusiveList {
+public:
+    T* front() const noexcept { return first_; }
+    bool empty() const noexcept { return first_ == nullptr; }
+
+    void push_back(T& item) noexcept {
+        item.next = nullptr;
+        (last_ == nullptr ? first_ : last_->next) = &item;
+        last_ = &item;
+    }
+
+    /// `item` must be in the list. Takes time in proportion to its distance from the front.
+    void erase(T& item) noexcept {
+        T* before = nullptr;
+        for (T* at = first_; at != &item; at = at->next) before = at;
+        (before == nullptr ? first_ : before->next) = item.next;
+        if (last_ == &item) last_ = before;
+    }
+
+private:
+    T* first_ = nullptr;
+    T* last_ = nullptr;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/intrusive_list.hpp
+// ---- begin weft/sync/parker.hpp
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+namespace weft::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// Tells the processor that this thread is spinning.
+inline void relax() noexcept {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// Where one thread sleeps until others post events, which are the bits of a mask. Never allocates,
+/// and costs a few stores if nobody sleeps or posts.
+class Parker {
+public:
+    using Events = unsigned;
+
+    Parker() = default;
+    Parker(const Parker&) = delete;
+    Parker& operator=(const Parker&) = delete;
+
+    /// Waits for a `post` whose effects the owner has seen, but which has yet to return.
+    ~Parker() {
+        if (visited_.load(std::memory_order_relaxed)) {
+            const std::lock_guard guard(mutex_);
+        }
+    }
+
+    /// Any thread: runs `update`, then adds `events` and wakes the owner.
+    void post(Events events, auto&& update) noexcept {
+        const std::lock_guard guard(mutex_);
+        visited_.store(true, std::memory_order_relaxed);
+        update();
+        events_.fetch_or(events, std::memory_order_release);
+        if (wake_ != nullptr) wake_->notify_one();
+    }
+
+    void post(Events events) noexcept {
+        post(events, [] {});
+    }
+
+    /// Owner: clears `events`, and says whether any of them had been posted.
+    bool take(Events events) noexcept {
+        return (events_.load(std::memory_order_relaxed) & events) != 0 &&
+               (events_.fetch_and(~events, std::memory_order_acquire) & events) != 0;
+    }
+
+    /// Owner: blocks until there is an event to take, or until `time`.
+    void park_until(Clock::time_point time) {
+        const auto posted = [this] { return events_.load(std::memory_order_relaxed) != 0; };
+        std::condition_variable wake;
+        std::unique_lock guard(mutex_);
+        wake_ = &wake;
+        if (time == Clock::time_point::max()) {
+            wake.wait(guard, posted);
+        } else {
+            wake.wait_until(guard, time, posted);
+        }
+        wake_ = nullptr;
+    }
+
+private:
+    std::atomic<Events> events_{0};
+    std::atomic<bool> visited_{false};
+    std::mutex mutex_;
+    std::condition_variable* wake_ = nullptr;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/parker.hpp
+// ---- begin weft/sync/thread_key.hpp
+
+#include <cstdint>
+#include <thread>
+
+#if defined(__linux__)
+#include <pthread.h>
+#endif
+
+namespace weft::detail {
+
+/// Tells one thread from all others. A `std::thread::id` alone passes to a new thread the moment
+/// its owner is joined, which is before the joiner can strike it from any table.
+class ThreadKey {
+public:
+    /// The key of no thread.
+    ThreadKey() = default;
+
+    static ThreadKey current() noexcept {
+#if defined(__linux__)
+        return {std::this_thread::get_id(), serial_of(pthread_self())};
+#else
+        return {std::this_thread::get_id(), 0};
+#endif
+    }
+
+    /// `thread` is a joinable `std::thread` or `std::jthread`.
+    template <class Thread>
+    static ThreadKey of(Thread& thread) noexcept {
+#if defined(__linux__)
+        return {thread.get_id(), serial_of(thread.native_handle())};
+#else
+        return {thread.get_id(), 0};
+#endif
+    }
+
+    std::thread::id id() const noexcept { return id_; }
+
+    friend bool operator==(const ThreadKey&, const ThreadKey&) = default;
+
+private:
+    ThreadKey(std::thread::id id, std::int64_t serial) noexcept : id_(id), serial_(serial) {}
+
+#if defined(__linux__)
+    /// A thread's clock is named after its number in the kernel, which hands those out in turn.
+    /// Zero for a thread that has ended. Makes no system call.
+    static std::int64_t serial_of(pthread_t thread) noexcept {
+        clockid_t clock{};
+        return pthread_getcpuclockid(thread, &clock) == 0 ? clock : 0;
+    }
+#endif
+
+    std::thread::id id_;
+    std::int64_t serial_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/thread_key.hpp
+
+// How a coordinator's stop reaches a sleeping thread. Supervisors and sleepers meet in a table
+// keyed by thread. A `thread_local` would not do: a thread can be adopted while it sleeps.
+
+namespace weft::detail {
+
+class Supervision;
+class SupervisedSleep;
+
+struct alignas(alignment) SupervisionBucket {
+    std::mutex mutex;
+    IntrusiveList<Supervision> supervisions;
+    IntrusiveList<SupervisedSleep> sleeps;
+};
+
+inline constexpr std::size_t supervision_buckets = 32;
+
+/// Default visibility makes it one table for all the shared libraries of a process.
+[[gnu::visibility(
+    "default")]] inline constinit SupervisionBucket supervision_table[supervision_buckets];
+
+inline SupervisionBucket& supervision_bucket(ThreadKey thread) noexcept {
+    // Ids tend to be aligned addresses, and some libraries hash them to themselves.
+    constexpr std::size_t prime = 8191;
+    const std::size_t hash = std::hash<std::thread::id>{}(thread.id());
+    return supervision_table[hash % prime % supervision_buckets];
+}
+
+/// While it lives, a stop of any of this thread's supervisors posts `event` to `parker`. So does
+/// one that came before.
+class SupervisedSleep {
+public:
+    SupervisedSleep(Parker& parker, Parker::Events event) noexcept;
+    SupervisedSleep(const SupervisedSleep&) = delete;
+    SupervisedSleep& operator=(const SupervisedSleep&) = delete;
+
+    ~SupervisedSleep() {
+        const std::lock_guard guard(bucket_.mutex);
+        bucket_.sleeps.erase(*this);
+    }
+
+    SupervisedSleep* next = nullptr;
+
+private:
+    friend class Supervision;
+
+    ThreadKey thread_ = ThreadKey::current();
+    SupervisionBucket& bucket_ = supervision_bucket(thread_);
+    Parker& parker_;
+    Parker::Events event_;
+};
+
+/// While it lives, `thread` cannot sleep if `stopped` is set. A thread may have several.
+class Supervision {
+public:
+    Supervision(ThreadKey thread, const std::atomic<bool>& stopped) noexcept
+        : thread_(thread), bucket_(supervision_bucket(thread)), stopped_(stopped) {
+        {
+            const std::lock_guard guard(bucket_.mutex);
+            bucket_.supervisions.push_back(*this);
+        }
+        enforce();
+    }
+
+    Supervision(const Supervision&) = delete;
+    Supervision& operator=(const Supervision&) = delete;
+
+    ~Supervision() {
+        const std::lock_guard guard(bucket_.mutex);
+        bucket_.supervisions.erase(*this);
+    }
+
+    /// Ends the thread's present sleep if `stopped` is set. Call it after setting that.
+    void enforce() const noexcept {
+        if (!stopped_.load()) return;
+        const std::lock_guard guard(bucket_.mutex);
+        for (auto* sleep = bucket_.sleeps.front(); sleep != nullptr; sleep = sleep->next) {
+            if (sleep->thread_ == thread_) sleep->parker_.post(sleep->event_);
+        }
+    }
+
+    Supervision* next = nullptr;
+
+private:
+    friend class SupervisedSleep;
+
+    ThreadKey thread_;
+    SupervisionBucket& bucket_;
+    const std::atomic<bool>& stopped_;
+};
+
+inline SupervisedSleep::SupervisedSleep(Parker& parker, Parker::Events event) noexcept
+    : parker_(parker), event_(event) {
+    const std::lock_guard guard(bucket_.mutex);
+    bucket_.sleeps.push_back(*this);
+    for (auto* over = bucket_.supervisions.front(); over != nullptr; over = over->next) {
+        if (over->thread_ == thread_ && over->stopped_.load()) parker_.post(event_);
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/sync/supervision.hpp
+
+namespace weft::detail::pipeline {
+
+/// The threads of one cursor. To them, its stop is like a coordinator's: it cancels any weft wait,
+/// also one in the user's code. The destructor stops and joins them, so make this the last member.
+class PassThreads {
+public:
+    explicit PassThreads(LinkedStop& stop) noexcept : stop_(stop) {}
+
+    PassThreads(const PassThreads&) = delete;
+    PassThreads& operator=(const PassThreads&) = delete;
+
+    ~PassThreads() {
+        stop_.request();
+        for (std::thread& thread : threads_) thread.join();
+    }
+
+    [[nodiscard]] bool empty() const noexcept { return threads_.empty(); }
+
+    /// `work` must not throw.
+    void start(std::function<void()> work) {
+        try {
+            threads_.emplace_back(&PassThreads::supervised, this, std::move(work));
+        } catch (const std::system_error& error) {
+            throw ResourceExhaustedError(std::string("weft: a dataset cannot start a thread: ") +
+                                         error.what());
+        }
+    }
+
+private:
+    void supervised(const std::function<void()>& work) const noexcept {
+        std::atomic<bool> stopped = false;
+        const Supervision supervision(ThreadKey::current(), stopped);
+        const std::stop_callback on_stop(stop_.token(), [&] {
+            stopped = true;
+            supervision.enforce();
+        });
+        work();
+    }
+
+    LinkedStop& stop_;
+    std::vector<std::thread> threads_;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/pass_threads.hpp
+// ---- begin weft/data/stages/ordered_slots.hpp
+
+#include <cstddef>
+#include <exception>
+#include <mutex>
+#include <stop_token>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/data/sleeper.hpp
+
+#include <mutex>
+#include <stop_token>
+#include <utility>
+
+// ---- begin weft/sync/wait.hpp
+
+#include <algorithm>
+#include <chrono>
+#include <concepts>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+namespace weft::detail {
+
+/// What may cut a call's waits short. The tokens must outlive it.
+struct WaitLimits {
+    Clock::time_point deadline = Clock::time_point::max();
+    const std::stop_token* token = nullptr;
+    const std::stop_token* session_closed = nullptr;
+    bool heeds_coordinator = true;
+
+    /// Starts the clock. Of several timeouts, the shortest counts.
+    void add(Timeout limit) noexcept {
+        const Clock::time_point now = Clock::now();
+        if (limit.duration() < deadline - now) deadline = now + limit.duration();
+    }
+
+    void add(const std::stop_token& stop) noexcept { token = &stop; }
+};
+
+/// The limits that a public call's trailing arguments ask for.
+template <WaitOption... Options>
+WaitLimits limits_of(const Options&... options) noexcept {
+    static_assert((0 + ... + int{std::same_as<Options, std::stop_token>}) <= 1,
+                  "weft: a call takes at most one std::stop_token");
+    WaitLimits limits;
+    (limits.add(options), ...);
+    return limits;
+}
+
+/// Why a sleep ended. All but `signalled` are interruptions.
+enum class Wake { signalled, deadline, token, session_closed, coordinator };
+
+/// One call's means to sleep. It lives on that call's stack, and may stand in several lines at
+/// once. Never allocates or polls, and is nearly free if it never sleeps.
+class Waiter {
+public:
+    explicit Waiter(const WaitLimits& limits) noexcept : limits_(limits) {}
+
+    /// Any thread: runs `update` and wakes the owner. An owner that sees the update through an
+    /// atomic (release, then acquire) may destroy the Waiter at once. `update` must not block.
+    void signal(auto&& update) noexcept { parker_.post(signalled, update); }
+
+    /// Owner: blocks until a signal, an interruption or `alarm`, which counts as a signal. A signal
+    /// wins over an interruption. It may be one whose update was already seen, so call in a loop.
+    Wake sleep(Clock::time_point alarm = Clock::time_point::max()) {
+        if (spin()) return Wake::signalled;
+        park_until(std::min(alarm, limits_.deadline));
+
+        // Every sleep looks for interruptions afresh, so none may be left over.
+        const bool stopped = parker_.take(coordinator_stopped);
+        parker_.take(token_stopped);
+        if (parker_.take(signalled)) return Wake::signalled;
+        if (is_stopped(limits_.session_closed)) return Wake::session_closed;
+        if (is_stopped(limits_.token)) return Wake::token;
+        if (stopped) return Wake::coordinator;
+        return is_overdue() ? Wake::deadline : Wake::signalled;
+    }
+
+private:
+    static constexpr Parker::Events signalled = 1;
+    static constexpr Parker::Events token_stopped = 2;
+    static constexpr Parker::Events coordinator_stopped = 4;
+
+    /// A few microseconds: about what it costs to sleep and be woken.
+    static constexpr int spins = 100;
+
+    struct OnStop {
+        Parker* parker;
+        void operator()() const noexcept { parker->post(token_stopped); }
+    };
+
+    static bool is_stopped(const std::stop_token* token) noexcept {
+        return token != nullptr && token->stop_requested();
+    }
+
+    bool is_overdue() const noexcept {
+        return limits_.deadline != Clock::time_point::max() && Clock::now() >= limits_.deadline;
+    }
+
+    bool spin() noexcept {
+        if (parker_.take(signalled)) return true;
+        if (is_overdue()) return false;
+        for (int turn = 0; turn < spins; ++turn) {
+            relax();
+            if (parker_.take(signalled)) return true;
+        }
+        return false;
+    }
+
+    [[gnu::noinline]] void park_until(Clock::time_point time) {
+        std::optional<std::stop_callback<OnStop>> on_token;
+        std::optional<std::stop_callback<OnStop>> on_close;
+        std::optional<SupervisedSleep> supervised;
+        if (limits_.token) on_token.emplace(*limits_.token, OnStop{&parker_});
+        if (limits_.session_closed) on_close.emplace(*limits_.session_closed, OnStop{&parker_});
+        if (limits_.heeds_coordinator) supervised.emplace(parker_, coordinator_stopped);
+        // The kernel would round even a sleep that is already over up to its timer slack.
+        if (time == Clock::time_point::max() || Clock::now() < time) parker_.park_until(time);
+    }
+
+    WaitLimits limits_;
+    Parker parker_;
+};
+
+/// `waited_for` is a noun phrase, such as "an element of queue 'examples'".
+inline std::string interruption_message(Wake wake, const std::string& waited_for) {
+    switch (wake) {
+        case Wake::deadline:
+            return "weft: timed out waiting for " + waited_for;
+        case Wake::session_closed:
+            return "weft: the Session was closed while waiting for " + waited_for;
+        case Wake::coordinator:
+            return "weft: cancelled by a Coordinator's stop while waiting for " + waited_for;
+        default:
+            return "weft: cancelled by a stop token while waiting for " + waited_for;
+    }
+}
+
+/// Raises `DeadlineExceededError` for a deadline, and otherwise `CancelledError`.
+[[noreturn]] inline void throw_interrupted(Wake wake, const std::string& waited_for) {
+    const std::string message = interruption_message(wake, waited_for);
+    if (wake == Wake::deadline) throw DeadlineExceededError(message);
+    throw CancelledError(message);
+}
+
+}  // namespace weft::detail
+// ---- end weft/sync/wait.hpp
+
+namespace weft::detail::pipeline {
+
+/// A condition variable for one waiting thread, whose wait a stop can cancel. One mutex guards all
+/// the calls.
+class Sleeper {
+public:
+    /// Blocks until `ready()`. Raises `CancelledError` on `stop`, or on a coordinator's.
+    void wait(std::unique_lock<std::mutex>& lock, const std::stop_token& stop,
+              const char* waited_for, const auto& ready) {
+        while (!ready()) {
+            Waiter waiter(limits_of(stop));
+            waiter_ = &waiter;
+            lock.unlock();
+            const Wake cause = waiter.sleep();
+            lock.lock();
+            waiter_ = nullptr;
+            if (cause != Wake::signalled) throw_interrupted(cause, waited_for);
+        }
+    }
+
+    void wake() noexcept {
+        if (Waiter* waiter = std::exchange(waiter_, nullptr)) waiter->signal([] {});
+    }
+
+private:
+    Waiter* waiter_ = nullptr;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/sleeper.hpp
+
+namespace weft::detail::pipeline {
+
+/// A ring of places that workers claim in turn and fill in any order, and that one consumer empties
+/// in the order of the claims. The waits raise `CancelledError` on their `stop`.
+template <class Item>
+class OrderedSlots {
+public:
+    struct Slot {
+        Item item{};
+        std::exception_ptr error{};
+        bool is_end = false;
+        bool is_filled = false;
+    };
+
+    explicit OrderedSlots(std::size_t count) : slots_(count) {}
+
+    /// One worker at a time: blocks for the next place, which is that worker's until `publish`.
+    Slot& claim(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        claimant_.wait(lock, stop, "room for a mapped element",
+                       [this] { return claimed_ - taken_ < slots_.size(); });
+        return slots_[claimed_++ % slots_.size()];
+    }
+
+    void publish(Slot& slot) noexcept {
+        const std::lock_guard lock(mutex_);
+        slot.is_filled = true;
+        if (&slot == &front()) consumer_.wake();
+    }
+
+    /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
+    bool take(Item& item, const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        Slot& slot = front();
+        consumer_.wait(lock, stop, "a dataset's next element", [&] { return slot.is_filled; });
+        if (slot.is_end) return false;
+
+        std::swap(slot.item, item);
+        slot.is_filled = false;
+        ++taken_;
+        claimant_.wake();
+        if (slot.error) std::rethrow_exception(std::exchange(slot.error, nullptr));
+        return true;
+    }
+
+private:
+    Slot& front() noexcept { return slots_[taken_ % slots_.size()]; }
+
+    std::mutex mutex_;
+    Sleeper claimant_;
+    Sleeper consumer_;
+    std::vector<Slot> slots_;
+    std::size_t claimed_ = 0;
+    std::size_t taken_ = 0;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/ordered_slots.hpp
+
+namespace weft::detail::pipeline {
+
+/// A Map on several threads, in the input's order. The workers read the input themselves, so a slow
+/// source never holds back a result that is ready.
+template <Stage Input, class Function>
+struct ParallelMap {
+    using Serial = Map<Input, Function>;
+    using Item = typename Serial::Item;
+
+    static constexpr Index most_threads = 256;
+
+    /// Lets the others go on while one worker has a slow item, or the consumer is being woken.
+    static constexpr std::size_t slots_per_thread = 4;
+
+    Serial serial;
+    std::size_t threads;
+
+    [[nodiscard]] Length length() const { return serial.length(); }
+
+    class Cursor {
+    public:
+        Cursor(const ParallelMap& stage, const Pass& pass)
+            : stage_(stage),
+              stop_(pass.stop),
+              input_(stage.serial.input, Pass{pass.number, stop_.token()}),
+              mappers_(stage.threads),
+              slots_(stage.threads * slots_per_thread) {}
+
+        bool next(Item& item) {
+            if (threads_.empty()) {
+                for (Mapper& mapper : mappers_) threads_.start([this, &mapper] { work(mapper); });
+            }
+            return slots_.take(item, stop_.token());
+        }
+
+    private:
+        using Mapper = typename Serial::Mapper;
+
+        void work(Mapper& mapper) noexcept {
+            try {
+                while (map_one(mapper)) {
+                }
+            } catch (...) {  // NOLINT(bugprone-empty-catch): the stop ended the wait for room.
+            }
+        }
+
+        bool map_one(Mapper& mapper) {
+            std::unique_lock turn(input_mutex_);
+            if (input_ended_ || stop_.token().stop_requested()) return false;
+            auto& slot = slots_.claim(stop_.token());
+            try {
+                slot.is_end = input_ended_ = !mapper.read(input_);
+                turn.unlock();
+                if (!slot.is_end) mapper.map(stage_.serial, stop_.token(), slot.item);
+            } catch (...) {
+                slot.error = std::current_exception();
+            }
+            slots_.publish(slot);
+            return true;
+        }
+
+        const ParallelMap& stage_;
+        LinkedStop stop_;
+        std::mutex input_mutex_;
+        typename Input::Cursor input_;
+        bool input_ended_ = false;
+        std::vector<Mapper> mappers_;
+        OrderedSlots<Item> slots_;
+        PassThreads threads_{stop_};
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/parallel_map.hpp
+// ---- begin weft/data/stages/pinned.hpp
+
+#include <cstdint>
+
+namespace weft::detail::pipeline {
+
+/// Makes every pass the same pass of its input.
+template <Stage Input>
+struct Pinned {
+    using Item = typename Input::Item;
+
+    Input input;
+    std::uint64_t number;
+
+    [[nodiscard]] Length length() const { return input.length(); }
+
+    class Cursor {
+    public:
+        Cursor(const Pinned& stage, const Pass& pass)
+            : input_(stage.input, Pass{stage.number, pass.stop}) {}
+
+        bool next(Item& item) { return input_.next(item); }
+
+    private:
+        typename Input::Cursor input_;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/pinned.hpp
+// ---- begin weft/data/stages/prefetch.hpp
+
+#include <exception>
+#include <stop_token>
+#include <utility>
+
+// ---- begin weft/data/stages/prefetch_buffer.hpp
 
 #include <algorithm>
 #include <chrono>
@@ -5584,12 +7777,14 @@ private:
 #include <cstddef>
 #include <exception>
 #include <mutex>
+#include <stop_token>
 #include <utility>
 #include <vector>
 
-// ---- begin weft/data/prefetch_depth.hpp
+// ---- begin weft/data/stages/prefetch_depth.hpp
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace weft::detail::pipeline {
@@ -5613,18 +7808,22 @@ public:
         if (bytes > 0) limit_ = std::clamp(most_bytes / bytes, items_, limit_);
     }
 
-    /// The producer had to pause.
-    constexpr void note_full() noexcept { was_full_ = true; }
+    /// The producer has to pause, and has spent `paused` of the last `elapsed` so. One that is
+    /// nearly always busy is itself the limit, and more room would only cost memory.
+    constexpr void note_full(std::chrono::nanoseconds paused,
+                             std::chrono::nanoseconds elapsed) noexcept {
+        wants_room_ = 4 * paused >= elapsed;
+    }
 
     /// The consumer outran the buffer. More room helps only if the producer had run out of it.
     constexpr void note_shortage() noexcept {
-        if (std::exchange(was_full_, false)) items_ += std::min(items_, limit_ - items_);
+        if (std::exchange(wants_room_, false)) items_ += std::min(items_, limit_ - items_);
     }
 
 private:
     Index items_;
     Index limit_;
-    bool was_full_ = false;
+    bool wants_room_ = false;
 };
 
 }  // namespace weft::detail::pipeline
@@ -5635,7 +7834,7 @@ namespace weft {
 inline constexpr detail::pipeline::Autotune autotune{};
 
 }  // namespace weft
-// ---- end weft/data/prefetch_depth.hpp
+// ---- end weft/data/stages/prefetch_depth.hpp
 
 namespace weft::detail::pipeline {
 
@@ -5654,7 +7853,9 @@ public:
     bool wait_for_room() {
         std::unique_lock lock(mutex_);
         if (size_ < depth_.items()) return !cancelled_;
-        depth_.note_full();
+        const Clock::time_point pause = Clock::now();
+        first_pause_ = std::min(first_pause_, pause);
+        depth_.note_full(paused_, pause - first_pause_);
         const auto woken = [this] { return wake_at_size_ == awake || cancelled_; };
         wake_at_size_ = size_ / 2;
         if (room_.wait_for(lock, nap, woken)) {
@@ -5664,37 +7865,36 @@ public:
             room_.wait(lock, woken);
         }
         wake_at_size_ = awake;
+        paused_ += Clock::now() - pause;
         return !cancelled_;
     }
 
     /// Producer: appends `error` if there is one, else `item`.
     void put(Item& item, std::exception_ptr error) {
-        {
-            const std::lock_guard lock(mutex_);
-            if (size_ == std::ssize(ring_)) widen();
-            if (!error) depth_.note_item(bytes_of(item));
-            Slot& slot = slot_at(size_++);
-            std::swap(slot.item, item);
-            slot.error = std::move(error);
-        }
-        ready_.notify_one();
+        const std::lock_guard lock(mutex_);
+        if (size_ == std::ssize(ring_)) widen();
+        if (!error) depth_.note_item(bytes_of(item));
+        Slot& slot = slot_at(size_++);
+        std::swap(slot.item, item);
+        slot.error = std::move(error);
+        consumer_.wake();
     }
 
     /// Producer: nothing more will come, but for `error` if there is one.
     void finish(std::exception_ptr error) noexcept {
-        {
-            const std::lock_guard lock(mutex_);
-            finished_ = true;
-            last_error_ = std::move(error);
-        }
-        ready_.notify_one();
+        const std::lock_guard lock(mutex_);
+        finished_ = true;
+        last_error_ = std::move(error);
+        consumer_.wake();
     }
 
     /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
-    bool take(Item& item) {
+    /// `stop`, or a coordinator's, ends the wait with `CancelledError`.
+    bool take(Item& item, const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         if (size_ == 0) depth_.note_shortage();
-        ready_.wait(lock, [this] { return size_ > 0 || finished_ || cancelled_; });
+        consumer_.wait(lock, stop, "a dataset's next element",
+                       [this] { return size_ > 0 || finished_; });
         if (cancelled_) throw CancelledError("weft: prefetch: the dataset's pass was stopped");
         if (size_ == 0) {
             if (last_error_) std::rethrow_exception(std::exchange(last_error_, nullptr));
@@ -5714,14 +7914,13 @@ public:
         return true;
     }
 
-    /// Any thread: ends all waits, now and later.
+    /// Any thread: ends the producer's waits, now and later, and makes `take` throw.
     void cancel() noexcept {
         {
             const std::lock_guard lock(mutex_);
             cancelled_ = true;
         }
         room_.notify_one();
-        ready_.notify_one();
     }
 
 private:
@@ -5746,8 +7945,10 @@ private:
 
     std::mutex mutex_;
     std::condition_variable room_;
-    std::condition_variable ready_;
+    Sleeper consumer_;
     PrefetchDepth depth_;
+    Clock::time_point first_pause_ = Clock::time_point::max();
+    Clock::duration paused_{};
     std::vector<Slot> ring_;
     Index front_ = 0;
     Index size_ = 0;
@@ -5758,7 +7959,7 @@ private:
 };
 
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/prefetch_buffer.hpp
+// ---- end weft/data/stages/prefetch_buffer.hpp
 
 namespace weft::detail::pipeline {
 
@@ -5770,49 +7971,25 @@ struct Prefetch {
     Input input;
     PrefetchDepth depth;
 
+    [[nodiscard]] Length length() const { return input.length(); }
+
     class Cursor {
     public:
         Cursor(const Prefetch& stage, const Pass& pass)
-            : buffer_(stage.depth),
-              input_(stage.input, Pass{pass.number, stop_.get_token()}),
-              stage_(stage),
-              on_outer_stop_(pass.stop, Cancel{this}) {}
-
-        Cursor(const Cursor&) = delete;
-        Cursor& operator=(const Cursor&) = delete;
-
-        ~Cursor() {
-            cancel();
-            if (producer_.joinable()) producer_.join();
-        }
+            : stage_(stage),
+              stop_(pass.stop),
+              input_(stage.input, Pass{pass.number, stop_.token()}),
+              buffer_(stage.depth) {}
 
         bool next(Item& item) {
             if (stage_.depth.items() == 0) return input_.next(item);
-            if (!std::exchange(started_, true)) start();
-            return buffer_.take(item);
+            if (threads_.empty()) threads_.start([this] { produce(); });
+            return buffer_.take(item, stop_.token());
         }
 
     private:
-        struct Cancel {
-            Cursor* cursor;
-            void operator()() const noexcept { cursor->cancel(); }
-        };
-
-        void cancel() noexcept {
-            buffer_.cancel();
-            stop_.request_stop();
-        }
-
-        void start() {
-            try {
-                producer_ = std::thread([this] { produce(); });
-            } catch (const std::system_error& error) {
-                buffer_.finish(std::make_exception_ptr(ResourceExhaustedError(
-                    std::string("weft: prefetch: cannot start a thread: ") + error.what())));
-            }
-        }
-
         void produce() noexcept {
+            const std::stop_callback on_stop(stop_.token(), [this] { buffer_.cancel(); });
             std::exception_ptr own_failure;
             try {
                 Item item{};
@@ -5836,28 +8013,145 @@ struct Prefetch {
             return true;
         }
 
-        PrefetchBuffer<Item> buffer_;
-        std::stop_source stop_;
-        typename Input::Cursor input_;
         const Prefetch& stage_;
-        std::thread producer_;
-        bool started_ = false;
-        // Last, because it may fire at once and uses the members above.
-        std::stop_callback<Cancel> on_outer_stop_;
+        LinkedStop stop_;
+        typename Input::Cursor input_;
+        PrefetchBuffer<Item> buffer_;
+        PassThreads threads_{stop_};
     };
 };
 
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/prefetch.hpp
-// ---- begin weft/data/shuffle.hpp
+// ---- end weft/data/stages/prefetch.hpp
+// ---- begin weft/data/stages/repeat.hpp
 
 #include <cstdint>
-
-// ---- begin weft/data/draws.hpp
-
-#include <cstdint>
+#include <optional>
+#include <utility>
 
 namespace weft::detail::pipeline {
+
+/// Makes several passes over its input, one after another and each with its own number.
+template <Stage Input>
+struct Repeat {
+    using Item = typename Input::Item;
+
+    Input input;
+    Index rounds;
+
+    [[nodiscard]] Length length() const {
+        if (rounds == 0) return 0;
+        return if_finite(input.length(), [this](Index items) {
+            return items > endless / rounds ? endless : items * rounds;
+        });
+    }
+
+    class Cursor {
+    public:
+        Cursor(const Repeat& stage, Pass pass) : stage_(stage), pass_(std::move(pass)) {}
+
+        bool next(Item& item) {
+            while (round_ < stage_.rounds) {
+                if (!input_) {
+                    input_.emplace(stage_.input, pass_.inner(static_cast<std::uint64_t>(round_)));
+                }
+                if (input_->next(item)) {
+                    round_gave_item_ = true;
+                    return true;
+                }
+                input_.reset();
+                pass_.throw_if_stopped();
+                // Endless rounds without a good item would never return.
+                const bool is_barren = !std::exchange(round_gave_item_, false);
+                round_ = is_barren && stage_.rounds == endless ? endless : round_ + 1;
+            }
+            return false;
+        }
+
+    private:
+        const Repeat& stage_;
+        Pass pass_;
+        std::optional<typename Input::Cursor> input_;
+        Index round_ = 0;
+        bool round_gave_item_ = false;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/repeat.hpp
+// ---- begin weft/data/stages/select.hpp
+
+#include <algorithm>
+#include <exception>
+
+namespace weft::detail::pipeline {
+
+/// Every `step`th position from `first` on, short of `end`: the rule of take, skip and shard.
+struct Stride {
+    Index first = 0;
+    Index step = 1;
+    Index end = endless;
+
+    [[nodiscard]] constexpr bool is_past(Index position) const noexcept {
+        return std::max(position, first) >= end;
+    }
+
+    [[nodiscard]] constexpr bool keeps(Index position) const noexcept {
+        return position >= first && (position - first) % step == 0;
+    }
+
+    [[nodiscard]] Length kept_among(Length positions) const {
+        if (is_past(0)) return 0;
+        if (positions) positions = std::min(*positions, end);
+        return if_finite(positions,
+                         [this](Index n) { return n > first ? (n - first - 1) / step + 1 : 0; });
+    }
+};
+
+/// Yields what is at the positions that a rule keeps. A failed item has a position like any other,
+/// so rules that share out the positions also share out the errors.
+template <Stage Input, class Rule>
+struct Select {
+    using Item = typename Input::Item;
+
+    Input input;
+    Rule rule;
+
+    [[nodiscard]] Length length() const { return rule.kept_among(input.length()); }
+
+    class Cursor {
+    public:
+        Cursor(const Select& stage, const Pass& pass) : stage_(stage), input_(stage.input, pass) {}
+
+        bool next(Item& item) {
+            while (!stage_.rule.is_past(position_)) {
+                const Reading reading = read_position(input_, item);
+                if (reading.is_end) break;
+                if (!stage_.rule.keeps(position_++)) continue;
+                if (reading.error) std::rethrow_exception(reading.error);
+                return true;
+            }
+            return false;
+        }
+
+    private:
+        const Select& stage_;
+        typename Input::Cursor input_;
+        Index position_ = 0;
+    };
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/stages/select.hpp
+// ---- begin weft/data/stages/shuffle.hpp
+
+#include <cstdint>
+
+// ---- begin weft/core/draws.hpp
+
+#include <cstdint>
+
+namespace weft::detail {
 
 /// Random integers that are the same on every platform, which <random>'s distributions are not.
 class Draws {
@@ -5880,10 +8174,12 @@ private:
     std::uint64_t count_ = 0;
 };
 
-}  // namespace weft::detail::pipeline
-// ---- end weft/data/draws.hpp
+}  // namespace weft::detail
+// ---- end weft/core/draws.hpp
 
 namespace weft::detail::pipeline {
+
+struct FixedOrder {};
 
 /// Keeps a buffer full of the input's next items, and yields a random one of them each time.
 template <Stage Input>
@@ -5893,14 +8189,19 @@ struct Shuffle {
     Input input;
     Index buffer_size;
     std::uint64_t seed;
+    bool reshuffles;  ///< Otherwise every pass draws as the first does.
+
+    [[nodiscard]] Length length() const { return input.length(); }
 
     class Cursor {
     public:
         Cursor(const Shuffle& stage, const Pass& pass)
-            : stage_(stage), input_(stage.input, pass), draws_(stage.seed, pass.number) {}
+            : stage_(stage),
+              input_(stage.input, pass),
+              draws_(stage.seed, stage.reshuffles ? pass.number : 0) {}
 
         bool next(Item& item) {
-            buffer_.fill(input_, stage_.buffer_size);
+            buffer_.fill(stage_.buffer_size, [this](Item& place) { return input_.next(place); });
             if (buffer_.size() == 0) return false;
             buffer_.take(draws_.below(buffer_.size()), item);
             return true;
@@ -5915,8 +8216,1134 @@ struct Shuffle {
 };
 
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/shuffle.hpp
-// ---- begin weft/data/tensor_slices.hpp
+
+namespace weft::data {
+
+/// Makes `shuffle` permute every pass in the same way.
+inline constexpr detail::pipeline::FixedOrder fixed_order{};
+
+}  // namespace weft::data
+// ---- end weft/data/stages/shuffle.hpp
+// ---- begin weft/data/stages/split.hpp
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+namespace weft::detail::pipeline {
+
+/// Cuts the positions into runs of 1 / fraction, and holds out a random one of each run. That needs
+/// no length, meets the fraction to within one item, and is fair to sorted and to periodic data.
+class Holdout {
+public:
+    Holdout(double fraction, std::uint64_t seed) : fraction_(fraction), seed_(seed) {
+        const bool is_proper = fraction > 0 && fraction < 1;
+        if (!is_proper) {
+            throw InvalidArgumentError("weft: split: the fraction must lie between 0 and 1, not " +
+                                       std::to_string(fraction));
+        }
+    }
+
+    [[nodiscard]] bool holds(Index position) const noexcept {
+        return held_in(run_of(position)) == position;
+    }
+
+    [[nodiscard]] Index held_below(Index position) const noexcept {
+        const Index run = run_of(position);
+        return held_in(run) < position ? run + 1 : run;
+    }
+
+private:
+    [[nodiscard]] Index start_of(Index run) const noexcept {
+        const double start = std::round(static_cast<double>(run) / fraction_);
+        return start < static_cast<double>(endless) ? static_cast<Index>(start) : endless;
+    }
+
+    [[nodiscard]] Index run_of(Index position) const noexcept {
+        auto run = static_cast<Index>(static_cast<double>(position) * fraction_);
+        while (start_of(run) > position) --run;
+        while (start_of(run + 1) <= position) ++run;
+        return run;
+    }
+
+    [[nodiscard]] Index held_in(Index run) const noexcept {
+        const Index start = start_of(run);
+        const auto size = static_cast<std::uint64_t>(start_of(run + 1) - start);
+        // The complement keeps these draws apart from those of a shuffle with the same seed.
+        Draws draws(~seed_, static_cast<std::uint64_t>(run));
+        return start + static_cast<Index>(draws.below(size));
+    }
+
+    double fraction_;
+    std::uint64_t seed_;
+};
+
+/// The rule for one side of a Holdout.
+struct Side {
+    Holdout holdout;
+    bool is_held;
+
+    [[nodiscard]] constexpr bool is_past(Index) const noexcept { return false; }
+
+    [[nodiscard]] bool keeps(Index position) const noexcept {
+        return holdout.holds(position) == is_held;
+    }
+
+    [[nodiscard]] Length kept_among(Length positions) const {
+        return if_finite(positions, [this](Index n) {
+            return is_held ? holdout.held_below(n) : n - holdout.held_below(n);
+        });
+    }
+};
+
+/// Both sides always read the same pass, so that a position is always the same item.
+template <Stage Input>
+Select<Pinned<Input>, Side> side_of(const Input& input, Side side) {
+    return {{input, 0}, side};
+}
+
+/// A shuffle moves behind the split, where it can go on giving new orders.
+template <Stage Input>
+auto side_of(const Shuffle<Input>& shuffle, Side side) {
+    using Part = decltype(side_of(shuffle.input, side));
+    return Shuffle<Part>{side_of(shuffle.input, side), shuffle.buffer_size, shuffle.seed,
+                         shuffle.reshuffles};
+}
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// What `split` gives: `auto [training, validation] = dataset.split(0.1)`.
+template <class Part>
+struct Split {
+    Part training;
+    Part validation;
+};
+
+}  // namespace weft::data
+// ---- end weft/data/stages/split.hpp
+// ---- begin weft/sync/thread_count.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+#include <thread>
+#include <utility>
+
+#if defined(__linux__)
+#include <sched.h>
+#endif
+
+namespace weft {
+namespace detail {
+
+inline constexpr int unlimited_cores = std::numeric_limits<int>::max();
+
+/// The first two numbers in a file. Whatever is missing or no number reads as 0.
+inline std::pair<long long, long long> leading_numbers(const char* path) noexcept {
+    std::array<char, 64> text{};
+    if (std::FILE* file = std::fopen(path, "re")) {
+        text.at(std::fread(text.data(), 1, text.size() - 1, file)) = '\0';
+        static_cast<void>(std::fclose(file));
+    }
+    char* rest = nullptr;
+    const long long first = std::strtoll(text.data(), &rest, 10);
+    return {first, std::strtoll(rest, nullptr, 10)};
+}
+
+/// The cores that it takes to spend `quota` of processor time in each `period`.
+constexpr int cores_for_quota(long long quota, long long period) noexcept {
+    if (quota <= 0 || period <= 0) return unlimited_cores;
+    return static_cast<int>(std::min<long long>((quota - 1) / period + 1, unlimited_cores));
+}
+
+/// A container sees its own control group at the root of the hierarchy, in either version.
+inline int cores_in_container() noexcept {
+    const auto [quota, period] = leading_numbers("/sys/fs/cgroup/cpu.max");
+    if (quota > 0) return cores_for_quota(quota, period);
+    return cores_for_quota(leading_numbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").first,
+                           leading_numbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us").first);
+}
+
+}  // namespace detail
+
+/// The cores that the calling thread may run on, or fewer under a container's CPU quota. At least
+/// 1. Thread-safe; the first call reads the quota from a file.
+[[nodiscard]] inline int default_thread_count() noexcept {
+#if defined(__linux__)
+    static const int quota = detail::cores_in_container();
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return std::min(CPU_COUNT(&allowed), quota);
+#else
+    constexpr int quota = detail::unlimited_cores;
+#endif
+    return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, quota);
+}
+
+}  // namespace weft
+// ---- end weft/sync/thread_count.hpp
+
+namespace weft::data {
+
+/// A lazy sequence of elements that can be iterated any number of times: a C++20 input range.
+/// An element is a `std::tuple` of its components, or its only component. Hold a dataset in `auto`.
+///
+/// Datasets and their iterators share ownership of the data, so copies are cheap and nothing
+/// dangles. Adding a stage gives a new dataset and reads nothing; a bad argument raises
+/// `InvalidArgumentError`. All members are thread-safe; an iterator is for one thread at a time.
+///
+/// A stage's function takes the components as its arguments, and may take a `std::stop_token` after
+/// them, which tells it that the pass has been left. All passes share the one function.
+template <class Stage>
+class Dataset {
+    using Item = typename Stage::Item;
+    using PassCounter = std::atomic<std::uint64_t>;
+
+public:
+    using value_type = detail::pipeline::ElementOf<Stage>;
+    using iterator = detail::pipeline::Iterator<value_type>;
+
+    /// For weft's own sources. Others come in through `from_range` or `from_generator`.
+    explicit Dataset(Stage stage) : Dataset(std::move(stage), std::make_shared<PassCounter>(0)) {}
+
+    /// Starts a pass, and allocates its state. Comparing or dereferencing the iterator may block.
+    /// The element is valid until `++`, and may be changed or moved from.
+    [[nodiscard]] iterator begin() const {
+        return {stage_, {.number = passes_->fetch_add(1, std::memory_order_relaxed)}};
+    }
+    [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+    /// A dataset whose every pass is pass `number` of this one. Loops over this one count from 0,
+    /// and those over the result are not counted.
+    [[nodiscard]] auto pass(std::uint64_t number) const {
+        return counted_afresh(detail::pipeline::Pinned<Stage>{stage_, number});
+    }
+
+    /// The number of elements in a pass in which none fails. Nothing if the dataset is endless, or
+    /// if only a pass could tell.
+    [[nodiscard]] std::optional<std::ptrdiff_t> cardinality() const {
+        const detail::pipeline::Length length = stage_.length();
+        return length == detail::pipeline::endless ? std::nullopt : length;
+    }
+
+    /// What `function` returns for each element. A tuple or pair gives several components.
+    template <class Function>
+    [[nodiscard]] auto map(Function function) const {
+        constexpr bool maps = detail::pipeline::Maps<Stage, Function>;
+        static_assert(maps,
+                      "weft: map's function must not be mutable, must take one argument for each "
+                      "component, and must return a default-constructible, movable value");
+        if constexpr (maps) {
+            return then(
+                detail::pipeline::Map<Stage, Function>{stage_, shared(std::move(function))});
+        } else {
+            return *this;
+        }
+    }
+
+    /// The same elements in the same order, computed on `threads` threads, at least 1, which a pass
+    /// starts at its first request. They call `function` at the same time.
+    template <class Function>
+    [[nodiscard]] auto map(Function function, detail::Integer auto threads) const {
+        const auto serial = map(std::move(function));
+        if constexpr (detail::pipeline::Maps<Stage, Function>) {
+            using Parallel = detail::pipeline::ParallelMap<Stage, Function>;
+            const auto count =
+                std::min(detail::pipeline::checked_count("map: the threads", threads, 1),
+                         Parallel::most_threads);
+            return then(Parallel{serial.stage_, static_cast<std::size_t>(count)});
+        } else {
+            return serial;
+        }
+    }
+
+    /// `map(function, weft::autotune)` uses a thread for each core.
+    template <class Function>
+    [[nodiscard]] auto map(Function function, detail::pipeline::Autotune) const {
+        return map(std::move(function), default_thread_count());
+    }
+
+    /// The elements for which `predicate` is true.
+    template <class Predicate>
+    [[nodiscard]] auto filter(Predicate predicate) const {
+        constexpr bool filters = detail::pipeline::Filters<Stage, Predicate>;
+        static_assert(filters,
+                      "weft: filter's predicate must not be mutable, must take one const argument "
+                      "for each component, and must return a bool");
+        if constexpr (filters) {
+            return then(
+                detail::pipeline::Filter<Stage, Predicate>{stage_, shared(std::move(predicate))});
+        } else {
+            return *this;
+        }
+    }
+
+    /// Leaves out the elements that fail. A source's own failure and a cancellation still raise.
+    [[nodiscard]] auto ignore_errors() const {
+        return then(detail::pipeline::IgnoreErrors<Stage>{stage_});
+    }
+
+    /// Draws each element at random from the next `buffer_size`, which is at least 1. Every pass
+    /// over the result, or over a dataset made from it, has a new order. The same seed gives the
+    /// same series of orders, on every platform.
+    [[nodiscard]] auto shuffle(detail::Integer auto buffer_size, std::uint64_t seed = 0) const {
+        return shuffled(buffer_size, seed, true);
+    }
+
+    /// With `weft::data::fixed_order` last, every pass is permuted as the first is.
+    [[nodiscard]] auto shuffle(detail::Integer auto buffer_size, std::uint64_t seed,
+                               detail::pipeline::FixedOrder) const {
+        return shuffled(buffer_size, seed, false);
+    }
+
+    [[nodiscard]] auto shuffle(detail::Integer auto buffer_size,
+                               detail::pipeline::FixedOrder) const {
+        return shuffled(buffer_size, 0, false);
+    }
+
+    /// Stacks `size` elements at a time, at least 1. Numbers give a `Tensor<T, weft::dynamic, ...>`
+    /// and other components a `std::vector`. The last batch may be short, unless
+    /// `weft::data::drop_remainder` follows. A pass reuses its batches' buffers.
+    template <std::same_as<detail::pipeline::DropRemainder>... Drop>
+    [[nodiscard]] auto batch(detail::Integer auto size, Drop...) const {
+        const auto rows = detail::pipeline::checked_count("batch: the size", size, 1);
+        return then(
+            detail::pipeline::batched(stage_, detail::pipeline::grouping<Drop...>(rows, rows)));
+    }
+
+    /// Batches whose type has the size: `Tensor<T, Size, ...>`. A short last batch is dropped.
+    template <std::ptrdiff_t Size>
+    [[nodiscard]] auto batch() const {
+        static_assert(Size >= 1, "weft: a batch's size must be at least 1");
+        constexpr std::ptrdiff_t rows = std::max<std::ptrdiff_t>(Size, 1);
+        return then(detail::pipeline::batched(stage_, {rows, rows, rows},
+                                              detail::pipeline::Stacker<Item, rows>{}));
+    }
+
+    /// Like `batch`, but first pads each run-time axis at its end, with zeros, to the largest in
+    /// the batch. `options` are one `pad_with` for all the components or one for each, and
+    /// `drop_remainder`. An element above a given size fails with `DataLossError`.
+    template <class... Options>
+    [[nodiscard]] auto padded_batch(detail::Integer auto size, const Options&... options) const {
+        static_assert(detail::pipeline::are_padding_options<Item, Options...>,
+                      "weft: after its size, padded_batch takes one pad_with for all the "
+                      "components or one for each, and drop_remainder");
+        const auto rows = detail::pipeline::checked_count("padded_batch: the size", size, 1);
+        return then(detail::pipeline::batched(
+            stage_, detail::pipeline::grouping<Options...>(rows, rows),
+            detail::pipeline::Padder<Item>(detail::pipeline::paddings_among(options...))));
+    }
+
+    /// Like `batch`, but a window starts every `shift` elements, so windows may overlap or leave
+    /// gaps. Those at the end may be short, unless `drop_remainder` follows.
+    template <std::same_as<detail::pipeline::DropRemainder>... Drop>
+    [[nodiscard]] auto window(detail::Integer auto size, detail::Integer auto shift,
+                              Drop...) const {
+        static_assert(detail::pipeline::is_copyable<Item>,
+                      "weft: window needs components that can be copied");
+        using Row = std::conditional_t<detail::pipeline::is_copyable<Item>, const Item, Item>;
+        const auto rows = detail::pipeline::checked_count("window: the size", size, 1);
+        const auto step = detail::pipeline::checked_count("window: the shift", shift, 1);
+        return then(detail::pipeline::batched(stage_,
+                                              detail::pipeline::grouping<Drop...>(rows, step),
+                                              detail::pipeline::Stacker<Row>{}));
+    }
+
+    /// `count` passes in a row, each with its own shuffles. Without a count, or with a negative
+    /// one, they go on until one has no good element.
+    template <detail::Integer Count = int>
+    [[nodiscard]] auto repeat(Count count = -1) const {
+        return then(
+            detail::pipeline::Repeat<Stage>{stage_, detail::pipeline::count_or_endless(count)});
+    }
+
+    /// The first `count` elements, or all for a negative count. Reads no further.
+    [[nodiscard]] auto take(detail::Integer auto count) const {
+        return then(selected({.end = detail::pipeline::count_or_endless(count)}));
+    }
+
+    /// All but the first `count` elements, or none for a negative count. To hold data out, use
+    /// `split`: after a shuffle, each pass skips other elements.
+    [[nodiscard]] auto skip(detail::Integer auto count) const {
+        return then(selected({.first = detail::pipeline::count_or_endless(count)}));
+    }
+
+    /// Every `shards`th element, from the one at `index`. Each shard counts its passes from 0, so
+    /// their first passes share out the elements, as do their second, also after a shuffle.
+    [[nodiscard]] auto shard(detail::Integer auto shards, detail::Integer auto index) const {
+        const auto step = detail::pipeline::checked_count("shard: the number of shards", shards, 1);
+        const auto first = detail::pipeline::checked_count("shard: the index", index, 0);
+        if (first >= step) {
+            throw InvalidArgumentError("weft: shard: the index must be below " +
+                                       std::to_string(shards) + ", not " + std::to_string(index));
+        }
+        return counted_afresh(selected({.first = first, .step = step}));
+    }
+
+    /// Holds out `fraction` of the elements for validation, chosen at random by `seed`. Each part
+    /// has the same elements on every pass. For that, both always read pass 0 of this dataset; only
+    /// a shuffle directly before the split still gives new orders.
+    [[nodiscard]] auto split(double fraction, std::uint64_t seed = 0) const {
+        const detail::pipeline::Holdout holdout(fraction, seed);
+        auto training = counted_afresh(detail::pipeline::side_of(stage_, {holdout, false}));
+        auto validation = counted_afresh(detail::pipeline::side_of(stage_, {holdout, true}));
+        return Split<decltype(training)>{std::move(training), std::move(validation)};
+    }
+
+    /// `function` turns each element into a dataset, or into anything that `from_generator`'s
+    /// factory may return. `cycle` of those are open at a time, and give `block` elements in turn.
+    template <class Function, detail::Integer Block = int>
+    [[nodiscard]] auto interleave(Function function, detail::Integer auto cycle,
+                                  Block block = 1) const {
+        constexpr bool interleaves = detail::pipeline::Interleaves<Stage, Function>;
+        static_assert(interleaves,
+                      "weft: interleave's function must not be mutable, must take one argument for "
+                      "each component, and must return a dataset or a range");
+        if constexpr (interleaves) {
+            return then(detail::pipeline::Interleave<Stage, Function>{
+                stage_, shared(std::move(function)),
+                detail::pipeline::checked_count("interleave: the cycle", cycle, 1),
+                detail::pipeline::checked_count("interleave: the block", block, 1)});
+        } else {
+            return *this;
+        }
+    }
+
+    /// Keeps in memory the first pass that reaches the end without an error, and replays it from
+    /// then on. A shuffle before the cache therefore has one order.
+    [[nodiscard]] auto cache() const {
+        static_assert(detail::pipeline::is_copyable<Item>,
+                      "weft: cache needs components that can be copied");
+        if constexpr (detail::pipeline::is_copyable<Item>) {
+            return then(detail::pipeline::Cache<Stage>{stage_});
+        } else {
+            return *this;
+        }
+    }
+
+    /// Keeps up to `depth` elements ready, on a thread that a pass starts at its first request and
+    /// joins when its iterator is destroyed. A depth of 0 uses no thread.
+    [[nodiscard]] auto prefetch(detail::Integer auto depth) const {
+        const detail::pipeline::PrefetchDepth fixed(
+            detail::pipeline::checked_count("prefetch: the depth", depth, 0));
+        return then(detail::pipeline::Prefetch<Stage>{stage_, fixed});
+    }
+
+    /// `prefetch(weft::autotune)` deepens while that helps, up to 256 elements or 64 MB.
+    [[nodiscard]] auto prefetch(detail::pipeline::Autotune tuned) const {
+        return then(
+            detail::pipeline::Prefetch<Stage>{stage_, detail::pipeline::PrefetchDepth(tuned)});
+    }
+
+private:
+    template <class>
+    friend class Dataset;
+    friend detail::pipeline::Access;
+
+    Dataset(Stage stage, std::shared_ptr<PassCounter> passes)
+        : stage_(std::move(stage)), passes_(std::move(passes)) {}
+
+    /// A pass over the result counts as one over this dataset, so a stage that is added anew for
+    /// each epoch still sees new orders.
+    template <class Next>
+    [[nodiscard]] Dataset<Next> then(Next next) const {
+        return {std::move(next), passes_};
+    }
+
+    /// Earlier and later use of this dataset do not affect the result's orders.
+    template <class Next>
+    [[nodiscard]] static Dataset<Next> counted_afresh(Next next) {
+        return Dataset<Next>(std::move(next));
+    }
+
+    template <class Function>
+    [[nodiscard]] static std::shared_ptr<const Function> shared(Function function) {
+        return std::make_shared<const Function>(std::move(function));
+    }
+
+    [[nodiscard]] auto shuffled(auto buffer_size, std::uint64_t seed, bool reshuffles) const {
+        const auto size = detail::pipeline::checked_count("shuffle: the buffer", buffer_size, 1);
+        const detail::pipeline::Shuffle<Stage> next{stage_, size, seed, reshuffles};
+        return reshuffles ? counted_afresh(next) : then(next);
+    }
+
+    [[nodiscard]] detail::pipeline::Select<Stage, detail::pipeline::Stride> selected(
+        detail::pipeline::Stride rule) const {
+        return {stage_, rule};
+    }
+
+    Stage stage_;
+    std::shared_ptr<PassCounter> passes_;
+};
+
+}  // namespace weft::data
+// ---- end weft/data/pipeline.hpp
+// ---- begin weft/data/shared_pass.hpp
+
+#include <iterator>
+#include <optional>
+#include <utility>
+
+// ---- begin weft/sync/critical_section.hpp
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/sync/section_lock.hpp
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+
+// ---- begin weft/sync/fair_lock.hpp
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+namespace weft::detail {
+
+/// A readers-writer lock that starves nobody: once a caller sleeps, later ones queue behind it.
+/// `std::shared_mutex` promises no such thing, and on glibc a stream of readers shuts a writer
+/// out. Without contention, locking and unlocking are one atomic operation each.
+class FairLock {
+public:
+    /// Nothing interrupts these, not even a coordinator's stop.
+    void lock() { acquire(writer, unlimited); }
+    void lock_shared() { acquire(reader, unlimited); }
+
+    /// `Wake::signalled` means acquired. Anything else is why not.
+    [[nodiscard]] Wake lock(const WaitLimits& limits) { return acquire(writer, limits); }
+    [[nodiscard]] Wake lock_shared(const WaitLimits& limits) { return acquire(reader, limits); }
+
+    /// Never blocks, and overtakes nobody.
+    [[nodiscard]] bool try_lock() noexcept { return try_acquire(writer, queued); }
+
+    void unlock() { release(writer); }
+    void unlock_shared() { release(reader); }
+
+    /// How many callers stand in line.
+    int waiting() const {
+        const std::lock_guard guard(mutex_);
+        int count = 0;
+        for (const Request* at = line_.front(); at != nullptr; at = at->next) ++count;
+        return count;
+    }
+
+private:
+    using State = std::uint32_t;
+
+    static constexpr State queued = 1;
+    static constexpr State writer = 2;
+    static constexpr State reader = 4;  ///< The remaining bits count readers.
+
+    /// Most steps end sooner than a sleeping thread could be woken.
+    static constexpr int spins = 200;
+
+    static constexpr WaitLimits unlimited{.heeds_coordinator = false};
+
+    /// Lives on the stack of the thread that waits.
+    struct Request {
+        State wants;
+        Waiter waiter;
+        bool granted = false;
+        Request* next = nullptr;
+    };
+
+    static bool admits(State state, State wants) noexcept {
+        return wants == writer ? (state & ~queued) == 0 : (state & writer) == 0;
+    }
+
+    bool try_acquire(State wants, State barred_by) noexcept {
+        State state = state_.load(std::memory_order_relaxed);
+        while ((state & barred_by) == 0 && admits(state, wants)) {
+            if (state_.compare_exchange_weak(state, state + wants, std::memory_order_acquire,
+                                             std::memory_order_relaxed)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Wake acquire(State wants, const WaitLimits& limits) {
+        if (try_acquire(wants, queued)) [[likely]] {
+            return Wake::signalled;
+        }
+        return wait_for(wants, limits);
+    }
+
+    void release(State held) {
+        if (state_.fetch_sub(held, std::memory_order_release) - held == queued) [[unlikely]] {
+            const std::lock_guard guard(mutex_);
+            admit_waiters();
+        }
+    }
+
+    [[gnu::noinline]] Wake wait_for(State wants, const WaitLimits& limits) {
+        for (int spin = 0; spin < spins; ++spin) {
+            relax();
+            if (try_acquire(wants, queued)) return Wake::signalled;
+        }
+        Request self{wants, Waiter(limits)};
+        {
+            const std::lock_guard guard(mutex_);
+            line_.push_back(self);
+            state_.fetch_or(queued, std::memory_order_relaxed);
+            admit_waiters();  // The holder may have left before it could see the flag.
+        }
+        const Wake wake = self.waiter.sleep();
+        return wake == Wake::signalled || !withdraw(self) ? Wake::signalled : wake;
+    }
+
+    /// False if the lock was granted first.
+    bool withdraw(Request& request) {
+        const std::lock_guard guard(mutex_);
+        if (request.granted) return false;
+        line_.erase(request);
+        admit_waiters();  // A writer that gives up may have been all that held readers back.
+        return true;
+    }
+
+    /// Hands the lock to the first waiter, and to the readers directly behind a reader.
+    void admit_waiters() {
+        while (!line_.empty() && try_acquire(line_.front()->wants, 0)) {
+            Request& admitted = *line_.front();
+            line_.erase(admitted);
+            admitted.waiter.signal([&] { admitted.granted = true; });
+        }
+        if (line_.empty()) state_.fetch_and(~queued, std::memory_order_relaxed);
+    }
+
+    std::atomic<State> state_{0};
+    mutable std::mutex mutex_;
+    IntrusiveList<Request> line_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/fair_lock.hpp
+
+namespace weft::detail {
+
+class SectionLock;
+
+/// A thread that waits to enter a section.
+struct SectionWait {
+    std::thread::id thread;
+    const SectionLock* section;
+    SectionWait* next = nullptr;
+};
+
+struct SectionWaits {
+    std::mutex mutex;
+    IntrusiveList<SectionWait> list;
+};
+
+/// With each section's owner, the graph of who waits for whom. Default visibility makes it one
+/// graph for all the shared libraries of a process.
+[[gnu::visibility("default")]] inline constinit SectionWaits section_waits;
+
+/// A fair, exclusive lock that raises where a mutex would deadlock. The thread that enters must be
+/// the one that leaves.
+class SectionLock {
+public:
+    /// `name` is for messages, and may be empty.
+    explicit SectionLock(std::string name) noexcept : name_(std::move(name)) {}
+
+    /// Blocks. Raises `FailedPreconditionError` if this thread is inside already, or if it would
+    /// close a circle of threads that wait for each other's sections; else as `throw_interrupted`.
+    void enter(const WaitLimits& limits) {
+        if (!lock_.try_lock()) [[unlikely]] {
+            wait_to_enter(limits);
+        }
+        owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    }
+
+    void leave() noexcept {
+        owner_.store({}, std::memory_order_relaxed);
+        lock_.unlock();
+    }
+
+    const std::string& name() const noexcept { return name_; }
+
+    /// How many callers stand in line.
+    int waiting() const { return lock_.waiting(); }
+
+private:
+    std::string description() const {
+        return name_.empty() ? "an unnamed critical section" : "critical section '" + name_ + "'";
+    }
+
+    std::thread::id owner() const noexcept { return owner_.load(std::memory_order_relaxed); }
+
+    [[gnu::noinline]] void wait_to_enter(const WaitLimits& limits) {
+        SectionWait self{std::this_thread::get_id(), this};
+        if (owner() == self.thread) {
+            throw FailedPreconditionError("weft: cannot enter " + description() +
+                                          ": this thread is already inside it");
+        }
+        std::unique_lock guard(section_waits.mutex);
+        reject_deadlock(self.thread);
+        section_waits.list.push_back(self);
+        guard.unlock();
+        const Wake wake = lock_.lock(limits);
+        guard.lock();
+        section_waits.list.erase(self);
+        guard.unlock();
+        if (wake != Wake::signalled) throw_interrupted(wake, description());
+    }
+
+    /// Follows the chain of owners. A listed thread can neither enter nor leave a section while we
+    /// hold the graph's mutex, so a circle that we see is real. As every circle is refused, the
+    /// chain ends.
+    void reject_deadlock(std::thread::id self) const {
+        for (const SectionLock* at = awaited_by(owner()); at; at = awaited_by(at->owner())) {
+            if (at->owner() == self) {
+                throw FailedPreconditionError(
+                    "weft: entering " + description() + " would deadlock: its holder waits for " +
+                    at->description() + ", which this thread holds; nest sections in one order");
+            }
+        }
+    }
+
+    static const SectionLock* awaited_by(std::thread::id thread) noexcept {
+        for (const auto* wait = section_waits.list.front(); wait != nullptr; wait = wait->next) {
+            if (wait->thread == thread) return wait->section;
+        }
+        return nullptr;
+    }
+
+    FairLock lock_;
+    std::atomic<std::thread::id> owner_{};
+    std::string name_;
+};
+
+/// Is inside a section for as long as it lives.
+class SectionGuard {
+public:
+    SectionGuard(SectionLock& section, const WaitLimits& limits) : section_(section) {
+        section_.enter(limits);
+    }
+
+    SectionGuard(const SectionGuard&) = delete;
+    SectionGuard& operator=(const SectionGuard&) = delete;
+    ~SectionGuard() { section_.leave(); }
+
+private:
+    SectionLock& section_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/section_lock.hpp
+
+namespace weft {
+
+/// Runs callables one at a time, in the order in which their callers began to wait. Thread-safe.
+/// Where a mutex would deadlock, it raises `FailedPreconditionError` and stays usable: on re-entry,
+/// and when threads nest sections in opposite orders.
+class CriticalSection {
+public:
+    /// The name appears in messages. Two sections are independent, whatever their names.
+    explicit CriticalSection(std::string name) noexcept : lock_(std::move(name)) {}
+    CriticalSection() noexcept : CriticalSection(std::string()) {}
+
+    /// Blocks for its turn, then returns what `callable` returns. An error inside propagates and
+    /// frees the section. `options` are a `weft::timeout` and a `std::stop_token`, which limit the
+    /// wait and not the callable. Does not allocate.
+    template <std::invocable Callable, detail::WaitOption... Options>
+    std::invoke_result_t<Callable> execute(Callable&& callable, const Options&... options) {
+        const detail::SectionGuard inside(lock_, detail::limits_of(options...));
+        return std::invoke(std::forward<Callable>(callable));
+    }
+
+    /// A function that passes its arguments to `callable` inside this section, which must outlive
+    /// it. Its copies share the one callable. Allocates, though calling the result does not.
+    template <class Callable>
+    [[nodiscard]] auto wrap(Callable callable) {
+        return [this, shared = std::make_shared<Callable>(std::move(callable))]<class... Args>(
+                   Args&&... args) -> std::invoke_result_t<Callable&, Args...> {
+            const detail::SectionGuard inside(lock_, {});
+            return std::invoke(*shared, std::forward<Args>(args)...);
+        };
+    }
+
+    const std::string& name() const noexcept { return lock_.name(); }
+
+    /// How many callers wait for their turn at this moment.
+    int waiting() const { return lock_.waiting(); }
+
+private:
+    detail::SectionLock lock_;
+};
+
+/// Like `CriticalSection::wrap`, with a section that belongs to the result and its copies.
+template <class Callable>
+[[nodiscard]] auto exclusive(Callable callable) {
+    auto section = std::make_shared<CriticalSection>();
+    return [section, wrapped = section->wrap(std::move(callable))]<class... Args>(
+               Args&&... args) -> std::invoke_result_t<Callable&, Args...> {
+        return wrapped(std::forward<Args>(args)...);
+    };
+}
+
+}  // namespace weft
+// ---- end weft/sync/critical_section.hpp
+
+namespace weft::data {
+
+/// One pass over a dataset from which several threads draw: each element goes to one of them.
+/// `weft::data::SharedPass shared(dataset)` starts it.
+template <class Value>
+class SharedPass {
+public:
+    using value_type = Value;
+
+    template <class Stage>
+    explicit SharedPass(const Dataset<Stage>& dataset) : position_(dataset.begin()) {}
+
+    /// The next element, or nothing at the end. A failed element raises its error in the one caller
+    /// that drew it. Thread-safe. Blocks for its turn and for the element, which may allocate.
+    [[nodiscard]] std::optional<value_type> next() {
+        return turn_.execute([this]() -> std::optional<value_type> {
+            if (std::exchange(started_, true)) ++position_;
+            if (position_ == std::default_sentinel) return std::nullopt;
+            return std::move(*position_);
+        });
+    }
+
+private:
+    CriticalSection turn_{"a shared pass"};
+    detail::pipeline::Iterator<Value> position_;
+    bool started_ = false;
+};
+
+template <class Stage>
+SharedPass(const Dataset<Stage>&) -> SharedPass<typename Dataset<Stage>::value_type>;
+
+}  // namespace weft::data
+// ---- end weft/data/shared_pass.hpp
+// ---- begin weft/data/sources/files.hpp
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/data/sources/range.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/data/sources/generator.hpp
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::pipeline {
+
+template <class Factory>
+concept SequenceFactory = std::invocable<const Factory&> &&
+                          Readable<std::remove_reference_t<std::invoke_result_t<const Factory&>>>;
+
+/// The source whose every pass reads a sequence that a factory makes for it.
+template <class Factory>
+class Generator {
+    using FactoryReader = Reader<std::reference_wrapper<const Factory>>;
+
+public:
+    using Item = typename FactoryReader::Item;
+
+    explicit Generator(Factory factory, Length known_length = std::nullopt)
+        : factory_(std::make_shared<const Factory>(std::move(factory))), length_(known_length) {}
+
+    [[nodiscard]] Length length() const noexcept { return length_; }
+
+    struct Cursor : FactoryReader {
+        Cursor(const Generator& stage, const Pass& pass)
+            : FactoryReader(std::cref(*stage.factory_), pass) {}
+    };
+
+private:
+    std::shared_ptr<const Factory> factory_;
+    Length length_;
+};
+
+/// What a misused source returns, which keeps the caller's code from adding errors of its own.
+inline std::vector<int> stand_in_sequence() { return {}; }
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// Each pass calls `factory` at its first request, and reads what that returns: an input range, or
+/// a function that gives a `std::optional` of the next element and may take a `std::stop_token`.
+/// Passes on several threads call `factory` at the same time.
+///
+/// An error in `factory`, in that function or in the range's `++` ends the source. One in the
+/// range's `*` takes the place of that element only.
+template <class Factory>
+[[nodiscard]] auto from_generator(Factory factory) {
+    constexpr bool generates = detail::pipeline::SequenceFactory<Factory>;
+    static_assert(generates,
+                  "weft: from_generator takes a factory, neither mutable nor with parameters, that "
+                  "returns a range or a function giving a std::optional of the next element; "
+                  "elements must be default-constructible and movable");
+    if constexpr (generates) {
+        return Dataset(detail::pipeline::Generator<Factory>(std::move(factory)));
+    } else {
+        return from_generator(&detail::pipeline::stand_in_sequence);
+    }
+}
+
+}  // namespace weft::data
+// ---- end weft/data/sources/generator.hpp
+
+namespace weft::detail::pipeline {
+
+template <class Range>
+concept Rereadable =
+    ReadableRange<const Range> || (ReadableRange<Range> && std::copy_constructible<Range>);
+
+/// Lends its range to each pass or, if reading would change it, gives each a copy.
+template <Rereadable Range>
+struct RangeFactory {
+    Range range;
+
+    std::conditional_t<ReadableRange<const Range>, const Range&, Range> operator()() const {
+        return range;
+    }
+};
+
+template <class Range>
+Length length_of_range(Range& range) {
+    if constexpr (std::ranges::sized_range<Range>) {
+        return static_cast<Index>(std::ranges::size(range));
+    } else if constexpr (std::same_as<std::ranges::sentinel_t<Range>,
+                                      std::unreachable_sentinel_t>) {
+        return endless;
+    } else {
+        return std::nullopt;
+    }
+}
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// The elements of an input range, which each pass reads from its `begin()`. The members of a
+/// `std::tuple` or `std::pair` become components.
+///
+/// The dataset owns the range. It copies an lvalue and takes over an rvalue; to lend a container,
+/// pass a view of it. An error in the iterator's `*` takes the place of that element, and the pass
+/// goes on. One in `begin()` or `++` ends the source.
+template <class Range>
+[[nodiscard]] auto from_range(Range&& range) {
+    namespace pipeline = detail::pipeline;
+    using Owned = std::remove_cvref_t<Range>;
+    constexpr bool readable = pipeline::Rereadable<Owned> && std::constructible_from<Owned, Range>;
+    static_assert(readable,
+                  "weft: from_range takes a range that it can copy or take over, and read more "
+                  "than once, of default-constructible elements that can be copied out; for other "
+                  "ranges use from_generator");
+    if constexpr (readable) {
+        pipeline::RangeFactory<Owned> factory{std::forward<Range>(range)};
+        const pipeline::Length length = pipeline::length_of_range(factory.range);
+        return Dataset(pipeline::Generator(std::move(factory), length));
+    } else {
+        return from_generator(&pipeline::stand_in_sequence);
+    }
+}
+
+/// A built-in array is copied too.
+template <class T, std::size_t Size>
+[[nodiscard]] auto from_range(T (&elements)[Size]) {
+    return from_range(std::vector<std::remove_const_t<T>>(elements, elements + Size));
+}
+
+/// `from_range({1, 2, 3})` copies the list.
+template <class T>
+[[nodiscard]] auto from_range(std::initializer_list<T> elements) {
+    return from_range(std::vector<T>(elements));
+}
+
+}  // namespace weft::data
+// ---- end weft/data/sources/range.hpp
+
+namespace weft::detail::pipeline {
+
+/// `*` stands for any run of characters, and `?` for one character of UTF-8.
+constexpr bool matches_wildcards(std::string_view pattern, std::string_view name) noexcept {
+    const auto drop_character = [](std::string_view& text) {
+        do {
+            text.remove_prefix(1);
+        } while (!text.empty() && (static_cast<unsigned char>(text[0]) & 0xc0U) == 0x80U);
+    };
+    // On a mismatch, the last star takes one more character. Earlier ones never need to.
+    std::optional<std::pair<std::string_view, std::string_view>> after_star;
+    while (!name.empty()) {
+        if (pattern.starts_with('*')) {
+            pattern.remove_prefix(1);
+            after_star = {pattern, name};
+        } else if (pattern.starts_with('?')) {
+            pattern.remove_prefix(1);
+            drop_character(name);
+        } else if (pattern.starts_with(name[0])) {
+            pattern.remove_prefix(1);
+            name.remove_prefix(1);
+        } else if (after_star) {
+            drop_character(after_star->second);
+            std::tie(pattern, name) = *after_star;
+        } else {
+            return false;
+        }
+    }
+    return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
+/// Adds the files that `parts`, the rest of a pattern, lead to from `place`.
+inline void find_files(const std::filesystem::path& place,
+                       std::span<const std::filesystem::path> parts,
+                       std::vector<std::filesystem::path>& found) {
+    namespace fs = std::filesystem;
+    if (parts.empty()) {
+        // A broken link is listed, so that its reader reports it.
+        if (fs::exists(fs::symlink_status(place)) && !fs::is_directory(place))
+            found.push_back(place);
+        return;
+    }
+    const std::string part = parts[0].string();
+    const auto rest = parts.subspan(1);
+    if (part.find_first_of("*?") == std::string::npos) return find_files(place / part, rest, found);
+
+    const fs::path directory = place.empty() ? "." : place;
+    if (!fs::is_directory(directory)) return;
+    const bool descends = part == "**";
+    if (descends && !rest.empty()) find_files(place, rest, found);
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+        const std::string name = entry.path().filename().string();
+        if (name.starts_with('.') && !part.starts_with('.')) continue;
+        if (descends && entry.is_directory() && !entry.is_symlink()) {
+            find_files(place / name, parts, found);
+        } else if (descends ? rest.empty() : matches_wildcards(part, name)) {
+            find_files(place / name, rest, found);
+        }
+    }
+}
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// The `std::filesystem::path`s of the files that match `pattern`, such as "data/*/part-??.csv", in
+/// sorted order. `**` stands for any number of directories. Wildcards match no leading dot.
+///
+/// Reads the directories once, now. Raises `NotFoundError` if nothing matches, and
+/// `FailedPreconditionError` if a directory cannot be read.
+[[nodiscard]] inline auto list_files(const std::filesystem::path& pattern) {
+    const std::vector<std::filesystem::path> parts(pattern.begin(), pattern.end());
+    std::vector<std::filesystem::path> files;
+    try {
+        detail::pipeline::find_files({}, parts, files);
+    } catch (const std::filesystem::filesystem_error& error) {
+        throw FailedPreconditionError("weft: list_files: cannot read '" + error.path1().string() +
+                                      "': " + error.code().message());
+    }
+    if (files.empty()) {
+        throw NotFoundError("weft: list_files: no file matches '" + pattern.string() + "'");
+    }
+    std::sort(files.begin(), files.end());
+    files.erase(std::unique(files.begin(), files.end()), files.end());
+    return from_range(std::move(files));
+}
+
+}  // namespace weft::data
+// ---- end weft/data/sources/files.hpp
+// ---- begin weft/data/sources/queue.hpp
+
+#include <concepts>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::pipeline {
+
+template <class Queue>
+using Dequeued = decltype(std::declval<Queue&>().dequeue(std::stop_token{}));
+
+template <class Queue>
+concept Dequeues = Storable<Dequeued<Queue>>;
+
+/// A queue that is only a way to reach one, as `session[q]` is.
+template <class Queue>
+concept HandleOfQueue = Dequeues<const Queue> && std::copy_constructible<Queue>;
+
+/// Makes the step function that empties a queue. `Queue` is a handle, or a reference to the queue.
+template <class Queue>
+struct QueueFactory {
+    Queue queue;
+
+    auto operator()() const {
+        return [this](const std::stop_token& stop) -> std::optional<Dequeued<Queue>> {
+            try {
+                return queue.dequeue(stop);
+            } catch (const OutOfRangeError&) {
+                return std::nullopt;
+            }
+        };
+    }
+};
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// The elements of one of weft's plain queues, or of `session[q]`, until it is closed and empty.
+/// The queue or Session must outlive the passes. A pass blocks for elements, until it is stopped,
+/// and consumes them: the next pass goes on from there. An error that the queue was closed with
+/// comes after the last element.
+template <class Queue>
+[[nodiscard]] auto from_queue(Queue&& queue) {
+    namespace pipeline = detail::pipeline;
+    using Plain = std::remove_cvref_t<Queue>;
+    if constexpr (pipeline::HandleOfQueue<Plain>) {
+        return from_generator(pipeline::QueueFactory<Plain>{std::forward<Queue>(queue)});
+    } else if constexpr (std::is_lvalue_reference_v<Queue> && pipeline::Dequeues<Queue>) {
+        return from_generator(pipeline::QueueFactory<Queue>{queue});
+    } else {
+        static_assert(detail::never<Queue>,
+                      "weft: from_queue takes session[q], or a plain queue that is neither const "
+                      "nor a temporary; elements must be default-constructible");
+        return from_generator(&pipeline::stand_in_sequence);
+    }
+}
+
+}  // namespace weft::data
+// ---- end weft/data/sources/queue.hpp
+// ---- begin weft/data/sources/tensor_slices.hpp
 
 #include <algorithm>
 #include <array>
@@ -5924,6 +9351,7 @@ struct Shuffle {
 #include <memory>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 namespace weft::detail::pipeline {
@@ -5955,6 +9383,8 @@ public:
         : rows_(common_length({tensors.extent(0)...})),
           tensors_(
               std::make_shared<const std::tuple<Tensors...>>(std::forward<Sources>(tensors)...)) {}
+
+    [[nodiscard]] Length length() const noexcept { return rows_; }
 
     class Cursor {
     public:
@@ -5995,87 +9425,8 @@ private:
 };
 
 }  // namespace weft::detail::pipeline
-// ---- end weft/data/tensor_slices.hpp
 
 namespace weft::data {
-
-/// A lazy sequence of elements that can be iterated any number of times: a C++20 input range.
-/// An element is a `std::tuple` of its components, or its only component; each is a scalar or a
-/// `Tensor`. Hold a dataset in `auto`.
-///
-/// Datasets and their iterators share ownership of the data, so copies are cheap and nothing
-/// dangles. Adding a stage gives a new dataset and reads nothing. All members are thread-safe; an
-/// iterator is for one thread at a time.
-template <class Stage>
-class Dataset {
-    using PassCounter = std::atomic<std::uint64_t>;
-
-public:
-    using iterator = detail::pipeline::Iterator<Stage>;
-    using value_type = typename iterator::value_type;
-
-    /// For sources, such as `from_tensor_slices`.
-    explicit Dataset(Stage stage) : Dataset(std::move(stage), std::make_shared<PassCounter>(0)) {}
-
-    /// Starts a pass, and allocates its state. Comparing or dereferencing the iterator may block.
-    /// The element is valid until `++`, and may be changed or moved from.
-    [[nodiscard]] iterator begin() const {
-        return {stage_, {.number = passes_->fetch_add(1, std::memory_order_relaxed)}};
-    }
-    [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
-
-    /// Draws each element at random from the next `buffer_size`, which is at least 1. Every pass
-    /// over the result, or over a dataset made from it, has a new order. The same seed gives the
-    /// same series of orders, on every platform.
-    [[nodiscard]] auto shuffle(detail::Integer auto buffer_size, std::uint64_t seed = 0) const {
-        const auto size = detail::pipeline::checked_count("shuffle: the buffer", buffer_size, 1);
-        // Passes are counted afresh, so that earlier use of the input does not affect the orders.
-        using Shuffle = detail::pipeline::Shuffle<Stage>;
-        return Dataset<Shuffle>(Shuffle{stage_, size, seed});
-    }
-
-    /// Stacks `size` elements at a time, at least 1, giving a `Tensor<T, weft::dynamic, ...>` for
-    /// each component. The last batch may be short. A pass reuses its batches' buffers.
-    [[nodiscard]] auto batch(detail::Integer auto size) const {
-        const auto rows = detail::pipeline::checked_count("batch: the size", size, 1);
-        return then(detail::pipeline::Batch<Stage>{stage_, rows, 1});
-    }
-
-    /// `batch(size, weft::data::drop_remainder)` gives only full batches.
-    [[nodiscard]] auto batch(detail::Integer auto size, detail::pipeline::DropRemainder) const {
-        const auto rows = detail::pipeline::checked_count("batch: the size", size, 1);
-        return then(detail::pipeline::Batch<Stage>{stage_, rows, rows});
-    }
-
-    /// Keeps up to `depth` elements ready, on a thread that a pass starts at its first request and
-    /// joins when its iterator is destroyed. A depth of 0 uses no thread.
-    [[nodiscard]] auto prefetch(detail::Integer auto depth) const {
-        const detail::pipeline::PrefetchDepth fixed(
-            detail::pipeline::checked_count("prefetch: the depth", depth, 0));
-        return then(detail::pipeline::Prefetch<Stage>{stage_, fixed});
-    }
-
-    /// `prefetch(weft::autotune)` deepens while that helps, up to 256 elements or 64 MB.
-    [[nodiscard]] auto prefetch(detail::pipeline::Autotune tuned) const {
-        return then(
-            detail::pipeline::Prefetch<Stage>{stage_, detail::pipeline::PrefetchDepth(tuned)});
-    }
-
-private:
-    template <class>
-    friend class Dataset;
-
-    Dataset(Stage stage, std::shared_ptr<PassCounter> passes)
-        : stage_(std::move(stage)), passes_(std::move(passes)) {}
-
-    template <class Next>
-    [[nodiscard]] Dataset<Next> then(Next next) const {
-        return {std::move(next), passes_};
-    }
-
-    Stage stage_;
-    std::shared_ptr<PassCounter> passes_;
-};
 
 /// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis.
 ///
@@ -6104,9 +9455,109 @@ template <class... Tensors>
 }
 
 }  // namespace weft::data
+// ---- end weft/data/sources/tensor_slices.hpp
+// ---- begin weft/data/sources/zip.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <exception>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::pipeline {
+
+/// Yields the components of two inputs side by side. If either fails, so does that position, and
+/// the two stay in step.
+template <Stage Left, Stage Right>
+struct Zip {
+    using Item = decltype(std::tuple_cat(std::declval<typename Left::Item>(),
+                                         std::declval<typename Right::Item>()));
+
+    Left left;
+    Right right;
+
+    [[nodiscard]] Length length() const {
+        const Length a = left.length();
+        const Length b = right.length();
+        return a && b ? std::min(a, b) : std::nullopt;
+    }
+
+    class Cursor {
+    public:
+        Cursor(const Zip& stage, const Pass& pass)
+            : left_(stage.left, pass), right_(stage.right, pass) {}
+
+        bool next(Item& item) {
+            // The left reading is kept in case the right input's source fails.
+            if (!left_reading_) left_reading_ = read_position(left_, left_item_);
+            if (left_reading_->is_end) return false;
+            const Reading right_reading = read_position(right_, right_item_);
+            if (right_reading.is_end) return false;
+
+            const std::exception_ptr left_error = std::exchange(left_reading_, std::nullopt)->error;
+            if (left_error) std::rethrow_exception(left_error);
+            if (right_reading.error) std::rethrow_exception(right_reading.error);
+            swap_into<0>(item, left_item_);
+            swap_into<std::tuple_size_v<typename Left::Item>>(item, right_item_);
+            return true;
+        }
+
+    private:
+        template <std::size_t Offset, class Part>
+        static void swap_into(Item& item, Part& part) {
+            for_each_position<Part>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+                std::swap(std::get<Offset + I>(item), std::get<I>(part));
+            });
+        }
+
+        typename Left::Cursor left_;
+        typename Right::Cursor right_;
+        typename Left::Item left_item_{};
+        typename Right::Item right_item_{};
+        std::optional<Reading> left_reading_;
+    };
+};
+
+template <Stage Left, Stage... Rest>
+auto zipped(const Left& left, const Rest&... rest) {
+    if constexpr (sizeof...(Rest) == 0) {
+        return left;
+    } else {
+        return Zip<Left, decltype(zipped(rest...))>{left, zipped(rest...)};
+    }
+}
+
+}  // namespace weft::detail::pipeline
+
+namespace weft::data {
+
+/// Each element has the components of one element of each dataset, until the shortest ends. All are
+/// read with the same pass number, so a shuffled dataset zipped with itself pairs equal elements.
+template <class First, class... Rest>
+[[nodiscard]] auto zip(const First& first, const Rest&... rest) {
+    namespace pipeline = detail::pipeline;
+    constexpr bool are_datasets =
+        (pipeline::is_dataset<First> && ... && pipeline::is_dataset<Rest>);
+    static_assert(are_datasets, "weft: zip takes datasets; from_range makes one of a range");
+    if constexpr (are_datasets) {
+        using pipeline::Access;
+        return Access::then(first,
+                            pipeline::zipped(Access::stage_of(first), Access::stage_of(rest)...));
+    } else {
+        using StandIn = decltype(from_generator(&pipeline::stand_in_sequence));
+        const StandIn stand_in = from_generator(&pipeline::stand_in_sequence);
+        return zip(stand_in, std::conditional_t<true, StandIn, Rest>(stand_in)...);
+    }
+}
+
+}  // namespace weft::data
+// ---- end weft/data/sources/zip.hpp
 // ---- end weft/data/dataset.hpp
 // ---- begin weft/exec/eval.hpp
 
+#include <concepts>
 #include <cstddef>
 #include <utility>
 
@@ -6210,6 +9661,9 @@ struct Problem {
         fed_twice,
         unordered_assign,
         write_placed_twice,
+        write_straddles_section,
+        declaration_fetched,
+        too_many_events,
         fed_initial_value,
         unassigned_initial_value,
         // These two wait until the graph is run: `plan_of` needs no feeds.
@@ -6239,8 +9693,9 @@ template <std::size_t N>
 struct Table {
     Bounded<Row, N> rows;
     Bounded<Edge, 2 * N> edges;
-    int fed_count = 0;    ///< The first rows are the feeds,
-    int first_fetch = 0;  ///< and the last are the fetches.
+    int fed_count = 0;     ///< The first rows are the feeds,
+    int first_fetch = 0;   ///< and the last are the fetches,
+    int first_export = 0;  ///< among which the last see a variable as an operand does.
 
     Bounded<VariableUse, N> variables;
     Bounded<int, N> streams;  ///< Rows.
@@ -6418,7 +9873,7 @@ struct Frame {
     }
 
     template <class S>
-    [[nodiscard]] Extents<S> extents() const noexcept {
+    [[nodiscard]] constexpr Extents<S> extents() const noexcept {
         if constexpr (is_static_shape<S>) {
             return {};
         } else {
@@ -6433,7 +9888,7 @@ struct Frame {
         return addresses[static_cast<std::size_t>(position)];
     }
 
-    [[nodiscard]] Index size(int position) const noexcept {
+    [[nodiscard]] constexpr Index size(int position) const noexcept {
         return sizes[static_cast<std::size_t>(position)];
     }
 };
@@ -6589,9 +10044,8 @@ constexpr Table<N> fuse(Table<N> table) {
     for (int r = table.rows.size - 1; r >= 0; --r) {
         Row& row = table.rows.at[r];
         const bool computed = is_computed(row.role);
-        if (!row.is_live || !(computed || row.role == Role::inspect || row.role == Role::join)) {
-            continue;
-        }
+        const bool runs = computed || row.role == Role::inspect || row.role == Role::join;
+        if (!row.is_live || !runs) continue;
         const Demand& demand = demands.at[r];
         const Index width = widest_element(table, row);
         const bool joins =
@@ -6606,7 +10060,7 @@ constexpr Table<N> fuse(Table<N> table) {
 
         Loop& loop = loops.at[row.step];
         ++loop.rows;
-        if (width > loop.widest_element) loop.widest_element = width;
+        loop.widest_element = std::max(loop.widest_element, width);
         if (row.role == Role::product) loop.product_element = width;
         if (row.commits != none) loop.commits = true;
 
@@ -6771,81 +10225,56 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/exec/recipe.hpp
-
-// A deep model has hundreds of steps but few kinds of them. Only the first step of each kind is
-// turned into code; the others call that code with their own addresses.
-
-namespace weft::detail {
-
-/// Steps are handled in batches: Clang limits both the length of a fold and the work in one
-/// constant evaluation.
-inline constexpr int steps_per_batch = 64;
-
-template <class Plan, int Batch>
-struct StepBatch {
-    static constexpr int first = Batch * steps_per_batch;
-    static constexpr int count = std::min(steps_per_batch, Plan::table.steps.size - first);
-
-    struct Summary {
-        Hash codes[steps_per_batch]{};
-        int first_port[steps_per_batch]{};
-        Bounded<int, static_cast<std::size_t>(count) * Recipe::capacity> ports;
-    };
-
-    static constexpr Summary summary = [] {
-        Summary all;
-        for (int i = 0; i < count; ++i) {
-            const RecipeWriter writer(Plan::table, Plan::table.steps.at[first + i].row);
-            all.codes[i] = writer.recipe.code;
-            all.first_port[i] = all.ports.size;
-            for (int p = 0; p < writer.recipe.ports.size; ++p)
-                all.ports.push(writer.recipe.ports.at[p]);
-        }
-        return all;
-    }();
-
-    /// The only part that reaches the binary.
-    static constexpr auto ports = [] {
-        std::array<int, summary.ports.size> used{};
-        std::copy_n(summary.ports.at, used.size(), used.begin());
-        return used;
-    }();
-};
-
-template <class Plan>
-struct Program {
-    static constexpr int step_count = Plan::table.steps.size;
-    static constexpr int batch_count = (step_count + steps_per_batch - 1) / steps_per_batch;
-
-    /// For each step, the last row of the first step with the same code.
-    static constexpr auto exemplars = []<int... Batch>(std::integer_sequence<int, Batch...>) {
-        const Hash* const codes[] = {StepBatch<Plan, Batch>::summary.codes..., nullptr};
-        std::array<int, step_count> rows{};
-        HashMap first_with;
-        int step = 0;
-        for (int& row : rows) {
-            const Hash code = codes[step / steps_per_batch][step % steps_per_batch];
-            if (first_with.find(code) == none) first_with.set(code, Plan::table.steps.at[step].row);
-            row = first_with.find(code);
-            ++step;
-        }
-        return rows;
-    }(std::make_integer_sequence<int, batch_count>{});
-};
-
-}  // namespace weft::detail
-// ---- end weft/exec/program.hpp
 // ---- begin weft/exec/step.hpp
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+// ---- begin weft/kernels/cost.hpp
+
+// Rough running times, for deciding what is worth another thread. They err on the low side, which
+// keeps doubtful work where it is. No estimate changes any result.
+
+namespace weft::detail::kernels {
+
+using Cycles = Index;
+
+/// The least work that is cut off as a part. Less would not repay moving its operands to another
+/// core's cache.
+inline constexpr Cycles least_part = 40'000;
+
+/// Loading or storing one register, in the second-level cache.
+inline constexpr Cycles access_cost = 2;
+
+/// What an op spends on each register of elements. A slow op says so in a member `cost`.
+template <class Op>
+inline constexpr Cycles cost_of = 1;
+template <class Op>
+    requires requires { Op::cost; }
+inline constexpr Cycles cost_of<Op> = Op::cost;
+
+/// The registers that some elements fill.
+constexpr Index registers_for(Index elements, Index element_bytes) noexcept {
+    return round_up(elements * element_bytes, register_bytes) / register_bytes;
+}
+
+/// Multiplying [m, k] by [k, n]: the arithmetic, and reading each operand once.
+template <class T>
+constexpr Cycles product_cost(Index m, Index n, Index k) noexcept {
+    constexpr Index multiply_adds_per_cycle = (has_fused_multiply_add ? 2 : 1) * lanes_of<T>;
+    return m * n * k / multiply_adds_per_cycle + registers_for((m + n) * k, sizeof(T));
+}
+
+}  // namespace weft::detail::kernels
+// ---- end weft/kernels/cost.hpp
 // ---- begin weft/kernels/fused_loop.hpp
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <boost/hana/basic_tuple.hpp>
@@ -6894,6 +10323,7 @@ template <class T>
 struct Instruction {
     using Element = T;
     static constexpr Axes varying = 0;
+    static constexpr Cycles cost = 0;
 
     template <Axes All>
     static void fetch_early(void* const*, Index) noexcept {}
@@ -6902,6 +10332,7 @@ struct Instruction {
 template <class T, int Port, Axes Varying>
 struct Load : Instruction<T> {
     static constexpr Axes varying = Varying;
+    static constexpr Cycles cost = Varying == 0 ? 0 : access_cost;
 
     /// An operand that is broadcast is reused, and so in cache already.
     template <Axes All>
@@ -6938,6 +10369,8 @@ struct ProductSums : Instruction<T> {
 
 template <class T, class Op, int... Arguments>
 struct Apply : Instruction<T> {
+    static constexpr Cycles cost = cost_of<Op>;
+
     [[gnu::always_inline]] static auto run(const auto&, const auto& values) noexcept {
         return Op::apply(boost::hana::at_c<Arguments>(values)...);
     }
@@ -6945,6 +10378,8 @@ struct Apply : Instruction<T> {
 
 template <class T, int Port, int Argument>
 struct Store : Instruction<T> {
+    static constexpr Cycles cost = access_cost;
+
     template <class At>
     [[gnu::always_inline]] static auto run(const At& at, const auto& values) noexcept {
         const auto value = boost::hana::at_c<Argument>(values);
@@ -6977,21 +10412,49 @@ struct FusedLoop {
         (Instructions::template fetch_early<all>(ports.data(), position), ...);
     }
 
-    /// The whole loop, where there is no product. The copy lets the ports stay in registers.
-    friend void run_all(FusedLoop loop) noexcept {
-        constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+    static constexpr Cycles cycles(const Extents<S>& sizes) noexcept {
+        // Instructions of different kinds overlap, about two at a time.
+        constexpr Cycles each = ((Instructions::cost + ...) + 1) / 2;
+        return sizes.template count<0, Split>() *
+               registers_for(sizes.template count<Split>(), widest) * each;
+    }
+
+    /// The loop, or a part of it, where there is no product. The copy lets the ports stay in
+    /// registers.
+    template <class Share>
+    friend void run_loop(FusedLoop loop, Share share) noexcept {
         constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
         constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
         const auto columns = loop.extents.template count<Split>();
-        const Index rows = loop.extents.template count<0, Split>();
-        for (Index row = 0; row < rows; ++row) {
-            for_each_vector<lanes>(columns, [&](Index column, auto count) {
-                loop(row, column, Lanes<bool, lanes>{}, count);
-            });
+        const auto rows = loop.extents.template count<0, Split>();
+        Index row = 0;
+        const auto visit = [&](Index column, auto count) {
+            loop(row, column, Lanes<bool, lanes>{}, count);
+        };
+        if constexpr (std::is_same_v<Share, Part> && may_have_long_rows) {
+            const bool by_rows = rows >= 8 * share.count;
+            const Range own_rows = (by_rows ? share : Part{}).of(rows);
+            const Range own_columns = (by_rows ? Part{} : share).of(columns, Index{alignment});
+            for (row = own_rows.first; row < own_rows.end(); ++row) {
+                for_each_vector<lanes>(columns, own_columns, visit);
+            }
+        } else {
+            const auto own = share.of(rows);
+            for (row = own.first; row < own.first + own.size; ++row)
+                for_each_vector<lanes>(columns, visit);
         }
     }
 
 private:
+    static constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+
+    /// Short rows are never cut, so their loops keep a fixed length.
+    static constexpr bool may_have_long_rows = [] {
+        using Columns = decltype(Extents<S>{}.template count<Split>());
+        if constexpr (is_fixed<Columns>) return Columns::value >= 1024;
+        return true;
+    }();
+
     template <int N, std::size_t... I>
     [[gnu::always_inline]] static void execute(const auto& at, std::index_sequence<I...>) noexcept {
         boost::hana::basic_tuple<Lanes<typename Instructions::Element, N>...> values;
@@ -7018,6 +10481,9 @@ constexpr int widest_split() noexcept {
 // ---- end weft/kernels/fused_loop.hpp
 
 // The code of one step. `ports` points at the numbers of its addresses in the frame.
+//
+// A step also estimates its `cycles`, which are known while compiling if it `is_static`. If it
+// `takes_parts`, `run` accepts a `Part` as well as the `Whole`.
 
 namespace weft::detail {
 
@@ -7073,6 +10539,12 @@ V view_at(const auto& frame, const int* port) noexcept {
             static_cast<decltype(V::data)>(frame.address(*port))};
 }
 
+/// A view without elements, for estimates.
+template <class V>
+constexpr V sizes_of(const auto& frame) noexcept {
+    return {frame.template extents<typename V::Shape>()};
+}
+
 /// A step that is a chain of elementwise rows, perhaps on the sums of a product.
 template <class Plan, int LastRow>
 class FusedStep {
@@ -7113,15 +10585,35 @@ public:
         return Index{0};
     }();
 
-    static Status run(const Frame<Plan>& frame, const int* ports,
-                      [[maybe_unused]] void* scratch) noexcept {
+    static constexpr bool takes_parts = true;
+    static constexpr bool is_static = [] {
+        if constexpr (has_product)
+            return is_static_shape<S> && is_static_shape<typename Product<>::A::Shape>;
+        return is_static_shape<S>;
+    }();
+
+    static constexpr kernels::Cycles cycles(const Frame<Plan>& frame) noexcept {
+        const Extents<S> extents = frame.template extents<S>();
+        kernels::Cycles total = Loop::cycles(extents);
+        if constexpr (has_product) {
+            using P = Product<>;
+            total += P::Kernel::cycles(extents, sizes_of<typename P::A>(frame),
+                                       sizes_of<typename P::B>(frame));
+        }
+        return total;
+    }
+
+    template <class Share>
+    static Status run(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] void* scratch,
+                      Share share) noexcept {
         const Loop loop = bind(frame, ports, std::make_index_sequence<port_count>{});
         if constexpr (has_product) {
             using P = Product<>;
             P::Kernel::run(loop.extents, view_at<typename P::A>(frame, ports + port_count),
-                           view_at<typename P::B>(frame, ports + port_count + 1), scratch, loop);
+                           view_at<typename P::B>(frame, ports + port_count + 1), scratch, loop,
+                           share);
         } else {
-            run_all(loop);
+            run_loop(loop, share);
         }
         return {};
     }
@@ -7137,14 +10629,28 @@ class KernelStep {
     template <int I>
     using Operand = ViewOf<Plan::table.edges.at[row.first_edge + I].as->id>;
 
+    using Operands = std::make_integer_sequence<int, row.node->operand_count>;
+
+    /// An op that declares `is_divisible` takes its share as a last argument.
+    static constexpr bool knows_of_parts = requires { Op::is_divisible; };
+
+    /// An op that declares a `cost` spends it on its first operand, if that is larger than its
+    /// result. Any other is taken for a copy.
+    static constexpr bool has_cost = requires { Op::cost; };
+    static constexpr bool sweeps_operand = has_cost && row.node->operand_count != 0;
+    using Swept = ViewOf<(sweeps_operand ? Plan::table.edges.at[row.first_edge].as : row.node)->id>;
+
     template <int... I>
-    static auto call(const Frame<Plan>& frame, const int* ports,
+    static auto call(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] auto share,
                      std::integer_sequence<int, I...>) noexcept {
         if constexpr (row.role == Role::inspect) {
             return Op::run(view_at<Operand<I>>(frame, ports + I)...);
         } else if constexpr (row.role == Role::measure) {
             return Op::run(view_at<Result>(frame, ports),
                            frame.template extents<typename Operand<I>::Shape>()...);
+        } else if constexpr (knows_of_parts) {
+            return Op::run(view_at<Result>(frame, ports),
+                           view_at<Operand<I>>(frame, ports + 1 + I)..., share);
         } else {
             return Op::run(view_at<Result>(frame, ports),
                            view_at<Operand<I>>(frame, ports + 1 + I)...);
@@ -7153,13 +10659,26 @@ class KernelStep {
 
 public:
     static constexpr Index scratch_bytes = 0;
+    static constexpr bool takes_parts = [] {
+        if constexpr (knows_of_parts) return Op::is_divisible && !Op::can_fail && !Op::is_effect;
+        return false;
+    }();
+    static constexpr bool is_static =
+        is_static_shape<typename Result::Shape> && is_static_shape<typename Swept::Shape>;
 
-    static Status run(const Frame<Plan>& frame, const int* ports, void*) noexcept {
-        using Operands = std::make_integer_sequence<int, row.node->operand_count>;
+    static constexpr kernels::Cycles cycles(const Frame<Plan>& frame) noexcept {
+        const Index elements =
+            std::max<Index>(sizes_of<Result>(frame).count(), sizes_of<Swept>(frame).count());
+        constexpr Index element_bytes = row.node->value->element_bytes;
+        constexpr kernels::Cycles each = has_cost ? kernels::cost_of<Op> : kernels::access_cost;
+        return kernels::registers_for(elements, element_bytes) * each;
+    }
+
+    static Status run(const Frame<Plan>& frame, const int* ports, void*, auto share) noexcept {
         if constexpr (Op::can_fail) {
-            return call(frame, ports, Operands{});
+            return call(frame, ports, share, Operands{});
         } else {
-            static_cast<void>(call(frame, ports, Operands{}));
+            static_cast<void>(call(frame, ports, share, Operands{}));
             return {};
         }
     }
@@ -7168,7 +10687,11 @@ public:
 /// A step that only marks a point in the order.
 struct EmptyStep {
     static constexpr Index scratch_bytes = 0;
-    static Status run(const auto&, const int*, void*) noexcept { return {}; }
+    static constexpr bool takes_parts = false;
+    static constexpr bool is_static = true;
+
+    static constexpr kernels::Cycles cycles(const auto&) noexcept { return 0; }
+    static Status run(const auto&, const int*, void*, kernels::Whole) noexcept { return {}; }
 };
 
 template <class Plan, int LastRow, Role TheRole = Plan::table.rows.at[LastRow].role>
@@ -7177,13 +10700,160 @@ using StepEndingAt =
                        std::conditional_t<is_lanewise(TheRole) || TheRole == Role::product,
                                           FusedStep<Plan, LastRow>, KernelStep<Plan, LastRow>>>;
 
+/// Whether a step can ever be large enough to cut.
+template <class Plan, class TheStep>
+inline constexpr bool is_divisible =
+    TheStep::takes_parts &&
+    (!TheStep::is_static || TheStep::cycles(Frame<Plan>{}) >= 2 * kernels::least_part);
+
+/// Out of line, so that one thread and several run the very same instructions: a compiler may fuse
+/// multiplications and additions differently in each copy that it makes.
+template <class TheStep, class Plan>
+[[gnu::noinline]] void run_part(const Frame<Plan>& frame, const int* ports, void* scratch,
+                                kernels::Part part) noexcept {
+    static_cast<void>(TheStep::run(frame, ports, scratch, part));
+}
+
+/// Only a divisible step may be given less than all of its work.
+template <class TheStep, class Plan>
+[[gnu::always_inline]] inline Status run_step(const Frame<Plan>& frame, const int* ports,
+                                              void* scratch,
+                                              [[maybe_unused]] kernels::Part part) noexcept {
+    if constexpr (is_divisible<Plan, TheStep>) {
+        run_part<TheStep>(frame, ports, scratch, part);
+        return {};
+    } else {
+        return TheStep::run(frame, ports, scratch, kernels::Whole{});
+    }
+}
+
 }  // namespace weft::detail
 // ---- end weft/exec/step.hpp
+
+// A deep model has hundreds of steps but few kinds of them. Only the first step of each kind is
+// turned into code; the others call that code with their own addresses.
+
+namespace weft::detail {
+
+/// Steps are handled in batches: Clang limits both the length of a fold and the work in one
+/// constant evaluation.
+inline constexpr int steps_per_batch = 64;
+
+template <class Plan, int Batch>
+struct StepBatch {
+    static constexpr int first = Batch * steps_per_batch;
+    static constexpr int count = std::min(steps_per_batch, Plan::table.steps.size - first);
+
+    struct Summary {
+        Hash codes[steps_per_batch]{};
+        int first_port[steps_per_batch]{};
+        Bounded<int, static_cast<std::size_t>(count) * Recipe::capacity> ports;
+    };
+
+    static constexpr Summary summary = [] {
+        Summary all;
+        for (int i = 0; i < count; ++i) {
+            const RecipeWriter writer(Plan::table, Plan::table.steps.at[first + i].row);
+            all.codes[i] = writer.recipe.code;
+            all.first_port[i] = all.ports.size;
+            for (int p = 0; p < writer.recipe.ports.size; ++p)
+                all.ports.push(writer.recipe.ports.at[p]);
+        }
+        return all;
+    }();
+
+    /// The only part that reaches the binary.
+    static constexpr auto ports = [] {
+        std::array<int, summary.ports.size> used{};
+        std::copy_n(summary.ports.at, used.size(), used.begin());
+        return used;
+    }();
+};
+
+template <class Plan>
+struct Program {
+    static constexpr int step_count = Plan::table.steps.size;
+    static constexpr int batch_count = (step_count + steps_per_batch - 1) / steps_per_batch;
+
+    struct Kinds {
+        std::array<int, step_count> of_step{};
+        std::array<int, step_count> exemplar{};  ///< Of each kind, the last row of its first step,
+        std::array<int, step_count> uses{};      ///< and the number of its steps.
+        std::size_t count = 0;
+    };
+
+    static constexpr Kinds kinds = []<int... Batch>(std::integer_sequence<int, Batch...>) {
+        const Hash* const codes[] = {StepBatch<Plan, Batch>::summary.codes..., nullptr};
+        Kinds all;
+        HashMap known;
+        int step = 0;
+        for (int& kind : all.of_step) {
+            const Hash code = codes[step / steps_per_batch][step % steps_per_batch];
+            kind = known.find(code);
+            if (kind == none) {
+                kind = static_cast<int>(all.count);
+                known.set(code, kind);
+                all.exemplar[all.count++] = Plan::table.steps.at[step].row;
+            }
+            ++all.uses[static_cast<std::size_t>(kind)];
+            ++step;
+        }
+        return all;
+    }(std::make_integer_sequence<int, batch_count>{});
+
+    template <std::size_t Kind>
+    using Code = StepEndingAt<Plan, kinds.exemplar[Kind]>;
+};
+
+}  // namespace weft::detail
+// ---- end weft/exec/program.hpp
 // ---- begin weft/kernels/float_mode.hpp
 
 #include <cstdint>
 
 namespace weft::detail::kernels {
+
+/// How a thread rounds, and what it makes of denormal numbers.
+class FloatMode {
+public:
+    static FloatMode current() noexcept { return FloatMode(read()); }
+
+    /// This mode, with denormal numbers read and written as zero.
+    FloatMode flushing() const noexcept { return FloatMode(bits_ | flush_bits); }
+
+    void make_current() const noexcept { write(bits_); }
+
+    friend bool operator==(FloatMode, FloatMode) = default;
+
+private:
+#if defined(__SSE2__)
+    using Bits = std::uint32_t;
+    static constexpr Bits flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
+
+    static Bits read() noexcept { return __builtin_ia32_stmxcsr(); }
+    static void write(Bits mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
+#elif defined(__aarch64__)
+    using Bits = std::uint64_t;
+    static constexpr Bits flush_bits = Bits{1} << 24U;  // FPCR.FZ covers inputs and results.
+
+    static Bits read() noexcept {
+        Bits mode = 0;
+        asm volatile("mrs %0, fpcr" : "=r"(mode));
+        return mode;
+    }
+    static void write(Bits mode) noexcept { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+    using Bits = unsigned;
+    static constexpr Bits flush_bits = 0;
+
+    static Bits read() noexcept { return 0; }
+    static void write(Bits /*mode*/) noexcept {}
+#endif
+
+    explicit FloatMode(Bits bits) noexcept : bits_(bits) {}
+
+    Bits bits_;
+};
 
 /// While it lives, this thread reads and writes denormal numbers as zero. They cost many
 /// processors a hundred cycles each, and an optimizer's moments decay into them.
@@ -7192,14 +10862,17 @@ namespace weft::detail::kernels {
 /// memory: whatever is loaded and stored between them is computed between them.
 class FlushDenormals {
 public:
-    FlushDenormals() noexcept : callers_mode_(read_mode()) {
-        if (must_switch()) write_mode(callers_mode_ | flush_bits);
-        memory_barrier();
+    FlushDenormals() noexcept : own_(FloatMode::current()), wanted_(own_.flushing()) { enter(); }
+
+    /// Also rounds as `other` does, for work done on behalf of another thread.
+    explicit FlushDenormals(FloatMode other) noexcept
+        : own_(FloatMode::current()), wanted_(other.flushing()) {
+        enter();
     }
 
     ~FlushDenormals() {
         memory_barrier();
-        if (must_switch()) write_mode(callers_mode_);
+        if (wanted_ != own_) own_.make_current();
     }
 
     FlushDenormals(const FlushDenormals&) = delete;
@@ -7208,37 +10881,15 @@ public:
     FlushDenormals& operator=(FlushDenormals&&) = delete;
 
 private:
-#if defined(__SSE2__)
-    using Mode = std::uint32_t;
-    static constexpr Mode flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
-
-    static Mode read_mode() noexcept { return __builtin_ia32_stmxcsr(); }
-    static void write_mode(Mode mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
-#elif defined(__aarch64__)
-    using Mode = std::uint64_t;
-    static constexpr Mode flush_bits = Mode{1} << 24U;  // FPCR.FZ covers inputs and results.
-
-    static Mode read_mode() noexcept {
-        Mode mode = 0;
-        asm volatile("mrs %0, fpcr" : "=r"(mode));
-        return mode;
-    }
-    static void write_mode(Mode mode) noexcept { asm volatile("msr fpcr, %0" : : "r"(mode)); }
-#else
-    using Mode = unsigned;
-    static constexpr Mode flush_bits = 0;
-
-    static Mode read_mode() noexcept { return 0; }
-    static void write_mode(Mode /*mode*/) noexcept {}
-#endif
-
     static void memory_barrier() noexcept { asm volatile("" : : : "memory"); }
 
-    [[nodiscard]] bool must_switch() const noexcept {
-        return (callers_mode_ & flush_bits) != flush_bits;
+    void enter() const noexcept {
+        if (wanted_ != own_) wanted_.make_current();
+        memory_barrier();
     }
 
-    Mode callers_mode_;
+    FloatMode own_;
+    FloatMode wanted_;
 };
 
 }  // namespace weft::detail::kernels
@@ -7250,7 +10901,6 @@ namespace weft::detail {
 template <class Plan>
 class Executor {
     static constexpr const auto& table = Plan::table;
-    static constexpr std::size_t step_count = table.steps.size;
 
     struct StagedCopy {
         std::size_t from = 0;
@@ -7292,7 +10942,16 @@ class Executor {
     struct KeepFloatMode {};
 
     template <std::size_t Position>
-    using StepAt = StepEndingAt<Plan, Program<Plan>::exemplars[Position]>;
+    using StepAt =
+        typename Program<Plan>::template Code<std::size_t{Program<Plan>::kinds.of_step[Position]}>;
+
+    /// Keeps a failure in `outcome`, and says whether to go on.
+    static bool check(const Status& status, int position, Status& outcome) noexcept {
+        if (status.ok()) return true;
+        outcome = status;
+        outcome.step = position;
+        return false;
+    }
 
     template <int Batch, std::size_t... I>
     static Status run_batch(const Frame<Plan>& frame, void* scratch,
@@ -7300,9 +10959,10 @@ class Executor {
         using Steps = StepBatch<Plan, Batch>;
         Status status;
         static_cast<void>(
-            ((status = StepAt<Steps::first + I>::run(
-                  frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value, scratch))
-                 .ok() &&
+            (check(run_step<StepAt<Steps::first + I>>(
+                       frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value,
+                       scratch, {}),
+                   Steps::first + int{I}, status) &&
              ...));
         return status;
     }
@@ -7323,8 +10983,9 @@ class Executor {
 public:
     /// Room that kernels use within a step, beside the plan's buffers.
     static constexpr Index scratch_bytes = []<std::size_t... I>(std::index_sequence<I...>) {
-        return round_up(std::max({Index{0}, StepAt<I>::scratch_bytes...}), alignment);
-    }(std::make_index_sequence<step_count>{});
+        return round_up(std::max({Index{0}, Program<Plan>::template Code<I>::scratch_bytes...}),
+                        alignment);
+    }(std::make_index_sequence<Program<Plan>::kinds.count>{});
 
     /// If it fails, no variable has changed.
     static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
@@ -7332,13 +10993,17 @@ public:
                                                   KeepFloatMode> mode{};
         const Status status = run_batches(
             frame, scratch, std::make_integer_sequence<int, Program<Plan>::batch_count>{});
-        if (!status.ok()) return status;
+        if (status.ok()) copy_staged_values(frame);
+        return status;
+    }
+
+    /// Ends a run whose steps have all succeeded.
+    static void copy_staged_values(const Frame<Plan>& frame) noexcept {
         for (const StagedCopy& copy : staged_copies) {
             if (copy.bytes > 0) {
                 std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
             }
         }
-        return {};
     }
 };
 
@@ -7730,6 +11395,7 @@ private:
 // ---- end weft/exec/size_solver.hpp
 // ---- begin weft/graph/arguments.hpp
 
+#include <concepts>
 #include <initializer_list>
 #include <tuple>
 #include <type_traits>
@@ -7794,6 +11460,24 @@ template <class Source, class Buffer>
 struct Fetched<Into<Source, Buffer>> : Fetched<Source> {};
 template <class Target, class Value>
 struct Fetched<Feed<Target, Value>> {
+    using Type = List<>;
+};
+
+/// The count of a dequeue that leaves it to the call.
+struct DequeueCount {
+    Index count = 0;
+};
+
+/// The base of an argument that times a call's steps.
+struct StepWatch {};
+
+/// An argument of a call that is neither a fetch nor a feed.
+template <class A>
+concept CallSetting =
+    WaitOption<A> || std::same_as<A, DequeueCount> || std::derived_from<A, StepWatch>;
+
+template <CallSetting A>
+struct Fetched<A> {
     using Type = List<>;
 };
 
@@ -8043,8 +11727,16 @@ constexpr auto explain() noexcept {
                   "weft: an assign would overwrite another write to this variable; order the two "
                   "with weft::after");
     static_assert(Kind != write_placed_twice,
-                  "weft: one write to this variable is placed after two different nodes; use one "
-                  "after(group(a, b), write), or name the second write");
+                  "weft: one write to this variable or queue is placed after two different nodes; "
+                  "use one after(group(a, b), write), or name the second write");
+    static_assert(Kind != write_straddles_section,
+                  "weft: one write to this variable or queue is both inside and outside a critical "
+                  "section; use the section's result, or name the second write");
+    static_assert(Kind != declaration_fetched,
+                  "weft: a queue, runner or critical section is a root of the Session, and nothing "
+                  "to run; run one of its nodes, such as q.dequeue<\"name\">()");
+    static_assert(Kind != too_many_events,
+                  "weft: one call has at most 64 ops on queues, in at most 64 steps");
     static_assert(Kind != fed_initial_value,
                   "weft: an initial value cannot depend on this placeholder; declare the variable "
                   "without one, and assign it");
@@ -8071,21 +11763,115 @@ constexpr auto diagnose() noexcept {
 
 // ---- begin weft/plan/allocate.hpp
 
+#include <algorithm>
 #include <cstddef>
+
+// ---- begin weft/plan/timeline.hpp
+
+#include <algorithm>
+#include <cstddef>
+
+namespace weft::detail {
+
+/// Roughly when each step would run if it started as soon as its needs were met, on a thread of its
+/// own. The unit of time is one element's worth of work.
+class Timeline {
+public:
+    template <std::size_t N>
+    constexpr explicit Timeline(const Table<N>& table) : spans_(table.steps.size) {
+        double total = 0;
+        for (int position = 0; position < table.steps.size; ++position) {
+            const Step& step = table.steps.at[position];
+            double start = 0;
+            for (int n = step.first_need; n < step.end_need; ++n) {
+                start = std::max(start, spans_.at[table.needs.at[n]].end);
+            }
+            const double length = duration(table, step);
+            spans_.at[position] = {start, start + length};
+            total += length;
+        }
+        is_instant_ = total < negligible && table.sizes.size == 0;
+    }
+
+    constexpr double start(int position) const noexcept {
+        return is_instant_ ? 0 : spans_.at[position].start;
+    }
+    constexpr double end(int position) const noexcept {
+        return is_instant_ ? 0 : spans_.at[position].end;
+    }
+
+private:
+    struct Span {
+        double start = 0;
+        double end = 0;
+    };
+
+    /// A plan of fixed sizes with less work than this stays on one thread, so it takes no time
+    /// here.
+    static constexpr double negligible = 16'384;
+
+    /// Stands for a shape's run-time sizes together.
+    static constexpr double typical_scale = 256;
+
+    static constexpr double multiply_adds_per_element = 8;
+
+    static constexpr double elements(const ValueInfo& value) noexcept {
+        if (value.element_bytes == 0) return 0;
+        const Index fixed = value.static_bytes / value.element_bytes;
+        return static_cast<double>(fixed) * (value.scale == 0 ? 1 : typical_scale);
+    }
+
+    template <std::size_t N>
+    static constexpr double duration(const Table<N>& table, const Step& step) noexcept {
+        double total = 0;
+        for (int r = table.rows.at[step.row].first_member; r != none;
+             r = table.rows.at[r].next_member) {
+            const Row& row = table.rows.at[r];
+            const double results = elements(*row.node->value);
+            total += results;
+            if (row.role == Role::product) {
+                const Dims& left = *table.edges.at[row.first_edge].as->value->dims;
+                const Dim& depth = left[left.rank - 1];
+                total += results *
+                         (depth.is_static() ? static_cast<double>(depth.size()) : typical_scale) /
+                         multiply_adds_per_element;
+            } else if (row.role == Role::kernel && row.node->operand_count > 0) {
+                total += elements(*table.edges.at[row.first_edge].as->value);
+            }
+        }
+        return total;
+    }
+
+    Scratch<Span> spans_;
+    bool is_instant_ = false;
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/timeline.hpp
 
 // Gives each stored value a buffer, and hands it on once the value's last reader has run. Values
 // share a buffer only if their run-time sizes scale alike, so one plan serves every batch size.
+//
+// Reusing a buffer makes a step wait for the readers of its last tenant. So a step takes only a
+// buffer that would be free by the time it could start, which leaves independent branches apart.
 
 namespace weft::detail {
+
+struct FreeBuffer {
+    int slot = none;
+    double since = 0;
+};
 
 /// The smallest free buffer that is large enough, or else the largest, which then grows. Among
 /// equals the last one freed wins, as the likeliest to be in cache.
 template <std::size_t N>
-constexpr int take_buffer(Table<N>& table, Scratch<int>& free, const ValueInfo* value) {
+constexpr int take_buffer(Table<N>& table, Scratch<FreeBuffer>& free, const ValueInfo* value,
+                          double now) {
     int best = none;
     Index best_bytes = 0;
     for (int i = free.size - 1; i >= 0; --i) {
-        const ValueInfo* candidate = table.buffers.at[free.at[i]].value;
+        if (free.at[i].since > now) continue;
+        const ValueInfo* candidate = table.buffers.at[free.at[i].slot].value;
         if (candidate->scale != value->scale) continue;
         const Index bytes = candidate->static_bytes;
         const bool better = best_bytes < value->static_bytes
@@ -8099,23 +11885,32 @@ constexpr int take_buffer(Table<N>& table, Scratch<int>& free, const ValueInfo* 
     }
     if (best == none) return table.buffers.push({value});
 
-    const int buffer = free.at[best];
+    const int buffer = free.at[best].slot;
     free.at[best] = free.at[--free.size];
     if (best_bytes < value->static_bytes) table.buffers.at[buffer].value = value;
     return buffer;
 }
 
-/// For each row that holds a value, the position of the last step that needs it.
+/// When the last use of a value ends.
+struct LastUse {
+    int position = none;  ///< On one thread.
+    double time = 0;      ///< On as many as the steps can use.
+};
+
 template <std::size_t N>
-constexpr void find_last_uses(const Table<N>& table, Scratch<int>& last_use) {
+constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
+                              Scratch<LastUse>& last_uses) {
     for (int position = 0; position < table.steps.size; ++position) {
+        const double end = timeline.end(position);
         const int first = table.rows.at[table.steps.at[position].row].first_member;
         for (int r = first; r != none; r = table.rows.at[r].next_member) {
             const Row& row = table.rows.at[r];
-            last_use.at[r] = position;
+            last_uses.at[r] = {position, end};
             for (int e = row.first_edge; e < row.end_edge; ++e) {
                 const Edge& edge = table.edges.at[e];
-                if (edge.use == Use::value) last_use.at[table.rows.at[edge.row].holder] = position;
+                if (edge.use != Use::value) continue;
+                LastUse& use = last_uses.at[table.rows.at[edge.row].holder];
+                use = {position, std::max(use.time, end)};
             }
         }
     }
@@ -8123,22 +11918,24 @@ constexpr void find_last_uses(const Table<N>& table, Scratch<int>& last_use) {
 
 template <std::size_t N>
 constexpr Table<N> allocate(Table<N> table) {
-    Scratch<int> last_use(table.rows.size, none);
-    find_last_uses(table, last_use);
+    const Timeline timeline(table);
+    Scratch<LastUse> last_uses(table.rows.size);
+    find_last_uses(table, timeline, last_uses);
 
-    Scratch<int> free;
-    Buckets freed_after(table.steps.size);
+    Scratch<FreeBuffer> free;
+    Buckets dead_after(table.steps.size);
     for (int position = 0; position < table.steps.size; ++position) {
         const int first = table.rows.at[table.steps.at[position].row].first_member;
         for (int r = first; r != none; r = table.rows.at[r].next_member) {
             Row& row = table.rows.at[r];
             if (!row.is_stored || row.place != Place::nowhere) continue;
             row.place = Place::buffer;
-            row.slot = take_buffer(table, free, row.node->value);
+            row.slot = take_buffer(table, free, row.node->value, timeline.start(position));
             const bool is_staged = row.commits != none;
-            if (!is_staged) freed_after.add(last_use.at[r], row.slot);
+            if (!is_staged) dead_after.add(last_uses.at[r].position, r);
         }
-        freed_after.for_each(position, [&](int buffer) { free.push(buffer); });
+        dead_after.for_each(
+            position, [&](int r) { free.push({table.rows.at[r].slot, last_uses.at[r].time}); });
     }
     return table;
 }
@@ -8175,6 +11972,13 @@ public:
         return (bits_.at[row * words_ + bit / 64] & mask(bit)) != 0;
     }
 
+    /// The first that precedes `row`, in a chain of writes from `write` back.
+    [[nodiscard]] constexpr int last_before(int row, int write,
+                                            const Scratch<int>& previous) const noexcept {
+        while (write != none && !precedes(write, row)) write = previous.at[write];
+        return write;
+    }
+
 private:
     static constexpr std::uint64_t mask(int bit) noexcept {
         return std::uint64_t{1} << static_cast<unsigned>(bit % 64);
@@ -8209,6 +12013,22 @@ constexpr int number_contested_writes(const Table<N>& table, Scratch<int>& bit_o
     return count;
 }
 
+/// Makes each last write its variable's new value, and that of a fetch of the variable itself.
+template <std::size_t N>
+constexpr void commit_last_writes(Table<N>& table) noexcept {
+    for (int v = 0; v < table.variables.size; ++v) {
+        const int last = table.variables.at[v].after;
+        if (last != none) table.rows.at[last].commits = v;
+    }
+    for (int r = table.first_fetch; r < table.first_export; ++r) {
+        Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
+        if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
+            const int last = table.variables.at[source.slot].after;
+            if (last != none) fetched.row = last;
+        }
+    }
+}
+
 /// Turns a call into a pure function from the variables' old values to their new ones. Each write
 /// takes the previous write's result, a read beneath `after` takes the last one before it, and a
 /// variable fetched by itself takes the last of all. Every other operand keeps the old value.
@@ -8226,9 +12046,8 @@ constexpr Table<N> chain_writes(Table<N> table) {
         Edge& latest = table.edges.at[row.first_edge];
 
         if (row.role == Role::read) {
-            int write = variable.after;
-            while (write != none && !order.precedes(write, r)) write = previous.at[write];
-            if (write != none) latest.row = write;
+            if (const int write = order.last_before(r, variable.after, previous); write != none)
+                latest.row = write;
             row.role = Role::view;
             continue;
         }
@@ -8243,23 +12062,14 @@ constexpr Table<N> chain_writes(Table<N> table) {
             }
         }
         if (variable.after != none) latest.row = variable.after;
-        if (row.role == Role::assign) latest.use = Use::nothing;
-        row.role = row.role == Role::assign ? Role::copy : Role::elementwise;
+        const bool replaces = row.role == Role::assign;
+        if (replaces) latest.use = Use::nothing;
+        row.role = replaces ? Role::copy : Role::elementwise;
         previous.at[r] = variable.after;
         variable.after = r;
     }
 
-    for (int v = 0; v < table.variables.size; ++v) {
-        const int last = table.variables.at[v].after;
-        if (last != none) table.rows.at[last].commits = v;
-    }
-    for (int r = table.first_fetch; r < table.rows.size; ++r) {
-        Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
-        if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
-            const int last = table.variables.at[source.slot].after;
-            if (last != none) fetched.row = last;
-        }
-    }
+    commit_last_writes(table);
     return table;
 }
 
@@ -8271,11 +12081,11 @@ namespace weft::detail {
 
 /// Finds a name with two declarations, or a node that is fed twice.
 template <class Graph>
-constexpr Problem check_names(const Graph& graph, int fed_count) {
+constexpr Problem check_names(const Graph& graph) {
     HashMap declared;
     for (int row = 0; row < Graph::size; ++row) {
         const Record* node = graph.entries[row].node;
-        for (int earlier = 0; row < fed_count && earlier < row; ++earlier) {
+        for (int earlier = 0; row < graph.fed_count && earlier < row; ++earlier) {
             if (graph.entries[earlier].node->id == node->id) {
                 return {Problem::Kind::fed_twice, node->id};
             }
@@ -8308,25 +12118,28 @@ inline constexpr std::size_t capacity_for = std::bit_ceil(static_cast<std::size_
 /// The first pass: a row for each node, then one for each fetch. A variable whose initial value
 /// was followed becomes a write of that value, and such a plan gives no results.
 template <class Graph>
-constexpr auto lower(const Graph& graph, int fed_count, Initializers initializers) {
+constexpr auto lower(const Graph& graph, Initializers initializers) {
     Table<capacity_for<Graph>> table;
-    table.fed_count = fed_count;
+    table.fed_count = graph.fed_count;
 
     for (int r = 0; r < Graph::size; ++r) {
         const Entry& entry = graph.entries[r];
         const Record* node = entry.node;
         Row row{.node = node,
-                .role = r < fed_count ? Role::fed : node->role,
+                .role = r < graph.fed_count ? Role::fed : node->role,
                 .first_edge = table.edges.size,
                 .end_edge = table.edges.size + entry.input_count};
         const bool initialises = row.role == Role::variable && entry.input_count > 0;
 
         for (int i = 0; i < entry.input_count; ++i) {
             const int input = graph.inputs[entry.first_input + i];
-            const bool is_operand = initialises || i < node->operand_count;
-            table.edges.push({input, node->inputs[i], is_operand ? Use::value : Use::order});
+            table.edges.push(initialises || i < node->operand_count
+                                 ? Edge{input, node->inputs[i], Use::value}
+                                 : Edge{input, graph.entries[input].node, Use::order});
         }
-        if (initialises) {
+        if (row.role == Role::enter) {
+            row.role = Role::join;  // The runtime holds the section around the whole step.
+        } else if (initialises) {
             row.role = Role::copy;
             row.commits = table.variables.push({.node = node, .after = r});
         } else if (row.role == Role::variable) {
@@ -8336,6 +12149,7 @@ constexpr auto lower(const Graph& graph, int fed_count, Initializers initializer
     }
 
     table.first_fetch = table.rows.size;
+    table.first_export = table.rows.size;
     if (initializers == Initializers::follow) return table;
     for (int fetch = 0; fetch < Graph::root_count; ++fetch) {
         const Row& source = table.rows.at[graph.roots[fetch]];
@@ -8348,6 +12162,7 @@ constexpr auto lower(const Graph& graph, int fed_count, Initializers initializer
                          .end_edge = edge + 1,
                          .slot = fetch});
     }
+    table.first_export = table.rows.size - graph.export_count;
     return table;
 }
 
@@ -8409,6 +12224,16 @@ constexpr Table<N> place(Table<N> table) {
 
 namespace weft::detail {
 
+template <std::size_t N>
+constexpr void report_missing_feeds(Table<N>& table) noexcept {
+    for (int r = 0; r < table.rows.size; ++r) {
+        const Row& row = table.rows.at[r];
+        if (row.is_live && row.role == Role::placeholder) {
+            table.report(Problem::Kind::missing_feed, row.node->id);
+        }
+    }
+}
+
 /// Marks the rows that the fetches and the effects beneath them need.
 template <std::size_t N>
 constexpr Table<N> prune(Table<N> table) {
@@ -8435,12 +12260,7 @@ constexpr Table<N> prune(Table<N> table) {
         }
     }
 
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (row.is_live && row.role == Role::placeholder) {
-            table.report(Problem::Kind::missing_feed, row.node->id);
-        }
-    }
+    report_missing_feeds(table);
     return table;
 }
 
@@ -8703,11 +12523,9 @@ constexpr Table<N> simplify(Table<N> table) {
 namespace weft::detail {
 
 /// The static scheduler. The compilers limit each constant evaluation, so each pass has its own.
-template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
-class Planned {
-    using Flat = Flattened<Roots, Fed, Mode>;
-
-    static constexpr auto lowered = lower(Flat::graph, Flat::fed_count, Mode);
+template <class Flat, Initializers Mode = Initializers::skip>
+class PlanOfGraph {
+    static constexpr auto lowered = lower(Flat::graph, Mode);
     static constexpr auto chained = chain_writes(lowered);
     static constexpr auto simplified = simplify(chained);
     static constexpr auto pruned = prune(simplified);
@@ -8720,12 +12538,16 @@ public:
     static constexpr auto table = allocate(scheduled);
 
     static constexpr Problem problem = [] {
-        const Problem names = check_names(Flat::graph, Flat::fed_count);
+        const Problem names = check_names(Flat::graph);
         return names.kind == Problem::Kind::nothing ? table.problem : names;
     }();
 
     static constexpr bool has_mistake = mistake_in(Flat::graph);
 };
+
+/// The plan of a call that is one step.
+template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
+struct Planned : PlanOfGraph<Flattened<Roots, Fed, Mode>, Mode> {};
 
 }  // namespace weft::detail
 // ---- end weft/plan/pipeline.hpp
@@ -8770,21 +12592,48 @@ constexpr auto check_argument() noexcept {
     }
 }
 
+/// Works out a frame's sizes from some bound feeds. Throws if they do not fit.
+template <class Plan>
+void solve_sizes(Frame<Plan>& frame, const auto& fed) {
+    SizeSolver<Plan> solver(frame);
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        solver.template take<typename F::Node>(feed.source.leading_sizes());
+    });
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        solver.template infer<typename F::Node>(feed.source.count(), false);
+    });
+    boost::hana::for_each(fed, [&]<class F>(const F& feed) {
+        constexpr const Dims& dims = F::Node::Shape::dims;
+        if constexpr (dims.dynamic_count() > 1 || dims.static_size() == 0) {
+            solver.template infer<typename F::Node>(feed.source.count(), true);
+        }
+    });
+    solver.finish();
+}
+
+/// Binds a frame's buffers and tables, and calls `use(scratch, extra)`, where `extra` points to
+/// `extra_bytes` more. `workspace.reserve(bytes)` lends the memory, unless it fits the stack.
+template <class Plan>
+Status with_memory(Frame<Plan>& frame, auto& workspace, Index extra_bytes, auto use) {
+    constexpr Index stack_bytes = 2048;
+    constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
+    const BufferLayout<Plan> buffers(frame);
+    const Index bytes = scratch_bytes + buffers.bytes() + extra_bytes;
+    alignas(alignment) std::byte local[stack_bytes];
+    std::byte* const memory = bytes <= stack_bytes ? local : workspace.reserve(bytes);
+
+    buffers.bind(frame, memory + scratch_bytes);
+    bind_tables(frame);
+    return use(static_cast<void*>(memory), memory + scratch_bytes + buffers.bytes());
+}
+
 /// Everything about a call but its resources: feeds in, sizes and memory, results out.
 template <class... Args>
 class Call {
     using Sorted = Arguments<Args...>;
-    using Pack = boost::hana::basic_tuple<const Args&...>;
 
     static constexpr Selection<sizeof...(Args)> feeds{is_feed<Args>...};
-    static constexpr Selection<sizeof...(Args)> fetches{!is_feed<Args>...};
-    using FeedIndices = std::make_index_sequence<feeds.count>;
-    using FetchIndices = std::make_index_sequence<fetches.count>;
-
-    template <std::size_t... I>
-    static auto bind_feeds([[maybe_unused]] const Pack& pack, std::index_sequence<I...>) {
-        return boost::hana::make_basic_tuple(BoundFeed(boost::hana::at_c<feeds.at[I]>(pack))...);
-    }
+    static constexpr Selection<sizeof...(Args)> fetches{!(is_feed<Args> || CallSetting<Args>)...};
 
     /// One fetch stands for itself, and several for a tuple.
     template <std::size_t... I>
@@ -8792,77 +12641,63 @@ class Call {
     static auto fetched(std::index_sequence<0>) -> TypeAt<fetches.at[0], Args..., Done>;
 
 public:
-    using Plan = Planned<typename Sorted::Roots, typename Sorted::Fed>;
-    using Result = ResultOf<decltype(fetched(FetchIndices{}))>;
+    using Roots = typename Sorted::Roots;
+    using Fed = typename Sorted::Fed;
+    using Plan = Planned<Roots, Fed>;
+    using Result = ResultOf<decltype(fetched(std::make_index_sequence<fetches.count>{}))>;
 
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
+    template <class Plans = Plan>
     static constexpr auto check() noexcept {
         if constexpr (!Sorted::is_valid) {
             Sorted::check();
             return std::false_type{};
-        } else if constexpr (Plan::has_mistake) {
+        } else if constexpr (Plans::has_mistake) {
             return std::false_type{};
-        } else if constexpr (Plan::problem.kind != Problem::Kind::nothing) {
-            diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
+        } else if constexpr (Plans::problem.kind != Problem::Kind::nothing) {
+            diagnose<Plans::problem.kind, Plans::problem.node, Plans::problem.other>();
             return std::false_type{};
         } else {
             return std::bool_constant<all_of({decltype(check_argument<Args>())::value...})>{};
         }
     }
 
-    /// `step(frame, scratch)` binds the resources, runs the plan and returns its status. All that
-    /// can throw for another reason happens before it. `workspace.reserve(bytes)` lends memory.
-    static Result run(auto& workspace, auto&& step, const Args&... args) {
-        const Pack pack{args...};
-        const auto fed = bind_feeds(pack, FeedIndices{});
-        Frame<Plan> frame;
-        solve_sizes(frame, fed);
+    static auto bind_feeds(const Args&... args) {
+        [[maybe_unused]] const boost::hana::basic_tuple<const Args&...> all{args...};
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return boost::hana::make_basic_tuple(BoundFeed(boost::hana::at_c<feeds.at[I]>(all))...);
+        }(std::make_index_sequence<feeds.count>{});
+    }
 
-        Result result = Output<Result>::make(frame);
+    static void bind_results(auto& frame, Result& result, [[maybe_unused]] const auto& fed,
+                             [[maybe_unused]] const Args&... args) {
         void** next_result = frame.template addresses_of<Place::result>();
         Output<Result>::bind(result, next_result);
         if constexpr (!all_of({!has_into<Args>...})) bind_caller_buffers(frame, fed, args...);
-
-        const BufferLayout<Plan> buffers(frame);
-        constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
-        Index bytes = scratch_bytes + buffers.bytes();
-        boost::hana::for_each(fed, [&](const auto& feed) { bytes += feed.staging_bytes(); });
-        alignas(alignment) std::byte local[stack_bytes];
-        std::byte* const memory = bytes <= stack_bytes ? local : workspace.reserve(bytes);
-
-        buffers.bind(frame, memory + scratch_bytes);
-        bind_tables(frame);
-        std::byte* staging = memory + scratch_bytes + buffers.bytes();
-        int slot = 0;
-        boost::hana::for_each(fed, [&](const auto& feed) {
-            frame.template bind<Place::feed>(slot++, feed.elements(staging));
-        });
-
-        if (const Status status = step(frame, static_cast<void*>(memory)); !status.ok()) {
-            throw InvalidArgumentError(status.message());
-        }
-        return result;
     }
 
-private:
-    /// A call that needs no more than this borrows no workspace.
-    static constexpr Index stack_bytes = 2048;
+    /// Runs a call that is one step. `step(frame, scratch)` binds the resources, runs the plan and
+    /// returns its status. All that can throw for another reason happens before it.
+    static Result run(auto& workspace, auto&& step, const Args&... args) {
+        const auto fed = bind_feeds(args...);
+        Frame<Plan> frame;
+        solve_sizes(frame, fed);
+        Result result = Output<Result>::make(frame);
+        bind_results(frame, result, fed, args...);
 
-    static void solve_sizes(Frame<Plan>& frame, const auto& fed) {
-        SizeSolver<Plan> solver(frame);
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            solver.template take<typename F::Node>(feed.source.leading_sizes());
-        });
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            solver.template infer<typename F::Node>(feed.source.count(), false);
-        });
-        boost::hana::for_each(fed, [&]<class F>(const F& feed) {
-            constexpr const Dims& dims = F::Node::Shape::dims;
-            if constexpr (dims.dynamic_count() > 1 || dims.static_size() == 0) {
-                solver.template infer<typename F::Node>(feed.source.count(), true);
-            }
-        });
-        solver.finish();
+        Index staging_bytes = 0;
+        boost::hana::for_each(fed,
+                              [&](const auto& feed) { staging_bytes += feed.staging_bytes(); });
+        const Status status =
+            with_memory(frame, workspace, staging_bytes, [&](void* scratch, std::byte* staging) {
+                int slot = 0;
+                boost::hana::for_each(fed, [&](const auto& feed) {
+                    frame.template bind<Place::feed>(slot++, feed.elements(staging));
+                });
+                return step(frame, scratch);
+            });
+        if (!status.ok()) throw InvalidArgumentError(status.message());
+        return result;
     }
 };
 
@@ -8874,6 +12709,134 @@ template <class Result>
 
 }  // namespace weft::detail
 // ---- end weft/exec/call.hpp
+// ---- begin weft/plan/stages.hpp
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+// A call that uses queues or critical sections is a set of events and stages. An event is one op
+// on a queue, or the entry to a section with such an op inside. A stage is one atomic step with a
+// plan of its own. Most calls have one stage; an enqueue gets another only if it must not wait for
+// some dequeue, or something must wait for it.
+
+namespace weft::detail {
+
+/// A set of a call's events, or of its stages.
+using Mask = std::uint64_t;
+
+inline constexpr int mask_bits = 64;
+
+constexpr Mask bit(int index) noexcept { return Mask{1} << static_cast<unsigned>(index); }
+constexpr bool contains(Mask set, Mask part) noexcept { return (set & part) == part; }
+
+/// The members of a set, lowest first: `for (const int event : members(set))`.
+class Members {
+public:
+    constexpr explicit Members(Mask set) noexcept : rest_(set) {}
+
+    [[nodiscard]] constexpr Members begin() const noexcept { return *this; }
+    [[nodiscard]] static constexpr Members end() noexcept { return Members(0); }
+    constexpr int operator*() const noexcept { return std::countr_zero(rest_); }
+    constexpr void operator++() noexcept { rest_ &= rest_ - 1; }
+    constexpr bool operator==(const Members&) const = default;
+
+private:
+    Mask rest_;
+};
+
+constexpr Members members(Mask set) noexcept { return Members(set); }
+
+/// The set of the first `count`.
+constexpr Mask every(int count) noexcept { return count == mask_bits ? ~Mask{0} : bit(count) - 1; }
+
+/// What must have happened before an event or a stage can start.
+struct Prerequisites {
+    Mask events = 0;
+    Mask stages = 0;
+};
+
+struct Event {
+    Role role = Role::dequeue;
+    int row = none;
+    Hash resource = 0;
+    Prerequisites needs{};
+
+    int stage = none;        ///< The stage that publishes an enqueue or a close.
+    int first_value = none;  ///< An enqueue's components, or what an `observe` gives.
+    int room = none;         ///< The enqueue whose room this one uses, or this dequeue adds to.
+    Mask earlier = 0;        ///< The enqueues that land before a close.
+    Prerequisites inside{};  ///< What keeps an entered section held.
+};
+
+constexpr bool is_published(Role role) noexcept {
+    return role == Role::enqueue || role == Role::close;
+}
+
+struct Stage {
+    Prerequisites needs{};
+    Mask publishes = 0;
+    Mask followers = 0;  ///< The dequeues that wait for what it publishes.
+    bool has_work = false;
+    bool has_effects = false;
+    bool uses_variables = false;
+    bool enters_sections = false;
+};
+
+/// A value that passes between stages: a feed, a queue's element, or a stage's result.
+struct Passed {
+    int row = none;
+    int event = none;  ///< The event that gives or takes it, if any.
+    int stage = none;  ///< The stage that computes it, if any.
+};
+
+struct StagedRow {
+    Mask waits = 0;    ///< The events beneath it, and its own.
+    Mask content = 0;  ///< The dequeues whose elements its value depends on.
+    int event = none;
+    int stage = none;  ///< Of a variable: the stage that saves its old value, if one must.
+    int value = none;
+    Mask stale_in = 0;  ///< Of a variable: the stages that take its saved value.
+};
+
+/// The stage that gives the call's results, and follows all others.
+inline constexpr int final_stage = 0;
+
+template <std::size_t Rows, std::size_t Values>
+struct Staging {
+    StagedRow rows[Rows + 1];
+    Bounded<Event, mask_bits> events;
+    Bounded<Stage, mask_bits> stages;
+    Bounded<Passed, Values + 1> values;
+    Mask dequeues = 0;
+    Problem problem;
+
+    constexpr void report(Problem::Kind kind, Hash node) noexcept {
+        if (problem.kind == Problem::Kind::nothing) problem = {kind, node};
+    }
+};
+
+template <class Graph>
+using StagingFor = Staging<static_cast<std::size_t>(Graph::size),
+                           static_cast<std::size_t>(Graph::size + Graph::input_count)>;
+
+/// Whether each stage can have its own copy of a row.
+constexpr bool is_leaf(Role role) noexcept {
+    return role == Role::placeholder || role == Role::variable || role == Role::table ||
+           role == Role::fed || role == Role::constant || is_declaration(role);
+}
+
+/// The id of a queue or section that a call uses, and for which it needs stages; else 0.
+template <class Graph>
+constexpr Hash first_declaration(const Graph& graph) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (is_declaration(graph.role(row))) return graph.entries[row].node->id;
+    }
+    return 0;
+}
+
+}  // namespace weft::detail
+// ---- end weft/plan/stages.hpp
 
 namespace weft {
 namespace detail {
@@ -8906,9 +12869,10 @@ private:
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
-    static_assert(never<decltype(Resource)>,
-                  "weft: eval runs only stateless graphs; a variable or a random node needs a "
-                  "weft::Session");
+    static_assert(
+        never<decltype(Resource)>,
+        "weft: eval runs only stateless graphs; a variable, a queue, a critical section or "
+        "a random node needs a weft::Session");
 }
 
 }  // namespace detail
@@ -8919,7 +12883,13 @@ constexpr auto refuse_state() noexcept {
 template <class... Arguments>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
-    if constexpr (decltype(Call::check())::value) {
+    static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),
+                  "weft: only a Session's run can be profiled");
+    constexpr detail::Hash shared = detail::first_declaration(
+        detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
+    if constexpr (shared != 0) {
+        detail::refuse_state<detail::title_of<shared>>();
+    } else if constexpr (decltype(Call::check())::value) {
         constexpr const auto& table = Call::Plan::table;
         if constexpr (table.variables.size > 0) {
             detail::refuse_state<detail::title_of<table.variables.at[0].node->id>>();
@@ -8961,8 +12931,8 @@ using GroupOf = Defined<Definition<Group, void, Shape<>, List<>, Members>>;
 template <class... Nodes>
 constexpr auto group(Nodes...) noexcept {
     using Members = detail::NodesIn<Nodes...>;
-    static_assert(detail::all_of({!detail::is_feed<Nodes>...}),
-                  "weft: a feed is an argument of run, not of group");
+    static_assert(detail::all_of({!(detail::is_feed<Nodes> || detail::CallSetting<Nodes>)...}),
+                  "weft: a feed or a timeout is an argument of run, not of group");
     detail::Listed<Members>::check();
     if constexpr (detail::Listed<Members>::is_valid) {
         return detail::GroupOf<Members>{};
@@ -8995,7 +12965,7 @@ using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
 
 template <class Rule, class Flat, std::size_t... Row>
 constexpr auto rebuild_in_order(std::index_sequence<Row...>) noexcept {
-    return all_of({(sizeof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
+    return all_of({(alignof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
 }
 
 /// Rebuilds the graph beneath `Root`. Inputs go first, so a rule that asks for them finds them
@@ -9067,15 +13037,15 @@ struct PlaceAfter {
         constexpr const Record& node = D::record;
         constexpr Hash run_by_first = node.is_effect ? already_run(node.origin) : 0;
 
-        if constexpr ((node.beneath & (variable_beneath | effect_beneath)) == 0) {
+        if constexpr ((node.beneath & (variable_beneath | effect_beneath | queue_beneath)) == 0) {
             return typename D::Handle{};
         } else if constexpr (run_by_first != 0) {
             return NodeOf<run_by_first>{};
         } else if constexpr (node.role == Role::variable) {
             return Defined<Definition<Read, T, S, List<typename D::Handle>, Earlier, Id>>{};
         } else {
-            using Waits =
-                std::conditional_t<node.is_effect || node.role == Role::read, Earlier, List<>>;
+            constexpr bool is_read = node.role == Role::read || node.role == Role::observe;
+            using Waits = std::conditional_t<node.is_effect || is_read, Earlier, List<>>;
             using Controls =
                 decltype(join(RebuiltList<PlaceAfter, typename D::Controls>{}, Waits{}));
             return Defined<
@@ -9115,6 +13085,8 @@ constexpr auto after(First first, Second second) noexcept {
     } else if constexpr (detail::is_list<Second>) {
         return
             []<class... Nodes>(List<Nodes...>) { return list(after(First{}, Nodes{})...); }(second);
+    } else if constexpr (requires { std::tuple_size<Second>::value; }) {
+        return after(first, detail::as_list(second));
     } else {
         return after(first, detail::operand(second));
     }
@@ -9312,10 +13284,11 @@ constexpr auto initial_value() noexcept {
         check_operands<T, First>();
         using Value = AsNode<T, First>;
         constexpr bool fits = Value::rank == 0 || std::same_as<typename Value::Shape, S>;
-        constexpr bool pure = (record_of<Value>.beneath & effect_beneath) == 0;
+        constexpr bool pure = (record_of<Value>.beneath & (effect_beneath | queue_beneath)) == 0;
         static_assert(fits || has_mistake<Value>,
                       "weft: an initial value has its variable's shape, or is a scalar");
-        static_assert(!fits || pure, "weft: an initial value cannot depend on an effect");
+        static_assert(!fits || pure,
+                      "weft: an initial value cannot depend on an effect or a queue");
         return List<std::conditional_t<fits && pure, Value, StandIn<T, S>>>{};
     }
 }
@@ -9492,6 +13465,494 @@ constexpr auto placeholder() noexcept {
 
 }  // namespace weft
 // ---- end weft/graph/placeholder.hpp
+// ---- begin weft/graph/queue.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+// ---- begin weft/core/queue_terms.hpp
+
+#include <cstddef>
+
+// The words that queues in a graph and plain C++ queues have in common.
+
+namespace weft {
+
+/// The capacity of a queue whose enqueues never wait. Any negative capacity means the same.
+inline constexpr std::ptrdiff_t unbounded = -1;
+
+struct Drain {};
+
+/// `close(weft::drain)` lets the enqueues that are already waiting land.
+inline constexpr Drain drain{};
+
+/// A second base of the error that ends an `enqueue_many` after some of its elements went in. Only
+/// a batch that must enter piece by piece, such as one above the capacity, can end so.
+struct [[gnu::visibility("default")]] PartialEnqueue {
+    std::size_t enqueued = 0;  ///< The first so many elements are in the queue.
+};
+
+}  // namespace weft
+// ---- end weft/core/queue_terms.hpp
+// ---- begin weft/graph/queue_rules.hpp
+
+#include <cstddef>
+#include <initializer_list>
+#include <utility>
+
+// ---- begin weft/graph/queue_ops.hpp
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// The ops behind a queue's nodes. None has code: the runtime carries them out around the steps.
+// Each names what it acts on in its first control input, so gradients and `after` leave that be.
+
+namespace weft::detail {
+
+enum class QueueKind : std::uint8_t { fifo, padding, shuffle, priority };
+
+struct QueueSpec {
+    std::string_view name;
+    QueueKind kind = QueueKind::fifo;
+    Index capacity = 0;
+    Index min_after_dequeue = 0;
+    std::span<const ValueInfo* const> components;
+};
+
+enum class Batching : std::uint8_t { single, many, up_to };
+
+/// In place of a dequeue's count: the call brings it.
+inline constexpr Index count_of_call = -1;
+
+/// The details of an op on a queue. Each kind of op uses some of them.
+struct QueueAccess {
+    Batching batching = Batching::single;
+    Index count = 1;
+    int component = 0;
+    bool drains = false;
+    bool gives_size = false;
+};
+
+template <class C>
+struct Component {
+    using Element = C;
+    using Shape = weft::Shape<>;
+};
+
+template <class T, Dim... Sizes>
+struct Component<Tensor<T, Sizes...>> {
+    using Element = T;
+    using Shape = ShapeOf<Sizes...>;
+};
+
+template <Name Label, QueueKind Kind, Index Capacity, Index MinAfterDequeue, class... Components>
+struct QueueOp : Declared<Label, Role::queue> {
+    static constexpr std::string_view name = "queue";
+    static constexpr const ValueInfo* components[] = {
+        &value_info<typename Components::Element, typename Components::Shape>...};
+    static constexpr QueueSpec spec{Label.view(), Kind, Capacity, MinAfterDequeue, components};
+};
+
+/// One named dequeue. Its components are the nodes above it.
+template <Name Label, Batching How, Index Count>
+struct Request : Declared<Label, Role::request> {
+    static constexpr std::string_view name = "request";
+    static constexpr QueueAccess access{.batching = How, .count = Count};
+};
+
+template <Role TheRole>
+struct QueueEffect : OpBase {
+    static constexpr Role role = TheRole;
+    static constexpr bool is_effect = true;
+    static constexpr bool is_differentiable = false;
+};
+
+template <int Position>
+struct Dequeue : QueueEffect<Role::dequeue> {
+    static constexpr std::string_view name = "dequeue";
+    static constexpr QueueAccess access{.component = Position};
+};
+
+template <Batching How, Name Tag>
+struct Enqueue : QueueEffect<Role::enqueue> {
+    static constexpr std::string_view name = How == Batching::single ? "enqueue" : "enqueue_many";
+    static constexpr QueueAccess access{.batching = How};
+};
+
+template <bool Drains>
+struct Close : QueueEffect<Role::close> {
+    static constexpr std::string_view name = "close";
+    static constexpr QueueAccess access{.drains = Drains};
+};
+
+template <bool GivesSize>
+struct Observe : OpBase {
+    static constexpr std::string_view name = GivesSize ? "size" : "is_closed";
+    static constexpr Role role = Role::observe;
+    static constexpr unsigned facts = queue_beneath;
+    static constexpr QueueAccess access{.gives_size = GivesSize};
+};
+
+/// A node of an op that acts on `Subject`.
+template <class Op, class T, class S, class Subject, class... Operands>
+using ActingOn = Defined<
+    Definition<Op, T, S, List<typename Operands::Handle...>, List<typename Subject::Handle>>>;
+
+}  // namespace weft::detail
+// ---- end weft/graph/queue_ops.hpp
+
+// The shape rules of enqueues and dequeues. `Queue` spells out the queue's name for diagnostics.
+
+namespace weft::detail {
+
+/// Whether batches of these shapes can be equally long.
+constexpr bool may_be_equally_long(std::initializer_list<Dims> batches) noexcept {
+    Dim length = dynamic;
+    for (const Dims& batch : batches) {
+        if (!batch[0].is_static()) continue;
+        if (length.is_static() && length != batch[0]) return false;
+        length = batch[0];
+    }
+    return true;
+}
+
+template <Batching How, class C>
+inline constexpr Dims enqueued_dims =
+    How == Batching::single ? C::Shape::dims : Dims{dynamic}.followed_by(C::Shape::dims);
+
+template <Name Queue, Batching How, Name Tag, class Base, class... C, class... Values>
+constexpr auto enqueue(List<C...>, Values...) noexcept {
+    if constexpr (has_mistake<Base>) {
+        return MistakenEffect{};
+    } else if constexpr (sizeof...(C) != sizeof...(Values)) {
+        static_assert(never<Values...>, "weft: an enqueue takes one value for each component");
+        return MistakenEffect{};
+    } else if constexpr (!(operands_fit<typename C::Element, Values> && ...)) {
+        constexpr Selection<sizeof...(C)> misfits{!operands_fit<typename C::Element, Values>...};
+        check_operands<typename TypeAt<misfits.at[0], C...>::Element,
+                       TypeAt<misfits.at[0], Values...>>();
+        return MistakenEffect{};
+    } else if constexpr ((has_mistake<AsNode<typename C::Element, Values>> || ...)) {
+        return MistakenEffect{};
+    } else {
+        constexpr bool shapes_fit = (may_equal(enqueued_dims<How, C>, dims_of<Values>) && ...);
+        constexpr bool lengths_fit =
+            How == Batching::single || may_be_equally_long({dims_of<Values>...});
+        static_assert(shapes_fit,
+                      "weft: enqueue takes values of the components' shapes, and enqueue_many "
+                      "takes them with one more axis in front");
+        static_assert(!shapes_fit || lengths_fit,
+                      "weft: enqueue_many needs as many rows of each component");
+        if constexpr (shapes_fit && lengths_fit) {
+            return ActingOn<Enqueue<How, Tag>, void, Shape<>, Base,
+                            AsNode<typename C::Element, Values>...>{};
+        } else {
+            return MistakenEffect{};
+        }
+    }
+}
+
+/// The name of a batch's run-time length: `dynamic`, unless the elements use that themselves.
+template <class... C>
+inline constexpr Dim default_batch_size = [] {
+    for (const Dims& dims : {C::Shape::dims...}) {
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            if (dims[axis] == dynamic) return dim<"elements">;
+        }
+    }
+    return dynamic;
+}();
+
+/// `Length` is the first axis of a batch. One component gives a node, and several a list.
+template <Name Queue, Name Label, Batching How, Index Count, Dim Length, class Base, class... C>
+constexpr auto dequeue(List<C...>) noexcept {
+    constexpr Dims front = How == Batching::single ? Dims{} : Dims{Length};
+    constexpr bool ranks_fit = ((front.rank + C::Shape::rank <= max_rank) && ...);
+    constexpr bool can_stack = [] {
+        if constexpr (has_mistake<Base> || How == Batching::single) {
+            return true;
+        } else {
+            return OpOf<Base::id>::spec.kind == QueueKind::padding ||
+                   (is_static_shape<typename C::Shape> && ...);
+        }
+    }();
+    static_assert(ranks_fit, "weft: a batch of these elements would have more than 6 axes");
+    static_assert(!ranks_fit || can_stack,
+                  "weft: elements of run-time sizes make no batch; use weft::padding_fifo_queue");
+
+    using Source = ActingOn<Request<Queue + ":" + Label, How, Count>, void, Shape<>, Base>;
+    const auto component = []<int I, class Part>(std::integral_constant<int, I>, Part) {
+        constexpr Dims head = How == Batching::single ? Dims{} : Dims{Length};
+        using S = ShapeFrom<head.followed_by(Part::Shape::dims)>;
+        if constexpr (ranks_fit && can_stack && !has_mistake<Base>) {
+            return ActingOn<Dequeue<I>, typename Part::Element, S, Source>{};
+        } else {
+            return StandIn<typename Part::Element, S>{};
+        }
+    };
+    return [=]<int... I>(std::integer_sequence<int, I...>) {
+        if constexpr (sizeof...(C) == 1) {
+            return component(std::integral_constant<int, 0>{}, C{}...);
+        } else {
+            return list(component(std::integral_constant<int, I>{}, C{})...);
+        }
+    }(std::make_integer_sequence<int, sizeof...(C)>{});
+}
+
+}  // namespace weft::detail
+// ---- end weft/graph/queue_rules.hpp
+
+namespace weft {
+
+/// A queue that a `Session` owns. Its members make nodes; `session[queue]` acts at once.
+template <Name Label, class Base, class... Components>
+struct [[nodiscard]] Queue : Base {
+    static constexpr Name name = Label;
+
+    /// The effect that adds one element, given a value for each component. It waits for room.
+    /// Equal enqueues are one node, so give a second one a name: `q.enqueue<"again">(1_w)`.
+    template <Name Tag = "", class... Values>
+    constexpr auto enqueue(Values... values) const noexcept {
+        return detail::enqueue<Label, detail::Batching::single, Tag, Base>(Parts{}, values...);
+    }
+
+    /// Adds an element for each index of the values' first axis, with no other between them.
+    template <Name Tag = "", class... Values>
+    constexpr auto enqueue_many(Values... values) const noexcept {
+        return detail::enqueue<Label, detail::Batching::many, Tag, Base>(Parts{}, values...);
+    }
+
+    /// The next element: a node, or a list of several components. It waits for one. Dequeues with
+    /// two names take two elements.
+    template <Name Which>
+    constexpr auto dequeue() const noexcept {
+        return detail::dequeue<Label, Which, detail::Batching::single, 1, 1, Base>(Parts{});
+    }
+
+    /// The next `Count` elements, stacked along a new first axis.
+    template <Name Which, std::ptrdiff_t Count>
+    constexpr auto dequeue_many() const noexcept {
+        return batch<Which, detail::Batching::many, Count, (Count < 0 ? 0 : Count)>();
+    }
+
+    /// The same, but a closed queue gives what it has left. `Length` names the new axis.
+    template <Name Which, std::ptrdiff_t Count,
+              Dim Length = detail::default_batch_size<detail::Component<Components>...>>
+    constexpr auto dequeue_up_to() const noexcept {
+        static_assert(!Length.is_static(), "weft: dequeue_up_to's length is a weft::dim");
+        return batch<Which, detail::Batching::up_to, Count, Length>();
+    }
+
+    /// These two show the queue before the call's own ops on it, unless `after` says otherwise.
+    constexpr auto size() const noexcept {
+        return detail::ActingOn<detail::Observe<true>, int, weft::Shape<>, Base>{};
+    }
+    constexpr auto is_closed() const noexcept {
+        return detail::ActingOn<detail::Observe<false>, bool, weft::Shape<>, Base>{};
+    }
+
+    /// The effect that refuses further enqueues and cancels those that wait. Dequeues get what is
+    /// left, and then `OutOfRangeError`. It never waits, and can be repeated.
+    constexpr auto close() const noexcept {
+        return detail::ActingOn<detail::Close<false>, void, weft::Shape<>, Base>{};
+    }
+
+    /// The same, but the enqueues that wait still land.
+    constexpr auto close(Drain) const noexcept {
+        return detail::ActingOn<detail::Close<true>, void, weft::Shape<>, Base>{};
+    }
+
+private:
+    using Parts = List<detail::Component<Components>...>;
+
+    template <Name Which, detail::Batching How, std::ptrdiff_t Count, Dim Length>
+    static constexpr auto batch() noexcept {
+        static_assert(Count >= 0, "weft: a dequeue cannot take a negative number of elements");
+        return detail::dequeue<Label, Which, How, (Count < 0 ? 0 : Count), Length, Base>(Parts{});
+    }
+};
+
+namespace detail {
+
+template <Name Label, QueueKind Kind, Index Capacity, Index MinAfterDequeue, class... Components>
+constexpr auto declare_queue() noexcept {
+    constexpr bool typed =
+        sizeof...(Components) > 0 && (Element<typename Component<Components>::Element> && ...);
+    constexpr bool floor_fits =
+        MinAfterDequeue >= 0 && (Capacity <= 0 || MinAfterDequeue < Capacity);
+    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    static_assert(typed,
+                  "weft: a queue has one or more components, each an element type or a "
+                  "weft::Tensor");
+    static_assert(Capacity != 0, "weft: a queue's capacity is positive, or weft::unbounded");
+    static_assert(floor_fits, "weft: min_after_dequeue is at least 0 and below the capacity");
+
+    if constexpr (typed) {
+        using Op = QueueOp<Label, Kind, std::max(Capacity, unbounded), MinAfterDequeue,
+                           Component<Components>...>;
+        constexpr bool valid = Capacity != 0 && floor_fits;
+        return Queue<Label, std::conditional_t<valid, MakeNode<Op, void, Shape<>>, MistakenEffect>,
+                     Components...>{};
+    } else {
+        return Queue<Label, MistakenEffect, float>{};
+    }
+}
+
+}  // namespace detail
+
+/// First in, first out. A component is an element type or a `weft::Tensor`.
+template <Name Label, std::ptrdiff_t Capacity, class... Components>
+constexpr auto fifo_queue() noexcept {
+    return detail::declare_queue<Label, detail::QueueKind::fifo, Capacity, 0, Components...>();
+}
+
+/// First in, first out. A batch pads each run-time size with zeros, to its longest element's.
+template <Name Label, std::ptrdiff_t Capacity, class... Components>
+constexpr auto padding_fifo_queue() noexcept {
+    return detail::declare_queue<Label, detail::QueueKind::padding, Capacity, 0, Components...>();
+}
+
+/// Gives its elements in a random order, keyed by the Session's seed and its name. Until it is
+/// closed, a dequeue leaves at least `MinAfterDequeue` behind.
+template <Name Label, std::ptrdiff_t Capacity, std::ptrdiff_t MinAfterDequeue, class... Components>
+constexpr auto random_shuffle_queue() noexcept {
+    return detail::declare_queue<Label, detail::QueueKind::shuffle, Capacity, MinAfterDequeue,
+                                 Components...>();
+}
+
+/// An element starts with one more component, its `std::int64_t` priority. The smallest comes out
+/// first, and ties in order of arrival.
+template <Name Label, std::ptrdiff_t Capacity, class... Components>
+constexpr auto priority_queue() noexcept {
+    return detail::declare_queue<Label, detail::QueueKind::priority, Capacity, 0, std::int64_t,
+                                 Components...>();
+}
+
+}  // namespace weft
+// ---- end weft/graph/queue.hpp
+// ---- begin weft/graph/queue_runner.hpp
+
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+namespace detail {
+
+/// Its control inputs are the queue and the effect that fills it.
+template <int Threads>
+struct RunnerOp : OpBase {
+    static constexpr std::string_view name = "queue_runner";
+    static constexpr Role role = Role::runner;
+    static constexpr int threads = Threads;
+};
+
+template <class Graph>
+constexpr bool enqueues_to(const Graph& graph, Hash queue) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        const Record* node = graph.entries[row].node;
+        if (node->role == Role::enqueue && node->subject()->id == queue) return true;
+    }
+    return false;
+}
+
+}  // namespace detail
+
+/// What `runner.from(dataset, nodes...)` gives: an argument for `start_queue_runners`.
+template <class Runner, class Dataset, class... Fed>
+struct [[nodiscard]] RunnerInput {
+    Dataset dataset;
+};
+
+/// What `weft::queue_runner` gives: a root for a `Session`.
+template <class Base>
+struct [[nodiscard]] QueueRunner : Base {
+    /// Makes the runner's threads share one pass over `dataset`, or any other input range. Each
+    /// element's components are fed to `nodes` for one run of its op. The result owns the dataset.
+    template <class Dataset, class... Fed>
+    auto from(Dataset dataset, [[maybe_unused]] Fed... nodes) const {
+        return RunnerInput<Base, Dataset, Fed...>{std::move(dataset)};
+    }
+};
+
+/// Declares `Threads` threads that each run `fill` over and over, once the Session's
+/// `start_queue_runners` is called. A thread ends at an `OutOfRangeError`, and the last one of a
+/// queue closes it.
+template <int Threads = 1, Name Label, class Base, class... Components, class Fill>
+constexpr auto queue_runner(Queue<Label, Base, Components...>, Fill fill) noexcept {
+    using Effect = decltype(group(fill));
+    constexpr bool sound = !detail::has_mistake<Base> && !detail::has_mistake<Effect>;
+    constexpr bool fills =
+        detail::enqueues_to(detail::Flattened<detail::IdsOf<Effect>>::graph, Base::id);
+    static_assert(Threads > 0, "weft: a queue_runner needs at least one thread");
+    static_assert(!sound || fills, "weft: a queue_runner's op must enqueue to its queue");
+
+    using Runner =
+        detail::Definition<detail::RunnerOp<Threads>, void, Shape<>, List<>, List<Base, Effect>>;
+    return QueueRunner<
+        std::conditional_t<sound && fills, detail::Defined<Runner>, detail::MistakenEffect>>{};
+}
+
+}  // namespace weft
+// ---- end weft/graph/queue_runner.hpp
+// ---- begin weft/graph/section.hpp
+
+#include <string_view>
+
+// `execute` places its body after a node that enters the section.
+
+namespace weft {
+namespace detail {
+
+template <Name Label>
+struct SectionOp : Declared<Label, Role::section> {
+    static constexpr std::string_view name = "critical_section";
+};
+
+/// `Body` keeps apart the entries of one section in one call.
+template <Hash Body>
+struct Enter : OpBase {
+    static constexpr std::string_view name = "enter";
+    static constexpr Role role = Role::enter;
+    static constexpr bool is_effect = true;
+};
+
+}  // namespace detail
+
+/// A critical section that a `Session` owns. `session[section]` runs a callable in it.
+template <Name Label, class Base>
+struct [[nodiscard]] Section : Base {
+    static constexpr Name name = Label;
+
+    /// `body`, a node or a list, with its variable reads and effects made while no other caller is
+    /// in this section. That holds across any wait on a queue among them.
+    template <class Body>
+    constexpr auto execute(Body body) const noexcept {
+        using Nodes = detail::Arguments<Body>;
+        using Flat = detail::Flattened<typename Nodes::Roots>;
+        constexpr bool reenters = detail::reaches(Flat::graph, Base::id);
+        static_assert(!reenters,
+                      "weft: a critical section cannot be entered from inside itself; to run one "
+                      "execute behind another, use weft::after");
+
+        using Entry = detail::Definition<detail::Enter<detail::type_hash<typename Nodes::Roots>>,
+                                         void, weft::Shape<>, List<>, List<Base>>;
+        return after(std::conditional_t<reenters, detail::MistakenEffect, detail::Defined<Entry>>{},
+                     body);
+    }
+};
+
+template <Name Label>
+constexpr auto critical_section() noexcept {
+    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    return Section<Label, detail::MakeNode<detail::SectionOp<Label>, void, Shape<>>>{};
+}
+
+}  // namespace weft
+// ---- end weft/graph/section.hpp
 // ---- begin weft/graph/variables_of.hpp
 
 #include <cstddef>
@@ -9500,26 +13961,38 @@ constexpr auto placeholder() noexcept {
 namespace weft {
 namespace detail {
 
-/// The variables beneath some roots, in the order in which they are first used.
-template <class Roots, Initializers Mode = Initializers::skip>
-struct VariablesOf {
+/// The nodes of one role beneath some roots, in the order in which they are first used.
+template <Role Wanted, class Roots, Initializers Mode>
+struct NodesWith {
     static constexpr const auto& graph = Flattened<Roots, Ids<>, Mode>::graph;
     static constexpr auto rows = [] {
         Selection<static_cast<std::size_t>(graph.size)> found;
         for (std::size_t row = 0; row < graph.size; ++row) {
-            if (graph.entries[row].node->role == Role::variable) found.add(row);
+            if (graph.entries[row].node->role == Wanted) found.add(row);
         }
         return found;
     }();
+
+    static constexpr std::size_t count = rows.count;
 
     static constexpr const Record* record(std::size_t index) noexcept {
         return graph.entries[rows.at[index]].node;
     }
 
+    /// `count` if the node is not among them.
+    static constexpr std::size_t position(Hash id) noexcept {
+        std::size_t index = 0;
+        while (index < count && record(index)->id != id) ++index;
+        return index;
+    }
+};
+
+template <class Roots, Initializers Mode = Initializers::skip>
+struct VariablesOf : NodesWith<Role::variable, Roots, Mode> {
     static constexpr auto list() noexcept {
         return []<std::size_t... I>(std::index_sequence<I...>) {
-            return List<VariableOf<record(I)->id>...>{};
-        }(std::make_index_sequence<rows.count>{});
+            return List<VariableOf<VariablesOf::record(I)->id>...>{};
+        }(std::make_index_sequence<VariablesOf::count>{});
     }
 };
 
@@ -9553,29 +14026,623 @@ constexpr auto variable_named(Nodes...) noexcept {
 
 }  // namespace weft
 // ---- end weft/graph/variables_of.hpp
-// ---- begin weft/io/idx.hpp
+// ---- begin weft/io/csv.hpp
 
 #include <algorithm>
-#include <array>
-#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/csv/columns.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/csv/spelling.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/io/utf8.hpp
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// JSON and protocol buffers hold only well-formed UTF-8, and their readers refuse anything else.
+
+namespace weft::detail::files {
+
+/// The length in bytes of the character that `text` starts with, or 0 if that is ill-formed.
+constexpr std::size_t utf8_length(std::string_view text) noexcept {
+    const auto has = [text](std::size_t at, int low = 0x80, int high = 0xbf) {
+        if (at >= text.size()) return false;
+        const int byte = static_cast<unsigned char>(text[at]);
+        return byte >= low && byte <= high;
+    };
+    if (has(0, 0x00, 0x7f)) return 1;
+    if (has(0, 0xc2, 0xdf)) return has(1) ? 2 : 0;
+    // The second byte's range rules out overlong forms, surrogates and values beyond U+10FFFF.
+    if (has(0, 0xe0, 0xef)) {
+        const bool second =
+            has(1, text[0] == '\xe0' ? 0xa0 : 0x80, text[0] == '\xed' ? 0x9f : 0xbf);
+        return second && has(2) ? 3 : 0;
+    }
+    if (has(0, 0xf0, 0xf4)) {
+        const bool second =
+            has(1, text[0] == '\xf0' ? 0x90 : 0x80, text[0] == '\xf4' ? 0x8f : 0xbf);
+        return second && has(2) && has(3) ? 4 : 0;
+    }
+    return 0;
+}
+
+constexpr bool is_utf8(std::string_view text) noexcept {
+    while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
+    return text.empty();
+}
+
+/// `text`, with U+FFFD in place of each byte that belongs to no character.
+inline std::string repaired_utf8(std::string_view text) {
+    std::string repaired;
+    repaired.reserve(text.size());
+    while (!text.empty()) {
+        const std::size_t length = utf8_length(text);
+        repaired += length == 0 ? "\xef\xbf\xbd" : text.substr(0, length);
+        text.remove_prefix(length == 0 ? 1 : length);
+    }
+    return repaired;
+}
+
+/// `code` is at most U+10FFFF, and no surrogate.
+inline void append_utf8(std::string& text, char32_t code) {
+    if (code < 0x80) return text.push_back(static_cast<char>(code));
+    unsigned following = 1;
+    if (code >= 0x800) ++following;
+    if (code >= 0x10000) ++following;
+    text += static_cast<char>((0xff80U >> following) | (code >> (6 * following)));
+    while (following-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * following)) & 0x3fU));
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/utf8.hpp
+
+// Different spellings of one text. This knows the Latin, Greek and Cyrillic letters of European
+// languages; all other text must match exactly.
+
+namespace weft::detail::csv {
+
+/// The no-break, thin, narrow no-break, zero-width and ideographic spaces, and a byte-order mark.
+inline constexpr std::string_view wide_spaces[] = {"\u00a0", "\u2009", "\u202f",
+                                                   "\u200b", "\u3000", "\ufeff"};
+
+constexpr bool is_ascii(char byte) noexcept { return static_cast<unsigned char>(byte) < 0x80; }
+constexpr bool is_ascii_space(char byte) noexcept {
+    return byte == ' ' || byte == '\t' || byte == '\n';
+}
+constexpr char ascii_lower_case(char byte) noexcept {
+    return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+}
+
+/// The length in bytes of the space that `text` starts with, if any.
+constexpr std::size_t leading_space(std::string_view text) noexcept {
+    if (text.empty()) return 0;
+    if (is_ascii(text.front())) return is_ascii_space(text.front()) ? 1 : 0;
+    for (const std::string_view space : wide_spaces) {
+        if (text.starts_with(space)) return space.size();
+    }
+    return 0;
+}
+
+constexpr std::size_t trailing_space(std::string_view text) noexcept {
+    if (text.empty()) return 0;
+    if (is_ascii(text.back())) return is_ascii_space(text.back()) ? 1 : 0;
+    for (const std::string_view space : wide_spaces) {
+        if (text.ends_with(space)) return space.size();
+    }
+    return 0;
+}
+
+constexpr std::string_view trimmed(std::string_view text) noexcept {
+    while (const std::size_t length = leading_space(text)) text.remove_prefix(length);
+    while (const std::size_t length = trailing_space(text)) text.remove_suffix(length);
+    return text;
+}
+
+/// Whether `text` is one of the lower-case ASCII `words`, in any letter case.
+constexpr bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+    const auto same = [](char letter, char lower) { return ascii_lower_case(letter) == lower; };
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+        return std::equal(text.begin(), text.end(), word.begin(), word.end(), same);
+    });
+}
+
+/// Copies `text`, but lets `rewrite(copy, code)` append in place of each character of two bytes.
+/// All the letters that the tables below know are such.
+std::string rewriting_letters(std::string_view text, auto rewrite) {
+    std::string copy;
+    while (!text.empty()) {
+        const bool is_letter = !is_ascii(text[0]) && files::utf8_length(text) == 2;
+        if (is_letter) {
+            rewrite(copy, static_cast<char32_t>((text[0] & 0x1f) << 6 | (text[1] & 0x3f)));
+        } else {
+            copy += text[0];
+        }
+        text.remove_prefix(is_letter ? 2 : 1);
+    }
+    return copy;
+}
+
+/// `text` with its accents as characters of their own, as macOS stores them.
+inline std::string decomposed(std::string_view text) {
+    struct Accent {
+        char32_t mark;
+        std::u32string_view with;
+        std::u32string_view without;
+    };
+    static constexpr Accent accents[] = {
+        {0x300, U"ÀÈÌÒÙàèìòù", U"AEIOUaeiou"},
+        {0x301, U"ÁĆÉÍĹŃÓŔŚÚÝŹáćéíĺńóŕśúýź", U"ACEILNORSUYZaceilnorsuyz"},
+        {0x301, U"ΆΈΉΊΌΎΏάέήίόύώ", U"ΑΕΗΙΟΥΩαεηιουω"},
+        {0x302, U"ÂÊÎÔÛŴŶâêîôûŵŷ", U"AEIOUWYaeiouwy"},
+        {0x303, U"ÃÑÕãñõ", U"ANOano"},
+        {0x304, U"ĀĒĪŌŪāēīōū", U"AEIOUaeiou"},
+        {0x306, U"ĂĞăğЙЎйў", U"AGagИУиу"},
+        {0x307, U"ĊĖĠİŻċėġż", U"CEGIZcegz"},
+        {0x308, U"ÄËÏÖÜŸäëïöüÿЁЇёї", U"AEIOUYaeiouyЕІеі"},
+        {0x30a, U"ÅŮåů", U"AUau"},
+        {0x30b, U"ŐŰőű", U"OUou"},
+        {0x30c, U"ČĎĚĽŇŘŠŤŽčďěľňřšťž", U"CDELNRSTZcdelnrstz"},
+        {0x326, U"ȘȚșț", U"STst"},
+        {0x327, U"ÇĢĶĻŅŞŢçģķļņşţ", U"CGKLNSTcgklnst"},
+        {0x328, U"ĄĘĮŲąęįų", U"AEIUaeiu"},
+    };
+    return rewriting_letters(text, [](std::string& copy, char32_t code) {
+        for (const auto& [mark, with, without] : accents) {
+            const std::size_t at = with.find(code);
+            if (at == std::u32string_view::npos) continue;
+            files::append_utf8(copy, without[at]);
+            return files::append_utf8(copy, mark);
+        }
+        files::append_utf8(copy, code);
+    });
+}
+
+/// For letters without accents.
+inline void append_lower_case(std::string& text, char32_t code) {
+    constexpr std::u32string_view upper = U"ÆÐØÞĐŁŒς";  // Upper case has no final sigma.
+    constexpr std::u32string_view lower = U"æðøþđłœσ";
+    if (code == U'ß') {
+        text += "ss";
+    } else if (const std::size_t at = upper.find(code); at != std::u32string_view::npos) {
+        files::append_utf8(text, lower[at]);
+    } else if ((code >= U'Α' && code <= U'Ω') || (code >= U'А' && code <= U'Я')) {
+        files::append_utf8(text, code + 0x20);
+    } else {
+        files::append_utf8(text, code >= U'Ѐ' && code <= U'Џ' ? code + 0x50 : code);
+    }
+}
+
+/// `text` with ASCII in place of its full-width forms, which East Asian keyboards type.
+inline std::string narrowed(std::string_view text) {
+    std::string narrow;
+    while (!text.empty()) {
+        const std::string_view first = text.substr(0, 3);
+        const bool is_wide =
+            files::utf8_length(first) == 3 && first >= "\uff01" && first <= "\uff5e";
+        narrow +=
+            is_wide ? static_cast<char>(' ' + ((first[1] & 1) << 6 | (first[2] & 0x3f))) : text[0];
+        text.remove_prefix(is_wide ? 3 : 1);
+    }
+    return narrow;
+}
+
+/// Equal for names that differ only in letter case, width, spacing or how accents are stored.
+inline std::string folded(std::string_view name) {
+    const std::string letters =
+        rewriting_letters(decomposed(narrowed(trimmed(name))), append_lower_case);
+    std::string key;
+    for (std::string_view rest = letters; !rest.empty();) {
+        const std::size_t space = leading_space(rest);
+        if (space == 0) key += ascii_lower_case(rest[0]);
+        if (space > 0 && !key.ends_with(' ')) key += ' ';
+        rest.remove_prefix(std::max<std::size_t>(space, 1));
+    }
+    return key;
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/spelling.hpp
+// ---- begin weft/io/csv/table.hpp
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/csv/errors.hpp
+
+#include <cstddef>
+#include <string>
+
+// ---- begin weft/io/csv/file.hpp
+
+#include <concepts>
 #include <cstddef>
 #include <filesystem>
-#include <limits>
-#include <span>
+#include <optional>
 #include <string>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
-// ---- begin weft/io/idx_header.hpp
+// ---- begin weft/io/text_encoding.hpp
+
+namespace weft::io {
+
+enum class TextEncoding {
+    detect,  ///< UTF-16 if one of the first two bytes is zero, else UTF-8.
+    utf8,
+    utf16_le,
+    utf16_be,
+    windows_1252,  ///< What Excel's plain "CSV" is in western Europe and the Americas; Latin-1 too.
+};
+
+}  // namespace weft::io
+// ---- end weft/io/text_encoding.hpp
+
+namespace weft::io {
+
+/// What to do with a row that starts with a word such as "Total".
+enum class CsvTotals { refuse, skip, read };
+
+/// Settles what a CSV file leaves open. Most files need none of these; an error names the one that
+/// would help.
+struct CsvOptions {
+    /// What separates cells. By default, whichever of `,` `;` `|` and tab the header shows.
+    std::optional<char> delimiter{};
+
+    /// The decimal mark, `.` or `,`. By default, that of the first number that leaves no doubt.
+    std::optional<char> decimal{};
+
+    /// Lines that start with this are skipped.
+    std::optional<char> comment{};
+
+    /// Used unless the file starts with a byte-order mark.
+    TextEncoding encoding = TextEncoding::detect;
+
+    /// The header's line, counted from 1. By default, the first row that has all the chosen names.
+    std::optional<std::size_t> header_line{};
+
+    /// The names of all the columns, for a file without a header. With `header_line`, they replace
+    /// the header.
+    std::vector<std::string> names{};
+
+    /// How many rows below the header are not data, such as a row of units.
+    std::size_t skip_rows = 0;
+
+    /// Cells that count as empty, such as "NA" or "?".
+    std::vector<std::string> missing{};
+
+    CsvTotals totals = CsvTotals::refuse;
+
+    /// A longer row is an error, so that one stray quote cannot draw a whole file into memory.
+    std::size_t max_row_bytes = std::size_t{1} << 20U;
+};
+
+/// A path and how to read it: `"prices.csv"` or `{"prices.csv", {.decimal = ','}}`. Making one
+/// opens nothing.
+struct CsvFile {
+    template <std::convertible_to<std::filesystem::path> Path>
+    CsvFile(Path&& location, CsvOptions settings = {})
+        : path(std::forward<Path>(location)), options(std::move(settings)) {}
+
+    std::filesystem::path path;
+    CsvOptions options;
+};
+
+}  // namespace weft::io
+// ---- end weft/io/csv/file.hpp
+
+namespace weft::detail::csv {
+
+/// Throws an error that names the file. `cause` continues the sentence.
+[[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
+    throw InvalidArgumentError("weft: \"" + file.path.string() + "\" " + cause);
+}
+
+inline std::string line_text(std::size_t line) { return "line " + std::to_string(line); }
+
+/// A character as C++ spells it, for advice that can be pasted.
+inline std::string literal(char character) {
+    return character == '\t' ? "'\\t'" : std::string{'\'', character, '\''};
+}
+
+inline constexpr const char* encoding_advice =
+    "save the file as UTF-8, or set .encoding, such as to TextEncoding::windows_1252";
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/errors.hpp
+// ---- begin weft/io/csv/find_layout.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/csv/header.hpp
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/csv/record.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The syntax of RFC 4180, with two liberties: spaces may surround a cell, and a quote within an
+// unquoted cell, as in 5" disk, is an ordinary character.
+
+namespace weft::detail::csv {
+
+struct Cell {
+    std::string_view
+        text;  ///< Without quotes and spaces around it. Inner quotes are still doubled.
+    bool quoted = false;
+
+    [[nodiscard]] bool empty() const noexcept { return text.empty(); }
+
+    void copy_to(std::string& value) const {
+        value.clear();
+        for (std::size_t i = 0; i < text.size(); ++i) {
+            value += text[i];
+            if (quoted && text[i] == '"') ++i;
+        }
+    }
+};
+
+inline std::size_t count_lines(std::string_view text) noexcept {
+    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+}
+
+enum class Flaw { none, open_quote, text_after_quote, too_long };
+
+/// One row as the file spells it: a line, or several where quotes hold line breaks.
+struct Record {
+    std::size_t line = 0;
+    std::string_view text{};
+    std::vector<Cell> cells{};  ///< With a flaw, those before it.
+    Flaw flaw = Flaw::none;
+
+    /// A lone `""` is not blank: it is how a file of one column spells an empty cell.
+    [[nodiscard]] bool is_blank() const noexcept {
+        return flaw == Flaw::none && filled_width() == 0 && (cells.size() != 1 || !cells[0].quoted);
+    }
+
+    /// The number of cells up to the last that holds something.
+    [[nodiscard]] std::size_t filled_width() const noexcept {
+        std::size_t width = cells.size();
+        while (width > 0 && cells[width - 1].empty()) --width;
+        return width;
+    }
+
+    [[nodiscard]] std::size_t line_of(const Cell& cell) const noexcept {
+        const auto before =
+            text.substr(0, static_cast<std::size_t>(cell.text.data() - text.data()));
+        return line + count_lines(before);
+    }
+};
+
+/// The position of the quote that closes a cell whose text starts at `from`, or `npos`.
+constexpr std::size_t closing_quote(std::string_view lines, std::size_t from) noexcept {
+    std::size_t at = lines.find('"', from);
+    while (at != std::string_view::npos && lines[at + 1] == '"') at = lines.find('"', at + 2);
+    return at;
+}
+
+/// Finds the cells of the first record of `lines`, which end with '\n', and its text or its flaw.
+inline void split(std::string_view lines, char delimiter, Record& record) {
+    const auto is_padding = [=](char byte) {
+        return byte == ' ' || (byte == '\t' && delimiter != '\t');
+    };
+    const auto ends_cell = [=](char byte) { return byte == delimiter || byte == '\n'; };
+
+    record.cells.clear();
+    record.flaw = Flaw::none;
+    const char* at = lines.data();
+    const auto offset = [&] { return static_cast<std::size_t>(at - lines.data()); };
+    do {
+        while (is_padding(*at)) ++at;
+        const char* start = at;
+        if (*at == '"') {
+            const std::size_t close = closing_quote(lines, offset() + 1);
+            if (close == std::string_view::npos) {
+                record.flaw = Flaw::open_quote;
+                break;
+            }
+            at = &lines[close + 1];
+            while (is_padding(*at) && !ends_cell(*at)) ++at;
+            if (!ends_cell(*at)) {
+                record.flaw = Flaw::text_after_quote;
+                break;
+            }
+            record.cells.push_back({trimmed({start + 1, &lines[close]}), true});
+        } else if (*at != '\n' || delimiter != ' ') {  // Spaces at the end of a line open no cell.
+            while (!ends_cell(*at)) ++at;
+            record.cells.push_back({trimmed({start, at})});
+        }
+    } while (*at++ != '\n');
+    record.text = lines.substr(0, offset());
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/record.hpp
+
+namespace weft::detail::csv {
+
+/// The names of a file's columns, or a row that is tried as such.
+class Header {
+public:
+    explicit Header(std::vector<std::string> names) : names_(std::move(names)) {
+        for (std::size_t column = 0; column < names_.size(); ++column) {
+            if (!names_[column].empty()) index_.emplace(folded(names_[column]), column);
+        }
+    }
+
+    explicit Header(const Record& record) : Header(texts_of(record)) {}
+
+    [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
+
+    /// The columns that have exactly this name or, if none has, another spelling of it.
+    [[nodiscard]] std::vector<std::size_t> find(std::string_view name) const {
+        std::vector<std::size_t> exact;
+        std::vector<std::size_t> similar;
+        for (auto [key, last] = index_.equal_range(folded(name)); key != last; ++key) {
+            (names_[key->second] == name ? exact : similar).push_back(key->second);
+        }
+        return exact.empty() ? similar : exact;
+    }
+
+    /// Those of `wanted` that no column has.
+    [[nodiscard]] std::vector<std::string> lacking(std::span<const std::string> wanted) const {
+        std::vector<std::string> absent;
+        for (const std::string& name : wanted) {
+            if (find(name).empty()) absent.push_back(name);
+        }
+        return absent;
+    }
+
+private:
+    static std::vector<std::string> texts_of(const Record& record) {
+        std::vector<std::string> texts(record.cells.size());
+        for (std::size_t i = 0; i < texts.size(); ++i) record.cells[i].copy_to(texts[i]);
+        return texts;
+    }
+
+    std::vector<std::string> names_;
+    std::multimap<std::string, std::size_t> index_;  ///< From folded names to columns.
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/header.hpp
+// ---- begin weft/io/csv/header_search.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/csv/layout.hpp
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+// ---- begin weft/io/csv/record_reader.hpp
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/io/text_file.hpp
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/io/byte_order.hpp
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
+#include <bit>
+#include <cstring>
 #include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
+// Numbers and text as bytes, whatever the machine's own order and at any alignment.
+
+namespace weft::detail::files {
+
+inline std::span<const unsigned char> bytes_of(std::string_view text) noexcept {
+    return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
+}
+
+/// Room to read into.
+inline std::span<unsigned char> writable_bytes_of(std::string& text) noexcept {
+    return {reinterpret_cast<unsigned char*>(text.data()), text.size()};
+}
+
+template <class Stored>
+Stored load_in_order(const unsigned char* bytes, std::endian order) noexcept {
+    std::array<unsigned char, sizeof(Stored)> native{};
+    std::memcpy(native.data(), bytes, native.size());
+    if (order != std::endian::native) std::reverse(native.begin(), native.end());
+    return std::bit_cast<Stored>(native);
+}
+
+template <class Stored>
+Stored load_little_endian(const unsigned char* bytes) noexcept {
+    return load_in_order<Stored>(bytes, std::endian::little);
+}
+
+template <std::endian Order, class Number>
+void append_in_order(std::string& bytes, Number value) {
+    auto ordered = std::bit_cast<std::array<char, sizeof(Number)>>(value);
+    if constexpr (std::endian::native != Order) std::reverse(ordered.begin(), ordered.end());
+    bytes.append(ordered.data(), ordered.size());
+}
+
+template <class Number>
+void append_little_endian(std::string& bytes, Number value) {
+    append_in_order<std::endian::little>(bytes, value);
+}
+
+template <class Number>
+void append_big_endian(std::string& bytes, Number value) {
+    append_in_order<std::endian::big>(bytes, value);
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/byte_order.hpp
 // ---- begin weft/io/input_file.hpp
 
 #include <array>
@@ -9586,11 +14653,60 @@ constexpr auto variable_named(Nodes...) noexcept {
 #include <span>
 #include <string>
 
-// ---- begin weft/io/gzip_reader.hpp
+// ---- begin weft/io/content.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace weft::detail::files {
+
+/// Bytes that are read once, in order: those of a file, or of a member of an archive.
+class Content {
+public:
+    Content() = default;
+    Content(const Content&) = delete;
+    Content& operator=(const Content&) = delete;
+    virtual ~Content() = default;
+
+    /// The content is no longer than this. Readers check declared sizes against it.
+    [[nodiscard]] virtual std::uint64_t size_bound() const noexcept = 0;
+
+    /// Fills `bytes`, unless the content ends first. Returns how many were read. Checksums are
+    /// verified by the time that a read comes up short.
+    virtual std::size_t read(std::span<unsigned char> bytes) = 0;
+
+    /// Throws an error that names the content. `cause` continues the sentence.
+    template <class Failure>
+    [[noreturn]] void fail(const std::string& cause) const {
+        throw Failure("weft: " + subject() + " " + cause);
+    }
+
+    /// Throws `InvalidArgumentError` for content that is not what the caller asked for. Damage can
+    /// look like that, so any checksums have their say first.
+    [[noreturn]] void refuse_content(const std::string& cause) {
+        std::array<unsigned char, 4096> skipped{};
+        while (has_checksum() && read(skipped) > 0) {
+        }
+        fail<InvalidArgumentError>(cause);
+    }
+
+private:
+    /// What errors call the content.
+    [[nodiscard]] virtual std::string subject() const = 0;
+    [[nodiscard]] virtual bool has_checksum() const noexcept = 0;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/content.hpp
+// ---- begin weft/io/inflater.hpp
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <span>
 #include <string>
@@ -9623,10 +14739,13 @@ public:
         const auto status = std::filesystem::status(path, error);
         if (error) cannot_open(error);
         if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
-        size_ = std::filesystem::file_size(path, error);
-        if (error) cannot_open(error);
         file_.reset(std::fopen(name_.c_str(), "rb"));
         if (!file_) cannot_open({errno, std::generic_category()});
+        // Measured through the handle, since a writer may have replaced the file meanwhile.
+        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
+        if (end < 0) cannot_read();
+        size_ = static_cast<std::uint64_t>(end);
+        rewind();
     }
 
     [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
@@ -9638,14 +14757,19 @@ public:
         return count;
     }
 
-    void rewind() {
-        if (std::fseek(file_.get(), 0, SEEK_SET) != 0) cannot_read();
+    /// `offset` is at most the size.
+    void seek(std::uint64_t offset) {
+        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
     }
+    void rewind() { seek(0); }
+
+    /// What errors call the file.
+    [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }
 
     /// Throws an error that names the file. `cause` continues the sentence.
     template <class Failure>
     [[noreturn]] void fail(const std::string& cause) const {
-        throw Failure("weft: \"" + name_ + "\" " + cause);
+        throw Failure("weft: " + subject() + " " + cause);
     }
 
 private:
@@ -9678,87 +14802,99 @@ namespace weft::detail::files {
 inline constexpr std::array<unsigned char, 2> gzip_magic{0x1f, 0x8b};
 
 /// Deflate spends at least two bits on its longest match, 258 bytes.
-inline constexpr unsigned gzip_best_ratio = 1032;
+inline constexpr unsigned deflate_best_ratio = 1032;
+
+enum class Framing {
+    gzip,  ///< One or more members, each with a checksum.
+    none,  ///< One bare stream, as in a zip archive.
+};
 
 #ifdef WEFT_WITH_ZLIB
 
-/// Decompresses a gzip file of one or more members, and verifies each one's checksum.
-class GzipReader {
+/// Decompresses the next `length` bytes of a file.
+class Inflater {
 public:
-    explicit GzipReader(RawFile& file) : file_(file) {
-        constexpr int gzip_framing = 16;
-        check(inflateInit2(&stream_, MAX_WBITS + gzip_framing));
+    Inflater(RawFile& file, std::uint64_t length, Framing framing)
+        : file_(file), unread_(length), gzip_(framing == Framing::gzip) {
+        check(inflateInit2(&stream_, gzip_ ? MAX_WBITS + 16 : -MAX_WBITS));
     }
 
-    GzipReader(const GzipReader&) = delete;
-    GzipReader& operator=(const GzipReader&) = delete;
-    ~GzipReader() { inflateEnd(&stream_); }
+    Inflater(const Inflater&) = delete;
+    Inflater& operator=(const Inflater&) = delete;
+    ~Inflater() { inflateEnd(&stream_); }
 
-    /// Fills `bytes`, unless the last member ends first. Returns how many were read.
+    /// Fills `bytes`, unless the data ends first. Returns how many were read.
     std::size_t read(std::span<unsigned char> bytes) {
         std::size_t count = 0;
-        while (count < bytes.size() && (in_member_ || start_member())) {
+        while (count < bytes.size() && (in_stream_ || start_next_member())) {
             count += inflate_some(bytes.subspan(count));
         }
         return count;
     }
 
 private:
-    /// False at the end of the file.
-    bool refill() {
-        if (stream_.avail_in == 0) {
-            stream_.next_in = compressed_.data();
-            stream_.avail_in = static_cast<uInt>(file_.read(compressed_));
-        }
-        return stream_.avail_in > 0;
+    void refill() {
+        if (stream_.avail_in > 0) return;
+        const auto wanted = std::min<std::uint64_t>(compressed_.size(), unread_);
+        stream_.next_in = compressed_.data();
+        stream_.avail_in = static_cast<uInt>(file_.read({compressed_.data(), wanted}));
+        unread_ -= stream_.avail_in;
     }
 
-    bool start_member() {
-        if (!refill()) return false;
-        if (*stream_.next_in != gzip_magic[0]) {
-            file_.fail<DataLossError>("has trailing bytes after its gzip data");
+    bool start_next_member() {
+        refill();
+        if (stream_.avail_in == 0) return false;
+        if (!gzip_ || *stream_.next_in != gzip_magic[0]) {
+            file_.fail<DataLossError>("has trailing bytes after its " + data_name());
         }
         check(inflateReset(&stream_));
-        in_member_ = true;
+        in_stream_ = true;
         return true;
     }
 
     std::size_t inflate_some(std::span<unsigned char> bytes) {
         const auto room = std::min<std::size_t>(bytes.size(), std::numeric_limits<uInt>::max());
-        // A member ends with its checksum, so there is input for as long as there is output.
-        if (!refill()) file_.fail<DataLossError>("is truncated: its gzip data ends early");
+        refill();
         stream_.next_out = bytes.data();
         stream_.avail_out = static_cast<uInt>(room);
         const int status = inflate(&stream_, Z_NO_FLUSH);
         check(status);
-        in_member_ = status != Z_STREAM_END;
+        in_stream_ = status != Z_STREAM_END;
         return room - stream_.avail_out;
     }
 
     void check(int status) const {
         if (status == Z_OK || status == Z_STREAM_END) return;
         if (status == Z_MEM_ERROR) file_.fail<ResourceExhaustedError>("needs more memory to read");
+        // There is always room for output, so what zlib lacks is input.
+        if (status == Z_BUF_ERROR) {
+            file_.fail<DataLossError>("is truncated: its " + data_name() + " ends early");
+        }
         const std::string cause = stream_.msg != nullptr ? stream_.msg : zError(status);
-        file_.fail<DataLossError>("has corrupt gzip data: " + cause);
+        file_.fail<DataLossError>("has corrupt " + data_name() + ": " + cause);
     }
 
+    [[nodiscard]] std::string data_name() const { return gzip_ ? "gzip data" : "deflate data"; }
+
     RawFile& file_;
+    std::uint64_t unread_;
+    bool gzip_;
+    bool in_stream_ = true;
     std::vector<unsigned char> compressed_ = std::vector<unsigned char>(std::size_t{1} << 16U);
     z_stream stream_{};
-    bool in_member_ = false;
 };
 
 #else
 
 /// Without zlib, reading says how to get it.
-class GzipReader {
+class Inflater {
 public:
-    explicit GzipReader(RawFile& file) : file_(file) {}
+    Inflater(RawFile& file, std::uint64_t, Framing) : file_(file) {}
 
     std::size_t read(std::span<unsigned char>) {
         file_.fail<FailedPreconditionError>(
-            "is compressed with gzip: compile with -DWEFT_WITH_ZLIB and link with -lz, as the "
-            "CMake target weft::weft does where zlib is installed, or unpack the file with gunzip");
+            "is compressed: compile with -DWEFT_WITH_ZLIB and link with -lz, as the CMake target "
+            "weft::weft does where zlib is installed, or unpack the file");
     }
 
 private:
@@ -9768,78 +14904,484 @@ private:
 #endif
 
 }  // namespace weft::detail::files
-// ---- end weft/io/gzip_reader.hpp
+// ---- end weft/io/inflater.hpp
 
 namespace weft::detail::files {
 
 /// A file's content, decompressed if its first bytes say that it is gzip.
-class InputFile {
+class InputFile final : public Content {
 public:
     explicit InputFile(const std::filesystem::path& path) : file_(path) {
         std::array<unsigned char, gzip_magic.size()> start{};
         file_.read(start);
         file_.rewind();
-        if (start == gzip_magic) gzip_.emplace(file_);
+        if (start == gzip_magic) gzip_.emplace(file_, file_.size(), Framing::gzip);
     }
 
-    /// The content is no longer than this. Readers check declared sizes against it.
-    [[nodiscard]] std::uint64_t size_bound() const noexcept {
-        return gzip_ ? file_.size() * gzip_best_ratio : file_.size();
+    [[nodiscard]] std::uint64_t size_bound() const noexcept override {
+        return gzip_ ? file_.size() * deflate_best_ratio : file_.size();
     }
 
-    /// Fills `bytes`, unless the content ends first. Returns how many were read.
-    std::size_t read(std::span<unsigned char> bytes) {
+    std::size_t read(std::span<unsigned char> bytes) override {
         return gzip_ ? gzip_->read(bytes) : file_.read(bytes);
     }
 
-    /// Throws an error that names the file. `cause` continues the sentence.
-    template <class Failure>
-    [[noreturn]] void fail(const std::string& cause) const {
-        file_.fail<Failure>(cause);
-    }
-
-    /// Throws `InvalidArgumentError` for content that is not what the caller asked for. Damage can
-    /// look like that, so any checksums have their say first.
-    [[noreturn]] void refuse_content(const std::string& cause) {
-        if (gzip_) {
-            std::array<unsigned char, 4096> skipped{};
-            while (gzip_->read(skipped) > 0) {
-            }
-        }
-        fail<InvalidArgumentError>(cause);
-    }
-
 private:
+    [[nodiscard]] std::string subject() const override { return file_.subject(); }
+    [[nodiscard]] bool has_checksum() const noexcept override { return gzip_.has_value(); }
+
     RawFile file_;
-    std::optional<GzipReader> gzip_;
+    std::optional<Inflater> gzip_;
 };
 
 }  // namespace weft::detail::files
 // ---- end weft/io/input_file.hpp
-// ---- begin weft/io/stored_number.hpp
+
+namespace weft::detail::files {
+
+/// A file's text as UTF-8, in which every line ends with one '\n', the last too. What is ill-formed
+/// in the file stays ill-formed, for whoever uses that part of the text to refuse.
+class TextFile {
+public:
+    TextFile(const std::filesystem::path& path, io::TextEncoding encoding)
+        : file_(path), encoding_(encoding) {}
+
+    /// Appends the next block's text, which may be none. False at the end, with `text` unchanged.
+    bool append_to(std::string& text) {
+        block_.resize(block_bytes);
+        block_.resize(file_.read(writable_bytes_of(block_)));
+        std::string_view bytes = block_;
+        if (!std::exchange(started_, true)) bytes.remove_prefix(recognise(bytes));
+        if (block_.empty()) return finish(text);
+        append_lines(text, decode(bytes));
+        return true;
+    }
+
+private:
+    using Encoding = io::TextEncoding;
+
+    static constexpr std::size_t block_bytes = std::size_t{1} << 15U;
+    static constexpr char ill_formed = '\xff';
+
+    /// Settles the encoding, and returns the length of the byte-order mark.
+    std::size_t recognise(std::string_view start) {
+        using namespace std::string_view_literals;
+        if (start.starts_with("PK\3\4") || start.starts_with("\xd0\xcf\x11\xe0")) {
+            file_.fail<InvalidArgumentError>("is a workbook or an archive: save it as CSV");
+        }
+        if (start.starts_with("\xff\xfe\0\0"sv) || start.starts_with("\0\0\xfe\xff"sv)) {
+            file_.fail<InvalidArgumentError>("is UTF-32: save it as UTF-8");
+        }
+        for (const auto& [mark, encoding] : {std::pair{"\xef\xbb\xbf"sv, Encoding::utf8},
+                                             {"\xff\xfe"sv, Encoding::utf16_le},
+                                             {"\xfe\xff"sv, Encoding::utf16_be}}) {
+            if (!start.starts_with(mark)) continue;
+            encoding_ = encoding;
+            return mark.size();
+        }
+        if (encoding_ == Encoding::detect && start.size() >= 2) {
+            if (start[0] == '\0') encoding_ = Encoding::utf16_be;
+            if (start[1] == '\0') encoding_ = Encoding::utf16_le;
+        }
+        return 0;
+    }
+
+    std::string_view decode(std::string_view bytes) {
+        decoded_.clear();
+        if (encoding_ == Encoding::windows_1252) {
+            decode_windows_1252(bytes);
+        } else if (encoding_ == Encoding::utf16_le) {
+            decode_utf16(bytes, std::endian::little);
+        } else if (encoding_ == Encoding::utf16_be) {
+            decode_utf16(bytes, std::endian::big);
+        } else {
+            return bytes;
+        }
+        return decoded_;
+    }
+
+    void decode_windows_1252(std::string_view bytes) {
+        // Every other byte is its own code point.
+        constexpr std::u32string_view from_0x80 =
+            U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
+        for (const unsigned char byte : bytes_of(bytes)) {
+            append_utf8(decoded_, byte >= 0x80 && byte < 0xa0 ? from_0x80[byte - 0x80U] : byte);
+        }
+    }
+
+    void decode_utf16(std::string_view bytes, std::endian order) {
+        for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
+            const char32_t unit = load_in_order<std::uint16_t>(bytes_of(bytes).data(), order);
+            const bool is_high = unit >= 0xd800 && unit < 0xdc00;
+            const bool is_low = unit >= 0xdc00 && unit < 0xe000;
+            const char32_t high = std::exchange(high_surrogate_, is_high ? unit : 0);
+            if (is_low != (high != 0)) decoded_ += ill_formed;
+            if (is_low && high != 0) {
+                append_utf8(decoded_, 0x10000 + ((high - 0xd800) << 10U) + (unit - 0xdc00));
+            } else if (!is_low && !is_high) {
+                append_utf8(decoded_, unit);
+            }
+        }
+        // Only the last block can be odd.
+        if (!bytes.empty()) decoded_ += ill_formed;
+    }
+
+    /// Turns CR LF and a lone CR into LF, also where a block ends between the two.
+    void append_lines(std::string& text, std::string_view rest) {
+        while (!rest.empty()) {
+            const std::size_t start = last_ == '\r' && rest[0] == '\n' ? 1 : 0;
+            const std::size_t cr = rest.find('\r');
+            const std::string_view piece =
+                rest.substr(0, cr == std::string_view::npos ? cr : cr + 1);
+            text += piece.substr(start);
+            last_ = piece.back();
+            if (last_ == '\r') text.back() = '\n';
+            rest.remove_prefix(piece.size());
+        }
+    }
+
+    bool finish(std::string& text) {
+        if (std::exchange(high_surrogate_, 0) != 0) text += last_ = ill_formed;
+        if (last_ == '\n' || last_ == '\r') return false;
+        text += last_ = '\n';
+        return true;
+    }
+
+    InputFile file_;
+    Encoding encoding_;
+    std::string block_;
+    std::string decoded_;
+    bool started_ = false;
+    char32_t high_surrogate_ = 0;
+    char last_ = '\n';
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/text_file.hpp
+
+namespace weft::detail::csv {
+
+/// Streams a file's records, other than blank ones and comments. It holds one record and one block.
+class RecordReader {
+public:
+    RecordReader(const io::CsvFile& file, char delimiter, std::size_t first_line)
+        : file_(file.path, file.options.encoding),
+          delimiter_(delimiter),
+          comment_(file.options.comment),
+          max_bytes_(file.options.max_row_bytes) {
+        while (line_ < first_line && has_text()) skip_line();
+    }
+
+    /// The next record, which is valid until the next call, or null at the end.
+    const Record* next() {
+        do {
+            leave_record();
+            while (has_text() && buffer_[start_] == comment_) skip_line();
+            if (!has_text()) return nullptr;
+            read_record();
+        } while (record_.is_blank());
+        return &record_;
+    }
+
+private:
+    void read_record() {
+        record_.line = line_;
+        while (!split_loaded_lines() && buffer_.size() - start_ <= max_bytes_ && load()) {
+        }
+        if (record_.text.size() > max_bytes_) record_.flaw = Flaw::too_long;
+    }
+
+    /// False if the record may go on beyond what is loaded.
+    bool split_loaded_lines() {
+        const std::string_view loaded = std::string_view(buffer_).substr(start_);
+        if (start_ < lines_end_) {
+            split(loaded.substr(0, lines_end_ - start_), delimiter_, record_);
+            if (record_.flaw != Flaw::open_quote) return true;
+        } else {
+            record_.cells.clear();
+            record_.flaw = Flaw::too_long;
+        }
+        record_.text = loaded;
+        return false;
+    }
+
+    /// After a flaw, nobody knows where the record ends. Going on at its second line keeps a stray
+    /// quote from taking good rows with it.
+    void leave_record() {
+        if (record_.flaw != Flaw::none) {
+            skip_line();
+        } else {
+            start_ += record_.text.size();
+            line_ += count_lines(record_.text);
+        }
+        record_.flaw = Flaw::none;
+        record_.text = {};
+    }
+
+    void skip_line() {
+        while (start_ >= lines_end_) {
+            start_ = buffer_.size();
+            if (!load()) return;
+        }
+        start_ = buffer_.find('\n', start_) + 1;
+        ++line_;
+    }
+
+    bool has_text() {
+        while (start_ == buffer_.size()) {
+            if (!load()) return false;
+        }
+        return true;
+    }
+
+    /// False at the end of the file, and then views of the buffer stay valid.
+    bool load() {
+        if (!file_.append_to(buffer_)) return false;
+        buffer_.erase(0, start_);
+        start_ = 0;
+        const std::size_t last_break = buffer_.rfind('\n');
+        lines_end_ = last_break == std::string::npos ? 0 : last_break + 1;
+        return true;
+    }
+
+    files::TextFile file_;
+    char delimiter_;
+    std::optional<char> comment_;
+    std::size_t max_bytes_;
+
+    std::string buffer_;
+    std::size_t start_ = 0;      ///< Where the current record starts in the buffer.
+    std::size_t lines_end_ = 0;  ///< Where the buffer's whole lines end.
+    std::size_t line_ = 1;       ///< The line at `start_`.
+    Record record_;
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/record_reader.hpp
+
+namespace weft::detail::csv {
+
+/// How many rows are searched for the header, and how many below it are compared with it.
+inline constexpr std::size_t sampled_rows = 100;
+
+/// Where the chosen columns are in a file.
+struct Layout {
+    char delimiter = ',';
+    std::size_t line = 0;  ///< The header's, or 0 if there is none.
+    std::vector<std::string> names{};
+    std::vector<std::size_t> columns{};  ///< The position of each chosen name.
+    std::size_t width = 0;               ///< The number of cells in a row.
+};
+
+/// A file's records, from the first row of data on.
+class DataRecords : public RecordReader {
+public:
+    DataRecords(const io::CsvFile& file, const Layout& layout)
+        : RecordReader(file, layout.delimiter, layout.line) {
+        if (layout.line > 0) next();
+        for (std::size_t row = 0; row < file.options.skip_rows && next() != nullptr;) ++row;
+    }
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/layout.hpp
+// ---- begin weft/io/excerpt.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+// A file's text in an error message: short, on one line, and harmless to a terminal.
+
+namespace weft::detail::files {
+
+/// `text` in quotes, cut short, with control characters and bytes that are not UTF-8 as `\xNN`.
+inline std::string excerpt(std::string_view text) {
+    constexpr std::size_t most = 60;
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string shown;
+    while (!text.empty() && shown.size() < most) {
+        const std::size_t length = utf8_length(text);
+        const auto byte = static_cast<unsigned char>(text[0]);
+        const bool is_c1_control =
+            length == 2 && byte == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0;
+        if (length == 0 || byte < 0x20 || byte == 0x7f || is_c1_control) {
+            shown += {'\\', 'x', hex[byte / 16U], hex[byte % 16U]};
+            text.remove_prefix(1);
+        } else {
+            shown += text.substr(0, length);
+            text.remove_prefix(length);
+        }
+    }
+    return '"' + shown + (text.empty() ? "\"" : "...\"");
+}
+
+/// The first few of `texts`, such as `"a", "b" and 3 more`.
+inline std::string excerpts(std::span<const std::string> texts) {
+    if (texts.empty()) return "nothing";
+    const auto first = texts.first(std::min<std::size_t>(texts.size(), 16));
+    std::string shown;
+    for (const std::string& text : first) shown += (shown.empty() ? "" : ", ") + excerpt(text);
+    if (first.size() == texts.size()) return shown;
+    return shown + " and " + std::to_string(texts.size() - first.size()) + " more";
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/excerpt.hpp
+
+namespace weft::detail::csv {
+
+/// A file of one column shows no delimiter and gets the first, which must not split its numbers.
+inline std::string possible_delimiters(const io::CsvOptions& options) {
+    if (options.delimiter) return {*options.delimiter};
+    return options.decimal == ',' ? ";,\t|" : ",;\t|";
+}
+
+/// The caller knows the names of some columns. So the header is the first row that has them all,
+/// and the delimiter is the one that makes it so: there are no statistics, and nothing to guess.
+class HeaderSearch {
+public:
+    HeaderSearch(const io::CsvFile& file, std::span<const std::string> wanted)
+        : file_(file), given_names_(file.options.names), wanted_(wanted) {}
+
+    /// The layout's delimiter, line and names.
+    Layout run() {
+        for (const char delimiter : possible_delimiters(file_.options)) search(delimiter);
+        if (!found_) refuse(file_, failure());
+        if (rival_) {
+            refuse(file_, "can be split at " + literal(found_->delimiter) + " or at " +
+                              literal(*rival_) + ": set .delimiter");
+        }
+        if (!given_names_.empty() && !file_.options.header_line) found_->line = 0;
+        return std::move(*found_);
+    }
+
+private:
+    /// A row that is not the header.
+    struct Miss {
+        std::size_t line = 0;
+        std::vector<std::string> cells{};
+        std::vector<std::string> lacking{};
+        std::optional<std::size_t>
+            flaw_above{};  ///< A line that may have been meant as the header.
+
+        /// The least of these is shown in the error. A title has one cell, and data comes late.
+        [[nodiscard]] auto distance() const noexcept {
+            const bool is_title = cells.size() < 2 || cells[1].empty();
+            return std::tuple(lacking.size(), is_title, line, -std::ssize(cells));
+        }
+    };
+
+    void search(char delimiter) {
+        const bool row_is_known = file_.options.header_line || !given_names_.empty();
+        RecordReader records(file_, delimiter, file_.options.header_line.value_or(1));
+        std::optional<std::size_t> flawed_line;
+        for (std::size_t row = 0; row < (row_is_known ? 1 : sampled_rows); ++row) {
+            const Record* record = records.next();
+            if (record == nullptr || (found_ && record->line > found_->line)) return;
+            if (record->flaw != Flaw::none) {
+                if (!flawed_line) flawed_line = record->line;
+                if (!first_flaw_) first_flaw_ = record->line;
+            } else if (std::optional<Miss> miss = compare(*record)) {
+                miss->flaw_above = flawed_line;
+                if (!closest_ || miss->distance() < closest_->distance())
+                    closest_ = std::move(miss);
+            } else {
+                return offer({delimiter, record->line,
+                              given_names_.empty() ? Header(*record).names() : given_names_});
+            }
+        }
+    }
+
+    /// Where the caller gives all the names, only their number can tell the delimiter.
+    [[nodiscard]] std::optional<Miss> compare(const Record& record) const {
+        const Header header(record);
+        if (given_names_.empty()) {
+            std::vector<std::string> lacking = header.lacking(wanted_);
+            if (lacking.empty()) return std::nullopt;
+            return Miss{record.line, header.names(), std::move(lacking)};
+        }
+        const std::size_t count = given_names_.size();
+        if (record.filled_width() <= count && count <= record.cells.size()) return std::nullopt;
+        return Miss{record.line, header.names()};
+    }
+
+    /// The earliest header wins, and of those on one line, the one that its delimiter splits.
+    void offer(Layout layout) {
+        const bool same_line = found_ && layout.line == found_->line;
+        if (same_line && layout.names.size() == 1) return;
+        if (same_line && found_->names.size() > 1) {
+            rival_ = layout.delimiter;
+        } else {
+            found_ = std::move(layout);
+            rival_.reset();
+        }
+    }
+
+    [[nodiscard]] std::string failure() const {
+        const std::string flaw = " has a stray quote, or is longer than .max_row_bytes";
+        if (closest_) {
+            const auto& above = closest_->flaw_above;
+            return describe(*closest_) + (above ? "; " + line_text(*above) + flaw : "");
+        }
+        if (first_flaw_) return "has no header: " + line_text(*first_flaw_) + flaw;
+        return file_.options.header_line ? "ends above .header_line" : "is empty";
+    }
+
+    [[nodiscard]] std::string describe(const Miss& miss) const {
+        const std::string row = line_text(miss.line) + " has " + files::excerpts(miss.cells);
+        if (!given_names_.empty()) {
+            return "does not have the " + std::to_string(given_names_.size()) +
+                   " columns of .names: " + row;
+        }
+        std::string cause = "has no column " + files::excerpts(miss.lacking) + ": " + row;
+        if (!std::all_of(miss.cells.begin(), miss.cells.end(), files::is_utf8)) {
+            cause.append("; ").append(encoding_advice);
+        } else if (miss.lacking.size() == wanted_.size()) {
+            cause += "; if that is not the header, set .header_line, .names or .delimiter";
+        }
+        return cause;
+    }
+
+    const io::CsvFile& file_;
+    const std::vector<std::string>& given_names_;
+    std::span<const std::string> wanted_;
+
+    std::optional<Layout> found_;
+    std::optional<char> rival_;  ///< Another delimiter that gives a header on the same line.
+    std::optional<Miss> closest_;
+    std::optional<std::size_t> first_flaw_;  ///< Its line, under any delimiter.
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/header_search.hpp
+// ---- begin weft/io/csv/number.hpp
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+// ---- begin weft/io/stored_number.hpp
+
 #include <cmath>
 #include <concepts>
 #include <limits>
 #include <utility>
 
-// Numbers as files store them, and whether an element type can take them.
+// Whether an element type can take a number that a file stores.
 
 namespace weft::detail::files {
-
-template <class Stored>
-Stored load_big_endian(const unsigned char* bytes) noexcept {
-    std::array<unsigned char, sizeof(Stored)> native{};
-    if constexpr (std::endian::native == std::endian::big) {
-        std::copy_n(bytes, native.size(), native.begin());
-    } else {
-        std::reverse_copy(bytes, bytes + native.size(), native.begin());
-    }
-    return std::bit_cast<Stored>(native);
-}
 
 /// An integer type or `bool` must hold the value exactly. A floating-point type may round it, but
 /// not to infinity.
@@ -9864,24 +15406,1022 @@ bool fits(Stored value) noexcept {
 }  // namespace weft::detail::files
 // ---- end weft/io/stored_number.hpp
 
+// Numbers as people write them. Nothing here depends on the locale.
+
+namespace weft::detail::csv {
+
+/// All of `text` as C++ would write a `T`, if it is that.
+template <Number T>
+std::optional<T> parse_plain(std::string_view text) noexcept {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return value;
+}
+
+/// The same with `mark` in place of the decimal point. Nearly every cell takes this short way.
+template <Number T>
+std::optional<T> parse_plain(std::string_view text, char mark) noexcept {
+    if (mark == '.') return parse_plain<T>(text);
+    std::array<char, 32> copy{};
+    if (text.size() > copy.size() || text.find('.') != std::string_view::npos) return std::nullopt;
+    std::replace_copy(text.begin(), text.end(), copy.begin(), mark, '.');
+    return parse_plain<T>({copy.data(), text.size()});
+}
+
+/// A number, exactly: `digits` times ten to the `exponent`.
+struct Decimal {
+    bool negative = false;
+    std::string digits{};  ///< With no zeros at either end, so none at all for 0.
+    std::int64_t exponent = 0;
+
+    /// As for numbers in binary files: an integer type or `bool` must hold the value exactly, and a
+    /// floating-point type may round it, but not to infinity.
+    template <Element T>
+    [[nodiscard]] std::optional<T> as() const {
+        const std::string spelled = (negative ? "-0" : "0") + digits;
+        if constexpr (std::floating_point<T>) {
+            const auto value = parse_plain<T>(spelled + 'e' + std::to_string(exponent));
+            const bool underflows = !value && std::ssize(digits) + exponent < 0;
+            if (underflows) return negative ? -T{0} : T{0};
+            return value;
+        } else {
+            if (exponent < 0 || exponent > 18) return std::nullopt;
+            const std::string zeros(static_cast<std::size_t>(exponent), '0');
+            const auto value = parse_plain<std::int64_t>(spelled + zeros);
+            if (!value || !files::fits<T>(*value)) return std::nullopt;
+            return static_cast<T>(*value);
+        }
+    }
+};
+
+constexpr char other_mark(char mark) noexcept { return mark == '.' ? ',' : '.'; }
+
+constexpr bool has_mark(std::string_view text) noexcept {
+    return std::any_of(text.begin(), text.end(), [](char c) { return c == '.' || c == ','; });
+}
+
+/// Reads a number that has a given decimal mark, if any. The other mark, a space or an apostrophe
+/// may group its thousands.
+class DecimalParser {
+public:
+    static std::optional<Decimal> parse(std::string_view text, char mark) {
+        DecimalParser parser(text);
+        if (!parser.parse_all(mark)) return std::nullopt;
+        return std::move(parser.number_);
+    }
+
+private:
+    explicit DecimalParser(std::string_view text) : rest_(text) {}
+
+    bool parse_all(char mark) {
+        number_.negative = take_sign();
+        number_.digits = take_digits();
+        if (!take_thousands(other_mark(mark))) return false;
+        if (take({{&mark, 1}})) {
+            const std::string_view fraction = take_digits();
+            number_.digits += fraction;
+            number_.exponent = -std::ssize(fraction);
+        }
+        if (number_.digits.empty() || !take_exponent() || !rest_.empty()) return false;
+        drop_zeros();
+        return true;
+    }
+
+    bool take_thousands(char grouping_mark) {
+        std::string& digits = number_.digits;
+        if (digits.empty() || digits.size() > 3 || digits[0] == '0') return true;
+        const std::string_view before = rest_;
+        if (!take({{&grouping_mark, 1}, " ", "'", "\u2019", "\u00a0", "\u2009", "\u202f"}))
+            return true;
+        const std::string_view separator = before.substr(0, before.size() - rest_.size());
+        do {
+            const std::string_view group = take_digits();
+            if (group.size() != 3) return false;
+            digits += group;
+        } while (take({separator}));
+        return true;
+    }
+
+    bool take_exponent() {
+        if (!take({"e", "E"})) return true;
+        const bool negative = take_sign();
+        const std::string_view digits = take_digits();
+        // Beyond this, every type has long overflowed or underflowed.
+        const std::int64_t size = parse_plain<std::int32_t>(digits).value_or(INT32_MAX);
+        number_.exponent += negative ? -size : size;
+        return !digits.empty();
+    }
+
+    void drop_zeros() {
+        std::string& digits = number_.digits;
+        digits.erase(0, digits.find_first_not_of('0'));
+        for (; digits.ends_with('0'); digits.pop_back()) ++number_.exponent;
+        if (digits.empty()) number_.exponent = 0;
+    }
+
+    /// True for a minus.
+    bool take_sign() { return !take({"+"}) && take({"-", "\u2212"}); }
+
+    std::string_view take_digits() {
+        std::size_t length = 0;
+        while (length < rest_.size() && is_digit(rest_[length])) ++length;
+        return std::exchange(rest_, rest_.substr(length)).substr(0, length);
+    }
+
+    bool take(std::initializer_list<std::string_view> choices) {
+        for (const std::string_view choice : choices) {
+            if (!rest_.starts_with(choice)) continue;
+            rest_.remove_prefix(choice.size());
+            return true;
+        }
+        return false;
+    }
+
+    std::string_view rest_;
+    Decimal number_;
+};
+
+inline bool is_number(std::string_view text, char mark) {
+    return DecimalParser::parse(text, mark).has_value();
+}
+
+/// The decimal mark without which `text` would be no number. "1,234" shows none.
+inline std::optional<char> mark_shown_by(std::string_view text) {
+    if (!has_mark(text)) return std::nullopt;
+    const bool with_point = is_number(text, '.');
+    if (with_point == is_number(text, ',')) return std::nullopt;
+    return with_point ? '.' : ',';
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/number.hpp
+
+namespace weft::detail::csv {
+
+inline void check_options(const io::CsvFile& file, std::span<const std::string> wanted) {
+    const io::CsvOptions& options = file.options;
+    const auto require = [&](bool holds, const std::string& rule) {
+        if (!holds) refuse(file, "cannot be read: " + rule);
+    };
+    const char delimiter = options.delimiter.value_or(',');
+    require(is_ascii(delimiter) && delimiter != '"' && delimiter != '\n' && delimiter != '\r',
+            ".delimiter must be ASCII, and neither a quote nor a line break");
+    require(options.decimal.value_or('.') == '.' || options.decimal == ',',
+            ".decimal must be '.' or ','");
+    require(options.header_line != 0U, ".header_line counts from 1");
+    if (options.names.empty()) return;
+    const std::vector<std::string> lacking = Header(options.names).lacking(wanted);
+    require(lacking.empty(), ".names lacks " + files::excerpts(lacking));
+}
+
+inline std::size_t locate(const io::CsvFile& file, const Header& header, const std::string& name) {
+    const std::vector<std::size_t> found = header.find(name);
+    if (found.size() > 1) {
+        refuse(file, "has the name " + files::excerpt(name) + " on columns " +
+                         std::to_string(found[0] + 1) + " and " + std::to_string(found[1] + 1) +
+                         ": give them others with .header_line and .names");
+    }
+    return found[0];
+}
+
+/// What lies above the header is dropped, so it must not be data, as it is in a file whose lines
+/// have been sorted or shuffled.
+inline void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
+    const auto filled = [](const auto& cells) {
+        return std::count_if(cells.begin(), cells.end(), [](const auto& c) { return !c.empty(); });
+    };
+    RecordReader records(file, layout.delimiter, 1);
+    for (const Record* row = records.next(); row && row->line < layout.line; row = records.next()) {
+        const auto has_number = [row](std::size_t column) {
+            return is_number(row->cells[column].text, '.') ||
+                   is_number(row->cells[column].text, ',');
+        };
+        if (row->cells.size() == layout.names.size() &&
+            filled(row->cells) >= filled(layout.names) &&
+            std::any_of(layout.columns.begin(), layout.columns.end(), has_number)) {
+            refuse(file, line_text(row->line) + " looks like data, but the header is on " +
+                             line_text(layout.line) + ": move it up, or set .header_line");
+        }
+    }
+}
+
+/// A row that has one wanted name may well be a title, with the real header below it.
+inline void check_not_a_title(const io::CsvFile& file, const Layout& layout,
+                              const std::string& name) {
+    const std::string delimiters =
+        layout.names.size() > 1 ? std::string{layout.delimiter} : possible_delimiters(file.options);
+    for (const char delimiter : delimiters) {
+        RecordReader below(file, delimiter, layout.line);
+        below.next();
+        const Record* row = nullptr;
+        for (std::size_t count = 0; count < sampled_rows && (row = below.next()); ++count) {
+            if (Header(*row).find(name).empty()) continue;
+            refuse(file, "has " + files::excerpt(name) + " on " + line_text(layout.line) +
+                             " and on " + line_text(row->line) + ": set .header_line");
+        }
+    }
+}
+
+/// Some programs end every row of data with a delimiter, or only the header. That is accepted only
+/// if no row is as wide as the header: else an empty cell too many means that the others have
+/// moved.
+inline std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
+    std::size_t named = layout.names.size();
+    while (layout.names[named - 1].empty()) --named;
+
+    DataRecords records(file, layout);
+    std::optional<std::size_t> width;
+    const Record* row = nullptr;
+    for (std::size_t count = 0; count < sampled_rows && (row = records.next()); ++count) {
+        if (row->flaw != Flaw::none) continue;
+        const std::size_t cells = row->cells.size();
+        if (cells == layout.names.size()) return cells;
+        if (!width && row->filled_width() <= named && named <= cells) width = cells;
+    }
+    return width.value_or(layout.names.size());
+}
+
+/// Finds one or more `wanted` columns, or throws.
+inline Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
+    check_options(file, wanted);
+    Layout layout = HeaderSearch(file, wanted).run();
+    const Header header(layout.names);
+    for (const std::string& name : wanted) layout.columns.push_back(locate(file, header, name));
+
+    if (file.options.names.empty() && !file.options.header_line) {
+        check_no_data_above(file, layout);
+        if (wanted.size() == 1) check_not_a_title(file, layout, wanted[0]);
+    }
+    layout.width = row_width(file, layout);
+    return layout;
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/find_layout.hpp
+
+namespace weft::detail::csv {
+
+/// The columns that a caller has chosen. A *field* is an index into these.
+struct Selection {
+    std::vector<std::string> names{};
+    std::vector<std::size_t> numeric_fields{};
+
+    void add(const std::string& name, bool is_numeric) {
+        if (is_numeric) numeric_fields.push_back(names.size());
+        names.push_back(name);
+    }
+};
+
+/// One pass over a file's rows of data, which gives the chosen cells as numbers and text.
+class Table {
+public:
+    Table(io::CsvFile file, Selection selection)
+        : file_(std::move(file)),
+          selection_(std::move(selection)),
+          layout_(find_layout(file_, selection_.names)),
+          records_(file_, layout_),
+          mark_(file_.options.decimal.value_or('.')),
+          basis_(file_.options.decimal ? Basis::option : Basis::not_sought) {}
+
+    /// Moves to the next row; false at the end. Throws only if the file cannot be read further.
+    bool next() {
+        do {
+            row_ = records_.next();
+        } while (row_ != nullptr && file_.options.totals == io::CsvTotals::skip && totals_cell());
+        ++rows_;
+        return row_ != nullptr;
+    }
+
+    [[nodiscard]] std::size_t line() const noexcept { return row_->line; }
+
+    /// Throws unless the row as a whole is sound. Only then may its cells be asked for.
+    void check_row() const {
+        if (row_->flaw != Flaw::none) refuse_at(row_->line, row_->cells.size(), flaw_text());
+        if (!has_right_width(*row_)) refuse_width();
+        if (file_.options.totals != io::CsvTotals::refuse) return;
+        if (const auto column = totals_cell()) {
+            refuse_column(*column,
+                          "starts a row of totals: set .totals to CsvTotals::skip or read");
+        }
+    }
+
+    [[nodiscard]] bool is_missing(std::size_t field) const { return is_missing(cell(field)); }
+
+    /// Programs write "NaN" where they have no number, and one would spoil a whole training run.
+    [[nodiscard]] bool is_missing_number(std::size_t field) const {
+        return is_missing(field) || is_one_of(cell(field).text, {"nan", "-nan"});
+    }
+
+    /// Valid until the next call.
+    const std::string& text(std::size_t field) {
+        cell(field).copy_to(text_);
+        if (!files::is_utf8(text_))
+            refuse(field, std::string("is not valid text: ") + encoding_advice);
+        return text_;
+    }
+
+    template <Element T>
+    T number(std::size_t field) {
+        const std::string_view text = cell(field).text;
+        if (basis_ == Basis::not_sought && has_mark(text)) seek_mark();
+
+        if constexpr (std::same_as<T, bool>) {
+            if (is_one_of(text, {"true", "yes"})) return true;
+            if (is_one_of(text, {"false", "no"})) return false;
+        } else if (basis_ != Basis::unknown || !has_mark(text)) {
+            if (const auto value = parse_plain<T>(text, mark_)) return *value;
+        }
+        if (const auto value = decimal(field).template as<T>()) return *value;
+        refuse(field, "does not fit " + std::string(element_name<T>()));
+    }
+
+    /// Throws an error that shows a cell and its place. `cause` continues the sentence.
+    [[noreturn]] void refuse(std::size_t field, const std::string& cause) const {
+        refuse_column(layout_.columns[field], cause);
+    }
+
+private:
+    /// Why the decimal mark is what it is.
+    enum class Basis { not_sought, unknown, inferred, option };
+
+    [[nodiscard]] const Cell& cell(std::size_t field) const noexcept {
+        return row_->cells[layout_.columns[field]];
+    }
+
+    [[nodiscard]] bool is_missing(const Cell& candidate) const {
+        const auto& spellings = file_.options.missing;
+        return candidate.empty() ||
+               std::find(spellings.begin(), spellings.end(), candidate.text) != spellings.end();
+    }
+
+    [[nodiscard]] bool has_right_width(const Record& row) const noexcept {
+        return row.cells.size() == layout_.width && row.filled_width() <= layout_.names.size();
+    }
+
+    /// The column of the word that announces a row of totals.
+    [[nodiscard]] std::optional<std::size_t> totals_cell() const {
+        const auto& cells = row_->cells;
+        const auto first =
+            std::find_if(cells.begin(), cells.end(), [](const Cell& c) { return !c.empty(); });
+        if (first == cells.end()) return std::nullopt;
+        std::string_view word = first->text;
+        if (word.ends_with(':')) word.remove_suffix(1);
+        if (!is_one_of(word, {"total", "totals", "subtotal", "grand total", "sum", "summe",
+                              "gesamt", "totale", "totaal"})) {
+            return std::nullopt;
+        }
+        return static_cast<std::size_t>(first - cells.begin());
+    }
+
+    /// Reads ahead, on its own, to the first chosen number that shows the mark. That is nearly
+    /// always on the first row, and at worst costs one more pass.
+    void seek_mark() {
+        basis_ = Basis::unknown;
+        DataRecords scout(file_, layout_);
+        while (const Record* row = scout.next()) {
+            if (row->flaw != Flaw::none || !has_right_width(*row)) continue;
+            for (const std::size_t field : selection_.numeric_fields) {
+                const Cell& candidate = row->cells[layout_.columns[field]];
+                const std::optional<char> shown = mark_shown_by(candidate.text);
+                if (!shown || is_missing(candidate)) continue;
+                mark_ = *shown;
+                mark_line_ = row->line;
+                basis_ = Basis::inferred;
+                return;
+            }
+        }
+        // Where commas separate the cells, 1.234 is not in doubt.
+        if (layout_.delimiter == ',') basis_ = Basis::inferred;
+    }
+
+    [[nodiscard]] Decimal decimal(std::size_t field) const {
+        const std::string_view text = cell(field).text;
+        std::optional<Decimal> number = DecimalParser::parse(text, mark_);
+        if (!number) refuse_number(field);
+
+        // Other rows can vouch that the mark in 1,234 is decimal, but not that it groups thousands:
+        // columns from different sources may differ, and the price of a mistake is a factor of
+        // 1000.
+        const bool vouched =
+            basis_ == Basis::option ||
+            (basis_ == Basis::inferred && text.find(mark_) != std::string_view::npos);
+        if (!vouched && has_mark(text) && is_number(text, other_mark(mark_))) {
+            refuse(field,
+                   "is ambiguous, as its mark may be decimal or group thousands: set "
+                   ".decimal to '.' or ','");
+        }
+        return std::move(*number);
+    }
+
+    [[noreturn]] void refuse_number(std::size_t field) const {
+        const std::string_view text = cell(field).text;
+        if (is_number(text, other_mark(mark_))) {
+            const std::string source =
+                mark_line_ != 0 ? "as on " + line_text(mark_line_) : "by .decimal";
+            refuse(field,
+                   "is not a number where the decimal mark is " + literal(mark_) + ", " + source);
+        }
+        std::string cause = "is not a number; if it stands for no value, list it in .missing";
+        if (rows_ == 1) cause += "; if its row is not data, set .skip_rows";
+        refuse(field, cause);
+    }
+
+    [[nodiscard]] std::string flaw_text() const {
+        if (row_->flaw == Flaw::open_quote) return "a quote is never closed";
+        if (row_->flaw == Flaw::text_after_quote) {
+            return "text follows the closing quote; a quote within quotes is written twice";
+        }
+        return "the row is longer than .max_row_bytes, " +
+               std::to_string(file_.options.max_row_bytes) + ", or a quote is never closed";
+    }
+
+    [[noreturn]] void refuse_width() const {
+        const std::size_t cells = row_->cells.size();
+        const std::size_t expected = cells == layout_.width ? layout_.names.size() : layout_.width;
+        const std::string_view text = row_->text.substr(0, row_->text.size() - 1);
+        refuse_at(row_->line, std::min(cells, expected),
+                  "the row " + files::excerpt(text) + " has " + std::to_string(cells) +
+                      (cells == 1 ? " cell" : " cells") + " in place of " +
+                      std::to_string(expected));
+    }
+
+    [[noreturn]] void refuse_column(std::size_t column, const std::string& cause) const {
+        const Cell& refused = row_->cells[column];
+        refuse_at(row_->line_of(refused), column,
+                  (refused.empty() ? "the cell" : files::excerpt(refused.text)) + " " + cause);
+    }
+
+    [[noreturn]] void refuse_at(std::size_t line, std::size_t column,
+                                const std::string& cause) const {
+        std::string place = line_text(line) + ", column " + std::to_string(column + 1);
+        if (column < layout_.names.size())
+            place += " (" + files::excerpt(layout_.names[column]) + ")";
+        csv::refuse(file_, place + ": " + cause);
+    }
+
+    io::CsvFile file_;
+    Selection selection_;
+    Layout layout_;
+    DataRecords records_;
+    const Record* row_ = nullptr;
+    std::size_t rows_ = 0;
+    std::string text_;
+
+    char mark_;
+    Basis basis_;
+    std::size_t mark_line_ = 0;  ///< Where the mark was shown, if anywhere.
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/table.hpp
+
+// What a component of a row is made from. Each kind has a `value_type`, adds its columns to a
+// Selection, and reads as many fields of a Table's row.
+
+namespace weft::detail::csv {
+
+template <class T>
+concept CellValue = Element<T> || std::same_as<T, std::string>;
+
+template <class C>
+concept Component = requires(const C component, Selection selection, Table table, std::size_t field,
+                             typename C::value_type value) {
+    component.select(selection);
+    component.read(table, field, value);
+};
+
+template <class T>
+const T& default_for(const Table& table, std::size_t field, const std::optional<T>& fallback) {
+    if (!fallback) table.refuse(field, "has no value, and the column has no default");
+    return *fallback;
+}
+
+template <class T>
+class Column {
+public:
+    using value_type = T;
+
+    Column(std::convertible_to<std::string_view> auto&& name) : name_(std::string_view(name)) {}
+
+    /// The same column, whose empty cells are `value`.
+    [[nodiscard]] Column or_default(T value) const {
+        Column copy = *this;
+        copy.default_ = std::move(value);
+        return copy;
+    }
+
+    [[nodiscard]] bool has_default() const noexcept { return default_.has_value(); }
+
+    void select(Selection& selection) const { selection.add(name_, Element<T>); }
+
+    void read(Table& table, std::size_t& next_field, T& value) const {
+        const std::size_t field = next_field++;
+        if (Element<T> ? table.is_missing_number(field) : table.is_missing(field)) {
+            value = default_for(table, field, default_);
+        } else if constexpr (Element<T>) {
+            value = table.number<T>(field);
+        } else {
+            value = table.text(field);
+        }
+    }
+
+private:
+    std::string name_;
+    std::optional<T> default_;
+};
+
+template <class T, std::size_t Count>
+class Columns {
+public:
+    using value_type = Tensor<T, Count>;
+
+    explicit Columns(std::vector<Column<T>> columns) : columns_(std::move(columns)) {
+        if (columns_.size() == Count) return;
+        throw InvalidArgumentError("weft: columns was given " + std::to_string(columns_.size()) +
+                                   " names in place of " + std::to_string(Count));
+    }
+
+    /// The same columns, where `value` is the default of each that has none of its own.
+    [[nodiscard]] Columns or_default(T value) const {
+        Columns copy = *this;
+        for (Column<T>& column : copy.columns_) {
+            if (!column.has_default()) column = column.or_default(value);
+        }
+        return copy;
+    }
+
+    void select(Selection& selection) const {
+        for (const Column<T>& column : columns_) column.select(selection);
+    }
+
+    void read(Table& table, std::size_t& next_field, value_type& values) const {
+        if (values.empty()) values = value_type();  // The last row's may have been moved away.
+        for (std::size_t i = 0; i < Count; ++i) columns_[i].read(table, next_field, values[i]);
+    }
+
+private:
+    std::vector<Column<T>> columns_;
+};
+
+class LabelColumn {
+public:
+    using value_type = int;
+
+    LabelColumn(std::string name, std::vector<std::string> classes)
+        : name_(std::move(name)), classes_(std::move(classes)) {
+        for (std::size_t index = 0; const std::string& label : classes_) {
+            if (!indices_.emplace(decomposed(trimmed(label)), index).second) {
+                throw InvalidArgumentError("weft: label_column " + files::excerpt(name_) +
+                                           " lists the class " + files::excerpt(label) + " twice");
+            }
+            indices_.emplace(label, index++);  // The usual spelling is found without rewriting it.
+        }
+    }
+
+    /// The same column, whose empty cells are `index`, which need not be that of a class.
+    [[nodiscard]] LabelColumn or_default(int index) const {
+        LabelColumn copy = *this;
+        copy.default_ = index;
+        return copy;
+    }
+
+    void select(Selection& selection) const { selection.add(name_, false); }
+
+    void read(Table& table, std::size_t& next_field, int& index) const {
+        const std::size_t field = next_field++;
+        index =
+            table.is_missing(field) ? default_for(table, field, default_) : index_of(table, field);
+    }
+
+private:
+    int index_of(Table& table, std::size_t field) const {
+        const std::string& label = table.text(field);
+        auto found = indices_.find(label);
+        if (found == indices_.end()) found = indices_.find(decomposed(label));
+        if (found == indices_.end())
+            table.refuse(field, "is none of the classes " + files::excerpts(classes_));
+        return static_cast<int>(found->second);
+    }
+
+    std::string name_;
+    std::vector<std::string> classes_;
+    std::map<std::string, std::size_t> indices_;
+    std::optional<int> default_;
+};
+
+}  // namespace weft::detail::csv
+
+namespace weft::io {
+
+// These only describe columns: they allocate, but open no file. An empty cell, or "NaN" for a
+// number, is an error unless `.or_default(value)` is added.
+
+/// One column, as a number, a `bool` or a `std::string`: `column<float>("age").or_default(30)`.
+template <class T>
+[[nodiscard]] auto column(std::string_view name) {
+    constexpr bool is_cell_value = detail::csv::CellValue<T>;
+    static_assert(is_cell_value,
+                  "weft: a column is float, double, int, int64_t, uint8_t, bool or std::string");
+    return detail::csv::Column<std::conditional_t<is_cell_value, T, double>>(name);
+}
+
+/// `Count` columns gathered into a `Tensor<T, Count>`, from a list of names that is made at run
+/// time. A list of another length raises `InvalidArgumentError`.
+template <Element T, std::size_t Count>
+    requires(Count > 0)
+[[nodiscard]] auto columns(const std::vector<std::string>& names) {
+    return detail::csv::Columns<T, Count>({names.begin(), names.end()});
+}
+
+/// Several columns gathered into one `Tensor<T, N>`: `columns<float>("height", "weight")`. In place
+/// of a name, one may be a `column<T>` with a default of its own.
+template <class T, class... Names>
+[[nodiscard]] auto columns(const Names&... names) {
+    using Column = detail::csv::Column<T>;
+    constexpr bool gatherable =
+        Element<T> && sizeof...(Names) > 0 && (std::convertible_to<const Names&, Column> && ...);
+    static_assert(
+        gatherable,
+        "weft: columns<T> takes one or more names or column<T>s, where T is float, double, "
+        "int, int64_t, uint8_t or bool; for a vector of names, write columns<T, count>");
+    if constexpr (gatherable) {
+        return detail::csv::Columns<T, sizeof...(Names)>({Column(names)...});
+    } else {
+        return columns<double>("");
+    }
+}
+
+/// A column of text labels, each given as the `int` that is its index in `classes`. Letter case
+/// matters. Any other label is an error, and so is a class that is listed twice.
+[[nodiscard]] inline auto label_column(std::string name, std::vector<std::string> classes) {
+    return detail::csv::LabelColumn(std::move(name), std::move(classes));
+}
+
+}  // namespace weft::io
+// ---- end weft/io/csv/columns.hpp
+// ---- begin weft/io/csv/rows.hpp
+
+#include <cstddef>
+#include <exception>
+#include <iterator>
+#include <memory>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::csv {
+
+/// As everywhere in weft, one value stands by itself and several make a tuple.
+template <class... Values>
+auto& unwrapped(std::tuple<Values...>& values) noexcept {
+    if constexpr (sizeof...(Values) == 1) {
+        return std::get<0>(values);
+    } else {
+        return values;
+    }
+}
+
+/// One pass over a file, which keeps the current row's values or its error.
+template <class... Components>
+class Pass {
+public:
+    using Row = std::tuple<typename Components::value_type...>;
+
+    Pass(const io::CsvFile& file, const std::tuple<Components...>& components)
+        : components_(components), table_(file, selection()) {
+        advance();
+    }
+
+    [[nodiscard]] bool ended() const noexcept { return ended_; }
+    [[nodiscard]] std::size_t line() const noexcept { return line_; }
+
+    Row& row() {
+        if (error_) std::rethrow_exception(error_);
+        return row_;
+    }
+
+    /// A bad row costs only itself. A file that cannot be read further gives one error, then ends.
+    void advance() {
+        error_ = nullptr;
+        try {
+            ended_ = std::exchange(unreadable_, true) || !table_.next();
+            if (ended_) return;
+            unreadable_ = false;
+            line_ = table_.line();
+            table_.check_row();
+            read(std::index_sequence_for<Components...>{});
+        } catch (const Error&) {
+            error_ = std::current_exception();
+        }
+    }
+
+private:
+    [[nodiscard]] Selection selection() const {
+        Selection chosen;
+        std::apply([&](const auto&... each) { (each.select(chosen), ...); }, components_);
+        return chosen;
+    }
+
+    template <std::size_t... I>
+    void read(std::index_sequence<I...>) {
+        std::size_t field = 0;
+        (std::get<I>(components_).read(table_, field, std::get<I>(row_)), ...);
+    }
+
+    Row row_;
+    std::tuple<Components...> components_;
+    Table table_;
+    std::exception_ptr error_;
+    std::size_t line_ = 0;
+    bool unreadable_ = false;
+    bool ended_ = false;
+};
+
+}  // namespace weft::detail::csv
+
+namespace weft::io {
+
+/// The rows of a CSV file, from `csv_rows`: a C++20 input range that reads the file anew in each
+/// pass. Hold it in `auto`. Threads may make separate passes at once, and an iterator may outlive
+/// the range.
+template <class... Components>
+class CsvRows {
+    using Pass = detail::csv::Pass<Components...>;
+
+public:
+    /// A `std::tuple` of the components' values, or the only one by itself.
+    using value_type = std::remove_reference_t<decltype(detail::csv::unwrapped(
+        std::declval<typename Pass::Row&>()))>;
+
+    class Iterator {
+    public:
+        using value_type = CsvRows::value_type;
+        using difference_type = std::ptrdiff_t;
+        using iterator_concept = std::input_iterator_tag;
+
+        /// Throws the row's error, if it has one. The values are valid until `++`, and may be
+        /// changed or moved from.
+        value_type& operator*() const { return detail::csv::unwrapped(pass_->row()); }
+
+        /// Blocks to read the next row, also after a bad one. Once its buffers fit the rows, it
+        /// allocates nothing for plain numbers and labels.
+        Iterator& operator++() {
+            pass_->advance();
+            return *this;
+        }
+        void operator++(int) { ++*this; }
+
+        /// The line on which the row starts, counted from 1.
+        [[nodiscard]] std::size_t line() const noexcept { return pass_->line(); }
+
+        bool operator==(std::default_sentinel_t) const noexcept { return pass_->ended(); }
+
+    private:
+        friend CsvRows;
+        explicit Iterator(std::unique_ptr<Pass> pass) noexcept : pass_(std::move(pass)) {}
+
+        std::unique_ptr<Pass> pass_;
+    };
+
+    explicit CsvRows(CsvFile file, Components... components)
+        : file_(std::move(file)), components_(std::move(components)...) {}
+
+    /// Opens the file and finds its header, which blocks and allocates. Throws `NotFoundError` for
+    /// a missing file, and `InvalidArgumentError` for a missing column.
+    [[nodiscard]] Iterator begin() const {
+        return Iterator(std::make_unique<Pass>(file_, components_));
+    }
+    [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+private:
+    CsvFile file_;
+    std::tuple<Components...> components_;
+};
+
+}  // namespace weft::io
+// ---- end weft/io/csv/rows.hpp
+
+namespace weft::detail::csv {
+
+template <class... Components>
+concept ChosenColumns = sizeof...(Components) > 0 && (Component<Components> && ...);
+
+template <class... Components>
+concept NumericColumns = ChosenColumns<Components...> &&
+                         (!std::same_as<typename Components::value_type, std::string> && ...);
+
+/// Stacks one component's values along a new first axis.
+template <class T, Dim... Sizes>
+class Stack {
+public:
+    void push(const T& value) { elements_.push_back(value); }
+    void push(const Tensor<T, Sizes...>& row) {
+        elements_.insert(elements_.end(), row.begin(), row.end());
+    }
+
+    /// Gives up its own memory, so that only one component at a time is held twice.
+    Tensor<T, dynamic, Sizes...> take(std::size_t rows) {
+        const std::vector<T> elements = std::move(elements_);
+        Tensor<T, dynamic, Sizes...> tensor(rows);
+        std::copy(elements.begin(), elements.end(), tensor.begin());
+        return tensor;
+    }
+
+private:
+    std::vector<T> elements_;
+};
+
+template <Element T>
+Stack<T> stack_for(const T&);
+template <class T, Dim... Sizes>
+Stack<T, Sizes...> stack_for(const Tensor<T, Sizes...>&);
+
+template <class... Components, std::size_t... I>
+auto read_all(const io::CsvFile& file, const std::tuple<Components...>& components,
+              std::index_sequence<I...>) {
+    std::tuple<decltype(stack_for(typename Components::value_type{}))...> stacks;
+    std::size_t rows = 0;
+    for (Pass<Components...> pass(file, components); !pass.ended(); pass.advance(), ++rows) {
+        (std::get<I>(stacks).push(std::get<I>(pass.row())), ...);
+    }
+    std::tuple tensors{std::get<I>(stacks).take(rows)...};
+    return std::move(unwrapped(tensors));
+}
+
+}  // namespace weft::detail::csv
+
+namespace weft::io {
+
+/// Streams a CSV file, plain or gzip, in constant memory. Each row has a value for each `column`,
+/// `columns` or `label_column`:
+///
+///     for (auto&& [sizes, kind] : csv_rows("fruit.csv", columns<float>("width", "height"),
+///                                          label_column("kind", {"apple", "pear"}))) ...
+///
+/// A bad or ambiguous row raises `InvalidArgumentError`, with its line and column, when it is
+/// dereferenced. This call allocates, but opens nothing; thread-safe.
+template <class... Components>
+[[nodiscard]] auto csv_rows(CsvFile file, Components... components) {
+    constexpr bool chosen = detail::csv::ChosenColumns<Components...>;
+    static_assert(chosen,
+                  "weft: after the file, csv_rows takes one or more of column<T>(name), "
+                  "columns<T>(names...) and label_column(name, classes)");
+    if constexpr (chosen) {
+        return CsvRows<Components...>(std::move(file), std::move(components)...);
+    } else {
+        return csv_rows(std::move(file), column<double>(""));
+    }
+}
+
+/// Reads a whole CSV file into a tensor for each component, whose first axis, `weft::dynamic`, runs
+/// over the rows. Several tensors come as a `std::tuple`. Throws the first bad row's error. Blocks
+/// and allocates; thread-safe.
+template <class... Components>
+[[nodiscard]] auto read_csv(const CsvFile& file, Components... components) {
+    constexpr bool numeric = detail::csv::NumericColumns<Components...>;
+    static_assert(numeric,
+                  "weft: after the file, read_csv takes one or more of column<T>(name), "
+                  "columns<T>(names...) and label_column(name, classes); a tensor holds no "
+                  "text, so for column<std::string> use csv_rows");
+    if constexpr (numeric) {
+        return detail::csv::read_all(file, std::tuple(std::move(components)...),
+                                     std::index_sequence_for<Components...>{});
+    } else {
+        return read_csv(file, column<double>(""));
+    }
+}
+
+/// The different texts in a column, other than empty ones, sorted by their bytes: classes for
+/// `label_column`. Two that look like one label typed in two ways, such as "pear" and "Pear.",
+/// raise `InvalidArgumentError`. Blocks to read the whole file, and allocates; thread-safe.
+[[nodiscard]] inline std::vector<std::string> csv_classes(const CsvFile& file,
+                                                          std::string_view name) {
+    namespace csv = detail::csv;
+    std::map<std::string, std::string> spellings;
+    for (csv::Table table(file, {.names = {std::string(name)}}); table.next();) {
+        table.check_row();
+        if (table.is_missing(0)) continue;
+        const std::string& label = table.text(0);
+        std::string key = csv::folded(label);
+        if (key.ends_with('.')) key.pop_back();
+        const std::string& first = spellings.try_emplace(std::move(key), label).first->second;
+        if (first != label && csv::decomposed(first) != csv::decomposed(label)) {
+            table.refuse(0, "may be another spelling of " + detail::files::excerpt(first) +
+                                ": correct it, or list the classes yourself");
+        }
+    }
+    std::set<std::string> classes;
+    for (const auto& [key, label] : spellings) classes.insert(label);
+    return {classes.begin(), classes.end()};
+}
+
+}  // namespace weft::io
+// ---- end weft/io/csv.hpp
+// ---- begin weft/io/csv_dataset.hpp
+
+#include <utility>
+
+namespace weft::data {
+
+/// `io::csv_rows` as a dataset, which reads the file anew in each pass. A bad row's error takes its
+/// position, and the pass goes on. Allocates, but opens nothing; thread-safe.
+template <class... Components>
+[[nodiscard]] auto from_csv(io::CsvFile file, Components... components) {
+    return from_range(io::csv_rows(std::move(file), std::move(components)...));
+}
+
+}  // namespace weft::data
+// ---- end weft/io/csv_dataset.hpp
+// ---- begin weft/io/idx.hpp
+
+#include <filesystem>
+#include <type_traits>
+
+// ---- begin weft/io/idx_header.hpp
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+// ---- begin weft/io/stored_array.hpp
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+// ---- begin weft/io/half.hpp
+
+#include <bit>
+#include <cstdint>
+
+// The 16-bit floating-point types that files hold. Every value of either is exactly a float.
+
 namespace weft::detail::files {
 
-/// An IDX file starts with two zero bytes, a code for the element type, the number of axes, and a
-/// 32-bit size for each axis. The elements follow in row-major order. All is big-endian.
-struct IdxHeader {
-    unsigned char type_code = 0;
-    std::vector<Index> sizes{};
+/// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
+struct Float16 {
+    std::uint16_t bits;
+};
 
-    /// Calls `visit` with a value of the elements' type. False if the code stands for none.
-    bool with_stored_type(auto visit) const {
-        const auto offer = [&](unsigned char code, auto value) {
-            if (code == type_code) visit(value);
-            return code == type_code;
-        };
-        return offer(0x08, std::uint8_t{}) || offer(0x09, std::int8_t{}) ||
-               offer(0x0b, std::int16_t{}) || offer(0x0c, std::int32_t{}) || offer(0x0d, float{}) ||
-               offer(0x0e, double{});
+/// The upper half of a float.
+struct BFloat16 {
+    std::uint16_t bits;
+};
+
+constexpr float to_float(Float16 value) noexcept {
+    const std::uint32_t exponent = (value.bits >> 10U) & 0x1fU;
+    const std::uint32_t fraction = value.bits & 0x3ffU;
+    const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
+    if (exponent == 0) {
+        // These subnormals are normal floats, so a mode that flushes subnormals does not lose them.
+        const float magnitude = static_cast<float>(fraction) * 0x1p-24f;
+        return sign == 0 ? magnitude : -magnitude;
     }
+    const std::uint32_t rebiased = exponent == 0x1f ? 0xff : exponent + (127 - 15);
+    return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
+}
+
+constexpr float to_float(BFloat16 value) noexcept {
+    return std::bit_cast<float>(std::uint32_t{value.bits} << 16U);
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/half.hpp
+
+namespace weft::detail::files {
+
+/// A type of number in a file, in NumPy's terms.
+struct StoredType {
+    char kind = 0;  ///< 'b' for Boolean, 'u' for unsigned, 'i' for signed, 'f' for floating-point.
+    std::size_t bytes = 0;
+    std::endian order = std::endian::native;
+
+    /// Calls `visitor` with a value of the C++ type. False if there is none.
+    bool visit(auto visitor) const {
+        const auto offer = [&](char offered, auto... values) {
+            return kind == offered && ((bytes == sizeof(values) && (visitor(values), true)) || ...);
+        };
+        return offer('b', std::uint8_t{}) ||
+               offer('u', std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{}) ||
+               offer('i', std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}) ||
+               offer('f', Float16{}, float{}, double{});
+    }
+};
+
+/// What a file's header says about the elements that follow it.
+struct StoredArray {
+    StoredType type{};
+    std::vector<Index> sizes{};
+    bool column_major = false;
+    std::uint64_t header_bytes = 0;
 
     /// Such as "[60000, 28, 28]".
     [[nodiscard]] std::string shape_text() const {
@@ -9889,57 +16429,25 @@ struct IdxHeader {
         for (const Index size : sizes) text += (text.empty() ? "" : ", ") + std::to_string(size);
         return "[" + text + "]";
     }
+
+    /// Whether the header and the elements take at most `bytes`, found without overflow.
+    [[nodiscard]] bool fits_within(std::uint64_t bytes) const noexcept {
+        if (std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) return true;
+        std::uint64_t room = (bytes - std::min(header_bytes, bytes)) / type.bytes;
+        for (const Index size : sizes) room /= static_cast<std::uint64_t>(size);
+        return room > 0;
+    }
 };
-
-/// Whether the product of `sizes` is at most `limit`, found without overflow.
-inline bool product_within(std::span<const Index> sizes, std::uint64_t limit) noexcept {
-    if (std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) return true;
-    for (const Index size : sizes) limit /= static_cast<std::uint64_t>(size);
-    return limit > 0;
-}
-
-/// Reads the header, and makes sure that the file is long enough to hold what it declares.
-inline IdxHeader read_idx_header(InputFile& file) {
-    std::array<unsigned char, 4> word{};
-    const std::size_t length = file.read(word);
-    if (length == 0) file.fail<DataLossError>("is not an IDX file: it is empty");
-    if (word[0] != 0 || word[1] != 0) {
-        file.fail<DataLossError>("is not an IDX file: it does not start with two zero bytes");
-    }
-    if (length < word.size()) file.fail<DataLossError>("is truncated within its header");
-
-    IdxHeader header{.type_code = word[2]};
-    std::size_t element_bytes = 0;
-    if (!header.with_stored_type([&](auto stored) { element_bytes = sizeof(stored); })) {
-        file.fail<DataLossError>("is not an IDX file: no element type has the code " +
-                                 std::to_string(header.type_code));
-    }
-
-    header.sizes.resize(word[3]);
-    for (Index& size : header.sizes) {
-        if (file.read(word) < word.size())
-            file.fail<DataLossError>("is truncated within its header");
-        size = load_big_endian<std::uint32_t>(word.data());
-    }
-
-    const std::uint64_t header_bytes = word.size() * (1 + header.sizes.size());
-    const std::uint64_t room = file.size_bound() - std::min(header_bytes, file.size_bound());
-    if (!product_within(header.sizes, room / element_bytes)) {
-        file.fail<DataLossError>("is truncated: it is too short for its declared shape " +
-                                 header.shape_text());
-    }
-    return header;
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/idx_header.hpp
-
-namespace weft::detail::files {
 
 /// Lays a file's axes over the `wanted` ones, one for one. The last wanted axis that is not a
 /// static 1 takes all that remain, unless it is the first: examples are never merged, so images
 /// cannot pass for labels. False if the shapes do not fit.
 inline bool match_axes(std::span<const Index> stored, const Dims& wanted, std::span<Index> sizes) {
+    // An empty array's other axes can be of any size, so their product can overflow.
+    Index room = std::numeric_limits<Index>::max();
+    for (const Index size : stored) room /= std::max<Index>(size, 1);
+    if (room == 0) return false;
+
     int last = wanted.rank - 1;
     while (last > 0 && wanted[last] == 1) --last;
 
@@ -9949,83 +16457,213 @@ inline bool match_axes(std::span<const Index> stored, const Dims& wanted, std::s
         stored = stored.subspan(merged.size());
 
         Index size = 1;
-        for (const Index factor : merged) {
-            // An empty file's other axes can be of any size.
-            if (factor != 0 && size > std::numeric_limits<Index>::max() / factor) return false;
-            size *= factor;
-        }
+        for (const Index factor : merged) size *= factor;
         if (wanted[axis].is_static() && wanted[axis].size() != size) return false;
         sizes[static_cast<std::size_t>(axis)] = size;
     }
     return std::all_of(stored.begin(), stored.end(), [](Index size) { return size == 1; });
 }
 
-template <class T, class Stored>
-[[noreturn]] void refuse_value(InputFile& file, Stored value, std::size_t position) {
-    std::array<char, 32> digits{};
-    char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
-    file.refuse_content("holds " + std::string(digits.data(), end) + " at element " +
-                        std::to_string(position) + ", which does not fit " +
-                        std::string(element_name<T>()));
+}  // namespace weft::detail::files
+// ---- end weft/io/stored_array.hpp
+
+// An IDX file starts with two zero bytes, a code for the element type, the number of axes, and a
+// 32-bit size for each axis. The elements follow in row-major order. All is big-endian.
+
+namespace weft::detail::files {
+
+inline StoredType idx_type(const Content& file, unsigned char code) {
+    constexpr std::endian big = std::endian::big;
+    if (code == 0x08) return {'u', 1, big};
+    if (code == 0x09) return {'i', 1, big};
+    if (code == 0x0b) return {'i', 2, big};
+    if (code == 0x0c) return {'i', 4, big};
+    if (code == 0x0d) return {'f', 4, big};
+    if (code == 0x0e) return {'f', 8, big};
+    file.fail<DataLossError>("is not an IDX file: no element type has the code " +
+                             std::to_string(code));
 }
 
-/// Reads and converts a block at a time, so that the file's own bytes are never all in memory.
-template <class Stored, class T>
-void read_big_endian(InputFile& file, std::span<T> elements) {
-    constexpr std::size_t block_size = (std::size_t{1} << 16U) / sizeof(Stored);
-    std::vector<unsigned char> block;
-    for (std::size_t done = 0; done < elements.size(); done += block_size) {
-        const std::size_t count = std::min(block_size, elements.size() - done);
-        block.resize(count * sizeof(Stored));
-        if (const std::size_t length = file.read(block); length < block.size()) {
-            file.fail<DataLossError>("is truncated: it holds " +
-                                     std::to_string(done + length / sizeof(Stored)) + " of its " +
-                                     std::to_string(elements.size()) + " elements");
+inline StoredArray read_idx_header(Content& file) {
+    std::array<unsigned char, 4> word{};
+    const std::size_t length = file.read(word);
+    if (length == 0) file.fail<DataLossError>("is not an IDX file: it is empty");
+    if (word[0] != 0 || word[1] != 0) {
+        file.fail<DataLossError>("is not an IDX file: it does not start with two zero bytes");
+    }
+    if (length < word.size()) file.fail<DataLossError>("is truncated within its header");
+
+    StoredArray array{.type = idx_type(file, word[2])};
+    array.sizes.resize(word[3]);
+    for (Index& size : array.sizes) {
+        if (file.read(word) < word.size()) {
+            file.fail<DataLossError>("is truncated within its header");
         }
-        const unsigned char* bytes = block.data();
-        for (std::size_t i = 0; i < count; ++i) {
-            const auto value = load_big_endian<Stored>(bytes + i * sizeof(Stored));
-            if (!fits<T>(value)) refuse_value<T>(file, value, done + i);
+        size = load_in_order<std::uint32_t>(word.data(), std::endian::big);
+    }
+    array.header_bytes = word.size() * (1 + array.sizes.size());
+    return array;
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/idx_header.hpp
+// ---- begin weft/io/read_array.hpp
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+// From the elements that follow a header to a Tensor: what IDX, .npy and .npz have in common.
+
+namespace weft::detail::files {
+
+/// Converts an array's elements to `T`, in the order of the file. It reads a block at a time, so
+/// that the file's own bytes are never all in memory.
+template <class T>
+class ElementReader {
+public:
+    static constexpr std::size_t block_size = std::size_t{1} << 14U;
+
+    ElementReader(Content& content, StoredType type, std::size_t total)
+        : content_(content), type_(type), total_(total) {}
+
+    [[nodiscard]] std::size_t remaining() const noexcept { return total_ - done_; }
+
+    /// Writes the next `block_size` elements, or the rest, to `elements`.
+    std::span<T> read_block(T* elements) {
+        const std::span<T> block(elements, std::min(block_size, remaining()));
+        bytes_.resize(block.size() * type_.bytes);
+        if (const std::size_t length = content_.read(bytes_); length < bytes_.size()) {
+            content_.fail<DataLossError>("is truncated: it holds " +
+                                         std::to_string(done_ + length / type_.bytes) + " of its " +
+                                         std::to_string(total_) + " elements");
+        }
+        type_.visit([&]<class Stored>(Stored) { this->template convert<Stored>(block); });
+        done_ += block.size();
+        return block;
+    }
+
+private:
+    template <class Stored>
+    void convert(std::span<T> block) {
+        const unsigned char* bytes = bytes_.data();
+        const std::endian order = type_.order;
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            const auto value = number(load_in_order<Stored>(bytes + i * sizeof(Stored), order));
+            if (!fits<T>(value)) refuse(value, done_ + i);
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): these bytes are signed numbers.
-            elements[done + i] = static_cast<T>(value);
+            block[i] = static_cast<T>(value);
         }
+    }
+
+    static auto number(Number auto value) noexcept { return value; }
+    static float number(Float16 value) noexcept { return to_float(value); }
+
+    [[noreturn]] void refuse(Number auto value, std::size_t position) {
+        std::array<char, 32> digits{};
+        char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+        content_.refuse_content("holds " + std::string(digits.data(), end) + " at element " +
+                                std::to_string(position) + ", which does not fit " +
+                                std::string(element_name<T>()));
+    }
+
+    Content& content_;
+    StoredType type_;
+    std::size_t total_;
+    std::size_t done_ = 0;
+    std::vector<unsigned char> bytes_;
+};
+
+/// The row-major offsets of an array's elements, in column-major order.
+class ColumnMajorWalk {
+public:
+    explicit ColumnMajorWalk(std::span<const Index> sizes) {
+        Index stride = 1;
+        for (auto size = sizes.rbegin(); size != sizes.rend(); stride *= *size++) {
+            if (*size > 1) axes_.insert(axes_.begin(), {*size, stride});
+        }
+    }
+
+    Index next() noexcept {
+        const Index current = offset_;
+        for (Axis& axis : axes_) {
+            offset_ += axis.stride;
+            if (++axis.index < axis.size) break;
+            offset_ -= axis.size * axis.stride;
+            axis.index = 0;
+        }
+        return current;
+    }
+
+private:
+    struct Axis {
+        Index size = 0;
+        Index stride = 0;
+        Index index = 0;
+    };
+
+    std::vector<Axis> axes_;
+    Index offset_ = 0;
+};
+
+template <class T>
+void read_elements(Content& content, const StoredArray& array, std::span<T> elements) {
+    ElementReader<T> reader(content, array.type, elements.size());
+    if (array.column_major) {
+        const auto block = std::make_unique<T[]>(reader.block_size);
+        for (ColumnMajorWalk walk(array.sizes); reader.remaining() > 0;) {
+            for (const T value : reader.read_block(block.get()))
+                *(elements.begin() + walk.next()) = value;
+        }
+    } else {
+        while (reader.remaining() > 0) reader.read_block(elements.last(reader.remaining()).data());
+    }
+
+    // Reading to the very end also verifies the last checksum.
+    if (std::array<unsigned char, 1> extra{}; content.read(extra) != 0) {
+        content.fail<DataLossError>("has trailing bytes after the elements of its shape " +
+                                    array.shape_text());
     }
 }
 
 template <class Result, class S>
-Result allocate_for(const InputFile& file, const Extents<S>& extents) {
+Result allocate_for(const Content& content, const Extents<S>& extents) {
     try {
         return Result(Uninitialized{}, extents);
     } catch (const ResourceExhaustedError&) {
-        file.fail<ResourceExhaustedError>("does not fit in memory as " + to_string(extents.all()));
+        content.fail<ResourceExhaustedError>("does not fit in memory as " +
+                                             to_string(extents.all()));
     }
 }
 
+/// Reads the rest of `content`, whose header was `array`.
 template <class T, Dim... Sizes>
-Tensor<T, Sizes...> read_idx(const std::filesystem::path& path) {
+Tensor<T, Sizes...> read_array(Content& content, const StoredArray& array) {
     using Wanted = ShapeOf<Sizes...>;
 
-    InputFile file(path);
-    const IdxHeader header = read_idx_header(file);
+    if (!array.fits_within(content.size_bound())) {
+        content.fail<DataLossError>("is truncated: it is too short for its declared shape " +
+                                    array.shape_text());
+    }
     std::array<Index, sizeof...(Sizes)> sizes{};
-    if (!match_axes(header.sizes, Wanted::dims, sizes)) {
-        file.refuse_content("has the shape " + header.shape_text() + ", which cannot be read as " +
-                            to_string(Wanted::dims));
+    if (!match_axes(array.sizes, Wanted::dims, sizes)) {
+        content.refuse_content("has the shape " + array.shape_text() +
+                               ", which cannot be read as " + to_string(Wanted::dims));
     }
-
-    auto tensor = allocate_for<Tensor<T, Sizes...>>(file, Extents<Wanted>(sizes));
-    header.with_stored_type([&]<class Stored>(Stored) {
-        read_big_endian<Stored>(file, std::span(tensor.data(), tensor.size()));
-    });
-    // Reading to the very end also verifies gzip's last checksum.
-    if (std::array<unsigned char, 1> extra{}; file.read(extra) != 0) {
-        file.fail<DataLossError>("has trailing bytes after the elements of its shape " +
-                                 header.shape_text());
-    }
+    auto tensor = allocate_for<Tensor<T, Sizes...>>(content, Extents<Wanted>(sizes));
+    read_elements(content, array, std::span(tensor.data(), tensor.size()));
     return tensor;
 }
 
 }  // namespace weft::detail::files
+// ---- end weft/io/read_array.hpp
 
 namespace weft::io {
 
@@ -10041,11 +16679,1597 @@ template <class T, Dim... Sizes>
     constexpr bool is_element = Element<T>;
     static_assert(is_element,
                   "weft: read_idx converts to float, double, int, int64_t, uint8_t or bool");
-    return detail::files::read_idx<std::conditional_t<is_element, T, double>, Sizes...>(path);
+    detail::files::InputFile file(path);
+    return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
+        file, detail::files::read_idx_header(file));
 }
 
 }  // namespace weft::io
 // ---- end weft/io/idx.hpp
+// ---- begin weft/io/npy.hpp
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <type_traits>
+
+// ---- begin weft/io/atomic_file.hpp
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+// ---- begin weft/io/output_file.hpp
+
+#include <cerrno>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace weft::detail::files {
+
+/// Throws the error that fits the cause, with the name of the file or directory.
+[[noreturn]] inline void cannot_write(const std::string& name, std::error_code cause) {
+    const std::string message = "weft: \"" + name + "\" cannot be written: " + cause.message();
+    switch (cause.value()) {
+        case ENOSPC:
+        case EDQUOT:
+        case EFBIG:
+        case EMFILE:
+        case ENFILE:
+        case ENOMEM:
+            throw ResourceExhaustedError(message);
+        case ENOENT:
+            throw NotFoundError(message);
+        case EIO:
+            throw DataLossError(message);
+        default:
+            throw FailedPreconditionError(message);
+    }
+}
+
+/// Makes a directory and its parents, where they are missing. An empty path is the current one.
+inline void make_directories(const std::filesystem::path& directory) {
+    std::error_code error;
+    if (!directory.empty()) std::filesystem::create_directories(directory, error);
+    if (error) cannot_write(directory.string(), error);
+}
+
+/// A file descriptor for writing, without a buffer. Every failure throws.
+class OutputFile {
+public:
+    /// Opens nothing yet. Messages call the file `name`.
+    explicit OutputFile(std::string name) noexcept : name_(std::move(name)) {}
+
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile() {
+        if (descriptor_ >= 0) ::close(descriptor_);
+    }
+
+    /// Call until it succeeds once. If it does not, `errno` says why.
+    [[nodiscard]] bool try_open(const std::filesystem::path& path, int flags) noexcept {
+        descriptor_ = ::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666);
+        return descriptor_ >= 0;
+    }
+
+    /// Opens a new file. False if the name is taken.
+    [[nodiscard]] bool try_create(const std::filesystem::path& path) {
+        if (try_open(path, O_CREAT | O_EXCL)) return true;
+        if (errno != EEXIST) fail();
+        return false;
+    }
+
+    [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+
+    /// Writes as many of the bytes as the system takes at once, and returns their number.
+    std::size_t write_some(std::span<const std::byte> bytes) const {
+        // Some systems refuse 2 GB in one call.
+        constexpr std::size_t most = std::size_t{1} << 30U;
+        const auto count =
+            ::write(descriptor_, bytes.data(), bytes.size() < most ? bytes.size() : most);
+        if (count < 0 && errno != EINTR) fail();
+        return count < 0 ? 0 : static_cast<std::size_t>(count);
+    }
+
+    /// Blocks until what was written is on the disk.
+    void sync() const {
+        while (::fsync(descriptor_) != 0) {
+            if (errno != EINTR) fail();
+        }
+    }
+
+    /// Throws for the cause in `errno`.
+    [[noreturn]] void fail() const { fail({errno, std::generic_category()}); }
+    [[noreturn]] void fail(std::error_code cause) const { cannot_write(name_, cause); }
+
+private:
+    std::string name_;
+    int descriptor_ = -1;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/output_file.hpp
+
+namespace weft::detail::files {
+
+/// A file that appears under its name whole or not at all. Until `commit`, the name keeps what it
+/// had, whatever happens to the process or the disk. Of several writers, the last to commit wins.
+///
+/// Writes are not buffered, so make them large. Errors name the file and the cause.
+class AtomicFile {
+public:
+    /// The directory must exist. A symbolic link is followed, and stays.
+    explicit AtomicFile(const std::filesystem::path& path) : file_(path.string()) {
+        namespace fs = std::filesystem;
+        std::error_code error;
+        const fs::file_status replaced = fs::status(path, error);
+        if (!status_known(replaced)) file_.fail(error);
+        if (!path.has_filename() || (exists(replaced) && !is_regular_file(replaced))) {
+            throw InvalidArgumentError("weft: \"" + path.string() +
+                                       "\" cannot be written: it does not name a regular file");
+        }
+        target_ = resolve(path);
+        if (!open_unnamed()) name_draft([&](const auto& name) { return file_.try_create(name); });
+        // Private data must stay private. Not every file system has permissions, so this may fail.
+        if (exists(replaced)) fs::permissions(draft(), replaced.permissions(), error);
+    }
+
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    /// Discards what was not committed.
+    ~AtomicFile() {
+        if (!draft_name_.empty()) ::unlink(draft_name_.c_str());
+    }
+
+    void write(std::span<const std::byte> bytes) {
+        while (!bytes.empty()) bytes = bytes.subspan(file_.write_some(bytes));
+    }
+    void write(std::span<const unsigned char> bytes) { write(std::as_bytes(bytes)); }
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+    /// Blocks until the content is on the disk, then gives it the name. Call it once.
+    void commit() {
+        file_.sync();
+        if (draft_name_.empty()) name_draft([&](const auto& name) { return try_link(name); });
+        std::error_code error;
+        std::filesystem::rename(draft_name_, target_, error);
+        if (error) file_.fail(error);
+        draft_name_.clear();
+        sync_directory();
+    }
+
+    /// Whether a file has the name of a draft, such as a killed writer may leave.
+    [[nodiscard]] static bool is_draft(const std::filesystem::path& path) {
+        return path.filename().string().starts_with(draft_prefix) && path.extension() == ".tmp";
+    }
+
+private:
+    static constexpr std::string_view draft_prefix = ".weft-";
+
+    [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& path) const {
+        std::error_code error;
+        std::filesystem::path target = std::filesystem::absolute(path, error);
+        // A cycle of links has been refused already, but one could have been made since.
+        for (int hops = 0; !error && hops < 64; ++hops) {
+            std::error_code absent;
+            if (!std::filesystem::is_symlink(target, absent)) break;
+            target = target.parent_path() / std::filesystem::read_symlink(target, error);
+        }
+        if (error) file_.fail(error);
+        return target;
+    }
+
+    /// A file without a name vanishes with a killed process. Linux has them, on most file systems.
+    bool open_unnamed() {
+#ifdef O_TMPFILE
+        return ::access("/proc/self/fd", X_OK) == 0 &&
+               file_.try_open(target_.parent_path(), O_TMPFILE);
+#else
+        return false;
+#endif
+    }
+
+    [[nodiscard]] std::filesystem::path draft() const {
+        if (!draft_name_.empty()) return draft_name_;
+        return "/proc/self/fd/" + std::to_string(file_.descriptor());
+    }
+
+    [[nodiscard]] bool try_link(const std::filesystem::path& name) const {
+        const std::filesystem::path unnamed = draft();
+        if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+            return true;
+        }
+        if (errno != EEXIST) file_.fail();
+        return false;
+    }
+
+    /// Offers names beside the target until `claim` gets one that no other writer has.
+    void name_draft(auto claim) {
+        static std::atomic<std::uint64_t> serial{0};
+        while (draft_name_.empty()) {
+            std::filesystem::path name = target_.parent_path() / draft_prefix;
+            name += std::to_string(::getpid()) + '-' + std::to_string(serial++) + ".tmp";
+            if (claim(name)) draft_name_.swap(name);
+        }
+    }
+
+    /// Lets the new name outlast a power cut. Some file systems cannot, and the file is whole
+    /// under its name by now, so a failure here is none of the write's.
+    void sync_directory() const {
+        const int directory = ::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+        if (directory < 0) return;
+        ::fsync(directory);
+        ::close(directory);
+    }
+
+    OutputFile file_;
+    std::filesystem::path target_;
+    std::filesystem::path draft_name_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/atomic_file.hpp
+// ---- begin weft/io/npy_header.hpp
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+// A .npy file starts with a magic string, two bytes of version, and the length of a Python
+// dictionary such as {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }. That is padded
+// with spaces and ends with a newline. The elements follow.
+
+namespace weft::detail::files {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+/// Reads the few forms of Python literal that a header's dictionary is made of.
+class NpyDictionaryParser {
+public:
+    NpyDictionaryParser(Content& content, std::string_view text) : content_(content), rest_(text) {}
+
+    StoredArray parse() {
+        std::optional<StoredType> type;
+        std::optional<bool> column_major;
+        std::optional<std::vector<Index>> sizes;
+        parse_list("{", "}", [&] {
+            const std::string_view key = parse_string();
+            expect(":");
+            if (key == "descr" && !type) {
+                type = parse_type();
+            } else if (key == "fortran_order" && !column_major) {
+                column_major = parse_bool();
+            } else if (key == "shape" && !sizes) {
+                sizes = parse_sizes();
+            } else {
+                fail("the key " + excerpt(key) + " is unknown or repeated");
+            }
+        });
+        skip_spaces();
+        if (!rest_.empty()) fail_expecting("nothing");
+        if (!type || !column_major || !sizes) fail("it needs descr, fortran_order and shape");
+        return {*type, std::move(*sizes), *column_major};
+    }
+
+private:
+    StoredType parse_type() {
+        if (accept("[")) content_.refuse_content("holds records: save each field as an array");
+        const std::string_view descr = parse_string();
+        if (descr.size() == 3) {
+            const StoredType type{descr[1], static_cast<std::size_t>(descr[2] - '0'),
+                                  descr[0] == '>' ? std::endian::big : std::endian::little};
+            // '=' would mean the order of whichever machine wrote the file.
+            const bool ordered = descr[0] == '<' || descr[0] == '>' || type.bytes == 1;
+            if (ordered && type.visit([](auto) {})) return type;
+        }
+        content_.refuse_content("has the dtype " + excerpt(descr) +
+                                ", but only bool, integers and float16 to float64 can be read, "
+                                "with a stated byte order");
+    }
+
+    bool parse_bool() {
+        if (accept("True")) return true;
+        expect("False");
+        return false;
+    }
+
+    std::vector<Index> parse_sizes() {
+        std::vector<Index> sizes;
+        parse_list("(", ")", [&] {
+            skip_spaces();
+            Index& size = sizes.emplace_back();
+            const auto [end, error] =
+                std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
+            if (error != std::errc{} || size < 0) fail_expecting("a size");
+            rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+            accept("L");  // Python 2 marked its long integers.
+        });
+        return sizes;
+    }
+
+    std::string_view parse_string() {
+        const char quote = accept("\"") ? '"' : '\'';
+        if (quote == '\'') expect("'");
+        const std::size_t length = rest_.find(quote);
+        if (length == std::string_view::npos) fail_expecting("a closing quote");
+        return std::exchange(rest_, rest_.substr(length + 1)).substr(0, length);
+    }
+
+    /// Items between commas. One may follow the last.
+    void parse_list(std::string_view open, std::string_view close, auto parse_item) {
+        expect(open);
+        while (!accept(close)) {
+            parse_item();
+            if (!accept(",")) return expect(close);
+        }
+    }
+
+    void skip_spaces() {
+        rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    }
+
+    bool accept(std::string_view token) {
+        skip_spaces();
+        if (!rest_.starts_with(token)) return false;
+        rest_.remove_prefix(token.size());
+        return true;
+    }
+
+    void expect(std::string_view token) {
+        if (!accept(token)) fail_expecting(std::string(token));
+    }
+
+    [[noreturn]] void fail_expecting(const std::string& expected) const {
+        fail("expected " + expected + " at " + excerpt(rest_));
+    }
+
+    [[noreturn]] void fail(const std::string& cause) const {
+        content_.fail<DataLossError>("has a corrupt header: " + cause);
+    }
+
+    Content& content_;
+    std::string_view rest_;
+};
+
+inline StoredArray read_npy_header(Content& content) {
+    const auto read_next = [&](std::size_t length) {
+        std::string bytes(length, '\0');
+        if (content.read(writable_bytes_of(bytes)) < length) {
+            content.fail<DataLossError>("is truncated within its header");
+        }
+        return bytes;
+    };
+
+    std::string magic(npy_magic.size(), '\0');
+    magic.resize(content.read(writable_bytes_of(magic)));
+    if (magic.empty()) content.fail<DataLossError>("is not a .npy file: it is empty");
+    if (magic.starts_with("PK")) {
+        content.fail<DataLossError>("is not a .npy file but a zip archive: try read_npz");
+    }
+    if (!npy_magic.starts_with(magic)) {
+        content.fail<DataLossError>("is not a .npy file: it starts with " + excerpt(magic));
+    }
+
+    const std::string version = read_next(2);
+    const unsigned major = bytes_of(version)[0];
+    const unsigned minor = bytes_of(version)[1];
+    if (major < 1 || major > 3 || minor != 0) {
+        content.refuse_content("has the format version " + std::to_string(major) + "." +
+                               std::to_string(minor) + ", but only 1.0, 2.0 and 3.0 can be read");
+    }
+
+    const std::size_t length_bytes = major == 1 ? 2 : 4;
+    const std::string padded = read_next(length_bytes) + std::string(2, '\0');
+    const auto length = load_little_endian<std::uint32_t>(bytes_of(padded).data());
+    // Only the description of records, which cannot be read anyway, is ever longer.
+    if (length > UINT16_MAX) {
+        content.refuse_content("declares a header of " + std::to_string(length) +
+                               " bytes, above the limit of 65535");
+    }
+
+    const std::string dictionary = read_next(length);
+    StoredArray array = NpyDictionaryParser(content, dictionary).parse();
+    array.header_bytes = magic.size() + version.size() + length_bytes + length;
+    return array;
+}
+
+/// The header, of version 1.0, for a row-major array.
+inline std::string npy_header(StoredType type, std::span<const Index> sizes) {
+    std::string text = "{'descr': '";
+    const char order = type.order == std::endian::big ? '>' : '<';
+    text += {type.bytes == 1 ? '|' : order, type.kind};
+    text += std::to_string(type.bytes) + "', 'fortran_order': False, 'shape': (";
+    for (const Index size : sizes) text += (text.back() == '(' ? "" : ", ") + std::to_string(size);
+    text += sizes.size() == 1 ? ",), }" : "), }";
+
+    std::string header(npy_magic);
+    header += {1, 0};
+    // The elements start at a multiple of 64 bytes, for readers that map the file.
+    const std::size_t unpadded = header.size() + sizeof(std::uint16_t) + text.size() + 1;
+    text.append((64 - unpadded % 64) % 64, ' ') += '\n';
+    append_little_endian(header, static_cast<std::uint16_t>(text.size()));
+    return header + text;
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/npy_header.hpp
+
+namespace weft::detail::files {
+
+template <Element T>
+constexpr StoredType stored_type_of() noexcept {
+    if (std::same_as<T, bool>) return {'b', sizeof(T)};
+    if (std::floating_point<T>) return {'f', sizeof(T)};
+    return {std::is_signed_v<T> ? 'i' : 'u', sizeof(T)};
+}
+
+/// The bytes of a tensor's .npy file. The elements stay in the tensor.
+struct NpyBytes {
+    std::string header;
+    std::span<const unsigned char> elements;
+};
+
+template <class T, Dim... Sizes>
+NpyBytes npy_bytes(const Tensor<T, Sizes...>& tensor) {
+    std::array<Index, sizeof...(Sizes)> sizes{};
+    for (std::size_t axis = 0; Index & size : sizes)
+        size = static_cast<Index>(tensor.extent(axis++));
+    return {npy_header(stored_type_of<T>(), sizes),
+            {reinterpret_cast<const unsigned char*>(tensor.data()), tensor.size() * sizeof(T)}};
+}
+
+}  // namespace weft::detail::files
+
+namespace weft::io {
+
+/// Reads a file of `numpy.save` into a `Tensor<T, Sizes...>`. It may hold bool, any integers or
+/// float16 to float64, in either byte order, and in C or Fortran order. Types, shapes, gzip and
+/// errors are treated as by `read_idx`. Blocks and allocates; thread-safe.
+template <class T, Dim... Sizes>
+[[nodiscard]] auto read_npy(const std::filesystem::path& path) {
+    constexpr bool is_element = Element<T>;
+    static_assert(is_element,
+                  "weft: read_npy converts to float, double, int, int64_t, uint8_t or bool");
+    detail::files::InputFile file(path);
+    return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
+        file, detail::files::read_npy_header(file));
+}
+
+/// Writes a file for `numpy.load`. It appears whole or not at all: after an error, `path` holds
+/// what it held before. Blocks until the file is on the disk, and allocates; thread-safe.
+template <class T, Dim... Sizes>
+void write_npy(const std::filesystem::path& path, const Tensor<T, Sizes...>& tensor) {
+    const auto [header, elements] = detail::files::npy_bytes(tensor);
+    detail::files::AtomicFile file(path);
+    file.write(header);
+    file.write(elements);
+    file.commit();
+}
+
+}  // namespace weft::io
+// ---- end weft/io/npy.hpp
+// ---- begin weft/io/npz.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/zip/directory.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/zip/fields.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// An archive's offsets and lengths are followed only through these, which check every one.
+
+namespace weft::detail::zip {
+
+[[noreturn]] inline void fail_corrupt(const files::RawFile& file, const std::string& cause) {
+    file.fail<DataLossError>("is a corrupt zip archive: " + cause);
+}
+
+inline void check_within(const files::RawFile& file, std::uint64_t offset, std::uint64_t length) {
+    if (offset > file.size() || length > file.size() - offset) {
+        fail_corrupt(file, "it declares " + std::to_string(length) + " bytes at offset " +
+                               std::to_string(offset) + ", beyond its end");
+    }
+}
+
+inline std::string read_at(files::RawFile& file, std::uint64_t offset, std::uint64_t length) {
+    check_within(file, offset, length);
+    std::string bytes(length, '\0');
+    file.seek(offset);
+    bytes.resize(file.read(files::writable_bytes_of(bytes)));
+    return bytes;
+}
+
+/// Takes records apart, a field at a time.
+class Fields {
+public:
+    Fields(const files::RawFile& file, std::string_view bytes) : file_(file), rest_(bytes) {}
+
+    [[nodiscard]] std::size_t remaining() const noexcept { return rest_.size(); }
+
+    std::string_view bytes(std::size_t count) {
+        if (count > rest_.size()) fail_corrupt(file_, "a record ends early");
+        return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+    }
+
+    void skip(std::size_t count) { bytes(count); }
+
+    void expect(std::string_view signature) {
+        if (bytes(signature.size()) != signature) fail_corrupt(file_, "a record is out of place");
+    }
+
+    template <std::unsigned_integral T>
+    T number() {
+        return files::load_little_endian<T>(files::bytes_of(bytes(sizeof(T))).data());
+    }
+
+private:
+    const files::RawFile& file_;
+    std::string_view rest_;
+};
+
+}  // namespace weft::detail::zip
+// ---- end weft/io/zip/fields.hpp
+// ---- begin weft/io/zip/format.hpp
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// A zip archive, as PKWARE's APPNOTE.TXT defines it. Each member is a local header and its data. A
+// directory of all the members follows, and an end record that says where the directory is. Fields
+// are little-endian. One that is too narrow holds all ones, and its value is in a zip64 record.
+
+namespace weft::detail::zip {
+
+inline constexpr std::string_view local_header_signature = "PK\3\4";
+inline constexpr std::string_view entry_signature = "PK\1\2";
+inline constexpr std::string_view end_signature = "PK\5\6";
+inline constexpr std::string_view zip64_end_signature = "PK\6\6";
+inline constexpr std::string_view zip64_locator_signature = "PK\6\7";
+
+// The lengths of the records' fixed parts.
+inline constexpr std::uint64_t local_header_bytes = 30;
+inline constexpr std::uint64_t end_bytes = 22;
+inline constexpr std::uint64_t zip64_end_bytes = 56;
+inline constexpr std::uint64_t zip64_locator_bytes = 20;
+
+inline constexpr std::uint16_t zip64_extra_tag = 1;
+inline constexpr std::uint32_t see_zip64 = 0xffff'ffff;
+
+inline constexpr std::uint16_t encrypted_flag = 1U << 0U;
+inline constexpr std::uint16_t utf8_name_flag = 1U << 11U;
+
+inline constexpr std::uint16_t stored_method = 0;
+inline constexpr std::uint16_t deflated_method = 8;
+
+/// What the directory says about a member.
+struct Entry {
+    std::string name{};
+    std::uint16_t flags = 0;
+    std::uint16_t method = stored_method;
+    std::uint32_t crc = 0;
+    std::uint64_t size = 0;
+    std::uint64_t packed_size = 0;
+    std::uint64_t offset = 0;  ///< Of the local header.
+};
+
+}  // namespace weft::detail::zip
+// ---- end weft/io/zip/format.hpp
+
+namespace weft::detail::zip {
+
+struct DirectoryPlace {
+    std::uint64_t count = 0;
+    std::uint64_t length = 0;
+    std::uint64_t offset = 0;
+};
+
+/// The offset of the end record, which only its comment follows.
+inline std::uint64_t find_end(files::RawFile& file) {
+    const std::uint64_t start = file.size() - std::min(file.size(), end_bytes + UINT16_MAX);
+    const std::string tail = read_at(file, start, file.size() - start);
+    for (std::size_t comment = 0; end_bytes + comment <= tail.size(); ++comment) {
+        const std::size_t at = tail.size() - comment - end_bytes;
+        Fields end(file, std::string_view(tail).substr(at));
+        if (end.bytes(end_signature.size()) != end_signature) continue;
+        end.skip(16);
+        if (end.number<std::uint16_t>() == comment) return start + at;
+    }
+    const std::string first = read_at(file, 0, std::min<std::uint64_t>(file.size(), 4));
+    file.fail<DataLossError>(first == local_header_signature
+                                 ? "is truncated or extended: it does not end as a zip archive does"
+                                 : "is not a zip archive, as a .npz file is");
+}
+
+inline DirectoryPlace read_zip64_end(files::RawFile& file, std::uint64_t offset) {
+    const std::string record = read_at(file, offset, zip64_end_bytes);
+    Fields end(file, record);
+    end.expect(zip64_end_signature);
+    end.skip(28);  // Its length, two versions, two disk numbers and the count on this disk.
+    return {end.number<std::uint64_t>(), end.number<std::uint64_t>(), end.number<std::uint64_t>()};
+}
+
+inline DirectoryPlace find_directory(files::RawFile& file) {
+    const std::uint64_t end_offset = find_end(file);
+    if (end_offset >= zip64_locator_bytes) {
+        const std::string record =
+            read_at(file, end_offset - zip64_locator_bytes, zip64_locator_bytes);
+        Fields locator(file, record);
+        if (locator.bytes(zip64_locator_signature.size()) == zip64_locator_signature) {
+            locator.skip(4);  // A disk number.
+            return read_zip64_end(file, locator.number<std::uint64_t>());
+        }
+    }
+    const std::string record = read_at(file, end_offset, end_bytes);
+    Fields end(file, record);
+    end.skip(10);  // The signature, two disk numbers and the count on this disk.
+    return {end.number<std::uint16_t>(), end.number<std::uint32_t>(), end.number<std::uint32_t>()};
+}
+
+/// The zip64 extra field holds only the values that the entry defers to it, in this order.
+inline void widen(const files::RawFile& file, Entry& entry, Fields extras) {
+    while (extras.remaining() >= 4) {
+        const auto tag = extras.number<std::uint16_t>();
+        Fields extra(file, extras.bytes(extras.number<std::uint16_t>()));
+        if (tag != zip64_extra_tag) continue;
+        for (std::uint64_t* value : {&entry.size, &entry.packed_size, &entry.offset}) {
+            if (*value == see_zip64) *value = extra.number<std::uint64_t>();
+        }
+    }
+}
+
+inline Entry parse_entry(const files::RawFile& file, Fields& fields) {
+    Entry entry;
+    fields.expect(entry_signature);
+    fields.skip(4);  // Two versions.
+    entry.flags = fields.number<std::uint16_t>();
+    entry.method = fields.number<std::uint16_t>();
+    fields.skip(4);  // The time and date.
+    entry.crc = fields.number<std::uint32_t>();
+    entry.packed_size = fields.number<std::uint32_t>();
+    entry.size = fields.number<std::uint32_t>();
+    const auto name_length = fields.number<std::uint16_t>();
+    const auto extras_length = fields.number<std::uint16_t>();
+    const auto comment_length = fields.number<std::uint16_t>();
+    fields.skip(8);  // A disk number, and attributes.
+    entry.offset = fields.number<std::uint32_t>();
+    entry.name = fields.bytes(name_length);
+    widen(file, entry, Fields(file, fields.bytes(extras_length)));
+    fields.skip(comment_length);
+    return entry;
+}
+
+inline std::vector<Entry> read_directory(files::RawFile& file) {
+    const DirectoryPlace place = find_directory(file);
+    const std::string directory = read_at(file, place.offset, place.length);
+    std::vector<Entry> entries;
+    for (Fields fields(file, directory); fields.remaining() > 0;) {
+        entries.push_back(parse_entry(file, fields));
+    }
+    if (entries.size() != place.count) {
+        fail_corrupt(file, "its directory has " + std::to_string(entries.size()) +
+                               " entries in place of " + std::to_string(place.count));
+    }
+    return entries;
+}
+
+}  // namespace weft::detail::zip
+// ---- end weft/io/zip/directory.hpp
+// ---- begin weft/io/zip/member.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+// ---- begin weft/io/crc32.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail::files {
+
+/// A 32-bit cyclic redundancy check that takes each byte's lowest bit first, and starts and ends
+/// by inverting. `Polynomial` is written in the same order.
+template <std::uint32_t Polynomial>
+class ReflectedCrc {
+public:
+    ReflectedCrc& update(std::span<const unsigned char> bytes) noexcept {
+        // Built on first use: as a constant, it would cost every file that includes this its time.
+        static const Tables tables = make_tables();
+
+        for (; bytes.size() >= stride; bytes = bytes.subspan(stride)) {
+            std::uint32_t next = 0;
+#pragma GCC unroll 8
+            for (std::size_t i = 0; i < stride; ++i) {
+                const std::uint64_t carried = std::uint64_t{state_} >> (8 * i);
+                next ^= tables[stride - 1 - i][(carried ^ bytes[i]) & 0xffU];
+            }
+            state_ = next;
+        }
+        for (const unsigned char byte : bytes) {
+            state_ = (state_ >> 8U) ^ tables[0][(state_ ^ byte) & 0xffU];
+        }
+        return *this;
+    }
+
+    /// The checksum of all the bytes so far.
+    [[nodiscard]] std::uint32_t value() const noexcept { return ~state_; }
+
+private:
+    static constexpr std::size_t stride = 8;
+
+    /// `tables[n][byte]` is the remainder of `byte` followed by `n` zero bytes, so the look-ups of
+    /// one stride do not wait for each other.
+    using Tables = std::array<std::array<std::uint32_t, 256>, stride>;
+
+    static Tables make_tables() noexcept {
+        Tables tables{};
+        for (std::uint32_t byte = 0; byte < 256; ++byte) {
+            std::uint32_t remainder = byte;
+            for (auto& table : tables) {
+                for (int bit = 0; bit < 8; ++bit) {
+                    remainder = (remainder >> 1U) ^ ((remainder & 1U) * Polynomial);
+                }
+                table[byte] = remainder;
+            }
+        }
+        return tables;
+    }
+
+    std::uint32_t state_ = ~std::uint32_t{0};
+};
+
+/// The checksum of zip, gzip and PNG: `Crc32().update(bytes).value()`.
+using Crc32 = ReflectedCrc<0xedb88320>;
+
+}  // namespace weft::detail::files
+// ---- end weft/io/crc32.hpp
+
+namespace weft::detail::zip {
+
+/// The content of one member of an archive. Nothing else may read the file meanwhile.
+class Member final : public files::Content {
+public:
+    Member(files::RawFile& file, Entry entry) : file_(file), entry_(std::move(entry)) {
+        if ((entry_.flags & encrypted_flag) != 0) fail<InvalidArgumentError>("is encrypted");
+        const bool deflated = entry_.method == deflated_method;
+        if (!deflated && entry_.method != stored_method) {
+            fail<InvalidArgumentError>("is packed by method " + std::to_string(entry_.method) +
+                                       ", but only stored and deflated members can be read");
+        }
+        seek_data();
+        if (deflated ? entry_.size / files::deflate_best_ratio > entry_.packed_size
+                     : entry_.size != entry_.packed_size) {
+            fail<DataLossError>("declares " + std::to_string(entry_.size) + " bytes, which its " +
+                                std::to_string(entry_.packed_size) + " cannot hold");
+        }
+        if (deflated) inflater_.emplace(file_, entry_.packed_size, files::Framing::none);
+    }
+
+    [[nodiscard]] std::uint64_t size_bound() const noexcept override { return entry_.size; }
+
+    std::size_t read(std::span<unsigned char> bytes) override {
+        const std::size_t count = inflater_ ? inflater_->read(bytes)
+                                            : file_.read(bytes.first(std::min<std::uint64_t>(
+                                                  bytes.size(), entry_.size - done_)));
+        crc_.update(bytes.first(count));
+        done_ += count;
+
+        const bool ended = count < bytes.size();
+        if (ended ? done_ != entry_.size : done_ > entry_.size) {
+            fail<DataLossError>("is corrupt: it does not have its declared length");
+        }
+        if (ended && crc_.value() != entry_.crc) fail<DataLossError>("fails its checksum");
+        return count;
+    }
+
+private:
+    /// Only the directory's sizes and checksum count: a writer that cannot seek has none to put in
+    /// the local header.
+    void seek_data() {
+        const std::string record = read_at(file_, entry_.offset, local_header_bytes);
+        Fields header(file_, record);
+        header.expect(local_header_signature);
+        header.skip(22);
+        const auto name_length = header.number<std::uint16_t>();
+        const auto extras_length = header.number<std::uint16_t>();
+
+        const std::uint64_t name_offset = entry_.offset + local_header_bytes;
+        if (read_at(file_, name_offset, name_length) != entry_.name) {
+            fail<DataLossError>("is corrupt: its own header has another name");
+        }
+        const std::uint64_t data_offset = name_offset + name_length + extras_length;
+        check_within(file_, data_offset, entry_.packed_size);
+        file_.seek(data_offset);
+    }
+
+    [[nodiscard]] std::string subject() const override {
+        return files::excerpt(entry_.name) + " in " + file_.subject();
+    }
+    [[nodiscard]] bool has_checksum() const noexcept override { return true; }
+
+    files::RawFile& file_;
+    Entry entry_;
+    std::optional<files::Inflater> inflater_;
+    files::Crc32 crc_;
+    std::uint64_t done_ = 0;
+};
+
+}  // namespace weft::detail::zip
+// ---- end weft/io/zip/member.hpp
+// ---- begin weft/io/zip/writer.hpp
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weft::detail::zip {
+
+/// Writes an archive of stored members. It always uses zip64, so the largest archives take the
+/// same path as the smallest, and one fixed date, so equal members give equal files.
+class Writer {
+public:
+    explicit Writer(const std::filesystem::path& path) : file_(path) {}
+
+    /// Adds a member made of `parts`. Its `name` is UTF-8, of at most 65535 bytes.
+    void add(std::string_view name, std::initializer_list<std::span<const unsigned char>> parts) {
+        files::Crc32 crc;
+        U64 size = 0;
+        for (const auto part : parts) {
+            crc.update(part);
+            size += part.size();
+        }
+
+        constexpr U16 midnight = 0;
+        constexpr U16 first_of_1980 = 1U << 5U | 1U;
+        const std::string common =
+            fields(zip64_version, utf8_name_flag, stored_method, midnight, first_of_1980,
+                   crc.value(), see_zip64, see_zip64, static_cast<U16>(name.size()));
+
+        const std::string entry_extra = zip64_extra(size, size, offset_);
+        constexpr U16 no_comment = 0;
+        constexpr U16 binary = 0;
+        constexpr U32 no_attributes = 0;
+        directory_ +=
+            fields(entry_signature, zip64_version, common, static_cast<U16>(entry_extra.size()),
+                   no_comment, U16{only_disk}, binary, no_attributes, see_zip64, name, entry_extra);
+        ++count_;
+
+        const std::string local_extra = zip64_extra(size, size);
+        const std::string header = fields(local_header_signature, common,
+                                          static_cast<U16>(local_extra.size()), name, local_extra);
+        file_.write(header);
+        for (const auto part : parts) file_.write(part);
+        offset_ += header.size() + size;
+    }
+
+    /// Ends the archive and gives it its name. Call it once.
+    void commit() {
+        const U64 length = directory_.size();
+        // NumPy tells an empty archive by its first bytes, which must be the plain end record's.
+        if (count_ == 0) {
+            file_.write(fields(end_signature, std::string(end_bytes - end_signature.size(), '\0')));
+            return file_.commit();
+        }
+        constexpr U64 rest_of_record = zip64_end_bytes - zip64_end_signature.size() - sizeof(U64);
+        constexpr U32 disks = 1;
+        constexpr U16 count_in_zip64 = 0xffff;
+        constexpr U16 no_comment = 0;
+        file_.write(directory_ +
+                    fields(zip64_end_signature, rest_of_record, zip64_version, zip64_version,
+                           only_disk, only_disk, count_, count_, length, offset_) +
+                    fields(zip64_locator_signature, only_disk, U64{offset_ + length}, disks) +
+                    fields(end_signature, U16{only_disk}, U16{only_disk}, count_in_zip64,
+                           count_in_zip64, see_zip64, see_zip64, no_comment));
+        file_.commit();
+    }
+
+private:
+    using U16 = std::uint16_t;
+    using U32 = std::uint32_t;
+    using U64 = std::uint64_t;
+
+    static constexpr U16 zip64_version = 45;
+    static constexpr U32 only_disk = 0;
+
+    /// Strings as they are, and numbers at the width of their types.
+    template <class... Values>
+    static std::string fields(const Values&... values) {
+        std::string bytes;
+        const auto append = [&]<class Value>(const Value& value) {
+            if constexpr (std::unsigned_integral<Value>) {
+                files::append_little_endian(bytes, value);
+            } else {
+                bytes += value;
+            }
+        };
+        (append(values), ...);
+        return bytes;
+    }
+
+    static std::string zip64_extra(std::same_as<U64> auto... values) {
+        return fields(zip64_extra_tag, U16{(sizeof(values) + ...)}, values...);
+    }
+
+    files::AtomicFile file_;
+    std::string directory_;
+    U64 count_ = 0;
+    U64 offset_ = 0;
+};
+
+}  // namespace weft::detail::zip
+// ---- end weft/io/zip/writer.hpp
+
+// A .npz file is a zip archive that holds the array NAME as the member NAME.npy.
+
+namespace weft::detail::files {
+
+inline constexpr std::string_view npy_suffix = ".npy";
+
+inline std::vector<std::string> array_names(const std::vector<zip::Entry>& entries) {
+    std::vector<std::string> names;
+    for (const zip::Entry& entry : entries) {
+        if (!entry.name.ends_with(npy_suffix)) continue;
+        names.push_back(entry.name.substr(0, entry.name.size() - npy_suffix.size()));
+    }
+    return names;
+}
+
+inline zip::Entry find_array(RawFile& file, std::string_view name) {
+    const std::vector<zip::Entry> entries = zip::read_directory(file);
+    const std::string member = std::string(name).append(npy_suffix);
+    const auto is_wanted = [&](const zip::Entry& entry) { return entry.name == member; };
+    const auto found = std::find_if(entries.begin(), entries.end(), is_wanted);
+    if (found == entries.end()) {
+        file.fail<NotFoundError>("has no array " + excerpt(name) + ": it holds " +
+                                 excerpts(array_names(entries)));
+    }
+    if (std::any_of(found + 1, entries.end(), is_wanted)) {
+        file.fail<DataLossError>("has several arrays named " + excerpt(name));
+    }
+    return *found;
+}
+
+/// Adds `name` to those `taken` in the archive that is about to be written, or throws.
+inline void claim_array_name(const std::filesystem::path& path, const std::string& name,
+                             std::set<std::string>& taken) {
+    const auto refuse = [&](const std::string& cause) {
+        throw InvalidArgumentError("weft: \"" + path.string() + "\" cannot be written: the name " +
+                                   excerpt(name) + " " + cause);
+    };
+    if (name.size() + npy_suffix.size() > UINT16_MAX) refuse("is too long");
+    // Python would cut the name short at a null character.
+    if (!is_utf8(name) || name.find('\0') != std::string::npos) refuse("is not UTF-8 text");
+    if (!taken.insert(name).second) refuse("is given twice");
+}
+
+}  // namespace weft::detail::files
+
+namespace weft::io {
+
+/// The names of the arrays in a file of `numpy.savez` or `numpy.savez_compressed`, in its order.
+/// Blocks and allocates; thread-safe.
+[[nodiscard]] inline std::vector<std::string> list_npz(const std::filesystem::path& path) {
+    detail::files::RawFile file(path);
+    return detail::files::array_names(detail::zip::read_directory(file));
+}
+
+/// Reads one array of a .npz file as `read_npy` would, and verifies its checksum. A compressed one
+/// needs `WEFT_WITH_ZLIB`. An unknown `name` raises `NotFoundError`, which lists the known ones.
+/// Blocks and allocates; thread-safe.
+template <class T, Dim... Sizes>
+[[nodiscard]] auto read_npz(const std::filesystem::path& path, std::string_view name) {
+    constexpr bool is_element = Element<T>;
+    static_assert(is_element,
+                  "weft: read_npz converts to float, double, int, int64_t, uint8_t or bool");
+    detail::files::RawFile file(path);
+    detail::zip::Member member(file, detail::files::find_array(file, name));
+    return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
+        member, detail::files::read_npy_header(member));
+}
+
+/// A name and a tensor for `write_npz`. It refers to the tensor, which must outlive it.
+class NpzEntry {
+public:
+    template <class T, Dim... Sizes>
+    NpzEntry(std::string name, const Tensor<T, Sizes...>& tensor)
+        : name_(std::move(name)), bytes_(detail::files::npy_bytes(tensor)) {}
+
+private:
+    friend void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries);
+
+    std::string name_;
+    detail::files::NpyBytes bytes_;
+};
+
+/// Writes an uncompressed file for `numpy.load`: `write_npz(path, {{"x", images}, {"y", labels}})`.
+/// It appears whole or not at all: after an error, `path` holds what it held before. Blocks until
+/// the file is on the disk, and allocates; thread-safe.
+inline void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
+    std::set<std::string> names;
+    for (const NpzEntry& entry : entries) detail::files::claim_array_name(path, entry.name_, names);
+
+    detail::zip::Writer archive(path);
+    for (const NpzEntry& entry : entries) {
+        archive.add(std::string(entry.name_).append(detail::files::npy_suffix),
+                    {detail::files::bytes_of(entry.bytes_.header), entry.bytes_.elements});
+    }
+    archive.commit();
+}
+
+}  // namespace weft::io
+// ---- end weft/io/npz.hpp
+// ---- begin weft/io/summary_writer.hpp
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/event_file.hpp
+
+#include <bit>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/io/protobuf.hpp
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weft::detail::files {
+
+/// Writes a protocol buffer, a field at a time. Each member takes the field's number first.
+class ProtoMessage {
+public:
+    /// An int32, an int64 or an enum.
+    ProtoMessage& integer(unsigned field, std::int64_t value) {
+        key(field, Wire::varint);
+        varint(static_cast<std::uint64_t>(value));
+        return *this;
+    }
+
+    ProtoMessage& float32(unsigned field, float value) {
+        key(field, Wire::fixed32);
+        append_little_endian(encoded_, value);
+        return *this;
+    }
+
+    ProtoMessage& float64(unsigned field, double value) {
+        key(field, Wire::fixed64);
+        append_little_endian(encoded_, value);
+        return *this;
+    }
+
+    ProtoMessage& packed(unsigned field, std::span<const double> values) {
+        key(field, Wire::delimited);
+        varint(values.size_bytes());
+        for (const double value : values) append_little_endian(encoded_, value);
+        return *this;
+    }
+
+    ProtoMessage& bytes(unsigned field, std::string_view content) {
+        key(field, Wire::delimited);
+        varint(content.size());
+        encoded_ += content;
+        return *this;
+    }
+
+    /// Readers drop a whole message for one string that is not UTF-8, so it is repaired.
+    ProtoMessage& string(unsigned field, std::string_view text) {
+        return bytes(field, repaired_utf8(text));
+    }
+
+    ProtoMessage& message(unsigned field, const ProtoMessage& inner) {
+        return bytes(field, inner.encoded_);
+    }
+
+    ProtoMessage& fields_of(const ProtoMessage& other) {
+        encoded_ += other.encoded_;
+        return *this;
+    }
+
+    [[nodiscard]] const std::string& encoded() const noexcept { return encoded_; }
+
+private:
+    enum class Wire : std::uint8_t { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
+
+    void key(unsigned field, Wire wire) { varint(field << 3U | static_cast<unsigned>(wire)); }
+
+    void varint(std::uint64_t value) {
+        for (; value >= 0x80; value >>= 7U) encoded_ += static_cast<char>(value | 0x80U);
+        encoded_ += static_cast<char>(value);
+    }
+
+    std::string encoded_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/protobuf.hpp
+
+namespace weft::detail::files {
+
+/// Castagnoli's CRC.
+using Crc32c = ReflectedCrc<0x82f63b78>;
+
+/// A TFRecord: the length and the content, each followed by its masked checksum.
+inline std::string tf_record(std::string_view content) {
+    const auto masked_crc = [](std::string_view bytes) -> std::uint32_t {
+        return std::rotr(Crc32c().update(bytes_of(bytes)).value(), 15) + 0xa282ead8U;
+    };
+    std::string record;
+    append_little_endian<std::uint64_t>(record, content.size());
+    append_little_endian(record, masked_crc(record));
+    record += content;
+    append_little_endian(record, masked_crc(content));
+    return record;
+}
+
+/// A new file of TensorBoard's events. Each goes straight to the system, so that readers see it
+/// at once, a crash does not lose it, and an error reaches the caller who met it. Thread-safe.
+class EventFile {
+public:
+    explicit EventFile(const std::filesystem::path& directory) {
+        make_directories(directory);
+        for (auto time = now(); !try_create(directory, time);) ++time;
+        append(stamped().string(file_version_field, "brain.Event:2"));
+    }
+
+    [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+
+    void add(const ProtoMessage& summary, std::int64_t step) {
+        append(stamped().integer(step_field, step).message(summary_field, summary));
+    }
+
+    void sync() {
+        {
+            const std::lock_guard guard(mutex_);
+            finish_record();
+        }
+        file_->sync();
+    }
+
+private:
+    /// Of `tensorboard.Event`.
+    enum Field : unsigned {
+        wall_time_field = 1,
+        step_field = 2,
+        file_version_field = 3,
+        summary_field = 5
+    };
+
+    static std::chrono::microseconds now() noexcept {
+        const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+        return std::chrono::duration_cast<std::chrono::microseconds>(since_1970);
+    }
+
+    static ProtoMessage stamped() {
+        return ProtoMessage().float64(wall_time_field,
+                                      std::chrono::duration<double>(now()).count());
+    }
+
+    /// TensorBoard reads a directory's files in the order of their names.
+    bool try_create(const std::filesystem::path& directory, std::chrono::microseconds time) {
+        std::string digits = std::to_string(time.count());
+        if (digits.size() > 6) digits.insert(digits.size() - 6, 1, '.');
+        path_ = directory / ("events.out.tfevents." + digits + ".weft");
+        return file_.emplace(path_.string()).try_create(path_);
+    }
+
+    void append(const ProtoMessage& event) {
+        std::string record = tf_record(event.encoded());
+        const std::lock_guard guard(mutex_);
+        finish_record();
+        const std::size_t written = file_->write_some(std::as_bytes(std::span(record)));
+        unwritten_.swap(record.erase(0, written));
+        finish_record();
+    }
+
+    /// Readers stop at a broken record, so one that a full disk cut short is completed first.
+    void finish_record() {
+        while (!unwritten_.empty()) {
+            unwritten_.erase(0, file_->write_some(std::as_bytes(std::span(unwritten_))));
+        }
+    }
+
+    std::filesystem::path path_;
+    std::optional<OutputFile> file_;
+    std::mutex mutex_;
+    std::string unwritten_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/event_file.hpp
+// ---- begin weft/io/json_string.hpp
+
+#include <string>
+#include <string_view>
+
+namespace weft::detail::files {
+
+/// `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
+inline std::string json_string(std::string_view text) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string quoted = "\"";
+    for (const char letter : repaired_utf8(text)) {
+        const auto code = static_cast<unsigned char>(letter);
+        if (letter == '"' || letter == '\\') {
+            quoted += {'\\', letter};
+        } else if (code < 0x20) {
+            quoted += {'\\', 'u', '0', '0', hex[code / 16], hex[code % 16]};
+        } else {
+            quoted += letter;
+        }
+    }
+    quoted += '"';
+    return quoted;
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/json_string.hpp
+// ---- begin weft/io/summary_values.hpp
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/png.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// PNG without compression, which needs no zlib.
+
+namespace weft::detail::files {
+
+inline std::uint32_t adler32(std::string_view bytes) noexcept {
+    constexpr std::uint32_t modulus = 65'521;
+    std::uint32_t low = 1;
+    std::uint32_t high = 0;
+    for (const char byte : bytes) {
+        low = (low + static_cast<unsigned char>(byte)) % modulus;
+        high = (high + low) % modulus;
+    }
+    return high << 16U | low;
+}
+
+/// A zlib stream (RFC 1950) of stored blocks (RFC 1951). `content` is not empty.
+inline std::string stored_zlib_stream(std::string_view content) {
+    std::string stream = "\x78\x01";
+    for (std::string_view rest = content; !rest.empty();) {
+        const std::string_view block = rest.substr(0, 0xffff);
+        rest.remove_prefix(block.size());
+        stream += rest.empty() ? '\1' : '\0';
+        append_little_endian(stream, static_cast<std::uint16_t>(block.size()));
+        append_little_endian(stream, static_cast<std::uint16_t>(~block.size()));
+        stream += block;
+    }
+    append_big_endian(stream, adler32(content));
+    return stream;
+}
+
+inline void append_png_chunk(std::string& png, std::string_view type, std::string_view content) {
+    append_big_endian(png, static_cast<std::uint32_t>(content.size()));
+    png += type;
+    png += content;
+    append_big_endian(png, Crc32().update(bytes_of(type)).update(bytes_of(content)).value());
+}
+
+/// `samples` is [height, width, channels], not empty and under 1 GB. One to four channels are
+/// grey, grey with alpha, RGB and RGBA.
+inline std::string encode_png(std::string_view samples, std::size_t width, std::size_t channels) {
+    constexpr std::array<char, 4> colour_types{0, 4, 2, 6};
+    const std::size_t row_bytes = width * channels;
+
+    std::string header;
+    append_big_endian(header, static_cast<std::uint32_t>(width));
+    append_big_endian(header, static_cast<std::uint32_t>(samples.size() / row_bytes));
+    // Bits a sample, then the only compression and filtering that there are, and no interlacing.
+    header += {8, colour_types[channels - 1], 0, 0, 0};
+
+    std::string rows;
+    for (; !samples.empty(); samples.remove_prefix(row_bytes)) {
+        rows += '\0';  // This row is not filtered.
+        rows += samples.substr(0, row_bytes);
+    }
+
+    std::string png = "\x89PNG\r\n\x1a\n";
+    append_png_chunk(png, "IHDR", header);
+    append_png_chunk(png, "IDAT", stored_zlib_stream(rows));
+    append_png_chunk(png, "IEND", "");
+    return png;
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/png.hpp
+
+// TensorBoard's `Summary.Value` for each kind of summary, to be `tagged`. Comments give the
+// fields' names in its .proto files.
+
+namespace weft::detail::summaries {
+
+using files::ProtoMessage;
+
+/// The `Summary` that holds one value.
+inline ProtoMessage tagged(std::string_view tag, const ProtoMessage& value) {
+    return ProtoMessage().message(/*value*/ 1,
+                                  ProtoMessage().string(/*tag*/ 1, tag).fields_of(value));
+}
+
+inline ProtoMessage scalar_value(float value) {
+    return ProtoMessage().float32(/*simple_value*/ 2, value);
+}
+
+inline ProtoMessage text_value(std::string_view text) {
+    constexpr int dt_string = 7;
+    ProtoMessage tensor;
+    tensor.integer(/*dtype*/ 1, dt_string).message(/*tensor_shape*/ 2, {});
+    tensor.string(/*string_val*/ 8, text);
+
+    ProtoMessage metadata;
+    metadata.message(/*plugin_data*/ 1, ProtoMessage().string(/*plugin_name*/ 1, "text"));
+    return ProtoMessage().message(/*tensor*/ 8, tensor).message(/*metadata*/ 9, metadata);
+}
+
+/// The arguments are those of `encode_png`.
+inline ProtoMessage image_value(std::string_view samples, std::size_t width, std::size_t channels) {
+    ProtoMessage image;
+    image.integer(/*height*/ 1, static_cast<std::int64_t>(samples.size() / (width * channels)));
+    image.integer(/*width*/ 2, static_cast<std::int64_t>(width));
+    image.integer(/*colorspace*/ 3, static_cast<std::int64_t>(channels));
+    image.bytes(/*encoded_image_string*/ 4, files::encode_png(samples, width, channels));
+    return ProtoMessage().message(/*image*/ 4, image);
+}
+
+/// Buckets of equal width from the least value to the greatest, or one if those are equal. Each
+/// includes its lower edge, and the last its upper edge too. All values are finite.
+inline ProtoMessage histogram_value(std::span<const double> values, std::size_t buckets) {
+    if (values.empty()) return ProtoMessage().message(/*histo*/ 5, {});
+    const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
+    if (*least == *greatest) buckets = 1;
+
+    std::vector<double> limits(buckets);
+    for (std::size_t b = 0; b < buckets; ++b) {
+        const double share = static_cast<double>(b + 1) / static_cast<double>(buckets);
+        limits[b] = std::lerp(*least, *greatest, share);
+    }
+    std::vector<double> counts(buckets);
+    double sum = 0;
+    double sum_of_squares = 0;
+    for (const double value : values) {
+        const auto limit = std::upper_bound(limits.begin(), limits.end() - 1, value);
+        counts[static_cast<std::size_t>(limit - limits.begin())] += 1;
+        sum += value;
+        sum_of_squares += value * value;
+    }
+
+    ProtoMessage histogram;
+    histogram.float64(/*min*/ 1, *least).float64(/*max*/ 2, *greatest);
+    histogram.float64(/*num*/ 3, static_cast<double>(values.size()));
+    histogram.float64(/*sum*/ 4, sum).float64(/*sum_squares*/ 5, sum_of_squares);
+    histogram.packed(/*bucket_limit*/ 6, limits).packed(/*bucket*/ 7, counts);
+    return ProtoMessage().message(/*histo*/ 5, histogram);
+}
+
+}  // namespace weft::detail::summaries
+// ---- end weft/io/summary_values.hpp
+
+namespace weft {
+namespace detail::summaries {
+
+template <class Range>
+using ValueOf = std::remove_cvref_t<decltype(*std::begin(std::declval<const Range&>()))>;
+
+template <class Range>
+concept Numbers = std::is_arithmetic_v<ValueOf<Range>>;
+
+template <class Range>
+concept Pixels = std::floating_point<ValueOf<Range>> || std::same_as<ValueOf<Range>, std::uint8_t>;
+
+inline char to_sample(std::uint8_t value) noexcept { return static_cast<char>(value); }
+
+char to_sample(std::floating_point auto value) noexcept {
+    const double share = value > 0 ? std::min(static_cast<double>(value), 1.0) : 0.0;  // NaN too.
+    return static_cast<char>(std::lround(share * 255));
+}
+
+}  // namespace detail::summaries
+
+/// How flat pixels make an image. One to four channels are grey, grey with alpha, RGB and RGBA.
+struct ImageShape {
+    std::size_t height = 0;
+    std::size_t width = 0;
+    std::size_t channels = 1;
+};
+
+/// Writes a new TensorBoard event file in a directory.
+///
+/// All members are thread-safe, but for moving and destroying it. Each summary allocates, and
+/// blocks for one write to the file. When the call returns, TensorBoard can see it; if the write
+/// fails, the call throws, and the writer can be used again.
+class SummaryWriter {
+public:
+    /// Makes the directory if it is missing. Earlier event files in it stay.
+    explicit SummaryWriter(const std::filesystem::path& directory)
+        : file_(std::make_unique<detail::files::EventFile>(directory)) {}
+
+    /// Stored as a float. NaN, infinities and any order of steps are kept.
+    template <class Value>
+        requires std::is_arithmetic_v<Value>
+    void scalar(std::string_view tag, Value value, detail::Integer auto step) {
+        add(tag, detail::summaries::scalar_value(static_cast<float>(value)), step);
+    }
+
+    /// The distribution of a `Tensor` or any range of numbers, which must be finite.
+    void histogram(std::string_view tag, const detail::summaries::Numbers auto& values,
+                   detail::Integer auto step, int buckets = 30) {
+        std::vector<double> all;
+        if constexpr (requires { std::size(values); })
+            all.reserve(static_cast<std::size_t>(std::size(values)));
+        for (const auto value : values) all.push_back(static_cast<double>(value));
+        check_histogram(tag, all, buckets);
+        add(tag, detail::summaries::histogram_value(all, static_cast<std::size_t>(buckets)), step);
+    }
+
+    /// TensorBoard shows it as Markdown.
+    void text(std::string_view tag, std::string_view content, detail::Integer auto step) {
+        add(tag, detail::summaries::text_value(content), step);
+    }
+
+    /// A `Tensor` of [height, width] or [height, width, channels]. Bytes run from 0 to 255, and
+    /// real numbers from 0 to 1, beyond which they are clipped.
+    template <detail::summaries::Pixels Image>
+        requires(Image::rank == 2 || Image::rank == 3)
+    void image(std::string_view tag, const Image& pixels, detail::Integer auto step) {
+        const std::size_t channels = Image::rank == 3 ? pixels.extent(2) : 1;
+        image(tag, pixels, {pixels.extent(0), pixels.extent(1), channels}, step);
+    }
+
+    /// The same from any range, in row-major order: `image("digit", pixels, {28, 28}, step)`.
+    void image(std::string_view tag, const detail::summaries::Pixels auto& pixels,
+               const ImageShape& shape, detail::Integer auto step) {
+        std::string samples;
+        for (const auto value : pixels) samples += detail::summaries::to_sample(value);
+        check_image(tag, samples.size(), shape);
+        add(tag, detail::summaries::image_value(samples, shape.width, shape.channels), step);
+    }
+
+    /// Blocks until all summaries are on the disk. Only a power cut makes that matter, or a network
+    /// file system, which may hold back both the data and its errors.
+    void flush() { file_->sync(); }
+
+    /// The event file.
+    [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_->path(); }
+
+private:
+    static constexpr std::size_t max_bytes = std::size_t{1} << 29U;
+
+    [[noreturn]] void refuse(std::string_view tag, const std::string& cause) const {
+        throw InvalidArgumentError("weft: \"" + path().string() + "\" cannot take the summary " +
+                                   detail::files::json_string(tag) + ": " + cause);
+    }
+
+    void check_histogram(std::string_view tag, std::span<const double> values, int buckets) const {
+        if (buckets < 1 || buckets > 1'000'000) {
+            refuse(tag, "a histogram has 1 to 1000000 buckets, not " + std::to_string(buckets));
+        }
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            if (!std::isfinite(values[i])) {
+                refuse(tag, "value " + std::to_string(i) + " is " + std::to_string(values[i]));
+            }
+        }
+    }
+
+    void check_image(std::string_view tag, std::size_t count, const ImageShape& shape) const {
+        const auto [height, width, channels] = shape;
+        const std::string image = "an image of [" + std::to_string(height) + ", " +
+                                  std::to_string(width) + ", " + std::to_string(channels) + "]";
+        if (channels < 1 || channels > 4) refuse(tag, image + " needs 1 to 4 channels, last");
+        if (height == 0 || width == 0) refuse(tag, image + " is empty");
+        if (count / channels / width != height || count != height * width * channels) {
+            refuse(tag, image + " cannot be made of " + std::to_string(count) + " values");
+        }
+    }
+
+    void add(std::string_view tag, const detail::files::ProtoMessage& value, auto step) {
+        if (tag.empty()) refuse(tag, "it needs a tag");
+        if (value.encoded().size() > max_bytes) refuse(tag, "it is larger than 512 MB");
+        file_->add(detail::summaries::tagged(tag, value), static_cast<std::int64_t>(step));
+    }
+
+    std::unique_ptr<detail::files::EventFile> file_;
+};
+
+}  // namespace weft
+// ---- end weft/io/summary_writer.hpp
 // ---- begin weft/nn/clipping.hpp
 
 #include <concepts>
@@ -10289,6 +18513,8 @@ namespace weft {
 namespace detail {
 
 struct Exp : Elementwise<"exp", Domain::reals> {
+    static constexpr int cost = 16;
+
     static auto apply(auto a) noexcept { return kernels::exp(a); }
 
     template <int>
@@ -10298,6 +18524,8 @@ struct Exp : Elementwise<"exp", Domain::reals> {
 };
 
 struct Expm1 : Elementwise<"expm1", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::expm1(a); }
 
     template <int>
@@ -10307,6 +18535,8 @@ struct Expm1 : Elementwise<"expm1", Domain::reals> {
 };
 
 struct Log : Elementwise<"log", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::log(a); }
 
     template <int>
@@ -10316,6 +18546,8 @@ struct Log : Elementwise<"log", Domain::reals> {
 };
 
 struct Log1p : Elementwise<"log1p", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::log1p(a); }
 
     template <int>
@@ -10325,6 +18557,8 @@ struct Log1p : Elementwise<"log1p", Domain::reals> {
 };
 
 struct Sqrt : Elementwise<"sqrt", Domain::reals> {
+    static constexpr int cost = 16;
+
     static auto apply(auto a) noexcept { return kernels::sqrt(a); }
 
     template <int>
@@ -10334,6 +18568,8 @@ struct Sqrt : Elementwise<"sqrt", Domain::reals> {
 };
 
 struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return splat<V>(1) / kernels::sqrt(a);
@@ -10346,6 +18582,8 @@ struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
 };
 
 struct Tanh : Elementwise<"tanh", Domain::reals> {
+    static constexpr int cost = 24;
+
     static auto apply(auto a) noexcept { return kernels::tanh(a); }
 
     template <int>
@@ -10357,6 +18595,8 @@ struct Tanh : Elementwise<"tanh", Domain::reals> {
 struct Cos;
 
 struct Sin : Elementwise<"sin", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::sin(a); }
 
     template <int>
@@ -10366,6 +18606,8 @@ struct Sin : Elementwise<"sin", Domain::reals> {
 };
 
 struct Cos : Elementwise<"cos", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::cos(a); }
 
     template <int>
@@ -10375,6 +18617,8 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 };
 
 struct Erf : Elementwise<"erf", Domain::reals> {
+    static constexpr int cost = 32;
+
     static auto apply(auto a) noexcept { return kernels::erf(a); }
 
     template <int>
@@ -10396,6 +18640,8 @@ struct Round : WithoutGradient<"round", Domain::reals> {
 };
 
 struct Pow : Elementwise<"pow", Domain::reals> {
+    static constexpr int cost = 128;
+
     static auto apply(auto a, auto b) noexcept { return kernels::pow(a, b); }
 
     template <int I>
@@ -10843,6 +19089,7 @@ template <Name Label>
 struct Sampler : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 32;
 
     static kernels::Draw draw(auto stream) noexcept {
         return {static_cast<std::uint64_t>(stream.data[0]),
@@ -11110,6 +19357,8 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 };
 
 struct Elu : Elementwise<"elu", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return kernels::select(a < V{}, kernels::expm1(a), a);
@@ -11122,6 +19371,8 @@ struct Elu : Elementwise<"elu", Domain::reals> {
 };
 
 struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
+    static constexpr int cost = 24;
+
     template <class V>
     static V apply(V a) noexcept {
         return splat<V>(1) / (splat<V>(1) + kernels::exp(-a));
@@ -11134,6 +19385,8 @@ struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
 };
 
 struct Softplus : Elementwise<"softplus", Domain::reals> {
+    static constexpr int cost = 48;
+
     /// What softplus adds to relu. The exponent is never positive, so nothing overflows.
     static auto excess(auto a) noexcept { return kernels::log1p(kernels::exp(-kernels::abs(a))); }
 
@@ -11518,6 +19771,15 @@ constexpr bool is_worth_streaming(Index rows, Index columns, Index depth) noexce
     return rows <= streaming_rows && is_sprawling<T>(columns, depth);
 }
 
+/// Every part reads all of one operand, which had better be the smaller. But panels are wide, and
+/// a few of them may not go evenly into the parts.
+template <class T>
+constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcept {
+    if (parts == 1 || rows < parts * tile_rows) return true;
+    const Index panels = round_up(columns, panel_width<T>) / panel_width<T>;
+    return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
+}
+
 /// The extents of a block, and which operands are first copied into the order they are read in.
 struct Blocking {
     Index rows;
@@ -11724,8 +19986,8 @@ void dots(const T* x, const T* y, Index y_stride, Index depth, Index count, T* s
 
 /// Needs at most `max_dot_rows` rows. If they are not contiguous, they are gathered in `scratch`.
 template <class T>
-[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, T* scratch,
-                                        Sink<T> sink) noexcept {
+[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, T* scratch, Sink<T> sink,
+                                        Part part) noexcept {
     constexpr Index lanes = lanes_of<T>;
     auto [a, b, rows, columns, depth] = operands;
     if (a.column_stride != 1) {
@@ -11737,7 +19999,8 @@ template <class T>
 
     constexpr Index width = panel_width<T>;
     alignas(alignment) T sums[max_dot_rows * width];
-    for (Index first = 0; first < columns; first += width) {
+    const Range own = part.of(columns, width);
+    for (Index first = own.first; first < own.end(); first += width) {
         const Index size = std::min(width, columns - first);
         for (Index j = 0; j < size; j += lanes) {
             for (Index row = 0; row < rows; ++row) {
@@ -11820,11 +20083,11 @@ struct TransposeBack {
 
 /// The product over no depth at all.
 template <class T>
-void give_zeros(Index rows, Index columns, Sink<T> sink) noexcept {
+void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
     constexpr Index lanes = lanes_of<T>;
     const T zeros[lanes] = {};
     for (Index column = 0; column < columns; column += lanes) {
-        sink({zeros, 0, 0, column, rows, std::min(lanes, columns - column)});
+        sink({zeros, 0, rows.first, column, rows.size, std::min(lanes, columns - column)});
     }
 }
 
@@ -11837,19 +20100,6 @@ void give_zeros(Index rows, Index columns, Sink<T> sink) noexcept {
 #include <algorithm>
 
 namespace weft::detail::kernels::product {
-
-/// A run of rows, columns or depths.
-struct Range {
-    Index first;
-    Index size;
-
-    constexpr Index end() const noexcept { return first + size; }
-
-    /// At most `limit` of this range, from `position` on.
-    constexpr Range part(Index position, Index limit) const noexcept {
-        return {position, std::min(limit, end() - position)};
-    }
-};
 
 /// Copies a block of B into one panel after another, with rows padded to whole registers.
 template <class T>
@@ -11900,12 +20150,13 @@ public:
           unfinished_(packed_b_ + layout.packed_b),
           packed_a_(unfinished_ + layout.unfinished) {}
 
-    [[gnu::noinline]] void run() const noexcept {
-        const Range rows{0, operands_.rows};
-        const Range columns{0, operands_.columns};
+    [[gnu::noinline]] void run(Part part) const noexcept {
+        const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
+        const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
+        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
         const Range depths{0, operands_.depth};
-        for (Index column = 0; column < columns.size; column += block_.columns) {
-            for (Index row = 0; row < rows.size; row += block_.rows) {
+        for (Index column = columns.first; column < columns.end(); column += block_.columns) {
+            for (Index row = rows.first; row < rows.end(); row += block_.rows) {
                 for (Index k = 0; k < depths.size; k += block_.depth) {
                     multiply_block(rows.part(row, block_.rows),
                                    columns.part(column, block_.columns),
@@ -12028,14 +20279,14 @@ struct Method {
     static constexpr Index scratch_size = std::max(layout.size(), gathered);
 
     static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
-                    Sink<T> sink) noexcept {
+                    Sink<T> sink, Part part) noexcept {
         if constexpr (may_use_dots) {
             if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
-                return multiply_by_dots(operands, scratch, sink);
+                return multiply_by_dots(operands, scratch, sink, part);
             }
         }
         if constexpr (may_use_tiles) {
-            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run();
+            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run(part);
         }
     }
 };
@@ -12054,17 +20305,18 @@ struct Choice {
     static constexpr Index scratch_size = std::max(may_be_straight ? Straight::scratch_size : 0,
                                                    may_be_narrow ? Transposed::scratch_size : 0);
 
-    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink) noexcept {
+    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
+                    Part part) noexcept {
         if (m == 0 || n == 0) return;
-        if (k == 0) return give_zeros(m, n, sink);
+        if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {
                 const TransposeBack<T> back{sink};
-                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back));
+                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), part);
             }
         }
-        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink);
+        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, part);
     }
 };
 
@@ -12087,19 +20339,19 @@ inline constexpr Index product_scratch =
 /// meanwhile.
 ///
 /// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
-/// product computed in parts has the same bits, as long as no part is cut down to four rows or
-/// columns or fewer, or has a small fixed shape: those have methods of their own.
+/// product has the same bits in any number of parts. Parts that run at once need a scratch each.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K,
           class Epilogue>
 void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
-              const Epilogue& epilogue) noexcept {
+              const Epilogue& epilogue, Part part = {}) noexcept {
     using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
     if constexpr (Choice::direct) {
+        if (part.index > 0) return;
         product::multiply_directly(product::view<TransposeA>(a, m, k),
                                    product::view<false>(b, k, n), m, n, k, epilogue);
     } else {
         const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
-        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply));
+        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), part);
     }
 }
 
@@ -12135,11 +20387,11 @@ class MatMulKernel {
     /// Against one matrix, a batch of matrices is just more rows.
     static constexpr bool is_one_product = b_rank == 2 && (a_rank == 2 || !TransposeA);
 
-    static auto rows(const A& a) noexcept {
+    static constexpr auto rows(const A& a) noexcept {
         return a.template count<is_one_product ? 0 : a_rank - 2, a_rank - 1>();
     }
-    static auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
-    static auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
+    static constexpr auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
+    static constexpr auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
 
     /// Matrix `index` of a batch of shape `S`, in an operand that may be broadcast to it.
     template <class S, class Operand>
@@ -12154,19 +20406,32 @@ public:
         Index{sizeof(T)} * kernels::product_scratch<TransposeA, TransposeB, T, decltype(rows({})),
                                                     decltype(columns({})), decltype(depth({}))>;
 
+    template <class S>
+    static constexpr kernels::Cycles cycles(const Extents<S>& out, const A& a,
+                                            const B& b) noexcept {
+        const Index matrices = is_one_product ? 1 : Index{out.template count<0, S::rank - 2>()};
+        return matrices * kernels::product_cost<T>(rows(a), columns(b), depth(a));
+    }
+
     template <class S, class Epilogue>
     static void run([[maybe_unused]] const Extents<S>& out, const A& a, const B& b, void* scratch,
-                    const Epilogue& epilogue) noexcept {
-        const auto multiply = [&](const T* left, const T* right, const auto& finish) {
+                    const Epilogue& epilogue, kernels::Part part) noexcept {
+        const auto multiply = [&](const T* left, const T* right, const auto& finish,
+                                  kernels::Part share) {
             kernels::multiply<TransposeA, TransposeB>(left, right, rows(a), columns(b), depth(a),
-                                                      static_cast<T*>(scratch), finish);
+                                                      static_cast<T*>(scratch), finish, share);
         };
         if constexpr (is_one_product) {
-            multiply(a.data, b.data, epilogue);
+            multiply(a.data, b.data, epilogue, part);
         } else {
-            for (Index i = 0; i < out.template count<0, S::rank - 2>(); ++i) {
+            // Whole matrices are shared out if there are enough to do it evenly.
+            const Index matrices = out.template count<0, S::rank - 2>();
+            const bool by_matrices = matrices % part.count == 0 || matrices >= 4 * part.count;
+            const kernels::Range own = (by_matrices ? part : kernels::Part{}).of(matrices);
+            for (Index i = own.first; i < own.end(); ++i) {
                 multiply(matrix(out, a, i), matrix(out, b, i),
-                         FromRow<Epilogue>{epilogue, i * rows(a)});
+                         FromRow<Epilogue>{epilogue, i * rows(a)},
+                         by_matrices ? kernels::Part{} : part);
             }
         }
     }
@@ -12591,9 +20856,13 @@ auto columns_of(const In& in) noexcept {
 struct Softmax : OpBase {
     static constexpr std::string_view name = "softmax";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto in) noexcept {
-        kernels::softmax(in.data, out.data, rows_of(in), columns_of(in));
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(in));
+        const Index start = first * columns_of(in);
+        kernels::softmax(in.data + start, out.data + start, rows, columns_of(in));
     }
 
     template <int>
@@ -12605,9 +20874,13 @@ struct Softmax : OpBase {
 struct LogSoftmax : OpBase {
     static constexpr std::string_view name = "log_softmax";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto in) noexcept {
-        kernels::log_softmax(in.data, out.data, rows_of(in), columns_of(in));
+    static void run(auto out, auto in, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(in));
+        const Index start = first * columns_of(in);
+        kernels::log_softmax(in.data + start, out.data + start, rows, columns_of(in));
     }
 
     template <int>
@@ -12646,10 +20919,13 @@ namespace detail {
 struct SparseCrossEntropy : OpBase {
     static constexpr std::string_view name = "sparse_softmax_cross_entropy";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
 
-    static void run(auto out, auto logits, auto labels) noexcept {
-        kernels::sparse_cross_entropy(logits.data, labels.data, out.data, rows_of(logits),
-                                      columns_of(logits));
+    static void run(auto out, auto logits, auto labels, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(logits));
+        kernels::sparse_cross_entropy(logits.data + first * columns_of(logits), labels.data + first,
+                                      out.data + first, rows, columns_of(logits));
     }
 
     template <int, class Logits>
@@ -12661,6 +20937,8 @@ struct SparseCrossEntropy : OpBase {
 };
 
 struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
+    static constexpr int cost = 48;
+
     template <class V>
     static V apply(V logit, V label) noexcept {
         const V weight = kernels::select(logit < V{}, -label, splat<V>(1) - label);
@@ -13422,6 +21700,7 @@ template <bool Largest, int Axis, bool MayBeEmpty>
 struct ArgReduce : OpBase {
     static constexpr std::string_view name = Largest ? "argmax" : "argmin";
     static constexpr Role role = Role::kernel;
+    static constexpr int cost = 4;
     static constexpr bool can_fail = MayBeEmpty;
 
     static Status run(auto out, auto in) noexcept {
@@ -13725,19 +22004,712 @@ constexpr auto print(A a) noexcept {
 #include <cstddef>
 #include <optional>
 
+// ---- begin weft/plan/staged.hpp
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+// ---- begin weft/plan/connect_stages.hpp
+
+namespace weft::detail {
+
+/// Once each row has its stage: numbers the values that pass between stages, and completes what
+/// each stage and event waits for.
+template <class Graph>
+class StageConnector {
+public:
+    constexpr StageConnector(const Graph& graph, const StagingFor<Graph>& split)
+        : staging(split), graph_(graph) {
+        if (staging.problem.kind != Problem::Kind::nothing) return;
+        for (int r = 0; r < Graph::size; ++r) {
+            if (is_given(r)) pass(r);
+        }
+        for (int r = 0; r < Graph::size; ++r) connect(r);
+        for (int root = 0; root < Graph::root_count; ++root) {
+            const int r = graph_.roots[root];
+            if (graph_.entries[r].node->value->element_bytes > 0) use_value(r, final_stage);
+        }
+        for (int e = 0; e < staging.events.size; ++e) assign_room(e);
+    }
+
+    StagingFor<Graph> staging;
+
+private:
+    /// Whether a row's value is there without any stage asking for it. Feeds come first.
+    [[nodiscard]] constexpr bool is_given(int r) const noexcept {
+        const Role role = graph_.role(r);
+        return role == Role::fed || role == Role::dequeue || role == Role::observe ||
+               (role == Role::variable && staging.rows[r].stale_in != 0);
+    }
+
+    constexpr void pass(int r) noexcept {
+        StagedRow& row = staging.rows[r];
+        row.value = staging.values.push({r, row.event, row.stage});
+        if (row.stage != none) staging.stages.at[row.stage].has_work = true;
+        if (graph_.role(r) == Role::observe) staging.events.at[row.event].first_value = row.value;
+    }
+
+    constexpr void use_value(int r, int stage) noexcept {
+        const StagedRow& row = staging.rows[r];
+        if (row.value == none && row.stage != stage && !is_leaf(graph_.role(r))) pass(r);
+    }
+
+    constexpr void connect(int r) noexcept {
+        const StagedRow& row = staging.rows[r];
+        const Role role = graph_.role(r);
+        const bool leads = row.event != none && staging.events.at[row.event].row == r;
+        if (is_leaf(role) || (row.stage == none && !leads)) return;
+        Prerequisites& needs = row.stage == none ? staging.events.at[row.event].needs
+                                                 : staging.stages.at[row.stage].needs;
+
+        for (int i = 0; i < graph_.entries[r].input_count; ++i) {
+            const int input = graph_.input(r, i);
+            const StagedRow& source = staging.rows[input];
+            if (i < graph_.entries[r].node->operand_count) use_value(input, row.stage);
+            if (graph_.role(input) == Role::enter) put_inside(r, source);
+            if (source.event == none && !is_leaf(graph_.role(input)) && source.stage != row.stage) {
+                needs.stages |= bit(source.stage);
+            }
+        }
+        if (row.stage != none) describe(r, staging.stages.at[row.stage]);
+        if (role == Role::enqueue) export_components(r);
+    }
+
+    /// A section with no queue inside is held just around the steps that have part of its body.
+    constexpr void put_inside(int r, const StagedRow& entry) noexcept {
+        const StagedRow& row = staging.rows[r];
+        if (entry.event == none) {
+            if (row.stage != none) staging.stages.at[row.stage].enters_sections = true;
+        } else if (row.event != none) {
+            staging.events.at[entry.event].inside.events |= bit(row.event);
+        } else if (graph_.role(r) != Role::join) {
+            staging.events.at[entry.event].inside.stages |= bit(row.stage);
+        }
+    }
+
+    constexpr void describe(int r, Stage& stage) const noexcept {
+        const Record* node = graph_.entries[r].node;
+        if (node->role == Role::join || node->role == Role::enter || node->role == Role::close)
+            return;
+        stage.has_work = true;
+        if (node->is_effect && node->role != Role::enqueue) stage.has_effects = true;
+        for (int i = 0; i < node->operand_count; ++i) {
+            if (graph_.role(graph_.input(r, i)) == Role::variable) stage.uses_variables = true;
+        }
+    }
+
+    constexpr void export_components(int r) noexcept {
+        const StagedRow& row = staging.rows[r];
+        staging.events.at[row.event].first_value = staging.values.size;
+        for (int i = 0; i < graph_.entries[r].node->operand_count; ++i)
+            staging.values.push({graph_.input(r, i), row.event, row.stage});
+    }
+
+    /// A stage claims room once on each queue, through its first enqueue there. A dequeue keeps the
+    /// room that it leaves for an enqueue that depends on it.
+    constexpr void assign_room(int index) noexcept {
+        Event& event = staging.events.at[index];
+        for (int e = 0; e < staging.events.size && event.room == none; ++e) {
+            const Event& enqueue = staging.events.at[e];
+            if (enqueue.role != Role::enqueue || enqueue.resource != event.resource) continue;
+            const Mask awaited = staging.stages.at[enqueue.stage].needs.events;
+            if ((event.role == Role::enqueue && enqueue.stage == event.stage) ||
+                (event.role == Role::dequeue && contains(awaited, bit(index)))) {
+                event.room = e;
+            }
+        }
+    }
+
+    const Graph& graph_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/connect_stages.hpp
+// ---- begin weft/plan/find_events.hpp
+
+namespace weft::detail {
+
+/// Numbers a call's events, and finds for each row the events that it waits for.
+template <class Graph>
+class EventFinder {
+public:
+    constexpr explicit EventFinder(const Graph& graph)
+        : graph_(graph), leader_(Graph::size, none), spans_(Graph::size, false) {
+        if (graph.straddler != 0)
+            staging.report(Problem::Kind::write_straddles_section, graph.straddler);
+        refuse_declarations();
+        choose_leaders();
+        for (int r = 0; r < Graph::size; ++r) {
+            if (acts_on_queue(r)) mark_sections_around(r);
+        }
+        Scratch<Mask> written(Graph::size, 0);
+        for (int r = 0; r < Graph::size && staging.problem.kind == Problem::Kind::nothing; ++r) {
+            trace_waits(r);
+            trace_content(r, written);
+        }
+    }
+
+    StagingFor<Graph> staging;
+
+private:
+    [[nodiscard]] constexpr const Record* node(int r) const noexcept {
+        return graph_.entries[r].node;
+    }
+
+    [[nodiscard]] constexpr int subject(int r) const noexcept {
+        return graph_.input(r, node(r)->operand_count);
+    }
+
+    constexpr void refuse_declarations() noexcept {
+        const auto refuse = [&](int r) {
+            if (is_declaration(graph_.role(r)))
+                staging.report(Problem::Kind::declaration_fetched, node(r)->id);
+        };
+        for (int root = 0; root < Graph::root_count; ++root) refuse(graph_.roots[root]);
+        for (int r = 0; r < Graph::size; ++r) {
+            if (graph_.role(r) != Role::join) continue;
+            for (int i = 0; i < graph_.entries[r].input_count; ++i) refuse(graph_.input(r, i));
+        }
+    }
+
+    /// A dequeue runs once, however many of its components are used and wherever they are placed.
+    /// One of those rows says when: one that is not placed, or else the first.
+    constexpr void choose_leaders() noexcept {
+        for (int r = 0; r < Graph::size; ++r) {
+            if (graph_.role(r) != Role::dequeue) continue;
+            int& leader = leader_.at[subject(r)];
+            if (leader == none || node(r)->origin == node(r)->id) leader = r;
+        }
+    }
+
+    [[nodiscard]] constexpr bool acts_on_queue(int r) const noexcept {
+        const Role role = graph_.role(r);
+        if (role == Role::dequeue) return leader_.at[subject(r)] == r;
+        return is_published(role) || role == Role::observe;
+    }
+
+    constexpr void mark_sections_around(int r) noexcept {
+        for (int i = 0; i < graph_.entries[r].input_count; ++i) {
+            const int input = graph_.input(r, i);
+            if (graph_.role(input) == Role::enter) spans_.at[input] = true;
+        }
+    }
+
+    [[nodiscard]] constexpr Mask waits_of_inputs(int r) const noexcept {
+        Mask waits = 0;
+        for (int i = 0; i < graph_.entries[r].input_count; ++i)
+            waits |= staging.rows[graph_.input(r, i)].waits;
+        return waits;
+    }
+
+    constexpr void trace_waits(int r) {
+        StagedRow& row = staging.rows[r];
+        const Role role = graph_.role(r);
+        if (role == Role::dequeue) {
+            const int request = subject(r);
+            const int leader = leader_.at[request];
+            if (staging.rows[leader].event == none) {
+                add_event(leader, role, subject(request), waits_of_inputs(leader));
+            }
+            row.event = staging.rows[leader].event;
+            row.waits = staging.rows[leader].waits;
+        } else if (acts_on_queue(r) || spans_.at[r]) {
+            add_event(r, role, subject(r), waits_of_inputs(r));
+        } else {
+            row.waits = waits_of_inputs(r);
+        }
+    }
+
+    constexpr void add_event(int r, Role role, int resource, Mask waits) noexcept {
+        if (staging.events.size == mask_bits)
+            return staging.report(Problem::Kind::too_many_events, node(resource)->id);
+        Event event{.role = role, .row = r, .resource = node(resource)->id, .needs = {waits}};
+        for (int e = 0; is_published(role) && e < staging.events.size; ++e) {
+            const Event& other = staging.events.at[e];
+            if (node(other.row)->origin == node(r)->origin) {
+                staging.report(Problem::Kind::write_placed_twice, event.resource);
+            }
+            // A close would otherwise cancel the enqueues that its own call lists before it.
+            if (role == Role::close && other.role == Role::enqueue &&
+                other.resource == event.resource) {
+                event.earlier |= bit(e);
+                event.needs.events |= other.needs.events;
+            }
+        }
+        const int index = staging.events.push(event);
+        if (role == Role::dequeue) staging.dequeues |= bit(index);
+        staging.rows[r].event = index;
+        staging.rows[r].waits = event.needs.events | event.earlier | bit(index);
+    }
+
+    /// `written` holds, for each variable, what the call's writes so far have put into it.
+    constexpr void trace_content(int r, Scratch<Mask>& written) noexcept {
+        StagedRow& row = staging.rows[r];
+        const Role role = graph_.role(r);
+        if (role == Role::fed) return;
+        if (role == Role::dequeue && row.event != none) row.content = bit(row.event);
+        for (int i = 0; i < node(r)->operand_count; ++i)
+            row.content |= staging.rows[graph_.input(r, i)].content;
+        if (!names_a_variable(role)) return;
+        Mask& in_variable = written.at[graph_.input(r, 0)];
+        row.content |= in_variable;
+        if (is_write(role)) in_variable = row.content;
+    }
+
+    const Graph& graph_;
+    Scratch<int> leader_;  ///< By request.
+    Scratch<bool> spans_;  ///< The entries to sections that hold an op on a queue.
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/find_events.hpp
+// ---- begin weft/plan/split_stages.hpp
+
+namespace weft::detail {
+
+/// Gives each row a stage: the last one that comes before all that need the row.
+template <class Graph>
+class StageSplitter {
+public:
+    constexpr StageSplitter(const Graph& graph, const StagingFor<Graph>& with_events)
+        : staging(with_events), graph_(graph) {
+        if (staging.problem.kind != Problem::Kind::nothing) return;
+        staging.stages.push({.has_work = true});
+        stage_publications();
+        assign_rows();
+        for (int r = 0; r < Graph::size; ++r) {
+            if (graph_.role(r) == Role::variable) save_old_value(r);
+        }
+        Stage& last = staging.stages.at[final_stage];
+        last.needs.stages = every(staging.stages.size) & ~bit(final_stage);
+    }
+
+    StagingFor<Graph> staging;
+
+private:
+    /// The events that something must wait for. A value that only passes through `after` need not.
+    [[nodiscard]] constexpr Mask awaited_events() const noexcept {
+        Mask awaited = 0;
+        for (int r = 0; r < Graph::size; ++r) {
+            const StagedRow& row = staging.rows[r];
+            const Role role = graph_.role(r);
+            if (row.event != none) {
+                awaited |= staging.events.at[row.event].needs.events;
+            } else if (role == Role::read ||
+                       (graph_.entries[r].node->is_effect && role != Role::fed)) {
+                awaited |= row.waits;
+            }
+        }
+        return awaited;
+    }
+
+    /// Enqueues share a stage, and so wait for each other's room, only if the same dequeues come
+    /// before them and the same after them. Otherwise a call could wait for itself.
+    constexpr void stage_publications() noexcept {
+        const Mask awaited = awaited_events();
+        for (int e = 0; e < staging.events.size; ++e) {
+            Event& event = staging.events.at[e];
+            if (!is_published(event.role)) continue;
+            const bool is_last =
+                contains(event.needs.events, staging.dequeues) && !contains(awaited, bit(e));
+            event.stage =
+                is_last ? final_stage : stage_for(event.needs.events, followers_of(e), true);
+            staging.stages.at[event.stage].publishes |= bit(e);
+        }
+        Stage& last = staging.stages.at[final_stage];
+        last.needs.events = every(staging.events.size) & ~last.publishes;
+    }
+
+    [[nodiscard]] constexpr Mask followers_of(int published) const noexcept {
+        Mask followers = 0;
+        for (int e = 0; e < staging.events.size; ++e) {
+            if (contains(staging.events.at[e].needs.events, bit(published))) followers |= bit(e);
+        }
+        return followers & staging.dequeues;
+    }
+
+    constexpr int stage_for(Mask events, Mask followers, bool publishes) noexcept {
+        for (int s = final_stage + 1; s < staging.stages.size; ++s) {
+            const Stage& stage = staging.stages.at[s];
+            if (stage.needs.events == events && stage.followers == followers &&
+                (stage.publishes != 0) == publishes) {
+                return s;
+            }
+        }
+        if (staging.stages.size == mask_bits) {
+            staging.report(Problem::Kind::too_many_events, staging.events.at[0].resource);
+            return final_stage;
+        }
+        return staging.stages.push({.needs = {events}, .followers = followers});
+    }
+
+    /// A stage that publishes nothing, and so waits for no room.
+    constexpr int plain_stage(Mask events) noexcept { return stage_for(events, 0, false); }
+
+    [[nodiscard]] constexpr bool precedes(int a, int b) const noexcept {
+        return a == b || b == final_stage ||
+               (staging.stages.at[a].publishes & staging.stages.at[b].needs.events) != 0;
+    }
+
+    /// The last stage that can come before both.
+    constexpr int before_both(int a, int b) noexcept {
+        if (a == none) return b;
+        if (precedes(a, b)) return a;
+        if (precedes(b, a)) return b;
+        return plain_stage(staging.stages.at[a].needs.events & staging.stages.at[b].needs.events);
+    }
+
+    [[nodiscard]] constexpr bool is_computed_row(int r) const noexcept {
+        return staging.rows[r].event == none && !is_leaf(graph_.role(r));
+    }
+
+    constexpr void assign_rows() noexcept {
+        for (int root = 0; root < Graph::root_count; ++root)
+            demand(graph_.roots[root], final_stage);
+        for (int r = Graph::size - 1; r >= 0; --r) {
+            StagedRow& row = staging.rows[r];
+            const Event* event = row.event == none ? nullptr : &staging.events.at[row.event];
+            if (row.event != none && is_published(event->role)) row.stage = event->stage;
+            const bool leads = row.event != none && event->row == r;
+            // What only an ignored placement of a dequeue waits for still runs.
+            if (is_computed_row(r) && row.stage == none) row.stage = final_stage;
+
+            for (int i = 0; i < graph_.entries[r].input_count; ++i) {
+                const int input = graph_.input(r, i);
+                if (row.stage != none) {
+                    demand(input, row.stage);
+                } else if (leads && is_computed_row(input)) {
+                    demand(input, plain_stage(event->needs.events));
+                }
+            }
+        }
+    }
+
+    constexpr void demand(int r, int stage) noexcept {
+        if (is_computed_row(r)) staging.rows[r].stage = before_both(staging.rows[r].stage, stage);
+    }
+
+    struct Users {
+        Mask readers = 0;
+        Mask writers = 0;
+    };
+
+    constexpr Users stages_using(int variable) const noexcept {
+        Users users;
+        for (int r = variable + 1; r < Graph::size; ++r) {
+            const Role role = graph_.role(r);
+            const int stage = staging.rows[r].stage;
+            if (stage == none || is_leaf(role)) continue;
+            for (int i = 0; i < graph_.entries[r].node->operand_count; ++i) {
+                if (graph_.input(r, i) != variable) continue;
+                if (i > 0 || !names_a_variable(role)) users.readers |= bit(stage);
+                if (i == 0 && is_write(role)) users.writers |= bit(stage);
+            }
+        }
+        return users;
+    }
+
+    /// Operands see a variable as it was before the call's own writes. A stage that may run after
+    /// one of them takes a copy, which is made before it.
+    constexpr void save_old_value(int variable) noexcept {
+        if (staging.stages.size == 1) return;
+        const auto [readers, writers] = stages_using(variable);
+        StagedRow& row = staging.rows[variable];
+        Mask later = 0;
+        for (const int reader : members(readers)) {
+            for (const int writer : members(writers)) {
+                if (precedes(reader, writer)) continue;
+                row.stage = before_both(before_both(row.stage, reader), writer);
+                row.stale_in |= bit(reader);
+                later |= bit(reader) | bit(writer);
+            }
+        }
+        if (row.stage == none) return;
+        row.stale_in &= ~bit(row.stage);
+        for (const int stage : members(later & ~bit(row.stage)))
+            staging.stages.at[stage].needs.stages |= bit(row.stage);
+    }
+
+    const Graph& graph_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/split_stages.hpp
+// ---- begin weft/plan/stage_graph.hpp
+
+namespace weft::detail {
+
+/// One stage as a graph of its own. What comes from events and other stages is fed to it, and what
+/// goes to them is among its roots.
+template <class Graph>
+class StageLister : public Listing {
+public:
+    Scratch<int> sources;     ///< For each entry, its row in the whole graph, or `none`.
+    Scratch<int> fed_values;  ///< For each fed entry, the value that it gets, or `none`.
+    Scratch<int> export_values;
+
+    constexpr StageLister(const Graph& graph, const StagingFor<Graph>& staging, int stage)
+        : graph_(graph),
+          staging_(staging),
+          stage_(stage),
+          fed_(Graph::size, none),
+          own_(Graph::size, none) {
+        // Stands for whatever has happened before the stage, and gives it no value.
+        add_fed(&record_of<GroupOf<List<>>>, none, none);
+        for_each_use([&](int r, Reference how) {
+            if (is_fed(r, how) && fed_.at[r] == none) feed(r);
+        });
+        feed_missing_sizes();
+        fed_count = entries.size;
+
+        for (int r = 0; r < Graph::size; ++r) {
+            if (is_own(r)) add_row(r);
+        }
+        for_each_root([&](int r, Reference how) { roots.push(entry_for(r, how)); });
+        for (int v = 0; v < staging_.values.size; ++v) {
+            if (staging_.values.at[v].stage == stage_) export_values.push(v);
+        }
+        export_count = export_values.size;
+    }
+
+private:
+    enum class Reference : std::uint8_t { order, value, variable_itself };
+
+    static constexpr int already_done = 0;
+
+    [[nodiscard]] constexpr const Record* node(int r) const noexcept {
+        return graph_.entries[r].node;
+    }
+
+    [[nodiscard]] constexpr bool is_own(int r) const noexcept {
+        const StagedRow& row = staging_.rows[r];
+        return row.stage == stage_ && row.event == none && !is_leaf(graph_.role(r));
+    }
+
+    [[nodiscard]] constexpr Reference reference(int r, int position) const noexcept {
+        if (position >= node(r)->operand_count) return Reference::order;
+        return position == 0 && names_a_variable(node(r)->role) ? Reference::variable_itself
+                                                                : Reference::value;
+    }
+
+    [[nodiscard]] constexpr bool is_fed(int r, Reference how) const noexcept {
+        const Role role = graph_.role(r);
+        if (how == Reference::order || is_own(r)) return false;
+        if (role != Role::variable) return role == Role::fed || !is_leaf(role);
+        return how == Reference::value && contains(staging_.rows[r].stale_in, bit(stage_));
+    }
+
+    /// The fetches, then the exports. An effect runs without being a root.
+    constexpr void for_each_root(auto visit) const {
+        for (int root = 0; stage_ == final_stage && root < Graph::root_count; ++root) {
+            const int r = graph_.roots[root];
+            const bool has_value = node(r)->value->element_bytes > 0;
+            visit(r, has_value ? Reference::variable_itself : Reference::order);
+        }
+        for (int v = 0; v < staging_.values.size; ++v) {
+            if (staging_.values.at[v].stage == stage_)
+                visit(staging_.values.at[v].row, Reference::value);
+        }
+    }
+
+    constexpr void for_each_use(auto visit) const {
+        for (int r = 0; r < Graph::size; ++r) {
+            for (int i = 0; is_own(r) && i < graph_.entries[r].input_count; ++i)
+                visit(graph_.input(r, i), reference(r, i));
+        }
+        for_each_root(visit);
+    }
+
+    constexpr void add_fed(const Record* fed, int source, int value) {
+        entries.push({.node = fed});
+        sources.push(source);
+        fed_values.push(value);
+    }
+
+    constexpr void feed(int r) {
+        fed_.at[r] = entries.size;
+        add_fed(node(r), r, staging_.rows[r].value);
+    }
+
+    /// A feed or a dequeue may be there only to give a run-time size.
+    constexpr void feed_missing_sizes() {
+        const Mask awaited = staging_.stages.at[stage_].needs.events;
+        for (int r = 0; r < Graph::size; ++r) {
+            const Role role = graph_.role(r);
+            const bool is_at_hand =
+                role == Role::fed ||
+                (role == Role::dequeue && contains(awaited, staging_.rows[r].waits));
+            if (is_at_hand && adds_a_size(*node(r)->value->dims)) feed(r);
+        }
+    }
+
+    [[nodiscard]] constexpr bool adds_a_size(const Dims& dims) const noexcept {
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            if (!dims[axis].is_static() && !is_known(dims[axis])) return true;
+        }
+        return false;
+    }
+
+    [[nodiscard]] constexpr bool is_known(const Dim& size) const noexcept {
+        for (int entry = 0; entry < entries.size; ++entry) {
+            const Dims& dims = *entries.at[entry].node->value->dims;
+            for (int axis = 0; axis < dims.rank; ++axis) {
+                if (dims[axis] == size) return true;
+            }
+        }
+        return false;
+    }
+
+    constexpr int entry_for(int r, Reference how) {
+        if (is_fed(r, how)) return fed_.at[r];
+        if (own_.at[r] == none && how != Reference::order) add_row(r);  // A leaf.
+        return own_.at[r] == none ? already_done : own_.at[r];
+    }
+
+    constexpr void add_row(int r) {
+        const int count = graph_.entries[r].input_count;
+        const int first_input = inputs.size;
+        for (int i = 0; i < count; ++i) inputs.push(entry_for(graph_.input(r, i), reference(r, i)));
+        own_.at[r] = entries.size;
+        entries.push({node(r), first_input, count});
+        sources.push(r);
+    }
+
+    const Graph& graph_;
+    const StagingFor<Graph>& staging_;
+    int stage_;
+    Scratch<int> fed_;  ///< By row of the whole graph: its fed entry,
+    Scratch<int> own_;  ///< and the entry that computes it. A saved variable has both.
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/stage_graph.hpp
+
+namespace weft::detail {
+
+/// A call's events and stages. Each pass has its own constant evaluation.
+template <class Roots, class Fed>
+class Split {
+    using Flat = Flattened<Roots, Fed>;
+
+    static constexpr auto with_events = EventFinder(Flat::graph).staging;
+    static constexpr auto with_stages = StageSplitter(Flat::graph, with_events).staging;
+
+public:
+    static constexpr const auto& graph = Flat::graph;
+    static constexpr auto staging = StageConnector(Flat::graph, with_stages).staging;
+};
+
+/// One stage of a call, in the form that `PlanOfGraph` takes.
+template <class Roots, class Fed, int Position>
+class StageGraph {
+    using Whole = Split<Roots, Fed>;
+
+    static constexpr auto list() { return StageLister(Whole::graph, Whole::staging, Position); }
+
+    static constexpr auto totals = [] {
+        const auto listed = list();
+        return std::array{listed.entries.size, listed.inputs.size, listed.roots.size};
+    }();
+
+    struct Listed {
+        FlatGraph<totals[0], totals[1], totals[2]> graph;
+        int sources[totals[0]]{};
+        int fed_values[totals[0]]{};
+        int export_values[totals[2] + 1]{};
+    };
+
+    static constexpr Listed listed = [] {
+        const auto found = list();
+        Listed kept{decltype(Listed::graph)(found)};
+        for (int i = 0; i < found.sources.size; ++i) kept.sources[i] = found.sources.at[i];
+        for (int i = 0; i < found.fed_count; ++i) kept.fed_values[i] = found.fed_values.at[i];
+        for (int i = 0; i < found.export_count; ++i)
+            kept.export_values[i] = found.export_values.at[i];
+        return kept;
+    }();
+
+public:
+    static constexpr const auto& graph = listed.graph;
+    static constexpr const auto& sources = listed.sources;
+    static constexpr const auto& fed_values = listed.fed_values;
+    static constexpr const auto& export_values = listed.export_values;
+};
+
+template <class Roots, class Fed, int Position>
+struct StagePlan : PlanOfGraph<StageGraph<Roots, Fed, Position>> {
+    using Flat = StageGraph<Roots, Fed, Position>;
+};
+
+/// The plans of a call that uses queues or critical sections.
+template <class Roots, class Fed>
+class Staged : public Split<Roots, Fed> {
+    using Whole = Split<Roots, Fed>;
+
+    template <int Position>
+    static constexpr Problem problem_from() {
+        if constexpr (Position == Whole::staging.stages.size) {
+            return {};
+        } else if constexpr (!Whole::staging.stages.at[Position].has_work) {
+            return problem_from<Position + 1>();
+        } else if constexpr (Plan<Position>::table.problem.kind != Problem::Kind::nothing) {
+            return Plan<Position>::table.problem;
+        } else {
+            return problem_from<Position + 1>();
+        }
+    }
+
+    static constexpr Problem problem_of_whole = [] {
+        Problem found = check_names(Whole::graph);
+        if (found.kind == Problem::Kind::nothing) found = Whole::staging.problem;
+        if constexpr (Whole::staging.stages.size > 1) {
+            // Two writes may clash although no one stage has both.
+            if (found.kind == Problem::Kind::nothing)
+                found = chain_writes(lower(Whole::graph, Initializers::skip)).problem;
+        }
+        return found;
+    }();
+
+public:
+    template <int Position>
+    using Plan = StagePlan<Roots, Fed, Position>;
+
+    static constexpr bool has_mistake = mistake_in(Whole::graph);
+
+    static constexpr Problem problem = [] {
+        if constexpr (has_mistake || problem_of_whole.kind != Problem::Kind::nothing) {
+            return problem_of_whole;
+        } else {
+            return problem_from<0>();
+        }
+    }();
+};
+
+template <class Roots, class Fed>
+inline constexpr bool is_staged = first_declaration(Flattened<Roots, Fed>::graph) != 0;
+
+/// The plans of any call. Both kinds have a `problem` and `has_mistake`.
+template <class Roots, class Fed>
+using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
+
+}  // namespace weft::detail
+// ---- end weft/plan/staged.hpp
+
 namespace weft {
 
 /// What the scheduler decided for one call, for `static_assert` to ask about. A step is one loop
 /// or kernel; steps are numbered in the order in which one thread runs them.
-template <class Planned>
+template <class Planned, class Whole = Planned>
 class Plan {
 public:
     [[nodiscard]] static constexpr std::size_t step_count() noexcept { return table.steps.size; }
 
     /// The step that computes `node`. There is none if it is an input, or was pruned or folded.
     [[nodiscard]] static constexpr std::optional<std::size_t> step_of(AnyNode auto node) noexcept {
-        const int row = row_of(node);
-        for (int position = 0; row != detail::none && position < table.steps.size; ++position) {
+        int row = row_of(node);
+        if (row == detail::none) return std::nullopt;
+        for (int position = 0; position < table.steps.size; ++position) {
             if (table.steps.at[position].row == table.rows.at[row].step) return position;
         }
         return std::nullopt;
@@ -13805,31 +22777,40 @@ private:
     }
 };
 
-/// The plan of `run(arguments...)`, as a constant. Feeds are optional here.
+/// The plan of `run(arguments...)`, as a constant. Feeds are optional here. If queues split the
+/// call into several atomic steps, this is the plan of the last.
 template <class... Arguments>
 constexpr auto plan_of(const Arguments&...) noexcept {
     using Call = detail::Arguments<Arguments...>;
-    using Planned = detail::Planned<typename Call::Roots, typename Call::Fed>;
-    constexpr detail::Problem problem = Planned::problem;
+    using Plans = detail::PlansOf<typename Call::Roots, typename Call::Fed>;
+    constexpr detail::Problem problem = Plans::problem;
     if constexpr (problem.kind < detail::Problem::Kind::missing_feed) {
         detail::diagnose<problem.kind, problem.node, problem.other>();
     }
     Call::check();
-    return Plan<Planned>{};
+    if constexpr (detail::is_staged<typename Call::Roots, typename Call::Fed>) {
+        return Plan<typename Plans::template Plan<detail::final_stage>, Plans>{};
+    } else {
+        return Plan<Plans>{};
+    }
 }
 
 }  // namespace weft
 // ---- end weft/plan/plan.hpp
 // ---- begin weft/runtime/session.hpp
 
+#include <cstddef>
 #include <memory>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 // ---- begin weft/runtime/layout.hpp
 
 #include <array>
 #include <cstddef>
-#include <type_traits>
+#include <span>
+#include <string_view>
 #include <utility>
 
 // ---- begin weft/runtime/variable_store.hpp
@@ -13840,117 +22821,6 @@ constexpr auto plan_of(const Arguments&...) noexcept {
 #include <string>
 #include <string_view>
 #include <vector>
-
-// ---- begin weft/sync/fair_lock.hpp
-
-#include <atomic>
-#include <condition_variable>
-#include <cstdint>
-#include <mutex>
-
-namespace weft::detail {
-
-/// A readers-writer lock that starves nobody: once a caller sleeps, later ones queue behind it.
-/// `std::shared_mutex` promises no such thing, and on glibc a stream of readers shuts a writer
-/// out. Without contention, locking and unlocking are one atomic operation each.
-class FairLock {
-public:
-    void lock() { acquire(writer); }
-    void unlock() { release(writer); }
-    void lock_shared() { acquire(reader); }
-    void unlock_shared() { release(reader); }
-
-private:
-    using State = std::uint32_t;
-
-    static constexpr State queued = 1;
-    static constexpr State writer = 2;
-    static constexpr State reader = 4;  ///< The remaining bits count readers.
-
-    /// Most steps end sooner than a sleeping thread could be woken.
-    static constexpr int spins = 200;
-
-    /// Lives on the stack of the thread that waits.
-    struct Waiter {
-        State wants = 0;
-        bool granted = false;
-        Waiter* next = nullptr;
-        std::condition_variable wake;
-    };
-
-    static bool admits(State state, State wants) noexcept {
-        return wants == writer ? (state & ~queued) == 0 : (state & writer) == 0;
-    }
-
-    bool try_acquire(State wants, State barred_by) noexcept {
-        State state = state_.load(std::memory_order_relaxed);
-        while ((state & barred_by) == 0 && admits(state, wants)) {
-            if (state_.compare_exchange_weak(state, state + wants, std::memory_order_acquire,
-                                             std::memory_order_relaxed)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    void acquire(State wants) {
-        if (!try_acquire(wants, queued)) [[unlikely]] {
-            wait_for(wants);
-        }
-    }
-
-    void release(State held) {
-        if (state_.fetch_sub(held, std::memory_order_release) - held == queued) [[unlikely]] {
-            const std::lock_guard guard(mutex_);
-            admit_waiters();
-        }
-    }
-
-    [[gnu::noinline]] void wait_for(State wants) {
-        for (int spin = 0; spin < spins; ++spin) {
-            relax();
-            if (try_acquire(wants, queued)) return;
-        }
-        Waiter self;
-        self.wants = wants;
-        std::unique_lock guard(mutex_);
-        (last_ == nullptr ? first_ : last_->next) = &self;
-        last_ = &self;
-        state_.fetch_or(queued, std::memory_order_relaxed);
-        admit_waiters();  // The holder may have left before it could see the flag.
-        self.wake.wait(guard, [&] { return self.granted; });
-    }
-
-    /// Hands the lock to the first waiter, and to the readers directly behind a reader.
-    void admit_waiters() {
-        while (first_ != nullptr && try_acquire(first_->wants, 0)) {
-            Waiter& admitted = *first_;
-            first_ = admitted.next;
-            admitted.granted = true;
-            admitted.wake.notify_one();
-        }
-        if (first_ == nullptr) {
-            last_ = nullptr;
-            state_.fetch_and(~queued, std::memory_order_relaxed);
-        }
-    }
-
-    static void relax() noexcept {
-#if defined(__x86_64__) || defined(__i386__)
-        __builtin_ia32_pause();
-#elif defined(__aarch64__)
-        asm volatile("yield");
-#endif
-    }
-
-    std::atomic<State> state_{0};
-    std::mutex mutex_;
-    Waiter* first_ = nullptr;
-    Waiter* last_ = nullptr;
-};
-
-}  // namespace weft::detail
-// ---- end weft/sync/fair_lock.hpp
 
 namespace weft::detail {
 
@@ -13983,23 +22853,23 @@ public:
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
     class Step {
     public:
-        Step(VariableStore& store, std::span<const VariableAccess> accesses)
+        /// A coordinator's stop does not end this wait. It is short, and a thread that is winding
+        /// up would otherwise lose a write by chance.
+        Step(VariableStore& store, std::span<const VariableAccess> accesses, WaitLimits limits)
             : store_(store), accesses_(accesses) {
+            limits.heeds_coordinator = false;
             for (const VariableAccess& access : accesses_) {
                 FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.lock() : lock.lock_shared();
+                const Wake wake = access.writes ? lock.lock(limits) : lock.lock_shared(limits);
+                if (wake != Wake::signalled) [[unlikely]] {
+                    give_up(access, wake);
+                }
             }
         }
 
         Step(const Step&) = delete;
         Step& operator=(const Step&) = delete;
-
-        ~Step() {
-            for (const VariableAccess& access : accesses_) {
-                FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.unlock() : lock.unlock_shared();
-            }
-        }
+        ~Step() { unlock(accesses_); }
 
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
@@ -14026,6 +22896,20 @@ public:
         }
 
     private:
+        void unlock(std::span<const VariableAccess> held) const noexcept {
+            for (const VariableAccess& access : held) {
+                FairLock& lock = store_.states_[access.variable].lock;
+                access.writes ? lock.unlock() : lock.unlock_shared();
+            }
+        }
+
+        [[noreturn, gnu::cold]] void give_up(const VariableAccess& access, Wake wake) const {
+            unlock({accesses_.data(), &access});
+            throw_interrupted(wake, "variable '" +
+                                        std::string(store_.slots_[access.variable].name) +
+                                        "', which another call is using");
+        }
+
         VariableStore& store_;
         std::span<const VariableAccess> accesses_;
     };
@@ -14051,12 +22935,29 @@ private:
 
 namespace weft::detail {
 
-/// The variables that some roots reach, and their places in a Session's memory.
-template <class Roots>
+struct RunnerSpec {
+    std::size_t queue = 0;
+    int threads = 0;
+};
+
+/// What a Session must set up, as plain tables.
+struct Inventory {
+    std::span<const VariableSlot> variables;
+    Index variable_bytes = 0;
+    std::span<const QueueSpec* const> queues;
+    std::span<const std::string_view> sections;
+    std::span<const RunnerSpec> runners;
+};
+
+/// What some roots reach that a Session must own, and the variables' places in its memory.
+template <class Roots, bool AllNodes>
 struct Layout {
     using Variables = VariablesOf<Roots, Initializers::follow>;
+    using Queues = NodesWith<Role::queue, Roots, Initializers::follow>;
+    using Sections = NodesWith<Role::section, Roots, Initializers::follow>;
+    using Runners = NodesWith<Role::runner, Roots, Initializers::follow>;
 
-    static constexpr std::size_t count = Variables::rows.count;
+    static constexpr std::size_t count = Variables::count;
 
     /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
     /// together, from falling into the same cache sets.
@@ -14112,7 +23013,7 @@ struct Layout {
     static constexpr bool has_mistake = mistake_in(Variables::graph);
 
     static constexpr Problem problem = [] {
-        Problem found = check_names(Variables::graph, 0);
+        Problem found = check_names(Variables::graph);
         if (found.kind == Problem::Kind::nothing) found = InitialPlan::problem;
         if (found.kind == Problem::Kind::missing_feed)
             found.kind = Problem::Kind::fed_initial_value;
@@ -14122,60 +23023,25 @@ struct Layout {
         }
         return found;
     }();
-};
 
-/// Which of a Session's variables a plan uses.
-template <class TheLayout, class Plan>
-struct Binding {
-    static constexpr const auto& used = Plan::table.variables;
+    static constexpr bool is_sound =
+        AllNodes && !has_mistake && problem.kind == Problem::Kind::nothing;
 
-    struct Matched {
-        std::array<VariableAccess, used.size> accesses;
-        Hash stranger = 0;  ///< A variable that the Session does not have,
-        Hash namesake = 0;  ///< and the Session's variable of that name, if any.
-    };
+    static constexpr auto queues = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<const QueueSpec*, sizeof...(I)>{&OpOf<Queues::record(I)->id>::spec...};
+    }(std::make_index_sequence<Queues::count>{});
 
-    static constexpr Matched matched = [] {
-        Matched result;
-        HashMap slots;
-        for (int slot = 0; slot < used.size; ++slot)
-            slots.set(hash_of(used.at[slot].node->label), slot);
+    static constexpr auto sections = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<std::string_view, sizeof...(I)>{Sections::record(I)->label...};
+    }(std::make_index_sequence<Sections::count>{});
 
-        Scratch<bool> found(used.size, false);
-        std::size_t next = 0;
-        for (std::size_t v = 0; v < TheLayout::count; ++v) {
-            const Record* owned = TheLayout::Variables::record(v);
-            const int slot = slots.find(hash_of(owned->label));
-            if (slot == none) continue;
-            const VariableUse& use = used.at[slot];
-            if (use.node->id != owned->id) return Matched{{}, use.node->id, owned->id};
-            found.at[slot] = true;
-            result.accesses[next++] = {v, slot, use.is_read, use.after != none};
-        }
-        for (int slot = 0; slot < used.size; ++slot) {
-            if (!found.at[slot]) result.stranger = used.at[slot].node->id;
-        }
-        return result;
-    }();
+    static constexpr auto runners = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<RunnerSpec, sizeof...(I)>{
+            RunnerSpec{Queues::position(Runners::record(I)->subject()->id),
+                       OpOf<Runners::record(I)->id>::threads}...};
+    }(std::make_index_sequence<Runners::count>{});
 
-    /// In the order of the Session's variables, which is the order of locking.
-    static constexpr auto accesses = matched.accesses;
-
-    template <Name Variable>
-    static constexpr auto refuse_stranger() noexcept {
-        static_assert(never<decltype(Variable)>,
-                      "weft: this Session does not own this variable; add it, or a node that uses "
-                      "it, to the Session's roots");
-    }
-
-    static constexpr auto check() noexcept {
-        if constexpr (matched.namesake != 0) {
-            diagnose<Problem::Kind::name_declared_twice, matched.namesake, matched.stranger>();
-        } else if constexpr (matched.stranger != 0) {
-            refuse_stranger<title_of<matched.stranger>>();
-        }
-        return std::bool_constant<matched.stranger == 0>{};
-    }
+    static constexpr Inventory inventory{slots, bytes, queues, sections, runners};
 };
 
 }  // namespace weft::detail
@@ -14186,6 +23052,9 @@ struct Binding {
 #include <cstdint>
 
 namespace weft {
+
+class TaskExecutor;
+
 namespace detail {
 
 /// Takes an integer of any type, which braces would otherwise reject as narrowing.
@@ -14202,95 +23071,1836 @@ private:
 }  // namespace detail
 
 struct SessionOptions {
-    /// The most threads that one call may use, the caller's included. 0 sets no limit.
+    /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
+    /// stands for `default_thread_count()`. No result depends on it.
     detail::AnyInteger<std::int64_t> threads = 0;
 
     /// Keys every initializer and random node.
     detail::AnyInteger<std::uint64_t> seed = 0;
+
+    /// The most steps of one call that run at once. 0 sets no cap beyond `threads`.
+    detail::AnyInteger<std::int64_t> inter_op_threads = 0;
+
+    /// The most threads that share one step. 0 sets no cap beyond `threads`.
+    detail::AnyInteger<std::int64_t> intra_op_threads = 0;
+
+    /// Lends the threads, in place of a pool of the Session's own: a `ThreadPool` that several
+    /// Sessions share, or the program's own executor. It must outlive the Session's calls.
+    TaskExecutor* executor = nullptr;
 };
 
 }  // namespace weft
 // ---- end weft/runtime/options.hpp
-// ---- begin weft/runtime/resources.hpp
+// ---- begin weft/runtime/queue_handle.hpp
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+#include <boost/hana/basic_tuple.hpp>
+
+// ---- begin weft/runtime/run.hpp
+
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/runtime/binding.hpp
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// Matches what a call uses with what its Session owns.
+
+namespace weft::detail {
+
+template <Name Resource, Role Kind>
+constexpr auto refuse_stranger() noexcept {
+    static_assert(Kind != Role::variable,
+                  "weft: this Session does not own this variable; add it, or a node that uses it, "
+                  "to the Session's roots");
+    static_assert(Kind == Role::variable,
+                  "weft: this Session does not own this queue, runner or critical section; add it "
+                  "to the Session's roots");
+}
+
+/// Reports a resource that the Session lacks, or has declared otherwise. The result's type says
+/// whether the Session owns it.
+template <class TheLayout, Hash Resource>
+constexpr auto check_owned() noexcept {
+    constexpr const Record& wanted = DefinitionOf<Resource>::record;
+    constexpr Hash namesake = [] {
+        constexpr const auto& graph = TheLayout::Variables::graph;
+        for (int row = 0; row < graph.size; ++row) {
+            const Record* node = graph.entries[row].node;
+            if (node->id == Resource || (!wanted.label.empty() && node->label == wanted.label))
+                return node->id;
+        }
+        return Hash{0};
+    }();
+    if constexpr (namesake == Resource || has_mistake<NodeOf<Resource>> || !TheLayout::is_sound) {
+    } else if constexpr (namesake != 0) {
+        diagnose<Problem::Kind::name_declared_twice, namesake, Resource>();
+    } else {
+        refuse_stranger<title_of<Resource>, wanted.role>();
+    }
+    return std::bool_constant<namesake == Resource>{};
+}
+
+/// Which of a Session's variables a plan uses.
+template <class TheLayout, class Plan>
+struct Binding {
+    static constexpr const auto& used = Plan::table.variables;
+
+    struct Matched {
+        std::array<VariableAccess, used.size> accesses;
+        Hash stranger = 0;  ///< A variable that the Session does not have.
+    };
+
+    static constexpr Matched matched = [] {
+        Matched result;
+        HashMap slots;
+        for (int slot = 0; slot < used.size; ++slot)
+            slots.set(hash_of(used.at[slot].node->label), slot);
+
+        Scratch<bool> found(used.size, false);
+        std::size_t next = 0;
+        for (std::size_t v = 0; v < TheLayout::count; ++v) {
+            const Record* owned = TheLayout::Variables::record(v);
+            const int slot = slots.find(hash_of(owned->label));
+            if (slot == none) continue;
+            const VariableUse& use = used.at[slot];
+            if (use.node->id != owned->id) return Matched{{}, use.node->id};
+            found.at[slot] = true;
+            result.accesses[next++] = {v, slot, use.is_read, use.after != none};
+        }
+        for (int slot = 0; slot < used.size; ++slot) {
+            if (!found.at[slot]) result.stranger = used.at[slot].node->id;
+        }
+        return result;
+    }();
+
+    /// In the order of the Session's variables, which is the order of locking.
+    static constexpr auto accesses = matched.accesses;
+
+    static constexpr auto check() noexcept {
+        if constexpr (matched.stranger == 0) {
+            return std::true_type{};
+        } else {
+            return check_owned<TheLayout, matched.stranger>();
+        }
+    }
+};
+
+/// The same for a call with stages.
+template <class TheLayout, class Stages>
+constexpr auto check_ownership() noexcept {
+    constexpr Hash stranger = [] {
+        HashMap owned;
+        for (int row = 0; row < TheLayout::Variables::graph.size; ++row)
+            owned.set(TheLayout::Variables::graph.entries[row].node->id, row);
+        for (int row = 0; row < Stages::graph.size; ++row) {
+            const Role role = Stages::graph.role(row);
+            const Hash id = Stages::graph.entries[row].node->id;
+            const bool is_state =
+                role == Role::variable || role == Role::queue || role == Role::section;
+            if (is_state && owned.find(id) == none) return id;
+        }
+        return Hash{0};
+    }();
+    if constexpr (stranger == 0) {
+        return std::true_type{};
+    } else {
+        return check_owned<TheLayout, stranger>();
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/binding.hpp
+// ---- begin weft/runtime/resources.hpp
+
+#include <array>
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <stop_token>
 #include <string>
+#include <vector>
 
 // ---- begin weft/runtime/random_streams.hpp
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 namespace weft::detail {
 
 /// The value of a stream node: a key, and the number of the draw.
 using StreamPosition = std::array<std::int64_t, 2>;
 
+/// A stream's name beside its hash, which a plan computes while compiling.
+struct StreamName {
+    std::string_view text{};
+    Hash hash = hash_of(text);
+};
+
+/// All that decides the draws to come. A stream that is not listed has made none.
+struct RandomState {
+    struct Stream {
+        std::string name;
+        std::uint64_t draws = 0;
+    };
+
+    std::uint64_t seed = 0;
+    std::vector<Stream> streams{};
+};
+
 /// A Session's random streams, by the hash of their names. A stream starts at its first draw, so
-/// a graph may use one that the Session's roots do not reach.
+/// a graph may use one that the Session's roots do not reach. Thread-safe.
 class RandomStreams {
 public:
-    explicit RandomStreams(std::uint64_t seed) noexcept : seed_(seed) {}
+    explicit RandomStreams(std::uint64_t seed) noexcept : opening_seed_(seed), seed_(seed) {}
 
-    /// Thread-safe. Only the first draw of a stream locks and allocates.
-    StreamPosition next(Hash name) {
-        return position(name, find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed));
+    /// Only the first draw of a stream locks and allocates.
+    StreamPosition next(const StreamName& name) {
+        const std::uint64_t draw = find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed);
+        return position(seed_.load(std::memory_order_relaxed), name, draw);
     }
 
     /// The draw for an initial value. No call reaches it, and it is the same every time.
-    [[nodiscard]] StreamPosition initial(Hash name) const noexcept {
-        return position(name, ~std::uint64_t{0});
+    [[nodiscard]] StreamPosition initial(const StreamName& name) const noexcept {
+        return position(opening_seed_, name, ~std::uint64_t{0});
+    }
+
+    [[nodiscard]] RandomState state() const {
+        RandomState state{.seed = seed_};
+        for (const Stream* stream = newest_; stream != nullptr; stream = stream->next) {
+            if (const std::uint64_t draws = stream->draws; draws > 0) {
+                state.streams.push_back({stream->name, draws});
+            }
+        }
+        return state;
+    }
+
+    /// If it throws, no draw has changed.
+    void restore(const RandomState& state) {
+        std::vector<Stream*> listed;
+        listed.reserve(state.streams.size());
+        for (const auto& saved : state.streams) listed.push_back(&find_or_add({saved.name}));
+
+        seed_ = state.seed;
+        for (Stream* stream = newest_; stream != nullptr; stream = stream->next) {
+            stream->draws = 0;
+        }
+        for (std::size_t s = 0; s < listed.size(); ++s) listed[s]->draws = state.streams[s].draws;
     }
 
 private:
     struct Stream {
-        Hash name = 0;
+        Hash hash = 0;
         std::atomic<std::uint64_t> draws{0};
-        std::unique_ptr<Stream> next;
+        Stream* next = nullptr;
+        std::string name;
     };
 
-    [[nodiscard]] StreamPosition position(Hash name, std::uint64_t draw) const noexcept {
-        return {static_cast<std::int64_t>(mix(mix(0, seed_), name)),
+    static StreamPosition position(std::uint64_t seed, const StreamName& name,
+                                   std::uint64_t draw) noexcept {
+        return {static_cast<std::int64_t>(mix(mix(0, seed), name.hash)),
                 static_cast<std::int64_t>(draw)};
     }
 
-    [[nodiscard]] Stream* find(Hash name) const noexcept {
+    [[nodiscard]] Stream* find(Hash hash) const noexcept {
         Stream* stream = newest_.load(std::memory_order_acquire);
-        while (stream != nullptr && stream->name != name) stream = stream->next.get();
+        while (stream != nullptr && stream->hash != hash) stream = stream->next;
         return stream;
     }
 
-    Stream& find_or_add(Hash name) {
-        if (Stream* known = find(name)) return *known;
+    Stream& find_or_add(const StreamName& name) {
+        if (Stream* known = find(name.hash)) return *known;
         const std::lock_guard guard(mutex_);
-        if (Stream* just_added = find(name)) return *just_added;
+        if (Stream* just_added = find(name.hash)) return *just_added;
         auto stream = std::make_unique<Stream>();
-        stream->name = name;
-        stream->next = std::move(owned_);
-        owned_ = std::move(stream);
-        newest_.store(owned_.get(), std::memory_order_release);
-        return *owned_;
+        stream->hash = name.hash;
+        stream->name = name.text;
+        stream->next = newest_;
+        Stream& added = *owned_.emplace_back(std::move(stream));
+        newest_.store(&added, std::memory_order_release);
+        return added;
     }
 
-    std::uint64_t seed_;
+    std::uint64_t opening_seed_;
+    std::atomic<std::uint64_t> seed_;
     std::mutex mutex_;
-    std::unique_ptr<Stream> owned_;
+    std::vector<std::unique_ptr<Stream>> owned_;
     std::atomic<Stream*> newest_{nullptr};
 };
 
 }  // namespace weft::detail
 // ---- end weft/runtime/random_streams.hpp
+// ---- begin weft/runtime/session_queue.hpp
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+// ---- begin weft/runtime/element_format.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+// ---- begin weft/runtime/element_pool.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/sync/queue_stores.hpp
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/sync/queue_core.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <limits>
+#include <mutex>
+#include <utility>
+
+// ---- begin weft/sync/queue_requests.hpp
+
+#include <atomic>
+#include <cstdint>
+
+// What a caller asks of a queue. A request lives on its caller's stack. Whichever thread makes it
+// possible carries it out and signals the caller, so one caller can stand in several lines at once.
+
+namespace weft::detail {
+
+enum class Outcome : std::uint8_t {
+    idle,     ///< The queue does not know the request.
+    waiting,  ///< Until this changes or is withdrawn, only the queue may touch the request.
+    done,
+    closed,
+};
+
+struct QueueRequest {
+    Waiter* waiter = nullptr;
+    Index count = 0;
+    std::atomic<Outcome> state{Outcome::idle};
+    bool is_watched = false;  ///< Its caller has gone on, and needs a signal.
+
+    [[nodiscard]] Outcome outcome() const noexcept { return state.load(std::memory_order_acquire); }
+};
+
+/// Enqueues `count` items, which are moved from as they land.
+struct Put : QueueRequest {
+    Put* next = nullptr;
+    void* items = nullptr;
+    Index landed = 0;
+};
+
+/// Claims room for `count` items that are yet to be computed. It stands in line as a `Put` without
+/// items. It may be `done` with no room held, if the items can only enter piece by piece. A
+/// cancelling close turns `done` into `closed`, but leaves it the room.
+struct Room : Put {
+    Index held = 0;
+    bool is_holder = false;
+};
+
+/// Dequeues `count` items, constructing them in `slots`. Unless it is `done`, none is left there.
+struct Take : QueueRequest {
+    Take* next = nullptr;
+    void* slots = nullptr;
+    Index taken = 0;
+
+    bool accepts_fewer = false;  ///< A closed queue may give it a short batch.
+    bool is_claim = false;       ///< The items may come back, until they are consumed.
+    bool heeds_claims = true;    ///< The end of a closed queue waits for other callers' claims.
+    Room* keeps = nullptr;       ///< Gets the room that the items leave, ahead of the line.
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/queue_requests.hpp
+
+namespace weft::detail {
+
+enum class Closing : std::uint8_t { open, drain, cancel };
+
+/// Whether a request that cannot be served at once stands in line, or goes back to `idle`.
+enum class Patience : std::uint8_t { waits, gives_up };
+
+struct QueueRules {
+    Index capacity = -1;         ///< Negative for no limit; never zero.
+    Index floor = 0;             ///< While open, a dequeue leaves at least so many behind.
+    bool whole_batches = false;  ///< A batch is taken at once, and not as its items arrive.
+};
+
+struct QueueCounts {
+    Index size = 0;
+    Index capacity = -1;
+    Index claimed = 0;  ///< Items that calls have taken and may still return.
+    int waiting_dequeues = 0;
+    int waiting_enqueues = 0;
+    bool is_closed = false;
+};
+
+/// The rules of every kind of queue: who is served when. A derived class keeps the items.
+/// Everything here is thread-safe, and nothing waits but for the queue's own short lock.
+class QueueCore {
+public:
+    QueueCore(const QueueCore&) = delete;
+    QueueCore& operator=(const QueueCore&) = delete;
+    virtual ~QueueCore() = default;
+
+    void post(Take& take, Patience patience = Patience::waits) noexcept {
+        if (take.count == 0 && !take.is_claim) return settle(take, Outcome::done);
+        const std::lock_guard guard(mutex_);
+        if (take.count == 0) return complete(take, 0);
+        settle(take, Outcome::waiting);
+        takes_.push_back(take);
+        serve();
+        if (take.outcome() != Outcome::waiting) return;
+        take.is_watched = true;
+        if (patience == Patience::gives_up) give_back(take);
+    }
+
+    /// Uses what `room` holds, if that is enough. If it throws for want of memory, nothing changes.
+    void post(Put& put, Patience patience = Patience::waits, Room* room = nullptr) {
+        if (put.count == 0) return settle(put, Outcome::done);
+        const std::lock_guard guard(mutex_);
+        if (room != nullptr && room->held >= put.count) return land_in(*room, put);
+        const bool came_first = room != nullptr && room->is_holder && closing_ == Closing::drain;
+        if (closing_ != Closing::open && !came_first) return settle(put, Outcome::closed);
+        provide_for(put.count);
+        // Giving up must not leave half a batch behind.
+        if (patience == Patience::gives_up && (!puts_.empty() || put.count > free_room())) return;
+        line_up(put);
+    }
+
+    /// Asks for `count` places, towards which those that the room has kept count.
+    void reserve(Room& room, Index count) {
+        const std::lock_guard guard(mutex_);
+        provide_for(count);
+        const Index kept = room.held;
+        let_go(room);
+        room.count = count;
+        room.is_watched = false;
+        if (count > 0 && closing_ != Closing::open) {
+            settle(room, Outcome::closed);
+        } else if (count <= kept || (kept > 0 && count <= free_room())) {
+            hold(room, count);
+            settle(room, Outcome::done);
+        } else {
+            return line_up(room);
+        }
+        serve();
+    }
+
+    /// Takes a request out of line, and puts its items back at the front. False if it is too late
+    /// for that: the request is done, or has met the end.
+    bool withdraw(Take& take) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (take.outcome() != Outcome::waiting) return false;
+        give_back(take);
+        return true;
+    }
+
+    /// The same, but a claim that was served goes back too.
+    void renounce(Take& claim) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (claim.outcome() == Outcome::waiting || claim.outcome() == Outcome::done)
+            give_back(claim);
+    }
+
+    /// False if the request has left the line already. What has landed stays.
+    bool withdraw(Put& put) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (put.outcome() != Outcome::waiting) return false;
+        leave_line(put);
+        settle(put, Outcome::idle);
+        serve();
+        return true;
+    }
+
+    /// Gives up a place in line, or whatever room is left.
+    void release(Room& room) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (room.outcome() == Outcome::waiting) leave_line(room);
+        let_go(room);
+        settle(room, Outcome::idle);
+        serve();
+    }
+
+    /// Ends a claim for good. The items stay in its slots.
+    void consume(Take& claim) noexcept {
+        const std::lock_guard guard(mutex_);
+        claims_.erase(claim);
+        claimed_ -= claim.taken;
+        settle(claim, Outcome::idle);
+        serve();
+    }
+
+    /// A cancelling close may follow a draining one. If the first close brings a `failure`,
+    /// consumers get it in place of the end.
+    void close(Closing how, std::exception_ptr failure = nullptr) noexcept {
+        const std::lock_guard guard(mutex_);
+        if (closing_ == Closing::open) failure_ = std::move(failure);
+        closing_ = std::max(closing_, how);
+        if (how == Closing::cancel) cancel_producers();
+        serve();
+    }
+
+    void set_capacity(Index capacity) noexcept {
+        const std::lock_guard guard(mutex_);
+        rules_.capacity = capacity;
+        serve();
+    }
+
+    [[nodiscard]] std::exception_ptr failure() const noexcept {
+        const std::lock_guard guard(mutex_);
+        return failure_;
+    }
+
+    [[nodiscard]] QueueCounts counts() const noexcept {
+        const std::lock_guard guard(mutex_);
+        return {size_,          rules_.capacity, claimed_,
+                length(takes_), length(puts_),   closing_ != Closing::open};
+    }
+
+    /// Allocates now what `count` items would need later.
+    void prepare_for(Index count) {
+        const std::lock_guard guard(mutex_);
+        provide_for(count);
+    }
+
+protected:
+    explicit QueueCore(const QueueRules& rules) noexcept : rules_(rules) {}
+
+private:
+    /// Makes space for at least `total` items, and says for how many.
+    virtual Index grow(Index total) = 0;
+    virtual void store(void* items, Index first, Index count) noexcept = 0;
+    virtual void give(void* slots, Index first, Index count) noexcept = 0;
+    virtual void take_back(void* slots, Index count) noexcept = 0;
+
+    static int length(const auto& line) noexcept {
+        int count = 0;
+        for (const auto* request = line.front(); request != nullptr; request = request->next)
+            ++count;
+        return count;
+    }
+
+    /// The request may be gone as soon as this returns.
+    static void settle(QueueRequest& request, Outcome outcome) noexcept {
+        const auto update = [&] { request.state.store(outcome, std::memory_order_release); };
+        std::exchange(request.is_watched, false) ? request.waiter->signal(update) : update();
+    }
+
+    /// Space for every item that could come in or back, so that serving a request cannot fail.
+    void provide_for(Index count) {
+        const Index total = size_ + claimed_ + reserved_ + lined_up_ + count;
+        if (total > space_) space_ = grow(total);
+    }
+
+    /// A batch that is taken whole raises the limit to its own size, or it would wait for ever.
+    [[nodiscard]] Index limit() const noexcept {
+        if (rules_.capacity < 0) return std::numeric_limits<Index>::max();
+        if (!rules_.whole_batches || takes_.empty()) return rules_.capacity;
+        return std::max(rules_.capacity, takes_.front()->count);
+    }
+
+    [[nodiscard]] Index free_room() const noexcept { return limit() - size_ - reserved_; }
+
+    void serve() noexcept {
+        while (serve_take() || serve_put()) {
+        }
+    }
+
+    /// Whether anything changed.
+    bool serve_take() noexcept {
+        if (takes_.empty()) return false;
+        Take& take = *takes_.front();
+        const bool is_open = closing_ == Closing::open;
+        const bool no_more = !is_open && puts_.empty() && holders_.empty();
+        const Index wanted = take.count - take.taken;
+        const Index ready = std::clamp<Index>(size_ - (is_open ? rules_.floor : 0), 0, wanted);
+        const bool completes =
+            ready == wanted || (no_more && take.accepts_fewer && take.taken + ready > 0);
+
+        if (!completes && no_more && !awaits_claims(take)) {
+            takes_.erase(take);
+            restore(take);
+            settle(take, Outcome::closed);
+            return true;
+        }
+        if (!completes && (ready == 0 || rules_.whole_batches)) return false;
+
+        give(take.slots, take.taken, ready);
+        take.taken += ready;
+        size_ -= ready;
+        claimed_ += ready;
+        if (completes) {
+            takes_.erase(take);
+            complete(take, ready);
+        }
+        return true;
+    }
+
+    [[nodiscard]] bool awaits_claims(const Take& take) const noexcept {
+        for (const Take* claim = claims_.front(); claim != nullptr; claim = claim->next) {
+            if (claim->waiter != take.waiter) return take.heeds_claims;
+        }
+        return false;
+    }
+
+    void complete(Take& take, Index freed) noexcept {
+        if (take.keeps != nullptr && freed > 0 && closing_ == Closing::open) {
+            hold(*take.keeps, freed);
+        }
+        if (take.is_claim) {
+            claims_.push_back(take);
+        } else {
+            claimed_ -= take.taken;
+        }
+        settle(take, Outcome::done);
+    }
+
+    void restore(Take& take) noexcept {
+        take_back(take.slots, take.taken);
+        size_ += take.taken;
+        claimed_ -= std::exchange(take.taken, 0);
+    }
+
+    void give_back(Take& take) noexcept {
+        (take.outcome() == Outcome::waiting ? takes_ : claims_).erase(take);
+        restore(take);
+        take.is_watched = false;
+        settle(take, Outcome::idle);
+        serve();
+    }
+
+    /// A batch goes in whole, unless it never could: it exceeds the capacity, or the consumers
+    /// wait for it. Pieces wait until no room is held, which keeps them together.
+    bool serve_put() noexcept {
+        if (puts_.empty()) return false;
+        Put& put = *puts_.front();
+        const Index left = put.count - put.landed;
+        const Index fits = std::min(left, free_room());
+        const bool in_pieces = put.count > limit() || put.landed > 0 || !takes_.empty();
+        if (fits < left && (fits <= 0 || !in_pieces || reserved_ > 0)) return false;
+
+        if (put.items == nullptr) {
+            leave_line(put);
+            hold(static_cast<Room&>(put), fits == left ? left : 0);
+        } else {
+            land(put, fits);
+            lined_up_ -= fits;
+            if (fits < left) return true;
+            leave_line(put);
+        }
+        settle(put, Outcome::done);
+        return true;
+    }
+
+    void line_up(Put& put) noexcept {
+        settle(put, Outcome::waiting);
+        puts_.push_back(put);
+        lined_up_ += put.count;
+        serve();
+        put.is_watched = put.outcome() == Outcome::waiting;
+    }
+
+    void leave_line(Put& put) noexcept {
+        puts_.erase(put);
+        lined_up_ -= put.count - put.landed;
+    }
+
+    void land(Put& put, Index count) noexcept {
+        store(put.items, put.landed, count);
+        put.landed += count;
+        size_ += count;
+    }
+
+    void land_in(Room& room, Put& put) noexcept {
+        land(put, put.count);
+        room.held -= put.count;
+        reserved_ -= put.count;
+        if (room.held == 0) {
+            let_go(room);
+            settle(room, Outcome::idle);
+        }
+        settle(put, Outcome::done);
+        serve();
+    }
+
+    void hold(Room& room, Index count) noexcept {
+        if (!std::exchange(room.is_holder, true)) holders_.push_back(room);
+        room.held += count;
+        reserved_ += count;
+    }
+
+    void let_go(Room& room) noexcept {
+        if (std::exchange(room.is_holder, false)) holders_.erase(room);
+        reserved_ -= std::exchange(room.held, 0);
+    }
+
+    /// A holder may still use its room, since its step may have run. One that waits for something
+    /// else learns of the close, and lets go.
+    void cancel_producers() noexcept {
+        while (Put* put = puts_.front()) {
+            leave_line(*put);
+            settle(*put, Outcome::closed);
+        }
+        for (Put* room = holders_.front(); room != nullptr; room = room->next) {
+            if (room->count == 0) continue;
+            room->is_watched = true;
+            settle(*room, Outcome::closed);
+        }
+    }
+
+    mutable std::mutex mutex_;
+    QueueRules rules_;
+    Closing closing_ = Closing::open;
+    Index size_ = 0;
+    Index claimed_ = 0;
+    Index reserved_ = 0;
+    Index lined_up_ = 0;  ///< What the requests in `puts_` have yet to bring.
+    Index space_ = 0;
+    IntrusiveList<Take> takes_;
+    IntrusiveList<Take> claims_;
+    IntrusiveList<Put> puts_;
+    IntrusiveList<Put> holders_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/queue_core.hpp
+
+// The orders in which a queue can give its items. A store has `grow`, `push`, `pop` and `restore`,
+// which undoes a `pop`. Only `grow` allocates. Items need a move constructor that does not throw.
+
+namespace weft::detail {
+
+template <class T>
+class FifoStore {
+    static_assert(std::is_nothrow_move_constructible_v<T>);
+
+public:
+    using Item = T;
+
+    FifoStore() = default;
+    FifoStore(const FifoStore&) = delete;
+    FifoStore& operator=(const FifoStore&) = delete;
+
+    ~FifoStore() {
+        while (size_ > 0) pop();
+        if (ring_ != nullptr) std::allocator<T>().deallocate(ring_, space_);
+    }
+
+    Index grow(Index total) {
+        FifoStore larger;
+        const std::size_t space = std::bit_ceil(static_cast<std::size_t>(total));
+        larger.ring_ = std::allocator<T>().allocate(space);
+        larger.space_ = space;
+        while (size_ > 0) larger.push(pop());
+        std::swap(ring_, larger.ring_);
+        std::swap(space_, larger.space_);
+        std::swap(size_, larger.size_);
+        front_ = 0;
+        return static_cast<Index>(space);
+    }
+
+    void push(T&& item) noexcept { std::construct_at(slot(size_++), std::move(item)); }
+
+    T pop() noexcept {
+        T item = std::move(*slot(0));
+        std::destroy_at(slot(0));
+        ++front_;
+        --size_;
+        return item;
+    }
+
+    void restore(T&& item) noexcept {
+        --front_;
+        ++size_;
+        std::construct_at(slot(0), std::move(item));
+    }
+
+protected:
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+    [[nodiscard]] T* slot(std::size_t position) const noexcept {
+        return ring_ + ((front_ + position) & (space_ - 1));
+    }
+
+    T pop_back() noexcept {
+        T item = std::move(*slot(--size_));
+        std::destroy_at(slot(size_));
+        return item;
+    }
+
+    /// By construction alone, since an item need not be assignable.
+    void swap_items(std::size_t a, std::size_t b) noexcept {
+        if (a == b) return;
+        T first = std::move(*slot(a));
+        replace(a, std::move(*slot(b)));
+        replace(b, std::move(first));
+    }
+
+private:
+    void replace(std::size_t position, T&& item) noexcept {
+        std::destroy_at(slot(position));
+        std::construct_at(slot(position), std::move(item));
+    }
+
+    T* ring_ = nullptr;
+    std::size_t space_ = 0;
+    std::size_t front_ = 0;
+    std::size_t size_ = 0;
+};
+
+/// Each item that is there is equally likely to come next.
+template <class T>
+class ShuffleStore : public FifoStore<T> {
+public:
+    explicit ShuffleStore(const Draws& draws) noexcept : draws_(draws) {}
+
+    T pop() noexcept {
+        this->swap_items(0, draws_.below(this->size()));
+        return FifoStore<T>::pop();
+    }
+
+private:
+    Draws draws_;
+};
+
+template <class T>
+struct Ranked {
+    std::int64_t priority = 0;
+    T value;
+    std::uint64_t arrival = 0;  ///< Set by the store, so that a restored item regains its place.
+};
+
+/// A heap: the smallest priority first, and ties in order of arrival. `T` has the members
+/// `priority` and `arrival`, as `Ranked` does.
+template <class T>
+class PriorityStore : FifoStore<T> {
+public:
+    using Item = T;
+    using FifoStore<T>::grow;
+
+    void push(T&& item) noexcept {
+        item.arrival = arrivals_++;
+        restore(std::move(item));
+    }
+
+    T pop() noexcept {
+        this->swap_items(0, this->size() - 1);
+        T item = this->pop_back();
+        for (std::size_t at = 0, child = 1; child < this->size(); at = child, child = 2 * at + 1) {
+            if (child + 1 < this->size() && goes_first(child + 1, child)) ++child;
+            if (!goes_first(child, at)) break;
+            this->swap_items(at, child);
+        }
+        return item;
+    }
+
+    void restore(T&& item) noexcept {
+        FifoStore<T>::push(std::move(item));
+        for (std::size_t at = this->size() - 1; at > 0 && goes_first(at, (at - 1) / 2);
+             at = (at - 1) / 2) {
+            this->swap_items(at, (at - 1) / 2);
+        }
+    }
+
+private:
+    [[nodiscard]] bool goes_first(std::size_t a, std::size_t b) const noexcept {
+        const T& first = *this->slot(a);
+        const T& second = *this->slot(b);
+        return std::pair(first.priority, first.arrival) <
+               std::pair(second.priority, second.arrival);
+    }
+
+    std::uint64_t arrivals_ = 0;
+};
+
+/// A queue's rules together with its items. A request's `items` and `slots` are arrays of `Item`.
+template <class Store>
+class StoredQueue final : public QueueCore {
+public:
+    using Item = typename Store::Item;
+
+    template <class... Arguments>
+    explicit StoredQueue(const QueueRules& rules, const Arguments&... for_store)
+        : QueueCore(rules), store_(for_store...) {}
+
+private:
+    Index grow(Index total) override { return store_.grow(total); }
+
+    void store(void* items, Index first, Index count) noexcept override {
+        Item* const from = static_cast<Item*>(items) + first;
+        for (Index i = 0; i < count; ++i) store_.push(std::move(from[i]));
+    }
+
+    void give(void* slots, Index first, Index count) noexcept override {
+        Item* const to = static_cast<Item*>(slots) + first;
+        for (Index i = 0; i < count; ++i) std::construct_at(to + i, store_.pop());
+    }
+
+    void take_back(void* slots, Index count) noexcept override {
+        Item* const from = static_cast<Item*>(slots);
+        for (Index i = count - 1; i >= 0; --i) {
+            store_.restore(std::move(from[i]));
+            std::destroy_at(from + i);
+        }
+    }
+
+    Store store_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/queue_stores.hpp
+
+namespace weft::detail {
+
+/// One element of a Session's queue. A fixed number of bytes follows it in memory.
+struct alignas(16) QueueElement {
+    QueueElement* next_free = nullptr;
+    AlignedBuffer heap;  ///< For components of run-time sizes. It is kept for the next use.
+
+    [[nodiscard]] std::byte* bytes() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
+};
+
+/// A queue moves only these, so it copies no element while it is locked.
+using QueueItem = Ranked<QueueElement*>;
+
+/// Recycles a queue's elements. The last one freed is the next one used, so a queue that stays
+/// short touches little of its memory. Thread-safe.
+class ElementPool {
+public:
+    ElementPool(Index element_bytes, Index expected_count)
+        : stride_(round_up(Index{sizeof(QueueElement)} + element_bytes, alignof(QueueElement))) {
+        add_slab(std::min(expected_count, first_slab_bytes / stride_));
+    }
+
+    ElementPool(const ElementPool&) = delete;
+    ElementPool& operator=(const ElementPool&) = delete;
+
+    ~ElementPool() {
+        for (const Slab& slab : slabs_) {
+            for (Index i = 0; i < slab.used; ++i) std::destroy_at(at(slab, i));
+        }
+    }
+
+    /// Gives each item an element, or throws and gives none.
+    void acquire(std::span<QueueItem> items) {
+        const std::lock_guard guard(mutex_);
+        if (const Index missing = std::ssize(items) - spare_; missing > 0) {
+            add_slab(std::max(missing, total_));
+        }
+        spare_ -= std::ssize(items);
+        for (QueueItem& item : items) std::construct_at(&item, QueueItem{0, take()});
+    }
+
+    void release(std::span<const QueueItem> items) noexcept {
+        if (items.empty()) return;
+        const std::lock_guard guard(mutex_);
+        spare_ += std::ssize(items);
+        for (const QueueItem& item : items)
+            item.value->next_free = std::exchange(free_, item.value);
+    }
+
+private:
+    /// A capacity may be far more than will ever be used.
+    static constexpr Index first_slab_bytes = Index{256} << 20;
+
+    struct Slab {
+        AlignedBuffer memory;
+        Index count = 0;
+        Index used = 0;
+    };
+
+    [[nodiscard]] QueueElement* at(const Slab& slab, Index position) const noexcept {
+        return reinterpret_cast<QueueElement*>(slab.memory.data() + position * stride_);
+    }
+
+    void add_slab(Index count) {
+        slabs_.push_back({AlignedBuffer(checked_product(count, stride_)), count});
+        spare_ += count;
+        total_ += count;
+    }
+
+    QueueElement* take() noexcept {
+        if (free_ != nullptr) return std::exchange(free_, free_->next_free);
+        while (slabs_[open_].used == slabs_[open_].count) ++open_;
+        Slab& slab = slabs_[open_];
+        return std::construct_at(at(slab, slab.used++));
+    }
+
+    Index stride_;
+    std::mutex mutex_;
+    QueueElement* free_ = nullptr;
+    std::vector<Slab> slabs_;
+    std::size_t open_ = 0;  ///< The first slab with memory that was never used.
+    Index spare_ = 0;
+    Index total_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/element_pool.hpp
+// ---- begin weft/runtime/value.hpp
+
+#include <array>
+#include <cstddef>
+
+namespace weft::detail {
+
+/// Row-major elements of a type and rank that their user knows.
+struct Value {
+    using Sizes = std::array<Index, max_rank>;
+
+    void* data = nullptr;
+    Sizes sizes{1, 1, 1, 1, 1, 1};  ///< Ones beyond the rank.
+
+    [[nodiscard]] std::byte* bytes() const noexcept { return static_cast<std::byte*>(data); }
+
+    /// Throws if no memory could hold the elements.
+    [[nodiscard]] Index byte_count(Index element_bytes) const {
+        Index count = element_bytes;
+        for (const Index size : sizes) count = checked_product(count, size);
+        return count;
+    }
+
+    /// The sizes of one index of the first axis.
+    [[nodiscard]] Sizes row_sizes() const noexcept {
+        return {sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], 1};
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/value.hpp
+
+namespace weft::detail {
+
+/// Where the components of a queue's elements lie, and how batches go in and out of them. With
+/// static sizes an element's bytes are its components. Otherwise they are a `Value` for each.
+class ElementFormat {
+public:
+    explicit ElementFormat(const QueueSpec& spec) : name_(spec.name) {
+        for (const ValueInfo* info : spec.components) {
+            Part part{.info = info, .offset = bytes_};
+            for (int axis = 0; axis < info->dims->rank; ++axis)
+                part.sizes[static_cast<std::size_t>(axis)] = (*info->dims)[axis].size();
+            parts_.push_back(part);
+            bytes_ += round_up(info->static_bytes, part_alignment);
+            is_static_ = is_static_ && info->dims->dynamic_count() == 0;
+        }
+        if (!is_static_) bytes_ = std::ssize(parts_) * Index{sizeof(Value)};
+    }
+
+    [[nodiscard]] Index element_bytes() const noexcept { return bytes_; }
+    [[nodiscard]] std::size_t component_count() const noexcept { return parts_.size(); }
+    [[nodiscard]] bool is_static() const noexcept { return is_static_; }
+
+    [[nodiscard]] Value component(QueueElement& element, std::size_t index) const noexcept {
+        if (is_static_) return {element.bytes() + parts_[index].offset, parts_[index].sizes};
+        return reinterpret_cast<const Value*>(element.bytes())[index];
+    }
+
+    /// How many elements the operands of an enqueue make. Throws if their sizes do not fit.
+    [[nodiscard]] Index count(std::span<const Value> operands, Batching how) const {
+        const Index rows = how == Batching::single ? 1 : operands[0].sizes[0];
+        for (std::size_t index = 0; index < parts_.size(); ++index) {
+            if (how != Batching::single && operands[index].sizes[0] != rows) {
+                refuse("enqueue_many has " + std::to_string(rows) + " rows of one component, and " +
+                       std::to_string(operands[index].sizes[0]) + " of another");
+            }
+            check_sizes(operands, how, index);
+        }
+        return rows;
+    }
+
+    /// Makes an element ready for the values of an enqueue's operands. May allocate.
+    void shape(QueueElement& element, std::span<const Value> operands, Batching how) const {
+        if (is_static_) return;
+        auto* const values = reinterpret_cast<Value*>(element.bytes());
+        const auto room_for = [&](std::size_t index) {
+            return round_up(values[index].byte_count(parts_[index].info->element_bytes),
+                            part_alignment);
+        };
+        Index total = 0;
+        for (std::size_t index = 0; index < parts_.size(); ++index) {
+            std::construct_at(values + index, Value{nullptr, element_sizes(operands[index], how)});
+            total += room_for(index);
+        }
+        element.heap.reserve(total);
+        std::byte* next = element.heap.data();
+        for (std::size_t index = 0; index < parts_.size(); ++index) {
+            values[index].data = next;
+            next += room_for(index);
+        }
+    }
+
+    /// Copies each row of `batch` into its element.
+    void scatter(const Value& batch, std::size_t index, std::span<const QueueItem> items) const {
+        const Index bytes =
+            Value{nullptr, batch.row_sizes()}.byte_count(parts_[index].info->element_bytes);
+        const std::byte* row = batch.bytes();
+        for (const QueueItem& item : items) {
+            std::copy_n(row, bytes, component(*item.value, index).bytes());
+            row += bytes;
+        }
+    }
+
+    /// The sizes of a batch: along each axis, that of its longest element.
+    [[nodiscard]] Value::Sizes batch_sizes(std::size_t index,
+                                           std::span<const QueueItem> items) const noexcept {
+        Value::Sizes longest = parts_[index].sizes;
+        for (const QueueItem& item : is_static_ ? items.first(0) : items) {
+            const Value::Sizes sizes = component(*item.value, index).sizes;
+            for (std::size_t axis = 0; axis < longest.size(); ++axis)
+                longest[axis] = std::max(longest[axis], sizes[axis]);
+        }
+        return {std::ssize(items), longest[0], longest[1], longest[2], longest[3], longest[4]};
+    }
+
+    /// Copies each element into its row of `batch`, padded with zeros.
+    void gather(std::span<const QueueItem> items, std::size_t index, const Value& batch) const {
+        const Index unit = parts_[index].info->element_bytes;
+        Value row{batch.data, batch.row_sizes()};
+        const Index row_bytes = row.byte_count(unit);
+        for (const QueueItem& item : items) {
+            const Value from = component(*item.value, index);
+            if (from.sizes == row.sizes) {
+                std::copy_n(from.bytes(), row_bytes, row.bytes());
+            } else {
+                std::fill_n(row.bytes(), row_bytes, std::byte{0});
+                if (from.byte_count(unit) > 0) copy_corner(from, row, unit);
+            }
+            row.data = row.bytes() + row_bytes;
+        }
+    }
+
+private:
+    static constexpr Index part_alignment = 8;
+
+    struct Part {
+        const ValueInfo* info = nullptr;
+        Index offset = 0;
+        Value::Sizes sizes = Value{}.sizes;  ///< Zero where they are known only at run time.
+    };
+
+    static Value::Sizes element_sizes(const Value& operand, Batching how) noexcept {
+        return how == Batching::single ? operand.sizes : operand.row_sizes();
+    }
+
+    /// Copies `from`, which is not empty, to the start of each axis of `to`.
+    static void copy_corner(const Value& from, const Value& to, Index unit) {
+        Value from_row{from.data, from.row_sizes()};
+        Value to_row{to.data, to.row_sizes()};
+        const Index from_bytes = from_row.byte_count(unit);
+        const Index to_bytes = to_row.byte_count(unit);
+        if (from_bytes == to_bytes) {
+            std::copy_n(from.bytes(), from.sizes[0] * from_bytes, to.bytes());
+            return;
+        }
+        for (Index row = 0; row < from.sizes[0]; ++row) {
+            from_row.data = from.bytes() + row * from_bytes;
+            to_row.data = to.bytes() + row * to_bytes;
+            copy_corner(from_row, to_row, unit);
+        }
+    }
+
+    void check_sizes(std::span<const Value> operands, Batching how, std::size_t index) const {
+        const Dims& dims = *parts_[index].info->dims;
+        const Value::Sizes given = element_sizes(operands[index], how);
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            const Index size = given[static_cast<std::size_t>(axis)];
+            const Index wanted =
+                dims[axis].is_static() ? dims[axis].size() : first_given(operands, how, dims[axis]);
+            if (size == wanted) continue;
+            const std::string misfit = "component " + std::to_string(index) + " has shape " +
+                                       to_string(dims) + ", but axis " + std::to_string(axis) +
+                                       " of its value has size " + std::to_string(size);
+            refuse(dims[axis].is_static()
+                       ? misfit
+                       : misfit + ", and another axis of that name " + std::to_string(wanted) +
+                             "; tell sizes that may differ apart with weft::dim");
+        }
+    }
+
+    /// The size of the first axis of that name.
+    [[nodiscard]] Index first_given(std::span<const Value> operands, Batching how,
+                                    const Dim& named) const noexcept {
+        for (std::size_t index = 0; index < parts_.size(); ++index) {
+            const Dims& dims = *parts_[index].info->dims;
+            for (int axis = 0; axis < dims.rank; ++axis) {
+                if (dims[axis] == named)
+                    return element_sizes(operands[index], how)[static_cast<std::size_t>(axis)];
+            }
+        }
+        return 0;
+    }
+
+    [[noreturn]] void refuse(const std::string& cause) const {
+        throw InvalidArgumentError("weft: queue '" + std::string(name_) + "': " + cause);
+    }
+
+    std::string_view name_;
+    std::vector<Part> parts_;
+    Index bytes_ = 0;
+    bool is_static_ = true;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/element_format.hpp
+// ---- begin weft/runtime/queue_status.hpp
+
+#include <cstddef>
+#include <ostream>
+#include <string>
+
+namespace weft {
+
+/// A queue at one moment: where to look when a program stands still.
+struct QueueStatus {
+    std::string name;
+    int size = 0;
+    std::ptrdiff_t capacity = 0;  ///< `weft::unbounded`, if it is.
+    int claimed = 0;              ///< Elements that waiting calls have taken, and may yet return.
+    int waiting_dequeues = 0;
+    int waiting_enqueues = 0;
+    bool is_closed = false;
+
+    /// Such as "queue 'examples' (3 of 10; waiting: 0 dequeues, 2 enqueues)".
+    [[nodiscard]] std::string to_string() const {
+        using std::to_string;
+        return "queue '" + name + "' (" + (is_closed ? "closed; " : "") + to_string(size) + " of " +
+               (capacity < 0 ? "unbounded" : to_string(capacity)) +
+               (claimed > 0 ? ", " + to_string(claimed) + " claimed" : "") +
+               "; waiting: " + to_string(waiting_dequeues) + " dequeues, " +
+               to_string(waiting_enqueues) + " enqueues)";
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const QueueStatus& status) {
+        return out << status.to_string();
+    }
+};
+
+}  // namespace weft
+// ---- end weft/runtime/queue_status.hpp
+
+namespace weft::detail {
+
+/// The state of one of a Session's queues. Thread-safe.
+class SessionQueue {
+public:
+    SessionQueue(const QueueSpec& spec, std::uint64_t seed)
+        : spec_(spec),
+          format_(spec),
+          elements_(format_.element_bytes(), expected_count(spec.capacity)),
+          core_(make_core(spec, seed)) {
+        core_->prepare_for(expected_count(spec.capacity));
+    }
+
+    [[nodiscard]] const QueueSpec& spec() const noexcept { return spec_; }
+    [[nodiscard]] const ElementFormat& format() const noexcept { return format_; }
+    [[nodiscard]] ElementPool& elements() noexcept { return elements_; }
+    [[nodiscard]] QueueCore& core() const noexcept { return *core_; }
+    [[nodiscard]] std::string title() const { return "queue '" + std::string(spec_.name) + "'"; }
+
+    [[nodiscard]] QueueStatus status() const {
+        const QueueCounts counts = core_->counts();
+        return {std::string(spec_.name), static_cast<int>(counts.size),
+                counts.capacity,         static_cast<int>(counts.claimed),
+                counts.waiting_dequeues, counts.waiting_enqueues,
+                counts.is_closed};
+    }
+
+    void set_capacity(Index capacity) {
+        if (capacity >= 0 && capacity <= spec_.min_after_dequeue) {
+            throw InvalidArgumentError("weft: " + title() + " needs a capacity above " +
+                                       std::to_string(spec_.min_after_dequeue) + ", not " +
+                                       std::to_string(capacity));
+        }
+        core_->set_capacity(std::max(capacity, unbounded));
+    }
+
+    std::atomic<bool> awaits_runner{false};  ///< It has a runner, which nobody has started.
+    std::atomic<int> producers{0};           ///< The runners' threads that have not ended.
+
+private:
+    /// As many again may be on their way in or out.
+    static Index expected_count(Index capacity) noexcept {
+        return 2 * std::clamp<Index>(capacity, 0, 1 << 20) + 2;
+    }
+
+    static std::unique_ptr<QueueCore> make_core(const QueueSpec& spec, std::uint64_t seed) {
+        const QueueRules rules{spec.capacity, spec.min_after_dequeue,
+                               spec.kind == QueueKind::priority};
+        if (spec.kind == QueueKind::shuffle) {
+            return std::make_unique<StoredQueue<ShuffleStore<QueueItem>>>(
+                rules, Draws(seed, hash_of(spec.name)));
+        }
+        if (spec.kind == QueueKind::priority)
+            return std::make_unique<StoredQueue<PriorityStore<QueueItem>>>(rules);
+        return std::make_unique<StoredQueue<FifoStore<QueueItem>>>(rules);
+    }
+
+    const QueueSpec& spec_;
+    ElementFormat format_;
+    ElementPool elements_;
+    std::unique_ptr<QueueCore> core_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/session_queue.hpp
+// ---- begin weft/runtime/workers.hpp
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+// ---- begin weft/runtime/parallel_plan.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <utility>
+
+// ---- begin weft/plan/precedence.hpp
+
+#include <cstddef>
+
+// The order that several threads must keep to give what one thread gives. Beyond its needs, a step
+// waits for those that used its buffers before it, and a step that cannot be undone waits for every
+// earlier one that can fail or has an effect.
+
+namespace weft::detail {
+
+/// One step's place in that order.
+struct Precedence {
+    int waits = 0;           ///< How many steps have it among their followers.
+    int first_follower = 0;  ///< A range of `Precedences::followers`.
+    int end_follower = 0;
+    bool is_gate = false;   ///< It can fail, or has an effect outside the call.
+    bool is_gated = false;  ///< It also waits for every earlier gate.
+};
+
+template <std::size_t N>
+struct Precedences {
+    Precedence steps[N]{};
+    Bounded<int, 7 * N> followers;  ///< At most one for each need, each edge and each row.
+};
+
+/// Tells of each step that must end before another starts, perhaps more than once.
+template <std::size_t N>
+class PredecessorFinder {
+public:
+    constexpr explicit PredecessorFinder(const Table<N>& table)
+        : table_(table), tenants_(table.buffers.size, none), users_(table.rows.size) {}
+
+    /// Call for each position in turn.
+    constexpr void visit(int position, const auto& found) {
+        const Step& step = table_.steps.at[position];
+        for (int n = step.first_need; n < step.end_need; ++n) found(table_.needs.at[n]);
+
+        for (int r = table_.rows.at[step.row].first_member; r != none;
+             r = table_.rows.at[r].next_member) {
+            const Row& row = table_.rows.at[r];
+            if (row.place == Place::buffer) {
+                if (tenants_.at[row.slot] != none) users_.for_each(tenants_.at[row.slot], found);
+                tenants_.at[row.slot] = r;
+                users_.add(r, position);
+            }
+            for (int e = row.first_edge; e < row.end_edge; ++e) {
+                const Edge& edge = table_.edges.at[e];
+                if (edge.use != Use::value) continue;
+                const int holder = table_.rows.at[edge.row].holder;
+                if (table_.rows.at[holder].place == Place::buffer) users_.add(holder, position);
+            }
+        }
+    }
+
+private:
+    const Table<N>& table_;
+    Scratch<int> tenants_;  ///< Of each buffer: the row whose value it holds by now.
+    Buckets users_;         ///< Of each such row: the steps that write or read it.
+};
+
+template <std::size_t N>
+constexpr Precedences<N> find_precedences(const Table<N>& table) {
+    Precedences<N> all;
+    PredecessorFinder<N> finder(table);
+    Buckets followers(table.steps.size);
+    Scratch<int> last_follower(table.steps.size, none);
+
+    for (int position = 0; position < table.steps.size; ++position) {
+        Precedence& own = all.steps[position];
+        finder.visit(position, [&](int earlier) {
+            if (last_follower.at[earlier] == position) return;
+            last_follower.at[earlier] = position;
+            followers.add(earlier, position);
+            ++own.waits;
+        });
+
+        // A fetch has its source's node, but only copies or waits.
+        const Step& step = table.steps.at[position];
+        const Row& row = table.rows.at[step.row];
+        const bool runs_its_op = !is_lanewise(row.role) && row.role != Role::join;
+        const bool has_effect = runs_its_op && row.node->is_effect;
+        own.is_gate = has_effect || (runs_its_op && row.node->can_fail);
+        own.is_gated = has_effect || step.writes;
+    }
+
+    for (int position = 0; position < table.steps.size; ++position) {
+        all.steps[position].first_follower = all.followers.size;
+        followers.for_each(position, [&](int later) { all.followers.push(later); });
+        all.steps[position].end_follower = all.followers.size;
+    }
+    return all;
+}
+
+}  // namespace weft::detail
+// ---- end weft/plan/precedence.hpp
+// ---- begin weft/runtime/parallel_work.hpp
+
+// One call's steps with the plan's type erased, and the judgement of how to share them out.
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+namespace weft::detail {
+
+using kernels::Cycles;
+
+/// The most threads that a call may have at work.
+struct ThreadLimits {
+    int threads = 1;
+    int inter_op = 1;  ///< Steps at once.
+    int intra_op = 1;  ///< Threads in one step.
+
+    /// The same caps, with `count` threads at most.
+    constexpr ThreadLimits within(int count) const noexcept {
+        const int most = std::min({threads, count, inter_op * intra_op});
+        return {most, std::min(inter_op, most), std::min(intra_op, most)};
+    }
+};
+
+/// What a step of some kind costs at a call's sizes.
+struct StepCost {
+    Cycles cycles = 0;
+    bool is_divisible = false;
+};
+
+struct ParallelWork {
+    std::span<const Precedence> steps;
+    const int* followers = nullptr;
+    const int* kinds = nullptr;       ///< Of each step.
+    const StepCost* costs = nullptr;  ///< Of each kind.
+
+    const void* frame = nullptr;
+    Status (*run_step)(const void* frame, int step, void* scratch,
+                       kernels::Part part) noexcept = nullptr;
+    Index scratch_bytes = 0;
+
+    int step_count() const noexcept { return static_cast<int>(steps.size()); }
+    const Precedence& order(int step) const noexcept {
+        return steps[static_cast<std::size_t>(step)];
+    }
+    const StepCost& cost(int step) const noexcept { return costs[kinds[step]]; }
+
+    std::span<const int> followers_of(int step) const noexcept {
+        return {followers + order(step).first_follower, followers + order(step).end_follower};
+    }
+};
+
+/// What threads must save for a call to use them, which covers waking one.
+inline constexpr Cycles least_saving = 50'000;
+
+/// Handing out a step and taking it back, under a lock that other cores use.
+inline constexpr Cycles handover_cost = 500;
+
+/// Whether threads could save enough, were the steps to share out perfectly.
+constexpr bool may_repay_threads(Cycles total, int step_count) noexcept {
+    return total >= 2 * (least_saving + step_count * handover_cost);
+}
+
+/// The number of parts in which a step runs.
+constexpr int count_parts(const StepCost& cost, const ThreadLimits& limits) noexcept {
+    if (!cost.is_divisible) return 1;
+    const Cycles most = cost.cycles / kernels::least_part;
+    // Spare parts even out threads that come late or run slowly, but each repeats some packing.
+    // Under a cap there are none, since the number of parts is what keeps the cap.
+    const bool has_spares = limits.intra_op == limits.threads && most >= 32 * limits.threads;
+    return has_spares ? 2 * limits.threads
+                      : static_cast<int>(std::clamp<Cycles>(most, 1, limits.intra_op));
+}
+
+/// Whether threads save enough. A call lasts at least as long as its longest chain of steps, and as
+/// each thread's share of them all. `starts` is working memory, a number for each step.
+inline bool repays_threads(const ParallelWork& work, const ThreadLimits& limits,
+                           Cycles* starts) noexcept {
+    std::fill_n(starts, work.step_count(), 0);
+    Cycles total = 0;
+    Cycles lengths = 0;
+    Cycles longest_chain = 0;
+    Cycles gates_open = 0;
+    for (int step = 0; step < work.step_count(); ++step) {
+        const StepCost& cost = work.cost(step);
+        const int parts = std::min(count_parts(cost, limits), limits.threads);
+        const Cycles length = parts == 1 ? cost.cycles : cost.cycles / parts;
+        const Precedence& order = work.order(step);
+        const Cycles end = std::max(starts[step], order.is_gated ? gates_open : 0) + length;
+        for (const int follower : work.followers_of(step))
+            starts[follower] = std::max(starts[follower], end);
+        if (order.is_gate) gates_open = std::max(gates_open, end);
+        longest_chain = std::max(longest_chain, end);
+        lengths += length;
+        total += cost.cycles;
+    }
+    const Cycles shared =
+        std::max({longest_chain, total / limits.threads, lengths / limits.inter_op});
+    return total - shared >= least_saving + work.step_count() * handover_cost;
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/parallel_work.hpp
+
+namespace weft::detail {
+
+/// A plan's static costs, scaled by a call's sizes. The work is per kind of step, and the compiler
+/// folds all that is fixed.
+template <class Plan, class Kinds = std::make_index_sequence<Program<Plan>::kinds.count>>
+class PlanCost;
+
+template <class Plan, std::size_t... Kind>
+class PlanCost<Plan, std::index_sequence<Kind...>> {
+    template <std::size_t K>
+    using Code = typename Program<Plan>::template Code<K>;
+
+    static constexpr bool is_enough_work([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+        const Cycles each[] = {
+            0, Code<Kind>::cycles(frame) * Fixed<Program<Plan>::kinds.uses[Kind]>::value...};
+        Cycles total = 0;
+        for (const Cycles cycles : each) total += cycles;
+        return may_repay_threads(total, Program<Plan>::step_count);
+    }
+
+    /// Costs grow with sizes, so a call whose sizes are all below this is small.
+    static constexpr Index least_large_size = [] {
+        Index bound = 0;
+        Frame<Plan> frame;
+        for (Index size = 1; size <= 1024; size *= 2) {
+            for (Index& each : frame.sizes) each = size;
+            if (is_enough_work(frame)) break;
+            bound = size + 1;
+        }
+        return bound;
+    }();
+
+public:
+    using Table = std::array<StepCost, sizeof...(Kind)>;
+
+    static constexpr bool is_always_small =
+        std::min({true, Code<Kind>::is_static...}) && least_large_size > 0;
+
+    /// A first test, which costs the smallest calls one comparison for each size.
+    static bool is_large(const Frame<Plan>& frame) noexcept {
+        Index largest = 0;
+        for (const Index size : frame.sizes) largest = std::max(largest, size);
+        return largest >= least_large_size && is_enough_work(frame);
+    }
+
+    static Table of_kinds([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+        return {StepCost{Code<Kind>::cycles(frame), is_divisible<Plan, Code<Kind>>}...};
+    }
+};
+
+/// The tables through which any thread can run any step of a plan.
+template <class Plan>
+class ParallelPlan {
+public:
+    /// The result refers to both arguments.
+    static ParallelWork work(const Frame<Plan>& frame,
+                             const typename PlanCost<Plan>::Table& costs) noexcept {
+        return {.steps = steps,
+                .followers = followers.data(),
+                .kinds = kinds.data(),
+                .costs = costs.data(),
+                .frame = &frame,
+                .run_step = &run,
+                .scratch_bytes = Executor<Plan>::scratch_bytes};
+    }
+
+private:
+    using TheProgram = Program<Plan>;
+    using Entry = Status (*)(const Frame<Plan>&, const int*, void*, kernels::Part) noexcept;
+
+    static constexpr auto precedences = find_precedences(Plan::table);
+
+    // Only these trimmed copies reach the binary.
+    template <std::size_t Count, class T>
+    static constexpr std::array<T, Count> first(const T* elements) noexcept {
+        std::array<T, Count> copy{};
+        std::copy_n(elements, Count, copy.begin());
+        return copy;
+    }
+    static constexpr auto steps = first<TheProgram::step_count>(precedences.steps);
+    static constexpr auto followers = first<precedences.followers.size>(precedences.followers.at);
+    static constexpr auto kinds = TheProgram::kinds.of_step;
+
+    template <std::size_t Kind>
+    static Status enter(const Frame<Plan>& frame, const int* step_ports, void* scratch,
+                        kernels::Part part) noexcept {
+        return run_step<typename TheProgram::template Code<Kind>>(frame, step_ports, scratch, part);
+    }
+
+    static constexpr auto entries = []<std::size_t... Kind>(std::index_sequence<Kind...>) {
+        return std::array<Entry, sizeof...(Kind)>{&enter<Kind>...};
+    }(std::make_index_sequence<TheProgram::kinds.count>{});
+
+    static constexpr auto ports = []<int... Batch>(std::integer_sequence<int, Batch...>) {
+        const int* const batches[] = {StepBatch<Plan, Batch>::ports.data()...};
+        const int* const offsets[] = {StepBatch<Plan, Batch>::summary.first_port...};
+        std::array<const int*, TheProgram::step_count> all{};
+        for (std::size_t step = 0; step < all.size(); ++step) {
+            const std::size_t batch = step / steps_per_batch;
+            all[step] = batches[batch] + offsets[batch][step % steps_per_batch];
+        }
+        return all;
+    }(std::make_integer_sequence<int, TheProgram::batch_count>{});
+
+    static Status run(const void* frame, int step, void* scratch, kernels::Part part) noexcept {
+        const auto at = static_cast<std::size_t>(step);
+        const Entry entry = entries[static_cast<std::size_t>(kinds[at])];
+        return entry(*static_cast<const Frame<Plan>*>(frame), ports[at], scratch, part);
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/parallel_plan.hpp
+// ---- begin weft/runtime/parallel_team.hpp
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <optional>
+
+// ---- begin weft/runtime/parallel_run.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace weft::detail {
+
+/// One call's progress through its steps, as a job for a Crew.
+///
+/// The earliest ready step starts first, so a thread tends to follow one branch, as it would alone.
+/// After a failure, the steps before it still run and no others start. The failure that remains is
+/// then the one that a single thread would have met.
+class ParallelRun {
+public:
+    struct Piece {
+        int step = none;
+        kernels::Part part{};
+        Status status{};
+    };
+
+    static Index bytes_needed(const ParallelWork& work, int helpers) noexcept {
+        return helpers * work.scratch_bytes +
+               work.step_count() * Index{sizeof(Progress) + sizeof(int)};
+    }
+
+    /// `scratch` is the caller's own. `memory` is aligned, and holds `bytes_needed`.
+    ParallelRun(const ParallelWork& work, const ThreadLimits& limits, void* scratch,
+                std::byte* memory, int helpers) noexcept
+        : work_(work),
+          limits_(limits),
+          callers_scratch_(scratch),
+          helpers_scratch_(memory),
+          progress_(reinterpret_cast<Progress*>(memory + helpers * work.scratch_bytes)),
+          ready_(reinterpret_cast<int*>(progress_ + work.step_count())),
+          end_(work.step_count()) {
+        for (int step = 0; step < end_; ++step) {
+            const Precedence& order = work_.order(step);
+            std::construct_at(progress_ + step,
+                              Progress{.waits = order.waits + (order.is_gated ? 1 : 0)});
+            if (progress_[step].waits == 0) make_ready(step);
+        }
+        open_gates();
+    }
+
+    /// A step that nobody has started comes before a part of somebody else's.
+    std::optional<Piece> take(int worker) noexcept {
+        if (running_pieces_ == limits_.threads) return std::nullopt;
+        if (startable_steps() > 0) return take_part(start_step(), worker);
+        if (!shared_.empty()) return take_part(*shared_.front(), worker);
+        return std::nullopt;
+    }
+
+    void perform(Piece& piece, int worker) const noexcept {
+        const kernels::FlushDenormals mode(callers_mode_);
+        void* scratch =
+            worker == 0 ? callers_scratch_ : helpers_scratch_ + (worker - 1) * work_.scratch_bytes;
+        piece.status = work_.run_step(work_.frame, piece.step, scratch, piece.part);
+    }
+
+    std::optional<Piece> finish_and_take(const Piece& piece, int worker) noexcept {
+        --running_pieces_;
+        Progress& progress = progress_[piece.step];
+        if (--progress.unfinished == 0) finish_step(piece.step, piece.status);
+        return progress.front < progress.back ? take_part(progress, worker) : take(worker);
+    }
+
+    /// How many more workers could be busy.
+    int spare_pieces() const noexcept {
+        return std::min(startable_steps() + untaken_parts_, limits_.threads - running_pieces_);
+    }
+
+    bool is_done() const noexcept { return running_steps_ == 0 && startable_steps() == 0; }
+
+    Status status() const noexcept { return status_; }
+
+private:
+    struct Progress {
+        int waits = 0;
+        int parts = 0;
+        int front = 0;  ///< The parts from here up to `back` are untaken.
+        int back = 0;
+        int unfinished = 0;
+        bool has_succeeded = false;
+        Progress* next = nullptr;
+    };
+
+    int startable_steps() const noexcept {
+        if (ready_count_ == 0 || ready_[0] >= end_) return 0;
+        return std::min(ready_count_, limits_.inter_op - running_steps_);
+    }
+
+    void make_ready(int step) noexcept {
+        ready_[ready_count_++] = step;
+        std::push_heap(ready_, ready_ + ready_count_, std::greater{});
+    }
+
+    Progress& start_step() noexcept {
+        std::pop_heap(ready_, ready_ + ready_count_, std::greater{});
+        const int step = ready_[--ready_count_];
+        Progress& progress = progress_[step];
+        progress.parts = count_parts(work_.cost(step), limits_);
+        progress.back = progress.unfinished = progress.parts;
+        untaken_parts_ += progress.parts;
+        ++running_steps_;
+        shared_.push_back(progress);
+        return progress;
+    }
+
+    /// The caller works from the front and helpers from the back, so that from step to step and
+    /// from call to call, each tends to find its share in its own cache.
+    Piece take_part(Progress& progress, int worker) noexcept {
+        const int index = worker == 0 ? progress.front++ : --progress.back;
+        if (progress.front == progress.back) shared_.erase(progress);
+        --untaken_parts_;
+        ++running_pieces_;
+        return {static_cast<int>(&progress - progress_), {index, progress.parts}};
+    }
+
+    /// A step that can fail has only one part, so `status` is that of the whole step.
+    void finish_step(int step, const Status& status) noexcept {
+        --running_steps_;
+        if (status.ok()) {
+            progress_[step].has_succeeded = true;
+            for (const int follower : work_.followers_of(step)) release(follower);
+            if (step == closed_gate_) open_gates();
+        } else if (step < end_) {
+            end_ = step;
+            status_ = status;
+            status_.step = step;
+        }
+    }
+
+    void release(int step) noexcept {
+        if (--progress_[step].waits == 0) make_ready(step);
+    }
+
+    /// Releases the gated steps up to the next gate that has yet to succeed, itself included.
+    void open_gates() noexcept {
+        while (++closed_gate_ < end_) {
+            const Precedence& order = work_.order(closed_gate_);
+            if (order.is_gated) release(closed_gate_);
+            if (order.is_gate && !progress_[closed_gate_].has_succeeded) return;
+        }
+    }
+
+    // What running pieces read is kept off the cache lines that change.
+    const ParallelWork& work_;
+    const ThreadLimits limits_;
+    const kernels::FloatMode callers_mode_ = kernels::FloatMode::current();
+    void* const callers_scratch_;
+    std::byte* const helpers_scratch_;
+    Progress* const progress_;
+    int* const ready_;  ///< A heap, with the earliest step on top.
+
+    alignas(alignment) IntrusiveList<Progress> shared_;  ///< Started steps with untaken parts.
+    int end_;                                            ///< No step from here on starts.
+    int closed_gate_ = none;
+    int ready_count_ = 0;
+    int running_steps_ = 0;
+    int running_pieces_ = 0;
+    int untaken_parts_ = 0;
+    Status status_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/parallel_run.hpp
 // ---- begin weft/runtime/workspace_pool.hpp
 
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 namespace weft::detail {
 
@@ -14298,6 +24908,7 @@ namespace weft::detail {
 class WorkspacePool {
     struct Workspace {
         AlignedBuffer memory;
+        std::vector<AlignedBuffer> slots;
         std::unique_ptr<Workspace> next;
     };
 
@@ -14313,13 +24924,26 @@ public:
             if (workspace_) pool_.give_back(std::move(workspace_));
         }
 
-        std::byte* reserve(Index bytes) {
-            if (!workspace_) workspace_ = pool_.take();
-            workspace_->memory.reserve(bytes);
-            return workspace_->memory.data();
+        /// Memory for one step.
+        std::byte* reserve(Index bytes) { return grown(workspace().memory, bytes); }
+
+        /// Memory that lasts from step to step.
+        std::byte* slot(std::size_t index, Index bytes) {
+            std::vector<AlignedBuffer>& slots = workspace().slots;
+            if (index >= slots.size()) slots.resize(index + 1);
+            return grown(slots[index], bytes);
         }
 
     private:
+        Workspace& workspace() {
+            if (!workspace_) workspace_ = pool_.take();
+            return *workspace_;
+        }
+
+        static std::byte* grown(AlignedBuffer& memory, Index bytes) {
+            memory.reserve(bytes);
+            return memory.data();
+        }
         WorkspacePool& pool_;
         std::unique_ptr<Workspace> workspace_;
     };
@@ -14345,37 +24969,737 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/runtime/workspace_pool.hpp
+// ---- begin weft/sync/crew.hpp
+
+// Callers work through their own jobs, and an executor's threads drop in to help.
+//
+// A job lives on its caller's stack. A helper sees it only under the crew's lock or while it holds
+// one of its pieces, and its task refers to a seat and not to a job. So a caller waits for nothing
+// but pieces that are running, and a task that comes late finds other work or none.
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <concepts>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/sync/task_executor.hpp
+
+#include <concepts>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+namespace detail {
+
+class Runnable {
+public:
+    Runnable() = default;
+    Runnable(const Runnable&) = delete;
+    Runnable& operator=(const Runnable&) = delete;
+    virtual ~Runnable() = default;
+
+    virtual void run() noexcept = 0;
+};
+
+}  // namespace detail
+
+/// Something to call, on any thread. Copies share one callable, so a task fits in a
+/// `std::function<void()>`, and neither copying nor moving it allocates.
+class Task {
+public:
+    /// A task that does nothing, as does one that was moved from.
+    Task() = default;
+
+    /// Allocates. An exception that leaves `callable` ends the program, as it would on a thread.
+    template <class Callable>
+        requires(!std::same_as<Callable, Task> && std::invocable<Callable&>)
+    Task(Callable callable) : body_(std::make_shared<Holder<Callable>>(std::move(callable))) {}
+
+    /// For weft's own tasks, which are made once and handed out many times.
+    explicit Task(std::shared_ptr<detail::Runnable> body) noexcept : body_(std::move(body)) {}
+
+    void operator()() const noexcept {
+        if (body_) body_->run();
+    }
+
+private:
+    template <class Callable>
+    class Holder final : public detail::Runnable {
+    public:
+        explicit Holder(Callable&& callable) : callable_(std::move(callable)) {}
+        void run() noexcept override { static_cast<void>(callable_()); }
+
+    private:
+        Callable callable_;
+    };
+
+    std::shared_ptr<detail::Runnable> body_;
+};
+
+/// Lends threads to Sessions. `ThreadPool` is one; derive from this to lend a program's own.
+///
+/// A Session's tasks are only offers of help, and no call waits for one to start. So a task may be
+/// run at once, late or never, on any thread, even after its Session is gone.
+class TaskExecutor {
+public:
+    TaskExecutor() = default;
+    TaskExecutor(const TaskExecutor&) = delete;
+    TaskExecutor& operator=(const TaskExecutor&) = delete;
+    virtual ~TaskExecutor() = default;
+
+    /// How many tasks can run at once. A Session asks when it opens.
+    [[nodiscard]] virtual int concurrency() const noexcept = 0;
+
+    /// Must be thread-safe, also when called from a task, and must not wait for a thread to become
+    /// free. A Session takes an exception for a refusal, and does the work itself.
+    virtual void execute(Task task) = 0;
+};
+
+}  // namespace weft
+// ---- end weft/sync/task_executor.hpp
 
 namespace weft::detail {
 
-/// Everything that a Session owns, and the step phase of its calls.
-template <class TheLayout>
-class Resources {
+/// Work that comes in pieces. Worker 0 is the caller, and helpers count from 1. Only `perform` runs
+/// outside the crew's lock. Unless the job is done, a piece is running or can be taken.
+template <class J>
+concept CrewJob = requires(J& job, typename J::Piece& piece, int worker) {
+    { job.take(worker) } -> std::same_as<std::optional<typename J::Piece>>;
+    job.perform(piece, worker);
+    { job.finish_and_take(piece, worker) } -> std::same_as<std::optional<typename J::Piece>>;
+    { job.spare_pieces() } -> std::same_as<int>;
+    { job.is_done() } -> std::same_as<bool>;
+};
+
+template <CrewJob Job>
+class Crew {
 public:
-    explicit Resources(const SessionOptions& options)
-        : variables_(TheLayout::slots, TheLayout::bytes), streams_(options.seed) {
-        if (options.threads < 0) {
-            throw InvalidArgumentError("weft: a Session cannot have " +
-                                       std::to_string(std::int64_t{options.threads}) + " threads");
+    /// `executor` is used only during `run`.
+    static std::shared_ptr<Crew> make(TaskExecutor& executor, int helpers) {
+        std::shared_ptr<Crew> crew(new Crew(executor));
+        for (int worker = 1; worker <= helpers; ++worker) {
+            crew->seats_.push_back(std::make_shared<Seat>(crew, worker));
+        }
+        return crew;
+    }
+
+    /// Returns once `job` is done. Thread-safe, and does not allocate.
+    void run(Job& job) noexcept {
+        Posting posting{&job};
+        Guard guard(lock_);
+        postings_.push_back(posting);
+        while (!job.is_done()) {
+            if (!work_on(job, 0, guard) && !spin_for_news(guard)) sleep_until_news(guard);
+        }
+        postings_.erase(posting);
+    }
+
+private:
+    using Guard = std::unique_lock<FairLock>;
+
+    /// About what it costs to sleep and be woken. It also bridges the gap between calls in a loop.
+    static constexpr std::chrono::microseconds spin_time{100};
+    static constexpr int spins_per_yield = 32;
+
+    /// After this long, an idle helper lets the executor's other tasks have their turn.
+    static constexpr std::chrono::milliseconds shift{10};
+
+    struct Posting {
+        Job* job = nullptr;
+        Posting* next = nullptr;
+    };
+
+    /// One helper's place, and the task that fills it.
+    struct Seat final : Runnable {
+        enum class State : std::uint8_t { vacant, offered, taken };
+
+        Seat(std::weak_ptr<Crew> owner, int number) noexcept
+            : crew(std::move(owner)), worker(number) {}
+
+        void run() noexcept override {
+            if (const std::shared_ptr<Crew> alive = crew.lock()) alive->help(*this);
+        }
+
+        const std::weak_ptr<Crew> crew;
+        const int worker;
+        State state = State::vacant;
+        std::thread::id offered_by;
+    };
+
+    /// Waking a thread delays the one that does it, so each brings in two, who bring in more.
+    using Offers = std::array<std::optional<Task>, 2>;
+
+    explicit Crew(TaskExecutor& executor) : executor_(executor) {}
+
+    void help(Seat& seat) noexcept {
+        Guard guard(lock_);
+        if (seat.state != Seat::State::offered) return;
+        // A task that is run inline brings no thread, and would only hold up its sender's piece.
+        if (seat.offered_by != std::this_thread::get_id()) {
+            seat.state = Seat::State::taken;
+            const Clock::time_point end_of_shift = Clock::now() + shift;
+            while (work_on_any(seat.worker, guard) ||
+                   (Clock::now() < end_of_shift && idle(guard))) {
+            }
+        }
+        seat.state = Seat::State::vacant;
+    }
+
+    bool work_on_any(int worker, Guard& guard) noexcept {
+        for (const Posting* at = postings_.front(); at != nullptr; at = at->next) {
+            if (work_on(*at->job, worker, guard)) return true;
+        }
+        return false;
+    }
+
+    /// Runs pieces for as long as there are any, and says whether there were.
+    bool work_on(Job& job, int worker, Guard& guard) noexcept {
+        auto piece = job.take(worker);
+        if (!piece) return false;
+        do {
+            const int spare = job.spare_pieces();
+            if (spare > 0) announce();
+            Offers offers = offer_seats(spare - idle_helpers_);
+            guard.unlock();
+            send(offers);
+            job.perform(*piece, worker);
+            guard.lock();
+            piece = job.finish_and_take(*piece, worker);
+        } while (piece);
+        if (worker != 0 && job.is_done()) announce();
+        return true;
+    }
+
+    /// Makes up the open offers to `wanted`. An offer whose task was destroyed unrun has lapsed.
+    Offers offer_seats(int wanted) noexcept {
+        Offers offers;
+        std::size_t count = 0;
+        for (const std::shared_ptr<Seat>& seat : seats_) {
+            if (wanted <= 0 || count == offers.size()) break;
+            if (seat->state == Seat::State::taken) continue;
+            --wanted;
+            if (seat->state == Seat::State::offered && seat.use_count() > 1) continue;
+            seat->state = Seat::State::offered;
+            seat->offered_by = std::this_thread::get_id();
+            offers[count++].emplace(seat);
+        }
+        return offers;
+    }
+
+    /// The sender holds a piece, which keeps its call, and so the executor, alive.
+    void send(Offers& offers) const noexcept {
+        for (std::optional<Task>& task : offers) {
+            try {
+                if (task) executor_.execute(std::move(*task));
+            } catch (...) {  // NOLINT(bugprone-empty-catch): a refused offer lapses.
+            }
         }
     }
 
-    WorkspacePool& workspaces() noexcept { return workspaces_; }
+    /// Tells those who wait that there are pieces to take, or that a job is done.
+    void announce() noexcept {
+        if (listeners_ == 0) return;
+        news_.fetch_add(1, std::memory_order_relaxed);
+        if (sleepers_ > 0) wake_.notify_all();
+    }
 
-    /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
-    template <class Plan>
-    Status step(Frame<Plan>& frame, void* scratch) {
-        Positions<Plan> positions;
-        bind(frame, positions, [this](Hash name) { return streams_.next(name); });
+    bool idle(Guard& guard) noexcept {
+        ++idle_helpers_;
+        const bool heard = spin_for_news(guard);
+        --idle_helpers_;
+        return heard;
+    }
 
-        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses);
-        locked.require_values();
-        const Status status = Executor<Plan>::run(frame, scratch);
-        if (status.ok()) locked.commit();
+    bool spin_for_news(Guard& guard) noexcept {
+        const unsigned known = news_.load(std::memory_order_relaxed);
+        const auto heard = [&] { return news_.load(std::memory_order_relaxed) != known; };
+        ++listeners_;
+        guard.unlock();
+        const Clock::time_point deadline = Clock::now() + spin_time;
+        do {
+            for (int spin = 0; spin < spins_per_yield && !heard(); ++spin) relax();
+            // On a busy machine, the thread that this one waits for may be waiting for this core.
+            if (!heard()) std::this_thread::yield();
+        } while (!heard() && Clock::now() < deadline);
+        guard.lock();
+        --listeners_;
+        return heard();
+    }
+
+    void sleep_until_news(Guard& guard) noexcept {
+        ++listeners_;
+        ++sleepers_;
+        wake_.wait(guard);
+        --sleepers_;
+        --listeners_;
+    }
+
+    TaskExecutor& executor_;
+    std::vector<std::shared_ptr<Seat>> seats_;
+    std::condition_variable_any wake_;
+
+    /// Spinning threads read only this, so it has a cache line to itself.
+    alignas(alignment) std::atomic<unsigned> news_{0};
+
+    alignas(alignment) IntrusiveList<Posting> postings_;
+    int listeners_ = 0;     ///< Threads that wait for news. Among them are
+    int idle_helpers_ = 0;  ///< helpers, who only spin,
+    int sleepers_ = 0;      ///< and callers that have stopped spinning.
+    FairLock lock_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/crew.hpp
+// ---- begin weft/sync/thread_pool.hpp
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstddef>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
+/// the first task. If the system refuses some of them, the pool makes do with the rest.
+class ThreadPool final : public TaskExecutor {
+public:
+    ThreadPool() : ThreadPool(0) {}
+
+    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
+    explicit ThreadPool(int threads) : size_(threads == 0 ? default_thread_count() : threads) {
+        if (threads < 0) {
+            throw InvalidArgumentError("weft: a ThreadPool cannot have " + std::to_string(threads) +
+                                       " threads");
+        }
+    }
+
+    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
+    /// destroy its own pool.
+    ~ThreadPool() override {
+        {
+            const std::lock_guard guard(mutex_);
+            is_closing_ = true;
+        }
+        wake_.notify_all();
+        for (std::thread& thread : threads_) thread.join();
+    }
+
+    /// The number of threads that it was asked for.
+    [[nodiscard]] int concurrency() const noexcept override { return size_; }
+
+    /// The number of threads that it has by now. Thread-safe.
+    [[nodiscard]] int started_threads() const {
+        const std::lock_guard guard(mutex_);
+        return static_cast<int>(threads_.size());
+    }
+
+    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
+    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
+    void execute(Task task) override {
+        std::unique_lock guard(mutex_);
+        if (ring_.empty()) start();
+        if (threads_.empty()) {
+            guard.unlock();
+            return task();
+        }
+        push(std::move(task));
+        guard.unlock();
+        wake_.notify_one();
+    }
+
+private:
+    /// Room for each of many Sessions to ask for every thread.
+    static constexpr std::size_t tasks_per_thread = 16;
+
+    /// All at once, so that no later call pays for a thread or allocates one.
+    void start() {
+        ring_.resize(tasks_per_thread);
+        try {
+            while (std::cmp_less(threads_.size(), size_))
+                threads_.emplace_back([this] { serve(); });
+            ring_.resize(tasks_per_thread * threads_.size());
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+        }
+    }
+
+    void serve() {
+        while (take_and_run()) {
+        }
+    }
+
+    /// The task also dies outside the lock, since what it holds may call back into the pool.
+    bool take_and_run() {
+        std::unique_lock guard(mutex_);
+        wake_.wait(guard, [this] { return waiting_ > 0 || is_closing_; });
+        if (waiting_ == 0) return false;
+        const Task task = pop();
+        guard.unlock();
+        task();
+        return true;
+    }
+
+    void push(Task task) {
+        if (waiting_ == ring_.size()) {
+            std::rotate(ring_.begin(), ring_.begin() + static_cast<std::ptrdiff_t>(front_),
+                        ring_.end());
+            front_ = 0;
+            ring_.resize(2 * ring_.size());
+        }
+        ring_[(front_ + waiting_++) % ring_.size()] = std::move(task);
+    }
+
+    Task pop() noexcept {
+        --waiting_;
+        return std::move(ring_[std::exchange(front_, (front_ + 1) % ring_.size())]);
+    }
+
+    int size_;
+    mutable std::mutex mutex_;
+    std::condition_variable wake_;
+    std::vector<std::thread> threads_;
+    std::vector<Task> ring_;  ///< Empty until the first task.
+    std::size_t front_ = 0;
+    std::size_t waiting_ = 0;
+    bool is_closing_ = false;
+};
+
+}  // namespace weft
+// ---- end weft/sync/thread_pool.hpp
+
+namespace weft::detail {
+
+/// The threads and memory behind a Session's large calls. None of it depends on a plan's type.
+class Team {
+public:
+    /// Counts a large call for as long as it lives. Calls that overlap divide the threads among
+    /// them, since each brings one of its own.
+    class Share {
+    public:
+        explicit Share(Team& team) noexcept
+            : team_(team),
+              limits_(
+                  team.limits_.within(team.limits_.threads /
+                                      (team.calls_.fetch_add(1, std::memory_order_relaxed) + 1))) {}
+        Share(const Share&) = delete;
+        Share& operator=(const Share&) = delete;
+        ~Share() { team_.calls_.fetch_sub(1, std::memory_order_relaxed); }
+
+        /// Runs the steps, or gives nothing if the caller had better run them alone.
+        std::optional<Status> try_run(const ParallelWork& work, void* scratch) const noexcept {
+            return limits_.threads > 1 ? team_.try_run(work, limits_, scratch) : std::nullopt;
+        }
+
+    private:
+        Team& team_;
+        ThreadLimits limits_;
+    };
+
+    /// `limits` allow several threads. Without an executor, the team has a pool of its own.
+    Team(const ThreadLimits& limits, TaskExecutor* executor)
+        : limits_(limits),
+          own_pool_(helpers()),
+          crew_(Crew<ParallelRun>::make(executor != nullptr ? *executor : own_pool_, helpers())) {}
+
+private:
+    int helpers() const noexcept { return limits_.threads - 1; }
+
+    std::optional<Status> try_run(const ParallelWork& work, const ThreadLimits& limits,
+                                  void* scratch) noexcept {
+        WorkspacePool::Lease workspace(workspaces_);
+        std::byte* memory = nullptr;
+        try {
+            memory = workspace.reserve(work.step_count() * Index{sizeof(Cycles)});
+            if (!repays_threads(work, limits, reinterpret_cast<Cycles*>(memory)))
+                return std::nullopt;
+            memory = workspace.reserve(ParallelRun::bytes_needed(work, helpers()));
+        } catch (const std::exception&) {
+            return std::nullopt;  // One thread needs no more memory.
+        }
+        ParallelRun run(work, limits, scratch, memory, helpers());
+        crew_->run(run);
+        return run.status();
+    }
+
+    ThreadLimits limits_;
+    ThreadPool own_pool_;
+    std::shared_ptr<Crew<ParallelRun>> crew_;
+    WorkspacePool workspaces_;
+    std::atomic<int> calls_{0};
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/parallel_team.hpp
+// ---- begin weft/runtime/step_watch.hpp
+
+#include <chrono>
+#include <concepts>
+
+// How an argument derived from `StepWatch` times a call. Its `watch<Plan>()` gives a callable,
+// which any thread may call with a `StepTiming`.
+
+namespace weft::detail {
+
+struct StepTiming {
+    using Time = std::chrono::steady_clock::time_point;
+
+    int step = none;  ///< `none` is the wait for the variables.
+    int part = 0;
+    Time start = std::chrono::steady_clock::now();
+    Time end{};
+
+    [[nodiscard]] StepTiming ended() const noexcept {
+        return {step, part, start, std::chrono::steady_clock::now()};
+    }
+};
+
+struct Unwatched {};
+
+constexpr Unwatched watch_among() noexcept { return {}; }
+
+/// The argument that watches a call, or else `Unwatched`.
+template <class First, class... Rest>
+constexpr auto watch_among([[maybe_unused]] const First& first,
+                           [[maybe_unused]] const Rest&... rest) noexcept {
+    if constexpr (std::derived_from<First, StepWatch>) {
+        return first;
+    } else if constexpr (all_of({!std::derived_from<Rest, StepWatch>...})) {
+        return Unwatched{};
+    } else {
+        return watch_among(rest...);
+    }
+}
+
+/// A call's steps, each of which tells `report` its time.
+template <class Report>
+class TimedWork {
+public:
+    TimedWork(const ParallelWork& untimed, const Report& report) noexcept
+        : untimed_(untimed), report_(report) {}
+
+    /// The result refers to this object.
+    [[nodiscard]] ParallelWork work() const noexcept {
+        ParallelWork timed = untimed_;
+        timed.frame = this;
+        timed.run_step = &run;
+        return timed;
+    }
+
+    Status run_alone(void* scratch) const noexcept {
+        const kernels::FlushDenormals mode;
+        for (int step = 0; step < untimed_.step_count(); ++step) {
+            Status status = run(this, step, scratch, {});
+            status.step = step;
+            if (!status.ok()) return status;
+        }
+        return {};
+    }
+
+private:
+    static Status run(const void* erased, int step, void* scratch, kernels::Part part) noexcept {
+        const auto& self = *static_cast<const TimedWork*>(erased);
+        const StepTiming timing{step, static_cast<int>(part.index)};
+        const Status status = self.untimed_.run_step(self.untimed_.frame, step, scratch, part);
+        self.report_(timing.ended());
         return status;
     }
 
+    ParallelWork untimed_;
+    const Report& report_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/step_watch.hpp
+
+namespace weft::detail {
+
+/// Runs a Session's steps: small calls on the calling thread, and large ones with help.
+class Workers {
+public:
+    /// Starts no thread. Throws InvalidArgumentError if a number of threads is negative.
+    explicit Workers(const SessionOptions& options)
+        : limits_(limits_for(options)), executor_(options.executor) {}
+
+    /// Thread-safe. If it fails, no variable has changed. Allocates only in the first call at a
+    /// size, and does without threads if that fails.
+    template <class Plan>
+    Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (PlanCost<Plan>::is_always_small) {
+            return Executor<Plan>::run(frame, scratch);
+        } else {
+            std::optional<Team::Share> share;
+            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
+                [[unlikely]] {
+                if (const auto status = try_with(share.emplace(*team_), frame, scratch))
+                    return *status;
+            }
+            return Executor<Plan>::run(frame, scratch);
+        }
+    }
+
+    /// The same, but tells `report` the time of each step.
+    template <class Plan>
+    Status run(const Frame<Plan>& frame, void* scratch, const auto& report) noexcept {
+        std::optional<Status> status;
+        if constexpr (Program<Plan>::step_count > 0) {
+            const auto costs = PlanCost<Plan>::of_kinds(frame);
+            const TimedWork timed(ParallelPlan<Plan>::work(frame, costs), report);
+            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
+                status = Team::Share(*team_).try_run(timed.work(), scratch);
+            if (!status) status = timed.run_alone(scratch);
+            if (status->ok()) Executor<Plan>::copy_staged_values(frame);
+        }
+        return status.value_or(Status{});
+    }
+
+private:
+    /// Each thread has its scratch in every call's memory, so a count that means "no limit" needs
+    /// one all the same.
+    static constexpr std::int64_t most_threads = 1024;
+
+    static int checked(std::int64_t count, const char* option, int if_zero) {
+        if (count < 0) {
+            throw InvalidArgumentError("weft: a Session cannot have " + std::to_string(count) +
+                                       " " + option);
+        }
+        return static_cast<int>(std::min(count == 0 ? if_zero : count, most_threads));
+    }
+
+    static ThreadLimits limits_for(const SessionOptions& options) {
+        const int threads =
+            checked(options.threads, "threads", options.threads == 0 ? default_thread_count() : 0);
+        const ThreadLimits asked{threads,
+                                 checked(options.inter_op_threads, "inter_op_threads", threads),
+                                 checked(options.intra_op_threads, "intra_op_threads", threads)};
+        const int lent = options.executor != nullptr ? options.executor->concurrency() : threads;
+        return asked.within(std::clamp(lent, 0, threads) + 1);
+    }
+
+    template <class Plan>
+    [[gnu::noinline]] static std::optional<Status> try_with(const Team::Share& share,
+                                                            const Frame<Plan>& frame,
+                                                            void* scratch) noexcept {
+        const auto costs = PlanCost<Plan>::of_kinds(frame);
+        const auto status = share.try_run(ParallelPlan<Plan>::work(frame, costs), scratch);
+        if (status && status->ok()) Executor<Plan>::copy_staged_values(frame);
+        return status;
+    }
+
+    /// Only a large call makes the team, so a program without one compiles none of its code.
+    [[gnu::noinline]] bool open_team() noexcept {
+        if (has_team_.load(std::memory_order_acquire)) return true;
+        try {
+            const std::lock_guard guard(mutex_);
+            if (!team_) team_ = std::make_shared<Team>(limits_, executor_);
+        } catch (const std::exception&) {
+            return false;
+        }
+        has_team_.store(true, std::memory_order_release);
+        return true;
+    }
+
+    ThreadLimits limits_;
+    TaskExecutor* executor_;
+    std::atomic<bool> has_team_{false};
+    std::mutex mutex_;
+    std::shared_ptr<Team> team_;  ///< Never shared; a unique_ptr would compile the destructor.
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/workers.hpp
+
+namespace weft::detail {
+
+struct RunnerState {
+    std::size_t queue = 0;
+    std::atomic<int> threads{0};
+};
+
+/// Everything that a Session owns, and the step phase of its calls. Thread-safe.
+class Resources {
+public:
+    Resources(const Inventory& inventory, const SessionOptions& options)
+        : variables_(inventory.variables, inventory.variable_bytes),
+          streams_(options.seed),
+          workers_(options),
+          runners_(inventory.runners.size()) {
+        for (const QueueSpec* spec : inventory.queues)
+            queues_.push_back(std::make_unique<SessionQueue>(*spec, options.seed));
+        for (const std::string_view name : inventory.sections)
+            sections_.push_back(std::make_unique<SectionLock>(std::string(name)));
+        for (std::size_t r = 0; r < runners_.size(); ++r) {
+            runners_[r].queue = inventory.runners[r].queue;
+            runners_[r].threads = inventory.runners[r].threads;
+            queue(runners_[r].queue).awaits_runner = true;
+        }
+    }
+
+    VariableStore& variables() noexcept { return variables_; }
+    RandomStreams& streams() noexcept { return streams_; }
+    WorkspacePool& workspaces() noexcept { return workspaces_; }
+    SessionQueue& queue(std::size_t position) const noexcept { return *queues_[position]; }
+    std::size_t queue_count() const noexcept { return queues_.size(); }
+    SectionLock& section(std::size_t position) const noexcept { return *sections_[position]; }
+    std::span<RunnerState> runners() noexcept { return runners_; }
+
+    /// Held while a call joins the lines of several queues.
+    std::mutex& posting() noexcept { return posting_; }
+
+    std::atomic<bool> runners_started{false};
+
+    void close() noexcept { closing_.request_stop(); }
+    [[nodiscard]] bool is_closed() const noexcept { return closed_.stop_requested(); }
+
+    void require_open() const {
+        if (is_closed()) [[unlikely]] {
+            refuse("weft: the Session is closed");
+        }
+    }
+
+    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits.
+    void admit(WaitLimits& limits) const {
+        require_open();
+        if (limits.token != nullptr && limits.token->stop_requested()) [[unlikely]] {
+            refuse("weft: the call's stop token is already stopped");
+        }
+        limits.session_closed = &closed_;
+    }
+
+    /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
+    template <class TheLayout, class Plan>
+    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, Unwatched) {
+        return with_variables<TheLayout>(frame, limits,
+                                         [&] { return workers_.run(frame, scratch); });
+    }
+
+    template <class TheLayout, class Plan, std::derived_from<StepWatch> Watch>
+    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, const Watch& watch) {
+        const auto report = watch.template watch<Plan>();
+        const StepTiming locking;
+        return with_variables<TheLayout>(frame, limits, [&] {
+            if (!Binding<TheLayout, Plan>::accesses.empty()) report(locking.ended());
+            return workers_.run(frame, scratch, report);
+        });
+    }
+
+    template <class TheLayout>
     void initialize() {
+        WaitLimits limits;
+        admit(limits);
         using Plan = typename TheLayout::InitialPlan;
         Frame<Plan> frame;
         const BufferLayout<Plan> buffers(frame);
@@ -14385,9 +25709,9 @@ public:
         buffers.bind(frame, memory.data() + scratch_bytes);
         bind_tables(frame);
         Positions<Plan> positions;
-        bind(frame, positions, [this](Hash name) { return streams_.initial(name); });
+        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.initial(name); });
 
-        const VariableStore::Step locked(variables_, TheLayout::write_all);
+        const VariableStore::Step locked(variables_, TheLayout::write_all, limits);
         if (const Status status = Executor<Plan>::run(frame, memory.data()); !status.ok()) {
             throw InvalidArgumentError(status.message());
         }
@@ -14401,14 +25725,27 @@ private:
     template <class Plan>
     static constexpr auto stream_names = [] {
         constexpr const auto& table = Plan::table;
-        std::array<Hash, table.streams.size> names{};
+        std::array<StreamName, table.streams.size> names{};
         int slot = 0;
-        for (Hash& name : names)
-            name = hash_of(table.rows.at[table.streams.at[slot++]].node->label);
+        for (StreamName& name : names) name = {table.rows.at[table.streams.at[slot++]].node->label};
         return names;
     }();
 
-    template <class Plan>
+    [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
+
+    template <class TheLayout, class Plan>
+    Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
+        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
+        locked.require_values();
+        // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
+        Positions<Plan> positions;
+        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.next(name); });
+        const Status status = run();
+        if (status.ok()) locked.commit();
+        return status;
+    }
+
+    template <class TheLayout, class Plan>
     void bind(Frame<Plan>& frame, Positions<Plan>& positions, [[maybe_unused]] auto draw) {
         for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
             frame.template bind<Place::variable>(access.slot, variables_.address(access.variable));
@@ -14422,10 +25759,2018 @@ private:
     VariableStore variables_;
     RandomStreams streams_;
     WorkspacePool workspaces_;
+    Workers workers_;
+    std::vector<std::unique_ptr<SessionQueue>> queues_;
+    std::vector<std::unique_ptr<SectionLock>> sections_;
+    std::vector<RunnerState> runners_;
+    std::mutex posting_;
+    std::stop_source closing_;
+    std::stop_token closed_ = closing_.get_token();
 };
 
 }  // namespace weft::detail
 // ---- end weft/runtime/resources.hpp
+// ---- begin weft/runtime/staged_call.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
+
+// ---- begin weft/runtime/call_driver.hpp
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <memory>
+#include <span>
+
+// ---- begin weft/runtime/call_queues.hpp
+
+#include <bit>
+#include <chrono>
+#include <cstddef>
+#include <mutex>
+#include <span>
+#include <string>
+
+// ---- begin weft/runtime/call_spec.hpp
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+// A call's events and stages as plain tables, so that one driver serves every call.
+
+namespace weft::detail {
+
+struct EventSpec : Event {
+    std::size_t queue = 0;  ///< Among the Session's.
+    QueueAccess access;
+};
+
+struct ValueSpec {
+    int event = none;
+    int stage = none;
+    std::size_t component = 0;  ///< Of a dequeue.
+    Index element_bytes = 0;
+    Mask content = 0;  ///< The dequeues whose elements it depends on.
+};
+
+struct CallSpec {
+    std::span<const EventSpec> events;
+    std::span<const Stage> stages;
+    std::span<const ValueSpec> values;
+    std::span<const std::size_t> sections;  ///< Among the Session's, in the order of locking.
+    Mask dequeues = 0;
+};
+
+template <class TheLayout, class Stages>
+class SpecOfCall {
+    static constexpr const auto& graph = Stages::graph;
+    static constexpr const auto& staging = Stages::staging;
+
+    template <int Row>
+    static constexpr QueueAccess access_of() noexcept {
+        if constexpr (graph.role(Row) > Role::request && graph.role(Row) != Role::enter) {
+            return OpOf<graph.entries[Row].node->id>::access;
+        } else {
+            return {};
+        }
+    }
+
+    template <int Position>
+    static constexpr EventSpec event() noexcept {
+        constexpr const Event& planned = staging.events.at[Position];
+        EventSpec bound{planned, TheLayout::Queues::position(planned.resource),
+                        access_of<planned.row>()};
+        if constexpr (planned.role == Role::dequeue) {
+            bound.access = OpOf<graph.entries[planned.row].node->subject()->id>::access;
+        }
+        return bound;
+    }
+
+    template <int Position>
+    static constexpr ValueSpec value() noexcept {
+        constexpr const Passed& passed = staging.values.at[Position];
+        return {
+            passed.event, passed.stage, static_cast<std::size_t>(access_of<passed.row>().component),
+            graph.entries[passed.row].node->value->element_bytes, staging.rows[passed.row].content};
+    }
+
+    static constexpr auto events = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<EventSpec, sizeof...(I)>{event<I>()...};
+    }(std::make_integer_sequence<int, staging.events.size>{});
+
+    static constexpr auto stages = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array{staging.stages.at[I]...};
+    }(std::make_integer_sequence<int, staging.stages.size>{});
+
+    static constexpr auto values = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<ValueSpec, sizeof...(I)>{value<I>()...};
+    }(std::make_integer_sequence<int, staging.values.size>{});
+
+    static constexpr auto sections = [] {
+        Selection<TheLayout::Sections::count> entered;
+        for (std::size_t s = 0; s < TheLayout::Sections::count; ++s) {
+            if (reaches(graph, TheLayout::Sections::record(s)->id)) entered.add(s);
+        }
+        return entered;
+    }();
+
+public:
+    static constexpr CallSpec spec{
+        events, stages, values, {sections.at, sections.count}, staging.dequeues};
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/call_spec.hpp
+// ---- begin weft/runtime/queue_traffic.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+
+// ---- begin weft/sync/queue_errors.hpp
+
+#include <cstddef>
+#include <exception>
+#include <string>
+
+// How a request that was not served is reported. `title` is such as "queue 'examples'".
+
+namespace weft::detail {
+
+template <class Cause>
+struct [[gnu::visibility("default")]] PartlyEnqueued : Cause, PartialEnqueue {
+    PartlyEnqueued(const std::string& message, const Put& put)
+        : Cause(message + "; " + std::to_string(put.landed) + " of its " +
+                std::to_string(put.count) + " elements went in"),
+          PartialEnqueue{static_cast<std::size_t>(put.landed)} {}
+};
+
+template <class Cause>
+[[noreturn]] void throw_about(const Put& put, const std::string& message) {
+    if (put.landed > 0) throw PartlyEnqueued<Cause>(message, put);
+    throw Cause(message);
+}
+
+[[noreturn]] inline void throw_interrupted(Wake wake, const std::string& waited_for,
+                                           const Put& put) {
+    const std::string message = interruption_message(wake, waited_for);
+    if (wake == Wake::deadline) throw_about<DeadlineExceededError>(put, message);
+    throw_about<CancelledError>(put, message);
+}
+
+[[noreturn]] inline void throw_closed(const std::string& title, const Put& put) {
+    throw_about<CancelledError>(put, "weft: cannot enqueue, since " + title + " is closed");
+}
+
+/// The error that a producer left in the queue, or else `OutOfRangeError`.
+[[noreturn]] inline void throw_ended(const std::string& title, const QueueCore& queue,
+                                     const Take& take) {
+    if (const std::exception_ptr failure = queue.failure()) std::rethrow_exception(failure);
+    const bool wants_many = take.count > 1 && !take.accepts_fewer;
+    throw OutOfRangeError(
+        "weft: " + title + " is closed and " +
+        (wants_many ? "has fewer than " + std::to_string(take.count) + " elements" : "empty"));
+}
+
+}  // namespace weft::detail
+// ---- end weft/sync/queue_errors.hpp
+
+namespace weft::detail {
+
+/// The elements of one dequeue or enqueue in a call, and the requests that move them.
+class QueueTraffic {
+public:
+    QueueTraffic() = default;
+    QueueTraffic(const QueueTraffic&) = delete;
+    QueueTraffic& operator=(const QueueTraffic&) = delete;
+    ~QueueTraffic() = default;
+
+    Take take;
+    Put put;
+    Room room;
+
+    void attach(SessionQueue& queue, Waiter& waiter) noexcept {
+        queue_ = &queue;
+        take.waiter = put.waiter = room.waiter = &waiter;
+    }
+
+    [[nodiscard]] SessionQueue& queue() const noexcept { return *queue_; }
+    [[nodiscard]] QueueCore& core() const noexcept { return queue_->core(); }
+
+    /// Makes `take` ready to be posted. `memory(bytes)` lends memory for the rest of the call.
+    void prepare_take(Index count, Batching how, auto memory) {
+        if (count < 0) {
+            throw InvalidArgumentError("weft: cannot dequeue " + std::to_string(count) +
+                                       " elements from " + queue_->title());
+        }
+        provide_items(count, memory);
+        take.slots = items_;
+        take.count = count;
+        take.accepts_fewer = how == Batching::up_to;
+        take.is_claim = true;
+    }
+
+    /// One component of what was taken. A single element is read where it is.
+    [[nodiscard]] Value taken(std::size_t component, Batching how, Index element_bytes,
+                              auto memory) const {
+        const ElementFormat& format = queue_->format();
+        if (how == Batching::single) return format.component(*items_->value, component);
+        Value batch{nullptr, format.batch_sizes(component, items(0, take.taken))};
+        batch.data = memory(batch.byte_count(element_bytes));
+        format.gather(items(0, take.taken), component, batch);
+        return batch;
+    }
+
+    /// Gets elements for operands whose sizes are known. A single one's are computed in place.
+    void prepare_put(std::span<Value> operands, Index count, Batching how, auto memory) {
+        const ElementFormat& format = queue_->format();
+        provide_items(count, memory);
+        queue_->elements().acquire(items(0, count));
+        put.items = items_;
+        put.count = count;
+        for (const QueueItem& item : items(0, count)) format.shape(*item.value, operands, how);
+        for (std::size_t c = 0; how == Batching::single && c < operands.size(); ++c)
+            operands[c].data = format.component(*items_->value, c).data;
+    }
+
+    /// Fills the elements, once the operands are computed.
+    void finish_put(std::span<const Value> operands, Batching how) {
+        const ElementFormat& format = queue_->format();
+        for (std::size_t c = 0; how != Batching::single && c < operands.size(); ++c)
+            format.scatter(operands[c], c, items(0, put.count));
+        if (queue_->spec().kind != QueueKind::priority) return;
+        for (QueueItem& item : items(0, put.count))
+            std::memcpy(&item.priority, format.component(*item.value, 0).data,
+                        sizeof item.priority);
+    }
+
+    /// Frees the elements that were consumed or never landed. The queue must know no request.
+    void recycle() noexcept {
+        queue_->elements().release(put.count > 0 ? items(put.landed, put.count)
+                                                 : items(0, take.taken));
+    }
+
+private:
+    [[nodiscard]] std::span<QueueItem> items(Index begin, Index end) const noexcept {
+        return {items_ + begin, items_ + end};
+    }
+
+    void provide_items(Index count, auto memory) {
+        if (count <= 1) return;
+        items_ = reinterpret_cast<QueueItem*>(memory(checked_product(count, sizeof(QueueItem))));
+    }
+
+    SessionQueue* queue_ = nullptr;
+    QueueItem single_{0, nullptr};
+    QueueItem* items_ = &single_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/queue_traffic.hpp
+
+namespace weft::detail {
+
+/// How long a dequeue waits on a queue whose runner nobody has started.
+inline constexpr std::chrono::seconds runner_start_limit{2};
+
+/// All that one call has asked of queues, by the numbers of its events. However the call ends,
+/// this gives back whatever it has claimed and not consumed.
+class CallQueues {
+public:
+    CallQueues(Resources& resources, const CallSpec& spec, std::span<QueueTraffic> traffic,
+               const WaitLimits& limits) noexcept
+        : resources_(resources), spec_(spec), traffic_(traffic), waiter_(limits) {
+        for (std::size_t e = 0; e < traffic_.size(); ++e) {
+            if (spec.events[e].role != Role::enter)
+                traffic_[e].attach(resources.queue(spec.events[e].queue), waiter_);
+        }
+    }
+
+    CallQueues(const CallQueues&) = delete;
+    CallQueues& operator=(const CallQueues&) = delete;
+
+    ~CallQueues() {
+        for (const int e : members(putting_)) at(e).core().withdraw(at(e).put);
+        for (const int e : members(published_)) {
+            if (at(e).put.landed > 0) consume(stage_of(e).needs.events);
+        }
+        // Backwards, so that elements from one queue regain their order.
+        for (Mask left = taking_ | claimed_; left != 0; left ^= std::bit_floor(left)) {
+            QueueTraffic& dequeue = at(std::countr_zero(std::bit_floor(left)));
+            dequeue.core().renounce(dequeue.take);
+        }
+        release_rooms(kept_ | reserved_);
+        for (const int e : members(used_)) at(e).recycle();
+    }
+
+    /// The traffic of an event, whose elements are recycled when the call ends.
+    QueueTraffic& use(int event) noexcept {
+        used_ |= bit(event);
+        return at(event);
+    }
+
+    void post_takes(Mask dequeues) {
+        // A dequeue posted later could wait for a claim whose holder waits for one of ours.
+        const bool heeds_claims = (taking_ | claimed_) == 0;
+        const auto together = post_together(dequeues);
+        for (const int e : members(dequeues)) {
+            at(e).take.heeds_claims = heeds_claims;
+            if (const int room = event(e).room; room != none) {
+                at(e).take.keeps = &at(room).room;
+                kept_ |= bit(room);
+            }
+            taking_ |= bit(e);
+            at(e).core().post(at(e).take);
+        }
+    }
+
+    /// Claims the room for some enqueues. `has_room` tells when it is all there.
+    void reserve(Mask enqueues) {
+        const Mask rooms = rooms_of(enqueues);
+        const bool has_kept = (kept_ & rooms) != 0;
+        kept_ &= ~rooms;
+        reserved_ |= rooms;
+        post_rooms(rooms, enqueues);
+        // Kept room was not got in turn, so holding it during a wait could deadlock.
+        if (has_kept && !std::has_single_bit(rooms) && !has_room(enqueues)) {
+            for (const int e : members(rooms)) at(e).core().release(at(e).room);
+            post_rooms(rooms, enqueues);
+        }
+    }
+
+    /// Throws if one of the queues was closed.
+    [[nodiscard]] bool has_room(Mask enqueues) const {
+        bool all = true;
+        for (const int e : members(rooms_of(enqueues) & reserved_)) {
+            const Outcome outcome = at(e).room.outcome();
+            if (outcome == Outcome::closed) throw_closed(at(e).queue().title(), at(e).put);
+            all = all && outcome == Outcome::done;
+        }
+        return all;
+    }
+
+    [[nodiscard]] bool has_kept_room(Mask enqueues) const noexcept {
+        return (kept_ & enqueues) != 0;
+    }
+
+    void publish(Mask enqueues) {
+        for (const int e : members(enqueues)) {
+            const int room = event(e).room;
+            published_ |= bit(e);
+            at(e).core().post(at(e).put, Patience::waits,
+                              contains(reserved_, bit(room)) ? &at(room).room : nullptr);
+            putting_ |= bit(e);
+        }
+        release_rooms(reserved_ & enqueues);
+    }
+
+    /// The dequeues and enqueues that were served since the last look. Throws if one never will be.
+    Mask collect() {
+        Mask served = 0;
+        for (const int e : members(taking_)) {
+            const Outcome outcome = at(e).take.outcome();
+            if (outcome == Outcome::closed)
+                throw_ended(at(e).queue().title(), at(e).core(), at(e).take);
+            if (outcome == Outcome::done) served |= bit(e);
+        }
+        for (const int e : members(putting_)) {
+            const Outcome outcome = at(e).put.outcome();
+            if (outcome == Outcome::closed) throw_closed(at(e).queue().title(), at(e).put);
+            if (outcome == Outcome::done) served |= bit(e);
+        }
+        claimed_ |= taking_ & served;
+        taking_ &= ~served;
+        putting_ &= ~served;
+        return served;
+    }
+
+    /// Makes the claims among some events final.
+    void consume(Mask events) noexcept {
+        for (const int e : members(claimed_ & events)) at(e).core().consume(at(e).take);
+        claimed_ &= ~events;
+    }
+
+    /// Call before any wait: no room is held for a step that cannot run yet.
+    void release_kept_room() noexcept {
+        for (const int e : members(kept_)) at(e).core().release(at(e).room);
+    }
+
+    /// Blocks until a request may have been served. Throws if the wait is cut short.
+    void sleep() {
+        release_kept_room();
+        const Wake wake = waiter_.sleep(check_runners());
+        if (wake != Wake::signalled) give_up(wake);
+    }
+
+private:
+    [[nodiscard]] QueueTraffic& at(int e) const noexcept {
+        return traffic_[static_cast<std::size_t>(e)];
+    }
+    [[nodiscard]] const EventSpec& event(int e) const noexcept {
+        return spec_.events[static_cast<std::size_t>(e)];
+    }
+    [[nodiscard]] const Stage& stage_of(int e) const noexcept {
+        return spec_.stages[static_cast<std::size_t>(event(e).stage)];
+    }
+
+    /// Two calls that each wait on several queues then stand in the same order in all of them, and
+    /// so cannot each hold what the other lacks.
+    [[nodiscard]] std::unique_lock<std::mutex> post_together(Mask requests) const {
+        if (std::has_single_bit(requests)) return {};
+        return std::unique_lock(resources_.posting());
+    }
+
+    [[nodiscard]] Mask rooms_of(Mask enqueues) const noexcept {
+        Mask rooms = 0;
+        for (const int e : members(enqueues)) rooms |= bit(event(e).room);
+        return rooms;
+    }
+
+    void post_rooms(Mask rooms, Mask enqueues) {
+        const auto together = post_together(rooms);
+        for (const int room : members(rooms)) {
+            Index count = 0;
+            for (const int e : members(enqueues))
+                count += event(e).room == room ? at(e).put.count : 0;
+            at(room).core().reserve(at(room).room, count);
+        }
+    }
+
+    void release_rooms(Mask rooms) noexcept {
+        for (const int e : members(rooms)) {
+            const bool is_used_up = !contains(kept_, bit(e)) && contains(published_, bit(e)) &&
+                                    at(e).room.outcome() == Outcome::idle;
+            if (!is_used_up) at(e).core().release(at(e).room);
+        }
+        reserved_ &= ~rooms;
+    }
+
+    /// When to look again for a runner that was not started.
+    Clock::time_point check_runners() {
+        for (const int e : members(taking_)) {
+            if (!at(e).queue().awaits_runner) continue;
+            const Clock::time_point now = Clock::now();
+            if (runner_due_ == Clock::time_point{}) runner_due_ = now + runner_start_limit;
+            if (now < runner_due_) return runner_due_;
+            if (at(e).take.outcome() != Outcome::waiting) continue;
+            throw FailedPreconditionError(
+                "weft: a dequeue has waited " + std::to_string(runner_start_limit.count()) +
+                " s on " + at(e).queue().title() +
+                ", whose runner was never started; call session.start_queue_runners(coord)");
+        }
+        return Clock::time_point::max();
+    }
+
+    /// Returns only if everything was served after all, which the caller must then learn.
+    void give_up(Wake wake) {
+        const std::string waited_for = describe_waits();
+        for (const int e : members(putting_)) {
+            if (at(e).core().withdraw(at(e).put)) throw_interrupted(wake, waited_for, at(e).put);
+        }
+        if (waited_for.empty() || (taking_ | reserved_) == 0) return;
+        // An element that arrives at the last moment is kept, since returning it could reorder.
+        if (reserved_ == 0 && std::has_single_bit(taking_)) {
+            QueueTraffic& dequeue = at(std::countr_zero(taking_));
+            if (!dequeue.core().withdraw(dequeue.take)) return;
+        }
+        for (const int e : members(wake == Wake::coordinator ? taking_ : 0)) {
+            if (const std::exception_ptr failure = at(e).core().failure())
+                std::rethrow_exception(failure);
+        }
+        throw_interrupted(wake, waited_for);
+    }
+
+    [[nodiscard]] std::string describe_waits() const {
+        std::string text;
+        const auto add = [&](int e, const QueueRequest& request, const char* one,
+                             const char* many) {
+            if (request.outcome() != Outcome::waiting) return;
+            if (!text.empty()) text += " and ";
+            text += (request.count == 1 ? one : many + std::to_string(request.count)) +
+                    std::string(" in ") + at(e).queue().status().to_string();
+        };
+        for (const int e : members(taking_)) add(e, at(e).take, "an element", "a batch of ");
+        for (const int e : members(reserved_)) add(e, at(e).room, "room", "room for ");
+        for (const int e : members(putting_)) add(e, at(e).put, "room", "room for ");
+        return text;
+    }
+
+    Resources& resources_;
+    const CallSpec& spec_;
+    std::span<QueueTraffic> traffic_;
+    Waiter waiter_;
+    Clock::time_point runner_due_{};
+
+    Mask used_ = 0;
+    Mask taking_ = 0;
+    Mask claimed_ = 0;
+    Mask kept_ = 0;  ///< The rooms that a dequeue may have added to.
+    Mask reserved_ = 0;
+    Mask putting_ = 0;
+    Mask published_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/call_queues.hpp
+// ---- begin weft/runtime/section_hold.hpp
+
+#include <cstddef>
+#include <span>
+
+namespace weft::detail {
+
+/// A call's hold on its critical sections. It enters them all together and in one fixed order, so
+/// no nesting in a graph can deadlock.
+class SectionHold {
+public:
+    SectionHold(Resources& resources, std::span<const std::size_t> sections) noexcept
+        : resources_(resources), sections_(sections) {}
+
+    SectionHold(const SectionHold&) = delete;
+    SectionHold& operator=(const SectionHold&) = delete;
+    ~SectionHold() { leave(); }
+
+    /// Blocks, unless the call is inside already.
+    void enter(const WaitLimits& limits) {
+        for (; entered_ < sections_.size(); ++entered_)
+            resources_.section(sections_[entered_]).enter(limits);
+    }
+
+    void leave() noexcept {
+        while (entered_ > 0) resources_.section(sections_[--entered_]).leave();
+    }
+
+private:
+    Resources& resources_;
+    std::span<const std::size_t> sections_;
+    std::size_t entered_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/section_hold.hpp
+
+namespace weft::detail {
+
+/// The compiled part of a call with stages. Both members work on the call's values.
+class StageCode {
+public:
+    /// Works out a stage's sizes, and sets those of the values that it gives. Throws if they clash.
+    virtual void measure(int stage) = 0;
+
+    /// Runs it. If it fails, `culprits` are the dequeues whose elements the failed check looked at.
+    virtual Status step(int stage, Mask& culprits) = 0;
+
+protected:
+    ~StageCode() = default;
+};
+
+/// Memory that lasts as long as one call with stages.
+struct CallMemory {
+    struct Small {
+        alignas(16) std::byte bytes[16];
+    };
+
+    std::span<Value> values;
+    std::span<Small> small;  ///< One for each value, which is enough for a scalar.
+    std::span<QueueTraffic> traffic;
+    WorkspacePool::Lease& workspace;
+
+    [[nodiscard]] std::byte* for_value(std::size_t value, Index bytes) const {
+        return bytes <= Index{sizeof(Small)} ? small[value].bytes : workspace.slot(value, bytes);
+    }
+
+    [[nodiscard]] std::byte* for_event(int event, Index bytes) const {
+        return workspace.slot(values.size() + static_cast<std::size_t>(event), bytes);
+    }
+};
+
+/// Takes a call through its phases. Each stage claims elements and then room, runs its step, and
+/// publishes. Whatever can start is started before the call sleeps.
+class CallDriver {
+public:
+    CallDriver(Resources& resources, const CallSpec& spec, const CallMemory& memory,
+               const WaitLimits& limits, Index dequeue_count) noexcept
+        : spec_(spec),
+          memory_(memory),
+          limits_(limits),
+          dequeue_count_(dequeue_count),
+          sections_(resources, spec.sections),
+          queues_(resources, spec, memory.traffic, limits) {}
+
+    void run(StageCode& code) {
+        const Mask all_stages = every(static_cast<int>(spec_.stages.size()));
+        while (finished_ != all_stages) {
+            const Progress before = progress();
+            start_events();
+            receive(queues_.collect());
+            for (const int stage : members(all_stages & ~finished_)) advance(stage, code);
+            leave_finished_sections();
+            if (progress() == before && !enter_sections()) queues_.sleep();
+        }
+    }
+
+private:
+    using Progress = std::array<Mask, 5>;
+
+    [[nodiscard]] Progress progress() const noexcept {
+        return {started_, done_, prepared_, stepped_, finished_};
+    }
+
+    [[nodiscard]] const EventSpec& event(int e) const noexcept {
+        return spec_.events[static_cast<std::size_t>(e)];
+    }
+
+    [[nodiscard]] bool is_met(const Prerequisites& needs) const noexcept {
+        return contains(done_, needs.events) && contains(stepped_, needs.stages);
+    }
+
+    [[nodiscard]] Mask ready(Role role) const noexcept {
+        Mask found = 0;
+        for (const int e : members(every(static_cast<int>(spec_.events.size())) & ~started_)) {
+            if (event(e).role == role && is_met(event(e).needs)) found |= bit(e);
+        }
+        return found;
+    }
+
+    [[nodiscard]] Mask among(Mask events, Role role) const noexcept {
+        for (const int e : members(events)) {
+            if (event(e).role != role) events &= ~bit(e);
+        }
+        return events;
+    }
+
+    /// Looks come first, so that they show a queue as it was before the call.
+    void start_events() {
+        while (const Mask looks = ready(Role::observe)) {
+            for (const int e : members(looks)) observe(e);
+            started_ |= looks;
+            done_ |= looks;
+        }
+        const Mask dequeues = ready(Role::dequeue);
+        if (dequeues == 0) return;
+        for (const int e : members(dequeues)) {
+            const QueueAccess& access = event(e).access;
+            queues_.use(e).prepare_take(
+                access.count == count_of_call ? dequeue_count_ : access.count, access.batching,
+                [&](Index bytes) { return memory_.for_event(e, bytes); });
+        }
+        queues_.post_takes(dequeues);
+        started_ |= dequeues;
+    }
+
+    void observe(int e) {
+        const auto v = static_cast<std::size_t>(event(e).first_value);
+        const QueueCounts counts = queues_.use(e).core().counts();
+        void* const place = memory_.values[v].data = memory_.small[v].bytes;
+        if (event(e).access.gives_size) {
+            std::construct_at(static_cast<int*>(place), static_cast<int>(counts.size));
+        } else {
+            std::construct_at(static_cast<bool*>(place), counts.is_closed);
+        }
+    }
+
+    void receive(Mask served) {
+        done_ |= served;
+        const Mask dequeues = served & spec_.dequeues;
+        for (std::size_t v = 0; dequeues != 0 && v < spec_.values.size(); ++v) {
+            const ValueSpec& value = spec_.values[v];
+            if (value.event == none || !contains(dequeues, bit(value.event))) continue;
+            memory_.values[v] =
+                queues_.use(value.event)
+                    .taken(value.component, event(value.event).access.batching, value.element_bytes,
+                           [&](Index bytes) { return memory_.for_value(v, bytes); });
+        }
+    }
+
+    void advance(int s, StageCode& code) {
+        const Stage& stage = spec_.stages[static_cast<std::size_t>(s)];
+        const Mask enqueues = among(stage.publishes, Role::enqueue);
+        if (!contains(prepared_, bit(s))) {
+            if (!is_met(stage.needs) || !is_current()) return;
+            if (stage.has_work) prepare(s, enqueues, code);
+            if (claims_room(stage, enqueues)) queues_.reserve(enqueues);
+            prepared_ |= bit(s);
+        }
+        if (!contains(stepped_, bit(s))) {
+            if (!queues_.has_room(enqueues)) return;
+            step(s, stage, code);
+            for (const int e : members(enqueues))
+                queues_.use(e).finish_put(operands(e), event(e).access.batching);
+            queues_.publish(enqueues);
+            stepped_ |= bit(s);
+            receive(queues_.collect());
+        }
+        if (contains(done_, enqueues) && close_queues(stage.publishes & ~enqueues)) {
+            if (enqueues != 0 || s == final_stage) queues_.consume(stage.needs.events);
+            finished_ |= bit(s);
+        }
+    }
+
+    /// Whether no look is due, which a stage's publishing would overtake.
+    [[nodiscard]] bool is_current() const noexcept { return ready(Role::observe) == 0; }
+
+    /// A lone enqueue whose step leaves no trace waits with its elements in hand, and so lands
+    /// exactly in its turn. Any other claims its room first, so that giving up changes nothing.
+    [[nodiscard]] bool claims_room(const Stage& stage, Mask enqueues) const noexcept {
+        return enqueues != 0 &&
+               (stage.has_effects || stage.uses_variables || stage.enters_sections ||
+                !std::has_single_bit(enqueues) || queues_.has_kept_room(enqueues));
+    }
+
+    [[nodiscard]] std::span<Value> operands(int e) noexcept {
+        return memory_.values.subspan(static_cast<std::size_t>(event(e).first_value),
+                                      queues_.use(e).queue().format().component_count());
+    }
+
+    /// All that a stage needs memory for, before it claims room or changes anything.
+    void prepare(int s, Mask enqueues, StageCode& code) {
+        code.measure(s);
+        for (const int e : members(enqueues)) {
+            queues_.use(e).prepare_put(operands(e), count_elements(e), event(e).access.batching,
+                                       [&](Index bytes) { return memory_.for_event(e, bytes); });
+        }
+        for (std::size_t v = 0; v < spec_.values.size(); ++v) {
+            const ValueSpec& spec = spec_.values[v];
+            const bool is_in_element =
+                spec.event != none && event(spec.event).access.batching == Batching::single;
+            if (spec.stage != s || is_in_element) continue;
+            Value& value = memory_.values[v];
+            value.data = memory_.for_value(v, value.byte_count(spec.element_bytes));
+        }
+    }
+
+    /// An element whose own sizes do not fit the next queue is consumed, or it would fail for ever.
+    Index count_elements(int e) {
+        const std::span<const Value> values = operands(e);
+        try {
+            return queues_.use(e).queue().format().count(values, event(e).access.batching);
+        } catch (const InvalidArgumentError&) {
+            for (const ValueSpec& value : spec_.values.subspan(
+                     static_cast<std::size_t>(event(e).first_value), values.size())) {
+                for (const int source : members(value.content)) {
+                    if (!queues_.use(source).queue().format().is_static())
+                        queues_.consume(bit(source));
+                }
+            }
+            throw;
+        }
+    }
+
+    void step(int s, const Stage& stage, StageCode& code) {
+        if (stage.enters_sections) {
+            queues_.release_kept_room();
+            sections_.enter(limits_);
+        }
+        Mask culprits = 0;
+        const Status status = stage.has_work ? code.step(s, culprits) : Status{};
+        leave_finished_sections();
+        if (!status.ok()) {
+            queues_.consume(culprits);
+            throw InvalidArgumentError(status.message());
+        }
+        if (stage.has_effects) queues_.consume(stage.needs.events);
+    }
+
+    /// False if some close must first wait for an enqueue of another stage.
+    bool close_queues(Mask closes) noexcept {
+        for (const int e : members(closes & ~done_)) {
+            if (!contains(done_, event(e).earlier)) return false;
+            queues_.use(e).core().close(event(e).access.drains ? Closing::drain : Closing::cancel);
+            done_ |= bit(e);
+        }
+        return true;
+    }
+
+    /// Entering blocks, so it comes only when nothing else can start.
+    bool enter_sections() {
+        const Mask entries = ready(Role::enter);
+        if (entries == 0) return false;
+        queues_.release_kept_room();
+        sections_.enter(limits_);
+        started_ |= entries;
+        done_ |= entries;
+        inside_ |= entries;
+        return true;
+    }
+
+    void leave_finished_sections() noexcept {
+        for (const int e : members(inside_)) {
+            if (is_met(event(e).inside)) inside_ &= ~bit(e);
+        }
+        if (inside_ == 0) sections_.leave();
+    }
+
+    const CallSpec& spec_;
+    const CallMemory& memory_;
+    const WaitLimits& limits_;
+    Index dequeue_count_;
+    SectionHold sections_;  // Left last, so that the next caller finds any returned elements.
+    CallQueues queues_;
+
+    // Events.
+    Mask started_ = 0;
+    Mask done_ = 0;
+    Mask inside_ = 0;
+
+    // Stages.
+    Mask prepared_ = 0;
+    Mask stepped_ = 0;
+    Mask finished_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/call_driver.hpp
+
+namespace weft::detail {
+
+template <class Node>
+void set_sizes(Value& value, const auto& frame) noexcept {
+    std::ranges::copy(frame.template extents<typename Node::Shape>().all(), value.sizes.begin());
+}
+
+/// One stage's frame, between its call's values.
+template <class Stages, int Position, bool = Stages::staging.stages.at[Position].has_work>
+struct StageFrame {};
+
+template <class Stages, int Position>
+struct StageFrame<Stages, Position, true> {
+    using Plan = typename Stages::template Plan<Position>;
+    using Flat = typename Plan::Flat;
+
+    static constexpr const auto& graph = Flat::graph;
+    static constexpr int first_export = graph.root_count - graph.export_count;
+
+    Frame<Plan> frame;
+
+    void measure(Value* values) {
+        SizeSolver<Plan> solver(frame);
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            all_of({(take<I>(solver, values), true)...});
+        }(std::make_integer_sequence<int, graph.fed_count>{});
+        solver.finish();
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            all_of({(set_sizes<NodeAt<graph.roots[first_export + I]>>(
+                         values[Fixed<Flat::export_values[I]>::value], frame),
+                     true)...});
+        }(std::make_integer_sequence<int, graph.export_count>{});
+    }
+
+    void bind(const Value* values) noexcept {
+        int slot = 0;
+        for (const int value : fed_values)
+            frame.template bind<Place::feed>(slot++, value == none ? nullptr : values[value].data);
+        slot = first_export;
+        for (const int value : export_values)
+            frame.template bind<Place::result>(slot++, values[value].data);
+    }
+
+    /// For each step, the dequeues whose elements it looks at.
+    static constexpr auto content_of_steps = [] {
+        std::array<Mask, Plan::table.steps.size> contents{};
+        int position = 0;
+        for (Mask& content : contents) {
+            const int row = Plan::table.steps.at[position++].row;
+            if (row < graph.size) content = Stages::staging.rows[Flat::sources[row]].content;
+        }
+        return contents;
+    }();
+
+private:
+    template <int Entry>
+    using NodeAt = NodeOf<graph.entries[Entry].node->id>;
+
+    template <std::size_t Count>
+    static constexpr auto first(const int* numbers) noexcept {
+        std::array<int, Count> kept{};
+        std::copy_n(numbers, Count, kept.begin());
+        return kept;
+    }
+
+    static constexpr auto fed_values = first<graph.fed_count>(Flat::fed_values);
+    static constexpr auto export_values = first<graph.export_count>(Flat::export_values);
+
+    template <int Entry>
+    static void take([[maybe_unused]] SizeSolver<Plan>& solver,
+                     [[maybe_unused]] const Value* values) {
+        if constexpr (!is_static_shape<typename NodeAt<Entry>::Shape>) {
+            std::array<Index, NodeAt<Entry>::rank> sizes{};
+            std::copy_n(values[fed_values[Entry]].sizes.begin(), sizes.size(), sizes.begin());
+            solver.template take<NodeAt<Entry>>(sizes);
+        }
+    }
+};
+
+/// A call that uses queues or critical sections.
+template <class TheLayout, class... Args>
+class StagedCall final : StageCode {
+    using Plain = Call<Args...>;
+    using Stages = Staged<typename Plain::Roots, typename Plain::Fed>;
+    using Result = typename Plain::Result;
+    using Positions = std::make_integer_sequence<int, Stages::staging.stages.size>;
+
+public:
+    StagedCall(Resources& resources, const WaitLimits& limits, const Args&... args)
+        : resources_(resources),
+          limits_(limits),
+          args_{args...},
+          fed_(Plain::bind_feeds(args...)),
+          workspace_(resources.workspaces()) {}
+
+    Result run(Index dequeue_count) {
+        const CallMemory memory{values_, small_, traffic_, workspace_};
+        take_feeds(memory);
+        CallDriver(resources_, SpecOfCall<TheLayout, Stages>::spec, memory, limits_, dequeue_count)
+            .run(*this);
+        return *std::move(result_);
+    }
+
+private:
+    static constexpr std::size_t value_count = Stages::staging.values.size;
+
+    template <int... I>
+    static auto frames(std::integer_sequence<int, I...>)
+        -> boost::hana::basic_tuple<StageFrame<Stages, I>...>;
+
+    /// Checks every feed before the call claims anything. They are its first values.
+    void take_feeds([[maybe_unused]] const CallMemory& memory) {
+        if constexpr (Stages::graph.fed_count > 0) {
+            Frame<Planned<Ids<>, typename Plain::Fed>> frame;
+            solve_sizes(frame, fed_);
+            std::size_t next = 0;
+            boost::hana::for_each(fed_, [&]<class F>(const F& feed) {
+                std::byte* staging = memory.for_value(next, feed.staging_bytes());
+                Value& value = values_[next++];
+                value.data = const_cast<typename F::T*>(feed.elements(staging));
+                set_sizes<typename F::Node>(value, frame);
+            });
+        }
+    }
+
+    void with_stage(int stage, auto visit) {
+        [&]<int... I>(std::integer_sequence<int, I...>) {
+            const auto visit_if_wanted =
+                [&]<int At, bool Works>(StageFrame<Stages, At, Works>& each) {
+                    if constexpr (Works) {
+                        if (stage == At) visit(each, std::bool_constant < At == final_stage > {});
+                    }
+                };
+            (visit_if_wanted(boost::hana::at_c<I>(frames_)), ...);
+        }(Positions{});
+    }
+
+    void measure(int stage) override {
+        with_stage(stage, [this](auto& each, auto is_final) {
+            each.measure(values_.data());
+            if constexpr (is_final) {
+                result_.emplace(Output<Result>::make(each.frame));
+                boost::hana::unpack(args_, [&](const auto&... args) {
+                    Plain::bind_results(each.frame, *result_, fed_, args...);
+                });
+            }
+        });
+    }
+
+    Status step(int stage, Mask& culprits) override {
+        Status status;
+        with_stage(stage, [&]<class Each>(Each& each, auto) {
+            each.bind(values_.data());
+            status = with_memory(each.frame, workspace_, 0, [&](void* scratch, std::byte*) {
+                const auto watch = boost::hana::unpack(
+                    args_, [](const auto&... args) { return watch_among(args...); });
+                return resources_.step<TheLayout>(each.frame, scratch, limits_, watch);
+            });
+            if (!status.ok()) culprits = Each::content_of_steps.data()[status.step];
+        });
+        return status;
+    }
+
+    Resources& resources_;
+    const WaitLimits& limits_;
+    boost::hana::basic_tuple<const Args&...> args_;
+    decltype(Plain::bind_feeds(std::declval<const Args&>()...)) fed_;
+    WorkspacePool::Lease workspace_;
+    std::array<Value, value_count> values_;
+    std::array<CallMemory::Small, value_count> small_;
+    std::array<QueueTraffic, Stages::staging.events.size> traffic_;
+    decltype(frames(Positions{})) frames_;
+    std::optional<Result> result_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/staged_call.hpp
+
+namespace weft::detail {
+
+/// What a call's arguments say beside its fetches and feeds.
+struct CallSettings {
+    WaitLimits limits;
+    Index dequeue_count = 0;
+
+    template <class... Args>
+    explicit CallSettings(const Resources& resources, const Args&... args) {
+        static_assert((0 + ... + int{std::same_as<Args, std::stop_token>}) <= 1,
+                      "weft: a call takes at most one std::stop_token");
+        all_of({(read(args), true)...});
+        resources.admit(limits);
+    }
+
+private:
+    template <class A>
+    void read([[maybe_unused]] const A& argument) noexcept {
+        if constexpr (WaitOption<A>) limits.add(argument);
+        if constexpr (std::same_as<A, DequeueCount>) dequeue_count = argument.count;
+    }
+};
+
+/// `Session::run`, for its handles and runners too.
+template <class TheLayout, class... Args>
+typename Call<Args...>::Result run_call(Resources& resources, const Args&... args) {
+    using TheCall = Call<Args...>;
+    using Roots = typename TheCall::Roots;
+    using Fed = typename TheCall::Fed;
+    using Plan = PlansOf<Roots, Fed>;
+
+    if constexpr (!TheLayout::is_sound) {
+    } else if constexpr (!decltype(TheCall::template check<Plan>())::value) {
+    } else if constexpr (is_staged<Roots, Fed>) {
+        if constexpr (decltype(check_ownership<TheLayout, Plan>())::value) {
+            const CallSettings settings(resources, args...);
+            return StagedCall<TheLayout, Args...>(resources, settings.limits, args...)
+                .run(settings.dequeue_count);
+        }
+    } else if constexpr (decltype(Binding<TheLayout, Plan>::check())::value) {
+        const CallSettings settings(resources, args...);
+        WorkspacePool::Lease workspace(resources.workspaces());
+        const auto step = [&](Frame<Plan>& frame, void* scratch) {
+            return resources.step<TheLayout>(frame, scratch, settings.limits, watch_among(args...));
+        };
+        return TheCall::run(workspace, step, args...);
+    }
+    return after_compile_error<typename TheCall::Result>();
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/run.hpp
+
+namespace weft {
+namespace detail {
+
+/// Carries a plain value into an enqueue. Its title is the queue's, for messages.
+template <Name Label, std::size_t Position>
+struct EnqueuedValue : OpBase {
+    static constexpr std::string_view name = Label.view();
+    static constexpr Role role = Role::placeholder;
+};
+
+}  // namespace detail
+
+/// What `session[queue]` gives: immediate access with plain values. All members are thread-safe.
+/// Those that can wait take a `weft::timeout` and a `std::stop_token` last, and block, fail and
+/// allocate as the queue's nodes do in `run`. The Session must outlive the handle.
+template <class TheLayout, Name Label, class Base, class... Components>
+class QueueHandle {
+    using Batching = detail::Batching;
+    using Parts = List<detail::Component<Components>...>;
+    using First = typename detail::TypeAt<0, detail::Component<Components>...>::Element;
+
+    static constexpr Queue<Label, Base, Components...> queue{};
+    static constexpr std::size_t arity = sizeof...(Components);
+    static constexpr Dim length = detail::default_batch_size<detail::Component<Components>...>;
+
+public:
+    explicit QueueHandle(detail::Resources& resources) noexcept : resources_(&resources) {}
+
+    /// Takes a value for each component: whatever can be fed.
+    template <class... Arguments>
+    void enqueue(const Arguments&... arguments) const {
+        put<Batching::single>(arguments...);
+    }
+
+    template <detail::WaitOption... Options>
+    void enqueue(std::initializer_list<First> elements, const Options&... options) const {
+        put<Batching::single>(std::span(elements), options...);
+    }
+
+    /// Takes a batch of each component.
+    template <class... Arguments>
+    void enqueue_many(const Arguments&... arguments) const {
+        put<Batching::many>(arguments...);
+    }
+
+    template <detail::WaitOption... Options>
+    void enqueue_many(std::initializer_list<First> elements, const Options&... options) const {
+        put<Batching::many>(std::span(elements), options...);
+    }
+
+    /// One component gives its value, and several a `std::tuple`.
+    template <detail::WaitOption... Options>
+    auto dequeue(const Options&... options) const {
+        return run(queue.template dequeue<"">(), options...);
+    }
+
+    template <std::ptrdiff_t Count, detail::WaitOption... Options>
+    auto dequeue_many(const Options&... options) const {
+        return run(queue.template dequeue_many<"", Count>(), options...);
+    }
+
+    template <std::ptrdiff_t Count, detail::WaitOption... Options>
+    auto dequeue_up_to(const Options&... options) const {
+        return run(queue.template dequeue_up_to<"", Count>(), options...);
+    }
+
+    /// The same two, with a count that is known at run time.
+    template <detail::WaitOption... Options>
+    auto dequeue_many(std::integral auto count, const Options&... options) const {
+        return take<Batching::many>(static_cast<detail::Index>(count), options...);
+    }
+
+    template <detail::WaitOption... Options>
+    auto dequeue_up_to(std::integral auto count, const Options&... options) const {
+        return take<Batching::up_to>(static_cast<detail::Index>(count), options...);
+    }
+
+    // The rest never wait.
+
+    [[nodiscard]] int size() const { return static_cast<int>(open().core().counts().size); }
+    [[nodiscard]] bool is_closed() const { return open().core().counts().is_closed; }
+
+    /// These three work on a closed Session too.
+    void close() const noexcept { state().core().close(detail::Closing::cancel); }
+    void close(Drain) const noexcept { state().core().close(detail::Closing::drain); }
+    [[nodiscard]] QueueStatus status() const { return state().status(); }
+
+    /// Overrides the declared capacity, at any time. Elements beyond a smaller one stay.
+    void set_capacity(std::integral auto capacity) const {
+        open().set_capacity(static_cast<detail::Index>(capacity));
+    }
+
+private:
+    template <Batching How, std::size_t I>
+    static constexpr auto input() noexcept {
+        using Part = decltype(get<I>(Parts{}));
+        constexpr detail::Dims front =
+            How == Batching::single ? detail::Dims{} : detail::Dims{length};
+        return detail::MakeNode<detail::EnqueuedValue<Label, I>, typename Part::Element,
+                                detail::ShapeFrom<front.followed_by(Part::Shape::dims)>>{};
+    }
+
+    template <Batching How, class... Arguments>
+    void put(const Arguments&... arguments) const {
+        constexpr std::size_t value_count = (0 + ... + (detail::WaitOption<Arguments> ? 0 : 1));
+        static_assert(value_count == arity, "weft: an enqueue takes one value for each component");
+        if constexpr (value_count == arity) {
+            const boost::hana::basic_tuple<const Arguments&...> all{arguments...};
+            [&]<std::size_t... I, std::size_t... O>(std::index_sequence<I...>,
+                                                    std::index_sequence<O...>) {
+                run(detail::enqueue<Label, How, "", Base>(Parts{}, input<How, I>()...),
+                    (input<How, I>() = boost::hana::at_c<I>(all))...,
+                    boost::hana::at_c<arity + O>(all)...);
+            }(std::make_index_sequence<arity>{},
+              std::make_index_sequence<sizeof...(Arguments) - arity>{});
+        }
+    }
+
+    template <Batching How>
+    auto take(detail::Index count, const auto&... options) const {
+        return run(detail::dequeue<Label, "", How, detail::count_of_call, length, Base>(Parts{}),
+                   detail::DequeueCount{count}, options...);
+    }
+
+    auto run(const auto&... arguments) const {
+        return detail::run_call<TheLayout>(*resources_, arguments...);
+    }
+
+    [[nodiscard]] detail::SessionQueue& state() const noexcept {
+        constexpr std::size_t position = TheLayout::Queues::position(Base::id);
+        return resources_->queue(position);
+    }
+
+    [[nodiscard]] detail::SessionQueue& open() const {
+        resources_->require_open();
+        return state();
+    }
+
+    detail::Resources* resources_;
+};
+
+}  // namespace weft
+// ---- end weft/runtime/queue_handle.hpp
+// ---- begin weft/runtime/runners.hpp
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/runtime/runner_fill.hpp
+
+#include <array>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/runtime/components.hpp
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+// A dataset's element is a tuple or pair of components, or its only component.
+
+namespace weft::detail {
+
+template <class Drawn>
+inline constexpr std::size_t component_count = 1;
+template <class... Components>
+inline constexpr std::size_t component_count<std::tuple<Components...>> = sizeof...(Components);
+template <class First, class Second>
+inline constexpr std::size_t component_count<std::pair<First, Second>> = 2;
+
+/// `call(feeds...)`, with each of the element's components fed to its node.
+template <class... Nodes, class Drawn>
+decltype(auto) with_feeds(const Drawn& element, const auto& call) {
+    const auto feed = [&](const auto&... components) { return call((Nodes{} = components)...); };
+    if constexpr (requires { std::get<0>(element); } && !requires { element.begin(); }) {
+        return std::apply(feed, element);
+    } else {
+        return feed(element);
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/components.hpp
+
+// What a runner's threads do over and over.
+
+namespace weft::detail {
+
+/// Runs a runner's op once, or throws `OutOfRangeError` at the end of its input. Each thread has
+/// its own copy.
+using Refill = std::function<void(Resources&)>;
+
+template <Hash Runner>
+inline constexpr auto op_of_runner = get<1>(typename DefinitionOf<Runner>::Controls{});
+
+/// One pass over a range, from which several threads take elements.
+template <class Range>
+class SharedPass {
+public:
+    using Drawn = std::ranges::range_value_t<Range>;
+
+    explicit SharedPass(Range range) : range_(std::move(range)) {}
+
+    /// The iterator advances only on demand, so an element never waits for the one after it.
+    void take(std::optional<Drawn>& element) {
+        const std::lock_guard guard(mutex_);
+        if (ending_) std::rethrow_exception(ending_);
+        try {
+            if (position_) {
+                ++*position_;
+            } else {
+                position_.emplace(std::ranges::begin(range_));
+            }
+            if (*position_ == std::ranges::end(range_))
+                throw OutOfRangeError("weft: the runner's dataset has no more elements");
+            element = **position_;
+        } catch (...) {
+            ending_ = std::current_exception();
+            position_.reset();
+            throw;
+        }
+    }
+
+private:
+    std::mutex mutex_;
+    Range range_;
+    std::optional<std::ranges::iterator_t<Range>> position_;
+    std::exception_ptr ending_;
+};
+
+template <class TheLayout, class Runner, class Range, class... Fed>
+Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
+    using Drawn = std::ranges::range_value_t<Range>;
+    constexpr bool fits = component_count<Drawn> == sizeof...(Fed);
+    static_assert(fits, "weft: a runner's dataset needs one node to feed for each component");
+    if constexpr (fits) {
+        return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
+                element = std::optional<Drawn>()](Resources& resources) mutable {
+            pass->take(element);
+            with_feeds<Fed...>(*element, [&](const auto&... feeds) {
+                run_call<TheLayout>(resources, op_of_runner<Runner::id>, feeds...);
+            });
+        };
+    } else {
+        return {};
+    }
+}
+
+template <class Input>
+inline constexpr Hash runner_of = 0;
+template <class Runner, class... Rest>
+inline constexpr Hash runner_of<RunnerInput<Runner, Rest...>> = Runner::id;
+
+template <class TheLayout, Hash Runner, class... Inputs>
+Refill fill_of(Inputs&... inputs) {
+    constexpr Selection<sizeof...(Inputs)> own{(runner_of<Inputs> == Runner)...};
+    static_assert(own.count <= 1, "weft: a runner takes one dataset; join several with zip");
+    if constexpr (own.count == 0) {
+        return [](Resources& resources) { run_call<TheLayout>(resources, op_of_runner<Runner>); };
+    } else {
+        return fill_from<TheLayout>(std::get<own.at[0]>(std::tie(inputs...)));
+    }
+}
+
+/// A `Refill` for each of a Session's runners, in their order.
+template <class TheLayout, class... Inputs>
+auto fills_of(Inputs&... inputs) {
+    using Runners = typename TheLayout::Runners;
+    constexpr bool are_inputs = ((runner_of<Inputs> != 0) && ...);
+    static_assert(are_inputs,
+                  "weft: after the coordinator, start_queue_runners takes only "
+                  "runner.from(dataset, placeholders...)");
+    if constexpr (!are_inputs) {
+        return std::array<Refill, 0>{};
+    } else if constexpr (!(decltype(check_owned<TheLayout, runner_of<Inputs>>())::value && ...)) {
+        return std::array<Refill, 0>{};
+    } else {
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return std::array<Refill, sizeof...(I)>{
+                fill_of<TheLayout, Runners::record(I)->id>(inputs...)...};
+        }(std::make_index_sequence<Runners::count>{});
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/runner_fill.hpp
+// ---- begin weft/sync/coordinator.hpp
+
+#include <chrono>
+#include <concepts>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/sync/coordinator_state.hpp
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <tuple>
+#include <utility>
+
+namespace weft::detail {
+
+/// What a `Coordinator` shares with its threads, one of which may be the one to destroy it.
+/// Thread-safe. None of the user's code runs under its mutex.
+class CoordinatorState : public std::enable_shared_from_this<CoordinatorState> {
+    /// A thread that `join` waits for and a stop cancels.
+    struct Member {
+        explicit Member(std::string called) noexcept : name(std::move(called)) {}
+
+        std::string name;
+        ThreadKey key;
+        std::optional<Supervision> supervision;
+        std::thread started;  ///< The thread that we started on its account, if any.
+    };
+
+public:
+    using Membership = std::list<Member>::iterator;
+
+    explicit CoordinatorState(ErrorFilter is_clean_stop) : is_clean_stop_(is_clean_stop) {}
+    CoordinatorState(const CoordinatorState&) = delete;
+    CoordinatorState& operator=(const CoordinatorState&) = delete;
+    ~CoordinatorState() { reap(); }
+
+    /// Runs `*task` on a new thread, which destroys it. The member is `subject`, or else that
+    /// thread. On failure the task stays with the caller.
+    template <class Task>
+    void start(std::string name, std::unique_ptr<Task>& task,
+               std::optional<ThreadKey> subject = std::nullopt) {
+        reap();
+        const std::lock_guard guard(mutex_);
+        const auto member = add_member(std::move(name));
+        try {
+            member->started = launch([self = shared_from_this(), member, raw = task.get()] {
+                (*std::unique_ptr<Task>(raw))();
+                self->leave(member);
+            });
+        } catch (...) {
+            members_.erase(member);
+            throw;
+        }
+        std::ignore = task.release();
+        supervise(*member, subject.value_or(ThreadKey::of(member->started)));
+    }
+
+    /// Makes the calling thread a member, until `leave`.
+    Membership enter(std::string name) {
+        const std::lock_guard guard(mutex_);
+        const auto member = add_member(std::move(name));
+        supervise(*member, ThreadKey::current());
+        return member;
+    }
+
+    void leave(Membership member) noexcept {
+        const std::lock_guard guard(mutex_);
+        member->supervision.reset();
+        if (member->started.joinable()) {
+            ended_.splice(ended_.end(), members_, member);
+        } else {
+            members_.erase(member);
+        }
+        announce_change();
+    }
+
+    bool should_stop() const noexcept { return stopped_.load(); }
+
+    std::stop_token stop_token() const {
+        const std::lock_guard guard(mutex_);
+        return source_.get_token();
+    }
+
+    void request_stop() noexcept {
+        std::unique_lock guard(mutex_);
+        if (!stopped_.exchange(true)) {
+            ++stops_;
+            for (const Member& member : members_) member.supervision->enforce();
+            announce_change();
+        }
+        // A copy, as the token's callbacks run unlocked and may outlast this object.
+        std::stop_source source = source_;
+        guard.unlock();
+        source.request_stop();
+    }
+
+    void clear_stop() {
+        std::stop_source fresh;
+        std::exception_ptr forgotten;
+        const std::lock_guard guard(mutex_);
+        if (stopped_.exchange(false)) source_.swap(fresh);
+        std::swap(error_, forgotten);
+        joined_ = false;
+    }
+
+    /// Keeps `error` if it is the first real one. False if it is real and comes after a `join`.
+    bool record(const std::exception_ptr& error) noexcept {
+        if (!error || is_clean_stop_(error)) return true;
+        if (should_stop() && is_error<CancelledError>(error)) return true;
+        const std::lock_guard guard(mutex_);
+        if (!error_) error_ = error;
+        return !joined_;
+    }
+
+    std::exception_ptr error() const noexcept {
+        const std::lock_guard guard(mutex_);
+        return error_;
+    }
+
+    bool wait_for_stop(const WaitLimits& limits) {
+        std::unique_lock guard(mutex_);
+        // Counting catches a stop that is cleared before this thread wakes.
+        const std::uint64_t before = stops_;
+        Wake wake = Wake::signalled;
+        while (!should_stop() && stops_ == before) {
+            if (wake == Wake::deadline) return false;
+            if (wake != Wake::signalled) throw_interrupted(wake, "another Coordinator to stop");
+            wake = await_change(guard, limits);
+        }
+        return true;
+    }
+
+    /// Returns the names of the members that outlast the grace period, if any.
+    std::string join(Timeout grace_period) {
+        std::unique_lock guard(mutex_);
+        WaitLimits limits;
+        Wake wake = Wake::signalled;
+        while (!members_.empty() && wake != Wake::deadline) {
+            reject_self_join();
+            if (should_stop() && limits.heeds_coordinator) {
+                // From here the wait is bounded, so a thread that is itself stopped can clean up.
+                limits.heeds_coordinator = false;
+                limits.add(grace_period);
+            } else if (wake != Wake::signalled) {
+                throw_interrupted(wake, "the threads of another Coordinator");
+            }
+            wake = await_change(guard, limits);
+        }
+        joined_ = members_.empty();
+        std::string stragglers = member_names();
+        guard.unlock();
+        reap();
+        return stragglers;
+    }
+
+    /// Waits, without limit, for every member but the calling thread.
+    void join_others() noexcept {
+        std::unique_lock guard(mutex_);
+        while (has_other_members()) await_change(guard, {.heeds_coordinator = false});
+        guard.unlock();
+        reap();
+    }
+
+private:
+    struct Listener {
+        Waiter waiter;
+        Listener* next = nullptr;
+    };
+
+    static std::thread launch(auto body) {
+        try {
+            return std::thread(std::move(body));
+        } catch (const std::system_error& error) {
+            throw ResourceExhaustedError(std::string("weft: Coordinator: cannot start a thread: ") +
+                                         error.what());
+        }
+    }
+
+    Membership add_member(std::string name) {
+        ++admitted_;
+        if (name.empty()) name = "thread " + std::to_string(admitted_);
+        return members_.emplace(members_.end(), std::move(name));
+    }
+
+    void supervise(Member& member, ThreadKey key) noexcept {
+        member.key = key;
+        member.supervision.emplace(key, stopped_);
+        joined_ = false;
+        announce_change();  // The new member may be waiting in `join`.
+    }
+
+    void reject_self_join() const {
+        for (const Member& member : members_) {
+            if (member.key == ThreadKey::current()) {
+                throw FailedPreconditionError("weft: Coordinator: '" + member.name +
+                                              "' called join, which would wait for itself");
+            }
+        }
+    }
+
+    bool has_other_members() const noexcept {
+        for (const Member& member : members_) {
+            if (member.key != ThreadKey::current()) return true;
+        }
+        return false;
+    }
+
+    std::string member_names() const {
+        std::string names;
+        for (const Member& member : members_) {
+            names += (names.empty() ? "'" : ", '") + member.name + "'";
+        }
+        return names;
+    }
+
+    Wake await_change(std::unique_lock<std::mutex>& guard, const WaitLimits& limits) {
+        Listener self{Waiter(limits)};
+        listeners_.push_back(self);
+        guard.unlock();
+        const Wake wake = self.waiter.sleep();
+        guard.lock();
+        listeners_.erase(self);
+        return wake;
+    }
+
+    void announce_change() noexcept {
+        for (Listener* at = listeners_.front(); at != nullptr; at = at->next) {
+            at->waiter.signal([] {});
+        }
+    }
+
+    /// Frees the threads that have left, so that a long-lived coordinator does not hoard stacks.
+    void reap() noexcept {
+        std::list<Member> ended;
+        {
+            const std::lock_guard guard(mutex_);
+            ended.swap(ended_);
+        }
+        for (Member& member : ended) {
+            if (member.started.get_id() == std::this_thread::get_id()) {
+                member.started.detach();
+            } else {
+                member.started.join();
+            }
+        }
+    }
+
+    const ErrorFilter is_clean_stop_;
+    mutable std::mutex mutex_;
+    std::atomic<bool> stopped_{false};  ///< Written under the mutex.
+    std::stop_source source_;
+    std::exception_ptr error_;
+    std::list<Member> members_;
+    std::list<Member> ended_;
+    IntrusiveList<Listener> listeners_;
+    std::uint64_t admitted_ = 0;
+    std::uint64_t stops_ = 0;
+    bool joined_ = false;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/coordinator_state.hpp
+
+namespace weft {
+namespace detail {
+
+struct CoordinatorAccess;
+
+template <class Callable>
+concept ThreadBody = std::invocable<std::decay_t<Callable>, std::stop_token> ||
+                     std::invocable<std::decay_t<Callable>>;
+
+/// A `std::thread` or `std::jthread` that is being moved in.
+template <class Thread>
+concept MovedThread = std::same_as<Thread, std::thread> || std::same_as<Thread, std::jthread>;
+
+/// Joins an adopted thread. The standard has no timed join, so this takes a thread of its own.
+template <MovedThread Thread>
+struct Watch {
+    std::stop_token stop;
+    Thread thread{};
+
+    void operator()() {
+        if constexpr (std::same_as<Thread, std::jthread>) {
+            const std::stop_callback pass_on(
+                stop, [source = thread.get_stop_source()]() mutable { source.request_stop(); });
+            thread.join();
+        } else {
+            thread.join();
+        }
+    }
+};
+
+}  // namespace detail
+
+/// Stops a group of threads together, and brings their first error to whoever joins them. In the
+/// threads that it started or adopted, a stop turns every weft call that would block into a
+/// `CancelledError`. All members are thread-safe, and only those that say so block.
+class Coordinator {
+public:
+    static constexpr std::chrono::seconds default_grace_period{120};
+
+    /// The scope of `adopt_this_thread`.
+    class [[nodiscard]] Adoption {
+    public:
+        Adoption(const Adoption&) = delete;
+        Adoption& operator=(const Adoption&) = delete;
+        ~Adoption() { state_->leave(membership_); }
+
+    private:
+        friend class Coordinator;
+
+        Adoption(std::shared_ptr<detail::CoordinatorState> state, std::string name)
+            : state_(std::move(state)), membership_(state_->enter(std::move(name))) {}
+
+        std::shared_ptr<detail::CoordinatorState> state_;
+        detail::CoordinatorState::Membership membership_;
+    };
+
+    /// `OutOfRangeError`, the end of the input, is a clean stop: `join` does not raise it.
+    Coordinator() : Coordinator(clean_stop_on<OutOfRangeError>) {}
+
+    /// Replaces that default: `weft::Coordinator coord{weft::clean_stop_on<Converged>};`.
+    template <class... Errors>
+    explicit Coordinator(CleanStopOn<Errors...>)
+        : state_(std::make_shared<detail::CoordinatorState>(&detail::is_any_error<Errors...>)) {}
+
+    Coordinator(const Coordinator&) = delete;
+    Coordinator& operator=(const Coordinator&) = delete;
+
+    /// Stops, and blocks until the threads end, however long that takes. Drops any error.
+    ~Coordinator() {
+        state_->request_stop();
+        state_->join_others();
+    }
+
+    /// Runs `callable` on a new thread, with `stop_token()` if it takes one. Whatever it throws
+    /// is reported as by `request_stop`. Allocates; raises `ResourceExhaustedError` if the system
+    /// has no thread to give. `name` appears in messages.
+    template <detail::ThreadBody Callable>
+    void spawn(std::string name, Callable&& callable) {
+        auto run = [&state = *state_, stop = stop_token(),
+                    body = std::forward<Callable>(callable)]() mutable {
+            try {
+                invoke_body(std::move(body), std::move(stop));
+            } catch (...) {
+                state.record(std::current_exception());
+                state.request_stop();
+            }
+        };
+        auto task = std::make_unique<decltype(run)>(std::move(run));
+        state_->start(std::move(name), task);
+    }
+
+    template <detail::ThreadBody Callable>
+    void spawn(Callable&& callable) {
+        spawn({}, std::forward<Callable>(callable));
+    }
+
+    /// Takes over a running `std::thread` or `std::jthread`, even one that is already blocked. A
+    /// stop also reaches a `std::jthread`'s own token. The thread must catch its errors, the stop's
+    /// `CancelledError` included: see `stop_on_exception`. One that is not joinable is ignored.
+    /// Starts a thread that waits for it; if that fails, `thread` stays with the caller.
+    template <detail::MovedThread Thread>
+    void adopt(std::string name, Thread&& thread) {
+        if (!thread.joinable()) return;
+        const auto key = detail::ThreadKey::of(thread);
+        auto watch = std::make_unique<detail::Watch<Thread>>();
+        watch->stop = stop_token();
+        watch->thread.swap(thread);
+        try {
+            state_->start(std::move(name), watch, key);
+        } catch (...) {
+            watch->thread.swap(thread);
+            throw;
+        }
+    }
+
+    template <detail::MovedThread Thread>
+    void adopt(Thread&& thread) {
+        adopt({}, std::forward<Thread>(thread));
+    }
+
+    /// While the result lives, a stop cancels the calling thread's waits and `join` waits for it.
+    Adoption adopt_this_thread(std::string name = {}) { return {state_, std::move(name)}; }
+
+    /// One atomic load.
+    [[nodiscard]] bool should_stop() const noexcept { return state_->should_stop(); }
+
+    /// A token that the next stop, or the present one, sets for good.
+    [[nodiscard]] std::stop_token stop_token() const { return state_->stop_token(); }
+
+    /// Can be repeated. Runs the token's callbacks on this thread.
+    void request_stop() noexcept { state_->request_stop(); }
+
+    /// Also keeps `error` for `join`, if it is the first. A clean-stop error does not count, nor
+    /// does a `CancelledError` after a stop. Once `join` has ended, nobody would see the error, so
+    /// it is raised here.
+    void request_stop(const std::exception_ptr& error) {
+        const bool will_be_seen = state_->record(error);
+        state_->request_stop();
+        if (!will_be_seen) std::rethrow_exception(error);
+    }
+
+    /// Runs `callable` on this thread, and passes whatever it throws to `request_stop`.
+    template <std::invocable Callable>
+    void stop_on_exception(Callable&& callable) {
+        try {
+            static_cast<void>(std::invoke(std::forward<Callable>(callable)));
+        } catch (...) {
+            request_stop(std::current_exception());
+        }
+    }
+
+    /// Blocks until a stop is requested.
+    void wait_for_stop() const { state_->wait_for_stop({}); }
+
+    /// Blocks for at most `limit`. True if a stop was requested.
+    template <class Rep, class Period>
+    bool wait_for_stop(std::chrono::duration<Rep, Period> limit) const {
+        return state_->wait_for_stop(detail::limits_of(timeout(limit)));
+    }
+
+    /// Blocks until all threads have ended, those added meanwhile too, then raises the first error.
+    /// Requests no stop, but after one it waits only for `grace_period`. Threads that outlast it
+    /// keep running, and a `DeadlineExceededError` names them unless there is an error to raise.
+    /// In one of the coordinator's own threads it raises `FailedPreconditionError`.
+    template <class Rep, class Period>
+    void join(std::chrono::duration<Rep, Period> grace_period) {
+        const std::string stragglers = state_->join(timeout(grace_period));
+        rethrow_if_failed();
+        if (!stragglers.empty()) {
+            throw DeadlineExceededError(
+                "weft: Coordinator: still running after the stop's grace period: " + stragglers);
+        }
+    }
+
+    void join() { join(default_grace_period); }
+
+    /// Raises the first error reported so far, if any.
+    void rethrow_if_failed() const {
+        if (const std::exception_ptr error = state_->error()) std::rethrow_exception(error);
+    }
+
+    /// Forgets the stop and the error, for another round after `join`. Earlier tokens stay stopped.
+    void clear_stop() { state_->clear_stop(); }
+
+private:
+    friend struct detail::CoordinatorAccess;
+
+    template <class Body>
+    static void invoke_body(Body&& body, std::stop_token&& stop) {
+        if constexpr (std::invocable<Body, std::stop_token>) {
+            static_cast<void>(std::invoke(std::forward<Body>(body), std::move(stop)));
+        } else {
+            static_cast<void>(std::invoke(std::forward<Body>(body)));
+        }
+    }
+
+    std::shared_ptr<detail::CoordinatorState> state_;
+};
+
+namespace detail {
+
+/// For queue runners, which store an error in their queue between recording it and stopping.
+struct CoordinatorAccess {
+    /// `request_stop(error)` without the stop.
+    static void record(Coordinator& coordinator, const std::exception_ptr& error) noexcept {
+        coordinator.state_->record(error);
+    }
+
+    /// The first real error, or null.
+    static std::exception_ptr error(const Coordinator& coordinator) noexcept {
+        return coordinator.state_->error();
+    }
+};
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/sync/coordinator.hpp
+
+namespace weft {
+namespace detail {
+
+/// One thread's part in filling a queue. The last to go closes it, also if its thread never ran.
+class Producer {
+public:
+    Producer(std::shared_ptr<Resources> resources, std::size_t queue) noexcept
+        : resources_(std::move(resources)), queue_(&resources_->queue(queue)) {
+        ++queue_->producers;
+    }
+
+    Producer(Producer&& other) noexcept
+        : resources_(std::move(other.resources_)), queue_(std::exchange(other.queue_, nullptr)) {}
+    Producer(const Producer&) = delete;
+    Producer& operator=(const Producer&) = delete;
+    Producer& operator=(Producer&&) = delete;
+
+    ~Producer() {
+        if (queue_ != nullptr && --queue_->producers == 0) queue_->core().close(Closing::drain);
+    }
+
+    /// The error reaches the queue before the stop does, so no consumer takes it for a plain end.
+    void run(const Refill& fill, Coordinator& coordinator) const {
+        try {
+            while (!coordinator.should_stop()) fill(*resources_);
+        } catch (const OutOfRangeError&) {
+            if (!coordinator.should_stop()) return;
+        } catch (const CancelledError&) {
+            if (resources_->is_closed()) return;
+            CoordinatorAccess::record(coordinator, std::current_exception());
+        } catch (...) {
+            CoordinatorAccess::record(coordinator, std::current_exception());
+        }
+        queue_->core().close(Closing::cancel, CoordinatorAccess::error(coordinator));
+        coordinator.request_stop();
+    }
+
+private:
+    std::shared_ptr<Resources> resources_;  ///< A runner may outlive its Session.
+    SessionQueue* queue_;
+};
+
+/// Starts each runner's threads, the first time only.
+inline void start_runners(const std::shared_ptr<Resources>& resources,
+                          std::span<const Refill> fills, Coordinator& coordinator) {
+    resources->require_open();
+    if (resources->runners_started.exchange(true)) return;
+
+    // Held until all have started, so that one that ends early does not close its queue.
+    std::vector<Producer> starting;
+    starting.reserve(fills.size());
+    for (const RunnerState& runner : resources->runners()) {
+        starting.emplace_back(resources, runner.queue);
+        resources->queue(runner.queue).awaits_runner = false;
+    }
+    for (std::size_t r = 0; r < fills.size(); ++r) {
+        const RunnerState& runner = resources->runners()[r];
+        const std::string name = "runner of " + resources->queue(runner.queue).title();
+        for (int thread = runner.threads; thread > 0; --thread) {
+            coordinator.spawn(name, [producer = Producer(resources, runner.queue), fill = fills[r],
+                                     &coordinator]() mutable {
+                Producer(std::move(producer)).run(fill, coordinator);
+            });
+        }
+    }
+}
+
+}  // namespace detail
+
+/// What `session[runner]` gives. The Session must outlive it.
+class RunnerHandle {
+public:
+    RunnerHandle(detail::Resources& resources, std::size_t runner) noexcept
+        : resources_(&resources), runner_(runner) {}
+
+    [[nodiscard]] int threads() const noexcept { return state().threads; }
+
+    /// Overrides the declared number of threads. Call it before `start_queue_runners`.
+    void set_threads(std::integral auto count) const {
+        const std::string title = "the runner of " + resources_->queue(state().queue).title();
+        if (count < 1 || !std::in_range<int>(count)) {
+            throw InvalidArgumentError("weft: " + title + " cannot have " + std::to_string(count) +
+                                       " threads");
+        }
+        if (resources_->runners_started) {
+            throw FailedPreconditionError("weft: " + title +
+                                          " has started; set its threads before that");
+        }
+        state().threads = static_cast<int>(count);
+    }
+
+private:
+    [[nodiscard]] detail::RunnerState& state() const noexcept {
+        return resources_->runners()[runner_];
+    }
+
+    detail::Resources* resources_;
+    std::size_t runner_;
+};
+
+}  // namespace weft
+// ---- end weft/runtime/runners.hpp
+// ---- begin weft/runtime/section_handle.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+
+/// What `session[section]` gives. The Session must outlive it, and whatever it wraps.
+class SectionHandle {
+public:
+    SectionHandle(detail::Resources& resources, std::size_t section) noexcept
+        : resources_(&resources), section_(section) {}
+
+    /// Blocks until no graph or callable is in the section, then returns what `callable` returns.
+    /// An error frees the section. Re-entry raises `FailedPreconditionError`. `options`, a
+    /// `weft::timeout` and a `std::stop_token`, limit the wait. Thread-safe; does not allocate.
+    template <std::invocable Callable, detail::WaitOption... Options>
+    std::invoke_result_t<Callable> execute(Callable&& callable, const Options&... options) const {
+        detail::WaitLimits limits = detail::limits_of(options...);
+        resources_->admit(limits);
+        const detail::SectionGuard inside(resources_->section(section_), limits);
+        return std::invoke(std::forward<Callable>(callable));
+    }
+
+    /// A function that passes its arguments to `callable` inside this section. Its copies share
+    /// the one callable. Allocates, though calling the result does not.
+    template <class Callable>
+    [[nodiscard]] auto wrap(Callable callable) const {
+        return
+            [self = *this, shared = std::make_shared<Callable>(std::move(callable))]<class... Args>(
+                Args&&... args) -> std::invoke_result_t<Callable&, Args...> {
+                return self.execute([&]() -> decltype(auto) {
+                    return std::invoke(*shared, std::forward<Args>(args)...);
+                });
+            };
+    }
+
+private:
+    detail::Resources* resources_;
+    std::size_t section_;
+};
+
+}  // namespace weft
+// ---- end weft/runtime/section_handle.hpp
 // ---- begin weft/runtime/variable_handle.hpp
 
 #include <string_view>
@@ -14446,17 +27791,19 @@ struct WrittenValue : OpBase {
 
 /// What `session[variable]` gives: immediate access with plain values. Each call is one atomic
 /// step, thread-safe and blocking as `run` is. The Session must outlive it.
-template <class TheSession, class TheVariable>
+template <class TheLayout, class TheVariable>
 class VariableHandle {
     using Input = detail::MakeNode<detail::WrittenValue<TheVariable::name>,
                                    typename TheVariable::Element, typename TheVariable::Shape>;
     using Plain = detail::ResultOf<TheVariable>;
 
 public:
-    explicit VariableHandle(TheSession& session) noexcept : session_(&session) {}
+    explicit VariableHandle(detail::Resources& resources) noexcept : resources_(&resources) {}
 
     /// A copy of the value.
-    [[nodiscard]] Plain read() const { return session_->run(TheVariable{}); }
+    [[nodiscard]] Plain read() const {
+        return detail::run_call<TheLayout>(*resources_, TheVariable{});
+    }
 
     /// These take whatever can be fed. They return the new value if it is a scalar.
     template <class Value = Plain>
@@ -14475,83 +27822,3735 @@ public:
 private:
     auto run(auto write, const auto& value) const {
         if constexpr (TheVariable::rank == 0) {
-            return session_->run(write, Input{} = value);
+            return detail::run_call<TheLayout>(*resources_, write, Input{} = value);
         } else {
-            session_->run(group(write), Input{} = value);
+            detail::run_call<TheLayout>(*resources_, group(write), Input{} = value);
         }
     }
 
-    TheSession* session_;
+    detail::Resources* resources_;
 };
 
 }  // namespace weft
 // ---- end weft/runtime/variable_handle.hpp
 
 namespace weft {
+namespace detail {
 
-/// Owns the variables that `Roots` reach, and runs any graph over them.
+struct SessionAccess;
+
+}  // namespace detail
+
+/// Owns the variables, queues, critical sections and runners that `Roots` reach, and runs any
+/// graph over them. All members are thread-safe, but for moving and destroying it.
 template <auto... Roots>
 class Session {
     using RootNodes = detail::Arguments<std::remove_cv_t<decltype(Roots)>...>;
-    using Layout = detail::Layout<typename RootNodes::Roots>;
+    using Layout = detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>;
 
 public:
-    /// Allocates the variables and gives them their initial values.
+    /// Allocates the variables and the bounded queues, and gives the variables their initial
+    /// values.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(std::make_unique<detail::Resources<Layout>>(options)) {
+        : resources_(std::make_shared<detail::Resources>(Layout::inventory, options)) {
         initialize();
     }
 
-    /// Runs what the fetches need, as one atomic step, and gives their values: one by itself,
-    /// several in a tuple. The other arguments are feeds, `node = value`.
+    /// Handles and runners stay with the resources, wherever those move.
+    Session(Session&&) noexcept = default;
+    Session& operator=(Session&& other) noexcept {
+        Session replaced(std::move(other));
+        resources_.swap(replaced.resources_);
+        return *this;
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// Closes, which ends the runners. It does not wait for them, and need not.
+    ~Session() { close(); }
+
+    /// Runs what the fetches need, and gives their values: one by itself, several in a tuple. The
+    /// other arguments are feeds, `node = value`, a `weft::timeout` and a `std::stop_token`.
     ///
-    /// Thread-safe. Blocks only while another call uses a variable that one of the two writes.
-    /// After a first call at a size, allocates only large results. If it throws, no variable has
-    /// changed.
+    /// Blocks for queues and critical sections, and while another call uses a variable that one of
+    /// the two writes. After a first call at a size, allocates only large results. A step that
+    /// fails changes no variable, and a wait that fails loses no element.
     template <class... Arguments>
     typename detail::Call<Arguments...>::Result run(const Arguments&... arguments) {
-        using Call = detail::Call<Arguments...>;
-        using Plan = typename Call::Plan;
-        if constexpr (is_sound && decltype(Call::check())::value) {
-            if constexpr (decltype(detail::Binding<Layout, Plan>::check())::value) {
-                detail::WorkspacePool::Lease workspace(resources_->workspaces());
-                const auto run_step = [this](detail::Frame<Plan>& frame, void* scratch) {
-                    return resources_->step(frame, scratch);
-                };
-                return Call::run(workspace, run_step, arguments...);
-            }
-        }
-        return detail::after_compile_error<typename Call::Result>();
+        return detail::run_call<Layout>(*resources_, arguments...);
     }
 
     /// Immediate access to a variable: `session[v].read()`.
     template <Name Label, class Base>
     [[nodiscard]] auto operator[](Variable<Label, Base>) noexcept {
-        return VariableHandle<Session, Variable<Label, Base>>(*this);
+        return VariableHandle<Layout, Variable<Label, Base>>(*resources_);
     }
 
-    /// Puts every variable back as it was when the Session opened, in one atomic step. Random
-    /// nodes go on from where they were. Thread-safe; blocks and allocates as `run` does.
+    /// Immediate access to a queue: `session[q].enqueue(1)`.
+    template <Name Label, class Base, class... Components>
+    [[nodiscard]] auto operator[](Queue<Label, Base, Components...>) noexcept {
+        using Owned = std::conditional_t<decltype(detail::check_owned<Layout, Base::id>())::value,
+                                         Base, detail::MistakenEffect>;
+        return QueueHandle<Layout, Label, Owned, Components...>(*resources_);
+    }
+
+    /// `session[section].execute(callable)`.
+    template <Name Label, class Base>
+    [[nodiscard]] auto operator[](Section<Label, Base>) noexcept {
+        return SectionHandle(*resources_, position_of<typename Layout::Sections, Base>());
+    }
+
+    /// `session[runner].set_threads(8)`.
+    template <class Base>
+    [[nodiscard]] auto operator[](QueueRunner<Base>) noexcept {
+        return RunnerHandle(*resources_, position_of<typename Layout::Runners, Base>());
+    }
+
+    /// Puts every variable back as it was when the Session opened, in one atomic step. Queues and
+    /// random nodes go on from where they were. Blocks and allocates as `run` does.
     void initialize() {
         if constexpr (!RootNodes::all_nodes) {
             RootNodes::check();
         } else if constexpr (Layout::problem.kind != detail::Problem::Kind::nothing) {
             detail::diagnose<Layout::problem.kind, Layout::problem.node, Layout::problem.other>();
-        } else if constexpr (is_sound) {
-            resources_->initialize();
+        } else if constexpr (Layout::is_sound) {
+            resources_->initialize<Layout>();
+        }
+    }
+
+    /// Starts the threads of every runner among the roots, as threads of `coordinator`. A runner
+    /// whose op needs feeds takes them from an input, `runner.from(dataset, placeholders...)`.
+    /// Calling it again does nothing. Allocates, and does not block.
+    template <class... Inputs>
+    void start_queue_runners(Coordinator& coordinator, Inputs... inputs) {
+        detail::start_runners(resources_, detail::fills_of<Layout>(inputs...), coordinator);
+    }
+
+    /// Each queue's fill and waiters. Allocates, never blocks, and works after `close`.
+    [[nodiscard]] std::vector<QueueStatus> queue_status() const {
+        std::vector<QueueStatus> all;
+        all.reserve(resources_->queue_count());
+        for (std::size_t q = 0; q < resources_->queue_count(); ++q)
+            all.push_back(resources_->queue(q).status());
+        return all;
+    }
+
+    /// Makes blocked and later calls raise `CancelledError`; a step that is running finishes.
+    /// Never blocks, and can be repeated.
+    void close() noexcept {
+        if (resources_) resources_->close();
+    }
+
+private:
+    friend detail::SessionAccess;
+
+    template <class Owned, class Resource>
+    static constexpr auto position_of() noexcept {
+        detail::check_owned<Layout, Resource::id>();
+        constexpr std::size_t position = Owned::position(Resource::id);
+        return position;
+    }
+
+    std::shared_ptr<detail::Resources> resources_;
+};
+
+namespace detail {
+
+/// Opens a Session to the parts of weft that are built on it, such as checkpoints.
+struct SessionAccess {
+    template <auto... Roots>
+    static Resources& resources(const Session<Roots...>& session) noexcept {
+        return *session.resources_;
+    }
+
+    template <auto... Roots>
+    static typename Session<Roots...>::Layout layout(const Session<Roots...>&);
+};
+
+template <class TheSession>
+using LayoutOf = decltype(SessionAccess::layout(std::declval<TheSession>()));
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/runtime/session.hpp
+// ---- begin weft/sync/fifo_queue.hpp
+
+#include <cstddef>
+#include <string>
+#include <utility>
+
+// ---- begin weft/sync/basic_queue.hpp
+
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <exception>
+#include <initializer_list>
+#include <memory>
+#include <new>
+#include <optional>
+#include <ranges>
+#include <stop_token>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/sync/batch_buffer.hpp
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace weft::detail {
+
+/// Memory for a batch on its way into or out of a queue. Unlike a `std::vector` it lets the queue
+/// construct the items, and keeps `bool`s as they are.
+template <class T>
+class BatchBuffer {
+public:
+    explicit BatchBuffer(Index capacity)
+        : capacity_(static_cast<std::size_t>(capacity)),
+          data_(std::allocator<T>().allocate(capacity_)) {}
+
+    BatchBuffer(const BatchBuffer&) = delete;
+    BatchBuffer& operator=(const BatchBuffer&) = delete;
+
+    ~BatchBuffer() {
+        std::destroy_n(data_, size_);
+        std::allocator<T>().deallocate(data_, capacity_);
+    }
+
+    T* data() const noexcept { return data_; }
+    std::span<T> items() const noexcept { return {data_, size_}; }
+
+    template <class Source>
+    void push_back(Source&& source) {
+        std::construct_at(data_ + size_, std::forward<Source>(source));
+        ++size_;
+    }
+
+    /// Takes charge of the first `count` items, which someone else has constructed.
+    void adopt(Index count) noexcept { size_ = static_cast<std::size_t>(count); }
+
+private:
+    std::size_t capacity_;
+    T* data_;
+    std::size_t size_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/batch_buffer.hpp
+// ---- begin weft/sync/queue_calls.hpp
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace weft::detail {
+
+/// Makes a queue's requests into calls that block and raise. Knows nothing of the element type, so
+/// that it is compiled once. Thread-safe.
+class QueueCalls {
+public:
+    /// What a call does if it cannot be served at once.
+    struct Effort {
+        WaitLimits limits{};
+        Patience patience = Patience::waits;
+        bool raises_on_timeout = true;
+    };
+
+    /// A dequeue: `count` items are to be constructed in `slots`.
+    struct Order {
+        void* slots;
+        Index count;
+        bool accepts_fewer = false;
+        /// Work on the items that can fail. If it throws, they go back into the queue.
+        void (*prepare)(void* slots, Index count) = nullptr;
+    };
+
+    QueueCalls(QueueCore& core, std::string name) noexcept : core_(core), name_(std::move(name)) {}
+
+    static std::string title_of(const std::string& name) {
+        return name.empty() ? "an unnamed queue" : "queue '" + name + "'";
+    }
+
+    const std::string& name() const noexcept { return name_; }
+
+    /// Moves from `items` as they land. False if the call gave up.
+    bool put(void* items, Index count, const Effort& effort) const {
+        Waiter waiter(effort.limits);
+        Put request;
+        request.waiter = &waiter;
+        request.items = items;
+        request.count = count;
+        core_.post(request, effort.patience);
+        const Wake wake = await(request);
+        if (request.outcome() == Outcome::done) [[likely]] {
+            return true;
+        }
+        if (request.outcome() == Outcome::closed) throw_closed(title_of(name_), request);
+        if (gives_up_quietly(wake, effort)) return false;
+        throw_interrupted(wake, "room for " + elements(count) + " in " + title_of(name_), request);
+    }
+
+    /// How many items came, or nothing if the call gave up.
+    std::optional<Index> take(const Order& order, const Effort& effort) const {
+        Waiter waiter(effort.limits);
+        Take request;
+        request.waiter = &waiter;
+        request.slots = order.slots;
+        request.count = order.count;
+        request.accepts_fewer = order.accepts_fewer;
+        request.is_claim = order.prepare != nullptr;
+        core_.post(request, effort.patience);
+        const Wake wake = await(request);
+        if (request.outcome() == Outcome::done) [[likely]] {
+            if (request.is_claim) prepare_and_consume(request, order);
+            return request.taken;
+        }
+        if (request.outcome() == Outcome::closed) throw_ended(title_of(name_), core_, request);
+        if (gives_up_quietly(wake, effort)) return std::nullopt;
+        throw_interrupted(wake, elements(order.count) + " from " + title_of(name_));
+    }
+
+private:
+    static std::string elements(Index count) {
+        return count == 1 ? "an element" : std::to_string(count) + " elements";
+    }
+
+    static bool gives_up_quietly(Wake wake, const Effort& effort) noexcept {
+        return wake == Wake::signalled || (wake == Wake::deadline && !effort.raises_on_timeout);
+    }
+
+    /// Returns once the request is out of the queue's hands, with the interruption if one won.
+    Wake await(auto& request) const {
+        while (request.outcome() == Outcome::waiting) {
+            const Wake wake = request.waiter->sleep();
+            if (wake != Wake::signalled && core_.withdraw(request)) return wake;
+        }
+        return Wake::signalled;
+    }
+
+    void prepare_and_consume(Take& claim, const Order& order) const {
+        try {
+            order.prepare(claim.slots, claim.taken);
+        } catch (...) {
+            core_.renounce(claim);
+            throw;
+        }
+        core_.consume(claim);
+    }
+
+    QueueCore& core_;
+    std::string name_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/queue_calls.hpp
+
+namespace weft::detail {
+
+/// An rvalue that owns an array of `T`, from which a queue may move in place.
+template <class Batch, class T>
+concept MovedBatchOf = std::ranges::contiguous_range<Batch> && std::ranges::sized_range<Batch> &&
+                       !std::is_lvalue_reference_v<Batch> && !std::ranges::view<Batch> &&
+                       std::same_as<std::ranges::range_reference_t<Batch>, T&>;
+
+template <class Batch, class T>
+concept BatchOf =
+    MovedBatchOf<Batch, T> || (std::ranges::forward_range<Batch> &&
+                               std::convertible_to<std::ranges::range_reference_t<Batch>, T>);
+
+/// The calls of every plain queue. `Store` decides the order, and `Padding`, unless it is void,
+/// evens out the elements of a dequeued batch.
+///
+/// All members are thread-safe. Blocked callers sleep, and are served in order of arrival.
+/// `options` are a `weft::timeout` and a `std::stop_token`: a wait that they, or a coordinator's
+/// stop, cut short raises `DeadlineExceededError` or `CancelledError`, and loses no element.
+/// Single elements pass without allocation once the queue has been at its fullest.
+template <class T, template <class> class Store, class Padding = void>
+class BasicQueue {
+    static_assert(std::is_object_v<T> && !std::is_const_v<T> &&
+                      std::is_nothrow_move_constructible_v<T>,
+                  "weft: a queue's element needs a noexcept move constructor, or a failed move "
+                  "would lose it: add one, or queue a std::unique_ptr to it");
+
+public:
+    using value_type = T;
+
+    BasicQueue(const BasicQueue&) = delete;
+    BasicQueue& operator=(const BasicQueue&) = delete;
+
+    /// Blocks for room. Raises `CancelledError` if the queue is closed. `element` is moved from
+    /// only if it goes in.
+    template <WaitOption... Options>
+    void enqueue(T&& element, const Options&... options) {
+        calls_.put(std::addressof(element), 1, {limits_of(options...)});
+    }
+
+    template <WaitOption... Options>
+    void enqueue(const T& element, const Options&... options) {
+        enqueue(T(element), options...);
+    }
+
+    /// Blocks until all of `batch` is in, with no other caller's element between. It may exceed the
+    /// capacity. An rvalue vector or array is moved from as it goes in; any other range is copied
+    /// first, which allocates. An error that leaves a part in the queue is also a `PartialEnqueue`.
+    template <BatchOf<T> Batch = std::initializer_list<T>, WaitOption... Options>
+    void enqueue_many(Batch&& batch, const Options&... options) {
+        put_batch(std::forward<Batch>(batch), {limits_of(options...)});
+    }
+
+    /// Blocks for an element. Raises `OutOfRangeError` once the queue is closed and empty.
+    template <WaitOption... Options>
+    T dequeue(const Options&... options) {
+        return *take_one({limits_of(options...)});
+    }
+
+    /// Blocks for `count` elements, which may exceed the capacity. If a closed queue has too few,
+    /// it keeps them and raises `OutOfRangeError`. Allocates for `count` before it waits.
+    template <WaitOption... Options>
+    std::vector<T> dequeue_many(std::ptrdiff_t count, const Options&... options) {
+        return *take_batch(count, Fewer::refused, {limits_of(options...)});
+    }
+
+    /// Like `dequeue_many`, but a closed queue gives what it has left, if that is anything.
+    template <WaitOption... Options>
+    std::vector<T> dequeue_up_to(std::ptrdiff_t count, const Options&... options) {
+        return *take_batch(count, Fewer::accepted, {limits_of(options...)});
+    }
+
+    /// The `try_` forms never block and overtake nobody: they report that the call would have had
+    /// to wait. A closed queue raises as it does above, so a polling loop ends.
+    [[nodiscard]] bool try_enqueue(T&& element) {
+        return calls_.put(std::addressof(element), 1, at_once);
+    }
+
+    [[nodiscard]] bool try_enqueue(const T& element) { return try_enqueue(T(element)); }
+
+    /// All or nothing.
+    template <BatchOf<T> Batch = std::initializer_list<T>>
+    [[nodiscard]] bool try_enqueue_many(Batch&& batch) {
+        return put_batch(std::forward<Batch>(batch), at_once);
+    }
+
+    [[nodiscard]] std::optional<T> try_dequeue() { return take_one(at_once); }
+
+    [[nodiscard]] std::optional<std::vector<T>> try_dequeue_many(std::ptrdiff_t count) {
+        return take_batch(count, Fewer::refused, at_once);
+    }
+
+    /// The `_for` forms block for at most `limit`, and report a timeout without raising.
+    template <class Rep, class Period>
+    [[nodiscard]] bool try_enqueue_for(T&& element, std::chrono::duration<Rep, Period> limit,
+                                       const std::stop_token& stop = {}) {
+        return calls_.put(std::addressof(element), 1, within(timeout(limit), stop));
+    }
+
+    template <class Rep, class Period>
+    [[nodiscard]] bool try_enqueue_for(const T& element, std::chrono::duration<Rep, Period> limit,
+                                       const std::stop_token& stop = {}) {
+        return try_enqueue_for(T(element), limit, stop);
+    }
+
+    template <class Rep, class Period>
+    [[nodiscard]] std::optional<T> try_dequeue_for(std::chrono::duration<Rep, Period> limit,
+                                                   const std::stop_token& stop = {}) {
+        return take_one(within(timeout(limit), stop));
+    }
+
+    /// Cancels blocked and later enqueues. What is stored can still be dequeued. Like the other
+    /// closes, it never blocks and can be repeated.
+    void close() noexcept { core_.close(Closing::cancel); }
+
+    /// Refuses later enqueues, but lets the blocked ones land.
+    void close(Drain) noexcept { core_.close(Closing::drain); }
+
+    /// Like `close()`, but consumers that reach the end get `error`, the first such, in place of
+    /// `OutOfRangeError`.
+    void close(std::exception_ptr error) noexcept {
+        core_.close(Closing::cancel, std::move(error));
+    }
+
+    /// Does not count what a waiting batch has gathered. If that batch gives up, its elements
+    /// return, and the size may exceed the capacity for a while.
+    std::ptrdiff_t size() const noexcept { return core_.counts().size; }
+
+    /// `weft::unbounded` if there is no limit.
+    std::ptrdiff_t capacity() const noexcept { return core_.counts().capacity; }
+
+    bool is_closed() const noexcept { return core_.counts().is_closed; }
+    int waiting_enqueues() const noexcept { return core_.counts().waiting_enqueues; }
+    int waiting_dequeues() const noexcept { return core_.counts().waiting_dequeues; }
+    const std::string& name() const noexcept { return calls_.name(); }
+
+protected:
+    template <class... ForStore>
+    BasicQueue(const QueueRules& rules, std::string name, const ForStore&... for_store)
+        : core_(checked(rules, name), for_store...), calls_(core_, std::move(name)) {}
+
+    /// Passes through the queue's lock, as the caller that served the last waiter may still hold
+    /// it.
+    ~BasicQueue() { std::ignore = core_.counts(); }
+
+private:
+    using Effort = QueueCalls::Effort;
+
+    enum class Fewer { refused, accepted };
+
+    static constexpr Effort at_once{.patience = Patience::gives_up};
+    static constexpr bool pads = !std::is_void_v<Padding>;
+
+    static Effort within(Timeout limit, const std::stop_token& stop) noexcept {
+        return {.limits = limits_of(limit, stop), .raises_on_timeout = false};
+    }
+
+    static QueueRules checked(QueueRules rules, const std::string& name) {
+        const auto reject = [&](const std::string& fault) {
+            throw InvalidArgumentError("weft: " + QueueCalls::title_of(name) + ": " + fault);
+        };
+        if (rules.capacity == 0) reject("the capacity must be at least 1, or weft::unbounded");
+        if (rules.floor < 0 || (rules.capacity > 0 && rules.floor >= rules.capacity)) {
+            reject("min_after_dequeue must be at least 0 and below the capacity, but is " +
+                   std::to_string(rules.floor));
+        }
+        if (rules.capacity < 0) rules.capacity = unbounded;
+        return rules;
+    }
+
+    template <class Batch>
+    bool put_batch(Batch&& batch, const Effort& effort) {
+        const auto count = static_cast<Index>(std::ranges::distance(batch));
+        if constexpr (MovedBatchOf<Batch, T>) {
+            return calls_.put(std::ranges::data(batch), count, effort);
+        } else {
+            BatchBuffer<T> copies(count);
+            for (auto&& element : batch) copies.push_back(std::forward<decltype(element)>(element));
+            return calls_.put(copies.data(), count, effort);
+        }
+    }
+
+    std::optional<T> take_one(const Effort& effort) {
+        alignas(T) std::byte slot[sizeof(T)];
+        if (!calls_.take({slot, 1}, effort)) return std::nullopt;
+        T* const taken = std::launder(reinterpret_cast<T*>(slot));
+        std::optional<T> element(std::in_place, std::move(*taken));
+        std::destroy_at(taken);
+        return element;
+    }
+
+    std::optional<std::vector<T>> take_batch(Index count, Fewer fewer, const Effort& effort) {
+        if (count < 0) {
+            throw InvalidArgumentError("weft: cannot dequeue " + std::to_string(count) +
+                                       " elements from " + QueueCalls::title_of(name()));
+        }
+        // Whatever can fail comes before the elements leave the queue.
+        std::vector<T> batch;
+        batch.reserve(static_cast<std::size_t>(count));
+        BatchBuffer<T> slots(count);
+        QueueCalls::Order order{slots.data(), count, fewer == Fewer::accepted};
+        if constexpr (pads) order.prepare = &Padding::reserve;
+
+        const std::optional<Index> taken = calls_.take(order, effort);
+        if (!taken) return std::nullopt;
+        slots.adopt(*taken);
+        if constexpr (pads) Padding::pad(slots.items());
+        for (T& element : slots.items()) batch.push_back(std::move(element));
+        return batch;
+    }
+
+    StoredQueue<Store<T>> core_;
+    QueueCalls calls_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/basic_queue.hpp
+
+namespace weft {
+
+/// A thread-safe, first-in, first-out queue. Its calls are those of `detail::BasicQueue`.
+template <class T>
+class FifoQueue : public detail::BasicQueue<T, detail::FifoStore> {
+public:
+    /// `capacity` is at least 1, or `weft::unbounded`. `name` appears in messages.
+    explicit FifoQueue(std::ptrdiff_t capacity, std::string name = {})
+        : FifoQueue::BasicQueue({.capacity = capacity}, std::move(name)) {}
+};
+
+}  // namespace weft
+// ---- end weft/sync/fifo_queue.hpp
+// ---- begin weft/sync/padding_fifo_queue.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+namespace detail {
+
+/// A container that can be lengthened without failing, once it has the memory.
+template <class Sequence>
+concept Paddable = std::is_nothrow_default_constructible_v<typename Sequence::value_type> &&
+                   requires(Sequence sequence) {
+                       sequence.reserve(sequence.size());
+                       sequence.resize(sequence.size());
+                   };
+
+/// Pads in two steps, so that a batch that runs out of memory goes back as it came.
+template <Paddable Sequence>
+struct PadToLongest {
+    static void reserve(void* slots, Index count) {
+        const std::span batch(static_cast<Sequence*>(slots), static_cast<std::size_t>(count));
+        const std::size_t length = longest(batch);
+        for (Sequence& sequence : batch) sequence.reserve(length);
+    }
+
+    static void pad(std::span<Sequence> batch) noexcept {
+        const std::size_t length = longest(batch);
+        for (Sequence& sequence : batch) sequence.resize(length);
+    }
+
+    static std::size_t longest(std::span<const Sequence> batch) noexcept {
+        std::size_t length = 0;
+        for (const Sequence& sequence : batch) length = std::max(length, sequence.size());
+        return length;
+    }
+};
+
+}  // namespace detail
+
+/// A `FifoQueue` of sequences, such as `std::vector<int>`, whose batches are rectangular: each
+/// sequence is padded at its end, with zeros or empty values, to the longest in its batch. A single
+/// dequeue is not padded. Its calls are those of `detail::BasicQueue`.
+template <detail::Paddable Sequence>
+class PaddingFifoQueue
+    : public detail::BasicQueue<Sequence, detail::FifoStore, detail::PadToLongest<Sequence>> {
+public:
+    /// `capacity` is at least 1, or `weft::unbounded`. `name` appears in messages.
+    explicit PaddingFifoQueue(std::ptrdiff_t capacity, std::string name = {})
+        : PaddingFifoQueue::BasicQueue({.capacity = capacity}, std::move(name)) {}
+};
+
+}  // namespace weft
+// ---- end weft/sync/padding_fifo_queue.hpp
+// ---- begin weft/sync/priority_queue.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace weft {
+
+/// An element of a `PriorityQueue<T>`.
+template <class T>
+struct Prioritized {
+    std::int64_t priority;
+    T value;
+
+    friend bool operator==(const Prioritized&, const Prioritized&) = default;
+};
+
+namespace detail {
+
+/// Keeps the heap's arrival numbers out of the elements that users see.
+template <class Element>
+class PrioritizedStore {
+public:
+    using Item = Element;
+
+    Index grow(Index total) { return heap_.grow(total); }
+    void push(Item&& item) noexcept { heap_.push({item.priority, std::move(item.value)}); }
+
+    Item pop() noexcept {
+        auto first = heap_.pop();
+        return {first.priority, std::move(first.value)};
+    }
+
+    /// Has no arrival number to go by, and needs none: batches leave whole, so nothing comes back.
+    void restore(Item&& item) noexcept { push(std::move(item)); }
+
+private:
+    PriorityStore<Ranked<decltype(Item::value)>> heap_;
+};
+
+}  // namespace detail
+
+/// A thread-safe queue that gives the smallest priority first, and ties in order of arrival:
+/// `queue.enqueue({3, job})`, `auto [priority, job] = queue.dequeue()`. A batch takes nothing until
+/// all of it is there, so it is sorted. Its calls are those of `detail::BasicQueue`.
+template <class T>
+class PriorityQueue : public detail::BasicQueue<Prioritized<T>, detail::PrioritizedStore> {
+public:
+    /// `capacity` is at least 1, or `weft::unbounded`. `name` appears in messages.
+    explicit PriorityQueue(std::ptrdiff_t capacity, std::string name = {})
+        : PriorityQueue::BasicQueue({.capacity = capacity, .whole_batches = true},
+                                    std::move(name)) {}
+};
+
+}  // namespace weft
+// ---- end weft/sync/priority_queue.hpp
+// ---- begin weft/sync/random_shuffle_queue.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace weft {
+
+/// A thread-safe queue in which each stored element is equally likely to come next. Its calls are
+/// those of `detail::BasicQueue`.
+template <class T>
+class RandomShuffleQueue : public detail::BasicQueue<T, detail::ShuffleStore> {
+public:
+    /// Until the queue is closed, a dequeue waits unless it can leave `min_after_dequeue` elements
+    /// to mix with later ones. That is below `capacity`, which may be `weft::unbounded`. The same
+    /// seed and the same calls give the same order. `name` appears in messages.
+    RandomShuffleQueue(std::ptrdiff_t capacity, std::ptrdiff_t min_after_dequeue,
+                       std::uint64_t seed = 0, std::string name = {})
+        : RandomShuffleQueue::BasicQueue({.capacity = capacity, .floor = min_after_dequeue},
+                                         std::move(name), detail::Draws(seed, 0)) {}
+};
+
+}  // namespace weft
+// ---- end weft/sync/random_shuffle_queue.hpp
+// ---- begin weft/train/checkpoint_directory.hpp
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/train/restore.hpp
+
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/safetensors_reader.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/io/json_reader.hpp
+
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace weft::detail::files {
+
+/// Whether `text` is digits and nothing else, of a number that `value` can hold.
+bool parse_natural(std::string_view text, std::unsigned_integral auto& value,
+                   int base = 10) noexcept {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+    return error == std::errc{} && end == text.data() + text.size();
+}
+
+/// Reads JSON (RFC 8259) for a caller who knows what comes next. Each member returns whether that
+/// was there; after a `false`, `position` is where it was not. Nothing throws.
+class JsonReader {
+public:
+    /// How deeply a value that is skipped may nest.
+    static constexpr int max_depth = 64;
+
+    explicit JsonReader(std::string_view text) noexcept : rest_(text), size_(text.size()) {}
+
+    [[nodiscard]] std::size_t position() const noexcept { return size_ - rest_.size(); }
+
+    /// Calls `read_value(key)` for each member.
+    bool object(auto read_value) {
+        return sequence("{", "}", [&] {
+            std::string key;
+            return string(key) && token(":") && read_value(key);
+        });
+    }
+
+    /// Calls `read_item()` for each item.
+    bool array(auto read_item) { return sequence("[", "]", read_item); }
+
+    /// Appends the string's characters to `text`.
+    bool string(std::string& text) {
+        if (!token("\"")) return false;
+        while (!take("\"")) {
+            if (take("\\")) {
+                if (!escape(text)) return false;
+                continue;
+            }
+            const std::size_t length = utf8_length(rest_);
+            if (length == 0 || static_cast<unsigned char>(rest_.front()) < 0x20) return false;
+            text += rest_.substr(0, length);
+            rest_.remove_prefix(length);
+        }
+        return true;
+    }
+
+    /// A number without a sign, a fraction or an exponent, below 2^64.
+    bool natural(std::uint64_t& value) noexcept {
+        skip_space();
+        const std::string_view start = rest_;
+        return whole_part() && parse_natural(start.substr(0, start.size() - rest_.size()), value);
+    }
+
+    bool null() noexcept { return token("null"); }
+
+    /// Any value.
+    bool skip(int depth = 0) {
+        if (depth == max_depth) return false;
+        skip_space();
+        std::string ignored;
+        if (rest_.starts_with('"')) return string(ignored);
+        if (rest_.starts_with('[')) return array([&] { return skip(depth + 1); });
+        if (rest_.starts_with('{')) return object([&](const auto&) { return skip(depth + 1); });
+        return take("true") || take("false") || take("null") || number();
+    }
+
+    bool end() noexcept {
+        skip_space();
+        return rest_.empty();
+    }
+
+private:
+    bool take(std::string_view expected) noexcept {
+        if (!rest_.starts_with(expected)) return false;
+        rest_.remove_prefix(expected.size());
+        return true;
+    }
+
+    /// Takes the longest run of `letters`. False if it is empty.
+    bool take_all(std::string_view letters) noexcept {
+        const std::size_t count = rest_.substr(0, rest_.find_first_not_of(letters)).size();
+        rest_.remove_prefix(count);
+        return count > 0;
+    }
+
+    void skip_space() noexcept { take_all(" \t\n\r"); }
+
+    bool token(std::string_view expected) noexcept {
+        skip_space();
+        return take(expected);
+    }
+
+    bool sequence(std::string_view open, std::string_view close, auto read_one) {
+        if (!token(open)) return false;
+        if (token(close)) return true;
+        while (read_one()) {
+            if (!token(",")) return token(close);
+        }
+        return false;
+    }
+
+    bool digits() noexcept { return take_all("0123456789"); }
+    bool whole_part() noexcept { return take("0") || digits(); }
+
+    bool number() noexcept {
+        take("-");
+        if (!whole_part() || (take(".") && !digits())) return false;
+        if (!take("e") && !take("E")) return true;
+        if (!take("+")) take("-");
+        return digits();
+    }
+
+    /// What follows a backslash.
+    bool escape(std::string& text) {
+        constexpr std::string_view spelled = "\"\\/bfnrt";
+        constexpr std::string_view meant = "\"\\/\b\f\n\r\t";
+        for (std::size_t i = 0; i < spelled.size(); ++i) {
+            if (take(spelled.substr(i, 1))) {
+                text += meant[i];
+                return true;
+            }
+        }
+        std::uint32_t code = 0;
+        if (!take("u") || !code_unit(code) || is_low_surrogate(code)) return false;
+        if (is_high_surrogate(code)) {
+            std::uint32_t low = 0;
+            if (!take("\\u") || !code_unit(low) || !is_low_surrogate(low)) return false;
+            code = 0x10000 + ((code & 0x3ffU) << 10U) + (low & 0x3ffU);
+        }
+        append_utf8(text, code);
+        return true;
+    }
+
+    bool code_unit(std::uint32_t& unit) noexcept {
+        if (rest_.size() < 4 || !parse_natural(rest_.substr(0, 4), unit, 16)) return false;
+        rest_.remove_prefix(4);
+        return true;
+    }
+
+    static bool is_high_surrogate(std::uint32_t unit) noexcept {
+        return (unit & 0xfc00U) == 0xd800;
+    }
+    static bool is_low_surrogate(std::uint32_t unit) noexcept { return (unit & 0xfc00U) == 0xdc00; }
+
+    std::string_view rest_;
+    std::size_t size_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/json_reader.hpp
+// ---- begin weft/io/safetensors.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A safetensors file is the header's length in 8 bytes, a JSON header, and the entries' elements,
+// row-major and without gaps. All is little-endian.
+//
+// The safetensors headers know no graph, file or thread, and build with -fno-exceptions.
+
+namespace weft::detail::safetensors {
+
+using files::bytes_of;
+
+using Bytes = std::span<const unsigned char>;
+using Sizes = std::vector<std::uint64_t>;
+using Metadata = std::map<std::string, std::string, std::less<>>;
+
+/// The header's one key that names no entry.
+inline constexpr std::string_view metadata_key = "__metadata__";
+
+inline constexpr std::size_t length_bytes = 8;
+
+/// The limit of the format's own library.
+inline constexpr std::uint64_t max_header_bytes = 100'000'000;
+
+inline constexpr std::size_t max_entry_rank = 64;
+
+struct Entry {
+    std::string dtype{};
+    Sizes shape{};
+    Bytes data{};  ///< Not owned, and not aligned.
+};
+
+struct Contents {
+    Metadata metadata{};
+    std::map<std::string, Entry, std::less<>> entries{};
+};
+
+struct [[nodiscard]] Status {
+    enum class Code : std::uint8_t { ok, damaged, too_new };
+
+    Code code = Code::ok;
+    std::string cause{};  ///< Continues a sentence that starts with the file's name.
+
+    [[nodiscard]] bool ok() const noexcept { return code == Code::ok; }
+};
+
+/// The bytes of one element, or 0 for a type that weft does not know. The format gains types, and
+/// an entry that nobody asks for should not spoil the rest.
+constexpr std::size_t element_bytes(std::string_view dtype) noexcept {
+    const auto among = [dtype](std::initializer_list<std::string_view> names) {
+        for (const std::string_view name : names) {
+            if (name == dtype) return true;
+        }
+        return false;
+    };
+    if (among({"F64", "I64", "U64"})) return 8;
+    if (among({"F32", "I32", "U32"})) return 4;
+    if (among({"F16", "BF16", "I16", "U16"})) return 2;
+    return among({"I8", "U8", "BOOL"}) ? 1 : 0;
+}
+
+inline std::string_view text_of(Bytes bytes) noexcept {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Such as "[784, 128]", which is also JSON.
+inline std::string shape_text(const Sizes& shape) {
+    std::string text = "[";
+    for (const std::uint64_t size : shape) {
+        if (text.size() > 1) text += ", ";
+        text += std::to_string(size);
+    }
+    return text + "]";
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors.hpp
+
+namespace weft::detail::safetensors {
+
+/// Enough of a file's start for `check_start`.
+inline constexpr std::size_t start_bytes = 32;
+
+/// Tells from the first bytes whether the rest is worth reading.
+inline Status check_start(Bytes start) {
+    const auto foreign = [](const std::string& why) {
+        return Status{Status::Code::damaged, "is not a safetensors file: " + why};
+    };
+    if (start.empty()) return foreign("it is empty");
+    if (start.size() < length_bytes) return foreign("it is only a few bytes long");
+    if (files::load_little_endian<std::uint64_t>(start.data()) <= max_header_bytes) return {};
+
+    const std::string_view text = text_of(start);
+    if (text.starts_with("PK\3\4")) return foreign("it is a zip archive, as torch.save writes");
+    if (text.starts_with("\x89HDF")) return foreign("it is an HDF5 file");
+    if (text.starts_with("\x1f\x8b")) return foreign("it is compressed with gzip");
+    if (text.starts_with("version https://git-lfs")) return foreign("it is a Git LFS pointer");
+    return foreign("it declares a header of more than " + std::to_string(max_header_bytes) +
+                   " bytes");
+}
+
+/// Reads a header, and checks each of its claims against the data that follows it.
+class HeaderReader {
+public:
+    HeaderReader(std::string_view header, Bytes data, Contents& contents) noexcept
+        : json_(header), data_(data), contents_(contents) {}
+
+    Status read() && {
+        const auto member = [this](const std::string& key) {
+            return key == metadata_key ? read_metadata() : read_entry(key);
+        };
+        if (json_.object(member) && json_.end() && check_tiling()) return {};
+        if (cause_.empty()) {
+            refuse("its header is malformed at byte " +
+                   std::to_string(length_bytes + json_.position()));
+        }
+        return {Status::Code::damaged, std::move(cause_)};
+    }
+
+private:
+    bool refuse(const std::string& why) {
+        cause_ = "is not a valid safetensors file: " + why;
+        return false;
+    }
+
+    bool refuse_entry(std::string_view name, const std::string& why) {
+        return refuse("entry " + files::json_string(name) + " " + why);
+    }
+
+    bool read_metadata() {
+        if (std::exchange(has_metadata_, true)) return refuse("it has metadata twice");
+        return json_.null() || json_.object([this](const std::string& key) {
+            const auto [place, is_new] = contents_.metadata.try_emplace(key);
+            if (is_new) return json_.string(place->second);
+            return refuse("its metadata has the key " + files::json_string(key) + " twice");
+        });
+    }
+
+    bool read_entry(const std::string& name) {
+        const auto [place, is_new] = contents_.entries.try_emplace(name);
+        if (!is_new) return refuse_entry(name, "appears twice");
+        Entry& entry = place->second;
+        Sizes offsets;
+        int dtypes = 0;
+        int shapes = 0;
+        int ranges = 0;
+        const auto field = [&](const std::string& key) {
+            if (key == "dtype") return ++dtypes == 1 && json_.string(entry.dtype);
+            if (key == "shape") return ++shapes == 1 && read_sizes(entry.shape, max_entry_rank);
+            if (key == "data_offsets") return ++ranges == 1 && read_sizes(offsets, 2);
+            return json_.skip();
+        };
+        if (!json_.object(field)) {
+            return refuse_entry(
+                name, "is malformed at byte " + std::to_string(length_bytes + json_.position()));
+        }
+        if (dtypes == 0 || shapes == 0 || offsets.size() < 2) {
+            return refuse_entry(name, "lacks a dtype, a shape or two data_offsets");
+        }
+        return locate(place->first, entry, offsets[0], offsets[1]);
+    }
+
+    bool read_sizes(Sizes& sizes, std::size_t most) {
+        return json_.array(
+            [&] { return sizes.size() < most && json_.natural(sizes.emplace_back()); });
+    }
+
+    bool locate(std::string_view name, Entry& entry, std::uint64_t begin, std::uint64_t end) {
+        if (begin > end) return refuse_entry(name, "ends before it begins");
+        if (end > data_.size()) {
+            cause_ = "is truncated: entry " + files::json_string(name) + " ends at byte " +
+                     std::to_string(end) + " of the data, which has " +
+                     std::to_string(data_.size());
+            return false;
+        }
+        entry.data =
+            data_.first(static_cast<std::size_t>(end)).subspan(static_cast<std::size_t>(begin));
+        if (!has_declared_size(entry)) {
+            return refuse_entry(name, "has " + std::to_string(entry.data.size()) +
+                                          " bytes, which is wrong for " + entry.dtype + " " +
+                                          shape_text(entry.shape));
+        }
+        if (begin == end || starts_.try_emplace(begin, name).second) return true;
+        return refuse_entry(name, "overlaps another");
+    }
+
+    /// Divides, since a product could overflow.
+    static bool has_declared_size(const Entry& entry) noexcept {
+        const std::size_t width = element_bytes(entry.dtype);
+        if (width == 0) return true;
+        const auto& shape = entry.shape;
+        if (std::find(shape.begin(), shape.end(), 0U) != shape.end()) return entry.data.empty();
+        std::uint64_t rest = entry.data.size();
+        for (const std::uint64_t size : shape) {
+            if (rest % size != 0) return false;
+            rest /= size;
+        }
+        return rest == width;
+    }
+
+    /// Each byte of the data belongs to exactly one entry.
+    bool check_tiling() {
+        std::uint64_t covered = 0;
+        for (const auto& [begin, name] : starts_) {
+            if (begin < covered) return refuse_entry(name, "overlaps another");
+            if (begin > covered) return refuse_entry(name, "follows bytes that belong to no entry");
+            covered += contents_.entries.find(name)->second.data.size();
+        }
+        return covered == data_.size() || refuse("it goes on after its last entry");
+    }
+
+    files::JsonReader json_;
+    Bytes data_;
+    Contents& contents_;
+    std::map<std::uint64_t, std::string_view> starts_;  ///< Of the entries that are not empty.
+    bool has_metadata_ = false;
+    std::string cause_;
+};
+
+/// On success, `contents` describes `file` and points into it. Allocates in proportion to the
+/// header's real length, and never by a size that the file declares.
+inline Status read(Bytes file, Contents& contents) {
+    contents = {};
+    if (Status status = check_start(file); !status.ok()) return status;
+    const auto length =
+        static_cast<std::size_t>(files::load_little_endian<std::uint64_t>(file.data()));
+    const Bytes rest = file.subspan(length_bytes);
+    if (length > rest.size()) return {Status::Code::damaged, "is truncated within its header"};
+    return HeaderReader(text_of(rest.first(length)), rest.subspan(length), contents).read();
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors_reader.hpp
+// ---- begin weft/io/safetensors_seal.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The version and the checksum that weft adds to the metadata. docs/checkpoints.md defines both,
+// and stored files depend on them.
+
+namespace weft::detail::safetensors {
+
+inline constexpr std::uint64_t format_version = 1;
+
+inline constexpr std::string_view reserved_prefix = "weft.";
+inline constexpr std::string_view format_key = "weft.format";
+inline constexpr std::string_view checksum_key = "weft.checksum";
+
+/// The value of a text that holds decimal digits and nothing else.
+inline std::optional<std::uint64_t> decimal(std::string_view text) noexcept {
+    std::uint64_t value = 0;
+    if (!files::parse_natural(text, value)) return std::nullopt;
+    return value;
+}
+
+/// Covers what the file means and not how it is spelled, so another library may write it again.
+inline std::string checksum(const Contents& contents) {
+    files::Crc32 crc;
+    const auto add_number = [&crc](std::uint64_t number) {
+        std::string bytes;
+        files::append_little_endian(bytes, number);
+        crc.update(bytes_of(bytes));
+    };
+    const auto add = [&](Bytes bytes) {
+        add_number(bytes.size());
+        crc.update(bytes);
+    };
+
+    add_number(contents.entries.size());
+    for (const auto& [name, entry] : contents.entries) {
+        add(bytes_of(name));
+        add(bytes_of(entry.dtype));
+        add_number(entry.shape.size());
+        for (const std::uint64_t size : entry.shape) add_number(size);
+        add(entry.data);
+    }
+    for (const auto& [key, value] : contents.metadata) {
+        if (key == checksum_key) continue;
+        add(bytes_of(key));
+        add(bytes_of(value));
+    }
+    return std::to_string(crc.value());
+}
+
+/// Call it last.
+inline void seal(Contents& contents) {
+    contents.metadata[std::string(format_key)] = std::to_string(format_version);
+    contents.metadata[std::string(checksum_key)] = checksum(contents);
+}
+
+/// Any reserved key counts, so that damage to one cannot pass a file off as another program's.
+inline bool is_sealed(const Contents& contents) noexcept {
+    const auto first = contents.metadata.lower_bound(reserved_prefix);
+    return first != contents.metadata.end() && first->first.starts_with(reserved_prefix);
+}
+
+inline Status bad_metadata(std::string_view key) {
+    return {Status::Code::damaged,
+            "is damaged: its metadata has no valid " + files::json_string(key)};
+}
+
+/// Another program's file has no seal, and passes.
+inline Status check_seal(const Contents& contents) {
+    if (!is_sealed(contents)) return {};
+    const Metadata& metadata = contents.metadata;
+
+    const auto format = metadata.find(format_key);
+    const std::uint64_t version =
+        format == metadata.end() ? 0 : decimal(format->second).value_or(0);
+    if (version == 0) return bad_metadata(format_key);
+    if (version > format_version) {
+        return {Status::Code::too_new, "needs a newer weft: it has format version " +
+                                           std::to_string(version) + ", and this one reads up to " +
+                                           std::to_string(format_version)};
+    }
+
+    const auto stored = metadata.find(checksum_key);
+    if (stored == metadata.end()) return bad_metadata(checksum_key);
+    if (stored->second == checksum(contents)) return {};
+    return {Status::Code::damaged,
+            "is damaged: it does not match its checksum. If it was edited on purpose, remove the "
+            "metadata whose keys start with \"weft.\""};
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors_seal.hpp
+// ---- begin weft/train/checkpoint.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/io/safetensors_elements.hpp
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+// Between an entry's elements and weft's. None of this allocates or can fail halfway.
+
+namespace weft::detail::safetensors {
+
+template <Element T>
+inline constexpr std::string_view dtype_of = [] {
+    if constexpr (std::same_as<T, float>) return "F32";
+    if constexpr (std::same_as<T, double>) return "F64";
+    if constexpr (std::same_as<T, int>) return "I32";
+    if constexpr (std::same_as<T, std::int64_t>) return "I64";
+    if constexpr (std::same_as<T, std::uint8_t>) return "U8";
+    if constexpr (std::same_as<T, bool>) return "BOOL";
+}();
+
+/// Converts `count` stored elements that lie `stride` elements apart, into adjacent ones.
+template <class Stored, class T>
+void convert(const unsigned char* from, std::size_t stride, std::size_t count, void* to) noexcept {
+    if constexpr (std::same_as<Stored, T> && std::endian::native == std::endian::little) {
+        if (stride == 1) {
+            std::memcpy(to, from, count * sizeof(T));
+            return;
+        }
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto stored = files::load_little_endian<Stored>(from + i * stride * sizeof(Stored));
+        if constexpr (std::is_class_v<Stored>) {
+            static_cast<T*>(to)[i] = static_cast<T>(files::to_float(stored));
+        } else {
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): an I8 is a number, with its sign.
+            static_cast<T*>(to)[i] = static_cast<T>(stored);
+        }
+    }
+}
+
+struct Conversion {
+    std::string_view from;
+    std::string_view to;
+    void (*run)(const unsigned char*, std::size_t, std::size_t, void*) noexcept;
+
+    template <class Stored, class T>
+    static constexpr Conversion of(std::string_view stored = dtype_of<T>) noexcept {
+        return {stored, dtype_of<T>, convert<Stored, T>};
+    }
+};
+
+/// Null unless every value of `from` is a value of `to`, and both are reals, integers or truths.
+inline const Conversion* find_conversion(std::string_view from, std::string_view to) noexcept {
+    using std::int64_t;
+    static constexpr Conversion exact[] = {
+        Conversion::of<float, float>(),
+        Conversion::of<files::Float16, float>("F16"),
+        Conversion::of<files::BFloat16, float>("BF16"),
+        Conversion::of<double, double>(),
+        Conversion::of<float, double>("F32"),
+        Conversion::of<files::Float16, double>("F16"),
+        Conversion::of<files::BFloat16, double>("BF16"),
+        Conversion::of<int, int>(),
+        Conversion::of<std::int16_t, int>("I16"),
+        Conversion::of<std::uint16_t, int>("U16"),
+        Conversion::of<std::int8_t, int>("I8"),
+        Conversion::of<std::uint8_t, int>("U8"),
+        Conversion::of<int64_t, int64_t>(),
+        Conversion::of<std::int32_t, int64_t>("I32"),
+        Conversion::of<std::uint32_t, int64_t>("U32"),
+        Conversion::of<std::int16_t, int64_t>("I16"),
+        Conversion::of<std::uint16_t, int64_t>("U16"),
+        Conversion::of<std::int8_t, int64_t>("I8"),
+        Conversion::of<std::uint8_t, int64_t>("U8"),
+        Conversion::of<std::uint8_t, std::uint8_t>(),
+        Conversion::of<std::uint8_t, bool>(),
+    };
+    for (const Conversion& conversion : exact) {
+        if (conversion.from == from && conversion.to == to) return &conversion;
+    }
+    return nullptr;
+}
+
+/// Writes an entry's elements to `to`, which is aligned and has room for them. Axis `i` of the
+/// result is axis `axes[i]` of the entry; `axes` is a permutation, or empty to keep the order.
+inline void load(const Entry& entry, const Conversion& conversion, std::span<const int> axes,
+                 void* to) noexcept {
+    const std::size_t stored_bytes = element_bytes(conversion.from);
+    const std::size_t count = entry.data.size() / stored_bytes;
+    if (count == 0) return;
+    if (axes.empty()) return conversion.run(entry.data.data(), 1, count, to);
+
+    std::array<std::size_t, max_entry_rank> strides{};
+    for (std::size_t axis = 0, rest = count; axis < axes.size(); ++axis) {
+        rest /= static_cast<std::size_t>(entry.shape[axis]);
+        strides[axis] = rest;
+    }
+    const auto source = [axes](std::size_t axis) { return static_cast<std::size_t>(axes[axis]); };
+    const auto extent = [&](std::size_t axis) {
+        return static_cast<std::size_t>(entry.shape[source(axis)]);
+    };
+
+    const std::size_t last = axes.size() - 1;
+    const std::size_t row_bytes = extent(last) * element_bytes(conversion.to);
+    for (std::size_t row = 0; row < count / extent(last); ++row) {
+        std::size_t first = 0;
+        for (std::size_t axis = last, rest = row; axis-- > 0; rest /= extent(axis)) {
+            first += rest % extent(axis) * strides[source(axis)];
+        }
+        conversion.run(entry.data.data() + first * stored_bytes, strides[source(last)],
+                       extent(last), static_cast<unsigned char*>(to) + row * row_bytes);
+    }
+}
+
+/// Writes `elements`, of a type that `dtype_of` names, to `to` as an entry holds them.
+inline void store(std::string_view dtype, std::span<const std::byte> elements,
+                  std::byte* to) noexcept {
+    std::copy(elements.begin(), elements.end(), to);
+    if constexpr (std::endian::native == std::endian::big) {
+        const std::size_t width = element_bytes(dtype);
+        for (std::size_t at = 0; at < elements.size(); at += width) {
+            std::reverse(to + at, to + at + width);
+        }
+    }
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors_elements.hpp
+
+// What saving and restoring share. Only the table of variables depends on the graph.
+
+namespace weft {
+
+/// Text of the caller's own, kept with a checkpoint.
+using CheckpointMetadata = std::map<std::string, std::string, std::less<>>;
+
+namespace detail::checkpoint {
+
+inline constexpr std::string_view seed_key = "weft.seed";
+inline constexpr std::string_view draws_prefix = "weft.draws.";
+
+/// What messages call a checkpoint.
+inline constexpr std::string_view title_in_memory = "the checkpoint in memory";
+inline std::string title_of(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
+
+struct SavedVariable {
+    std::size_t position = 0;  ///< Among the Session's variables.
+    std::string_view name{};
+    std::string_view dtype{};
+    const Dims* dims = nullptr;
+    std::size_t bytes = 0;
+
+    [[nodiscard]] safetensors::Sizes shape() const {
+        safetensors::Sizes sizes;
+        for (int axis = 0; axis < dims->rank; ++axis) {
+            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
+        }
+        return sizes;
+    }
+};
+
+template <class TheLayout>
+class SavedVariables {
+    using Variables = typename TheLayout::Variables;
+
+    template <std::size_t... V>
+    static constexpr auto select(std::index_sequence<V...>) noexcept {
+        const std::array<bool, sizeof...(V)> is_saved{OpOf<Variables::record(V)->id>::is_saved...};
+        const std::array<std::string_view, sizeof...(V)> dtypes{
+            safetensors::dtype_of<typename NodeOf<Variables::record(V)->id>::Element>...};
+
+        std::array<SavedVariable, sizeof...(V)> table{};
+        std::size_t count = 0;
+        for (std::size_t v = 0; v != table.size(); ++v) {
+            if (!is_saved[v]) continue;
+            const Record& record = *Variables::record(v);
+            table[count++] = {v, record.label, dtypes[v], record.value->dims,
+                              static_cast<std::size_t>(record.value->static_bytes)};
+        }
+        return std::pair(table, count);
+    }
+
+    static constexpr auto selected = select(std::make_index_sequence<Variables::count>{});
+
+public:
+    static constexpr std::span<const SavedVariable> all{selected.first.data(), selected.second};
+};
+
+/// A Session as checkpoints see it.
+struct Subject {
+    template <auto... Roots>
+    explicit Subject(const Session<Roots...>& session) noexcept
+        : resources(SessionAccess::resources(session)),
+          variables(SavedVariables<LayoutOf<Session<Roots...>>>::all) {}
+
+    Resources& resources;
+    std::span<const SavedVariable> variables;  ///< In the order of locking.
+};
+
+}  // namespace detail::checkpoint
+}  // namespace weft
+// ---- end weft/train/checkpoint.hpp
+// ---- begin weft/train/restore_match.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/train/restore_options.hpp
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// Loads the file's entry `from` into the variable `to`: `{"fc1.weight", "hidden/kernel", {1, 0}}`.
+struct EntryRename {
+    std::string from{};
+    std::string to{};
+
+    /// Axis `i` of the variable is axis `axes[i]` of the entry, as in `numpy.transpose`. By
+    /// default the order stays.
+    std::vector<int> axes{};
+};
+
+struct RestoreOptions {
+    /// Restores what matches and reports the rest, in place of an error.
+    bool partial = false;
+
+    /// Lets the file hold more than the Session, such as an optimizer's state beside the weights.
+    /// Every variable must still be found.
+    bool allow_extra = false;
+
+    /// False leaves the Session its own seed and its place in each random stream.
+    bool random_streams = true;
+
+    /// For entries under another name or in another layout. The others load by their own names.
+    std::vector<EntryRename> rename{};
+};
+
+/// What a restore found, and what it left out. Each list is sorted.
+struct RestoreReport {
+    /// What `save` was given, or all the metadata of another program's file.
+    CheckpointMetadata metadata{};
+
+    std::vector<std::string> missing{};     ///< Variables without an entry.
+    std::vector<std::string> mismatched{};  ///< Variables whose entry has another shape or type.
+    std::vector<std::string> extra{};       ///< Entries without a variable.
+};
+
+}  // namespace weft
+// ---- end weft/train/restore_options.hpp
+
+namespace weft::detail::checkpoint {
+
+/// One entry on its way into one variable.
+struct Transfer {
+    std::size_t variable = 0;
+    const safetensors::Entry* entry = nullptr;
+    const safetensors::Conversion* conversion = nullptr;
+    std::span<const int> axes{};
+};
+
+/// Pairs a file's entries with a Session's variables, and changes neither.
+class Match {
+public:
+    std::vector<Transfer> transfers;    ///< In the order of locking.
+    std::vector<std::string> problems;  ///< What the options do not allow.
+    RestoreReport report;
+
+    Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents,
+          const RestoreOptions& options)
+        : contents_(contents), options_(options) {
+        check_renames(variables);
+        if (!problems.empty()) return;
+        for (const SavedVariable& variable : variables) find_entry(variable);
+        for (const auto& [name, entry] : contents.entries) {
+            if (claimed_.contains(name)) continue;
+            report.extra.push_back(name);
+            if (!options.allow_extra) note("entry " + quoted(name) + " has no variable");
         }
     }
 
 private:
-    static constexpr bool is_sound = RootNodes::all_nodes && !Layout::has_mistake &&
-                                     Layout::problem.kind == detail::Problem::Kind::nothing;
+    static std::string quoted(std::string_view name) { return files::json_string(name); }
 
-    std::unique_ptr<detail::Resources<Layout>> resources_;
+    static bool is_permutation(const std::vector<int>& axes) noexcept {
+        for (int axis = 0; axis < std::ssize(axes); ++axis) {
+            if (std::find(axes.begin(), axes.end(), axis) == axes.end()) return false;
+        }
+        return true;
+    }
+
+    /// These are mistakes in the program, which no partial restore should hide.
+    void check_renames(std::span<const SavedVariable> variables) {
+        for (const EntryRename& rename : options_.rename) {
+            const std::string subject = "the rename to " + quoted(rename.to);
+            const auto target =
+                std::find_if(variables.begin(), variables.end(),
+                             [&](const SavedVariable& known) { return known.name == rename.to; });
+            if (target == variables.end()) {
+                problems.push_back(subject + " names no saved variable");
+            } else if (rename_to(rename.to) != &rename) {
+                problems.push_back(subject + " is given twice");
+            } else if (!rename.axes.empty() && (std::ssize(rename.axes) != target->dims->rank ||
+                                                !is_permutation(rename.axes))) {
+                problems.push_back(subject + " must list each of its " +
+                                   std::to_string(target->dims->rank) + " axes once, from 0");
+            }
+        }
+    }
+
+    [[nodiscard]] const EntryRename* rename_to(std::string_view variable) const noexcept {
+        for (const EntryRename& rename : options_.rename) {
+            if (rename.to == variable) return &rename;
+        }
+        return nullptr;
+    }
+
+    [[nodiscard]] bool is_renamed(std::string_view entry) const noexcept {
+        for (const EntryRename& rename : options_.rename) {
+            if (rename.from == entry) return true;
+        }
+        return false;
+    }
+
+    void find_entry(const SavedVariable& variable) {
+        const EntryRename* rename = rename_to(variable.name);
+        const std::string_view name = rename ? std::string_view(rename->from) : variable.name;
+        const auto found = contents_.entries.find(name);
+        if (found == contents_.entries.end() || (rename == nullptr && is_renamed(name))) {
+            add_sorted(report.missing, variable.name);
+            return note("variable " + quoted(variable.name) + " has no entry" +
+                        (rename ? " " + quoted(name) : ""));
+        }
+        claimed_.insert(name);
+
+        const safetensors::Entry& entry = found->second;
+        Transfer transfer{variable.position, &entry,
+                          safetensors::find_conversion(entry.dtype, variable.dtype)};
+        if (rename) transfer.axes = rename->axes;
+        if (transfer.conversion != nullptr &&
+            permuted(entry.shape, transfer.axes) == variable.shape()) {
+            return transfers.push_back(transfer);
+        }
+        add_sorted(report.mismatched, variable.name);
+        note(describe_mismatch(variable, name, transfer));
+    }
+
+    /// Axes that are not as many as the shape's leave it as it is, of the wrong rank.
+    static safetensors::Sizes permuted(const safetensors::Sizes& shape, std::span<const int> axes) {
+        if (axes.size() != shape.size()) return shape;
+        safetensors::Sizes sizes;
+        for (const int axis : axes) sizes.push_back(shape[static_cast<std::size_t>(axis)]);
+        return sizes;
+    }
+
+    static std::string describe_mismatch(const SavedVariable& variable, std::string_view name,
+                                         const Transfer& transfer) {
+        using safetensors::shape_text;
+        const safetensors::Entry& entry = *transfer.entry;
+        const bool is_known = safetensors::element_bytes(entry.dtype) != 0;
+        std::string text = "variable " + quoted(variable.name) + " is ";
+        text += std::string(variable.dtype) + " " + shape_text(variable.shape());
+        text += ", but entry " + quoted(name) + " is ";
+        text += (is_known ? entry.dtype : quoted(entry.dtype)) + " " + shape_text(entry.shape);
+        if (const auto shape = permuted(entry.shape, transfer.axes); shape != entry.shape) {
+            text += ", or " + shape_text(shape) + " in the order of its rename";
+        }
+        return text;
+    }
+
+    static void add_sorted(std::vector<std::string>& names, std::string_view name) {
+        names.emplace(std::lower_bound(names.begin(), names.end(), name), name);
+    }
+
+    void note(const std::string& problem) {
+        if (!options_.partial) problems.push_back(problem);
+    }
+
+    const safetensors::Contents& contents_;
+    const RestoreOptions& options_;
+    std::set<std::string_view> claimed_;
+};
+
+}  // namespace weft::detail::checkpoint
+// ---- end weft/train/restore_match.hpp
+
+namespace weft {
+namespace detail::checkpoint {
+
+inline void require(const safetensors::Status& status, std::string_view title) {
+    if (status.ok()) return;
+    const std::string message = "weft: " + std::string(title) + " " + status.cause;
+    if (status.code == safetensors::Status::Code::too_new) throw FailedPreconditionError(message);
+    throw DataLossError(message);
+}
+
+inline safetensors::Status read_random_state(const safetensors::Metadata& metadata,
+                                             RandomState& state) {
+    const auto stored = metadata.find(seed_key);
+    const auto seed =
+        stored == metadata.end() ? std::nullopt : safetensors::decimal(stored->second);
+    if (!seed) return safetensors::bad_metadata(seed_key);
+    state.seed = *seed;
+    for (const auto& [key, value] : metadata) {
+        if (!key.starts_with(draws_prefix)) continue;
+        const auto draws = safetensors::decimal(value);
+        if (!draws) return safetensors::bad_metadata(key);
+        state.streams.push_back({key.substr(draws_prefix.size()), *draws});
+    }
+    return {};
+}
+
+[[noreturn]] inline void refuse_match(const std::vector<std::string>& problems,
+                                      std::string_view title) {
+    std::string message = "weft: " + std::string(title) + " does not fit this Session:";
+    for (const std::string& problem : problems) message += "\n  " + problem;
+    throw InvalidArgumentError(message);
+}
+
+/// One step, in which nothing can fail after the first change.
+inline void apply(Resources& resources, std::span<const Transfer> transfers,
+                  const RandomState* random) {
+    std::vector<VariableAccess> accesses;
+    accesses.reserve(transfers.size());
+    for (const Transfer& transfer : transfers) {
+        accesses.push_back({.variable = transfer.variable, .writes = true});
+    }
+    WaitLimits limits;
+    resources.admit(limits);
+
+    const VariableStore::Step locked(resources.variables(), accesses, limits);
+    if (random) resources.streams().restore(*random);
+    for (const Transfer& transfer : transfers) {
+        safetensors::load(*transfer.entry, *transfer.conversion, transfer.axes,
+                          resources.variables().address(transfer.variable));
+    }
+    locked.commit();
+}
+
+inline RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
+                                   const RestoreOptions& options, std::string_view title) {
+    safetensors::Contents contents;
+    require(safetensors::read(file, contents), title);
+    require(safetensors::check_seal(contents), title);
+    const bool has_random = safetensors::is_sealed(contents);
+    RandomState random;
+    if (has_random) require(read_random_state(contents.metadata, random), title);
+
+    Match match(session.variables, contents, options);
+    if (!match.problems.empty()) refuse_match(match.problems, title);
+    for (const auto& [key, value] : contents.metadata) {
+        if (!key.starts_with(safetensors::reserved_prefix)) match.report.metadata[key] = value;
+    }
+
+    apply(session.resources, match.transfers,
+          has_random && options.random_streams ? &random : nullptr);
+    return std::move(match.report);
+}
+
+inline RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
+                                  const RestoreOptions& options) {
+    const std::string title = title_of(path);
+    files::RawFile file(path);
+    std::array<unsigned char, safetensors::start_bytes> start{};
+    require(safetensors::check_start({start.data(), file.read(start)}), title);
+
+    const AlignedBuffer memory(static_cast<Index>(file.size()));
+    const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()),
+                          static_cast<std::size_t>(file.size()));
+    file.rewind();
+    return restore_bytes(session, bytes.first(file.read(bytes)), options, title);
+}
+
+/// An array, a vector, a span or a string of `std::byte`, `char` or `unsigned char`.
+template <class Range>
+concept ByteRange = requires(const Range& range) {
+    std::size(range);
+    requires sizeof(*std::data(range)) == 1;
+};
+
+}  // namespace detail::checkpoint
+
+/// Loads a checkpoint, or any safetensors file whose entries match the variables. It is all or
+/// nothing: after an error, the Session is as it was.
+///
+/// Thread-safe: other calls see it as one step, and it blocks as `run` does. Allocates the file's
+/// size. Raises `NotFoundError` without a file, `DataLossError` for a damaged one, and
+/// `InvalidArgumentError`, which lists every difference, for one that does not fit.
+template <auto... Roots>
+RestoreReport restore(Session<Roots...>& session, const std::filesystem::path& path,
+                      const RestoreOptions& options = {}) {
+    return detail::checkpoint::restore_file(detail::checkpoint::Subject(session), path, options);
+}
+
+/// `restore`, from a file's bytes at any alignment. They are neither copied first nor kept.
+template <auto... Roots>
+RestoreReport restore_from_memory(Session<Roots...>& session,
+                                  const detail::checkpoint::ByteRange auto& bytes,
+                                  const RestoreOptions& options = {}) {
+    using namespace detail::checkpoint;
+    const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
+    return restore_bytes(Subject(session), {first, std::size(bytes)}, options, title_in_memory);
+}
+
+}  // namespace weft
+// ---- end weft/train/restore.hpp
+// ---- begin weft/train/save.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/safetensors_writer.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft::detail::safetensors {
+
+/// A file in pieces, which spares a copy of the elements.
+struct Image {
+    std::string header{};  ///< With its length before it.
+    std::vector<Bytes> data{};
+
+    [[nodiscard]] bool exceeds_limit() const noexcept {
+        return header.size() > length_bytes + max_header_bytes;
+    }
+
+    [[nodiscard]] std::vector<std::byte> joined() const {
+        std::size_t size = header.size();
+        for (const Bytes piece : data) size += piece.size();
+        std::vector<std::byte> file;
+        file.reserve(size);
+        const auto append = [&file](Bytes piece) {
+            const auto* first = reinterpret_cast<const std::byte*>(piece.data());
+            file.insert(file.end(), first, first + piece.size());
+        };
+        append(bytes_of(header));
+        for (const Bytes piece : data) append(piece);
+        return file;
+    }
+};
+
+/// Equal contents give equal bytes. All text must be UTF-8, and no entry be named `metadata_key`.
+inline Image write(const Contents& contents) {
+    using files::json_string;
+    std::string json = "{" + json_string(metadata_key) + ":{";
+    for (const auto& [key, value] : contents.metadata) {
+        if (json.back() != '{') json += ',';
+        json += json_string(key) + ':' + json_string(value);
+    }
+    json += '}';
+
+    // With the widest elements first and the header padded, each entry is aligned in a mapped file.
+    Image image;
+    std::uint64_t offset = 0;
+    for (const std::size_t width : {8U, 4U, 2U, 1U, 0U}) {
+        for (const auto& [name, entry] : contents.entries) {
+            if (element_bytes(entry.dtype) != width) continue;
+            json += ',' + json_string(name) + R"(:{"dtype":)" + json_string(entry.dtype);
+            json += R"(,"shape":)" + shape_text(entry.shape);
+            json += R"(,"data_offsets":)" + shape_text({offset, offset + entry.data.size()}) + '}';
+            offset += entry.data.size();
+            image.data.push_back(entry.data);
+        }
+    }
+    json += '}';
+    while (json.size() % 8 != 0) json += ' ';
+
+    files::append_little_endian<std::uint64_t>(image.header, json.size());
+    image.header += json;
+    return image;
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors_writer.hpp
+
+namespace weft {
+
+struct SaveOptions {
+    /// `restore` gives it back. It must be UTF-8, and keys that start with "weft." are reserved.
+    CheckpointMetadata metadata{};
+};
+
+namespace detail::checkpoint {
+
+/// A copy of a Session's state between two steps, as the pieces of a file.
+class Snapshot {
+public:
+    /// Messages call the file `title`.
+    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title)
+        : title_(title), contents_{.metadata = options.metadata} {
+        check_metadata();
+        reserve(session.variables);
+        record(copy(session));
+        safetensors::seal(contents_);
+        image_ = safetensors::write(contents_);
+        if (image_.exceeds_limit()) refuse("its metadata makes the header longer than 100 MB");
+    }
+
+    Snapshot(const Snapshot&) = delete;
+    Snapshot& operator=(const Snapshot&) = delete;
+    ~Snapshot() = default;
+
+    [[nodiscard]] const safetensors::Image& image() const noexcept { return image_; }
+
+private:
+    [[noreturn]] void refuse(const std::string& cause) const {
+        throw InvalidArgumentError("weft: " + title_ + " cannot be written: " + cause);
+    }
+
+    /// A header could hold other text only with a loss.
+    void require_utf8(std::string_view text, const char* role, std::string_view name) const {
+        if (!files::is_utf8(text)) refuse(role + files::json_string(name) + " is not UTF-8");
+    }
+
+    void check_metadata() const {
+        for (const auto& [key, value] : contents_.metadata) {
+            require_utf8(key, "the metadata key ", key);
+            require_utf8(value, "the metadata under ", key);
+            if (key.starts_with(safetensors::reserved_prefix)) {
+                refuse("the metadata key " + files::json_string(key) + " starts with \"weft.\"");
+            }
+        }
+    }
+
+    /// Allocates and touches all the memory, so that training waits only for the copy.
+    void reserve(std::span<const SavedVariable> variables) {
+        for (const SavedVariable& variable : variables) {
+            require_utf8(variable.name, "the name of variable ", variable.name);
+            if (variable.name == safetensors::metadata_key) {
+                refuse("safetensors reserves the name of variable \"__metadata__\"");
+            }
+            const AlignedBuffer& buffer = copies_.emplace_back(static_cast<Index>(variable.bytes));
+            std::fill_n(buffer.data(), variable.bytes, std::byte{0});
+            contents_.entries[std::string(variable.name)] = {
+                std::string(variable.dtype),
+                variable.shape(),
+                {reinterpret_cast<const unsigned char*>(buffer.data()), variable.bytes}};
+            accesses_.push_back({.variable = variable.position, .reads = true});
+        }
+    }
+
+    RandomState copy(const Subject& session) {
+        VariableStore& store = session.resources.variables();
+        const VariableStore::Step locked(store, accesses_, {});
+        locked.require_values();
+        for (std::size_t v = 0; v < copies_.size(); ++v) {
+            const SavedVariable& variable = session.variables[v];
+            safetensors::store(variable.dtype, {store.address(variable.position), variable.bytes},
+                               copies_[v].data());
+        }
+        return session.resources.streams().state();
+    }
+
+    void record(const RandomState& random) {
+        contents_.metadata[std::string(seed_key)] = std::to_string(random.seed);
+        for (const auto& [name, draws] : random.streams) {
+            require_utf8(name, "the name of random node ", name);
+            contents_.metadata[std::string(draws_prefix) + name] = std::to_string(draws);
+        }
+    }
+
+    std::string title_;
+    std::vector<VariableAccess> accesses_;
+    std::vector<AlignedBuffer> copies_;
+    safetensors::Contents contents_;  ///< Points into `copies_`, as `image_` does.
+    safetensors::Image image_;
+};
+
+inline void save_file(const Subject& session, const std::filesystem::path& path,
+                      const SaveOptions& options) {
+    const Snapshot snapshot(session, options, title_of(path));
+    files::make_directories(path.parent_path());
+    files::AtomicFile file(path);
+    file.write(snapshot.image().header);
+    for (const safetensors::Bytes piece : snapshot.image().data) file.write(piece);
+    file.commit();
+}
+
+}  // namespace detail::checkpoint
+
+/// Writes the variables, but for the `unsaved` ones, and the state of the random streams to one
+/// safetensors file. The path holds the old file or the whole new one, whatever happens.
+///
+/// Thread-safe: the file shows the Session between two steps, and writers wait only while its
+/// variables are copied. Allocates that copy, and blocks until the file is on the disk. It works
+/// after `close`, so a program that is told to end can stop its threads first.
+template <auto... Roots>
+void save(const Session<Roots...>& session, const std::filesystem::path& path,
+          const SaveOptions& options = {}) {
+    detail::checkpoint::save_file(detail::checkpoint::Subject(session), path, options);
+}
+
+/// The bytes that `save` would write. Thread-safe, allocates, and blocks only for the variables.
+template <auto... Roots>
+[[nodiscard]] std::vector<std::byte> save_to_memory(const Session<Roots...>& session,
+                                                    const SaveOptions& options = {}) {
+    using namespace detail::checkpoint;
+    return Snapshot(Subject(session), options, title_in_memory).image().joined();
+}
+
+}  // namespace weft
+// ---- end weft/train/save.hpp
+
+namespace weft {
+
+/// Keeps the newest checkpoints of a run in a directory, as `checkpoint-1.safetensors` and so on.
+/// Each save takes the next number, so the order depends on no clock and no step counter.
+///
+/// The directory is its only state: any threads and processes may share one. Every member blocks
+/// for the file system, and allocates.
+class CheckpointDirectory {
+public:
+    /// Touches no file yet. `keep` is at least 1.
+    explicit CheckpointDirectory(std::filesystem::path directory, std::int64_t keep = 5)
+        : directory_(std::move(directory)), keep_(static_cast<std::size_t>(keep)) {
+        if (directory_.empty()) throw InvalidArgumentError("weft: a directory needs a name");
+        if (keep < 1) {
+            throw InvalidArgumentError("weft: " + detail::checkpoint::title_of(directory_) +
+                                       " must keep 1 checkpoint or more, not " +
+                                       std::to_string(keep));
+        }
+    }
+
+    /// Saves as `weft::save` does, and only then removes the oldest. Returns the new file's path.
+    template <auto... Roots>
+    std::filesystem::path save(const Session<Roots...>& session,
+                               const SaveOptions& options = {}) const {
+        std::filesystem::path path = next_path();
+        weft::save(session, path, options);
+        prune();
+        return path;
+    }
+
+    /// Restores the newest checkpoint, if there is one. A damaged one is an error, and is not
+    /// passed over for an older one.
+    template <auto... Roots>
+    std::optional<RestoreReport> restore_latest(Session<Roots...>& session,
+                                                const RestoreOptions& options = {}) const {
+        while (const auto path = latest()) {
+            try {
+                return weft::restore(session, *path, options);
+            } catch (const NotFoundError&) {
+                // Unless a writer has just replaced it with a newer one.
+                if (latest() == path) throw;
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// From the oldest to the newest. A directory that does not exist has none.
+    [[nodiscard]] std::vector<std::filesystem::path> list() const {
+        std::vector<std::filesystem::path> paths;
+        for (const auto& [number, path] : scan().checkpoints) paths.push_back(path);
+        return paths;
+    }
+
+    [[nodiscard]] std::optional<std::filesystem::path> latest() const {
+        const auto paths = list();
+        if (paths.empty()) return std::nullopt;
+        return paths.back();
+    }
+
+private:
+    static constexpr std::string_view prefix = "checkpoint-";
+
+    struct Listing {
+        std::map<std::uint64_t, std::filesystem::path> checkpoints;
+        std::vector<std::filesystem::path> drafts;
+    };
+
+    static std::string name_of(std::uint64_t number) {
+        return std::string(prefix) + std::to_string(number) + ".safetensors";
+    }
+
+    /// Only for a name exactly as `name_of` spells it, so that nobody else's file is removed.
+    static std::optional<std::uint64_t> number_of(const std::filesystem::path& path) {
+        const std::string stem = path.stem().string();
+        if (!stem.starts_with(prefix)) return std::nullopt;
+        const auto number = detail::safetensors::decimal(stem.substr(prefix.size()));
+        if (!number || path.filename() != name_of(*number)) return std::nullopt;
+        return number;
+    }
+
+    [[noreturn]] static void fail(const std::filesystem::path& path, const std::string& cause) {
+        throw FailedPreconditionError("weft: " + detail::checkpoint::title_of(path) + " " + cause);
+    }
+
+    [[nodiscard]] Listing scan() const {
+        Listing listing;
+        std::error_code error;
+        for (std::filesystem::directory_iterator item(directory_, error), end;
+             !error && item != end; item.increment(error)) {
+            const std::filesystem::path& path = item->path();
+            if (const auto number = number_of(path)) listing.checkpoints[*number] = path;
+            if (detail::files::AtomicFile::is_draft(path)) listing.drafts.push_back(path);
+        }
+        if (error && error != std::errc::no_such_file_or_directory) {
+            fail(directory_, "cannot be listed: " + error.message());
+        }
+        return listing;
+    }
+
+    [[nodiscard]] std::filesystem::path next_path() const {
+        const auto saved = scan().checkpoints;
+        const std::uint64_t number = saved.empty() ? 1 : saved.rbegin()->first + 1;
+        if (number == 0) fail(saved.rbegin()->second, "has the last number that there is");
+        return directory_ / name_of(number);
+    }
+
+    void prune() const {
+        auto [saved, drafts] = scan();
+        std::error_code error;
+        for (; saved.size() > keep_; saved.erase(saved.begin())) {
+            const std::filesystem::path& oldest = saved.begin()->second;
+            std::filesystem::remove(oldest, error);
+            if (error) fail(oldest, "cannot be removed: " + error.message());
+        }
+        // A draft that nobody has written to for this long was left by a killed process.
+        const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
+        for (const std::filesystem::path& draft : drafts) {
+            const auto written = std::filesystem::last_write_time(draft, error);
+            if (!error && written < long_ago) std::filesystem::remove(draft, error);
+        }
+    }
+
+    std::filesystem::path directory_;
+    std::size_t keep_;
 };
 
 }  // namespace weft
-// ---- end weft/runtime/session.hpp
+// ---- end weft/train/checkpoint_directory.hpp
+// ---- begin weft/train/fit.hpp
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+// ---- begin weft/train/evaluate.hpp
+
+#include <cstddef>
+#include <ranges>
+#include <tuple>
+#include <vector>
+
+// ---- begin weft/train/metrics.hpp
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+template <class A>
+concept ScalarNode = HasValue<A> && A::rank == 0;
+
+template <Name... Labels>
+constexpr bool are_distinct_names() noexcept {
+    const std::array<std::string_view, sizeof...(Labels)> names{Labels.view()...};
+    for (std::size_t i = 0; i != names.size(); ++i) {
+        for (std::size_t earlier = 0; earlier != i; ++earlier) {
+            if (names[earlier] == names[i]) return false;
+        }
+        if (names[i].empty()) return false;
+    }
+    return true;
+}
+
+/// The nodes as a list, or one stand-in for each name after an error.
+template <Name... Labels, class... Nodes>
+constexpr auto metric_nodes(Nodes... nodes) noexcept {
+    constexpr bool all_named = sizeof...(Labels) == sizeof...(Nodes);
+    constexpr bool all_scalars = (ScalarNode<Nodes> && ...);
+    static_assert(all_named, "weft: metrics takes one node for each name");
+    static_assert(!all_named || all_scalars,
+                  "weft: a metric is a scalar node, the mean over its batch; use weft::mean");
+    if constexpr (all_named && all_scalars) {
+        return list(nodes...);
+    } else {
+        return list((static_cast<void>(Labels), StandIn<float, Shape<>>{})...);
+    }
+}
+
+}  // namespace detail
+
+/// Named scalars for `fit` and `evaluate` to average. Made by `weft::metrics`.
+template <class Training, class Evaluation, Name... Labels>
+struct [[nodiscard]] Metrics {
+    static constexpr std::array<std::string_view, sizeof...(Labels)> names{Labels.view()...};
+    static constexpr Training in_training{};
+    static constexpr Evaluation in_evaluation{};
+
+    /// The same metrics, with other nodes for validation and `evaluate`: those of `model(x)`, where
+    /// training uses `model(x, weft::training)`.
+    template <class... Nodes>
+    constexpr auto evaluated_as(Nodes... nodes) const noexcept {
+        return Metrics<Training, decltype(detail::metric_nodes<Labels...>(nodes...)), Labels...>{};
+    }
+};
+
+/// `weft::metrics<"loss", "accuracy">(loss, accuracy)`. Each node is a mean over its batch.
+template <Name... Labels, class... Nodes>
+constexpr auto metrics(Nodes... nodes) noexcept {
+    static_assert(detail::are_distinct_names<Labels...>(),
+                  "weft: each metric needs a name of its own");
+    using Checked = decltype(detail::metric_nodes<Labels...>(nodes...));
+    return Metrics<Checked, Checked, Labels...>{};
+}
+
+}  // namespace weft
+// ---- end weft/train/metrics.hpp
+// ---- begin weft/train/scores.hpp
+
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <ostream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// The value of each metric over a dataset: `scores["accuracy"]`.
+class Scores {
+public:
+    Scores() = default;
+
+    /// Both have the same length.
+    Scores(std::span<const std::string_view> names, std::vector<double> values)
+        : names_(names.begin(), names.end()), values_(std::move(values)) {}
+
+    /// Raises `NotFoundError` for a name that is no metric's.
+    [[nodiscard]] double operator[](std::string_view name) const {
+        std::string known;
+        for (std::size_t m = 0; m < names_.size(); ++m) {
+            if (names_[m] == name) return values_[m];
+            known += (m == 0 ? " '" : ", '") + names_[m] + '\'';
+        }
+        throw NotFoundError("weft: no metric is called '" + std::string(name) + "'; there are" +
+                            (empty() ? " none" : known));
+    }
+
+    [[nodiscard]] bool empty() const noexcept { return names_.empty(); }
+    [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
+    [[nodiscard]] const std::vector<double>& values() const noexcept { return values_; }
+
+    /// `loss 0.4213, accuracy 0.85`. Allocates.
+    [[nodiscard]] std::string to_string() const {
+        std::string text;
+        for (std::size_t m = 0; m < names_.size(); ++m) {
+            std::array<char, 32> digits{};
+            char* const end = std::to_chars(digits.data(), digits.data() + digits.size(),
+                                            values_[m], std::chars_format::general, 4)
+                                  .ptr;
+            text += (m == 0 ? "" : ", ") + names_[m] + ' ' + std::string(digits.data(), end);
+        }
+        return text;
+    }
+
+    bool operator==(const Scores&) const = default;
+
+    friend std::ostream& operator<<(std::ostream& out, const Scores& scores) {
+        return out << scores.to_string();
+    }
+
+private:
+    std::vector<std::string> names_;
+    std::vector<double> values_;
+};
+
+namespace detail {
+
+/// The metrics of one batch.
+template <std::size_t Count>
+struct BatchScores {
+    double rows = 0;
+    std::array<double, Count> values{};
+};
+
+/// Averages batches by their rows, so that a short last batch counts for less.
+struct Tally {
+    std::vector<double> sums;
+    double rows = 0;
+
+    template <std::size_t Count>
+    void add(const BatchScores<Count>& batch) noexcept {
+        if (batch.rows == 0) return;  // Its means are NaN.
+        rows += batch.rows;
+        for (std::size_t m = 0; m != Count; ++m) sums[m] += batch.rows * batch.values[m];
+    }
+
+    [[nodiscard]] std::vector<double> means() const {
+        std::vector<double> all = sums;
+        for (double& sum : all) sum /= rows;
+        return all;
+    }
+};
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/train/scores.hpp
+
+namespace weft {
+namespace detail {
+
+/// The result's type says whether each component of the data has its node.
+template <class Data, class... Inputs>
+constexpr auto check_inputs(List<Inputs...>) noexcept {
+    constexpr bool all_nodes = (AnyNode<Inputs> && ...);
+    constexpr bool one_each =
+        component_count<std::ranges::range_value_t<Data>> == sizeof...(Inputs);
+    static_assert(all_nodes && one_each,
+                  "weft: the inputs are one placeholder for each component of the dataset, as in "
+                  "weft::list(x, y)");
+    return std::bool_constant<(all_nodes && one_each)>{};
+}
+
+template <class Input>
+constexpr auto rows_in(Input input) noexcept {
+    if constexpr (Input::rank == 0) {
+        return scalar<1>;
+    } else {
+        return extent<0>(input);
+    }
+}
+
+/// One call that feeds a batch, computes the metrics and runs the effects.
+template <class First, class... Rest, class... Nodes>
+BatchScores<sizeof...(Nodes)> run_batch(auto& session, List<First, Rest...>, const auto& batch,
+                                        List<Nodes...> measured, auto... effects) {
+    const auto results = with_feeds<First, Rest...>(batch, [&](const auto&... feeds) {
+        return session.run(rows_in(First{}), measured, effects..., feeds...);
+    });
+    return std::apply(
+        [&](auto... values) {
+            return BatchScores<sizeof...(Nodes)>{static_cast<double>(std::get<0>(results)),
+                                                 {static_cast<double>(values)...}};
+        },
+        std::get<1>(results));
+}
+
+}  // namespace detail
+
+/// Each metric's mean over one pass of `data`, a dataset or any other input range. The components
+/// of each batch are fed to `inputs`, a placeholder or a list, and it counts by the first one's
+/// rows. Blocks, allocates and is thread-safe as `run` is. No rows raise `InvalidArgumentError`.
+template <auto... Roots, class Training, class Evaluation, Name... Labels,
+          std::ranges::input_range Data>
+[[nodiscard]] Scores evaluate(Session<Roots...>& session, auto inputs,
+                              Metrics<Training, Evaluation, Labels...> measured, Data&& data) {
+    detail::Tally tally{std::vector<double>(sizeof...(Labels))};
+    if constexpr (decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
+        for (auto&& batch : data)
+            tally.add(detail::run_batch(session, detail::as_list(inputs), batch, Evaluation{}));
+    }
+    if (tally.rows == 0) throw InvalidArgumentError("weft: the dataset to evaluate is empty");
+    return {measured.names, tally.means()};
+}
+
+}  // namespace weft
+// ---- end weft/train/evaluate.hpp
+// ---- begin weft/train/fit_loop.hpp
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/train/fit_report.hpp
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/train/fit_state.hpp
+
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+// ---- begin weft/train/fit_options.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// What `fit` measured in one epoch.
+struct Epoch {
+    std::size_t number = 0;  ///< From 1.
+    Scores training{};       ///< The mean over the epoch's batches, each before its own update.
+    Scores validation{};     ///< Empty without validation data.
+
+    bool operator==(const Epoch&) const = default;
+};
+
+struct History {
+    enum class Ending : std::uint8_t { all_epochs, no_improvement, stop_requested };
+
+    std::vector<Epoch> epochs{};  ///< Those before a resumed checkpoint too.
+    std::size_t best_epoch = 0;   ///< Its number, or 0 if no epoch has a monitored value.
+    Ending ending = Ending::all_epochs;
+
+    bool operator==(const History&) const = default;
+};
+
+struct FitOptions {
+    using Count = detail::AnyInteger<std::int64_t>;
+
+    /// In all, counting those that a resumed checkpoint has done.
+    Count epochs = 1;
+
+    /// 0 makes each pass over the data an epoch. Otherwise passes follow one another, or one
+    /// endless pass goes on, across the epochs.
+    Count steps_per_epoch = 0;
+
+    /// Ends training after so many epochs in a row without an improvement. 0 never does.
+    Count patience = 0;
+
+    /// The metric that judges an epoch, on the validation data if any. By default the first.
+    std::string monitor{};
+    bool higher_is_better = false;
+    double min_improvement = 0;
+
+    /// Ends with the Session as it was after the best epoch, unless a stop was requested.
+    bool restore_best = false;
+
+    /// Gets a checkpoint after each epoch and at a stop, and `best.safetensors`. If it already
+    /// holds a checkpoint, training resumes from there.
+    std::filesystem::path checkpoints{};
+    Count checkpoint_every = 0;  ///< Also after every so many steps.
+    Count keep = 3;
+
+    /// Gets each epoch's metrics for TensorBoard, in `train/` and `validation/`.
+    std::filesystem::path logs{};
+    Count log_every = 0;  ///< Also one batch's metrics after every so many steps.
+
+    /// Leaves out the progress bar and the line for each epoch, which go to standard output.
+    bool quiet = false;
+
+    /// Makes `fit` return before its next step.
+    std::stop_token stop{};
+
+    /// Called after each epoch's validation, and before its checkpoint.
+    std::function<void(const Epoch&)> on_epoch{};
+};
+
+}  // namespace weft
+// ---- end weft/train/fit_options.hpp
+
+// How far `fit` has come, and its form in a checkpoint's metadata. That form is stored data: every
+// later release must read it.
+
+namespace weft::detail {
+
+struct FitState {
+    std::uint64_t steps = 0;
+    std::uint64_t steps_in_epoch = 0;
+    std::uint64_t pass = 0;
+    std::uint64_t steps_in_pass = 0;
+    Tally tally;
+    std::vector<Epoch> epochs{};
+};
+
+class FitMetadata {
+public:
+    FitMetadata(std::span<const std::string_view> names, bool validates) noexcept
+        : names_(names), validates_(validates) {}
+
+    [[nodiscard]] CheckpointMetadata write(const FitState& state) const {
+        std::string numbers = std::to_string(state.steps);
+        const auto add = [&](auto number) {
+            numbers += ' ' + std::to_string(std::bit_cast<std::uint64_t>(number));
+        };
+        for (const auto count : {state.steps_in_epoch, state.pass, state.steps_in_pass}) add(count);
+        add(state.tally.rows);
+        for (const double sum : state.tally.sums) add(sum);
+        add(std::uint64_t{state.epochs.size()});
+        for (const Epoch& epoch : state.epochs) {
+            for (const double value : epoch.training.values()) add(value);
+            for (const double value : epoch.validation.values()) add(value);
+        }
+        return {{metrics_key, metrics_text()}, {state_key, numbers}};
+    }
+
+    /// A checkpoint that `fit` did not write leaves `state` at the start.
+    void read(const CheckpointMetadata& metadata, const std::string& title, FitState& state) const {
+        const auto stored = metadata.find(state_key);
+        const auto stored_metrics = metadata.find(metrics_key);
+        if (stored == metadata.end() || stored_metrics == metadata.end()) return;
+        if (stored_metrics->second != metrics_text()) {
+            throw FailedPreconditionError("weft: " + title + " has a run with " +
+                                          stored_metrics->second + ", but this one has " +
+                                          metrics_text() + "; give it another directory");
+        }
+
+        Numbers numbers{stored->second, title};
+        for (auto* count : {&state.steps, &state.steps_in_epoch, &state.pass, &state.steps_in_pass})
+            *count = numbers.next();
+        state.tally.rows = std::bit_cast<double>(numbers.next());
+        state.tally.sums = numbers.reals(names_.size());
+        for (const std::uint64_t count = numbers.next(); state.epochs.size() < count;) {
+            Epoch& epoch = state.epochs.emplace_back(Epoch{state.epochs.size() + 1});
+            epoch.training = {names_, numbers.reals(names_.size())};
+            if (validates_) epoch.validation = {names_, numbers.reals(names_.size())};
+        }
+    }
+
+private:
+    static constexpr const char* metrics_key = "fit.metrics";
+    static constexpr const char* state_key = "fit.state";
+
+    struct Numbers {
+        std::string_view rest;
+        const std::string& title;
+
+        std::uint64_t next() {
+            std::uint64_t number = 0;
+            if (rest.starts_with(' ')) rest.remove_prefix(1);
+            const auto [end, error] =
+                std::from_chars(rest.data(), rest.data() + rest.size(), number);
+            if (error != std::errc{})
+                throw DataLossError("weft: " + title + " has a checkpoint with a bad " + state_key);
+            rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
+            return number;
+        }
+
+        std::vector<double> reals(std::size_t count) {
+            std::vector<double> values(count);
+            for (double& value : values) value = std::bit_cast<double>(next());
+            return values;
+        }
+    };
+
+    [[nodiscard]] std::string metrics_text() const {
+        std::string text = "metrics";
+        for (const std::string_view name : names_) text += ' ' + files::json_string(name);
+        return text + (validates_ ? " and validation" : "");
+    }
+
+    std::span<const std::string_view> names_;
+    bool validates_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/train/fit_state.hpp
+// ---- begin weft/train/progress_bar.hpp
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string>
+
+#include <unistd.h>
+
+namespace weft::detail {
+
+/// Lines on standard output, and below them a bar that only a terminal gets.
+class ProgressBar {
+public:
+    explicit ProgressBar(bool is_quiet) noexcept
+        : is_quiet_(is_quiet), draws_(!is_quiet && isatty(STDOUT_FILENO) != 0) {}
+
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+    ~ProgressBar() { erase(); }
+
+    /// Cheap enough to ask at every step.
+    [[nodiscard]] bool is_due() const noexcept {
+        return draws_ && (!is_shown_ || Clock::now() - drawn_ >= std::chrono::milliseconds(50));
+    }
+
+    /// Without a total, it shows the count.
+    void draw(const std::string& title, std::uint64_t done, std::optional<std::uint64_t> total,
+              const std::string& remark) {
+        constexpr std::uint64_t width = 24;
+        std::string line = title + ' ';
+        if (total.value_or(0) > 0) {
+            const std::uint64_t filled = width * std::min(done, *total) / *total;
+            line += '[' + std::string(filled, '#') + std::string(width - filled, '.') + "] ";
+        } else {
+            line += "step " + std::to_string(done) + ": ";
+        }
+        // With wrapping off, a narrow terminal cuts the line and `\r` still finds its start.
+        write(("\r\33[K\33[?7l" + line + remark + "\33[?7h").c_str());
+        is_shown_ = true;
+        drawn_ = Clock::now();
+    }
+
+    void print(const std::string& line) {
+        erase();
+        if (!is_quiet_) write((line + '\n').c_str());
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    static void write(const char* text) noexcept {
+        std::fputs(text, stdout);
+        std::fflush(stdout);
+    }
+
+    void erase() noexcept {
+        if (is_shown_) write("\r\33[K");
+        is_shown_ = false;
+    }
+
+    bool is_quiet_;
+    bool draws_;
+    bool is_shown_ = false;
+    Clock::time_point drawn_{};
+};
+
+}  // namespace weft::detail
+// ---- end weft/train/progress_bar.hpp
+
+namespace weft::detail {
+
+/// What `fit` tells the terminal and TensorBoard.
+class FitReport {
+public:
+    FitReport(const FitOptions& options, std::span<const std::string_view> names,
+              std::optional<std::uint64_t> epoch_length)
+        : options_(options), names_(names), epoch_length_(epoch_length), bar_(options.quiet) {
+        if (!options.logs.empty()) training_log_.emplace(options.logs / "train");
+    }
+
+    void say(const std::string& line) { bar_.print(line); }
+
+    void after_step(const FitState& state, std::span<const double> batch) {
+        if (training_log_ && is_multiple(state.steps, options_.log_every)) {
+            for (std::size_t m = 0; m < names_.size(); ++m)
+                training_log_->scalar("batch/" + std::string(names_[m]), batch[m], state.steps);
+        }
+        if (bar_.is_due()) {
+            bar_.draw(title(state.epochs.size() + 1), state.steps_in_epoch, epoch_length_,
+                      Scores(names_, state.tally.means()).to_string());
+        }
+    }
+
+    void after_epoch(const Epoch& epoch, std::uint64_t steps) {
+        if (training_log_) log(*training_log_, epoch.training, steps);
+        if (training_log_ && !epoch.validation.empty()) {
+            if (!validation_log_) validation_log_.emplace(options_.logs / "validation");
+            log(*validation_log_, epoch.validation, steps);
+        }
+
+        const Clock::time_point now = Clock::now();
+        const auto time = std::chrono::round<std::chrono::milliseconds>(now - epoch_start_).count();
+        epoch_start_ = now;
+        std::string line =
+            title(epoch.number) + " in " +
+            (time < 10'000 ? std::to_string(time) + " ms" : std::to_string(time / 1000) + " s");
+        if (!epoch.training.empty()) line += ": " + epoch.training.to_string();
+        if (!epoch.validation.empty()) line += "; validation " + epoch.validation.to_string();
+        say(line);
+    }
+
+    /// A period of 0 has no multiples.
+    static bool is_multiple(std::uint64_t steps, std::int64_t period) noexcept {
+        return period > 0 && steps % static_cast<std::uint64_t>(period) == 0;
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    static void log(SummaryWriter& writer, const Scores& scores, std::uint64_t step) {
+        for (const std::string& name : scores.names()) writer.scalar(name, scores[name], step);
+    }
+
+    [[nodiscard]] std::string title(std::size_t number) const {
+        return "epoch " + std::to_string(number) + '/' +
+               std::to_string(std::int64_t{options_.epochs});
+    }
+
+    const FitOptions& options_;
+    std::span<const std::string_view> names_;
+    std::optional<std::uint64_t> epoch_length_;
+    ProgressBar bar_;
+    std::optional<SummaryWriter> training_log_;
+    std::optional<SummaryWriter> validation_log_;
+    Clock::time_point epoch_start_ = Clock::now();
+};
+
+}  // namespace weft::detail
+// ---- end weft/train/fit_report.hpp
+
+namespace weft::detail {
+
+inline void check_fit_options(const FitOptions& options, std::span<const std::string_view> names) {
+    const auto require = [](bool holds, const std::string& rule) {
+        if (!holds) throw InvalidArgumentError("weft: fit's " + rule);
+    };
+    require(options.epochs >= 0, "epochs cannot be negative");
+    require(options.steps_per_epoch >= 0, "steps_per_epoch cannot be negative");
+    require(options.patience >= 0, "patience cannot be negative");
+    require(options.min_improvement >= 0, "min_improvement must be 0 or more");
+    require(options.checkpoint_every >= 0, "checkpoint_every cannot be negative");
+    require(options.log_every >= 0, "log_every cannot be negative");
+    require(options.checkpoint_every == 0 || !options.checkpoints.empty(),
+            "checkpoint_every needs a directory in `checkpoints`");
+    require(options.log_every == 0 || !options.logs.empty(),
+            "log_every needs a directory in `logs`");
+    require(!names.empty() || (options.patience == 0 && !options.restore_best),
+            "patience and restore_best need a metric");
+    require(options.monitor.empty() ||
+                std::find(names.begin(), names.end(), options.monitor) != names.end(),
+            "monitor, '" + options.monitor + "', is none of its metrics");
+}
+
+/// The number of the best epoch, or 0. A NaN is never an improvement.
+inline std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
+    std::size_t best = 0;
+    double lowest = 0;
+    for (const Epoch& epoch : epochs) {
+        const Scores& scores = epoch.validation.empty() ? epoch.training : epoch.validation;
+        if (scores.empty()) break;
+        const double value = options.monitor.empty() ? scores.values()[0] : scores[options.monitor];
+        const double cost = options.higher_is_better ? -value : value;
+        if (best == 0 ? !std::isnan(cost) : cost < lowest - options.min_improvement) {
+            best = epoch.number;
+            lowest = cost;
+        }
+    }
+    return best;
+}
+
+/// `fit`, but for the types of the graph and the data.
+template <class TheSession>
+class FitLoop {
+public:
+    /// `validate` is empty without validation data.
+    FitLoop(TheSession& session, const FitOptions& options, std::span<const std::string_view> names,
+            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
+        : session_(session),
+          options_(options),
+          names_(names),
+          validate_(std::move(validate)),
+          metadata_(names, validate_ != nullptr),
+          state_{.tally = {std::vector<double>(names.size())}},
+          report_(options, names, epoch_length) {
+        if (!options.checkpoints.empty()) directory_.emplace(options.checkpoints, options.keep);
+    }
+
+    /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
+    History run(const auto& open, const auto& train) {
+        resume();
+        for (ending_ = natural_ending(); !ending_;) train_on(open(state_.pass), train);
+
+        if (ending_ == History::Ending::no_improvement) {
+            report_.say("no improvement since epoch " + std::to_string(best_));
+        }
+        if (options_.restore_best && best_ > 0 && ending_ != History::Ending::stop_requested) {
+            directory_ ? restore(session_, best_path())
+                       : restore_from_memory(session_, best_bytes_);
+        }
+        return {std::move(state_.epochs), best_, *ending_};
+    }
+
+private:
+    void resume() {
+        const auto restored = directory_ ? directory_->restore_latest(session_) : std::nullopt;
+        if (!restored) return;
+        metadata_.read(restored->metadata, checkpoint::title_of(options_.checkpoints), state_);
+        best_ = best_of(state_.epochs, options_);
+        report_.say("resuming " + checkpoint::title_of(options_.checkpoints) + " after step " +
+                    std::to_string(state_.steps));
+    }
+
+    /// Returns at the end of the pass, or of training.
+    void train_on(auto&& pass, const auto& train) {
+        auto position = std::ranges::begin(pass);
+        const auto end = std::ranges::end(pass);
+        for (std::uint64_t skipped = 0; skipped < state_.steps_in_pass; ++skipped, ++position) {
+            if (position == end) refuse_short_pass(skipped);
+        }
+        for (; !stops() && position != end; ++position) {
+            const auto batch = train(*position);
+            state_.tally.add(batch);
+            finish_step(batch.values);
+            if (ending_) return;
+        }
+        if (ending_) return;
+        if (state_.steps_in_pass == 0) {
+            throw InvalidArgumentError("weft: pass " + std::to_string(state_.pass + 1) +
+                                       " over fit's dataset has no batch");
+        }
+        ++state_.pass;
+        state_.steps_in_pass = 0;
+        if (options_.steps_per_epoch == 0) finish_epoch();
+    }
+
+    bool stops() {
+        if (!options_.stop.stop_requested()) return false;
+        save_checkpoint();
+        ending_ = History::Ending::stop_requested;
+        return true;
+    }
+
+    void finish_step(std::span<const double> batch) {
+        ++state_.steps;
+        ++state_.steps_in_epoch;
+        ++state_.steps_in_pass;
+        report_.after_step(state_, batch);
+        const std::int64_t length = options_.steps_per_epoch;
+        if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
+            finish_epoch();
+        } else if (FitReport::is_multiple(state_.steps, options_.checkpoint_every)) {
+            save_checkpoint();
+        }
+    }
+
+    void finish_epoch() {
+        const Epoch& epoch = state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
+                                                              {names_, state_.tally.means()},
+                                                              validate_ ? validate_() : Scores{}});
+        state_.tally = {std::vector<double>(names_.size())};
+        state_.steps_in_epoch = 0;
+        report_.after_epoch(epoch, state_.steps);
+        if (options_.on_epoch) options_.on_epoch(epoch);
+
+        best_ = best_of(state_.epochs, options_);
+        if (best_ == epoch.number) keep_as_best();
+        save_checkpoint();
+        ending_ = natural_ending();
+    }
+
+    /// Comes before the epoch's checkpoint, so that no checkpoint counts on a file that is missing.
+    void keep_as_best() {
+        if (directory_) {
+            save(session_, best_path());
+        } else if (options_.restore_best) {
+            best_bytes_ = save_to_memory(session_);
+        }
+    }
+
+    void save_checkpoint() const {
+        if (directory_) directory_->save(session_, {.metadata = metadata_.write(state_)});
+    }
+
+    [[nodiscard]] std::optional<History::Ending> natural_ending() const noexcept {
+        const std::size_t done = state_.epochs.size();
+        const std::int64_t patience = options_.patience;
+        if (std::cmp_greater_equal(done, std::int64_t{options_.epochs}))
+            return History::Ending::all_epochs;
+        if (patience > 0 && std::cmp_greater_equal(done - best_, patience))
+            return History::Ending::no_improvement;
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::filesystem::path best_path() const {
+        return options_.checkpoints / "best.safetensors";
+    }
+
+    [[noreturn]] void refuse_short_pass(std::uint64_t length) const {
+        throw FailedPreconditionError("weft: " + checkpoint::title_of(options_.checkpoints) +
+                                      " resumes after batch " +
+                                      std::to_string(state_.steps_in_pass) +
+                                      ", but the dataset has only " + std::to_string(length));
+    }
+
+    TheSession& session_;
+    const FitOptions& options_;
+    std::span<const std::string_view> names_;
+    std::function<Scores()> validate_;
+    FitMetadata metadata_;
+    FitState state_;
+    FitReport report_;
+    std::optional<CheckpointDirectory> directory_;
+    std::size_t best_ = 0;
+    std::vector<std::byte> best_bytes_;
+    std::optional<History::Ending> ending_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/train/fit_loop.hpp
+
+namespace weft {
+namespace detail {
+
+template <class Data>
+concept NumbersItsPasses = requires(Data& data) { data.pass(std::uint64_t{}); };
+
+template <class Data>
+std::optional<std::uint64_t> epoch_length(Data& data, const FitOptions& options) {
+    if (options.steps_per_epoch > 0) return static_cast<std::uint64_t>(options.steps_per_epoch);
+    if constexpr (requires { data.cardinality(); }) {
+        if (const auto count = data.cardinality()) return static_cast<std::uint64_t>(*count);
+    } else if constexpr (std::ranges::sized_range<Data>) {
+        return static_cast<std::uint64_t>(std::ranges::size(data));
+    }
+    return std::nullopt;
+}
+
+template <class Data>
+History run_fit(auto& session, auto train, auto inputs, auto measured, Data& data,
+                std::function<Scores()> validate, const FitOptions& options) {
+    if constexpr (decltype(check_inputs<Data>(inputs))::value) {
+        check_fit_options(options, measured.names);
+        FitLoop loop(session, options, measured.names, epoch_length(data, options),
+                     std::move(validate));
+        const auto step = [&](const auto& batch) {
+            return run_batch(session, inputs, batch, measured.in_training, train);
+        };
+        if constexpr (NumbersItsPasses<Data>) {
+            // A resumed run must see the orders that the first one would have seen.
+            if (!options.checkpoints.empty())
+                return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
+        }
+        return loop.run([&](std::uint64_t) { return std::ranges::ref_view(data); }, step);
+    } else {
+        return {};
+    }
+}
+
+}  // namespace detail
+
+/// Runs `train` on each batch of `data`, a dataset or any other range that can be iterated again.
+/// A batch's components are fed to `inputs`, a placeholder or a list.
+///
+/// Blocks until training ends, and allocates for each epoch but not for each step. Other threads
+/// may use the Session meanwhile. An error passes through, and leaves the last checkpoint whole.
+template <auto... Roots, class Training, class Evaluation, Name... Labels,
+          std::ranges::input_range Data>
+History fit(Session<Roots...>& session, auto train, auto inputs,
+            Metrics<Training, Evaluation, Labels...> measured, Data&& data,
+            const FitOptions& options = {}) {
+    return detail::run_fit(session, train, detail::as_list(inputs), measured, data, {}, options);
+}
+
+/// The same, and evaluates `validation` after each epoch.
+template <auto... Roots, class Training, class Evaluation, Name... Labels,
+          std::ranges::input_range Data, std::ranges::input_range Validation>
+History fit(Session<Roots...>& session, auto train, auto inputs,
+            Metrics<Training, Evaluation, Labels...> measured, Data&& data, Validation&& validation,
+            const FitOptions& options = {}) {
+    const auto validate = [&] {
+        if constexpr (!decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
+            return Scores{};
+        } else if constexpr (detail::NumbersItsPasses<Validation>) {
+            return evaluate(session, inputs, measured, validation.pass(0));
+        } else {
+            return evaluate(session, inputs, measured, validation);
+        }
+    };
+    return detail::run_fit(session, train, detail::as_list(inputs), measured, data, validate,
+                           options);
+}
+
+}  // namespace weft
+// ---- end weft/train/fit.hpp
+// ---- begin weft/train/graph_picture.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <ostream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/train/dot_writer.hpp
+
+#include <string>
+#include <string_view>
+
+namespace weft::detail::pictures {
+
+/// `text` as valid UTF-8 on one line, with control characters spelled as in C: `\x0a`.
+inline std::string one_line(std::string_view text) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string line;
+    for (const char letter : files::repaired_utf8(text)) {
+        const auto code = static_cast<unsigned char>(letter);
+        if (code < 0x20 || code == 0x7f) {
+            line += {'\\', 'x', hex[code / 16], hex[code % 16]};
+        } else {
+            line += letter;
+        }
+    }
+    return line;
+}
+
+/// Builds a Graphviz digraph. Labels may hold any text; ids and attributes are the caller's own.
+class DotWriter {
+public:
+    void node(const std::string& id, std::string_view label, std::string_view attributes = {}) {
+        text_ += "  " + id + " [label=" + quoted(label) + ' ' + std::string(attributes) + "]\n";
+    }
+
+    void edge(const std::string& from, const std::string& to, std::string_view label = {},
+              std::string_view attributes = {}) {
+        node(from + " -> " + to, label, attributes);
+    }
+
+    void open_cluster(const std::string& id, std::string_view label) {
+        text_ += "subgraph cluster_" + id + " {\n  label=" + quoted(label) + '\n';
+    }
+
+    void close_cluster() { text_ += "}\n"; }
+
+    [[nodiscard]] std::string finish() const { return text_ + "}\n"; }
+
+private:
+    /// Within quotes, Graphviz still reads backslashes as escapes and ampersands as entities.
+    static std::string quoted(std::string_view label) {
+        std::string text = "\"";
+        for (const char letter : label) {
+            if (letter == '\n') {
+                text += "\\n";
+            } else if (letter == '&') {
+                text += "&amp;";
+            } else {
+                if (letter == '"' || letter == '\\') text += '\\';
+                text += letter;
+            }
+        }
+        return text + '"';
+    }
+
+    std::string text_ =
+        "digraph weft {\n"
+        "  graph [fontname=Helvetica fontsize=12]\n"
+        "  node [shape=box fontname=Helvetica fontsize=11 style=filled fillcolor=white]\n"
+        "  edge [fontname=Helvetica fontsize=9]\n";
+};
+
+}  // namespace weft::detail::pictures
+// ---- end weft/train/dot_writer.hpp
+// ---- begin weft/train/node_text.hpp
+
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The words in which pictures and profiles speak of nodes.
+
+namespace weft::detail::pictures {
+
+inline std::string joined(const std::vector<std::string>& parts, std::string_view between = ", ") {
+    std::string text;
+    for (const std::string& part : parts) {
+        if (&part != parts.data()) text += between;
+        text += part;
+    }
+    return text;
+}
+
+/// `float[batch, 784]`, or nothing for an effect.
+inline std::string type_of(const Record& node) {
+    if (node.value->element_bytes == 0) return {};
+    const Dims& dims = *node.value->dims;
+    return std::string(node.value->element) + (dims.rank > 0 ? one_line(to_string(dims)) : "");
+}
+
+/// The shortest digits that give a constant's number back.
+inline std::string number_of(const Record& node) {
+    std::array<char, 32> digits{};
+    const auto write = [&](auto number) {
+        return std::string(digits.data(),
+                           std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+    };
+    if (!node.value->is_floating) return write(from_bits<std::int64_t>(node.uniform.bits));
+    return node.value->element_bytes == sizeof(float) ? write(from_bits<float>(node.uniform.bits))
+                                                      : write(from_bits<double>(node.uniform.bits));
+}
+
+/// `relu`, `variable 'hidden/bias'` or `constant 0.5`.
+inline std::string caption_of(const Record& node) {
+    const std::string op = one_line(node.op);
+    if (node.role == Role::constant) return op + ' ' + number_of(node);
+    const std::string_view name = node.role == Role::dequeue ? node.subject()->label : node.label;
+    return name.empty() ? op : op + " '" + one_line(name) + '\'';
+}
+
+}  // namespace weft::detail::pictures
+// ---- end weft/train/node_text.hpp
+
+namespace weft {
+
+/// The nodes that some fetches reach, as they were built. Made by `weft::graph_of`. Its members
+/// allocate their result, and are thread-safe.
+class GraphPicture {
+public:
+    template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
+    constexpr explicit GraphPicture(const detail::FlatGraph<Entries, Inputs, Roots>& graph) noexcept
+        : entries_(graph.entries),
+          size_(Entries),
+          inputs_(graph.inputs),
+          roots_(graph.roots, Roots) {}
+
+    /// A line for each node, after those of its inputs: `%2 = add(%0, %1): float[batch]`.
+    [[nodiscard]] std::string text() const {
+        using namespace detail::pictures;
+        std::string lines;
+        for (int row = 0; row < size_; ++row) {
+            std::vector<std::string> operands;
+            std::vector<std::string> earlier;
+            for_each_input(row, [&](int input, bool is_operand) {
+                (is_operand ? operands : earlier).push_back('%' + std::to_string(input));
+            });
+            lines += '%' + std::to_string(row) + " = " + caption_of(node(row));
+            if (!operands.empty()) lines += '(' + joined(operands) + ')';
+            if (!earlier.empty()) lines += " after " + joined(earlier);
+            if (const std::string type = type_of(node(row)); !type.empty()) lines += ": " + type;
+            lines += is_fetched(row) ? "  (fetched)\n" : "\n";
+        }
+        return lines;
+    }
+
+    /// The same for Graphviz. Dashed edges give only order, and fetches have a double border.
+    [[nodiscard]] std::string dot() const {
+        using namespace detail::pictures;
+        const auto id = [](int row) { return 'n' + std::to_string(row); };
+        DotWriter dot;
+        for (int row = 0; row < size_; ++row) {
+            const std::string type = type_of(node(row));
+            dot.node(id(row), caption_of(node(row)) + (type.empty() ? "" : '\n' + type),
+                     std::string(style_of(node(row))) + (is_fetched(row) ? " peripheries=2" : ""));
+            for_each_input(row, [&](int input, bool is_operand) {
+                dot.edge(id(input), id(row), "", is_operand ? "" : "style=dashed");
+            });
+        }
+        return dot.finish();
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const GraphPicture& graph) {
+        return out << graph.text();
+    }
+
+private:
+    static std::string_view style_of(const detail::Record& record) noexcept {
+        using enum detail::Role;
+        if (record.role == placeholder) return "fillcolor=palegreen";
+        if (record.role == variable) return "fillcolor=lightblue";
+        if (record.role == constant) return "shape=plain";
+        return record.is_effect || is_declaration(record.role) ? "fillcolor=wheat" : "";
+    }
+
+    [[nodiscard]] const detail::Record& node(int row) const noexcept { return *entries_[row].node; }
+    [[nodiscard]] bool is_fetched(int row) const noexcept {
+        return std::find(roots_.begin(), roots_.end(), row) != roots_.end();
+    }
+
+    template <class Visit>
+    void for_each_input(int row, const Visit& visit) const {
+        const detail::Entry& entry = entries_[row];
+        for (int i = 0; i < entry.input_count; ++i)
+            visit(inputs_[entry.first_input + i], i < entry.node->operand_count);
+    }
+
+    const detail::Entry* entries_;
+    int size_;
+    const int* inputs_;
+    std::span<const int> roots_;
+};
+
+/// The graph of `run(arguments...)`, to print or to draw. Feeds are optional, and cut it short.
+template <class... Arguments>
+[[nodiscard]] constexpr GraphPicture graph_of(const Arguments&...) noexcept {
+    using Call = detail::Arguments<Arguments...>;
+    Call::check();
+    return GraphPicture(detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
+}
+
+}  // namespace weft
+// ---- end weft/train/graph_picture.hpp
+// ---- begin weft/train/plan_picture.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/train/plan_summary.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// A plan's table in words, from which its text, its picture and its profile are made.
+
+namespace weft::detail::pictures {
+
+/// A value in memory.
+struct StoredValue {
+    std::string place;  ///< `buffer 2`, `result 0`, `variable 'w'`, `placeholder 'x'`.
+    std::string type;
+    int producer = none;  ///< The step that writes it, if any.
+    bool is_temporary = false;
+
+    bool operator==(const StoredValue&) const = default;
+    [[nodiscard]] std::string text() const { return place + ": " + type; }
+};
+
+struct StepSummary {
+    std::vector<std::string> ops;
+    std::vector<StoredValue> inputs;
+    std::vector<StoredValue> outputs;
+    std::vector<int> needs;
+};
+
+/// One atomic step over the variables, and what the call does around it.
+struct StageSummary {
+    std::vector<std::string> waits;
+    std::vector<std::string> sections;
+    std::vector<std::string> shared_locks;
+    std::vector<std::string> exclusive_locks;
+    std::vector<StepSummary> steps;
+    std::vector<std::string> buffers;
+    std::vector<std::string> publishes;
+};
+
+template <class T>
+void add_once(std::vector<T>& list, T item) {
+    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(std::move(item));
+}
+
+/// Reads a table of any capacity, so that no code here depends on a plan.
+class TableReader {
+public:
+    template <std::size_t N>
+    explicit TableReader(const Table<N>& table) noexcept
+        : rows_(used(table.rows)),
+          edges_(table.edges.at),
+          variables_(used(table.variables)),
+          steps_(used(table.steps)),
+          needs_(table.needs.at),
+          buffers_(used(table.buffers)) {}
+
+    [[nodiscard]] StageSummary summary() const {
+        StageSummary stage;
+        for (const Row& each : rows_) {
+            if (each.node->role == Role::enter)
+                add_once(stage.sections, one_line(each.node->subject()->label));
+        }
+        for (const VariableUse& use : variables_) {
+            if (use.after == none && !use.is_read) continue;
+            (use.after == none ? stage.shared_locks : stage.exclusive_locks)
+                .push_back(one_line(use.node->label));
+        }
+        for (const Step& step : steps_) stage.steps.push_back(summary_of(step));
+        for (const Buffer& buffer : buffers_) stage.buffers.push_back(size_of(*buffer.value));
+        return stage;
+    }
+
+private:
+    template <class T, std::size_t N>
+    static std::span<const T> used(const Bounded<T, N>& list) noexcept {
+        return {list.at, static_cast<std::size_t>(list.size)};
+    }
+
+    /// `512 * batch bytes`.
+    static std::string size_of(const ValueInfo& value) {
+        std::string text = std::to_string(value.static_bytes);
+        for (int axis = 0; axis < value.dims->rank; ++axis) {
+            const std::string size = one_line((*value.dims)[axis].formula());
+            if (size.empty()) continue;
+            text += " * " + (size.find(' ') == std::string::npos ? size : '(' + size + ')');
+        }
+        return text + " bytes";
+    }
+
+    [[nodiscard]] const Row& row(int r) const noexcept {
+        return rows_[static_cast<std::size_t>(r)];
+    }
+
+    [[nodiscard]] StepSummary summary_of(const Step& step) const {
+        StepSummary summary;
+        summary.needs.assign(needs_ + step.first_need, needs_ + step.end_need);
+        std::sort(summary.needs.begin(), summary.needs.end());
+        for (int r = row(step.row).first_member; r != none; r = row(r).next_member) {
+            const Row& member = row(r);
+            summary.ops.push_back(member.role == Role::copy ? "copy" : one_line(member.node->op));
+            if (member.is_stored) summary.outputs.push_back(value_in(member));
+            for (int e = member.first_edge; e < member.end_edge; ++e) {
+                if (edges_[e].use != Use::value) continue;
+                const Row& holder = row(row(edges_[e].row).holder);
+                if (holder.step != step.row) add_once(summary.inputs, value_in(holder));
+            }
+        }
+        return summary;
+    }
+
+    [[nodiscard]] StoredValue value_in(const Row& holder) const {
+        const auto step = std::find_if(steps_.begin(), steps_.end(),
+                                       [&](const Step& each) { return each.row == holder.step; });
+        return {place_of(holder), type_of(*holder.node),
+                step == steps_.end() ? none : static_cast<int>(step - steps_.begin()),
+                holder.place == Place::buffer && holder.commits == none};
+    }
+
+    [[nodiscard]] std::string place_of(const Row& holder) const {
+        const auto variable = [&](int v) {
+            return caption_of(*variables_[static_cast<std::size_t>(v)].node);
+        };
+        if (holder.place == Place::variable) return variable(holder.slot);
+        if (holder.place == Place::result) return "result " + std::to_string(holder.slot);
+        if (holder.place != Place::buffer) return caption_of(*holder.node);
+        return "buffer " + std::to_string(holder.slot) +
+               (holder.commits == none ? "" : ", later copied to " + variable(holder.commits));
+    }
+
+    std::span<const Row> rows_;
+    const Edge* edges_;
+    std::span<const VariableUse> variables_;
+    std::span<const Step> steps_;
+    const int* needs_;
+    std::span<const Buffer> buffers_;
+};
+
+}  // namespace weft::detail::pictures
+// ---- end weft/train/plan_summary.hpp
+
+namespace weft {
+namespace detail::pictures {
+
+/// `dequeue on fifo_queue 'jobs'`.
+inline std::string event_text(const Record& event) {
+    const Record* subject = event.subject();
+    if (subject->role == Role::request) subject = subject->subject();
+    return one_line(event.op) + " on " + caption_of(*subject);
+}
+
+template <class Plans, int Position>
+StageSummary summary_of_stage() {
+    constexpr const Stage& stage = Plans::staging.stages.at[Position];
+    StageSummary summary;
+    if constexpr (stage.has_work)
+        summary = TableReader(Plans::template Plan<Position>::table).summary();
+    const auto text = [](int event) {
+        return event_text(*Plans::graph.entries[Plans::staging.events.at[event].row].node);
+    };
+    for (const int event : members(stage.needs.events)) summary.waits.push_back(text(event));
+    for (const int event : members(stage.publishes)) summary.publishes.push_back(text(event));
+    return summary;
+}
+
+/// The final stage comes first among a call's, and last here.
+template <class Plans>
+std::vector<StageSummary> summaries_of() {
+    if constexpr (requires { Plans::table; }) {
+        return {TableReader(Plans::table).summary()};
+    } else {
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            return std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...};
+        }(std::make_integer_sequence<int, Plans::staging.stages.size>{});
+    }
+}
+
+/// What a stage waits for and locks, a line each.
+inline std::string heading_of(const StageSummary& stage) {
+    std::string lines;
+    const auto add = [&](const char* title, const std::vector<std::string>& items) {
+        if (!items.empty()) lines += title + joined(items) + '\n';
+    };
+    add("waits for: ", stage.waits);
+    add("enters: ", stage.sections);
+    add("locks to read: ", stage.shared_locks);
+    add("locks to write: ", stage.exclusive_locks);
+    add("publishes: ", stage.publishes);
+    return lines;
+}
+
+inline std::string memory_of(const StageSummary& stage) {
+    std::string lines;
+    for (std::size_t b = 0; b < stage.buffers.size(); ++b)
+        lines += "buffer " + std::to_string(b) + ": " + stage.buffers[b] + '\n';
+    return lines;
+}
+
+inline std::string text_of(const StageSummary& stage) {
+    std::string lines = heading_of(stage);
+    for (std::size_t s = 0; s < stage.steps.size(); ++s) {
+        const StepSummary& step = stage.steps[s];
+        lines += "step " + std::to_string(s) + ": " + joined(step.ops) + '\n';
+        for (const int need : step.needs) lines += "    after step " + std::to_string(need) + '\n';
+        for (const StoredValue& input : step.inputs) lines += "    reads " + input.text() + '\n';
+        for (const StoredValue& output : step.outputs)
+            lines += "    writes " + output.text() + '\n';
+    }
+    return lines + memory_of(stage);
+}
+
+/// Draws one stage, with `prefix` in front of each id.
+class StageDrawing {
+public:
+    StageDrawing(DotWriter& dot, std::string prefix, const StageSummary& stage)
+        : dot_(dot), prefix_(std::move(prefix)) {
+        if (const std::string notes = heading_of(stage) + memory_of(stage); !notes.empty())
+            dot_.node(prefix_ + "notes", wrapped(notes), "shape=note fillcolor=lightyellow");
+        int position = 0;
+        for (const StepSummary& step : stage.steps) draw(position++, step);
+    }
+
+private:
+    /// Breaks long lists after a comma.
+    static std::string wrapped(std::string text) {
+        std::size_t line_start = 0;
+        for (std::size_t i = 1; i < text.size(); ++i) {
+            if (text[i] == ' ' && text[i - 1] == ',' && i - line_start > 40) text[i] = '\n';
+            if (text[i] == '\n') line_start = i;
+        }
+        return text;
+    }
+
+    [[nodiscard]] std::string id_of(int step) const { return prefix_ + "s" + std::to_string(step); }
+
+    void draw(int position, const StepSummary& step) {
+        const std::string id = id_of(position);
+        dot_.node(id, "step " + std::to_string(position) + '\n' + wrapped(joined(step.ops)));
+        for (const StoredValue& input : step.inputs) {
+            if (input.producer == none) {
+                dot_.edge(outer(input, "fillcolor=palegreen"), id);
+            } else {
+                dot_.edge(id_of(input.producer), id, input.place + '\n' + input.type);
+            }
+        }
+        for (const StoredValue& output : step.outputs) {
+            if (!output.is_temporary) dot_.edge(id, outer(output, "fillcolor=wheat"));
+        }
+        for (const int need : step.needs) {
+            const auto comes_from_it = [=](const StoredValue& in) { return in.producer == need; };
+            if (std::none_of(step.inputs.begin(), step.inputs.end(), comes_from_it))
+                dot_.edge(id_of(need), id, "", "style=dashed");
+        }
+    }
+
+    /// The id of a value that comes from outside the stage, or leaves it.
+    std::string outer(const StoredValue& value, const std::string& attributes) {
+        const auto known = std::find(outer_.begin(), outer_.end(), value);
+        std::string id = prefix_ + "v" + std::to_string(known - outer_.begin());
+        if (known == outer_.end()) {
+            outer_.push_back(value);
+            dot_.node(id, value.place + '\n' + value.type, "shape=ellipse " + attributes);
+        }
+        return id;
+    }
+
+    DotWriter& dot_;
+    std::string prefix_;
+    std::vector<StoredValue> outer_;
+};
+
+}  // namespace detail::pictures
+
+/// A plan's fused steps, memory and locks, to print or to draw: `weft::PlanPicture(plan)`. Making
+/// one allocates, as do its members. They are thread-safe.
+class PlanPicture {
+public:
+    template <class Last, class Whole>
+    explicit PlanPicture(Plan<Last, Whole>) : stages_(detail::pictures::summaries_of<Whole>()) {}
+
+    [[nodiscard]] std::string text() const {
+        std::string lines;
+        for (std::size_t s = 0; s < stages_.size(); ++s) {
+            if (stages_.size() > 1) lines += "== stage " + std::to_string(s) + '\n';
+            lines += text_of(stages_[s]);
+        }
+        return lines;
+    }
+
+    /// For Graphviz. Boxes are steps, and dashed edges give only order.
+    [[nodiscard]] std::string dot() const {
+        detail::pictures::DotWriter dot;
+        for (std::size_t s = 0; s < stages_.size(); ++s) {
+            const std::string number = std::to_string(s);
+            if (stages_.size() > 1) dot.open_cluster(number, "stage " + number);
+            const detail::pictures::StageDrawing drawing(dot, 'p' + number, stages_[s]);
+            if (stages_.size() > 1) dot.close_cluster();
+        }
+        return dot.finish();
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const PlanPicture& plan) {
+        return out << plan.text();
+    }
+
+private:
+    std::vector<detail::pictures::StageSummary> stages_;
+};
+
+/// Prints `PlanPicture(plan).text()`.
+template <class Last, class Whole>
+std::ostream& operator<<(std::ostream& out, Plan<Last, Whole> plan) {
+    return out << PlanPicture(plan);
+}
+
+}  // namespace weft
+// ---- end weft/train/plan_picture.hpp
+// ---- begin weft/train/profile.hpp
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <iomanip>
+#include <locale>
+#include <ostream>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <tuple>
+#include <vector>
+
+// ---- begin weft/train/profile_log.hpp
+
+#include <chrono>
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace weft {
+
+/// The time that one step of one plan has taken.
+struct ProfiledStep {
+    int plan = 0;  ///< Plans are numbered in the order in which the profile first saw them.
+    int step = 0;  ///< As in the plan's picture. -1 is the wait for the variables' locks.
+    std::string ops{};
+    std::string output{};
+    long long runs = 0;
+    std::chrono::nanoseconds total{};  ///< Summed over the threads that shared it.
+};
+
+namespace detail {
+
+/// What a Profile has recorded. Thread-safe.
+class ProfileLog {
+public:
+    struct Span {
+        std::size_t entry = 0;  ///< Among `Contents::steps`.
+        StepTiming::Time start{};
+        StepTiming::Time end{};
+        std::thread::id thread{};
+    };
+
+    struct Contents {
+        std::vector<ProfiledStep> steps;
+        std::vector<Span> spans;
+    };
+
+    explicit ProfileLog(std::size_t span_limit) : span_limit_(span_limit) {
+        contents_.spans.reserve(span_limit);
+    }
+
+    /// The entry of a plan's step 0. `summarise()` is called only for a new plan.
+    std::size_t first_entry(Hash plan, pictures::StageSummary (*summarise)()) {
+        const std::lock_guard guard(mutex_);
+        for (const KnownPlan& known : plans_) {
+            if (known.id == plan) return known.first_entry;
+        }
+        const auto number = static_cast<int>(plans_.size());
+        std::vector<ProfiledStep> steps = contents_.steps;
+        steps.push_back({.plan = number, .step = none, .ops = "(waiting for variables)"});
+        const std::size_t first = steps.size();
+        for (const pictures::StepSummary& step : summarise().steps) {
+            steps.push_back({.plan = number,
+                             .step = static_cast<int>(steps.size() - first),
+                             .ops = pictures::joined(step.ops),
+                             .output = step.outputs.empty() ? "" : step.outputs.back().text()});
+        }
+        plans_.push_back({plan, first});
+        contents_.steps.swap(steps);
+        return first;
+    }
+
+    void record(std::size_t first_entry, const StepTiming& timing) noexcept {
+        const std::size_t entry = first_entry - 1 + static_cast<std::size_t>(timing.step + 1);
+        const std::lock_guard guard(mutex_);
+        contents_.steps[entry].total += timing.end - timing.start;
+        if (timing.part == 0) ++contents_.steps[entry].runs;
+        if (contents_.spans.size() < span_limit_)
+            contents_.spans.push_back(
+                {entry, timing.start, timing.end, std::this_thread::get_id()});
+    }
+
+    void clear() noexcept {
+        const std::lock_guard guard(mutex_);
+        for (ProfiledStep& step : contents_.steps) {
+            step.runs = 0;
+            step.total = {};
+        }
+        contents_.spans.clear();
+    }
+
+    [[nodiscard]] Contents contents() const {
+        const std::lock_guard guard(mutex_);
+        return contents_;
+    }
+
+private:
+    struct KnownPlan {
+        Hash id = 0;
+        std::size_t first_entry = 0;
+    };
+
+    mutable std::mutex mutex_;
+    std::size_t span_limit_;
+    std::vector<KnownPlan> plans_;
+    Contents contents_;
+};
+
+}  // namespace detail
+}  // namespace weft
+// ---- end weft/train/profile_log.hpp
+
+namespace weft {
+namespace detail {
+
+struct Profiled : StepWatch {
+    ProfileLog* log = nullptr;
+
+    template <class Plan>
+    [[nodiscard]] auto watch() const {
+        const std::size_t first = log->first_entry(
+            type_hash<Plan>, [] { return pictures::TableReader(Plan::table).summary(); });
+        return
+            [log = log, first](const StepTiming& timing) noexcept { log->record(first, timing); };
+    }
+};
+
+}  // namespace detail
+
+/// The time that each step takes in the calls that get `weft::profiled(profile)`. Other calls
+/// compile no timing code. All members are thread-safe, and those that report allocate.
+class Profile {
+public:
+    /// The trace keeps the first `trace_limit` spans, and allocates for them now. The table counts
+    /// them all.
+    explicit Profile(std::size_t trace_limit = 100'000) : log_(trace_limit) {}
+
+    /// The steps that have run, the slowest first.
+    [[nodiscard]] std::vector<ProfiledStep> steps() const {
+        std::vector<ProfiledStep> all = log_.contents().steps;
+        std::erase_if(all, [](const ProfiledStep& step) { return step.runs == 0; });
+        std::sort(all.begin(), all.end(), [](const ProfiledStep& a, const ProfiledStep& b) {
+            return std::tie(b.total, a.plan, a.step) < std::tie(a.total, b.plan, b.step);
+        });
+        return all;
+    }
+
+    /// The same as text, with each step's share of the time.
+    [[nodiscard]] std::string table() const {
+        const std::vector<ProfiledStep> all = steps();
+        double total = 0;
+        for (const ProfiledStep& step : all) total += microseconds(step.total);
+
+        std::ostringstream out = plain_stream();
+        out << "  share    us/run     runs plan step  ops\n";
+        for (const ProfiledStep& step : all) {
+            const double time = microseconds(step.total);
+            out << std::setprecision(1) << std::setw(6) << (total > 0 ? 100 * time / total : 0)
+                << '%' << std::setprecision(2) << std::setw(10)
+                << time / static_cast<double>(step.runs) << std::setw(9) << step.runs
+                << std::setw(5) << step.plan << std::setw(5)
+                << (step.step < 0 ? "" : std::to_string(step.step)) << "  " << step.ops
+                << (step.output.empty() ? "" : " -> ") << step.output << '\n';
+        }
+        return out.str();
+    }
+
+    /// JSON for `chrome://tracing` and Perfetto, with a track for each thread.
+    [[nodiscard]] std::string chrome_trace() const {
+        using detail::files::json_string;
+        const auto [all, spans] = log_.contents();
+        auto origin = detail::StepTiming::Time::max();
+        for (const auto& span : spans) origin = std::min(origin, span.start);
+
+        std::vector<std::thread::id> threads;
+        std::ostringstream out = plain_stream();
+        out << std::setprecision(3) << R"({"displayTimeUnit":"ns","traceEvents":[)";
+        for (const auto& span : spans) {
+            const ProfiledStep& step = all[span.entry];
+            detail::pictures::add_once(threads, span.thread);
+            out << (&span == spans.data() ? "\n" : ",\n") << R"({"ph":"X","pid":1,"tid":)"
+                << std::find(threads.begin(), threads.end(), span.thread) - threads.begin() + 1
+                << R"(,"ts":)" << microseconds(span.start - origin) << R"(,"dur":)"
+                << microseconds(span.end - span.start) << R"(,"name":)" << json_string(step.ops)
+                << R"(,"args":{"plan":)" << step.plan << R"(,"step":)" << step.step
+                << R"(,"output":)" << json_string(step.output) << "}}";
+        }
+        out << "\n]}\n";
+        return out.str();
+    }
+
+    /// Forgets the times so far, such as those of a warm-up.
+    void clear() noexcept { log_.clear(); }
+
+    friend std::ostream& operator<<(std::ostream& out, const Profile& profile) {
+        return out << profile.table();
+    }
+
+    friend detail::Profiled profiled(Profile& profile) noexcept;
+
+private:
+    static double microseconds(std::chrono::nanoseconds time) noexcept {
+        return std::chrono::duration<double, std::micro>(time).count();
+    }
+
+    /// A program's own locale could put commas into the numbers.
+    static std::ostringstream plain_stream() {
+        std::ostringstream out;
+        out.imbue(std::locale::classic());
+        out << std::fixed;
+        return out;
+    }
+
+    detail::ProfileLog log_;
+};
+
+/// An argument for `Session::run` that times the call's steps. Only the first call of each plan
+/// allocates for it.
+[[nodiscard]] inline detail::Profiled profiled(Profile& profile) noexcept {
+    return {{}, &profile.log_};
+}
+
+}  // namespace weft
+// ---- end weft/train/profile.hpp
 
 #pragma GCC diagnostic pop
 // ---- end weft/weft.hpp
