@@ -15,7 +15,9 @@ def drawn_lines(dot: str) -> list[str]:
         ["dot", "-Tsvg"], input=dot, capture_output=True, encoding="utf-8", check=True
     )
     assert not result.stderr, result.stderr
-    return [text.text or "" for text in ElementTree.fromstring(result.stdout).iterfind(".//{*}text")]
+    return [
+        text.text or "" for text in ElementTree.fromstring(result.stdout).iterfind(".//{*}text")
+    ]
 
 
 def check(bench: Bench) -> None:
