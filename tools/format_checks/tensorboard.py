@@ -35,7 +35,13 @@ def check_histograms(series: Any) -> None:
 
 def write_fixture() -> None:
     """The events of tests/checkpoints/summaries.hpp, as TensorBoard's own classes encode them."""
-    histogram: dict[str, object] = {"min": -1, "max": 7, "num": 5, "sum": 10.5, "sum_squares": 60.25}
+    histogram: dict[str, object] = {
+        "min": -1,
+        "max": 7,
+        "num": 5,
+        "sum": 10.5,
+        "sum_squares": 60.25,
+    }
     histogram_buckets = {"bucket_limit": [1, 3, 5, 7], "bucket": [2, 1, 1, 1]}
     text = {"dtype": "DT_STRING", "tensor_shape": {}, "string_val": ['"a"\0\n\ufffd'.encode()]}
     summaries = [
