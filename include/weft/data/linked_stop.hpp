@@ -14,8 +14,8 @@ public:
 
 private:
     struct Forward {
-        std::stop_source source;
-        void operator()() noexcept { source.request_stop(); }
+        mutable std::stop_source source;  // Only some libraries make request_stop const.
+        void operator()() const noexcept { source.request_stop(); }
     };
 
     std::stop_source source_;
