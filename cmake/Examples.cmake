@@ -1,5 +1,6 @@
 # Each examples/*.cpp is one program. One with a tests/examples/NAME.txt is also a test, labelled
-# `examples`, whose output must match that file.
+# `examples`, whose output must match that file. One that has a Coordinator is among the tests of
+# threads as well.
 
 weft_add_programs(examples *.cpp)
 if(NOT WEFT_BUILD_TESTS)
@@ -17,4 +18,12 @@ foreach(output IN LISTS outputs)
     # Some train a real model, which takes minutes in a debug build.
     target_compile_options(${name} PRIVATE $<$<CONFIG:Debug>:-O2>)
     add_dependencies(checked_examples ${name})
+
+    get_target_property(sources ${name} SOURCES)
+    list(GET sources 0 source)
+    file(STRINGS "${source}" coordinators REGEX "weft::Coordinator")
+    if(coordinators)
+        set_property(TEST examples.${name} APPEND PROPERTY LABELS threads)
+        add_dependencies(threads_tests ${name})
+    endif()
 endforeach()
