@@ -80,6 +80,12 @@ struct PlaceAfter {
     }
 };
 
+/// `Value` as it is, but computing it also runs `Effects`. Unlike `after`, this moves no read.
+template <class Value, class... Effects>
+using WithEffects =
+    Defined<Definition<After, typename Value::Element, typename Value::Shape,
+                       List<typename Value::Handle>, List<typename Effects::Handle...>>>;
+
 template <class First, class Second>
 constexpr auto place_after(First, Second second) noexcept {
     using T = typename Second::Element;

@@ -19,7 +19,7 @@ using DefaultBias = std::remove_const_t<decltype(zeros)>;
 template <Name Label, Index Units, class Activation = Linear, class KernelInit = DefaultKernel,
           class BiasInit = DefaultBias>
 struct Dense {
-    template <class Input, TrainingMode... Mode>
+    template <class Input, LayerMode... Mode>
     constexpr auto operator()(Input input, Mode... mode) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
         using T = typename In::Element;

@@ -6,7 +6,7 @@
 #include <weft/graph/operand.hpp>
 
 // A layer is anything that can be called with a node and gives a node: `dense`, an activation, a
-// lambda. One that behaves differently in training also takes `weft::training`.
+// lambda. One that behaves differently in training or in streaming also takes that mode.
 //
 // What a layer gives is a type, so layers that hold others keep only their types. They also stay
 // clear of generic algorithms, each of whose frames would spell out the whole model in an error.
@@ -15,9 +15,10 @@ namespace weft {
 namespace detail {
 
 struct Training {};
+struct Streaming {};
 
 template <class Mode>
-concept TrainingMode = std::same_as<Mode, Training>;
+concept LayerMode = std::same_as<Mode, Training> || std::same_as<Mode, Streaming>;
 
 template <class Layer, class... Arguments>
 using Applied = decltype(std::declval<const Layer&>()(Arguments{}...));
@@ -26,7 +27,7 @@ template <class Layer, class... Arguments>
 concept CallableWith = requires { typename Applied<Layer, Arguments...>; };
 
 /// Passes the mode on only to a layer that takes it.
-template <class Layer, class Input, TrainingMode... Mode>
+template <class Layer, class Input, LayerMode... Mode>
 constexpr auto call_layer(Input, Mode...) noexcept {
     if constexpr (CallableWith<Layer, Input, Mode...>) {
         return Applied<Layer, Input, Mode...>{};
@@ -43,5 +44,9 @@ constexpr auto call_layer(Input, Mode...) noexcept {
 
 /// `model(x, weft::training)` builds the graph for training, and `model(x)` for inference.
 inline constexpr detail::Training training{};
+
+/// `model(x, weft::streaming)` infers on one block of a long sequence. Layers with a memory carry
+/// it from call to call, in variables that are neither trained nor saved.
+inline constexpr detail::Streaming streaming{};
 
 }  // namespace weft

@@ -87,7 +87,7 @@ constexpr auto stand_in_for(Argument argument) noexcept {
     }
 }
 
-/// Drops a final `training` that the layer does not take.
+/// Drops a final mode that the layer does not take.
 template <class Layer, class... Arguments>
 constexpr auto call_with(Arguments...) noexcept {
     if constexpr (CallableWith<Layer, Arguments...>) {
@@ -95,7 +95,7 @@ constexpr auto call_with(Arguments...) noexcept {
     } else {
         return []<class... Kept>(List<Kept...>) {
             return Applied<Layer, Kept...>{};
-        }(filter<!TrainingMode<Arguments>...>(List<Arguments...>{}));
+        }(filter<!LayerMode<Arguments>...>(List<Arguments...>{}));
     }
 }
 

@@ -21,7 +21,7 @@ struct Flowing {
 
 template <class... Layers>
 struct Sequential {
-    template <class Input, TrainingMode... Mode>
+    template <class Input, LayerMode... Mode>
     constexpr auto operator()(Input, Mode...) const noexcept {
         return (Flowing<Input, Mode...>{} >> ... >> std::type_identity<Layers>{}).value;
     }
@@ -29,7 +29,7 @@ struct Sequential {
 
 template <class Layer>
 struct Residual {
-    template <class Input, TrainingMode... Mode>
+    template <class Input, LayerMode... Mode>
     constexpr auto operator()(Input input, Mode... mode) const noexcept {
         return input + call_layer<Layer>(input, mode...);
     }
