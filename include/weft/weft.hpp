@@ -35,6 +35,7 @@
 #include <weft/nn/dense.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
+#include <weft/nn/normalization.hpp>
 #include <weft/nn/optimizers.hpp>
 #include <weft/nn/schedules.hpp>
 #include <weft/nn/scope.hpp>

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <weft/nn/hyper.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>
 
@@ -11,20 +12,6 @@
 
 namespace weft {
 namespace detail {
-
-/// A hyper-parameter in the element type of a node. Literals stay literals, and so keep their full
-/// precision through expressions such as `1_w - beta`.
-template <class Like, class Value>
-constexpr auto hyper([[maybe_unused]] Value value) noexcept {
-    if constexpr (Adaptable<Value>) {
-        return Literal<Value::value>{};
-    } else {
-        using In = decltype(operand(value));
-        static_assert(In::rank == 0, "weft: a hyper-parameter is a literal or a scalar node");
-        using Checked = std::conditional_t<In::rank == 0, In, StandIn<float, Shape<>>>;
-        return cast<typename Like::Element>(Checked{});
-    }
-}
 
 template <class Nodes, class Change>
 constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {

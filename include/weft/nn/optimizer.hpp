@@ -7,6 +7,7 @@
 #include <weft/graph/group.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/clipping.hpp>
+#include <weft/nn/hyper.hpp>
 
 // What every optimizer shares: choosing variables, clipping, the global step and the names of its
 // state. A rule adds `update<Label>(variable, gradient)`, built from public ops.
@@ -23,10 +24,6 @@ constexpr auto slot(auto initial) noexcept {
             initial, untrainable);
     }(typename V::Shape{});
 }
-
-/// Whether a hyper-parameter is the literal zero, which needs no state.
-template <class Value>
-inline constexpr bool is_off = requires { requires Value::value == 0; };
 
 struct NoClipping {
     static constexpr auto apply(auto gradients) noexcept { return gradients; }
@@ -59,20 +56,6 @@ concept StepVariable = is_variable<A> && Integer<typename A::Element> && A::rank
 template <class A, class B>
 concept Alike = std::same_as<typename A::Element, typename B::Element> &&
                 std::same_as<typename A::Shape, typename B::Shape>;
-
-/// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a stand-in.
-template <class Value>
-constexpr auto checked_hyper(Value value) noexcept {
-    using Checked = decltype(hyper<StandIn<double, Shape<>>>(value));
-    if constexpr (AnyNode<Checked>) {
-        return std::conditional_t<has_mistake<Checked>, Checked, Value>{};
-    } else {
-        return Checked{};
-    }
-}
-
-template <class Value>
-using Hyper = decltype(checked_hyper(Value{}));
 
 }  // namespace detail
 

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/graph/after.hpp>
+#include <weft/nn/dense.hpp>
+#include <weft/nn/hyper.hpp>
+#include <weft/ops/reduce.hpp>
+
+// Both layers take the variance of centred values, which stays accurate however large the mean is.
+
+namespace weft {
+namespace detail {
+
+/// Moves a running average by `share` of the way to a value. It starts from the latest average and
+/// not from the one before the call, so several of them apply in turn.
+struct AssignAverage : Write<Role::accumulate> {
+    static constexpr std::string_view name = "assign_average";
+
+    template <class V>
+    static constexpr V apply(V latest, V value, V share) noexcept {
+        return kernels::select(share == V{}, latest, latest + (value - latest) * share);
+    }
+};
+
+using DefaultGamma = std::remove_const_t<decltype(ones)>;
+
+/// A variable with a number for each position along the last axis of `In`.
+template <Name Label, class In>
+constexpr auto per_channel(auto... arguments) noexcept {
+    return variable<Label, typename In::Element, In::Shape::dims.from_back(0)>(arguments...);
+}
+
+template <Name Label, class BetaInit, class In>
+constexpr auto plus_beta(In value) noexcept {
+    if constexpr (std::same_as<BetaInit, NoBias>) {
+        return value;
+    } else {
+        return value + per_channel<Label + "/beta", KindOf<In>>(BetaInit{});
+    }
+}
+
+template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
+          class BetaInit = DefaultBias>
+class BatchNorm {
+public:
+    template <class Input, LayerMode... Mode>
+    constexpr auto operator()(Input input, Mode...) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
+        static_assert(valid || has_mistake<In>,
+                      "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
+                      "static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
+            const auto mean = per_channel<Label + "/moving_mean", Like>(zeros, untrainable);
+            const auto variance = per_channel<Label + "/moving_variance", Like>(ones, untrainable);
+            if constexpr ((std::same_as<Mode, Training> || ...)) {
+                return train(In{}, gamma, mean, variance);
+            } else {
+                // Both depend on variables only, so a frozen model works them out once.
+                const auto scale = gamma * rsqrt(variance + hyper<Like>(Epsilon{}));
+                const auto shift = plus_beta<Label, BetaInit>(-(mean * scale));
+                return In{} * scale + shift;
+            }
+        } else {
+            return StandIn<typename In::Element, typename In::Shape>{};
+        }
+    }
+
+private:
+    template <class In, class Average>
+    static constexpr auto train(In in, auto gamma, Average moving_mean,
+                                auto moving_variance) noexcept {
+        using T = typename In::Element;
+        using S = typename Average::Shape;
+        constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
+        const auto count = count_node<T, 0, In::rank - 1>(in);
+        const auto mean = reduce<Reduction::sum, examples>(in) / count;
+        const auto centred = in - mean;
+        const auto variance = reduce<Reduction::sum, examples>(square(centred)) / count;
+
+        // The statistics of an empty batch are NaN, and must not reach the averages.
+        const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
+
+        // The gradients need this factor too, so the updates run even where the result does not.
+        // On the result itself they would also cut its loop off from the next layer's.
+        using Factor =
+            WithEffects<decltype(rsqrt(variance + hyper<In>(Epsilon{}))),
+                        decltype(make_node<AssignAverage, T, S>(moving_mean, mean, share)),
+                        decltype(make_node<AssignAverage, T, S>(moving_variance, variance, share))>;
+        return plus_beta<Label, BetaInit>(centred * (gamma * Factor{}));
+    }
+};
+
+template <Name Label, class Epsilon, class GammaInit = DefaultGamma, class BetaInit = DefaultBias>
+struct LayerNorm {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
+        static_assert(valid || has_mistake<In>,
+                      "weft: layer_norm needs an input whose last size is static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            const auto centred = In{} - mean<-1>(In{}, keep_dims);
+            const auto variance = mean<-1>(square(centred), keep_dims);
+            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
+            return plus_beta<Label, BetaInit>(centred * rsqrt(variance + hyper<Like>(Epsilon{})) *
+                                              gamma);
+        } else {
+            return StandIn<typename In::Element, typename In::Shape>{};
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The layer `gamma * (x - mean) / sqrt(variance + epsilon) + beta`, for each channel of the last
+/// axis. In training the statistics are the batch's, and computing the layer also updates their
+/// averages: `average = momentum * average + (1 - momentum) * statistic`. Otherwise they are those
+/// averages. It owns "name/gamma", "name/beta", "name/moving_mean" and "name/moving_variance".
+template <Name Label, class Momentum = decltype(0.99_w), class Epsilon = decltype(1e-3_w),
+          class GammaInit = detail::DefaultGamma, class BetaInit = detail::DefaultBias>
+constexpr auto batch_norm(Momentum = {}, Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
+    using detail::Hyper;
+    if constexpr (detail::Adaptable<Momentum>) {
+        static_assert(Momentum::value >= 0 && Momentum::value <= 1,
+                      "weft: batch_norm takes a momentum from 0 to 1");
+    }
+    return detail::BatchNorm<Label, Hyper<Momentum>, Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+/// The same formula with the statistics of each row along the last axis, in every mode. It owns
+/// "name/gamma" and "name/beta".
+template <Name Label, class Epsilon = decltype(1e-3_w), class GammaInit = detail::DefaultGamma,
+          class BetaInit = detail::DefaultBias>
+constexpr auto layer_norm(Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
+    return detail::LayerNorm<Label, detail::Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+}  // namespace weft
