@@ -152,7 +152,26 @@ public:
     }
 };
 
-/// A step that is one op's own kernel.
+/// An op's optional members that take its result and its operands as views without elements.
+template <class Op, class... Views>
+struct StatedNeeds {
+    static constexpr bool has_scratch = requires { Op::scratch_bytes(Views{}...); };
+    static constexpr bool has_cycles = requires { Op::cycles(Views{}...); };
+    static constexpr bool is_static = all_of({is_static_shape<typename Views::Shape>...});
+
+    /// It cannot depend on a run-time size.
+    static constexpr Index scratch_bytes = [] {
+        if constexpr (has_scratch) return Index{Op::scratch_bytes(Views{}...)};
+        return Index{0};
+    }();
+
+    static constexpr kernels::Cycles cycles(const auto& frame) noexcept {
+        return Op::cycles(sizes_of<Views>(frame)...);
+    }
+};
+
+/// A step that is one op's own kernel: `run(out, in...)`. If the op has `scratch_bytes`, a `void*`
+/// follows, and if it declares `is_divisible`, its share comes last.
 template <class Plan, int TheRow>
 class KernelStep {
     static constexpr Row row = Plan::table.rows.at[TheRow];
@@ -164,54 +183,74 @@ class KernelStep {
 
     using Operands = std::make_integer_sequence<int, row.node->operand_count>;
 
-    /// An op that declares `is_divisible` takes its share as a last argument.
+    template <int... I>
+    static auto needs(std::integer_sequence<int, I...>) -> StatedNeeds<Op, Result, Operand<I>...>;
+    using Stated = decltype(needs(Operands{}));
+
     static constexpr bool knows_of_parts = requires { Op::is_divisible; };
 
-    /// An op that declares a `cost` spends it on its first operand, if that is larger than its
-    /// result. Any other is taken for a copy.
+    /// An op without `cycles` that declares a `cost` spends it on its first operand, if that is
+    /// larger than its result. Any other is taken for a copy.
     static constexpr bool has_cost = requires { Op::cost; };
     static constexpr bool sweeps_operand = has_cost && row.node->operand_count != 0;
     using Swept = ViewOf<(sweeps_operand ? Plan::table.edges.at[row.first_edge].as : row.node)->id>;
 
     template <int... I>
-    static auto call(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] auto share,
-                     std::integer_sequence<int, I...>) noexcept {
+    static auto call(const Frame<Plan>& frame, const int* ports, std::integer_sequence<int, I...>,
+                     [[maybe_unused]] auto... last) noexcept {
         if constexpr (row.role == Role::inspect) {
             return Op::run(view_at<Operand<I>>(frame, ports + I)...);
         } else if constexpr (row.role == Role::measure) {
             return Op::run(view_at<Result>(frame, ports),
                            frame.template extents<typename Operand<I>::Shape>()...);
-        } else if constexpr (knows_of_parts) {
-            return Op::run(view_at<Result>(frame, ports),
-                           view_at<Operand<I>>(frame, ports + 1 + I)..., share);
         } else {
             return Op::run(view_at<Result>(frame, ports),
-                           view_at<Operand<I>>(frame, ports + 1 + I)...);
+                           view_at<Operand<I>>(frame, ports + 1 + I)..., last...);
+        }
+    }
+
+    static auto equip(const Frame<Plan>& frame, const int* ports, [[maybe_unused]] void* scratch,
+                      [[maybe_unused]] auto share) noexcept {
+        if constexpr (Stated::has_scratch && knows_of_parts) {
+            return call(frame, ports, Operands{}, scratch, share);
+        } else if constexpr (Stated::has_scratch) {
+            return call(frame, ports, Operands{}, scratch);
+        } else if constexpr (knows_of_parts) {
+            return call(frame, ports, Operands{}, share);
+        } else {
+            return call(frame, ports, Operands{});
         }
     }
 
 public:
-    static constexpr Index scratch_bytes = 0;
+    static constexpr Index scratch_bytes = Stated::scratch_bytes;
     static constexpr bool takes_parts = [] {
         if constexpr (knows_of_parts) return Op::is_divisible && !Op::can_fail && !Op::is_effect;
         return false;
     }();
     static constexpr bool is_static =
-        is_static_shape<typename Result::Shape> && is_static_shape<typename Swept::Shape>;
+        Stated::has_cycles
+            ? Stated::is_static
+            : is_static_shape<typename Result::Shape> && is_static_shape<typename Swept::Shape>;
 
     static constexpr kernels::Cycles cycles(const Frame<Plan>& frame) noexcept {
-        const Index elements =
-            std::max<Index>(sizes_of<Result>(frame).count(), sizes_of<Swept>(frame).count());
-        constexpr Index element_bytes = row.node->value->element_bytes;
-        constexpr kernels::Cycles each = has_cost ? kernels::cost_of<Op> : kernels::access_cost;
-        return kernels::registers_for(elements, element_bytes) * each;
+        if constexpr (Stated::has_cycles) {
+            return Stated::cycles(frame);
+        } else {
+            const Index elements =
+                std::max<Index>(sizes_of<Result>(frame).count(), sizes_of<Swept>(frame).count());
+            constexpr Index element_bytes = row.node->value->element_bytes;
+            constexpr kernels::Cycles each = has_cost ? kernels::cost_of<Op> : kernels::access_cost;
+            return kernels::registers_for(elements, element_bytes) * each;
+        }
     }
 
-    static Status run(const Frame<Plan>& frame, const int* ports, void*, auto share) noexcept {
+    static Status run(const Frame<Plan>& frame, const int* ports, void* scratch,
+                      auto share) noexcept {
         if constexpr (Op::can_fail) {
-            return call(frame, ports, share, Operands{});
+            return equip(frame, ports, scratch, share);
         } else {
-            static_cast<void>(call(frame, ports, share, Operands{}));
+            static_cast<void>(equip(frame, ports, scratch, share));
             return {};
         }
     }
