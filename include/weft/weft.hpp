@@ -15,6 +15,9 @@
 #include <weft/core/timeout.hpp>
 #include <weft/data/dataset.hpp>
 #include <weft/exec/eval.hpp>
+#include <weft/flow/cond.hpp>
+#include <weft/flow/scan.hpp>
+#include <weft/flow/while_loop.hpp>
 #include <weft/graph/after.hpp>
 #include <weft/graph/assign.hpp>
 #include <weft/graph/constant.hpp>

@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/graph/branching.hpp>
 #include <weft/graph/flatten.hpp>
+#include <weft/ops/branch.hpp>
 #include <weft/ops/reduce_ops.hpp>
 
 // Reverse-mode differentiation. A row's cotangent is the sum of what its users' gradient rules
@@ -55,6 +57,8 @@ template <Hash Loss>
 struct Sweep {
     static constexpr const auto& graph = Flattened<Ids<Loss>>::graph;
     static constexpr Flow flow{graph};
+    static constexpr bool is_branched = has_branches<Flattened<Ids<Loss>>>;
+    static constexpr const auto& branching = branching_of<Flattened<Ids<Loss>>>;
 };
 
 template <Hash Loss, int Row>
@@ -66,15 +70,38 @@ constexpr auto pull_back(List<Operands...>) noexcept {
     return sum_to<S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
 }
 
+/// A gradient that leaves some branches. It is zeros unless they were taken, and is then not
+/// computed, so that nothing in an untaken one can fail or give a NaN.
+template <Hash Loss, Conditions Left, int Count = Left.count, class A>
+constexpr auto gated(A a) noexcept {
+    if constexpr (Count == 0) {
+        return a;
+    } else {
+        constexpr Condition innermost = Left.at[Count - 1];
+        using Test = NodeOf<Sweep<Loss>::graph.entries[innermost.row].node->id>;
+        return gated<Loss, Left, Count - 1>(Gate<innermost.holds, Test, A>{});
+    }
+}
+
 /// What uses `Begin` up to `End` give, added up as a tree to keep the recursion shallow.
 template <Hash Loss, int Begin, int End>
 constexpr auto contributions() noexcept {
     if constexpr (End - Begin == 1) {
         constexpr OperandUse use = Sweep<Loss>::flow.uses[Begin];
         using User = DefinitionOf<Sweep<Loss>::graph.entries[use.user].node->id>;
-        return decltype(pull_back<typename User::Op, use.position,
-                                  typename Cotangent<Loss, use.user>::Node, typename User::Handle>(
-            typename User::Operands{})){};
+        using Given =
+            decltype(pull_back<typename User::Op, use.position,
+                               typename Cotangent<Loss, use.user>::Node, typename User::Handle>(
+                typename User::Operands{}));
+        if constexpr (Sweep<Loss>::is_branched) {
+            constexpr const auto& graph = Sweep<Loss>::graph;
+            constexpr const auto& branching = Sweep<Loss>::branching;
+            return gated<Loss, branching.of_use(graph, use.user, use.position)
+                                   .without(branching.of(graph.input(use.user, use.position)))>(
+                Given{});
+        } else {
+            return Given{};
+        }
     } else {
         constexpr int middle = Begin + (End - Begin) / 2;
         return decltype(contributions<Loss, Begin, middle>() +
@@ -150,7 +177,8 @@ class Backward {
 
     template <int Row>
     static constexpr auto total() noexcept {
-        using Own = typename Cotangent<Loss, Row>::Node;
+        using Own = decltype(gated<Loss, Sweep<Loss>::branching.of(Row)>(
+            typename Cotangent<Loss, Row>::Node{}));
         if constexpr (rows.next[Row] == graph.size) {
             return Own{};
         } else {

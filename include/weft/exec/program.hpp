@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <utility>
 
+#include <weft/exec/guarded_step.hpp>
 #include <weft/exec/recipe.hpp>
 #include <weft/exec/step.hpp>
 
@@ -80,7 +81,7 @@ struct Program {
     }(std::make_integer_sequence<int, batch_count>{});
 
     template <std::size_t Kind>
-    using Code = StepEndingAt<Plan, kinds.exemplar[Kind]>;
+    using Code = decltype(step_ending_at<Plan, kinds.exemplar[Kind]>());
 };
 
 }  // namespace weft::detail

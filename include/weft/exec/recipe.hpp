@@ -38,6 +38,9 @@ struct Recipe {
     Bounded<int, capacity> ports;
     int loop_ports = 0;
 
+    int guard_count = 0;        ///< The last ports are the conditions of a branch,
+    unsigned guard_values = 0;  ///< and these bits what each must be.
+
     int kernel = none;  ///< The row that is no loop: a product, or an op with its own kernel.
     const Record* shape = nullptr;  ///< The node whose shape the step runs over.
     Hash code = 0;                  ///< Equal for steps that differ only in their addresses.
@@ -58,6 +61,7 @@ public:
         if (recipe.kernel == none || leader.role == Role::product) write_loop(first);
         recipe.loop_ports = recipe.ports.size;
         if (recipe.kernel != none && leader.role != Role::join) write_kernel(leader);
+        write_guards(leader);
     }
 
     Recipe recipe;
@@ -76,6 +80,17 @@ private:
             const Edge& edge = table_.edges.at[e];
             recipe.code = mix(recipe.code, edge.as->value->type + (edge.transposed ? 1 : 0));
             if (edge.use == Use::value) open_port(edge.row);
+        }
+    }
+
+    constexpr void write_guards(const Row& row) {
+        for (int e = row.first_edge; e < row.end_edge; ++e) {
+            const Edge& edge = table_.edges.at[e];
+            if (edge.guard == Guard::absent) continue;
+            if (edge.guard == Guard::if_true) recipe.guard_values |= 1U << recipe.guard_count;
+            ++recipe.guard_count;
+            recipe.code = mix(recipe.code, static_cast<Hash>(edge.guard));
+            open_port(edge.row);
         }
     }
 
@@ -126,6 +141,7 @@ private:
         Line line{Line::Kind::apply, row.node};
         for (int e = row.first_edge; e < row.end_edge; ++e) {
             const Edge& edge = table_.edges.at[e];
+            if (edge.guard != Guard::absent) break;
             if (edge.use == Use::value || edge.use == Use::immediate) {
                 line.arguments[line.argument_count++] = fetch(edge);
             }

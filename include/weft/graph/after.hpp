@@ -86,17 +86,20 @@ using WithEffects =
     Defined<Definition<After, typename Value::Element, typename Value::Shape,
                        List<typename Value::Handle>, List<typename Effects::Handle...>>>;
 
+/// `second` with its reads and effects after those of `First`, which it need not run.
+template <class First, class Second>
+constexpr auto placed_after([[maybe_unused]] Second second) noexcept {
+    if constexpr ((record_of<First>.beneath & effect_beneath) == 0) {
+        return typename Second::Handle{};
+    } else {
+        return rewrite<PlaceAfter<First::id>, Initializers::skip>(second);
+    }
+}
+
 template <class First, class Second>
 constexpr auto place_after(First, Second second) noexcept {
     using T = typename Second::Element;
-    constexpr auto placed = [=] {
-        if constexpr ((record_of<First>.beneath & effect_beneath) == 0) {
-            return typename Second::Handle{};
-        } else {
-            return rewrite<PlaceAfter<First::id>, Initializers::skip>(second);
-        }
-    }();
-    using Placed = std::remove_const_t<decltype(placed)>;
+    using Placed = decltype(placed_after<First>(second));
     if constexpr (std::is_void_v<T>) {
         return Defined<Definition<After, T, Shape<>, List<>, List<First, Placed>>>{};
     } else {

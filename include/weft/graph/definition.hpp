@@ -103,6 +103,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .label = Op::label,
         .role = Op::role,
         .shortcut = Op::shortcut,
+        .control = Op::control,
         .is_effect = Op::is_effect,
         .can_fail = Op::can_fail,
         .is_differentiable = Op::is_differentiable,

@@ -27,7 +27,7 @@ struct Listing {
     Scratch<int> roots;
     int fed_count = 0;
     int export_count = 0;  ///< The last roots are no fetches, but operands for a later use.
-    Hash straddler = 0;    ///< What a write acts on that is both inside and outside a section.
+    Hash straddler = 0;  ///< What a write acts on that is both in and outside a branch or section.
 };
 
 /// A depth-first walk, so independent nodes keep the order of the roots.
@@ -70,6 +70,7 @@ private:
     constexpr void check_straddling(const Record* placed) noexcept {
         const bool on_queue = placed->role == Role::enqueue || placed->role == Role::close;
         if (!on_queue && !is_write(placed->role)) return;
+        if (placed->control == Control::conditional) straddler = placed->inputs[0]->id;
         for (int i = placed->operand_count; i < placed->input_count; ++i) {
             if (placed->inputs[i]->role != Role::enter) continue;
             straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
@@ -169,14 +170,20 @@ struct FlatGraph {
     }
 };
 
-/// Whether a builder has already reported an error somewhere in a graph.
+/// What lies beneath any of a graph's roots.
 template <class Graph>
-constexpr bool mistake_in(const Graph& graph) noexcept {
+constexpr unsigned facts_of(const Graph& graph) noexcept {
     unsigned facts = 0;
     for (int root = 0; root < Graph::root_count; ++root) {
         facts |= graph.entries[graph.roots[root]].node->beneath;
     }
-    return (facts & mistake_beneath) != 0;
+    return facts;
+}
+
+/// Whether a builder has already reported an error somewhere in a graph.
+template <class Graph>
+constexpr bool mistake_in(const Graph& graph) noexcept {
+    return (facts_of(graph) & mistake_beneath) != 0;
 }
 
 template <class Graph>

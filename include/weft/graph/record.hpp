@@ -71,19 +71,32 @@ constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || r
 /// An algebraic fact about an op that lets its consumers skip it.
 enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_neutral };
 
+/// An op's part in control flow.
+enum class Control : std::uint8_t {
+    absent,
+    if_true,      ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
+    if_false,     ///< The other way round.
+    conditional,  ///< A write whose last operand says whether it happens.
+    captured,     ///< A loop's body uses its operand.
+    draw,         ///< Takes random numbers from operand 0.
+    freshness,    ///< Whether a loop draws afresh from operand 0.
+};
+
 /// Facts that hold for a node if they hold for anything beneath it.
 enum Beneath : unsigned {
     variable_beneath = 1U << 0U,
     effect_beneath = 1U << 1U,
-    queue_beneath = 1U << 2U,        ///< A look at a queue's state.
-    mistake_beneath = 1U << 3U,      ///< Already reported, so further errors would only be noise.
-    first_scope_beneath = 1U << 4U,  ///< From here on, a bit for each scope that is being built.
+    queue_beneath = 1U << 2U,    ///< A look at a queue's state.
+    mistake_beneath = 1U << 3U,  ///< Already reported, so further errors would only be noise.
+    branch_beneath = 1U << 4U,
+    first_scope_beneath = 1U << 5U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
 struct OpBase {
     static constexpr std::string_view label{};  ///< The name that the user declared, if any.
     static constexpr Shortcut shortcut = Shortcut::none;
+    static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
     static constexpr unsigned facts = 0;  ///< Of `Beneath`, beside those that its role implies.
@@ -154,6 +167,7 @@ struct Record {
     std::string_view label;
     Role role = Role::kernel;
     Shortcut shortcut = Shortcut::none;
+    Control control = Control::absent;
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/graph/rewrite.hpp>
+#include <weft/graph/stand_in.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/nn/layer.hpp>
 
@@ -14,31 +15,6 @@
 
 namespace weft {
 namespace detail {
-
-template <class Argument>
-inline constexpr unsigned open_scopes = 0;
-template <AnyNode Argument>
-inline constexpr unsigned open_scopes<Argument> = record_of<Argument>.beneath / first_scope_beneath;
-
-/// Tells a scope's stand-ins from those of the scopes around it, which its layer may have captured.
-/// The copies that `repeat` makes have equal owners, so their layer is applied only once.
-template <Hash LayerHash, unsigned Depth>
-struct Owner {
-    static constexpr unsigned facts = Depth * first_scope_beneath;
-};
-
-template <class Layer, class... Arguments>
-using OwnerFor = Owner<type_hash<Layer>, 2 * (open_scopes<Arguments> | ...) + 1>;
-
-template <class TheOwner, std::size_t Position>
-struct ScopeArgument : OpBase {
-    using Owner = TheOwner;
-
-    static constexpr std::string_view name = "scope_argument";
-    static constexpr Role role = Role::placeholder;
-    static constexpr unsigned facts = Owner::facts;
-    static constexpr std::size_t position = Position;
-};
 
 /// The rule that renames a graph and gives it its arguments.
 template <Name Prefix, class TheOwner, class... Arguments>
@@ -76,16 +52,6 @@ struct Rename {
         }
     }
 };
-
-template <class TheOwner, std::size_t Position, class Argument>
-constexpr auto stand_in_for(Argument argument) noexcept {
-    if constexpr (AnyNode<Argument>) {
-        return MakeNode<ScopeArgument<TheOwner, Position>, typename Argument::Element,
-                        typename Argument::Shape>{};
-    } else {
-        return argument;
-    }
-}
 
 /// Drops a final mode that the layer does not take.
 template <class Layer, class... Arguments>

@@ -29,6 +29,7 @@ template <Name Label>
 struct Sampler : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr Control control = Control::draw;
     static constexpr int cost = 32;
 
     static kernels::Draw draw(auto stream) noexcept {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <weft/graph/branching.hpp>
 #include <weft/plan/table.hpp>
 
 namespace weft::detail {
@@ -112,6 +113,7 @@ constexpr Table<N> chain_writes(Table<N> table) {
 
         for (int write = variable.after; write != none; write = previous.at[write]) {
             const Record* earlier = table.rows.at[write].node;
+            if (exclude_each_other(*earlier, *row.node)) continue;
             if (earlier->origin == row.node->origin) {
                 table.report(Problem::Kind::write_placed_twice, variable.node->id);
             } else if ((row.role == Role::assign || earlier->role == Role::assign) &&
@@ -120,7 +122,7 @@ constexpr Table<N> chain_writes(Table<N> table) {
             }
         }
         if (variable.after != none) latest.row = variable.after;
-        const bool replaces = row.role == Role::assign;
+        const bool replaces = row.role == Role::assign && row.node->control == Control::absent;
         if (replaces) latest.use = Use::nothing;
         row.role = replaces ? Role::copy : Role::elementwise;
         previous.at[r] = variable.after;

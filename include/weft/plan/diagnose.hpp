@@ -25,9 +25,17 @@ constexpr auto explain() noexcept {
     static_assert(Kind != write_placed_twice,
                   "weft: one write to this variable or queue is placed after two different nodes; "
                   "use one after(group(a, b), write), or name the second write");
-    static_assert(Kind != write_straddles_section,
-                  "weft: one write to this variable or queue is both inside and outside a critical "
-                  "section; use the section's result, or name the second write");
+    static_assert(
+        Kind != write_straddles,
+        "weft: one write to this variable or queue is both inside and outside a branch or a "
+        "critical section; use the result of that, or name the second write");
+    static_assert(Kind != effect_in_two_branches,
+                  "weft: this effect is in branches of two different conditions; use it outside "
+                  "them too, or join the conditions with ||");
+    static_assert(Kind != branches_too_deep, "weft: a cond lies within at most 15 others");
+    static_assert(Kind != queue_op_inside,
+                  "weft: an op on this queue cannot be inside a branch or a loop, unless it is a "
+                  "dequeue that is also used outside; branch or loop around session.run");
     static_assert(Kind != declaration_fetched,
                   "weft: a queue, runner or critical section is a root of the Session, and nothing "
                   "to run; run one of its nodes, such as q.dequeue<\"name\">()");

@@ -11,8 +11,7 @@ class EventFinder {
 public:
     constexpr explicit EventFinder(const Graph& graph)
         : graph_(graph), leader_(Graph::size, none), spans_(Graph::size, false) {
-        if (graph.straddler != 0)
-            staging.report(Problem::Kind::write_straddles_section, graph.straddler);
+        if (graph.straddler != 0) staging.report(Problem::Kind::write_straddles, graph.straddler);
         refuse_declarations();
         choose_leaders();
         for (int r = 0; r < Graph::size; ++r) {

@@ -74,8 +74,9 @@ constexpr Table<N> fuse(Table<N> table) {
         if (!row.is_live || !runs) continue;
         const Demand& demand = demands.at[r];
         const Index width = widest_element(table, row);
-        const bool joins =
-            demand.fits_earliest && can_join(row, width, demand, loops.at[demand.earliest_step]);
+        const bool joins = demand.fits_earliest &&
+                           can_join(row, width, demand, loops.at[demand.earliest_step]) &&
+                           same_guards(table, row, table.rows.at[demand.earliest_step]);
 
         row.step = joins ? demand.earliest_step : r;
         row.is_stored = computed && (!joins || demand.read_later || row.commits != none ||
@@ -95,7 +96,8 @@ constexpr Table<N> fuse(Table<N> table) {
             const Edge& edge = table.edges.at[e];
             if (edge.use != Use::value && edge.use != Use::order) continue;
             const bool reads = edge.use == Use::value;
-            const bool fits = reads && lanewise && same_layout(edge.as, row.node) &&
+            const bool fits = reads && lanewise && edge.guard == Guard::absent &&
+                              same_layout(edge.as, row.node) &&
                               same_layout(table.rows.at[edge.row].node, row.node);
             demands.at[edge.row].add(row.step, reads, fits);
         }

@@ -9,16 +9,18 @@
 
 namespace weft::detail {
 
-template <class Graph>
-inline constexpr std::size_t capacity_for = std::bit_ceil(static_cast<std::size_t>(std::max(
-    {16, Graph::size + Graph::root_count, (Graph::input_count + Graph::root_count + 1) / 2})));
+template <class Graph, int SpareEdges>
+inline constexpr std::size_t capacity_for = std::bit_ceil(static_cast<std::size_t>(
+    std::max({16, Graph::size + Graph::root_count,
+              (Graph::input_count + Graph::root_count + SpareEdges + 1) / 2})));
 
 /// The first pass: a row for each node, then one for each fetch. A variable whose initial value
 /// was followed becomes a write of that value, and such a plan gives no results.
-template <class Graph>
+template <int SpareEdges = 0, class Graph>
 constexpr auto lower(const Graph& graph, Initializers initializers) {
-    Table<capacity_for<Graph>> table;
+    Table<capacity_for<Graph, SpareEdges>> table;
     table.fed_count = graph.fed_count;
+    if (graph.straddler != 0) table.report(Problem::Kind::write_straddles, graph.straddler);
 
     for (int r = 0; r < Graph::size; ++r) {
         const Entry& entry = graph.entries[r];

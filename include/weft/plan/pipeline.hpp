@@ -5,6 +5,7 @@
 #include <weft/plan/chain_writes.hpp>
 #include <weft/plan/check_names.hpp>
 #include <weft/plan/fuse.hpp>
+#include <weft/plan/guard.hpp>
 #include <weft/plan/lower.hpp>
 #include <weft/plan/place.hpp>
 #include <weft/plan/prune.hpp>
@@ -17,10 +18,17 @@ namespace weft::detail {
 /// The static scheduler. The compilers limit each constant evaluation, so each pass has its own.
 template <class Flat, Initializers Mode = Initializers::skip>
 class PlanOfGraph {
-    static constexpr auto lowered = lower(Flat::graph, Mode);
+    static constexpr auto lowered =
+        lower<guard_edge_count(Flat::graph, branching_of<Flat>)>(Flat::graph, Mode);
     static constexpr auto chained = chain_writes(lowered);
     static constexpr auto simplified = simplify(chained);
-    static constexpr auto pruned = prune(simplified);
+    static constexpr auto pruned = [] {
+        if constexpr (has_branches<Flat>) {
+            return prune(guard(simplified, branching_of<Flat>));
+        } else {
+            return prune(simplified);
+        }
+    }();
     static constexpr auto placed = place(pruned);
     static constexpr auto sized = list_sizes(placed);
     static constexpr auto fused = fuse(sized);

@@ -66,12 +66,29 @@ constexpr void drop_unit_factor(Table<N>& table, Row& row) noexcept {
     }
 }
 
+/// A loop draws afresh in each iteration, unless the call uses the same draw outside it.
+template <std::size_t N>
+constexpr void settle_freshness(Table<N>& table, Row& row) noexcept {
+    const int stream = table.edges.at[row.first_edge].row;
+    bool is_shared = false;
+    for (int r = table.fed_count; r < table.first_fetch; ++r) {
+        const Row& user = table.rows.at[r];
+        if (user.node->control == Control::draw && table.edges.at[user.first_edge].row == stream)
+            is_shared = true;
+    }
+    row.role = Role::view;
+    row.first_edge += is_shared ? 2 : 1;
+    row.end_edge = row.first_edge + 1;
+}
+
 /// Folds constants and rewires edges around needless rows, which pruning then drops.
 template <std::size_t N>
 constexpr Table<N> simplify(Table<N> table) {
     for (int r = 0; r < table.rows.size; ++r) {
         Row& row = table.rows.at[r];
         if (fold_constant(table, row)) continue;
+        if (row.role == Role::kernel && row.node->control == Control::freshness)
+            settle_freshness(table, row);
         for (int e = row.first_edge; e < row.end_edge; ++e) {
             shorten(table, row.role, table.edges.at[e]);
         }

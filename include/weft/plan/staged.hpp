@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <weft/plan/check_queue_uses.hpp>
 #include <weft/plan/connect_stages.hpp>
 #include <weft/plan/find_events.hpp>
 #include <weft/plan/pipeline.hpp>
@@ -86,6 +87,7 @@ class Staged : public Split<Roots, Fed> {
 
     static constexpr Problem problem_of_whole = [] {
         Problem found = check_names(Whole::graph);
+        if (found.kind == Problem::Kind::nothing) found = check_queue_uses(Whole::graph);
         if (found.kind == Problem::Kind::nothing) found = Whole::staging.problem;
         if constexpr (Whole::staging.stages.size > 1) {
             // Two writes may clash although no one stage has both.

@@ -18,11 +18,15 @@ enum class Use : std::uint8_t {
     nothing,
 };
 
+/// Marks an edge that only decides whether its row runs. Those come last among a row's edges.
+enum class Guard : std::uint8_t { absent, if_true, if_false };
+
 struct Edge {
     int row = none;
     const Record* as = nullptr;  ///< The shape in which the consumer sees those elements.
     Use use = Use::value;
     bool transposed = false;  ///< They are stored with the last two axes of `as` swapped.
+    Guard guard = Guard::absent;
 };
 
 enum class Place : std::uint8_t { nowhere, feed, result, variable, stream, table, buffer };
@@ -72,7 +76,10 @@ struct Problem {
         fed_twice,
         unordered_assign,
         write_placed_twice,
-        write_straddles_section,
+        write_straddles,
+        effect_in_two_branches,
+        branches_too_deep,
+        queue_op_inside,
         declaration_fetched,
         too_many_events,
         fed_initial_value,
@@ -134,6 +141,20 @@ constexpr bool is_lanewise(Role role) noexcept {
 constexpr bool is_computed(Role role) noexcept {
     return is_lanewise(role) || role == Role::product || role == Role::kernel ||
            role == Role::measure;
+}
+
+/// Whether two rows run under the same conditions.
+template <std::size_t N>
+constexpr bool same_guards(const Table<N>& table, const Row& a, const Row& b) noexcept {
+    for (int back = 1;; ++back) {
+        const Edge* const edges = table.edges.at;
+        const Guard of_a =
+            a.end_edge - back < a.first_edge ? Guard::absent : edges[a.end_edge - back].guard;
+        const Guard of_b =
+            b.end_edge - back < b.first_edge ? Guard::absent : edges[b.end_edge - back].guard;
+        if (of_a != of_b || of_a == Guard::absent) return of_a == of_b;
+        if (edges[a.end_edge - back].row != edges[b.end_edge - back].row) return false;
+    }
 }
 
 constexpr bool has_value(const Row& row) noexcept { return row.node->value->element_bytes > 0; }

@@ -68,11 +68,15 @@ inline std::string memory_of(const StageSummary& stage) {
     return lines;
 }
 
+inline std::string name_of(const StepSummary& step, std::size_t position) {
+    return "step " + std::to_string(position) + (step.is_conditional ? " (in a branch)" : "");
+}
+
 inline std::string text_of(const StageSummary& stage) {
     std::string lines = heading_of(stage);
     for (std::size_t s = 0; s < stage.steps.size(); ++s) {
         const StepSummary& step = stage.steps[s];
-        lines += "step " + std::to_string(s) + ": " + joined(step.ops) + '\n';
+        lines += name_of(step, s) + ": " + joined(step.ops) + '\n';
         for (const int need : step.needs) lines += "    after step " + std::to_string(need) + '\n';
         for (const StoredValue& input : step.inputs) lines += "    reads " + input.text() + '\n';
         for (const StoredValue& output : step.outputs)
@@ -107,7 +111,8 @@ private:
 
     void draw(int position, const StepSummary& step) {
         const std::string id = id_of(position);
-        dot_.node(id, "step " + std::to_string(position) + '\n' + wrapped(joined(step.ops)));
+        dot_.node(id, name_of(step, static_cast<std::size_t>(position)) + '\n' +
+                          wrapped(joined(step.ops)));
         for (const StoredValue& input : step.inputs) {
             if (input.producer == none) {
                 dot_.edge(outer(input, "fillcolor=palegreen"), id);

@@ -30,6 +30,7 @@ struct StepSummary {
     std::vector<StoredValue> inputs;
     std::vector<StoredValue> outputs;
     std::vector<int> needs;
+    bool is_conditional = false;
 };
 
 /// One atomic step over the variables, and what the call does around it.
@@ -106,6 +107,7 @@ private:
             summary.ops.push_back(member.role == Role::copy ? "copy" : one_line(member.node->op));
             if (member.is_stored) summary.outputs.push_back(value_in(member));
             for (int e = member.first_edge; e < member.end_edge; ++e) {
+                if (edges_[e].guard != Guard::absent) summary.is_conditional = true;
                 if (edges_[e].use != Use::value) continue;
                 const Row& holder = row(row(edges_[e].row).holder);
                 if (holder.step != step.row) add_once(summary.inputs, value_in(holder));

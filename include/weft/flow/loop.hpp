@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <weft/flow/closure.hpp>
+#include <weft/flow/nested_plan.hpp>
+#include <weft/graph/stand_in.hpp>
+
+// What `scan` and `while_loop` share. A loop's `Form` has its body, `run(block, operands)`, the
+// `room` and the `Sizes` that it needs, and the gradient rule of its results.
+
+namespace weft::detail {
+
+template <class... Lists>
+using Join = typename Joined<Lists...>::Type;
+
+template <class Form>
+struct LoopOp : OpBase {
+    static constexpr std::string_view name = Form::name;
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = Form::can_fail;
+    static constexpr bool is_effect = Form::has_effects;
+
+    static Status run(auto block, auto... operands) noexcept {
+        const void* const addresses[] = {operands.data...};
+        return Form::run(block.data, addresses);
+    }
+};
+
+/// Copies one result out of a loop's block. The loop's inputs follow, for gradients to flow to.
+template <class Form, std::size_t Which>
+struct LoopResultOp : OpBase {
+    static constexpr std::string_view name = "loop_result";
+    static constexpr Role role = Role::kernel;
+
+    template <class Out>
+    static void run(Out out, auto block, auto...) noexcept {
+        std::copy_n(
+            reinterpret_cast<const typename Out::Element*>(LoopMemory::result(block.data, Which)),
+            Index{out.count()}, out.data);
+    }
+
+    template <int Position>
+    static constexpr auto gradient(auto dy, auto, auto block, auto... inputs) noexcept {
+        return Form::template gradient<Which, std::size_t{Position - 1}>(dy, block,
+                                                                         list(inputs...));
+    }
+};
+
+template <class Form, class... Inputs>
+constexpr auto make_loop(List<Inputs...>) noexcept {
+    return []<class... Sizes>(List<Sizes...>) {
+        return MakeNode<LoopOp<Form>, std::uint8_t, ShapeOf<Form::room>, Inputs..., Sizes...>{};
+    }(typename Form::Sizes{});
+}
+
+/// Result `Which`, a value like `A`.
+template <class Form, std::size_t Which, class A, class Block, class... Inputs>
+constexpr auto loop_result(Block, List<Inputs...>) noexcept {
+    return MakeNode<LoopResultOp<Form, Which>, typename A::Element, typename A::Shape, Block,
+                    Inputs...>{};
+}
+
+/// The results from `First` on, one like each node of a list.
+template <class Form, std::size_t First, class... A>
+constexpr auto loop_results(List<A...>, [[maybe_unused]] auto block,
+                            [[maybe_unused]] auto inputs) noexcept {
+    return [=]<std::size_t... I>(std::index_sequence<I...>) {
+        return list(loop_result<Form, First + I, A>(block, inputs)...);
+    }(std::index_sequence_for<A...>{});
+}
+
+/// Some results, each of which also gives the written variables their last values.
+template <class... Result, class... Variable, class... Last>
+constexpr auto with_writes(List<Result...> results, List<Variable...>, List<Last...>) noexcept {
+    if constexpr (sizeof...(Variable) == 0) {
+        return results;
+    } else {
+        using Writes = GroupOf<List<
+            MakeNode<Assign, typename Last::Element, typename Last::Shape, Variable, Last>...>>;
+        return List<WithEffects<Result, Writes>...>{};
+    }
+}
+
+template <class A>
+concept Several = requires { std::tuple_size<A>::value; };
+
+/// A node, a literal, or a list or tuple of them, as a list of nodes.
+template <class A>
+constexpr auto operands_in(const A& given) noexcept {
+    return []<class... Each>(List<Each...>) { return list(operand(Each{})...); }(as_list(given));
+}
+
+/// The way back: a list if `Given` was one.
+template <class Given, class Nodes>
+constexpr auto shaped_like(Nodes nodes) noexcept {
+    if constexpr (Several<Given>) {
+        return nodes;
+    } else {
+        return get<0>(nodes);
+    }
+}
+
+template <class TheOwner, std::size_t First, class... A>
+constexpr auto stand_ins_from(List<A...>) noexcept {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+        return list(stand_in_for<TheOwner, First + I>(A{})...);
+    }(std::index_sequence_for<A...>{});
+}
+
+template <class Callable, class... Arguments>
+auto owner_for(List<Arguments...>) -> OwnerFor<Callable, Arguments...>;
+
+/// What a body gives for the next iteration, as nodes like the ones that it took.
+template <class... Carry, class... Next>
+constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
+    constexpr bool fits = [] {
+        if constexpr (sizeof...(Carry) == sizeof...(Next)) {
+            return ((operands_fit<typename Carry::Element, Next> &&
+                     (Adaptable<Next> || dims_of<Next> == dims_of<Carry>)) &&
+                    ...);
+        }
+        return false;
+    }();
+    if constexpr (fits) {
+        return list(stretch_to<typename Carry::Shape>(AsNode<typename Carry::Element, Next>{})...);
+    } else {
+        static_assert((has_mistake<AsNode<CommonElement<Next>, Next>> || ...),
+                      "weft: a loop's body must give back as many values as it carries, with the "
+                      "same element types and shapes");
+        return List<StandIn<typename Carry::Element, typename Carry::Shape>...>{};
+    }
+}
+
+/// The result's type says whether a closed body can run.
+template <class TheClosure>
+constexpr auto check_body() noexcept {
+    static_assert(!TheClosure::coordinates || TheClosure::has_mistake,
+                  "weft: a loop's body cannot use a queue or a critical section; loop around "
+                  "session.run, or pass the value in as a further argument");
+    if constexpr (TheClosure::straddler != 0 && !TheClosure::coordinates)
+        diagnose<Problem::Kind::write_straddles, TheClosure::straddler, 0>();
+    return std::bool_constant<(!TheClosure::coordinates && !TheClosure::has_mistake &&
+                               TheClosure::straddler == 0)>{};
+}
+
+template <class... A>
+constexpr auto stand_ins_like(List<A...>) noexcept {
+    return List<StandIn<typename A::Element, typename A::Shape>...>{};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,4 @@
+// cond, while_loop and scan. Their gradients also pass the finite differences in gradients_test.
+
+#include "flow/cond.hpp"
+#include "flow/loops.hpp"
