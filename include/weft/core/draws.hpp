@@ -1,10 +1,22 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include <weft/core/hash.hpp>
 
 namespace weft::detail {
+
+/// The value of a stream node: a key, and the number of the draw.
+using StreamPosition = std::array<std::int64_t, 2>;
+
+/// The draw for an initial value. No call reaches it.
+inline constexpr std::uint64_t initial_draw = ~std::uint64_t{0};
+
+constexpr StreamPosition stream_position(std::uint64_t seed, Hash name,
+                                         std::uint64_t draw) noexcept {
+    return {static_cast<std::int64_t>(mix(mix(0, seed), name)), static_cast<std::int64_t>(draw)};
+}
 
 /// Random integers that are the same on every platform, which <random>'s distributions are not.
 class Draws {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
+#include <string>
 
 namespace weft {
 
@@ -60,4 +63,18 @@ public:
     using Error::Error;
 };
 
+namespace detail {
+
+/// Throws. Without exceptions it ends the program, as the standard library does.
+template <class E>
+[[noreturn, gnu::cold]] void raise(const std::string& message) {
+#if defined(__cpp_exceptions)
+    throw E(message);
+#else
+    static_cast<void>(std::fprintf(stderr, "%s\n", message.c_str()));
+    std::abort();
+#endif
+}
+
+}  // namespace detail
 }  // namespace weft

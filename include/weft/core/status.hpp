@@ -4,14 +4,27 @@
 #include <string>
 #include <string_view>
 
-namespace weft::detail {
+namespace weft {
 
-/// How a step ended. Kernels do not throw, so a failure is a value that costs no allocation.
+/// How a step or a frozen call ended. Neither throws, so a failure is a value that costs no
+/// allocation. Only `message` allocates.
 struct [[nodiscard]] Status {
-    enum class Code : std::uint8_t { ok, out_of_range, division_by_zero, too_short, empty_range };
+    enum class Code : std::uint8_t {
+        ok,
+        out_of_range,
+        division_by_zero,
+        too_short,
+        empty_range,
+        // Only a frozen model gives the rest. A Session throws instead.
+        wrong_size,
+        too_many_rows,
+        number_does_not_fit,
+        buffers_overlap,
+        no_weights,
+    };
 
     Code code = Code::ok;
-    std::string_view op{};
+    std::string_view op{};  ///< The op, node or size at fault.
     std::int64_t value = 0;
     std::int64_t limit = 0;
     int step = -1;  ///< The position among a plan's steps of the one that failed.
@@ -20,6 +33,7 @@ struct [[nodiscard]] Status {
 
     [[nodiscard]] std::string message() const {
         const std::string subject = "weft: " + std::string(op);
+        const std::string quoted = "'" + std::string(op) + "'";
         switch (code) {
             case Code::out_of_range:
                 return subject + " " + std::to_string(value) + " is outside [0, " +
@@ -32,6 +46,17 @@ struct [[nodiscard]] Status {
             case Code::empty_range:
                 return subject + ": the range [" + std::to_string(value) + ", " +
                        std::to_string(limit) + ") is empty";
+            case Code::wrong_size:
+                return "weft: the size " + std::to_string(value) + " does not fit " + quoted;
+            case Code::too_many_rows:
+                return "weft: the size " + quoted + " is " + std::to_string(value) +
+                       ", but the model was frozen for at most " + std::to_string(limit);
+            case Code::number_does_not_fit:
+                return "weft: the feed of " + quoted + " does not fit its element type";
+            case Code::buffers_overlap:
+                return "weft: the buffer of " + quoted + " overlaps another buffer";
+            case Code::no_weights:
+                return "weft: the frozen model has no weights; load some, or use weft::freeze";
             case Code::ok:
                 break;
         }
@@ -39,4 +64,9 @@ struct [[nodiscard]] Status {
     }
 };
 
-}  // namespace weft::detail
+namespace detail {
+
+using weft::Status;
+
+}  // namespace detail
+}  // namespace weft

@@ -96,6 +96,13 @@ public:
 
     Tensor(detail::Uninitialized, const Extents& extents) : storage_(extents) {}
 
+    /// Changes the run-time sizes. It allocates only to grow beyond every earlier size.
+    void reuse(detail::Uninitialized, const Extents& extents)
+        requires(dynamic_count > 0)
+    {
+        storage_.resize(extents);
+    }
+
     [[nodiscard]] T* data() noexcept { return storage_.data(); }
     [[nodiscard]] const T* data() const noexcept { return storage_.data(); }
     [[nodiscard]] T* begin() noexcept { return data(); }
@@ -165,8 +172,8 @@ private:
     using Flat = Eigen::Array<T, Eigen::Dynamic, 1>;
 
     [[noreturn]] static void refuse(const std::string& what) {
-        throw InvalidArgumentError("weft: a Tensor of shape " + detail::to_string(Shape::dims) +
-                                   " cannot hold " + what);
+        detail::raise<InvalidArgumentError>(
+            "weft: a Tensor of shape " + detail::to_string(Shape::dims) + " cannot hold " + what);
     }
 
     static Extents checked(const typename Extents::Array& sizes) {

@@ -2,8 +2,12 @@
 
 #include <chrono>
 #include <concepts>
-#include <stop_token>
 #include <type_traits>
+#include <version>
+
+#if defined(__cpp_lib_jthread)
+#include <stop_token>
+#endif
 
 namespace weft {
 
@@ -40,10 +44,19 @@ template <class Rep, class Period>
 
 namespace detail {
 
+template <class A>
+inline constexpr bool is_stop_token = false;
+
+// A standard library without threads has no such type, and graphs must build with it.
+#if defined(__cpp_lib_jthread)
+template <>
+inline constexpr bool is_stop_token<std::stop_token> = true;
+#endif
+
 /// An argument that limits a call's waits.
 template <class A>
-concept WaitOption = std::same_as<std::remove_cvref_t<A>, Timeout> ||
-                     std::same_as<std::remove_cvref_t<A>, std::stop_token>;
+concept WaitOption =
+    std::same_as<std::remove_cvref_t<A>, Timeout> || is_stop_token<std::remove_cvref_t<A>>;
 
 }  // namespace detail
 }  // namespace weft

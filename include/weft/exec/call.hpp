@@ -61,10 +61,9 @@ constexpr auto check_argument() noexcept {
     }
 }
 
-/// Works out a frame's sizes from some bound feeds. Throws if they do not fit.
-template <class Plan>
-void solve_sizes(Frame<Plan>& frame, const auto& fed) {
-    SizeSolver<Plan> solver(frame);
+/// Works out a frame's sizes from some bound feeds.
+template <class Plan, class Limits>
+void solve_sizes(SizeSolver<Plan, Limits>& solver, const auto& fed) {
     boost::hana::for_each(fed, [&]<class F>(const F& feed) {
         solver.template take<typename F::Node>(feed.source.leading_sizes());
     });
@@ -78,6 +77,13 @@ void solve_sizes(Frame<Plan>& frame, const auto& fed) {
         }
     });
     solver.finish();
+}
+
+/// Throws if they do not fit.
+template <class Plan>
+void solve_sizes(Frame<Plan>& frame, const auto& fed) {
+    SizeSolver<Plan> solver(frame);
+    solve_sizes(solver, fed);
 }
 
 /// Binds a frame's buffers and tables, and calls `use(scratch, extra)`, where `extra` points to
@@ -165,7 +171,7 @@ public:
                 });
                 return step(frame, scratch);
             });
-        if (!status.ok()) throw InvalidArgumentError(status.message());
+        if (!status.ok()) raise<InvalidArgumentError>(status.message());
         return result;
     }
 };
@@ -173,7 +179,7 @@ public:
 /// The body of a call that has already failed to compile.
 template <class Result>
 [[noreturn]] Result after_compile_error() {
-    throw Error("weft: this call does not compile");
+    raise<Error>("weft: this call does not compile");
 }
 
 }  // namespace weft::detail

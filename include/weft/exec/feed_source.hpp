@@ -14,6 +14,7 @@
 #include <Eigen/Core>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/status.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/graph/operand.hpp>
 
@@ -22,6 +23,7 @@
 //   count()          the number of elements;
 //   in_place()       the elements, if they already lie in row-major order, or else null;
 //   copy_to(out)     for the other case.
+// A source whose constructor can throw also has `check(value, node)`, which tells beforehand.
 
 namespace weft::detail {
 
@@ -37,15 +39,17 @@ struct NumberSource {
 
     T number;
 
-    NumberSource(Value value, [[maybe_unused]] std::string_view node)
-        : number(static_cast<T>(value)) {
-        if constexpr (std::integral<T>) {
-            if (misfit_of_number<T>(value) != Misfit::fits) {
-                throw InvalidArgumentError("weft: the feed of '" + std::string(node) + "' is " +
-                                           std::to_string(value) + ", which does not fit " +
-                                           std::string(element_name<T>()));
-            }
+    NumberSource(Value value, std::string_view node) : number(static_cast<T>(value)) {
+        if (!check(value, node).ok()) {
+            raise<InvalidArgumentError>("weft: the feed of '" + std::string(node) + "' is " +
+                                        std::to_string(value) + ", which does not fit " +
+                                        std::string(element_name<T>()));
         }
+    }
+
+    static Status check(Value value, std::string_view node) noexcept {
+        if (std::floating_point<T> || misfit_of_number<T>(value) == Misfit::fits) return {};
+        return {Status::Code::number_does_not_fit, node};
     }
 
     [[nodiscard]] static std::array<Index, 0> leading_sizes() noexcept { return {}; }
@@ -105,12 +109,18 @@ struct EigenSource {
 
     const Dense& dense;
 
-    EigenSource(const Dense& value, [[maybe_unused]] std::string_view node) : dense(value) {
-        if (Rank < 2 && dense.rows() != 1 && dense.cols() != 1 && dense.size() != 0) {
-            throw InvalidArgumentError("weft: '" + std::string(node) + "' has rank " +
-                                       std::to_string(Rank) + ", but its feed is a matrix of " +
-                                       to_string(std::array<Index, 2>{dense.rows(), dense.cols()}));
+    EigenSource(const Dense& value, std::string_view node) : dense(value) {
+        if (!check(value, node).ok()) {
+            raise<InvalidArgumentError>(
+                "weft: '" + std::string(node) + "' has rank " + std::to_string(Rank) +
+                ", but its feed is a matrix of " +
+                to_string(std::array<Index, 2>{dense.rows(), dense.cols()}));
         }
+    }
+
+    static Status check(const Dense& value, std::string_view node) noexcept {
+        if (Rank >= 2 || value.rows() == 1 || value.cols() == 1 || value.size() == 0) return {};
+        return {Status::Code::wrong_size, node, value.cols()};
     }
 
     [[nodiscard]] auto leading_sizes() const noexcept {

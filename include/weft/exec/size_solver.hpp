@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/definition.hpp>
 
@@ -19,16 +21,21 @@ struct NodeText {
     static constexpr std::string_view title = record_of<Node>.title();
 
     [[noreturn, gnu::cold]] static void refuse(const std::string& given) {
-        throw InvalidArgumentError("weft: '" + std::string(title) + "' has shape " +
-                                   to_string(Node::Shape::dims) + ", but " + given);
+        raise<InvalidArgumentError>("weft: '" + std::string(title) + "' has shape " +
+                                    to_string(Node::Shape::dims) + ", but " + given);
     }
 };
 
 /// Works out a call's run-time sizes from its feeds, and throws where they do not fit.
-template <class Plan>
+///
+/// With `Limits`, whose array `most` bounds each size, it never throws or allocates, and keeps the
+/// first misfit as its `status`.
+template <class Plan, class Limits = void>
 class SizeSolver {
 public:
     explicit SizeSolver(Frame<Plan>& frame) noexcept : sizes_(frame.sizes) { sizes_.fill(unknown); }
+
+    [[nodiscard]] const Status& status() const noexcept { return status_; }
 
     /// Takes the sizes that a feed states.
     template <class Node, std::size_t Count>
@@ -39,7 +46,8 @@ public:
             if (positions[axis] != none) {
                 give(positions[axis], given[axis], NodeText<Node>::title);
             } else if (given[axis] != wanted[axis]) {
-                NodeText<Node>::refuse("its feed has " + to_string(given));
+                refuse({Status::Code::wrong_size, NodeText<Node>::title, given[axis]},
+                       [&] { NodeText<Node>::refuse("its feed has " + to_string(given)); });
             }
         }
     }
@@ -74,6 +82,7 @@ public:
     /// Evaluates the sizes that are formulas.
     void finish() {
         for (const Formula& formula : formulas) {
+            if (!status_.ok()) return;
             Index total = 0;
             for (const Monomial& term : formula.terms) {
                 Index product = term.coefficient;
@@ -83,8 +92,11 @@ public:
                 total += product;
             }
             if (total < 0) {
-                throw InvalidArgumentError("weft: a feed is too short: it makes the size '" +
-                                           name(formula.position) + "' " + std::to_string(total));
+                refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
+                    raise<InvalidArgumentError>("weft: a feed is too short: it makes the size '" +
+                                                std::string(name(formula.position)) + "' " +
+                                                std::to_string(total));
+                });
             }
             give(formula.position, total, "the other feeds");
         }
@@ -138,22 +150,37 @@ private:
         return all;
     }();
 
-    static std::string name(int position) {
-        return std::string(names[static_cast<std::size_t>(position)]);
+    static std::string_view name(int position) noexcept {
+        return names[static_cast<std::size_t>(position)];
+    }
+
+    void refuse([[maybe_unused]] const Status& misfit, [[maybe_unused]] auto throw_error) {
+        if constexpr (std::is_void_v<Limits>) {
+            throw_error();
+        } else if (status_.ok()) {
+            status_ = misfit;
+        }
     }
 
     Index& size(int position) noexcept { return sizes_[static_cast<std::size_t>(position)]; }
 
     void give(int position, Index value, std::string_view giver) {
+        if constexpr (!std::is_void_v<Limits>) {
+            if (const Index most = Limits::most[static_cast<std::size_t>(position)]; value > most) {
+                return refuse({Status::Code::too_many_rows, name(position), value, most}, [] {});
+            }
+        }
         std::string_view& first_giver = givers_[static_cast<std::size_t>(position)];
         if (size(position) == unknown) {
             size(position) = value;
             first_giver = giver;
         } else if (size(position) != value) {
-            throw InvalidArgumentError("weft: feeds disagree on the size '" + name(position) +
-                                       "': " + std::to_string(size(position)) + " for '" +
-                                       std::string(first_giver) + "', " + std::to_string(value) +
-                                       " for '" + std::string(giver) + "'");
+            refuse({Status::Code::wrong_size, giver, value}, [&] {
+                raise<InvalidArgumentError>(
+                    "weft: feeds disagree on the size '" + std::string(name(position)) +
+                    "': " + std::to_string(size(position)) + " for '" + std::string(first_giver) +
+                    "', " + std::to_string(value) + " for '" + std::string(giver) + "'");
+            });
         }
     }
 
@@ -162,7 +189,9 @@ private:
     void settle(Index count, Index unit, const std::array<int, max_rank>& positions) {
         if (count != 0 && unit == 0) refuse_count<Node>(count);
         if (count != 0) {
-            NodeText<Node>::refuse("a flat feed cannot give two run-time sizes; feed a Tensor");
+            refuse({Status::Code::wrong_size, NodeText<Node>::title, count}, [] {
+                NodeText<Node>::refuse("a flat feed cannot give two run-time sizes; feed a Tensor");
+            });
         }
         for (const int position : positions) {
             if (position != none && size(position) == unknown) {
@@ -172,12 +201,15 @@ private:
     }
 
     template <class Node>
-    [[noreturn]] static void refuse_count(Index count) {
-        NodeText<Node>::refuse("its feed has " + std::to_string(count) + " elements");
+    void refuse_count(Index count) {
+        refuse({Status::Code::wrong_size, NodeText<Node>::title, count}, [=] {
+            NodeText<Node>::refuse("its feed has " + std::to_string(count) + " elements");
+        });
     }
 
     std::array<Index, size_count>& sizes_;
     std::array<std::string_view, size_count> givers_;
+    Status status_;
 };
 
 }  // namespace weft::detail

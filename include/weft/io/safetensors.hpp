@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <iterator>
 #include <map>
 #include <span>
 #include <string>
@@ -24,6 +25,13 @@ using files::bytes_of;
 using Bytes = std::span<const unsigned char>;
 using Sizes = std::vector<std::uint64_t>;
 using Metadata = std::map<std::string, std::string, std::less<>>;
+
+/// An array, a vector, a span or a string of `std::byte`, `char` or `unsigned char`.
+template <class Range>
+concept ByteRange = requires(const Range& range) {
+    std::size(range);
+    requires sizeof(*std::data(range)) == 1;
+};
 
 /// The header's one key that names no entry.
 inline constexpr std::string_view metadata_key = "__metadata__";

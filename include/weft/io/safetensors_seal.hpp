@@ -22,6 +22,7 @@ inline constexpr std::uint64_t format_version = 1;
 inline constexpr std::string_view reserved_prefix = "weft.";
 inline constexpr std::string_view format_key = "weft.format";
 inline constexpr std::string_view checksum_key = "weft.checksum";
+inline constexpr std::string_view seed_key = "weft.seed";
 
 /// The value of a text that holds decimal digits and nothing else.
 inline std::optional<std::uint64_t> decimal(std::string_view text) noexcept {

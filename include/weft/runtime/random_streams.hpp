@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -11,12 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/draws.hpp>
 #include <weft/core/hash.hpp>
 
 namespace weft::detail {
-
-/// The value of a stream node: a key, and the number of the draw.
-using StreamPosition = std::array<std::int64_t, 2>;
 
 /// A stream's name beside its hash, which a plan computes while compiling.
 struct StreamName {
@@ -44,12 +41,12 @@ public:
     /// Only the first draw of a stream locks and allocates.
     StreamPosition next(const StreamName& name) {
         const std::uint64_t draw = find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed);
-        return position(seed_.load(std::memory_order_relaxed), name, draw);
+        return stream_position(seed_.load(std::memory_order_relaxed), name.hash, draw);
     }
 
     /// The draw for an initial value. No call reaches it, and it is the same every time.
     [[nodiscard]] StreamPosition initial(const StreamName& name) const noexcept {
-        return position(opening_seed_, name, ~std::uint64_t{0});
+        return stream_position(opening_seed_, name.hash, initial_draw);
     }
 
     [[nodiscard]] RandomState state() const {
@@ -82,12 +79,6 @@ private:
         Stream* next = nullptr;
         std::string name;
     };
-
-    static StreamPosition position(std::uint64_t seed, const StreamName& name,
-                                   std::uint64_t draw) noexcept {
-        return {static_cast<std::int64_t>(mix(mix(0, seed), name.hash)),
-                static_cast<std::int64_t>(draw)};
-    }
 
     [[nodiscard]] Stream* find(Hash hash) const noexcept {
         Stream* stream = newest_.load(std::memory_order_acquire);

@@ -25,7 +25,6 @@ using CheckpointMetadata = std::map<std::string, std::string, std::less<>>;
 
 namespace detail::checkpoint {
 
-inline constexpr std::string_view seed_key = "weft.seed";
 inline constexpr std::string_view draws_prefix = "weft.draws.";
 
 /// What messages call a checkpoint.

@@ -32,10 +32,10 @@ inline void require(const safetensors::Status& status, std::string_view title) {
 
 inline safetensors::Status read_random_state(const safetensors::Metadata& metadata,
                                              RandomState& state) {
-    const auto stored = metadata.find(seed_key);
+    const auto stored = metadata.find(safetensors::seed_key);
     const auto seed =
         stored == metadata.end() ? std::nullopt : safetensors::decimal(stored->second);
-    if (!seed) return safetensors::bad_metadata(seed_key);
+    if (!seed) return safetensors::bad_metadata(safetensors::seed_key);
     state.seed = *seed;
     for (const auto& [key, value] : metadata) {
         if (!key.starts_with(draws_prefix)) continue;
@@ -110,13 +110,6 @@ inline RestoreReport restore_file(const Subject& session, const std::filesystem:
     }
 }
 
-/// An array, a vector, a span or a string of `std::byte`, `char` or `unsigned char`.
-template <class Range>
-concept ByteRange = requires(const Range& range) {
-    std::size(range);
-    requires sizeof(*std::data(range)) == 1;
-};
-
 }  // namespace detail::checkpoint
 
 /// Loads a checkpoint, or any safetensors file whose entries match the variables. It is all or
@@ -134,7 +127,7 @@ RestoreReport restore(Session<Roots...>& session, const std::filesystem::path& p
 /// `restore`, from a file's bytes at any alignment. They are neither copied first nor kept.
 template <auto... Roots>
 RestoreReport restore_from_memory(Session<Roots...>& session,
-                                  const detail::checkpoint::ByteRange auto& bytes,
+                                  const detail::safetensors::ByteRange auto& bytes,
                                   const RestoreOptions& options = {}) {
     using namespace detail::checkpoint;
     const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));

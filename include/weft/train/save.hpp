@@ -96,7 +96,7 @@ private:
     }
 
     void record(const RandomState& random) {
-        contents_.metadata[std::string(seed_key)] = std::to_string(random.seed);
+        contents_.metadata[std::string(safetensors::seed_key)] = std::to_string(random.seed);
         for (const auto& [name, draws] : random.streams) {
             require_utf8(name, "the name of random node ", name);
             contents_.metadata[std::string(draws_prefix) + name] = std::to_string(draws);
