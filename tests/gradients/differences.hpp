@@ -196,4 +196,19 @@ TEST_CASE("prod passes finite differences, with zeros too") {
     }
 }
 
+/// A small recurrent net over the rows of `x`, whose weights come from `x` too.
+inline constexpr auto recur = [](auto state, auto row) {
+    const auto mixed = weft::matmul(state, weft::sum<0>(mirrored)) + row;
+    const auto next = weft::cond(weft::sum(row) > 0.1_w, weft::tanh(mixed), weft::sin(mixed) * row);
+    return weft::list(next, state * next);
+};
+
+TEST_CASE("scan and cond pass finite differences") {
+    constexpr auto both = weft::scan<1>(recur, weft::sum<2>(x), x);
+    constexpr auto backward = weft::reverse_scan(
+        [](auto product, auto item) { return product * item; }, weft::sum<0>(x), positive);
+    check_derivatives(generic_point(), op("outputs", weft::get<1>(both)),
+                      op("last carry", weft::get<0>(backward)));
+}
+
 }  // namespace gradients_test
