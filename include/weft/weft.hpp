@@ -40,6 +40,8 @@
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>
 #include <weft/nn/optimizers.hpp>
+#include <weft/nn/orthogonal.hpp>
+#include <weft/nn/recurrent.hpp>
 #include <weft/nn/schedules.hpp>
 #include <weft/nn/scope.hpp>
 #include <weft/nn/sequential.hpp>

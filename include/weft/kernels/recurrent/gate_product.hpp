@@ -1,0 +1,177 @@
+#pragma once
+
+// The product within one step. Unlike a general product, it takes rows that lie anywhere, and gives
+// the sums of all a unit's gates together. Each sum takes its terms in order of depth, so an
+// example's bits do not depend on which others share its group.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/recurrent/walk.hpp>
+
+namespace weft::detail::kernels::recurrent {
+
+using product::panel_width;
+using product::tile_rows;
+
+/// A square matrix for each gate, and the part of a row that each multiplies.
+template <class T>
+struct GateWeights {
+    const T* data;
+    Index units;
+    Index stride;       ///< Between the rows of a matrix.
+    Index gate_stride;  ///< Between the matrices.
+    Index row_shift;    ///< Between the parts of a row.
+
+    /// Of [units, gates * units]: every gate multiplies the whole row.
+    static GateWeights side_by_side(const T* matrix, Index size, int gates) noexcept {
+        return {matrix, size, gates * size, size, 0};
+    }
+
+    /// Of [gates * units, units]: each gate multiplies its own part of the row.
+    static GateWeights stacked(const T* matrix, Index size) noexcept {
+        return {matrix, size, size, size * size, size};
+    }
+
+    GateWeights from(int gate, Index column = 0) const noexcept {
+        return {data + gate * gate_stride + column, units, stride, gate_stride, row_shift};
+    }
+};
+
+/// One register's worth of units, in rows that are made of blocks of `Units` elements.
+template <class T, Index Units, class Count>
+struct Place {
+    Index unit;
+
+    [[gnu::always_inline]] Register<T> load(const T* row, int block = 0) const noexcept {
+        return Register<T>::load(row + block * Units + unit, Count{});
+    }
+
+    /// Stores to consecutive blocks.
+    [[gnu::always_inline]] void store(T* row, auto... values) const noexcept {
+        Index block = 0;
+        (values.store(row + block++ * Units + unit, Count{}), ...);
+    }
+};
+
+/// Calls `visit(step, place)` for all the units of every step.
+template <class T, Index Units, class Step, int Slots>
+[[gnu::always_inline]] inline void for_each_place(const Group<Step, Slots>& group,
+                                                  const auto& visit) noexcept {
+    for (int slot = 0; slot < group.size(); ++slot) {
+        const Step step = group.steps[slot];
+        for_each_vector<lanes_of<T>>(Fixed<Units>{},
+                                     [&](Index unit, auto count) __attribute__((always_inline)) {
+                                         visit(step, Place<T, Units, decltype(count)>{unit});
+                                     });
+    }
+}
+
+/// Computes `Width` columns in registers. They go to `sums`, which is [Rows, panel] for each gate.
+template <int Rows, int Gates, Index Width, class T>
+[[gnu::always_inline]] inline void multiply_block(const T* const* rows, Index first,
+                                                  GateWeights<T> weights, T* sums,
+                                                  Index sums_per_gate) noexcept {
+    constexpr int lanes = lanes_of<T>;
+    constexpr int vectors = product::vectors_for<T>(Width);
+    constexpr Fixed<Width - (vectors - 1) * lanes> last;
+
+    Register<T> totals[std::size_t{Gates * Rows}][std::size_t{vectors}];
+    for (Index k = 0; k < weights.units; ++k) {
+#pragma GCC unroll 4
+        for (int gate = 0; gate < Gates; ++gate) {
+            const T* const source = weights.from(gate).data + k * weights.stride;
+            Register<T> line[std::size_t{vectors}];
+#pragma GCC unroll 8
+            for (int j = 0; j < vectors; ++j) {
+                line[j] = j + 1 < vectors ? Register<T>::load(source + j * lanes, whole<T>)
+                                          : Register<T>::load(source + j * lanes, last);
+                if constexpr (Rows > 1 && has_fused_multiply_add)
+                    native::keep_in_register(line[j].raw);
+            }
+#pragma GCC unroll 8
+            for (int i = 0; i < Rows; ++i) {
+                const Register<T> factor(rows[i][first + gate * weights.row_shift + k]);
+                auto& own = totals[gate * Rows + i];
+#pragma GCC unroll 8
+                for (int j = 0; j < vectors; ++j) own[j] = multiply_add(factor, line[j], own[j]);
+            }
+        }
+    }
+#pragma GCC unroll 32
+    for (int n = 0; n < Gates * Rows * vectors; ++n) {
+        const int i = n / vectors;
+        T* const target = sums + i / Rows * sums_per_gate + i % Rows * panel_width<T>;
+        totals[i][n % vectors].store(target + n % vectors * lanes, whole<T>);
+    }
+}
+
+/// One gate of a whole tile of rows, or of an even number. All cells of all sizes share this code.
+template <Index Width, class T>
+[[gnu::noinline]] void multiply_rows(const T* const* rows, int count, Index first,
+                                     const GateWeights<T>& weights, T* sums) noexcept {
+    if (count == tile_rows)
+        return multiply_block<tile_rows, 1, Width>(rows, first, weights, sums, 0);
+    if constexpr (tile_rows > 4) {
+        if (count == 4) return multiply_block<4, 1, Width>(rows, first, weights, sums, 0);
+    }
+    multiply_block<2, 1, Width>(rows, first, weights, sums, 0);
+}
+
+/// A lone row takes all its gates at once, to have enough sums to keep the multipliers busy.
+template <int Gates, Index Width, class T>
+[[gnu::always_inline]] inline void multiply_row(const T* row, GateWeights<T> weights, T* sums,
+                                                Index sums_per_gate) noexcept {
+    constexpr int vectors = std::bit_floor(unsigned{product::row_vectors / Gates});
+    for_each_vector<vectors * lanes_of<T>>(
+        Fixed<Width>{}, [&](Index column, auto width) __attribute__((always_inline)) {
+            multiply_block<1, Gates, decltype(width)::value>(&row, 0, weights.from(0, column),
+                                                             sums + column, sums_per_gate);
+        });
+}
+
+/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
+/// units of every step, where `sum(gate)` is a register. `finish` must not write to the rows.
+template <int Gates, Index Units, class T, class Step, int Slots>
+[[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
+                                                  const auto& row_of, GateWeights<T> weights,
+                                                  const auto& finish) noexcept {
+    constexpr Index panel = panel_width<T>;
+    constexpr Index per_gate = Slots * panel;
+    const int count = group.size();
+    const int tiled = count == tile_rows ? count : count / 2 * 2;
+    const T* rows[std::size_t{Slots}]{};
+    for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
+
+    const auto take_panel = [&](Index column, auto width) __attribute__((always_inline)) {
+        constexpr Index columns = decltype(width)::value;
+        alignas(alignment) T sums[std::size_t{Gates * per_gate}];
+        if constexpr (Slots > 1) {
+            for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
+                multiply_rows<columns>(rows, tiled, gate * weights.row_shift,
+                                       weights.from(gate, column), sums + gate * per_gate);
+            }
+        }
+        if (tiled < count) {
+            multiply_row<Gates, columns>(rows[tiled], weights.from(0, column), sums + tiled * panel,
+                                         per_gate);
+        }
+        for (int slot = 0; slot < count; ++slot) {
+            const Step step = group.steps[slot];
+            for_each_vector<lanes_of<T>>(width, [&](Index offset,
+                                                    auto lanes) __attribute__((always_inline)) {
+                const T* const own = sums + slot * panel + offset;
+                finish(step, Place<T, Units, decltype(lanes)>{column + offset}, [own](int gate) {
+                    return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
+                });
+            });
+        }
+    };
+    for_each_vector<panel>(Fixed<Units>{}, take_panel);
+}
+
+}  // namespace weft::detail::kernels::recurrent

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/kernels/recurrent.hpp>
+#include <weft/ops/concat.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/slice.hpp>
+
+// The recurrence of an LSTM or a GRU, on an input that is already projected onto the gates.
+// nn/recurrent.hpp has the builders that users call.
+//
+// A pass packs its results into one vector. The gradient rule belongs to a second node, which shows
+// only the outputs in that vector, so that no cotangent has the size of the tape.
+
+namespace weft::detail {
+
+/// The first elements of operand 0, read in place. It is no view, since a plan takes a view for the
+/// whole value, and would compute that straight into a result that is too small for it.
+struct Front : OpBase {
+    static constexpr std::string_view name = "front";
+    static constexpr Role role = Role::join;
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        using Flat = ShapeOf<decltype(dy)::Shape::dims.element_count()>;
+        return make_node<Unslice<0, false>, typename A::Element, typename A::Shape>(
+            reshape_to<Flat>(dy), size_node<std::int64_t, 0>());
+    }
+};
+
+/// The value of shape `S` that lies at `Offset` in a vector.
+template <Dim Offset, class S, class Packed>
+constexpr auto unpack(Packed packed) noexcept {
+    if constexpr (Offset == 0) {
+        return make_node<Front, typename Packed::Element, S>(packed);
+    } else {
+        return reshape_to<S>(window<0, Offset, S::dims.element_count(), false>(packed));
+    }
+}
+
+/// A scalar stands for an operand that was left out.
+using Omitted = MakeNode<Constant<0>, int, Shape<>>;
+
+template <class T, class Given>
+const T* unless_omitted([[maybe_unused]] Given given) noexcept {
+    if constexpr (Given::Shape::rank == 0) {
+        return nullptr;
+    } else {
+        return given.data;
+    }
+}
+
+/// Apart from any op, so that it is reported once.
+template <class T>
+constexpr auto refuse_second_derivative() noexcept {
+    static_assert(never<T>, "weft: the gradient of an lstm or a gru has no gradient of its own");
+}
+
+/// The ops of one recurrence. `Steps` is the shape [batch, time].
+template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
+struct Recurrence {
+    static constexpr Dim batch = Steps::dims[0];
+    static constexpr Dim time = Steps::dims[1];
+    static constexpr int slots = batch == 1 ? 1 : kernels::recurrent::tile_rows;
+
+    template <bool Taped>
+    static constexpr kernels::recurrent::ForwardLayout<Cell, Dim> layout{
+        Units, batch, time, {KeepsSequence, Taped}};
+    static constexpr kernels::recurrent::BackLayout<Cell, Dim> back_layout{Units, batch, time};
+
+    using State = ShapeOf<batch, Units>;
+    template <int Blocks>
+    using Sequence = ShapeOf<batch, time, Blocks * Units>;
+
+    struct Pass : OpBase {
+        static constexpr Role role = Role::kernel;
+        static constexpr int cost = Units / 2 + 8;
+        static constexpr bool is_divisible = slots > 1;
+    };
+
+    template <bool Taped>
+    struct Forward : Pass {
+        static constexpr std::string_view name = Cell::name.view();
+        static constexpr bool is_differentiable = false;
+
+        template <class Out>
+        static void run(Out out, auto projected, auto kernel, auto bias, auto lengths, auto h,
+                        auto c, kernels::Part part) noexcept {
+            using T = typename Out::Element;
+            const Index examples = projected.template extent<0>();
+            kernels::recurrent::run_forward<Cell, Units, slots, T>(
+                {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
+                 RunsBackwards},
+                {KeepsSequence, Taped},
+                {projected.data, kernel.data, unless_omitted<T>(bias), unless_omitted<T>(h),
+                 unless_omitted<T>(c)},
+                out.data, part.of(examples, slots));
+        }
+    };
+
+    struct Back : Pass {
+        static constexpr Name title = Cell::name + "_gradient";
+        static constexpr std::string_view name = title.view();
+
+        template <class Out>
+        static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
+                        auto examples, auto steps, kernels::Part part) noexcept {
+            kernels::recurrent::run_back<Cell, Units, slots, typename Out::Element>(
+                {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
+                {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
+                part.of(*examples.data, slots));
+        }
+
+        template <int I, class... Operands>
+        static constexpr auto gradient(auto, auto, Operands...) noexcept {
+            using A = TypeAt<I, Operands...>;
+            refuse_second_derivative<typename A::Element>();
+            return StandIn<typename A::Element, typename A::Shape>{};
+        }
+    };
+
+    template <bool Taped, class Projected>
+    static constexpr auto forward(Projected projected, auto... others) noexcept {
+        return make_node<Forward<Taped>, typename Projected::Element, ShapeOf<layout<Taped>.end>>(
+            projected, others...);
+    }
+
+    /// The gradient for the recurrent kernel's share of the gates.
+    static constexpr auto d_recurrent(auto back) noexcept {
+        constexpr Dim offset = Cell::has_recurrent_bias ? back_layout.recurrent : Dim(0);
+        return as_rows(unpack<offset, Sequence<Cell::gates>>(back));
+    }
+
+    static constexpr auto d_kernel(auto taped, auto back) noexcept {
+        const auto factors = as_rows(unpack<layout<true>.factors, Sequence<Cell::factors>>(taped));
+        const auto gates = d_recurrent(back);
+        if constexpr (Cell::factors == 1) {
+            return matmul(matrix_transpose(factors), gates);
+        } else {
+            // The last gate has a factor of its own.
+            constexpr Index last = (Cell::gates - 1) * Units;
+            return concat<1>(
+                matmul(matrix_transpose(slice<1, 0, Units>(factors)), slice<1, 0, last>(gates)),
+                matmul(matrix_transpose(slice<1, Units>(factors)), slice<1, last>(gates)));
+        }
+    }
+
+    /// Takes a forward pass, and then that pass's own operands.
+    template <bool Taped>
+    struct Outputs : Front {
+        static constexpr std::string_view name = "outputs";
+
+        template <int I, class Dy>
+        static constexpr auto gradient(Dy dy, auto, auto pass, auto projected, auto kernel,
+                                       auto bias, auto lengths, auto h, auto c) noexcept {
+            // A pass that kept no tape is run again.
+            using Tape =
+                std::conditional_t<Taped, decltype(pass),
+                                   decltype(forward<true>(projected, kernel, bias, lengths, h, c))>;
+            const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
+                dy, Tape{}, matrix_transpose(kernel), lengths, size_node<std::int64_t, batch>(),
+                size_node<std::int64_t, time>());
+            if constexpr (I == 1) {
+                return unpack<0, Sequence<Cell::gates>>(back);
+            } else if constexpr (I == 2) {
+                return d_kernel(Tape{}, back);
+            } else if constexpr (I == 3) {
+                return sum<0>(d_recurrent(back));
+            } else {
+                return unpack<(I == 5 ? back_layout.h : back_layout.c), State>(back);
+            }
+        }
+    };
+
+    /// The list of the sequence, if it is kept, and the final state. `bias`, `lengths`, `h` and `c`
+    /// may be `Omitted`. `Taped` is worth it only if a gradient follows.
+    template <bool Taped, class Projected>
+    static constexpr auto of(Projected projected, auto kernel, auto bias, auto lengths, auto h,
+                             auto c) noexcept {
+        const auto outputs = make_node<Outputs<Taped>, typename Projected::Element,
+                                       ShapeOf<layout<Taped>.outputs()>>(
+            forward<Taped>(projected, kernel, bias, lengths, h, c), projected, kernel, bias,
+            lengths, h, c);
+        return filter<KeepsSequence, true, (Cell::states > 1)>(
+            list(unpack<0, Sequence<1>>(outputs), unpack<layout<Taped>.h, State>(outputs),
+                 unpack<layout<Taped>.c, State>(outputs)));
+    }
+};
+
+}  // namespace weft::detail

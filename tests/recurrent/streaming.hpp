@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <weft/graph/placeholder.hpp>
+#include <weft/graph/variables_of.hpp>
+#include <weft/nn/recurrent.hpp>
+#include <weft/nn/sequential.hpp>
+#include <weft/runtime/session.hpp>
+
+#include "recurrent/support.hpp"
+#include "support/catch.hpp"
+#include "support/reference.hpp"
+
+namespace recurrent_streaming_test {
+
+inline constexpr auto block = weft::placeholder<"block", float, 1, weft::dynamic, 1>();
+inline constexpr auto sample = weft::placeholder<"sample", float, 1, 1, 1>();
+inline constexpr auto model = weft::sequential(weft::lstm<"lstm", 19>(weft::return_sequences),
+                                               weft::gru<"gru", 3>(weft::return_sequences));
+inline constexpr auto streamed = model(block, weft::streaming);
+
+static_assert(weft::trainable_variables(streamed).size() == 6, "the state is not trained");
+
+TEST_CASE("streamed output equals whole-sequence output") {
+    const std::vector<float> signal = recurrent_support::noise(40);
+    weft::Session<streamed> session{{.threads = 1}};
+    const reference::Array whole = reference::array_of(session.run(model(block), block = signal));
+
+    reference::Array pieces{whole.sizes, {}};
+    const auto append = [&](const auto& piece) {
+        pieces.elements.insert(pieces.elements.end(), piece.begin(), piece.end());
+    };
+    SECTION("in blocks of any length") {
+        std::span rest(signal);
+        for (const std::size_t length : {1U, 7U, 0U, 2U, 29U, 1U}) {
+            append(session.run(streamed, block = rest.first(length)));
+            rest = rest.subspan(length);
+        }
+    }
+    SECTION("sample by sample, after a reset") {
+        static_cast<void>(session.run(streamed, block = signal));
+        session.initialize();
+        for (const float& value : signal)
+            append(session.run(model(sample, weft::streaming), sample = std::span(&value, 1)));
+    }
+    // The input's projection may add in another order for another number of rows.
+    reference::check_close(pieces, whole, 1e-6);
+}
+
+}  // namespace recurrent_streaming_test

@@ -1,0 +1,5 @@
+// LSTM and GRU layers, and the orthogonal initializer.
+
+#include "recurrent/keras.hpp"
+#include "recurrent/layers.hpp"
+#include "recurrent/streaming.hpp"
