@@ -1,7 +1,9 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <type_traits>
+#include <utility>
 
 #include <weft/graph/after.hpp>
 #include <weft/ops/branch.hpp>
@@ -11,7 +13,7 @@ namespace weft {
 namespace detail {
 
 /// A write that leaves its variable as it is unless a last operand is true. Later reads and writes
-/// then need not know whether it happened.
+/// then need not know whether it happened. A write of rows tests that operand in its own kernel.
 template <class TheWrite>
 struct ConditionalWrite : TheWrite {
     static constexpr Control control = Control::conditional;
@@ -23,6 +25,10 @@ struct ConditionalWrite : TheWrite {
             return kernels::select(happens, TheWrite::apply(latest, value), latest);
         }
     }
+
+    static constexpr auto apply(auto latest, auto first, auto second, auto happens) noexcept {
+        return kernels::select(happens, TheWrite::apply(latest, first, second), latest);
+    }
 };
 
 /// The rule that makes a graph's writes depend on node `Test` being `Side`.
@@ -31,14 +37,20 @@ struct OnlyIf {
     template <class A>
     using Gated = std::conditional_t<record_of<A>.uniform.known, A, Gate<Side, NodeOf<Test>, A>>;
 
-    template <class D, class Variable, class Value, class... Happens, class... Controls>
-    static constexpr auto conditional(List<Variable, Value, Happens...>, List<Controls...>) {
-        using Op = std::conditional_t<sizeof...(Happens) == 0, ConditionalWrite<typename D::Op>,
-                                      typename D::Op>;
-        using Inner = TypeAt<0, Happens..., MakeNode<Constant<1>, bool, Shape<>>>;
+    template <class Variable, class Happens, class... Values, std::size_t... I>
+    static auto gated(std::index_sequence<I...>)
+        -> List<Variable, Gated<TypeAt<I, Values...>>..., Gate<Side, NodeOf<Test>, Happens>>;
+
+    template <class D, class Variable, class... Rest, class... Controls>
+    static constexpr auto conditional(List<Variable, Rest...>, List<Controls...>) {
+        constexpr bool is_nested = D::record.control == Control::conditional;
+        constexpr std::size_t value_count = sizeof...(Rest) - (is_nested ? 1 : 0);
+        using Op = std::conditional_t<is_nested, typename D::Op, ConditionalWrite<typename D::Op>>;
+        using Inner = TypeAt<value_count, Rest..., MakeNode<Constant<1>, bool, Shape<>>>;
+        using Operands =
+            decltype(gated<Variable, Inner, Rest...>(std::make_index_sequence<value_count>{}));
         return Defined<
-            Definition<Op, typename Variable::Element, typename Variable::Shape,
-                       List<Variable, Gated<Value>, Gate<Side, NodeOf<Test>, Inner>>,
+            Definition<Op, typename Variable::Element, typename Variable::Shape, Operands,
                        List<RunIf<Side, NodeOf<Test>, Controls>...>, D::record.origin>>{};
     }
 

@@ -37,6 +37,10 @@ enum class Role : std::uint8_t {
     accumulate,   ///< Elementwise: adds to operand 0, a variable.
     copy,         ///< Not an op's own: elementwise, the one operand that the plan still uses.
 
+    // Writes with a kernel, `run(out, latest, in...)`, in which `out` may be `latest` itself.
+    assign_rows,      ///< Replaces some rows of operand 0, a variable.
+    accumulate_rows,  ///< Adds to some rows of it.
+
     // Nodes whose value, if any, is that of operand 0.
     view,     ///< The same elements, perhaps in another shape.
     read,     ///< A variable, as its control inputs left it.
@@ -61,8 +65,17 @@ constexpr bool is_declaration(Role role) noexcept {
     return role >= Role::queue && role <= Role::request;
 }
 
+constexpr bool writes_rows(Role role) noexcept {
+    return role == Role::assign_rows || role == Role::accumulate_rows;
+}
+
 constexpr bool is_write(Role role) noexcept {
-    return role == Role::assign || role == Role::accumulate;
+    return role == Role::assign || role == Role::accumulate || writes_rows(role);
+}
+
+/// Whether a write would undo an earlier one, so that the two need an order.
+constexpr bool overwrites(Role role) noexcept {
+    return role == Role::assign || role == Role::assign_rows;
 }
 
 /// Whether operand 0 stands for a variable itself and not for a value of it.
@@ -161,7 +174,7 @@ struct Uniform {
 
 struct Record {
     Hash id = 0;
-    Hash origin = 0;  ///< The id of the node that `after` made this one from, or else `id`.
+    Hash origin = 0;  ///< The node that this one was made from, as by `after`, or else `id`.
     Hash op_type = 0;
     std::string_view op;
     std::string_view label;

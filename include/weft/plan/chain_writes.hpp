@@ -72,6 +72,13 @@ constexpr int number_contested_writes(const Table<N>& table, Scratch<int>& bit_o
     return count;
 }
 
+/// What a write is once it takes the latest value as an ordinary operand.
+constexpr Role computed_as(const Record& write) noexcept {
+    if (writes_rows(write.role)) return Role::kernel;
+    const bool replaces = write.role == Role::assign && write.control == Control::absent;
+    return replaces ? Role::copy : Role::elementwise;
+}
+
 /// Makes each last write its variable's new value, and that of a fetch of the variable itself.
 template <std::size_t N>
 constexpr void commit_last_writes(Table<N>& table) noexcept {
@@ -116,15 +123,14 @@ constexpr Table<N> chain_writes(Table<N> table) {
             if (exclude_each_other(*earlier, *row.node)) continue;
             if (earlier->origin == row.node->origin) {
                 table.report(Problem::Kind::write_placed_twice, variable.node->id);
-            } else if ((row.role == Role::assign || earlier->role == Role::assign) &&
+            } else if ((overwrites(row.role) || overwrites(earlier->role)) &&
                        !order.precedes(write, r)) {
                 table.report(Problem::Kind::unordered_assign, variable.node->id);
             }
         }
         if (variable.after != none) latest.row = variable.after;
-        const bool replaces = row.role == Role::assign && row.node->control == Control::absent;
-        if (replaces) latest.use = Use::nothing;
-        row.role = replaces ? Role::copy : Role::elementwise;
+        row.role = computed_as(*row.node);
+        if (row.role == Role::copy) latest.use = Use::nothing;
         previous.at[r] = variable.after;
         variable.after = r;
     }

@@ -66,7 +66,12 @@ private:
                 inputs_.add(row.step, source.step);
                 users_.add(source.step, row.step);
             }
-            if (edge.use == Use::value) link_to_writer(row, edge, table_.rows.at[source.holder]);
+            // A write of some rows expects to find the others where its result goes.
+            const bool in_place =
+                e == row.first_edge && row.commits != none && writes_rows(row.node->role);
+            if (edge.use == Use::value && !in_place) {
+                link_to_writer(row, edge, table_.rows.at[source.holder]);
+            }
         }
         if (r == row.step && own.must_stage) own.writes = false;
     }
