@@ -8,9 +8,11 @@
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/clipping.hpp>
 #include <weft/nn/hyper.hpp>
+#include <weft/nn/optimizer_rows.hpp>
 
 // What every optimizer shares: choosing variables, clipping, the global step and the names of its
-// state. A rule adds `update<Label>(variable, gradient)`, built from public ops.
+// state. A rule adds `update<Label>(variable, gradient)`, built from public ops. For an
+// embedding table, those two are only the rows that were looked up.
 
 namespace weft {
 namespace detail {
@@ -19,10 +21,14 @@ namespace detail {
 /// checkpoints and must not change.
 template <Name Label, Name Part, class V>
 constexpr auto slot(auto initial) noexcept {
-    return [initial]<auto... Sizes>(Shape<Sizes...>) {
-        return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
-            initial, untrainable);
-    }(typename V::Shape{});
+    if constexpr (is_variable<V>) {
+        return [initial]<auto... Sizes>(Shape<Sizes...>) {
+            return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
+                initial, untrainable);
+        }(typename V::Shape{});
+    } else {
+        return V::of(slot<Label, Part, typename V::Whole>(initial));
+    }
 }
 
 struct NoClipping {
@@ -108,9 +114,7 @@ public:
                       "variables with the same types and shapes");
         static_assert(!paired || counted, "weft: a step is one scalar integer variable");
         if constexpr (paired && counted) {
-            using Updates =
-                decltype(update_all(detail::reversed(Clipping::apply(G{})), detail::reversed(V{})));
-            return count(Updates{}, Step{}...);
+            return count(decltype(clip_and_update(G{}, V{})){}, Step{}...);
         } else {
             return detail::MistakenEffect{};
         }
@@ -153,6 +157,14 @@ private:
         static_assert(std::same_as<Clipping, detail::NoClipping>,
                       "weft: an optimizer clips in one way only");
         return Optimizer<Label, Rule, Other>{};
+    }
+
+    template <class... G, class... V>
+    static constexpr auto clip_and_update(List<G...>, List<V...>) noexcept {
+        using Gradients = List<typename detail::Narrowed<V, G>::Gradient...>;
+        using Targets = List<typename detail::Narrowed<V, G>::Target...>;
+        return update_all(detail::reversed(Clipping::apply(Gradients{})),
+                          detail::reversed(Targets{}));
     }
 
     /// The last layer comes first. Its gradient is ready first, and can then be dropped.

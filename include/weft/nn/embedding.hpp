@@ -1,0 +1,35 @@
+#pragma once
+
+#include <concepts>
+
+#include <weft/nn/initializers.hpp>
+#include <weft/ops/lookup.hpp>
+
+namespace weft {
+namespace detail {
+
+using DefaultEmbeddings = decltype(uniform_initializer(-0.05_w, 0.05_w));
+
+template <Name Label, Index Count, Index Width, class T = float, class Init = DefaultEmbeddings>
+struct Embedding {
+    template <class Indices>
+    constexpr auto operator()(Indices indices) const noexcept {
+        return lookup<Label>(variable<Label + "/embeddings", T, Count, Width>(Init{}), indices);
+    }
+};
+
+}  // namespace detail
+
+/// The layer that replaces each integer with a row of "name/embeddings" [count, width]. One outside
+/// [0, count) raises `InvalidArgumentError`. An optimizer updates only the rows that a call uses,
+/// in the table and in its own state.
+template <Name Label, detail::Index Count, detail::Index Width, class T = float,
+          class Init = detail::DefaultEmbeddings>
+constexpr auto embedding(Init = {}) noexcept {
+    constexpr bool valid = Count > 0 && Width > 0 && std::floating_point<T>;
+    static_assert(valid, "weft: embedding needs at least one row and column, of float or double");
+    return std::conditional_t<valid, detail::Embedding<Label, Count, Width, T, Init>,
+                              detail::Embedding<Label, 1, 1>>{};
+}
+
+}  // namespace weft
