@@ -34,8 +34,11 @@
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/summary_writer.hpp>
+#include <weft/nn/attention.hpp>
 #include <weft/nn/clipping.hpp>
 #include <weft/nn/dense.hpp>
+#include <weft/nn/dropout.hpp>
+#include <weft/nn/embedding.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>
@@ -54,6 +57,7 @@
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/logic.hpp>
+#include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/print.hpp>

@@ -15,6 +15,7 @@ struct [[nodiscard]] Status {
         division_by_zero,
         too_short,
         empty_range,
+        not_a_fraction,
         // Only a frozen model gives the rest. A Session throws instead.
         wrong_size,
         too_many_rows,
@@ -46,6 +47,8 @@ struct [[nodiscard]] Status {
             case Code::empty_range:
                 return subject + ": the range [" + std::to_string(value) + ", " +
                        std::to_string(limit) + ") is empty";
+            case Code::not_a_fraction:
+                return subject + " is outside [0, 1)";
             case Code::wrong_size:
                 return "weft: the size " + std::to_string(value) + " does not fit " + quoted;
             case Code::too_many_rows:

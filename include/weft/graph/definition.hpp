@@ -75,7 +75,7 @@ constexpr unsigned facts_beneath(std::initializer_list<unsigned> inputs) noexcep
     return facts;
 }
 
-/// `Origin` is 0 but for a node that `after` has placed.
+/// `Origin` is 0 but for a node that is made from another, as `after` does.
 template <class TheOp, class T, class S, class Operands, class Controls = List<>, Hash Origin = 0>
 struct Definition;
 

@@ -16,12 +16,21 @@
 namespace weft {
 namespace detail {
 
+template <class Argument>
+inline constexpr Hash id_or_zero = 0;
+template <AnyNode Argument>
+inline constexpr Hash id_or_zero<Argument> = Argument::id;
+
 /// The rule that renames a graph and gives it its arguments.
 template <Name Prefix, class TheOwner, class... Arguments>
 struct Rename {
     template <class Op>
     static constexpr auto renamed() noexcept {
-        if constexpr (requires { typename Op::template Prefixed<Prefix>; }) {
+        if constexpr (requires { typename Op::template Given<0>; }) {
+            // Its identity rests on stand-ins, which are the same in every use of the scope.
+            using Own = typename Op::template Given<hash_all({id_or_zero<Arguments>...})>;
+            return typename Own::template Prefixed<Prefix>{};
+        } else if constexpr (requires { typename Op::template Prefixed<Prefix>; }) {
             return typename Op::template Prefixed<Prefix>{};
         } else {
             return Op{};

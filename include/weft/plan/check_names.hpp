@@ -20,8 +20,8 @@ constexpr Problem check_names(const Graph& graph) {
         const Hash name = hash_of(node->label);
         if (const int first = declared.find(name); first == none) {
             declared.set(name, row);
-        } else if (const Hash other = graph.entries[first].node->id; other != node->id) {
-            return {Problem::Kind::name_declared_twice, other, node->id};
+        } else if (const Record* other = graph.entries[first].node; other->origin != node->origin) {
+            return {Problem::Kind::name_declared_twice, other->id, node->id};
         }
     }
     return {};

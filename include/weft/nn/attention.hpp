@@ -1,0 +1,191 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <weft/nn/attention_masks.hpp>
+#include <weft/nn/dense.hpp>
+#include <weft/nn/dropout.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Draws a kernel as the matrix that it acts as, whose fans are not those of its own three axes.
+template <Index Inputs, Index Outputs>
+struct GlorotAsMatrix : Initializer {
+    template <Name Label, class T, class S>
+    static constexpr auto build() noexcept {
+        return reshape_to<S>(DefaultKernel::build<Label, T, ShapeOf<Inputs, Outputs>>());
+    }
+};
+
+template <class A>
+inline constexpr bool is_dropout = false;
+template <Name Label, class Rate>
+inline constexpr bool is_dropout<Dropout<Label, Rate>> = true;
+
+template <class A>
+concept AttentionOption = std::same_as<A, CausalMask> || std::same_as<A, NoBias> || is_dropout<A>;
+
+template <class A>
+concept Sequence = HasValue<A> && std::floating_point<typename A::Element>;
+
+template <Name Label, Index Heads, Index KeySize, Index ValueSize, class... Options>
+class MultiHeadAttention {
+public:
+    template <class... Arguments>
+    constexpr auto operator()(Arguments...) const noexcept {
+        constexpr List<Arguments...> all;
+        constexpr auto inputs = filter<Sequence<Arguments>...>(all);
+        constexpr auto masks = filter<(HasValue<Arguments> && !Sequence<Arguments>)...>(all);
+        constexpr auto modes = filter<LayerMode<Arguments>...>(all);
+        constexpr bool known = inputs.size() >= 1 && inputs.size() <= 3 && modes.size() <= 1 &&
+                               inputs.size() + masks.size() + modes.size() == all.size();
+        static_assert(known,
+                      "weft: multi_head_attention takes a float or double query, perhaps a value "
+                      "and a key, then any masks and a mode");
+
+        if constexpr (known) {
+            // As in Keras, the key defaults to the value. The value defaults to the query.
+            using Query = decltype(get<0>(inputs));
+            using Value = decltype(get<(inputs.size() > 1 ? 1 : 0)>(inputs));
+            using Key = decltype(get<inputs.size() - 1>(inputs));
+            return decltype(check_and_attend<Query, Value, Key>(masks, modes)){};
+        } else {
+            return StandIn<float, Shape<>>{};
+        }
+    }
+
+private:
+    static constexpr bool is_causal = (std::same_as<Options, CausalMask> || ...);
+    static constexpr bool has_bias = !(std::same_as<Options, NoBias> || ...);
+
+    template <class In, class T>
+    static constexpr bool is_batch_of =
+        In::rank == 3 && dims_of<In>[2].is_static() && std::same_as<typename In::Element, T>;
+
+    template <class Query, class Value, class Key, class... Masks, class... Mode>
+    static constexpr auto check_and_attend(List<Masks...> masks, List<Mode...>) noexcept {
+        using T = typename Query::Element;
+        using Scores = ShapeOf<dims_of<Query>[0], Heads, dims_of<Query>[1], dims_of<Key>[1]>;
+        constexpr bool sound = !has_mistake<Query> && !has_mistake<Value> && !has_mistake<Key> &&
+                               !(has_mistake<Masks> || ...);
+        constexpr bool typed =
+            is_batch_of<Query, T> && is_batch_of<Value, T> && is_batch_of<Key, T>;
+        constexpr bool aligned = typed && dims_of<Value>[0] == dims_of<Query>[0] &&
+                                 dims_of<Value>.between(0, 2) == dims_of<Key>.between(0, 2);
+        constexpr bool masks_fit = aligned && (is_mask_for<Scores, KindOf<Masks>>() && ...);
+        constexpr bool needs_past = is_causal || Query::id == Key::id || Query::id == Value::id;
+        constexpr bool valid = masks_fit && !(needs_past && (std::same_as<Mode, Streaming> || ...));
+
+        static_assert(!sound || typed,
+                      "weft: multi_head_attention needs inputs [batch, time, features] of one "
+                      "element type, with a static number of features");
+        static_assert(
+            !sound || !typed || aligned,
+            "weft: multi_head_attention needs one batch size, and as many keys as values");
+        static_assert(!sound || !aligned || masks_fit,
+                      "weft: an attention mask is bool [batch, keys], [batch, queries, keys] or "
+                      "[batch, heads, queries, keys], or integer lengths [batch]");
+        static_assert(!sound || !masks_fit || valid,
+                      "weft: multi_head_attention keeps no earlier blocks, so causal attention and "
+                      "self-attention do not stream");
+
+        if constexpr (valid) {
+            return attend<Scores>(Query{}, Value{}, Key{}, masks, Mode{}...);
+        } else {
+            return StandIn<T, typename Query::Shape>{};
+        }
+    }
+
+    template <class Scores, class Query, class... Masks>
+    static constexpr auto attend(Query query, auto value, auto key, List<Masks...>,
+                                 auto... mode) noexcept {
+        using T = typename Query::Element;
+        constexpr Literal<1 / square_root(KeySize)> scale;
+        const auto queries = split_heads<KeySize>(project<"/query", KeySize>(query) * scale);
+        const auto keys = split_heads<KeySize>(project<"/key", KeySize>(key));
+        const auto values = split_heads<ValueSize>(project<"/value", ValueSize>(value));
+
+        const auto weights = attention_weights<Label, is_causal>(
+            matmul(queries, matrix_transpose(keys)), Masks{}...);
+        const auto heads = matmul(dropped<Options...>(weights, mode...), values);
+
+        constexpr Index width = Heads * ValueSize;
+        constexpr Index features = dims_of<Query>[2].size();
+        const auto kernel =
+            variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
+                GlorotAsMatrix<width, features>{});
+        const auto joined =
+            reshape<Scores::dims[0], Scores::dims[2], width>(transpose<0, 2, 1, 3>(heads));
+        return plus_bias<"/attention_output", features>(
+            matmul(joined, reshape<width, features>(kernel)));
+    }
+
+    /// One product for all the heads: [batch, time, heads * size].
+    template <Name Part, Index Size, class In>
+    static constexpr auto project(In in) noexcept {
+        constexpr Index features = dims_of<In>[2].size();
+        const auto kernel =
+            variable<Label + Part + "/kernel", typename In::Element, features, Heads, Size>(
+                GlorotAsMatrix<features, Heads * Size>{});
+        return plus_bias<Part, Heads, Size>(matmul(in, reshape<features, Heads * Size>(kernel)));
+    }
+
+    template <Name Part, Index... Sizes, class In>
+    static constexpr auto plus_bias(In in) noexcept {
+        if constexpr (has_bias) {
+            using T = typename In::Element;
+            return in + reshape<-1>(variable<Label + Part + "/bias", T, Sizes...>(zeros));
+        } else {
+            return in;
+        }
+    }
+
+    /// Gives [batch, heads, time, size].
+    template <Index Size, class In>
+    static constexpr auto split_heads(In in) noexcept {
+        return transpose<0, 2, 1, 3>(reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in));
+    }
+
+    /// Applies the dropout among some options, if there is one.
+    template <class First = void, class... Rest>
+    static constexpr auto dropped(auto weights, [[maybe_unused]] auto... mode) noexcept {
+        if constexpr (std::is_void_v<First>) {
+            return weights;
+        } else if constexpr (is_dropout<First>) {
+            return First{}(weights, mode...);
+        } else {
+            return dropped<Rest...>(weights, mode...);
+        }
+    }
+};
+
+}  // namespace detail
+
+/// Keras's `MultiHeadAttention`. The options, in any order, are `causal_mask`, `no_bias` and a
+/// `dropout` for the attention weights.
+///
+/// The layer takes `(query, [value, [key]], masks..., [mode])`, each input [batch, time, features],
+/// and gives the shape of the query. A mask is true where attention is allowed: [batch, keys],
+/// [batch, queries, keys] or [batch, heads, queries, keys]. An integer node [batch] gives the
+/// number of keys in each example. A query that may attend to nothing gets weights of zero.
+///
+/// It owns a "kernel" and a "bias" beneath each of "name/query", "name/key", "name/value" and
+/// "name/attention_output".
+template <Name Label, detail::Index Heads, detail::Index KeySize, detail::Index ValueSize = KeySize,
+          class... Options>
+constexpr auto multi_head_attention(Options...) noexcept {
+    constexpr bool sized = Heads > 0 && KeySize > 0 && ValueSize > 0;
+    constexpr bool known = (detail::AttentionOption<Options> && ...) &&
+                           (0 + ... + int{detail::is_dropout<Options>}) <= 1;
+    static_assert(sized, "weft: multi_head_attention needs at least one head, of a positive size");
+    static_assert(!sized || known,
+                  "weft: the options of multi_head_attention are causal_mask, no_bias and one "
+                  "dropout");
+    return std::conditional_t<
+        sized, detail::MultiHeadAttention<Label, Heads, KeySize, ValueSize, Options...>,
+        detail::MultiHeadAttention<Label, 1, 1, 1>>{};
+}
+
+}  // namespace weft

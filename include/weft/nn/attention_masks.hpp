@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include <weft/ops/gather.hpp>
+#include <weft/ops/softmax.hpp>
+
+// From scores [batch, heads, queries, keys] and masks to attention weights.
+
+namespace weft {
+namespace detail {
+
+struct CausalMask {};
+
+/// A softmax that gives zeros for a row of nothing but -inf. Its gradient is then zero too.
+struct MaskedSoftmax : Softmax {
+    static constexpr std::string_view name = "masked_softmax";
+
+    template <class Out>
+    static void run(Out out, auto in, auto part) noexcept {
+        using T = typename Out::Element;
+        Softmax::run(out, in, part);
+
+        const Index columns = columns_of(in);
+        const auto [first, rows] = part.of(rows_of(in));
+        const auto is_masked = [](T score) { return score == -std::numeric_limits<T>::infinity(); };
+        for (Index at = first * columns; at < (first + rows) * columns; at += columns) {
+            if (std::isnan(out.data[at]) &&
+                std::all_of(in.data + at, in.data + at + columns, is_masked)) {
+                std::fill_n(out.data + at, columns, T{});
+            }
+        }
+    }
+};
+
+/// The sizes of a bool mask, with those of the scores that it leaves out as 1.
+constexpr Dims mask_dims(const Dims& dims) noexcept {
+    if (dims.rank == 2) return {dims[0], 1, 1, dims[1]};
+    return dims.rank == 3 ? with_axis_of_one(dims, 1) : dims;
+}
+
+template <class Scores, class Mask>
+constexpr bool is_mask_for() noexcept {
+    if (Integer<typename Mask::Element>) return dims_of<Mask> == Dims{Scores::dims[0]};
+    return Mask::rank >= 2 && broadcasts_to(mask_dims(dims_of<Mask>), Scores::dims);
+}
+
+/// A mask or lengths, as a bool node that broadcasts to the scores.
+template <Name Layer, Dim Keys, class Mask>
+constexpr auto allowed_by(Mask mask) noexcept {
+    if constexpr (Integer<typename Mask::Element>) {
+        const auto lengths = checked_indices<Layer + ": length", Keys + 1>(mask);
+        return allowed_by<Layer, Keys>(iota<Keys>() < expand_dims<1>(cast<int>(lengths)));
+    } else {
+        return reshape_to<ShapeFrom<mask_dims(dims_of<Mask>)>>(mask);
+    }
+}
+
+template <Name Layer, bool IsCausal, class Scores, class... Masks>
+constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
+    using T = typename Scores::Element;
+    constexpr const Dims& dims = Scores::Shape::dims;
+    if constexpr (IsCausal) {
+        const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
+        return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
+    } else if constexpr (sizeof...(Masks) > 0) {
+        using Never = MakeNode<Constant<to_bits(-std::numeric_limits<T>::infinity())>, T, Shape<>>;
+        return OverLastAxis<MaskedSoftmax>{}(
+            where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
+    } else {
+        return softmax(scores);
+    }
+}
+
+}  // namespace detail
+
+/// An option of `multi_head_attention`: query `i` attends only to the keys up to `i`.
+inline constexpr detail::CausalMask causal_mask{};
+
+}  // namespace weft

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <tuple>
+#include <vector>
+
+#include <weft/core/draws.hpp>
+#include <weft/flow/cond.hpp>
+#include <weft/nn/embedding.hpp>
+#include <weft/nn/optimizers.hpp>
+#include <weft/plan/plan.hpp>
+
+#include "layers/support.hpp"
+#include "support/allocations.hpp"
+
+namespace layers_test::embedding {
+
+inline constexpr auto words = placeholder<"words", int, dynamic, 3>();
+inline constexpr auto extra = placeholder<"extra", std::uint8_t, 2>();
+
+/// A table that is looked up twice, beside a variable with a dense gradient.
+template <weft::Name Label>
+struct Model {
+    static constexpr auto layer = weft::embedding<Label, 7, 5>();
+    static constexpr auto gain = weft::variable<Label + "/gain", float>(1_w);
+    static constexpr auto loss =
+        weft::sum(weft::square(layer(words))) * gain + weft::sum(layer(extra));
+    static constexpr auto table = weft::variable_named<Label + "/embeddings">(loss);
+};
+
+using Tied = Model<"tied">;
+
+inline constexpr auto train_all = weft::group(
+    weft::sgd(0.1_w).clip_value(0.75_w).minimize(Model<"sgd">::loss),
+    weft::sgd(0.1_w, 0.8_w, weft::nesterov).clip_norm(2_w).minimize(Model<"nesterov">::loss),
+    weft::rmsprop(0.1_w, 0.8_w, 0.7_w, 0.01_w, weft::centered).minimize(Model<"rmsprop">::loss),
+    weft::adagrad(0.1_w).minimize(Model<"adagrad">::loss),
+    weft::adamw(0.1_w, 0.2_w).clip_global_norm(2_w).minimize(Model<"adamw">::loss),
+    weft::adam(0.1_w).minimize(Tied::loss + weft::sum(weft::square(Tied::table))));
+
+TEST_CASE("each optimizer takes Keras's step on the rows used, and on all those of a tied table") {
+    constexpr auto weights = weft::trainable_variables(train_all);
+    auto sections = reference::load("embedding");
+    REQUIRE(sections.size() > 1);
+
+    weft::Session<train_all> session;
+    const auto start = sections[0].take("table").as<float>();
+    const auto for_each_weight = [&]<class... V>(weft::List<V...>, auto visit) {
+        (visit(V{}), ...);
+    };
+    for_each_weight(weights, [&]<class V>(V weight) {
+        if constexpr (V::rank == 2) session[weight].assign(start);
+    });
+    for (std::size_t i = 1; i < sections.size(); ++i) {
+        Section& section = sections[i];
+        session.run(train_all, words = section.take("words").as<int>(),
+                    extra = section.take("extra").as<std::uint8_t>());
+        for_each_weight(weights, [&]<class V>(V weight) {
+            section.check(std::string(V::name.view()), session[weight].read(), 1e-5);
+        });
+        section.check_all_taken();
+    }
+}
+
+// Each use of a row adds 1 to it. The divisor is something else that can fail.
+inline constexpr auto uses = placeholder<"uses", int, dynamic>();
+inline constexpr auto divisor = placeholder<"divisor", int>();
+inline constexpr auto tally = weft::variable<"tally", float, 1000>(0_w);
+inline constexpr auto total = weft::sum(weft::embedding_lookup(tally, uses));
+inline constexpr auto count_uses = weft::sgd(1_w).minimize(-total);
+
+namespace large {
+
+inline constexpr auto loss = weft::sum(weft::square(weft::embedding<"e", 1'000'000, 64>()(words)));
+inline constexpr auto table = weft::variable_named<"e/embeddings">(loss);
+inline constexpr auto train = weft::adam().clip_global_norm(1_w).minimize(loss);
+inline constexpr auto plan = weft::plan_of(train, loss);
+
+static_assert(!plan.computes(weft::gradient(loss, table)));
+static_assert(plan.writes_in_place(table));
+static_assert(plan.writes_in_place(weft::variable_named<"adam/e/embeddings/m">(train)));
+static_assert(plan.writes_in_place(weft::variable_named<"adam/e/embeddings/v">(train)));
+
+}  // namespace large
+
+struct Fixture {
+    weft::Session<count_uses> session;
+
+    /// The total that the call saw.
+    float count(const std::vector<int>& rows, int by = 1) {
+        return std::get<1>(
+            session.run(count_uses, total, 1_w / divisor, uses = rows, divisor = by));
+    }
+
+    std::vector<float> tallies() {
+        const auto all = session[tally].read();
+        return {all.begin(), all.end()};
+    }
+};
+
+TEST_CASE_METHOD(Fixture, "an update of rows sums repeats, after the call has read the old rows") {
+    weft::detail::Draws draws(1, 2);
+    std::vector<float> expected(1000);
+    for (const std::size_t size : {0U, 1U, 2U, 700U, 33U, 3000U}) {
+        std::vector<int> rows(size);
+        float before = 0;
+        for (int& row : rows)
+            row = static_cast<int>(draws.below(std::min<std::size_t>(size, 1000)));
+        for (const int row : rows) before += expected[static_cast<std::size_t>(row)];
+        for (const int row : rows) ++expected[static_cast<std::size_t>(row)];
+        CHECK(count(rows) == before);
+        CHECK(tallies() == expected);
+    }
+    const std::vector<int> rows{5, 5, 999};
+    CHECK(allocations_in([&] { count(rows); }) == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "a failed step changes no row") {
+    CHECK_THROWS_MATCHES(count({1, 1000}), weft::InvalidArgumentError,
+                         MessageContains("embedding_lookup: index 1000 is outside [0, 1000)"));
+    CHECK_THROWS_AS(count({1, -1}), weft::InvalidArgumentError);
+    CHECK_THROWS_AS(count({1, 2}, 0), weft::InvalidArgumentError);
+    CHECK(tallies() == std::vector<float>(1000));
+}
+
+TEST_CASE_METHOD(Fixture, "an update of rows is one atomic step") {
+    constexpr int calls = 200;
+    std::vector<float> seen(2 * calls);
+    const auto work = [&](std::size_t first) {
+        for (std::size_t i = first; i < seen.size(); i += 2) seen[i] = count({3, 998});
+    };
+    std::thread other(work, 1);
+    work(0);
+    other.join();
+    std::sort(seen.begin(), seen.end());
+    std::vector<float> expected(seen.size());
+    std::generate(expected.begin(), expected.end(), [next = -2.0F]() mutable { return next += 2; });
+    CHECK(seen == expected);
+}
+
+TEST_CASE_METHOD(Fixture, "updates of rows add up, and wait while the old table is needed") {
+    constexpr auto both = weft::group(count_uses, weft::sgd<"again">(2_w).minimize(-total));
+    constexpr auto growth = weft::sum(weft::after(both, tally) - tally);
+    static_assert(!weft::plan_of(growth).writes_in_place(tally));
+
+    count({7});
+    CHECK(session.run(growth, uses = {4, 9, 4}) == 9);
+    std::vector<float> expected(1000);
+    expected[4] = 6;
+    expected[7] = 1;
+    expected[9] = 3;
+    CHECK(tallies() == expected);
+}
+
+TEST_CASE("an update of rows in an untaken branch does nothing") {
+    static constexpr auto step = weft::cond(divisor > 0_w, weft::sgd(1_w, 0.5_w).minimize(-total));
+    static_assert(weft::plan_of(step).writes_in_place(tally));
+
+    weft::Session<step> session;
+    session.run(step, uses = std::vector{2}, divisor = 1);
+    session.run(step, uses = std::vector{2, -1}, divisor = 0);
+    session.run(step, uses = std::vector{2}, divisor = 1);
+    CHECK(session[tally].read()(2) == 2.5F);
+}
+
+}  // namespace layers_test::embedding
