@@ -18,6 +18,8 @@
 #include <weft/flow/cond.hpp>
 #include <weft/flow/scan.hpp>
 #include <weft/flow/while_loop.hpp>
+#include <weft/frozen/freeze.hpp>
+#include <weft/frozen/save_as_source.hpp>
 #include <weft/graph/after.hpp>
 #include <weft/graph/assign.hpp>
 #include <weft/graph/constant.hpp>

@@ -49,4 +49,16 @@ public:
 template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
 struct Planned : PlanOfGraph<Flattened<Roots, Fed, Mode>, Mode> {};
 
+/// The mistake, if any, in a plan that writes initial values.
+template <class Plan>
+constexpr Problem initial_value_problem() noexcept {
+    for (int v = 0; v < Plan::table.variables.size; ++v) {
+        const VariableUse& use = Plan::table.variables.at[v];
+        if (use.is_read) return {Problem::Kind::unassigned_initial_value, use.node->id};
+    }
+    Problem found = Plan::problem;
+    if (found.kind == Problem::Kind::missing_feed) found.kind = Problem::Kind::fed_initial_value;
+    return found;
+}
+
 }  // namespace weft::detail

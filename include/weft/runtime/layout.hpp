@@ -93,15 +93,8 @@ struct Layout {
     static constexpr bool has_mistake = mistake_in(Variables::graph);
 
     static constexpr Problem problem = [] {
-        Problem found = check_names(Variables::graph);
-        if (found.kind == Problem::Kind::nothing) found = InitialPlan::problem;
-        if (found.kind == Problem::Kind::missing_feed)
-            found.kind = Problem::Kind::fed_initial_value;
-        for (int v = 0; v < InitialPlan::table.variables.size; ++v) {
-            const VariableUse& use = InitialPlan::table.variables.at[v];
-            if (use.is_read) return Problem{Problem::Kind::unassigned_initial_value, use.node->id};
-        }
-        return found;
+        const Problem names = check_names(Variables::graph);
+        return names.kind == Problem::Kind::nothing ? initial_value_problem<InitialPlan>() : names;
     }();
 
     static constexpr bool is_sound =

@@ -1,0 +1,52 @@
+#pragma once
+
+// What a deployed model needs: graphs, ops, layers and `Frozen`. It builds with -fno-exceptions and
+// -fno-rtti, and uses no thread or file.
+
+// As in weft.hpp: GCC takes a user's later globals for shadowed by locals in templates.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
+#include <weft/autodiff/gradient.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/flow/cond.hpp>
+#include <weft/flow/scan.hpp>
+#include <weft/flow/while_loop.hpp>
+#include <weft/frozen/frozen.hpp>
+#include <weft/graph/after.hpp>
+#include <weft/graph/assign.hpp>
+#include <weft/graph/constant.hpp>
+#include <weft/graph/group.hpp>
+#include <weft/graph/placeholder.hpp>
+#include <weft/graph/variable.hpp>
+#include <weft/graph/variables_of.hpp>
+#include <weft/nn/dense.hpp>
+#include <weft/nn/initializers.hpp>
+#include <weft/nn/losses.hpp>
+#include <weft/nn/normalization.hpp>
+#include <weft/nn/orthogonal.hpp>
+#include <weft/nn/recurrent.hpp>
+#include <weft/nn/scope.hpp>
+#include <weft/nn/sequential.hpp>
+#include <weft/ops/activations.hpp>
+#include <weft/ops/argmax.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/concat.hpp>
+#include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/extent.hpp>
+#include <weft/ops/gather.hpp>
+#include <weft/ops/logic.hpp>
+#include <weft/ops/maths.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/print.hpp>
+#include <weft/ops/random.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
+#include <weft/ops/softmax.hpp>
+#include <weft/ops/transpose.hpp>
+
+#pragma GCC diagnostic pop

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <weft/frozen/survey.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+// Batch normalisation infers `x * scale + shift`. Where `x` is a product with weights, perhaps plus
+// a bias, the scale goes into the weights and the shift into the bias.
+
+namespace weft::detail::frozen {
+
+template <class Graph>
+class ScaleFolder {
+public:
+    /// `takes_scale` tells for each row whether a scale on its last axis can move to operand 1.
+    constexpr ScaleFolder(const Graph& graph, const Survey<Graph>& found,
+                          const bool* takes_scale) noexcept
+        : graph_(graph), found_(found), takes_scale_(takes_scale) {}
+
+    constexpr Survey<Graph> run() && noexcept {
+        for (int row = 0; row < Graph::size; ++row) fold_into(row);
+        return found_;
+    }
+
+private:
+    /// The operands of an op that applies a weight to each channel of a value.
+    struct Sides {
+        int value = none;
+        int weight = none;
+    };
+
+    [[nodiscard]] constexpr const Record& node(int row) const noexcept {
+        return *graph_.entries[row].node;
+    }
+
+    [[nodiscard]] constexpr Dim channels(int row) const noexcept {
+        return node(row).value->dims->from_back(0);
+    }
+
+    /// A value with another user is needed as it is.
+    [[nodiscard]] constexpr bool may_change(int row) const noexcept {
+        return row != none && found_.at[row].uses == 1 && !found_.at[row].is_fixed;
+    }
+
+    template <class Op>
+    [[nodiscard]] constexpr Sides split(int row) const noexcept {
+        if (node(row).op_type != type_hash<Op> || !node(row).value->is_floating) return {};
+        for (int side = 0; side < 2; ++side) {
+            const Sides sides{graph_.input(row, side), graph_.input(row, 1 - side)};
+            const Index weights = node(sides.weight).value->dims->static_size();
+            if (may_change(sides.value) && node(sides.value).value->type == node(row).value->type &&
+                found_.at[sides.weight].is_fixed && channels(sides.weight) == weights) {
+                return sides;
+            }
+        }
+        return {};
+    }
+
+    /// Skips the nodes that pass a value on with its channels in place.
+    [[nodiscard]] constexpr int source_of(int row) const noexcept {
+        while (node(row).role == Role::view || node(row).role == Role::join) {
+            const int input = graph_.input(row, 0);
+            if (!may_change(input) || channels(input) != channels(row)) break;
+            row = input;
+        }
+        return row;
+    }
+
+    constexpr void fold_into(int sum) noexcept {
+        const Sides shifted = split<Add>(sum);
+        if (shifted.value == none) return;
+        const Sides scaled = split<Multiply>(shifted.value);
+        if (scaled.value == none) return;
+        const int unscaled = source_of(scaled.value);
+        const Sides biased = split<Add>(unscaled);
+        const int product = biased.value == none ? unscaled : source_of(biased.value);
+        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed) return;
+
+        found_.at[product].scale = scaled.weight;
+        found_.at[unscaled].stands_for = biased.value;
+        found_.at[shifted.value].stands_for = scaled.value;
+        found_.at[sum].scale = scaled.weight;
+        found_.at[sum].bias = biased.weight;
+        found_.at[sum].shift = shifted.weight;
+    }
+
+    const Graph& graph_;
+    Survey<Graph> found_;
+    const bool* takes_scale_;
+};
+
+}  // namespace weft::detail::frozen

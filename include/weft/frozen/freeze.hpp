@@ -1,0 +1,105 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include <weft/frozen/frozen.hpp>
+#include <weft/runtime/session.hpp>
+
+namespace weft {
+namespace detail::frozen {
+
+/// Which of a Session's variables a model copies.
+template <class TheLayout, class TheModel>
+struct Snapshot {
+    static constexpr const auto& sources = WeightsBuilder<TheModel>::sources;
+
+    struct Matched {
+        Bounded<VariableAccess, sources.size() + 1> reads;  ///< In the order of locking.
+        Hash stranger = 0;  ///< A variable that the Session should have, and has not.
+    };
+
+    static constexpr Matched matched = [] {
+        HashMap state;
+        for (int v = 0; v < TheModel::variable_count; ++v) {
+            if (TheModel::variables.at[v].after != none)
+                state.set(TheModel::variables.at[v].node->id, v);
+        }
+        // A stream that the Session itself is running is not the new model's.
+        HashMap wanted;
+        for (std::size_t s = 0; s != sources.size(); ++s) {
+            const bool starts_afresh = sources[s].is_optional && state.find(sources[s].id) != none;
+            if (!starts_afresh) wanted.set(sources[s].id, static_cast<int>(s));
+        }
+
+        Matched result;
+        HashMap owned;
+        for (std::size_t v = 0; v != TheLayout::count; ++v) {
+            const Hash id = TheLayout::Variables::record(v)->id;
+            owned.set(id, 0);
+            if (const int source = wanted.find(id); source != none)
+                result.reads.push({v, source, true, false});
+        }
+        for (const Source& source : sources) {
+            if (!source.is_optional && owned.find(source.id) == none) result.stranger = source.id;
+        }
+        return result;
+    }();
+
+    static std::unique_ptr<Weights> take(Resources& resources) {
+        WeightsBuilder<TheModel> builder;
+        const std::uint64_t seed = copy(resources, builder);
+        std::unique_ptr<Weights> weights;
+        if (const Status status = builder.finish(seed, weights); !status.ok()) {
+            throw InvalidArgumentError(status.message());
+        }
+        return weights;
+    }
+
+private:
+    /// Writers wait only for this.
+    static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder) {
+        const std::span reads(matched.reads.at, static_cast<std::size_t>(matched.reads.size));
+        const VariableStore::Step locked(resources.variables(), reads, {});
+        locked.require_values();
+        for (const VariableAccess& read : reads) {
+            const auto source = static_cast<std::size_t>(read.slot);
+            std::copy_n(resources.variables().address(read.variable), sources[source].bytes,
+                        builder.address(source));
+            builder.mark_given(source);
+        }
+        return resources.streams().state().seed;
+    }
+};
+
+}  // namespace detail::frozen
+
+/// A model that computes `fetches` for up to `Rows` rows, from a copy of the Session's variables as
+/// they were between two steps. The Session need not own those that are `unsaved` and have an
+/// initial value, such as a stream's state.
+///
+/// Thread-safe, and allocates. It blocks as `run` does, and writers wait only while the variables
+/// are copied. It works after `close`.
+template <std::size_t Rows = 1, auto... Roots, class... Fetches>
+[[nodiscard]] Frozen<Rows, Fetches{}...> freeze(const Session<Roots...>& session, Fetches...) {
+    using Result = Frozen<Rows, Fetches{}...>;
+    using Blueprint = detail::frozen::Blueprint<Rows, Fetches...>;
+    using Layout = detail::LayoutOf<Session<Roots...>>;
+    using Snapshot = detail::frozen::Snapshot<Layout, typename Blueprint::TheModel>;
+
+    if constexpr (!Blueprint::is_sound || !Layout::is_sound) {
+    } else if constexpr (Snapshot::matched.stranger != 0) {
+        detail::check_owned<Layout, Snapshot::matched.stranger>();
+    } else {
+        return detail::frozen::Access::make<Result>(
+            Snapshot::take(detail::SessionAccess::resources(session)));
+    }
+    return detail::after_compile_error<Result>();
+}
+
+}  // namespace weft

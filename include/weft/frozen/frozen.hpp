@@ -1,0 +1,219 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/status.hpp>
+#include <weft/frozen/call.hpp>
+#include <weft/frozen/load.hpp>
+#include <weft/frozen/mailbox.hpp>
+#include <weft/frozen/model.hpp>
+#include <weft/frozen/results.hpp>
+#include <weft/frozen/weights.hpp>
+
+namespace weft {
+namespace detail::frozen {
+
+struct Access;
+
+/// The model of some fetches, or one without any if they have a mistake.
+template <std::size_t Rows, class... Fetches>
+struct Blueprint {
+    static_assert(Rows > 0, "weft: a frozen model takes at least one row");
+
+    using Sorted = Arguments<Fetches...>;
+    static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
+    using TheModel =
+        Model<std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>, Index{Rows}>;
+    static constexpr bool is_sound = can_plan && decltype(TheModel::check())::value;
+
+    using AsRun =
+        std::conditional_t<is_sound, typename detail::Call<Fetches...>::Result, std::tuple<>>;
+    using Result =
+        std::conditional_t<TheModel::Nodes::is_pinned, typename ForOneRow<AsRun>::Type, AsRun>;
+};
+
+}  // namespace detail::frozen
+
+/// Some fetches with their own weights and memory, for code that must not wait: an audio callback,
+/// a control loop. No run-time size of a call, be it the batch or the time, may exceed `Rows`.
+///
+/// The variables that the fetches write are its state, which carries on from call to call. One
+/// thread at a time uses a model, but for `update`. Constructing and copying one allocates, and a
+/// copy is independent.
+template <std::size_t Rows, auto... Fetches>
+class Frozen {
+    using Blueprint = detail::frozen::Blueprint<Rows, std::remove_cv_t<decltype(Fetches)>...>;
+    using Model = typename Blueprint::TheModel;
+    using Weights = detail::frozen::Weights;
+    using Frame = detail::Frame<typename Model::Plan>;
+
+public:
+    /// What `Session::run` gives for the fetches. With one row, its sizes are static.
+    using Result = typename Blueprint::Result;
+
+    static constexpr std::size_t rows = Rows;
+
+    /// A model without weights, whose calls fail until it has some; unless it needs none.
+    Frozen() : Frozen(initial_weights()) {}
+
+    /// Copies the weights and the state, but not the last result.
+    Frozen(const Frozen& other)
+        : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
+          mailbox_(other.mailbox_),
+          draws_(other.draws_) {
+        if (weights_) std::copy_n(other.memory_.data(), state_bytes, memory_.data());
+    }
+
+    Frozen& operator=(const Frozen& other) {
+        if (this != &other) *this = Frozen(other);
+        return *this;
+    }
+
+    /// These leave `other` without weights, until it is loaded or assigned to.
+    Frozen(Frozen&& other) noexcept = default;
+    Frozen& operator=(Frozen&& other) noexcept = default;
+    ~Frozen() = default;
+
+    /// `f(x = input)` gives the result, which lasts until the next call. If the call fails, the
+    /// result is zeros, the state is as it was, and `status()` tells why.
+    ///
+    /// Takes no lock, allocates nothing and makes no system call.
+    template <class... Feeds>
+        requires(detail::is_feed<Feeds> && ...)
+    const Result& operator()(const Feeds&... feeds) noexcept {
+        status_ = run(feeds...);
+        if (!status_.ok()) [[unlikely]] {
+            detail::frozen::fill_with_zeros(result_);
+        }
+        return result_;
+    }
+
+    /// `f(x = input, weft::into(y, output))` writes to the front of the caller's buffer, which may
+    /// be the input too. If the call fails, the state is as it was.
+    ///
+    /// Takes no lock, allocates nothing and makes no system call.
+    template <class... Arguments>
+    Status operator()(const Arguments&... arguments) noexcept
+        requires(!(detail::is_feed<Arguments> && ...))
+    {
+        return status_ = run(arguments...);
+    }
+
+    /// How the last call ended.
+    [[nodiscard]] const Status& status() const noexcept { return status_; }
+
+    /// Starts a new stream: the state and the random nodes go back to where they began. It is as
+    /// safe in real time as a call is.
+    void reset() noexcept {
+        mailbox_.receive(weights_);
+        restart();
+    }
+
+    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. Entries
+    /// that the fetches do not use are ignored. If it fails, nothing has changed. Allocates.
+    LoadStatus load(const detail::safetensors::ByteRange auto& bytes) {
+        const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
+        std::unique_ptr<Weights> weights;
+        LoadStatus status = detail::frozen::load_weights<Model>({first, std::size(bytes)}, weights);
+        if (status.ok()) *this = Frozen(std::move(weights));
+        return status;
+    }
+
+    /// Hands over the weights of `newer`, and says whether it had any. The next call takes them up,
+    /// and its state carries on.
+    ///
+    /// Any threads may do this while another is in a call or `reset`, and none of them waits. Old
+    /// weights are freed here, never in a call.
+    bool update(Frozen newer) noexcept {
+        newer.mailbox_.receive(newer.weights_);
+        if (!newer.weights_) return false;
+        mailbox_.send(std::move(newer.weights_));
+        return true;
+    }
+
+private:
+    friend detail::frozen::Access;
+
+    static constexpr detail::Index state_bytes = Model::places.state_bytes;
+
+    explicit Frozen(std::unique_ptr<Weights> weights) : weights_(std::move(weights)) { restart(); }
+
+    static std::unique_ptr<Weights> initial_weights() {
+        using Builder = detail::frozen::WeightsBuilder<Model>;
+        std::unique_ptr<Weights> weights;
+        // If a check refuses the initial values, the model stays without weights.
+        if constexpr (Builder::needs_nothing) static_cast<void>(Builder().finish(0, weights));
+        return weights;
+    }
+
+    static Result largest_result() {
+        Result result = detail::Output<Result>::make(Frame{.sizes = Model::Workspace::most});
+        detail::frozen::fill_with_zeros(result);
+        return result;
+    }
+
+    /// A model that was moved from has no memory, whatever it has been sent.
+    [[nodiscard]] bool can_run() const noexcept {
+        return weights_ != nullptr && memory_.data() != nullptr;
+    }
+
+    void restart() noexcept {
+        if (can_run()) std::copy_n(weights_->values.data(), state_bytes, memory_.data());
+        draws_ = 0;
+    }
+
+    template <class... Arguments>
+    Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
+        using Call = detail::frozen::Call<Model, Arguments...>;
+        if constexpr (!Blueprint::is_sound) {
+        } else if constexpr (decltype(Call::check())::value) {
+            if (const bool had_none = !weights_; mailbox_.receive(weights_) && had_none) restart();
+            if (!can_run()) return {Status::Code::no_weights};
+            Frame frame;
+            const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
+            return status.ok() ? run_plan(frame) : status;
+        }
+        return {};
+    }
+
+    Status run_plan(Frame& frame) noexcept {
+        std::byte* const memory = memory_.data();
+        std::byte* const values = weights_->values.data();
+        int slot = 0;
+        for (const bool is_state : Model::places.is_state) {
+            frame.template bind<detail::Place::variable>(
+                slot, (is_state ? memory : values) + Model::places.offsets[slot]);
+            ++slot;
+        }
+        const Status status =
+            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_);
+        if (status.ok()) ++draws_;
+        return status;
+    }
+
+    Result result_ = largest_result();
+    detail::frozen::Block memory_{std::max<detail::Index>(Model::memory_bytes, 1)};
+    std::unique_ptr<Weights> weights_;
+    detail::frozen::Mailbox<Weights> mailbox_;
+    std::uint64_t draws_ = 0;
+    Status status_;
+};
+
+namespace detail::frozen {
+
+/// Opens a frozen model to `freeze`.
+struct Access {
+    template <class TheFrozen>
+    static TheFrozen make(std::unique_ptr<Weights> weights) {
+        return TheFrozen(std::move(weights));
+    }
+};
+
+}  // namespace detail::frozen
+}  // namespace weft

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+#include <weft/exec/results.hpp>
+#include <weft/frozen/bounds.hpp>
+
+// The results that a frozen model keeps, with room for its largest call.
+
+namespace weft::detail::frozen {
+
+/// What `run` would give, when every named size is 1.
+template <class Result>
+struct ForOneRow {
+    using Type = Result;
+};
+template <class T, Dim... Sizes>
+struct ForOneRow<Tensor<T, Sizes...>> {
+    using Type = TensorOf<T, ShapeFrom<for_one_row(ShapeOf<Sizes...>::dims)>>;
+};
+template <class... Parts>
+struct ForOneRow<std::tuple<Parts...>> {
+    using Type = std::tuple<typename ForOneRow<Parts>::Type...>;
+};
+
+/// Calls `visit` with the result of each fetch in turn.
+template <class Result>
+void for_each_result(Result& result, const auto& visit) noexcept {
+    if constexpr (requires { std::tuple_size<Result>::value; }) {
+        std::apply([&](auto&... parts) { all_of({(for_each_result(parts, visit), true)...}); },
+                   result);
+    } else {
+        visit(result);
+    }
+}
+
+/// Gives a result the sizes of a call.
+void give_sizes(auto&, const auto&) noexcept {}
+
+template <class T, Dim... Sizes>
+void give_sizes([[maybe_unused]] Tensor<T, Sizes...>& result,
+                [[maybe_unused]] const auto& frame) noexcept {
+    using S = ShapeOf<Sizes...>;
+    if constexpr (!is_static_shape<S>) result.reuse(Uninitialized{}, frame.template extents<S>());
+}
+
+template <class Result>
+std::span<std::byte> bytes_of_result(Result& result) noexcept {
+    if constexpr (std::is_arithmetic_v<Result>) {
+        return std::as_writable_bytes(std::span(&result, 1));
+    } else if constexpr (std::is_same_v<Result, Done>) {
+        return {};
+    } else {
+        return std::as_writable_bytes(std::span(result.data(), result.size()));
+    }
+}
+
+void fill_with_zeros(auto& results) noexcept {
+    for_each_result(results,
+                    [](auto& result) { std::ranges::fill(bytes_of_result(result), std::byte{0}); });
+}
+
+}  // namespace weft::detail::frozen

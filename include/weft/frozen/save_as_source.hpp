@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/graph/variables_of.hpp>
+#include <weft/train/save.hpp>
+
+namespace weft {
+namespace detail::frozen {
+
+/// Whether `name` is an identifier, perhaps within namespaces.
+constexpr bool is_qualified_name(std::string_view name) noexcept {
+    const auto is_word_letter = [](char c) {
+        return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    };
+    while (true) {
+        const std::string_view word = name.substr(0, name.find("::"));
+        if (word.empty() || is_digit(word[0]) || !std::ranges::all_of(word, is_word_letter))
+            return false;
+        if (word.size() == name.size()) return true;
+        name.remove_prefix(word.size() + 2);
+    }
+}
+
+/// A string literal, which compiles many times faster than a list of numbers.
+inline std::string source_text(std::span<const std::byte> bytes, std::string_view name) {
+    constexpr std::size_t bytes_per_line = 23;
+    const std::size_t split = name.rfind("::");
+    const bool is_nested = split != std::string_view::npos;
+
+    std::string text =
+        "// A checkpoint for weft::Frozen::load, written by weft::save_as_source.\n\n"
+        "#include <string_view>\n\n"
+        "#pragma GCC diagnostic push\n"
+        "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n";
+    if (is_nested) text.append("namespace ").append(name.substr(0, split)).append(" {\n");
+    text.append("extern constinit const std::string_view ")
+        .append(name.substr(is_nested ? split + 2 : 0));
+    text += "{\n    \"";
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        if (i > 0 && i % bytes_per_line == 0) text += "\"\n    \"";
+        const int byte = std::to_integer<int>(bytes[i]);
+        text += '\\';
+        for (const int digit : {byte / 64, byte / 8 % 8, byte % 8})
+            text += static_cast<char>('0' + digit);
+    }
+    text.append("\",\n    ").append(std::to_string(bytes.size())).append("};\n");
+    if (is_nested) text += "}\n";
+    return text + "\n#pragma GCC diagnostic pop\n";
+}
+
+/// Keeps only the variables named in `wanted`, unless it `takes_all`.
+inline void save_source(checkpoint::Subject session, const std::filesystem::path& path,
+                        std::string_view name, std::span<const std::string_view> wanted,
+                        bool takes_all) {
+    const std::string title = checkpoint::title_of(path);
+    if (!is_qualified_name(name)) {
+        throw InvalidArgumentError("weft: " + title + " cannot be written: " +
+                                   files::json_string(name) + " is no name for a C++ variable");
+    }
+    std::vector<checkpoint::SavedVariable> kept;
+    for (const checkpoint::SavedVariable& variable : session.variables) {
+        if (takes_all || std::ranges::find(wanted, variable.name) != wanted.end())
+            kept.push_back(variable);
+    }
+    session.variables = kept;
+    const std::string text =
+        source_text(checkpoint::Snapshot(session, {}, title).image().joined(), name);
+
+    files::make_directories(path.parent_path());
+    files::AtomicFile file(path);
+    file.write(files::bytes_of(text));
+    file.commit();
+}
+
+}  // namespace detail::frozen
+
+/// Writes a checkpoint as a C++ source file that defines `extern const std::string_view name`, for
+/// `Frozen::load`. Given `fetches`, it leaves out the variables that they do not use, such as an
+/// optimizer's. It is thread-safe, allocates and blocks as `save` does.
+template <auto... Roots, class... Fetches>
+void save_as_source(const Session<Roots...>& session, const std::filesystem::path& path,
+                    std::string_view name, Fetches...) {
+    [&]<class... Used>(List<Used...>) {
+        const std::array<std::string_view, sizeof...(Used)> wanted{
+            detail::OpOf<Used::id>::label...};
+        detail::frozen::save_source(detail::checkpoint::Subject(session), path, name, wanted,
+                                    sizeof...(Fetches) == 0);
+    }(detail::variables_beneath<Fetches...>());
+}
+
+}  // namespace weft

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <weft/frozen/save_as_source.hpp>
+#include <weft/train/save.hpp>
+
+#include "frozen/support.hpp"
+
+namespace frozen_tests::loading {
+
+using LoadCode = weft::LoadStatus::Code;
+
+TEST_CASE("A frozen model loads a checkpoint, all or nothing") {
+    Table session;
+    session[entries].assign({1.F, 2.F, 3.F, 4.F});
+    auto bytes = weft::save_to_memory(session);
+
+    Counter model;
+    CHECK(model(index = 0) == 0);
+    CHECK(model.status().code == Code::no_weights);
+    REQUIRE(model.load(bytes).ok());
+    CHECK(model(index = 2) == 103);
+
+    SECTION("loading again starts a new stream") {
+        REQUIRE(model.load(bytes).ok());
+        CHECK(model(index = 2) == 103);
+    }
+    SECTION("no truncated or altered file changes it") {
+        for (std::size_t size = 0; size < bytes.size(); ++size) {
+            REQUIRE(model.load(std::span(bytes).first(size)).code == LoadCode::damaged);
+        }
+        bytes.back() ^= std::byte{1};
+        CHECK_THAT(model.load(bytes).message(), ContainsSubstring("checksum"));
+        CHECK(model(index = 3) == 107);
+    }
+    SECTION("nor does another model's") {
+        const weft::LoadStatus missing = model.load(weft::save_to_memory(Network{}));
+        CHECK(missing.code == LoadCode::does_not_fit);
+        CHECK_THAT(missing.message(), ContainsSubstring("variable \"entries\" has no entry"));
+
+        const weft::Session<weft::variable<"entries", float, 2, 2>(0_w)> square;
+        CHECK_THAT(model.load(weft::save_to_memory(square)).message(),
+                   ContainsSubstring("is F32 [4], but its entry is \"F32\" [2, 2]"));
+        CHECK(model(index = 3) == 107);
+    }
+}
+
+TEST_CASE("A frozen model ignores the entries that it does not use") {
+    Network session;
+    constexpr auto bias = weft::variable_named<"out/bias">(logits);
+    session[bias].assign({5.F, 6.F});
+    weft::Frozen<1, bias> model;
+    REQUIRE(model.load(weft::save_to_memory(session)).ok());
+    CHECK(model() == weft::Tensor<float, 2>{5, 6});
+}
+
+// The example of a C library compiles and runs what `save_as_source` writes.
+TEST_CASE("A checkpoint becomes source only under a name that C++ accepts") {
+    const Table session;
+    for (const char* name : {"", "2fast", "a b", "a::", "::a", "a:b", "x;"}) {
+        CAPTURE(name);
+        CHECK_THROWS_MATCHES(weft::save_as_source(session, "never.cpp", name),
+                             weft::InvalidArgumentError,
+                             MessageContains("is no name for a C++ variable"));
+    }
+}
+
+}  // namespace frozen_tests::loading
