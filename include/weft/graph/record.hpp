@@ -81,8 +81,14 @@ constexpr bool overwrites(Role role) noexcept {
 /// Whether operand 0 stands for a variable itself and not for a value of it.
 constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || role == Role::read; }
 
-/// An algebraic fact about an op that lets its consumers skip it.
-enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_neutral };
+/// An algebraic fact about an op that lets a plan skip it, or skip an operand's op.
+enum class Shortcut : std::uint8_t {
+    none,
+    broadcast,
+    matrix_transpose,
+    one_is_neutral,
+    reads_transposed,  ///< A product that can read its operands with their last two axes swapped.
+};
 
 /// An op's part in control flow.
 enum class Control : std::uint8_t {

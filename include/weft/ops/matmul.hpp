@@ -96,6 +96,7 @@ constexpr auto as_rows(A a) noexcept {
 struct MatMul : OpBase {
     static constexpr std::string_view name = "matmul";
     static constexpr Role role = Role::product;
+    static constexpr Shortcut shortcut = Shortcut::reads_transposed;
 
     template <class A, bool TransposeA, class B, bool TransposeB>
     using Kernel = MatMulKernel<A, TransposeA, B, TransposeB>;

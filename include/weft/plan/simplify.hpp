@@ -21,7 +21,7 @@ constexpr bool fold_constant(Table<N>& table, Row& row) noexcept {
 /// Points an edge past what its consumer does not need computed: a view, a broadcast that a loop
 /// does for nothing, or a transposition that a product can read in place.
 template <std::size_t N>
-constexpr void shorten(const Table<N>& table, Role consumer, Edge& edge) noexcept {
+constexpr void shorten(const Table<N>& table, const Row& consumer, Edge& edge) noexcept {
     const Row* source = &table.rows.at[edge.row];
     if (source->role == Role::view) {
         edge.row = table.edges.at[source->first_edge].row;
@@ -30,15 +30,15 @@ constexpr void shorten(const Table<N>& table, Role consumer, Edge& edge) noexcep
     if (edge.use != Use::value || source->role == Role::fed) return;
 
     if (source->role == Role::constant) {
-        if (is_lanewise(consumer)) edge.use = Use::immediate;
+        if (is_lanewise(consumer.role)) edge.use = Use::immediate;
     } else if (source->node->shortcut == Shortcut::broadcast) {
-        if (is_lanewise(consumer) && same_layout(edge.as, source->node)) {
+        if (is_lanewise(consumer.role) && same_layout(edge.as, source->node)) {
             edge = table.edges.at[source->first_edge];
         }
     }
 
     const Record* seen_as = edge.as;
-    while (consumer == Role::product && source->role == Role::kernel &&
+    while (consumer.node->shortcut == Shortcut::reads_transposed && source->role == Role::kernel &&
            source->node->shortcut == Shortcut::matrix_transpose &&
            same_layout(seen_as, source->node)) {
         const Edge& input = table.edges.at[source->first_edge];
@@ -90,7 +90,7 @@ constexpr Table<N> simplify(Table<N> table) {
         if (row.role == Role::kernel && row.node->control == Control::freshness)
             settle_freshness(table, row);
         for (int e = row.first_edge; e < row.end_edge; ++e) {
-            shorten(table, row.role, table.edges.at[e]);
+            shorten(table, row, table.edges.at[e]);
         }
         if (row.role == Role::elementwise && row.node->shortcut == Shortcut::one_is_neutral) {
             drop_unit_factor(table, row);
