@@ -38,6 +38,7 @@
 #include <weft/io/summary_writer.hpp>
 #include <weft/nn/attention.hpp>
 #include <weft/nn/clipping.hpp>
+#include <weft/nn/conv.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/embedding.hpp>
@@ -46,6 +47,8 @@
 #include <weft/nn/normalization.hpp>
 #include <weft/nn/optimizers.hpp>
 #include <weft/nn/orthogonal.hpp>
+#include <weft/nn/pad.hpp>
+#include <weft/nn/pool.hpp>
 #include <weft/nn/recurrent.hpp>
 #include <weft/nn/schedules.hpp>
 #include <weft/nn/scope.hpp>
@@ -55,6 +58,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/concat.hpp>
+#include <weft/ops/conv.hpp>
 #include <weft/ops/cross_entropy.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
@@ -62,6 +66,8 @@
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/pad.hpp>
+#include <weft/ops/pool.hpp>
 #include <weft/ops/print.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/reduce.hpp>

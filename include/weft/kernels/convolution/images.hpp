@@ -1,0 +1,136 @@
+#pragma once
+
+// A convolution or its transpose. A tile's rows are pixels, and its terms are taps and channels.
+
+#include <algorithm>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/convolution/form.hpp>
+#include <weft/kernels/convolution/tile.hpp>
+#include <weft/kernels/part.hpp>
+#include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/tiled.hpp>
+#include <weft/kernels/sliding.hpp>
+
+namespace weft::detail::kernels::convolution {
+
+template <class T>
+class ImageProduct {
+public:
+    ImageProduct(const Method<T>& method, const sliding::Windows& windows,
+                 sliding::Direction direction, const T* source, const T* weights, T* scratch,
+                 product::Sink<T> sink) noexcept
+        : method_(method),
+          form_(method.form),
+          windows_(windows),
+          direction_(direction),
+          source_(source),
+          weights_(weights),
+          packed_(scratch),
+          sink_(sink),
+          pixels_(windows.images * windows.targets_per_image(direction)),
+          transposes_(direction == sliding::Direction::backward && !form_.is_lanewise),
+          packs_(transposes_ ||
+                 (pixels_ >= least_to_pack && form_.target_channels() > panel_width<T>)) {}
+
+    [[gnu::noinline]] void run(Part part) const noexcept {
+        method_.for_each_block(pixels_, part, [&](Index group, Range columns, Part share) {
+            if (packs_) pack(group, columns);
+            sliding::for_each_region(windows_, direction_, images_at_once, share,
+                                     [&](const sliding::Region& region, Range pixels) {
+                                         sweep(region, pixels, group, columns);
+                                     });
+        });
+    }
+
+private:
+    /// Enough that even a corner, which has one pixel in each, fills its tiles.
+    static constexpr Index images_at_once = 2 * tile_rows;
+
+    /// The weights of one tap and group, as [depth, columns].
+    product::Matrix<T> weights_of(Index tap, Index group) const noexcept {
+        const Index outputs = transposes_ ? form_.depth : form_.columns;
+        const T* first = weights_ + tap * form_.depth * form_.target_channels() + group * outputs;
+        const product::Matrix<T> stored{first, form_.groups * outputs, 1};
+        return transposes_ ? stored.transposed() : stored;
+    }
+
+    void pack(Index group, Range columns) const noexcept {
+        T* next = packed_;
+        for (Index column = columns.first; column < columns.end(); column += panel_width<T>) {
+            const Index width = columns.part(column, panel_width<T>).size;
+            for (Index tap = 0; tap < form_.taps; ++tap) {
+                product::pack_panels(weights_of(tap, group).from(0, column), form_.depth, width,
+                                     next);
+                next += form_.depth * round_up(width, lanes_of<T>);
+            }
+        }
+    }
+
+    void sweep(const sliding::Region& region, Range pixels, Index group,
+               Range columns) const noexcept {
+        const Index channels = form_.source_channels();
+        const Terms terms = Terms{scaled(region.tap_rows, channels, form_.depth),
+                                  scaled(region.tap_columns, channels, form_.depth),
+                                  {form_.depth, 1, 1}}
+                                .tightened();
+        TileRows rows;
+        const auto flush = [&] {
+            finish(rows, terms, region.tap, group, columns);
+            rows.count = 0;
+        };
+        sliding::for_each_pixel(region, pixels, [&](Index source, Index target) {
+            if (rows.add(source * channels, target)) flush();
+        });
+        if (rows.count > 0) flush();
+    }
+
+    /// Takes one tile's pixels across the panels of a block.
+    void finish(const TileRows& rows, const Terms& terms, Index tap, Index group,
+                Range block) const noexcept {
+        alignas(alignment) T sums[tile_rows * strip_width<T>];
+        const bool has_terms = !terms.empty();
+        if (!has_terms) std::fill_n(sums, tile_rows * strip_width<T>, T{});
+        for (Index first = block.first; first < block.end(); first += strip_width<T>) {
+            const Range strip = block.part(first, strip_width<T>);
+            for (Index done = 0; has_terms && done < strip.size; done += panel_width<T>) {
+                const Range columns = strip.part(first + done, panel_width<T>);
+                method_.kernels.of_width(columns.size)(
+                    rows, terms, panel_at(tap, group, block, columns), sums + done);
+            }
+            give(sums, rows, {group * form_.columns + strip.first, strip.size});
+        }
+    }
+
+    /// The operands of some columns of a block, from one tap on.
+    Panel<T> panel_at(Index tap, Index group, Range block, Range columns) const noexcept {
+        const Index stride = packs_ ? round_up(columns.size, lanes_of<T>) : form_.target_channels();
+        const T* weights = packs_ ? packed_ + (columns.first - block.first) * form_.weight_rows()
+                                  : weights_ + group * form_.columns + columns.first;
+        return {source_ + form_.source_channel(group, columns.first),
+                weights + tap * form_.depth * stride, stride};
+    }
+
+    /// The sink takes neighbouring pixels together.
+    void give(const T* sums, const TileRows& rows, Range columns) const noexcept {
+        for (Index first = 0, end = 1; first < rows.count; first = end++) {
+            while (end < rows.count && rows.results[end] == rows.results[end - 1] + 1) ++end;
+            sink_({sums + first * strip_width<T>, strip_width<T>, rows.results[first],
+                   columns.first, end - first, columns.size});
+        }
+    }
+
+    const Method<T>& method_;
+    Form form_;
+    const sliding::Windows& windows_;
+    sliding::Direction direction_;
+    const T* source_;
+    const T* weights_;
+    T* packed_;
+    product::Sink<T> sink_;
+    Index pixels_;
+    bool transposes_;
+    bool packs_;
+};
+
+}  // namespace weft::detail::kernels::convolution

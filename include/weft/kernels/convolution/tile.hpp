@@ -1,0 +1,166 @@
+#pragma once
+
+// The innermost loops of a convolution and of its gradients: a product's tile of sums, whose rows
+// of A start anywhere and whose depth is a nest of loops. So images are read where they lie, and no
+// matrix of patches is ever built.
+
+#include <algorithm>
+#include <cstddef>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/sliding.hpp>
+
+namespace weft::detail::kernels::convolution {
+
+using product::panel_width;
+using product::tile_rows;
+using sliding::Walk;
+
+/// The columns that are finished together. A shallow product spends much of its time handing sums
+/// on, so it does that for several panels at once.
+template <class T>
+inline constexpr Index strip_width = 4 * panel_width<T>;
+
+/// The terms of a sum. Each loop moves by elements in A, the source, and by rows in B.
+struct Terms {
+    Walk outer;
+    Walk middle;
+    Walk inner;
+
+    constexpr bool empty() const noexcept {
+        return outer.count == 0 || middle.count == 0 || inner.count == 0;
+    }
+
+    /// The same terms in the same order, with as long an inner loop as can be.
+    constexpr Terms tightened() const noexcept { return merged().merged(); }
+
+private:
+    constexpr Terms merged() const noexcept {
+        if (inner.count == 1) return {{}, outer, middle};
+        const bool continues = middle.source_step == inner.count * inner.source_step &&
+                               middle.step == inner.count * inner.step;
+        if (middle.count != 1 && !continues) return *this;
+        return {{}, outer, {middle.count * inner.count, inner.source_step, inner.step}};
+    }
+};
+
+/// A walk over pixels, as one over their elements in A and over `rows` rows of B for each step.
+constexpr Walk scaled(const Walk& walk, Index channels, Index rows) noexcept {
+    return {walk.count, walk.source_step * channels, walk.step * rows};
+}
+
+/// The rows of a tile, as they are gathered.
+struct TileRows {
+    Index count = 0;
+    Index starts[tile_rows]{};   ///< Where each begins in A.
+    Index results[tile_rows]{};  ///< The row of the result that each belongs to.
+
+    /// Whether the tile is now full.
+    constexpr bool add(Index start, Index result) noexcept {
+        starts[count] = start;
+        results[count] = result;
+        return ++count == tile_rows;
+    }
+};
+
+/// The operands of one panel of columns. Its sums need at least one term.
+template <class T>
+struct Panel {
+    const T* a;
+    const T* b;
+    Index b_stride;
+};
+
+/// Adds one term to each sum. With `Lanewise`, each column has its own element of A.
+template <bool Lanewise, class T, std::size_t Rows, std::size_t Vectors>
+[[gnu::always_inline]] inline void add_term(Register<T> (&sums)[Rows][Vectors],
+                                            const T* const (&a)[Rows], Index at, const T* b,
+                                            AnySize auto last) noexcept {
+    const auto load = [&](const T* row, std::size_t j) __attribute__((always_inline)) {
+        const T* const first = row + j * lanes_of<T>;
+        return j + 1 < Vectors ? Register<T>::load(first, whole<T>)
+                               : Register<T>::load(first, last);
+    };
+    Register<T> b_row[Vectors];
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < Vectors; ++j) {
+        auto loaded = load(b, j).raw;
+        if constexpr (has_fused_multiply_add) native::keep_in_register(loaded);
+        b_row[j].raw = loaded;
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows; ++i) {
+#pragma GCC unroll 8
+        for (std::size_t j = 0; j < Vectors; ++j) {
+            const Register<T> factor = Lanewise ? load(a[i] + at, j) : Register<T>(a[i][at]);
+            sums[i][j] = multiply_add(factor, b_row[j], sums[i][j]);
+        }
+    }
+}
+
+/// A tile with fewer than `Rows` rows repeats its last.
+template <std::size_t Rows, Index Columns, bool Lanewise, class T>
+[[gnu::always_inline]] inline void sum_rows(const TileRows& rows, const Terms& terms,
+                                            const Panel<T>& panel, T* out) noexcept {
+    constexpr std::size_t vectors = product::vectors_for<T>(Columns);
+    constexpr Fixed<Columns - Index{vectors - 1} * lanes_of<T>> last;
+    const T* a[Rows];
+#pragma GCC unroll 8
+    for (Index i = 0; i < Index{Rows}; ++i)
+        a[i] = panel.a + rows.starts[std::min(i, rows.count - 1)];
+
+    const auto& [outer, middle, inner] = terms;
+    const Index b_step = inner.step * panel.b_stride;
+    Register<T> sums[Rows][vectors];
+    for (Index i = 0; i < outer.count; ++i) {
+        for (Index j = 0; j < middle.count; ++j) {
+            Index in_a = i * outer.source_step + j * middle.source_step;
+            Index in_b = (i * outer.step + j * middle.step) * panel.b_stride;
+            for (Index k = inner.count; k > 0; --k, in_a += inner.source_step, in_b += b_step) {
+                add_term<Lanewise, T>(sums, a, in_a, panel.b + in_b, last);
+            }
+        }
+    }
+#pragma GCC unroll 32
+    for (std::size_t i = 0; i < Rows * vectors; ++i) {
+        sums[i / vectors][i % vectors].store(
+            out + i / vectors * strip_width<T> + i % vectors * lanes_of<T>, whole<T>);
+    }
+}
+
+/// Writes a tile's sums to `out`, in rows that are `strip_width` apart.
+template <class T, Index Columns, bool Lanewise>
+void sum_tile(const TileRows& rows, const Terms& terms, const Panel<T>& panel, T* out) noexcept {
+    if (rows.count > tile_rows / 2) {
+        sum_rows<tile_rows, Columns, Lanewise>(rows, terms, panel, out);
+    } else {
+        sum_rows<tile_rows / 2, Columns, Lanewise>(rows, terms, panel, out);
+    }
+}
+
+/// The code for full panels and for a last, narrower one.
+template <class T>
+struct TileKernels {
+    using Kernel = void (*)(const TileRows&, const Terms&, const Panel<T>&, T*) noexcept;
+
+    Kernel full = nullptr;
+    Kernel edge = nullptr;
+
+    constexpr Kernel of_width(Index columns) const noexcept {
+        return columns == panel_width<T> ? full : edge;
+    }
+};
+
+template <class T, Index Columns, bool Lanewise>
+constexpr TileKernels<T> tile_kernels() noexcept {
+    TileKernels<T> chosen;
+    if constexpr (Columns >= panel_width<T>) chosen.full = sum_tile<T, panel_width<T>, Lanewise>;
+    if constexpr (Columns % panel_width<T> != 0) {
+        chosen.edge = sum_tile<T, Columns % panel_width<T>, Lanewise>;
+    }
+    return chosen;
+}
+
+}  // namespace weft::detail::kernels::convolution

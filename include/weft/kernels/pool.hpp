@@ -1,0 +1,151 @@
+#pragma once
+
+// Pooling and its gradients: each channel of a pixel is folded from the cells that its taps meet.
+
+#include <algorithm>
+#include <limits>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
+#include <weft/kernels/sliding.hpp>
+
+namespace weft::detail::kernels {
+namespace pooling {
+
+/// One tap of one target, at some channel. Positions count elements.
+struct Cell {
+    Index source;
+    Index target;
+    Index tap;
+};
+
+// A fold starts afresh for each register of the result. It is given cells by `add`.
+
+template <class T>
+struct Total {
+    const T* values;
+    Register<T> result{};
+
+    [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
+        result = result + Register<T>::load(values + cell.source, count);
+    }
+};
+
+/// A NaN passes through.
+template <class T>
+struct Largest {
+    const T* values;
+    Register<T> result{-std::numeric_limits<T>::infinity()};
+
+    [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
+        result = maximum(result, Register<T>::load(values + cell.source, count));
+    }
+};
+
+/// The number of the first tap that has the largest value, or a NaN. It is kept as a `T`, so that
+/// it fills the same lanes.
+template <class T>
+struct Winner {
+    const T* values;
+    Register<T> result{T{-1}};
+    Register<T> best{};
+    bool is_first = true;
+
+    [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
+        const auto value = Register<T>::load(values + cell.source, count);
+        const Register<T> tap(static_cast<T>(cell.tap));
+        const auto stays = (value <= best) | is_nan(best);
+        result = is_first ? tap : select(stays, result, tap);
+        best = is_first ? value : select(stays, best, value);
+        is_first = false;
+    }
+};
+
+/// Passes values only between an output and the input that won it.
+template <class T, sliding::Direction D>
+struct ThroughWinners {
+    const T* winners;
+    const T* values;
+    Register<T> result{};
+
+    [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
+        const Index output = D == sliding::Direction::forward ? cell.target : cell.source;
+        const auto won =
+            Register<T>::load(winners + output, count) == Register<T>(static_cast<T>(cell.tap));
+        result =
+            result + select(won, Register<T>::load(values + cell.source, count), Register<T>{});
+    }
+};
+
+/// The epilogue that only stores.
+template <class T, Index Channels>
+struct StoreTo {
+    T* out;
+
+    [[gnu::always_inline]] void operator()(Index pixel, Index channel, Register<T> values,
+                                           AnySize auto count) const noexcept {
+        values.store(out + pixel * Channels + channel, count);
+    }
+};
+
+/// What a pool knows while compiling.
+struct Form {
+    Index channels;
+    sliding::Direction direction;
+    Index most_rows;  ///< Of the taps that any target uses.
+    Index most_columns;
+};
+
+/// With `Full`, the region has the most taps that any can, so their loops have a fixed length.
+template <Form F, bool Full, class Fold, class Epilogue>
+void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
+                 const Epilogue& shared) noexcept {
+    // Local copies stay in registers, whatever the epilogue stores to.
+    const Fold fresh = start;
+    const Epilogue epilogue = shared;
+    const Index first_tap = region.tap;
+    const sliding::Walk down = region.tap_rows;
+    const sliding::Walk across = region.tap_columns;
+    const Index rows = Full ? F.most_rows : down.count;
+    const Index columns = Full ? F.most_columns : across.count;
+
+    const auto fold_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
+        const auto fold_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+            Fold fold = fresh;
+            for (Index i = 0; i < rows; ++i) {
+                for (Index j = 0; j < columns; ++j) {
+                    const Index pixel = source + i * down.source_step + j * across.source_step;
+                    fold.add({pixel * F.channels + channel, target * F.channels + channel,
+                              first_tap + i * down.step + j * across.step},
+                             count);
+                }
+            }
+            epilogue(target, channel, fold.result, count);
+        };
+        for_each_vector<decltype(fresh.result)::size>(Fixed<F.channels>{}, fold_channels);
+    };
+    sliding::for_each_pixel(region, pixels, fold_pixel);
+}
+
+}  // namespace pooling
+
+/// Gives `epilogue(pixel, channel, values, count)` the result of `fold` for each target.
+template <pooling::Form F, class Fold, class Epilogue>
+void pool(const sliding::Windows& windows, const Fold& fold, const Epilogue& epilogue,
+          Part part = {}) noexcept {
+    // Regions interleave, so they take in no more than the first-level cache can hold.
+    constexpr Index cached_pixels = 4096 / F.channels;
+    const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
+    sliding::for_each_region(windows, F.direction, at_once, part,
+                             [&](const sliding::Region& region, Range pixels) {
+                                 if (region.tap_rows.count == F.most_rows &&
+                                     region.tap_columns.count == F.most_columns) {
+                                     pooling::fold_region<F, true>(region, pixels, fold, epilogue);
+                                 } else {
+                                     pooling::fold_region<F, false>(region, pixels, fold, epilogue);
+                                 }
+                             });
+}
+
+}  // namespace weft::detail::kernels

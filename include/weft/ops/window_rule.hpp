@@ -1,0 +1,193 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <weft/core/formula.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/view.hpp>
+#include <weft/kernels/sliding.hpp>
+#include <weft/ops/window_options.hpp>
+
+// The shape rule that convolutions and pools share, and the windows that it gives their kernels.
+
+namespace weft::detail {
+
+using kernels::sliding::Direction;
+
+enum class WindowProblem : std::uint8_t {
+    fits,
+    unknown_option,
+    unsound_option,
+    input,
+    window,
+    causal,
+    too_small,
+    uneven_stride,
+    kernel,
+    channels,
+    filters,
+    pool_option,
+};
+
+/// The return type is deduced so that the assertions fire where the builder calls this.
+template <WindowProblem Found>
+constexpr auto check_windows() noexcept {
+    using enum WindowProblem;
+    static_assert(Found != unknown_option,
+                  "weft: the options are stride, dilation, groups and one kind of padding, each at "
+                  "most once; a depthwise convolution takes no groups");
+    static_assert(Found != unsound_option,
+                  "weft: stride and dilation take one positive number, or one for each axis; "
+                  "padding takes one, or two for each axis, and none negative; groups is positive");
+    static_assert(Found != input,
+                  "weft: a 1-D window slides over [batch, time, channels], and a 2-D one over "
+                  "[batch, height, width, channels]; the channels are static, and at least one");
+    static_assert(Found != window, "weft: a window has at least one cell along each axis");
+    static_assert(Found != causal,
+                  "weft: causal_padding is for 1-D windows, and not for a transposed convolution");
+    static_assert(Found != too_small,
+                  "weft: the input is too small to give any output with this window and padding");
+    static_assert(Found != uneven_stride,
+                  "weft: a stride must divide a run-time size; declare it as a multiple, such as "
+                  "2 * weft::dim<\"time\">");
+    static_assert(Found != kernel,
+                  "weft: a kernel's shape is static and not empty: the window's sizes, then two "
+                  "axes of channels");
+    static_assert(
+        Found != channels,
+        "weft: the input's channels must be those that the kernel takes, over all groups");
+    static_assert(Found != filters, "weft: groups must divide both the channels and the filters");
+    static_assert(Found != pool_option,
+                  "weft: a pool takes no dilation or groups, and less padding than its window");
+}
+
+constexpr Index floor_divide(Index value, Index divisor) noexcept {
+    return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
+/// What is left of a size where every run-time size is 0.
+constexpr Index constant_term(const Dim& size) noexcept {
+    const Polynomial sum = parse(size);
+    const Term& last = sum.terms[sum.count - 1];
+    return last.degree == 0 ? last.coefficient : 0;
+}
+
+/// Where some windows lie on an input, and the shape that they give.
+struct WindowRule : WindowOptions {
+    Dims result;  ///< After a problem, only a likely shape.
+    WindowProblem problem = WindowProblem::fits;
+
+    template <class... Options>
+    constexpr WindowRule(const Dims& input, int window_rank, Options... options) noexcept
+        : WindowOptions{window_rank}, result(input) {
+        (read(options), ...);
+        require(are_known, WindowProblem::unknown_option);
+        require(are_sound, WindowProblem::unsound_option);
+        require(input.rank == rank + 2 && input.from_back(0).size() > 0, WindowProblem::input);
+    }
+
+    constexpr bool fits() const noexcept { return problem == WindowProblem::fits; }
+
+    /// Only the first problem is kept.
+    constexpr void require(bool holds, WindowProblem otherwise) noexcept {
+        if (fits() && !holds) problem = otherwise;
+    }
+
+    /// Settles the padding and the result's sizes. Backward, the input is the windows' output.
+    constexpr void place(const Dims& window, Direction direction) noexcept {
+        const bool is_forward = direction == Direction::forward;
+        require(padding != WindowSetting::causal || (rank == 1 && is_forward),
+                WindowProblem::causal);
+        for (int i = 0; i < rank; ++i) {
+            axes[i].window = window[i].size();
+            require(axes[i].window > 0, WindowProblem::window);
+            if (!fits()) return;
+            const Dim size = result[i + 1];
+            const Dim found = is_forward ? outputs(axes[i], size) : inputs(axes[i], size);
+            require(!found.is_static() || found.size() > 0 || (found == 0 && size == 0),
+                    WindowProblem::too_small);
+            if (fits()) result.at[i + 1] = found;
+        }
+    }
+
+    /// Whether a sequence's blocks of this length can each be taken alone.
+    constexpr bool is_blockwise(const Dim& length, Direction direction) const noexcept {
+        const WindowAxis& time = axes[0];
+        const bool tiles = direction == Direction::forward ? result[1] * time.stride == length
+                                                           : result[1] == length * time.stride;
+        return tiles && time.span() <= time.stride && !time.is_padded();
+    }
+
+private:
+    constexpr Dim outputs(WindowAxis& axis, const Dim& size) noexcept {
+        const Index rest = constant_term(size);
+        const std::optional<Dim> strides = divide_exactly(size - rest, axis.stride);
+        require(strides.has_value(), WindowProblem::uneven_stride);
+        if (padding == WindowSetting::causal) axis.before = axis.span() - 1;
+        if (padding == WindowSetting::same) {
+            const Index last_stride = rest - floor_divide(rest - 1, axis.stride) * axis.stride;
+            pad_evenly(axis, axis.span() - last_stride);
+        }
+        const Index slack = rest + axis.before + axis.after - axis.span();
+        return strides.value_or(size) + (floor_divide(slack, axis.stride) + 1);
+    }
+
+    constexpr Dim inputs(WindowAxis& axis, const Dim& size) const noexcept {
+        const Index overlap = axis.span() - axis.stride;
+        if (padding == WindowSetting::same) pad_evenly(axis, overlap);
+        // Keras never gives less than a whole stride for each output.
+        const Index extra =
+            padding == WindowSetting::padding ? overlap : std::max(overlap, Index{0});
+        return size * axis.stride + (extra - axis.before - axis.after);
+    }
+
+    static constexpr void pad_evenly(WindowAxis& axis, Index total) noexcept {
+        if (total <= 0) return;
+        axis.before = total / 2;
+        axis.after = total - axis.before;
+    }
+};
+
+/// One axis of a rule, as part of an op's type.
+template <Index Taps, Index Stride, Index Dilation, Index Before>
+struct Slide {
+    static constexpr kernels::sliding::Axis between(Index inputs, Index outputs) noexcept {
+        return {inputs, outputs, Taps, Stride, Dilation, Before};
+    }
+};
+
+template <class Down, class Across>
+struct Slides {
+    static constexpr kernels::sliding::Axis down = Down::between(0, 0);
+    static constexpr kernels::sliding::Axis across = Across::between(0, 0);
+    static constexpr Index taps = down.window * across.window;
+
+    /// Takes the extents of the windows' input and of their output.
+    template <class In, class Out>
+    static constexpr kernels::sliding::Windows between(const Extents<In>& in,
+                                                       const Extents<Out>& out) noexcept {
+        const auto inputs = in.all();
+        const auto outputs = out.all();
+        constexpr std::size_t width = In::rank - 2;
+        return {inputs[0], width == 1 ? Down::between(1, 1) : Down::between(inputs[1], outputs[1]),
+                Across::between(inputs[width], outputs[width])};
+    }
+
+    template <Direction D>
+    static constexpr kernels::sliding::Windows toward(const auto& source,
+                                                      const auto& target) noexcept {
+        return D == Direction::forward ? between(source, target) : between(target, source);
+    }
+};
+
+/// A class, since GCC 12 crashes on such arguments within an alias.
+template <WindowAxis Down, WindowAxis Across>
+struct SlidesOf {
+    using Type = Slides<Slide<Down.window, Down.stride, Down.dilation, Down.before>,
+                        Slide<Across.window, Across.stride, Across.dilation, Across.before>>;
+};
+
+}  // namespace weft::detail

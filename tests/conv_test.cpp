@@ -1,0 +1,6 @@
+// Convolution, pooling and padding: their kernels, ops and layers.
+
+#include "conv/derivatives.hpp"
+#include "conv/kernels.hpp"
+#include "conv/layers.hpp"
+#include "conv/tensorflow.hpp"
