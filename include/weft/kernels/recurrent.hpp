@@ -10,6 +10,7 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/recurrent/cells.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
+#include <weft/kernels/recurrent/weights.hpp>
 
 namespace weft::detail::kernels::recurrent {
 
@@ -58,9 +59,9 @@ struct BackLayout {
 template <class T>
 struct ForwardOperands {
     const T* projected;  ///< [batch, time, gates * units]
-    const T* kernel;     ///< [units, gates * units]
-    const T* bias;       ///< [gates * units], for a cell that has a recurrent one.
-    const T* h;          ///< [batch, units], or null for zeros.
+    const T* kernel;
+    const T* bias;  ///< [gates * units], for a cell that has a recurrent one.
+    const T* h;     ///< [batch, units], or null for zeros.
     const T* c;
 };
 
@@ -68,14 +69,14 @@ template <class T>
 struct BackOperands {
     const T* d_outputs;
     const T* forward;     ///< The forward pass's result, with its tape.
-    const T* transposed;  ///< The kernel, as [gates * units, units].
+    const T* transposed;  ///< The kernel, in that `Order`.
 };
 
 template <class T, Index Units>
 alignas(alignment) inline constexpr T zero_row[std::size_t{Units}]{};
 
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
-template <class Cell, Index Units, int Slots, class T>
+template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
 [[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
                                                ForwardOperands<T> in, T* out,
                                                Range examples) noexcept {
@@ -103,9 +104,9 @@ template <class Cell, Index Units, int Slots, class T>
             .factors = kept.tape ? out + at.factors + row * Cell::factors * Units : nullptr,
             .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
     };
-    walk<Slots>(sequences, examples, locate, [&](const auto& group) {
-        Cell::template forward<Units>(group, in.kernel, in.bias);
-    });
+    const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
+    walk<Slots>(sequences, examples, locate,
+                [&](const auto& group) { Cell::template forward<Units>(group, weights, in.bias); });
 
     for (Index example = examples.first; example < examples.end(); ++example) {
         T* const h = out + at.h + example * Units;
@@ -149,8 +150,9 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
             .d_projected = out + row * width,
             .d_recurrent = Cell::has_recurrent_bias ? out + at.recurrent + row * width : nullptr};
     };
+    const GateWeights<T, Units, Cell::gates, Order::transposed> weights{in.transposed};
     walk<Slots>(sequences.reversed(), examples, locate,
-                [&](const auto& group) { Cell::template back<Units>(group, in.transposed); });
+                [&](const auto& group) { Cell::template back<Units>(group, weights); });
 }
 
 }  // namespace weft::detail::kernels::recurrent

@@ -54,6 +54,30 @@ const T* unless_omitted([[maybe_unused]] Given given) noexcept {
     }
 }
 
+/// A recurrent kernel in the order in which each step reads it. A frozen model does this once.
+template <kernels::recurrent::Order To, int Gates>
+struct PackGates : OpBase {
+    static constexpr std::string_view name = "pack_gates";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto kernel) noexcept {
+        kernels::recurrent::pack_weights<To>(kernel.data, kernel.template extent<0>(), Gates,
+                                             out.data);
+    }
+
+    template <class Kernel>
+    static constexpr auto of(Kernel kernel) noexcept {
+        using T = typename Kernel::Element;
+        constexpr Index size = kernels::recurrent::packed_size<T>(Kernel::Shape::dims[0].size());
+        if constexpr (To == kernels::recurrent::Order::as_given) {
+            return kernel;
+        } else {
+            return make_node<PackGates, T, ShapeOf<Gates, size>>(kernel);
+        }
+    }
+};
+
 /// Apart from any op, so that it is reported once.
 template <class T>
 constexpr auto refuse_second_derivative() noexcept {
@@ -71,6 +95,12 @@ struct Recurrence {
     static constexpr kernels::recurrent::ForwardLayout<Cell, Dim> layout{
         Units, batch, time, {KeepsSequence, Taped}};
     static constexpr kernels::recurrent::BackLayout<Cell, Dim> back_layout{Units, batch, time};
+
+    using Order = kernels::recurrent::Order;
+    template <class T>
+    static constexpr Order order =
+        time != 1 && kernels::recurrent::is_worth_packing<T>(Units, Cell::gates) ? Order::packed
+                                                                                 : Order::as_given;
 
     using State = ShapeOf<batch, Units>;
     template <int Blocks>
@@ -92,7 +122,7 @@ struct Recurrence {
                         auto c, kernels::Part part) noexcept {
             using T = typename Out::Element;
             const Index examples = projected.template extent<0>();
-            kernels::recurrent::run_forward<Cell, Units, slots, T>(
+            kernels::recurrent::run_forward<Cell, Units, slots, order<T>, T>(
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
@@ -124,9 +154,10 @@ struct Recurrence {
     };
 
     template <bool Taped, class Projected>
-    static constexpr auto forward(Projected projected, auto... others) noexcept {
-        return make_node<Forward<Taped>, typename Projected::Element, ShapeOf<layout<Taped>.end>>(
-            projected, others...);
+    static constexpr auto forward(Projected projected, auto kernel, auto... others) noexcept {
+        using T = typename Projected::Element;
+        return make_node<Forward<Taped>, T, ShapeOf<layout<Taped>.end>>(
+            projected, PackGates<order<T>, Cell::gates>::of(kernel), others...);
     }
 
     /// The gradient for the recurrent kernel's share of the gates.
@@ -162,8 +193,8 @@ struct Recurrence {
                 std::conditional_t<Taped, decltype(pass),
                                    decltype(forward<true>(projected, kernel, bias, lengths, h, c))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
-                dy, Tape{}, matrix_transpose(kernel), lengths, size_node<std::int64_t, batch>(),
-                size_node<std::int64_t, time>());
+                dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {

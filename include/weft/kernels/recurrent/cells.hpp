@@ -6,8 +6,8 @@
 #include <weft/core/index.hpp>
 #include <weft/core/name.hpp>
 #include <weft/kernels/lanes.hpp>
-#include <weft/kernels/maths.hpp>
 #include <weft/kernels/recurrent/gate_product.hpp>
+#include <weft/kernels/recurrent/squash.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
 
 namespace weft::detail::kernels::recurrent {
@@ -37,24 +37,6 @@ struct StepBack {
     T* d_recurrent;  ///< For the recurrent kernel's share, where that differs from the input's.
 };
 
-/// A gate needs no relative accuracy near 0, and this is quicker than an exponential.
-template <class T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
-    const Lanes<T, N> half(T{0.5});
-    return multiply_add(tanh(a * half), half, half);
-}
-
-/// The derivatives, from the functions' values.
-template <class T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> sigmoid_slope(Lanes<T, N> y) noexcept {
-    return y * (Lanes<T, N>(1) - y);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> tanh_slope(Lanes<T, N> y) noexcept {
-    return multiply_add(-y, y, Lanes<T, N>(1));
-}
-
 /// Gates: input, forget, candidate, output.
 struct Lstm {
     static constexpr Name name = "lstm";
@@ -66,28 +48,31 @@ struct Lstm {
     static constexpr bool has_recurrent_bias = false;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, const T* kernel, const T*) noexcept {
-        multiply_gates<gates, Units>(
-            group, [](const Step<T>& step) { return step.h; },
-            GateWeights<T>::side_by_side(kernel, Units, gates),
+    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T*) noexcept {
+        multiply_gates<gates>(
+            group, [](const Step<T>& step) { return step.h; }, weights,
             [](const Step<T>& step, auto at, auto sum) {
-                const auto i = sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto f = sigmoid(at.load(step.projected, 1) + sum(1));
-                const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                const auto o = sigmoid(at.load(step.projected, 3) + sum(3));
+                const auto i = cell_sigmoid(at.load(step.projected, 0) + sum(0));
+                const auto f = cell_sigmoid(at.load(step.projected, 1) + sum(1));
+                const auto g = cell_tanh(at.load(step.projected, 2) + sum(2));
+                const auto o = cell_sigmoid(at.load(step.projected, 3) + sum(3));
                 const auto old_c = at.load(step.c);
-                const auto c = multiply_add(f, old_c, i * g);
-                const auto squashed = tanh(c);
-                at.store(step.next_c, c);
-                at.store(step.next_h, o * squashed);
+                at.store(step.next_c, multiply_add(f, old_c, i * g));
+                at.store(step.next_h, o);
                 if (!step.saved) return;
                 at.store(step.factors, at.load(step.h));
-                at.store(step.saved, i, f, g, o, old_c, squashed);
+                at.store(step.saved, i, f, g, o, old_c);
             });
+        // A loop of its own, so that the processor overlaps these chains with each other.
+        for_each_place<T, Units>(group, [](const Step<T>& step, auto at) {
+            const auto squashed = cell_tanh(at.load(step.next_c));
+            at.store(step.next_h, at.load(step.next_h) * squashed);
+            if (step.saved) at.store(step.saved + 5 * Units, squashed);
+        });
     }
 
     template <Index Units, class T, int Slots>
-    static void back(const Group<StepBack<T>, Slots>& group, const T* transposed) noexcept {
+    static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
         for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
             const auto i = at.load(step.saved, 0);
             const auto f = at.load(step.saved, 1);
@@ -101,9 +86,8 @@ struct Lstm {
                      dc * i * tanh_slope(g), dh * squashed * sigmoid_slope(o));
             at.store(step.dc, dc * f);
         });
-        multiply_gates<gates, Units>(
-            group, [](const StepBack<T>& step) { return step.d_projected; },
-            GateWeights<T>::stacked(transposed, Units),
+        multiply_gates<gates>(
+            group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
             [](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (sum(0) + sum(1)) + (sum(2) + sum(3)));
             });
@@ -149,16 +133,14 @@ struct Gru : GruBase {
     static constexpr bool has_recurrent_bias = true;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, const T* kernel,
-                        const T* bias) noexcept {
-        multiply_gates<gates, Units>(
-            group, [](const Step<T>& step) { return step.h; },
-            GateWeights<T>::side_by_side(kernel, Units, gates),
+    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T* bias) noexcept {
+        multiply_gates<gates>(
+            group, [](const Step<T>& step) { return step.h; }, weights,
             [bias](const Step<T>& step, auto at, auto sum) {
-                const auto z = sigmoid(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                const auto r = sigmoid(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
+                const auto z = cell_sigmoid(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                const auto r = cell_sigmoid(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
                 const auto recalled = at.load(bias, 2) + sum(2);
-                const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                const auto n = cell_tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
                 const auto h = at.load(step.h);
                 at.store(step.next_h, blend(z, h, n));
                 if (!step.saved) return;
@@ -168,7 +150,7 @@ struct Gru : GruBase {
     }
 
     template <Index Units, class T, int Slots>
-    static void back(const Group<StepBack<T>, Slots>& group, const T* transposed) noexcept {
+    static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
         for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             const auto r = at.load(step.saved, 1);
@@ -176,9 +158,8 @@ struct Gru : GruBase {
             at.store(step.d_projected, dz, dr, dn);
             at.store(step.d_recurrent, dz, dr, dn * r);
         });
-        multiply_gates<gates, Units>(
-            group, [](const StepBack<T>& step) { return step.d_recurrent; },
-            GateWeights<T>::stacked(transposed, Units),
+        multiply_gates<gates>(
+            group, [](const StepBack<T>& step) { return step.d_recurrent; }, weights,
             [](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (at.load(step.dh) + sum(0)) + (sum(1) + sum(2)));
             });
@@ -193,37 +174,35 @@ struct GruResetBefore : GruBase {
     static constexpr bool has_recurrent_bias = false;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, const T* kernel, const T*) noexcept {
-        const auto weights = GateWeights<T>::side_by_side(kernel, Units, gates);
-        multiply_gates<2, Units>(
+    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T*) noexcept {
+        multiply_gates<2>(
             group, [](const Step<T>& step) { return step.h; }, weights,
             [](const Step<T>& step, auto at, auto sum) {
-                const auto z = sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto r = sigmoid(at.load(step.projected, 1) + sum(1));
+                const auto z = cell_sigmoid(at.load(step.projected, 0) + sum(0));
+                const auto r = cell_sigmoid(at.load(step.projected, 1) + sum(1));
                 const auto h = at.load(step.h);
                 at.store(step.work, z, r * h);
                 if (!step.saved) return;
                 at.store(step.factors, h, r * h);
                 at.store(step.saved, z, r);
             });
-        multiply_gates<1, Units>(
+        multiply_gates<1>(
             group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
             [](const Step<T>& step, auto at, auto sum) {
-                const auto n = tanh(at.load(step.projected, 2) + sum(0));
+                const auto n = cell_tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
                 if (step.saved) at.store(step.saved + 2 * Units, n);
             });
     }
 
     template <Index Units, class T, int Slots>
-    static void back(const Group<StepBack<T>, Slots>& group, const T* transposed) noexcept {
-        const auto weights = GateWeights<T>::stacked(transposed, Units);
+    static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
         for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             at.store(step.d_projected, dz);
             at.store(step.d_projected + 2 * Units, dn);
         });
-        multiply_gates<1, Units>(
+        multiply_gates<1>(
             group, [](const StepBack<T>& step) { return step.d_projected + 2 * Units; },
             weights.from(2),
             [](const StepBack<T>& step, auto at, auto sum) {
@@ -232,7 +211,7 @@ struct GruResetBefore : GruBase {
                          sum(0) * at.load(step.factors) * sigmoid_slope(r));
                 at.store(step.dh, multiply_add(sum(0), r, at.load(step.dh)));
             });
-        multiply_gates<2, Units>(
+        multiply_gates<2>(
             group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
             [](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, at.load(step.dh) + (sum(0) + sum(1)));

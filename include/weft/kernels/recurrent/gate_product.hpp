@@ -4,7 +4,6 @@
 // the sums of all a unit's gates together. Each sum takes its terms in order of depth, so an
 // example's bits do not depend on which others share its group.
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 
@@ -12,35 +11,12 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/tile.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
+#include <weft/kernels/recurrent/weights.hpp>
 
 namespace weft::detail::kernels::recurrent {
 
 using product::panel_width;
 using product::tile_rows;
-
-/// A square matrix for each gate, and the part of a row that each multiplies.
-template <class T>
-struct GateWeights {
-    const T* data;
-    Index units;
-    Index stride;       ///< Between the rows of a matrix.
-    Index gate_stride;  ///< Between the matrices.
-    Index row_shift;    ///< Between the parts of a row.
-
-    /// Of [units, gates * units]: every gate multiplies the whole row.
-    static GateWeights side_by_side(const T* matrix, Index size, int gates) noexcept {
-        return {matrix, size, gates * size, size, 0};
-    }
-
-    /// Of [gates * units, units]: each gate multiplies its own part of the row.
-    static GateWeights stacked(const T* matrix, Index size) noexcept {
-        return {matrix, size, size, size * size, size};
-    }
-
-    GateWeights from(int gate, Index column = 0) const noexcept {
-        return {data + gate * gate_stride + column, units, stride, gate_stride, row_shift};
-    }
-};
 
 /// One register's worth of units, in rows that are made of blocks of `Units` elements.
 template <class T, Index Units, class Count>
@@ -74,14 +50,14 @@ template <class T, Index Units, class Step, int Slots>
 /// Computes `Width` columns in registers. They go to `sums`, which is [Rows, panel] for each gate.
 template <int Rows, int Gates, Index Width, class T>
 [[gnu::always_inline]] inline void multiply_block(const T* const* rows, Index first,
-                                                  GateWeights<T> weights, T* sums,
+                                                  Panel<T> weights, T* sums,
                                                   Index sums_per_gate) noexcept {
     constexpr int lanes = lanes_of<T>;
     constexpr int vectors = product::vectors_for<T>(Width);
     constexpr Fixed<Width - (vectors - 1) * lanes> last;
 
     Register<T> totals[std::size_t{Gates * Rows}][std::size_t{vectors}];
-    for (Index k = 0; k < weights.units; ++k) {
+    for (Index k = 0; k < weights.depth; ++k) {
 #pragma GCC unroll 4
         for (int gate = 0; gate < Gates; ++gate) {
             const T* const source = weights.from(gate).data + k * weights.stride;
@@ -113,7 +89,7 @@ template <int Rows, int Gates, Index Width, class T>
 /// One gate of a whole tile of rows, or of an even number. All cells of all sizes share this code.
 template <Index Width, class T>
 [[gnu::noinline]] void multiply_rows(const T* const* rows, int count, Index first,
-                                     const GateWeights<T>& weights, T* sums) noexcept {
+                                     const Panel<T>& weights, T* sums) noexcept {
     if (count == tile_rows)
         return multiply_block<tile_rows, 1, Width>(rows, first, weights, sums, 0);
     if constexpr (tile_rows > 4) {
@@ -124,7 +100,7 @@ template <Index Width, class T>
 
 /// A lone row takes all its gates at once, to have enough sums to keep the multipliers busy.
 template <int Gates, Index Width, class T>
-[[gnu::always_inline]] inline void multiply_row(const T* row, GateWeights<T> weights, T* sums,
+[[gnu::always_inline]] inline void multiply_row(const T* row, Panel<T> weights, T* sums,
                                                 Index sums_per_gate) noexcept {
     constexpr int vectors = std::bit_floor(unsigned{product::row_vectors / Gates});
     for_each_vector<vectors * lanes_of<T>>(
@@ -136,10 +112,11 @@ template <int Gates, Index Width, class T>
 
 /// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
 /// units of every step, where `sum(gate)` is a register. `finish` must not write to the rows.
-template <int Gates, Index Units, class T, class Step, int Slots>
+template <int Gates, class Weights, class Step, int Slots>
 [[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
-                                                  const auto& row_of, GateWeights<T> weights,
+                                                  const auto& row_of, Weights weights,
                                                   const auto& finish) noexcept {
+    using T = typename Weights::Element;
     constexpr Index panel = panel_width<T>;
     constexpr Index per_gate = Slots * panel;
     const int count = group.size();
@@ -149,29 +126,30 @@ template <int Gates, Index Units, class T, class Step, int Slots>
 
     const auto take_panel = [&](Index column, auto width) __attribute__((always_inline)) {
         constexpr Index columns = decltype(width)::value;
+        const Panel<T> part = weights.panel(column, columns);
         alignas(alignment) T sums[std::size_t{Gates * per_gate}];
         if constexpr (Slots > 1) {
             for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
-                multiply_rows<columns>(rows, tiled, gate * weights.row_shift,
-                                       weights.from(gate, column), sums + gate * per_gate);
+                multiply_rows<columns>(rows, tiled, gate * part.row_shift, part.from(gate),
+                                       sums + gate * per_gate);
             }
         }
         if (tiled < count) {
-            multiply_row<Gates, columns>(rows[tiled], weights.from(0, column), sums + tiled * panel,
-                                         per_gate);
+            multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
         }
         for (int slot = 0; slot < count; ++slot) {
             const Step step = group.steps[slot];
             for_each_vector<lanes_of<T>>(width, [&](Index offset,
                                                     auto lanes) __attribute__((always_inline)) {
                 const T* const own = sums + slot * panel + offset;
-                finish(step, Place<T, Units, decltype(lanes)>{column + offset}, [own](int gate) {
-                    return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
-                });
+                finish(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                       [own](int gate) {
+                           return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
+                       });
             });
         }
     };
-    for_each_vector<panel>(Fixed<Units>{}, take_panel);
+    for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
 }
 
 }  // namespace weft::detail::kernels::recurrent

@@ -1,0 +1,77 @@
+#pragma once
+
+// How the recurrent kernel lies in memory. Every step reads all of it, so it may first be copied
+// into the order in which it is read.
+
+#include <cstdint>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/tiled.hpp>
+
+namespace weft::detail::kernels::recurrent {
+
+enum class Order : std::uint8_t {
+    as_given,    ///< [units, gates * units]
+    packed,      ///< Gate after gate, each in panels.
+    transposed,  ///< The same, with each gate's matrix transposed, for the way back.
+};
+
+/// The size of one gate's packed matrix, on any target.
+template <class T>
+constexpr Index packed_size(Index units) noexcept {
+    return units * round_up(units, product::elements_in<T>(alignment));
+}
+
+/// Walking down the columns of a kernel is quick only while it stays in the first-level cache.
+template <class T>
+constexpr bool is_worth_packing(Index units, int gates) noexcept {
+    return gates * units * units > product::elements_in<T>(32 * 1024);
+}
+
+template <Order To, class T>
+void pack_weights(const T* kernel, Index units, int gates, T* packed) noexcept {
+    for (int gate = 0; gate < gates; ++gate) {
+        const product::Matrix<T> matrix{kernel + gate * units, gates * units, 1};
+        product::pack_panels(To == Order::transposed ? matrix.transposed() : matrix, units, units,
+                             packed + gate * packed_size<T>(units));
+    }
+}
+
+/// Some columns of each gate's matrix.
+template <class T>
+struct Panel {
+    const T* data;
+    Index depth;
+    Index stride;       ///< Between the rows of a matrix.
+    Index gate_stride;  ///< Between the matrices.
+    Index row_shift;    ///< Between the parts of a row that the matrices multiply.
+
+    Panel from(int gate, Index column = 0) const noexcept {
+        return {data + gate * gate_stride + column, depth, stride, gate_stride, row_shift};
+    }
+};
+
+/// A square matrix for each gate. They all multiply one row, or if transposed, a part of it each.
+template <class T, Index Units, int Gates, Order TheOrder>
+struct GateWeights {
+    using Element = T;
+    static constexpr Index units = Units;
+    static constexpr Index gate_stride =
+        TheOrder == Order::as_given ? Units : packed_size<T>(Units);
+
+    const T* data;
+
+    GateWeights from(int gate) const noexcept { return {data + gate * gate_stride}; }
+
+    Panel<T> panel(Index column, [[maybe_unused]] Index width) const noexcept {
+        if constexpr (TheOrder == Order::as_given) {
+            return {data + column, Units, Gates * Units, gate_stride, 0};
+        } else {
+            return {data + column * Units, Units, round_up(width, lanes_of<T>), gate_stride,
+                    TheOrder == Order::transposed ? Units : 0};
+        }
+    }
+};
+
+}  // namespace weft::detail::kernels::recurrent
