@@ -2,4 +2,5 @@
 
 #include "recurrent/keras.hpp"
 #include "recurrent/layers.hpp"
+#include "recurrent/squash.hpp"
 #include "recurrent/streaming.hpp"
