@@ -10,6 +10,7 @@
 
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/lanes/exponential.hpp>
+#include <weft/kernels/lanes/tanh.hpp>
 
 namespace weft::detail::kernels {
 
@@ -72,9 +73,7 @@ inline Lanes<T, N> log1p(Lanes<T, N> a) noexcept {
 template <std::floating_point T, int N>
 inline Lanes<T, N> tanh(Lanes<T, N> a) noexcept {
     if constexpr (std::same_as<T, float>) {
-        // On some targets, Eigen's approximation levels off just beside 1.
-        const auto curve = through_eigen(a, [](const auto& x) { return x.tanh(); });
-        return select(abs(a) > Lanes<T, N>(7.9f), copy_sign(Lanes<T, N>(1), a), curve);
+        return rational_tanh(a);
     } else {
         // Eigen has no vector form for double. From 20 on, the result rounds to 1.
         const Lanes<T, N> two(2);

@@ -69,7 +69,7 @@ template <class To, int N, class V>
 /// Stops GCC from loading a vector anew for each instruction that uses it.
 template <class V>
 [[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
-#if defined(__AVX__) && !defined(__clang__)
+#if defined(__SSE2__) && !defined(__clang__)
     asm("" : "+v"(v));
 #endif
 }
