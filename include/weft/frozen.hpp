@@ -22,7 +22,10 @@
 #include <weft/graph/placeholder.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
+#include <weft/nn/attention.hpp>
 #include <weft/nn/dense.hpp>
+#include <weft/nn/dropout.hpp>
+#include <weft/nn/embedding.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>
@@ -39,6 +42,7 @@
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/logic.hpp>
+#include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/print.hpp>

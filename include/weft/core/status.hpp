@@ -34,7 +34,7 @@ struct [[nodiscard]] Status {
 
     [[nodiscard]] std::string message() const {
         const std::string subject = "weft: " + std::string(op);
-        const std::string quoted = "'" + std::string(op) + "'";
+        const std::string quoted = std::string("'").append(op).append("'");
         switch (code) {
             case Code::out_of_range:
                 return subject + " " + std::to_string(value) + " is outside [0, " +

@@ -169,17 +169,24 @@ private:
         return BoundFeed(Feed<Node, const Value&>{value});
     }
 
+    /// Inlined, it makes GCC warn about copying from a null pointer that cannot occur.
+    [[gnu::noinline]] static void gather_elements(auto source, auto* copy) noexcept {
+        source.copy_to(copy);
+    }
+
     template <class Node, class Value>
     static std::span<const std::byte> elements(const BoundFeed<Node, Value>& feed,
                                                std::byte* staging) noexcept {
         using T = typename Node::Element;
         using Plain = std::remove_cvref_t<Value>;
-        // A number lies in its source, which does not last for the call.
-        constexpr bool is_number = std::is_arithmetic_v<Plain> || is_literal<Plain>;
-        const T* first = is_number ? nullptr : feed.source.in_place();
-        if (first == nullptr) {
-            feed.source.copy_to(reinterpret_cast<T*>(staging));
-            first = reinterpret_cast<const T*>(staging);
+        T* const copy = reinterpret_cast<T*>(staging);
+        const T* first = copy;
+        if constexpr (std::is_arithmetic_v<Plain> || is_literal<Plain>) {
+            *copy = feed.source.number;  // Its source does not last for the call.
+        } else if (const T* in_place = feed.source.in_place()) {
+            first = in_place;
+        } else {
+            gather_elements(feed.source, copy);
         }
         return std::as_bytes(std::span(first, static_cast<std::size_t>(feed.source.count())));
     }

@@ -59,7 +59,10 @@ private:
     [[nodiscard]] constexpr int source_of(int row) const noexcept {
         while (node(row).role == Role::view || node(row).role == Role::join) {
             const int input = graph_.input(row, 0);
-            if (!may_change(input) || channels(input) != channels(row)) break;
+            const bool keeps_channels = node(row).role == Role::view
+                                            ? channels(input) == channels(row)
+                                            : node(input).value->type == node(row).value->type;
+            if (!may_change(input) || !keeps_channels) break;
             row = input;
         }
         return row;

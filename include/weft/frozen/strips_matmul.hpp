@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <string_view>
 
 #include <weft/kernels/copy.hpp>
@@ -85,7 +84,7 @@ public:
 };
 
 /// A product whose operand 1 comes from `PackStrips`.
-struct PackedMatMul : OpBase {
+struct StripsMatMul : OpBase {
     static constexpr std::string_view name = "matmul";
     static constexpr Role role = Role::product;
     static constexpr bool is_differentiable = false;
@@ -93,26 +92,5 @@ struct PackedMatMul : OpBase {
     template <class A, bool TransposeA, class B, bool>
     using Kernel = StripsKernel<A, TransposeA, B>;
 };
-
-/// The layout in which a product reads its weights without copying them.
-enum class Packing : std::uint8_t { as_is, strips, transposed };
-
-template <class A, class B>
-constexpr Packing packing_for() noexcept {
-    using T = typename A::Element;
-    if constexpr (B::rank != 2) {
-        return Packing::as_is;
-    } else {
-        using Rows = decltype(Extents<typename A::Shape>{}.template count<0, A::rank - 1>());
-        constexpr Index depth = B::Shape::dims[0].size();
-        constexpr Index columns = B::Shape::dims[1].size();
-        using Choice =
-            kernels::product::Choice<false, false, T, Rows, Fixed<columns>, Fixed<depth>>;
-        if (Choice::direct) return Packing::as_is;
-        if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
-        const bool is_wide = kernels::product::is_sprawling<T>(columns, depth, strip_width<T>);
-        return is_wide ? Packing::strips : Packing::as_is;
-    }
-}
 
 }  // namespace weft::detail::frozen

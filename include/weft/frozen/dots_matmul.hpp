@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/ops/matmul.hpp>
+
+// A small product with few columns leaves most lanes idle. Once its weights are transposed, each
+// column is a dot product over whole registers.
+
+namespace weft::detail::frozen {
+
+/// `Stored` is [columns, depth], with at most a register of columns.
+template <class A, class Stored>
+struct DotsKernel {
+    using T = typename A::Element;
+    static constexpr Index columns = Stored::Shape::dims[0].size();
+    static constexpr Index depth = Stored::Shape::dims[1].size();
+    static constexpr Index scratch_bytes = 0;
+
+    static constexpr kernels::Cycles cycles(const auto&, const A& a, const Stored&) noexcept {
+        return kernels::registers_for(a.count(), sizeof(T)) * columns;
+    }
+
+    static void run(const auto&, const A& a, const Stored& b, void*, const auto& epilogue,
+                    kernels::Part part) noexcept {
+        const kernels::Range rows = part.of(a.template count<0, A::Shape::rank - 1>());
+        for (Index row = rows.first; row < rows.end(); ++row) {
+            kernels::Square<T, kernels::lanes_of<T>> sums;
+            kernels::product::partial_dots<columns>(a.data + row * depth, b.data, depth, depth,
+                                                    sums.data());
+            epilogue(row, 0, kernels::fold_rows(sums, std::plus{}), Fixed<columns>{});
+        }
+    }
+};
+
+/// The rows of a transposed `A` are not contiguous, so it takes the general product.
+template <class A, class Stored,
+          class B = View<const typename A::Element,
+                         Shape<Stored::Shape::dims[1].size(), Stored::Shape::dims[0].size()>>>
+struct TransposedDotsKernel : DotsKernel<A, Stored> {
+    using General = MatMulKernel<A, true, B, true>;
+    static constexpr Index scratch_bytes = General::scratch_bytes;
+
+    static void run(const auto& out, const A& a, const Stored& b, void* scratch,
+                    const auto& epilogue, kernels::Part part) noexcept {
+        General::run(out, a, B{{}, b.data}, scratch, epilogue, part);
+    }
+};
+
+/// A product whose operand 1 is transposed.
+struct DotsMatMul : OpBase {
+    static constexpr std::string_view name = "matmul";
+    static constexpr Role role = Role::product;
+    static constexpr bool is_differentiable = false;
+
+    template <class A, bool TransposeA, class Stored, bool>
+    using Kernel =
+        std::conditional_t<TransposeA, TransposedDotsKernel<A, Stored>, DotsKernel<A, Stored>>;
+};
+
+}  // namespace weft::detail::frozen
