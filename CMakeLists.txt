@@ -1,10 +1,14 @@
 cmake_minimum_required(VERSION 3.21...3.31)
 project(weft VERSION 0.1.0 DESCRIPTION "Dataflow graphs resolved at compile time" LANGUAGES CXX)
 
+# For <weft/frozen.hpp>, which needs neither threads nor zlib.
+add_library(weft_frozen INTERFACE)
+add_library(weft::frozen ALIAS weft_frozen)
+target_include_directories(weft_frozen INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(weft_frozen INTERFACE cxx_std_20)
+
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)
-target_include_directories(weft INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_compile_features(weft INTERFACE cxx_std_20)
 include(cmake/Dependencies.cmake)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -2,6 +2,15 @@
 # `examples`, whose output must match that file.
 
 weft_add_programs(examples *.cpp)
+
+add_subdirectory(examples/c_library)
+add_dependencies(examples c_library)
+if(WEFT_SANITIZE)
+    # The C compiler may be of another family, and the sanitizers' runtime is the C++ compiler's.
+    target_compile_options(c_library PRIVATE -fno-sanitize=all)
+    set_target_properties(c_library PROPERTIES LINKER_LANGUAGE CXX)
+endif()
+
 if(NOT WEFT_BUILD_TESTS)
     return()
 endif()
