@@ -54,19 +54,19 @@ void a_write_is_inside_or_outside_a_loop() {
 #endif
 }
 
-void a_dequeue_is_not_only_in_a_branch() {
+void a_dequeue_is_not_in_the_branches_of_two_conditions() {
 #if CASE == 5
-    // shows: inside a branch or a loop
+    // shows: in several branches
     // shows: jobs
-    session.run(weft::cond(count > 0_w, head, 0_w));
+    session.run(weft::cond(count > 0_w, head, 0_w), weft::cond(count > 1_w, head, 0_w));
 #elif CASE == 0
-    session.run(weft::cond(head > 0_w, head, 0_w));
+    session.run(weft::cond(count > 0_w, head, 0_w));
 #endif
 }
 
-void nor_only_in_a_loop() {
+void a_dequeue_is_not_only_in_a_loop() {
 #if CASE == 6
-    // shows: inside a branch or a loop
+    // shows: inside a loop
     // shows: jobs
     session.run(weft::while_loop(is_small, [](auto i) { return i + head; }, 0_w));
 #elif CASE == 0

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cmath>
 #include <cstddef>
 #include <tuple>
@@ -62,6 +63,42 @@ TEST_CASE("a dequeue that is also used outside a branch runs once") {
     CHECK(run() == -1);
     CHECK(run() == 2);
     CHECK(session[q].size() == 0);
+}
+
+TEST_CASE("an untaken branch neither waits on a queue nor changes it") {
+    constexpr auto head = q.dequeue<"head">();
+    constexpr auto no_wait = weft::timeout(std::chrono::seconds(0));
+    Session session;
+
+    SECTION("a dequeue") {
+        const auto poll = [&] {
+            return session.run(cond(q.size() > 0_w, a.assign_add(12_w / head), -1_w), no_wait);
+        };
+        CHECK(poll() == -1);
+        session[q].enqueue_many({3, 4});
+        for (const int expected : {4, 7, -1}) CHECK(poll() == expected);
+    }
+    SECTION("an enqueue, which uses the room that its dequeue leaves, or a close") {
+        session[q].enqueue_many({2, 1, 1, 0});
+        const auto count_down = [&] {
+            const auto last = cond(q.size() == 0_w, q.close());
+            return std::get<0>(
+                session.run(head, cond(head > 0_w, q.enqueue(head - 1_w), last), no_wait));
+        };
+        for (const int expected : {2, 1, 1, 0, 1, 0, 0}) CHECK(count_down() == expected);
+        CHECK_FALSE(session[q].is_closed());
+        CHECK(count_down() == 0);
+        CHECK_THROWS_AS(count_down(), weft::OutOfRangeError);
+    }
+    SECTION("an enqueue on a full queue") {
+        session[q].enqueue_many({1, 2, 3, 4});
+        const auto offer = [&](int number) {
+            session.run(cond(n != 0_w, q.enqueue(12_w / n)), n = number, no_wait);
+        };
+        CHECK_NOTHROW(offer(0));
+        CHECK_THROWS_AS(offer(1), weft::DeadlineExceededError);
+        CHECK(session[q].size() == 4);
+    }
 }
 
 TEST_CASE("an untaken branch gives no gradient, not even a NaN") {

@@ -12,46 +12,62 @@
 namespace weft {
 namespace detail {
 
-/// A write that leaves its variable as it is unless a last operand is true. Later reads and writes
+/// A write or an op on a queue that does nothing unless a last operand is true. What follows it
 /// then need not know whether it happened. A write of rows tests that operand in its own kernel.
-template <class TheWrite>
-struct ConditionalWrite : TheWrite {
+template <class Op>
+struct Conditional : Op {
     static constexpr Control control = Control::conditional;
 
     static constexpr auto apply(auto latest, auto value, auto happens) noexcept {
-        if constexpr (TheWrite::role == Role::assign) {
+        if constexpr (Op::role == Role::assign) {
             return kernels::select(happens, value, latest);
         } else {
-            return kernels::select(happens, TheWrite::apply(latest, value), latest);
+            return kernels::select(happens, Op::apply(latest, value), latest);
         }
     }
 
     static constexpr auto apply(auto latest, auto first, auto second, auto happens) noexcept {
-        return kernels::select(happens, TheWrite::apply(latest, first, second), latest);
+        return kernels::select(happens, Op::apply(latest, first, second), latest);
     }
 };
 
-/// The rule that makes a graph's writes depend on node `Test` being `Side`.
+/// Whether the plan cannot simply skip it.
+constexpr bool needs_condition(Role role) noexcept {
+    return is_write(role) || role == Role::enqueue || role == Role::dequeue || role == Role::close;
+}
+
+/// The rule that makes a graph's writes and ops on queues depend on node `Test` being `Side`.
 template <Hash Test, bool Side>
 struct OnlyIf {
-    template <class A>
-    using Gated = std::conditional_t<record_of<A>.uniform.known, A, Gate<Side, NodeOf<Test>, A>>;
+    /// Every input goes through a gate, but for the variable or the queue itself.
+    template <class D, std::size_t Position, class A>
+    static constexpr auto gated(A a) noexcept {
+        if constexpr ((Position == 0 && is_write(D::record.role)) ||
+                      is_declaration(record_of<A>.role)) {
+            return a;
+        } else if constexpr (std::cmp_less(Position, D::record.operand_count)) {
+            return std::conditional_t<record_of<A>.uniform.known, A, Gate<Side, NodeOf<Test>, A>>{};
+        } else {
+            return RunIf<Side, NodeOf<Test>, A>{};
+        }
+    }
 
-    template <class Variable, class Happens, class... Values, std::size_t... I>
-    static auto gated(std::index_sequence<I...>)
-        -> List<Variable, Gated<TypeAt<I, Values...>>..., Gate<Side, NodeOf<Test>, Happens>>;
+    template <class D, std::size_t First, class... A>
+    static constexpr auto all_gated(List<A...>) noexcept {
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return List<decltype(gated<D, First + I>(A{}))...>{};
+        }(std::index_sequence_for<A...>{});
+    }
 
-    template <class D, class Variable, class... Rest, class... Controls>
-    static constexpr auto conditional(List<Variable, Rest...>, List<Controls...>) {
-        constexpr bool is_nested = D::record.control == Control::conditional;
-        constexpr std::size_t value_count = sizeof...(Rest) - (is_nested ? 1 : 0);
-        using Op = std::conditional_t<is_nested, typename D::Op, ConditionalWrite<typename D::Op>>;
-        using Inner = TypeAt<value_count, Rest..., MakeNode<Constant<1>, bool, Shape<>>>;
-        using Operands =
-            decltype(gated<Variable, Inner, Rest...>(std::make_index_sequence<value_count>{}));
-        return Defined<
-            Definition<Op, typename Variable::Element, typename Variable::Shape, Operands,
-                       List<RunIf<Side, NodeOf<Test>, Controls>...>, D::record.origin>>{};
+    template <class D, class Operands, class Controls>
+    static constexpr auto conditional() noexcept {
+        constexpr bool has_condition = D::record.control == Control::conditional;
+        using Always = Gate<Side, NodeOf<Test>, MakeNode<Constant<1>, bool, Shape<>>>;
+        return Defined<Definition<
+            std::conditional_t<has_condition, typename D::Op, Conditional<typename D::Op>>,
+            typename D::Handle::Element, typename D::Handle::Shape,
+            decltype(join(all_gated<D, 0>(Operands{}), filter<!has_condition>(List<Always>{}))),
+            decltype(all_gated<D, Operands::size()>(Controls{})), D::record.origin>>{};
     }
 
     template <Hash Id>
@@ -65,8 +81,8 @@ struct OnlyIf {
         } else {
             using Operands = RebuiltList<OnlyIf, typename D::Operands>;
             using Controls = RebuiltList<OnlyIf, typename D::Controls>;
-            if constexpr (is_write(node.role)) {
-                return decltype(conditional<D>(Operands{}, Controls{})){};
+            if constexpr (needs_condition(node.role)) {
+                return decltype(conditional<D, Operands, Controls>()){};
             } else if constexpr (std::same_as<Operands, typename D::Operands> &&
                                  std::same_as<Controls, typename D::Controls>) {
                 return Handle{};

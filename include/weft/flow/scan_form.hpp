@@ -17,7 +17,7 @@
 
 namespace weft::detail {
 
-/// A scan's body takes these slots. `First` is the lowest number that is still free.
+/// A scan's body takes these slots. `FirstFree` is the lowest number that is still free.
 template <int FirstFree, class TheCarries, class TheSequences, class TheConstants, class TheCopies>
 struct ScanSlots {
     static constexpr int first_free = FirstFree;
@@ -209,6 +209,12 @@ private:
         return (cast<double>(sum(Value{} * Cotangent{})) + ...);
     }
 
+    /// Zeros for the cotangent of each last carry, but `Dy` for that of `Seeded`.
+    template <class Seeded, class Dy, class... C>
+    static constexpr auto starting_from(List<C...>) noexcept {
+        return List<std::conditional_t<std::same_as<C, Seeded>, Dy, ZerosLike<C>>...>{};
+    }
+
     /// The gradient for each target, of one result.
     template <std::size_t Result, class Dy>
     static constexpr auto all(Dy, auto block, auto inputs) noexcept {
@@ -238,10 +244,8 @@ private:
                               decltype(sublist<carries, sequences>(grads)),
                               decltype(sublist<carries + sequences, RealConstants::size()>(grads))>;
 
-        constexpr auto first = []<class... C>(List<C...>) {
-            return List<
-                std::conditional_t<is_last_carry && std::same_as<C, Part>, Dy, ZerosLike<C>>...>{};
-        }(RealCarries{});
+        constexpr auto first =
+            starting_from<std::conditional_t<is_last_carry, Part, void>, Dy>(RealCarries{});
         constexpr auto histories = loop_results<Form, Form::first_history>(
             stacked<typename Form::Length>(Carries{}), decltype(block){}, decltype(inputs){});
         constexpr Join<

@@ -83,8 +83,9 @@ struct Branching {
 
         for (int user = Graph::size - 1; user >= 0; --user) {
             const Entry& entry = graph.entries[user];
-            // A write always runs, and has its condition as an operand.
-            if (is_write(entry.node->role)) of_row[user] = Conditions{};
+            // It always runs, and has its condition as an operand.
+            if (is_write(entry.node->role) || entry.node->control == Control::conditional)
+                of_row[user] = Conditions{};
             for (int i = 0; i < entry.input_count; ++i) {
                 const int input = graph.input(user, i);
                 if (is_branch(*entry.node, i) && of_row[user].count == Conditions::capacity)
@@ -118,7 +119,7 @@ inline constexpr bool has_branches = (facts_of(Flat::graph) & branch_beneath) !=
 template <class Flat>
 inline constexpr Branching<has_branches<Flat> ? Flat::graph.size : 0> branching_of{Flat::graph};
 
-/// Whether two conditional writes lie in opposite branches of one `cond`. A write's last operand
+/// Whether two conditional effects lie in opposite branches of one `cond`. Each one's last operand
 /// is its condition: a gate for each `cond` around it, from the outside in.
 constexpr bool exclude_each_other(const Record& first, const Record& second) noexcept {
     if (first.control != Control::conditional || second.control != Control::conditional)

@@ -70,11 +70,10 @@ private:
     constexpr void check_straddling(const Record* placed) noexcept {
         const bool on_queue = placed->role == Role::enqueue || placed->role == Role::close;
         if (!on_queue && !is_write(placed->role)) return;
-        if (placed->control == Control::conditional) straddler = placed->inputs[0]->id;
-        for (int i = placed->operand_count; i < placed->input_count; ++i) {
-            if (placed->inputs[i]->role != Role::enter) continue;
-            straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
-        }
+        bool is_enclosed = placed->control == Control::conditional;
+        for (int i = placed->operand_count; i < placed->input_count; ++i)
+            is_enclosed = is_enclosed || placed->inputs[i]->role == Role::enter;
+        if (is_enclosed) straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
     }
 
     constexpr int feed_for(const Record* node) const noexcept {

@@ -95,7 +95,7 @@ enum class Control : std::uint8_t {
     absent,
     if_true,      ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
     if_false,     ///< The other way round.
-    conditional,  ///< A write whose last operand says whether it happens.
+    conditional,  ///< An effect whose last operand says whether it happens.
     captured,     ///< A loop's body uses its operand.
     draw,         ///< Takes random numbers from operand 0.
     freshness,    ///< Whether a loop draws afresh from operand 0.
@@ -199,6 +199,11 @@ struct Record {
 
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
+    }
+
+    /// The id of the node that says whether this one happens, or 0.
+    [[nodiscard]] constexpr Hash condition() const noexcept {
+        return control == Control::conditional ? inputs[operand_count - 1]->id : 0;
     }
 
     /// The queue, section or request that a coordinating node acts on.

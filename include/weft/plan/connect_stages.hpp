@@ -64,6 +64,7 @@ private:
         }
         if (row.stage != none) describe(r, staging.stages.at[row.stage]);
         if (role == Role::enqueue) export_components(r);
+        if (leads && graph_.entries[r].node->condition() != 0) export_condition(r);
     }
 
     /// A section with no queue inside is held just around the steps that have part of its body.
@@ -92,8 +93,15 @@ private:
     constexpr void export_components(int r) noexcept {
         const StagedRow& row = staging.rows[r];
         staging.events.at[row.event].first_value = staging.values.size;
-        for (int i = 0; i < graph_.entries[r].node->operand_count; ++i)
+        const Record& node = *graph_.entries[r].node;
+        for (int i = 0; i < node.operand_count - (node.condition() == 0 ? 0 : 1); ++i)
             staging.values.push({graph_.input(r, i), row.event, row.stage});
+    }
+
+    constexpr void export_condition(int r) noexcept {
+        const int condition = graph_.input(r, graph_.entries[r].node->operand_count - 1);
+        if (staging.rows[condition].value == none) pass(condition);
+        staging.events.at[staging.rows[r].event].condition = staging.rows[condition].value;
     }
 
     /// A stage claims room once on each queue, through its first enqueue there. A dequeue keeps the

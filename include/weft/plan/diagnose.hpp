@@ -33,9 +33,12 @@ constexpr auto explain() noexcept {
                   "weft: this effect is in branches of two different conditions; use it outside "
                   "them too, or join the conditions with ||");
     static_assert(Kind != branches_too_deep, "weft: a cond lies within at most 15 others");
-    static_assert(Kind != queue_op_inside,
-                  "weft: an op on this queue cannot be inside a branch or a loop, unless it is a "
-                  "dequeue that is also used outside; branch or loop around session.run");
+    static_assert(Kind != dequeue_in_loop,
+                  "weft: a dequeue from this queue cannot be repeated inside a loop; pass it to "
+                  "the loop as a further argument, or loop around session.run");
+    static_assert(Kind != dequeue_in_branches,
+                  "weft: a dequeue from this queue is in several branches, or in one and has a "
+                  "run-time size; use it outside them too, or give each branch its own");
     static_assert(Kind != declaration_fetched,
                   "weft: a queue, runner or critical section is a root of the Session, and nothing "
                   "to run; run one of its nodes, such as q.dequeue<\"name\">()");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/branching.hpp>
 #include <weft/graph/flatten.hpp>
 #include <weft/plan/stages.hpp>
 
@@ -48,12 +49,15 @@ private:
     }
 
     /// A dequeue runs once, however many of its components are used and wherever they are placed.
-    /// One of those rows says when: one that is not placed, or else the first.
+    /// One of those rows says when: one that is not placed, else one in no branch, else the first.
     constexpr void choose_leaders() noexcept {
         for (int r = 0; r < Graph::size; ++r) {
             if (graph_.role(r) != Role::dequeue) continue;
             int& leader = leader_.at[subject(r)];
-            if (leader == none || node(r)->origin == node(r)->id) leader = r;
+            if (leader == none || node(r)->origin == node(r)->id ||
+                (node(r)->condition() == 0 && node(leader)->condition() != 0)) {
+                leader = r;
+            }
         }
     }
 
@@ -101,7 +105,8 @@ private:
         Event event{.role = role, .row = r, .resource = node(resource)->id, .needs = {waits}};
         for (int e = 0; is_published(role) && e < staging.events.size; ++e) {
             const Event& other = staging.events.at[e];
-            if (node(other.row)->origin == node(r)->origin) {
+            if (node(other.row)->origin == node(r)->origin &&
+                !exclude_each_other(*node(other.row), *node(r))) {
                 staging.report(Problem::Kind::write_placed_twice, event.resource);
             }
             // A close would otherwise cancel the enqueues that its own call lists before it.

@@ -55,6 +55,7 @@ struct Event {
 
     int stage = none;        ///< The stage that publishes an enqueue or a close.
     int first_value = none;  ///< An enqueue's components, or what an `observe` gives.
+    int condition = none;    ///< The value that says whether it happens, if it is in a branch.
     int room = none;         ///< The enqueue whose room this one uses, or this dequeue adds to.
     Mask earlier = 0;        ///< The enqueues that land before a close.
     Prerequisites inside{};  ///< What keeps an entered section held.

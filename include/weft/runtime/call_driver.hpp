@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -108,7 +109,9 @@ private:
             started_ |= looks;
             done_ |= looks;
         }
-        const Mask dequeues = ready(Role::dequeue);
+        const Mask due = ready(Role::dequeue);
+        const Mask dequeues = happening(due);
+        if (dequeues != due) skip_dequeues(due & ~dequeues);
         if (dequeues == 0) return;
         for (const int e : members(dequeues)) {
             const QueueAccess& access = event(e).access;
@@ -118,6 +121,37 @@ private:
         }
         queues_.post_takes(dequeues);
         started_ |= dequeues;
+    }
+
+    /// Those that are in no untaken branch. Their conditions must have been computed.
+    [[nodiscard]] Mask happening(Mask events) const noexcept {
+        for (const int e : members(events)) {
+            const int v = event(e).condition;
+            if (v != none &&
+                !*static_cast<const bool*>(memory_.values[static_cast<std::size_t>(v)].data))
+                events &= ~bit(e);
+        }
+        return events;
+    }
+
+    [[nodiscard]] bool any_in_a_branch(Mask events) const noexcept {
+        for (const int e : members(events)) {
+            if (event(e).condition != none) return true;
+        }
+        return false;
+    }
+
+    /// Their values are zeros.
+    void skip_dequeues(Mask skipped) {
+        for (std::size_t v = 0; v < spec_.values.size(); ++v) {
+            const ValueSpec& value = spec_.values[v];
+            if (value.event == none || !contains(skipped, bit(value.event))) continue;
+            std::byte* const zeros = memory_.for_value(v, value.static_bytes);
+            std::fill_n(zeros, value.static_bytes, std::byte{0});
+            memory_.values[v].data = zeros;
+        }
+        started_ |= skipped;
+        done_ |= skipped;
     }
 
     void observe(int e) {
@@ -156,9 +190,7 @@ private:
         if (!contains(stepped_, bit(s))) {
             if (!queues_.has_room(enqueues)) return;
             step(s, stage, code);
-            for (const int e : members(enqueues))
-                queues_.use(e).finish_put(operands(e), event(e).access.batching);
-            queues_.publish(enqueues);
+            publish(enqueues);
             stepped_ |= bit(s);
             receive(queues_.collect());
         }
@@ -168,13 +200,23 @@ private:
         }
     }
 
+    void publish(Mask enqueues) {
+        const Mask wanted = happening(enqueues);
+        done_ |= enqueues & ~wanted;
+        for (const int e : members(wanted))
+            queues_.use(e).finish_put(operands(e), event(e).access.batching);
+        // Only the step could tell whether the room that a dequeue has left is needed.
+        if (any_in_a_branch(enqueues) && queues_.has_kept_room(wanted)) queues_.reserve(wanted);
+        queues_.publish(wanted);
+    }
+
     /// Whether no look is due, which a stage's publishing would overtake.
     [[nodiscard]] bool is_current() const noexcept { return ready(Role::observe) == 0; }
 
     /// A lone enqueue whose step leaves no trace waits with its elements in hand, and so lands
     /// exactly in its turn. Any other claims its room first, so that giving up changes nothing.
     [[nodiscard]] bool claims_room(const Stage& stage, Mask enqueues) const noexcept {
-        return enqueues != 0 &&
+        return enqueues != 0 && !any_in_a_branch(enqueues) &&
                (stage.has_effects || stage.uses_variables || stage.enters_sections ||
                 !std::has_single_bit(enqueues) || queues_.has_kept_room(enqueues));
     }
@@ -237,7 +279,8 @@ private:
     bool close_queues(Mask closes) noexcept {
         for (const int e : members(closes & ~done_)) {
             if (!contains(done_, event(e).earlier)) return false;
-            queues_.use(e).core().close(event(e).access.drains ? Closing::drain : Closing::cancel);
+            const Closing how = event(e).access.drains ? Closing::drain : Closing::cancel;
+            if (happening(bit(e)) != 0) queues_.use(e).core().close(how);
             done_ |= bit(e);
         }
         return true;

@@ -22,6 +22,7 @@ struct ValueSpec {
     int stage = none;
     std::size_t component = 0;  ///< Of a dequeue.
     Index element_bytes = 0;
+    Index static_bytes = 0;
     Mask content = 0;  ///< The dequeues whose elements it depends on.
 };
 
@@ -61,9 +62,12 @@ class SpecOfCall {
     template <int Position>
     static constexpr ValueSpec value() noexcept {
         constexpr const Passed& passed = staging.values.at[Position];
-        return {
-            passed.event, passed.stage, static_cast<std::size_t>(access_of<passed.row>().component),
-            graph.entries[passed.row].node->value->element_bytes, staging.rows[passed.row].content};
+        return {passed.event,
+                passed.stage,
+                static_cast<std::size_t>(access_of<passed.row>().component),
+                graph.entries[passed.row].node->value->element_bytes,
+                graph.entries[passed.row].node->value->static_bytes,
+                staging.rows[passed.row].content};
     }
 
     static constexpr auto events = []<int... I>(std::integer_sequence<int, I...>) {
