@@ -23,6 +23,8 @@ inline constexpr auto model = weft::sequential(weft::lstm<"lstm", 19>(weft::retu
 inline constexpr auto streamed = model(block, weft::streaming);
 
 static_assert(weft::trainable_variables(streamed).size() == 6, "the state is not trained");
+static_assert(decltype(weft::variable_named<"lstm/state">(streamed))::Shape::dims ==
+              weft::detail::Dims{2, 1, 19});
 
 TEST_CASE("streamed output equals whole-sequence output") {
     const std::vector<float> signal = recurrent_support::noise(40);

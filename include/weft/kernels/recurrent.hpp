@@ -60,9 +60,8 @@ template <class T>
 struct ForwardOperands {
     const T* projected;  ///< [batch, time, gates * units]
     const T* kernel;
-    const T* bias;  ///< [gates * units], for a cell that has a recurrent one.
-    const T* h;     ///< [batch, units], or null for zeros.
-    const T* c;
+    const T* bias;     ///< [gates * units], for a cell that has a recurrent one.
+    const T* initial;  ///< [states, batch, units], or null for zeros.
 };
 
 template <class T>
@@ -81,8 +80,9 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
                                                ForwardOperands<T> in, T* out,
                                                Range examples) noexcept {
     const ForwardLayout<Cell, Index> at(Units, sequences.batch, sequences.time, kept);
-    const auto initial = [](const T* state, Index example) {
-        return state ? state + example * Units : zero_row<T, Units>;
+    const auto initial = [&](int state, Index example) {
+        if (!in.initial || state >= Cell::states) return &zero_row<T, Units>[0];
+        return in.initial + (state * sequences.batch + example) * Units;
     };
     // Without a sequence to write to, two rows take turns, so that the last step fills the state.
     const auto output = [&](Index example, Index row, Index steps_left) {
@@ -95,9 +95,9 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
         T* const c = Cell::states > 1 ? out + at.c + example * Units : nullptr;
         return Step<T>{
             .projected = in.projected + row * Cell::gates * Units,
-            .h = is_first ? initial(in.h, example)
+            .h = is_first ? initial(0, example)
                           : output(example, row - sequences.direction(), steps_left + 1),
-            .c = is_first ? initial(in.c, example) : c,
+            .c = is_first ? initial(1, example) : c,
             .next_h = output(example, row, steps_left),
             .next_c = c,
             .work = out + at.work + example * Cell::work * Units,
@@ -111,9 +111,9 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
     for (Index example = examples.first; example < examples.end(); ++example) {
         T* const h = out + at.h + example * Units;
         if (sequences.length(example) == 0) {
-            std::copy_n(initial(in.h, example), Units, h);
+            std::copy_n(initial(0, example), Units, h);
             if constexpr (Cell::states > 1)
-                std::copy_n(initial(in.c, example), Units, out + at.c + example * Units);
+                std::copy_n(initial(1, example), Units, out + at.c + example * Units);
         } else if (kept.sequence) {
             std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
         }

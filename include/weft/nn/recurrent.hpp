@@ -78,11 +78,25 @@ constexpr auto get_or_omit(List<Nodes...>) noexcept {
     return TypeAt<std::min(I, sizeof...(Nodes)), Nodes..., Omitted>{};
 }
 
+template <class Effect, class... Nodes>
+constexpr List<WithEffects<Nodes, Effect>...> with_effect(List<Nodes...>, Effect) noexcept {
+    return {};
+}
+
 template <Name Label, class Cell, class Weights, class... Options>
 class Recurrent {
     static constexpr Index units = Weights::units;
     static constexpr bool gives_sequence = is_among<ReturnSequences, Options...>;
     static constexpr bool runs_backwards = is_among<Backwards, Options...>;
+
+    /// These also serve an input of the wrong rank.
+    template <class In>
+    static constexpr Dim batch_of = In::Shape::dims.from_back(std::max(In::rank - 1, 0));
+    template <class In>
+    using OutputShape =
+        std::conditional_t<gives_sequence,
+                           ShapeOf<batch_of<In>, In::Shape::dims.from_back(1), units>,
+                           ShapeOf<batch_of<In>, units>>;
 
     /// The input's share of the gates, and the bias that is left for the recurrence.
     template <class In, class Bias>
@@ -112,54 +126,53 @@ class Recurrent {
         }
     }
 
+    /// The state that a call starts from, as one node.
+    template <bool Streams, class In, class... Given>
+    static constexpr auto initial_state(List<Given...>) noexcept {
+        if constexpr (Streams) {
+            return variable<Label + "/state", typename In::Element, Cell::states,
+                            In::Shape::dims[0], units>(zeros, untrainable, unsaved);
+        } else if constexpr (sizeof...(Given) > 1) {
+            return concat<0>(Given{}...);
+        } else {
+            return get_or_omit<0>(List<Given...>{});
+        }
+    }
+
     /// The list of the output and the final state.
-    template <bool Taped, class In, class Lengths>
+    template <bool Taped, bool Streams, class In, class Lengths>
     static constexpr auto run(In input, auto weights, Lengths lengths, auto state) noexcept {
         constexpr const Dims& dims = In::Shape::dims;
         // The sequence of a single step is the final state, and need not be stored twice.
         constexpr bool is_one_step = dims[1] == 1 && std::same_as<Lengths, Omitted>;
         using Ops = Recurrence<Cell, units, ShapeOf<dims[0], dims[1]>, runs_backwards,
                                gives_sequence && !is_one_step>;
-        const auto projection = project(input, get<0>(weights), get<2>(weights));
-        const auto results = Ops::template of<Taped>(get<0>(projection), get<1>(weights),
-                                                     get<1>(projection), checked<dims[1]>(lengths),
-                                                     get_or_omit<0>(state), get_or_omit<1>(state));
-        if constexpr (!gives_sequence) {
-            // A node of its own, since a call refuses to fetch one with effects twice.
-            using Last = MakeNode<Reshape, typename In::Element, typename Ops::State,
-                                  decltype(get<0>(results))>;
-            return join(List<Last>{}, results);
-        } else if constexpr (is_one_step) {
-            return join(list(expand_dims<1>(get<0>(results))), results);
-        } else {
-            return results;
-        }
-    }
 
-    /// Runs from the state that the last call left, and leaves its own.
-    template <class In>
-    static constexpr auto stream(In input, auto weights, auto lengths) noexcept {
-        using T = typename In::Element;
-        constexpr Dim batch = In::Shape::dims[0];
-        const auto state = filter<true, (Cell::states > 1)>(
-            list(variable<Label + "/state_h", T, batch, units>(zeros, untrainable, unsaved),
-                 variable<Label + "/state_c", T, batch, units>(zeros, untrainable, unsaved)));
-        return []<class... Variables, class Output, class... Finals>(List<Variables...>,
-                                                                     List<Output, Finals...>) {
-            using Writes = decltype(group(Variables{}.assign(Finals{})...));
-            return List<WithEffects<Output, Writes>, WithEffects<Finals, Writes>...>{};
-        }(state, run<false>(input, weights, lengths, state));
+        const auto initial = initial_state<Streams, In>(state);
+        const auto projection = project(input, get<0>(weights), get<2>(weights));
+        const auto packed =
+            Ops::template outputs<Taped>(get<0>(projection), get<1>(weights), get<1>(projection),
+                                         checked<dims[1]>(lengths), initial);
+
+        // Through a reshape, the last output is not the node `h`: no call fetches effects twice.
+        constexpr Dim steps = gives_sequence ? dims[1] : Dim(1);
+        const auto output = reshape_to<OutputShape<In>>(
+            Ops::template output<ShapeOf<dims[0], steps, units>>(packed));
+        const auto all = join(list(output), Ops::final_states(packed));
+        if constexpr (Streams) {
+            return with_effect(all, initial.assign(Ops::final_state(packed)));
+        } else {
+            return all;
+        }
     }
 
     /// Stand-ins for what `run` would give.
     template <class In>
     static constexpr auto mistaken() noexcept {
         using T = typename In::Element;
-        constexpr Dim batch = In::Shape::dims.from_back(std::max(In::rank - 1, 0));
-        using State = StandIn<T, ShapeOf<batch, units>>;
-        using Sequence = StandIn<T, ShapeOf<batch, In::Shape::dims.from_back(1), units>>;
+        using State = StandIn<T, ShapeOf<batch_of<In>, units>>;
         return filter<true, true, (Cell::states > 1)>(
-            List<std::conditional_t<gives_sequence, Sequence, State>, State, State>{});
+            List<StandIn<T, OutputShape<In>>, State, State>{});
     }
 
     template <class In, class... Arguments>
@@ -177,10 +190,9 @@ class Recurrent {
                 weights, lengths, get_or_omit<0>(state), get_or_omit<1>(state)));
             if constexpr (!Fits::value) {
                 return mistaken<In>();
-            } else if constexpr (Sorted::streams) {
-                return stream(In{}, weights, lengths);
             } else {
-                return run<is_among<Training, Arguments...>>(In{}, weights, lengths, state);
+                return run<is_among<Training, Arguments...>, Sorted::streams>(In{}, weights,
+                                                                              lengths, state);
             }
         }
     }

@@ -118,16 +118,15 @@ struct Recurrence {
         static constexpr bool is_differentiable = false;
 
         template <class Out>
-        static void run(Out out, auto projected, auto kernel, auto bias, auto lengths, auto h,
-                        auto c, kernels::Part part) noexcept {
+        static void run(Out out, auto projected, auto kernel, auto bias, auto lengths, auto initial,
+                        kernels::Part part) noexcept {
             using T = typename Out::Element;
             const Index examples = projected.template extent<0>();
             kernels::recurrent::run_forward<Cell, Units, slots, order<T>, T>(
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
-                {projected.data, kernel.data, unless_omitted<T>(bias), unless_omitted<T>(h),
-                 unless_omitted<T>(c)},
+                {projected.data, kernel.data, unless_omitted<T>(bias), unless_omitted<T>(initial)},
                 out.data, part.of(examples, slots));
         }
     };
@@ -185,13 +184,13 @@ struct Recurrence {
     struct Outputs : Front {
         static constexpr std::string_view name = "outputs";
 
-        template <int I, class Dy>
+        template <int I, class Dy, class Initial>
         static constexpr auto gradient(Dy dy, auto, auto pass, auto projected, auto kernel,
-                                       auto bias, auto lengths, auto h, auto c) noexcept {
+                                       auto bias, auto lengths, Initial initial) noexcept {
             // A pass that kept no tape is run again.
-            using Tape =
-                std::conditional_t<Taped, decltype(pass),
-                                   decltype(forward<true>(projected, kernel, bias, lengths, h, c))>;
+            using Tape = std::conditional_t<Taped, decltype(pass),
+                                            decltype(forward<true>(projected, kernel, bias, lengths,
+                                                                   initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
                 size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
@@ -202,23 +201,37 @@ struct Recurrence {
             } else if constexpr (I == 3) {
                 return sum<0>(d_recurrent(back));
             } else {
-                return unpack<(I == 5 ? back_layout.h : back_layout.c), State>(back);
+                return unpack<back_layout.h, typename Initial::Shape>(back);
             }
         }
     };
 
-    /// The list of the sequence, if it is kept, and the final state. `bias`, `lengths`, `h` and `c`
-    /// may be `Omitted`. `Taped` is worth it only if a gradient follows.
+    /// The outputs, for the functions below to pick from. `initial` is `h`, then any `c`, in one
+    /// node. It, `bias` and `lengths` may be `Omitted`. `Taped` is worth it only if a gradient
+    /// follows.
     template <bool Taped, class Projected>
-    static constexpr auto of(Projected projected, auto kernel, auto bias, auto lengths, auto h,
-                             auto c) noexcept {
-        const auto outputs = make_node<Outputs<Taped>, typename Projected::Element,
-                                       ShapeOf<layout<Taped>.outputs()>>(
-            forward<Taped>(projected, kernel, bias, lengths, h, c), projected, kernel, bias,
-            lengths, h, c);
-        return filter<KeepsSequence, true, (Cell::states > 1)>(
-            list(unpack<0, Sequence<1>>(outputs), unpack<layout<Taped>.h, State>(outputs),
-                 unpack<layout<Taped>.c, State>(outputs)));
+    static constexpr auto outputs(Projected projected, auto kernel, auto bias, auto lengths,
+                                  auto initial) noexcept {
+        return make_node<Outputs<Taped>, typename Projected::Element,
+                         ShapeOf<layout<Taped>.outputs()>>(
+            forward<Taped>(projected, kernel, bias, lengths, initial), projected, kernel, bias,
+            lengths, initial);
+    }
+
+    /// Every step's output if they are kept, and otherwise the last, in shape `S`.
+    template <class S>
+    static constexpr auto output(auto packed) noexcept {
+        return unpack<0, S>(packed);
+    }
+
+    static constexpr auto final_state(auto packed) noexcept {
+        return unpack<layout<false>.h, ShapeOf<Cell::states, batch, Units>>(packed);
+    }
+
+    /// The same as a list of `h` and any `c`.
+    static constexpr auto final_states(auto packed) noexcept {
+        return filter<true, (Cell::states > 1)>(
+            list(unpack<layout<false>.h, State>(packed), unpack<layout<false>.c, State>(packed)));
     }
 };
 
