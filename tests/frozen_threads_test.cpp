@@ -4,4 +4,5 @@
 #include "frozen/loading.hpp"
 #include "frozen/preparation.hpp"
 #include "frozen/state.hpp"
+#include "frozen/streaming.hpp"
 #include "frozen/updates.hpp"

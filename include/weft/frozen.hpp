@@ -23,6 +23,7 @@
 #include <weft/graph/variable.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/attention.hpp>
+#include <weft/nn/conv.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/embedding.hpp>
@@ -30,6 +31,8 @@
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>
 #include <weft/nn/orthogonal.hpp>
+#include <weft/nn/pad.hpp>
+#include <weft/nn/pool.hpp>
 #include <weft/nn/recurrent.hpp>
 #include <weft/nn/scope.hpp>
 #include <weft/nn/sequential.hpp>
@@ -38,6 +41,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/concat.hpp>
+#include <weft/ops/conv.hpp>
 #include <weft/ops/cross_entropy.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
@@ -45,6 +49,8 @@
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/pad.hpp>
+#include <weft/ops/pool.hpp>
 #include <weft/ops/print.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/reduce.hpp>

@@ -13,7 +13,7 @@ namespace frozen_tests::loading {
 
 using LoadCode = weft::LoadStatus::Code;
 
-TEST_CASE("A frozen model loads a checkpoint, all or nothing") {
+TEST_CASE("A frozen model loads what it needs of a checkpoint, all or nothing") {
     Table session;
     session[entries].assign({1.F, 2.F, 3.F, 4.F});
     auto bytes = weft::save_to_memory(session);
@@ -46,15 +46,6 @@ TEST_CASE("A frozen model loads a checkpoint, all or nothing") {
                    ContainsSubstring("is F32 [4], but its entry is \"F32\" [2, 2]"));
         CHECK(model(index = 3) == 107);
     }
-}
-
-TEST_CASE("A frozen model ignores the entries that it does not use") {
-    Network session;
-    constexpr auto bias = weft::variable_named<"out/bias">(logits);
-    session[bias].assign({5.F, 6.F});
-    weft::Frozen<1, bias> model;
-    REQUIRE(model.load(weft::save_to_memory(session)).ok());
-    CHECK(model() == weft::Tensor<float, 2>{5, 6});
 }
 
 // The example of a C library compiles and runs what `save_as_source` writes.

@@ -8,53 +8,41 @@
 
 namespace frozen_tests::preparation {
 
-/// How many nodes of one op a frozen call computes.
-template <std::size_t Rows, auto Fetch>
-constexpr int computed(std::string_view op) {
-    using Blueprint = weft::detail::frozen::Blueprint<Rows, std::remove_cv_t<decltype(Fetch)>>;
-    constexpr const auto& table = Blueprint::TheModel::Plan::table;
-    int count = 0;
-    for (int r = 0; r < table.first_fetch; ++r) {
-        if (table.rows.at[r].is_live && table.rows.at[r].node->op == op) ++count;
+template <std::size_t Rows, auto... Fetches>
+using ModelOf =
+    typename weft::detail::frozen::Blueprint<Rows,
+                                             std::remove_cv_t<decltype(Fetches)>...>::TheModel;
+
+/// How many nodes of one op a plan computes.
+template <class Plan>
+constexpr int count(std::string_view op) {
+    int found = 0;
+    for (int r = 0; r < Plan::table.first_fetch; ++r) {
+        if (Plan::table.rows.at[r].is_live && Plan::table.rows.at[r].node->op == op) ++found;
     }
-    return count;
+    return found;
 }
 
-constexpr auto dense_output = weft::dense<"dense", 7>()(features);
-constexpr auto normalised = weft::batch_norm<"norm">()(dense_output);
-
-TEST_CASE("Freezing folds batch normalisation into the product before it") {
-    CHECK(computed<8, normalised>("rsqrt") == 0);
-    CHECK(computed<8, normalised>("multiply") == 0);
-    CHECK(computed<8, normalised>("add") == 1);
-
-    weft::Session<normalised> session;
-    session[weft::variable_named<"dense/bias">(normalised)].assign(noise(7, 1));
-    session[weft::variable_named<"norm/gamma">(normalised)].assign(noise(7, 2));
-    session[weft::variable_named<"norm/beta">(normalised)].assign(noise(7, 3));
-    session[weft::variable_named<"norm/moving_mean">(normalised)].assign(noise(7, 4));
-    const auto input = noise(3 * 5, 5);
-    CHECK(is_close(weft::freeze<8>(session, normalised)(features = input),
-                   session.run(normalised, features = input)));
-
-    SECTION("unless the product has another use") {
-        constexpr auto residual = normalised + dense_output;
-        CHECK(computed<8, residual>("matmul") == 1);
-        CHECK(computed<8, residual>("multiply") == 1);
-        CHECK(computed<8, residual>("rsqrt") == 0);
-    }
-}
+// Random statistics, so that a misplaced channel shows.
+template <weft::Name Label>
+constexpr auto norm =
+    weft::batch_norm<Label>(0.99_w, 1e-3_w, weft::glorot_uniform, weft::glorot_uniform);
 
 // Wide enough for strips with a remainder, and then narrow enough to be transposed.
 constexpr auto codes = weft::placeholder<"codes", float, weft::dynamic, 70>();
 constexpr auto tied = weft::variable<"tied", float, 301, 70>(weft::glorot_uniform);
-constexpr auto wide = weft::matmul(codes, weft::matrix_transpose(tied));
+constexpr auto bias = weft::variable<"bias", float, 301>(weft::glorot_uniform);
+constexpr auto sums = weft::matmul(codes, weft::matrix_transpose(tied)) + bias;
+constexpr auto wide = norm<"norm">(sums);
 constexpr auto narrow = weft::dense<"narrow", 2>()(wide);
 
-TEST_CASE("Freezing packs and transposes weights once") {
-    using weft::detail::frozen::Packing;
-    using Weights = decltype(weft::matrix_transpose(tied));
-    CHECK(weft::detail::frozen::packing_for<decltype(codes), Weights>() == Packing::strips);
+TEST_CASE("Freezing packs weights once, and folds batch normalisation into them") {
+    using Model = ModelOf<20, wide, narrow>;
+    CHECK(count<Model::Preparation>("pack_strips") == 1);
+    CHECK(count<Model::Plan>("transpose") == 0);
+    CHECK(count<Model::Plan>("rsqrt") == 0);
+    CHECK(count<Model::Plan>("multiply") == 0);
+    CHECK(count<Model::Plan>("add") == 2);
 
     weft::Session<narrow> session;
     auto model = weft::freeze<20>(session, wide, narrow);
@@ -66,6 +54,28 @@ TEST_CASE("Freezing packs and transposes weights once") {
         CHECK(is_close(frozen_narrow, expected_narrow));
     }
     CHECK(sizeof(model) < 1024);
+}
+
+TEST_CASE("A product with another use keeps its weights") {
+    using Plan = ModelOf<20, wide, sums>::Plan;
+    CHECK(count<Plan>("matmul") == 1);
+    CHECK(count<Plan>("multiply") == 1);
+    CHECK(count<Plan>("rsqrt") == 0);
+}
+
+constexpr auto signal = weft::placeholder<"signal", float, 2, 5, 4>();
+constexpr auto enlarged =
+    norm<"up/norm">(weft::conv1d_transpose<"up", 6, 3>(weft::stride<2>, weft::groups<2>)(signal));
+
+TEST_CASE("Freezing folds and packs a transposed convolution in groups") {
+    using Model = ModelOf<1, enlarged>;
+    CHECK(count<Model::Preparation>("pack_conv") == 1);
+    CHECK(count<Model::Plan>("multiply") == 0);
+
+    weft::Session<enlarged> session;
+    const auto input = noise(2 * 5 * 4, 7);
+    CHECK(is_close(weft::freeze(session, enlarged)(signal = input),
+                   session.run(enlarged, signal = input)));
 }
 
 }  // namespace frozen_tests::preparation

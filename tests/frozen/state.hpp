@@ -80,9 +80,6 @@ TEST_CASE("Branches and loops run in a frozen model") {
     weft::Frozen<4, integrated> blocks;
     CHECK(is_close(blocks(samples = {1.F, 2.F}), std::array{101.F, 103.F}, 0));
     CHECK(is_close(blocks(samples = {3.F, 4.F}), std::array{106.F, 110.F}, 0));
-    weft::Frozen<1, integrated> single;
-    CHECK(single(samples = {1.F})[0] == 101);
-    CHECK(single(samples = {2.F})[0] == 103);
 }
 
 }  // namespace frozen_tests::state

@@ -31,7 +31,7 @@ bool is_close(const auto& a, const auto& b, float tolerance = 1e-5F) {
 
 // A small network.
 constexpr auto features = weft::placeholder<"features", float, weft::dynamic, 3>();
-constexpr auto logits = weft::dense<"out", 2>()(weft::dense<"hidden", 5>(weft::tanh)(features));
+constexpr auto logits = weft::dense<"out", 2>()(weft::dense<"hidden", 35>(weft::tanh)(features));
 using Network = weft::Session<logits>;
 
 // A stream: the running total of some entries of a table.
@@ -39,7 +39,8 @@ constexpr auto index = weft::placeholder<"index", int>();
 constexpr auto entries = weft::variable<"entries", float, 4>(1_w);
 constexpr auto total = weft::variable<"total", float>(100_w, weft::untrainable, weft::unsaved);
 constexpr auto running = total.assign_add(weft::gather(entries, index));
-using Table = weft::Session<entries>;
+constexpr auto unused = weft::variable<"unused", int>(0_w);
+using Table = weft::Session<entries, unused>;
 using Counter = weft::Frozen<1, running>;
 
 }  // namespace frozen_tests

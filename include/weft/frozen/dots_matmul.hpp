@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string_view>
-#include <type_traits>
 
 #include <weft/ops/matmul.hpp>
 
@@ -35,29 +34,14 @@ struct DotsKernel {
     }
 };
 
-/// The rows of a transposed `A` are not contiguous, so it takes the general product.
-template <class A, class Stored,
-          class B = View<const typename A::Element,
-                         Shape<Stored::Shape::dims[1].size(), Stored::Shape::dims[0].size()>>>
-struct TransposedDotsKernel : DotsKernel<A, Stored> {
-    using General = MatMulKernel<A, true, B, true>;
-    static constexpr Index scratch_bytes = General::scratch_bytes;
-
-    static void run(const auto& out, const A& a, const Stored& b, void* scratch,
-                    const auto& epilogue, kernels::Part part) noexcept {
-        General::run(out, a, B{{}, b.data}, scratch, epilogue, part);
-    }
-};
-
 /// A product whose operand 1 is transposed.
 struct DotsMatMul : OpBase {
     static constexpr std::string_view name = "matmul";
     static constexpr Role role = Role::product;
     static constexpr bool is_differentiable = false;
 
-    template <class A, bool TransposeA, class Stored, bool>
-    using Kernel =
-        std::conditional_t<TransposeA, TransposedDotsKernel<A, Stored>, DotsKernel<A, Stored>>;
+    template <class A, bool, class Stored, bool>
+    using Kernel = DotsKernel<A, Stored>;
 };
 
 }  // namespace weft::detail::frozen

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <weft/frozen/dots_matmul.hpp>
+#include <weft/frozen/packed_conv.hpp>
 #include <weft/frozen/strips_matmul.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/matmul.hpp>
@@ -24,12 +25,11 @@ struct PreparedOp : OpBase {
 template <class A>
 using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
 
-/// An op with a form has `build<S>(input, weights)`, which gives its node in a call. If it
-/// `takes_scale`, scaling the last axis of its weights scales the last axis of its result.
+/// An op's form has `build<S>(input, weights)`, which gives its node in a call, and
+/// `scaled(weights, scale)`, the weights with which each channel of its result is scaled.
 template <class Op>
 struct Form {
     static constexpr bool exists = false;
-    static constexpr bool takes_scale = false;
 };
 
 /// The layout in which a product reads its weights without copying them.
@@ -59,7 +59,8 @@ constexpr Packing packing_for() noexcept {
 template <>
 struct Form<MatMul> {
     static constexpr bool exists = true;
-    static constexpr bool takes_scale = true;
+
+    static constexpr auto scaled(auto weights, auto scale) noexcept { return weights * scale; }
 
     template <class S, class A, class B>
     static constexpr auto build(A, B) noexcept {
@@ -75,6 +76,40 @@ struct Form<MatMul> {
             return MakeNode<MatMul, T, S, A, decltype(matrix_transpose(Stored{}))>{};
         } else {
             return MakeNode<MatMul, T, S, A, Prepared<B>>{};
+        }
+    }
+};
+
+template <class Sliding, Index Groups, Direction D>
+struct Form<Conv<Sliding, Groups, D>> {
+    static constexpr bool exists = true;
+
+    template <class W>
+    static constexpr auto scaled(W weights, auto scale) noexcept {
+        if constexpr (D == Direction::forward) {
+            return weights * scale;
+        } else {
+            // The kernel is [taps, channel within a group, group, input].
+            constexpr auto sizes = conv_weights<typename W::Shape, Groups>;
+            const auto by_group =
+                reshape<Groups, sizes.inputs>(broadcast_to<Groups * sizes.inputs>(scale));
+            return reshape_to<typename W::Shape>(
+                reshape<sizes.taps, sizes.inputs, Groups, sizes.outputs>(weights) *
+                expand_dims<2>(matrix_transpose(by_group)));
+        }
+    }
+
+    template <class S, class A, class W>
+    static constexpr auto build(A, W) noexcept {
+        using T = typename A::Element;
+        constexpr auto form =
+            kernels::convolution::form_of(conv_weights<typename W::Shape, Groups>, D);
+        if constexpr (form.template is_worth_packing<T>(D, kernels::convolution::least_to_pack)) {
+            using Flat = Shape<form.groups * form.template packed_group_size<T>()>;
+            return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
+                            Prepared<MakeNode<PackConv<Groups, D>, T, Flat, W>>>{};
+        } else {
+            return MakeNode<Conv<Sliding, Groups, D>, T, S, A, Prepared<W>>{};
         }
     }
 };

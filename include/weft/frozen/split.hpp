@@ -37,7 +37,7 @@ struct Split {
 
     static constexpr auto surveyed = survey(graph);
     static constexpr auto found = []<int... Row>(std::integer_sequence<int, Row...>) {
-        const bool takes_scale[] = {Form<OpOf<graph.entries[Row].node->id>>::takes_scale..., false};
+        const bool takes_scale[] = {Form<OpOf<graph.entries[Row].node->id>>::exists..., false};
         return ScaleFolder<Graph>(graph, surveyed, takes_scale).run();
     }(Rows{});
 
@@ -116,7 +116,8 @@ private:
         if constexpr (found.at[Row].scale == none) {
             return weights;
         } else {
-            return weights * per_channel<found.at[Row].scale>();
+            return Form<OpOf<graph.entries[Row].node->id>>::scaled(
+                weights, per_channel<found.at[Row].scale>());
         }
     }
 

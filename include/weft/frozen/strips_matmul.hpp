@@ -87,6 +87,7 @@ public:
 struct StripsMatMul : OpBase {
     static constexpr std::string_view name = "matmul";
     static constexpr Role role = Role::product;
+    static constexpr Shortcut shortcut = Shortcut::reads_transposed;
     static constexpr bool is_differentiable = false;
 
     template <class A, bool TransposeA, class B, bool>

@@ -34,7 +34,8 @@ constexpr Cycles convolution_cost(const sliding::Windows& windows,
 }
 
 /// Forward, convolves `source`. Backward, it applies the transpose of that convolution. A row of
-/// the result is a pixel, and a column is a channel.
+/// the result is a pixel, and a column is a channel. With a null `scratch`, the weights are what
+/// `pack_weights` made of each group in turn.
 template <convolution::Weights W, sliding::Direction D, class T, class Epilogue>
 void convolve(const sliding::Windows& windows, const T* source, const T* weights, T* scratch,
               const Epilogue& epilogue, Part part = {}) noexcept {

@@ -45,6 +45,22 @@ struct Form {
         return is_lanewise ? column : group * depth;
     }
 
+    constexpr bool transposes(sliding::Direction direction) const noexcept {
+        return direction == sliding::Direction::backward && !is_lanewise;
+    }
+
+    /// Whether to copy the weights into panels, for a result of so many pixels.
+    template <class T>
+    constexpr bool is_worth_packing(sliding::Direction direction, Index pixels) const noexcept {
+        return transposes(direction) ||
+               (pixels >= least_to_pack && target_channels() > panel_width<T>);
+    }
+
+    template <class T>
+    constexpr Index packed_group_size() const noexcept {
+        return weight_rows() * round_up(columns, lanes_of<T>);
+    }
+
     /// So many columns of the weights stay in the second-level cache.
     template <class T>
     constexpr Index block_columns() const noexcept {

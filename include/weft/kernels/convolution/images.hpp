@@ -14,6 +14,25 @@
 
 namespace weft::detail::kernels::convolution {
 
+/// Copies some columns of one group's weights into panels, each of which holds every tap.
+template <class T>
+void pack_weights(const Form& form, sliding::Direction direction, const T* weights, Index group,
+                  Range columns, T* packed) noexcept {
+    const bool transposes = form.transposes(direction);
+    const Index outputs = transposes ? form.depth : form.columns;
+    for (Index column = columns.first; column < columns.end(); column += panel_width<T>) {
+        const Index width = columns.part(column, panel_width<T>).size;
+        for (Index tap = 0; tap < form.taps; ++tap) {
+            const T* first = weights + tap * form.depth * form.target_channels() + group * outputs;
+            const product::Matrix<T> stored{first, form.groups * outputs, 1};
+            product::pack_panels((transposes ? stored.transposed() : stored).from(0, column),
+                                 form.depth, width, packed);
+            packed += form.depth * round_up(width, lanes_of<T>);
+        }
+    }
+}
+
+/// Without `scratch`, the weights are packed already: all the columns of one group after another.
 template <class T>
 class ImageProduct {
 public:
@@ -29,13 +48,11 @@ public:
           packed_(scratch),
           sink_(sink),
           pixels_(windows.images * windows.targets_per_image(direction)),
-          transposes_(direction == sliding::Direction::backward && !form_.is_lanewise),
-          packs_(transposes_ ||
-                 (pixels_ >= least_to_pack && form_.target_channels() > panel_width<T>)) {}
+          packs_(scratch != nullptr && form_.template is_worth_packing<T>(direction, pixels_)) {}
 
     [[gnu::noinline]] void run(Part part) const noexcept {
         method_.for_each_block(pixels_, part, [&](Index group, Range columns, Part share) {
-            if (packs_) pack(group, columns);
+            if (packs_) pack_weights(form_, direction_, weights_, group, columns, packed_);
             sliding::for_each_region(windows_, direction_, images_at_once, share,
                                      [&](const sliding::Region& region, Range pixels) {
                                          sweep(region, pixels, group, columns);
@@ -46,26 +63,6 @@ public:
 private:
     /// Enough that even a corner, which has one pixel in each, fills its tiles.
     static constexpr Index images_at_once = 2 * tile_rows;
-
-    /// The weights of one tap and group, as [depth, columns].
-    product::Matrix<T> weights_of(Index tap, Index group) const noexcept {
-        const Index outputs = transposes_ ? form_.depth : form_.columns;
-        const T* first = weights_ + tap * form_.depth * form_.target_channels() + group * outputs;
-        const product::Matrix<T> stored{first, form_.groups * outputs, 1};
-        return transposes_ ? stored.transposed() : stored;
-    }
-
-    void pack(Index group, Range columns) const noexcept {
-        T* next = packed_;
-        for (Index column = columns.first; column < columns.end(); column += panel_width<T>) {
-            const Index width = columns.part(column, panel_width<T>).size;
-            for (Index tap = 0; tap < form_.taps; ++tap) {
-                product::pack_panels(weights_of(tap, group).from(0, column), form_.depth, width,
-                                     next);
-                next += form_.depth * round_up(width, lanes_of<T>);
-            }
-        }
-    }
 
     void sweep(const sliding::Region& region, Range pixels, Index group,
                Range columns) const noexcept {
@@ -104,9 +101,17 @@ private:
 
     /// The operands of some columns of a block, from one tap on.
     Panel<T> panel_at(Index tap, Index group, Range block, Range columns) const noexcept {
-        const Index stride = packs_ ? round_up(columns.size, lanes_of<T>) : form_.target_channels();
-        const T* weights = packs_ ? packed_ + (columns.first - block.first) * form_.weight_rows()
-                                  : weights_ + group * form_.columns + columns.first;
+        Index stride = round_up(columns.size, lanes_of<T>);
+        const T* weights = weights_;
+        if (packs_) {
+            weights = packed_ + (columns.first - block.first) * form_.weight_rows();
+        } else if (packed_ == nullptr) {
+            weights +=
+                group * form_.template packed_group_size<T>() + columns.first * form_.weight_rows();
+        } else {
+            stride = form_.target_channels();
+            weights += group * form_.columns + columns.first;
+        }
         return {source_ + form_.source_channel(group, columns.first),
                 weights + tap * form_.depth * stride, stride};
     }
@@ -129,7 +134,6 @@ private:
     T* packed_;
     product::Sink<T> sink_;
     Index pixels_;
-    bool transposes_;
     bool packs_;
 };
 
