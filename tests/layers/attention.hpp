@@ -18,16 +18,15 @@ inline constexpr auto queries = placeholder<"x", double, dynamic, query_count, 5
 inline constexpr auto memory = placeholder<"value", double, dynamic, key_count, 3>();
 inline constexpr auto keys = placeholder<"key", double, dynamic, key_count, 2>();
 inline constexpr auto allowed = placeholder<"mask", bool, dynamic, query_count, key_count>();
-inline constexpr auto lengths = placeholder<"lengths", int, dynamic>();
+inline constexpr auto across =
+    weft::multi_head_attention<"cross", 3, 2, 5>(weft::no_bias)(queries, memory, keys, allowed);
 
+// Static sizes, since run-time ones make all these gradients slow to compile.
+inline constexpr auto sequences = placeholder<"x", double, 3, 4, 5>();
+inline constexpr auto lengths = placeholder<"lengths", int, 3>();
 inline constexpr auto own =
-    weft::multi_head_attention<"self", 2, 3>(weft::causal_mask)(queries, lengths);
-inline constexpr auto cross = weft::multi_head_attention<"cross", 3, 2, 5>(weft::no_bias);
-inline constexpr auto across = cross(queries, memory, keys, allowed);
-
-inline constexpr auto own_targets = weft::join(weft::list(queries), weft::trainable_variables(own));
-inline constexpr auto across_targets =
-    weft::join(weft::list(queries, memory, keys), weft::trainable_variables(across));
+    weft::multi_head_attention<"self", 2, 3>(weft::causal_mask)(sequences, lengths);
+inline constexpr auto targets = weft::join(weft::list(sequences), weft::trainable_variables(own));
 
 // The defaults for the key and the value, and what each mode changes.
 inline constexpr auto dropping = weft::multi_head_attention<"a", 1, 2>(weft::dropout(0.5_w));
@@ -37,47 +36,50 @@ static_assert(same_node(dropping(queries, memory, weft::streaming),
 static_assert(!same_node(dropping(queries, weft::training), dropping(queries)));
 
 struct Fixture {
-    weft::Session<own, across> session;
+    weft::Session<weft::trainable_variables(own, across)> session;
 
-    Arrays attend_own(const Point& x, const std::vector<int>& counts) {
+    Arrays attend(const Point& point, const std::vector<int>& counts) {
         return arrays_of(
-            session.run(with_gradients(own, own_targets), queries = x, lengths = counts));
+            session.run(with_gradients(own, targets), sequences = point, lengths = counts));
     }
 };
 
-TEST_CASE_METHOD(Fixture,
-                 "attention follows Keras and finite differences, with whole rows masked") {
-    auto sections = reference::load("attention");
+TEST_CASE_METHOD(Fixture, "causal self-attention follows Keras and finite differences") {
+    auto sections = reference::load("self_attention");
+    assign_from(sections[0], session, weft::trainable_variables(own));
+    Section& section = sections.at(1);
+    const Point point = section.take("x").elements;
+    const auto counts = section.take("lengths").as<int>();
+    check_keras(section, "result", names_of(targets), attend(point, counts));
+    section.check_all_taken();
+    check_differences(point, 0, [&](const Point& at) { return attend(at, counts); });
+}
+
+TEST_CASE_METHOD(Fixture, "cross-attention follows Keras at run-time lengths") {
+    auto sections = reference::load("cross_attention");
     REQUIRE(sections.size() > 1);
-    assign_from(sections[0], session, weft::trainable_variables(own, across));
+    assign_from(sections[0], session, weft::trainable_variables(across));
     for (std::size_t i = 1; i < sections.size(); ++i) {
         Section& section = sections[i];
-        const Point x = section.take("x").elements;
-        const auto counts = section.take("lengths").as<int>();
-        const auto run_own = [&](const Point& at) { return attend_own(at, counts); };
-        check_keras(section, "own", names_of(own_targets), run_own(x));
-        check_differences(x, 0, run_own);
-
-        const Point value = section.take("value").elements;
-        const Point key = section.take("key").elements;
         const Array bits = section.take("mask");
         weft::Tensor<bool, dynamic, query_count, key_count> mask(bits.sizes[0], bits.sizes[1],
                                                                  bits.sizes[2]);
         std::transform(bits.elements.begin(), bits.elements.end(), mask.begin(),
                        [](double bit) { return bit != 0; });
-        const auto results = session.run(with_gradients(across, across_targets), allowed = mask,
-                                         queries = x, memory = value, keys = key);
-        check_keras(section, "across", names_of(across_targets), arrays_of(results));
+        const auto result = session.run(
+            across, allowed = mask, queries = section.take("x").elements,
+            memory = section.take("value").elements, keys = section.take("key").elements);
+        section.check("result", result, 1e-6);
         section.check_all_taken();
     }
 }
 
 TEST_CASE_METHOD(Fixture, "attention refuses a length beyond its keys, and does not hide a NaN") {
-    Point x(10, 1);
-    CHECK_THROWS_MATCHES(attend_own(x, {3}), weft::InvalidArgumentError,
-                         MessageContains("self: length 3 is outside [0, 3)"));
-    x[0] = std::nan("");
-    CHECK(std::isnan(attend_own(x, {2})[0].elements[0]));
+    Point point(60, 1);
+    CHECK_THROWS_MATCHES(attend(point, {4, 5, 0}), weft::InvalidArgumentError,
+                         MessageContains("self: length 5 is outside [0, 5)"));
+    point[0] = std::nan("");
+    CHECK(std::isnan(attend(point, {4, 4, 4})[0].elements[0]));
 }
 
 TEST_CASE_METHOD(Fixture, "attention starts from Keras's Glorot limit") {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <tuple>
 #include <vector>
 
 #include <weft/nn/dropout.hpp>
@@ -29,55 +28,49 @@ static_assert(same_node(drop(upper), upper));
 static_assert(same_node(drop(upper, weft::streaming), upper));
 static_assert(same_node(weft::dropout(0_w)(upper, weft::training), upper));
 
-inline Point kept(const Array& draws, double rate) {
-    Point expected = draws.elements;
-    for (double& element : expected) element = element >= rate ? 1 / (1 - rate) : 0;
-    return expected;
-}
-
-/// What the stream of a name gives in successive calls.
-template <weft::Name Label>
-Arrays draws_of(int count) {
-    static constexpr auto uniform = weft::random_uniform<Label, float, 1, width>();
-    weft::Session<uniform> session{{.seed = 5}};
-    Arrays draws;
-    while (count-- > 0) draws.push_back(reference::array_of(session.run(uniform)));
+/// What dropout makes of ones.
+inline Array kept(Array draws, double rate) {
+    for (double& element : draws.elements) element = element >= rate ? 1 / (1 - rate) : 0;
     return draws;
 }
 
-TEST_CASE("dropout's masks are the successive draws of its name, one for each input and call") {
-    static constexpr auto first = drop(upper, weft::training);
-    static constexpr auto second = drop(lower, weft::training);
-    weft::Session<first> session{{.seed = 5}};
-    const std::vector<float> ones(2 * width, 1);
-    const Arrays draws = draws_of<"drop">(4);
+inline constexpr auto streams =
+    weft::list(weft::random_uniform<"drop", float, 1, width>(),
+               weft::random_uniform<"block/dropout", float, 1, width>());
+inline constexpr auto first = drop(upper, weft::training);
+inline constexpr auto dropped =
+    weft::list(first, drop(lower, weft::training), weft::gradient(first, upper),
+               scoped(upper, weft::training), scoped(lower, weft::training));
 
-    for (std::size_t call = 0; call < 2; ++call) {
-        const auto [a, b, slope] =
-            session.run(first, second, weft::gradient(first, upper), pair = ones);
-        reference::check_elements(a, kept(draws[2 * call], 0.25));
-        reference::check_elements(b, kept(draws[2 * call + 1], 0.25));
-        reference::check_elements(slope, kept(draws[2 * call], 0.25));
-        CHECK(static_cast<double>(std::count(a.begin(), a.end(), 0.0F)) ==
-              Approx(0.25 * width).epsilon(0.15));
+struct Fixture {
+    weft::Session<first> session{{.seed = 5}};
+
+    Arrays drop_ones(float rate) {
+        return arrays_of(
+            session.run(dropped, pair = std::vector<float>(2 * width, 1), chance = rate));
+    }
+};
+
+TEST_CASE_METHOD(Fixture, "each input and call takes the next draw of its dropout's name") {
+    weft::Session<first> twin{{.seed = 5}};
+    for (const float rate : {0.5F, 0.0F, 0.875F}) {
+        const Arrays results = drop_ones(rate);
+        const Arrays for_upper = arrays_of(twin.run(streams));
+        const Arrays for_lower = arrays_of(twin.run(streams));
+        reference::check_close(results[0], kept(for_upper[0], 0.25), 1e-6);
+        reference::check_close(results[1], kept(for_lower[0], 0.25), 1e-6);
+        reference::check_close(results[2], results[0], 0);
+        reference::check_close(results[3], kept(for_upper[1], rate), 0);
+        reference::check_close(results[4], kept(for_lower[1], rate), 0);
+
+        const auto zeros = std::count(results[0].elements.begin(), results[0].elements.end(), 0);
+        CHECK(static_cast<double>(zeros) == Approx(0.25 * width).epsilon(0.15));
     }
 }
 
-TEST_CASE("a scoped dropout tells its inputs apart, and checks a fed rate") {
-    static constexpr auto both =
-        weft::list(scoped(upper, weft::training), scoped(lower, weft::training));
-    weft::Session<both> session{{.seed = 5}};
-    const std::vector<float> ones(2 * width, 1);
-    const auto run = [&](float rate) { return session.run(both, pair = ones, chance = rate); };
-
-    const Arrays draws = draws_of<"block/dropout">(2);
-    const auto [a, b] = run(0.5F);
-    reference::check_elements(a, kept(draws[0], 0.5));
-    reference::check_elements(b, kept(draws[1], 0.5));
-
-    reference::check_elements(std::get<0>(run(0)), Point(width, 1));
+TEST_CASE_METHOD(Fixture, "dropout checks a fed rate") {
     for (const float rate : {1.0F, -0.1F, std::nanf("")}) {
-        CHECK_THROWS_MATCHES(run(rate), weft::InvalidArgumentError,
+        CHECK_THROWS_MATCHES(drop_ones(rate), weft::InvalidArgumentError,
                              MessageContains("dropout: the rate is outside [0, 1)"));
     }
 }

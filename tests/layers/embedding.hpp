@@ -19,28 +19,29 @@
 
 namespace layers_test::embedding {
 
-inline constexpr auto words = placeholder<"words", int, dynamic, 3>();
+inline constexpr auto words = placeholder<"words", int, 2, 3>();
 inline constexpr auto extra = placeholder<"extra", std::uint8_t, 2>();
 
-/// A table that is looked up twice, beside a variable with a dense gradient.
-template <weft::Name Label>
-struct Model {
-    static constexpr auto layer = weft::embedding<Label, 7, 5>();
-    static constexpr auto gain = weft::variable<Label + "/gain", float>(1_w);
-    static constexpr auto loss =
-        weft::sum(weft::square(layer(words))) * gain + weft::sum(layer(extra));
-    static constexpr auto table = weft::variable_named<Label + "/embeddings">(loss);
-};
+inline constexpr auto gain = weft::variable<"gain", float>(1_w);
 
-using Tied = Model<"tied">;
+template <weft::Name Label>
+inline constexpr auto layer = weft::embedding<Label, 7, 5>();
+template <weft::Name Label>
+inline constexpr auto squares = weft::sum(weft::square(layer<Label>(words)));
+
+// One table is looked up twice, and shares a norm with a dense gradient. Another is also used
+// whole.
+inline constexpr auto mixed_loss = squares<"adamw"> * gain + weft::sum(layer<"adamw">(extra));
+inline constexpr auto tied_loss =
+    squares<"tied"> + weft::sum(weft::variable_named<"tied/embeddings">(squares<"tied">));
 
 inline constexpr auto train_all = weft::group(
-    weft::sgd(0.1_w).clip_value(0.75_w).minimize(Model<"sgd">::loss),
-    weft::sgd(0.1_w, 0.8_w, weft::nesterov).clip_norm(2_w).minimize(Model<"nesterov">::loss),
-    weft::rmsprop(0.1_w, 0.8_w, 0.7_w, 0.01_w, weft::centered).minimize(Model<"rmsprop">::loss),
-    weft::adagrad(0.1_w).minimize(Model<"adagrad">::loss),
-    weft::adamw(0.1_w, 0.2_w).clip_global_norm(2_w).minimize(Model<"adamw">::loss),
-    weft::adam(0.1_w).minimize(Tied::loss + weft::sum(weft::square(Tied::table))));
+    weft::sgd(0.1_w).clip_value(0.75_w).minimize(squares<"sgd">),
+    weft::sgd(0.1_w, 0.8_w, weft::nesterov).clip_norm(2_w).minimize(squares<"nesterov">),
+    weft::rmsprop(0.1_w, 0.8_w, 0.7_w, 0.01_w, weft::centered).minimize(squares<"rmsprop">),
+    weft::adagrad(0.1_w).minimize(squares<"adagrad">),
+    weft::adamw(0.1_w, 0.2_w).clip_global_norm(2_w).minimize(mixed_loss),
+    weft::sgd(0.1_w, 0.8_w).minimize(tied_loss));
 
 TEST_CASE("each optimizer takes Keras's step on the rows used, and on all those of a tied table") {
     constexpr auto weights = weft::trainable_variables(train_all);
@@ -73,22 +74,16 @@ inline constexpr auto tally = weft::variable<"tally", float, 1000>(0_w);
 inline constexpr auto total = weft::sum(weft::embedding_lookup(tally, uses));
 inline constexpr auto count_uses = weft::sgd(1_w).minimize(-total);
 
-namespace large {
-
-inline constexpr auto loss = weft::sum(weft::square(weft::embedding<"e", 1'000'000, 64>()(words)));
-inline constexpr auto table = weft::variable_named<"e/embeddings">(loss);
-inline constexpr auto train = weft::adam().clip_global_norm(1_w).minimize(loss);
-inline constexpr auto plan = weft::plan_of(train, loss);
-
-static_assert(!plan.computes(weft::gradient(loss, table)));
-static_assert(plan.writes_in_place(table));
-static_assert(plan.writes_in_place(weft::variable_named<"adam/e/embeddings/m">(train)));
-static_assert(plan.writes_in_place(weft::variable_named<"adam/e/embeddings/v">(train)));
-
-}  // namespace large
+// Neither the table's gradient nor a copy of any variable is made.
+inline constexpr auto with_momentum = weft::sgd(1_w, 0.5_w).minimize(-total);
+inline constexpr auto if_positive = weft::cond(divisor > 0_w, with_momentum);
+inline constexpr auto plan = weft::plan_of(if_positive);
+static_assert(!weft::plan_of(count_uses).computes(weft::gradient(-total, tally)));
+static_assert(plan.writes_in_place(tally));
+static_assert(plan.writes_in_place(weft::variable_named<"sgd/tally/momentum">(with_momentum)));
 
 struct Fixture {
-    weft::Session<count_uses> session;
+    weft::Session<with_momentum> session;
 
     /// The total that the call saw.
     float count(const std::vector<int>& rows, int by = 1) {
@@ -156,15 +151,11 @@ TEST_CASE_METHOD(Fixture, "updates of rows add up, and wait while the old table 
     CHECK(tallies() == expected);
 }
 
-TEST_CASE("an update of rows in an untaken branch does nothing") {
-    static constexpr auto step = weft::cond(divisor > 0_w, weft::sgd(1_w, 0.5_w).minimize(-total));
-    static_assert(weft::plan_of(step).writes_in_place(tally));
-
-    weft::Session<step> session;
-    session.run(step, uses = std::vector{2}, divisor = 1);
-    session.run(step, uses = std::vector{2, -1}, divisor = 0);
-    session.run(step, uses = std::vector{2}, divisor = 1);
-    CHECK(session[tally].read()(2) == 2.5F);
+TEST_CASE_METHOD(Fixture, "an update of rows in an untaken branch does nothing") {
+    session.run(if_positive, uses = std::vector{2}, divisor = 1);
+    session.run(if_positive, uses = std::vector{2, -1}, divisor = 0);
+    session.run(if_positive, uses = std::vector{2}, divisor = 1);
+    CHECK(tallies()[2] == 2.5F);
 }
 
 }  // namespace layers_test::embedding

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <tuple>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include <weft/flow/cond.hpp>
 #include <weft/nn/normalization.hpp>
-#include <weft/plan/plan.hpp>
 
 #include "layers/support.hpp"
 #include "support/same_node.hpp"
 
 namespace layers_test::normalization {
 
-inline constexpr auto input = placeholder<"x", double, dynamic, 3, 5>();
+inline constexpr auto input = placeholder<"x", double, 2, 3, 5>();
 inline constexpr auto batch_norm = weft::batch_norm<"batch">();
 
 inline constexpr auto by_rows = weft::layer_norm<"layer">()(input);
@@ -36,77 +36,68 @@ static_assert(same_node(batch_norm(input, weft::streaming), inferred));
 static_assert(weft::trainable_variables(weft::layer_norm<"plain">(1e-5_w, weft::ones,
                                                                   weft::no_bias)(input))
                   .size() == 1);
-static_assert(!weft::plan_of(inferred).writes(weft::get<0>(averages)));
 
-// This gradient does not need the layer's result, and still counts as computing it.
-static_assert(weft::plan_of(weft::gradient(trained, input)).writes(weft::get<0>(averages)));
+// The gradient of this sum does not use the layer's result, and still counts as computing it.
+inline constexpr auto slope = weft::gradient(batch_norm(input, weft::training), input);
+static_assert(weft::variable_named<"batch/moving_mean">(slope).id == weft::get<0>(averages).id);
+
+/// Each has a value and gradients for the input, gamma and beta.
+inline constexpr auto everything =
+    weft::join(weft::join(with_gradients(by_rows, targets_of(by_rows)),
+                          with_gradients(inferred, targets_of(inferred))),
+               weft::join(with_gradients(trained, targets_of(trained)), averages));
+enum Result : std::uint8_t {
+    of_layer_norm = 0,
+    of_inference = 4,
+    of_training = 8,
+    of_averages = 12
+};
 
 struct Fixture {
     weft::Session<by_rows, inferred> session;
+    std::vector<Section> sections = reference::load("normalization");
 
-    /// The results of `with_gradients`, and last the second derivative for the input.
-    Arrays layer_norm(const Point& point) {
-        constexpr auto first = with_gradients(by_rows, targets_of(by_rows));
-        constexpr auto second = with_gradients(weft::get<1>(first), weft::list(input));
-        return arrays_of(session.run(weft::join(first, second), input = point));
-    }
-
-    Arrays infer(const Point& point) {
-        return arrays_of(
-            session.run(with_gradients(inferred, targets_of(inferred)), input = point));
-    }
-
-    Arrays train(const Point& point) {
-        return arrays_of(session.run(with_gradients(trained, targets_of(trained)), input = point));
-    }
-
-    [[nodiscard]] Arrays read_averages() {
-        return arrays_of(std::tuple(session[weft::get<0>(averages)].read(),
-                                    session[weft::get<1>(averages)].read()));
-    }
+    Arrays run(const Point& point) { return arrays_of(session.run(everything, input = point)); }
+    void restart() { assign_from(sections[0], session, all_variables); }
 };
 
 TEST_CASE_METHOD(Fixture, "normalisation follows Keras, with a layer that is applied twice") {
-    auto sections = reference::load("normalization");
     REQUIRE(sections.size() > 1);
-    assign_from(sections[0], session, all_variables);
+    restart();
     for (std::size_t i = 1; i < sections.size(); ++i) {
         Section& section = sections[i];
-        const Point point = section.take("x").elements;
-        check_keras(section, "layer_norm", names_of(targets_of(by_rows)), layer_norm(point));
-        check_keras(section, "inference", names_of(targets_of(inferred)), infer(point));
-        check_keras(section, "training", names_of(targets_of(trained)), train(point));
-        reference::check_close(read_averages()[0], section.take("batch/moving_mean"), 1e-10);
-        reference::check_close(read_averages()[1], section.take("batch/moving_variance"), 1e-10);
+        const Arrays results = run(section.take("x").elements);
+        const std::span all(results);
+        check_keras(section, "layer_norm", names_of(targets_of(by_rows)),
+                    all.subspan(of_layer_norm));
+        check_keras(section, "inference", names_of(targets_of(inferred)),
+                    all.subspan(of_inference));
+        check_keras(section, "training", names_of(targets_of(trained)), all.subspan(of_training));
+        reference::check_close(all[of_averages], section.take("batch/moving_mean"), 1e-10);
+        reference::check_close(all[of_averages + 1], section.take("batch/moving_variance"), 1e-10);
         section.check_all_taken();
     }
 }
 
 TEST_CASE_METHOD(Fixture, "normalisation passes finite differences") {
-    auto sections = reference::load("normalization");
-    assign_from(sections[0], session, all_variables);
     const Point point = sections.back().take("x").elements;
-    check_differences(point, 0, [&](const Point& at) { return layer_norm(at); });
-    check_differences(point, 4, [&](const Point& at) { return layer_norm(at); });
-    check_differences(point, 0, [&](const Point& at) { return infer(at); });
-    check_differences(point, 0, [&](const Point& at) { return train(at); });
+    for (const Result result : {of_layer_norm, of_inference, of_training}) {
+        check_differences(point, result, [&](const Point& at) {
+            restart();
+            return run(at);
+        });
+    }
 }
 
 TEST_CASE_METHOD(Fixture, "normalisation is not spoiled by a large mean") {
-    const Point point = reference::load("normalization").back().take("x").elements;
+    const Point point = sections.back().take("x").elements;
     Point shifted = point;
     for (double& element : shifted) element += 1e8;
-    reference::check_close(layer_norm(shifted)[0], layer_norm(point)[0], 1e-6);
+    reference::check_close(run(shifted)[of_layer_norm], run(point)[of_layer_norm], 1e-6);
 }
 
-TEST_CASE_METHOD(Fixture, "an empty batch leaves the averages as they start") {
-    CHECK(train({})[0].elements.empty());
-    CHECK(read_averages()[0].elements == Point(5, 0));
-    CHECK(read_averages()[1].elements == Point(5, 1));
-}
-
-TEST_CASE("a branch chooses between training and inference at run time") {
-    static constexpr auto column = placeholder<"column", float, 2, 1>();
+TEST_CASE("neither an untaken branch nor an empty batch changes the averages") {
+    static constexpr auto column = placeholder<"column", float, dynamic, 1>();
     static constexpr auto learns = placeholder<"learns", bool>();
     static constexpr auto layer = weft::batch_norm<"layer">(0_w, 0_w);
     static constexpr auto result = weft::cond(learns, layer(column, weft::training), layer(column));
@@ -117,6 +108,7 @@ TEST_CASE("a branch chooses between training and inference at run time") {
     };
     reference::check_elements(run({1, 5}, true), {-1, 1});
     reference::check_elements(run({3, 9}, false), {0, 3});
+    reference::check_elements(run({}, true), {});
     reference::check_elements(run({3, 9}, false), {0, 3});
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -80,14 +81,14 @@ inline void check_differences(const Point& point, std::size_t of,
 
 /// Checks the results of `with_gradients` against Keras's.
 inline void check_keras(Section& section, const std::string& name,
-                        const std::vector<std::string>& targets, const Arrays& results) {
+                        const std::vector<std::string>& targets, std::span<const Array> results) {
     constexpr double tolerance = 1e-6;  // Keras rounds some constants to float.
     INFO(name);
-    reference::check_close(results.at(0), section.take(name), tolerance);
+    reference::check_close(results[0], section.take(name), tolerance);
     const std::string prefix = name + "/";
     for (std::size_t i = 0; i < targets.size(); ++i) {
         INFO(targets[i]);
-        reference::check_close(results.at(i + 1), section.take(prefix + targets[i]), tolerance);
+        reference::check_close(results[i + 1], section.take(prefix + targets[i]), tolerance);
     }
 }
 

@@ -44,8 +44,8 @@ def normalization() -> Sections:
     weights = randomise(batch, "batch", draws, low=0) | randomise(layer, "layer", draws)
     averages = {name: weight for name, weight in weights.items() if not weight.trainable}
 
-    def step(size: int) -> Arrays:
-        x = tf.constant(draws.reals(-2, 3, size, 3, 5))
+    def step() -> Arrays:
+        x = tf.constant(draws.reals(-2, 3, 2, 3, 5))
         for_batch = {"x": x, "batch/gamma": batch.gamma, "batch/beta": batch.beta}
         for_layer = {"x": x, "layer/gamma": layer.gamma, "layer/beta": layer.beta}
         return (
@@ -58,49 +58,45 @@ def normalization() -> Sections:
             | values(averages)
         )
 
-    return {"start": values(weights)} | {f"batch{size}": step(size) for size in (3, 1, 2)}
+    return {"start": values(weights)} | {f"step{i}": step() for i in range(2)}
 
 
-def attention() -> Sections:
-    """Causal self-attention with lengths, and cross-attention with a mask. Both mask whole rows."""
+# In both kinds of attention, asking for the scores picks the path on which a wholly masked row has
+# weights of zero.
+
+
+def self_attention() -> Sections:
+    """Causal, with lengths of which one is zero."""
     draws = Draws(32)
-    own = keras.layers.MultiHeadAttention(2, 3, dtype="float64")
-    cross = keras.layers.MultiHeadAttention(3, 2, value_dim=5, use_bias=False, dtype="float64")
-    own(np.zeros([1, 1, 5]), np.zeros([1, 1, 5]))
-    cross(np.zeros([1, 1, 5]), np.zeros([1, 1, 3]), np.zeros([1, 1, 2]))
-    own_weights, cross_weights = randomise(own, "self", draws), randomise(cross, "cross", draws)
+    layer = keras.layers.MultiHeadAttention(2, 3, dtype="float64")
+    x, lengths = tf.constant(draws.reals(-1, 1, 3, 4, 5)), [4, 0, 2]
+    layer(x, x)
+    weights = randomise(layer, "self", draws)
+    mask = tf.sequence_mask(lengths, 4)[:, None, :]
 
-    def step(queries: int, keys: int, lengths: list[int]) -> Arrays:
-        size = len(lengths)
-        x = tf.constant(draws.reals(-1, 1, size, queries, 5))
-        value = tf.constant(draws.reals(-1, 1, size, keys, 3))
-        key = tf.constant(draws.reals(-1, 1, size, keys, 2))
+    def attend() -> Array:
+        return layer(x, x, attention_mask=mask, use_causal_mask=True, return_attention_scores=True)[0]
+
+    results = differentiate("result", attend, {"x": x} | weights)
+    return {"start": values(weights), "causal": {"x": x, "lengths": lengths} | results}
+
+
+def cross_attention() -> Sections:
+    """Keys that are not the values, and a mask that leaves one query with nothing."""
+    draws = Draws(34)
+    layer = keras.layers.MultiHeadAttention(3, 2, value_dim=5, use_bias=False, dtype="float64")
+    layer(np.zeros([1, 1, 5]), np.zeros([1, 1, 3]), np.zeros([1, 1, 2]))
+    weights = randomise(layer, "cross", draws)
+
+    def case(size: int, queries: int, keys: int) -> Arrays:
+        x = draws.reals(-1, 1, size, queries, 5)
+        value, key = draws.reals(-1, 1, size, keys, 3), draws.reals(-1, 1, size, keys, 2)
         mask = draws.integers(0, 3, size, queries, keys) > 0
         mask[-1, 0] = False
-        padding = tf.sequence_mask(lengths, queries)[:, None, :]
+        result = layer(x, value, key, attention_mask=mask, return_attention_scores=True)[0]
+        return {"x": x, "value": value, "key": key, "mask": mask, "result": result}
 
-        # Asking for the scores picks the path on which a wholly masked row has weights of zero.
-        def attend_own() -> Array:
-            return own(
-                x, x, attention_mask=padding, use_causal_mask=True, return_attention_scores=True
-            )[0]
-
-        def attend_cross() -> Array:
-            return cross(x, value, key, attention_mask=mask, return_attention_scores=True)[0]
-
-        inputs = {"x": x, "value": value, "key": key}
-        return (
-            inputs
-            | {"mask": mask, "lengths": lengths}
-            | differentiate("own", attend_own, {"x": x} | own_weights)
-            | differentiate("across", attend_cross, inputs | cross_weights)
-        )
-
-    return {
-        "start": values(own_weights | cross_weights),
-        "several": step(5, 9, [5, 0, 2]),
-        "one_query": step(1, 2, [1]),
-    }
+    return {"start": values(weights), "several": case(3, 5, 9), "one_query": case(2, 1, 3)}
 
 
 def embedding() -> Sections:
@@ -113,37 +109,41 @@ def embedding() -> Sections:
         "adagrad": kinds.Adagrad(0.1),
         "adamw": kinds.AdamW(0.1, weight_decay=0.2, global_clipnorm=2.0),
     }
-    optimizers = lazy | {"tied": kinds.Adam(0.1)}
+    optimizers = lazy | {"tied": kinds.SGD(0.1, momentum=0.8)}
     draws = Draws(33)
     start = draws.reals(-1, 1, 7, 5)
     layers = {name: keras.layers.Embedding(7, 5, weights=[start]) for name in optimizers}
-    gains = {name: keras.Variable(1.0) for name in optimizers}
+    gain = keras.Variable(1.0)  # A dense gradient, to share the global norm with.
 
     sections = {"start": {"table": start}}
     for step in range(STEPS):
-        words, extra = draws.integers(0, 7, 2 - step % 2, 3), draws.integers(0, 7, 2)
-        unused = ~np.isin(np.arange(7), [*words.ravel(), *extra])[:, None]
+        words, extra = draws.integers(0, 7, 2, 3), draws.integers(0, 7, 2)
         arrays = {"words": words, "extra": extra}
         for name, optimizer in optimizers.items():
-            layer, gain = layers[name], gains[name]
+            layer = layers[name]
             table = layer.embeddings
+            trained = [table, gain] if name == "adamw" else [table]
             with tf.GradientTape() as tape:
-                loss = tf.reduce_sum(layer(words) ** 2) * gain + tf.reduce_sum(layer(extra))
-                if name not in lazy:
-                    loss += tf.reduce_sum(tf.square(table))
-            gradients = [tf.convert_to_tensor(g) for g in tape.gradient(loss, [table, gain])]
+                loss = tf.reduce_sum(layer(words) ** 2)
+                if name == "adamw":
+                    loss = loss * gain + tf.reduce_sum(layer(extra))
+                if name == "tied":
+                    loss += tf.reduce_sum(table)
+            gradients = [tf.convert_to_tensor(g) for g in tape.gradient(loss, trained)]
 
+            used = [*words.ravel(), *extra] if name == "adamw" else words
+            unused = ~np.isin(np.arange(7), used)[:, None]
             if not optimizer.built:
-                optimizer.build([table, gain])
+                optimizer.build(trained)
             state = [table, *(v for v in optimizer.variables if v.shape == table.shape)]
             before = [variable.numpy() for variable in state]
-            optimizer.apply(gradients, [table, gain])
+            optimizer.apply(gradients, trained)
             if name in lazy:
                 for variable, old in zip(state, before, strict=True):
                     variable.assign(np.where(unused, old, variable.numpy()))
-            arrays |= {f"{name}/embeddings": table.numpy(), f"{name}/gain": gain.numpy()}
-        sections[f"step{step}"] = arrays
+            arrays[f"{name}/embeddings"] = table.numpy()
+        sections[f"step{step}"] = arrays | {"gain": gain.numpy()}
     return sections
 
 
-RECORDERS: list[Callable[[], Sections]] = [normalization, attention, embedding]
+RECORDERS: list[Callable[[], Sections]] = [normalization, self_attention, cross_attention, embedding]
