@@ -43,6 +43,7 @@
 #include <weft/ops/concat.hpp>
 #include <weft/ops/conv.hpp>
 #include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/custom.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/logic.hpp>

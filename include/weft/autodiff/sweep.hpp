@@ -64,10 +64,50 @@ struct Sweep {
 template <Hash Loss, int Row>
 struct Cotangent;
 
+/// Keyed on the op's name alone, so that it is reported once however many operands it has.
+template <Name Op>
+constexpr auto refuse_missing_rule() noexcept {
+    static_assert(never<decltype(Op)>,
+                  "weft: a gradient flows into this op, which has no rule for it; give the op a "
+                  "gradient<I>(dy, y, operands...), or put its result in weft::stop_gradient");
+}
+
+/// Whether a gradient of shape `From` can be summed into one of shape `S`.
+template <class From, class S>
+inline constexpr bool sums_to = broadcasts_to(S::dims, From::dims);
+
+template <Name Op, class Given, class T, class S>
+constexpr auto refuse_wrong_rule() noexcept {
+    static_assert(never<Given>,
+                  "weft: a gradient rule gives a node of its operand's element type, and of its "
+                  "shape or one that it broadcasts to");
+}
+
+/// What a rule gave, as the gradient of an operand.
+template <class Op, class T, class S, class Given>
+constexpr auto fit_gradient([[maybe_unused]] Given given) noexcept {
+    if constexpr (requires {
+                      requires std::same_as<typename Given::Element, T> &&
+                                   sums_to<typename Given::Shape, S>;
+                  }) {
+        return sum_to<S>(given);
+    } else {
+        if constexpr (!is_mistaken<Given>)
+            refuse_wrong_rule<name_from<Op::name.size()>(Op::name), Given, T, S>();
+        return StandIn<T, S>{};
+    }
+}
+
 template <class Op, int Position, class Dy, class Y, class... Operands>
 constexpr auto pull_back(List<Operands...>) noexcept {
+    using T = typename TypeAt<Position, Operands...>::Element;
     using S = typename TypeAt<Position, Operands...>::Shape;
-    return sum_to<S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
+    if constexpr (requires { Op::template gradient<Position>(Dy{}, Y{}, Operands{}...); }) {
+        return fit_gradient<Op, T, S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
+    } else {
+        refuse_missing_rule<name_from<Op::name.size()>(Op::name)>();
+        return StandIn<T, S>{};
+    }
 }
 
 /// A gradient that leaves some branches. It is zeros unless they were taken, and is then not

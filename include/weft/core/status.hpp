@@ -15,6 +15,8 @@ struct [[nodiscard]] Status {
         division_by_zero,
         too_short,
         empty_range,
+        refused,  ///< By a custom op, for its own `reason`.
+        thrown,   ///< By a host op's callable. Its call has the exception.
         not_a_fraction,
         // Only a frozen model gives the rest. A Session throws instead.
         wrong_size,
@@ -28,7 +30,8 @@ struct [[nodiscard]] Status {
     std::string_view op{};  ///< The op, node or size at fault.
     std::int64_t value = 0;
     std::int64_t limit = 0;
-    int step = -1;  ///< The position among a plan's steps of the one that failed.
+    int step = -1;            ///< The position among a plan's steps of the one that failed.
+    const char* reason = "";  ///< Static text, whose `{}`s stand for `value` and `limit`.
 
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 
@@ -49,6 +52,10 @@ struct [[nodiscard]] Status {
                        std::to_string(limit) + ") is empty";
             case Code::not_a_fraction:
                 return subject + " is outside [0, 1)";
+            case Code::refused:
+                return subject + ": " + filled_reason();
+            case Code::thrown:
+                return "weft: the callable of host op " + quoted + " threw an exception";
             case Code::wrong_size:
                 return "weft: the size " + std::to_string(value) + " does not fit " + quoted;
             case Code::too_many_rows:
@@ -64,6 +71,16 @@ struct [[nodiscard]] Status {
                 break;
         }
         return "ok";
+    }
+
+private:
+    [[nodiscard]] std::string filled_reason() const {
+        std::string text = reason;
+        for (const std::int64_t number : {value, limit}) {
+            if (const auto gap = text.find("{}"); gap != std::string::npos)
+                text.replace(gap, 2, std::to_string(number));
+        }
+        return text;
     }
 };
 

@@ -35,6 +35,11 @@ public:
         }
     }
 
+    /// A negative axis counts from the end.
+    [[nodiscard]] constexpr Index extent(int axis) const noexcept {
+        return all()[static_cast<std::size_t>(resolve_axis(axis, S::rank))];
+    }
+
     /// The product of the sizes of axes `Begin` up to `End`; a `Fixed` if they are static.
     template <int Begin = 0, int End = S::rank>
     [[nodiscard]] constexpr auto count() const noexcept {
@@ -63,6 +68,10 @@ struct View : Extents<S> {
     using Shape = S;
 
     T* data = nullptr;
+
+    [[nodiscard]] constexpr T& operator[](Index flat) const noexcept { return data[flat]; }
+    [[nodiscard]] constexpr T* begin() const noexcept { return data; }
+    [[nodiscard]] constexpr T* end() const noexcept { return data + Index{this->count()}; }
 };
 
 /// Such as "[32, 784]".

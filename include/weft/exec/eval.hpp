@@ -39,10 +39,9 @@ private:
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
-    static_assert(
-        never<decltype(Resource)>,
-        "weft: eval runs only stateless graphs; a variable, a queue, a critical section or "
-        "a random node needs a weft::Session");
+    static_assert(never<decltype(Resource)>,
+                  "weft: eval runs only stateless graphs; a variable, a queue, a critical section, "
+                  "a random node, a stateful op or a host op needs a weft::Session");
 }
 
 }  // namespace detail
@@ -55,8 +54,9 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
     using Call = detail::Call<Arguments...>;
     static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),
                   "weft: only a Session's run can be profiled");
-    constexpr detail::Hash shared = detail::first_declaration(
-        detail::Flattened<typename Call::Roots, typename Call::Fed>::graph);
+    constexpr const auto& graph =
+        detail::Flattened<typename Call::Roots, typename Call::Fed>::graph;
+    constexpr detail::Hash shared = detail::first_declaration(graph);
     if constexpr (shared != 0) {
         detail::refuse_state<detail::title_of<shared>>();
     } else if constexpr (decltype(Call::check())::value) {
@@ -65,6 +65,8 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
             detail::refuse_state<detail::title_of<table.variables.at[0].node->id>>();
         } else if constexpr (table.streams.size > 0) {
             detail::refuse_state<detail::title_of<table.rows.at[table.streams.at[0]].node->id>>();
+        } else if constexpr (table.object_count > 0) {
+            detail::refuse_state<detail::title_of<detail::first_object(graph)>>();
         } else {
             detail::ThreadWorkspace workspace;
             return Call::run(workspace, detail::Executor<typename Call::Plan>::run, arguments...);

@@ -19,6 +19,7 @@ constexpr int first_address(const Table<N>& table, Place place) noexcept {
     if (place > Place::variable) first += table.variables.size;
     if (place > Place::stream) first += table.streams.size;
     if (place > Place::table) first += table.tables.size;
+    if (place > Place::object) first += table.object_count;
     return first;
 }
 

@@ -13,8 +13,6 @@
 
 namespace weft::detail {
 
-inline constexpr int max_elementwise_operands = 4;
-
 struct Line {
     enum class Kind : std::uint8_t { load, splat, sums, apply, store };
 

@@ -23,6 +23,13 @@ constexpr auto refuse_coordination() noexcept {
                   "critical section; build them on a placeholder");
 }
 
+template <Name Op>
+constexpr auto refuse_object() noexcept {
+    static_assert(never<decltype(Op)>,
+                  "weft: this stateful op or host op needs a Session, and cannot be frozen; keep "
+                  "state in variables, and feed what the host gives");
+}
+
 /// Reports the first reason why some fetches cannot be frozen. The result's type says whether they
 /// can.
 template <class Fetches>
@@ -35,6 +42,9 @@ constexpr auto check_fetches() noexcept {
         return std::false_type{};
     } else if constexpr (constexpr Hash shared = first_declaration(graph); shared != 0) {
         refuse_coordination<title_of<shared>>();
+        return std::false_type{};
+    } else if constexpr (constexpr Hash object = first_object(graph); object != 0) {
+        refuse_object<title_of<object>>();
         return std::false_type{};
     } else {
         constexpr Problem found = graph.straddler == 0

@@ -150,6 +150,12 @@ using MistakenEffect = MakeNode<Mistake, void, Shape<>>;
 template <class A>
 inline constexpr bool has_mistake = (record_of<A>.beneath & mistake_beneath) != 0;
 
+/// The same for what may be no node.
+template <class A>
+inline constexpr bool is_mistaken = false;
+template <AnyNode A>
+inline constexpr bool is_mistaken<A> = has_mistake<A>;
+
 /// The door through which every op enters a graph. `Valid` is what the builder asserted.
 template <class Op, class T, class S, bool Valid = true, class... Operands>
 constexpr auto make_node(Operands...) noexcept {

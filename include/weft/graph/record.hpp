@@ -24,6 +24,8 @@ enum class Role : std::uint8_t {
     placeholder,
     variable,  ///< Its one control input, if any, is its initial value.
     stream,    ///< The position in a random stream.
+    state,     ///< The address of a stateful op's state.
+    callable,  ///< The address through which a host op reaches its callable.
     table,     ///< `data()`: elements in static storage.
     fed,       ///< Not an op's own: any node that a feed replaces.
 
@@ -51,6 +53,7 @@ enum class Role : std::uint8_t {
     queue,
     section,
     runner,
+    named_op,
     request,
 
     // What the runtime does around the steps, to the node's `subject()`.
@@ -60,6 +63,13 @@ enum class Role : std::uint8_t {
     observe,
     enter,
 };
+
+inline constexpr int max_elementwise_operands = 4;
+
+/// Whether a node is a leaf for some object that the Session owns.
+constexpr bool is_object(Role role) noexcept {
+    return role == Role::state || role == Role::callable;
+}
 
 constexpr bool is_declaration(Role role) noexcept {
     return role >= Role::queue && role <= Role::request;

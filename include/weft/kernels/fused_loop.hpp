@@ -94,8 +94,13 @@ template <class T, class Op, int... Arguments>
 struct Apply : Instruction<T> {
     static constexpr Cycles cost = cost_of<Op>;
 
-    [[gnu::always_inline]] static auto run(const auto&, const auto& values) noexcept {
-        return Op::apply(boost::hana::at_c<Arguments>(values)...);
+    [[gnu::always_inline]] static auto run([[maybe_unused]] const auto& at,
+                                           const auto& values) noexcept {
+        if constexpr (requires { Op::skips_empty_lanes; }) {
+            return Op::apply_to_first(at.count, boost::hana::at_c<Arguments>(values)...);
+        } else {
+            return Op::apply(boost::hana::at_c<Arguments>(values)...);
+        }
     }
 };
 

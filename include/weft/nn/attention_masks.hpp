@@ -70,7 +70,7 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
         return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
     } else if constexpr (sizeof...(Masks) > 0) {
         using Never = MakeNode<Constant<to_bits(-std::numeric_limits<T>::infinity())>, T, Shape<>>;
-        return OverLastAxis<MaskedSoftmax>{}(
+        return make_op<MaskedSoftmax>()(
             where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
     } else {
         return softmax(scores);

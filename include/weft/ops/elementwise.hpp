@@ -92,6 +92,13 @@ struct Broadcast {
     static constexpr bool is_possible = (broadcasts_to(S::dims, Shape::dims) && ...);
 };
 
+/// Lanes on which to try an op's `apply`: of `T`, if the op takes that.
+template <class Op, class T>
+using ProbeLanes = kernels::Lanes<
+    std::conditional_t<in_domain<T>(Op::domain), T,
+                       std::conditional_t<Op::domain == Domain::booleans, bool, float>>,
+    1>;
+
 /// The type and shape rule, for operands of some kinds.
 template <class Op, class... Kinds>
 struct ElementwiseRule {
@@ -103,10 +110,7 @@ struct ElementwiseRule {
     static constexpr bool is_valid = types_fit && Shapes::is_possible;
 
     template <class>
-    using Probe = kernels::Lanes<
-        std::conditional_t<in_domain<T>(Op::domain), T,
-                           std::conditional_t<Op::domain == Domain::booleans, bool, float>>,
-        1>;
+    using Probe = ProbeLanes<Op, T>;
     using Result = typename decltype(Op::apply(Probe<Kinds>{}...))::Element;
 };
 

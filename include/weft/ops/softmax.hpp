@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include <weft/kernels/softmax.hpp>
+#include <weft/ops/make_op.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>
 
@@ -19,12 +20,19 @@ auto columns_of(const In& in) noexcept {
     return in.template extent<In::Shape::rank - 1>();
 }
 
-struct Softmax : OpBase {
-    static constexpr std::string_view name = "softmax";
-    static constexpr Role role = Role::kernel;
+template <Name Label>
+struct OverLastAxis : KernelOp<Label> {
     static constexpr int cost = 16;
     static constexpr bool is_divisible = true;
 
+    static constexpr std::string_view check(const Dims& in) noexcept {
+        return in.rank > 0 ? "" : "a scalar has no last axis";
+    }
+
+    static constexpr Dims shape(const Dims& in) noexcept { return in; }
+};
+
+struct Softmax : OverLastAxis<"softmax"> {
     static void run(auto out, auto in, auto part) noexcept {
         const auto [first, rows] = part.of(rows_of(in));
         const Index start = first * columns_of(in);
@@ -37,12 +45,7 @@ struct Softmax : OpBase {
     }
 };
 
-struct LogSoftmax : OpBase {
-    static constexpr std::string_view name = "log_softmax";
-    static constexpr Role role = Role::kernel;
-    static constexpr int cost = 16;
-    static constexpr bool is_divisible = true;
-
+struct LogSoftmax : OverLastAxis<"log_softmax"> {
     static void run(auto out, auto in, auto part) noexcept {
         const auto [first, rows] = part.of(rows_of(in));
         const Index start = first * columns_of(in);
@@ -55,22 +58,12 @@ struct LogSoftmax : OpBase {
     }
 };
 
-template <class Op>
-struct OverLastAxis {
-    template <class A>
-    constexpr auto operator()(A a) const noexcept {
-        using In = decltype(operand_in<Domain::reals>(a));
-        check_axis<-1, In>();
-        return make_node<Op, typename In::Element, typename In::Shape, (In::rank > 0)>(In{});
-    }
-};
-
 }  // namespace detail
 
 /// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
-inline constexpr detail::OverLastAxis<detail::Softmax> softmax{};
+inline constexpr auto softmax = make_op<detail::Softmax>();
 
 /// The logarithm of `softmax`, accurate where that would round to 0.
-inline constexpr detail::OverLastAxis<detail::LogSoftmax> log_softmax{};
+inline constexpr auto log_softmax = make_op<detail::LogSoftmax>();
 
 }  // namespace weft

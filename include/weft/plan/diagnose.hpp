@@ -40,8 +40,8 @@ constexpr auto explain() noexcept {
                   "weft: a dequeue from this queue is in several branches, or in one and has a "
                   "run-time size; use it outside them too, or give each branch its own");
     static_assert(Kind != declaration_fetched,
-                  "weft: a queue, runner or critical section is a root of the Session, and nothing "
-                  "to run; run one of its nodes, such as q.dequeue<\"name\">()");
+                  "weft: a queue, runner, critical section or named op is a root of the Session, "
+                  "and nothing to run; run one of its nodes, such as q.dequeue<\"name\">()");
     static_assert(Kind != too_many_events,
                   "weft: one call has at most 64 ops on queues, in at most 64 steps");
     static_assert(Kind != fed_initial_value,

@@ -76,7 +76,8 @@ constexpr Table<N> fuse(Table<N> table) {
         const Index width = widest_element(table, row);
         const bool joins = demand.fits_earliest &&
                            can_join(row, width, demand, loops.at[demand.earliest_step]) &&
-                           same_guards(table, row, table.rows.at[demand.earliest_step]);
+                           same_guards(table, row, table.rows.at[demand.earliest_step]) &&
+                           row.phase == table.rows.at[demand.earliest_step].phase;
 
         row.step = joins ? demand.earliest_step : r;
         row.is_stored = computed && (!joins || demand.read_later || row.commits != none ||

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include <weft/plan/phases.hpp>
 #include <weft/plan/table.hpp>
 
 namespace weft::detail {
@@ -39,12 +40,16 @@ constexpr Table<N> place(Table<N> table) {
         } else if (row.role == Role::table) {
             row.place = Place::table;
             row.slot = table.tables.push(r);
+        } else if (is_object(row.role)) {
+            row.place = Place::object;
+            row.slot = table.object_count++;
         } else if (row.role == Role::inspect || (row.role == Role::join && has_value(row))) {
             row.holder = table.rows.at[table.edges.at[row.first_edge].row].holder;
         } else if (r >= table.first_fetch) {
             place_result(table, row);
         }
     }
+    if (table.object_count > 0) PhaseMarker<N>(table).run();
     return table;
 }
 

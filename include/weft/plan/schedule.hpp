@@ -19,7 +19,8 @@ public:
           inputs_(table.rows.size),
           users_(table.rows.size),
           readers_(table.rows.size),
-          writers_(table.rows.size) {}
+          writers_(table.rows.size),
+          phase_(table.object_count > 0 ? Phase::early : Phase::late) {}
 
     constexpr void run() {
         for (int r = 0; r < table_.rows.size; ++r) {
@@ -98,27 +99,35 @@ private:
         return table_.rows.at[r].step == r && pending_.at[r].position == none;
     }
 
+    [[nodiscard]] constexpr bool is_due(int r) const noexcept {
+        return table_.rows.at[r].phase <= phase_;
+    }
+
     /// Queues a write that could run now, and makes sure that the scan will meet any other step.
     constexpr void offer(int step) {
         const Pending& pending = pending_.at[step];
         if (pending.inputs > 0 || !is_waiting(step)) return;
         if (!pending.writes) {
-            if (step < cursor_) late_.push(step);
+            if (step < cursor_ && is_due(step)) late_.push(step);
         } else if (pending.readers == 0) {
             ready_writes_.push(step);
         }
     }
 
     /// Writes go as early as they may, since they end the lives of gradients. Other steps keep
-    /// the order of the rows.
+    /// the order of the rows, phase by phase.
     constexpr int next() {
         if (fallible_ == 0 && ready_writes_.size > 0) return ready_writes_.at[--ready_writes_.size];
         if (late_.size > 0) return late_.at[--late_.size];
         while (cursor_ < table_.rows.size) {
             const int r = cursor_++;
-            if (is_waiting(r) && pending_.at[r].inputs == 0 && !pending_.at[r].writes) return r;
+            if (is_waiting(r) && pending_.at[r].inputs == 0 && !pending_.at[r].writes && is_due(r))
+                return r;
         }
-        return stage_a_write();
+        if (phase_ == Phase::late) return stage_a_write();
+        phase_ = phase_ == Phase::early ? Phase::locked : Phase::late;
+        cursor_ = 0;
+        return next();
     }
 
     /// Only writes are left to run, and none may: the first gives up its place.
@@ -161,6 +170,7 @@ private:
     Buckets writers_;  ///< The other way round.
     Scratch<int> ready_writes_;
     Scratch<int> late_;  ///< Steps that became ready after the scan had passed them.
+    Phase phase_;
     int cursor_ = 0;
     int oldest_ = 0;
     int fallible_ = 0;

@@ -115,7 +115,7 @@ using StagingFor = Staging<static_cast<std::size_t>(Graph::size),
 /// Whether each stage can have its own copy of a row.
 constexpr bool is_leaf(Role role) noexcept {
     return role == Role::placeholder || role == Role::variable || role == Role::table ||
-           role == Role::fed || role == Role::constant || is_declaration(role);
+           role == Role::fed || role == Role::constant || is_object(role) || is_declaration(role);
 }
 
 /// The id of a queue or section that a call uses, and for which it needs stages; else 0.
@@ -123,6 +123,15 @@ template <class Graph>
 constexpr Hash first_declaration(const Graph& graph) noexcept {
     for (int row = 0; row < Graph::size; ++row) {
         if (is_declaration(graph.role(row))) return graph.entries[row].node->id;
+    }
+    return 0;
+}
+
+/// The id of a state or a callable that a graph uses; else 0.
+template <class Graph>
+constexpr Hash first_object(const Graph& graph) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (is_object(graph.role(row))) return graph.entries[row].node->id;
     }
     return 0;
 }

@@ -29,7 +29,10 @@ struct Edge {
     Guard guard = Guard::absent;
 };
 
-enum class Place : std::uint8_t { nowhere, feed, result, variable, stream, table, buffer };
+enum class Place : std::uint8_t { nowhere, feed, result, variable, stream, table, object, buffer };
+
+/// When a row runs, as to the locks of its call. Only host ops move any out of them.
+enum class Phase : std::uint8_t { early, locked, late };
 
 struct Row {
     const Record* node = nullptr;
@@ -37,6 +40,7 @@ struct Row {
     int first_edge = 0;
     int end_edge = 0;
     bool is_live = false;
+    Phase phase = Phase::locked;
 
     int commits = none;  ///< The variable of which this is the last value.
     int holder = none;   ///< The row whose memory holds the value, which is often this one.
@@ -119,6 +123,7 @@ struct Table {
     Bounded<VariableUse, N> variables;
     Bounded<int, N> streams;  ///< Rows.
     Bounded<int, N> tables;   ///< Rows.
+    int object_count = 0;     ///< States and callables.
     Bounded<Step, N> steps;
     Bounded<int, 4 * N> needs;
     Bounded<Buffer, N> buffers;

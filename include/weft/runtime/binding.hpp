@@ -18,7 +18,10 @@ constexpr auto refuse_stranger() noexcept {
     static_assert(Kind != Role::variable,
                   "weft: this Session does not own this variable; add it, or a node that uses it, "
                   "to the Session's roots");
-    static_assert(Kind == Role::variable,
+    static_assert(!is_object(Kind),
+                  "weft: this Session does not own this stateful op or host op; add it, or a node "
+                  "that uses it, to the Session's roots");
+    static_assert(Kind == Role::variable || is_object(Kind),
                   "weft: this Session does not own this queue, runner or critical section; add it "
                   "to the Session's roots");
 }
@@ -53,7 +56,7 @@ struct Binding {
 
     struct Matched {
         std::array<VariableAccess, used.size> accesses;
-        Hash stranger = 0;  ///< A variable that the Session does not have.
+        Hash stranger = 0;  ///< A variable or an object that the Session does not have.
     };
 
     static constexpr Matched matched = [] {
@@ -75,6 +78,11 @@ struct Binding {
         }
         for (int slot = 0; slot < used.size; ++slot) {
             if (!found.at[slot]) result.stranger = used.at[slot].node->id;
+        }
+        for (int r = 0; Plan::table.object_count > 0 && r < Plan::table.rows.size; ++r) {
+            const Row& row = Plan::table.rows.at[r];
+            if (row.place == Place::object && !reaches(TheLayout::Variables::graph, row.node->id))
+                result.stranger = row.node->id;
         }
         return result;
     }();
@@ -101,8 +109,8 @@ constexpr auto check_ownership() noexcept {
         for (int row = 0; row < Stages::graph.size; ++row) {
             const Role role = Stages::graph.role(row);
             const Hash id = Stages::graph.entries[row].node->id;
-            const bool is_state =
-                role == Role::variable || role == Role::queue || role == Role::section;
+            const bool is_state = role == Role::variable || role == Role::queue ||
+                                  role == Role::section || is_object(role);
             if (is_state && owned.find(id) == none) return id;
         }
         return Hash{0};

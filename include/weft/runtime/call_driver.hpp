@@ -20,7 +20,8 @@ public:
     /// Works out a stage's sizes, and sets those of the values that it gives. Throws if they clash.
     virtual void measure(int stage) = 0;
 
-    /// Runs it. If it fails, `culprits` are the dequeues whose elements the failed check looked at.
+    /// Runs it. If a check fails or a callable throws, `culprits` are the dequeues whose elements
+    /// that looked at.
     virtual Status step(int stage, Mask& culprits) = 0;
 
 protected:
@@ -266,13 +267,27 @@ private:
             sections_.enter(limits_);
         }
         Mask culprits = 0;
-        const Status status = stage.has_work ? code.step(s, culprits) : Status{};
+        const Status status = stage.has_work ? run_code(s, code, culprits) : Status{};
         leave_finished_sections();
         if (!status.ok()) {
             queues_.consume(culprits);
             throw InvalidArgumentError(status.message());
         }
         if (stage.has_effects) queues_.consume(stage.needs.events);
+    }
+
+    /// An element that makes a callable throw is consumed, unless that only gave up a wait.
+    Status run_code(int s, StageCode& code, Mask& culprits) {
+        try {
+            return code.step(s, culprits);
+        } catch (const CancelledError&) {
+            throw;
+        } catch (const DeadlineExceededError&) {
+            throw;
+        } catch (...) {
+            queues_.consume(culprits);
+            throw;
+        }
     }
 
     /// False if some close must first wait for an enqueue of another stage.

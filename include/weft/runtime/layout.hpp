@@ -11,6 +11,7 @@
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/check_names.hpp>
 #include <weft/plan/pipeline.hpp>
+#include <weft/runtime/op_objects.hpp>
 #include <weft/runtime/variable_store.hpp>
 
 namespace weft::detail {
@@ -27,6 +28,8 @@ struct Inventory {
     std::span<const QueueSpec* const> queues;
     std::span<const std::string_view> sections;
     std::span<const RunnerSpec> runners;
+    std::span<const StateSpec> states;
+    std::span<const std::string_view> callables;
 };
 
 /// What some roots reach that a Session must own, and the variables' places in its memory.
@@ -36,6 +39,8 @@ struct Layout {
     using Queues = NodesWith<Role::queue, Roots, Initializers::follow>;
     using Sections = NodesWith<Role::section, Roots, Initializers::follow>;
     using Runners = NodesWith<Role::runner, Roots, Initializers::follow>;
+    using States = NodesWith<Role::state, Roots, Initializers::follow>;
+    using Callables = NodesWith<Role::callable, Roots, Initializers::follow>;
 
     static constexpr std::size_t count = Variables::count;
 
@@ -114,7 +119,17 @@ struct Layout {
                        OpOf<Runners::record(I)->id>::threads}...};
     }(std::make_index_sequence<Runners::count>{});
 
-    static constexpr Inventory inventory{slots, bytes, queues, sections, runners};
+    static constexpr auto states = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<StateSpec, sizeof...(I)>{StateSpec{
+            States::record(I)->label, &make_state<typename OpOf<States::record(I)->id>::State>}...};
+    }(std::make_index_sequence<States::count>{});
+
+    static constexpr auto callables = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<std::string_view, sizeof...(I)>{Callables::record(I)->label...};
+    }(std::make_index_sequence<Callables::count>{});
+
+    static constexpr Inventory inventory{slots,   bytes,  queues,   sections,
+                                         runners, states, callables};
 };
 
 }  // namespace weft::detail

@@ -40,11 +40,17 @@ public:
           helpers_scratch_(memory),
           progress_(reinterpret_cast<Progress*>(memory + helpers * work.scratch_bytes)),
           ready_(reinterpret_cast<int*>(progress_ + work.step_count())),
-          end_(work.step_count()) {
-        for (int step = 0; step < end_; ++step) {
+          end_(work.end),
+          closed_gate_(work.begin - 1) {
+        for (int step = 0; step < work.step_count(); ++step) {
             const Precedence& order = work_.order(step);
             std::construct_at(progress_ + step,
                               Progress{.waits = order.waits + (order.is_gated ? 1 : 0)});
+        }
+        for (int step = 0; step < work.begin; ++step) {
+            for (const int follower : work_.followers_of(step)) --progress_[follower].waits;
+        }
+        for (int step = work.begin; step < end_; ++step) {
             if (progress_[step].waits == 0) make_ready(step);
         }
         open_gates();
@@ -162,7 +168,7 @@ private:
 
     alignas(alignment) IntrusiveList<Progress> shared_;  ///< Started steps with untaken parts.
     int end_;                                            ///< No step from here on starts.
-    int closed_gate_ = none;
+    int closed_gate_;
     int ready_count_ = 0;
     int running_steps_ = 0;
     int running_pieces_ = 0;

@@ -8,6 +8,7 @@
 
 #include <weft/core/status.hpp>
 #include <weft/kernels/cost.hpp>
+#include <weft/kernels/float_mode.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/plan/precedence.hpp>
 
@@ -44,6 +45,27 @@ struct ParallelWork {
     Status (*run_step)(const void* frame, int step, void* scratch,
                        kernels::Part part) noexcept = nullptr;
     Index scratch_bytes = 0;
+
+    int begin = 0;  ///< The steps to run now. Those before them have run.
+    int end = step_count();
+
+    ParallelWork between(int first, int past_last) const noexcept {
+        ParallelWork some = *this;
+        some.begin = first;
+        some.end = past_last;
+        return some;
+    }
+
+    /// Runs them in order on the calling thread.
+    Status run_alone(void* scratch) const noexcept {
+        const kernels::FlushDenormals mode;
+        for (int step = begin; step < end; ++step) {
+            Status status = run_step(frame, step, scratch, {});
+            status.step = step;
+            if (!status.ok()) return status;
+        }
+        return {};
+    }
 
     int step_count() const noexcept { return static_cast<int>(steps.size()); }
     const Precedence& order(int step) const noexcept {
@@ -87,7 +109,7 @@ inline bool repays_threads(const ParallelWork& work, const ThreadLimits& limits,
     Cycles lengths = 0;
     Cycles longest_chain = 0;
     Cycles gates_open = 0;
-    for (int step = 0; step < work.step_count(); ++step) {
+    for (int step = work.begin; step < work.end; ++step) {
         const StepCost& cost = work.cost(step);
         const int parts = std::min(count_parts(cost, limits), limits.threads);
         const Cycles length = parts == 1 ? cost.cycles : cost.cycles / parts;
@@ -102,7 +124,7 @@ inline bool repays_threads(const ParallelWork& work, const ThreadLimits& limits,
     }
     const Cycles shared =
         std::max({longest_chain, total / limits.threads, lengths / limits.inter_op});
-    return total - shared >= least_saving + work.step_count() * handover_cost;
+    return total - shared >= least_saving + (work.end - work.begin) * handover_cost;
 }
 
 }  // namespace weft::detail

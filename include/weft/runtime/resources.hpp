@@ -16,6 +16,8 @@
 #include <weft/exec/executor.hpp>
 #include <weft/runtime/binding.hpp>
 #include <weft/runtime/layout.hpp>
+#include <weft/runtime/lock_holders.hpp>
+#include <weft/runtime/op_objects.hpp>
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/random_streams.hpp>
 #include <weft/runtime/session_queue.hpp>
@@ -43,6 +45,10 @@ public:
             queues_.push_back(std::make_unique<SessionQueue>(*spec, options.seed));
         for (const std::string_view name : inventory.sections)
             sections_.push_back(std::make_unique<SectionLock>(std::string(name)));
+        for (const StateSpec& spec : inventory.states)
+            states_.push_back(std::make_unique<OpState>(spec));
+        for (const std::string_view name : inventory.callables)
+            callables_.push_back(std::make_unique<HostSlot>(name));
         for (std::size_t r = 0; r < runners_.size(); ++r) {
             runners_[r].queue = inventory.runners[r].queue;
             runners_[r].threads = inventory.runners[r].threads;
@@ -56,6 +62,10 @@ public:
     SessionQueue& queue(std::size_t position) const noexcept { return *queues_[position]; }
     std::size_t queue_count() const noexcept { return queues_.size(); }
     SectionLock& section(std::size_t position) const noexcept { return *sections_[position]; }
+    OpState& state(std::size_t position) const noexcept { return *states_[position]; }
+    HostSlot& callable(std::size_t position) const noexcept { return *callables_[position]; }
+    LockHolders& lock_holders() noexcept { return lock_holders_; }
+    Workers& workers() noexcept { return workers_; }
     std::span<RunnerState> runners() noexcept { return runners_; }
 
     /// Held while a call joins the lines of several queues.
@@ -75,6 +85,7 @@ public:
     /// Starts a call: throws if it is cancelled already, and lets `close` end its waits.
     void admit(WaitLimits& limits) const {
         require_open();
+        lock_holders_.refuse_own();
         if (limits.token != nullptr && limits.token->stop_requested()) [[unlikely]] {
             refuse("weft: the call's stop token is already stopped");
         }
@@ -111,7 +122,8 @@ public:
         buffers.bind(frame, memory.data() + scratch_bytes);
         bind_tables(frame);
         Positions<Plan> positions;
-        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.initial(name); });
+        bind_variables<TheLayout>(frame);
+        bind_streams(frame, positions, [this](auto& name) { return streams_.initial(name); });
 
         const VariableStore::Step locked(variables_, TheLayout::write_all, limits);
         if (const Status status = Executor<Plan>::run(frame, memory.data()); !status.ok()) {
@@ -120,10 +132,23 @@ public:
         locked.commit_initial_values();
     }
 
-private:
     template <class Plan>
     using Positions = std::array<StreamPosition, Plan::table.streams.size>;
 
+    template <class TheLayout, class Plan>
+    void bind_variables(Frame<Plan>& frame) const noexcept {
+        for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
+            frame.template bind<Place::variable>(access.slot, variables_.address(access.variable));
+        }
+    }
+
+    /// Moves each of a plan's random streams on by one draw.
+    template <class Plan>
+    void draw(Frame<Plan>& frame, Positions<Plan>& positions) {
+        bind_streams(frame, positions, [this](auto& name) { return streams_.next(name); });
+    }
+
+private:
     template <class Plan>
     static constexpr auto stream_names = [] {
         constexpr const auto& table = Plan::table;
@@ -139,21 +164,20 @@ private:
     Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
         const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
         locked.require_values();
+        bind_variables<TheLayout>(frame);
         // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
         Positions<Plan> positions;
-        bind<TheLayout>(frame, positions, [this](auto& name) { return streams_.next(name); });
+        draw(frame, positions);
         const Status status = run();
         if (status.ok()) locked.commit();
         return status;
     }
 
-    template <class TheLayout, class Plan>
-    void bind(Frame<Plan>& frame, Positions<Plan>& positions, [[maybe_unused]] auto draw) {
-        for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
-            frame.template bind<Place::variable>(access.slot, variables_.address(access.variable));
-        }
+    template <class Plan>
+    static void bind_streams(Frame<Plan>& frame, Positions<Plan>& positions,
+                             [[maybe_unused]] auto position_of) {
         for (std::size_t slot = 0; slot != positions.size(); ++slot) {
-            positions[slot] = draw(stream_names<Plan>[slot]);
+            positions[slot] = position_of(stream_names<Plan>[slot]);
             frame.template bind<Place::stream>(static_cast<int>(slot), positions[slot].data());
         }
     }
@@ -164,6 +188,9 @@ private:
     Workers workers_;
     std::vector<std::unique_ptr<SessionQueue>> queues_;
     std::vector<std::unique_ptr<SectionLock>> sections_;
+    std::vector<std::unique_ptr<OpState>> states_;
+    std::vector<std::unique_ptr<HostSlot>> callables_;
+    LockHolders lock_holders_;
     std::vector<RunnerState> runners_;
     std::mutex posting_;
     std::stop_source closing_;

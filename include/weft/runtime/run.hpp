@@ -8,6 +8,7 @@
 #include <weft/exec/call.hpp>
 #include <weft/plan/staged.hpp>
 #include <weft/runtime/binding.hpp>
+#include <weft/runtime/hosted_step.hpp>
 #include <weft/runtime/resources.hpp>
 #include <weft/runtime/staged_call.hpp>
 
@@ -54,7 +55,8 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
         const CallSettings settings(resources, args...);
         WorkspacePool::Lease workspace(resources.workspaces());
         const auto step = [&](Frame<Plan>& frame, void* scratch) {
-            return resources.step<TheLayout>(frame, scratch, settings.limits, watch_among(args...));
+            return take_step<TheLayout>(resources, frame, scratch, settings.limits,
+                                        watch_among(args...), Blameless{});
         };
         return TheCall::run(workspace, step, args...);
     }

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <ranges>
+#include <stop_token>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -22,10 +23,21 @@ namespace weft::detail {
 
 /// Runs a runner's op once, or throws `OutOfRangeError` at the end of its input. Each thread has
 /// its own copy.
-using Refill = std::function<void(Resources&)>;
+using Refill = std::function<void(Resources&, const std::stop_token&)>;
 
 template <Hash Runner>
 inline constexpr auto op_of_runner = get<1>(typename DefinitionOf<Runner>::Controls{});
+
+/// A coordinator's stop ends weft's own waits by itself. Only a host op's callable needs the token.
+template <class TheLayout, Hash Runner>
+void run_op_of(Resources& resources, [[maybe_unused]] const std::stop_token& stop,
+               const auto&... feeds) {
+    if constexpr (TheLayout::Callables::count == 0) {
+        run_call<TheLayout>(resources, op_of_runner<Runner>, feeds...);
+    } else {
+        run_call<TheLayout>(resources, op_of_runner<Runner>, feeds..., stop);
+    }
+}
 
 /// One pass over a range, from which several threads take elements.
 template <class Range>
@@ -69,10 +81,11 @@ Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
     static_assert(fits, "weft: a runner's dataset needs one node to feed for each component");
     if constexpr (fits) {
         return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
-                element = std::optional<Drawn>()](Resources& resources) mutable {
+                element = std::optional<Drawn>()](Resources& resources,
+                                                  const std::stop_token& stop) mutable {
             pass->take(element);
             with_feeds<Fed...>(*element, [&](const auto&... feeds) {
-                run_call<TheLayout>(resources, op_of_runner<Runner::id>, feeds...);
+                run_op_of<TheLayout, Runner::id>(resources, stop, feeds...);
             });
         };
     } else {
@@ -90,7 +103,9 @@ Refill fill_of(Inputs&... inputs) {
     constexpr Selection<sizeof...(Inputs)> own{(runner_of<Inputs> == Runner)...};
     static_assert(own.count <= 1, "weft: a runner takes one dataset; join several with zip");
     if constexpr (own.count == 0) {
-        return [](Resources& resources) { run_call<TheLayout>(resources, op_of_runner<Runner>); };
+        return [](Resources& resources, const std::stop_token& stop) {
+            run_op_of<TheLayout, Runner>(resources, stop);
+        };
     } else {
         return fill_from<TheLayout>(std::get<own.at[0]>(std::tie(inputs...)));
     }

@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,7 +38,8 @@ public:
     /// The error reaches the queue before the stop does, so no consumer takes it for a plain end.
     void run(const Refill& fill, Coordinator& coordinator) const {
         try {
-            while (!coordinator.should_stop()) fill(*resources_);
+            const std::stop_token stop = coordinator.stop_token();
+            while (!coordinator.should_stop()) fill(*resources_, stop);
         } catch (const OutOfRangeError&) {
             if (!coordinator.should_stop()) return;
         } catch (const CancelledError&) {

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include <weft/graph/section.hpp>
+#include <weft/ops/stateful_op.hpp>
+#include <weft/runtime/host_op.hpp>
 #include <weft/runtime/layout.hpp>
+#include <weft/runtime/op_handles.hpp>
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/queue_handle.hpp>
 #include <weft/runtime/run.hpp>
@@ -22,8 +25,8 @@ struct SessionAccess;
 
 }  // namespace detail
 
-/// Owns the variables, queues, critical sections and runners that `Roots` reach, and runs any
-/// graph over them. All members are thread-safe, but for moving and destroying it.
+/// Owns the variables, queues, critical sections, runners, states and callables that `Roots` reach,
+/// and runs any graph over them. All members are thread-safe, but for moving and destroying it.
 template <auto... Roots>
 class Session {
     using RootNodes = detail::Arguments<std::remove_cv_t<decltype(Roots)>...>;
@@ -88,8 +91,23 @@ public:
         return RunnerHandle(*resources_, position_of<typename Layout::Runners, Base>());
     }
 
-    /// Puts every variable back as it was when the Session opened, in one atomic step. Queues and
-    /// random nodes go on from where they were. Blocks and allocates as `run` does.
+    /// The state of an op: `session[op].read()`.
+    template <Name Label, class Op, class Leaf>
+    [[nodiscard]] auto operator[](StatefulOp<Label, Op, Leaf>) noexcept {
+        return StateHandle<typename Op::State>(*resources_,
+                                               position_of<typename Layout::States, Leaf>());
+    }
+
+    /// `session[op].bind(callable)`.
+    template <Name Label, class Signature, class Leaf>
+    [[nodiscard]] auto operator[](HostOp<Label, Signature, Leaf>) noexcept {
+        return HostOpHandle<Signature>(*resources_,
+                                       position_of<typename Layout::Callables, Leaf>());
+    }
+
+    /// Puts every variable back as it was when the Session opened, in one atomic step. Queues,
+    /// random nodes and the states of ops go on from where they were. Blocks and allocates as `run`
+    /// does.
     void initialize() {
         if constexpr (!RootNodes::all_nodes) {
             RootNodes::check();

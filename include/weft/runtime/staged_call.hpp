@@ -12,6 +12,7 @@
 #include <weft/exec/call.hpp>
 #include <weft/plan/staged.hpp>
 #include <weft/runtime/call_driver.hpp>
+#include <weft/runtime/hosted_step.hpp>
 
 namespace weft::detail {
 
@@ -165,13 +166,16 @@ private:
     Status step(int stage, Mask& culprits) override {
         Status status;
         with_stage(stage, [&]<class Each>(Each& each, auto) {
+            const auto blame = [&](const Status& failure) {
+                culprits = Each::content_of_steps.data()[failure.step];
+            };
             each.bind(values_.data());
             status = with_memory(each.frame, workspace_, 0, [&](void* scratch, std::byte*) {
                 const auto watch = boost::hana::unpack(
                     args_, [](const auto&... args) { return watch_among(args...); });
-                return resources_.step<TheLayout>(each.frame, scratch, limits_, watch);
+                return take_step<TheLayout>(resources_, each.frame, scratch, limits_, watch, blame);
             });
-            if (!status.ok()) culprits = Each::content_of_steps.data()[status.step];
+            if (!status.ok()) blame(status);
         });
         return status;
     }

@@ -4,7 +4,6 @@
 #include <concepts>
 
 #include <weft/graph/arguments.hpp>
-#include <weft/kernels/float_mode.hpp>
 #include <weft/runtime/parallel_work.hpp>
 
 // How an argument derived from `StepWatch` times a call. Its `watch<Plan>()` gives a callable,
@@ -55,16 +54,6 @@ public:
         timed.frame = this;
         timed.run_step = &run;
         return timed;
-    }
-
-    Status run_alone(void* scratch) const noexcept {
-        const kernels::FlushDenormals mode;
-        for (int step = 0; step < untimed_.step_count(); ++step) {
-            Status status = run(this, step, scratch, {});
-            status.step = step;
-            if (!status.ok()) return status;
-        }
-        return {};
     }
 
 private:

@@ -53,10 +53,23 @@ public:
             const TimedWork timed(ParallelPlan<Plan>::work(frame, costs), report);
             if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
                 status = Team::Share(*team_).try_run(timed.work(), scratch);
-            if (!status) status = timed.run_alone(scratch);
+            if (!status) status = timed.work().run_alone(scratch);
             if (status->ok()) Executor<Plan>::copy_staged_values(frame);
         }
         return status.value_or(Status{});
+    }
+
+    /// Runs some of a plan's steps, and leaves staged values where they are.
+    template <class Plan>
+    Status run_some([[maybe_unused]] const Frame<Plan>& frame, const ParallelWork& work,
+                    void* scratch) noexcept {
+        if (work.begin == work.end) return {};
+        if constexpr (!PlanCost<Plan>::is_always_small) {
+            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team()) {
+                if (const auto status = Team::Share(*team_).try_run(work, scratch)) return *status;
+            }
+        }
+        return work.run_alone(scratch);
     }
 
 private:

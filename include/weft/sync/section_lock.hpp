@@ -35,8 +35,9 @@ struct SectionWaits {
 /// the one that leaves.
 class SectionLock {
 public:
-    /// `name` is for messages, and may be empty.
-    explicit SectionLock(std::string name) noexcept : name_(std::move(name)) {}
+    /// `name` and `kind` are for messages. The first may be empty.
+    explicit SectionLock(std::string name, const char* kind = "critical section") noexcept
+        : name_(std::move(name)), kind_(kind) {}
 
     /// Blocks. Raises `FailedPreconditionError` if this thread is inside already, or if it would
     /// close a circle of threads that wait for each other's sections; else as `throw_interrupted`.
@@ -59,7 +60,7 @@ public:
 
 private:
     std::string description() const {
-        return name_.empty() ? "an unnamed critical section" : "critical section '" + name_ + "'";
+        return name_.empty() ? "an unnamed critical section" : kind_ + (" '" + name_ + "'");
     }
 
     std::thread::id owner() const noexcept { return owner_.load(std::memory_order_relaxed); }
@@ -104,6 +105,7 @@ private:
     FairLock lock_;
     std::atomic<std::thread::id> owner_{};
     std::string name_;
+    const char* kind_;
 };
 
 /// Is inside a section for as long as it lives.

@@ -84,6 +84,7 @@ private:
     }
 
     RandomState copy(const Subject& session) {
+        session.resources.lock_holders().refuse_own();
         VariableStore& store = session.resources.variables();
         const VariableStore::Step locked(store, accesses_, {});
         locked.require_values();

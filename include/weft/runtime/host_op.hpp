@@ -1,0 +1,249 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <weft/graph/group.hpp>
+#include <weft/graph/write.hpp>
+#include <weft/ops/extent.hpp>
+#include <weft/ops/make_op.hpp>
+#include <weft/runtime/host_kernel.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class Value>
+inline constexpr bool is_host_value = Element<Value>;
+template <class T, Dim... Sizes>
+inline constexpr bool is_host_value<Tensor<T, Sizes...>> = true;
+
+template <class R>
+struct HostResults {
+    using Type = List<R>;
+};
+template <>
+struct HostResults<void> {
+    using Type = List<>;
+};
+template <class First, class... Rest>
+struct HostResults<std::tuple<First, Rest...>> {
+    using Type = List<First, Rest...>;
+};
+template <class First, class Second>
+struct HostResults<std::pair<First, Second>> {
+    using Type = List<First, Second>;
+};
+
+template <class Signature>
+struct HostSignature {
+    using Plain = void();
+    static constexpr bool is_valid = false;
+};
+
+template <class R, class... P>
+struct HostSignature<R(P...)> {
+    using Plain = R(std::remove_cvref_t<P>...);
+
+    /// What a callable wrote through a reference would reach only a copy.
+    static constexpr bool is_valid =
+        []<class... Results>(List<Results...>) {
+            return (is_host_value<Results> && ...);
+        }(typename HostResults<R>::Type{}) &&
+        ((is_host_value<std::remove_cvref_t<P>> && !std::is_same_v<P, std::remove_cvref_t<P>&>) &&
+         ...);
+};
+
+/// Whether an argument has every static size of its parameter.
+constexpr bool fits_parameter(const Dims& parameter, const Dims& argument) noexcept {
+    for (int axis = 0; axis < parameter.rank; ++axis) {
+        if (parameter[axis].is_static() && parameter[axis] != argument[axis]) return false;
+    }
+    return parameter.rank == argument.rank;
+}
+
+struct PassedDims {
+    const Dims& parameter;
+    const Dims& argument;
+};
+
+/// A run-time size of a result is that of the first parameter with its name, or else the call's.
+constexpr Dim resolve_size(const Dim& size, std::initializer_list<PassedDims> passed) noexcept {
+    for (const PassedDims& each : passed) {
+        for (int axis = 0; axis < each.parameter.rank; ++axis) {
+            if (each.parameter[axis] == size) return each.argument[axis];
+        }
+    }
+    return size;
+}
+
+/// One result, for arguments of some shapes.
+template <class Value, class Parameters, class... Shapes>
+struct HostResult;
+
+template <class Value, class... P, class... Shapes>
+struct HostResult<Value, List<P...>, Shapes...> {
+    static constexpr const Dims& declared = Component<Value>::Shape::dims;
+    static constexpr Dims dims = [] {
+        Dims resolved;
+        for (int axis = 0; axis < declared.rank; ++axis) {
+            resolved.push(resolve_size(declared[axis],
+                                       {PassedDims{Component<P>::Shape::dims, Shapes::dims}...}));
+        }
+        return resolved;
+    }();
+
+    using Element = typename Component<Value>::Element;
+    using Shape = ShapeFrom<dims>;
+
+    static constexpr Dim words = dims.element_count() * words_of<Element>;
+
+    /// A node for each size that the result's type leaves open.
+    static constexpr auto open_sizes() noexcept {
+        return []<int... Axis>(std::integer_sequence<int, Axis...>) {
+            return filter<!declared[Axis].is_static()...>(
+                List<decltype(size_node<std::int64_t, dims[Axis]>())...>{});
+        }(std::make_integer_sequence<int, declared.rank>{});
+    }
+};
+
+/// Lets a callable run on after the variable that it was given has been unlocked.
+struct DetachedCopy : Elementwise<"copy", Domain::any> {
+    static constexpr auto apply(auto a) noexcept { return a; }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        return dy;
+    }
+};
+
+template <class A>
+using Detached =
+    std::conditional_t<(record_of<A>.beneath & variable_beneath) != 0,
+                       MakeNode<DetachedCopy, typename A::Element, typename A::Shape, A>, A>;
+
+template <class... Results>
+constexpr Dim words_before(std::size_t position) noexcept {
+    const Dim words[] = {Results::words...};
+    Dim total = 0;
+    for (std::size_t r = 0; r < position; ++r) total = total + words[r];
+    return total;
+}
+
+/// An effect, a node or a list, as the callable returns nothing, one value or a tuple.
+template <Name Label, class Op, class R, bool Valid, class... Results, class... Operands>
+constexpr auto host_nodes(List<Results...>, List<Operands...>) noexcept {
+    if constexpr (std::is_void_v<R>) {
+        return GroupOf<List<decltype(make_node<Op, bool, Shape<>, Valid>(Operands{}...))>>{};
+    } else if constexpr (is_host_value<R>) {
+        using Only = TypeAt<0, Results...>;
+        return make_node<Op, typename Only::Element, typename Only::Shape, Valid>(Operands{}...);
+    } else {
+        using S = ShapeOf<words_before<Results...>(sizeof...(Results))>;
+        using Packed = decltype(make_node<Op, PackedWord, S, Valid>(Operands{}...));
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return list(
+                make_node<PickResult<Label, I>, typename Results::Element, typename Results::Shape>(
+                    Packed{}, size_node<std::int64_t, words_before<Results...>(I)>())...);
+        }(std::index_sequence_for<Results...>{});
+    }
+}
+
+/// Reports the first argument that does not fit. The result's type says whether all do.
+template <Name Label, class... P, class... A>
+constexpr auto check_host_arguments(List<P...>, A...) noexcept {
+    if constexpr ((is_mistaken<A> || ...)) {
+        return std::false_type{};
+    } else if constexpr (sizeof...(P) != sizeof...(A)) {
+        static_assert(never<A...>, "weft: a host op takes one operand for each of its parameters");
+        return std::false_type{};
+    } else if constexpr (!(operands_fit<typename Component<P>::Element, A> && ...)) {
+        constexpr Selection<sizeof...(A)> misfits{
+            !operands_fit<typename Component<P>::Element, A>...};
+        check_operands<typename Component<TypeAt<misfits.at[0], P...>>::Element,
+                       TypeAt<misfits.at[0], A...>>();
+        return std::false_type{};
+    } else {
+        constexpr bool fit = (fits_parameter(Component<P>::Shape::dims, dims_of<A>) && ...);
+        static_assert(fit, "weft: a host op takes operands with the shapes of its parameters");
+        return std::bool_constant<fit>{};
+    }
+}
+
+template <class Operands, class... Results>
+using WithOpenSizes = typename Joined<Operands, decltype(Results::open_sizes())...>::Type;
+
+template <Name Label, class Op, class R, class Leaf, class... Values, class... P, class... Nodes>
+constexpr auto valid_host_nodes(List<Values...>, List<P...>, List<Nodes...>) noexcept {
+    return []<class... Results>(List<Results...> results) {
+        return host_nodes<Label, Op, R, true>(
+            results, WithOpenSizes<List<Leaf, Detached<Nodes>...>, Results...>{});
+    }(List<HostResult<Values, List<P...>, typename Nodes::Shape...>...>{});
+}
+
+template <Name Label, class Op, class R, class... Values>
+constexpr auto host_stand_ins(List<Values...>) noexcept {
+    return host_nodes<Label, Op, R, false>(List<HostResult<Values, List<>>...>{}, List<>{});
+}
+
+template <Name Label, Name Tag, class Leaf, class R, class... P, class... A>
+constexpr auto call_host(R (*)(P...), A...) noexcept {
+    using Op = Tagged<CallHost<Label, R(P...)>, Tag>;
+    using Values = typename HostResults<R>::Type;
+    if constexpr (decltype(check_host_arguments<Label>(List<P...>{},
+                                                       std::declval<A>()...))::value) {
+        return valid_host_nodes<Label, Op, R, Leaf>(
+            Values{}, List<P...>{}, List<AsNode<typename Component<P>::Element, A>...>{});
+    } else {
+        return host_stand_ins<Label, Op, R>(Values{});
+    }
+}
+
+}  // namespace detail
+
+/// What `weft::host_op` gives. It makes nodes, is a root of a `Session`, and is bound through
+/// `session[op]`.
+template <Name Label, class Signature, class Leaf>
+struct [[nodiscard]] HostOp : detail::RootFor<Label, Leaf> {
+    static constexpr Name name = Label;
+
+    /// An effect if the callable returns nothing, a list if it returns a tuple, and else a node.
+    template <class... A>
+        requires detail::OpArguments<A...>
+    constexpr auto operator()(A... operands) const noexcept {
+        return call(operands...);
+    }
+
+    /// Equal uses are one node, so give a second one a name: `op.call<"again">()`.
+    template <Name Tag = "", class... A>
+    constexpr auto call([[maybe_unused]] A... operands) const noexcept {
+        if constexpr (detail::has_mistake<Leaf>) {
+            return detail::likeliest_result<A...>;
+        } else {
+            return detail::call_host<Label, Tag, Leaf>(static_cast<Signature*>(nullptr),
+                                                       operands...);
+        }
+    }
+};
+
+/// Declares an op that calls plain C++, which `session[op].bind(callable)` supplies. Parameters are
+/// scalars and Tensors. The result is one of those, `void`, or a `std::tuple` or `std::pair`.
+template <Name Label, class Signature>
+constexpr auto host_op() noexcept {
+    using Rule = detail::HostSignature<Signature>;
+    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    static_assert(Rule::is_valid,
+                  "weft: a host op's signature is R(P...), where each P is an element type or a "
+                  "Tensor that it does not change, and R is one too, or void, or a tuple of them");
+    using Plain = typename Rule::Plain;
+    if constexpr (Rule::is_valid) {
+        return HostOp<Label, Plain, detail::ObjectLeaf<detail::CallableLeaf<Label, Plain>>>{};
+    } else {
+        return HostOp<Label, Plain, detail::MistakenEffect>{};
+    }
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include <weft/plan/phases.hpp>
+
+// Which of a Session's states and callables a plan uses, and in which of its steps.
+
+namespace weft::detail {
+
+struct ObjectAccess {
+    std::size_t object = 0;  ///< Among the Session's of its kind.
+    int slot = 0;            ///< Among the plan's.
+};
+
+/// A step that calls a callable. A loop may call several.
+struct HostUse {
+    int step = 0;
+    int slot = 0;
+};
+
+/// Some consecutive steps of a plan.
+struct StepRange {
+    int begin = 0;
+    int end = 0;
+
+    [[nodiscard]] constexpr bool contains(int step) const noexcept {
+        return step >= begin && step < end;
+    }
+};
+
+/// In the order of `Owned`, which is the order of locking.
+template <class Owned, class Plan>
+inline constexpr auto objects_used = [] {
+    constexpr auto found = [] {
+        constexpr const auto& rows = Plan::table.rows;
+        Bounded<ObjectAccess, Owned::count + 1> all;
+        for (std::size_t object = 0; object != Owned::count; ++object) {
+            for (int r = 0; r < rows.size; ++r) {
+                const Row& row = rows.at[r];
+                if (row.place == Place::object && row.node->id == Owned::record(object)->id)
+                    all.push({object, row.slot});
+            }
+        }
+        return all;
+    }();
+    std::array<ObjectAccess, found.size> used;
+    std::copy_n(found.at, used.size(), used.begin());
+    return used;
+}();
+
+/// Calls `visit(step, row)` for each row that runs, in order.
+template <std::size_t N>
+constexpr void for_each_member(const Table<N>& table, auto visit) {
+    for (int step = 0; step < table.steps.size; ++step) {
+        const int first = table.rows.at[table.steps.at[step].row].first_member;
+        for (int r = first; r != none; r = table.rows.at[r].next_member)
+            visit(step, table.rows.at[r]);
+    }
+}
+
+template <std::size_t N>
+constexpr auto find_host_uses(const Table<N>& table) {
+    Bounded<HostUse, 2 * N> uses;
+    for_each_member(table, [&](int step, const Row& row) {
+        for (int e = row.first_edge; row.node->is_effect && e < row.end_edge; ++e) {
+            if (table.edges.at[e].use != Use::value) continue;
+            const Row& operand = table.rows.at[table.rows.at[table.edges.at[e].row].holder];
+            if (operand.role == Role::callable) uses.push({step, operand.slot});
+        }
+    });
+    return uses;
+}
+
+/// In the order of the steps.
+template <class Plan>
+inline constexpr auto host_uses = [] {
+    constexpr auto found = find_host_uses(Plan::table);
+    std::array<HostUse, found.size> uses;
+    std::copy_n(found.at, uses.size(), uses.begin());
+    return uses;
+}();
+
+/// The steps that run with the variables and states locked. If one writes, they last to the end.
+template <std::size_t N>
+constexpr StepRange find_locked_steps(const Table<N>& table) {
+    StepRange locked{table.steps.size, table.steps.size};
+    for_each_member(table, [&](int step, const Row& row) {
+        if (needs_locks(table, row)) locked = {std::min(locked.begin, step), step + 1};
+    });
+    if (writes_a_variable(table)) locked.end = table.steps.size;
+    return locked;
+}
+
+}  // namespace weft::detail

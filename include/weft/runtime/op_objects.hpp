@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <weft/core/errors.hpp>
+#include <weft/sync/section_lock.hpp>
+
+// What a Session keeps for its stateful ops and its host ops. A step locks callables, then states,
+// then variables, each kind in the Session's order.
+
+namespace weft::detail {
+
+struct StateSpec {
+    std::string_view name;
+    std::shared_ptr<void> (*make)() = nullptr;
+};
+
+template <class State>
+std::shared_ptr<void> make_state() {
+    return std::make_shared<State>();
+}
+
+struct OpState {
+    explicit OpState(const StateSpec& spec)
+        : lock(std::string(spec.name), "the state of op"), value(spec.make()) {}
+
+    SectionLock lock;
+    std::shared_ptr<void> value;
+};
+
+/// The base of a bound callable of any signature.
+struct HostCallable {
+    bool is_exclusive = true;
+};
+
+/// Where a host op's callable is bound. Thread-safe.
+class HostSlot {
+public:
+    explicit HostSlot(std::string_view name) : turn(std::string(name), "host op") {}
+
+    /// Held while an exclusive callable runs.
+    SectionLock turn;
+
+    /// Calls that have the old callable keep it.
+    void bind(std::shared_ptr<HostCallable> callable) noexcept {
+        const std::lock_guard guard(mutex_);
+        callable_.swap(callable);
+    }
+
+    [[nodiscard]] std::shared_ptr<HostCallable> bound() const {
+        const std::lock_guard guard(mutex_);
+        if (callable_) return callable_;
+        throw FailedPreconditionError("weft: host op '" + turn.name() +
+                                      "' has no callable; call session[op].bind(callable)");
+    }
+
+private:
+    mutable std::mutex mutex_;
+    std::shared_ptr<HostCallable> callable_;
+};
+
+}  // namespace weft::detail
