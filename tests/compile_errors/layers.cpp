@@ -1,0 +1,75 @@
+// Normalisation, dropout and attention.
+
+#include <weft/weft.hpp>
+
+using namespace weft::literals;
+
+constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 7, 12>();
+constexpr auto narrow = weft::placeholder<"narrow", float, weft::dynamic, 9, 5>();
+constexpr auto ragged = weft::placeholder<"ragged", float, weft::dynamic, weft::dim<"time">>();
+constexpr auto padding = weft::placeholder<"padding", bool, weft::dynamic, 9>();
+constexpr auto attend = weft::multi_head_attention<"attend", 2, 3>();
+
+void use(auto) {}
+
+void a_layer_has_one_width() {
+#if CASE == 1
+    // shows: norm/gamma
+    // shows: 12
+    // shows: 5
+    use(weft::plan_of(weft::batch_norm<"norm">()(x), weft::batch_norm<"norm">()(narrow)));
+#elif CASE == 0
+    use(weft::plan_of(weft::batch_norm<"norm">()(x), weft::batch_norm<"other">()(narrow)));
+#endif
+}
+
+void normalisation_needs_a_static_width() {
+#if CASE == 2
+    // shows: "norm"
+    // shows: time
+    use(weft::layer_norm<"norm">()(ragged));
+#elif CASE == 0
+    use(weft::layer_norm<"norm">()(x));
+#endif
+}
+
+void dropout_keeps_something() {
+#if CASE == 3
+    // shows: less than 1
+    use(weft::dropout(1_w)(x, weft::training));
+#elif CASE == 0
+    use(weft::dropout(0.9_w)(x, weft::training));
+#endif
+}
+
+void keys_and_values_pair_up() {
+#if CASE == 4
+    // shows: "attend"
+    // shows: 7, 12
+    // shows: 9, 5
+    use(attend(x, narrow, x));
+#elif CASE == 0
+    use(attend(x, narrow, narrow));
+#endif
+}
+
+void a_mask_fits_the_keys() {
+#if CASE == 5
+    // shows: "attend"
+    // shows: 7, 12
+    // shows: 9>
+    use(attend(x, padding));
+#elif CASE == 0
+    use(attend(x, narrow, padding));
+#endif
+}
+
+void self_attention_does_not_stream() {
+#if CASE == 6
+    // shows: "attend"
+    // shows: do not stream
+    use(weft::sequential(attend)(x, weft::streaming));
+#elif CASE == 0
+    use(attend(x, narrow, weft::streaming));
+#endif
+}
