@@ -89,7 +89,14 @@ public:
         bind_tables(frame);
         std::array<StreamPosition, stream_names.size()> positions{};
         for (std::size_t s = 0; s != positions.size(); ++s) {
-            positions[s] = stream_position(seed, stream_names[s], draw);
+            // As in a Session, the inputs of one dropout take successive draws of its stream.
+            std::uint64_t uses = 0;
+            std::uint64_t earlier = 0;
+            for (std::size_t other = 0; other != positions.size(); ++other) {
+                if (other == s) earlier = uses;
+                if (stream_names[other] == stream_names[s]) ++uses;
+            }
+            positions[s] = stream_position(seed, stream_names[s], draw * uses + earlier);
             frame.template bind<Place::stream>(static_cast<int>(s), positions[s].data());
         }
         return Executor<Plan>::run(frame, memory);
