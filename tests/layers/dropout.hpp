@@ -75,4 +75,17 @@ TEST_CASE_METHOD(Fixture, "dropout checks a fed rate") {
     }
 }
 
+TEST_CASE("the draws behind a mask are the same in any number of parts") {
+    namespace kernels = weft::detail::kernels;
+    std::vector<float> whole(width);
+    kernels::fill_uniform(whole.data(), width, {1, 2});
+    for (const int count : {2, 7, 100}) {
+        std::vector<float> pieced(width, -1);
+        for (int index = 0; index < count; ++index) {
+            kernels::fill_uniform(pieced.data(), width, {1, 2}, {index, count});
+        }
+        CHECK(pieced == whole);
+    }
+}
+
 }  // namespace layers_test::dropout

@@ -19,6 +19,8 @@ constexpr PhiloxBlocks<N> philox(PhiloxBlocks<N> words, std::uint64_t key) noexc
     auto key_low = static_cast<std::uint32_t>(key);
     auto key_high = static_cast<std::uint32_t>(key >> 32U);
     for (int round = 0; round < 10; ++round) {
+        // At -O3, GCC would otherwise unroll this loop before it could vectorise it.
+#pragma GCC unroll 1
         for (std::size_t i = 0; i < N; ++i) {
             const std::uint64_t first = std::uint64_t{0xD2511F53} * words[0][i];
             const std::uint64_t second = std::uint64_t{0xCD9E8D57} * words[2][i];

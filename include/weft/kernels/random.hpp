@@ -12,6 +12,7 @@
 #include <numbers>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/philox.hpp>
 
 namespace weft::detail::kernels {
@@ -90,8 +91,9 @@ Batch<T> normal(const Bits& bits) noexcept {
 /// Fills `out` with `finish(value)` for values from `sample(bits)`. A value for which
 /// `reject(value)` holds is replaced by the one at its position in the batch's next attempt.
 template <class T>
-void fill(T* out, Index size, Draw draw, auto sample, auto reject, auto finish) noexcept {
-    for (std::uint64_t batch = 0; size > 0; ++batch) {
+void fill(T* out, Index size, Draw draw, auto sample, auto reject, auto finish,
+          std::uint64_t first_batch = 0) noexcept {
+    for (std::uint64_t batch = first_batch; size > 0; ++batch) {
         auto values = sample(random_bits(draw, batch, 0));
         const Index count = std::min(size, static_cast<Index>(values.size()));
         const auto end = values.begin() + count;
@@ -113,8 +115,11 @@ inline constexpr auto unchanged = [](auto value) { return value; };
 
 /// Uniform in [0, 1).
 template <std::floating_point T>
-void fill_uniform(T* out, Index size, Draw draw) noexcept {
-    sampling::fill(out, size, draw, sampling::uniform<T>, sampling::never, sampling::unchanged);
+void fill_uniform(T* out, Index size, Draw draw, Part part = {}) noexcept {
+    constexpr auto batch_size = static_cast<Index>(sampling::Batch<T>{}.size());
+    const Range own = part.of(size, batch_size);
+    sampling::fill(out + own.first, own.size, draw, sampling::uniform<T>, sampling::never,
+                   sampling::unchanged, static_cast<std::uint64_t>(own.first / batch_size));
 }
 
 /// Mean 0 and deviation 1.

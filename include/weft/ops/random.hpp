@@ -39,8 +39,10 @@ struct Sampler : OpBase {
 };
 
 struct RandomUniform : Sampler<"random_uniform"> {
-    static void run(auto out, auto stream) noexcept {
-        kernels::fill_uniform(out.data, out.count(), draw(stream));
+    static constexpr bool is_divisible = true;
+
+    static void run(auto out, auto stream, kernels::Part part) noexcept {
+        kernels::fill_uniform(out.data, out.count(), draw(stream), part);
     }
 };
 
