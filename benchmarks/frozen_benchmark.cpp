@@ -37,23 +37,28 @@ void small_frozen(benchmark::State& state) {
     measure(state, input, [&] { return model(example = input).data(); });
 }
 
-template <int Inputs, int Units>
+/// At these sizes, adding up columns is far quicker than Eigen's own product.
+template <bool ByColumns, int Inputs, int Units>
 struct EigenLayer {
     Eigen::Matrix<float, Units, Inputs> kernel = Eigen::Matrix<float, Units, Inputs>::Random() / 4;
     Eigen::Vector<float, Units> bias = Eigen::Vector<float, Units>::Random();
 
     Eigen::Vector<float, Units> operator()(const Eigen::Vector<float, Inputs>& input) const {
-        // Far quicker at these sizes than `kernel * input` or `lazyProduct`.
         Eigen::Vector<float, Units> sums = bias;
-        for (int i = 0; i < Inputs; ++i) sums += kernel.col(i) * input[i];
+        if constexpr (ByColumns) {
+            for (int i = 0; i < Inputs; ++i) sums += kernel.col(i) * input[i];
+        } else {
+            sums.noalias() += kernel * input;
+        }
         return sums;
     }
 };
 
+template <bool ByColumns>
 void small_eigen(benchmark::State& state) {
-    EigenLayer<16, 32> first;
-    EigenLayer<32, 32> second;
-    EigenLayer<32, 4> out;
+    EigenLayer<ByColumns, 16, 32> first;
+    EigenLayer<ByColumns, 32, 32> second;
+    EigenLayer<ByColumns, 32, 4> out;
     Eigen::Vector<float, 16> input = Eigen::Vector<float, 16>::Random();
     Eigen::Vector<float, 4> output;
     benchmark::DoNotOptimize(first);
@@ -66,7 +71,8 @@ void small_eigen(benchmark::State& state) {
 }
 
 BENCHMARK(small_frozen)->ArgName("flushing")->Arg(0)->Arg(1);
-BENCHMARK(small_eigen)->ArgName("flushing")->Arg(0)->Arg(1);
+BENCHMARK_TEMPLATE(small_eigen, false)->Name("small_eigen")->ArgName("flushing")->Arg(0);
+BENCHMARK_TEMPLATE(small_eigen, true)->Name("small_eigen_by_columns")->ArgName("flushing")->Arg(0);
 
 // What packing gains: 512-1024 with batch normalisation.
 

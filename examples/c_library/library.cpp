@@ -4,22 +4,9 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <string_view>
 
-#include "model.hpp"
+#include "handle.hpp"
 #include "spiral.h"
-
-namespace spiral {
-
-extern const std::string_view weights;  // In the file that train.cpp writes.
-
-constexpr auto arm = weft::argmax<1>(logits);
-
-}  // namespace spiral
-
-struct SpiralModel {
-    weft::Frozen<SPIRAL_MAX_POINTS, spiral::arm> classify;
-};
 
 extern "C" SpiralModel* spiral_open() {
     auto model = std::make_unique<SpiralModel>();

@@ -87,6 +87,12 @@ class Call {
         }
     }
 
+    static constexpr bool repeats_a_fetch = [] {
+        const std::array<Hash, sizeof...(Args)> ids{IntoNode<Args>::id...};
+        return std::ranges::any_of(
+            ids, [&](Hash id) { return id != 0 && std::ranges::count(ids, id) > 1; });
+    }();
+
     static constexpr Problem problem = [] {
         for (std::size_t i = 0; i != Inputs::count; ++i) {
             const Hash id = Inputs::record(i)->id;
@@ -102,6 +108,9 @@ public:
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
     static constexpr auto check() noexcept {
         if constexpr (!all_of({decltype(check_one<Args>())::value...})) {
+            return std::false_type{};
+        } else if constexpr (repeats_a_fetch) {
+            static_assert(!repeats_a_fetch, "weft: a frozen call takes one buffer for each fetch");
             return std::false_type{};
         } else {
             diagnose<problem.kind, problem.node, 0>();

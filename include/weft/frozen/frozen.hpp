@@ -67,7 +67,11 @@ public:
         : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
           mailbox_(other.mailbox_),
           draws_(other.draws_) {
-        if (weights_) std::copy_n(other.memory_.data(), state_bytes, memory_.data());
+        if (other.can_run()) {
+            std::copy_n(other.memory_.data(), state_bytes, memory_.data());
+        } else {
+            restart();
+        }
     }
 
     Frozen& operator=(const Frozen& other) {

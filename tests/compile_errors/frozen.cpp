@@ -1,0 +1,74 @@
+// Misuse of frozen models. run.py describes the form of a case.
+
+#include <array>
+
+#include <weft/weft.hpp>
+
+namespace frozen_misuse {
+
+using namespace weft::literals;
+
+constexpr auto level = weft::placeholder<"level", float>();
+constexpr auto gain = weft::variable<"gain", float>(1_w);
+constexpr auto louder = level * gain;
+
+void the_session_owns_the_weights() {
+#if CASE == 1
+    // shows: does not own this variable
+    // shows: gain
+    const auto model = weft::freeze(weft::Session<>{}, louder);
+#elif CASE == 0
+    const auto model = weft::freeze(weft::Session<gain>{}, louder);
+#endif
+}
+
+void a_frozen_model_has_no_queue() {
+#if CASE == 2
+    // shows: never waits
+    // shows: levels
+    const weft::Frozen<1, weft::fifo_queue<"levels", 4, float>().dequeue<"next">() * gain> model;
+#elif CASE == 0
+    const weft::Frozen<1, louder> model;
+#endif
+}
+
+void every_placeholder_is_fed(weft::Frozen<1, louder>& model) {
+#if CASE == 3
+    // shows: missing feed
+    // shows: level
+    model();
+#elif CASE == 0
+    model(level = 1.F);
+#endif
+}
+
+void only_placeholders_are_fed(weft::Frozen<1, louder>& model) {
+#if CASE == 4
+    // shows: only for a placeholder
+    // shows: gain
+    model(level = 1.F, gain = 2.F);
+#elif CASE == 0
+    model(level = 1.F);
+#endif
+}
+
+void a_buffer_names_its_fetch(weft::Frozen<1, louder>& model, std::array<float, 1>& out) {
+#if CASE == 5
+    // shows: weft::into(y, buffer)
+    const weft::Status status = model(level = 1.F, out);
+#elif CASE == 0
+    const weft::Status status = model(level = 1.F, weft::into(louder, out));
+#endif
+}
+
+void a_fetch_has_one_buffer(weft::Frozen<1, louder>& model, std::array<float, 1>& out) {
+#if CASE == 6
+    // shows: one buffer
+    const weft::Status status =
+        model(level = 1.F, weft::into(louder, out), weft::into(louder, out));
+#elif CASE == 0
+    const weft::Status status = model(level = 1.F, weft::into(louder, out));
+#endif
+}
+
+}  // namespace frozen_misuse
