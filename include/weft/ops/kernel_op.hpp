@@ -107,9 +107,9 @@ constexpr auto bind_kernel(List<Nodes...>, List<Leaf...>) noexcept {
         if constexpr (!can_fail && !has_scratch && !HasState<Op>) {
             return make_node<Op, T, S>(Nodes{}...);
         } else if constexpr (scratch_is_operand<Scratch>) {
-            using Room = MakeNode<ScratchOf<Op, can_fail>, typename Scratch::Element,
-                                  typename Scratch::Shape, Nodes...>;
-            return make_node<Adapter, T, S>(Nodes{}..., Leaf{}..., Room{});
+            using ScratchNode = MakeNode<ScratchOf<Op, can_fail>, typename Scratch::Element,
+                                         typename Scratch::Shape, Nodes...>;
+            return make_node<Adapter, T, S>(Nodes{}..., Leaf{}..., ScratchNode{});
         } else {
             return make_node<Adapter, T, S>(Nodes{}..., Leaf{}...);
         }

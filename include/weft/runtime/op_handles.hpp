@@ -30,9 +30,8 @@ public:
         if constexpr (is_plain) {
             return static_cast<R>(std::invoke(callable_, std::move(arguments)...));
         } else {
-            return with_stop_token(limits, [&](std::stop_token stop) {
-                return static_cast<R>(
-                    std::invoke(callable_, std::move(stop), std::move(arguments)...));
+            return with_stop_token(limits, [&](const std::stop_token& stop) {
+                return static_cast<R>(std::invoke(callable_, stop, std::move(arguments)...));
             });
         }
     }
@@ -73,7 +72,7 @@ private:
     template <class Callable>
     void store([[maybe_unused]] Callable callable, [[maybe_unused]] bool is_exclusive) const {
         constexpr bool fits = std::is_invocable_r_v<R, Callable&, P...> ||
-                              std::is_invocable_r_v<R, Callable&, std::stop_token, P...>;
+                              std::is_invocable_r_v<R, Callable&, const std::stop_token&, P...>;
         static_assert(fits,
                       "weft: this callable does not have the host op's signature, with or without "
                       "a std::stop_token in front");
