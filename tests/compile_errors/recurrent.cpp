@@ -24,8 +24,8 @@ void the_input_has_a_time_axis() {
 void a_kernel_fits_the_features() {
 #if CASE == 2
     // shows: imported
-    // shows: 6, 20
-    // shows: 7, 20
+    // shows: Shape<6
+    // shows: Shape<7
     use(weft::lstm<"imported">(weights<6, 20>, weights<5, 20>, weights<20>)(x));
 #elif CASE == 0
     use(weft::lstm<"imported">(weights<7, 20>, weights<5, 20>, weights<20>)(x));

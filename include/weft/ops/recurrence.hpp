@@ -131,13 +131,15 @@ struct Recurrence {
         }
     };
 
+    /// No gradient flows into a tape. The outputs are an operand only so that a second derivative
+    /// comes here and is refused, instead of being zeros.
     struct Back : Pass {
         static constexpr Name title = Cell::name + "_gradient";
         static constexpr std::string_view name = title.view();
 
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
-                        auto examples, auto steps, kernels::Part part) noexcept {
+                        auto examples, auto steps, auto /*outputs*/, kernels::Part part) noexcept {
             kernels::recurrent::run_back<Cell, Units, slots, typename Out::Element>(
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
@@ -185,7 +187,7 @@ struct Recurrence {
         static constexpr std::string_view name = "outputs";
 
         template <int I, class Dy, class Initial>
-        static constexpr auto gradient(Dy dy, auto, auto pass, auto projected, auto kernel,
+        static constexpr auto gradient(Dy dy, auto y, auto pass, auto projected, auto kernel,
                                        auto bias, auto lengths, Initial initial) noexcept {
             // A pass that kept no tape is run again.
             using Tape = std::conditional_t<Taped, decltype(pass),
@@ -193,7 +195,7 @@ struct Recurrence {
                                                                    initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
-                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>(), y);
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {

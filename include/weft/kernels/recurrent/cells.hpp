@@ -52,10 +52,10 @@ struct Lstm {
         multiply_gates<gates>(
             group, [](const Step<T>& step) { return step.h; }, weights,
             [](const Step<T>& step, auto at, auto sum) {
-                const auto i = cell_sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto f = cell_sigmoid(at.load(step.projected, 1) + sum(1));
-                const auto g = cell_tanh(at.load(step.projected, 2) + sum(2));
-                const auto o = cell_sigmoid(at.load(step.projected, 3) + sum(3));
+                const auto i = sigmoid(at.load(step.projected, 0) + sum(0));
+                const auto f = sigmoid(at.load(step.projected, 1) + sum(1));
+                const auto g = tanh(at.load(step.projected, 2) + sum(2));
+                const auto o = sigmoid(at.load(step.projected, 3) + sum(3));
                 const auto old_c = at.load(step.c);
                 at.store(step.next_c, multiply_add(f, old_c, i * g));
                 at.store(step.next_h, o);
@@ -65,7 +65,7 @@ struct Lstm {
             });
         // A loop of its own, so that the processor overlaps these chains with each other.
         for_each_place<T, Units>(group, [](const Step<T>& step, auto at) {
-            const auto squashed = cell_tanh(at.load(step.next_c));
+            const auto squashed = tanh(at.load(step.next_c));
             at.store(step.next_h, at.load(step.next_h) * squashed);
             if (step.saved) at.store(step.saved + 5 * Units, squashed);
         });
@@ -137,10 +137,10 @@ struct Gru : GruBase {
         multiply_gates<gates>(
             group, [](const Step<T>& step) { return step.h; }, weights,
             [bias](const Step<T>& step, auto at, auto sum) {
-                const auto z = cell_sigmoid(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                const auto r = cell_sigmoid(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
+                const auto z = sigmoid(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                const auto r = sigmoid(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
                 const auto recalled = at.load(bias, 2) + sum(2);
-                const auto n = cell_tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
                 const auto h = at.load(step.h);
                 at.store(step.next_h, blend(z, h, n));
                 if (!step.saved) return;
@@ -178,8 +178,8 @@ struct GruResetBefore : GruBase {
         multiply_gates<2>(
             group, [](const Step<T>& step) { return step.h; }, weights,
             [](const Step<T>& step, auto at, auto sum) {
-                const auto z = cell_sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto r = cell_sigmoid(at.load(step.projected, 1) + sum(1));
+                const auto z = sigmoid(at.load(step.projected, 0) + sum(0));
+                const auto r = sigmoid(at.load(step.projected, 1) + sum(1));
                 const auto h = at.load(step.h);
                 at.store(step.work, z, r * h);
                 if (!step.saved) return;
@@ -189,7 +189,7 @@ struct GruResetBefore : GruBase {
         multiply_gates<1>(
             group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
             [](const Step<T>& step, auto at, auto sum) {
-                const auto n = cell_tanh(at.load(step.projected, 2) + sum(0));
+                const auto n = tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
                 if (step.saved) at.store(step.saved + 2 * Units, n);
             });
