@@ -148,9 +148,10 @@ struct FusedLoop {
     }
 
     /// The loop, or a part of it, where there is no product. The copy lets the ports stay in
-    /// registers.
+    /// registers. Passing it by value would stall a short loop, on its way through the stack.
     template <class Share>
-    friend void run_loop(FusedLoop loop, Share share) noexcept {
+    friend void run_loop(const FusedLoop& shared, Share share) noexcept {
+        const FusedLoop loop = shared;
         constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
         constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
         const auto columns = loop.extents.template count<Split>();

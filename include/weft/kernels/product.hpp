@@ -74,8 +74,11 @@ struct Choice {
     using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
     using Transposed = Method<!TransposeB, !TransposeA, T, N, M, K>;
 
-    static constexpr bool direct = is_fixed<M> && is_fixed<N> && is_fixed<K> && !TransposeB &&
-                                   is_small<T>(at_most<M>, at_most<N>, at_most<K>);
+    static constexpr bool is_tiny = is_fixed<M> && is_fixed<N> && is_fixed<K> && !TransposeB &&
+                                    is_small<T>(at_most<M>, at_most<N>, at_most<K>);
+    static constexpr bool shallow = is_fixed<N> && is_fixed<K> && !TransposeA && !TransposeB &&
+                                    is_shallow<T>(at_most<N>, at_most<K>);
+    static constexpr bool direct = is_tiny || shallow;
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
 
@@ -123,9 +126,10 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
               const Epilogue& epilogue, Part part = {}) noexcept {
     using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
     if constexpr (Choice::direct) {
-        if (part.index > 0) return;
+        if (Choice::is_tiny && part.index > 0) return;
+        const Range rows = (Choice::is_tiny ? Part{} : part).of(m);
         product::multiply_directly(product::view<TransposeA>(a, m, k),
-                                   product::view<false>(b, k, n), m, n, k, epilogue);
+                                   product::view<false>(b, k, n), rows, n, k, epilogue);
     } else {
         const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
         Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), part);

@@ -9,6 +9,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
@@ -20,6 +21,13 @@ constexpr bool is_small(Index rows, Index columns, Index depth) noexcept {
     const Index operations = rows * depth * vectors_for<T>(columns);
     if (columns == 1) return operations <= 64;  // Beyond this, dot products repay their set-up.
     return operations <= 256 || (rows == 1 && columns * depth <= elements_in<T>(64 * 1024));
+}
+
+/// With so few terms in a sum, a tile costs more to set up than to fill, however many rows there
+/// are.
+template <class T>
+constexpr bool is_shallow(Index columns, Index depth) noexcept {
+    return depth <= 4 && columns >= lanes_of<T> && columns * depth <= elements_in<T>(16 * 1024);
 }
 
 /// Computes `Width` columns of one row, from column `first`, and gives them to the epilogue.
@@ -58,12 +66,12 @@ template <class T, Index Width, Index Depth>
         });
 }
 
-template <class T, Index Rows, Index Columns, Index Depth, class Epilogue>
-[[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Fixed<Rows>,
+template <class T, Index Columns, Index Depth, class Epilogue>
+[[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Range rows,
                                                      Fixed<Columns> columns, Fixed<Depth> depth,
                                                      const Epilogue& shared) noexcept {
     const Epilogue epilogue = shared;
-    for (Index row = 0; row < Rows; ++row) {
+    for (Index row = rows.first; row < rows.end(); ++row) {
         for_each_vector<row_vectors * lanes_of<T>>(
             columns, [&](Index first, auto width) __attribute__((always_inline)) {
                 multiply_row_directly(a, b, row, first, width, depth, epilogue);
