@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,28 @@ TEST_CASE("streamed output equals whole-sequence output") {
     }
     // The input's projection may add in another order for another number of rows.
     reference::check_close(pieces, whole, 1e-6);
+}
+
+inline constexpr auto pair = weft::placeholder<"pair", float, 2, weft::dynamic, 1>();
+inline constexpr auto lengths = weft::placeholder<"lengths", std::int64_t, 2>();
+inline constexpr auto summary = weft::gru<"summary", 2>(weft::reset_before, weft::return_state);
+inline constexpr auto so_far = summary(pair, lengths, weft::streaming);
+
+TEST_CASE("streams advance by their own lengths") {
+    weft::Session<so_far> session{{.threads = 1}};
+    const auto advance = [&](const std::vector<float>& samples,
+                             const std::vector<std::int64_t>& sizes) {
+        const auto [output, h] = session.run(so_far, pair = samples, lengths = sizes);
+        CHECK((output == h));
+        return reference::array_of(h);
+    };
+    const reference::Array whole = advance({1, 2, 3, 4, 5, 6}, {3, 3});
+
+    session.initialize();
+    advance({1, 2, 4, 9}, {2, 1});
+    CHECK_THROWS_AS(advance({9, 9}, {1, 2}), weft::InvalidArgumentError);
+    advance({3, 9}, {1, 0});
+    reference::check_close(advance({9, 9, 5, 6}, {0, 2}), whole, 1e-6);
 }
 
 }  // namespace recurrent_streaming_test
