@@ -74,6 +74,13 @@ struct BackOperands {
 template <class T, Index Units>
 alignas(alignment) inline constexpr T zero_row[std::size_t{Units}]{};
 
+/// An example's initial `h` (0) or `c` (1).
+template <class Cell, Index Units, class T>
+const T* initial_row(const ForwardOperands<T>& in, Index batch, int state, Index example) noexcept {
+    if (!in.initial || state >= Cell::states) return zero_row<T, Units>;
+    return in.initial + (state * batch + example) * Units;
+}
+
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
 template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
 [[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
@@ -81,8 +88,7 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
                                                Range examples) noexcept {
     const ForwardLayout<Cell, Index> at(Units, sequences.batch, sequences.time, kept);
     const auto initial = [&](int state, Index example) {
-        if (!in.initial || state >= Cell::states) return &zero_row<T, Units>[0];
-        return in.initial + (state * sequences.batch + example) * Units;
+        return initial_row<Cell, Units>(in, sequences.batch, state, example);
     };
     // Without a sequence to write to, two rows take turns, so that the last step fills the state.
     const auto output = [&](Index example, Index row, Index steps_left) {
@@ -111,9 +117,8 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
     for (Index example = examples.first; example < examples.end(); ++example) {
         T* const h = out + at.h + example * Units;
         if (sequences.length(example) == 0) {
-            std::copy_n(initial(0, example), Units, h);
-            if constexpr (Cell::states > 1)
-                std::copy_n(initial(1, example), Units, out + at.c + example * Units);
+            for (int state = 0; state < Cell::states; ++state)
+                std::copy_n(initial(state, example), Units, h + state * sequences.batch * Units);
         } else if (kept.sequence) {
             std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
         }
