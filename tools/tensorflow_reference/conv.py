@@ -39,9 +39,7 @@ def convolutions() -> Sections:
         "depthwise": lambda x, k: convolve(
             plain("DepthwiseConv2D", (3, 2), 2, "same", depth_multiplier=3), x, k
         ),
-        "transposed": lambda x, up: convolve(
-            plain("Conv2DTranspose", 1, (3, 2), (2, 3)), x, up
-        ),
+        "transposed": lambda x, up: convolve(plain("Conv2DTranspose", 1, (3, 2), (2, 3)), x, up),
         "transposed_same": lambda x, up: convolve(
             plain("Conv2DTranspose", 1, (3, 2), (2, 1), "same"), x, up
         ),

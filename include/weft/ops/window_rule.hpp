@@ -51,8 +51,8 @@ constexpr auto check_windows() noexcept {
     static_assert(Found != too_small,
                   "weft: the input is too small to give any output with this window and padding");
     static_assert(Found != uneven_stride,
-                  "weft: a stride must divide a run-time size; declare it as a multiple, such as "
-                  "2 * weft::dim<\"time\">");
+                  "weft: a stride must divide a run-time size; feed [batch, frames, stride, "
+                  "channels] and reshape it to [batch, stride * frames, channels]");
     static_assert(Found != kernel,
                   "weft: a kernel's shape is static and not empty: the window's sizes, then two "
                   "axes of channels");

@@ -73,6 +73,7 @@ private:
 
     void add_region(const Block& block, const sliding::Region& region) const noexcept {
         using sliding::Region;
+        if (region.tap_rows.count == 0 || region.tap_columns.count == 0) return;
         const Index rows = std::max(patch_pixels / region.columns.count, Index{1});
         const Index images = std::max(rows / region.rows.count, Index{1});
         cut(region, &Region::images, images, [&](const Region& stack) {

@@ -1,0 +1,61 @@
+// Misuse of convolutions and pools. run.py describes the form of a case.
+
+#include <weft/weft.hpp>
+
+constexpr auto images = weft::placeholder<"images", float, weft::dynamic, 4, 5, 6>();
+constexpr auto sound = weft::placeholder<"sound", float, 1, weft::dim<"time">, 2>();
+
+void a_window_must_fit_its_input() {
+#if CASE == 1
+    // shows: too small
+    // shows: "wide"
+    // shows: 4, 5, 6>
+    // shows: Shape<7, 7, 6, 8>
+    const auto features = weft::sequential(weft::conv2d<"wide", 8, 7, 7>(weft::relu),
+                                           weft::max_pool2d<2, 2>(), weft::flatten())(images);
+#elif CASE == 0
+    const auto features = weft::sequential(weft::conv2d<"wide", 8, 3, 3>(weft::relu),
+                                           weft::max_pool2d<2, 2>(), weft::flatten())(images);
+#endif
+}
+
+void a_kernel_must_take_the_channels() {
+#if CASE == 2
+    // shows: the input's channels
+    // shows: 4, 5, 6>
+    // shows: Shape<2, 2, 3, 8>
+    const auto maps = weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>());
+#elif CASE == 0
+    const auto maps =
+        weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>(), weft::groups<2>);
+#endif
+}
+
+void a_stride_must_divide_a_run_time_size() {
+#if CASE == 3
+    // shows: a stride must divide a run-time size
+    const auto pooled = weft::max_pool1d<2>(sound);
+#elif CASE == 0
+    const auto pooled = weft::max_pool1d<2>(sound, weft::stride<1>);
+#endif
+}
+
+void only_a_causal_convolution_streams() {
+#if CASE == 4
+    // shows: needs causal_padding
+    // shows: "echo"
+    const auto out = weft::conv1d<"echo", 4, 3>(weft::same_padding)(sound, weft::streaming);
+#elif CASE == 0
+    const auto out = weft::conv1d<"echo", 4, 3>(weft::causal_padding)(sound, weft::streaming);
+#endif
+}
+
+void images_need_an_axis_of_channels() {
+#if CASE == 5
+    // shows: [batch, height, width, channels]
+    // shows: "first"
+    const auto maps = weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images));
+#elif CASE == 0
+    const auto maps = weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images, weft::keep_dims));
+#endif
+}
