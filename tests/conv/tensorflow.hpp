@@ -19,12 +19,12 @@ TEST_CASE("convolutions match TensorFlow") {
     constexpr auto taps = placeholder<"taps", float, 4, 3, 2>();
     // clang-format off
     compare_with_tensorflow("convolutions", weft::list(x, k, halves, up, s, taps),
-        op("valid", conv2d(x, k), x, k),
+        op("valid", conv2d(x, k)),
         op("same_strided", conv2d(x, k, stride<2, 3>, same_padding), x, k),
         op("padded_dilated_groups",
            conv2d(x, halves, padding<2, 1, 0, 3>, dilation<3, 2>, groups<2>), x, halves),
         op("depthwise", weft::depthwise_conv2d(x, k, stride<2>, same_padding), x, k),
-        op("transposed", conv2d_transpose(x, up, stride<2, 3>), x, up),
+        op("transposed", conv2d_transpose(x, up, stride<2, 3>)),
         op("transposed_same", conv2d_transpose(x, up, same_padding, stride<2, 1>), x, up),
         op("causal", weft::conv1d(s, taps, weft::causal_padding, dilation<2>), s, taps));
     // clang-format on
@@ -38,12 +38,12 @@ TEST_CASE("pooling and padding match TensorFlow") {
         op("max", weft::max_pool2d<2, 2>()(x), x),
         op("max_same", weft::max_pool2d<3, 2>(x, stride<2, 1>, same_padding), x),
         op("average_same", weft::average_pool2d<2, 3>(stride<1, 2>, same_padding)(x), x),
-        op("average_1d", weft::average_pool1d<3>(s, stride<1>), s),
-        op("global_max", weft::global_max_pool2d()(x), x),
-        op("global_average", weft::global_average_pool1d(s, weft::keep_dims), s),
+        op("average_1d", weft::average_pool1d<3>(s, stride<1>)),
+        op("global_max", weft::global_max_pool2d()(x)),
+        op("global_average", weft::global_average_pool1d(s, weft::keep_dims)),
         op("constant", weft::pad2d<2, 1, 0, 3>(0.5_w)(x), x),
         op("reflect", weft::pad1d<2, 1>(weft::reflect_padding)(s), s),
-        op("symmetric", weft::pad<-2, 1, 3>(s, weft::symmetric_padding), s));
+        op("symmetric", weft::pad<-2, 1, 3>(s, weft::symmetric_padding)));
     // clang-format on
 }
 

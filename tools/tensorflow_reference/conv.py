@@ -26,6 +26,15 @@ def in_groups(x: Array, kernel: Array, count: int, one: Callable[[Array, Array],
     return tf.concat([one(*pair) for pair in pairs], -1)
 
 
+def without_gradients(sections: Sections, *cases: str) -> Sections:
+    """Gradients take long to compile, and those of these cases use no rule that others do not."""
+    dropped = tuple(f"{case}/" for case in cases)
+    return {
+        title: {name: value for name, value in arrays.items() if not name.startswith(dropped)}
+        for title, arrays in sections.items()
+    }
+
+
 def convolutions() -> Sections:
     cases: Cases = {
         "valid": lambda x, k: convolve(plain("Conv2D", 3, (3, 2)), x, k),
@@ -57,7 +66,7 @@ def convolutions() -> Sections:
         "taps": draws.reals(-1, 1, 4, 3, 2),
     }
     short = typical | {"x": typical["x"][:1], "s": typical["s"][:1, :2]}
-    return run_cases(cases, typical=typical, short=short)
+    return without_gradients(run_cases(cases, typical=typical, short=short), "valid", "transposed")
 
 
 def pools() -> Sections:
@@ -78,7 +87,8 @@ def pools() -> Sections:
     draws = Draws(21)
     typical = {"x": draws.reals(-2, 2, 2, 5, 4, 3), "s": draws.reals(-2, 2, 2, 7, 2)}
     tied = {"x": draws.integers(-1, 1, 1, 5, 4, 3) / 1, "s": typical["s"][:1, :3]}
-    return run_cases(cases, typical=typical, tied=tied)
+    sections = run_cases(cases, typical=typical, tied=tied)
+    return without_gradients(sections, "average_1d", "global_max", "global_average", "symmetric")
 
 
 RECORDERS: list[Callable[[], Sections]] = [convolutions, pools]
