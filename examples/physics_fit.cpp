@@ -3,6 +3,7 @@
 // them.
 
 #include <cmath>
+#include <cstddef>
 #include <iomanip>
 #include <iostream>
 #include <vector>
@@ -39,10 +40,10 @@ float true_position(float time) {
     return std::exp(-0.25F * time) * std::cos(std::sqrt(4 - 0.25F * 0.25F) * time);
 }
 
-std::vector<float> evenly_spaced(int count) {
-    std::vector<float> times;
-    for (int i = 0; i < count; ++i) {
-        times.push_back(-2.5F + 5 * static_cast<float>(i) / static_cast<float>(count - 1));
+std::vector<float> evenly_spaced(std::size_t count) {
+    std::vector<float> times(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        times[i] = -2.5F + 5 * static_cast<float>(i) / static_cast<float>(count - 1);
     }
     return times;
 }

@@ -103,7 +103,7 @@ TEST_CASE("neither an untaken branch nor an empty batch changes the averages") {
     static constexpr auto result = weft::cond(learns, layer(column, weft::training), layer(column));
 
     weft::Session<result> session;
-    const auto run = [&](std::vector<float> values, bool is_training) {
+    const auto run = [&](const std::vector<float>& values, bool is_training) {
         return session.run(result, column = values, learns = is_training);
     };
     reference::check_elements(run({1, 5}, true), {-1, 1});

@@ -75,7 +75,9 @@ def self_attention() -> Sections:
     mask = tf.sequence_mask(lengths, 4)[:, None, :]
 
     def attend() -> Array:
-        return layer(x, x, attention_mask=mask, use_causal_mask=True, return_attention_scores=True)[0]
+        return layer(x, x, attention_mask=mask, use_causal_mask=True, return_attention_scores=True)[
+            0
+        ]
 
     results = differentiate("result", attend, {"x": x} | weights)
     return {"start": values(weights), "causal": {"x": x, "lengths": lengths} | results}
@@ -146,4 +148,9 @@ def embedding() -> Sections:
     return sections
 
 
-RECORDERS: list[Callable[[], Sections]] = [normalization, self_attention, cross_attention, embedding]
+RECORDERS: list[Callable[[], Sections]] = [
+    normalization,
+    self_attention,
+    cross_attention,
+    embedding,
+]
