@@ -5,6 +5,8 @@ weft_add_programs(examples *.cpp)
 
 add_subdirectory(examples/c_library)
 add_dependencies(examples c_library)
+# It trains during the build, which takes a minute in a debug build with sanitizers.
+target_compile_options(spiral_train PRIVATE $<$<CONFIG:Debug>:-O2>)
 if(WEFT_SANITIZE)
     # The C compiler may be of another family, and the sanitizers' runtime is the C++ compiler's.
     target_compile_options(c_library PRIVATE -fno-sanitize=all)

@@ -55,9 +55,9 @@ void only_placeholders_are_fed(weft::Frozen<1, louder>& model) {
 void a_buffer_names_its_fetch(weft::Frozen<1, louder>& model, std::array<float, 1>& out) {
 #if CASE == 5
     // shows: weft::into(y, buffer)
-    const weft::Status status = model(level = 1.F, out);
+    [[maybe_unused]] const auto status = model(level = 1.F, out);
 #elif CASE == 0
-    const weft::Status status = model(level = 1.F, weft::into(louder, out));
+    [[maybe_unused]] const auto status = model(level = 1.F, weft::into(louder, out));
 #endif
 }
 
@@ -67,7 +67,7 @@ void a_fetch_has_one_buffer(weft::Frozen<1, louder>& model, std::array<float, 1>
     const weft::Status status =
         model(level = 1.F, weft::into(louder, out), weft::into(louder, out));
 #elif CASE == 0
-    const weft::Status status = model(level = 1.F, weft::into(louder, out));
+    [[maybe_unused]] const auto status = model(level = 1.F, weft::into(louder, out));
 #endif
 }
 
