@@ -3,6 +3,17 @@
 # threads as well.
 
 weft_add_programs(examples *.cpp)
+
+add_subdirectory(examples/c_library)
+add_dependencies(examples c_library)
+# It trains during the build, which takes a minute in a debug build with sanitizers.
+target_compile_options(spiral_train PRIVATE $<$<CONFIG:Debug>:-O2>)
+if(WEFT_SANITIZE)
+    # The C compiler may be of another family, and the sanitizers' runtime is the C++ compiler's.
+    target_compile_options(c_library PRIVATE -fno-sanitize=all)
+    set_target_properties(c_library PROPERTIES LINKER_LANGUAGE CXX)
+endif()
+
 if(NOT WEFT_BUILD_TESTS)
     return()
 endif()

@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/graph/branching.hpp>
 #include <weft/graph/flatten.hpp>
+#include <weft/ops/branch.hpp>
 #include <weft/ops/reduce_ops.hpp>
 
 // Reverse-mode differentiation. A row's cotangent is the sum of what its users' gradient rules
@@ -55,15 +57,70 @@ template <Hash Loss>
 struct Sweep {
     static constexpr const auto& graph = Flattened<Ids<Loss>>::graph;
     static constexpr Flow flow{graph};
+    static constexpr bool is_branched = has_branches<Flattened<Ids<Loss>>>;
+    static constexpr const auto& branching = branching_of<Flattened<Ids<Loss>>>;
 };
 
 template <Hash Loss, int Row>
 struct Cotangent;
 
+/// Keyed on the op's name alone, so that it is reported once however many operands it has.
+template <Name Op>
+constexpr auto refuse_missing_rule() noexcept {
+    static_assert(never<decltype(Op)>,
+                  "weft: a gradient flows into this op, which has no rule for it; give the op a "
+                  "gradient<I>(dy, y, operands...), or put its result in weft::stop_gradient");
+}
+
+/// Whether a gradient of shape `From` can be summed into one of shape `S`.
+template <class From, class S>
+inline constexpr bool sums_to = broadcasts_to(S::dims, From::dims);
+
+template <Name Op, class Given, class T, class S>
+constexpr auto refuse_wrong_rule() noexcept {
+    static_assert(never<Given>,
+                  "weft: a gradient rule gives a node of its operand's element type, and of its "
+                  "shape or one that it broadcasts to");
+}
+
+/// What a rule gave, as the gradient of an operand.
+template <class Op, class T, class S, class Given>
+constexpr auto fit_gradient([[maybe_unused]] Given given) noexcept {
+    if constexpr (requires {
+                      requires std::same_as<typename Given::Element, T> &&
+                                   sums_to<typename Given::Shape, S>;
+                  }) {
+        return sum_to<S>(given);
+    } else {
+        if constexpr (!is_mistaken<Given>)
+            refuse_wrong_rule<name_from<Op::name.size()>(Op::name), Given, T, S>();
+        return StandIn<T, S>{};
+    }
+}
+
 template <class Op, int Position, class Dy, class Y, class... Operands>
 constexpr auto pull_back(List<Operands...>) noexcept {
+    using T = typename TypeAt<Position, Operands...>::Element;
     using S = typename TypeAt<Position, Operands...>::Shape;
-    return sum_to<S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
+    if constexpr (requires { Op::template gradient<Position>(Dy{}, Y{}, Operands{}...); }) {
+        return fit_gradient<Op, T, S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
+    } else {
+        refuse_missing_rule<name_from<Op::name.size()>(Op::name)>();
+        return StandIn<T, S>{};
+    }
+}
+
+/// A gradient that leaves some branches. It is zeros unless they were taken, and is then not
+/// computed, so that nothing in an untaken one can fail or give a NaN.
+template <Hash Loss, Conditions Left, int Count = Left.count, class A>
+constexpr auto gated(A a) noexcept {
+    if constexpr (Count == 0) {
+        return a;
+    } else {
+        constexpr Condition innermost = Left.at[Count - 1];
+        using Test = NodeOf<Sweep<Loss>::graph.entries[innermost.row].node->id>;
+        return gated<Loss, Left, Count - 1>(Gate<innermost.holds, Test, A>{});
+    }
 }
 
 /// What uses `Begin` up to `End` give, added up as a tree to keep the recursion shallow.
@@ -72,9 +129,19 @@ constexpr auto contributions() noexcept {
     if constexpr (End - Begin == 1) {
         constexpr OperandUse use = Sweep<Loss>::flow.uses[Begin];
         using User = DefinitionOf<Sweep<Loss>::graph.entries[use.user].node->id>;
-        return decltype(pull_back<typename User::Op, use.position,
-                                  typename Cotangent<Loss, use.user>::Node, typename User::Handle>(
-            typename User::Operands{})){};
+        using Given =
+            decltype(pull_back<typename User::Op, use.position,
+                               typename Cotangent<Loss, use.user>::Node, typename User::Handle>(
+                typename User::Operands{}));
+        if constexpr (Sweep<Loss>::is_branched) {
+            constexpr const auto& graph = Sweep<Loss>::graph;
+            constexpr const auto& branching = Sweep<Loss>::branching;
+            return gated<Loss, branching.of_use(graph, use.user, use.position)
+                                   .without(branching.of(graph.input(use.user, use.position)))>(
+                Given{});
+        } else {
+            return Given{};
+        }
     } else {
         constexpr int middle = Begin + (End - Begin) / 2;
         return decltype(contributions<Loss, Begin, middle>() +
@@ -150,7 +217,8 @@ class Backward {
 
     template <int Row>
     static constexpr auto total() noexcept {
-        using Own = typename Cotangent<Loss, Row>::Node;
+        using Own = decltype(gated<Loss, Sweep<Loss>::branching.of(Row)>(
+            typename Cotangent<Loss, Row>::Node{}));
         if constexpr (rows.next[Row] == graph.size) {
             return Own{};
         } else {

@@ -75,7 +75,7 @@ constexpr unsigned facts_beneath(std::initializer_list<unsigned> inputs) noexcep
     return facts;
 }
 
-/// `Origin` is 0 but for a node that `after` has placed.
+/// `Origin` is 0 but for a node that is made from another, as `after` does.
 template <class TheOp, class T, class S, class Operands, class Controls = List<>, Hash Origin = 0>
 struct Definition;
 
@@ -103,6 +103,7 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .label = Op::label,
         .role = Op::role,
         .shortcut = Op::shortcut,
+        .control = Op::control,
         .is_effect = Op::is_effect,
         .can_fail = Op::can_fail,
         .is_differentiable = Op::is_differentiable,
@@ -148,6 +149,12 @@ using MistakenEffect = MakeNode<Mistake, void, Shape<>>;
 
 template <class A>
 inline constexpr bool has_mistake = (record_of<A>.beneath & mistake_beneath) != 0;
+
+/// The same for what may be no node.
+template <class A>
+inline constexpr bool is_mistaken = false;
+template <AnyNode A>
+inline constexpr bool is_mistaken<A> = has_mistake<A>;
 
 /// The door through which every op enters a graph. `Valid` is what the builder asserted.
 template <class Op, class T, class S, bool Valid = true, class... Operands>

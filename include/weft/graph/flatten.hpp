@@ -27,7 +27,7 @@ struct Listing {
     Scratch<int> roots;
     int fed_count = 0;
     int export_count = 0;  ///< The last roots are no fetches, but operands for a later use.
-    Hash straddler = 0;    ///< What a write acts on that is both inside and outside a section.
+    Hash straddler = 0;  ///< What a write acts on that is both in and outside a branch or section.
 };
 
 /// A depth-first walk, so independent nodes keep the order of the roots.
@@ -70,10 +70,10 @@ private:
     constexpr void check_straddling(const Record* placed) noexcept {
         const bool on_queue = placed->role == Role::enqueue || placed->role == Role::close;
         if (!on_queue && !is_write(placed->role)) return;
-        for (int i = placed->operand_count; i < placed->input_count; ++i) {
-            if (placed->inputs[i]->role != Role::enter) continue;
-            straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
-        }
+        bool is_enclosed = placed->control == Control::conditional;
+        for (int i = placed->operand_count; i < placed->input_count; ++i)
+            is_enclosed = is_enclosed || placed->inputs[i]->role == Role::enter;
+        if (is_enclosed) straddler = on_queue ? placed->subject()->id : placed->inputs[0]->id;
     }
 
     constexpr int feed_for(const Record* node) const noexcept {
@@ -169,14 +169,20 @@ struct FlatGraph {
     }
 };
 
-/// Whether a builder has already reported an error somewhere in a graph.
+/// What lies beneath any of a graph's roots.
 template <class Graph>
-constexpr bool mistake_in(const Graph& graph) noexcept {
+constexpr unsigned facts_of(const Graph& graph) noexcept {
     unsigned facts = 0;
     for (int root = 0; root < Graph::root_count; ++root) {
         facts |= graph.entries[graph.roots[root]].node->beneath;
     }
-    return (facts & mistake_beneath) != 0;
+    return facts;
+}
+
+/// Whether a builder has already reported an error somewhere in a graph.
+template <class Graph>
+constexpr bool mistake_in(const Graph& graph) noexcept {
+    return (facts_of(graph) & mistake_beneath) != 0;
 }
 
 template <class Graph>

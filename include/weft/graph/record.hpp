@@ -24,6 +24,8 @@ enum class Role : std::uint8_t {
     placeholder,
     variable,  ///< Its one control input, if any, is its initial value.
     stream,    ///< The position in a random stream.
+    state,     ///< The address of a stateful op's state.
+    callable,  ///< The address through which a host op reaches its callable.
     table,     ///< `data()`: elements in static storage.
     fed,       ///< Not an op's own: any node that a feed replaces.
 
@@ -37,6 +39,10 @@ enum class Role : std::uint8_t {
     accumulate,   ///< Elementwise: adds to operand 0, a variable.
     copy,         ///< Not an op's own: elementwise, the one operand that the plan still uses.
 
+    // Writes with a kernel, `run(out, latest, in...)`, in which `out` may be `latest` itself.
+    assign_rows,      ///< Replaces some rows of operand 0, a variable.
+    accumulate_rows,  ///< Adds to some rows of it.
+
     // Nodes whose value, if any, is that of operand 0.
     view,     ///< The same elements, perhaps in another shape.
     read,     ///< A variable, as its control inputs left it.
@@ -47,6 +53,7 @@ enum class Role : std::uint8_t {
     queue,
     section,
     runner,
+    named_op,
     request,
 
     // What the runtime does around the steps, to the node's `subject()`.
@@ -57,33 +64,68 @@ enum class Role : std::uint8_t {
     enter,
 };
 
+inline constexpr int max_elementwise_operands = 4;
+
+/// Whether a node is a leaf for some object that the Session owns.
+constexpr bool is_object(Role role) noexcept {
+    return role == Role::state || role == Role::callable;
+}
+
 constexpr bool is_declaration(Role role) noexcept {
     return role >= Role::queue && role <= Role::request;
 }
 
+constexpr bool writes_rows(Role role) noexcept {
+    return role == Role::assign_rows || role == Role::accumulate_rows;
+}
+
 constexpr bool is_write(Role role) noexcept {
-    return role == Role::assign || role == Role::accumulate;
+    return role == Role::assign || role == Role::accumulate || writes_rows(role);
+}
+
+/// Whether a write would undo an earlier one, so that the two need an order.
+constexpr bool overwrites(Role role) noexcept {
+    return role == Role::assign || role == Role::assign_rows;
 }
 
 /// Whether operand 0 stands for a variable itself and not for a value of it.
 constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || role == Role::read; }
 
-/// An algebraic fact about an op that lets its consumers skip it.
-enum class Shortcut : std::uint8_t { none, broadcast, matrix_transpose, one_is_neutral };
+/// An algebraic fact about an op that lets a plan skip it, or skip an operand's op.
+enum class Shortcut : std::uint8_t {
+    none,
+    broadcast,
+    matrix_transpose,
+    one_is_neutral,
+    reads_transposed,  ///< A product that can read its operands with their last two axes swapped.
+};
+
+/// An op's part in control flow.
+enum class Control : std::uint8_t {
+    absent,
+    if_true,      ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
+    if_false,     ///< The other way round.
+    conditional,  ///< An effect whose last operand says whether it happens.
+    captured,     ///< A loop's body uses its operand.
+    draw,         ///< Takes random numbers from operand 0.
+    freshness,    ///< Whether a loop draws afresh from operand 0.
+};
 
 /// Facts that hold for a node if they hold for anything beneath it.
 enum Beneath : unsigned {
     variable_beneath = 1U << 0U,
     effect_beneath = 1U << 1U,
-    queue_beneath = 1U << 2U,        ///< A look at a queue's state.
-    mistake_beneath = 1U << 3U,      ///< Already reported, so further errors would only be noise.
-    first_scope_beneath = 1U << 4U,  ///< From here on, a bit for each scope that is being built.
+    queue_beneath = 1U << 2U,    ///< A look at a queue's state.
+    mistake_beneath = 1U << 3U,  ///< Already reported, so further errors would only be noise.
+    branch_beneath = 1U << 4U,
+    first_scope_beneath = 1U << 5U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
 struct OpBase {
     static constexpr std::string_view label{};  ///< The name that the user declared, if any.
     static constexpr Shortcut shortcut = Shortcut::none;
+    static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
     static constexpr unsigned facts = 0;  ///< Of `Beneath`, beside those that its role implies.
@@ -148,12 +190,13 @@ struct Uniform {
 
 struct Record {
     Hash id = 0;
-    Hash origin = 0;  ///< The id of the node that `after` made this one from, or else `id`.
+    Hash origin = 0;  ///< The node that this one was made from, as by `after`, or else `id`.
     Hash op_type = 0;
     std::string_view op;
     std::string_view label;
     Role role = Role::kernel;
     Shortcut shortcut = Shortcut::none;
+    Control control = Control::absent;
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;
@@ -166,6 +209,11 @@ struct Record {
 
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
+    }
+
+    /// The id of the node that says whether this one happens, or 0.
+    [[nodiscard]] constexpr Hash condition() const noexcept {
+        return control == Control::conditional ? inputs[operand_count - 1]->id : 0;
     }
 
     /// The queue, section or request that a coordinating node acts on.

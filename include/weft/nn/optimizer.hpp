@@ -7,9 +7,12 @@
 #include <weft/graph/group.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/clipping.hpp>
+#include <weft/nn/hyper.hpp>
+#include <weft/nn/optimizer_rows.hpp>
 
 // What every optimizer shares: choosing variables, clipping, the global step and the names of its
-// state. A rule adds `update<Label>(variable, gradient)`, built from public ops.
+// state. A rule adds `update<Label>(variable, gradient)`, built from public ops. For an
+// embedding table, those two are only the rows that were looked up.
 
 namespace weft {
 namespace detail {
@@ -18,15 +21,15 @@ namespace detail {
 /// checkpoints and must not change.
 template <Name Label, Name Part, class V>
 constexpr auto slot(auto initial) noexcept {
-    return [initial]<auto... Sizes>(Shape<Sizes...>) {
-        return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
-            initial, untrainable);
-    }(typename V::Shape{});
+    if constexpr (is_variable<V>) {
+        return [initial]<auto... Sizes>(Shape<Sizes...>) {
+            return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
+                initial, untrainable);
+        }(typename V::Shape{});
+    } else {
+        return V::of(slot<Label, Part, typename V::Whole>(initial));
+    }
 }
-
-/// Whether a hyper-parameter is the literal zero, which needs no state.
-template <class Value>
-inline constexpr bool is_off = requires { requires Value::value == 0; };
 
 struct NoClipping {
     static constexpr auto apply(auto gradients) noexcept { return gradients; }
@@ -59,20 +62,6 @@ concept StepVariable = is_variable<A> && Integer<typename A::Element> && A::rank
 template <class A, class B>
 concept Alike = std::same_as<typename A::Element, typename B::Element> &&
                 std::same_as<typename A::Shape, typename B::Shape>;
-
-/// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a stand-in.
-template <class Value>
-constexpr auto checked_hyper(Value value) noexcept {
-    using Checked = decltype(hyper<StandIn<double, Shape<>>>(value));
-    if constexpr (AnyNode<Checked>) {
-        return std::conditional_t<has_mistake<Checked>, Checked, Value>{};
-    } else {
-        return Checked{};
-    }
-}
-
-template <class Value>
-using Hyper = decltype(checked_hyper(Value{}));
 
 }  // namespace detail
 
@@ -125,9 +114,7 @@ public:
                       "variables with the same types and shapes");
         static_assert(!paired || counted, "weft: a step is one scalar integer variable");
         if constexpr (paired && counted) {
-            using Updates =
-                decltype(update_all(detail::reversed(Clipping::apply(G{})), detail::reversed(V{})));
-            return count(Updates{}, Step{}...);
+            return count(decltype(clip_and_update(G{}, V{})){}, Step{}...);
         } else {
             return detail::MistakenEffect{};
         }
@@ -170,6 +157,14 @@ private:
         static_assert(std::same_as<Clipping, detail::NoClipping>,
                       "weft: an optimizer clips in one way only");
         return Optimizer<Label, Rule, Other>{};
+    }
+
+    template <class... G, class... V>
+    static constexpr auto clip_and_update(List<G...>, List<V...>) noexcept {
+        using Gradients = List<typename detail::Narrowed<V, G>::Gradient...>;
+        using Targets = List<typename detail::Narrowed<V, G>::Target...>;
+        return update_all(detail::reversed(Clipping::apply(Gradients{})),
+                          detail::reversed(Targets{}));
     }
 
     /// The last layer comes first. Its gradient is ready first, and can then be dropped.

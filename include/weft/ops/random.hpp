@@ -29,6 +29,7 @@ template <Name Label>
 struct Sampler : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
+    static constexpr Control control = Control::draw;
     static constexpr int cost = 32;
 
     static kernels::Draw draw(auto stream) noexcept {
@@ -38,8 +39,10 @@ struct Sampler : OpBase {
 };
 
 struct RandomUniform : Sampler<"random_uniform"> {
-    static void run(auto out, auto stream) noexcept {
-        kernels::fill_uniform(out.data, out.count(), draw(stream));
+    static constexpr bool is_divisible = true;
+
+    static void run(auto out, auto stream, kernels::Part part) noexcept {
+        kernels::fill_uniform(out.data, out.count(), draw(stream), part);
     }
 };
 

@@ -25,12 +25,23 @@ constexpr auto explain() noexcept {
     static_assert(Kind != write_placed_twice,
                   "weft: one write to this variable or queue is placed after two different nodes; "
                   "use one after(group(a, b), write), or name the second write");
-    static_assert(Kind != write_straddles_section,
-                  "weft: one write to this variable or queue is both inside and outside a critical "
-                  "section; use the section's result, or name the second write");
+    static_assert(
+        Kind != write_straddles,
+        "weft: one write to this variable or queue is both inside and outside a branch or a "
+        "critical section; use the result of that, or name the second write");
+    static_assert(Kind != effect_in_two_branches,
+                  "weft: this effect is in branches of two different conditions; use it outside "
+                  "them too, or join the conditions with ||");
+    static_assert(Kind != branches_too_deep, "weft: a cond lies within at most 15 others");
+    static_assert(Kind != dequeue_in_loop,
+                  "weft: a dequeue from this queue cannot be repeated inside a loop; pass it to "
+                  "the loop as a further argument, or loop around session.run");
+    static_assert(Kind != dequeue_in_branches,
+                  "weft: a dequeue from this queue is in several branches, or in one and has a "
+                  "run-time size; use it outside them too, or give each branch its own");
     static_assert(Kind != declaration_fetched,
-                  "weft: a queue, runner or critical section is a root of the Session, and nothing "
-                  "to run; run one of its nodes, such as q.dequeue<\"name\">()");
+                  "weft: a queue, runner, critical section or named op is a root of the Session, "
+                  "and nothing to run; run one of its nodes, such as q.dequeue<\"name\">()");
     static_assert(Kind != too_many_events,
                   "weft: one call has at most 64 ops on queues, in at most 64 steps");
     static_assert(Kind != fed_initial_value,

@@ -5,6 +5,7 @@
 #include <weft/plan/chain_writes.hpp>
 #include <weft/plan/check_names.hpp>
 #include <weft/plan/fuse.hpp>
+#include <weft/plan/guard.hpp>
 #include <weft/plan/lower.hpp>
 #include <weft/plan/place.hpp>
 #include <weft/plan/prune.hpp>
@@ -17,10 +18,17 @@ namespace weft::detail {
 /// The static scheduler. The compilers limit each constant evaluation, so each pass has its own.
 template <class Flat, Initializers Mode = Initializers::skip>
 class PlanOfGraph {
-    static constexpr auto lowered = lower(Flat::graph, Mode);
+    static constexpr auto lowered =
+        lower<guard_edge_count(Flat::graph, branching_of<Flat>)>(Flat::graph, Mode);
     static constexpr auto chained = chain_writes(lowered);
     static constexpr auto simplified = simplify(chained);
-    static constexpr auto pruned = prune(simplified);
+    static constexpr auto pruned = [] {
+        if constexpr (has_branches<Flat>) {
+            return prune(guard(simplified, branching_of<Flat>));
+        } else {
+            return prune(simplified);
+        }
+    }();
     static constexpr auto placed = place(pruned);
     static constexpr auto sized = list_sizes(placed);
     static constexpr auto fused = fuse(sized);
@@ -40,5 +48,17 @@ public:
 /// The plan of a call that is one step.
 template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
 struct Planned : PlanOfGraph<Flattened<Roots, Fed, Mode>, Mode> {};
+
+/// The mistake, if any, in a plan that writes initial values.
+template <class Plan>
+constexpr Problem initial_value_problem() noexcept {
+    for (int v = 0; v < Plan::table.variables.size; ++v) {
+        const VariableUse& use = Plan::table.variables.at[v];
+        if (use.is_read) return {Problem::Kind::unassigned_initial_value, use.node->id};
+    }
+    Problem found = Plan::problem;
+    if (found.kind == Problem::Kind::missing_feed) found.kind = Problem::Kind::fed_initial_value;
+    return found;
+}
 
 }  // namespace weft::detail

@@ -55,6 +55,7 @@ struct Event {
 
     int stage = none;        ///< The stage that publishes an enqueue or a close.
     int first_value = none;  ///< An enqueue's components, or what an `observe` gives.
+    int condition = none;    ///< The value that says whether it happens, if it is in a branch.
     int room = none;         ///< The enqueue whose room this one uses, or this dequeue adds to.
     Mask earlier = 0;        ///< The enqueues that land before a close.
     Prerequisites inside{};  ///< What keeps an entered section held.
@@ -114,7 +115,7 @@ using StagingFor = Staging<static_cast<std::size_t>(Graph::size),
 /// Whether each stage can have its own copy of a row.
 constexpr bool is_leaf(Role role) noexcept {
     return role == Role::placeholder || role == Role::variable || role == Role::table ||
-           role == Role::fed || role == Role::constant || is_declaration(role);
+           role == Role::fed || role == Role::constant || is_object(role) || is_declaration(role);
 }
 
 /// The id of a queue or section that a call uses, and for which it needs stages; else 0.
@@ -122,6 +123,15 @@ template <class Graph>
 constexpr Hash first_declaration(const Graph& graph) noexcept {
     for (int row = 0; row < Graph::size; ++row) {
         if (is_declaration(graph.role(row))) return graph.entries[row].node->id;
+    }
+    return 0;
+}
+
+/// The id of a state or a callable that a graph uses; else 0.
+template <class Graph>
+constexpr Hash first_object(const Graph& graph) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (is_object(graph.role(row))) return graph.entries[row].node->id;
     }
     return 0;
 }

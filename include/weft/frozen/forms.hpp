@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <weft/frozen/dots_matmul.hpp>
+#include <weft/frozen/packed_conv.hpp>
+#include <weft/frozen/strips_matmul.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/matmul.hpp>
+
+// The ops that can do better once they know that operand 1 is made of weights.
+
+namespace weft::detail::frozen {
+
+/// To a call's plan, the value of node `Source` is a variable that is only read.
+template <Hash Source>
+struct PreparedOp : OpBase {
+    static constexpr std::string_view name = "prepared";
+    static constexpr Role role = Role::variable;
+    static constexpr Hash source = Source;
+    static constexpr Hash identity = mix(hash_of(name), Source);
+};
+
+template <class A>
+using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
+
+/// An op's form has `build<S>(input, weights)`, which gives its node in a call, and
+/// `scaled(weights, scale)`, the weights with which each channel of its result is scaled.
+template <class Op>
+struct Form {
+    static constexpr bool exists = false;
+};
+
+/// The layout in which a product reads its weights without copying them.
+enum class Packing : std::uint8_t { as_is, strips, dots, transposed };
+
+template <class A, class B>
+constexpr Packing packing_for() noexcept {
+    using T = typename A::Element;
+    if constexpr (B::rank != 2) {
+        return Packing::as_is;
+    } else {
+        using Rows = decltype(Extents<typename A::Shape>{}.template count<0, A::rank - 1>());
+        constexpr Index depth = B::Shape::dims[0].size();
+        constexpr Index columns = B::Shape::dims[1].size();
+        using Choice =
+            kernels::product::Choice<false, false, T, Rows, Fixed<columns>, Fixed<depth>>;
+        constexpr Index lanes = kernels::lanes_of<T>;
+        const bool has_idle_lanes =
+            sizeof(T) > 1 && columns > 0 && 2 * columns <= lanes && depth >= 2 * lanes;
+        if (Choice::direct) return has_idle_lanes ? Packing::dots : Packing::as_is;
+        if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
+        const bool is_wide = kernels::product::is_sprawling<T>(columns, depth, strip_width<T>);
+        return is_wide ? Packing::strips : Packing::as_is;
+    }
+}
+
+template <>
+struct Form<MatMul> {
+    static constexpr bool exists = true;
+
+    static constexpr auto scaled(auto weights, auto scale) noexcept { return weights * scale; }
+
+    template <class S, class A, class B>
+    static constexpr auto build(A, B) noexcept {
+        using T = typename A::Element;
+        constexpr Packing packing = packing_for<A, B>();
+        if constexpr (packing == Packing::strips) {
+            return MakeNode<StripsMatMul, T, S, A,
+                            Prepared<MakeNode<PackStrips, T, typename B::Shape, B>>>{};
+        } else if constexpr (packing == Packing::dots) {
+            return MakeNode<DotsMatMul, T, S, A, Prepared<decltype(matrix_transpose(B{}))>>{};
+        } else if constexpr (packing == Packing::transposed) {
+            using Stored = Prepared<decltype(matrix_transpose(B{}))>;
+            return MakeNode<MatMul, T, S, A, decltype(matrix_transpose(Stored{}))>{};
+        } else {
+            return MakeNode<MatMul, T, S, A, Prepared<B>>{};
+        }
+    }
+};
+
+template <class Sliding, Index Groups, Direction D>
+struct Form<Conv<Sliding, Groups, D>> {
+    static constexpr bool exists = true;
+
+    template <class W>
+    static constexpr auto scaled(W weights, auto scale) noexcept {
+        if constexpr (D == Direction::forward) {
+            return weights * scale;
+        } else {
+            // The kernel is [taps, channel within a group, group, input].
+            constexpr auto sizes = conv_weights<typename W::Shape, Groups>;
+            const auto by_group =
+                reshape<Groups, sizes.inputs>(broadcast_to<Groups * sizes.inputs>(scale));
+            return reshape_to<typename W::Shape>(
+                reshape<sizes.taps, sizes.inputs, Groups, sizes.outputs>(weights) *
+                expand_dims<2>(matrix_transpose(by_group)));
+        }
+    }
+
+    template <class S, class A, class W>
+    static constexpr auto build(A, W) noexcept {
+        using T = typename A::Element;
+        constexpr auto form =
+            kernels::convolution::form_of(conv_weights<typename W::Shape, Groups>, D);
+        if constexpr (form.template is_worth_packing<T>(D, kernels::convolution::least_to_pack)) {
+            using Flat = Shape<form.groups * form.template packed_group_size<T>()>;
+            return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
+                            Prepared<MakeNode<PackConv<Groups, D>, T, Flat, W>>>{};
+        } else {
+            return MakeNode<Conv<Sliding, Groups, D>, T, S, A, Prepared<W>>{};
+        }
+    }
+};
+
+}  // namespace weft::detail::frozen
