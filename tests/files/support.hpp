@@ -13,17 +13,13 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/tensor.hpp>
 
-#include "checkpoints/support.hpp"
 #include "support/catch.hpp"
+#include "support/files.hpp"
 
 namespace files_test {
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
-using checkpoint_test::fixture;
-using checkpoint_test::Folder;
-using checkpoint_test::read_file;
-using checkpoint_test::write_file;
 using weft::DataLossError;
 using weft::dynamic;
 using weft::InvalidArgumentError;

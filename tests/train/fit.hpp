@@ -12,12 +12,11 @@
 
 #include <weft/weft.hpp>
 
-#include "checkpoints/support.hpp"
+#include "support/files.hpp"
 
 namespace fit_test {
 
 using namespace weft::literals;
-using checkpoint_test::Folder;
 using Ending = weft::History::Ending;
 using Reals = weft::Tensor<double, weft::dynamic>;
 using Batches = std::vector<std::pair<std::vector<double>, std::vector<double>>>;
@@ -207,8 +206,7 @@ TEST_CASE("fit logs each epoch, and batches if asked") {
     weft::fit(session, train, inputs, metrics, doubling, doubling,
               {.epochs = 2, .logs = folder.path(), .log_every = 2, .quiet = true});
     const auto count = [&](const char* part, const std::string& tag) {
-        const std::string events =
-            checkpoint_test::read_file(*std::filesystem::directory_iterator(folder / part));
+        const std::string events = read_file(*std::filesystem::directory_iterator(folder / part));
         int found = 0;
         for (auto at = events.find(tag); at != std::string::npos; at = events.find(tag, at + 1))
             ++found;

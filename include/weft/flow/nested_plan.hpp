@@ -147,6 +147,7 @@ public:
     }
 
     /// `sizes` are the addresses of the values of `Sizes`.
+    // NOLINTNEXTLINE(bugprone-exception-escape): the buffers lie within a block that exists.
     NestedPlan(const void* const* sizes, LoopMemory& memory) noexcept
         : scratch_(memory.take(Executor<Plan>::scratch_bytes)) {
         for (Index& size : frame_.sizes) size = *static_cast<const std::int64_t*>(*sizes++);

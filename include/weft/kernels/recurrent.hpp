@@ -81,6 +81,26 @@ const T* initial_row(const ForwardOperands<T>& in, Index batch, int state, Index
     return in.initial + (state * batch + example) * Units;
 }
 
+/// Completes the last state, and clears the padding.
+template <class Cell, Index Units, class T>
+[[gnu::always_inline]] inline void finish_forward(Sequences sequences, Kept kept,
+                                                  const ForwardOperands<T>& in, T* out,
+                                                  const ForwardLayout<Cell, Index>& at,
+                                                  Range examples) noexcept {
+    for (Index example = examples.first; example < examples.end(); ++example) {
+        T* const h = out + at.h + example * Units;
+        if (sequences.length(example) == 0) {
+            for (int state = 0; state < Cell::states; ++state)
+                std::copy_n(initial_row<Cell, Units>(in, sequences.batch, state, example), Units,
+                            h + state * sequences.batch * Units);
+        } else if (kept.sequence) {
+            std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
+        }
+        if (kept.sequence) sequences.clear_padding(out, Units, example);
+        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);
+    }
+}
+
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
 template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
 [[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
@@ -114,17 +134,7 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
     walk<Slots>(sequences, examples, locate,
                 [&](const auto& group) { Cell::template forward<Units>(group, weights, in.bias); });
 
-    for (Index example = examples.first; example < examples.end(); ++example) {
-        T* const h = out + at.h + example * Units;
-        if (sequences.length(example) == 0) {
-            for (int state = 0; state < Cell::states; ++state)
-                std::copy_n(initial(state, example), Units, h + state * sequences.batch * Units);
-        } else if (kept.sequence) {
-            std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
-        }
-        if (kept.sequence) sequences.clear_padding(out, Units, example);
-        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);
-    }
+    finish_forward<Cell, Units>(sequences, kept, in, out, at, examples);
 }
 
 /// Takes the gradient of a forward pass's outputs back through time. It is zero in the padding.
