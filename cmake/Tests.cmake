@@ -9,10 +9,19 @@ target_include_directories(weft_test_main PUBLIC tests)
 target_compile_definitions(weft_test_main
     PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 
+# Parsing weft and Catch2 once saves each test several seconds. GCC then loses the pragma that keeps
+# its -Wshadow out of templates; Clang and the examples still check that.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(weft_test_headers OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+target_link_libraries(weft_test_headers PUBLIC weft_test_main weft::weft)
+target_compile_options(weft_test_headers PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-shadow>)
+target_precompile_headers(weft_test_headers PRIVATE <weft/weft.hpp> tests/support/catch.hpp)
+
 weft_add_programs(tests *_test.cpp)
 add_custom_target(threads_tests)
 foreach(name IN LISTS tests)
-    target_link_libraries(${name} PRIVATE weft_test_main)
+    target_link_libraries(${name} PRIVATE weft_test_main weft_test_headers)
+    target_precompile_headers(${name} REUSE_FROM weft_test_headers)
     add_test(NAME ${name} COMMAND ${name})
     if(name MATCHES "threads_test$")
         set_tests_properties(${name} PROPERTIES LABELS threads)

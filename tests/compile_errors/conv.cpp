@@ -11,11 +11,13 @@ void a_window_must_fit_its_input() {
     // shows: "wide"
     // shows: 4, 5, 6>
     // shows: Shape<7, 7, 6, 8>
-    const auto features = weft::sequential(weft::conv2d<"wide", 8, 7, 7>(weft::relu),
-                                           weft::max_pool2d<2, 2>(), weft::flatten())(images);
+    [[maybe_unused]] const auto features =
+        weft::sequential(weft::conv2d<"wide", 8, 7, 7>(weft::relu), weft::max_pool2d<2, 2>(),
+                         weft::flatten())(images);
 #elif CASE == 0
-    const auto features = weft::sequential(weft::conv2d<"wide", 8, 3, 3>(weft::relu),
-                                           weft::max_pool2d<2, 2>(), weft::flatten())(images);
+    [[maybe_unused]] const auto features =
+        weft::sequential(weft::conv2d<"wide", 8, 3, 3>(weft::relu), weft::max_pool2d<2, 2>(),
+                         weft::flatten())(images);
 #endif
 }
 
@@ -24,9 +26,10 @@ void a_kernel_must_take_the_channels() {
     // shows: the input's channels
     // shows: 4, 5, 6>
     // shows: Shape<2, 2, 3, 8>
-    const auto maps = weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>());
+    [[maybe_unused]] const auto maps =
+        weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>());
 #elif CASE == 0
-    const auto maps =
+    [[maybe_unused]] const auto maps =
         weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>(), weft::groups<2>);
 #endif
 }
@@ -34,9 +37,9 @@ void a_kernel_must_take_the_channels() {
 void a_stride_must_divide_a_run_time_size() {
 #if CASE == 3
     // shows: a stride must divide a run-time size
-    const auto pooled = weft::max_pool1d<2>(sound);
+    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound);
 #elif CASE == 0
-    const auto pooled = weft::max_pool1d<2>(sound, weft::stride<1>);
+    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound, weft::stride<1>);
 #endif
 }
 
@@ -44,9 +47,11 @@ void only_a_causal_convolution_streams() {
 #if CASE == 4
     // shows: needs causal_padding
     // shows: "echo"
-    const auto out = weft::conv1d<"echo", 4, 3>(weft::same_padding)(sound, weft::streaming);
+    [[maybe_unused]] const auto out =
+        weft::conv1d<"echo", 4, 3>(weft::same_padding)(sound, weft::streaming);
 #elif CASE == 0
-    const auto out = weft::conv1d<"echo", 4, 3>(weft::causal_padding)(sound, weft::streaming);
+    [[maybe_unused]] const auto out =
+        weft::conv1d<"echo", 4, 3>(weft::causal_padding)(sound, weft::streaming);
 #endif
 }
 
@@ -54,8 +59,9 @@ void images_need_an_axis_of_channels() {
 #if CASE == 5
     // shows: [batch, height, width, channels]
     // shows: "first"
-    const auto maps = weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images));
+    [[maybe_unused]] const auto maps = weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images));
 #elif CASE == 0
-    const auto maps = weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images, weft::keep_dims));
+    [[maybe_unused]] const auto maps =
+        weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images, weft::keep_dims));
 #endif
 }

@@ -23,7 +23,7 @@ TEST_CASE("a while_loop runs as its C++ twin does, with a cond inside") {
     for (const int start : {1, 6, 27}) {
         int expected = 0;
         for (int value = start; value != 1; ++expected)
-            value = value % 2 ? 3 * value + 1 : value / 2;
+            value = value % 2 == 1 ? 3 * value + 1 : value / 2;
         CHECK(weft::eval(steps, n = start) == expected);
     }
 }
