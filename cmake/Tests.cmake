@@ -1,5 +1,5 @@
 # Each tests/*_test.cpp is one program and one test. Those named *threads_test.cpp also carry the
-# label `threads`, and the target `threads_tests` builds only them, for ThreadSanitizer.
+# label `threads`, and the target `threads_tests` builds only them. `serial_tests` builds the rest.
 
 find_package(Catch2 REQUIRED CONFIG)
 
@@ -10,7 +10,7 @@ target_compile_definitions(weft_test_main
     PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 
 # Parsing weft and Catch2 once saves each test several seconds. GCC then loses the pragma that keeps
-# its -Wshadow out of templates; Clang and the examples still check that.
+# its -Wshadow out of templates; Clang, the demo and the compile-error tests still check that.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(weft_test_headers OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
 target_link_libraries(weft_test_headers PUBLIC weft_test_main weft::weft)
@@ -19,13 +19,22 @@ target_precompile_headers(weft_test_headers PRIVATE <weft/weft.hpp> tests/suppor
 
 weft_add_programs(tests *_test.cpp)
 add_custom_target(threads_tests)
+add_custom_target(serial_tests)
 foreach(name IN LISTS tests)
-    target_link_libraries(${name} PRIVATE weft_test_main weft_test_headers)
-    target_precompile_headers(${name} REUSE_FROM weft_test_headers)
+    target_link_libraries(${name} PRIVATE weft_test_main)
+    if(name STREQUAL kernels_test)
+        # It sweeps many sizes, which takes minutes in a debug build.
+        target_compile_options(${name} PRIVATE $<$<CONFIG:Debug>:-O1>)
+    else()
+        target_link_libraries(${name} PRIVATE weft_test_headers)
+        target_precompile_headers(${name} REUSE_FROM weft_test_headers)
+    endif()
     add_test(NAME ${name} COMMAND ${name})
     if(name MATCHES "threads_test$")
         set_tests_properties(${name} PROPERTIES LABELS threads)
         add_dependencies(threads_tests ${name})
+    else()
+        add_dependencies(serial_tests ${name})
     endif()
 endforeach()
 

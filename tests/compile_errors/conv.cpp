@@ -1,6 +1,6 @@
 // Misuse of convolutions and pools. run.py describes the form of a case.
 
-#include <weft/weft.hpp>
+#include <weft/frozen.hpp>
 
 constexpr auto images = weft::placeholder<"images", float, weft::dynamic, 4, 5, 6>();
 constexpr auto sound = weft::placeholder<"sound", float, 1, weft::dim<"time">, 2>();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <weft/weft.hpp>
+#include <weft/frozen.hpp>
 
 using namespace weft::literals;
 

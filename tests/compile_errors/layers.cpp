@@ -1,6 +1,7 @@
 // Normalisation, dropout and attention.
 
-#include <weft/weft.hpp>
+#include <weft/frozen.hpp>
+#include <weft/plan/plan.hpp>
 
 using namespace weft::literals;
 

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <weft/weft.hpp>
+#include <weft/frozen.hpp>
+#include <weft/nn/optimizers.hpp>
 
 using namespace weft::literals;
 

@@ -1,6 +1,6 @@
 // The rules of recurrent layers.
 
-#include <weft/weft.hpp>
+#include <weft/frozen.hpp>
 
 constexpr auto x = weft::placeholder<"x", float, weft::dynamic, weft::dim<"time">, 7>();
 constexpr auto encoder = weft::gru<"encoder", 11>();

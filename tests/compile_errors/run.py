@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Checks that each misuse of weft gives one short, clear compile error.
 
-A file in this folder includes <weft/weft.hpp> and holds any number of cases:
+A file in this folder holds any number of cases. It includes <weft/weft.hpp>, or <weft/frozen.hpp>
+if that is enough, which makes each case several times quicker:
 
     void slices_need_an_axis() {
     #if CASE == 1
@@ -30,6 +31,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+HEADERS = ("weft.hpp", "frozen.hpp")
 VALID_TWINS = 0
 MAX_DIAGNOSTIC_BYTES = 6000
 
@@ -62,13 +64,15 @@ class Compiler:
         words = shlex.split(entry["command"])
         self._command = words[: words.index("-o")]
         self._source = source
-        self._header = build / "compile_errors" / "precompiled.hpp"
+        self._folder = build / "compile_errors"
+        self._header = self._folder / next(name for name in HEADERS if name in source.read_text())
 
-    def precompile(self) -> subprocess.CompletedProcess[str]:
-        """Precompiles <weft/weft.hpp>, under the name that both GCC and Clang look for."""
-        self._header.parent.mkdir(exist_ok=True)
-        self._header.write_text("#include <weft/weft.hpp>\n")
-        return self._run("-x", "c++-header", str(self._header), "-o", f"{self._header}.gch")
+    def precompile(self, name: str) -> subprocess.CompletedProcess[str]:
+        """Precompiles <weft/NAME>, under the name that both GCC and Clang look for."""
+        self._folder.mkdir(exist_ok=True)
+        header = self._folder / name
+        header.write_text(f"#include <weft/{name}>\n")
+        return self._run("-w", "-x", "c++-header", str(header), "-o", f"{header}.gch")
 
     def check(self, case: int) -> subprocess.CompletedProcess[str]:
         """Compiles the file with one case switched on."""
@@ -151,15 +155,15 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a configured build tree")
     parser.add_argument("source", type=Path, help="a file of cases")
     parser.add_argument(
-        "--precompile", action="store_true", help="only precompile the header that checks need"
+        "--precompile", action="store_true", help="only precompile the headers that checks need"
     )
     arguments = parser.parse_args()
     source = arguments.source.resolve()
     compiler = Compiler(arguments.build.resolve(), source)
     if arguments.precompile:
-        result = compiler.precompile()
-        print(result.stdout, end="")
-        return result.returncode
+        results = [compiler.precompile(name) for name in HEADERS]
+        print(*(result.stdout for result in results), sep="", end="")
+        return max(result.returncode for result in results)
     return 0 if check_file(compiler, source) else 1
 
 
