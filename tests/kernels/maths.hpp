@@ -91,7 +91,7 @@ TEMPLATE_TEST_CASE("vector maths keeps within its error bounds", "[kernels]",
 TEST_CASE("tanh never exceeds 1", "[kernels]") {
     float largest = 0;
     for (int i = 0; i < 1 << 21; ++i) {
-        const float x = 7 + static_cast<float>(i) * 0x1p-21f;
+        const float x = 7 + static_cast<float>(i) * 0x1p-19f;
         largest = std::max(largest, kernels::tanh(kernels::Register<float>(x))[0]);
     }
     CHECK(largest == 1);
