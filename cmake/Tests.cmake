@@ -1,5 +1,5 @@
 # Each tests/*_test.cpp is one program and one test. Those named *threads_test.cpp also carry the
-# label `threads`, and the target `threads_tests` builds only them. `serial_tests` builds the rest.
+# label `threads`, and the target `threads_tests` builds only them, for ThreadSanitizer.
 
 find_package(Catch2 REQUIRED CONFIG)
 
@@ -19,7 +19,6 @@ target_precompile_headers(weft_test_headers PRIVATE <weft/weft.hpp> tests/suppor
 
 weft_add_programs(tests *_test.cpp)
 add_custom_target(threads_tests)
-add_custom_target(serial_tests)
 foreach(name IN LISTS tests)
     target_link_libraries(${name} PRIVATE weft_test_main)
     if(name STREQUAL kernels_test)
@@ -33,8 +32,6 @@ foreach(name IN LISTS tests)
     if(name MATCHES "threads_test$")
         set_tests_properties(${name} PROPERTIES LABELS threads)
         add_dependencies(threads_tests ${name})
-    else()
-        add_dependencies(serial_tests ${name})
     endif()
 endforeach()
 
