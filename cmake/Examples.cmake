@@ -42,7 +42,13 @@ foreach(output IN LISTS outputs)
     endif()
 endforeach()
 
-foreach(name IN ITEMS coordinator critical_section producer_thread queue_runner train_and_serve)
+foreach(name IN ITEMS coordinator critical_section producer_thread queue_runner)
     set_property(TEST examples.${name} APPEND PROPERTY LABELS threads)
     add_dependencies(threads_tests ${name})
 endforeach()
+
+# A whole epoch takes minutes under ThreadSanitizer.
+add_test(NAME examples.train_and_serve_briefly
+    COMMAND train_and_serve /usr/share/datasets/fashion-mnist 24)
+set_tests_properties(examples.train_and_serve_briefly PROPERTIES LABELS "examples;threads")
+add_dependencies(threads_tests train_and_serve)

@@ -1,5 +1,5 @@
 // Trains on Fashion-MNIST from a shuffle queue that runners fill, while another thread serves
-// predictions from the same Session. Usage: train_and_serve [DIR]
+// predictions from the same Session. Usage: train_and_serve [DIR [HUNDREDS_OF_EXAMPLES]]
 
 #include <atomic>
 #include <chrono>
@@ -7,6 +7,7 @@
 #include <iomanip>
 #include <iostream>
 #include <span>
+#include <string>
 #include <utility>
 
 #include <weft/weft.hpp>
@@ -32,11 +33,12 @@ constexpr auto loss =
 constexpr auto train = weft::adam(1e-3_w).minimize(loss);
 constexpr auto prediction = weft::argmax<1>(model(x));
 
-void train_and_serve(const std::filesystem::path& folder) {
+void train_and_serve(const std::filesystem::path& folder, int hundreds) {
     auto [images, labels] = example::load_mnist(folder, "train");
     const example::Examples test = example::load_mnist(folder, "t10k");
-    const auto chunks =
-        weft::data::from_tensor_slices(std::move(images), std::move(labels)).batch(100);
+    const auto chunks = weft::data::from_tensor_slices(std::move(images), std::move(labels))
+                            .batch(100)
+                            .take(hundreds);
 
     weft::Session<train, runner> session{{.threads = 1}};
     std::atomic<int> served = 0;
@@ -67,7 +69,8 @@ void train_and_serve(const std::filesystem::path& folder) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-    train_and_serve(argc > 1 ? argv[1] : example::default_folder);
+    train_and_serve(argc > 1 ? argv[1] : example::default_folder,
+                    argc > 2 ? std::stoi(argv[2]) : 600);
 } catch (const std::exception& error) {
     std::cerr << "train_and_serve: " << error.what() << '\n';
     return 1;
