@@ -16,6 +16,8 @@ namespace kernels_test {
 /// Stores the sums, and counts how often each arrives and how many prefetches fall outside.
 template <class T>
 struct Record {
+    static constexpr bool reads_large_arrays = true;
+
     T* sums;
     int* visits;
     Index stride;
@@ -35,7 +37,7 @@ struct Record {
 
 /// Multiplies with exactly the scratch memory that was asked for, and a guard value after it.
 template <bool TransposeA, bool TransposeB, class T, class M, class N, class K>
-Array<T> product_of(const T* a, const T* b, M m, N n, K k) {
+Array<T> product_of(const T* a, const T* b, M m, N n, K k, int parts = 1) {
     constexpr Index size = kernels::product_scratch<TransposeA, TransposeB, T, M, N, K>;
     static_assert(size * sizeof(T) <= 1024 * 1024);
     struct Scratch {
@@ -47,8 +49,11 @@ Array<T> product_of(const T* a, const T* b, M m, N n, K k) {
     Array<T> sums(m * n);
     const Array<int> visits(m * n);
     int strays = 0;
-    kernels::multiply<TransposeA, TransposeB>(a, b, m, n, k, scratch->values,
-                                              Record<T>{sums.data(), visits.data(), n, m, &strays});
+    const Record<T> record{sums.data(), visits.data(), n, m, &strays};
+    for (int part = 0; part < parts; ++part) {
+        kernels::multiply<TransposeA, TransposeB>(a, b, m, n, k, scratch->values, record,
+                                                  {part, parts});
+    }
     CHECK(std::count(visits.data(), visits.data() + m * n, 1) == m * n);
     CHECK(strays == 0);
     CHECK(scratch->values[size] == T{77});
@@ -93,7 +98,7 @@ void check_every_transposition(auto m, auto n, auto k) {
 TEMPLATE_TEST_CASE("products are right at every small size", "[kernels]", float, double) {
     for (const Index m : {0, 1, 2, 3, 4, 5, 6, 7, 11, 17, 70}) {
         for (const Index n : {0, 1, 2, 3, 4, 5, 10, 16, 21, 37, 63, 64, 131}) {
-            for (const Index k : {0, 1, 7, 32, 67}) check_every_transposition<TestType>(m, n, k);
+            for (const Index k : {0, 1, 2, 7, 32, 67}) check_every_transposition<TestType>(m, n, k);
         }
     }
 }
@@ -159,6 +164,15 @@ TEST_CASE("a product computed in parts has the same bits", "[kernels]") {
         for (const Index first : {5, 34, 40}) {
             const auto part = product_of<false, false>(&a[first * k], b.data(), m - first, n, k);
             CHECK(std::equal(&all[first * n], all.data() + m * n, part.data()));
+        }
+    }
+    SECTION("as an update") {
+        const Index depth = GENERATE(2, 5, 1100);
+        const Index rows = GENERATE(1, 13, 41);
+        const auto all = product_of<true, false>(a.data(), b.data(), rows, n, depth);
+        for (const int parts : {2, 3, 7}) {
+            const auto cut = product_of<true, false>(a.data(), b.data(), rows, n, depth, parts);
+            CHECK(std::equal(all.data(), all.data() + rows * n, cut.data()));
         }
     }
     SECTION("by columns") {

@@ -132,6 +132,10 @@ struct FusedLoop {
         execute<Sums::size>(at, std::index_sequence_for<Instructions...>{});
     }
 
+    /// Whether some operand is as large as the loop, and so is read only once.
+    static constexpr bool reads_large_arrays =
+        ((Instructions::varying == varying_axes(S::dims, S::dims)) || ...);
+
     /// A product calls this ahead of a position. Its tiles walk memory in an order that the
     /// hardware does not foresee.
     [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {

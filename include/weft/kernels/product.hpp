@@ -12,6 +12,7 @@
 #include <weft/kernels/product/direct.hpp>
 #include <weft/kernels/product/dots.hpp>
 #include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/relay.hpp>
 #include <weft/kernels/product/sinks.hpp>
 #include <weft/kernels/product/tiled.hpp>
 
@@ -56,14 +57,15 @@ struct Method {
     static constexpr Index scratch_size = std::max(layout.size(), gathered);
 
     static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
-                    Sink<T> sink, Part part) noexcept {
+                    Sink<T> sink, const Relay<T>& relay, Part part) noexcept {
         if constexpr (may_use_dots) {
             if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
                 return multiply_by_dots(operands, scratch, sink, part);
             }
         }
         if constexpr (may_use_tiles) {
-            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink).run(part);
+            TiledProduct<T>(operands, kernels_for<T>(columns), scratch, layout, sink, relay)
+                .run(part);
         }
     }
 };
@@ -86,19 +88,24 @@ struct Choice {
                                                    may_be_narrow ? Transposed::scratch_size : 0);
 
     static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
-                    Part part) noexcept {
+                    const Relay<T>& relay, Part part) noexcept {
         if (m == 0 || n == 0) return;
         if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {
                 const TransposeBack<T> back{sink};
-                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), part);
+                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), {}, part);
             }
         }
-        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, part);
+        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, relay, part);
     }
 };
+
+/// A gradient of weights that goes straight into them, which is worth code of its own.
+template <bool TransposeA, bool TransposeB, class Epilogue>
+inline constexpr bool is_update =
+    TransposeA && !TransposeB && requires { requires Epilogue::reads_large_arrays; };
 
 }  // namespace product
 
@@ -116,7 +123,7 @@ inline constexpr Index product_scratch =
 ///
 /// An epilogue that updates large arrays should also have `prefetch(row, column)`. It is called
 /// with positions inside the result that will soon be ready, so that their memory arrives
-/// meanwhile.
+/// meanwhile. Its constant `reads_large_arrays` says whether there are any.
 ///
 /// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
 /// product has the same bits in any number of parts. Parts that run at once need a scratch each.
@@ -131,8 +138,19 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
         product::multiply_directly(product::view<TransposeA>(a, m, k),
                                    product::view<false>(b, k, n), rows, n, k, epilogue);
     } else {
+        product::Relay<T> relay;
+        if constexpr (product::is_update<TransposeA, TransposeB, Epilogue>) {
+            if constexpr (product::suits_one_sweep<T>(product::at_most<N>, product::at_least<K>)) {
+                if (product::suits_one_sweep<T>(n, k)) {
+                    return product::multiply_in_one_sweep(product::view<true>(a, m, k), b,
+                                                          part.of(m), n, k, epilogue);
+                }
+            }
+            if constexpr (product::at_most<N> >= product::panel_width<T>)
+                relay = product::Relay<T>(&epilogue);
+        }
         const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
-        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), part);
+        Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), relay, part);
     }
 }
 

@@ -70,7 +70,9 @@ template <class To, int N, class V>
 template <class V>
 [[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
 #if defined(__SSE2__) && !defined(__clang__)
-    asm("" : "+v"(v));
+    V copy = v;  // As an operand itself, an element would keep its whole array in memory.
+    asm("" : "+v"(copy));
+    v = copy;
 #endif
 }
 

@@ -28,6 +28,10 @@ inline constexpr Index max_block = elements_in<T>(register_bytes == 64 ? 512 * 1
 template <class T>
 inline constexpr Index max_unfinished = elements_in<T>(384 * 1024);
 
+/// How far along its rows an update asks for memory.
+template <class T>
+inline constexpr Index prefetch_distance = elements_in<T>(512);
+
 // So few rows cannot repay a copy of B. They stream through it instead, along as many of its rows
 // at once as a prefetcher can follow, a page of each at a time.
 inline constexpr Index streaming_rows = 2 * tile_rows;

@@ -72,29 +72,53 @@ struct TileJob {
     bool resume;  ///< Whether `sums` holds the terms of earlier depths.
 };
 
-/// Computes `Rows` rows of a tile, from row `first`.
+/// `Rows` rows of a tile, from row `first`, while they are in registers.
+template <int Rows, int Vectors, class T>
+class TileSums {
+public:
+    // GCC would read the job again after each store or masked load, so its members are copied.
+    [[gnu::always_inline]] TileSums(const TileJob<T>& job, Index first) noexcept
+        : a_(job.a.from(first, 0)),
+          b_(job.b),
+          b_stride_(job.b_stride),
+          memory_(job.sums + first * Vectors * lanes_of<T>) {
+        if (!job.resume) return;
+#pragma GCC unroll 32
+        for (int i = 0; i < Rows * Vectors; ++i) {
+            sums_[i / Vectors][i % Vectors] =
+                Register<T>::load(memory_ + i * lanes_of<T>, whole<T>);
+        }
+    }
+
+    /// Adds the terms of the next `depth` rows of B.
+    [[gnu::always_inline]] void advance(Index depth, AnySize auto last) noexcept {
+        for (const Index end = k_ + depth; k_ < end; ++k_) {
+            add_outer_product<T>(sums_, a_.at(0, k_), a_.row_stride, b_ + k_ * b_stride_, last);
+        }
+    }
+
+    [[gnu::always_inline]] void store() const noexcept {
+#pragma GCC unroll 32
+        for (int i = 0; i < Rows * Vectors; ++i) {
+            sums_[i / Vectors][i % Vectors].store(memory_ + i * lanes_of<T>, whole<T>);
+        }
+    }
+
+private:
+    Matrix<T> a_;
+    const T* b_;
+    Index b_stride_;
+    T* memory_;
+    Index k_ = 0;
+    Register<T> sums_[std::size_t{Rows}][std::size_t{Vectors}];
+};
+
 template <int Rows, int Vectors, class T>
 [[gnu::always_inline]] inline void multiply_rows(const TileJob<T>& job, Index first,
                                                  AnySize auto last) noexcept {
-    constexpr Index lanes = lanes_of<T>;
-    T* const memory = job.sums + first * Vectors * lanes;
-    Register<T> sums[std::size_t{Rows}][std::size_t{Vectors}];
-    if (job.resume) {
-#pragma GCC unroll 32
-        for (int i = 0; i < Rows * Vectors; ++i) {
-            sums[i / Vectors][i % Vectors] = Register<T>::load(memory + i * lanes, whole<T>);
-        }
-    }
-    // GCC would read the job again after each masked load.
-    const Matrix<T> a = job.a.from(first, 0);
-    const Matrix<T> b{job.b, job.b_stride, 1};
-    for (Index k = 0, depth = job.depth; k < depth; ++k) {
-        add_outer_product<T>(sums, a.at(0, k), a.row_stride, b.at(k, 0), last);
-    }
-#pragma GCC unroll 32
-    for (int i = 0; i < Rows * Vectors; ++i) {
-        sums[i / Vectors][i % Vectors].store(memory + i * lanes, whole<T>);
-    }
+    TileSums<Rows, Vectors, T> sums(job, first);
+    sums.advance(job.depth, last);
+    sums.store();
 }
 
 /// Computes a tile of up to `tile_rows` rows. `Last` is the type of its last vector's count.

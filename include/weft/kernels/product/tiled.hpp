@@ -7,8 +7,10 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
+#include <weft/kernels/prefetch.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/product/relay.hpp>
 #include <weft/kernels/product/tile.hpp>
 #include <weft/kernels/transpose.hpp>
 
@@ -30,8 +32,10 @@ void pack_panels(const Matrix<T>& b, Index depth, Index columns, T* packed) noex
                 transpose(source, b.column_stride, target, stride, width, height);
                 continue;
             }
+            const Index ahead = std::min(step, depth - top - height);
             for (Index k = 0; k < height; ++k) {
                 for_each_vector<lanes_of<T>>(width, [&](Index j, auto count) {
+                    prefetch(source + (k + ahead) * b.row_stride + j);
                     Register<T>::load(source + k * b.row_stride + j, count)
                         .store(target + k * stride + j, whole<T>);
                 });
@@ -54,16 +58,17 @@ template <class T>
 class TiledProduct {
 public:
     TiledProduct(const Operands<T>& operands, TileKernels<T> tile_kernels, T* scratch,
-                 ScratchLayout layout, Sink<T> sink) noexcept
+                 ScratchLayout layout, Sink<T> sink, const Relay<T>& relay) noexcept
         : operands_(operands),
           kernels_(tile_kernels),
           sink_(sink),
+          relay_(relay),
           block_(choose_blocking(operands)),
           packed_b_(scratch),
           unfinished_(packed_b_ + layout.packed_b),
           packed_a_(unfinished_ + layout.unfinished) {}
 
-    [[gnu::noinline]] void run(Part part) const noexcept {
+    [[gnu::noinline]] void run(Part part) noexcept {
         const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
         const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
         const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
@@ -80,7 +85,7 @@ public:
     }
 
 private:
-    void multiply_block(Range rows, Range columns, Range depths) const noexcept {
+    void multiply_block(Range rows, Range columns, Range depths) noexcept {
         if (block_.pack_b) {
             pack_panels(operands_.b.from(depths.first, columns.first), depths.size, columns.size,
                         packed_b_);
@@ -100,13 +105,14 @@ private:
                 done += strip.size;
             }
         }
+        relay_.flush();
     }
 
     /// Takes one tile's rows across the panels of a block. Their unfinished sums begin at `offset`.
     [[gnu::always_inline]] void multiply_strip(Matrix<T> a, Range rows, Range columns, Range depths,
-                                               Index offset) const noexcept {
-        alignas(alignment) T finished[tile_rows * panel_width<T>];
+                                               Index offset) noexcept {
         const bool in_one_pass = depths.size == operands_.depth;
+        const bool finishes = depths.end() == operands_.depth;
 
         TileJob<T> job{};
         job.a = a;
@@ -120,18 +126,34 @@ private:
             job.b = block_.pack_b ? packed_b_ + done * depths.size
                                   : operands_.b.at(depths.first, columns.first + done);
             job.b_stride = block_.pack_b ? stride : operands_.b.row_stride;
-            job.sums = in_one_pass ? finished : unfinished_ + offset + done * rows.size;
-            kernel(job);
-            if (depths.end() == operands_.depth) {
-                sink_({job.sums, stride, rows.first, columns.first + done, rows.size, job.columns});
+            const bool is_relayed = relay_ && finishes && job.columns == panel_width<T>;
+            job.sums = in_one_pass ? finished_[is_relayed ? 1 : 0]
+                                   : unfinished_ + offset + done * rows.size;
+            const Tile<T> tile{job.sums,  stride,     rows.first, columns.first + done,
+                               rows.size, job.columns};
+            if (is_relayed) {
+                relay_.take(tile, job, kernel, ahead_of(tile, columns));
+            } else {
+                kernel(job);
+                if (finishes) sink_(tile);
             }
         }
+    }
+
+    /// A full tile in the same `columns` that comes late enough for memory to arrive first.
+    Corner ahead_of(const Tile<T>& tile, Range columns) const noexcept {
+        Corner later{tile.row, tile.column + prefetch_distance<T>};
+        if (later.column >= columns.end()) {
+            later = {later.row + tile_rows, std::min(later.column - columns.size, tile.column)};
+        }
+        return {std::min(later.row, operands_.rows - tile_rows),
+                std::min(later.column, operands_.columns - panel_width<T>)};
     }
 
     /// Sets the width of the next tile, and returns its kernel.
     TileKernel<T> next_tile(TileJob<T>& job, Index columns_left) const noexcept {
         constexpr Index wide = row_vectors * lanes_of<T>;
-        if (job.rows == 1 && !block_.pack_b && columns_left >= wide) {
+        if (job.rows == 1 && !block_.pack_b && !relay_ && columns_left >= wide) {
             job.columns = wide;
             return multiply_wide_row<T>;
         }
@@ -142,10 +164,12 @@ private:
     const Operands<T>& operands_;
     TileKernels<T> kernels_;
     Sink<T> sink_;
+    Relay<T> relay_;
     Blocking block_;
     T* packed_b_;
     T* unfinished_;
     T* packed_a_;
+    alignas(alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the relay's.
 };
 
 }  // namespace weft::detail::kernels::product
