@@ -52,6 +52,21 @@ TEMPLATE_TEST_CASE("softmax and its relatives match their definitions", "[kernel
     CHECK(worst_softmax_error<TestType>(33, Fixed<10>{}) < bound);
 }
 
+TEST_CASE("a row's softmax does not depend on the rows around it", "[kernels]") {
+    const Index rows = 19;
+    const Index columns = GENERATE(3, 37, 300);
+    const auto logits = uniform_reals<float>(rows * columns, 10, 5);
+    logits[columns] = nan<float>;
+    const Array<float> together(rows * columns);
+    const Array<float> alone(columns);
+    kernels::softmax(logits.data(), together.data(), rows, columns);
+    for (Index row = 0; row < rows; ++row) {
+        kernels::softmax(&logits[row * columns], alone.data(), Index{1}, columns);
+        CHECK(std::equal(alone.data(), alone.data() + columns, &together[row * columns]) ==
+              (row != 1));
+    }
+}
+
 TEST_CASE("softmax survives extreme logits", "[kernels]") {
     using Pair = std::array<float, 2>;
     const auto softmax = [](Pair logits) {

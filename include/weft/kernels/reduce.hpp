@@ -58,8 +58,10 @@ inline constexpr int chains = 4;
 template <class T>
 inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
 
+/// Reduces a contiguous run to one register, whose lanes are still to be combined.
 template <class Op, class T>
-[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length) noexcept {
+[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in,
+                                                          AnySize auto length) noexcept {
     constexpr Index lanes = lanes_of<T>;
     constexpr Op combine;
     const auto rest = tail_of<chains * lanes>(length);
@@ -79,7 +81,12 @@ template <class Op, class T>
     for_each_vector<lanes>(rest, [&](Index offset, auto count) {
         total = combine(total, pad(Register<T>::load(end + offset, count), count, Op::identity));
     });
-    return fold_lanes(total, combine);
+    return total;
+}
+
+template <class Op, class T>
+[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length) noexcept {
+    return fold_lanes(reduce_lanewise<Op>(in, length), Op{});
 }
 
 /// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.

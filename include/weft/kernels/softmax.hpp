@@ -5,87 +5,146 @@
 // Each row is shifted by its largest logit, so nothing overflows and a logit of -inf has
 // probability exactly 0. A row that holds NaN or +inf, or only -inf, gives NaN.
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <cstddef>
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/lanes/exponential.hpp>
+#include <weft/kernels/part.hpp>
 #include <weft/kernels/reduce.hpp>
 
 namespace weft::detail::kernels {
 namespace shifted {
 
-/// NaN need not be noticed here: it spoils the sum of the exponentials anyway.
+/// A short row is one long chain of dependent instructions. So rows go through each stage in
+/// groups, and share the shuffles that combine their lanes.
+template <class T, AnySize Rows>
+inline constexpr int group_height = lanes_of<T>;
 template <class T>
-[[gnu::always_inline]] inline T largest(const T* row, AnySize auto columns) noexcept {
-    return reduction::reduce_run<reduction::KeepBest<true, T>>(row, columns);
+inline constexpr int group_height<T, Fixed<1>> = 1;
+
+/// Calls `body(group)` for each run of rows. A group stays in the first-level cache.
+template <class T, AnySize Rows>
+[[gnu::always_inline]] inline void for_each_group(Rows rows, Index columns, auto body) noexcept {
+    const Index height = columns <= 256 ? group_height<T, Rows> : 1;
+    const Range all{0, rows};
+    for (Index first = 0; first < rows; first += height) body(all.part(first, height));
 }
 
-/// The sum of `exp(row[i] - shift)`. Each vector of terms is shown to `keep(offset, terms, count)`.
-template <class T>
-[[gnu::always_inline]] inline T sum_exponentials(const T* row, AnySize auto columns, T shift,
-                                                 auto keep) noexcept {
-    Register<T> total;
-    for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
-        const auto terms = exp(Register<T>::load(row + offset, count) - Register<T>(shift));
-        keep(offset, terms, count);
-        total = total + pad(terms, count, T{0});
+/// The shift and the sum of exponentials of each of up to `Height` rows.
+template <class T, int Height>
+class Totals {
+public:
+    /// Each vector of terms is shown to `keep(row, offset, terms, count)`.
+    [[gnu::always_inline]] Totals(const T* in, Index rows, AnySize auto columns,
+                                  auto keep) noexcept {
+        // NaN need not be noticed here: it spoils the sum anyway.
+        using Largest = reduction::KeepBest<true, T>;
+        fold_each(rows, Largest{}, shifts, [&](Index row) {
+            return reduction::reduce_lanewise<Largest>(in + row * columns, columns);
+        });
+        fold_each(rows, reduction::Combine<Reduction::sum, T>{}, sums, [&](Index row) {
+            const T* const logits = in + row * columns;
+            const Register<T> shift(shifts[row]);
+            Register<T> total;
+            for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
+                const auto terms = exp(Register<T>::load(logits + offset, count) - shift);
+                keep(row, offset, terms, count);
+                total = total + pad(terms, count, T{0});
+            });
+            return total;
+        });
+    }
+
+    T shifts[std::size_t{Height}];
+    T sums[std::size_t{Height}];
+
+private:
+    /// `results[row] = fold_lanes(lanes_of_row(row), combine)`.
+    [[gnu::always_inline]] static void fold_each(Index rows, auto combine, T* results,
+                                                 auto lanes_of_row) noexcept {
+        alignas(alignment) T unfolded[std::size_t{Height}][std::size_t{lanes_of<T>}];
+#pragma GCC unroll 1
+        for (Index row = 0; row < rows; ++row) lanes_of_row(row).store(unfolded[row], whole<T>);
+        if (Height == 1 || rows == 1) {
+            *results = fold_lanes(Register<T>::load(unfolded[0], whole<T>), combine);
+        } else if constexpr (Height > 1) {
+            Square<T, Height> square;
+#pragma GCC unroll 16
+            for (Index row = 0; row < Height; ++row) {
+                square[static_cast<std::size_t>(row)] =
+                    Register<T>::load(unfolded[std::min(row, rows - 1)], whole<T>);
+            }
+            fold_rows(square, combine).store(results, whole<T>);
+        }
+    }
+};
+
+/// Calls `body(row, shift, log_sum)` for each row.
+template <class T, AnySize Rows>
+[[gnu::always_inline]] inline void for_each_log_sum(const T* in, Rows rows, AnySize auto columns,
+                                                    auto body) noexcept {
+    for_each_group<T>(rows, columns, [&](Range group) {
+        const Totals<T, group_height<T, Rows>> totals(in + group.first * columns, group.size,
+                                                      columns, [](auto...) {});
+#pragma GCC unroll 1
+        for (Index row = 0; row < group.size; ++row)
+            body(group.first + row, totals.shifts[row], std::log(totals.sums[row]));
     });
-    return fold_lanes(total, reduction::Combine<Reduction::sum, T>{});
-}
-
-template <class T>
-[[gnu::always_inline]] inline T log_sum_exponentials(const T* row, AnySize auto columns,
-                                                     T shift) noexcept {
-    return std::log(sum_exponentials(row, columns, shift, [](auto...) {}));
 }
 
 }  // namespace shifted
 
-template <std::floating_point T>
-[[gnu::flatten]] void softmax(const T* in, T* out, AnySize auto rows,
-                              AnySize auto columns) noexcept {
-    for (Index row = 0; row < rows; ++row, in += columns, out += columns) {
-        // The tail waits in a register: loading what a masked store has just written stalls.
-        Register<T> tail;
-        const auto keep = [&](Index offset, Register<T> terms, auto count) {
+template <std::floating_point T, AnySize Rows>
+[[gnu::flatten]] void softmax(const T* in, T* out, Rows rows, AnySize auto columns) noexcept {
+    constexpr int height = shifted::group_height<T, Rows>;
+    // A row's tail waits here: loading what a masked store has just written stalls.
+    alignas(alignment) T tails[std::size_t{height}][std::size_t{lanes_of<T>}];
+    shifted::for_each_group<T>(rows, columns, [&](Range group) {
+        T* const target = out + group.first * columns;
+        const auto keep = [&](Index row, Index offset, Register<T> terms, auto count) {
             if (count == lanes_of<T>) {
-                terms.store(out + offset, count);
+                terms.store(target + row * columns + offset, count);
             } else {
-                tail = terms;
+                terms.store(tails[row], whole<T>);
             }
         };
-        const Register<T> scale(
-            1 / shifted::sum_exponentials(in, columns, shifted::largest(in, columns), keep));
-        for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
-            const auto terms = count == lanes_of<T> ? Register<T>::load(out + offset, count) : tail;
-            (terms * scale).store(out + offset, count);
-        });
-    }
+        const shifted::Totals<T, height> totals(in + group.first * columns, group.size, columns,
+                                                keep);
+#pragma GCC unroll 1
+        for (Index row = 0; row < group.size; ++row) {
+            const Register<T> scale(1 / totals.sums[row]);
+            for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
+                T* const at = target + row * columns + offset;
+                const T* const terms = count == lanes_of<T> ? at : tails[row];
+                (Register<T>::load(terms, whole<T>) * scale).store(at, count);
+            });
+        }
+    });
 }
 
 template <std::floating_point T>
 [[gnu::flatten]] void log_softmax(const T* in, T* out, AnySize auto rows,
                                   AnySize auto columns) noexcept {
-    for (Index row = 0; row < rows; ++row, in += columns, out += columns) {
-        const T shift = shifted::largest(in, columns);
-        const Register<T> log_sum(shifted::log_sum_exponentials(in, columns, shift));
+    shifted::for_each_log_sum(in, rows, columns, [&](Index row, T shift, T log_sum) {
         for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
-            (Register<T>::load(in + offset, count) - Register<T>(shift) - log_sum)
-                .store(out + offset, count);
+            const Index at = row * columns + offset;
+            (Register<T>::load(in + at, count) - Register<T>(shift) - Register<T>(log_sum))
+                .store(out + at, count);
         });
-    }
+    });
 }
 
 /// `losses[row] = -log_softmax(in)[row, labels[row]]`. Every label must be in `[0, columns)`.
 template <std::floating_point T, std::integral Label>
 [[gnu::flatten]] void sparse_cross_entropy(const T* in, const Label* labels, T* losses,
                                            AnySize auto rows, AnySize auto columns) noexcept {
-    for (Index row = 0; row < rows; ++row, in += columns) {
-        const T shift = shifted::largest(in, columns);
-        losses[row] = shifted::log_sum_exponentials(in, columns, shift) - (in[labels[row]] - shift);
-    }
+    shifted::for_each_log_sum(in, rows, columns, [&](Index row, T shift, T log_sum) {
+        losses[row] = log_sum - (in[row * columns + labels[row]] - shift);
+    });
 }
 
 }  // namespace weft::detail::kernels
