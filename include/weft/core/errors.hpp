@@ -2,8 +2,11 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
+
+#include <weft/core/phrase.hpp>
 
 namespace weft {
 
@@ -74,6 +77,12 @@ template <class E>
     static_cast<void>(std::fprintf(stderr, "%s\n", message.c_str()));
     std::abort();
 #endif
+}
+
+/// The same, with the parts of a `phrase`.
+template <class E>
+[[noreturn, gnu::cold]] void raise(std::initializer_list<PhrasePart> message) {
+    raise<E>(phrase(message));
 }
 
 }  // namespace detail

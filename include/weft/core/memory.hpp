@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <memory>
 #include <new>
-#include <string>
 #include <utility>
 
 #include <weft/core/errors.hpp>
@@ -16,8 +15,7 @@ inline Index checked_product(Index a, Index b) {
     constexpr Index limit = Index{1} << (8 * sizeof(Index) - 2);
     Index product = 0;
     if (__builtin_mul_overflow(a, b, &product) || product > limit) {
-        raise<ResourceExhaustedError>("weft: a size of " + std::to_string(a) + " times " +
-                                      std::to_string(b) + " is too large");
+        raise<ResourceExhaustedError>({"weft: a size of ", a, " times ", b, " is too large"});
     }
     return product;
 }
@@ -60,8 +58,7 @@ private:
         void* fresh = ::operator new(static_cast<std::size_t>(bytes), std::align_val_t{alignment},
                                      std::nothrow);
         if (fresh == nullptr) {
-            raise<ResourceExhaustedError>("weft: cannot allocate " + std::to_string(bytes) +
-                                          " bytes");
+            raise<ResourceExhaustedError>({"weft: cannot allocate ", bytes, " bytes"});
         }
         bytes_.reset(static_cast<std::byte*>(fresh));
         capacity_ = bytes;

@@ -8,6 +8,7 @@
 #include <weft/core/dim.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/phrase.hpp>
 
 namespace weft::detail {
 
@@ -114,17 +115,14 @@ constexpr int resolve_axis(int axis, int rank) noexcept { return axis < 0 ? axis
 constexpr bool is_axis(int axis, int rank) noexcept { return axis >= -rank && axis < rank; }
 
 /// Such as "[batch, 784]".
-inline std::string to_string(const Dims& dims) {
-    std::string text = "[";
+[[gnu::cold]] inline std::string to_string(const Dims& dims) {
+    std::string sizes;
     for (int axis = 0; axis < dims.rank; ++axis) {
-        if (axis > 0) text += ", ";
-        if (dims[axis].is_static()) {
-            text += std::to_string(dims[axis].size());
-        } else {
-            text += dims[axis].formula();
-        }
+        const Dim& size = dims[axis];
+        sizes += phrase(
+            {axis > 0 ? ", " : "", size.is_static() ? PhrasePart(size.size()) : size.formula()});
     }
-    return text + "]";
+    return phrase({"[", sizes, "]"});
 }
 
 }  // namespace weft::detail

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/phrase.hpp>
+
 namespace weft {
 
 /// How a step or a frozen call ended. Neither throws, so a failure is a value that costs no
@@ -35,36 +37,33 @@ struct [[nodiscard]] Status {
 
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 
-    [[nodiscard]] std::string message() const {
-        const std::string subject = "weft: " + std::string(op);
-        const std::string quoted = std::string("'").append(op).append("'");
+    [[nodiscard, gnu::cold]] std::string message() const {
+        using detail::phrase;
         switch (code) {
             case Code::out_of_range:
-                return subject + " " + std::to_string(value) + " is outside [0, " +
-                       std::to_string(limit) + ")";
+                return phrase({"weft: ", op, " ", value, " is outside [0, ", limit, ")"});
             case Code::division_by_zero:
-                return subject + ": integer division by zero";
+                return phrase({"weft: ", op, ": integer division by zero"});
             case Code::too_short:
-                return subject + " needs an axis of size " + std::to_string(limit) +
-                       " or more, but it has size " + std::to_string(value);
+                return phrase({"weft: ", op, " needs an axis of size ", limit,
+                               " or more, but it has size ", value});
             case Code::empty_range:
-                return subject + ": the range [" + std::to_string(value) + ", " +
-                       std::to_string(limit) + ") is empty";
+                return phrase({"weft: ", op, ": the range [", value, ", ", limit, ") is empty"});
             case Code::not_a_fraction:
-                return subject + " is outside [0, 1)";
+                return phrase({"weft: ", op, " is outside [0, 1)"});
             case Code::refused:
-                return subject + ": " + filled_reason();
+                return phrase({"weft: ", op, ": ", filled_reason()});
             case Code::thrown:
-                return "weft: the callable of host op " + quoted + " threw an exception";
+                return phrase({"weft: the callable of host op '", op, "' threw an exception"});
             case Code::wrong_size:
-                return "weft: the size " + std::to_string(value) + " does not fit " + quoted;
+                return phrase({"weft: the size ", value, " does not fit '", op, "'"});
             case Code::too_many_rows:
-                return "weft: the size " + quoted + " is " + std::to_string(value) +
-                       ", but the model was frozen for at most " + std::to_string(limit);
+                return phrase({"weft: the size '", op, "' is ", value,
+                               ", but the model was frozen for at most ", limit});
             case Code::number_does_not_fit:
-                return "weft: the feed of " + quoted + " does not fit its element type";
+                return phrase({"weft: the feed of '", op, "' does not fit its element type"});
             case Code::buffers_overlap:
-                return "weft: the buffer of " + quoted + " overlaps another buffer";
+                return phrase({"weft: the buffer of '", op, "' overlaps another buffer"});
             case Code::no_weights:
                 return "weft: the frozen model has no weights; load some, or use weft::freeze";
             case Code::ok:
@@ -74,13 +73,16 @@ struct [[nodiscard]] Status {
     }
 
 private:
-    [[nodiscard]] std::string filled_reason() const {
-        std::string text = reason;
+    [[nodiscard, gnu::cold]] std::string filled_reason() const {
+        std::string filled;
+        std::string_view rest = reason;
         for (const std::int64_t number : {value, limit}) {
-            if (const auto gap = text.find("{}"); gap != std::string::npos)
-                text.replace(gap, 2, std::to_string(number));
+            const auto gap = rest.find("{}");
+            if (gap == std::string_view::npos) break;
+            filled += detail::phrase({rest.substr(0, gap), number});
+            rest.remove_prefix(gap + 2);
         }
-        return text;
+        return detail::phrase({filled, rest});
     }
 };
 

@@ -75,12 +75,12 @@ void bind_caller_buffers(Frame<Plan>& frame, const auto& feeds, const auto&... a
     for_each_buffer([&]<class Node>(Node, auto buffer, int slot) {
         const auto extents = frame.template extents<typename Node::Shape>();
         if (std::ssize(buffer) != extents.count()) {
-            NodeText<Node>::refuse("its buffer has " + std::to_string(buffer.size()) +
-                                   " elements for a result of " + to_string(extents.all()));
+            NodeText<Node>::refuse({"its buffer has ", std::ssize(buffer),
+                                    " elements for a result of ", to_string(extents.all())});
         }
         const auto keep_apart = [&](auto other) {
             if (overlap(std::as_bytes(buffer), std::as_bytes(other))) {
-                NodeText<Node>::refuse("its buffer overlaps a feed or another buffer");
+                NodeText<Node>::refuse({"its buffer overlaps a feed or another buffer"});
             }
         };
         for_each_buffer([&](auto, auto other, int other_slot) {

@@ -2,27 +2,33 @@
 
 #include <array>
 #include <cstddef>
-#include <string>
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/phrase.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/definition.hpp>
 
 namespace weft::detail {
 
+[[noreturn, gnu::cold]] inline void refuse_feed(std::string_view title, const Dims& shape,
+                                                std::initializer_list<PhrasePart> given) {
+    raise<InvalidArgumentError>(
+        {"weft: '", title, "' has shape ", to_string(shape), ", but ", phrase(given)});
+}
+
 /// The texts for messages about a node, kept apart so that a binary holds no more of its record.
 template <class Node>
 struct NodeText {
     static constexpr std::string_view title = record_of<Node>.title();
 
-    [[noreturn, gnu::cold]] static void refuse(const std::string& given) {
-        raise<InvalidArgumentError>("weft: '" + std::string(title) + "' has shape " +
-                                    to_string(Node::Shape::dims) + ", but " + given);
+    [[noreturn]] static void refuse(std::initializer_list<PhrasePart> given) {
+        refuse_feed(title, Node::Shape::dims, given);
     }
 };
 
@@ -47,7 +53,7 @@ public:
                 give(positions[axis], given[axis], NodeText<Node>::title);
             } else if (given[axis] != wanted[axis]) {
                 refuse({Status::Code::wrong_size, NodeText<Node>::title, given[axis]},
-                       [&] { NodeText<Node>::refuse("its feed has " + to_string(given)); });
+                       [&] { NodeText<Node>::refuse({"its feed has ", to_string(given)}); });
             }
         }
     }
@@ -93,9 +99,8 @@ public:
             }
             if (total < 0) {
                 refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
-                    raise<InvalidArgumentError>("weft: a feed is too short: it makes the size '" +
-                                                std::string(name(formula.position)) + "' " +
-                                                std::to_string(total));
+                    raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
+                                                 name(formula.position), "' ", total});
                 });
             }
             give(formula.position, total, "the other feeds");
@@ -176,10 +181,9 @@ private:
             first_giver = giver;
         } else if (size(position) != value) {
             refuse({Status::Code::wrong_size, giver, value}, [&] {
-                raise<InvalidArgumentError>(
-                    "weft: feeds disagree on the size '" + std::string(name(position)) +
-                    "': " + std::to_string(size(position)) + " for '" + std::string(first_giver) +
-                    "', " + std::to_string(value) + " for '" + std::string(giver) + "'");
+                raise<InvalidArgumentError>({"weft: feeds disagree on the size '", name(position),
+                                             "': ", size(position), " for '", first_giver, "', ",
+                                             value, " for '", giver, "'"});
             });
         }
     }
@@ -190,7 +194,8 @@ private:
         if (count != 0 && unit == 0) refuse_count<Node>(count);
         if (count != 0) {
             refuse({Status::Code::wrong_size, NodeText<Node>::title, count}, [] {
-                NodeText<Node>::refuse("a flat feed cannot give two run-time sizes; feed a Tensor");
+                NodeText<Node>::refuse(
+                    {"a flat feed cannot give two run-time sizes; feed a Tensor"});
             });
         }
         for (const int position : positions) {
@@ -202,9 +207,8 @@ private:
 
     template <class Node>
     void refuse_count(Index count) {
-        refuse({Status::Code::wrong_size, NodeText<Node>::title, count}, [=] {
-            NodeText<Node>::refuse("its feed has " + std::to_string(count) + " elements");
-        });
+        refuse({Status::Code::wrong_size, NodeText<Node>::title, count},
+               [=] { NodeText<Node>::refuse({"its feed has ", count, " elements"}); });
     }
 
     std::array<Index, size_count>& sizes_;

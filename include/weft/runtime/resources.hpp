@@ -4,12 +4,10 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <mutex>
-#include <span>
 #include <stop_token>
 #include <string>
-#include <vector>
 
 #include <weft/core/errors.hpp>
 #include <weft/exec/buffers.hpp>
@@ -19,6 +17,7 @@
 #include <weft/runtime/lock_holders.hpp>
 #include <weft/runtime/op_objects.hpp>
 #include <weft/runtime/options.hpp>
+#include <weft/runtime/owned_array.hpp>
 #include <weft/runtime/random_streams.hpp>
 #include <weft/runtime/session_queue.hpp>
 #include <weft/runtime/variable_store.hpp>
@@ -36,37 +35,46 @@ struct RunnerState {
 /// Everything that a Session owns, and the step phase of its calls. Thread-safe.
 class Resources {
 public:
-    Resources(const Inventory& inventory, const SessionOptions& options)
+    /// `equip` adds the rest.
+    [[gnu::cold]] Resources(const Inventory& inventory, const SessionOptions& options)
         : variables_(inventory.variables, inventory.variable_bytes),
           streams_(options.seed),
-          workers_(options),
-          runners_(inventory.runners.size()) {
-        for (const QueueSpec* spec : inventory.queues)
-            queues_.push_back(std::make_unique<SessionQueue>(*spec, options.seed));
-        for (const std::string_view name : inventory.sections)
-            sections_.push_back(std::make_unique<SectionLock>(std::string(name)));
-        for (const StateSpec& spec : inventory.states)
-            states_.push_back(std::make_unique<OpState>(spec));
-        for (const std::string_view name : inventory.callables)
-            callables_.push_back(std::make_unique<HostSlot>(name));
-        for (std::size_t r = 0; r < runners_.size(); ++r) {
-            runners_[r].queue = inventory.runners[r].queue;
-            runners_[r].threads = inventory.runners[r].threads;
-            queue(runners_[r].queue).awaits_runner = true;
+          workers_(options) {}
+
+    Resources(const Resources&) = delete;
+    Resources& operator=(const Resources&) = delete;
+    [[gnu::cold]] ~Resources() = default;
+
+    /// Makes the resources that not every Session has, and compiles only the kinds that it needs.
+    template <class TheLayout>
+    void equip([[maybe_unused]] std::uint64_t seed) {
+        constexpr const Inventory& all = TheLayout::inventory;
+        if constexpr (!all.queues.empty())
+            queues_.fill(all.queues, [=](auto* spec) { return SessionQueue(*spec, seed); });
+        if constexpr (!all.sections.empty())
+            sections_.fill(all.sections, [](auto name) { return SectionLock(std::string(name)); });
+        if constexpr (!all.states.empty())
+            states_.fill(all.states, [](auto& spec) { return OpState(spec); });
+        if constexpr (!all.callables.empty())
+            callables_.fill(all.callables, [](auto name) { return HostSlot(name); });
+        if constexpr (!all.runners.empty()) {
+            runners_.fill(all.runners,
+                          [](auto& spec) { return RunnerState{spec.queue, spec.threads}; });
+            for (const RunnerSpec& spec : all.runners) queue(spec.queue).awaits_runner = true;
         }
     }
 
     VariableStore& variables() noexcept { return variables_; }
     RandomStreams& streams() noexcept { return streams_; }
     WorkspacePool& workspaces() noexcept { return workspaces_; }
-    SessionQueue& queue(std::size_t position) const noexcept { return *queues_[position]; }
+    SessionQueue& queue(std::size_t position) const noexcept { return queues_[position]; }
     std::size_t queue_count() const noexcept { return queues_.size(); }
-    SectionLock& section(std::size_t position) const noexcept { return *sections_[position]; }
-    OpState& state(std::size_t position) const noexcept { return *states_[position]; }
-    HostSlot& callable(std::size_t position) const noexcept { return *callables_[position]; }
+    SectionLock& section(std::size_t position) const noexcept { return sections_[position]; }
+    OpState& state(std::size_t position) const noexcept { return states_[position]; }
+    HostSlot& callable(std::size_t position) const noexcept { return callables_[position]; }
     LockHolders& lock_holders() noexcept { return lock_holders_; }
     Workers& workers() noexcept { return workers_; }
-    std::span<RunnerState> runners() noexcept { return runners_; }
+    const OwnedArray<RunnerState>& runners() const noexcept { return runners_; }
 
     /// Held while a call joins the lines of several queues.
     std::mutex& posting() noexcept { return posting_; }
@@ -186,12 +194,12 @@ private:
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;
-    std::vector<std::unique_ptr<SessionQueue>> queues_;
-    std::vector<std::unique_ptr<SectionLock>> sections_;
-    std::vector<std::unique_ptr<OpState>> states_;
-    std::vector<std::unique_ptr<HostSlot>> callables_;
+    OwnedArray<SessionQueue> queues_;
+    OwnedArray<SectionLock> sections_;
+    OwnedArray<OpState> states_;
+    OwnedArray<HostSlot> callables_;
     LockHolders lock_holders_;
-    std::vector<RunnerState> runners_;
+    OwnedArray<RunnerState> runners_;
     std::mutex posting_;
     std::stop_source closing_;
     std::stop_token closed_ = closing_.get_token();

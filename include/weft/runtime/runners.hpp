@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/runtime/resources.hpp>
 #include <weft/runtime/runner_fill.hpp>
 #include <weft/sync/coordinator.hpp>
@@ -58,15 +59,17 @@ private:
 };
 
 /// Starts each runner's threads, the first time only.
-inline void start_runners(const std::shared_ptr<Resources>& resources,
-                          std::span<const Refill> fills, Coordinator& coordinator) {
+template <class = OnDemand>
+void start_runners(const std::shared_ptr<Resources>& resources, std::span<const Refill> fills,
+                   Coordinator& coordinator) {
     resources->require_open();
     if (resources->runners_started.exchange(true)) return;
 
     // Held until all have started, so that one that ends early does not close its queue.
     std::vector<Producer> starting;
     starting.reserve(fills.size());
-    for (const RunnerState& runner : resources->runners()) {
+    for (std::size_t r = 0; r < fills.size(); ++r) {
+        const RunnerState& runner = resources->runners()[r];
         starting.emplace_back(resources, runner.queue);
         resources->queue(runner.queue).awaits_runner = false;
     }

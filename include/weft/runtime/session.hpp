@@ -38,6 +38,7 @@ public:
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
         : resources_(std::make_shared<detail::Resources>(Layout::inventory, options)) {
+        resources_->equip<Layout>(options.seed);
         initialize();
     }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/core/queue_terms.hpp>
 #include <weft/graph/queue_ops.hpp>
 #include <weft/runtime/element_format.hpp>
@@ -18,7 +19,8 @@ namespace weft::detail {
 /// The state of one of a Session's queues. Thread-safe.
 class SessionQueue {
 public:
-    SessionQueue(const QueueSpec& spec, std::uint64_t seed)
+    template <class = OnDemand>
+    [[gnu::cold]] SessionQueue(const QueueSpec& spec, std::uint64_t seed)
         : spec_(spec),
           format_(spec),
           elements_(format_.element_bytes(), expected_count(spec.capacity)),
@@ -58,6 +60,7 @@ private:
         return 2 * std::clamp<Index>(capacity, 0, 1 << 20) + 2;
     }
 
+    template <class = OnDemand>
     static std::unique_ptr<QueueCore> make_core(const QueueSpec& spec, std::uint64_t seed) {
         const QueueRules rules{spec.capacity, spec.min_after_dequeue,
                                spec.kind == QueueKind::priority};

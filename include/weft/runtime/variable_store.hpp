@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/phrase.hpp>
 #include <weft/sync/fair_lock.hpp>
 
 namespace weft::detail {
@@ -94,9 +94,8 @@ public:
 
         [[noreturn, gnu::cold]] void give_up(const VariableAccess& access, Wake wake) const {
             unlock({accesses_.data(), &access});
-            throw_interrupted(wake, "variable '" +
-                                        std::string(store_.slots_[access.variable].name) +
-                                        "', which another call is using");
+            throw_interrupted(wake, phrase({"variable '", store_.slots_[access.variable].name,
+                                            "', which another call is using"}));
         }
 
         VariableStore& store_;
@@ -109,9 +108,9 @@ private:
         FairLock lock;
     };
 
-    [[noreturn]] static void refuse_unassigned(std::string_view name) {
-        throw FailedPreconditionError("weft: variable '" + std::string(name) +
-                                      "' has no value; assign it, or declare an initial value");
+    [[noreturn, gnu::cold]] static void refuse_unassigned(std::string_view name) {
+        raise<FailedPreconditionError>(
+            {"weft: variable '", name, "' has no value; assign it, or declare an initial value"});
     }
 
     std::span<const VariableSlot> slots_;

@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/status.hpp>
@@ -79,8 +78,7 @@ private:
 
     static int checked(std::int64_t count, const char* option, int if_zero) {
         if (count < 0) {
-            throw InvalidArgumentError("weft: a Session cannot have " + std::to_string(count) +
-                                       " " + option);
+            raise<InvalidArgumentError>({"weft: a Session cannot have ", count, " ", option});
         }
         return static_cast<int>(std::min(count == 0 ? if_zero : count, most_threads));
     }

@@ -8,6 +8,7 @@
 #include <string>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/phrase.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/parker.hpp>
 #include <weft/sync/supervision.hpp>
@@ -119,18 +120,19 @@ private:
 inline std::string interruption_message(Wake wake, const std::string& waited_for) {
     switch (wake) {
         case Wake::deadline:
-            return "weft: timed out waiting for " + waited_for;
+            return phrase({"weft: timed out waiting for ", waited_for});
         case Wake::session_closed:
-            return "weft: the Session was closed while waiting for " + waited_for;
+            return phrase({"weft: the Session was closed while waiting for ", waited_for});
         case Wake::coordinator:
-            return "weft: cancelled by a Coordinator's stop while waiting for " + waited_for;
+            return phrase(
+                {"weft: cancelled by a Coordinator's stop while waiting for ", waited_for});
         default:
-            return "weft: cancelled by a stop token while waiting for " + waited_for;
+            return phrase({"weft: cancelled by a stop token while waiting for ", waited_for});
     }
 }
 
 /// Raises `DeadlineExceededError` for a deadline, and otherwise `CancelledError`.
-[[noreturn]] inline void throw_interrupted(Wake wake, const std::string& waited_for) {
+[[noreturn, gnu::cold]] inline void throw_interrupted(Wake wake, const std::string& waited_for) {
     const std::string message = interruption_message(wake, waited_for);
     if (wake == Wake::deadline) throw DeadlineExceededError(message);
     throw CancelledError(message);
