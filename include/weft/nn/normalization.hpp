@@ -42,8 +42,13 @@ constexpr auto plus_beta(In value) noexcept {
     }
 }
 
+/// Where a batch is all in one process, a sum over it needs nothing added.
+struct WholeBatch {
+    static constexpr auto total(auto sum) noexcept { return sum; }
+};
+
 template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
-          class BetaInit = DefaultBias>
+          class BetaInit = DefaultBias, class Batch = WholeBatch>
 class BatchNorm {
 public:
     template <class Input, LayerMode... Mode>
@@ -79,10 +84,11 @@ private:
         using T = typename In::Element;
         using S = typename Average::Shape;
         constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
-        const auto count = count_node<T, 0, In::rank - 1>(in);
-        const auto mean = reduce<Reduction::sum, examples>(in) / count;
+        const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
+        const auto mean = Batch::total(reduce<Reduction::sum, examples>(in)) / count;
         const auto centred = in - mean;
-        const auto variance = reduce<Reduction::sum, examples>(square(centred)) / count;
+        const auto variance =
+            Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count;
 
         // The statistics of an empty batch are NaN, and must not reach the averages.
         const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);

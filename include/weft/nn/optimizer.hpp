@@ -63,6 +63,36 @@ template <class A, class B>
 concept Alike = std::same_as<typename A::Element, typename B::Element> &&
                 std::same_as<typename A::Shape, typename B::Shape>;
 
+template <class... V>
+constexpr bool are_real_variables(List<V...>) noexcept {
+    return all_of({(is_variable<V> && RealNode<V>)...});
+}
+
+template <class... G, class... V>
+constexpr bool are_paired(List<G...>, List<V...> variables) noexcept {
+    if constexpr (sizeof...(G) == sizeof...(V)) {
+        return are_real_variables(variables) && all_of({Alike<G, V>...});
+    }
+    return false;
+}
+
+/// Those of the listed variables that `minimize` trains. None after a mistake.
+template <class Loss, class Listed>
+constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
+    static_assert(RealNode<Loss>, "weft: minimize takes a float or double node as its loss");
+    static_assert(!RealNode<Loss> || are_real_variables(Listed{}),
+                  "weft: an optimizer trains a list of float or double variables");
+    if constexpr (RealNode<Loss> && are_real_variables(Listed{})) {
+        using Trained = decltype(reached_by(loss, Listed{}));
+        static_assert(Trained::size() > 0 || has_mistake<Loss>,
+                      "weft: minimize has nothing to train; no gradient of this loss reaches a "
+                      "trainable variable");
+        return Trained{};
+    } else {
+        return List<>{};
+    }
+}
+
 }  // namespace detail
 
 /// Builds the effects that train variables. It is empty: its state is variables of its own, kept
@@ -81,21 +111,9 @@ public:
     template <class Loss, class Variables, class... Step>
         requires(!detail::StepVariable<Variables>)
     constexpr auto minimize(Loss loss, const Variables& variables, Step... step) const noexcept {
-        using Listed = decltype(detail::as_list(variables));
-        static_assert(detail::RealNode<Loss>,
-                      "weft: minimize takes a float or double node as its loss");
-        static_assert(!detail::RealNode<Loss> || are_real_variables(Listed{}),
-                      "weft: an optimizer trains a list of float or double variables");
-        if constexpr (detail::RealNode<Loss> && are_real_variables(Listed{})) {
-            using Trained = decltype(detail::reached_by(loss, Listed{}));
-            static_assert(Trained::size() > 0 || detail::has_mistake<Loss>,
-                          "weft: minimize has nothing to train; no gradient of this loss reaches a "
-                          "trainable variable");
-            if constexpr (Trained::size() > 0) {
-                return decltype(apply_gradients(gradients(loss, Trained{}), Trained{}, step...)){};
-            } else {
-                return detail::MistakenEffect{};
-            }
+        using Trained = decltype(detail::trained_by(loss, detail::as_list(variables)));
+        if constexpr (Trained::size() > 0) {
+            return decltype(apply_gradients(gradients(loss, Trained{}), Trained{}, step...)){};
         } else {
             return detail::MistakenEffect{};
         }
@@ -107,7 +125,7 @@ public:
                                    Step...) const noexcept {
         using G = decltype(detail::as_list(gradients));
         using V = decltype(detail::as_list(variables));
-        constexpr bool paired = are_real_variables(V{}) && are_paired(G{}, V{});
+        constexpr bool paired = detail::are_paired(G{}, V{});
         constexpr bool counted = sizeof...(Step) <= 1 && (detail::StepVariable<Step> && ...);
         static_assert(paired,
                       "weft: apply_gradients takes a list of gradients, then a list of as many "
@@ -139,19 +157,6 @@ public:
     }
 
 private:
-    template <class... V>
-    static constexpr bool are_real_variables(List<V...>) noexcept {
-        return detail::all_of({(detail::is_variable<V> && detail::RealNode<V>)...});
-    }
-
-    template <class... G, class... V>
-    static constexpr bool are_paired(List<G...>, List<V...>) noexcept {
-        if constexpr (sizeof...(G) == sizeof...(V)) {
-            return detail::all_of({detail::Alike<G, V>...});
-        }
-        return false;
-    }
-
     template <class Other>
     static constexpr auto clipped() noexcept {
         static_assert(std::same_as<Clipping, detail::NoClipping>,

@@ -125,6 +125,30 @@ private:
     using Update = MakeNode<Op, typename V::Element, typename V::Shape, V, Written, Value>;
 };
 
+/// A sparse gradient as a vector of indices, and a row for each.
+template <class G>
+class SparseRows {
+    template <class... Term>
+    static auto merge(List<Term...>)
+        -> List<decltype(end_to_end(typename LookedUp<Term>::Indices{}...)),
+                decltype(end_to_end(typename LookedUp<Term>::Values{}...))>;
+
+    static constexpr decltype(merge(lookup_gradients(G{}))) merged{};
+    using Values = decltype(get<1>(merged));
+
+public:
+    using Indices = decltype(get<0>(merged));
+
+private:
+    using First = decltype(first_positions(Indices{}));
+    using Own = decltype(iota<Indices::Shape::dims[0], std::int64_t>());
+
+public:
+    using Distinct = decltype(where(First{} == Own{}, Indices{}, -1_w));  ///< -1 for a repeat.
+    using Sums =
+        MakeNode<ScatterAdd<0>, typename G::Element, typename Values::Shape, Values, First>;
+};
+
 /// What an optimizer's rule takes for variable `V` with gradient `G`.
 template <class V, class G, bool = is_sparse<G>>
 struct Narrowed {
@@ -133,22 +157,9 @@ struct Narrowed {
 };
 
 template <class V, class G>
-class Narrowed<V, G, true> {
-    template <class... Term>
-    static auto merge(List<Term...>)
-        -> List<decltype(end_to_end(typename LookedUp<Term>::Indices{}...)),
-                decltype(end_to_end(typename LookedUp<Term>::Values{}...))>;
-
-    static constexpr decltype(merge(lookup_gradients(G{}))) merged{};
-    using Indices = decltype(get<0>(merged));
-    using Values = decltype(get<1>(merged));
-    using First = decltype(first_positions(Indices{}));
-    using Own = decltype(iota<Indices::Shape::dims[0], std::int64_t>());
-
-public:
-    using Target = RowsOf<V, Indices, decltype(where(First{} == Own{}, Indices{}, -1_w))>;
-    using Gradient =
-        MakeNode<ScatterAdd<0>, typename V::Element, typename Values::Shape, Values, First>;
+struct Narrowed<V, G, true> {
+    using Target = RowsOf<V, typename SparseRows<G>::Indices, typename SparseRows<G>::Distinct>;
+    using Gradient = typename SparseRows<G>::Sums;
 };
 
 }  // namespace weft::detail

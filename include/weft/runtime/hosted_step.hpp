@@ -8,11 +8,12 @@
 #include <optional>
 
 #include <weft/graph/object.hpp>
+#include <weft/runtime/escort.hpp>
 #include <weft/runtime/host_call.hpp>
 #include <weft/runtime/object_binding.hpp>
 #include <weft/runtime/resources.hpp>
 
-// The step of a call whose plan has stateful ops or host ops.
+// The step of a call whose plan has stateful ops, host ops or collectives.
 
 namespace weft::detail {
 
@@ -85,7 +86,8 @@ public:
           frame_(frame),
           scratch_(scratch),
           limits_(limits),
-          objects_(resources, frame) {
+          objects_(resources, frame),
+          escort_(resources) {
         for (std::size_t c = 0; c < calls_.size(); ++c) {
             HostCall& call = calls_[c];
             call.slot = &resources.callable(Objects::callables[c].object);
@@ -125,8 +127,8 @@ private:
     /// Only a callable is worth keeping out of the locks.
     static constexpr StepRange locked = [] {
         StepRange steps = find_locked_steps(Plan::table);
-        if (uses.front().step >= steps.begin) steps.begin = 0;
-        if (uses.back().step < steps.end) steps.end = Plan::table.steps.size;
+        if (uses.empty() || uses.front().step >= steps.begin) steps.begin = 0;
+        if (uses.empty() || uses.back().step < steps.end) steps.end = Plan::table.steps.size;
         return steps;
     }();
 
@@ -154,7 +156,8 @@ private:
         resources_.bind_variables<TheLayout>(frame_);
         if (locked.begin == 0) resources_.draw(frame_, positions_);
 
-        const Status status = run_steps(work, locked, true);
+        const Status status =
+            escort_.accompany([&] { return run_steps(work, locked, true); }, [this] { rethrow(); });
         if (status.ok()) {
             Executor<Plan>::copy_staged_values(frame_);
             variables.commit();
@@ -167,16 +170,19 @@ private:
         int next = steps.begin;
         for (const HostUse& use : uses) {
             if (use.step < next || use.step >= steps.end) continue;
-            Status status = share_out(work.between(next, use.step));
+            Status status = share_out(work.between(next, use.step), is_locked);
             if (status.ok()) status = run_host_step(work, use, is_locked);
             if (!status.ok()) return status;
             next = use.step + 1;
         }
-        return share_out(work.between(next, steps.end));
+        return share_out(work.between(next, steps.end), is_locked);
     }
 
-    Status share_out(const ParallelWork& work) noexcept {
-        return resources_.workers().run_some(frame_, work, scratch_);
+    Status share_out(const ParallelWork& work, bool is_locked) noexcept {
+        const auto run = [this](const ParallelWork& some) {
+            return resources_.workers().run_some(frame_, some, scratch_);
+        };
+        return is_locked ? escort_.lead(work, scratch_, run) : run(work);
     }
 
     Status run_host_step(const ParallelWork& work, const HostUse& use, bool is_locked) {
@@ -212,6 +218,7 @@ private:
     void* scratch_;
     const WaitLimits& limits_;
     Objects objects_;
+    typename EscortFor<TheLayout, Plan>::Type escort_;
     std::array<HostCall, Objects::callables.size()> calls_;
     Resources::Positions<Plan> positions_;
 };
@@ -227,7 +234,7 @@ Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const 
                  const auto& watch, [[maybe_unused]] auto blame) {
     if constexpr (Plan::table.object_count == 0) {
         return resources.step<TheLayout>(frame, scratch, limits, watch);
-    } else if constexpr (host_uses<Plan>.empty()) {
+    } else if constexpr (host_uses<Plan>.empty() && link_of<Plan> == 0) {
         StepObjects<TheLayout, Plan> objects(resources, frame);
         typename StepObjects<TheLayout, Plan>::StateHold states;
         objects.lock_states(states, limits);

@@ -41,8 +41,13 @@ public:
     /// Only the first draw of a stream locks and allocates.
     StreamPosition next(const StreamName& name) {
         const std::uint64_t draw = find_or_add(name).draws.fetch_add(1, std::memory_order_relaxed);
-        return stream_position(seed_.load(std::memory_order_relaxed), name.hash, draw);
+        return stream_position(seed_.load(std::memory_order_relaxed),
+                               name.hash ^ variant_.load(std::memory_order_relaxed), draw);
     }
+
+    /// Gives the copies of a Session in several processes different draws from one seed. Copy 0
+    /// keeps those of a single process, and initial values stay as they are.
+    void set_copy(std::uint64_t number) noexcept { variant_ = number == 0 ? 0 : mix(0, number); }
 
     /// The draw for an initial value. No call reaches it, and it is the same every time.
     [[nodiscard]] StreamPosition initial(const StreamName& name) const noexcept {
@@ -101,6 +106,7 @@ private:
 
     std::uint64_t opening_seed_;
     std::atomic<std::uint64_t> seed_;
+    std::atomic<Hash> variant_{0};
     std::mutex mutex_;
     std::vector<std::unique_ptr<Stream>> owned_;
     std::atomic<Stream*> newest_{nullptr};

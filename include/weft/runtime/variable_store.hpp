@@ -68,6 +68,11 @@ public:
             }
         }
 
+        /// Of a variable that this step holds.
+        [[nodiscard]] bool has_value(std::size_t variable) const noexcept {
+            return store_.states_[variable].has_value;
+        }
+
         /// Call once the step has succeeded.
         void commit() const noexcept {
             for (const VariableAccess& access : accesses_) {
