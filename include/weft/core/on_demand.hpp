@@ -9,4 +9,14 @@ namespace weft::detail {
 /// same; a plain function that calls such a template undoes the saving.
 struct OnDemand;
 
+template <class T, class...>
+struct DeferredType {
+    using type = T;
+};
+
+/// `T`, but unknown until the enclosing template is instantiated with `Parameters`. Without it, a
+/// call there that returns `auto` and depends on no parameter is instantiated while it is parsed.
+template <class T, class... Parameters>
+using Deferred = typename DeferredType<T, Parameters...>::type;
+
 }  // namespace weft::detail

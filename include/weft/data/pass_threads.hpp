@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/data/linked_stop.hpp>
 #include <weft/sync/supervision.hpp>
 #include <weft/sync/thread_key.hpp>
@@ -18,6 +19,7 @@ namespace weft::detail::pipeline {
 
 /// The threads of one cursor. To them, its stop is like a coordinator's: it cancels any weft wait,
 /// also one in the user's code. The destructor stops and joins them, so make this the last member.
+template <class = OnDemand>
 class PassThreads {
 public:
     explicit PassThreads(LinkedStop& stop) noexcept : stop_(stop) {}

@@ -120,7 +120,7 @@ template <class A>
 constexpr auto built(const A& branch) noexcept {
     if constexpr (std::invocable<const A&>) {
         return built(branch());
-    } else if constexpr (requires { std::tuple_size<A>::value; }) {
+    } else if constexpr (Several<A>) {
         return as_list(branch);
     } else {
         return branch;

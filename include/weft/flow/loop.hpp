@@ -87,9 +87,6 @@ constexpr auto with_writes(List<Result...> results, List<Variable...>, List<Last
     }
 }
 
-template <class A>
-concept Several = requires { std::tuple_size<A>::value; };
-
 /// A node, a literal, or a list or tuple of them, as a list of nodes.
 template <class A>
 constexpr auto operands_in(const A& given) noexcept {

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/frozen/weights.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors_reader.hpp>
@@ -33,8 +34,9 @@ struct [[nodiscard]] LoadStatus {
 
 namespace detail::frozen {
 
-inline LoadStatus open_checkpoint(safetensors::Bytes file, safetensors::Contents& contents,
-                                  std::uint64_t& seed) {
+template <class = OnDemand>
+LoadStatus open_checkpoint(safetensors::Bytes file, safetensors::Contents& contents,
+                           std::uint64_t& seed) {
     safetensors::Status status = safetensors::read(file, contents);
     if (status.ok()) status = safetensors::check_seal(contents);
     if (const auto stored = contents.metadata.find(safetensors::seed_key);
@@ -50,8 +52,9 @@ inline LoadStatus open_checkpoint(safetensors::Bytes file, safetensors::Contents
 }
 
 /// Copies a variable's entry to `address`, or gives a line that says why not.
-inline std::string load_entry(const safetensors::Contents& contents, const Source& source,
-                              std::byte* address) {
+template <class = OnDemand>
+std::string load_entry(const safetensors::Contents& contents, const Source& source,
+                       std::byte* address) {
     const std::string subject = "\n  variable " + files::json_string(source.name);
     const auto found = contents.entries.find(source.name);
     if (found == contents.entries.end()) return subject + " has no entry";

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/train/save.hpp>
 
@@ -30,7 +31,8 @@ constexpr bool is_qualified_name(std::string_view name) noexcept {
 }
 
 /// A string literal, which compiles many times faster than a list of numbers.
-inline std::string source_text(std::span<const std::byte> bytes, std::string_view name) {
+template <class = OnDemand>
+std::string source_text(std::span<const std::byte> bytes, std::string_view name) {
     constexpr std::size_t bytes_per_line = 23;
     const std::size_t split = name.rfind("::");
     const bool is_nested = split != std::string_view::npos;
@@ -57,9 +59,9 @@ inline std::string source_text(std::span<const std::byte> bytes, std::string_vie
 }
 
 /// Keeps only the variables named in `wanted`, unless it `takes_all`.
-inline void save_source(checkpoint::Subject session, const std::filesystem::path& path,
-                        std::string_view name, std::span<const std::string_view> wanted,
-                        bool takes_all) {
+template <class = OnDemand>
+void save_source(checkpoint::Subject session, const std::filesystem::path& path,
+                 std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
     const std::string title = checkpoint::title_of(path);
     if (!is_qualified_name(name)) {
         throw InvalidArgumentError("weft: " + title + " cannot be written: " +
@@ -72,10 +74,10 @@ inline void save_source(checkpoint::Subject session, const std::filesystem::path
     }
     session.variables = kept;
     const std::string text =
-        source_text(checkpoint::Snapshot(session, {}, title).image().joined(), name);
+        source_text(checkpoint::Snapshot<>(session, {}, title).image().joined(), name);
 
     files::make_directories(path.parent_path());
-    files::AtomicFile file(path);
+    files::AtomicFile<> file(path);
     file.write(files::bytes_of(text));
     file.commit();
 }

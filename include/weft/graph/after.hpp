@@ -120,7 +120,7 @@ constexpr auto after(First first, Second second) noexcept {
     } else if constexpr (detail::is_list<Second>) {
         return
             []<class... Nodes>(List<Nodes...>) { return list(after(First{}, Nodes{})...); }(second);
-    } else if constexpr (requires { std::tuple_size<Second>::value; }) {
+    } else if constexpr (detail::Several<Second>) {
         return after(first, detail::as_list(second));
     } else {
         return after(first, detail::operand(second));

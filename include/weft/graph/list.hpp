@@ -28,6 +28,10 @@ inline constexpr bool is_list = false;
 template <class... Nodes>
 inline constexpr bool is_list<List<Nodes...>> = true;
 
+/// A list or a tuple.
+template <class A>
+concept Several = requires { std::tuple_size<A>::value; };
+
 /// A `std::tuple` of nodes serves wherever a list is expected, and so does a single node.
 template <class... Nodes>
 constexpr auto as_list(List<Nodes...> nodes) noexcept {

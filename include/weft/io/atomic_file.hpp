@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/output_file.hpp>
 
 namespace weft::detail::files {
@@ -22,6 +23,7 @@ namespace weft::detail::files {
 /// had, whatever happens to the process or the disk. Of several writers, the last to commit wins.
 ///
 /// Writes are not buffered, so make them large. Errors name the file and the cause.
+template <class = OnDemand>
 class AtomicFile {
 public:
     /// The directory must exist. A symbolic link is followed, and stays.

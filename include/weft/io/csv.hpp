@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <weft/core/element.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/io/csv/columns.hpp>
 #include <weft/io/csv/file.hpp>
@@ -88,7 +89,7 @@ template <class... Components>
     if constexpr (chosen) {
         return CsvRows<Components...>(std::move(file), std::move(components)...);
     } else {
-        return csv_rows(std::move(file), column<double>(""));
+        return csv_rows(std::move(file), column<detail::Deferred<double, Components...>>(""));
     }
 }
 
@@ -106,18 +107,18 @@ template <class... Components>
         return detail::csv::read_all(file, std::tuple(std::move(components)...),
                                      std::index_sequence_for<Components...>{});
     } else {
-        return read_csv(file, column<double>(""));
+        return read_csv(file, column<detail::Deferred<double, Components...>>(""));
     }
 }
 
 /// The different texts in a column, other than empty ones, sorted by their bytes: classes for
 /// `label_column`. Two that look like one label typed in two ways, such as "pear" and "Pear.",
 /// raise `InvalidArgumentError`. Blocks to read the whole file, and allocates; thread-safe.
-[[nodiscard]] inline std::vector<std::string> csv_classes(const CsvFile& file,
-                                                          std::string_view name) {
+template <class = detail::OnDemand>
+[[nodiscard]] std::vector<std::string> csv_classes(const CsvFile& file, std::string_view name) {
     namespace csv = detail::csv;
     std::map<std::string, std::string> spellings;
-    for (csv::Table table(file, {.names = {std::string(name)}}); table.next();) {
+    for (csv::Table<> table(file, {.names = {std::string(name)}}); table.next();) {
         table.check_row();
         if (table.is_missing(0)) continue;
         const std::string& label = table.text(0);

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/crc32.hpp>
 #include <weft/io/output_file.hpp>
@@ -36,6 +37,7 @@ inline std::string tf_record(std::string_view content) {
 
 /// A new file of TensorBoard's events. Each goes straight to the system, so that readers see it
 /// at once, a crash does not lose it, and an error reaches the caller who met it. Thread-safe.
+template <class = OnDemand>
 class EventFile {
 public:
     explicit EventFile(const std::filesystem::path& directory) {

@@ -8,6 +8,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/content.hpp>
 #include <weft/io/stored_array.hpp>
@@ -29,7 +30,8 @@ inline StoredType idx_type(const Content& file, unsigned char code) {
                              std::to_string(code));
 }
 
-inline StoredArray read_idx_header(Content& file) {
+template <class = OnDemand>
+StoredArray read_idx_header(Content& file) {
     std::array<unsigned char, 4> word{};
     const std::size_t length = file.read(word);
     if (length == 0) file.fail<DataLossError>("is not an IDX file: it is empty");

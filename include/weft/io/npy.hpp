@@ -61,7 +61,7 @@ template <class T, Dim... Sizes>
 template <class T, Dim... Sizes>
 void write_npy(const std::filesystem::path& path, const Tensor<T, Sizes...>& tensor) {
     const auto [header, elements] = detail::files::npy_bytes(tensor);
-    detail::files::AtomicFile file(path);
+    detail::files::AtomicFile<> file(path);
     file.write(header);
     file.write(elements);
     file.commit();

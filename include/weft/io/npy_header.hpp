@@ -15,6 +15,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/content.hpp>
 #include <weft/io/excerpt.hpp>
@@ -29,6 +30,7 @@ namespace weft::detail::files {
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
 /// Reads the few forms of Python literal that a header's dictionary is made of.
+template <class = OnDemand>
 class NpyDictionaryParser {
 public:
     NpyDictionaryParser(Content& content, std::string_view text) : content_(content), rest_(text) {}
@@ -136,7 +138,8 @@ private:
     std::string_view rest_;
 };
 
-inline StoredArray read_npy_header(Content& content) {
+template <class = OnDemand>
+StoredArray read_npy_header(Content& content) {
     const auto read_next = [&](std::size_t length) {
         std::string bytes(length, '\0');
         if (content.read(writable_bytes_of(bytes)) < length) {
@@ -173,13 +176,14 @@ inline StoredArray read_npy_header(Content& content) {
     }
 
     const std::string dictionary = read_next(length);
-    StoredArray array = NpyDictionaryParser(content, dictionary).parse();
+    StoredArray array = NpyDictionaryParser<>(content, dictionary).parse();
     array.header_bytes = magic.size() + version.size() + length_bytes + length;
     return array;
 }
 
 /// The header, of version 1.0, for a row-major array.
-inline std::string npy_header(StoredType type, std::span<const Index> sizes) {
+template <class = OnDemand>
+std::string npy_header(StoredType type, std::span<const Index> sizes) {
     std::string text = "{'descr': '";
     const char order = type.order == std::endian::big ? '>' : '<';
     text += {type.bytes == 1 ? '|' : order, type.kind};

@@ -12,6 +12,7 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/excerpt.hpp>
@@ -28,7 +29,8 @@ namespace weft::detail::files {
 
 inline constexpr std::string_view npy_suffix = ".npy";
 
-inline std::vector<std::string> array_names(const std::vector<zip::Entry>& entries) {
+template <class = OnDemand>
+std::vector<std::string> array_names(const std::vector<zip::Entry>& entries) {
     std::vector<std::string> names;
     for (const zip::Entry& entry : entries) {
         if (!entry.name.ends_with(npy_suffix)) continue;
@@ -37,7 +39,8 @@ inline std::vector<std::string> array_names(const std::vector<zip::Entry>& entri
     return names;
 }
 
-inline zip::Entry find_array(RawFile& file, std::string_view name) {
+template <class = OnDemand>
+zip::Entry find_array(RawFile& file, std::string_view name) {
     const std::vector<zip::Entry> entries = zip::read_directory(file);
     const std::string member = std::string(name).append(npy_suffix);
     const auto is_wanted = [&](const zip::Entry& entry) { return entry.name == member; };
@@ -53,8 +56,9 @@ inline zip::Entry find_array(RawFile& file, std::string_view name) {
 }
 
 /// Adds `name` to those `taken` in the archive that is about to be written, or throws.
-inline void claim_array_name(const std::filesystem::path& path, const std::string& name,
-                             std::set<std::string>& taken) {
+template <class = OnDemand>
+void claim_array_name(const std::filesystem::path& path, const std::string& name,
+                      std::set<std::string>& taken) {
     const auto refuse = [&](const std::string& cause) {
         throw InvalidArgumentError("weft: \"" + path.string() + "\" cannot be written: the name " +
                                    excerpt(name) + " " + cause);
@@ -71,7 +75,8 @@ namespace weft::io {
 
 /// The names of the arrays in a file of `numpy.savez` or `numpy.savez_compressed`, in its order.
 /// Blocks and allocates; thread-safe.
-[[nodiscard]] inline std::vector<std::string> list_npz(const std::filesystem::path& path) {
+template <class = detail::OnDemand>
+[[nodiscard]] std::vector<std::string> list_npz(const std::filesystem::path& path) {
     detail::files::RawFile file(path);
     return detail::files::array_names(detail::zip::read_directory(file));
 }
@@ -85,10 +90,15 @@ template <class T, Dim... Sizes>
     static_assert(is_element,
                   "weft: read_npz converts to float, double, int, int64_t, uint8_t or bool");
     detail::files::RawFile file(path);
-    detail::zip::Member member(file, detail::files::find_array(file, name));
+    detail::zip::Member<> member(file, detail::files::find_array(file, name));
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         member, detail::files::read_npy_header(member));
 }
+
+class NpzEntry;
+
+template <class = detail::OnDemand>
+void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries);
 
 /// A name and a tensor for `write_npz`. It refers to the tensor, which must outlive it.
 class NpzEntry {
@@ -98,6 +108,7 @@ public:
         : name_(std::move(name)), bytes_(detail::files::npy_bytes(tensor)) {}
 
 private:
+    template <class>
     friend void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries);
 
     std::string name_;
@@ -107,11 +118,12 @@ private:
 /// Writes an uncompressed file for `numpy.load`: `write_npz(path, {{"x", images}, {"y", labels}})`.
 /// It appears whole or not at all: after an error, `path` holds what it held before. Blocks until
 /// the file is on the disk, and allocates; thread-safe.
-inline void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
+template <class>
+void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
     std::set<std::string> names;
     for (const NpzEntry& entry : entries) detail::files::claim_array_name(path, entry.name_, names);
 
-    detail::zip::Writer archive(path);
+    detail::zip::Writer<> archive(path);
     for (const NpzEntry& entry : entries) {
         archive.add(std::string(entry.name_).append(detail::files::npy_suffix),
                     {detail::files::bytes_of(entry.bytes_.header), entry.bytes_.elements});

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/crc32.hpp>
 
@@ -48,7 +49,8 @@ inline void append_png_chunk(std::string& png, std::string_view type, std::strin
 
 /// `samples` is [height, width, channels], not empty and under 1 GB. One to four channels are
 /// grey, grey with alpha, RGB and RGBA.
-inline std::string encode_png(std::string_view samples, std::size_t width, std::size_t channels) {
+template <class = OnDemand>
+std::string encode_png(std::string_view samples, std::size_t width, std::size_t channels) {
     constexpr std::array<char, 4> colour_types{0, 4, 2, 6};
     const std::size_t row_bytes = width * channels;
 

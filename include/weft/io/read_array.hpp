@@ -13,6 +13,7 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/content.hpp>
@@ -82,6 +83,7 @@ private:
 };
 
 /// The row-major offsets of an array's elements, in column-major order.
+template <class = OnDemand>
 class ColumnMajorWalk {
 public:
     explicit ColumnMajorWalk(std::span<const Index> sizes) {
@@ -118,7 +120,7 @@ void read_elements(Content& content, const StoredArray& array, std::span<T> elem
     ElementReader<T> reader(content, array.type, elements.size());
     if (array.column_major) {
         const auto block = std::make_unique<T[]>(reader.block_size);
-        for (ColumnMajorWalk walk(array.sizes); reader.remaining() > 0;) {
+        for (ColumnMajorWalk<> walk(array.sizes); reader.remaining() > 0;) {
             for (const T value : reader.read_block(block.get()))
                 *(elements.begin() + walk.next()) = value;
         }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/json_reader.hpp>
 #include <weft/io/json_string.hpp>
@@ -37,6 +38,7 @@ inline Status check_start(Bytes start) {
 }
 
 /// Reads a header, and checks each of its claims against the data that follows it.
+template <class = OnDemand>
 class HeaderReader {
 public:
     HeaderReader(std::string_view header, Bytes data, Contents& contents) noexcept
@@ -156,14 +158,15 @@ private:
 
 /// On success, `contents` describes `file` and points into it. Allocates in proportion to the
 /// header's real length, and never by a size that the file declares.
-inline Status read(Bytes file, Contents& contents) {
+template <class = OnDemand>
+Status read(Bytes file, Contents& contents) {
     contents = {};
     if (Status status = check_start(file); !status.ok()) return status;
     const auto length =
         static_cast<std::size_t>(files::load_little_endian<std::uint64_t>(file.data()));
     const Bytes rest = file.subspan(length_bytes);
     if (length > rest.size()) return {Status::Code::damaged, "is truncated within its header"};
-    return HeaderReader(text_of(rest.first(length)), rest.subspan(length), contents).read();
+    return HeaderReader<>(text_of(rest.first(length)), rest.subspan(length), contents).read();
 }
 
 }  // namespace weft::detail::safetensors

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/crc32.hpp>
 #include <weft/io/json_reader.hpp>
@@ -32,7 +33,8 @@ inline std::optional<std::uint64_t> decimal(std::string_view text) noexcept {
 }
 
 /// Covers what the file means and not how it is spelled, so another library may write it again.
-inline std::string checksum(const Contents& contents) {
+template <class = OnDemand>
+std::string checksum(const Contents& contents) {
     files::Crc32 crc;
     const auto add_number = [&crc](std::uint64_t number) {
         std::string bytes;
@@ -61,7 +63,8 @@ inline std::string checksum(const Contents& contents) {
 }
 
 /// Call it last.
-inline void seal(Contents& contents) {
+template <class = OnDemand>
+void seal(Contents& contents) {
     contents.metadata[std::string(format_key)] = std::to_string(format_version);
     contents.metadata[std::string(checksum_key)] = checksum(contents);
 }
@@ -78,7 +81,8 @@ inline Status bad_metadata(std::string_view key) {
 }
 
 /// Another program's file has no seal, and passes.
-inline Status check_seal(const Contents& contents) {
+template <class = OnDemand>
+Status check_seal(const Contents& contents) {
     if (!is_sealed(contents)) return {};
     const Metadata& metadata = contents.metadata;
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors.hpp>
@@ -37,7 +38,8 @@ struct Image {
 };
 
 /// Equal contents give equal bytes. All text must be UTF-8, and no entry be named `metadata_key`.
-inline Image write(const Contents& contents) {
+template <class = OnDemand>
+Image write(const Contents& contents) {
     using files::json_string;
     std::string json = "{" + json_string(metadata_key) + ":{";
     for (const auto& [key, value] : contents.metadata) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <weft/core/index.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/io/half.hpp>
 
@@ -59,7 +60,8 @@ struct StoredArray {
 /// Lays a file's axes over the `wanted` ones, one for one. The last wanted axis that is not a
 /// static 1 takes all that remain, unless it is the first: examples are never merged, so images
 /// cannot pass for labels. False if the shapes do not fit.
-inline bool match_axes(std::span<const Index> stored, const Dims& wanted, std::span<Index> sizes) {
+template <class = OnDemand>
+bool match_axes(std::span<const Index> stored, const Dims& wanted, std::span<Index> sizes) {
     // An empty array's other axes can be of any size, so their product can overflow.
     Index room = std::numeric_limits<Index>::max();
     for (const Index size : stored) room /= std::max<Index>(size, 1);

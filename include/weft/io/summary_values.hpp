@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/png.hpp>
 #include <weft/io/protobuf.hpp>
 
@@ -28,7 +29,8 @@ inline ProtoMessage scalar_value(float value) {
     return ProtoMessage().float32(/*simple_value*/ 2, value);
 }
 
-inline ProtoMessage text_value(std::string_view text) {
+template <class = OnDemand>
+ProtoMessage text_value(std::string_view text) {
     constexpr int dt_string = 7;
     ProtoMessage tensor;
     tensor.integer(/*dtype*/ 1, dt_string).message(/*tensor_shape*/ 2, {});
@@ -40,7 +42,8 @@ inline ProtoMessage text_value(std::string_view text) {
 }
 
 /// The arguments are those of `encode_png`.
-inline ProtoMessage image_value(std::string_view samples, std::size_t width, std::size_t channels) {
+template <class = OnDemand>
+ProtoMessage image_value(std::string_view samples, std::size_t width, std::size_t channels) {
     ProtoMessage image;
     image.integer(/*height*/ 1, static_cast<std::int64_t>(samples.size() / (width * channels)));
     image.integer(/*width*/ 2, static_cast<std::int64_t>(width));
@@ -51,7 +54,8 @@ inline ProtoMessage image_value(std::string_view samples, std::size_t width, std
 
 /// Buckets of equal width from the least value to the greatest, or one if those are equal. Each
 /// includes its lower edge, and the last its upper edge too. All values are finite.
-inline ProtoMessage histogram_value(std::span<const double> values, std::size_t buckets) {
+template <class = OnDemand>
+ProtoMessage histogram_value(std::span<const double> values, std::size_t buckets) {
     if (values.empty()) return ProtoMessage().message(/*histo*/ 5, {});
     const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
     if (*least == *greatest) buckets = 1;

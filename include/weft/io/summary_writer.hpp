@@ -17,6 +17,7 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/event_file.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/summary_values.hpp>
@@ -57,8 +58,9 @@ struct ImageShape {
 class SummaryWriter {
 public:
     /// Makes the directory if it is missing. Earlier event files in it stay.
+    template <class = detail::OnDemand>
     explicit SummaryWriter(const std::filesystem::path& directory)
-        : file_(std::make_unique<detail::files::EventFile>(directory)) {}
+        : file_(std::make_unique<detail::files::EventFile<>>(directory)) {}
 
     /// Stored as a float. NaN, infinities and any order of steps are kept.
     template <class Value>
@@ -103,7 +105,10 @@ public:
 
     /// Blocks until all summaries are on the disk. Only a power cut makes that matter, or a network
     /// file system, which may hold back both the data and its errors.
-    void flush() { file_->sync(); }
+    template <class = detail::OnDemand>
+    void flush() {
+        file_->sync();
+    }
 
     /// The event file.
     [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_->path(); }
@@ -116,6 +121,7 @@ private:
                                    detail::files::json_string(tag) + ": " + cause);
     }
 
+    template <class = detail::OnDemand>
     void check_histogram(std::string_view tag, std::span<const double> values, int buckets) const {
         if (buckets < 1 || buckets > 1'000'000) {
             refuse(tag, "a histogram has 1 to 1000000 buckets, not " + std::to_string(buckets));
@@ -127,6 +133,7 @@ private:
         }
     }
 
+    template <class = detail::OnDemand>
     void check_image(std::string_view tag, std::size_t count, const ImageShape& shape) const {
         const auto [height, width, channels] = shape;
         const std::string image = "an image of [" + std::to_string(height) + ", " +
@@ -144,7 +151,7 @@ private:
         file_->add(detail::summaries::tagged(tag, value), static_cast<std::int64_t>(step));
     }
 
-    std::unique_ptr<detail::files::EventFile> file_;
+    std::unique_ptr<detail::files::EventFile<>> file_;
 };
 
 }  // namespace weft

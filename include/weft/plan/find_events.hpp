@@ -12,6 +12,7 @@ class EventFinder {
 public:
     constexpr explicit EventFinder(const Graph& graph)
         : graph_(graph), leader_(Graph::size, none), spans_(Graph::size, false) {
+        // `lower` would miss it in a call of one stage, whose graph is listed anew.
         if (graph.straddler != 0) staging.report(Problem::Kind::write_straddles, graph.straddler);
         refuse_declarations();
         choose_leaders();

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/core/status.hpp>
 #include <weft/runtime/call_queues.hpp>
 #include <weft/runtime/call_spec.hpp>
@@ -50,6 +51,7 @@ struct CallMemory {
 
 /// Takes a call through its phases. Each stage claims elements and then room, runs its step, and
 /// publishes. Whatever can start is started before the call sleeps.
+template <class = OnDemand>
 class CallDriver {
 public:
     CallDriver(Resources& resources, const CallSpec& spec, const CallMemory& memory,

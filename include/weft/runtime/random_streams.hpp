@@ -12,6 +12,7 @@
 
 #include <weft/core/draws.hpp>
 #include <weft/core/hash.hpp>
+#include <weft/core/on_demand.hpp>
 
 namespace weft::detail {
 
@@ -54,6 +55,7 @@ public:
         return stream_position(opening_seed_, name.hash, initial_draw);
     }
 
+    template <class = OnDemand>
     [[nodiscard]] RandomState state() const {
         RandomState state{.seed = seed_};
         for (const Stream* stream = newest_; stream != nullptr; stream = stream->next) {
@@ -65,6 +67,7 @@ public:
     }
 
     /// If it throws, no draw has changed.
+    template <class = OnDemand>
     void restore(const RandomState& state) {
         std::vector<Stream*> listed;
         listed.reserve(state.streams.size());

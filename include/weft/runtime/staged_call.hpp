@@ -112,7 +112,8 @@ public:
     Result run(Index dequeue_count) {
         const CallMemory memory{values_, small_, traffic_, workspace_};
         take_feeds(memory);
-        CallDriver(resources_, SpecOfCall<TheLayout, Stages>::spec, memory, limits_, dequeue_count)
+        CallDriver<>(resources_, SpecOfCall<TheLayout, Stages>::spec, memory, limits_,
+                     dequeue_count)
             .run(*this);
         return *std::move(result_);
     }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/atomic_file.hpp>
 #include <weft/train/restore.hpp>
 #include <weft/train/save.hpp>
@@ -64,12 +65,14 @@ public:
     }
 
     /// From the oldest to the newest. A directory that does not exist has none.
+    template <class = detail::OnDemand>
     [[nodiscard]] std::vector<std::filesystem::path> list() const {
         std::vector<std::filesystem::path> paths;
         for (const auto& [number, path] : scan().checkpoints) paths.push_back(path);
         return paths;
     }
 
+    template <class = detail::OnDemand>
     [[nodiscard]] std::optional<std::filesystem::path> latest() const {
         const auto paths = list();
         if (paths.empty()) return std::nullopt;
@@ -89,6 +92,7 @@ private:
     }
 
     /// Only for a name exactly as `name_of` spells it, so that nobody else's file is removed.
+    template <class = detail::OnDemand>
     static std::optional<std::uint64_t> number_of(const std::filesystem::path& path) {
         const std::string stem = path.stem().string();
         if (!stem.starts_with(prefix)) return std::nullopt;
@@ -101,6 +105,7 @@ private:
         throw FailedPreconditionError("weft: " + detail::checkpoint::title_of(path) + " " + cause);
     }
 
+    template <class = detail::OnDemand>
     [[nodiscard]] Listing scan() const {
         Listing listing;
         std::error_code error;
@@ -108,7 +113,7 @@ private:
              !error && item != end; item.increment(error)) {
             const std::filesystem::path& path = item->path();
             if (const auto number = number_of(path)) listing.checkpoints[*number] = path;
-            if (detail::files::AtomicFile::is_draft(path)) listing.drafts.push_back(path);
+            if (detail::files::AtomicFile<>::is_draft(path)) listing.drafts.push_back(path);
         }
         if (error && error != std::errc::no_such_file_or_directory) {
             fail(directory_, "cannot be listed: " + error.message());
@@ -116,6 +121,7 @@ private:
         return listing;
     }
 
+    template <class = detail::OnDemand>
     [[nodiscard]] std::filesystem::path next_path() const {
         const auto saved = scan().checkpoints;
         const std::uint64_t number = saved.empty() ? 1 : saved.rbegin()->first + 1;
@@ -123,6 +129,7 @@ private:
         return directory_ / name_of(number);
     }
 
+    template <class = detail::OnDemand>
     void prune() const {
         auto [saved, drafts] = scan();
         std::error_code error;

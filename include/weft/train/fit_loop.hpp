@@ -13,13 +13,15 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/train/checkpoint_directory.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
 
 namespace weft::detail {
 
-inline void check_fit_options(const FitOptions& options, std::span<const std::string_view> names) {
+template <class = OnDemand>
+void check_fit_options(const FitOptions& options, std::span<const std::string_view> names) {
     const auto require = [](bool holds, const std::string& rule) {
         if (!holds) throw InvalidArgumentError("weft: fit's " + rule);
     };
@@ -41,7 +43,8 @@ inline void check_fit_options(const FitOptions& options, std::span<const std::st
 }
 
 /// The number of the best epoch, or 0. A NaN is never an improvement.
-inline std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
+template <class = OnDemand>
+std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
     std::size_t best = 0;
     double lowest = 0;
     for (const Epoch& epoch : epochs) {
@@ -137,7 +140,7 @@ private:
         const std::int64_t length = options_.steps_per_epoch;
         if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
             finish_epoch();
-        } else if (FitReport::is_multiple(state_.steps, options_.checkpoint_every)) {
+        } else if (FitReport<>::is_multiple(state_.steps, options_.checkpoint_every)) {
             save_checkpoint();
         }
     }
@@ -195,9 +198,9 @@ private:
     const FitOptions& options_;
     std::span<const std::string_view> names_;
     std::function<Scores()> validate_;
-    FitMetadata metadata_;
+    FitMetadata<> metadata_;
     FitState state_;
-    FitReport report_;
+    FitReport<> report_;
     std::optional<CheckpointDirectory> directory_;
     std::size_t best_ = 0;
     std::vector<std::byte> best_bytes_;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/summary_writer.hpp>
 #include <weft/train/fit_state.hpp>
 #include <weft/train/progress_bar.hpp>
@@ -15,6 +16,7 @@
 namespace weft::detail {
 
 /// What `fit` tells the terminal and TensorBoard.
+template <class = OnDemand>
 class FitReport {
 public:
     FitReport(const FitOptions& options, std::span<const std::string_view> names,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/train/checkpoint.hpp>
 #include <weft/train/fit_options.hpp>
@@ -29,6 +30,7 @@ struct FitState {
     std::vector<Epoch> epochs{};
 };
 
+template <class = OnDemand>
 class FitMetadata {
 public:
     FitMetadata(std::span<const std::string_view> names, bool validates) noexcept

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/plan/plan.hpp>
 #include <weft/train/dot_writer.hpp>
 #include <weft/train/plan_summary.hpp>
@@ -26,7 +27,7 @@ StageSummary summary_of_stage() {
     constexpr const Stage& stage = Plans::staging.stages.at[Position];
     StageSummary summary;
     if constexpr (stage.has_work)
-        summary = TableReader(Plans::template Plan<Position>::table).summary();
+        summary = TableReader<>(Plans::template Plan<Position>::table).summary();
     const auto text = [](int event) {
         return event_text(*Plans::graph.entries[Plans::staging.events.at[event].row].node);
     };
@@ -39,7 +40,7 @@ StageSummary summary_of_stage() {
 template <class Plans>
 std::vector<StageSummary> summaries_of() {
     if constexpr (requires { Plans::table; }) {
-        return {TableReader(Plans::table).summary()};
+        return {TableReader<>(Plans::table).summary()};
     } else {
         return []<int... I>(std::integer_sequence<int, I...>) {
             return std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...};
@@ -48,7 +49,8 @@ std::vector<StageSummary> summaries_of() {
 }
 
 /// What a stage waits for and locks, a line each.
-inline std::string heading_of(const StageSummary& stage) {
+template <class = OnDemand>
+std::string heading_of(const StageSummary& stage) {
     std::string lines;
     const auto add = [&](const char* title, const std::vector<std::string>& items) {
         if (!items.empty()) lines += title + joined(items) + '\n';
@@ -72,7 +74,8 @@ inline std::string name_of(const StepSummary& step, std::size_t position) {
     return "step " + std::to_string(position) + (step.is_conditional ? " (in a branch)" : "");
 }
 
-inline std::string text_of(const StageSummary& stage) {
+template <class = OnDemand>
+std::string text_of(const StageSummary& stage) {
     std::string lines = heading_of(stage);
     for (std::size_t s = 0; s < stage.steps.size(); ++s) {
         const StepSummary& step = stage.steps[s];
@@ -86,6 +89,7 @@ inline std::string text_of(const StageSummary& stage) {
 }
 
 /// Draws one stage, with `prefix` in front of each id.
+template <class = OnDemand>
 class StageDrawing {
 public:
     StageDrawing(DotWriter& dot, std::string prefix, const StageSummary& stage)
@@ -155,6 +159,7 @@ public:
     template <class Last, class Whole>
     explicit PlanPicture(Plan<Last, Whole>) : stages_(detail::pictures::summaries_of<Whole>()) {}
 
+    template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
         std::string lines;
         for (std::size_t s = 0; s < stages_.size(); ++s) {
@@ -165,17 +170,19 @@ public:
     }
 
     /// For Graphviz. Boxes are steps, and dashed edges give only order.
+    template <class = detail::OnDemand>
     [[nodiscard]] std::string dot() const {
         detail::pictures::DotWriter dot;
         for (std::size_t s = 0; s < stages_.size(); ++s) {
             const std::string number = std::to_string(s);
             if (stages_.size() > 1) dot.open_cluster(number, "stage " + number);
-            const detail::pictures::StageDrawing drawing(dot, 'p' + number, stages_[s]);
+            const detail::pictures::StageDrawing<> drawing(dot, 'p' + number, stages_[s]);
             if (stages_.size() > 1) dot.close_cluster();
         }
         return dot.finish();
     }
 
+    template <class = detail::OnDemand>
     friend std::ostream& operator<<(std::ostream& out, const PlanPicture& plan) {
         return out << plan.text();
     }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/plan/table.hpp>
 #include <weft/train/node_text.hpp>
 
@@ -50,6 +51,7 @@ void add_once(std::vector<T>& list, T item) {
 }
 
 /// Reads a table of any capacity, so that no code here depends on a plan.
+template <class = OnDemand>
 class TableReader {
 public:
     template <std::size_t N>

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/graph/arguments.hpp>
 #include <weft/graph/identity.hpp>
 #include <weft/io/json_string.hpp>
@@ -21,12 +22,12 @@ namespace weft {
 namespace detail {
 
 struct Profiled : StepWatch {
-    ProfileLog* log = nullptr;
+    ProfileLog<>* log = nullptr;
 
     template <class Plan>
     [[nodiscard]] auto watch() const {
         const std::size_t first = log->first_entry(
-            type_hash<Plan>, [] { return pictures::TableReader(Plan::table).summary(); });
+            type_hash<Plan>, [] { return pictures::TableReader<>(Plan::table).summary(); });
         return
             [log = log, first](const StepTiming& timing) noexcept { log->record(first, timing); };
     }
@@ -40,9 +41,11 @@ class Profile {
 public:
     /// The trace keeps the first `trace_limit` spans, and allocates for them now. The table counts
     /// them all.
+    template <class = detail::OnDemand>
     explicit Profile(std::size_t trace_limit = 100'000) : log_(trace_limit) {}
 
     /// The steps that have run, the slowest first.
+    template <class = detail::OnDemand>
     [[nodiscard]] std::vector<ProfiledStep> steps() const {
         std::vector<ProfiledStep> all = log_.contents().steps;
         std::erase_if(all, [](const ProfiledStep& step) { return step.runs == 0; });
@@ -53,6 +56,7 @@ public:
     }
 
     /// The same as text, with each step's share of the time.
+    template <class = detail::OnDemand>
     [[nodiscard]] std::string table() const {
         const std::vector<ProfiledStep> all = steps();
         double total = 0;
@@ -73,6 +77,7 @@ public:
     }
 
     /// JSON for `chrome://tracing` and Perfetto, with a track for each thread.
+    template <class = detail::OnDemand>
     [[nodiscard]] std::string chrome_trace() const {
         using detail::files::json_string;
         const auto [all, spans] = log_.contents();
@@ -99,6 +104,7 @@ public:
     /// Forgets the times so far, such as those of a warm-up.
     void clear() noexcept { log_.clear(); }
 
+    template <class = detail::OnDemand>
     friend std::ostream& operator<<(std::ostream& out, const Profile& profile) {
         return out << profile.table();
     }
@@ -118,7 +124,7 @@ private:
         return out;
     }
 
-    detail::ProfileLog log_;
+    detail::ProfileLog<> log_;
 };
 
 /// An argument for `Session::run` that times the call's steps. Only the first call of each plan

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <weft/core/hash.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/runtime/step_watch.hpp>
 #include <weft/train/plan_summary.hpp>
 
@@ -26,6 +27,7 @@ struct ProfiledStep {
 namespace detail {
 
 /// What a Profile has recorded. Thread-safe.
+template <class = OnDemand>
 class ProfileLog {
 public:
     struct Span {

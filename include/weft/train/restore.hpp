@@ -13,6 +13,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/raw_file.hpp>
 #include <weft/io/safetensors_reader.hpp>
 #include <weft/io/safetensors_seal.hpp>
@@ -30,8 +31,8 @@ inline void require(const safetensors::Status& status, std::string_view title) {
     throw DataLossError(message);
 }
 
-inline safetensors::Status read_random_state(const safetensors::Metadata& metadata,
-                                             RandomState& state) {
+template <class = OnDemand>
+safetensors::Status read_random_state(const safetensors::Metadata& metadata, RandomState& state) {
     const auto stored = metadata.find(safetensors::seed_key);
     const auto seed =
         stored == metadata.end() ? std::nullopt : safetensors::decimal(stored->second);
@@ -46,16 +47,16 @@ inline safetensors::Status read_random_state(const safetensors::Metadata& metada
     return {};
 }
 
-[[noreturn]] inline void refuse_match(const std::vector<std::string>& problems,
-                                      std::string_view title) {
+template <class = OnDemand>
+[[noreturn]] void refuse_match(const std::vector<std::string>& problems, std::string_view title) {
     std::string message = "weft: " + std::string(title) + " does not fit this Session:";
     for (const std::string& problem : problems) message += "\n  " + problem;
     throw InvalidArgumentError(message);
 }
 
 /// One step, in which nothing can fail after the first change.
-inline void apply(Resources& resources, std::span<const Transfer> transfers,
-                  const RandomState* random) {
+template <class = OnDemand>
+void apply(Resources& resources, std::span<const Transfer> transfers, const RandomState* random) {
     std::vector<VariableAccess> accesses;
     accesses.reserve(transfers.size());
     for (const Transfer& transfer : transfers) {
@@ -73,8 +74,9 @@ inline void apply(Resources& resources, std::span<const Transfer> transfers,
     locked.commit();
 }
 
-inline RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
-                                   const RestoreOptions& options, std::string_view title) {
+template <class = OnDemand>
+RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
+                            const RestoreOptions& options, std::string_view title) {
     safetensors::Contents contents;
     require(safetensors::read(file, contents), title);
     require(safetensors::check_seal(contents), title);
@@ -82,7 +84,7 @@ inline RestoreReport restore_bytes(const Subject& session, safetensors::Bytes fi
     RandomState random;
     if (has_random) require(read_random_state(contents.metadata, random), title);
 
-    Match match(session.variables, contents, options);
+    Match<> match(session.variables, contents, options);
     if (!match.problems.empty()) refuse_match(match.problems, title);
     for (const auto& [key, value] : contents.metadata) {
         if (!key.starts_with(safetensors::reserved_prefix)) match.report.metadata[key] = value;
@@ -93,8 +95,9 @@ inline RestoreReport restore_bytes(const Subject& session, safetensors::Bytes fi
     return std::move(match.report);
 }
 
-inline RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
-                                  const RestoreOptions& options) {
+template <class = OnDemand>
+RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
+                           const RestoreOptions& options) {
     const std::string title = title_of(path);
     files::RawFile file(path);
     std::array<unsigned char, safetensors::start_bytes> start{};

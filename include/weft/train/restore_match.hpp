@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors.hpp>
 #include <weft/io/safetensors_elements.hpp>
@@ -25,6 +26,7 @@ struct Transfer {
 };
 
 /// Pairs a file's entries with a Session's variables, and changes neither.
+template <class = OnDemand>
 class Match {
 public:
     std::vector<Transfer> transfers;    ///< In the order of locking.

@@ -10,6 +10,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/atomic_file.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors_seal.hpp>
@@ -27,6 +28,7 @@ struct SaveOptions {
 namespace detail::checkpoint {
 
 /// A copy of a Session's state between two steps, as the pieces of a file.
+template <class = OnDemand>
 class Snapshot {
 public:
     /// Messages call the file `title`.
@@ -111,11 +113,12 @@ private:
     safetensors::Image image_;
 };
 
-inline void save_file(const Subject& session, const std::filesystem::path& path,
-                      const SaveOptions& options) {
-    const Snapshot snapshot(session, options, title_of(path));
+template <class = OnDemand>
+void save_file(const Subject& session, const std::filesystem::path& path,
+               const SaveOptions& options) {
+    const Snapshot<> snapshot(session, options, title_of(path));
     files::make_directories(path.parent_path());
-    files::AtomicFile file(path);
+    files::AtomicFile<> file(path);
     file.write(snapshot.image().header);
     for (const safetensors::Bytes piece : snapshot.image().data) file.write(piece);
     file.commit();
@@ -140,7 +143,7 @@ template <auto... Roots>
 [[nodiscard]] std::vector<std::byte> save_to_memory(const Session<Roots...>& session,
                                                     const SaveOptions& options = {}) {
     using namespace detail::checkpoint;
-    return Snapshot(Subject(session), options, title_in_memory).image().joined();
+    return Snapshot<>(Subject(session), options, title_in_memory).image().joined();
 }
 
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/data/sources/range.hpp>
 
 namespace weft::detail::pipeline {
@@ -45,9 +46,9 @@ constexpr bool matches_wildcards(std::string_view pattern, std::string_view name
 }
 
 /// Adds the files that `parts`, the rest of a pattern, lead to from `place`.
-inline void find_files(const std::filesystem::path& place,
-                       std::span<const std::filesystem::path> parts,
-                       std::vector<std::filesystem::path>& found) {
+template <class = OnDemand>
+void find_files(const std::filesystem::path& place, std::span<const std::filesystem::path> parts,
+                std::vector<std::filesystem::path>& found) {
     namespace fs = std::filesystem;
     if (parts.empty()) {
         // A broken link is listed, so that its reader reports it.
@@ -83,9 +84,11 @@ namespace weft::data {
 ///
 /// Reads the directories once, now. Raises `NotFoundError` if nothing matches, and
 /// `FailedPreconditionError` if a directory cannot be read.
-[[nodiscard]] inline auto list_files(const std::filesystem::path& pattern) {
-    const std::vector<std::filesystem::path> parts(pattern.begin(), pattern.end());
-    std::vector<std::filesystem::path> files;
+template <class Later = detail::OnDemand>
+[[nodiscard]] auto list_files(const std::filesystem::path& pattern) {
+    using Paths = detail::Deferred<std::vector<std::filesystem::path>, Later>;
+    const Paths parts(pattern.begin(), pattern.end());
+    Paths files;
     try {
         detail::pipeline::find_files({}, parts, files);
     } catch (const std::filesystem::filesystem_error& error) {

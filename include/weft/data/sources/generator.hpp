@@ -41,7 +41,11 @@ private:
 };
 
 /// What a misused source returns, which keeps the caller's code from adding errors of its own.
-inline std::vector<int> stand_in_sequence() { return {}; }
+/// Depending on the `Culprits`, it is compiled only after a mistake.
+template <class... Culprits>
+std::vector<int> stand_in_sequence() {
+    return {};
+}
 
 }  // namespace weft::detail::pipeline
 
@@ -63,7 +67,7 @@ template <class Factory>
     if constexpr (generates) {
         return Dataset(detail::pipeline::Generator<Factory>(std::move(factory)));
     } else {
-        return from_generator(&detail::pipeline::stand_in_sequence);
+        return from_generator(&detail::pipeline::stand_in_sequence<Factory>);
     }
 }
 

@@ -58,7 +58,7 @@ template <class Queue>
         static_assert(detail::never<Queue>,
                       "weft: from_queue takes session[q], or a plain queue that is neither const "
                       "nor a temporary; elements must be default-constructible");
-        return from_generator(&pipeline::stand_in_sequence);
+        return from_generator(&pipeline::stand_in_sequence<Queue>);
     }
 }
 

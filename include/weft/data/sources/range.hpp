@@ -65,7 +65,7 @@ template <class Range>
         const pipeline::Length length = pipeline::length_of_range(factory.range);
         return Dataset(pipeline::Generator(std::move(factory), length));
     } else {
-        return from_generator(&pipeline::stand_in_sequence);
+        return from_generator(&pipeline::stand_in_sequence<Range>);
     }
 }
 

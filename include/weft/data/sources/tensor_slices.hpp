@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/data/component.hpp>
 #include <weft/data/pipeline.hpp>
@@ -106,7 +107,7 @@ template <class... Tensors>
                                                               std::forward<Tensors>(tensors)...));
     } else {
         // A dataset of as many components keeps the caller's code from adding errors of its own.
-        using StandIn = Tensor<float, dynamic>;
+        using StandIn = detail::Deferred<Tensor<float, dynamic>, Tensors...>;
         if constexpr (sizeof...(Tensors) == 0) {
             return from_tensor_slices(StandIn{});
         } else {

@@ -95,8 +95,8 @@ template <class First, class... Rest>
         return Access::then(first,
                             pipeline::zipped(Access::stage_of(first), Access::stage_of(rest)...));
     } else {
-        using StandIn = decltype(from_generator(&pipeline::stand_in_sequence));
-        const StandIn stand_in = from_generator(&pipeline::stand_in_sequence);
+        const auto stand_in = from_generator(&pipeline::stand_in_sequence<First>);
+        using StandIn = std::remove_const_t<decltype(stand_in)>;
         return zip(stand_in, std::conditional_t<true, StandIn, Rest>(stand_in)...);
     }
 }

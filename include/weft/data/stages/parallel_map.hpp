@@ -80,7 +80,7 @@ struct ParallelMap {
         bool input_ended_ = false;
         std::vector<Mapper> mappers_;
         OrderedSlots<Item> slots_;
-        PassThreads threads_{stop_};
+        PassThreads<> threads_{stop_};
     };
 };
 

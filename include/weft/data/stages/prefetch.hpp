@@ -66,7 +66,7 @@ struct Prefetch {
         LinkedStop stop_;
         typename Input::Cursor input_;
         PrefetchBuffer<Item> buffer_;
-        PassThreads threads_{stop_};
+        PassThreads<> threads_{stop_};
     };
 };
 

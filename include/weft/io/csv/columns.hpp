@@ -12,6 +12,7 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/io/csv/spelling.hpp>
 #include <weft/io/csv/table.hpp>
@@ -26,14 +27,14 @@ template <class T>
 concept CellValue = Element<T> || std::same_as<T, std::string>;
 
 template <class C>
-concept Component = requires(const C component, Selection selection, Table table, std::size_t field,
-                             typename C::value_type value) {
+concept Component = requires(const C component, Selection selection, Table<> table,
+                             std::size_t field, typename C::value_type value) {
     component.select(selection);
     component.read(table, field, value);
 };
 
 template <class T>
-const T& default_for(const Table& table, std::size_t field, const std::optional<T>& fallback) {
+const T& default_for(const Table<>& table, std::size_t field, const std::optional<T>& fallback) {
     if (!fallback) table.refuse(field, "has no value, and the column has no default");
     return *fallback;
 }
@@ -56,7 +57,7 @@ public:
 
     void select(Selection& selection) const { selection.add(name_, Element<T>); }
 
-    void read(Table& table, std::size_t& next_field, T& value) const {
+    void read(Table<>& table, std::size_t& next_field, T& value) const {
         const std::size_t field = next_field++;
         if (Element<T> ? table.is_missing_number(field) : table.is_missing(field)) {
             value = default_for(table, field, default_);
@@ -96,7 +97,7 @@ public:
         for (const Column<T>& column : columns_) column.select(selection);
     }
 
-    void read(Table& table, std::size_t& next_field, value_type& values) const {
+    void read(Table<>& table, std::size_t& next_field, value_type& values) const {
         if (values.empty()) values = value_type();  // The last row's may have been moved away.
         for (std::size_t i = 0; i < Count; ++i) columns_[i].read(table, next_field, values[i]);
     }
@@ -105,6 +106,7 @@ private:
     std::vector<Column<T>> columns_;
 };
 
+template <class = OnDemand>
 class LabelColumn {
 public:
     using value_type = int;
@@ -129,14 +131,14 @@ public:
 
     void select(Selection& selection) const { selection.add(name_, false); }
 
-    void read(Table& table, std::size_t& next_field, int& index) const {
+    void read(Table<>& table, std::size_t& next_field, int& index) const {
         const std::size_t field = next_field++;
         index =
             table.is_missing(field) ? default_for(table, field, default_) : index_of(table, field);
     }
 
 private:
-    int index_of(Table& table, std::size_t field) const {
+    int index_of(Table<>& table, std::size_t field) const {
         const std::string& label = table.text(field);
         auto found = indices_.find(label);
         if (found == indices_.end()) found = indices_.find(decomposed(label));
@@ -189,14 +191,15 @@ template <class T, class... Names>
     if constexpr (gatherable) {
         return detail::csv::Columns<T, sizeof...(Names)>({Column(names)...});
     } else {
-        return columns<double>("");
+        return columns<detail::Deferred<double, T>>("");
     }
 }
 
 /// A column of text labels, each given as the `int` that is its index in `classes`. Letter case
 /// matters. Any other label is an error, and so is a class that is listed twice.
-[[nodiscard]] inline auto label_column(std::string name, std::vector<std::string> classes) {
-    return detail::csv::LabelColumn(std::move(name), std::move(classes));
+template <class Later = detail::OnDemand>
+[[nodiscard]] auto label_column(std::string name, std::vector<std::string> classes) {
+    return detail::csv::LabelColumn<Later>(std::move(name), std::move(classes));
 }
 
 }  // namespace weft::io

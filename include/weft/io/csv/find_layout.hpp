@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/csv/errors.hpp>
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/header.hpp>
@@ -19,7 +20,8 @@
 
 namespace weft::detail::csv {
 
-inline void check_options(const io::CsvFile& file, std::span<const std::string> wanted) {
+template <class = OnDemand>
+void check_options(const io::CsvFile& file, std::span<const std::string> wanted) {
     const io::CsvOptions& options = file.options;
     const auto require = [&](bool holds, const std::string& rule) {
         if (!holds) refuse(file, "cannot be read: " + rule);
@@ -31,11 +33,12 @@ inline void check_options(const io::CsvFile& file, std::span<const std::string> 
             ".decimal must be '.' or ','");
     require(options.header_line != 0U, ".header_line counts from 1");
     if (options.names.empty()) return;
-    const std::vector<std::string> lacking = Header(options.names).lacking(wanted);
+    const std::vector<std::string> lacking = Header<>(options.names).lacking(wanted);
     require(lacking.empty(), ".names lacks " + files::excerpts(lacking));
 }
 
-inline std::size_t locate(const io::CsvFile& file, const Header& header, const std::string& name) {
+template <class = OnDemand>
+std::size_t locate(const io::CsvFile& file, const Header<>& header, const std::string& name) {
     const std::vector<std::size_t> found = header.find(name);
     if (found.size() > 1) {
         refuse(file, "has the name " + files::excerpt(name) + " on columns " +
@@ -47,7 +50,8 @@ inline std::size_t locate(const io::CsvFile& file, const Header& header, const s
 
 /// What lies above the header is dropped, so it must not be data, as it is in a file whose lines
 /// have been sorted or shuffled.
-inline void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
+template <class = OnDemand>
+void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
     const auto filled = [](const auto& cells) {
         return std::count_if(cells.begin(), cells.end(), [](const auto& c) { return !c.empty(); });
     };
@@ -67,8 +71,8 @@ inline void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
 }
 
 /// A row that has one wanted name may well be a title, with the real header below it.
-inline void check_not_a_title(const io::CsvFile& file, const Layout& layout,
-                              const std::string& name) {
+template <class = OnDemand>
+void check_not_a_title(const io::CsvFile& file, const Layout& layout, const std::string& name) {
     const std::string delimiters =
         layout.names.size() > 1 ? std::string{layout.delimiter} : possible_delimiters(file.options);
     for (const char delimiter : delimiters) {
@@ -76,7 +80,7 @@ inline void check_not_a_title(const io::CsvFile& file, const Layout& layout,
         below.next();
         const Record* row = nullptr;
         for (std::size_t count = 0; count < sampled_rows && (row = below.next()); ++count) {
-            if (Header(*row).find(name).empty()) continue;
+            if (Header<>(*row).find(name).empty()) continue;
             refuse(file, "has " + files::excerpt(name) + " on " + line_text(layout.line) +
                              " and on " + line_text(row->line) + ": set .header_line");
         }
@@ -86,7 +90,8 @@ inline void check_not_a_title(const io::CsvFile& file, const Layout& layout,
 /// Some programs end every row of data with a delimiter, or only the header. That is accepted only
 /// if no row is as wide as the header: else an empty cell too many means that the others have
 /// moved.
-inline std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
+template <class = OnDemand>
+std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
     std::size_t named = layout.names.size();
     while (layout.names[named - 1].empty()) --named;
 
@@ -103,10 +108,11 @@ inline std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
 }
 
 /// Finds one or more `wanted` columns, or throws.
-inline Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
+template <class = OnDemand>
+Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
     check_options(file, wanted);
-    Layout layout = HeaderSearch(file, wanted).run();
-    const Header header(layout.names);
+    Layout layout = HeaderSearch<>(file, wanted).run();
+    const Header<> header(layout.names);
     for (const std::string& name : wanted) layout.columns.push_back(locate(file, header, name));
 
     if (file.options.names.empty() && !file.options.header_line) {

@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/csv/record.hpp>
 #include <weft/io/csv/spelling.hpp>
 
 namespace weft::detail::csv {
 
 /// The names of a file's columns, or a row that is tried as such.
+template <class = OnDemand>
 class Header {
 public:
     explicit Header(std::vector<std::string> names) : names_(std::move(names)) {

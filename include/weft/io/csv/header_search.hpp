@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/csv/errors.hpp>
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/header.hpp>
@@ -27,6 +28,7 @@ inline std::string possible_delimiters(const io::CsvOptions& options) {
 
 /// The caller knows the names of some columns. So the header is the first row that has them all,
 /// and the delimiter is the one that makes it so: there are no statistics, and nothing to guess.
+template <class = OnDemand>
 class HeaderSearch {
 public:
     HeaderSearch(const io::CsvFile& file, std::span<const std::string> wanted)
@@ -76,14 +78,14 @@ private:
                     closest_ = std::move(miss);
             } else {
                 return offer({delimiter, record->line,
-                              given_names_.empty() ? Header(*record).names() : given_names_});
+                              given_names_.empty() ? Header<>(*record).names() : given_names_});
             }
         }
     }
 
     /// Where the caller gives all the names, only their number can tell the delimiter.
     [[nodiscard]] std::optional<Miss> compare(const Record& record) const {
-        const Header header(record);
+        const Header<> header(record);
         if (given_names_.empty()) {
             std::vector<std::string> lacking = header.lacking(wanted_);
             if (lacking.empty()) return std::nullopt;

@@ -74,7 +74,7 @@ private:
 
     Row row_;
     std::tuple<Components...> components_;
-    Table table_;
+    Table<> table_;
     std::exception_ptr error_;
     std::size_t line_ = 0;
     bool unreadable_ = false;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <weft/core/element.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/csv/errors.hpp>
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/find_layout.hpp>
@@ -33,6 +34,7 @@ struct Selection {
 };
 
 /// One pass over a file's rows of data, which gives the chosen cells as numbers and text.
+template <class = OnDemand>
 class Table {
 public:
     Table(io::CsvFile file, Selection selection)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/raw_file.hpp>
 #include <weft/io/zip/fields.hpp>
 #include <weft/io/zip/format.hpp>
@@ -22,7 +23,8 @@ struct DirectoryPlace {
 };
 
 /// The offset of the end record, which only its comment follows.
-inline std::uint64_t find_end(files::RawFile& file) {
+template <class = OnDemand>
+std::uint64_t find_end(files::RawFile& file) {
     const std::uint64_t start = file.size() - std::min(file.size(), end_bytes + UINT16_MAX);
     const std::string tail = read_at(file, start, file.size() - start);
     for (std::size_t comment = 0; end_bytes + comment <= tail.size(); ++comment) {
@@ -38,7 +40,8 @@ inline std::uint64_t find_end(files::RawFile& file) {
                                  : "is not a zip archive, as a .npz file is");
 }
 
-inline DirectoryPlace read_zip64_end(files::RawFile& file, std::uint64_t offset) {
+template <class = OnDemand>
+DirectoryPlace read_zip64_end(files::RawFile& file, std::uint64_t offset) {
     const std::string record = read_at(file, offset, zip64_end_bytes);
     Fields end(file, record);
     end.expect(zip64_end_signature);
@@ -46,7 +49,8 @@ inline DirectoryPlace read_zip64_end(files::RawFile& file, std::uint64_t offset)
     return {end.number<std::uint64_t>(), end.number<std::uint64_t>(), end.number<std::uint64_t>()};
 }
 
-inline DirectoryPlace find_directory(files::RawFile& file) {
+template <class = OnDemand>
+DirectoryPlace find_directory(files::RawFile& file) {
     const std::uint64_t end_offset = find_end(file);
     if (end_offset >= zip64_locator_bytes) {
         const std::string record =
@@ -75,7 +79,8 @@ inline void widen(const files::RawFile& file, Entry& entry, Fields extras) {
     }
 }
 
-inline Entry parse_entry(const files::RawFile& file, Fields& fields) {
+template <class = OnDemand>
+Entry parse_entry(const files::RawFile& file, Fields& fields) {
     Entry entry;
     fields.expect(entry_signature);
     fields.skip(4);  // Two versions.
@@ -96,7 +101,8 @@ inline Entry parse_entry(const files::RawFile& file, Fields& fields) {
     return entry;
 }
 
-inline std::vector<Entry> read_directory(files::RawFile& file) {
+template <class = OnDemand>
+std::vector<Entry> read_directory(files::RawFile& file) {
     const DirectoryPlace place = find_directory(file);
     const std::string directory = read_at(file, place.offset, place.length);
     std::vector<Entry> entries;

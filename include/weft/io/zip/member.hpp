@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/io/content.hpp>
 #include <weft/io/crc32.hpp>
 #include <weft/io/excerpt.hpp>
@@ -20,6 +21,7 @@
 namespace weft::detail::zip {
 
 /// The content of one member of an archive. Nothing else may read the file meanwhile.
+template <class = OnDemand>
 class Member final : public files::Content {
 public:
     Member(files::RawFile& file, Entry entry) : file_(file), entry_(std::move(entry)) {
