@@ -98,6 +98,16 @@ TEST_CASE("a deep model reuses two buffers") {
     STATIC_REQUIRE(weft::plan_of(deep).buffer_count() == 2);
 }
 
+TEST_CASE("a draft without enough room says how much it needs") {
+    namespace d = weft::detail;
+    constexpr const d::Record* root = &d::record_of<decltype(product)>;
+    constexpr auto cramped = d::draft_of<2>({root}, {}, d::Initializers::skip);
+    STATIC_REQUIRE(cramped.need() == 3);  // x, w and their product.
+    constexpr auto roomy = d::draft_of<cramped.need()>({root}, {}, d::Initializers::skip);
+    STATIC_REQUIRE(roomy.entries.at[2].node->id == product.id);
+    STATIC_REQUIRE(roomy.inputs.at[1] == 1);
+}
+
 TEST_CASE("the passes run at run time too, and put each step after what it needs") {
     namespace d = weft::detail;
     using Flat = d::Flattened<d::Ids<decltype(weft::adam().minimize(loss))::id>>;

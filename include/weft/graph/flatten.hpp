@@ -14,10 +14,11 @@ namespace weft::detail {
 
 enum class Initializers : std::uint8_t { skip, follow };
 
+/// Default member values would make Clang fill the whole room of a `Draft`.
 struct Entry {
-    const Record* node = nullptr;
-    int first_input = 0;
-    int input_count = 0;
+    const Record* node;
+    int first_input;
+    int input_count;
 };
 
 /// A flat graph while it is being made. The first entries are the fed nodes, which have no inputs.
@@ -36,7 +37,7 @@ public:
     constexpr Flattener(std::initializer_list<const Record*> root_nodes,
                         std::initializer_list<const Record*> fed_nodes, Initializers initializers)
         : initializers_(initializers) {
-        for (const Record* node : fed_nodes) entries.push({.node = node});
+        for (const Record* node : fed_nodes) entries.push({node, 0, 0});
         fed_count = entries.size;
         walk(root_nodes);
         if (find_placed_effects()) walk(root_nodes);
@@ -136,14 +137,58 @@ private:
     HashMap placed_index_;
 };
 
-/// A `Listing` as a constant.
+/// A `Listing` that outlives its constant evaluation, as a `Scratch` cannot. It always has the
+/// sizes, and the contents if they fit. Room that is never written costs a compiler nothing.
+template <std::size_t Room>
+struct Draft {
+    template <class T>
+    struct Kept {
+        T at[Room]{};
+        int size = 0;
+
+        constexpr explicit Kept(const Scratch<T>& all) noexcept : size(all.size) {
+            if (size > int{Room}) return;
+            for (int i = 0; i < size; ++i) at[i] = all.at[i];
+        }
+    };
+
+    Kept<Entry> entries;
+    Kept<int> inputs;
+    Kept<int> roots;
+    int fed_count;
+    int export_count;
+    Hash straddler;
+
+    constexpr explicit Draft(const Listing& walked) noexcept
+        : entries(walked.entries),
+          inputs(walked.inputs),
+          roots(walked.roots),
+          fed_count(walked.fed_count),
+          export_count(walked.export_count),
+          straddler(walked.straddler) {}
+
+    /// The room that the contents need.
+    [[nodiscard]] constexpr std::size_t need() const noexcept {
+        const int most = entries.size > inputs.size ? entries.size : inputs.size;
+        return static_cast<std::size_t>(most > roots.size ? most : roots.size);
+    }
+};
+
+template <std::size_t Room>
+constexpr Draft<Room> draft_of(std::initializer_list<const Record*> roots,
+                               std::initializer_list<const Record*> fed,
+                               Initializers initializers) {
+    return Draft<Room>(Flattener(roots, fed, initializers));
+}
+
+/// A `Listing` as a constant of just its size.
 template <std::size_t Entries, std::size_t Inputs, std::size_t Roots>
 struct FlatGraph {
     static constexpr int size = Entries;
     static constexpr int input_count = Inputs;
     static constexpr int root_count = Roots;
 
-    Entry entries[Entries + 1];
+    Entry entries[Entries + 1]{};
     int inputs[Inputs + 1]{};
     int roots[Roots + 1]{};
 
@@ -151,7 +196,7 @@ struct FlatGraph {
     int export_count;
     Hash straddler;
 
-    constexpr explicit FlatGraph(const Listing& walked) noexcept
+    constexpr explicit FlatGraph(const auto& walked) noexcept
         : fed_count(walked.fed_count),
           export_count(walked.export_count),
           straddler(walked.straddler) {
@@ -203,18 +248,18 @@ struct Flattened;
 template <Hash... Root, Hash... Fed, Initializers Mode>
 struct Flattened<Ids<Root...>, Ids<Fed...>, Mode> {
 private:
-    static constexpr Flattener walk() {
-        return Flattener({&DefinitionOf<Root>::record...}, {&DefinitionOf<Fed>::record...}, Mode);
-    }
+    template <std::size_t Room>
+    static constexpr Draft<Room> draft =
+        draft_of<Room>({&DefinitionOf<Root>::record...}, {&DefinitionOf<Fed>::record...}, Mode);
 
-    // Memory cannot outlive a constant evaluation, so one walk measures and a second copies.
-    static constexpr auto totals = [] {
-        const Flattener walked = walk();
-        return std::pair{walked.entries.size, walked.inputs.size};
-    }();
+    // Only a graph that needs more is walked a second time.
+    static constexpr std::size_t usual_room = 1 << 14;
+    static constexpr std::size_t need = draft<usual_room>.need();
+    static constexpr const auto& walked = draft<(need > usual_room ? need : usual_room)>;
 
 public:
-    static constexpr auto graph = FlatGraph<totals.first, totals.second, sizeof...(Root)>(walk());
+    static constexpr FlatGraph<walked.entries.size, walked.inputs.size, sizeof...(Root)> graph{
+        walked};
 };
 
 }  // namespace weft::detail

@@ -11,8 +11,8 @@
 namespace weft::detail {
 
 template <class T>
-constexpr std::string_view spelling() noexcept {
-    return {__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
+constexpr auto spelling() noexcept {
+    return std::string_view{__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
 }
 
 /// An op whose spelling does not identify it states its own `identity`.
@@ -34,11 +34,10 @@ constexpr Hash hash_all(std::initializer_list<Hash> parts) noexcept {
 /// namespace, is a lambda, or is local to a function. Names in quotes do not count.
 constexpr bool is_file_local(std::string_view text) noexcept {
     bool quoted = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
+    for (const char& letter : text) {
         if (letter == '"') quoted = !quoted;
         if (quoted || (letter != '{' && letter != '(' && letter != '<' && letter != ')')) continue;
-        const std::string_view rest = text.substr(at);
+        const std::string_view rest = text.substr(static_cast<std::size_t>(&letter - text.data()));
         if (rest.starts_with("{anonymous}") || rest.starts_with("(anonymous ") ||
             rest.starts_with("<lambda(") || rest.starts_with("(lambda ") ||
             rest.starts_with(")::")) {

@@ -6,8 +6,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <boost/hana/basic_tuple.hpp>
-
 namespace weft {
 
 /// Several nodes, such as a model's variables or their gradients. Fetching one gives a tuple.
@@ -19,9 +17,21 @@ struct [[nodiscard]] List {
 
 namespace detail {
 
+template <std::size_t I, class T>
+struct TypeAtIndex {};
+
+template <class Indices, class... Types>
+struct IndexedTypes;
+template <std::size_t... I, class... Types>
+struct IndexedTypes<std::index_sequence<I...>, Types...> : TypeAtIndex<I, Types>... {};
+
+template <std::size_t I, class T>
+std::type_identity<std::remove_cvref_t<T>> type_at(const TypeAtIndex<I, T>*);
+
+/// Every graph uses this, and it is far lighter than an element of any tuple.
 template <std::size_t I, class... Types>
-using TypeAt = std::remove_cvref_t<decltype(boost::hana::at_c<I>(
-    std::declval<boost::hana::basic_tuple<Types...>&>()))>;
+using TypeAt = typename decltype(detail::type_at<I>(
+    static_cast<IndexedTypes<std::index_sequence_for<Types...>, Types...>*>(nullptr)))::type;
 
 template <class T>
 inline constexpr bool is_list = false;

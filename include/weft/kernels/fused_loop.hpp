@@ -6,8 +6,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <boost/hana/basic_tuple.hpp>
-
 #include <weft/core/view.hpp>
 #include <weft/kernels/broadcast.hpp>
 #include <weft/kernels/cost.hpp>
@@ -42,6 +40,23 @@ struct Cursor {
     }
 };
 
+/// The value of the instruction at `Position`.
+template <int Position, class L>
+struct LoopValue {
+    L lanes;
+};
+
+/// All of a loop's values. An instruction takes no more of this type than it needs, and
+/// `lanes_at` none, so that different loops share their instantiations.
+struct AnyLoopValues {};
+template <class... Each>
+struct LoopValues : AnyLoopValues, Each... {};
+
+template <int Position, class L>
+[[gnu::always_inline]] inline L lanes_at(const LoopValue<Position, L>& value) noexcept {
+    return value.lanes;
+}
+
 template <class T>
 struct Instruction {
     using Element = T;
@@ -65,7 +80,7 @@ struct Load : Instruction<T> {
     }
 
     template <class At>
-    [[gnu::always_inline]] static auto run(const At& at, const auto&) noexcept {
+    [[gnu::always_inline]] static auto run(const At& at, const AnyLoopValues&) noexcept {
         const T* source = static_cast<const T*>(at.ports[Port]) + at.template offset<Varying>();
         if constexpr ((Varying & At::column_axes) == 0) {
             return Lanes<T, At::lanes>(*source);
@@ -79,7 +94,7 @@ struct Load : Instruction<T> {
 template <class T, class Number>
 struct Splat : Instruction<T> {
     template <class At>
-    [[gnu::always_inline]] static auto run(const At&, const auto&) noexcept {
+    [[gnu::always_inline]] static auto run(const At&, const AnyLoopValues&) noexcept {
         return Lanes<T, At::lanes>(Number::value);
     }
 };
@@ -87,7 +102,9 @@ struct Splat : Instruction<T> {
 /// The finished sums of the product whose epilogue this loop is.
 template <class T>
 struct ProductSums : Instruction<T> {
-    [[gnu::always_inline]] static auto run(const auto& at, const auto&) noexcept { return at.sums; }
+    [[gnu::always_inline]] static auto run(const auto& at, const AnyLoopValues&) noexcept {
+        return at.sums;
+    }
 };
 
 template <class T, class Op, int... Arguments>
@@ -97,9 +114,9 @@ struct Apply : Instruction<T> {
     [[gnu::always_inline]] static auto run([[maybe_unused]] const auto& at,
                                            const auto& values) noexcept {
         if constexpr (requires { Op::skips_empty_lanes; }) {
-            return Op::apply_to_first(at.count, boost::hana::at_c<Arguments>(values)...);
+            return Op::apply_to_first(at.count, lanes_at<Arguments>(values)...);
         } else {
-            return Op::apply(boost::hana::at_c<Arguments>(values)...);
+            return Op::apply(lanes_at<Arguments>(values)...);
         }
     }
 };
@@ -108,9 +125,10 @@ template <class T, int Port, int Argument>
 struct Store : Instruction<T> {
     static constexpr Cycles cost = access_cost;
 
-    template <class At>
-    [[gnu::always_inline]] static auto run(const At& at, const auto& values) noexcept {
-        const auto value = boost::hana::at_c<Argument>(values);
+    template <class At, class L>
+    [[gnu::always_inline]] static L run(const At& at,
+                                        const LoopValue<Argument, L>& stored) noexcept {
+        const L value = stored.lanes;
         value.store(static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(), at.count);
         return value;
     }
@@ -190,8 +208,10 @@ private:
 
     template <int N, std::size_t... I>
     [[gnu::always_inline]] static void execute(const auto& at, std::index_sequence<I...>) noexcept {
-        boost::hana::basic_tuple<Lanes<typename Instructions::Element, N>...> values;
-        ((boost::hana::at_c<I>(values) = Instructions::run(at, values)), ...);
+        LoopValues<LoopValue<I, Lanes<typename Instructions::Element, N>>...> values;
+        ((static_cast<LoopValue<I, Lanes<typename Instructions::Element, N>>&>(values).lanes =
+              Instructions::run(at, values)),
+         ...);
     }
 };
 

@@ -87,7 +87,7 @@ private:
     }
 
     constexpr void add_fed(const Record* fed, int source, int value) {
-        entries.push({.node = fed});
+        entries.push({fed, 0, 0});
         sources.push(source);
         fed_values.push(value);
     }

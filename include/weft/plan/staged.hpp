@@ -31,12 +31,12 @@ template <class Roots, class Fed, int Position>
 class StageGraph {
     using Whole = Split<Roots, Fed>;
 
-    static constexpr auto list() { return StageLister(Whole::graph, Whole::staging, Position); }
-
-    static constexpr auto totals = [] {
-        const auto listed = list();
+    /// Were the graph no parameter, GCC would list the stage again, to fold each mention of the
+    /// call.
+    static constexpr auto totals = [](const auto& whole) {
+        const StageLister listed(whole, Whole::staging, Position);
         return std::array{listed.entries.size, listed.inputs.size, listed.roots.size};
-    }();
+    }(Whole::graph);
 
     struct Listed {
         FlatGraph<totals[0], totals[1], totals[2]> graph;
@@ -45,15 +45,15 @@ class StageGraph {
         int export_values[totals[2] + 1]{};
     };
 
-    static constexpr Listed listed = [] {
-        const auto found = list();
+    static constexpr Listed listed = [](const auto& whole) {
+        const StageLister found(whole, Whole::staging, Position);
         Listed kept{decltype(Listed::graph)(found)};
         for (int i = 0; i < found.sources.size; ++i) kept.sources[i] = found.sources.at[i];
         for (int i = 0; i < found.fed_count; ++i) kept.fed_values[i] = found.fed_values.at[i];
         for (int i = 0; i < found.export_count; ++i)
             kept.export_values[i] = found.export_values.at[i];
         return kept;
-    }();
+    }(Whole::graph);
 
 public:
     static constexpr const auto& graph = listed.graph;
