@@ -15,6 +15,7 @@ TEST_CASE("convolutions and pools pass finite differences, to the second order")
     gradients_test::check_derivatives(gradients_test::generic_point(),
         op("conv", weft::conv1d(x, mirrored, same_padding, stride<2>)),
         op("max_pool", weft::max_pool1d<2>(x, stride<1>)),
+        op("max_pool_apart", weft::max_pool1d<2>(x)),
         op("average_pool", weft::average_pool1d<2>(x, same_padding)));
     // clang-format on
 }

@@ -128,23 +128,87 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
     sliding::for_each_pixel(region, pixels, fold_pixel);
 }
 
+/// Gives each output to the first cell of its window that is the largest or a NaN, and zero to the
+/// others.
+template <Form F, bool Full, class T, class Epilogue>
+void route_region(const sliding::Region& region, Range pixels, const T* inputs, const T* outputs,
+                  const Epilogue& shared) noexcept {
+    const Epilogue epilogue = shared;
+    const Index row_step = region.tap_rows.source_step;
+    const Index rows = Full ? F.most_rows : region.tap_rows.count;
+    const Index columns = Full ? F.most_columns : region.tap_columns.count;
+
+    const auto route_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
+        const auto for_each_cell = [&](const auto& visit) __attribute__((always_inline)) {
+            for (Index i = 0; i < rows; ++i) {
+                for (Index j = 0; j < columns; ++j) visit(source + i * row_step + j);
+            }
+        };
+        const auto route_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+            Largest<T> largest{inputs};
+            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+                largest.add({pixel * F.channels + channel, 0, 0}, count);
+            });
+            auto prize = Register<T>::load(outputs + target * F.channels + channel, count);
+            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+                const auto value = Register<T>::load(inputs + pixel * F.channels + channel, count);
+                const auto wins = (value == largest.result) | is_nan(value);
+                epilogue(pixel, channel, select(wins, prize, Register<T>{}), count);
+                prize = select(wins, Register<T>{}, prize);
+            });
+        };
+        for_each_vector<lanes_of<T>>(Fixed<F.channels>{}, route_channels);
+    };
+    sliding::for_each_pixel(region, pixels, route_pixel);
+}
+
+/// Calls `visit(region, pixels, is_full)` for one part's share of each region.
+[[gnu::always_inline]] inline void for_each_region(const Form& form,
+                                                   const sliding::Windows& windows, Part part,
+                                                   const auto& visit) noexcept {
+    // Regions interleave, so they take in no more than the first-level cache can hold.
+    const Index cached_pixels = 4096 / form.channels;
+    const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
+    sliding::for_each_region(windows, form.direction, at_once, part,
+                             [&](const sliding::Region& region, Range pixels) {
+                                 visit(region, pixels,
+                                       region.tap_rows.count == form.most_rows &&
+                                           region.tap_columns.count == form.most_columns);
+                             });
+}
+
 }  // namespace pooling
 
 /// Gives `epilogue(pixel, channel, values, count)` the result of `fold` for each target.
 template <pooling::Form F, class Fold, class Epilogue>
 void pool(const sliding::Windows& windows, const Fold& fold, const Epilogue& epilogue,
           Part part = {}) noexcept {
-    // Regions interleave, so they take in no more than the first-level cache can hold.
-    constexpr Index cached_pixels = 4096 / F.channels;
-    const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
-    sliding::for_each_region(windows, F.direction, at_once, part,
+    pooling::for_each_region(
+        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+            if (is_full) return pooling::fold_region<F, true>(region, pixels, fold, epilogue);
+            pooling::fold_region<F, false>(region, pixels, fold, epilogue);
+        });
+}
+
+/// The gradient of a max pool whose windows do not overlap, from its `inputs` and the gradient for
+/// its `outputs`. Each input goes to the epilogue once. `F` is that of the forward pool.
+template <pooling::Form F, class T, class Epilogue>
+void unpool_largest(const sliding::Windows& windows, const T* inputs, const T* outputs,
+                    const Epilogue& epilogue, Part part = {}) noexcept {
+    pooling::for_each_region(
+        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+            if (is_full)
+                return pooling::route_region<F, true>(region, pixels, inputs, outputs, epilogue);
+            pooling::route_region<F, false>(region, pixels, inputs, outputs, epilogue);
+        });
+    // Some inputs may lie in no window.
+    constexpr pooling::Form no_taps{F.channels, sliding::Direction::backward, 0, 0};
+    sliding::for_each_region(windows, no_taps.direction, std::max(windows.images, Index{1}), part,
                              [&](const sliding::Region& region, Range pixels) {
-                                 if (region.tap_rows.count == F.most_rows &&
-                                     region.tap_columns.count == F.most_columns) {
-                                     pooling::fold_region<F, true>(region, pixels, fold, epilogue);
-                                 } else {
-                                     pooling::fold_region<F, false>(region, pixels, fold, epilogue);
-                                 }
+                                 if (region.tap_rows.count > 0 && region.tap_columns.count > 0)
+                                     return;
+                                 pooling::fold_region<no_taps, true>(region, pixels,
+                                                                     pooling::Total<T>{}, epilogue);
                              });
 }
 

@@ -90,13 +90,52 @@ struct ThroughPoolWinners : OpBase {
     }
 };
 
+/// The same backward, for windows that do not overlap. It finds the winners as it goes, from the
+/// pool's input.
+template <class Sliding>
+struct MaxUnpool : OpBase {
+    static constexpr std::string_view name = "max_unpool";
+    static constexpr Role role = Role::product;
+
+    template <class In, bool, class Values, bool>
+    struct Kernel {
+        static constexpr Index scratch_bytes = 0;
+
+        static constexpr kernels::Cycles cycles(const auto&, const In& in, const Values&) noexcept {
+            return 2 * kernels::registers_for(in.count(), sizeof(typename In::Element)) *
+                   kernels::access_cost;
+        }
+
+        static void run(const auto&, const In& in, const Values& values, void*,
+                        const auto& epilogue, kernels::Part part) noexcept {
+            kernels::unpool_largest<pool_form<Sliding, Direction::forward, In>>(
+                Sliding::between(in, values), in.data, values.data, epilogue, part);
+        }
+    };
+
+    /// Only the values have a gradient: the input comes through `stop_gradient`.
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, auto in, A) noexcept {
+        using T = typename A::Element;
+        using S = typename A::Shape;
+        return make_node<ThroughPoolWinners<Sliding, Direction::forward>, T, S>(
+            make_node<PoolWinners<Sliding>, T, S>(in), dy);
+    }
+};
+
 template <class Sliding>
 struct MaxPool : PoolBase<"max_pool", kernels::pooling::Largest, Sliding> {
     template <int, class Y, class A>
     static constexpr auto gradient(auto dy, Y, A a) noexcept {
         using T = typename A::Element;
-        return make_node<ThroughPoolWinners<Sliding, Direction::backward>, T, typename A::Shape>(
-            make_node<PoolWinners<Sliding>, T, typename Y::Shape>(a), dy);
+        using S = typename A::Shape;
+        if constexpr (Sliding::down.window <= Sliding::down.stride &&
+                      Sliding::across.window <= Sliding::across.stride) {
+            return make_node<MaxUnpool<Sliding>, T, S>(make_node<StopGradient, T, S>(a), dy);
+        } else {
+            return make_node<ThroughPoolWinners<Sliding, Direction::backward>, T, S>(
+                make_node<PoolWinners<Sliding>, T, typename Y::Shape>(a), dy);
+        }
     }
 };
 
