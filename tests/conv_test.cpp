@@ -4,3 +4,4 @@
 #include "conv/kernels.hpp"
 #include "conv/layers.hpp"
 #include "conv/tensorflow.hpp"
+#include "conv/winograd.hpp"

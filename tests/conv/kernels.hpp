@@ -2,77 +2,21 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
-#include <random>
+#include <limits>
 #include <vector>
 
 #include <weft/kernels/convolution.hpp>
 #include <weft/kernels/pool.hpp>
 
+#include "conv/support.hpp"
 #include "support/catch.hpp"
 #include "support/reference.hpp"
 
 namespace conv_kernels_test {
 
-namespace kernels = weft::detail::kernels;
-using kernels::Part;
-using kernels::convolution::Weights;
-using kernels::sliding::Axis;
-using kernels::sliding::Direction;
-using kernels::sliding::Windows;
-using weft::detail::Index;
-using Values = std::vector<double>;
-
-class Draws {
-public:
-    Index between(Index low, Index high) {
-        return low + static_cast<Index>(random_() % static_cast<unsigned>(high - low + 1));
-    }
-
-    /// Sevenths, whose sums round, so that a change in their order shows.
-    Values values(Index count) {
-        Values all(static_cast<std::size_t>(count));
-        for (double& value : all) value = static_cast<double>(between(-7, 7)) / 7;
-        return all;
-    }
-
-    /// Nothing ties the outputs to the inputs, so windows may miss them altogether.
-    Axis axis(Index window, Index longest) {
-        return {between(0, longest), between(0, longest), window,
-                between(1, 4),       between(1, 3),       between(0, 5)};
-    }
-
-    /// `taps` is cut into rows and columns.
-    Windows windows(Index taps, Index longest) {
-        Index rows = between(1, taps);
-        while (taps % rows != 0) --rows;
-        return {between(0, 1) == 0 ? between(0, 3) : 13, axis(rows, longest),
-                axis(taps / rows, longest)};
-    }
-
-private:
-    std::mt19937 random_{5};
-};
-
-inline Index pixels(const Windows& windows, Direction direction) {
-    return windows.images * windows.targets_per_image(direction);
-}
-
-/// Calls `visit(input, output, tap)` wherever a tap lies on an input.
-void for_each_contact(const Windows& windows, const auto& visit) {
-    const auto& [images, down, across] = windows;
-    for (Index output = 0; output < pixels(windows, Direction::forward); ++output) {
-        const Index line = output / across.outputs;
-        for (Index tap = 0; tap < windows.taps(); ++tap) {
-            const Index row = line % down.outputs * down.stride +
-                              tap / across.window * down.dilation - down.before;
-            const Index column = output % across.outputs * across.stride +
-                                 tap % across.window * across.dilation - across.before;
-            if (row < 0 || row >= down.inputs || column < 0 || column >= across.inputs) continue;
-            visit((line / down.outputs * down.inputs + row) * across.inputs + column, output, tap);
-        }
-    }
-}
+using namespace conv_support;
 
 /// An epilogue that adds, so that a sum which is given twice shows.
 struct AddTo {
@@ -95,53 +39,64 @@ void check_parts(const Values& expected, Index columns, int parts, const auto& r
     CHECK(std::equal(pieced.begin(), pieced.end(), whole.begin()));
 }
 
-template <Weights W>
-void check_convolution(Draws& draws, const Windows& windows) {
-    constexpr Index ins = W.groups * W.inputs;
-    constexpr Index outs = W.groups * W.outputs;
-    const Values x = draws.values(pixels(windows, Direction::backward) * ins);
-    const Values dy = draws.values(pixels(windows, Direction::forward) * outs);
-    const Values w = draws.values(W.taps * W.inputs * outs);
+/// Scratch memory holds anything to begin with.
+inline Values garbage(Index size) {
+    return Values(static_cast<std::size_t>(size), std::numeric_limits<double>::quiet_NaN());
+}
 
-    Values y(dy.size());
-    Values dx(x.size());
-    Values dw(w.size());
-    for_each_contact(windows, [&](Index input, Index output, Index tap) {
-        for (Index k = 0; k < W.inputs * outs; ++k) {
-            const Index filter = k % outs;
-            const auto i =
-                static_cast<std::size_t>(input * ins + filter / W.outputs * W.inputs + k / outs);
-            const auto o = static_cast<std::size_t>(output * outs + filter);
-            const auto t = static_cast<std::size_t>(tap * W.inputs * outs + k);
-            y[o] += x[i] * w[t];
-            dx[i] += dy[o] * w[t];
-            dw[t] += x[i] * dy[o];
+template <Weights W, Direction D, Algorithm A>
+void check_images(const Windows& windows, const Example& example, int parts) {
+    using Code = kernels::Convolution<double, W, D, kernels::convolution::Choice{A, 11}>;
+    constexpr bool is_forward = D == Direction::forward;
+    Values packed = garbage(Code::packed_size);
+    if (!packed.empty()) Code::pack(example.w.data(), packed.data());
+    // The whole has plain weights, and the parts have packed ones in turn.
+    check_parts(is_forward ? example.y : example.dx, W.groups * (is_forward ? W.outputs : W.inputs),
+                parts, [&](AddTo out, Part part) {
+                    const bool is_packed = !packed.empty() && part.index % 2 == 1;
+                    Values scratch = garbage(Code::scratch_size(is_packed));
+                    Code::run(windows, (is_forward ? example.x : example.dy).data(),
+                              (is_packed ? packed : example.w).data(), is_packed, scratch.data(),
+                              out, part);
+                });
+}
+
+template <Weights W, Algorithm A>
+void check_weights(const Windows& windows, const Example& example, int parts, Index count) {
+    using Code = kernels::Correlation<double, W, A>;
+    constexpr weft::detail::Fixed<W.groups * W.outputs> columns;
+    Values scratch = garbage(Code::scratch_size);
+    check_parts(example.dw, columns, parts, [&](AddTo out, Part part) {
+        Code::run(windows, example.x.data(), example.dy.data(), scratch.data(), out, part);
+    });
+    check_parts(example.dw, columns, parts, [&](AddTo out, Part part) {
+        Values slices = garbage(count * W.taps * W.inputs * columns);
+        for (int i = 0; i < part.count; ++i) {
+            Code::run_slices(windows, count, example.x.data(), example.dy.data(), scratch.data(),
+                             slices.data(), {i, part.count});
         }
-    });
-
-    const auto parts = static_cast<int>(draws.between(2, 5));
-    check_parts(y, outs, parts, [&](AddTo out, Part part) {
-        Values scratch(kernels::convolution_scratch<double, W, Direction::forward>);
-        kernels::convolve<W, Direction::forward>(windows, x.data(), w.data(), scratch.data(), out,
-                                                 part);
-    });
-    check_parts(dx, ins, parts, [&](AddTo out, Part part) {
-        Values scratch(kernels::convolution_scratch<double, W, Direction::backward>);
-        kernels::convolve<W, Direction::backward>(windows, dy.data(), w.data(), scratch.data(), out,
-                                                  part);
-    });
-    check_parts(dw, outs, parts, [&](AddTo out, Part part) {
-        Values scratch(kernels::correlation_scratch<double, W>);
-        kernels::correlate<W>(windows, x.data(), dy.data(), scratch.data(), out, part);
+        kernels::convolution::add_slices(slices.data(), count, W.taps * W.inputs, columns, out,
+                                         part);
     });
 }
 
-template <Weights W>
+template <Weights W, Algorithm Forward = Algorithm::direct, Algorithm Backward = Forward,
+          Algorithm ForWeights = Forward>
+void check_convolution(Draws& draws, const Windows& windows) {
+    const Example example(draws, W, windows);
+    const auto parts = static_cast<int>(draws.between(2, 5));
+    CAPTURE(W.groups, W.inputs, W.outputs, parts);
+    check_images<W, Direction::forward, Forward>(windows, example, parts);
+    check_images<W, Direction::backward, Backward>(windows, example, parts);
+    check_weights<W, ForWeights>(windows, example, parts, draws.between(1, 4));
+}
+
+template <Weights W, Algorithm... Algorithms>
 void check_convolutions(int count, Index longest) {
     Draws draws;
     for (int trial = 0; trial < count; ++trial) {
-        CAPTURE(W.groups, W.inputs, W.outputs, trial);
-        check_convolution<W>(draws, draws.windows(W.taps, longest));
+        CAPTURE(trial);
+        check_convolution<W, Algorithms...>(draws, draws.windows(W.taps, longest));
     }
 }
 
@@ -156,8 +111,76 @@ TEST_CASE("convolutions cut long rows into patches, and large weights into block
     check_convolution<Weights{12, 3, 3, 1}>(draws, {2, {3, 3, 2}, {600, 598, 6, 1, 2, 4}});
 
     constexpr Weights large{4, 1, 259, 131};
-    static_assert(kernels::convolution_scratch<double, large, Direction::forward> < 4 * 259 * 131);
+    static_assert(kernels::Convolution<double, large, Direction::forward,
+                                       kernels::convolution::Choice{}>::scratch_size(false) <
+                  4 * 259 * 131);
     check_convolution<large>(draws, {1, {6, 6, 2}, {7, 7, 2, 1, 1, 1}});
+}
+
+TEST_CASE("convolutions to or from a few channels match plain loops") {
+    using enum Algorithm;
+    check_convolutions<Weights{6, 1, 35, 2}, narrow, direct, narrow>(40, 7);
+    check_convolutions<Weights{4, 1, 3, 11}, direct, narrow, direct>(40, 7);
+}
+
+TEST_CASE("Winograd's algorithm matches plain loops, with small weights and with large ones") {
+    using enum Algorithm;
+    Draws draws;
+    for (int trial = 0; trial < 60; ++trial) {
+        CAPTURE(trial);
+        constexpr Weights small{9, 1, 11, 35};
+        const Windows windows = draws.dense_windows(trial < 10 ? 22 : 9);
+        check_convolution<small, winograd, winograd_and_rim, winograd>(draws, windows);
+        if (trial % 2 == 0) continue;
+        check_images<small, Direction::forward, winograd_and_rim>(
+            windows, Example(draws, small, windows), 3);
+    }
+    constexpr Weights large{9, 1, 35, 131};
+    static_assert(!kernels::winograd::ImageBlocking<double>{35, 131, {}, 0}.keeps_weights());
+    for (int trial = 0; trial < 8; ++trial) {
+        CAPTURE(trial);
+        check_convolution<large, winograd>(draws, draws.dense_windows(12));
+    }
+}
+
+TEST_CASE("a max pool without overlap gives each gradient to the first largest cell") {
+    constexpr Index channels = 11;
+    Draws draws;
+    for (int trial = 0; trial < 60; ++trial) {
+        CAPTURE(trial);
+        const auto apart = [&](Index window) {
+            return Axis{
+                draws.between(0, 9), draws.between(0, 4), window, draws.between(window, 4), 1,
+                draws.between(0, 2)};
+        };
+        const Windows windows{draws.between(0, 9), apart(2), apart(3)};
+        Values x = draws.values(pixels(windows, Direction::backward) * channels);
+        for (double& value : x) value = value == 0 ? std::nan("") : value;
+        const Values dy = draws.values(pixels(windows, Direction::forward) * channels);
+
+        std::vector<std::size_t> winners(dy.size(), x.size());
+        for_each_contact(windows, [&](Index input, Index output, Index) {
+            for (Index c = 0; c < channels; ++c) {
+                const auto i = static_cast<std::size_t>(input * channels + c);
+                std::size_t& best = winners[static_cast<std::size_t>(output * channels + c)];
+                if (best == x.size() || (!std::isnan(x[best]) && !(x[i] <= x[best]))) best = i;
+            }
+        });
+        Values dx(x.size());
+        for (std::size_t o = 0; o < dy.size(); ++o) {
+            if (winners[o] < dx.size()) dx[winners[o]] = dy[o];
+        }
+        // The 1 shows a zero that is given twice, or never.
+        for (double& value : dx) value += 1;
+        check_parts(dx, channels, 3, [&](AddTo out, Part part) {
+            kernels::unpool_largest<kernels::pooling::Form{channels, Direction::forward, 2, 3}>(
+                windows, x.data(), dy.data(),
+                [&](Index row, Index column, auto values, auto count) {
+                    out(row, column, values + decltype(values)(1), count);
+                },
+                part);
+        });
+    }
 }
 
 TEST_CASE("pooling gives each target once, in any number of parts") {

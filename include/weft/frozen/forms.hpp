@@ -102,12 +102,12 @@ struct Form<Conv<Sliding, Groups, D>> {
     template <class S, class A, class W>
     static constexpr auto build(A, W) noexcept {
         using T = typename A::Element;
-        constexpr auto form =
-            kernels::convolution::form_of(conv_weights<typename W::Shape, Groups>, D);
-        if constexpr (form.template is_worth_packing<T>(D, kernels::convolution::least_to_pack)) {
-            using Flat = Shape<form.groups * form.template packed_group_size<T>()>;
+        using Code =
+            typename PlainKernel<Conv<Sliding, Groups, D>, View<const T, typename A::Shape>,
+                                 typename W::Shape>::Code;
+        if constexpr (Code::packed_size > 0) {
             return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
-                            Prepared<MakeNode<PackConv<Groups, D>, T, Flat, W>>>{};
+                            Prepared<MakeNode<PackConv<Code>, T, Shape<Code::packed_size>, W>>>{};
         } else {
             return MakeNode<Conv<Sliding, Groups, D>, T, S, A, Prepared<W>>{};
         }

@@ -3,61 +3,183 @@
 // A convolution over images with their channels last, and its two gradients.
 //
 // As in `multiply`, each finished sum goes exactly once to `epilogue(row, column, sums, count)`,
-// and has the same bits in any number of parts. Parts that run at once need a scratch each.
+// and has the same bits in any number of parts. Parts that run at once need a scratch each, whose
+// size does not grow with the images.
+
+#include <algorithm>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/convolution/choice.hpp>
 #include <weft/kernels/convolution/form.hpp>
 #include <weft/kernels/convolution/images.hpp>
+#include <weft/kernels/convolution/narrow.hpp>
+#include <weft/kernels/convolution/slices.hpp>
 #include <weft/kernels/convolution/weights.hpp>
 #include <weft/kernels/cost.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/sinks.hpp>
 #include <weft/kernels/sliding.hpp>
+#include <weft/kernels/winograd/images.hpp>
+#include <weft/kernels/winograd/weights.hpp>
 
 namespace weft::detail::kernels {
 
-/// The number of `T`s of scratch memory that `convolve` needs. It does not grow with the images.
-template <class T, convolution::Weights W, sliding::Direction D>
-inline constexpr Index convolution_scratch = convolution::method_for<T, W, D>.block_size();
-
-/// The same for `correlate`.
-template <class T, convolution::Weights W>
-inline constexpr Index correlation_scratch = convolution::WeightProduct<T>::scratch_size(
-    convolution::method_for<T, W, sliding::Direction::forward>);
-
-/// The same for a convolution and for each of its gradients.
+/// The cost of a convolution, and of each of its gradients.
 template <class T>
 constexpr Cycles convolution_cost(const sliding::Windows& windows,
-                                  const convolution::Weights& weights) noexcept {
-    return product_cost<T>(windows.images * windows.targets_per_image(sliding::Direction::forward),
-                           weights.groups * weights.outputs, weights.taps * weights.inputs);
+                                  const convolution::Weights& weights,
+                                  convolution::Algorithm algorithm) noexcept {
+    const Index pixels = windows.images * windows.targets_per_image(sliding::Direction::forward);
+    const Cycles direct =
+        product_cost<T>(pixels, weights.groups * weights.outputs, weights.taps * weights.inputs);
+    return algorithm >= convolution::Algorithm::winograd ? direct / 3 : direct;
 }
 
-/// Forward, convolves `source`. Backward, it applies the transpose of that convolution. A row of
-/// the result is a pixel, and a column is a channel. With a null `scratch`, the weights are what
-/// `pack_weights` made of each group in turn.
-template <convolution::Weights W, sliding::Direction D, class T, class Epilogue>
-void convolve(const sliding::Windows& windows, const T* source, const T* weights, T* scratch,
-              const Epilogue& epilogue, Part part = {}) noexcept {
-    constexpr const auto& method = convolution::method_for<T, W, D>;
-    const product::ApplyEpilogue<T, Fixed<method.form.columns>, Epilogue> apply{
-        &epilogue, windows.images * windows.targets_per_image(D)};
-    convolution::ImageProduct<T>(method, windows, D, source, weights, scratch,
-                                 product::Sink<T>(&apply))
-        .run(part);
-}
+/// Forward, convolves a source. Backward, it applies the transpose of that convolution. A row of
+/// the result is a pixel, and a column is a channel.
+template <class T, convolution::Weights W, sliding::Direction D, convolution::Choice C>
+class Convolution {
+    using Algorithm = convolution::Algorithm;
 
-/// The gradient for the weights, from the convolution's `inputs` and the gradient for its
-/// `outputs`. A row of the result is a tap and an input channel.
-template <convolution::Weights W, class T, class Epilogue>
-void correlate(const sliding::Windows& windows, const T* inputs, const T* outputs, T* scratch,
-               const Epilogue& epilogue, Part part = {}) noexcept {
-    constexpr const auto& method = convolution::method_for<T, W, sliding::Direction::forward>;
-    const product::ApplyEpilogue<T, Fixed<method.form.columns>, Epilogue> apply{
-        &epilogue, method.form.weight_rows()};
-    convolution::WeightProduct<T>(method, windows, inputs, outputs, scratch,
-                                  product::Sink<T>(&apply))
-        .run(part);
-}
+    static constexpr convolution::Form form = convolution::form_of(W, D);
+    static constexpr winograd::ImageBlocking<T> blocking{form.depth, form.columns, D, C.most_tiles};
+    static constexpr bool is_narrow = C.algorithm == Algorithm::narrow;
+    static constexpr bool has_rim = C.algorithm == Algorithm::winograd_and_rim;
+    static constexpr Index direct_scratch = form.weight_rows() * form.template block_columns<T>();
+
+public:
+    /// The number of `T`s that `pack` makes of the weights, or 0 if that would save nothing.
+    static constexpr Index packed_size = [] {
+        if (C.is_winograd())
+            return blocking.keeps_weights() && !has_rim ? blocking.all_weights() : 0;
+        if (is_narrow) {
+            const bool transposes = D == sliding::Direction::forward && form.columns > 1;
+            return transposes ? form.weight_rows() * form.columns : 0;
+        }
+        return form.template is_worth_packing<T>(D, convolution::least_to_pack)
+                   ? form.groups * form.template packed_group_size<T>()
+                   : 0;
+    }();
+
+    /// In `T`s.
+    static constexpr Index scratch_size(bool is_packed) noexcept {
+        if (C.is_winograd())
+            return std::max(blocking.scratch_size(is_packed), has_rim ? direct_scratch : 0);
+        if (is_packed) return 0;
+        return is_narrow ? packed_size : direct_scratch;
+    }
+
+    /// Does once what each run would otherwise do to the weights.
+    static void pack(const T* weights, T* packed) noexcept {
+        if constexpr (C.is_winograd()) {
+            winograd::pack_weights(blocking, weights, {0, form.columns}, packed);
+        } else if constexpr (is_narrow) {
+            convolution::NarrowProduct<T, form.depth, form.columns>::pack_weights(W.taps, weights,
+                                                                                  packed);
+        } else {
+            for (Index group = 0; group < form.groups; ++group) {
+                convolution::pack_weights(form, D, weights, group, {0, form.columns},
+                                          packed + group * form.template packed_group_size<T>());
+            }
+        }
+    }
+
+    template <class Epilogue>
+    static void run(const sliding::Windows& windows, const T* source, const T* weights,
+                    bool is_packed, T* scratch, const Epilogue& epilogue, Part part) noexcept {
+        const product::ApplyEpilogue<T, Fixed<form.columns>, Epilogue> apply{
+            &epilogue, windows.images * windows.targets_per_image(D)};
+        compute(windows, source, weights, is_packed, scratch, product::Sink<T>(&apply), part);
+    }
+
+private:
+    static void compute(const sliding::Windows& windows, const T* source, const T* weights,
+                        bool is_packed, T* scratch, product::Sink<T> sink, Part part) noexcept {
+        sliding::Plane tiled;
+        if constexpr (C.is_winograd()) {
+            tiled = has_rim ? winograd::worth_tiling(windows, D) : windows.targets(D);
+            winograd::ImageProduct<T>(blocking, winograd::multiplier_for<T, form.columns>, windows,
+                                      tiled, source, scratch, sink)
+                .run(weights, is_packed, part);
+        }
+        if constexpr (is_narrow) {
+            if (packed_size > 0 && !is_packed) {
+                pack(weights, scratch);
+                weights = scratch;
+            }
+            convolution::NarrowProduct<T, form.depth, form.columns>::run(windows, D, source,
+                                                                         weights, sink, part);
+        } else if constexpr (C.algorithm != Algorithm::winograd) {
+            convolution::ImageProduct<T>(convolution::method_for<T, W, D>, windows, D, source,
+                                         weights, is_packed ? nullptr : scratch, sink)
+                .run(part, tiled);
+        }
+    }
+};
+
+/// The gradient for the weights, from the convolution's inputs and the gradient for its outputs. A
+/// row of the result is a tap and an input channel.
+template <class T, convolution::Weights W, convolution::Algorithm A>
+class Correlation {
+    static constexpr bool is_winograd = A == convolution::Algorithm::winograd;
+    static constexpr bool is_narrow = A == convolution::Algorithm::narrow;
+    static constexpr auto direction =
+        is_narrow ? sliding::Direction::backward : sliding::Direction::forward;
+    static constexpr winograd::WeightBlocking<T> blocking{W.inputs, W.outputs};
+    static constexpr convolution::Form form = convolution::form_of(W, sliding::Direction::forward);
+
+public:
+    /// In `T`s.
+    static constexpr Index scratch_size =
+        is_winograd
+            ? blocking.scratch_size()
+            : convolution::WeightProduct<T>::scratch_size(convolution::form_of(W, direction));
+
+    template <class Epilogue>
+    static void run(const sliding::Windows& windows, const T* inputs, const T* outputs, T* scratch,
+                    const Epilogue& epilogue, Part part) noexcept {
+        const product::ApplyEpilogue<T, Fixed<form.columns>, Epilogue> apply{&epilogue,
+                                                                             form.weight_rows()};
+        compute(windows, inputs, outputs, scratch, product::Sink<T>(&apply), part);
+    }
+
+    /// Stores the gradient of each of `count` slices of the batch, one after another.
+    static void run_slices(const sliding::Windows& windows, Index count, const T* inputs,
+                           const T* outputs, T* scratch, T* slices, Part part) noexcept {
+        const Index image_in =
+            windows.targets_per_image(sliding::Direction::backward) * form.source_channels();
+        const Index image_out =
+            windows.targets_per_image(sliding::Direction::forward) * form.target_channels();
+        convolution::for_each_slice(
+            windows.images, count, part, [&](Index slice, Range images, Part share) {
+                const convolution::StoreTile<T> store{
+                    slices + slice * form.weight_rows() * form.target_channels(),
+                    form.target_channels()};
+                compute({images.size, windows.down, windows.across},
+                        inputs + images.first * image_in, outputs + images.first * image_out,
+                        scratch, product::Sink<T>(&store), share);
+            });
+    }
+
+private:
+    static void compute(const sliding::Windows& windows, const T* inputs, const T* outputs,
+                        T* scratch, product::Sink<T> sink, Part part) noexcept {
+        if constexpr (is_winograd) {
+            winograd::WeightProduct<T>(blocking, winograd::multiplier_for<T, W.outputs>, windows,
+                                       inputs, outputs, scratch, sink)
+                .run(part);
+        } else if constexpr (is_narrow) {
+            const convolution::TransposeTaps<T> turn{sink, W.inputs, W.outputs};
+            convolution::WeightProduct<T>(convolution::method_for<T, W, direction>, windows,
+                                          direction, outputs, inputs, scratch,
+                                          product::Sink<T>(&turn))
+                .run(part);
+        } else {
+            convolution::WeightProduct<T>(convolution::method_for<T, W, direction>, windows,
+                                          direction, inputs, outputs, scratch, sink)
+                .run(part);
+        }
+    }
+};
 
 }  // namespace weft::detail::kernels

@@ -40,6 +40,13 @@ constexpr Index sources_of(const Axis& axis, Direction direction) noexcept {
     return targets_of(axis, opposite(direction));
 }
 
+struct Plane {
+    Index height = 0;
+    Index width = 0;
+
+    constexpr Index pixels() const noexcept { return height * width; }
+};
+
 /// A sequence is an image of one row.
 struct Windows {
     Index images;
@@ -48,8 +55,12 @@ struct Windows {
 
     constexpr Index taps() const noexcept { return down.window * across.window; }
 
+    constexpr Plane targets(Direction direction) const noexcept {
+        return {targets_of(down, direction), targets_of(across, direction)};
+    }
+
     constexpr Index targets_per_image(Direction direction) const noexcept {
-        return targets_of(down, direction) * targets_of(across, direction);
+        return targets(direction).pixels();
     }
 };
 

@@ -1,104 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
-#include <weft/kernels/convolution.hpp>
+#include <weft/ops/conv_ops.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/window_rule.hpp>
 
-// A convolution ties together its input, its kernel and its output. Each of three ops gives one of
-// these from the other two, so their gradients are each other, to any order.
-
 namespace weft {
 namespace detail {
-
-template <class S, Index Groups>
-inline constexpr kernels::convolution::Weights conv_weights{
-    S::dims.between(0, S::rank - 2).static_size(), Groups, S::dims.from_back(1).size(),
-    S::dims.from_back(0).size() / Groups};
-
-template <class Op, class Like>
-constexpr auto conv_node(auto... operands) noexcept {
-    return make_node<Op, typename Like::Element, typename Like::Shape>(operands...);
-}
-
-template <class Sliding, Index Groups>
-struct ConvKernelGradient;
-
-/// Forward, from an input and a kernel. Backward, from an output and a kernel.
-template <class Sliding, Index Groups, Direction D>
-struct Conv : OpBase {
-    static constexpr bool is_forward = D == Direction::forward;
-    static constexpr std::string_view name = is_forward ? "conv" : "conv_transpose";
-    static constexpr Role role = Role::product;
-
-    template <class A, bool, class W, bool>
-    struct Kernel {
-        using T = typename A::Element;
-        static constexpr auto weights = conv_weights<typename W::Shape, Groups>;
-        static constexpr Index scratch_bytes =
-            Index{sizeof(T)} * kernels::convolution_scratch<T, weights, D>;
-
-        static constexpr kernels::Cycles cycles(const auto& out, const A& a, const W&) noexcept {
-            return kernels::convolution_cost<T>(Sliding::template toward<D>(a, out), weights);
-        }
-
-        static void run(const auto& out, const A& a, const W& w, void* scratch,
-                        const auto& epilogue, kernels::Part part) noexcept {
-            kernels::convolve<weights, D>(Sliding::template toward<D>(a, out), a.data, w.data,
-                                          static_cast<T*>(scratch), epilogue, part);
-        }
-    };
-
-    template <int I, class A, class W>
-    static constexpr auto gradient(auto dy, auto, A a, W w) noexcept {
-        if constexpr (I == 0) {
-            return conv_node<Conv<Sliding, Groups, opposite(D)>, A>(dy, w);
-        } else if constexpr (is_forward) {
-            return conv_node<ConvKernelGradient<Sliding, Groups>, W>(a, dy);
-        } else {
-            return conv_node<ConvKernelGradient<Sliding, Groups>, W>(dy, a);
-        }
-    }
-};
-
-/// From an input and an output.
-template <class Sliding, Index Groups>
-struct ConvKernelGradient : OpBase {
-    static constexpr std::string_view name = "conv_kernel_gradient";
-    static constexpr Role role = Role::product;
-
-    template <class In, bool, class Out, bool>
-    struct Kernel {
-        using T = typename In::Element;
-        static constexpr kernels::convolution::Weights weights{
-            Sliding::taps, Groups, In::Shape::dims.from_back(0).size() / Groups,
-            Out::Shape::dims.from_back(0).size() / Groups};
-        static constexpr Index scratch_bytes =
-            Index{sizeof(T)} * kernels::correlation_scratch<T, weights>;
-
-        static constexpr kernels::Cycles cycles(const auto&, const In& in,
-                                                const Out& out) noexcept {
-            return kernels::convolution_cost<T>(Sliding::between(in, out), weights);
-        }
-
-        static void run(const auto&, const In& in, const Out& out, void* scratch,
-                        const auto& epilogue, kernels::Part part) noexcept {
-            kernels::correlate<weights>(Sliding::between(in, out), in.data, out.data,
-                                        static_cast<T*>(scratch), epilogue, part);
-        }
-    };
-
-    template <int I, class In, class Out>
-    static constexpr auto gradient(auto dw, auto, In in, Out out) noexcept {
-        if constexpr (I == 0) {
-            return conv_node<Conv<Sliding, Groups, Direction::backward>, In>(out, dw);
-        } else {
-            return conv_node<Conv<Sliding, Groups, Direction::forward>, Out>(in, dw);
-        }
-    }
-};
 
 enum class ConvKind : std::uint8_t { plain, depthwise, transposed };
 

@@ -6,6 +6,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/convolution/form.hpp>
+#include <weft/kernels/convolution/lists.hpp>
 #include <weft/kernels/convolution/tile.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/operands.hpp>
@@ -50,20 +51,23 @@ public:
           pixels_(windows.images * windows.targets_per_image(direction)),
           packs_(scratch != nullptr && form_.template is_worth_packing<T>(direction, pixels_)) {}
 
-    [[gnu::noinline]] void run(Part part) const noexcept {
+    /// Leaves out the top left corner `done` of each image, which must be whole regions.
+    [[gnu::noinline]] void run(Part part, sliding::Plane done = {}) const noexcept {
+        const sliding::Plane plane = windows_.targets(direction_);
         method_.for_each_block(pixels_, part, [&](Index group, Range columns, Part share) {
             if (packs_) pack_weights(form_, direction_, weights_, group, columns, packed_);
-            sliding::for_each_region(windows_, direction_, images_at_once, share,
-                                     [&](const sliding::Region& region, Range pixels) {
-                                         sweep(region, pixels, group, columns);
-                                     });
+            sliding::for_each_region(
+                windows_, direction_, images_at_once, share,
+                [&](const sliding::Region& region, Range pixels) {
+                    if (done.pixels() == 0 || region.target % plane.width >= done.width ||
+                        region.target / plane.width % plane.height >= done.height) {
+                        sweep(region, pixels, group, columns);
+                    }
+                });
         });
     }
 
 private:
-    /// Enough that even a corner, which has one pixel in each, fills its tiles.
-    static constexpr Index images_at_once = 2 * tile_rows;
-
     void sweep(const sliding::Region& region, Range pixels, Index group,
                Range columns) const noexcept {
         const Index channels = form_.source_channels();
@@ -71,23 +75,17 @@ private:
                                   scaled(region.tap_columns, channels, form_.depth),
                                   {form_.depth, 1, 1}}
                                 .tightened();
-        TileRows rows;
-        const auto flush = [&] {
+        for_each_list(region, pixels, channels, [&](const RowList& rows) {
             finish(rows, terms, region.tap, group, columns);
-            rows.count = 0;
-        };
-        sliding::for_each_pixel(region, pixels, [&](Index source, Index target) {
-            if (rows.add(source * channels, target)) flush();
         });
-        if (rows.count > 0) flush();
     }
 
-    /// Takes one tile's pixels across the panels of a block.
-    void finish(const TileRows& rows, const Terms& terms, Index tap, Index group,
-                Range block) const noexcept {
-        alignas(alignment) T sums[tile_rows * strip_width<T>];
+    /// Takes some pixels across the panels of a block.
+    [[gnu::noinline]] void finish(const RowList& rows, const Terms& terms, Index tap, Index group,
+                                  Range block) const noexcept {
+        alignas(alignment) T sums[list_length * strip_width<T>];
         const bool has_terms = !terms.empty();
-        if (!has_terms) std::fill_n(sums, tile_rows * strip_width<T>, T{});
+        if (!has_terms) std::fill_n(sums, rows.count * strip_width<T>, T{});
         for (Index first = block.first; first < block.end(); first += strip_width<T>) {
             const Range strip = block.part(first, strip_width<T>);
             for (Index done = 0; has_terms && done < strip.size; done += panel_width<T>) {
@@ -95,7 +93,8 @@ private:
                 method_.kernels.of_width(columns.size)(
                     rows, terms, panel_at(tap, group, block, columns), sums + done);
             }
-            give(sums, rows, {group * form_.columns + strip.first, strip.size});
+            give(sink_, rows, sums, strip_width<T>,
+                 {group * form_.columns + strip.first, strip.size});
         }
     }
 
@@ -114,15 +113,6 @@ private:
         }
         return {source_ + form_.source_channel(group, columns.first),
                 weights + tap * form_.depth * stride, stride};
-    }
-
-    /// The sink takes neighbouring pixels together.
-    void give(const T* sums, const TileRows& rows, Range columns) const noexcept {
-        for (Index first = 0, end = 1; first < rows.count; first = end++) {
-            while (end < rows.count && rows.results[end] == rows.results[end - 1] + 1) ++end;
-            sink_({sums + first * strip_width<T>, strip_width<T>, rows.results[first],
-                   columns.first, end - first, columns.size});
-        }
     }
 
     const Method<T>& method_;

@@ -8,20 +8,19 @@
 #include <cstddef>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/convolution/registers.hpp>
 #include <weft/kernels/lanes.hpp>
-#include <weft/kernels/product/tile.hpp>
 #include <weft/kernels/sliding.hpp>
 
 namespace weft::detail::kernels::convolution {
 
-using product::panel_width;
-using product::tile_rows;
 using sliding::Walk;
 
-/// The columns that are finished together. A shallow product spends much of its time handing sums
-/// on, so it does that for several panels at once.
+// A shallow product spends much of its time handing sums on, so it finishes several tiles at once:
+// a list of rows, by a strip of columns.
+inline constexpr Index list_length = 8 * tile_rows;
 template <class T>
-inline constexpr Index strip_width = 4 * panel_width<T>;
+inline constexpr Index strip_width = round_up(256 / sizeof(T), panel_width<T>);
 
 /// The terms of a sum. Each loop moves by elements in A, the source, and by rows in B.
 struct Terms {
@@ -51,17 +50,26 @@ constexpr Walk scaled(const Walk& walk, Index channels, Index rows) noexcept {
     return {walk.count, walk.source_step * channels, walk.step * rows};
 }
 
-/// The rows of a tile, as they are gathered.
-struct TileRows {
+/// The rows of some tiles, as they are gathered.
+struct RowList {
     Index count = 0;
-    Index starts[tile_rows]{};   ///< Where each begins in A.
-    Index results[tile_rows]{};  ///< The row of the result that each belongs to.
+    Index starts[list_length];   ///< Where each begins in A.
+    Index results[list_length];  ///< The row of the result that each belongs to.
 
-    /// Whether the tile is now full.
+    /// Whether the list is now full.
     constexpr bool add(Index start, Index result) noexcept {
         starts[count] = start;
         results[count] = result;
-        return ++count == tile_rows;
+        return ++count == list_length;
+    }
+
+    /// A tile that reaches past the end repeats the last row.
+    template <class T, std::size_t Rows>
+    [[gnu::always_inline]] void locate(const T* a, Index first,
+                                       const T* (&rows)[Rows]) const noexcept {
+#pragma GCC unroll 8
+        for (Index i = 0; i < Index{Rows}; ++i)
+            rows[i] = a + starts[std::min(first + i, count - 1)];
     }
 };
 
@@ -78,38 +86,28 @@ template <bool Lanewise, class T, std::size_t Rows, std::size_t Vectors>
 [[gnu::always_inline]] inline void add_term(Register<T> (&sums)[Rows][Vectors],
                                             const T* const (&a)[Rows], Index at, const T* b,
                                             AnySize auto last) noexcept {
-    const auto load = [&](const T* row, std::size_t j) __attribute__((always_inline)) {
-        const T* const first = row + j * lanes_of<T>;
-        return j + 1 < Vectors ? Register<T>::load(first, whole<T>)
-                               : Register<T>::load(first, last);
-    };
-    Register<T> b_row[Vectors];
-#pragma GCC unroll 8
-    for (std::size_t j = 0; j < Vectors; ++j) {
-        auto loaded = load(b, j).raw;
-        if constexpr (has_fused_multiply_add) native::keep_in_register(loaded);
-        b_row[j].raw = loaded;
-    }
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < Rows; ++i) {
-#pragma GCC unroll 8
-        for (std::size_t j = 0; j < Vectors; ++j) {
-            const Register<T> factor = Lanewise ? load(a[i] + at, j) : Register<T>(a[i][at]);
-            sums[i][j] = multiply_add(factor, b_row[j], sums[i][j]);
+    if constexpr (Lanewise) {
+        Register<T> b_row[Vectors];
+        load_row<T>(b_row, b, last);
+#pragma GCC unroll 32
+        for (std::size_t n = 0; n < Rows * Vectors; ++n) {
+            const std::size_t i = n / Vectors;
+            const std::size_t j = n % Vectors;
+            sums[i][j] =
+                multiply_add(load_vector<Vectors>(a[i] + at, j, last), b_row[j], sums[i][j]);
         }
+    } else {
+        add_outer_product<T>(sums, [&](Index row) { return a[row][at]; }, b, last);
     }
 }
 
-/// A tile with fewer than `Rows` rows repeats its last.
 template <std::size_t Rows, Index Columns, bool Lanewise, class T>
-[[gnu::always_inline]] inline void sum_rows(const TileRows& rows, const Terms& terms,
+[[gnu::always_inline]] inline void sum_tile(const RowList& rows, Index first, const Terms& terms,
                                             const Panel<T>& panel, T* out) noexcept {
-    constexpr std::size_t vectors = product::vectors_for<T>(Columns);
+    constexpr std::size_t vectors = vectors_for<T>(Columns);
     constexpr Fixed<Columns - Index{vectors - 1} * lanes_of<T>> last;
     const T* a[Rows];
-#pragma GCC unroll 8
-    for (Index i = 0; i < Index{Rows}; ++i)
-        a[i] = panel.a + rows.starts[std::min(i, rows.count - 1)];
+    rows.locate(panel.a, first, a);
 
     const auto& [outer, middle, inner] = terms;
     const Index b_step = inner.step * panel.b_stride;
@@ -123,6 +121,7 @@ template <std::size_t Rows, Index Columns, bool Lanewise, class T>
             }
         }
     }
+    out += first * strip_width<T>;
 #pragma GCC unroll 32
     for (std::size_t i = 0; i < Rows * vectors; ++i) {
         sums[i / vectors][i % vectors].store(
@@ -130,20 +129,20 @@ template <std::size_t Rows, Index Columns, bool Lanewise, class T>
     }
 }
 
-/// Writes a tile's sums to `out`, in rows that are `strip_width` apart.
+/// Writes the sums of a list to `out`, in rows that are `strip_width` apart.
 template <class T, Index Columns, bool Lanewise>
-void sum_tile(const TileRows& rows, const Terms& terms, const Panel<T>& panel, T* out) noexcept {
-    if (rows.count > tile_rows / 2) {
-        sum_rows<tile_rows, Columns, Lanewise>(rows, terms, panel, out);
-    } else {
-        sum_rows<tile_rows / 2, Columns, Lanewise>(rows, terms, panel, out);
-    }
+void sum_list(const RowList& rows, const Terms& terms, const Panel<T>& panel, T* out) noexcept {
+    Index first = 0;
+    for (; rows.count - first > tile_rows / 2; first += tile_rows)
+        sum_tile<tile_rows, Columns, Lanewise>(rows, first, terms, panel, out);
+    if (first < rows.count)
+        sum_tile<tile_rows / 2, Columns, Lanewise>(rows, first, terms, panel, out);
 }
 
 /// The code for full panels and for a last, narrower one.
 template <class T>
 struct TileKernels {
-    using Kernel = void (*)(const TileRows&, const Terms&, const Panel<T>&, T*) noexcept;
+    using Kernel = void (*)(const RowList&, const Terms&, const Panel<T>&, T*) noexcept;
 
     Kernel full = nullptr;
     Kernel edge = nullptr;
@@ -156,9 +155,9 @@ struct TileKernels {
 template <class T, Index Columns, bool Lanewise>
 constexpr TileKernels<T> tile_kernels() noexcept {
     TileKernels<T> chosen;
-    if constexpr (Columns >= panel_width<T>) chosen.full = sum_tile<T, panel_width<T>, Lanewise>;
+    if constexpr (Columns >= panel_width<T>) chosen.full = sum_list<T, panel_width<T>, Lanewise>;
     if constexpr (Columns % panel_width<T> != 0) {
-        chosen.edge = sum_tile<T, Columns % panel_width<T>, Lanewise>;
+        chosen.edge = sum_list<T, Columns % panel_width<T>, Lanewise>;
     }
     return chosen;
 }

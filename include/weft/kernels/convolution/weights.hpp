@@ -12,34 +12,41 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/sliding.hpp>
+#include <weft/kernels/transpose.hpp>
 
 namespace weft::detail::kernels::convolution {
 
+/// A row of the result is a tap and a channel of the source, and a column is a channel of the
+/// targets. So backward, each tap's matrix comes transposed. A tile then has only whole taps.
 template <class T>
 class WeightProduct {
 public:
-    static constexpr Index scratch_size(const Method<T>& method) noexcept {
-        return method.block_size() + patch_pixels * panel_width<T>;
+    static constexpr Index scratch_size(const Form& form) noexcept {
+        return form.weight_rows() * form.template block_columns<T>() +
+               patch_pixels * panel_width<T>;
     }
 
-    WeightProduct(const Method<T>& method, const sliding::Windows& windows, const T* inputs,
-                  const T* outputs, T* scratch, product::Sink<T> sink) noexcept
+    WeightProduct(const Method<T>& method, const sliding::Windows& windows,
+                  sliding::Direction direction, const T* source, const T* targets, T* scratch,
+                  product::Sink<T> sink) noexcept
         : method_(method),
           form_(method.form),
           windows_(windows),
-          inputs_(inputs),
-          outputs_(outputs),
+          direction_(direction),
+          source_(source),
+          targets_(targets),
           totals_(scratch),
           packed_(scratch + method.block_size()),
           sink_(sink) {}
 
     [[gnu::noinline]] void run(Part part) const noexcept {
+        const Index granule = direction_ == sliding::Direction::forward ? tile_rows : form_.depth;
         method_.for_each_block(
             form_.weight_rows(), part, [&](Index group, Range columns, Part share) {
-                const Block block{group, share.of(form_.weight_rows(), tile_rows), columns};
+                const Block block{group, share.of(form_.weight_rows(), granule), columns};
                 std::fill_n(totals_, block.rows.size * method_.block_columns, T{});
                 sliding::for_each_region(
-                    windows_, sliding::Direction::forward, images_at_once, Part{},
+                    windows_, direction_, images_per_region, Part{},
                     [&](const sliding::Region& region, Range) { add_region(block, region); });
                 sink_({totals_, method_.block_columns, block.rows.first,
                        group * form_.columns + columns.first, block.rows.size, columns.size});
@@ -56,7 +63,7 @@ private:
 
     /// Every tile reads a patch again, so it should stay near the first-level cache.
     static constexpr Index patch_pixels = 256;
-    static constexpr Index images_at_once = 32;
+    static constexpr Index images_per_region = 32;
 
     /// Calls `visit` with each piece of a region that takes at most `limit` turns of one loop.
     static void cut(const sliding::Region& region, Walk sliding::Region::* loop, Index limit,
@@ -99,35 +106,35 @@ private:
         for (Index first = block.columns.first; first < block.columns.end();
              first += panel_width<T>) {
             const Range columns = block.columns.part(first, panel_width<T>);
-            const T* const inputs = inputs_ + form_.source_channel(block.group, first);
-            const T* const outputs = outputs_ + block.group * form_.columns + first;
-            if (packs) pack(patch, outputs, columns.size);
+            const T* const source = source_ + form_.source_channel(block.group, first);
+            const T* const targets = targets_ + block.group * form_.columns + first;
+            if (packs) pack(patch, targets, columns.size);
             const Panel<T> panel = packs
-                                       ? Panel<T>{inputs, packed_, panel_width<T>}
-                                       : Panel<T>{inputs, outputs + patch.target * stride, stride};
-            for_each_tile(block.rows, patch, [&](const TileRows& rows) {
-                add_tile(rows, terms, panel, {first - block.columns.first, columns.size});
+                                       ? Panel<T>{source, packed_, panel_width<T>}
+                                       : Panel<T>{source, targets + patch.target * stride, stride};
+            for_each_list(block.rows, patch, [&](const RowList& rows) {
+                add_list(rows, terms, panel, {first - block.columns.first, columns.size});
             });
         }
     }
 
-    /// Copies a panel of the outputs, which then stays in the first-level cache.
-    void pack(const sliding::Region& patch, const T* outputs, Index width) const noexcept {
+    /// Copies a panel of the targets, which then stays in the first-level cache.
+    void pack(const sliding::Region& patch, const T* targets, Index width) const noexcept {
         const Index stride = form_.target_channels();
         T* next = packed_;
         sliding::for_each_pixel(patch, {0, patch.pixels()}, [&](Index, Index pixel) {
             for_each_vector<lanes_of<T>>(width, [&](Index j, auto count) {
-                Register<T>::load(outputs + pixel * stride + j, count).store(next + j, whole<T>);
+                Register<T>::load(targets + pixel * stride + j, count).store(next + j, whole<T>);
             });
             next += panel_width<T>;
         });
     }
 
     /// Gathers those of `own` rows whose taps a patch uses.
-    void for_each_tile(Range own, const sliding::Region& patch, const auto& visit) const noexcept {
+    void for_each_list(Range own, const sliding::Region& patch, const auto& visit) const noexcept {
         const Walk down = patch.tap_rows;
         const Walk across = patch.tap_columns;
-        TileRows rows;
+        RowList rows;
         for (Index i = 0; i < down.count; ++i) {
             for (Index j = 0; j < across.count; ++j) {
                 const Index pixel = patch.source + i * down.source_step + j * across.source_step;
@@ -145,9 +152,9 @@ private:
     }
 
     /// `columns` are counted from the block's first.
-    void add_tile(const TileRows& rows, const Terms& terms, const Panel<T>& panel,
+    void add_list(const RowList& rows, const Terms& terms, const Panel<T>& panel,
                   Range columns) const noexcept {
-        alignas(alignment) T sums[tile_rows * strip_width<T>];
+        alignas(alignment) T sums[list_length * strip_width<T>];
         method_.kernels.of_width(columns.size)(rows, terms, panel, sums);
         for (Index i = 0; i < rows.count; ++i) {
             T* const total = totals_ + rows.results[i] * method_.block_columns + columns.first;
@@ -162,11 +169,34 @@ private:
     const Method<T>& method_;
     Form form_;
     const sliding::Windows& windows_;
-    const T* inputs_;
-    const T* outputs_;
+    sliding::Direction direction_;
+    const T* source_;
+    const T* targets_;
     T* totals_;
     T* packed_;
     product::Sink<T> sink_;
+};
+
+/// Takes a backward `WeightProduct`'s tiles, and passes each tap on the right way round.
+template <class T>
+struct TransposeTaps {
+    product::Sink<T> sink;
+    Index inputs;
+    Index outputs;  ///< At most a register's lanes.
+
+    void operator()(const product::Tile<T>& tile) const noexcept {
+        constexpr Index side = lanes_of<T>;
+        alignas(alignment) T turned[side * side];
+        for (Index row = 0; row < tile.rows; row += outputs) {
+            for (Index column = 0; column < tile.columns; column += side) {
+                const Index count = std::min(side, tile.columns - column);
+                transpose(tile.sums + row * tile.stride + column, tile.stride, turned, side,
+                          outputs, count);
+                sink({turned, side, (tile.row + row) / outputs * inputs + tile.column + column, 0,
+                      count, outputs});
+            }
+        }
+    }
 };
 
 }  // namespace weft::detail::kernels::convolution

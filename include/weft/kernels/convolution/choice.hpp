@@ -1,0 +1,115 @@
+#pragma once
+
+// Which algorithm a convolution uses. They round differently, so the choice is made once, while
+// compiling, and no run-time size or number of threads changes it.
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/convolution/form.hpp>
+#include <weft/kernels/convolution/narrow.hpp>
+#include <weft/kernels/cost.hpp>
+#include <weft/kernels/sliding.hpp>
+#include <weft/kernels/winograd/tiles.hpp>
+
+namespace weft::detail::kernels::convolution {
+
+enum class Algorithm : std::uint8_t {
+    direct,    ///< Registers run along the result's channels. It takes any convolution.
+    narrow,    ///< They run along the other channels. One group, and few channels in the result.
+    winograd,  ///< One group, and a dense 3x3 window with a stride of 1.
+    winograd_and_rim,  ///< The same, but what is not `worth_tiling` is computed directly.
+};
+
+struct Choice {
+    Algorithm algorithm = Algorithm::direct;
+    Index most_tiles = 0;  ///< That Winograd's algorithm need make room for.
+
+    constexpr bool is_winograd() const noexcept { return algorithm >= Algorithm::winograd; }
+};
+
+constexpr bool suits_winograd(const sliding::Axis& axis) noexcept {
+    return axis.window == winograd::window_side && axis.stride == 1 && axis.dilation == 1;
+}
+
+/// Estimates for the `likely` windows of one group, in which two multiply-adds take a cycle.
+template <class T>
+class Estimates {
+public:
+    constexpr Estimates(const Weights& weights, const sliding::Windows& likely,
+                        sliding::Direction direction) noexcept
+        : form_(form_of(weights, direction)),
+          likely_(likely),
+          pixels_(likely.images * likely.targets_per_image(direction)),
+          terms_(likely.images * likely.targets_per_image(sliding::Direction::forward) *
+                 weights.taps),
+          has_one_group_(weights.groups == 1 && !form_.is_lanewise) {}
+
+    constexpr Cycles direct() const noexcept {
+        return terms_ * form_.depth * vectors(form_.columns) / 2;
+    }
+
+    /// `per_sum` is for adding up a register's lanes.
+    constexpr Cycles narrow(Cycles per_sum) const noexcept {
+        const bool applies =
+            has_one_group_ && form_.columns < lanes_of<T> && form_.columns <= max_narrow_columns;
+        if (!applies) return direct();
+        return with_margin(form_.columns * (terms_ * vectors(form_.depth) / 2 + pixels_ * per_sum));
+    }
+
+    constexpr Cycles winograd(Index tiles) const noexcept {
+        if (!has_one_group_ || !suits_winograd(likely_.down) || !suits_winograd(likely_.across))
+            return direct();
+        const Index windows = form_.depth * vectors(form_.columns);
+        const Cycles per_tile =
+            22 * windows + 150 * vectors(form_.depth) + 100 * vectors(form_.columns);
+        return with_margin(tiles * per_tile + 80 * windows);
+    }
+
+private:
+    static constexpr Index vectors(Index channels) noexcept {
+        return registers_for(channels, sizeof(T));
+    }
+
+    /// In doubt, the direct algorithm wins.
+    static constexpr Cycles with_margin(Cycles cycles) noexcept { return cycles + cycles / 5; }
+
+    Form form_;
+    sliding::Windows likely_;
+    Index pixels_;
+    Index terms_;
+    bool has_one_group_;
+};
+
+template <class T>
+constexpr Choice cheapest(const Estimates<T>& estimates, Cycles per_sum, Index tiles) noexcept {
+    const Cycles narrow = estimates.narrow(per_sum);
+    if (estimates.winograd(tiles) < std::min(narrow, estimates.direct()))
+        return {Algorithm::winograd, std::min(tiles, winograd::max_tiles_at_once)};
+    return {narrow < estimates.direct() ? Algorithm::narrow : Algorithm::direct};
+}
+
+/// For a convolution or its transpose.
+template <class T>
+constexpr Choice choose(const Weights& weights, const sliding::Windows& likely,
+                        sliding::Direction direction) noexcept {
+    const sliding::Plane tiled = winograd::worth_tiling(likely, direction);
+    Choice choice = cheapest(Estimates<T>(weights, likely, direction), 4,
+                             winograd::count_tiles(likely.images, tiled));
+    if (choice.is_winograd() && tiled.pixels() < likely.targets_per_image(direction))
+        choice.algorithm = Algorithm::winograd_and_rim;
+    return choice;
+}
+
+/// For the weights' gradient.
+template <class T>
+constexpr Algorithm choose_for_weights(const Weights& weights,
+                                       const sliding::Windows& likely) noexcept {
+    constexpr auto forward = sliding::Direction::forward;
+    return cheapest(Estimates<T>(weights, likely, forward), 0,
+                    winograd::count_tiles(likely.images, likely.targets(forward)))
+        .algorithm;
+}
+
+}  // namespace weft::detail::kernels::convolution

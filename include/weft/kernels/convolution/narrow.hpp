@@ -1,0 +1,98 @@
+#pragma once
+
+// A convolution or its transpose, for a result with too few channels to fill a register. The lanes
+// run along the source's channels instead, so each sum is a dot product.
+
+#include <algorithm>
+#include <cstddef>
+
+#include <weft/core/index.hpp>
+#include <weft/kernels/convolution/lists.hpp>
+#include <weft/kernels/convolution/registers.hpp>
+#include <weft/kernels/convolution/tile.hpp>
+#include <weft/kernels/lanes.hpp>
+#include <weft/kernels/part.hpp>
+#include <weft/kernels/product/operands.hpp>
+#include <weft/kernels/sliding.hpp>
+#include <weft/kernels/transpose.hpp>
+
+namespace weft::detail::kernels::convolution {
+
+/// With more, two pixels' sums and their weights would not fit the registers.
+inline constexpr Index max_narrow_columns = register_count / 4;
+
+/// The weights are [taps, Columns, Depth].
+template <class T, Index Depth, Index Columns>
+class NarrowProduct {
+public:
+    /// Makes such weights of [taps, Depth, Columns].
+    static void pack_weights(Index taps, const T* weights, T* packed) noexcept {
+        for (Index first = 0; first < taps * tap_size; first += tap_size)
+            transpose(weights + first, Columns, packed + first, Depth, Depth, Columns);
+    }
+
+    [[gnu::noinline]] static void run(const sliding::Windows& windows, sliding::Direction direction,
+                                      const T* source, const T* weights, product::Sink<T> sink,
+                                      Part part) noexcept {
+        sliding::for_each_region(windows, direction, images_at_once, part,
+                                 [&](const sliding::Region& region, Range pixels) {
+                                     for_each_list(region, pixels, Depth, [&](const RowList& rows) {
+                                         T sums[round_up(list_length, height) * Columns];
+                                         sum_list(region, rows, source, weights, sums);
+                                         give(sink, rows, sums, Columns, {0, Columns});
+                                     });
+                                 });
+    }
+
+private:
+    static constexpr Index tap_size = Columns * Depth;
+    static constexpr std::size_t width = Columns;
+    static constexpr std::size_t height = std::min<Index>((register_count - 1) / Columns - 1, 8);
+
+    [[gnu::always_inline]] static void add_products(Register<T> (&sums)[height][width],
+                                                    const T* const (&a)[height], Index at,
+                                                    const T* b, AnySize auto count) noexcept {
+        Register<T> factors[width];
+#pragma GCC unroll 8
+        for (Index j = 0; j < Columns; ++j)
+            factors[j] = held<T>(Register<T>::load(b + j * Depth, count));
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < height; ++i) {
+            const Register<T> values = held<T>(Register<T>::load(a[i] + at, count));
+#pragma GCC unroll 8
+            for (std::size_t j = 0; j < width; ++j)
+                sums[i][j] = multiply_add(values, factors[j], sums[i][j]);
+        }
+    }
+
+    [[gnu::noinline]] static void sum_list(const sliding::Region& region, const RowList& rows,
+                                           const T* source, const T* weights, T* out) noexcept {
+        const Walk down = scaled(region.tap_rows, Depth, tap_size);
+        const Walk across = scaled(region.tap_columns, Depth, tap_size);
+        for (Index first = 0; first < rows.count; first += Index{height}) {
+            Register<T> sums[height][width];
+            if (down.count > 0 && across.count > 0) {
+                const T* a[height];
+                rows.locate(source, first, a);
+                for (Index i = 0; i < down.count; ++i) {
+                    for (Index j = 0; j < across.count; ++j) {
+                        const Index at = i * down.source_step + j * across.source_step;
+                        const T* const b =
+                            weights + (region.tap * tap_size + i * down.step + j * across.step);
+                        for_each_vector<lanes_of<T>>(
+                            Fixed<Depth>{},
+                            [&](Index k, auto count) __attribute__((always_inline)) {
+                                add_products(sums, a, at + k, b + k, count);
+                            });
+                    }
+                }
+            }
+#pragma GCC unroll 32
+            for (std::size_t i = 0; i < height * width; ++i)
+                *out++ =
+                    fold_lanes(sums[i / width][i % width], [](auto x, auto y) { return x + y; });
+        }
+    }
+};
+
+}  // namespace weft::detail::kernels::convolution
