@@ -1,5 +1,5 @@
 // The main job's input pipeline alone: how fast it delivers batches to a loop that only looks at
-// them. tools/compare-pipeline runs this beside tf.data.
+// them. tools/compare runs this beside tf.data.
 
 #include <cstdint>
 #include <numeric>
@@ -23,7 +23,8 @@ auto shuffled_batches() {
         .batch(32);
 }
 
-/// An iteration is a whole epoch, with the start of its thread and the filling of its buffer.
+/// An iteration is a whole epoch, with the start of its thread and the filling of its buffer. An
+/// item is a batch.
 void run_epochs(benchmark::State& state, const auto& batches) {
     std::int64_t delivered = 0;
     for ([[maybe_unused]] auto iteration : state) {
@@ -39,7 +40,7 @@ void run_epochs(benchmark::State& state, const auto& batches) {
             return state.SkipWithError("an epoch lost or repeated an example");
         }
     }
-    state.counters["batches"] = {static_cast<double>(delivered), benchmark::Counter::kIsRate};
+    state.SetItemsProcessed(delivered);
 }
 
 void pipeline_with_prefetch(benchmark::State& state) {
@@ -48,7 +49,13 @@ void pipeline_with_prefetch(benchmark::State& state) {
 
 void pipeline_on_one_thread(benchmark::State& state) { run_epochs(state, shuffled_batches()); }
 
-BENCHMARK(pipeline_with_prefetch)->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(pipeline_on_one_thread)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(pipeline_with_prefetch)
+    ->Name("pipeline/weft")
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(pipeline_on_one_thread)
+    ->Name("pipeline/weft_without_prefetch")
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -23,12 +23,16 @@ endif()
 
 # Makes a program of each file that matches `pattern`, named after the file and placed in the build
 # tree's folder `group`. The target `group` builds them all; the variable `group` lists them.
+# Further arguments name programs to leave out.
 function(weft_add_programs group pattern)
     file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${group}/${pattern}")
     add_custom_target(${group})
     set(programs "")
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
+        if(name IN_LIST ARGN)
+            continue()
+        endif()
         add_executable(${name} "${source}")
         target_link_libraries(${name} PRIVATE weft::weft)
         set_target_properties(${name} PROPERTIES
