@@ -44,3 +44,9 @@ file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
 add_library(weft_all_headers OBJECT "${PROJECT_BINARY_DIR}/all_headers.cpp")
 target_link_libraries(weft_all_headers PRIVATE weft::weft)
 add_dependencies(tests weft_all_headers)
+
+# The logic of tools/compare, which needs none of its peers.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+add_test(NAME comparison
+    COMMAND Python3::Interpreter -B -m unittest discover -s "${PROJECT_SOURCE_DIR}/tests/comparison"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tools")

@@ -1,0 +1,98 @@
+"""Brings a row's contenders together, checks that they agree, and measures them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from . import wording
+from .agreement import require_agreement
+from .benchmarks import Benchmark, list_benchmarks, rivals_of
+from .compilation import time_compilation
+from .errors import ComparisonError
+from .machine import KEEP_FREED_MEMORY, choose_cores
+from .results import WEFT, Case
+from .rows import Kind, Row
+from .turns import Turn, take_turns
+from .workers import start_worker
+
+PEAK = "fma_peak"
+PEAK_SECONDS = 0.01
+
+
+def seconds_of(benchmark: Benchmark, cores: Sequence[int], seconds: float) -> float:
+    return benchmark.run(cores, seconds, KEEP_FREED_MEMORY).seconds
+
+
+@dataclass
+class Referee:
+    programs: Path
+    scratch: Path
+    march: str
+    python: Path | None  # Without one, the frameworks are left out.
+    rounds: int | None  # In place of each row's own.
+    versions: dict[str, str] = field(default_factory=dict)  # Of the frameworks that have run.
+
+    def measure(self, row: Row) -> list[Case]:
+        if row.kind is Kind.COMPILATION:
+            return [self._compilation(row)]
+        benchmarks = list_benchmarks(self.programs, row.programs, row.name)
+        own = [each for each in benchmarks if each.contender == WEFT]
+        if not own:
+            raise ComparisonError(f"no benchmark is named {row.name}/{WEFT}")
+        if row.kind is Kind.MEMORY:
+            return [self._memory(row, each) for each in own]
+        return [self._times(row, each, rivals_of(each, benchmarks)) for each in own]
+
+    def _times(self, row: Row, own: Benchmark, rivals: Sequence[Benchmark]) -> Case:
+        cores = choose_cores(int(own.keys.get("threads", row.cores)))
+        problem = self.scratch / f"{row.name}.npz"
+        flop = own.run(cores, 1e-3, {"WEFT_PROBLEM_FILE": str(problem)}).counters.get("flop", 0)
+
+        turns: dict[str, Turn] = {
+            each.contender: partial(seconds_of, each, cores, row.turn_seconds)
+            for each in (own, *rivals)
+        }
+        if flop:
+            peak = Benchmark(
+                self.programs / f"{PEAK}_benchmark", f"{PEAK}/real_time/threads:{len(cores)}"
+            )
+            turns[PEAK] = partial(seconds_of, peak, cores, PEAK_SECONDS)
+        with self._frameworks(row, problem, cores) as frameworks:
+            samples = take_turns(turns | frameworks, self.rounds or row.rounds)
+        peaks = [1 / seconds for seconds in samples.pop(PEAK, [])]
+        return Case(row.name, own.keys, samples, flop, peaks)
+
+    @contextmanager
+    def _frameworks(
+        self, row: Row, problem: Path, cores: Sequence[int]
+    ) -> Iterator[dict[str, Turn]]:
+        turns: dict[str, Turn] = {}
+        with ExitStack() as workers:
+            for setup in row.frameworks if self.python else ():
+                assert self.python is not None
+                worker = workers.enter_context(start_worker(self.python, setup, cores))
+                first = worker.ask([setup.module, str(problem), setup.options, len(cores)])
+                require_agreement(setup.name, first["results"], first["expected"], row.tolerance)
+                self.versions[wording.peer(setup.name)] = first["version"]
+                turns[setup.name] = partial(worker.time, row.turn_seconds)
+            yield turns
+
+    def _memory(self, row: Row, own: Benchmark) -> Case:
+        cores = choose_cores(int(own.keys["threads"]))
+        readings = [own.run(cores, 1, {}).counters for _ in range(self.rounds or row.rounds)]
+        samples = {
+            WEFT: [reading["bytes"] for reading in readings],
+            "planned": [reading["planned_bytes"] for reading in readings],
+        }
+        return Case(row.name, own.keys, samples)
+
+    def _compilation(self, row: Row) -> Case:
+        turns: dict[str, Turn] = {
+            name: partial(time_compilation, name, self.march, choose_cores(1), self.scratch)
+            for name in (WEFT, "eigen")
+        }
+        return Case(row.name, {}, take_turns(turns, self.rounds or row.rounds))

@@ -1,0 +1,184 @@
+"""The rows of the speed table, and their targets."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+
+from . import setups
+
+
+class Kind(enum.Enum):
+    TIME = enum.auto()
+    MEMORY = enum.auto()
+    COMPILATION = enum.auto()
+
+
+@dataclass(frozen=True)
+class Target:
+    """weft is to be `ratio` times as fast as the best of the peers whose names start with one of
+    `against`. As a limit, `ratio` is the most that weft may take, in multiples of that peer."""
+
+    ratio: float
+    against: tuple[str, ...]
+    where: dict[str, str] = field(default_factory=dict)  # Only for the cases with these keys.
+    is_limit: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    programs: tuple[str, ...]  # Each is benchmarks/PROGRAM_benchmark.cpp.
+    targets: tuple[Target, ...]
+    kind: Kind = Kind.TIME
+    cores: int = 1  # Unless a case has the key `threads`.
+    frameworks: tuple[setups.Setup, ...] = ()
+    tolerance: float = 0  # For the frameworks' results.
+    packages: tuple[str, ...] = ()  # From Debian.
+    rounds: int = 9
+    turn_seconds: float = 0.1
+    typical: float | None = None  # A target for the median of many cases.
+    is_charted: bool = False
+
+
+FRAMEWORKS = ("JAX", "PyTorch", "TensorFlow")
+EIGEN = ("eigen",)
+
+# Adam divides by a gradient's size, which magnifies the rounding of those near zero.
+LOSS_TOLERANCE = 2e-3
+OUTPUT_TOLERANCE = 1e-4
+
+# "No slower", where both sides should do the very same work and so differ only by noise.
+LEVEL = 0.95
+
+_ALL = (
+    Row(
+        "dense_step",
+        "Adam step, 784-128-10, batch 32",
+        ("dense_step",),
+        (Target(2, FRAMEWORKS), Target(1.5, EIGEN)),
+        frameworks=setups.SMALL_DENSE,
+        tolerance=LOSS_TOLERANCE,
+        is_charted=True,
+    ),
+    Row(
+        "wide_step",
+        "Adam step, 784-1024-1024-10, batch 256",
+        ("wide_step",),
+        (Target(1.2, FRAMEWORKS), Target(1.2, EIGEN, {"threads": "1"})),
+        frameworks=setups.LARGE_DENSE,
+        tolerance=LOSS_TOLERANCE,
+        is_charted=True,
+    ),
+    Row(
+        "conv_step",
+        "Adam step, convolutional net, batch 64",
+        ("conv_net",),
+        (Target(1.8, FRAMEWORKS),),
+        frameworks=setups.CONVOLUTIONAL,
+        tolerance=LOSS_TOLERANCE,
+        is_charted=True,
+    ),
+    Row(
+        "conv_inference",
+        "Frozen convolutional net, one image",
+        ("conv_net",),
+        (Target(1.3, ("ONNX Runtime",)),),
+        frameworks=setups.INFERENCE,
+        tolerance=OUTPUT_TOLERANCE,
+        is_charted=True,
+    ),
+    Row(
+        "frozen_mlp",
+        "Frozen 16-32-32-4 tanh, one example",
+        ("frozen",),
+        (Target(1.3, EIGEN),),
+        is_charted=True,
+    ),
+    Row(
+        "frozen_lstm",
+        "Frozen LSTM 1-32-1, one sample",
+        ("frozen",),
+        (Target(1.3, EIGEN),),
+        is_charted=True,
+    ),
+    Row(
+        "counter",
+        "Incrementing a counter",
+        ("counter",),
+        (Target(3, ("mutex",), is_limit=True),),
+    ),
+    Row(
+        "queue",
+        "FIFO queue of 1024 integers, per item",
+        ("queue",),
+        (Target(1.5, ("mutex", "tbb")),),
+        cores=2,
+        packages=("libtbb-dev", "libconcurrentqueue-dev"),
+    ),
+    Row(
+        "branches",
+        "Eight independent branches",
+        ("branches",),
+        (
+            Target(LEVEL, ("serial",), {"us": "1"}),
+            Target(LEVEL, ("serial",), {"us": "10"}),
+            Target(1.7, ("serial",), {"us": "100"}),
+            Target(1, ("tbb",)),
+        ),
+        cores=2,
+        packages=("libtbb-dev",),
+    ),
+    Row(
+        "predictions",
+        "Predictions from two threads on one Session",
+        ("predictions",),
+        (Target(1.8, ("one_thread",)),),
+        cores=2,
+    ),
+    Row(
+        "pipeline",
+        "Input pipeline, per batch of 32",
+        ("pipeline",),
+        (Target(5, ("tf.data",)),),
+        cores=2,
+        frameworks=setups.PIPELINES,
+        rounds=5,
+    ),
+    Row(
+        "sweep",
+        "Dense nets of odd sizes",
+        ("sweep",),
+        (Target(1, EIGEN),),
+        rounds=5,
+        turn_seconds=0.02,
+        typical=1.3,
+    ),
+    Row(
+        "late_step",
+        "Adam step after 100,000 others",
+        ("late_step",),
+        (Target(LEVEL, ("early",)),),
+        rounds=7,
+    ),
+    Row(
+        "memory",
+        "Peak memory of training",
+        ("dense_step", "wide_step", "conv_net"),
+        (Target(1.2, ("planned",), is_limit=True),),
+        kind=Kind.MEMORY,
+        rounds=1,
+    ),
+    Row(
+        "compile",
+        "Compiling the 784-128-10 step",
+        (),
+        (Target(1.5, EIGEN, is_limit=True),),
+        kind=Kind.COMPILATION,
+        packages=("pkgconf",),
+        rounds=2,
+    ),
+)
+
+ROWS = {row.name: row for row in _ALL}
