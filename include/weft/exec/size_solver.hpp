@@ -22,6 +22,13 @@ namespace weft::detail {
         {"weft: '", title, "' has shape ", to_string(shape), ", but ", phrase(given)});
 }
 
+[[noreturn, gnu::cold]] inline void refuse_disagreement(std::string_view size, Index first,
+                                                        std::string_view first_giver, Index second,
+                                                        std::string_view second_giver) {
+    raise<InvalidArgumentError>({"weft: feeds disagree on the size '", size, "': ", first, " for '",
+                                 first_giver, "', ", second, " for '", second_giver, "'"});
+}
+
 /// The texts for messages about a node, kept apart so that a binary holds no more of its record.
 template <class Node>
 struct NodeText {
@@ -87,24 +94,7 @@ public:
 
     /// Evaluates the sizes that are formulas.
     void finish() {
-        for (const Formula& formula : formulas) {
-            if (!status_.ok()) return;
-            Index total = 0;
-            for (const Monomial& term : formula.terms) {
-                Index product = term.coefficient;
-                for (const int factor : term.factors) {
-                    if (factor != none) product = checked_product(product, size(factor));
-                }
-                total += product;
-            }
-            if (total < 0) {
-                refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
-                    raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
-                                                 name(formula.position), "' ", total});
-                });
-            }
-            give(formula.position, total, "the other feeds");
-        }
+        if constexpr (!formulas.empty()) evaluate_formulas();
     }
 
 private:
@@ -155,6 +145,27 @@ private:
         return all;
     }();
 
+    void evaluate_formulas() {
+        for (const Formula& formula : formulas) {
+            if (!status_.ok()) return;
+            Index total = 0;
+            for (const Monomial& term : formula.terms) {
+                Index product = term.coefficient;
+                for (const int factor : term.factors) {
+                    if (factor != none) product = checked_product(product, size(factor));
+                }
+                total += product;
+            }
+            if (total < 0) {
+                refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
+                    raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
+                                                 name(formula.position), "' ", total});
+                });
+            }
+            give(formula.position, total, "the other feeds");
+        }
+    }
+
     static std::string_view name(int position) noexcept {
         return names[static_cast<std::size_t>(position)];
     }
@@ -181,9 +192,7 @@ private:
             first_giver = giver;
         } else if (size(position) != value) {
             refuse({Status::Code::wrong_size, giver, value}, [&] {
-                raise<InvalidArgumentError>({"weft: feeds disagree on the size '", name(position),
-                                             "': ", size(position), " for '", first_giver, "', ",
-                                             value, " for '", giver, "'"});
+                refuse_disagreement(name(position), size(position), first_giver, value, giver);
             });
         }
     }
