@@ -205,7 +205,7 @@ private:
                                        std::byte* staging) noexcept {
         for (const auto& output : outputs) {
             if (overlap(input, output)) [[unlikely]] {
-                std::ranges::copy(input, staging);
+                std::copy_n(input.data(), input.size(), staging);
                 return staging;
             }
         }

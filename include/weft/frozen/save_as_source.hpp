@@ -23,7 +23,8 @@ constexpr bool is_qualified_name(std::string_view name) noexcept {
     };
     while (true) {
         const std::string_view word = name.substr(0, name.find("::"));
-        if (word.empty() || is_digit(word[0]) || !std::ranges::all_of(word, is_word_letter))
+        if (word.empty() || is_digit(word[0]) ||
+            !std::all_of(word.begin(), word.end(), is_word_letter))
             return false;
         if (word.size() == name.size()) return true;
         name.remove_prefix(word.size() + 2);
@@ -59,7 +60,7 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
 }
 
 /// Keeps only the variables named in `wanted`, unless it `takes_all`.
-template <class = OnDemand>
+template <class Later = OnDemand>
 void save_source(checkpoint::Subject session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
     const std::string title = checkpoint::title_of(path);
@@ -67,17 +68,17 @@ void save_source(checkpoint::Subject session, const std::filesystem::path& path,
         throw InvalidArgumentError("weft: " + title + " cannot be written: " +
                                    files::json_string(name) + " is no name for a C++ variable");
     }
-    std::vector<checkpoint::SavedVariable> kept;
+    Deferred<std::vector<checkpoint::SavedVariable>, Later> kept;
     for (const checkpoint::SavedVariable& variable : session.variables) {
-        if (takes_all || std::ranges::find(wanted, variable.name) != wanted.end())
+        if (takes_all || std::find(wanted.begin(), wanted.end(), variable.name) != wanted.end())
             kept.push_back(variable);
     }
     session.variables = kept;
-    const std::string text =
-        source_text(checkpoint::Snapshot<>(session, {}, title).image().joined(), name);
+    const std::string text = source_text(
+        Deferred<checkpoint::Snapshot<>, Later>(session, {}, title).image().joined(), name);
 
     files::make_directories(path.parent_path());
-    files::AtomicFile<> file(path);
+    Deferred<files::AtomicFile<>, Later> file(path);
     file.write(files::bytes_of(text));
     file.commit();
 }

@@ -79,7 +79,7 @@ private:
     StoredType type_;
     std::size_t total_;
     std::size_t done_ = 0;
-    std::vector<unsigned char> bytes_;
+    Deferred<std::vector<unsigned char>, T> bytes_;
 };
 
 /// The row-major offsets of an array's elements, in column-major order.
@@ -88,8 +88,8 @@ class ColumnMajorWalk {
 public:
     explicit ColumnMajorWalk(std::span<const Index> sizes) {
         Index stride = 1;
-        for (auto size = sizes.rbegin(); size != sizes.rend(); stride *= *size++) {
-            if (*size > 1) axes_.insert(axes_.begin(), {*size, stride});
+        for (std::size_t axis = sizes.size(); axis > 0; stride *= sizes[--axis]) {
+            if (sizes[axis - 1] > 1) axes_.insert(axes_.begin(), {sizes[axis - 1], stride});
         }
     }
 

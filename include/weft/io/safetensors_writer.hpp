@@ -22,6 +22,7 @@ struct Image {
         return header.size() > length_bytes + max_header_bytes;
     }
 
+    template <class = OnDemand>
     [[nodiscard]] std::vector<std::byte> joined() const {
         std::size_t size = header.size();
         for (const Bytes piece : data) size += piece.size();

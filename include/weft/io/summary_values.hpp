@@ -54,18 +54,19 @@ ProtoMessage image_value(std::string_view samples, std::size_t width, std::size_
 
 /// Buckets of equal width from the least value to the greatest, or one if those are equal. Each
 /// includes its lower edge, and the last its upper edge too. All values are finite.
-template <class = OnDemand>
+template <class Later = OnDemand>
 ProtoMessage histogram_value(std::span<const double> values, std::size_t buckets) {
     if (values.empty()) return ProtoMessage().message(/*histo*/ 5, {});
     const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
     if (*least == *greatest) buckets = 1;
 
-    std::vector<double> limits(buckets);
+    using Numbers = Deferred<std::vector<double>, Later>;
+    Numbers limits(buckets);
     for (std::size_t b = 0; b < buckets; ++b) {
         const double share = static_cast<double>(b + 1) / static_cast<double>(buckets);
         limits[b] = std::lerp(*least, *greatest, share);
     }
-    std::vector<double> counts(buckets);
+    Numbers counts(buckets);
     double sum = 0;
     double sum_of_squares = 0;
     for (const double value : values) {

@@ -65,10 +65,10 @@ public:
     }
 
     /// From the oldest to the newest. A directory that does not exist has none.
-    template <class = detail::OnDemand>
+    template <class Later = detail::OnDemand>
     [[nodiscard]] std::vector<std::filesystem::path> list() const {
         std::vector<std::filesystem::path> paths;
-        for (const auto& [number, path] : scan().checkpoints) paths.push_back(path);
+        for (const auto& [number, path] : scan<Later>().checkpoints) paths.push_back(path);
         return paths;
     }
 
@@ -82,8 +82,9 @@ public:
 private:
     static constexpr std::string_view prefix = "checkpoint-";
 
+    template <class Later>
     struct Listing {
-        std::map<std::uint64_t, std::filesystem::path> checkpoints;
+        std::map<std::uint64_t, detail::Deferred<std::filesystem::path, Later>> checkpoints;
         std::vector<std::filesystem::path> drafts;
     };
 
@@ -105,9 +106,9 @@ private:
         throw FailedPreconditionError("weft: " + detail::checkpoint::title_of(path) + " " + cause);
     }
 
-    template <class = detail::OnDemand>
-    [[nodiscard]] Listing scan() const {
-        Listing listing;
+    template <class Later>
+    [[nodiscard]] Listing<Later> scan() const {
+        Listing<Later> listing;
         std::error_code error;
         for (std::filesystem::directory_iterator item(directory_, error), end;
              !error && item != end; item.increment(error)) {
@@ -121,17 +122,17 @@ private:
         return listing;
     }
 
-    template <class = detail::OnDemand>
+    template <class Later = detail::OnDemand>
     [[nodiscard]] std::filesystem::path next_path() const {
-        const auto saved = scan().checkpoints;
+        const auto saved = scan<Later>().checkpoints;
         const std::uint64_t number = saved.empty() ? 1 : saved.rbegin()->first + 1;
         if (number == 0) fail(saved.rbegin()->second, "has the last number that there is");
         return directory_ / name_of(number);
     }
 
-    template <class = detail::OnDemand>
+    template <class Later = detail::OnDemand>
     void prune() const {
-        auto [saved, drafts] = scan();
+        auto [saved, drafts] = scan<Later>();
         std::error_code error;
         for (; saved.size() > keep_; saved.erase(saved.begin())) {
             const std::filesystem::path& oldest = saved.begin()->second;

@@ -198,9 +198,9 @@ private:
     const FitOptions& options_;
     std::span<const std::string_view> names_;
     std::function<Scores()> validate_;
-    FitMetadata<> metadata_;
+    Deferred<FitMetadata<>, TheSession> metadata_;
     FitState state_;
-    FitReport<> report_;
+    Deferred<FitReport<>, TheSession> report_;
     std::optional<CheckpointDirectory> directory_;
     std::size_t best_ = 0;
     std::vector<std::byte> best_bytes_;

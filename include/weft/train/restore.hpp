@@ -55,9 +55,9 @@ template <class = OnDemand>
 }
 
 /// One step, in which nothing can fail after the first change.
-template <class = OnDemand>
+template <class Later = OnDemand>
 void apply(Resources& resources, std::span<const Transfer> transfers, const RandomState* random) {
-    std::vector<VariableAccess> accesses;
+    Deferred<std::vector<VariableAccess>, Later> accesses;
     accesses.reserve(transfers.size());
     for (const Transfer& transfer : transfers) {
         accesses.push_back({.variable = transfer.variable, .writes = true});
@@ -74,7 +74,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     locked.commit();
 }
 
-template <class = OnDemand>
+template <class Later = OnDemand>
 RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
                             const RestoreOptions& options, std::string_view title) {
     safetensors::Contents contents;
@@ -84,7 +84,7 @@ RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
     RandomState random;
     if (has_random) require(read_random_state(contents.metadata, random), title);
 
-    Match<> match(session.variables, contents, options);
+    Deferred<Match<>, Later> match(session.variables, contents, options);
     if (!match.problems.empty()) refuse_match(match.problems, title);
     for (const auto& [key, value] : contents.metadata) {
         if (!key.starts_with(safetensors::reserved_prefix)) match.report.metadata[key] = value;

@@ -113,12 +113,12 @@ private:
     safetensors::Image image_;
 };
 
-template <class = OnDemand>
+template <class Later = OnDemand>
 void save_file(const Subject& session, const std::filesystem::path& path,
                const SaveOptions& options) {
-    const Snapshot<> snapshot(session, options, title_of(path));
+    const Deferred<Snapshot<>, Later> snapshot(session, options, title_of(path));
     files::make_directories(path.parent_path());
-    files::AtomicFile<> file(path);
+    Deferred<files::AtomicFile<>, Later> file(path);
     file.write(snapshot.image().header);
     for (const safetensors::Bytes piece : snapshot.image().data) file.write(piece);
     file.commit();

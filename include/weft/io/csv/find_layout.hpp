@@ -20,7 +20,7 @@
 
 namespace weft::detail::csv {
 
-template <class = OnDemand>
+template <class Later = OnDemand>
 void check_options(const io::CsvFile& file, std::span<const std::string> wanted) {
     const io::CsvOptions& options = file.options;
     const auto require = [&](bool holds, const std::string& rule) {
@@ -33,7 +33,7 @@ void check_options(const io::CsvFile& file, std::span<const std::string> wanted)
             ".decimal must be '.' or ','");
     require(options.header_line != 0U, ".header_line counts from 1");
     if (options.names.empty()) return;
-    const std::vector<std::string> lacking = Header<>(options.names).lacking(wanted);
+    const auto lacking = Deferred<Header<>, Later>(options.names).lacking(wanted);
     require(lacking.empty(), ".names lacks " + files::excerpts(lacking));
 }
 
@@ -108,11 +108,11 @@ std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
 }
 
 /// Finds one or more `wanted` columns, or throws.
-template <class = OnDemand>
+template <class Later = OnDemand>
 Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
     check_options(file, wanted);
-    Layout layout = HeaderSearch<>(file, wanted).run();
-    const Header<> header(layout.names);
+    Layout layout = Deferred<HeaderSearch<>, Later>(file, wanted).run();
+    const Deferred<Header<>, Later> header(layout.names);
     for (const std::string& name : wanted) layout.columns.push_back(locate(file, header, name));
 
     if (file.options.names.empty() && !file.options.header_line) {

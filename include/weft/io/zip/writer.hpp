@@ -18,7 +18,7 @@ namespace weft::detail::zip {
 
 /// Writes an archive of stored members. It always uses zip64, so the largest archives take the
 /// same path as the smallest, and one fixed date, so equal members give equal files.
-template <class = OnDemand>
+template <class Later = OnDemand>
 class Writer {
 public:
     explicit Writer(const std::filesystem::path& path) : file_(path) {}
@@ -103,7 +103,7 @@ private:
         return fields(zip64_extra_tag, U16{(sizeof(values) + ...)}, values...);
     }
 
-    files::AtomicFile<> file_;
+    Deferred<files::AtomicFile<>, Later> file_;
     std::string directory_;
     U64 count_ = 0;
     U64 offset_ = 0;
