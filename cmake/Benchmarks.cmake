@@ -21,9 +21,12 @@ weft_add_programs(benchmarks *_benchmark.cpp ${left_out})
 foreach(name IN LISTS benchmarks)
     target_link_libraries(${name} PRIVATE benchmark::benchmark_main)
     target_compile_options(${name} PRIVATE -O3 -march=${WEFT_BENCHMARK_MARCH})
-    # GCC 12 warns about its own AVX-512 intrinsics in the baselines' Eigen products.
-    target_compile_options(${name} PRIVATE
-        "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        # In the baselines' Eigen products, GCC 12 warns about its own AVX-512 intrinsics, and about
+        # remainder loops that never run.
+        target_compile_options(${name} PRIVATE
+            -Wno-uninitialized -Wno-maybe-uninitialized -Wno-aggressive-loop-optimizations)
+    endif()
 endforeach()
 
 foreach(name IN ITEMS branches_benchmark queue_benchmark)
