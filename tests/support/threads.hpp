@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <functional>
 #include <future>
 #include <thread>
 #include <utility>
@@ -10,4 +12,11 @@ void wait_until(const auto& holds) {
 }
 
 /// Runs `call` on another thread. The future brings its result or error to the test's thread.
-auto in_background(auto call) { return std::async(std::launch::async, std::move(call)); }
+/// Erasing the callable's type compiles `std::async` once for each result, not for each call.
+auto in_background(auto call) {
+    if constexpr (std::copy_constructible<decltype(call)>) {
+        return std::async(std::launch::async, std::function<decltype(call())()>(std::move(call)));
+    } else {
+        return std::async(std::launch::async, std::move(call));
+    }
+}
