@@ -27,7 +27,7 @@ LARGE_DENSE = (JAX, JAX_SCAN, PYTORCH, PYTORCH_ONEDNN, TENSORFLOW_ONEDNN)
 CONVOLUTIONAL = (JAX, PYTORCH, TENSORFLOW_ONEDNN)
 INFERENCE = (Setup("ONNX Runtime", "onnxruntime_peer"),)
 PIPELINES = (
-    Setup("tf.data (slices)", "tf_data_peer", ("prefetch",)),
+    Setup("tf.data (cached slices)", "tf_data_peer"),
     Setup("tf.data (gather)", "tf_data_peer", ("gather",)),
-    Setup("tf.data (gather, prefetch)", "tf_data_peer", ("gather", "prefetch")),
+    Setup("tf.data (gather, tuned)", "tf_data_peer", ("gather", "tuned")),
 )

@@ -37,8 +37,8 @@ def share(case: Case, contender: str) -> str:
 
 
 def ratio(figure: Ratio) -> str:
-    spread = "" if figure.low == figure.high else f" ({figure.low:.2f} to {figure.high:.2f})"
-    return f"{figure.value:.2f}{spread}"
+    value, low, high = (f"{each:.2f}" for each in (figure.value, figure.low, figure.high))
+    return value if low == high else f"{value} ({low} to {high})"
 
 
 def target(goal: Target) -> str:

@@ -1,6 +1,7 @@
 """Adam steps in PyTorch: fused Adam, channels last, and denormals flushed."""
 
 import importlib
+import itertools
 from typing import Any
 
 from .job import Job
@@ -50,12 +51,15 @@ def prepare(problem_file: str, options: list[str], cores: int) -> Job:
     weights = [parameter_of(weight) for weight in initial]
     adam = torch.optim.Adam(weights, RATE, (BETA1, BETA2), EPSILON, fused=True)
     batches = list(zip(torch.tensor(problem.inputs), torch.tensor(problem.labels).long()))
+    counts = itertools.count(1)
 
     def step(x: Array, labels: Array) -> Array:
         for weight in weights:
             weight.grad = None
         loss = forward(weights, x, labels)
         loss.backward()
+        # PyTorch adds epsilon after it corrects the second moment's bias, and weft before.
+        adam.param_groups[0]["eps"] = EPSILON / (1 - BETA2 ** next(counts)) ** 0.5
         adam.step()
         return loss.detach()
 

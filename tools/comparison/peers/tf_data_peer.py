@@ -22,14 +22,16 @@ def prepare(problem_file: str, options: list[str], cores: int) -> Job:
         indices = tf.data.Dataset.range(EXAMPLES).shuffle(BUFFER).batch(BATCH)
         batches = indices.map(lambda batch: (tf.gather(images, batch), tf.gather(labels, batch)))
     else:
-        batches = tf.data.Dataset.from_tensor_slices((images, labels)).shuffle(BUFFER).batch(BATCH)
-    if "prefetch" in options:
-        batches = batches.prefetch(16)
+        rows = tf.data.Dataset.from_tensor_slices((images, labels))
+        batches = rows.cache().shuffle(BUFFER).batch(BATCH)
 
-    # The tuner's bookkeeping costs time for each element.
-    untuned = tf.data.Options()
-    untuned.autotune.enabled = False
-    pipeline = batches.with_options(untuned)
+    if "tuned" in options:
+        pipeline = batches.prefetch(tf.data.AUTOTUNE)
+    else:
+        # The tuner's bookkeeping costs time for each element.
+        untuned = tf.data.Options()
+        untuned.autotune.enabled = False
+        pipeline = batches.prefetch(16).with_options(untuned)
 
     # The loop runs inside TensorFlow, so Python costs nothing per batch.
     epoch = tf.function(
