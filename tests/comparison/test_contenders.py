@@ -40,9 +40,10 @@ class Benchmarks(unittest.TestCase):
         self.assertEqual(benchmark.keys, {"net": "13-27-5", "batch": "3"})
 
     def test_rivals_share_the_setting(self):
-        names = ("r/weft/n:1", "r/weft/n:10", "r/a/n:1", "r/a/n:10", "r/b")
+        names = ("r/weft/n:1", "r/weft/n:10", "r/a/n:1", "r/a/n:10", "r/b", "r/b/way:fast")
         every = [named(name) for name in names]
-        self.assertEqual([each.name for each in rivals_of(every[0], every)], ["r/a/n:1", "r/b"])
+        rivals = {name: each.name for name, each in rivals_of(every[0], every).items()}
+        self.assertEqual(rivals, {"a": "r/a/n:1", "b": "r/b", "b (fast)": "r/b/way:fast"})
 
     def test_the_unit_is_an_item_or_else_an_iteration(self):
         self.assertEqual(reading(real_time=500, time_unit="ms").seconds, 0.5)

@@ -69,7 +69,12 @@ def list_benchmarks(folder: Path, programs: Sequence[str], row: str) -> list[Ben
     return [benchmark for benchmark in every if benchmark.row == row]
 
 
-def rivals_of(own: Benchmark, benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
-    """The other contenders at the same setting. One that lacks a key runs at all of its values."""
-    others = (each for each in benchmarks if each.contender != own.contender)
-    return [each for each in others if each.keys.items() <= own.keys.items()]
+def rivals_of(own: Benchmark, benchmarks: Sequence[Benchmark]) -> dict[str, Benchmark]:
+    """The other contenders that differ in none of its keys. Further keys name their variants."""
+    rivals = {}
+    for each in benchmarks:
+        is_alike = all(each.keys.get(key, value) == value for key, value in own.keys.items())
+        if is_alike and each.contender != own.contender:
+            variant = ", ".join(value for key, value in each.keys.items() if key not in own.keys)
+            rivals[f"{each.contender} ({variant})" if variant else each.contender] = each
+    return rivals

@@ -47,14 +47,14 @@ class Referee:
             return [self._memory(row, each) for each in own]
         return [self._times(row, each, rivals_of(each, benchmarks)) for each in own]
 
-    def _times(self, row: Row, own: Benchmark, rivals: Sequence[Benchmark]) -> Case:
+    def _times(self, row: Row, own: Benchmark, rivals: dict[str, Benchmark]) -> Case:
         cores = choose_cores(int(own.keys.get("threads", row.cores)))
         problem = self.scratch / f"{row.name}.npz"
         flop = own.run(cores, 1e-3, {"WEFT_PROBLEM_FILE": str(problem)}).counters.get("flop", 0)
 
         turns: dict[str, Turn] = {
-            each.contender: partial(seconds_of, each, cores, row.turn_seconds)
-            for each in (own, *rivals)
+            name: partial(seconds_of, each, cores, row.turn_seconds)
+            for name, each in {WEFT: own, **rivals}.items()
         }
         if flop:
             peak = Benchmark(

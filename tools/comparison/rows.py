@@ -69,6 +69,7 @@ _ALL = (
         (Target(1.2, FRAMEWORKS), Target(1.2, EIGEN, {"threads": "1"})),
         frameworks=setups.LARGE_DENSE,
         tolerance=LOSS_TOLERANCE,
+        rounds=7,
         is_charted=True,
     ),
     Row(
@@ -78,6 +79,7 @@ _ALL = (
         (Target(1.8, FRAMEWORKS),),
         frameworks=setups.CONVOLUTIONAL,
         tolerance=LOSS_TOLERANCE,
+        rounds=7,
         is_charted=True,
     ),
     Row(
@@ -116,6 +118,7 @@ _ALL = (
         (Target(1.5, ("mutex", "tbb")),),
         cores=2,
         packages=("libtbb-dev", "libconcurrentqueue-dev"),
+        rounds=7,
     ),
     Row(
         "branches",

@@ -51,7 +51,7 @@ def outcome(verdict: Verdict) -> str:
 
 def peer(name: str) -> str:
     """Without its variant."""
-    family = "eigen" if name.startswith("eigen") else name.split(" (")[0]
+    family = name.split(" (")[0]
     return PEER_NAMES.get(family, family)
 
 
