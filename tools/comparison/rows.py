@@ -101,7 +101,7 @@ _ALL = (
     Row(
         "frozen_lstm",
         "Frozen LSTM 1-32-1, one sample",
-        ("frozen",),
+        ("recurrent",),
         (Target(1.3, EIGEN),),
         is_charted=True,
     ),
