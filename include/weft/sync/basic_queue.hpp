@@ -11,7 +11,6 @@
 #include <ranges>
 #include <stop_token>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -63,7 +62,7 @@ public:
     /// only if it goes in.
     template <WaitOption... Options>
     void enqueue(T&& element, const Options&... options) {
-        calls_.put(std::addressof(element), 1, {limits_of(options...)});
+        put_one(element, {limits_of(options...)});
     }
 
     template <WaitOption... Options>
@@ -100,9 +99,7 @@ public:
 
     /// The `try_` forms never block and overtake nobody: they report that the call would have had
     /// to wait. A closed queue raises as it does above, so a polling loop ends.
-    [[nodiscard]] bool try_enqueue(T&& element) {
-        return calls_.put(std::addressof(element), 1, at_once);
-    }
+    [[nodiscard]] bool try_enqueue(T&& element) { return put_one(element, at_once); }
 
     [[nodiscard]] bool try_enqueue(const T& element) { return try_enqueue(T(element)); }
 
@@ -122,7 +119,7 @@ public:
     template <class Rep, class Period>
     [[nodiscard]] bool try_enqueue_for(T&& element, std::chrono::duration<Rep, Period> limit,
                                        const std::stop_token& stop = {}) {
-        return calls_.put(std::addressof(element), 1, within(timeout(limit), stop));
+        return put_one(element, within(timeout(limit), stop));
     }
 
     template <class Rep, class Period>
@@ -167,9 +164,7 @@ protected:
     BasicQueue(const QueueRules& rules, std::string name, const ForStore&... for_store)
         : core_(checked(rules, name), for_store...), calls_(core_, std::move(name)) {}
 
-    /// Passes through the queue's lock, as the caller that served the last waiter may still hold
-    /// it.
-    ~BasicQueue() { std::ignore = core_.counts(); }
+    ~BasicQueue() = default;
 
 private:
     using Effort = QueueCalls::Effort;
@@ -196,6 +191,11 @@ private:
         return rules;
     }
 
+    bool put_one(T& element, const Effort& effort) {
+        return core_.push_express(element, effort.patience) ||
+               calls_.put(std::addressof(element), 1, effort);
+    }
+
     template <class Batch>
     bool put_batch(Batch&& batch, const Effort& effort) {
         const auto count = static_cast<Index>(std::ranges::distance(batch));
@@ -209,10 +209,14 @@ private:
     }
 
     std::optional<T> take_one(const Effort& effort) {
+        std::optional<T> element;
+        const auto receive = [&](T&& item) { element.emplace(std::move(item)); };
+        if (core_.pop_express(receive, effort.patience)) return element;
+
         alignas(T) std::byte slot[sizeof(T)];
-        if (!calls_.take({slot, 1}, effort)) return std::nullopt;
+        if (!calls_.take({slot, 1}, effort)) return element;
         T* const taken = std::launder(reinterpret_cast<T*>(slot));
-        std::optional<T> element(std::in_place, std::move(*taken));
+        receive(std::move(*taken));
         std::destroy_at(taken);
         return element;
     }
@@ -237,7 +241,7 @@ private:
         return batch;
     }
 
-    StoredQueue<Store<T>> core_;
+    mutable StoredQueue<Store<T>> core_;  ///< Even a look takes its lock.
     QueueCalls calls_;
 };
 

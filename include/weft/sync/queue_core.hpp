@@ -4,19 +4,16 @@
 #include <cstdint>
 #include <exception>
 #include <limits>
-#include <mutex>
 #include <utility>
 
 #include <weft/core/index.hpp>
+#include <weft/sync/express_lane.hpp>
 #include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/queue_requests.hpp>
 
 namespace weft::detail {
 
 enum class Closing : std::uint8_t { open, drain, cancel };
-
-/// Whether a request that cannot be served at once stands in line, or goes back to `idle`.
-enum class Patience : std::uint8_t { waits, gives_up };
 
 struct QueueRules {
     Index capacity = -1;         ///< Negative for no limit; never zero.
@@ -43,7 +40,7 @@ public:
 
     void post(Take& take, Patience patience = Patience::waits) noexcept {
         if (take.count == 0 && !take.is_claim) return settle(take, Outcome::done);
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (take.count == 0) return complete(take, 0);
         settle(take, Outcome::waiting);
         takes_.push_back(take);
@@ -56,7 +53,7 @@ public:
     /// Uses what `room` holds, if that is enough. If it throws for want of memory, nothing changes.
     void post(Put& put, Patience patience = Patience::waits, Room* room = nullptr) {
         if (put.count == 0) return settle(put, Outcome::done);
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (room != nullptr && room->held >= put.count) return land_in(*room, put);
         const bool came_first = room != nullptr && room->is_holder && closing_ == Closing::drain;
         if (closing_ != Closing::open && !came_first) return settle(put, Outcome::closed);
@@ -68,7 +65,7 @@ public:
 
     /// Asks for `count` places, towards which those that the room has kept count.
     void reserve(Room& room, Index count) {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         provide_for(count);
         const Index kept = room.held;
         let_go(room);
@@ -88,7 +85,7 @@ public:
     /// Takes a request out of line, and puts its items back at the front. False if it is too late
     /// for that: the request is done, or has met the end.
     bool withdraw(Take& take) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (take.outcome() != Outcome::waiting) return false;
         give_back(take);
         return true;
@@ -96,14 +93,14 @@ public:
 
     /// The same, but a claim that was served goes back too.
     void renounce(Take& claim) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (claim.outcome() == Outcome::waiting || claim.outcome() == Outcome::done)
             give_back(claim);
     }
 
     /// False if the request has left the line already. What has landed stays.
     bool withdraw(Put& put) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (put.outcome() != Outcome::waiting) return false;
         leave_line(put);
         settle(put, Outcome::idle);
@@ -113,7 +110,7 @@ public:
 
     /// Gives up a place in line, or whatever room is left.
     void release(Room& room) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (room.outcome() == Outcome::waiting) leave_line(room);
         let_go(room);
         settle(room, Outcome::idle);
@@ -122,7 +119,7 @@ public:
 
     /// Ends a claim for good. The items stay in its slots.
     void consume(Take& claim) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         claims_.erase(claim);
         claimed_ -= claim.taken;
         settle(claim, Outcome::idle);
@@ -132,7 +129,7 @@ public:
     /// A cancelling close may follow a draining one. If the first close brings a `failure`,
     /// consumers get it in place of the end.
     void close(Closing how, std::exception_ptr failure = nullptr) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         if (closing_ == Closing::open) failure_ = std::move(failure);
         closing_ = std::max(closing_, how);
         if (how == Closing::cancel) cancel_producers();
@@ -140,37 +137,72 @@ public:
     }
 
     void set_capacity(Index capacity) noexcept {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         rules_.capacity = capacity;
         serve();
     }
 
-    [[nodiscard]] std::exception_ptr failure() const noexcept {
-        const std::lock_guard guard(mutex_);
+    [[nodiscard]] std::exception_ptr failure() noexcept {
+        const Exclusive guard(*this);
         return failure_;
     }
 
-    [[nodiscard]] QueueCounts counts() const noexcept {
-        const std::lock_guard guard(mutex_);
+    [[nodiscard]] QueueCounts counts() noexcept {
+        const Exclusive guard(*this);
         return {size_,          rules_.capacity, claimed_,
                 length(takes_), length(puts_),   closing_ != Closing::open};
     }
 
     /// Allocates now what `count` items would need later.
     void prepare_for(Index count) {
-        const std::lock_guard guard(mutex_);
+        const Exclusive guard(*this);
         provide_for(count);
     }
 
 protected:
     explicit QueueCore(const QueueRules& rules) noexcept : rules_(rules) {}
 
+    [[nodiscard]] ExpressLane& lane() noexcept { return lane_; }
+
+    /// Brings the store up to date with the lane.
+    void catch_up() noexcept { const Exclusive guard(*this); }
+
 private:
+    /// Holds the queue's lock. Those whom it serves are woken once it has let go.
+    class Exclusive {
+    public:
+        explicit Exclusive(QueueCore& queue) noexcept : queue_(queue) { queue.enter(wakeups_); }
+        Exclusive(const Exclusive&) = delete;
+        Exclusive& operator=(const Exclusive&) = delete;
+        ~Exclusive() { queue_.leave(); }
+
+    private:
+        QueueCore& queue_;
+        Wakeups wakeups_;
+    };
+
     /// Makes space for at least `total` items, and says for how many.
     virtual Index grow(Index total) = 0;
     virtual void store(void* items, Index first, Index count) noexcept = 0;
     virtual void give(void* slots, Index first, Index count) noexcept = 0;
     virtual void take_back(void* slots, Index count) noexcept = 0;
+    virtual void account_for(const ExpressLane::Traffic& traffic) noexcept = 0;
+
+    [[gnu::noinline]] void enter(Wakeups& wakeups) noexcept {
+        const ExpressLane::Traffic traffic = lane_.close();
+        wakeups_ = &wakeups;
+        if (traffic.added == 0 && traffic.removed == 0) return;
+        size_ += traffic.added - traffic.removed;
+        account_for(traffic);
+    }
+
+    [[gnu::noinline]] void leave() noexcept {
+        wakeups_ = nullptr;
+        lane_.reopen({.is_open = closing_ == Closing::open && takes_.empty() && puts_.empty(),
+                      .size = size_,
+                      .room = free_room(),
+                      .space = space_ - size_ - claimed_ - reserved_});
+    }
 
     static int length(const auto& line) noexcept {
         int count = 0;
@@ -180,9 +212,10 @@ private:
     }
 
     /// The request may be gone as soon as this returns.
-    static void settle(QueueRequest& request, Outcome outcome) noexcept {
+    void settle(QueueRequest& request, Outcome outcome) noexcept {
         const auto update = [&] { request.state.store(outcome, std::memory_order_release); };
-        std::exchange(request.is_watched, false) ? request.waiter->signal(update) : update();
+        std::exchange(request.is_watched, false) ? request.waiter->signal(update, *wakeups_)
+                                                 : update();
     }
 
     /// Space for every item that could come in or back, so that serving a request cannot fail.
@@ -347,7 +380,8 @@ private:
         }
     }
 
-    mutable std::mutex mutex_;
+    ExpressLane lane_;
+    Wakeups* wakeups_ = nullptr;  ///< Of the thread that holds the lock.
     QueueRules rules_;
     Closing closing_ = Closing::open;
     Index size_ = 0;

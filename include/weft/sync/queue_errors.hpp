@@ -39,8 +39,7 @@ template <class Cause>
 }
 
 /// The error that a producer left in the queue, or else `OutOfRangeError`.
-[[noreturn]] inline void throw_ended(const std::string& title, const QueueCore& queue,
-                                     const Take& take) {
+[[noreturn]] inline void throw_ended(const std::string& title, QueueCore& queue, const Take& take) {
     if (const std::exception_ptr failure = queue.failure()) std::rethrow_exception(failure);
     const bool wants_many = take.count > 1 && !take.accepts_fewer;
     throw OutOfRangeError(

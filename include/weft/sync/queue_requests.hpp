@@ -18,6 +18,9 @@ enum class Outcome : std::uint8_t {
     closed,
 };
 
+/// Whether a request that cannot be served at once stands in line, or goes back to `idle`.
+enum class Patience : std::uint8_t { waits, gives_up };
+
 struct QueueRequest {
     Waiter* waiter = nullptr;
     Index count = 0;

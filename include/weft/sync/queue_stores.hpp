@@ -62,12 +62,19 @@ public:
         std::construct_at(slot(0), std::move(item));
     }
 
-protected:
-    [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
+    /// Positions count from the front, and wrap around.
     [[nodiscard]] T* slot(std::size_t position) const noexcept {
         return ring_ + ((front_ + position) & (space_ - 1));
     }
+
+    /// Takes note of items that others have constructed behind the last, and destroyed in front.
+    void shift(std::size_t added, std::size_t removed) noexcept {
+        front_ += removed;
+        size_ += added - removed;
+    }
+
+protected:
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
     T pop_back() noexcept {
         T item = std::move(*slot(--size_));
@@ -170,7 +177,55 @@ public:
     explicit StoredQueue(const QueueRules& rules, const Arguments&... for_store)
         : QueueCore(rules), store_(for_store...) {}
 
+    /// The caller that served the last waiter may still hold the lock.
+    ~StoredQueue() override { catch_up(); }
+
+    /// The short way in for one item. If false, `item` is untouched, and needs a `Put`.
+    bool push_express([[maybe_unused]] Item& item, [[maybe_unused]] Patience patience) noexcept {
+        if constexpr (is_fifo) {
+            const auto move_in = [&](Index at, Index last) {
+                __builtin_prefetch(slot(std::min(at + items_ahead, last)), 1);
+                std::construct_at(slot(at), std::move(item));
+            };
+            return lane().add(move_in, patience);
+        }
+        return false;
+    }
+
+    /// The short way out, through `receive(Item&&)`. If false, it takes a `Take`.
+    bool pop_express([[maybe_unused]] const auto& receive,
+                     [[maybe_unused]] Patience patience) noexcept {
+        if constexpr (is_fifo) {
+            const auto move_out = [&](Index at, Index last) {
+                __builtin_prefetch(slot(std::min(at + items_ahead, last)));
+                Item* const first = slot(at);
+                receive(std::move(*first));
+                std::destroy_at(first);
+            };
+            return lane().remove(move_out, patience);
+        }
+        return false;
+    }
+
 private:
+    static constexpr bool is_fifo = std::is_same_v<Store, FifoStore<Item>>;
+
+    /// Each end's places were last used on the other's core, so it fetches them ahead of time.
+    static constexpr Index items_ahead = std::max<Index>(4 * alignment / Index{sizeof(Item)}, 1);
+
+    [[nodiscard]] Item* slot(Index position) const noexcept
+        requires is_fifo
+    {
+        return store_.slot(static_cast<std::size_t>(position));
+    }
+
+    void account_for([[maybe_unused]] const ExpressLane::Traffic& traffic) noexcept override {
+        if constexpr (is_fifo) {
+            store_.shift(static_cast<std::size_t>(traffic.added),
+                         static_cast<std::size_t>(traffic.removed));
+        }
+    }
+
     Index grow(Index total) override { return store_.grow(total); }
 
     void store(void* items, Index first, Index count) noexcept override {
@@ -191,7 +246,7 @@ private:
         }
     }
 
-    Store store_;
+    alignas(alignment) Store store_;  ///< Both ends of the lane read it.
 };
 
 }  // namespace weft::detail

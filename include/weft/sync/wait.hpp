@@ -52,7 +52,15 @@ public:
 
     /// Any thread: runs `update` and wakes the owner. An owner that sees the update through an
     /// atomic (release, then acquire) may destroy the Waiter at once. `update` must not block.
-    void signal(auto&& update) noexcept { parker_.post(signalled, update); }
+    void signal(auto&& update) noexcept {
+        Wakeups at_once;
+        signal(update, at_once);
+    }
+
+    /// The same, but leaves the waking to `wakeups`.
+    void signal(auto&& update, Wakeups& wakeups) noexcept {
+        parker_.post(signalled, update, wakeups);
+    }
 
     /// Owner: blocks until a signal, an interruption or `alarm`, which counts as a signal. A signal
     /// wins over an interruption. It may be one whose update was already seen, so call in a loop.
@@ -75,9 +83,6 @@ private:
     static constexpr Parker::Events token_stopped = 2;
     static constexpr Parker::Events coordinator_stopped = 4;
 
-    /// A few microseconds: about what it costs to sleep and be woken.
-    static constexpr int spins = 100;
-
     struct OnStop {
         Parker* parker;
         void operator()() const noexcept { parker->post(token_stopped); }
@@ -93,12 +98,9 @@ private:
 
     bool spin() noexcept {
         if (parker_.take(signalled)) return true;
-        if (is_overdue()) return false;
-        for (int turn = 0; turn < spins; ++turn) {
-            relax();
-            if (parker_.take(signalled)) return true;
-        }
-        return false;
+        const Clock::duration budget = SpinBudget::get();
+        if (budget == Clock::duration::zero() || is_overdue()) return false;
+        return spin_until([this] { return parker_.take(signalled); }, budget);
     }
 
     [[gnu::noinline]] void park_until(Clock::time_point time) {
@@ -108,8 +110,11 @@ private:
         if (limits_.token) on_token.emplace(*limits_.token, OnStop{&parker_});
         if (limits_.session_closed) on_close.emplace(*limits_.session_closed, OnStop{&parker_});
         if (limits_.heeds_coordinator) supervised.emplace(parker_, coordinator_stopped);
-        // The kernel would round even a sleep that is already over up to its timer slack.
-        if (time == Clock::time_point::max() || Clock::now() < time) parker_.park_until(time);
+
+        const int core = current_core();
+        const Clock::time_point start = Clock::now();
+        parker_.park_until(time);
+        SpinBudget::learn(core, parker_.wakers_core(), Clock::now() - start);
     }
 
     WaitLimits limits_;

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include <weft/core/index.hpp>
+#include <weft/sync/brief_lock.hpp>
+#include <weft/sync/queue_requests.hpp>
+#include <weft/sync/spin.hpp>
+
+namespace weft::detail {
+
+/// How single items pass through a first-in, first-out ring while nobody stands in line. Each end
+/// has its own lock and cache line, and looks at the other's only when it has used up what it knew
+/// of. Holding both locks closes the lane, and guards the whole queue.
+class ExpressLane {
+public:
+    /// The queue's state when the lane opens. Positions count from its front at that time.
+    struct Terms {
+        bool is_open = false;
+        Index size = 0;
+        Index room = 0;   ///< What its capacity still allows.
+        Index space = 0;  ///< What its memory still allows.
+    };
+
+    /// What has passed since then.
+    struct Traffic {
+        Index added = 0;
+        Index removed = 0;
+    };
+
+    /// Calls `construct(position, last)` for a new item, where the places up to `last` are known
+    /// to be free too. False if adding it takes the queue's full rules.
+    bool add(const auto& construct, Patience patience) noexcept {
+        return pass(back_, front_, construct, patience);
+    }
+
+    /// The same, with `move_out(position, last)` for the first item.
+    bool remove(const auto& move_out, Patience patience) noexcept {
+        return pass(front_, back_, move_out, patience);
+    }
+
+    /// Locks both ends.
+    Traffic close() noexcept {
+        back_.lock.lock();
+        front_.lock.lock();
+        return {back_.passed.load(std::memory_order_relaxed),
+                front_.passed.load(std::memory_order_relaxed)};
+    }
+
+    /// Unlocks them.
+    void reopen(const Terms& terms) noexcept {
+        const bool has_space = terms.room <= terms.space;
+        back_.restart(terms.is_open, terms.size, has_space ? terms.room : terms.space, has_space);
+        front_.restart(terms.is_open, 0, terms.size, true);
+        front_.lock.unlock();
+        back_.lock.unlock();
+    }
+
+private:
+    enum class Attempt : std::uint8_t { passed, too_early, refused };
+
+    struct alignas(2 * alignment) End {
+        BriefLock lock;
+        bool is_open = false;
+        bool lead_is_final = false;  ///< Not even the full rules would let it go further.
+        Index first_position = 0;
+        Index lead = 0;  ///< How many more may pass here than at the other end.
+        Index known_limit = 0;
+
+        /// Releases the items, or the empty places, to the other end.
+        std::atomic<Index> passed{0};
+
+        void restart(bool opens, Index position, Index new_lead, bool is_final) noexcept {
+            is_open = opens;
+            lead_is_final = is_final;
+            first_position = position;
+            lead = new_lead;
+            known_limit = opens ? lead : 0;
+            passed.store(0, std::memory_order_relaxed);
+        }
+    };
+
+    static Attempt attempt(End& end, const End& other, const auto& move) noexcept {
+        const std::lock_guard guard(end.lock);
+        const Index passed = end.passed.load(std::memory_order_relaxed);
+        if (passed >= end.known_limit) [[unlikely]] {
+            if (!end.is_open) return Attempt::refused;
+            end.known_limit = end.lead + other.passed.load(std::memory_order_acquire);
+            if (passed >= end.known_limit)
+                return end.lead_is_final ? Attempt::too_early : Attempt::refused;
+        }
+        move(end.first_position + passed, end.first_position + end.known_limit - 1);
+        end.passed.store(passed + 1, std::memory_order_release);
+        return Attempt::passed;
+    }
+
+    /// A caller that would have to wait first pauses for a few microseconds. Standing in line at
+    /// once would close the lane, and hold the other end to one item for each round trip.
+    static bool pass(End& end, const End& other, const auto& move, Patience patience) noexcept {
+        for (Backoff backoff(32, 128);;) {
+            const Attempt outcome = attempt(end, other, move);
+            if (outcome != Attempt::too_early) [[likely]] {
+                return outcome == Attempt::passed;
+            }
+            const bool may_spin =
+                patience == Patience::waits && SpinBudget::get() > Clock::duration::zero();
+            if (!may_spin || !backoff.pause()) return false;
+        }
+    }
+
+    End back_;
+    End front_;
+};
+
+}  // namespace weft::detail
