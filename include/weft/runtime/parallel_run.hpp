@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include <weft/core/status.hpp>
 #include <weft/kernels/float_mode.hpp>
@@ -23,6 +24,7 @@ public:
     struct Piece {
         int step = none;
         kernels::Part part{};
+        int last_step = step;  ///< Moves on as the piece runs sequels.
         Status status{};
     };
 
@@ -68,13 +70,21 @@ public:
         const kernels::FlushDenormals mode(callers_mode_);
         void* scratch =
             worker == 0 ? callers_scratch_ : helpers_scratch_ + (worker - 1) * work_.scratch_bytes;
-        piece.status = work_.run_step(work_.frame, piece.step, scratch, piece.part);
+        for (int step = piece.step; step != none;) {
+            piece.status = work_.run_step(work_.frame, step, scratch, piece.part);
+            piece.last_step = step;
+            step = piece.part.count == 1 ? sequel_of(step) : none;
+        }
+        fetch_books(piece);
     }
 
     std::optional<Piece> finish_and_take(const Piece& piece, int worker) noexcept {
         --running_pieces_;
         Progress& progress = progress_[piece.step];
-        if (--progress.unfinished == 0) finish_step(piece.step, piece.status);
+        if (--progress.unfinished == 0) {
+            cycles_in_hand_ -= work_.cost(piece.step).cycles;
+            finish_step(piece.last_step, piece.status);
+        }
         return progress.front < progress.back ? take_part(progress, worker) : take(worker);
     }
 
@@ -88,6 +98,8 @@ public:
     Status status() const noexcept { return status_; }
 
 private:
+    static constexpr Cycles short_step = 16 * kernels::least_part;
+
     struct Progress {
         int waits = 0;
         int parts = 0;
@@ -98,12 +110,41 @@ private:
         Progress* next = nullptr;
     };
 
+    /// The step, if any, that a piece runs next without asking: the only one that waits for `step`,
+    /// if it waits for nothing else and is not cut.
+    int sequel_of(int step) const noexcept {
+        const std::span<const int> followers = work_.followers_of(step);
+        if (followers.size() != 1 || work_.order(step).is_gate) return none;
+        const int next = followers.front();
+        const Precedence& order = work_.order(next);
+        const bool is_free = next < work_.end && order.waits == 1 && !order.is_gated;
+        return is_free && count_parts(work_.cost(next), limits_) == 1 ? next : none;
+    }
+
+    /// Asks at once for the cache lines that `finish_and_take` would miss one after another.
+    void fetch_books(const Piece& piece) const noexcept {
+        __builtin_prefetch(&shared_, 1);
+        __builtin_prefetch(ready_, 1);
+        __builtin_prefetch(progress_ + piece.step, 1);
+        for (const int follower : work_.followers_of(piece.last_step))
+            __builtin_prefetch(progress_ + follower, 1);
+    }
+
+    /// A short step stays whole if every other thread has as much to do, since a part that goes to
+    /// another core takes its operands there.
+    int parts_for(const StepCost& cost) const noexcept {
+        const bool all_have_work =
+            limits_.inter_op == limits_.threads && cycles_in_hand_ >= cost.cycles * limits_.threads;
+        return all_have_work && cost.cycles < short_step ? 1 : count_parts(cost, limits_);
+    }
+
     int startable_steps() const noexcept {
         if (ready_count_ == 0 || ready_[0] >= end_) return 0;
         return std::min(ready_count_, limits_.inter_op - running_steps_);
     }
 
     void make_ready(int step) noexcept {
+        if (step < end_) cycles_in_hand_ += work_.cost(step).cycles;
         ready_[ready_count_++] = step;
         std::push_heap(ready_, ready_ + ready_count_, std::greater{});
     }
@@ -112,7 +153,7 @@ private:
         std::pop_heap(ready_, ready_ + ready_count_, std::greater{});
         const int step = ready_[--ready_count_];
         Progress& progress = progress_[step];
-        progress.parts = count_parts(work_.cost(step), limits_);
+        progress.parts = parts_for(work_.cost(step));
         progress.back = progress.unfinished = progress.parts;
         untaken_parts_ += progress.parts;
         ++running_steps_;
@@ -167,7 +208,8 @@ private:
     int* const ready_;  ///< A heap, with the earliest step on top.
 
     alignas(alignment) IntrusiveList<Progress> shared_;  ///< Started steps with untaken parts.
-    int end_;                                            ///< No step from here on starts.
+    Cycles cycles_in_hand_ = 0;  ///< Of the steps that are ready or running.
+    int end_;                    ///< No step from here on starts.
     int closed_gate_;
     int ready_count_ = 0;
     int running_steps_ = 0;

@@ -44,7 +44,8 @@ public:
     Team(const ThreadLimits& limits, TaskExecutor* executor)
         : limits_(limits),
           own_pool_(helpers()),
-          crew_(Crew<ParallelRun>::make(executor != nullptr ? *executor : own_pool_, helpers())) {}
+          crew_(Crew<ParallelRun>::make(executor != nullptr ? *executor : own_pool_, helpers(),
+                                        executor != nullptr)) {}
 
 private:
     int helpers() const noexcept { return limits_.threads - 1; }

@@ -6,11 +6,11 @@
 // one of its pieces, and its task refers to a seat and not to a job. So a caller waits for nothing
 // but pieces that are running, and a task that comes late finds other work or none.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <concepts>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,9 +21,10 @@
 #include <vector>
 
 #include <weft/core/index.hpp>
-#include <weft/sync/fair_lock.hpp>
+#include <weft/sync/brief_lock.hpp>
 #include <weft/sync/intrusive_list.hpp>
-#include <weft/sync/parker.hpp>
+#include <weft/sync/sleep.hpp>
+#include <weft/sync/spin.hpp>
 #include <weft/sync/task_executor.hpp>
 
 namespace weft::detail {
@@ -42,9 +43,9 @@ concept CrewJob = requires(J& job, typename J::Piece& piece, int worker) {
 template <CrewJob Job>
 class Crew {
 public:
-    /// `executor` is used only during `run`.
-    static std::shared_ptr<Crew> make(TaskExecutor& executor, int helpers) {
-        std::shared_ptr<Crew> crew(new Crew(executor));
+    /// `executor` is used only during `run`. If it `is_shared`, it has other tasks too.
+    static std::shared_ptr<Crew> make(TaskExecutor& executor, int helpers, bool is_shared) {
+        std::shared_ptr<Crew> crew(new Crew(executor, helpers, is_shared));
         for (int worker = 1; worker <= helpers; ++worker) {
             crew->seats_.push_back(std::make_shared<Seat>(crew, worker));
         }
@@ -57,19 +58,21 @@ public:
         Guard guard(lock_);
         postings_.push_back(posting);
         while (!job.is_done()) {
-            if (!work_on(job, 0, guard) && !spin_for_news(guard)) sleep_until_news(guard);
+            if (!work_on(job, 0, guard) && !spin_for_news(0, guard)) sleep_until_news(guard);
         }
         postings_.erase(posting);
     }
 
 private:
-    using Guard = std::unique_lock<FairLock>;
+    using Guard = std::unique_lock<BriefLock>;
 
-    /// About what it costs to sleep and be woken. It also bridges the gap between calls in a loop.
-    static constexpr std::chrono::microseconds spin_time{100};
-    static constexpr int spins_per_yield = 32;
+    /// Bridges the gap between calls in a loop.
+    static constexpr std::chrono::microseconds spin_between_jobs{100};
 
-    /// After this long, an idle helper lets the executor's other tasks have their turn.
+    /// Ten times what it takes to wake an idle core, so that sleeping loses a job a tenth at most.
+    static constexpr std::chrono::microseconds spin_within_job{500};
+
+    /// After this long, an idle helper lets a shared executor's other tasks have their turn.
     static constexpr std::chrono::milliseconds shift{10};
 
     struct Posting {
@@ -97,7 +100,10 @@ private:
     /// Waking a thread delays the one that does it, so each brings in two, who bring in more.
     using Offers = std::array<std::optional<Task>, 2>;
 
-    explicit Crew(TaskExecutor& executor) : executor_(executor) {}
+    Crew(TaskExecutor& executor, int helpers, bool is_shared)
+        : executor_(executor),
+          is_shared_(is_shared),
+          cores_(static_cast<std::size_t>(helpers) + 1, unknown_core) {}
 
     void help(Seat& seat) noexcept {
         Guard guard(lock_);
@@ -105,10 +111,11 @@ private:
         // A task that is run inline brings no thread, and would only hold up its sender's piece.
         if (seat.offered_by != std::this_thread::get_id()) {
             seat.state = Seat::State::taken;
-            const Clock::time_point end_of_shift = Clock::now() + shift;
+            const Clock::time_point end_of_shift = is_shared_ ? Clock::now() + shift : no_deadline;
             while (work_on_any(seat.worker, guard) ||
-                   (Clock::now() < end_of_shift && idle(guard))) {
+                   (Clock::now() < end_of_shift && idle(seat.worker, guard))) {
             }
+            core_of(seat.worker) = unknown_core;
         }
         seat.state = Seat::State::vacant;
     }
@@ -124,6 +131,7 @@ private:
     bool work_on(Job& job, int worker, Guard& guard) noexcept {
         auto piece = job.take(worker);
         if (!piece) return false;
+        note_core(worker);
         do {
             const int spare = job.spare_pieces();
             if (spare > 0) announce();
@@ -167,53 +175,71 @@ private:
     /// Tells those who wait that there are pieces to take, or that a job is done.
     void announce() noexcept {
         if (listeners_ == 0) return;
-        news_.fetch_add(1, std::memory_order_relaxed);
-        if (sleepers_ > 0) wake_.notify_all();
+        news_.store(news_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        if (std::exchange(has_sleepers_, false)) wake_sleepers(&news_);
     }
 
-    bool idle(Guard& guard) noexcept {
+    int& core_of(int worker) noexcept { return cores_[static_cast<std::size_t>(worker)]; }
+
+    /// Writes only a change, so that every core can keep a copy.
+    int note_core(int worker) noexcept {
+        const int core = current_core();
+        if (core_of(worker) != core) core_of(worker) = core;
+        return core;
+    }
+
+    /// Whether a worker's spinning could keep another from running.
+    bool shares_core(int worker) noexcept {
+        const int core = note_core(worker);
+        return core == unknown_core || std::count(cores_.begin(), cores_.end(), core) > 1;
+    }
+
+    bool idle(int worker, Guard& guard) noexcept {
         ++idle_helpers_;
-        const bool heard = spin_for_news(guard);
+        const bool heard = spin_for_news(worker, guard);
         --idle_helpers_;
         return heard;
     }
 
-    bool spin_for_news(Guard& guard) noexcept {
-        const unsigned known = news_.load(std::memory_order_relaxed);
+    /// If false, nothing has been announced since the caller last held the lock.
+    bool spin_for_news(int worker, Guard& guard) noexcept {
+        const bool is_crowded = shares_core(worker);
+        const std::uint32_t known = news_.load(std::memory_order_relaxed);
         const auto heard = [&] { return news_.load(std::memory_order_relaxed) != known; };
+        const Clock::duration limit = postings_.empty() ? spin_between_jobs : spin_within_job;
         ++listeners_;
         guard.unlock();
-        const Clock::time_point deadline = Clock::now() + spin_time;
-        do {
-            for (int spin = 0; spin < spins_per_yield && !heard(); ++spin) relax();
-            // On a busy machine, the thread that this one waits for may be waiting for this core.
-            if (!heard()) std::this_thread::yield();
-        } while (!heard() && Clock::now() < deadline);
+        // A thread that yields stays runnable, so the system will move it to a core that has room.
+        is_crowded ? yield_until(heard, limit) : spin_until(heard, limit);
         guard.lock();
         --listeners_;
         return heard();
     }
 
     void sleep_until_news(Guard& guard) noexcept {
+        const std::uint32_t known = news_.load(std::memory_order_relaxed);
         ++listeners_;
-        ++sleepers_;
-        wake_.wait(guard);
-        --sleepers_;
+        has_sleepers_ = true;
+        guard.unlock();
+        sleep_while(news_, known, no_deadline);
+        guard.lock();
         --listeners_;
     }
 
     TaskExecutor& executor_;
+    bool is_shared_;
     std::vector<std::shared_ptr<Seat>> seats_;
-    std::condition_variable_any wake_;
+    std::vector<int> cores_;  ///< Where the latest caller and each seated helper last ran.
 
-    /// Spinning threads read only this, so it has a cache line to itself.
-    alignas(alignment) std::atomic<unsigned> news_{0};
+    /// Spinning threads read only this, so it has a cache line to itself. It changes under the
+    /// lock.
+    alignas(alignment) SleepWord news_{0};
 
     alignas(alignment) IntrusiveList<Posting> postings_;
-    int listeners_ = 0;     ///< Threads that wait for news. Among them are
-    int idle_helpers_ = 0;  ///< helpers, who only spin,
-    int sleepers_ = 0;      ///< and callers that have stopped spinning.
-    FairLock lock_;
+    int listeners_ = 0;          ///< Threads that wait for news. Among them are
+    int idle_helpers_ = 0;       ///< helpers, who only spin,
+    bool has_sleepers_ = false;  ///< and perhaps callers that have stopped spinning.
+    BriefLock lock_;
 };
 
 }  // namespace weft::detail

@@ -1,9 +1,9 @@
 #pragma once
 
-// Waiting without sleeping. Every spin is bounded, and none yields: on a busy machine a yield gives
-// a whole time slice away, while a thread that sleeps is run as soon as it is woken.
+// Waiting without sleeping, always for a bounded time.
 
 #include <chrono>
+#include <thread>
 
 #include <weft/sync/sleep.hpp>
 
@@ -34,6 +34,14 @@ bool spin_until(const auto& is_over, Clock::duration limit) noexcept {
         if (end == no_deadline) end = now + limit;
         if (now >= end) return is_over();
     }
+}
+
+/// The same, for a thread that shares its core with the one it waits for. For any other, a yield
+/// on a busy machine would give a whole time slice to a stranger.
+bool yield_until(const auto& is_over, Clock::duration limit) noexcept {
+    const Clock::time_point end = Clock::now() + limit;
+    while (!is_over() && Clock::now() < end) std::this_thread::yield();
+    return is_over();
 }
 
 /// Pauses that double. A thread that keeps off a cache line meanwhile lets another work on it at
