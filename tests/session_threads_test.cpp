@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
+#include <future>
 #include <mutex>
 #include <numeric>
+#include <optional>
 #include <shared_mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/threads.hpp"
 
 namespace {
 
@@ -103,6 +108,89 @@ TEST_CASE("a 64 MB variable works in a local Session on a thread's stack") {
     });
     CHECK(total == 2.0f * 4096 * 4096);
     CHECK(corner == 2);
+}
+
+/// Two variables that have been read so often that their readers take seats, and no locks.
+struct QuietStore {
+    using Store = weft::detail::VariableStore;
+    using Access = weft::detail::VariableAccess;
+
+    static constexpr weft::detail::VariableSlot slots[] = {{"first", 0}, {"second", 64}};
+    static constexpr Access read_of[] = {{0, 0, true, false}, {1, 0, true, false}};
+    static constexpr weft::detail::VariableAccesses reads[] = {{read_of, 1}, {read_of + 1, 1}};
+
+    QuietStore() {
+        for (const std::size_t variable : {0U, 1U}) {
+            write(variable, {});
+            for (int i = 0; i < 100; ++i) read(variable);
+        }
+    }
+
+    void read(std::size_t variable) { const Store::Reading<> reading(store, reads[variable], {}); }
+
+    void write(std::size_t variable, const weft::detail::WaitLimits& limits) {
+        const Access access{variable, 0, false, true};
+        Store::Step(store, {&access, 1}, limits).commit();
+    }
+
+    Store store{slots, 128};
+};
+
+TEST_CASE("a writer waits for a seated reader of its variable, and for no other") {
+    const auto briefly = [] {
+        return weft::detail::limits_of(weft::timeout(std::chrono::milliseconds(2)));
+    };
+    QuietStore quiet;
+    std::optional<QuietStore::Store::Reading<>> reading(
+        std::in_place, quiet.store, QuietStore::reads[0], weft::detail::WaitLimits{});
+    quiet.write(1, briefly());
+    // The first writer that gives up must not leave the second thinking that nobody reads.
+    for (int writer = 0; writer < 2; ++writer) {
+        CHECK_THROWS_MATCHES(quiet.write(0, briefly()), weft::DeadlineExceededError,
+                             MessageContains("'first'"));
+    }
+    auto patient = in_background([&] { quiet.write(0, {}); });
+    CHECK(patient.wait_for(std::chrono::milliseconds(2)) == std::future_status::timeout);
+    reading.reset();
+    patient.get();
+}
+
+TEST_CASE("readers that never pause see no half of a rare write, and let it in") {
+    Session session;
+    std::atomic<int> reads = 0;
+    std::atomic<int> torn = 0;
+    std::atomic<bool> done = false;
+    on_threads(4, [&](int index) {
+        while (index > 0 && !done) {
+            if (!session.run(weft::all(right + left == 100_w))) ++torn;
+            // Relaxed, so that only the Session orders the reads after the writes.
+            reads.fetch_add(1, std::memory_order_relaxed);
+        }
+        for (int round = 0; index == 0 && round < 50; ++round) {
+            const int goal = reads.load(std::memory_order_relaxed) + 40;
+            wait_until([&] { return reads.load(std::memory_order_relaxed) >= goal; });
+            session.run(weft::group(left.assign_sub(1_w), right.assign_add(1_w)));
+        }
+        done = true;
+    });
+    CHECK(torn == 0);
+    CHECK(session[right].read()[999] == 50);
+}
+
+TEST_CASE("a thread gets its own workspace back, or else any that is free") {
+    using Lease = weft::detail::WorkspacePool::Lease;
+    weft::detail::WorkspacePool pool;
+    std::optional<Lease> lease(std::in_place, pool);
+    const std::byte* const mine = lease->reserve(64);
+    const auto on_another_thread = in_background([&] {
+                                       const std::byte* const theirs = Lease(pool).reserve(64);
+                                       lease.reset();
+                                       return std::pair(theirs, Lease(pool).reserve(64));
+                                   }).get();
+    CHECK(on_another_thread.first != mine);
+    CHECK(on_another_thread.second == on_another_thread.first);
+    CHECK(lease.emplace(pool).reserve(64) == mine);
+    CHECK(Lease(pool).reserve(64) == on_another_thread.first);
 }
 
 TEST_CASE("readers share a FairLock") {

@@ -89,6 +89,14 @@ struct Binding {
 
     /// In the order of the Session's variables, which is the order of locking.
     static constexpr auto accesses = matched.accesses;
+    static constexpr VariableAccesses static_accesses{accesses};
+
+    static constexpr bool only_reads = [] {
+        for (const VariableAccess& access : accesses) {
+            if (access.writes) return false;
+        }
+        return !accesses.empty();
+    }();
 
     static constexpr auto check() noexcept {
         if constexpr (matched.stranger == 0) {

@@ -12,6 +12,7 @@
 
 #include <weft/core/draws.hpp>
 #include <weft/core/hash.hpp>
+#include <weft/core/index.hpp>
 #include <weft/core/on_demand.hpp>
 
 namespace weft::detail {
@@ -83,9 +84,9 @@ public:
 private:
     struct Stream {
         Hash hash = 0;
-        std::atomic<std::uint64_t> draws{0};
         Stream* next = nullptr;
         std::string name;
+        alignas(alignment) std::atomic<std::uint64_t> draws{0};  ///< Apart from what `find` reads.
     };
 
     [[nodiscard]] Stream* find(Hash hash) const noexcept {

@@ -170,15 +170,26 @@ private:
 
     template <class TheLayout, class Plan>
     Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
-        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
-        locked.require_values();
+        using Used = Binding<TheLayout, Plan>;
+        if constexpr (Used::only_reads) {
+            const VariableStore::Reading<> reading(variables_, Used::static_accesses, limits);
+            return bind_and_run<TheLayout>(frame, run);
+        } else {
+            const VariableStore::Step locked(variables_, Used::accesses, limits);
+            locked.require_values();
+            const Status status = bind_and_run<TheLayout>(frame, run);
+            if (status.ok()) locked.commit();
+            return status;
+        }
+    }
+
+    template <class TheLayout, class Plan>
+    Status bind_and_run(Frame<Plan>& frame, const auto& run) {
         bind_variables<TheLayout>(frame);
         // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
         Positions<Plan> positions;
         draw(frame, positions);
-        const Status status = run();
-        if (status.ok()) locked.commit();
-        return status;
+        return run();
     }
 
     template <class Plan>

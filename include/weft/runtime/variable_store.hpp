@@ -1,14 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/phrase.hpp>
+#include <weft/runtime/reader_seats.hpp>
 #include <weft/sync/fair_lock.hpp>
 
 namespace weft::detail {
@@ -21,15 +25,11 @@ struct VariableSlot {
     Index zeroed_bytes = 0;  ///< Most variables start as zeros, which need no plan.
 };
 
-/// What one call does to one variable.
-struct VariableAccess {
-    std::size_t variable = 0;  ///< Among the Session's.
-    int slot = 0;              ///< Among the plan's.
-    bool reads = false;
-    bool writes = false;
-};
-
 /// A Session's variables in one block of memory, each behind its own lock.
+///
+/// A variable that has been read several times since its last write is *quiet*. A step that only
+/// reads quiet variables takes a seat in place of their locks. A writer ends the quiet, and waits
+/// for those seats.
 class VariableStore {
 public:
     VariableStore(std::span<const VariableSlot> slots, Index bytes)
@@ -44,12 +44,13 @@ public:
     public:
         /// A coordinator's stop does not end this wait. It is short, and a thread that is winding
         /// up would otherwise lose a write by chance.
-        Step(VariableStore& store, std::span<const VariableAccess> accesses, WaitLimits limits)
+        Step(VariableStore& store, VariableAccesses accesses, WaitLimits limits)
             : store_(store), accesses_(accesses) {
             limits.heeds_coordinator = false;
             for (const VariableAccess& access : accesses_) {
-                FairLock& lock = store_.states_[access.variable].lock;
-                const Wake wake = access.writes ? lock.lock(limits) : lock.lock_shared(limits);
+                const Wake wake = access.writes
+                                      ? store_.lock(access.variable, limits)
+                                      : store_.states_[access.variable].lock.lock_shared(limits);
                 if (wake != Wake::signalled) [[unlikely]] {
                     give_up(access, wake);
                 }
@@ -90,7 +91,7 @@ public:
         }
 
     private:
-        void unlock(std::span<const VariableAccess> held) const noexcept {
+        void unlock(VariableAccesses held) const noexcept {
             for (const VariableAccess& access : held) {
                 FairLock& lock = store_.states_[access.variable].lock;
                 access.writes ? lock.unlock() : lock.unlock_shared();
@@ -104,14 +105,88 @@ public:
         }
 
         VariableStore& store_;
-        std::span<const VariableAccess> accesses_;
+        VariableAccesses accesses_;
+    };
+
+    /// In place of a `Step` that writes nothing. `reads` must be static.
+    template <class = OnDemand>
+    class Reading {
+    public:
+        Reading(VariableStore& store, const VariableAccesses& reads, const WaitLimits& limits)
+            : store_(store), seat_(store.take_seat(reads)) {
+            if (seat_ == nullptr) [[unlikely]] {
+                lock(reads, limits);
+            }
+        }
+
+        Reading(const Reading&) = delete;
+        Reading& operator=(const Reading&) = delete;
+
+        ~Reading() {
+            if (seat_ != nullptr) store_.seats_.leave(*seat_);
+        }
+
+    private:
+        /// Only a variable with a value becomes quiet, so a seated step need not check.
+        [[gnu::noinline]] void lock(VariableAccesses reads, const WaitLimits& limits) {
+            locked_.emplace(store_, reads, limits).require_values();
+            for (const VariableAccess& read : reads) {
+                std::atomic<int>& count = store_.states_[read.variable].reads_since_write;
+                if (count.load(std::memory_order_relaxed) < reads_until_quiet) ++count;
+            }
+        }
+
+        VariableStore& store_;
+        ReaderSeats::Seat* seat_;
+        std::optional<Step> locked_;
     };
 
 private:
+    /// Enough to repay the next writer's look at every seat.
+    static constexpr int reads_until_quiet = 16;
+
     struct alignas(alignment) State {
         bool has_value = false;
+
+        /// Changes only under `lock`. Its increments pass the last write on to seated readers.
+        std::atomic<int> reads_since_write{0};
         FairLock lock;
     };
+
+    [[nodiscard]] bool are_quiet(VariableAccesses reads) const noexcept {
+        for (const VariableAccess& read : reads) {
+            if (states_[read.variable].reads_since_write.load() < reads_until_quiet) return false;
+        }
+        return true;
+    }
+
+    /// The first look keeps new readers off the seats for which a writer waits.
+    [[nodiscard]] ReaderSeats::Seat* take_seat(const VariableAccesses& reads) noexcept {
+        ReaderSeats::Seat* const seat = are_quiet(reads) ? seats_.take(reads) : nullptr;
+        if (seat == nullptr || are_quiet(reads)) return seat;
+        seats_.leave(*seat);
+        return nullptr;
+    }
+
+    /// For writing. As with a `FairLock`, `Wake::signalled` means acquired.
+    [[nodiscard]] Wake lock(std::size_t variable, const WaitLimits& limits) {
+        State& state = states_[variable];
+        const Wake wake = state.lock.lock(limits);
+        if (wake != Wake::signalled || state.reads_since_write.load(std::memory_order_relaxed) == 0)
+            return wake;
+        return end_quiet(variable, limits);
+    }
+
+    [[gnu::cold, gnu::noinline]] Wake end_quiet(std::size_t variable, const WaitLimits& limits) {
+        State& state = states_[variable];
+        if (state.reads_since_write.exchange(0) < reads_until_quiet) return Wake::signalled;
+        const Wake wake = seats_.await_readers_of(variable, limits);
+        if (wake != Wake::signalled) {
+            state.reads_since_write = reads_until_quiet;  // The next writer must wait for them too.
+            state.lock.unlock();
+        }
+        return wake;
+    }
 
     [[noreturn, gnu::cold]] static void refuse_unassigned(std::string_view name) {
         raise<FailedPreconditionError>(
@@ -121,6 +196,7 @@ private:
     std::span<const VariableSlot> slots_;
     AlignedBuffer memory_;
     std::vector<State> states_;
+    ReaderSeats seats_;
 };
 
 }  // namespace weft::detail

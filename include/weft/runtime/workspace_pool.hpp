@@ -1,8 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <memory>
-#include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -11,14 +11,27 @@
 namespace weft::detail {
 
 /// The memory of a Session's calls: one workspace for each that has ever run at the same time.
+/// A thread gets back the one that it had last, so threads share no cache line. Thread-safe.
 class WorkspacePool {
     struct Workspace {
+        std::atomic<Workspace*> next{nullptr};
+        std::atomic<std::thread::id> last_user;
+
+        /// Only the user writes from here on, while any thread that searches reads the above.
+        alignas(alignment) std::atomic<bool> is_taken{true};
         AlignedBuffer memory;
         std::vector<AlignedBuffer> slots;
-        std::unique_ptr<Workspace> next;
     };
 
 public:
+    WorkspacePool() = default;
+    WorkspacePool(const WorkspacePool&) = delete;
+    WorkspacePool& operator=(const WorkspacePool&) = delete;
+
+    ~WorkspacePool() {
+        for (Workspace* at = oldest_; at != nullptr;) delete std::exchange(at, at->next);
+    }
+
     /// Takes a workspace only if the call asks for memory.
     class Lease {
     public:
@@ -27,7 +40,7 @@ public:
         Lease& operator=(const Lease&) = delete;
 
         ~Lease() {
-            if (workspace_) pool_.give_back(std::move(workspace_));
+            if (workspace_ != nullptr) workspace_->is_taken.store(false, std::memory_order_release);
         }
 
         /// Memory for one step.
@@ -42,7 +55,7 @@ public:
 
     private:
         Workspace& workspace() {
-            if (!workspace_) workspace_ = pool_.take();
+            if (workspace_ == nullptr) workspace_ = &pool_.take();
             return *workspace_;
         }
 
@@ -50,27 +63,39 @@ public:
             memory.reserve(bytes);
             return memory.data();
         }
+
         WorkspacePool& pool_;
-        std::unique_ptr<Workspace> workspace_;
+        Workspace* workspace_ = nullptr;
     };
 
 private:
-    std::unique_ptr<Workspace> take() {
-        const std::lock_guard guard(mutex_);
-        if (!idle_) return std::make_unique<Workspace>();
-        std::unique_ptr<Workspace> taken = std::move(idle_);
-        idle_ = std::move(taken->next);
-        return taken;
+    static bool try_take(Workspace& workspace) noexcept {
+        return !workspace.is_taken.load(std::memory_order_relaxed) &&
+               !workspace.is_taken.exchange(true, std::memory_order_acquire);
     }
 
-    void give_back(std::unique_ptr<Workspace> workspace) {
-        const std::lock_guard guard(mutex_);
-        workspace->next = std::move(idle_);
-        idle_ = std::move(workspace);
+    [[gnu::noinline]] Workspace& take() {
+        const std::thread::id self = std::this_thread::get_id();
+        for (Workspace* at = oldest_; at != nullptr; at = at->next) {
+            if (at->last_user.load(std::memory_order_relaxed) == self && try_take(*at)) return *at;
+        }
+        Workspace& other = take_any();
+        other.last_user.store(self, std::memory_order_relaxed);
+        return other;
     }
 
-    std::mutex mutex_;
-    std::unique_ptr<Workspace> idle_;
+    Workspace& take_any() {
+        for (Workspace* at = oldest_; at != nullptr; at = at->next) {
+            if (try_take(*at)) return *at;
+        }
+        auto* const added = new Workspace;
+        std::atomic<Workspace*>* link = &oldest_;
+        for (Workspace* next = nullptr; !link->compare_exchange_strong(next, added);)
+            link = &std::exchange(next, nullptr)->next;
+        return *added;
+    }
+
+    std::atomic<Workspace*> oldest_{nullptr};
 };
 
 }  // namespace weft::detail
