@@ -2,11 +2,12 @@
 
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include <weft/data/iterator.hpp>
 #include <weft/data/pipeline.hpp>
-#include <weft/sync/critical_section.hpp>
+#include <weft/sync/shared_pass.hpp>
 
 namespace weft::data {
 
@@ -18,22 +19,23 @@ public:
     using value_type = Value;
 
     template <class Stage>
-    explicit SharedPass(const Dataset<Stage>& dataset) : position_(dataset.begin()) {}
+    explicit SharedPass(const Dataset<Stage>& dataset)
+        : pass_({dataset.begin(), std::default_sentinel}, detail::AfterFailure::next_element) {}
 
     /// The next element, or nothing at the end. A failed element raises its error in the one caller
     /// that drew it. Thread-safe. Blocks for its turn and for the element, which may allocate.
     [[nodiscard]] std::optional<value_type> next() {
-        return turn_.execute([this]() -> std::optional<value_type> {
-            if (std::exchange(started_, true)) ++position_;
-            if (position_ == std::default_sentinel) return std::nullopt;
-            return std::move(*position_);
-        });
+        std::optional<value_type> element;
+        pass_.draw([&](value_type& drawn) { element.emplace(std::move(drawn)); });
+        return element;
     }
 
 private:
-    CriticalSection turn_{"a shared pass"};
-    detail::pipeline::Iterator<Value> position_;
-    bool started_ = false;
+    /// Forgets the dataset's stages.
+    using Elements =
+        std::ranges::subrange<detail::pipeline::Iterator<Value>, std::default_sentinel_t>;
+
+    detail::SharedPass<Elements> pass_;
 };
 
 template <class Stage>

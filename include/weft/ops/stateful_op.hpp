@@ -7,6 +7,7 @@
 #include <weft/graph/object.hpp>
 #include <weft/graph/write.hpp>
 #include <weft/ops/make_op.hpp>
+#include <weft/ops/named_op.hpp>
 
 namespace weft {
 namespace detail {
@@ -22,30 +23,21 @@ struct StateLeaf : Declared<Label, Role::state> {
     using Prefixed = StateLeaf<Prefix + Label, State>;
 };
 
+template <class Op, class Leaf>
+struct StatefulNodes {
+    template <Name Tag>
+    static constexpr auto build(auto... operands) noexcept {
+        using Named = std::conditional_t<Tag.view().empty(), Op, Tagged<Op, Tag>>;
+        return build_kernel<Named>(List<Leaf>{}, operands...);
+    }
+};
+
 }  // namespace detail
 
 /// What `weft::stateful_op` gives. It makes nodes, is a root of a `Session`, and reaches the state
 /// through `session[op]`.
 template <Name Label, class Op, class Leaf>
-struct [[nodiscard]] StatefulOp : detail::RootFor<Label, Leaf> {
-    static constexpr Name name = Label;
-
-    template <class... A>
-        requires detail::OpArguments<A...>
-    constexpr auto operator()(A... operands) const noexcept {
-        return call(operands...);
-    }
-
-    /// Equal uses are one node, so give a second one a name: `op.call<"again">(x)`.
-    template <Name Tag = "", class... A>
-    constexpr auto call([[maybe_unused]] A... operands) const noexcept {
-        if constexpr (detail::has_mistake<Leaf>) {
-            return detail::likeliest_result<A...>;
-        } else {
-            using Named = std::conditional_t<Tag.view().empty(), Op, detail::Tagged<Op, Tag>>;
-            return detail::build_kernel<Named>(List<Leaf>{}, operands...);
-        }
-    }
+struct [[nodiscard]] StatefulOp : detail::NodeMaker<Label, Leaf, detail::StatefulNodes<Op, Leaf>> {
 };
 
 /// Declares an op with a `State`, which each `Session` makes for itself when it opens. A step that

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 // A dataset's element is a tuple or pair of components, or its only component.
@@ -9,21 +10,29 @@
 namespace weft::detail {
 
 template <class Drawn>
-inline constexpr std::size_t component_count = 1;
+auto components_of(const Drawn& element) noexcept {
+    return std::tie(element);
+}
+
 template <class... Components>
-inline constexpr std::size_t component_count<std::tuple<Components...>> = sizeof...(Components);
+const auto& components_of(const std::tuple<Components...>& element) noexcept {
+    return element;
+}
+
 template <class First, class Second>
-inline constexpr std::size_t component_count<std::pair<First, Second>> = 2;
+auto components_of(const std::pair<First, Second>& element) noexcept {
+    return std::tie(element.first, element.second);
+}
+
+template <class Drawn>
+inline constexpr std::size_t component_count =
+    std::tuple_size_v<std::remove_cvref_t<decltype(components_of(std::declval<const Drawn&>()))>>;
 
 /// `call(feeds...)`, with each of the element's components fed to its node.
 template <class... Nodes, class Drawn>
 decltype(auto) with_feeds(const Drawn& element, const auto& call) {
-    const auto feed = [&](const auto&... components) { return call((Nodes{} = components)...); };
-    if constexpr (requires { std::get<0>(element); } && !requires { element.begin(); }) {
-        return std::apply(feed, element);
-    } else {
-        return feed(element);
-    }
+    return std::apply([&](const auto&... components) { return call((Nodes{} = components)...); },
+                      components_of(element));
 }
 
 }  // namespace weft::detail

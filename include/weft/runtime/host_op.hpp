@@ -11,6 +11,7 @@
 #include <weft/graph/write.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/make_op.hpp>
+#include <weft/ops/named_op.hpp>
 #include <weft/runtime/host_kernel.hpp>
 
 namespace weft {
@@ -189,45 +190,33 @@ constexpr auto host_stand_ins(List<Values...>) noexcept {
     return host_nodes<Label, Op, R, false>(List<HostResult<Values, List<>>...>{}, List<>{});
 }
 
-template <Name Label, Name Tag, class Leaf, class R, class... P, class... A>
-constexpr auto call_host(R (*)(P...), A...) noexcept {
-    using Op = Tagged<CallHost<Label, R(P...)>, Tag>;
-    using Values = typename HostResults<R>::Type;
-    if constexpr (decltype(check_host_arguments<Label>(List<P...>{},
-                                                       std::declval<A>()...))::value) {
-        return valid_host_nodes<Label, Op, R, Leaf>(
-            Values{}, List<P...>{}, List<AsNode<typename Component<P>::Element, A>...>{});
-    } else {
-        return host_stand_ins<Label, Op, R>(Values{});
-    }
-}
-
-}  // namespace detail
-
-/// What `weft::host_op` gives. It makes nodes, is a root of a `Session`, and is bound through
-/// `session[op]`.
 template <Name Label, class Signature, class Leaf>
-struct [[nodiscard]] HostOp : detail::RootFor<Label, Leaf> {
-    static constexpr Name name = Label;
+struct HostNodes;
 
-    /// An effect if the callable returns nothing, a list if it returns a tuple, and else a node.
-    template <class... A>
-        requires detail::OpArguments<A...>
-    constexpr auto operator()(A... operands) const noexcept {
-        return call(operands...);
-    }
-
-    /// Equal uses are one node, so give a second one a name: `op.call<"again">()`.
-    template <Name Tag = "", class... A>
-    constexpr auto call([[maybe_unused]] A... operands) const noexcept {
-        if constexpr (detail::has_mistake<Leaf>) {
-            return detail::likeliest_result<A...>;
+template <Name Label, class R, class... P, class Leaf>
+struct HostNodes<Label, R(P...), Leaf> {
+    template <Name Tag, class... A>
+    static constexpr auto build(A...) noexcept {
+        using Op = Tagged<CallHost<Label, R(P...)>, Tag>;
+        using Values = typename HostResults<R>::Type;
+        if constexpr (decltype(check_host_arguments<Label>(List<P...>{},
+                                                           std::declval<A>()...))::value) {
+            return valid_host_nodes<Label, Op, R, Leaf>(
+                Values{}, List<P...>{}, List<AsNode<typename Component<P>::Element, A>...>{});
         } else {
-            return detail::call_host<Label, Tag, Leaf>(static_cast<Signature*>(nullptr),
-                                                       operands...);
+            return host_stand_ins<Label, Op, R>(Values{});
         }
     }
 };
+
+}  // namespace detail
+
+/// What `weft::host_op` gives. It is a root of a `Session`, and is bound through `session[op]`.
+/// Calling it makes an effect if the callable returns nothing, a list if it returns a tuple, and
+/// else a node.
+template <Name Label, class Signature, class Leaf>
+struct [[nodiscard]] HostOp
+    : detail::NodeMaker<Label, Leaf, detail::HostNodes<Label, Signature, Leaf>> {};
 
 /// Declares an op that calls plain C++, which `session[op].bind(callable)` supplies. Parameters are
 /// scalars and Tensors. The result is one of those, `void`, or a `std::tuple` or `std::pair`.

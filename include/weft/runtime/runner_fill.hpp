@@ -2,10 +2,8 @@
 
 #include <array>
 #include <cstddef>
-#include <exception>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <ranges>
 #include <stop_token>
@@ -16,6 +14,7 @@
 #include <weft/graph/queue_runner.hpp>
 #include <weft/runtime/components.hpp>
 #include <weft/runtime/run.hpp>
+#include <weft/sync/shared_pass.hpp>
 
 // What a runner's threads do over and over.
 
@@ -39,51 +38,19 @@ void run_op_of(Resources& resources, [[maybe_unused]] const std::stop_token& sto
     }
 }
 
-/// One pass over a range, from which several threads take elements.
-template <class Range>
-class SharedPass {
-public:
-    using Drawn = std::ranges::range_value_t<Range>;
-
-    explicit SharedPass(Range range) : range_(std::move(range)) {}
-
-    /// The iterator advances only on demand, so an element never waits for the one after it.
-    void take(std::optional<Drawn>& element) {
-        const std::lock_guard guard(mutex_);
-        if (ending_) std::rethrow_exception(ending_);
-        try {
-            if (position_) {
-                ++*position_;
-            } else {
-                position_.emplace(std::ranges::begin(range_));
-            }
-            if (*position_ == std::ranges::end(range_))
-                throw OutOfRangeError("weft: the runner's dataset has no more elements");
-            element = **position_;
-        } catch (...) {
-            ending_ = std::current_exception();
-            position_.reset();
-            throw;
-        }
-    }
-
-private:
-    std::mutex mutex_;
-    Range range_;
-    std::optional<std::ranges::iterator_t<Range>> position_;
-    std::exception_ptr ending_;
-};
-
 template <class TheLayout, class Runner, class Range, class... Fed>
 Refill fill_from(RunnerInput<Runner, Range, Fed...>& input) {
     using Drawn = std::ranges::range_value_t<Range>;
     constexpr bool fits = component_count<Drawn> == sizeof...(Fed);
     static_assert(fits, "weft: a runner's dataset needs one node to feed for each component");
     if constexpr (fits) {
-        return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset)),
+        return [pass = std::make_shared<SharedPass<Range>>(std::move(input.dataset),
+                                                           AfterFailure::same_error),
                 element = std::optional<Drawn>()](Resources& resources,
                                                   const std::stop_token& stop) mutable {
-            pass->take(element);
+            // Assigning reuses the memory of the element before.
+            if (!pass->draw([&](auto&& drawn) { element = std::forward<decltype(drawn)>(drawn); }))
+                throw OutOfRangeError("weft: the runner's dataset has no more elements");
             with_feeds<Fed...>(*element, [&](const auto&... feeds) {
                 run_op_of<TheLayout, Runner::id>(resources, stop, feeds...);
             });
