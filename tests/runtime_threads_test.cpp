@@ -1,5 +1,6 @@
 // A Session's queues, critical sections and runners.
 
+#include "runtime/express.hpp"
 #include "runtime/fifo.hpp"
 #include "runtime/kinds.hpp"
 #include "runtime/phases.hpp"

@@ -37,7 +37,6 @@ struct CallMemory {
 
     std::span<Value> values;
     std::span<Small> small;  ///< One for each value, which is enough for a scalar.
-    std::span<QueueTraffic> traffic;
     WorkspacePool::Lease& workspace;
 
     [[nodiscard]] std::byte* for_value(std::size_t value, Index bytes) const {
@@ -55,13 +54,14 @@ template <class = OnDemand>
 class CallDriver {
 public:
     CallDriver(Resources& resources, const CallSpec& spec, const CallMemory& memory,
-               const WaitLimits& limits, Index dequeue_count) noexcept
+               std::span<QueueTraffic> traffic, const WaitLimits& limits,
+               Index dequeue_count) noexcept
         : spec_(spec),
           memory_(memory),
           limits_(limits),
           dequeue_count_(dequeue_count),
           sections_(resources, spec.sections),
-          queues_(resources, spec, memory.traffic, limits) {}
+          queues_(resources, spec, traffic, limits) {}
 
     void run(StageCode& code) {
         const Mask all_stages = every(static_cast<int>(spec_.stages.size()));

@@ -28,15 +28,20 @@ public:
             is_static_ = is_static_ && info->dims->dynamic_count() == 0;
         }
         if (!is_static_) bytes_ = std::ssize(parts_) * Index{sizeof(Value)};
+        is_small_ = is_static_ && bytes_ <= Index{sizeof(ElementHandle)};
     }
 
     [[nodiscard]] Index element_bytes() const noexcept { return bytes_; }
     [[nodiscard]] std::size_t component_count() const noexcept { return parts_.size(); }
     [[nodiscard]] bool is_static() const noexcept { return is_static_; }
 
-    [[nodiscard]] Value component(QueueElement& element, std::size_t index) const noexcept {
-        if (is_static_) return {element.bytes() + parts_[index].offset, parts_[index].sizes};
-        return reinterpret_cast<const Value*>(element.bytes())[index];
+    /// Whether an element lies in its `QueueItem`.
+    [[nodiscard]] bool is_small() const noexcept { return is_small_; }
+
+    [[nodiscard]] Value component(QueueItem& item, std::size_t index) const noexcept {
+        std::byte* const bytes = is_small_ ? item.value.bytes : item.value.pooled->bytes();
+        if (is_static_) return {bytes + parts_[index].offset, parts_[index].sizes};
+        return reinterpret_cast<const Value*>(bytes)[index];
     }
 
     /// How many elements the operands of an enqueue make. Throws if their sizes do not fit.
@@ -53,8 +58,9 @@ public:
     }
 
     /// Makes an element ready for the values of an enqueue's operands. May allocate.
-    void shape(QueueElement& element, std::span<const Value> operands, Batching how) const {
+    void shape(QueueItem& item, std::span<const Value> operands, Batching how) const {
         if (is_static_) return;
+        QueueElement& element = *item.value.pooled;
         auto* const values = reinterpret_cast<Value*>(element.bytes());
         const auto room_for = [&](std::size_t index) {
             return round_up(values[index].byte_count(parts_[index].info->element_bytes),
@@ -74,22 +80,22 @@ public:
     }
 
     /// Copies each row of `batch` into its element.
-    void scatter(const Value& batch, std::size_t index, std::span<const QueueItem> items) const {
+    void scatter(const Value& batch, std::size_t index, std::span<QueueItem> items) const {
         const Index bytes =
             Value{nullptr, batch.row_sizes()}.byte_count(parts_[index].info->element_bytes);
         const std::byte* row = batch.bytes();
-        for (const QueueItem& item : items) {
-            std::copy_n(row, bytes, component(*item.value, index).bytes());
+        for (QueueItem& item : items) {
+            std::copy_n(row, bytes, component(item, index).bytes());
             row += bytes;
         }
     }
 
     /// The sizes of a batch: along each axis, that of its longest element.
     [[nodiscard]] Value::Sizes batch_sizes(std::size_t index,
-                                           std::span<const QueueItem> items) const noexcept {
+                                           std::span<QueueItem> items) const noexcept {
         Value::Sizes longest = parts_[index].sizes;
-        for (const QueueItem& item : is_static_ ? items.first(0) : items) {
-            const Value::Sizes sizes = component(*item.value, index).sizes;
+        for (QueueItem& item : is_static_ ? items.first(0) : items) {
+            const Value::Sizes sizes = component(item, index).sizes;
             for (std::size_t axis = 0; axis < longest.size(); ++axis)
                 longest[axis] = std::max(longest[axis], sizes[axis]);
         }
@@ -97,12 +103,12 @@ public:
     }
 
     /// Copies each element into its row of `batch`, padded with zeros.
-    void gather(std::span<const QueueItem> items, std::size_t index, const Value& batch) const {
+    void gather(std::span<QueueItem> items, std::size_t index, const Value& batch) const {
         const Index unit = parts_[index].info->element_bytes;
         Value row{batch.data, batch.row_sizes()};
         const Index row_bytes = row.byte_count(unit);
-        for (const QueueItem& item : items) {
-            const Value from = component(*item.value, index);
+        for (QueueItem& item : items) {
+            const Value from = component(item, index);
             if (from.sizes == row.sizes) {
                 std::copy_n(from.bytes(), row_bytes, row.bytes());
             } else {
@@ -182,6 +188,7 @@ private:
     std::vector<Part> parts_;
     Index bytes_ = 0;
     bool is_static_ = true;
+    bool is_small_ = false;
 };
 
 }  // namespace weft::detail

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <weft/core/memory.hpp>
+#include <weft/sync/brief_lock.hpp>
 #include <weft/sync/queue_stores.hpp>
 
 namespace weft::detail {
@@ -22,8 +23,14 @@ struct alignas(16) QueueElement {
     [[nodiscard]] std::byte* bytes() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
 };
 
-/// A queue moves only these, so it copies no element while it is locked.
-using QueueItem = Ranked<QueueElement*>;
+/// A small element is its own handle, and needs no pool.
+union ElementHandle {
+    std::byte bytes[16];
+    QueueElement* pooled;
+};
+
+/// A queue moves only these, so it copies no large element while it is locked.
+using QueueItem = Ranked<ElementHandle>;
 
 /// Recycles a queue's elements. The last one freed is the next one used, so a queue that stays
 /// short touches little of its memory. Thread-safe.
@@ -45,20 +52,20 @@ public:
 
     /// Gives each item an element, or throws and gives none.
     void acquire(std::span<QueueItem> items) {
-        const std::lock_guard guard(mutex_);
+        const std::lock_guard guard(lock_);
         if (const Index missing = std::ssize(items) - spare_; missing > 0) {
             add_slab(std::max(missing, total_));
         }
         spare_ -= std::ssize(items);
-        for (QueueItem& item : items) std::construct_at(&item, QueueItem{0, take()});
+        for (QueueItem& item : items) std::construct_at(&item, QueueItem{0, {.pooled = take()}});
     }
 
     void release(std::span<const QueueItem> items) noexcept {
         if (items.empty()) return;
-        const std::lock_guard guard(mutex_);
+        const std::lock_guard guard(lock_);
         spare_ += std::ssize(items);
         for (const QueueItem& item : items)
-            item.value->next_free = std::exchange(free_, item.value);
+            item.value.pooled->next_free = std::exchange(free_, item.value.pooled);
     }
 
 private:
@@ -89,7 +96,7 @@ private:
     }
 
     Index stride_;
-    std::mutex mutex_;
+    BriefLock lock_;
     QueueElement* free_ = nullptr;
     std::vector<Slab> slabs_;
     std::size_t open_ = 0;  ///< The first slab with memory that was never used.

@@ -22,12 +22,18 @@ class PlanCost<Plan, std::index_sequence<Kind...>> {
     template <std::size_t K>
     using Code = typename Program<Plan>::template Code<K>;
 
-    static constexpr bool is_enough_work([[maybe_unused]] const Frame<Plan>& frame) noexcept {
+public:
+    static constexpr Cycles total([[maybe_unused]] const Frame<Plan>& frame) noexcept {
         const Cycles each[] = {
             0, Code<Kind>::cycles(frame) * Fixed<Program<Plan>::kinds.uses[Kind]>::value...};
-        Cycles total = 0;
-        for (const Cycles cycles : each) total += cycles;
-        return may_repay_threads(total, Program<Plan>::step_count);
+        Cycles sum = 0;
+        for (const Cycles cycles : each) sum += cycles;
+        return sum;
+    }
+
+private:
+    static constexpr bool is_enough_work(const Frame<Plan>& frame) noexcept {
+        return may_repay_threads(total(frame), Program<Plan>::step_count);
     }
 
     /// Costs grow with sizes, so a call whose sizes are all below this is small.

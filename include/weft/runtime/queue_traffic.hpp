@@ -49,7 +49,7 @@ public:
     [[nodiscard]] Value taken(std::size_t component, Batching how, Index element_bytes,
                               auto memory) const {
         const ElementFormat& format = queue_->format();
-        if (how == Batching::single) return format.component(*items_->value, component);
+        if (how == Batching::single) return format.component(*items_, component);
         Value batch{nullptr, format.batch_sizes(component, items(0, take.taken))};
         batch.data = memory(batch.byte_count(element_bytes));
         format.gather(items(0, take.taken), component, batch);
@@ -60,12 +60,12 @@ public:
     void prepare_put(std::span<Value> operands, Index count, Batching how, auto memory) {
         const ElementFormat& format = queue_->format();
         provide_items(count, memory);
-        queue_->elements().acquire(items(0, count));
+        queue_->acquire(items(0, count));
         put.items = items_;
         put.count = count;
-        for (const QueueItem& item : items(0, count)) format.shape(*item.value, operands, how);
+        for (QueueItem& item : items(0, count)) format.shape(item, operands, how);
         for (std::size_t c = 0; how == Batching::single && c < operands.size(); ++c)
-            operands[c].data = format.component(*items_->value, c).data;
+            operands[c].data = format.component(*items_, c).data;
     }
 
     /// Fills the elements, once the operands are computed.
@@ -75,14 +75,12 @@ public:
             format.scatter(operands[c], c, items(0, put.count));
         if (queue_->spec().kind != QueueKind::priority) return;
         for (QueueItem& item : items(0, put.count))
-            std::memcpy(&item.priority, format.component(*item.value, 0).data,
-                        sizeof item.priority);
+            std::memcpy(&item.priority, format.component(item, 0).data, sizeof item.priority);
     }
 
     /// Frees the elements that were consumed or never landed. The queue must know no request.
     void recycle() noexcept {
-        queue_->elements().release(put.count > 0 ? items(put.landed, put.count)
-                                                 : items(0, take.taken));
+        queue_->release(put.count > 0 ? items(put.landed, put.count) : items(0, take.taken));
     }
 
 private:
@@ -96,7 +94,7 @@ private:
     }
 
     SessionQueue* queue_ = nullptr;
-    QueueItem single_{0, nullptr};
+    QueueItem single_{};
     QueueItem* items_ = &single_;
 };
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 
 #include <weft/core/on_demand.hpp>
@@ -21,18 +23,33 @@ class SessionQueue {
 public:
     template <class = OnDemand>
     [[gnu::cold]] SessionQueue(const QueueSpec& spec, std::uint64_t seed)
-        : spec_(spec),
-          format_(spec),
-          elements_(format_.element_bytes(), expected_count(spec.capacity)),
-          core_(make_core(spec, seed)) {
+        : spec_(spec), format_(spec), core_(make_core(spec, seed)) {
+        if (!format_.is_small())
+            elements_.emplace(format_.element_bytes(), expected_count(spec.capacity));
         core_->prepare_for(expected_count(spec.capacity));
     }
 
     [[nodiscard]] const QueueSpec& spec() const noexcept { return spec_; }
     [[nodiscard]] const ElementFormat& format() const noexcept { return format_; }
-    [[nodiscard]] ElementPool& elements() noexcept { return elements_; }
     [[nodiscard]] QueueCore& core() const noexcept { return *core_; }
     [[nodiscard]] std::string title() const { return "queue '" + std::string(spec_.name) + "'"; }
+
+    /// Null unless the queue is first in, first out, and its sizes are static.
+    template <class Fifo = StoredQueue<FifoStore<QueueItem>>>
+    [[nodiscard]] Fifo* express() const noexcept {
+        const bool is_fifo = spec_.kind == QueueKind::fifo || spec_.kind == QueueKind::padding;
+        return is_fifo && format_.is_static() ? static_cast<Fifo*>(core_.get()) : nullptr;
+    }
+
+    /// Constructs items with room for an element each, or throws and constructs none.
+    void acquire(std::span<QueueItem> items) {
+        if (elements_) return elements_->acquire(items);
+        for (QueueItem& item : items) std::construct_at(&item);
+    }
+
+    void release(std::span<const QueueItem> items) noexcept {
+        if (elements_) elements_->release(items);
+    }
 
     [[nodiscard]] QueueStatus status() const {
         const QueueCounts counts = core_->counts();
@@ -75,8 +92,8 @@ private:
 
     const QueueSpec& spec_;
     ElementFormat format_;
-    ElementPool elements_;
     std::unique_ptr<QueueCore> core_;
+    alignas(alignment) std::optional<ElementPool> elements_;
 };
 
 }  // namespace weft::detail

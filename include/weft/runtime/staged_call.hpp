@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <optional>
+#include <span>
+#include <tuple>
 #include <utility>
 
 #include <boost/hana/basic_tuple.hpp>
@@ -12,6 +15,7 @@
 #include <weft/exec/call.hpp>
 #include <weft/plan/staged.hpp>
 #include <weft/runtime/call_driver.hpp>
+#include <weft/runtime/express_call.hpp>
 #include <weft/runtime/hosted_step.hpp>
 
 namespace weft::detail {
@@ -110,16 +114,16 @@ public:
           workspace_(resources.workspaces()) {}
 
     Result run(Index dequeue_count) {
-        const CallMemory memory{values_, small_, traffic_, workspace_};
+        const CallMemory memory{values_, small_, workspace_};
         take_feeds(memory);
-        CallDriver<>(resources_, SpecOfCall<TheLayout, Stages>::spec, memory, limits_,
-                     dequeue_count)
-            .run(*this);
+        if (!try_express()) drive(memory, dequeue_count);
         return *std::move(result_);
     }
 
 private:
     static constexpr std::size_t value_count = Stages::staging.values.size;
+    static constexpr const CallSpec& spec = SpecOfCall<TheLayout, Stages>::spec;
+    static constexpr bool is_watched = !all_of({!std::derived_from<Args, StepWatch>...});
 
     template <int... I>
     static auto frames(std::integer_sequence<int, I...>)
@@ -140,6 +144,61 @@ private:
         }
     }
 
+    [[gnu::noinline]] void drive(const CallMemory& memory, Index dequeue_count) {
+        std::array<QueueTraffic, Stages::staging.events.size> traffic;
+        CallDriver<>(resources_, spec, memory, traffic, limits_, dequeue_count).run(*this);
+    }
+
+    /// If false, the queue is as it was.
+    bool try_express() {
+        if constexpr (!is_watched && may_go_express<TheLayout, Stages>) {
+            SessionQueue& queue = resources_.queue(spec.events[0].queue);
+            if (queue.express() == nullptr) return false;
+            measure(final_stage);
+            auto& frame = boost::hana::at_c<final_stage>(frames_).frame;
+            bool has_passed = false;
+            std::ignore = with_memory(frame, workspace_, 0, [&](void* scratch, std::byte*) {
+                has_passed = pass_element(queue, scratch);
+                return Status{};
+            });
+            return has_passed;
+        }
+        return false;
+    }
+
+    bool pass_element(SessionQueue& queue, void* scratch) {
+        QueueItem item{};
+        const std::span held(&item, 1);
+        if constexpr (spec.events[0].role == Role::enqueue) {
+            queue.acquire(held);
+            compute_with(item, queue.format(), scratch);
+            if (queue.express()->push_express(item, Patience::waits)) return true;
+            queue.release(held);
+            return false;
+        } else {
+            const auto receive = [&](QueueItem&& first) { item = first; };
+            if (!queue.express()->pop_express(receive, Patience::waits)) return false;
+            compute_with(item, queue.format(), scratch);
+            queue.release(held);
+            return true;
+        }
+    }
+
+    /// Runs the only stage, which reads or fills `item`.
+    void compute_with(QueueItem& item, const ElementFormat& format, void* scratch) noexcept {
+        constexpr const EventSpec& event = spec.events[0];
+        for (std::size_t v = 0; v < value_count; ++v) {
+            if (spec.values[v].event == none) continue;
+            const std::size_t component = event.role == Role::enqueue
+                                              ? v - static_cast<std::size_t>(event.first_value)
+                                              : spec.values[v].component;
+            values_[v].data = format.component(item, component).data;
+        }
+        auto& stage = boost::hana::at_c<final_stage>(frames_);
+        stage.bind(values_.data());
+        std::ignore = resources_.workers().run(stage.frame, scratch);
+    }
+
     void with_stage(int stage, auto visit) {
         [&]<int... I>(std::integer_sequence<int, I...>) {
             const auto visit_if_wanted =
@@ -156,7 +215,7 @@ private:
         with_stage(stage, [this](auto& each, auto is_final) {
             each.measure(values_.data());
             if constexpr (is_final) {
-                result_.emplace(Output<Result>::make(each.frame));
+                if (!result_) result_.emplace(Output<Result>::make(each.frame));
                 boost::hana::unpack(args_, [&](const auto&... args) {
                     Plain::bind_results(each.frame, *result_, fed_, args...);
                 });
@@ -188,7 +247,6 @@ private:
     WorkspacePool::Lease workspace_;
     std::array<Value, value_count> values_;
     std::array<CallMemory::Small, value_count> small_;
-    std::array<QueueTraffic, Stages::staging.events.size> traffic_;
     decltype(frames(Positions{})) frames_;
     std::optional<Result> result_;
 };

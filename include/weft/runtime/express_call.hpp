@@ -1,0 +1,48 @@
+#pragma once
+
+#include <weft/kernels/cost.hpp>
+#include <weft/plan/stages.hpp>
+#include <weft/runtime/call_spec.hpp>
+#include <weft/runtime/parallel_plan.hpp>
+
+// Which calls may try their queue's express lane before they turn to the `CallDriver`. Such a call
+// claims nothing. So after a dequeue nothing may fail, and an enqueue that finds no room must be
+// free to start over.
+
+namespace weft::detail {
+
+/// Whether all that a call does with its Session is to move one element in or out of a queue.
+constexpr bool moves_one_element(const CallSpec& spec) noexcept {
+    if (spec.events.size() != 1 || spec.stages.size() != 1 || !spec.sections.empty()) return false;
+    for (const ValueSpec& value : spec.values) {
+        if (value.event == none && value.stage != none) return false;
+    }
+    const EventSpec& event = spec.events[0];
+    return (event.role == Role::enqueue || event.role == Role::dequeue) &&
+           event.access.batching == Batching::single && event.condition == none;
+}
+
+/// Whether a plan cannot fail, leaves no trace, and takes less time than waking a thread.
+template <class Plan>
+constexpr bool is_trifling() noexcept {
+    constexpr kernels::Cycles most_cycles = 2000;
+    constexpr const auto& table = Plan::table;
+    if (table.sizes.size + table.variables.size + table.streams.size + table.object_count > 0)
+        return false;
+    for (int r = 0; r < table.rows.size; ++r) {
+        const Row& row = table.rows.at[r];
+        if (row.step == none || row.role == Role::copy || row.role == Role::join) continue;
+        // A kernel's estimate may be far too low, as a loop's is.
+        if (row.role == Role::kernel || row.node->can_fail || row.node->is_effect) return false;
+    }
+    return PlanCost<Plan>::total(Frame<Plan>{}) <= most_cycles;
+}
+
+template <class TheLayout, class Stages>
+inline constexpr bool may_go_express = [] {
+    if constexpr (moves_one_element(SpecOfCall<TheLayout, Stages>::spec))
+        return is_trifling<typename Stages::template Plan<final_stage>>();
+    return false;
+}();
+
+}  // namespace weft::detail
