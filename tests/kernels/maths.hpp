@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <random>
 #include <vector>
 
 #include <weft/kernels/float_mode.hpp>
+#include <weft/kernels/lanes/tiny.hpp>
 #include <weft/kernels/maths.hpp>
 
 #include "../support/catch.hpp"
@@ -86,6 +89,51 @@ TEMPLATE_TEST_CASE("vector maths keeps within its error bounds", "[kernels]",
     CHECK(kernels::pow(L(-2), L(3))[n - 1] == -8);
     CHECK(kernels::pow(L(0), L(0))[0] == 1);
     CHECK(std::isnan(kernels::pow(L(-2), L(T{0.5}))[0]));
+}
+
+TEMPLATE_TEST_CASE("tanh and sigmoid keep their bounds all through their working range",
+                   "[kernels]", kernels::Register<float>, (kernels::Lanes<float, 1>)) {
+    double worst_tanh = 0;
+    double worst_sigmoid = 0;
+    const auto last = std::bit_cast<std::uint32_t>(87.F);
+    for (auto bits = std::bit_cast<std::uint32_t>(0x1p-14F); bits < last; bits += 4999) {
+        for (const float x : {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)}) {
+            worst_tanh =
+                std::max(worst_tanh, error_of(kernels::tanh(TestType(x))[0], std::tanh(double{x})));
+            worst_sigmoid = std::max(worst_sigmoid, error_of(kernels::sigmoid(TestType(x))[0],
+                                                             1 / (1 + std::exp(-double{x}))));
+        }
+    }
+    CHECK(worst_tanh <= 7);
+    CHECK(worst_sigmoid <= 4);
+
+    for (const float tiny : {0.F, -0.F, 1e-10F, -1e-30F, std::numeric_limits<float>::min()}) {
+        CHECK(same(kernels::tanh(TestType(tiny))[0], tiny));
+        CHECK(kernels::sigmoid(TestType(tiny))[0] == 0.5F);
+    }
+    for (const float large : {89.F, 1e30F, inf<float>}) {
+        CHECK(kernels::sigmoid(TestType(large))[0] == 1);
+        CHECK(kernels::sigmoid(TestType(-large))[0] == 0);
+    }
+    CHECK(std::isnan(kernels::sigmoid(TestType(nan<float>))[0]));
+}
+
+TEST_CASE("the search for tiny numbers finds one at any place, and nothing else", "[kernels]") {
+    constexpr float limit = 0x1p-24F;
+    const auto finds = [](float value, std::size_t place) {
+        std::vector<float> values(37, 1);
+        values[place] = value;
+        kernels::TinySearch search;
+        search.look_at(values.data(), std::ssize(values));
+        return search.has_found(limit);
+    };
+    std::size_t place = 0;
+    for (const float value : maths_arguments<float>()) {
+        if (finds(value, place++ % 37) != (value != 0 && std::abs(value) <= limit)) FAIL(value);
+    }
+    CHECK(finds(-std::numeric_limits<float>::denorm_min(), 36));
+    CHECK(finds(limit, 0));
+    CHECK_FALSE(finds(std::nextafter(limit, 1.F), 0));
 }
 
 TEST_CASE("tanh never exceeds 1", "[kernels]") {

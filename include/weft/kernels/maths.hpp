@@ -10,6 +10,7 @@
 
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/lanes/exponential.hpp>
+#include <weft/kernels/lanes/sigmoid.hpp>
 #include <weft/kernels/lanes/tanh.hpp>
 
 namespace weft::detail::kernels {
@@ -79,6 +80,16 @@ inline Lanes<T, N> tanh(Lanes<T, N> a) noexcept {
         const Lanes<T, N> two(2);
         const auto grown = expm1(two * minimum(abs(a), Lanes<T, N>(20)));
         return copy_sign(grown / (grown + two), a);
+    }
+}
+
+template <std::floating_point T, int N>
+inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
+    if constexpr (std::same_as<T, float>) {
+        return rational_sigmoid(a);
+    } else {
+        const Lanes<T, N> one(1);
+        return one / (one + exp(-a));
     }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <numbers>
 
+#include <weft/kernels/lanes/clamp.hpp>
 #include <weft/ops/maths.hpp>
 
 namespace weft {
@@ -11,7 +13,12 @@ namespace detail {
 struct Relu : Elementwise<"relu", Domain::numbers> {
     template <class V>
     static constexpr V apply(V a) noexcept {
-        return kernels::select(a <= V{}, V{}, a);
+        using T = typename V::Element;
+        if constexpr (std::floating_point<T>) {
+            return kernels::raised_to(a, T{0});
+        } else {
+            return kernels::maximum(a, V{});
+        }
     }
 
     template <int>
@@ -51,7 +58,7 @@ struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
 
     template <class V>
     static V apply(V a) noexcept {
-        return splat<V>(1) / (splat<V>(1) + kernels::exp(-a));
+        return kernels::sigmoid(a);
     }
 
     template <int>

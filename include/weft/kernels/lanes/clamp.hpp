@@ -1,0 +1,40 @@
+#pragma once
+
+// Cutting floating-point lanes off at a constant, in one instruction for each end. NaN passes.
+
+#include <concepts>
+#include <type_traits>
+
+#include <weft/kernels/lanes/native.hpp>
+#include <weft/kernels/lanes/type.hpp>
+
+namespace weft::detail::kernels {
+
+/// Against a constant that it knows, GCC compares and blends.
+template <class T, int N>
+[[gnu::always_inline]] constexpr auto hidden_constant(T value) noexcept {
+    auto lanes = Lanes<T, N>(value).raw;
+    if constexpr (N == 1 || sizeof(lanes) >= 16) {
+        if (!std::is_constant_evaluated()) native::keep_in_register(lanes);
+    }
+    return lanes;
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
+    const auto bound = hidden_constant<T, N>(low);
+    return Lanes<T, N>::from_raw(bound > a.raw ? bound : a.raw);
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
+    const auto bound = hidden_constant<T, N>(high);
+    return Lanes<T, N>::from_raw(bound < a.raw ? bound : a.raw);
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> clamped(Lanes<T, N> a, T low, T high) noexcept {
+    return lowered_to(raised_to(a, low), high);
+}
+
+}  // namespace weft::detail::kernels
