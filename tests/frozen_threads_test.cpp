@@ -1,6 +1,7 @@
 // Frozen models. One file, since every file pays for Eigen and Catch2 again.
 
 #include "frozen/calls.hpp"
+#include "frozen/denormals.hpp"
 #include "frozen/loading.hpp"
 #include "frozen/preparation.hpp"
 #include "frozen/state.hpp"

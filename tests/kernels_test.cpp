@@ -6,5 +6,6 @@
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "kernels/reduce.hpp"
+#include "kernels/row_product.hpp"
 #include "kernels/softmax.hpp"
 #include "support/catch.hpp"

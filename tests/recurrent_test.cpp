@@ -2,5 +2,6 @@
 
 #include "recurrent/keras.hpp"
 #include "recurrent/layers.hpp"
+#include "recurrent/lone.hpp"
 #include "recurrent/squash.hpp"
 #include "recurrent/streaming.hpp"

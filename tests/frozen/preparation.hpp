@@ -56,6 +56,29 @@ TEST_CASE("Freezing packs weights once, and folds batch normalisation into them"
     CHECK(sizeof(model) < 1024);
 }
 
+TEST_CASE("Freezing for one row packs every product for it, with batch normalisation folded in") {
+    using Model = ModelOf<1, narrow>;
+    CHECK(count<Model::Preparation>("pack_for_row") == 2);
+    CHECK(count<Model::Plan>("multiply") == 0);
+
+    weft::Session<narrow> session;
+    const auto input = noise(70, 6);
+    CHECK(is_close(weft::freeze<1>(session, narrow)(codes = input),
+                   std::get<1>(session.run(wide, narrow, codes = input))));
+}
+
+// Too large for the first-level cache, so a Session packs it too, for a batch.
+constexpr auto steps = weft::placeholder<"steps", float, weft::dynamic, 2, 1>();
+constexpr auto summary = weft::lstm<"summary", 48>()(steps);
+
+TEST_CASE("Freezing for one row packs a recurrent kernel once, for a lone sequence") {
+    CHECK(count<ModelOf<1, summary>::Preparation>("pack_gates") == 1);
+    weft::Session<summary> session;
+    const auto input = noise(2, 9);
+    CHECK(is_close(weft::freeze<1>(session, summary)(steps = input),
+                   session.run(summary, steps = input)));
+}
+
 TEST_CASE("A product with another use keeps its weights") {
     using Plan = ModelOf<20, wide, sums>::Plan;
     CHECK(count<Plan>("matmul") == 1);

@@ -46,6 +46,8 @@ TEST_CASE("A frozen stream gives what the whole sequence does") {
         CHECK(is_close(output, expected));
     }
     SECTION("sample by sample") {
+        CHECK(preparation::count<preparation::ModelOf<1, streamed>::Preparation>("pack_gates") ==
+              1);
         auto model = weft::freeze<1>(session, streamed);
         CHECK(allocations_in([&] {
                   for (float& sample : output) sample = model(audio = sample)[0];

@@ -12,19 +12,20 @@ namespace recurrent_squash_test {
 
 inline float gate(float a) {
     namespace kernels = weft::detail::kernels;
-    return kernels::recurrent::sigmoid(kernels::Register<float>(a))[0];
+    return kernels::recurrent::gate(kernels::Register<float>(a))[0];
 }
 
 TEST_CASE("a gate is within 3e-7 of the sigmoid, reaches its limits, and passes NaN on") {
     double error = 0;
-    for (int i = -30'000; i <= 30'000; ++i) {
+    for (int i = -100'000; i <= 100'000; ++i) {
         const float a = static_cast<float>(i) / 1'000;
         error = std::max(error, std::abs(gate(a) - 1 / (1 + std::exp(-double{a}))));
     }
     CHECK(error < 3e-7);
 
     using Limits = std::numeric_limits<float>;
-    for (const float large : {20.0f, Limits::max(), Limits::infinity()}) {
+    CHECK(gate(20) == 1);
+    for (const float large : {89.0f, Limits::max(), Limits::infinity()}) {
         CHECK(gate(large) == 1);
         CHECK(gate(-large) == 0);
     }

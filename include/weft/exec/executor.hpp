@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 
 #include <weft/core/status.hpp>
@@ -43,20 +42,6 @@ class Executor {
         }
         return copies;
     }();
-
-    /// Changing the floating-point mode costs more than a whole call that only counts or copies.
-    static constexpr bool does_float_maths = [] {
-        for (int r = 0; r < table.rows.size; ++r) {
-            const Row& row = table.rows.at[r];
-            if (row.step == none || row.role == Role::copy) continue;
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
-                if (table.edges.at[e].as->value->is_floating) return true;
-            }
-        }
-        return false;
-    }();
-
-    struct KeepFloatMode {};
 
     template <std::size_t Position>
     using StepAt =
@@ -104,10 +89,25 @@ public:
                         alignment);
     }(std::make_index_sequence<Program<Plan>::kinds.count>{});
 
+    /// Changing the floating-point mode costs more than a whole call that only counts or copies.
+    static constexpr bool does_float_maths = [] {
+        for (int r = 0; r < table.rows.size; ++r) {
+            const Row& row = table.rows.at[r];
+            if (row.step == none || row.role == Role::copy) continue;
+            for (int e = row.first_edge; e < row.end_edge; ++e) {
+                if (table.edges.at[e].as->value->is_floating) return true;
+            }
+        }
+        return false;
+    }();
+
     /// If it fails, no variable has changed.
     static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        [[maybe_unused]] const std::conditional_t<does_float_maths, kernels::FlushDenormals,
-                                                  KeepFloatMode> mode{};
+        const kernels::FlushDenormals mode(does_float_maths);
+        return run_in_current_mode(frame, scratch);
+    }
+
+    static Status run_in_current_mode(const Frame<Plan>& frame, void* scratch) noexcept {
         const Status status = run_batches(
             frame, scratch, std::make_integer_sequence<int, Program<Plan>::batch_count>{});
         if (status.ok()) copy_staged_values(frame);

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
-#include <weft/frozen/dots_matmul.hpp>
 #include <weft/frozen/packed_conv.hpp>
+#include <weft/frozen/row_matmul.hpp>
 #include <weft/frozen/strips_matmul.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/recurrence.hpp>
 
 // The ops that can do better once they know that operand 1 is made of weights.
 
@@ -25,15 +27,21 @@ struct PreparedOp : OpBase {
 template <class A>
 using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
 
-/// An op's form has `build<S>(input, weights)`, which gives its node in a call, and
-/// `scaled(weights, scale)`, the weights with which each channel of its result is scaled.
+template <class Op>
+concept RecurrentPass = requires { Op::kernel_order; };
+
+/// An op's form has `build<S>(input, weights, others...)`, which gives its node in a call. It may
+/// have `scaled(weights, scale)`, the weights with which each channel of its result is scaled.
 template <class Op>
 struct Form {
     static constexpr bool exists = false;
 };
 
+template <class Op>
+inline constexpr bool takes_scale = Form<Op>::exists && !RecurrentPass<Op>;
+
 /// The layout in which a product reads its weights without copying them.
-enum class Packing : std::uint8_t { as_is, strips, dots, transposed };
+enum class Packing : std::uint8_t { as_is, row, strips, transposed };
 
 template <class A, class B>
 constexpr Packing packing_for() noexcept {
@@ -46,10 +54,10 @@ constexpr Packing packing_for() noexcept {
         constexpr Index columns = B::Shape::dims[1].size();
         using Choice =
             kernels::product::Choice<false, false, T, Rows, Fixed<columns>, Fixed<depth>>;
-        constexpr Index lanes = kernels::lanes_of<T>;
-        const bool has_idle_lanes =
-            sizeof(T) > 1 && columns > 0 && 2 * columns <= lanes && depth >= 2 * lanes;
-        if (Choice::direct) return has_idle_lanes ? Packing::dots : Packing::as_is;
+        const bool can_go_by_rows = sizeof(T) >= 4 && columns > 0 && depth > 0;
+        if (can_go_by_rows && (std::is_same_v<Rows, Fixed<1>> || Choice::is_tiny))
+            return Packing::row;
+        if (Choice::direct) return Packing::as_is;
         if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
         const bool is_wide = kernels::product::is_sprawling<T>(columns, depth, strip_width<T>);
         return is_wide ? Packing::strips : Packing::as_is;
@@ -69,8 +77,11 @@ struct Form<MatMul> {
         if constexpr (packing == Packing::strips) {
             return MakeNode<StripsMatMul, T, S, A,
                             Prepared<MakeNode<PackStrips, T, typename B::Shape, B>>>{};
-        } else if constexpr (packing == Packing::dots) {
-            return MakeNode<DotsMatMul, T, S, A, Prepared<decltype(matrix_transpose(B{}))>>{};
+        } else if constexpr (packing == Packing::row) {
+            constexpr const Dims& dims = B::Shape::dims;
+            using Method = kernels::row_product::Method<T, dims[0].size(), dims[1].size()>;
+            return MakeNode<RowMatMul<Method>, T, S, A,
+                            Prepared<MakeNode<PackForRow<Method>, T, Shape<Method::size>, B>>>{};
         } else if constexpr (packing == Packing::transposed) {
             using Stored = Prepared<decltype(matrix_transpose(B{}))>;
             return MakeNode<MatMul, T, S, A, decltype(matrix_transpose(Stored{}))>{};
@@ -111,6 +122,22 @@ struct Form<Conv<Sliding, Groups, D>> {
         } else {
             return MakeNode<Conv<Sliding, Groups, D>, T, S, A, Prepared<W>>{};
         }
+    }
+};
+
+template <RecurrentPass Op>
+struct Form<Op> {
+    static constexpr bool exists = true;
+
+    template <class S, class A, class Kernel, class... Others>
+    static constexpr auto build(A, Kernel, Others...) noexcept {
+        using kernels::recurrent::Order;
+        constexpr Order order = kernels::recurrent::best_order(A::Shape::dims[0] == 1);
+        constexpr Hash given =
+            Op::kernel_order == Order::as_given ? Kernel::id : record_of<Kernel>.inputs[0]->id;
+        return MakeNode<typename Op::template InOrder<order>, typename A::Element, S, A,
+                        Prepared<decltype(PackGates<order, Op::gates>::of(NodeOf<given>{}))>,
+                        Others...>{};
     }
 };
 

@@ -91,7 +91,7 @@ public:
     template <class... Feeds>
         requires(detail::is_feed<Feeds> && ...)
     const Result& operator()(const Feeds&... feeds) noexcept {
-        status_ = run(feeds...);
+        call(feeds...);
         if (!status_.ok()) [[unlikely]] {
             detail::frozen::fill_with_zeros(result_);
         }
@@ -106,7 +106,8 @@ public:
     Status operator()(const Arguments&... arguments) noexcept
         requires(!(detail::is_feed<Arguments> && ...))
     {
-        return status_ = run(arguments...);
+        call(arguments...);
+        return status_;
     }
 
     /// How the last call ended.
@@ -172,6 +173,31 @@ private:
         draws_ = 0;
     }
 
+    [[gnu::flatten]] void call(const auto&... arguments) noexcept
+        requires Model::is_small
+    {
+        keep(run(arguments...));
+    }
+
+    void call(const auto&... arguments) noexcept { keep(run(arguments...)); }
+
+    /// All successes are alike.
+    void keep(const Status& status) noexcept {
+        if (!status.ok() || !status_.ok()) [[unlikely]] {
+            status_ = status;
+        }
+    }
+
+    bool must_flush([[maybe_unused]] const Frame& frame) const noexcept {
+        if constexpr (!detail::Executor<typename Model::Plan>::does_float_maths) {
+            return false;
+        } else if constexpr (Model::Watch::is_worthwhile) {
+            return weights_->may_be_tiny || Model::Watch::has_tiny_signals(frame, memory_.data());
+        } else {
+            return true;
+        }
+    }
+
     template <class... Arguments>
     Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
         using Call = detail::frozen::Call<Model, Arguments...>;
@@ -181,12 +207,15 @@ private:
             if (!can_run()) return {Status::Code::no_weights};
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
-            return status.ok() ? run_plan(frame) : status;
+            if (!status.ok()) return status;
+            const detail::kernels::FlushDenormals mode(must_flush(frame));
+            return run_plan(frame);
         }
         return {};
     }
 
-    Status run_plan(Frame& frame) noexcept {
+    /// The copy spans no switch of the mode, which would force its addresses into memory.
+    Status run_plan(Frame frame) noexcept {
         std::byte* const memory = memory_.data();
         std::byte* const values = weights_->values.data();
         int slot = 0;

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/frozen/denormals.hpp>
 #include <weft/frozen/room.hpp>
 #include <weft/frozen/split.hpp>
 #include <weft/graph/variables_of.hpp>
@@ -122,6 +123,11 @@ struct Model {
     }();
 
     using Workspace = Room<Plan, Rows>;
+    using Watch = DenormalWatch<Plan, places.state_bytes>;
+
+    /// A call of a few plain steps is compiled as one function, in which no frame exists.
+    static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
+                                     Executor<Plan>::scratch_bytes == 0;
 
     /// Room for a copy of each input, after the state and the workspace.
     static constexpr auto staging = [] {

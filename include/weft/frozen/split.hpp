@@ -37,8 +37,8 @@ struct Split {
 
     static constexpr auto surveyed = survey(graph);
     static constexpr auto found = []<int... Row>(std::integer_sequence<int, Row...>) {
-        const bool takes_scale[] = {Form<OpOf<graph.entries[Row].node->id>>::exists..., false};
-        return ScaleFolder<Graph>(graph, surveyed, takes_scale).run();
+        const bool scalable[] = {takes_scale<OpOf<graph.entries[Row].node->id>>..., false};
+        return ScaleFolder<Graph>(graph, surveyed, scalable).run();
     }(Rows{});
 
     /// With one row, static sizes let the kernels for small products be inlined.
@@ -84,9 +84,7 @@ struct Split {
             constexpr int side = graph.input(Row, 0) == own.shift ? 1 : 0;
             return CallNode<graph.input(Row, side)>{} + Prepared<decltype(folded_bias<Row>())>{};
         } else if constexpr (has_form<Row>()) {
-            using S = CallShape<typename NodeOf<node.id>::Shape>;
-            return Form<OpOf<node.id>>::template build<S>(CallNode<graph.input(Row, 0)>{},
-                                                          folded_weights<Row>());
+            return in_form<Row>(std::make_integer_sequence<int, node.operand_count - 2>{});
         } else {
             return rebuilt<CallNodeAt, Row>();
         }
@@ -103,6 +101,14 @@ private:
     static constexpr bool has_form() noexcept {
         constexpr Record node = *graph.entries[Row].node;
         return Form<OpOf<node.id>>::exists && found.at[graph.input(Row, 1)].is_fixed;
+    }
+
+    template <int Row, int... Other>
+    static constexpr auto in_form(std::integer_sequence<int, Other...>) noexcept {
+        constexpr Hash id = graph.entries[Row].node->id;
+        return Form<OpOf<id>>::template build<CallShape<typename NodeOf<id>::Shape>>(
+            CallNode<graph.input(Row, 0)>{}, folded_weights<Row>(),
+            CallNode<graph.input(Row, 2 + Other)>{}...);
     }
 
     template <int Row>

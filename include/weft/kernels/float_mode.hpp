@@ -7,6 +7,8 @@ namespace weft::detail::kernels {
 /// How a thread rounds, and what it makes of denormal numbers.
 class FloatMode {
 public:
+    FloatMode() = default;
+
     static FloatMode current() noexcept { return FloatMode(read()); }
 
     /// This mode, with denormal numbers read and written as zero.
@@ -43,7 +45,7 @@ private:
 
     explicit FloatMode(Bits bits) noexcept : bits_(bits) {}
 
-    Bits bits_;
+    Bits bits_ = 0;
 };
 
 /// While it lives, this thread reads and writes denormal numbers as zero. They cost many
@@ -54,6 +56,14 @@ private:
 class FlushDenormals {
 public:
     FlushDenormals() noexcept : own_(FloatMode::current()), wanted_(own_.flushing()) { enter(); }
+
+    /// Does not so much as read the mode unless it `is_needed`.
+    explicit FlushDenormals(bool is_needed) noexcept {
+        if (!is_needed) return;
+        own_ = FloatMode::current();
+        wanted_ = own_.flushing();
+        enter();
+    }
 
     /// Also rounds as `other` does, for work done on behalf of another thread.
     explicit FlushDenormals(FloatMode other) noexcept

@@ -101,6 +101,13 @@ template <class Cell, Index Units, class T>
     }
 }
 
+/// Out of line, so that all the passes of one cell and size share it.
+template <class Cell, Index Units, class T, int Slots>
+[[gnu::noinline]] void advance_group(const Group<Step<T>, Slots>& group, auto weights,
+                                     const T* bias) noexcept {
+    Cell::template forward<Units>(group, weights, bias);
+}
+
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
 template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
 [[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
@@ -131,8 +138,13 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
             .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
     };
     const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
-    walk<Slots>(sequences, examples, locate,
-                [&](const auto& group) { Cell::template forward<Units>(group, weights, in.bias); });
+    walk<Slots>(sequences, examples, locate, [&](const auto& group) __attribute__((always_inline)) {
+        if constexpr (Slots == 1) {
+            Cell::template forward<Units>(group, weights, in.bias);
+        } else {
+            advance_group<Cell, Units>(group, weights, in.bias);
+        }
+    });
 
     finish_forward<Cell, Units>(sequences, kept, in, out, at, examples);
 }

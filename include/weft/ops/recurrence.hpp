@@ -99,8 +99,9 @@ struct Recurrence {
     using Order = kernels::recurrent::Order;
     template <class T>
     static constexpr Order order =
-        time != 1 && kernels::recurrent::is_worth_packing<T>(Units, Cell::gates) ? Order::packed
-                                                                                 : Order::as_given;
+        time != 1 && kernels::recurrent::is_worth_packing<T>(Units, Cell::gates)
+            ? kernels::recurrent::best_order(slots == 1)
+            : Order::as_given;
 
     using State = ShapeOf<batch, Units>;
     template <int Blocks>
@@ -112,22 +113,30 @@ struct Recurrence {
         static constexpr bool is_divisible = slots > 1;
     };
 
-    template <bool Taped>
+    template <bool Taped, Order KernelOrder>
     struct Forward : Pass {
         static constexpr std::string_view name = Cell::name.view();
         static constexpr bool is_differentiable = false;
 
-        template <class Out>
-        static void run(Out out, auto projected, auto kernel, auto bias, auto lengths, auto initial,
-                        kernels::Part part) noexcept {
+        static constexpr int gates = Cell::gates;
+        static constexpr Order kernel_order = KernelOrder;
+
+        template <Order Other>
+        using InOrder = Forward<Taped, Other>;
+
+        template <class Out, class Projected>
+        static void run(Out out, Projected projected, auto kernel, auto bias, auto lengths,
+                        auto initial, kernels::Part part) noexcept {
             using T = typename Out::Element;
             const Index examples = projected.template extent<0>();
-            kernels::recurrent::run_forward<Cell, Units, slots, order<T>, T>(
+            // A model that is frozen for one row has a batch of 1, whatever `Steps` says.
+            constexpr int own_slots = Projected::Shape::dims[0] == 1 ? 1 : slots;
+            kernels::recurrent::run_forward<Cell, Units, own_slots, KernelOrder, T>(
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
                 {projected.data, kernel.data, unless_omitted<T>(bias), unless_omitted<T>(initial)},
-                out.data, part.of(examples, slots));
+                out.data, part.of(examples, own_slots));
         }
     };
 
@@ -157,7 +166,7 @@ struct Recurrence {
     template <bool Taped, class Projected>
     static constexpr auto forward(Projected projected, auto kernel, auto... others) noexcept {
         using T = typename Projected::Element;
-        return make_node<Forward<Taped>, T, ShapeOf<layout<Taped>.end>>(
+        return make_node<Forward<Taped, order<T>>, T, ShapeOf<layout<Taped>.end>>(
             projected, PackGates<order<T>, Cell::gates>::of(kernel), others...);
     }
 

@@ -48,27 +48,30 @@ struct Lstm {
     static constexpr bool has_recurrent_bias = false;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T*) noexcept {
+    [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
+                                               const T*) noexcept {
         multiply_gates<gates>(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [](const Step<T>& step, auto at, auto sum) {
-                const auto i = sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto f = sigmoid(at.load(step.projected, 1) + sum(1));
+            [](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+                const auto i = gate(at.load(step.projected, 0) + sum(0));
+                const auto f = gate(at.load(step.projected, 1) + sum(1));
                 const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                const auto o = sigmoid(at.load(step.projected, 3) + sum(3));
                 const auto old_c = at.load(step.c);
+                at.store(step.next_h, at.load(step.projected, 3) + sum(3));
                 at.store(step.next_c, multiply_add(f, old_c, i * g));
-                at.store(step.next_h, o);
                 if (!step.saved) return;
                 at.store(step.factors, at.load(step.h));
-                at.store(step.saved, i, f, g, o, old_c);
+                at.store(step.saved, i, f, g);
+                at.store(step.saved + 4 * Units, old_c);
+            },
+            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
+                const auto o = gate(at.load(step.next_h));
+                const auto squashed = tanh(at.load(step.next_c));
+                at.store(step.next_h, o * squashed);
+                if (!step.saved) return;
+                at.store(step.saved + 3 * Units, o);
+                at.store(step.saved + 5 * Units, squashed);
             });
-        // A loop of its own, so that the processor overlaps these chains with each other.
-        for_each_place<T, Units>(group, [](const Step<T>& step, auto at) {
-            const auto squashed = tanh(at.load(step.next_c));
-            at.store(step.next_h, at.load(step.next_h) * squashed);
-            if (step.saved) at.store(step.saved + 5 * Units, squashed);
-        });
     }
 
     template <Index Units, class T, int Slots>
@@ -127,25 +130,34 @@ struct GruBase {
 
 /// The reset gate scales the product of the state, which has a bias of its own.
 struct Gru : GruBase {
-    static constexpr int work = 0;
+    static constexpr int work = 1;  ///< `n`, before it is squashed.
     static constexpr int factors = 1;
     static constexpr int saved = 4;
     static constexpr bool has_recurrent_bias = true;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T* bias) noexcept {
+    [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
+                                               const T* bias) noexcept {
         multiply_gates<gates>(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [bias](const Step<T>& step, auto at, auto sum) {
-                const auto z = sigmoid(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                const auto r = sigmoid(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
+            [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+                const auto r = gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
                 const auto recalled = at.load(bias, 2) + sum(2);
-                const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                at.store(step.next_h, at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                at.store(step.work, multiply_add(r, recalled, at.load(step.projected, 2)));
+                if (!step.saved) return;
+                at.store(step.saved + Units, r);
+                at.store(step.saved + 3 * Units, recalled);
+            },
+            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
+                const auto z = gate(at.load(step.next_h));
+                const auto n = tanh(at.load(step.work));
                 const auto h = at.load(step.h);
                 at.store(step.next_h, blend(z, h, n));
                 if (!step.saved) return;
                 at.store(step.factors, h);
-                at.store(step.saved, z, r, n, recalled);
+                at.store(step.saved, z);
+                at.store(step.saved + 2 * Units, n);
             });
     }
 
@@ -174,12 +186,13 @@ struct GruResetBefore : GruBase {
     static constexpr bool has_recurrent_bias = false;
 
     template <Index Units, class T, int Slots>
-    static void forward(const Group<Step<T>, Slots>& group, auto weights, const T*) noexcept {
+    [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
+                                               const T*) noexcept {
         multiply_gates<2>(
             group, [](const Step<T>& step) { return step.h; }, weights,
             [](const Step<T>& step, auto at, auto sum) {
-                const auto z = sigmoid(at.load(step.projected, 0) + sum(0));
-                const auto r = sigmoid(at.load(step.projected, 1) + sum(1));
+                const auto z = gate(at.load(step.projected, 0) + sum(0));
+                const auto r = gate(at.load(step.projected, 1) + sum(1));
                 const auto h = at.load(step.h);
                 at.store(step.work, z, r * h);
                 if (!step.saved) return;

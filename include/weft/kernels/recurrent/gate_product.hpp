@@ -10,6 +10,8 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/recurrent/lone_product.hpp>
+#include <weft/kernels/recurrent/place.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
 #include <weft/kernels/recurrent/weights.hpp>
 
@@ -17,35 +19,6 @@ namespace weft::detail::kernels::recurrent {
 
 using product::panel_width;
 using product::tile_rows;
-
-/// One register's worth of units, in rows that are made of blocks of `Units` elements.
-template <class T, Index Units, class Count>
-struct Place {
-    Index unit;
-
-    [[gnu::always_inline]] Register<T> load(const T* row, int block = 0) const noexcept {
-        return Register<T>::load(row + block * Units + unit, Count{});
-    }
-
-    /// Stores to consecutive blocks.
-    [[gnu::always_inline]] void store(T* row, auto... values) const noexcept {
-        Index block = 0;
-        (values.store(row + block++ * Units + unit, Count{}), ...);
-    }
-};
-
-/// Calls `visit(step, place)` for all the units of every step.
-template <class T, Index Units, class Step, int Slots>
-[[gnu::always_inline]] inline void for_each_place(const Group<Step, Slots>& group,
-                                                  const auto& visit) noexcept {
-    for (int slot = 0; slot < group.size(); ++slot) {
-        const Step step = group.steps[slot];
-        for_each_vector<lanes_of<T>>(Fixed<Units>{},
-                                     [&](Index unit, auto count) __attribute__((always_inline)) {
-                                         visit(step, Place<T, Units, decltype(count)>{unit});
-                                     });
-    }
-}
 
 /// Computes `Width` columns in registers. They go to `sums`, which is [Rows, panel] for each gate.
 template <int Rows, int Gates, Index Width, class T>
@@ -110,10 +83,8 @@ template <int Gates, Index Width, class T>
         });
 }
 
-/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
-/// units of every step, where `sum(gate)` is a register. `finish` must not write to the rows.
 template <int Gates, class Weights, class Step, int Slots>
-[[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
+[[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
                                                   const auto& finish) noexcept {
     using T = typename Weights::Element;
@@ -150,6 +121,30 @@ template <int Gates, class Weights, class Step, int Slots>
         }
     };
     for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
+}
+
+struct NothingLeft {
+    void operator()(const auto& /*step*/, auto /*place*/) const noexcept {}
+};
+
+/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
+/// units of every step, where `sum(gate)` is a register. Neither it nor `complete(step, place)` may
+/// write to the rows. That comes some time later, so that the processor overlaps their chains.
+template <int Gates, class Weights, class Step, int Slots, class Complete = NothingLeft>
+[[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
+                                                  const auto& row_of, Weights weights,
+                                                  const auto& finish,
+                                                  const Complete& complete = {}) noexcept {
+    if constexpr (Slots == 1 && requires { weights.at(0, 0, 0); }) {
+        const Step step = group.steps[0];
+        multiply_lone_row<Gates>(
+            row_of(step), weights,
+            [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); },
+            [&](auto at) __attribute__((always_inline)) { complete(step, at); });
+    } else {
+        multiply_group<Gates>(group, row_of, weights, finish);
+        for_each_place<typename Weights::Element, Weights::units>(group, complete);
+    }
 }
 
 }  // namespace weft::detail::kernels::recurrent

@@ -2,16 +2,22 @@
 
 // A cell's activations, and their derivatives from their values.
 
+#include <concepts>
+
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/lanes/sigmoid.hpp>
 #include <weft/kernels/maths.hpp>
 
 namespace weft::detail::kernels::recurrent {
 
-/// A gate needs no relative accuracy near 0, and this is much quicker than an exponential.
+/// A gate needs no relative accuracy near 0.
 template <class T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
-    const Lanes<T, N> half(T{0.5});
-    return multiply_add(tanh(a * half), half, half);
+[[gnu::always_inline]] inline Lanes<T, N> gate(Lanes<T, N> a) noexcept {
+    if constexpr (std::same_as<T, float>) {
+        return quick_sigmoid(a);
+    } else {
+        return sigmoid(a);
+    }
 }
 
 template <class V>

@@ -12,10 +12,15 @@
 namespace weft::detail::kernels::recurrent {
 
 enum class Order : std::uint8_t {
-    as_given,    ///< [units, gates * units]
-    packed,      ///< Gate after gate, each in panels.
-    transposed,  ///< The same, with each gate's matrix transposed, for the way back.
+    as_given,     ///< [units, gates * units]
+    packed,       ///< Gate after gate, each in panels.
+    transposed,   ///< The same, with each gate's matrix transposed, for the way back.
+    interleaved,  ///< [registers of units, units, gates, lanes], for a lone sequence.
 };
+
+constexpr Order best_order(bool is_lone) noexcept {
+    return is_lone ? Order::interleaved : Order::packed;
+}
 
 /// The size of one gate's packed matrix, on any target.
 template <class T>
@@ -31,10 +36,20 @@ constexpr bool is_worth_packing(Index units, int gates) noexcept {
 
 template <Order To, class T>
 void pack_weights(const T* kernel, Index units, int gates, T* packed) noexcept {
-    for (int gate = 0; gate < gates; ++gate) {
-        const product::Matrix<T> matrix{kernel + gate * units, gates * units, 1};
-        product::pack_panels(To == Order::transposed ? matrix.transposed() : matrix, units, units,
-                             packed + gate * packed_size<T>(units));
+    if constexpr (To == Order::interleaved) {
+        constexpr Index lanes = lanes_of<T>;
+        for_each_vector<lanes>(units, [&](Index unit, auto count) {
+            for (Index line = 0; line < units * gates; ++line) {
+                Register<T>::load(kernel + line * units + unit, count)
+                    .store(packed + unit * units * gates + line * lanes, whole<T>);
+            }
+        });
+    } else {
+        for (int gate = 0; gate < gates; ++gate) {
+            const product::Matrix<T> matrix{kernel + gate * units, gates * units, 1};
+            product::pack_panels(To == Order::transposed ? matrix.transposed() : matrix, units,
+                                 units, packed + gate * packed_size<T>(units));
+        }
     }
 }
 
@@ -57,12 +72,22 @@ template <class T, Index Units, int Gates, Order TheOrder>
 struct GateWeights {
     using Element = T;
     static constexpr Index units = Units;
-    static constexpr Index gate_stride =
-        TheOrder == Order::as_given ? Units : packed_size<T>(Units);
+    static constexpr Order order = TheOrder;
+    static constexpr Index gate_stride = TheOrder == Order::as_given      ? Units
+                                         : TheOrder == Order::interleaved ? lanes_of<T>
+                                                                          : packed_size<T>(Units);
 
     const T* data;
 
     GateWeights from(int gate) const noexcept { return {data + gate * gate_stride}; }
+
+    /// Where a register of units begins, in an order that has no panels.
+    const T* at(Index k, Index gate, Index unit) const noexcept
+        requires(TheOrder == Order::as_given || TheOrder == Order::interleaved)
+    {
+        constexpr Index unit_stride = TheOrder == Order::as_given ? 1 : Units * Gates;
+        return data + unit * unit_stride + (k * Gates + gate) * gate_stride;
+    }
 
     Panel<T> panel(Index column, [[maybe_unused]] Index width) const noexcept {
         if constexpr (TheOrder == Order::as_given) {

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "frozen/preparation.hpp"
+#include "frozen/support.hpp"
+
+namespace frozen_tests::denormals {
+
+using weft::detail::kernels::FloatMode;
+
+// A state that decays: `level = level * decay + input`.
+constexpr auto input = weft::placeholder<"input", float, 3>();
+constexpr auto decay = weft::variable<"decay", float>(0.5_w);
+constexpr auto level = weft::variable<"level", float, 3>(0_w, weft::untrainable, weft::unsaved);
+constexpr auto echo = level.assign(level * decay + input);
+
+template <auto... Fetches>
+constexpr bool may_skip_the_switch = preparation::ModelOf<1, Fetches...>::Watch::is_worthwhile;
+
+static_assert(may_skip_the_switch<echo> && may_skip_the_switch<logits>);
+static_assert(!may_skip_the_switch<input / decay>, "a division would magnify a denormal");
+
+#if defined(__SSE2__) || defined(__aarch64__)
+TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode alone") {
+    weft::Session<decay> session;
+    constexpr std::array<float, 3> silence{};
+
+    SECTION("when its state decays") {
+        auto model = weft::freeze(session, echo);
+        model(input = std::array{0.F, 0.F, -1.F});
+        int wrong = 0;
+        for (int halvings = 1; halvings < 160; ++halvings) {
+            const float expected = halvings <= 126 ? std::ldexp(-1.F, -halvings) : 0;
+            if (model(input = silence)[2] != expected) ++wrong;
+        }
+        CHECK(wrong == 0);
+    }
+    SECTION("when its input is one") {
+        auto model = weft::freeze(session, echo);
+        CHECK(model(input = std::array{1.F, 1e-40F, 1.F})[1] == 0);
+    }
+    SECTION("when an update brings tiny weights") {
+        auto model = weft::freeze(session, echo);
+        model(input = std::array{1e-5F, 1e-5F, 1e-5F});
+        session[decay].assign(1e-35F);
+        model.update(weft::freeze(session, echo));
+        CHECK(model(input = silence)[0] == 0);
+    }
+    CHECK(FloatMode::current() != FloatMode::current().flushing());
+}
+#endif
+
+}  // namespace frozen_tests::denormals
