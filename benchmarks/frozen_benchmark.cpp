@@ -1,28 +1,20 @@
 // Frozen models beside hand-written Eigen and a Session, on one core. Compare within one run.
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
-#include <Eigen/Core>
-
 #include <weft/frozen.hpp>
 #include <weft/frozen/freeze.hpp>
 
+#include "eigen_inference.hpp"
+
 namespace {
 
-/// With an argument of 1, the thread already flushes denormals, as audio hosts arrange.
-void measure(benchmark::State& state, auto& input, auto call) {
-    const auto mode = weft::detail::kernels::FloatMode::current();
-    if (state.range(0) == 1) mode.flushing().make_current();
-    for ([[maybe_unused]] auto iteration : state) {
-        benchmark::DoNotOptimize(input);
-        benchmark::DoNotOptimize(call());
-        benchmark::ClobberMemory();
-    }
-    mode.make_current();
-}
+using by_hand::Product;
+using by_hand::Vector;
 
 // One example through 16-32-32-4 with tanh.
 
@@ -30,49 +22,86 @@ constexpr auto example = weft::placeholder<"example", float, weft::dynamic, 16>(
 constexpr auto small =
     weft::sequential(weft::dense<"first", 32>(weft::tanh), weft::dense<"second", 32>(weft::tanh),
                      weft::dense<"out", 4>())(example);
+using SmallSession = weft::Session<small>;
 
-void small_frozen(benchmark::State& state) {
-    auto model = weft::freeze<1>(weft::Session<small>{}, small);
-    Eigen::Vector<float, 16> input = Eigen::Vector<float, 16>::Random();
-    measure(state, input, [&] { return model(example = input).data(); });
-}
+class WeftNetwork {
+public:
+    explicit WeftNetwork(SmallSession& session) : model_(weft::freeze<1>(session, small)) {}
 
-/// At these sizes, adding up columns is far quicker than Eigen's own product.
-template <bool ByColumns, int Inputs, int Units>
-struct EigenLayer {
-    Eigen::Matrix<float, Units, Inputs> kernel = Eigen::Matrix<float, Units, Inputs>::Random() / 4;
-    Eigen::Vector<float, Units> bias = Eigen::Vector<float, Units>::Random();
+    const float* operator()(const Vector<16>& input) { return model_(example = input).data(); }
 
-    Eigen::Vector<float, Units> operator()(const Eigen::Vector<float, Inputs>& input) const {
-        Eigen::Vector<float, Units> sums = bias;
-        if constexpr (ByColumns) {
-            for (int i = 0; i < Inputs; ++i) sums += kernel.col(i) * input[i];
-        } else {
-            sums.noalias() += kernel * input;
-        }
-        return sums;
-    }
+private:
+    weft::Frozen<1, small> model_;
 };
 
-template <bool ByColumns>
-void small_eigen(benchmark::State& state) {
-    EigenLayer<ByColumns, 16, 32> first;
-    EigenLayer<ByColumns, 32, 32> second;
-    EigenLayer<ByColumns, 32, 4> out;
-    Eigen::Vector<float, 16> input = Eigen::Vector<float, 16>::Random();
-    Eigen::Vector<float, 4> output;
-    benchmark::DoNotOptimize(first);
-    benchmark::DoNotOptimize(second);
-    benchmark::DoNotOptimize(out);
-    measure(state, input, [&] {
-        output = out(second(first(input).array().tanh()).array().tanh());
-        return output.data();
-    });
+template <Product Method>
+class EigenNetwork {
+public:
+    explicit EigenNetwork(SmallSession& session)
+        : first_(load<"first", 16, 32>(session)),
+          second_(load<"second", 32, 32>(session)),
+          out_(load<"out", 32, 4>(session)) {}
+
+    [[gnu::flatten]] const float* operator()(const Vector<16>& input) {
+        output_ = out_(second_(first_(input).array().tanh()).array().tanh());
+        return output_.data();
+    }
+
+private:
+    template <weft::Name Label, int Inputs, int Units>
+    static by_hand::Affine<Method, Inputs, Units> load(SmallSession& session) {
+        return {session[weft::variable_named<Label + "/kernel">(small)].read().data(),
+                session[weft::variable_named<Label + "/bias">(small)].read().data()};
+    }
+
+    by_hand::Affine<Method, 16, 32> first_;
+    by_hand::Affine<Method, 32, 32> second_;
+    by_hand::Affine<Method, 32, 4> out_;
+    Vector<4> output_;
+};
+
+/// Calls follow each other back to back, and the processor overlaps them, unless each `Waits` for
+/// its input to be made from the last result.
+template <class Network, bool Waits>
+void small_network(benchmark::State& state) {
+    SmallSession session{{.threads = 1}};
+    const auto network = std::make_unique<Network>(session);
+    const Vector<16> start = Vector<16>::LinSpaced(-1, 1);
+    const auto expected = session.run(small, example = start);
+    if (!Vector<4>((*network)(start)).isApprox(Vector<4>(expected.data()), 1e-5F))
+        return state.SkipWithError("the result differs from a Session's");
+
+    Vector<16> input = start;
+    for ([[maybe_unused]] auto iteration : state) {
+        benchmark::DoNotOptimize(input.data());
+        benchmark::ClobberMemory();
+        const float* const output = (*network)(input);
+        benchmark::DoNotOptimize(output);
+        if constexpr (Waits) input = start.array() + output[0];
+    }
 }
 
-BENCHMARK(small_frozen)->ArgName("flushing")->Arg(0)->Arg(1);
-BENCHMARK_TEMPLATE(small_eigen, false)->Name("small_eigen")->ArgName("flushing")->Arg(0);
-BENCHMARK_TEMPLATE(small_eigen, true)->Name("small_eigen_by_columns")->ArgName("flushing")->Arg(0);
+BENCHMARK_TEMPLATE(small_network, WeftNetwork, false)->Name("frozen_mlp/weft")->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::general>, false)
+    ->Name("frozen_mlp/eigen/product:general")
+    ->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::columns>, false)
+    ->Name("frozen_mlp/eigen/product:columns")
+    ->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::chains>, false)
+    ->Name("frozen_mlp/eigen/product:chains")
+    ->UseRealTime();
+
+BENCHMARK_TEMPLATE(small_network, WeftNetwork, true)->Name("mlp_latency/weft")->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::general>, true)
+    ->Name("mlp_latency/eigen/product:general")
+    ->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::columns>, true)
+    ->Name("mlp_latency/eigen/product:columns")
+    ->UseRealTime();
+BENCHMARK_TEMPLATE(small_network, EigenNetwork<Product::chains>, true)
+    ->Name("mlp_latency/eigen/product:chains")
+    ->UseRealTime();
 
 // What packing gains: 512-1024 with batch normalisation.
 

@@ -4,14 +4,18 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include <benchmark/benchmark.h>
-#include <Eigen/Core>
 
 #include <weft/weft.hpp>
 
+#include "eigen_inference.hpp"
+
 namespace {
+
+using by_hand::Product;
 
 constexpr int units = 32;
 constexpr auto effect =
@@ -29,67 +33,52 @@ std::vector<float> tone(std::size_t length) {
     return samples;
 }
 
-/// The same model and weights in Eigen's fixed-size types.
-class EigenEffect {
+class WeftEffect {
 public:
-    explicit EigenEffect(EffectSession& session) {
-        load<"lstm/kernel">(session, kernel_);
-        load<"lstm/recurrent_kernel">(session, recurrent_);
-        load<"lstm/bias">(session, bias_);
-        load<"out/kernel">(session, out_);
-    }
+    explicit WeftEffect(EffectSession& session) : model_(weft::freeze(session, next_sample)) {}
 
-    float operator()(float input) {
-        Gates z = bias_ + input * kernel_;
-        z.noalias() += recurrent_ * h_;
-        const auto gate = [&](int index) { return z.segment<units>(index * units).array(); };
-        // The quickest of Eigen's ways to a sigmoid.
-        const auto sigmoid = [&](int index) { return 0.5f * (0.5f * gate(index)).tanh() + 0.5f; };
-        c_ = sigmoid(1) * c_.array() + sigmoid(0) * gate(2).tanh();
-        h_ = sigmoid(3) * c_.array().tanh();
-        return out_.dot(h_);
-    }
+    float operator()(float input) { return model_(sample = std::array{input})[0]; }
 
 private:
-    using Gates = Eigen::Vector<float, 4 * units>;
-    using State = Eigen::Vector<float, units>;
-
-    template <weft::Name Label, class Matrix>
-    static void load(EffectSession& session, Matrix& matrix) {
-        const auto value = session[weft::variable_named<Label>(next_sample)].read();
-        matrix = Eigen::Map<const Matrix>(value.data());
-    }
-
-    Eigen::Matrix<float, 4 * units, units> recurrent_;
-    Gates kernel_;
-    Gates bias_;
-    State out_;
-    State h_ = State::Zero();
-    State c_ = State::Zero();
+    weft::Frozen<1, next_sample> model_;
 };
 
-void stream_samples(benchmark::State& state, auto process) {
-    const std::vector<float> samples = tone(1024);
-    std::size_t turn = 0;
-    for (auto _ : state) benchmark::DoNotOptimize(process(samples[turn++ % 1024]));
-}
+/// The same model and weights in Eigen's fixed-size types.
+template <Product Method>
+class EigenEffect {
+public:
+    explicit EigenEffect(EffectSession& session)
+        : lstm_(read<"lstm/kernel">(session).data(), read<"lstm/recurrent_kernel">(session).data(),
+                read<"lstm/bias">(session).data()),
+          kernel_(read<"out/kernel">(session).data()),
+          bias_(read<"out/bias">(session)[0]) {}
 
-void one_sample_weft(benchmark::State& state) {
-    EffectSession session{{.threads = 1}};
-    auto frozen = weft::freeze(session, next_sample);
-    const auto process = [&](float input) { return frozen(sample = std::array{input})[0]; };
+    [[gnu::flatten]] float operator()(float input) { return kernel_.dot(lstm_(input)) + bias_; }
 
-    EigenEffect by_hand(session);
-    for (const float input : tone(100)) {
-        if (std::abs(process(input) - by_hand(input)) > 1e-5f)
-            return state.SkipWithError("weft and Eigen disagree");
+private:
+    template <weft::Name Label>
+    static auto read(EffectSession& session) {
+        return session[weft::variable_named<Label>(next_sample)].read();
     }
-    stream_samples(state, process);
-}
 
-void one_sample_eigen(benchmark::State& state) {
+    by_hand::Lstm<Method, units> lstm_;
+    by_hand::Vector<units> kernel_;
+    float bias_;
+};
+
+/// Each call waits for the state that the last one left.
+template <class Effect>
+void one_sample(benchmark::State& state) {
     EffectSession session{{.threads = 1}};
-    stream_samples(state, EigenEffect(session));
+    const auto process = std::make_unique<Effect>(session);
+    const std::vector<float> samples = tone(1024);
+    for (const float input : samples) {
+        const float expected = session.run(next_sample, sample = std::array{input})[0];
+        if (!(std::abs((*process)(input)-expected) < 1e-5f))
+            return state.SkipWithError("the result differs from a Session's");
+    }
+    std::size_t turn = 0;
+    for (auto _ : state) benchmark::DoNotOptimize((*process)(samples[turn++ % 1024]));
 }
 
 void block_of_64_weft(benchmark::State& state) {
@@ -117,8 +106,13 @@ void training_step(benchmark::State& state) {
     for (auto _ : state) session.run(train, x = inputs, lengths = sizes);
 }
 
-BENCHMARK(one_sample_weft);
-BENCHMARK(one_sample_eigen);
+BENCHMARK_TEMPLATE(one_sample, WeftEffect)->Name("frozen_lstm/weft")->UseRealTime();
+BENCHMARK_TEMPLATE(one_sample, EigenEffect<Product::general>)
+    ->Name("frozen_lstm/eigen/product:general")
+    ->UseRealTime();
+BENCHMARK_TEMPLATE(one_sample, EigenEffect<Product::columns>)
+    ->Name("frozen_lstm/eigen/product:columns")
+    ->UseRealTime();
 BENCHMARK(block_of_64_weft);
 BENCHMARK(training_step)->Arg(100)->Arg(0)->Unit(benchmark::kMillisecond);
 

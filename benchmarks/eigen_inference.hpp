@@ -1,0 +1,92 @@
+#pragma once
+
+// Small models in Eigen's fixed-size types, as an expert writes them by hand. Which way to multiply
+// is quickest depends on the sizes and the target, so a comparison tries each.
+
+#include <cstdint>
+
+#include <Eigen/Core>
+
+namespace by_hand {
+
+enum class Product : std::uint8_t {
+    general,  ///< `matrix * vector`
+    columns,  ///< A loop that adds up scaled columns.
+    chains,   ///< The same into four sums, which do not wait for each other.
+};
+
+template <int Size>
+using Vector = Eigen::Vector<float, Size>;
+
+/// `kernel * input + bias`. With few units, each is a dot product along a row.
+template <Product Method, int Inputs, int Units>
+class Affine {
+public:
+    /// `kernel` is row-major [Inputs, Units].
+    Affine(const float* kernel, const float* bias)
+        : kernel_(Eigen::Map<const Eigen::Matrix<float, Units, Inputs>>(kernel)), bias_(bias) {}
+
+    [[gnu::always_inline]] Vector<Units> operator()(const Vector<Inputs>& input) const {
+        Vector<Units> sums = bias_;
+        add_product(input, sums);
+        return sums;
+    }
+
+    [[gnu::always_inline]] void add_product(const Vector<Inputs>& input,
+                                            Vector<Units>& sums) const {
+        if constexpr (Method == Product::general) {
+            sums.noalias() += kernel_ * input;
+        } else if constexpr (by_rows) {
+            sums += kernel_.lazyProduct(input);
+        } else if constexpr (Method == Product::chains && Inputs >= 4) {
+            const auto term = [&](int i) { return kernel_.col(i) * input[i]; };
+            sums += term(0);
+            Vector<Units> second = term(1);
+            Vector<Units> third = term(2);
+            Vector<Units> fourth = term(3);
+            for (int i = 4; i + 4 <= Inputs; i += 4) {
+                sums += term(i);
+                second += term(i + 1);
+                third += term(i + 2);
+                fourth += term(i + 3);
+            }
+            for (int i = Inputs - Inputs % 4; i < Inputs; ++i) sums += term(i);
+            sums = (sums + second) + (third + fourth);
+        } else {
+            for (int i = 0; i < Inputs; ++i) sums += kernel_.col(i) * input[i];
+        }
+    }
+
+private:
+    static constexpr bool by_rows = Inputs > 1 && 4 * Units <= Inputs;
+
+    Eigen::Matrix<float, Units, Inputs, by_rows ? Eigen::RowMajor : Eigen::ColMajor> kernel_;
+    Vector<Units> bias_;
+};
+
+/// The quickest of Eigen's ways to a sigmoid.
+auto sigmoid(const auto& array) { return 0.5F * (0.5F * array).tanh() + 0.5F; }
+
+/// One step of an LSTM on one feature, with weights in Keras's layout.
+template <Product Method, int Units>
+class Lstm {
+public:
+    Lstm(const float* kernel, const float* recurrent_kernel, const float* bias)
+        : recurrent_(recurrent_kernel, bias), kernel_(kernel) {}
+
+    [[gnu::always_inline]] const Vector<Units>& operator()(float input) {
+        const Vector<4 * Units> sums = recurrent_(h_) + input * kernel_;
+        const auto gate = [&](int i) { return sums.template segment<Units>(i * Units).array(); };
+        c_ = sigmoid(gate(1)) * c_.array() + sigmoid(gate(0)) * gate(2).tanh();
+        h_ = sigmoid(gate(3)) * c_.array().tanh();
+        return h_;
+    }
+
+private:
+    Affine<Method, Units, 4 * Units> recurrent_;
+    Vector<4 * Units> kernel_;
+    Vector<Units> h_ = Vector<Units>::Zero();
+    Vector<Units> c_ = Vector<Units>::Zero();
+};
+
+}  // namespace by_hand
