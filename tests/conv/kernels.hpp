@@ -44,9 +44,10 @@ inline Values garbage(Index size) {
     return Values(static_cast<std::size_t>(size), std::numeric_limits<double>::quiet_NaN());
 }
 
-template <Weights W, Direction D, Algorithm A>
+template <Weights W, Direction D, Algorithm A,
+          kernels::convolution::Run R = kernels::convolution::Run{}>
 void check_images(const Windows& windows, const Example& example, int parts) {
-    using Code = kernels::Convolution<double, W, D, kernels::convolution::Choice{A, 11}>;
+    using Code = kernels::Convolution<double, W, D, kernels::convolution::Choice{A, 11, R}>;
     constexpr bool is_forward = D == Direction::forward;
     Values packed = garbage(Code::packed_size);
     if (!packed.empty()) Code::pack(example.w.data(), packed.data());
@@ -119,8 +120,22 @@ TEST_CASE("convolutions cut long rows into patches, and large weights into block
 
 TEST_CASE("convolutions to or from a few channels match plain loops") {
     using enum Algorithm;
-    check_convolutions<Weights{6, 1, 35, 2}, narrow, direct, narrow>(40, 7);
+    check_convolutions<Weights{20, 1, 35, 2}, narrow, direct, narrow>(40, 7);
     check_convolutions<Weights{4, 1, 3, 11}, direct, narrow, direct>(40, 7);
+}
+
+TEST_CASE("depthwise runs match plain loops") {
+    constexpr Weights sizes{6, 139, 1, 1};
+    constexpr kernels::convolution::Run run{7, 3};
+    Draws draws;
+    for (int trial = 0; trial < 40; ++trial) {
+        CAPTURE(trial);
+        Windows windows{draws.between(0, 2), draws.axis(2, 6), draws.axis(3, 17)};
+        windows.down.stride = windows.across.stride = windows.across.dilation = 1;
+        const Example example(draws, sizes, windows);
+        check_images<sizes, Direction::forward, Algorithm::depthwise, run>(windows, example, 3);
+        check_images<sizes, Direction::backward, Algorithm::depthwise, run>(windows, example, 4);
+    }
 }
 
 TEST_CASE("Winograd's algorithm matches plain loops, with small weights and with large ones") {

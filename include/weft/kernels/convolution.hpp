@@ -10,6 +10,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/convolution/choice.hpp>
+#include <weft/kernels/convolution/depthwise.hpp>
 #include <weft/kernels/convolution/form.hpp>
 #include <weft/kernels/convolution/images.hpp>
 #include <weft/kernels/convolution/narrow.hpp>
@@ -44,14 +45,15 @@ class Convolution {
     static constexpr convolution::Form form = convolution::form_of(W, D);
     static constexpr winograd::ImageBlocking<T> blocking{form.depth, form.columns, D, C.most_tiles};
     static constexpr bool is_narrow = C.algorithm == Algorithm::narrow;
+    static constexpr bool is_depthwise = C.algorithm == Algorithm::depthwise;
     static constexpr bool has_rim = C.algorithm == Algorithm::winograd_and_rim;
     static constexpr Index direct_scratch = form.weight_rows() * form.template block_columns<T>();
 
 public:
     /// The number of `T`s that `pack` makes of the weights, or 0 if that would save nothing.
-    static constexpr Index packed_size = [] {
-        if (C.is_winograd())
-            return blocking.keeps_weights() && !has_rim ? blocking.all_weights() : 0;
+    static constexpr Index packed_size = []() -> Index {
+        if (C.is_winograd()) return has_rim ? 0 : blocking.packed_size();
+        if (is_depthwise) return 0;
         if (is_narrow) {
             const bool transposes = D == sliding::Direction::forward && form.columns > 1;
             return transposes ? form.weight_rows() * form.columns : 0;
@@ -65,14 +67,14 @@ public:
     static constexpr Index scratch_size(bool is_packed) noexcept {
         if (C.is_winograd())
             return std::max(blocking.scratch_size(is_packed), has_rim ? direct_scratch : 0);
-        if (is_packed) return 0;
+        if (is_packed || is_depthwise) return 0;
         return is_narrow ? packed_size : direct_scratch;
     }
 
     /// Does once what each run would otherwise do to the weights.
     static void pack(const T* weights, T* packed) noexcept {
         if constexpr (C.is_winograd()) {
-            winograd::pack_weights(blocking, weights, {0, form.columns}, packed);
+            winograd::pack_weights(blocking, weights, packed);
         } else if constexpr (is_narrow) {
             convolution::NarrowProduct<T, form.depth, form.columns>::pack_weights(W.taps, weights,
                                                                                   packed);
@@ -109,6 +111,9 @@ private:
             }
             convolution::NarrowProduct<T, form.depth, form.columns>::run(windows, D, source,
                                                                          weights, sink, part);
+        } else if constexpr (is_depthwise) {
+            convolution::DepthwiseProduct<T, form.columns, C.run>(windows, D, source, weights, sink)
+                .run(part);
         } else if constexpr (C.algorithm != Algorithm::winograd) {
             convolution::ImageProduct<T>(convolution::method_for<T, W, D>, windows, D, source,
                                          weights, is_packed ? nullptr : scratch, sink)

@@ -40,6 +40,13 @@ constexpr Index sources_of(const Axis& axis, Direction direction) noexcept {
     return targets_of(axis, opposite(direction));
 }
 
+/// With a stride of 1, going backward is going forward with the window turned round.
+constexpr Axis as_forward(const Axis& axis, Direction direction) noexcept {
+    if (direction == Direction::forward) return axis;
+    const Index before = (axis.window - 1) * axis.dilation - axis.before;
+    return {axis.outputs, axis.inputs, axis.window, axis.stride, axis.dilation, before};
+}
+
 struct Plane {
     Index height = 0;
     Index width = 0;

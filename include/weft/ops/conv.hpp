@@ -43,6 +43,18 @@ template <ConvKind Kind, int Rank, class InputShape, class KernelShape, class...
 inline constexpr WindowRule conv_rule = fit_kernel(
     WindowRule(InputShape::dims, Rank, OptionOrNot<Options>{}...), Kind, KernelShape::dims);
 
+/// Each channel `Copies` times in a row.
+template <Index Copies, class In>
+constexpr auto repeat_channels(In in) noexcept {
+    if constexpr (Copies == 1) {
+        return in;
+    } else {
+        constexpr const Dims& dims = In::Shape::dims;
+        const auto copies = stretch_to<ShapeFrom<dims.followed_by({Copies})>>(expand_dims<-1>(in));
+        return reshape_to<ShapeFrom<dims.with(In::rank - 1, dims.from_back(0) * Copies)>>(copies);
+    }
+}
+
 template <ConvKind Kind, int Rank, class Input, class Kernel, class... Options>
 constexpr auto convolution(Input, Kernel, Options...) noexcept {
     check_domain<Domain::reals, Input, Kernel>();
@@ -61,9 +73,15 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
             Kind == ConvKind::depthwise
                 ? W::Shape::dims.with(Rank, 1).with(Rank + 1, rule.result.from_back(0))
                 : W::Shape::dims;
-        using Op = Conv<typename SlidesOf<rule.down(), rule.across()>::Type, rule.groups,
+        // A few filters for each channel would fill few lanes. Each gets its own copy instead.
+        constexpr Index filters = grouped.from_back(0).size() / rule.groups;
+        constexpr bool repeats = Kind != ConvKind::transposed && rule.groups > 1 &&
+                                 grouped.from_back(1) == 1 && filters <= 4;
+        constexpr Index copies = repeats ? filters : 1;
+        using Op = Conv<typename SlidesOf<rule.down(), rule.across()>::Type, rule.groups * copies,
                         direction_of(Kind)>;
-        return make_node<Op, T, ShapeFrom<rule.result>>(In{}, reshape_to<ShapeFrom<grouped>>(W{}));
+        return make_node<Op, T, ShapeFrom<rule.result>>(repeat_channels<copies>(In{}),
+                                                        reshape_to<ShapeFrom<grouped>>(W{}));
     } else {
         return StandIn<T, ShapeFrom<rule.result>>{};
     }

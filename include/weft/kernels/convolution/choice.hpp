@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/convolution/depthwise.hpp>
 #include <weft/kernels/convolution/form.hpp>
 #include <weft/kernels/convolution/narrow.hpp>
 #include <weft/kernels/cost.hpp>
@@ -16,15 +17,17 @@
 namespace weft::detail::kernels::convolution {
 
 enum class Algorithm : std::uint8_t {
-    direct,    ///< Registers run along the result's channels. It takes any convolution.
-    narrow,    ///< They run along the other channels. One group, and few channels in the result.
-    winograd,  ///< One group, and a dense 3x3 window with a stride of 1.
+    direct,     ///< Registers run along the result's channels. It takes any convolution.
+    narrow,     ///< They run along the other channels. One group, and few channels in the result.
+    depthwise,  ///< Groups of one channel, a stride of 1, and a short undilated window across.
+    winograd,   ///< One group, and a dense 3x3 window with a stride of 1.
     winograd_and_rim,  ///< The same, but what is not `worth_tiling` is computed directly.
 };
 
 struct Choice {
     Algorithm algorithm = Algorithm::direct;
     Index most_tiles = 0;  ///< That Winograd's algorithm need make room for.
+    Run run{};             ///< For the depthwise one.
 
     constexpr bool is_winograd() const noexcept { return algorithm >= Algorithm::winograd; }
 };
@@ -90,14 +93,35 @@ constexpr Choice cheapest(const Estimates<T>& estimates, Cycles per_sum, Index t
     return {narrow < estimates.direct() ? Algorithm::narrow : Algorithm::direct};
 }
 
+/// A run that wastes the fewest pixels of a row. It has none if sharing loads would gain nothing.
+constexpr Run run_for(const sliding::Windows& likely, sliding::Direction direction) noexcept {
+    const sliding::Axis axis = as_forward(likely.across, direction);
+    if (axis.stride > 1 || likely.down.stride > 1 || axis.dilation > 1 || axis.window == 1 ||
+        axis.window > 7 || axis.outputs < 4) {
+        return {};
+    }
+    Index pixels = 8;
+    for (Index fewer = 7; fewer >= 6; --fewer) {
+        if (round_up(axis.outputs, fewer) < round_up(axis.outputs, pixels)) pixels = fewer;
+    }
+    return {pixels, axis.window};
+}
+
 /// For a convolution or its transpose.
 template <class T>
 constexpr Choice choose(const Weights& weights, const sliding::Windows& likely,
                         sliding::Direction direction) noexcept {
-    const sliding::Plane tiled = winograd::worth_tiling(likely, direction);
+    if (const Run run = run_for(likely, direction);
+        run.pixels > 0 && form_of(weights, direction).is_lanewise) {
+        return {.algorithm = Algorithm::depthwise, .run = run};
+    }
+    // The rim of a few images would not fill its tiles, nor repay a second pass over the weights.
+    const sliding::Plane all = likely.targets(direction);
+    const sliding::Plane tiled =
+        likely.images < tile_rows ? all : winograd::worth_tiling(likely, direction);
     Choice choice = cheapest(Estimates<T>(weights, likely, direction), 4,
                              winograd::count_tiles(likely.images, tiled));
-    if (choice.is_winograd() && tiled.pixels() < likely.targets_per_image(direction))
+    if (choice.is_winograd() && tiled.pixels() < all.pixels())
         choice.algorithm = Algorithm::winograd_and_rim;
     return choice;
 }

@@ -75,7 +75,9 @@ private:
                                   scaled(region.tap_columns, channels, form_.depth),
                                   {form_.depth, 1, 1}}
                                 .tightened();
-        for_each_list(region, pixels, channels, [&](const RowList& rows) {
+        // The stores of a short list drain while the next is summed, if that takes long enough.
+        const Index length = form_.weight_rows() < 32 ? list_length : 2 * tile_rows;
+        for_each_list(region, pixels, channels, length, [&](const RowList& rows) {
             finish(rows, terms, region.tap, group, columns);
         });
     }

@@ -13,12 +13,12 @@ namespace weft::detail::kernels::convolution {
 /// Enough that even a corner, which has one pixel in each, fills its tiles.
 inline constexpr Index images_at_once = 2 * tile_rows;
 
-/// Calls `visit` with lists of some pixels, whose source has so many `channels`.
-void for_each_list(const sliding::Region& region, Range pixels, Index channels,
+/// Calls `visit` with lists of up to `length` pixels, whose source has so many `channels`.
+void for_each_list(const sliding::Region& region, Range pixels, Index channels, Index length,
                    const auto& visit) noexcept {
     RowList rows;
     sliding::for_each_pixel(region, pixels, [&](Index source, Index target) {
-        if (!rows.add(source * channels, target)) return;
+        if (rows.add(source * channels, target) < length) return;
         visit(rows);
         rows.count = 0;
     });

@@ -34,14 +34,15 @@ public:
     [[gnu::noinline]] static void run(const sliding::Windows& windows, sliding::Direction direction,
                                       const T* source, const T* weights, product::Sink<T> sink,
                                       Part part) noexcept {
-        sliding::for_each_region(windows, direction, images_at_once, part,
-                                 [&](const sliding::Region& region, Range pixels) {
-                                     for_each_list(region, pixels, Depth, [&](const RowList& rows) {
-                                         T sums[round_up(list_length, height) * Columns];
-                                         sum_list(region, rows, source, weights, sums);
-                                         give(sink, rows, sums, Columns, {0, Columns});
-                                     });
-                                 });
+        sliding::for_each_region(
+            windows, direction, images_at_once, part,
+            [&](const sliding::Region& region, Range pixels) {
+                for_each_list(region, pixels, Depth, list_length, [&](const RowList& rows) {
+                    T sums[round_up(list_length, height) * Columns];
+                    sum_list(region, rows, source, weights, sums);
+                    give(sink, rows, sums, Columns, {0, Columns});
+                });
+            });
     }
 
 private:

@@ -56,11 +56,11 @@ struct RowList {
     Index starts[list_length];   ///< Where each begins in A.
     Index results[list_length];  ///< The row of the result that each belongs to.
 
-    /// Whether the list is now full.
-    constexpr bool add(Index start, Index result) noexcept {
+    /// Gives the new count.
+    constexpr Index add(Index start, Index result) noexcept {
         starts[count] = start;
         results[count] = result;
-        return ++count == list_length;
+        return ++count;
     }
 
     /// A tile that reaches past the end repeats the last row.

@@ -98,6 +98,7 @@ private:
                     scaled(patch.columns, channels, 1)};
         const bool packs = block.rows.size >= least_to_pack;
         if (packs) {
+            terms.inner.step = 1;
             terms.middle.step = terms.inner.count;
             terms.outer.step = terms.middle.count * terms.inner.count;
         }
@@ -141,8 +142,8 @@ private:
                 const Index first = (patch.tap + i * down.step + j * across.step) * form_.depth;
                 const Index end = std::min(first + form_.depth, own.end());
                 for (Index row = std::max(first, own.first); row < end; ++row) {
-                    if (!rows.add(pixel * form_.source_channels() + row - first, row - own.first))
-                        continue;
+                    const Index start = pixel * form_.source_channels() + row - first;
+                    if (rows.add(start, row - own.first) < list_length) continue;
                     visit(rows);
                     rows.count = 0;
                 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <utility>
 
 #include <weft/core/index.hpp>
@@ -83,6 +84,7 @@ struct Products {
     Index depth;
     bool transposes_a = false;
     bool adds = false;
+    std::span<const T> upcoming{};  ///< Memory to fetch meanwhile, a little at each point.
 };
 
 /// Holds the kernels for full panels, and for a last and narrower one.
@@ -92,7 +94,7 @@ struct Multiplier {
     const TileKernel<T>* edge;
 
     [[gnu::noinline]] void operator()(const Products<T>& job) const noexcept {
-        const auto& [a, b, sums, rows, columns, depth, transposes_a, adds] = job;
+        const auto& [a, b, sums, rows, columns, depth, transposes_a, adds, upcoming] = job;
         const Steps steps{depth,
                           transposes_a ? depth : line<T>,
                           transposes_a ? a.row_step : 1,
@@ -102,7 +104,11 @@ struct Multiplier {
                           adds};
         // The rows of a transposed A are evenly spaced only within a line.
         const Index band = transposes_a ? line<T> : rows;
+        const Range ahead{0, std::ssize(upcoming)};
+        const Index share = round_up(ahead.size, points * line<T>) / points;
         for (Index point = 0; point < points; ++point) {
+            const Range some = ahead.part(point * share, share);
+            for (Index i = some.first; i < some.end(); i += line<T>) prefetch(upcoming.data() + i);
             for (Index column = 0; column < columns; column += panel_width<T>) {
                 const bool is_full = columns - column >= panel_width<T>;
                 const T* const panel = b.at(0, column) + point * b.point_step;

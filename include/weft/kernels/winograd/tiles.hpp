@@ -65,34 +65,26 @@ struct Images {
     Index before = 0;
 };
 
-/// How far the first window starts before the source. Backward, the window is turned round.
-constexpr Index padding_of(const sliding::Axis& axis, sliding::Direction direction) noexcept {
-    return direction == sliding::Direction::forward ? axis.before : axis.window - 1 - axis.before;
-}
-
 template <class T>
 constexpr Images<T> sources(const sliding::Windows& windows, sliding::Direction direction,
                             const T* data, Index channels) noexcept {
-    const sliding::Plane plane = windows.targets(opposite(direction));
-    return {data,
-            plane.height,
-            plane.width,
-            channels,
-            padding_of(windows.down, direction),
-            padding_of(windows.across, direction)};
+    const sliding::Axis down = as_forward(windows.down, direction);
+    const sliding::Axis across = as_forward(windows.across, direction);
+    return {data, down.inputs, across.inputs, channels, down.before, across.before};
 }
 
 /// The targets that are worth covering with tiles. A last row or column would take whole tiles to
 /// itself, so it is left out if it lies on padding: it has few taps then, and regions of its own.
 constexpr sliding::Plane worth_tiling(const sliding::Windows& windows,
                                       sliding::Direction direction) noexcept {
-    const auto along = [&](const sliding::Axis& axis) {
-        const Index last = targets_of(axis, direction) - 1;
-        const Index taps_left = sources_of(axis, direction) - last + padding_of(axis, direction);
+    const auto along = [](const sliding::Axis& axis) {
+        const Index last = axis.outputs - 1;
+        const Index taps_left = axis.inputs - last + axis.before;
         const bool is_spare = last > 0 && last % tile_step == 0;
         return is_spare && taps_left > 0 && taps_left < axis.window ? last : last + 1;
     };
-    return {along(windows.down), along(windows.across)};
+    return {along(as_forward(windows.down, direction)),
+            along(as_forward(windows.across, direction))};
 }
 
 /// Transforms some channels of the squares of `count` tiles, into a row of `out` each.
