@@ -74,6 +74,11 @@ public:
             return store_.states_[variable].has_value;
         }
 
+        /// Of a variable that this step writes, in place of `commit`.
+        void set_has_value(std::size_t variable, bool holds) const noexcept {
+            store_.states_[variable].has_value = holds;
+        }
+
         /// Call once the step has succeeded.
         void commit() const noexcept {
             for (const VariableAccess& access : accesses_) {

@@ -9,6 +9,7 @@
 #include <weft/runtime/components.hpp>
 #include <weft/runtime/session.hpp>
 #include <weft/train/metrics.hpp>
+#include <weft/train/peers.hpp>
 #include <weft/train/scores.hpp>
 
 namespace weft {
@@ -50,22 +51,34 @@ BatchScores<sizeof...(Nodes)> run_batch(auto& session, List<First, Rest...>, con
         std::get<1>(results));
 }
 
+template <class Data>
+Scores evaluate_among(const auto& peers, auto& session, auto inputs, auto measured, Data& data) {
+    Tally tally{std::vector<double>(measured.names.size())};
+    if constexpr (decltype(check_inputs<Data>(as_list(inputs)))::value) {
+        peers.meet("evaluating with the others, unlike weft::mpi::evaluate_alone",
+                   [&] { return metrics_text(measured.names); });
+        peers.together([&] {
+            for (auto&& batch : peers.in_step(data))
+                tally.add(peers.joined(
+                    run_batch(session, as_list(inputs), batch, measured.in_evaluation)));
+        });
+    }
+    if (tally.rows == 0) throw InvalidArgumentError("weft: the dataset to evaluate is empty");
+    return {measured.names, tally.means()};
+}
+
 }  // namespace detail
 
 /// Each metric's mean over one pass of `data`, a dataset or any other input range. The components
 /// of each batch are fed to `inputs`, a placeholder or a list, and it counts by the first one's
 /// rows. Blocks, allocates and is thread-safe as `run` is. No rows raise `InvalidArgumentError`.
+///
+/// If the Session has MPI collectives, every rank calls it, and the means are over all their data.
 template <auto... Roots, class Training, class Evaluation, Name... Labels,
           std::ranges::input_range Data>
 [[nodiscard]] Scores evaluate(Session<Roots...>& session, auto inputs,
                               Metrics<Training, Evaluation, Labels...> measured, Data&& data) {
-    detail::Tally tally{std::vector<double>(sizeof...(Labels))};
-    if constexpr (decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
-        for (auto&& batch : data)
-            tally.add(detail::run_batch(session, detail::as_list(inputs), batch, Evaluation{}));
-    }
-    if (tally.rows == 0) throw InvalidArgumentError("weft: the dataset to evaluate is empty");
-    return {measured.names, tally.means()};
+    return detail::evaluate_among(detail::peers_of(session), session, inputs, measured, data);
 }
 
 }  // namespace weft

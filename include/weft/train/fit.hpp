@@ -31,17 +31,22 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
                 std::function<Scores()> validate, const FitOptions& options) {
     if constexpr (decltype(check_inputs<Data>(inputs))::value) {
         check_fit_options(options, measured.names);
-        FitLoop loop(session, options, measured.names, epoch_length(data, options),
-                     std::move(validate));
+        const auto peers = peers_of(session, train);
+        peers.meet("starting to fit",
+                   [&] { return shared_settings(options, measured.names, validate != nullptr); });
         const auto step = [&](const auto& batch) {
             return run_batch(session, inputs, batch, measured.in_training, train);
         };
-        if constexpr (NumbersItsPasses<Data>) {
-            // A resumed run must see the orders that the first one would have seen.
-            if (!options.checkpoints.empty())
-                return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
-        }
-        return loop.run([&](std::uint64_t) { return std::ranges::ref_view(data); }, step);
+        return peers.together([&] {
+            FitLoop loop(session, peers, options, measured.names, epoch_length(data, options),
+                         std::move(validate));
+            if constexpr (NumbersItsPasses<Data>) {
+                // A resumed run must see the orders that the first one would have seen.
+                if (peers.any(!options.checkpoints.empty()))
+                    return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
+            }
+            return loop.run([&](std::uint64_t) { return std::ranges::ref_view(data); }, step);
+        });
     } else {
         return {};
     }
@@ -54,6 +59,9 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
 ///
 /// Blocks until training ends, and allocates for each epoch but not for each step. Other threads
 /// may use the Session meanwhile. An error passes through, and leaves the last checkpoint whole.
+///
+/// If `train` has MPI collectives, every rank calls it with its own data, and an error ends the
+/// job.
 template <auto... Roots, class Training, class Evaluation, Name... Labels,
           std::ranges::input_range Data>
 History fit(Session<Roots...>& session, auto train, auto inputs,
@@ -72,9 +80,12 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
         if constexpr (!decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
             return Scores{};
         } else if constexpr (detail::NumbersItsPasses<Validation>) {
-            return evaluate(session, inputs, measured, validation.pass(0));
+            auto pass = validation.pass(0);
+            return detail::evaluate_among(detail::peers_of(session, train), session, inputs,
+                                          measured, pass);
         } else {
-            return evaluate(session, inputs, measured, validation);
+            return detail::evaluate_among(detail::peers_of(session, train), session, inputs,
+                                          measured, validation);
         }
     };
     return detail::run_fit(session, train, detail::as_list(inputs), measured, data, validate,

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <weft/core/on_demand.hpp>
+#include <weft/core/phrase.hpp>
 #include <weft/train/checkpoint_directory.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
@@ -60,46 +61,99 @@ std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
     return best;
 }
 
+/// What every process must have been told alike.
+template <class = OnDemand>
+std::string shared_settings(const FitOptions& options, std::span<const std::string_view> names,
+                            bool validates) {
+    return phrase({"epochs = ", std::int64_t{options.epochs},
+                   ", steps_per_epoch = ", std::int64_t{options.steps_per_epoch}, ", patience = ",
+                   std::int64_t{options.patience}, options.restore_best ? ", restore_best, " : ", ",
+                   metrics_text(names), validates ? " and validation" : ""});
+}
+
+/// The options of a process that leaves the files and the terminal to its leader.
+template <class Options>
+Options silenced(Options options) {
+    options.checkpoints.clear();
+    options.logs.clear();
+    options.quiet = true;
+    return options;
+}
+
 /// `fit`, but for the types of the graph and the data.
-template <class TheSession>
+template <class TheSession, class Peers>
 class FitLoop {
 public:
     /// `validate` is empty without validation data.
-    FitLoop(TheSession& session, const FitOptions& options, std::span<const std::string_view> names,
-            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
+    FitLoop(TheSession& session, const Peers& peers, const FitOptions& options,
+            std::span<const std::string_view> names, std::optional<std::uint64_t> epoch_length,
+            std::function<Scores()> validate)
         : session_(session),
-          options_(options),
+          peers_(peers),
+          options_(peers.leads() ? options : silenced(options)),
           names_(names),
           validate_(std::move(validate)),
           metadata_(names, validate_ != nullptr),
           state_{.tally = {std::vector<double>(names.size())}},
-          report_(options, names, epoch_length) {
-        if (!options.checkpoints.empty()) directory_.emplace(options.checkpoints, options.keep);
+          report_(options_, names, epoch_length),
+          may_stop_(peers.any(options.stop.stop_possible())) {
+        if (!options_.checkpoints.empty()) directory_.emplace(options_.checkpoints, options_.keep);
     }
 
     /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
     History run(const auto& open, const auto& train) {
         resume();
-        for (ending_ = natural_ending(); !ending_;) train_on(open(state_.pass), train);
+        for (ending_ = natural_ending(); !ending_;) {
+            auto pass = open(state_.pass);
+            train_on(peers_.in_step(pass), train);
+        }
 
         if (ending_ == History::Ending::no_improvement) {
             report_.say("no improvement since epoch " + std::to_string(best_));
         }
         if (options_.restore_best && best_ > 0 && ending_ != History::Ending::stop_requested) {
-            directory_ ? restore(session_, best_path())
-                       : restore_from_memory(session_, best_bytes_);
+            restore_best();
         }
+        // No process returns before the leader's files are there.
+        static_cast<void>(peers_.any(false));
         return {std::move(state_.epochs), best_, *ending_};
     }
 
 private:
     void resume() {
         const auto restored = directory_ ? directory_->restore_latest(session_) : std::nullopt;
-        if (!restored) return;
-        metadata_.read(restored->metadata, checkpoint::title_of(options_.checkpoints), state_);
+        const std::string title = checkpoint::title_of(options_.checkpoints);
+        // The leader reads it first, so that only the one that has the file reports a fault in it.
+        if (restored) metadata_.read(restored->metadata, title, state_);
+        const auto shared =
+            peers_.follow_leader(restored ? restored->metadata : CheckpointMetadata{});
+        if (!peers_.leads()) metadata_.read(shared, title, state_);
+
         best_ = best_of(state_.epochs, options_);
-        report_.say("resuming " + checkpoint::title_of(options_.checkpoints) + " after step " +
-                    std::to_string(state_.steps));
+        if (restored)
+            report_.say("resuming " + title + " after step " + std::to_string(state_.steps));
+        const auto ranks = static_cast<std::uint64_t>(peers_.count());
+        if (std::exchange(state_.ranks, ranks) != ranks && state_.steps_in_pass > 0) restart_pass();
+    }
+
+    /// Other shards hold other examples, so skipping as many batches could drop some.
+    void restart_pass() {
+        report_.say("the number of ranks has changed, so this pass over the data starts again");
+        state_.steps_in_pass = 0;
+        if (options_.steps_per_epoch == 0) clear_epoch();
+    }
+
+    void clear_epoch() {
+        state_.tally = {std::vector<double>(names_.size())};
+        state_.steps_in_epoch = 0;
+    }
+
+    void restore_best() {
+        if (peers_.leads()) {
+            directory_ ? restore(session_, best_path())
+                       : restore_from_memory(session_, best_bytes_);
+        }
+        static_cast<void>(peers_.follow_leader(CheckpointMetadata{}));
     }
 
     /// Returns at the end of the pass, or of training.
@@ -110,7 +164,7 @@ private:
             if (position == end) refuse_short_pass(skipped);
         }
         for (; !stops() && position != end; ++position) {
-            const auto batch = train(*position);
+            const auto batch = peers_.joined(train(*position));
             state_.tally.add(batch);
             finish_step(batch.values);
             if (ending_) return;
@@ -126,7 +180,7 @@ private:
     }
 
     bool stops() {
-        if (!options_.stop.stop_requested()) return false;
+        if (!may_stop_ || !peers_.any(options_.stop.stop_requested())) return false;
         save_checkpoint();
         ending_ = History::Ending::stop_requested;
         return true;
@@ -149,8 +203,7 @@ private:
         const Epoch& epoch = state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
                                                               {names_, state_.tally.means()},
                                                               validate_ ? validate_() : Scores{}});
-        state_.tally = {std::vector<double>(names_.size())};
-        state_.steps_in_epoch = 0;
+        clear_epoch();
         report_.after_epoch(epoch, state_.steps);
         if (options_.on_epoch) options_.on_epoch(epoch);
 
@@ -164,7 +217,7 @@ private:
     void keep_as_best() {
         if (directory_) {
             save(session_, best_path());
-        } else if (options_.restore_best) {
+        } else if (options_.restore_best && peers_.leads()) {
             best_bytes_ = save_to_memory(session_);
         }
     }
@@ -195,12 +248,14 @@ private:
     }
 
     TheSession& session_;
-    const FitOptions& options_;
+    const Peers& peers_;
+    FitOptions options_;
     std::span<const std::string_view> names_;
     std::function<Scores()> validate_;
     Deferred<FitMetadata<>, TheSession> metadata_;
     FitState state_;
     Deferred<FitReport<>, TheSession> report_;
+    bool may_stop_;
     std::optional<CheckpointDirectory> directory_;
     std::size_t best_ = 0;
     std::vector<std::byte> best_bytes_;

@@ -12,7 +12,6 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
-#include <weft/io/json_string.hpp>
 #include <weft/train/checkpoint.hpp>
 #include <weft/train/fit_options.hpp>
 
@@ -28,6 +27,7 @@ struct FitState {
     std::uint64_t steps_in_pass = 0;
     Tally tally;
     std::vector<Epoch> epochs{};
+    std::uint64_t ranks = 1;  ///< Those that shared the pass. Each has taken `steps_in_pass`.
 };
 
 template <class = OnDemand>
@@ -49,7 +49,9 @@ public:
             for (const double value : epoch.training.values()) add(value);
             for (const double value : epoch.validation.values()) add(value);
         }
-        return {{metrics_key, metrics_text()}, {state_key, numbers}};
+        CheckpointMetadata metadata{{metrics_key, metrics_text()}, {state_key, numbers}};
+        if (state.ranks != 1) metadata[ranks_key] = std::to_string(state.ranks);
+        return metadata;
     }
 
     /// A checkpoint that `fit` did not write leaves `state` at the start.
@@ -63,7 +65,10 @@ public:
                                           metrics_text() + "; give it another directory");
         }
 
-        Numbers numbers{stored->second, title};
+        if (const auto ranks = metadata.find(ranks_key); ranks != metadata.end())
+            state.ranks = Numbers{ranks->second, title, ranks_key}.next();
+
+        Numbers numbers{stored->second, title, state_key};
         for (auto* count : {&state.steps, &state.steps_in_epoch, &state.pass, &state.steps_in_pass})
             *count = numbers.next();
         state.tally.rows = std::bit_cast<double>(numbers.next());
@@ -78,10 +83,12 @@ public:
 private:
     static constexpr const char* metrics_key = "fit.metrics";
     static constexpr const char* state_key = "fit.state";
+    static constexpr const char* ranks_key = "fit.ranks";
 
     struct Numbers {
         std::string_view rest;
         const std::string& title;
+        const char* key;
 
         std::uint64_t next() {
             std::uint64_t number = 0;
@@ -89,7 +96,7 @@ private:
             const auto [end, error] =
                 std::from_chars(rest.data(), rest.data() + rest.size(), number);
             if (error != std::errc{})
-                throw DataLossError("weft: " + title + " has a checkpoint with a bad " + state_key);
+                throw DataLossError("weft: " + title + " has a checkpoint with a bad " + key);
             rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
             return number;
         }
@@ -102,9 +109,7 @@ private:
     };
 
     [[nodiscard]] std::string metrics_text() const {
-        std::string text = "metrics";
-        for (const std::string_view name : names_) text += ' ' + files::json_string(name);
-        return text + (validates_ ? " and validation" : "");
+        return detail::metrics_text(names_) + (validates_ ? " and validation" : "");
     }
 
     std::span<const std::string_view> names_;

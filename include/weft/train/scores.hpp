@@ -11,6 +11,8 @@
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
+#include <weft/io/json_string.hpp>
 
 namespace weft {
 
@@ -63,6 +65,14 @@ private:
 };
 
 namespace detail {
+
+/// `metrics "loss" "accuracy"`. Checkpoints store this text.
+template <class = OnDemand>
+std::string metrics_text(std::span<const std::string_view> names) {
+    std::string text = "metrics";
+    for (const std::string_view name : names) text += ' ' + files::json_string(name);
+    return text;
+}
 
 /// The metrics of one batch.
 template <std::size_t Count>

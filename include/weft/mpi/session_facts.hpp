@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <weft/mpi/link.hpp>
+#include <weft/runtime/resources.hpp>
+
+// What the ranks compare of their Sessions, and where a Session keeps its link.
+
+namespace weft::detail::mpi {
+
+struct VariableFacts {
+    std::string_view name{};
+    const ValueInfo* value = nullptr;
+
+    [[nodiscard]] std::span<std::byte> bytes_at(std::byte* address) const noexcept {
+        return {address, static_cast<std::size_t>(value->static_bytes)};
+    }
+};
+
+struct SessionFacts {
+    Hash graph = 0;  ///< Covers every node, literal and initial value.
+    std::span<const VariableFacts> variables{};
+
+    [[nodiscard]] std::string text() const {
+        constexpr std::string_view complaint = "were built from different graphs";
+        std::string all;
+        for (const VariableFacts& variable : variables) {
+            all += fact(complaint,
+                        phrase({"has the variable '", variable.name, "', ", variable.value->element,
+                                to_string(*variable.value->dims)}));
+        }
+        return all + fact(complaint, "has no more variables") +
+               fact(phrase({complaint, ", or by different compilers"}),
+                    "has the graph " + std::to_string(graph));
+    }
+};
+
+template <class TheLayout>
+inline constexpr auto variable_facts = [] {
+    std::array<VariableFacts, TheLayout::count> all{};
+    for (std::size_t v = 0; v != all.size(); ++v) {
+        const Record& variable = *TheLayout::Variables::record(v);
+        all[v] = {variable.label, variable.value};
+    }
+    return all;
+}();
+
+template <class TheLayout>
+inline constexpr SessionFacts session_facts = [] {
+    constexpr const auto& graph = TheLayout::Variables::graph;
+    Hash roots = 0;
+    for (int root = 0; root < graph.root_count; ++root)
+        roots = mix(roots, graph.entries[graph.roots[root]].node->id);
+    return SessionFacts{roots, variable_facts<TheLayout>};
+}();
+
+template <class TheLayout>
+Link& link_from(Resources& resources) noexcept {
+    constexpr std::size_t position = TheLayout::States::position(LinkNode::id);
+    return *static_cast<Link*>(resources.state(position).value.get());
+}
+
+/// That of the whole job, unless the Session was attached to another.
+template <class TheLayout>
+std::shared_ptr<Channel> channel_from(Resources& resources) {
+    if constexpr (link_in(TheLayout::Variables::graph) != 0) {
+        return link_from<TheLayout>(resources).connect(resources.streams());
+    } else {
+        return OpenChannels::of(MPI_COMM_WORLD);
+    }
+}
+
+}  // namespace weft::detail::mpi
