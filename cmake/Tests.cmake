@@ -38,11 +38,14 @@ endforeach()
 # One file that includes every header, so that the compiler and clang-tidy also see those that no
 # test includes.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" include/*.hpp)
+if(NOT TARGET weft::mpi)
+    list(FILTER headers EXCLUDE REGEX "^weft/mpi[/.]")
+endif()
 list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
 list(JOIN headers "" includes)
 file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
 add_library(weft_all_headers OBJECT "${PROJECT_BINARY_DIR}/all_headers.cpp")
-target_link_libraries(weft_all_headers PRIVATE weft::weft)
+target_link_libraries(weft_all_headers PRIVATE weft::weft $<TARGET_NAME_IF_EXISTS:weft::mpi>)
 add_dependencies(tests weft_all_headers)
 
 # The logic of tools/compare, which needs none of its peers.

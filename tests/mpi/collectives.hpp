@@ -48,6 +48,17 @@ TEST_CASE("all_reduce, broadcast and all_gather, and their gradients", "[togethe
     CHECK(session.run(count_if_asked, takes_part = false) == 0);
 }
 
+TEST_CASE("a loop may hold a collective", "[together]") {
+    // Rank r starts at r + 1, and every rank doubles its own until their sum reaches 100.
+    constexpr auto start = weft::placeholder<"start", int>();
+    constexpr auto grown = weft::while_loop([](auto n) { return weft::mpi::all_reduce(n) < 100_w; },
+                                            [](auto n) { return n * 2_w; }, start);
+    const int ranks = world().size();
+    int factor = 1;
+    while (factor * ranks * (ranks + 1) / 2 < 100) factor *= 2;
+    CHECK(Session().run(grown, start = world().rank() + 1) == factor * (world().rank() + 1));
+}
+
 constexpr auto doubled_mean = from_host(weft::mpi::average(weft::mean(a)));
 
 TEST_CASE("average weighs ranks by their rows, also beside a host op", "[together]") {

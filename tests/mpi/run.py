@@ -35,7 +35,11 @@ SCENARIOS = [
     *([Job(ranks, "[together]")] for ranks in (2, 3, 4)),
     [Job(4, "host:*")],
     [failure("a step fails", r"table: index 12 is outside \[0, 12\)\nweft: rank 1 ends the job")],
-    [failure("an exception leaves the World", "(?s)(?=.*the disk is on fire).*rank 1 ends the job")],
+    [
+        failure(
+            "an exception leaves the World", "(?s)(?=.*the disk is on fire).*rank 1 ends the job"
+        )
+    ],
     [failure("a rank returns early", "rank 1 has left while rank 2 is running a call")],
     [failure("the host finalizes early", "rank 1 has left while rank 2 is running a call")],
     [failure("sizes differ", "rank 0 has 1 elements, but rank 1 has 2")],

@@ -57,6 +57,27 @@ TEST_CASE("a plain loop learns what one process does on the joined batches", "[t
     CHECK(allocations_in([&] { session.run(train, x = some, y = some); }) == 0);
 }
 
+TEST_CASE("apply_gradients trains on batches from a queue", "[together]") {
+    using namespace line;
+    constexpr auto queue = weft::fifo_queue<"examples", 4, double, double>();
+    constexpr auto batch = queue.dequeue_up_to<"batch", 2>();
+    constexpr auto error = weft::mean_squared_error(w * weft::get<0>(batch), weft::get<1>(batch));
+    constexpr auto step =
+        weft::mpi::averaged(weft::sgd(0.1_w)).apply_gradients(weft::gradient(error, w), w);
+    weft::Session<step> session;
+
+    // Only rank 0 gets two rows.
+    const int count = world().size() + 1;
+    for (int i = world().rank(); i < count; i += world().size())
+        session[queue].enqueue(x_at(i), y_at(i));
+    session[queue].close();
+    session.run(step);
+
+    ByHand expected;
+    expected.step(0, count);
+    CHECK(is_close(session[w].read(), expected.weight));
+}
+
 TEST_CASE("embeddings, batch norm and clipping match one process on uneven batches", "[together]") {
     using namespace network;
     constexpr auto train_alone = optimizer.clip_global_norm(0.75_w).minimize(loss_with(norm));

@@ -77,6 +77,11 @@ run_tests() {
         --no-tests=error --test-dir "$@"
 }
 
+# has_mpi_tests TREE says whether configuring found MPI and its launcher.
+has_mpi_tests() {
+    ctest --test-dir "$1" --show-only --label-regex '^mpi$' | grep 'Test *#' >/dev/null
+}
+
 # choose_from FOLDER EXTENSION [NAME...] sets the array `chosen` to the names, each of which must be
 # one of the folder's NAME.EXTENSION files, or else to all of those that start with a letter.
 choose_from() {
