@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
 #include <string_view>
 #include <utility>
 
@@ -19,17 +18,6 @@ namespace weft::detail {
 struct RunnerSpec {
     std::size_t queue = 0;
     int threads = 0;
-};
-
-/// What a Session must set up, as plain tables.
-struct Inventory {
-    std::span<const VariableSlot> variables;
-    Index variable_bytes = 0;
-    std::span<const QueueSpec* const> queues;
-    std::span<const std::string_view> sections;
-    std::span<const RunnerSpec> runners;
-    std::span<const StateSpec> states;
-    std::span<const std::string_view> callables;
 };
 
 /// What some roots reach that a Session must own, and the variables' places in its memory.
@@ -127,9 +115,6 @@ struct Layout {
     static constexpr auto callables = []<std::size_t... I>(std::index_sequence<I...>) {
         return std::array<std::string_view, sizeof...(I)>{Callables::record(I)->label...};
     }(std::make_index_sequence<Callables::count>{});
-
-    static constexpr Inventory inventory{slots,   bytes,  queues,   sections,
-                                         runners, states, callables};
 };
 
 }  // namespace weft::detail

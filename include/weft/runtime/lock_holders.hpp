@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <string>
 #include <string_view>
 #include <thread>
 
@@ -55,10 +54,10 @@ private:
         const std::lock_guard guard(mutex_);
         for (const Entry* entry = entries_.front(); entry != nullptr; entry = entry->next) {
             if (entry->thread_ != std::this_thread::get_id()) continue;
-            throw FailedPreconditionError(
-                "weft: host op '" + std::string(entry->op_) +
-                "' cannot call its Session here, since its own call holds variables or an op's "
-                "state; pass it what it needs as operands");
+            raise<FailedPreconditionError>(
+                {"weft: host op '", entry->op_,
+                 "' cannot call its Session here, since its own call holds variables or an op's "
+                 "state; pass it what it needs as operands"});
         }
     }
 

@@ -143,13 +143,13 @@ private:
         return std::min(ready_count_, limits_.inter_op - running_steps_);
     }
 
-    void make_ready(int step) noexcept {
+    [[gnu::noinline]] void make_ready(int step) noexcept {
         if (step < end_) cycles_in_hand_ += work_.cost(step).cycles;
         ready_[ready_count_++] = step;
         std::push_heap(ready_, ready_ + ready_count_, std::greater{});
     }
 
-    Progress& start_step() noexcept {
+    [[gnu::noinline]] Progress& start_step() noexcept {
         std::pop_heap(ready_, ready_ + ready_count_, std::greater{});
         const int step = ready_[--ready_count_];
         Progress& progress = progress_[step];

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/core/status.hpp>
 #include <weft/runtime/parallel_run.hpp>
 #include <weft/runtime/parallel_work.hpp>
@@ -31,6 +32,7 @@ public:
         ~Share() { team_.calls_.fetch_sub(1, std::memory_order_relaxed); }
 
         /// Runs the steps, or gives nothing if the caller had better run them alone.
+        template <class = OnDemand>
         std::optional<Status> try_run(const ParallelWork& work, void* scratch) const noexcept {
             return limits_.threads > 1 ? team_.try_run(work, limits_, scratch) : std::nullopt;
         }
@@ -41,7 +43,8 @@ public:
     };
 
     /// `limits` allow several threads. Without an executor, the team has a pool of its own.
-    Team(const ThreadLimits& limits, TaskExecutor* executor)
+    template <class = OnDemand>
+    [[gnu::cold]] Team(const ThreadLimits& limits, TaskExecutor* executor)
         : limits_(limits),
           own_pool_(helpers()),
           crew_(Crew<ParallelRun>::make(executor != nullptr ? *executor : own_pool_, helpers(),
@@ -50,8 +53,10 @@ public:
 private:
     int helpers() const noexcept { return limits_.threads - 1; }
 
-    std::optional<Status> try_run(const ParallelWork& work, const ThreadLimits& limits,
-                                  void* scratch) noexcept {
+    template <class = OnDemand>
+    [[gnu::noinline]] std::optional<Status> try_run(const ParallelWork& work,
+                                                    const ThreadLimits& limits,
+                                                    void* scratch) noexcept {
         WorkspacePool::Lease workspace(workspaces_);
         std::byte* memory = nullptr;
         try {

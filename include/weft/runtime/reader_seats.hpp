@@ -56,7 +56,7 @@ public:
 
     /// Blocks until no seat shows `variable`, to which new readers must have been barred.
     /// `Wake::signalled` means that none does. Anything else is why it gave up.
-    [[nodiscard]] Wake await_readers_of(std::size_t variable, const WaitLimits& limits) {
+    [[nodiscard, gnu::cold]] Wake await_readers_of(std::size_t variable, const WaitLimits& limits) {
         Writer self{variable, Waiter(limits)};
         lock_.lock();
         writers_.push_back(self);

@@ -5,7 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
+#include <span>
 #include <stop_token>
 #include <string>
 
@@ -36,10 +38,15 @@ struct RunnerState {
 class Resources {
 public:
     /// `equip` adds the rest.
-    [[gnu::cold]] Resources(const Inventory& inventory, const SessionOptions& options)
-        : variables_(inventory.variables, inventory.variable_bytes),
-          streams_(options.seed),
-          workers_(options) {}
+    [[gnu::cold]] Resources(std::span<const VariableSlot> variables, Index variable_bytes,
+                            const SessionOptions& options)
+        : variables_(variables, variable_bytes), streams_(options.seed), workers_(options) {}
+
+    [[gnu::cold]] static std::shared_ptr<Resources> open(std::span<const VariableSlot> variables,
+                                                         Index variable_bytes,
+                                                         const SessionOptions& options) {
+        return std::make_shared<Resources>(variables, variable_bytes, options);
+    }
 
     Resources(const Resources&) = delete;
     Resources& operator=(const Resources&) = delete;
@@ -48,19 +55,20 @@ public:
     /// Makes the resources that not every Session has, and compiles only the kinds that it needs.
     template <class TheLayout>
     void equip([[maybe_unused]] std::uint64_t seed) {
-        constexpr const Inventory& all = TheLayout::inventory;
-        if constexpr (!all.queues.empty())
-            queues_.fill(all.queues, [=](auto* spec) { return SessionQueue(*spec, seed); });
-        if constexpr (!all.sections.empty())
-            sections_.fill(all.sections, [](auto name) { return SectionLock(std::string(name)); });
-        if constexpr (!all.states.empty())
-            states_.fill(all.states, [](auto& spec) { return OpState(spec); });
-        if constexpr (!all.callables.empty())
-            callables_.fill(all.callables, [](auto name) { return HostSlot(name); });
-        if constexpr (!all.runners.empty()) {
-            runners_.fill(all.runners,
+        if constexpr (!TheLayout::queues.empty())
+            queues_.fill(TheLayout::queues, [=](auto* spec) { return SessionQueue(*spec, seed); });
+        if constexpr (!TheLayout::sections.empty())
+            sections_.fill(TheLayout::sections,
+                           [](auto name) { return SectionLock(std::string(name)); });
+        if constexpr (!TheLayout::states.empty())
+            states_.fill(TheLayout::states, [](auto& spec) { return OpState(spec); });
+        if constexpr (!TheLayout::callables.empty())
+            callables_.fill(TheLayout::callables, [](auto name) { return HostSlot(name); });
+        if constexpr (!TheLayout::runners.empty()) {
+            runners_.fill(TheLayout::runners,
                           [](auto& spec) { return RunnerState{spec.queue, spec.threads}; });
-            for (const RunnerSpec& spec : all.runners) queue(spec.queue).awaits_runner = true;
+            for (const RunnerSpec& spec : TheLayout::runners)
+                queue(spec.queue).awaits_runner = true;
         }
     }
 
@@ -81,7 +89,7 @@ public:
 
     std::atomic<bool> runners_started{false};
 
-    void close() noexcept { closing_.request_stop(); }
+    [[gnu::cold]] void close() noexcept { closing_.request_stop(); }
     [[nodiscard]] bool is_closed() const noexcept { return closed_.stop_requested(); }
 
     void require_open() const {
@@ -132,12 +140,11 @@ public:
         Positions<Plan> positions;
         bind_variables<TheLayout>(frame);
         bind_streams(frame, positions, [this](auto& name) { return streams_.initial(name); });
-
-        const VariableStore::Step locked(variables_, TheLayout::write_all, limits);
-        if (const Status status = Executor<Plan>::run(frame, memory.data()); !status.ok()) {
-            throw InvalidArgumentError(status.message());
-        }
-        locked.commit_initial_values();
+        write_initial_values(TheLayout::write_all, limits, &frame, memory.data(),
+                             [](const void* bound, void* scratch) noexcept {
+                                 return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound),
+                                                            scratch);
+                             });
     }
 
     template <class Plan>
@@ -167,6 +174,15 @@ private:
     }();
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
+
+    [[gnu::cold, gnu::noinline]] void write_initial_values(
+        std::span<const VariableAccess> all, const WaitLimits& limits, const void* frame,
+        void* scratch, Status (*run)(const void*, void*) noexcept) {
+        const VariableStore::Step locked(variables_, all, limits);
+        if (const Status status = run(frame, scratch); !status.ok())
+            raise<InvalidArgumentError>(status.message());
+        locked.commit_initial_values();
+    }
 
     template <class TheLayout, class Plan>
     Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {

@@ -37,7 +37,7 @@ public:
     /// values.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(std::make_shared<detail::Resources>(Layout::inventory, options)) {
+        : resources_(detail::Resources::open(Layout::slots, Layout::bytes, options)) {
         resources_->equip<Layout>(options.seed);
         initialize();
     }

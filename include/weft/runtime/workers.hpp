@@ -9,6 +9,7 @@
 #include <optional>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/executor.hpp>
 #include <weft/runtime/options.hpp>
@@ -83,7 +84,7 @@ private:
         return static_cast<int>(std::min(count == 0 ? if_zero : count, most_threads));
     }
 
-    static ThreadLimits limits_for(const SessionOptions& options) {
+    [[gnu::cold]] static ThreadLimits limits_for(const SessionOptions& options) {
         const int threads =
             checked(options.threads, "threads", options.threads == 0 ? default_thread_count() : 0);
         const ThreadLimits asked{threads,
@@ -104,11 +105,16 @@ private:
     }
 
     /// Only a large call makes the team, so a program without one compiles none of its code.
-    [[gnu::noinline]] bool open_team() noexcept {
-        if (has_team_.load(std::memory_order_acquire)) return true;
+    template <class = OnDemand>
+    bool open_team() noexcept {
+        return has_team_.load(std::memory_order_acquire) || make_team();
+    }
+
+    template <class Later = OnDemand>
+    [[gnu::cold, gnu::noinline]] bool make_team() noexcept {
         try {
             const std::lock_guard guard(mutex_);
-            if (!team_) team_ = std::make_shared<Team>(limits_, executor_);
+            if (!team_) team_ = std::make_shared<Deferred<Team, Later>>(limits_, executor_);
         } catch (const std::exception&) {
             return false;
         }

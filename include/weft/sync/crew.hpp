@@ -44,7 +44,8 @@ template <CrewJob Job>
 class Crew {
 public:
     /// `executor` is used only during `run`. If it `is_shared`, it has other tasks too.
-    static std::shared_ptr<Crew> make(TaskExecutor& executor, int helpers, bool is_shared) {
+    [[gnu::cold]] static std::shared_ptr<Crew> make(TaskExecutor& executor, int helpers,
+                                                    bool is_shared) {
         std::shared_ptr<Crew> crew(new Crew(executor, helpers, is_shared));
         for (int worker = 1; worker <= helpers; ++worker) {
             crew->seats_.push_back(std::make_shared<Seat>(crew, worker));
@@ -202,7 +203,7 @@ private:
     }
 
     /// If false, nothing has been announced since the caller last held the lock.
-    bool spin_for_news(int worker, Guard& guard) noexcept {
+    [[gnu::noinline]] bool spin_for_news(int worker, Guard& guard) noexcept {
         const bool is_crowded = shares_core(worker);
         const std::uint32_t known = news_.load(std::memory_order_relaxed);
         const auto heard = [&] { return news_.load(std::memory_order_relaxed) != known; };

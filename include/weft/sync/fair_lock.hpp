@@ -80,9 +80,13 @@ private:
 
     void release(State held) {
         if (state_.fetch_sub(held, std::memory_order_release) - held == queued) [[unlikely]] {
-            const std::lock_guard guard(mutex_);
-            admit_waiters();
+            hand_over();
         }
+    }
+
+    [[gnu::noinline]] void hand_over() {
+        const std::lock_guard guard(mutex_);
+        admit_waiters();
     }
 
     [[gnu::noinline]] Wake wait_for(State wants, const WaitLimits& limits) {
@@ -111,7 +115,7 @@ private:
     }
 
     /// Hands the lock to the first waiter, and to the readers directly behind a reader.
-    void admit_waiters() {
+    [[gnu::noinline]] void admit_waiters() {
         while (!line_.empty() && try_acquire(line_.front()->wants, 0)) {
             Request& admitted = *line_.front();
             line_.erase(admitted);

@@ -36,7 +36,7 @@ constexpr int cores_for_quota(long long quota, long long period) noexcept {
 }
 
 /// A container sees its own control group at the root of the hierarchy, in either version.
-inline int cores_in_container() noexcept {
+[[gnu::cold]] inline int cores_in_container() noexcept {
     const auto [quota, period] = leading_numbers("/sys/fs/cgroup/cpu.max");
     if (quota > 0) return cores_for_quota(quota, period);
     return cores_for_quota(leading_numbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").first,

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
 #include <exception>
 #include <mutex>
-#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -23,16 +21,17 @@ public:
     ThreadPool() : ThreadPool(0) {}
 
     /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
-    explicit ThreadPool(int threads) : size_(threads == 0 ? default_thread_count() : threads) {
+    [[gnu::cold]] explicit ThreadPool(int threads)
+        : size_(threads == 0 ? default_thread_count() : threads) {
         if (threads < 0) {
-            throw InvalidArgumentError("weft: a ThreadPool cannot have " + std::to_string(threads) +
-                                       " threads");
+            detail::raise<InvalidArgumentError>(
+                {"weft: a ThreadPool cannot have ", threads, " threads"});
         }
     }
 
     /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
     /// destroy its own pool.
-    ~ThreadPool() override {
+    [[gnu::cold]] ~ThreadPool() override {
         {
             const std::lock_guard guard(mutex_);
             is_closing_ = true;
@@ -69,12 +68,12 @@ private:
     static constexpr std::size_t tasks_per_thread = 16;
 
     /// All at once, so that no later call pays for a thread or allocates one.
-    void start() {
-        ring_.resize(tasks_per_thread);
+    [[gnu::cold]] void start() {
+        ring_ = std::vector<Task>(tasks_per_thread);
         try {
             while (std::cmp_less(threads_.size(), size_))
                 threads_.emplace_back([this] { serve(); });
-            ring_.resize(tasks_per_thread * threads_.size());
+            ring_ = std::vector<Task>(tasks_per_thread * threads_.size());
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
         }
     }
@@ -96,13 +95,17 @@ private:
     }
 
     void push(Task task) {
-        if (waiting_ == ring_.size()) {
-            std::rotate(ring_.begin(), ring_.begin() + static_cast<std::ptrdiff_t>(front_),
-                        ring_.end());
-            front_ = 0;
-            ring_.resize(2 * ring_.size());
-        }
+        if (waiting_ == ring_.size()) grow();
         ring_[(front_ + waiting_++) % ring_.size()] = std::move(task);
+    }
+
+    /// The ring is full.
+    [[gnu::cold]] void grow() {
+        std::vector<Task> larger(2 * ring_.size());
+        for (std::size_t i = 0; i < waiting_; ++i)
+            larger[i] = std::move(ring_[(front_ + i) % ring_.size()]);
+        ring_.swap(larger);
+        front_ = 0;
     }
 
     Task pop() noexcept {

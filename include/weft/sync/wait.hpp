@@ -103,7 +103,7 @@ private:
         return spin_until([this] { return parker_.take(signalled); }, budget);
     }
 
-    [[gnu::noinline]] void park_until(Clock::time_point time) {
+    [[gnu::cold, gnu::noinline]] void park_until(Clock::time_point time) {
         std::optional<std::stop_callback<OnStop>> on_token;
         std::optional<std::stop_callback<OnStop>> on_close;
         std::optional<SupervisedSleep> supervised;
