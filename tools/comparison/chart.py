@@ -43,7 +43,7 @@ def chart(report: Report) -> str:
         raise ComparisonError("none of these rows belongs in the chart")
     unit = LONGEST / math.ceil(max(verdict.ratio.value for verdict in verdicts))
     bottom = TOP + PITCH * len(verdicts)
-    heading = "How many times as fast weft is as the best peer"
+    heading = "Times as fast as the best framework, and as hand-written Eigen"
 
     shapes = [text(LEFT, 16, heading)]
     for index, verdict in enumerate(verdicts):

@@ -61,7 +61,7 @@ def keys(case: Case) -> list[str]:
             "net": value,
             "work": value,
             "pairs": f"{value}+{value} threads",
-            "threads": "one core" if value == "1" else f"{value} cores",
+            "threads": {"1": "one core", "2": "two cores"}.get(value, f"{value} cores"),
             "us": f"{value} \N{MICRO SIGN}s each",
         }
         return special.get(key, f"{key} {value}")
