@@ -2,10 +2,15 @@
 
 // Small models in Eigen's fixed-size types, as an expert writes them by hand. Which way to multiply
 // is quickest depends on the sizes and the target, so a comparison tries each.
+// Callers are `gnu::flatten`: in a large file, GCC would otherwise stop inlining Eigen.
 
 #include <cstdint>
 
 #include <Eigen/Core>
+
+// GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
 
 namespace by_hand {
 
@@ -26,14 +31,13 @@ public:
     Affine(const float* kernel, const float* bias)
         : kernel_(Eigen::Map<const Eigen::Matrix<float, Units, Inputs>>(kernel)), bias_(bias) {}
 
-    [[gnu::always_inline]] Vector<Units> operator()(const Vector<Inputs>& input) const {
+    Vector<Units> operator()(const Vector<Inputs>& input) const {
         Vector<Units> sums = bias_;
         add_product(input, sums);
         return sums;
     }
 
-    [[gnu::always_inline]] void add_product(const Vector<Inputs>& input,
-                                            Vector<Units>& sums) const {
+    void add_product(const Vector<Inputs>& input, Vector<Units>& sums) const {
         if constexpr (Method == Product::general) {
             sums.noalias() += kernel_ * input;
         } else if constexpr (by_rows) {
@@ -64,6 +68,11 @@ private:
     Vector<Units> bias_;
 };
 
+template <int Size>
+Vector<Size> tanh(const Vector<Size>& sums) {
+    return sums.array().tanh();
+}
+
 /// The quickest of Eigen's ways to a sigmoid.
 auto sigmoid(const auto& array) { return 0.5F * (0.5F * array).tanh() + 0.5F; }
 
@@ -74,7 +83,7 @@ public:
     Lstm(const float* kernel, const float* recurrent_kernel, const float* bias)
         : recurrent_(recurrent_kernel, bias), kernel_(kernel) {}
 
-    [[gnu::always_inline]] const Vector<Units>& operator()(float input) {
+    const Vector<Units>& operator()(float input) {
         const Vector<4 * Units> sums = recurrent_(h_) + input * kernel_;
         const auto gate = [&](int i) { return sums.template segment<Units>(i * Units).array(); };
         c_ = sigmoid(gate(1)) * c_.array() + sigmoid(gate(0)) * gate(2).tanh();
@@ -90,3 +99,5 @@ private:
 };
 
 }  // namespace by_hand
+
+#pragma GCC diagnostic pop

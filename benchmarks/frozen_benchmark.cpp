@@ -43,7 +43,7 @@ public:
           out_(load<"out", 32, 4>(session)) {}
 
     [[gnu::flatten]] const float* operator()(const Vector<16>& input) {
-        output_ = out_(second_(first_(input).array().tanh()).array().tanh());
+        output_ = out_(by_hand::tanh(second_(by_hand::tanh(first_(input)))));
         return output_.data();
     }
 

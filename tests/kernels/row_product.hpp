@@ -55,6 +55,7 @@ TEST_CASE("a row times a packed matrix is right by either method", "[kernels]") 
     check_both_methods<float, 37, 2>();
     check_both_methods<float, 20, 3>();
     check_both_methods<float, 70, 21>();
+    check_both_methods<float, 50, 7>();
     check_both_methods<float, 5, 209>();
     check_both_methods<float, 301, 1>();
     check_both_methods<double, 19, 11>();

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <type_traits>
 #include <utility>
@@ -95,12 +96,35 @@ template <Index Depth, Start From, class V, std::size_t Count>
     for (Index j = 0; j < count; ++j) sums[j] = partial[0][j];
 }
 
+/// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
+template <Index Count, class T>
+[[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
+    return [packed](Index k, Index j) __attribute__((always_inline)) {
+        return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
+    };
+}
+
 /// Gives element `k` of a row in every lane. A load does that for nothing, but a compiler that saw
 /// the row being stored would pick it out of a register instead, with two shuffles.
 template <class T>
 [[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
     asm("" : "+r"(row));
     return [row](Index k) __attribute__((always_inline)) { return Register<T>(row[k]); };
+}
+
+/// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
+template <class T>
+[[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
+    asm("" : "+r"(row));
+    return [row](Index k) __attribute__((always_inline)) {
+        double pair = 0;  // Only its bits count.
+        static_assert(sizeof(pair) == 2 * sizeof(T));
+        std::memcpy(&pair, row + 2 * k, sizeof(pair));
+        const auto pairs = [pair]<int... I>(std::integer_sequence<int, I...>) {
+            return Register<double>::Raw{(static_cast<void>(I), pair)...};
+        }(std::make_integer_sequence<int, lanes_of<double>>{});
+        return Register<T>::from_raw(typename Register<T>::Raw(pairs));
+    };
 }
 
 /// The matrix lies as row-major strips of whole registers. Lanes are columns.
@@ -110,12 +134,23 @@ class ByStrips {
     static constexpr Index registers = registers_in<T>(Columns);
     static constexpr Index width = even_run(registers, max_sums) * lanes;
 
+    /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
+    /// gives the factors of both. Only a deep product repays the shuffles that part them.
+    static constexpr bool takes_pairs =
+        sizeof(T) == 4 && 2 * registers <= sums_in_flight && Depth % 2 == 0 && Depth >= 48;
+
 public:
     static constexpr Index size = Depth * registers * lanes;
 
     static constexpr Index position(Index k, Index column) noexcept {
-        const Index first = column - column % width;
-        return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
+        if constexpr (takes_pairs) {
+            const Index sum = column / lanes * 2 + column % 4 / 2;
+            const Index lane = column % lanes / 4 * 4 + column % 2 * 2 + k % 2;
+            return (k / 2 * 2 * registers + sum) * lanes + lane;
+        } else {
+            const Index first = column - column % width;
+            return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
+        }
     }
 
     /// Calls `finish(column, sums, count)` for each register of columns.
@@ -124,17 +159,36 @@ public:
         const auto take_strip = [&]<Index Width>(Index first,
                                                  Fixed<Width>) __attribute__((always_inline)) {
             constexpr Index count = registers_in<T>(Width);
-            const T* const strip = packed + first * Depth;
             Register<T> sums[std::size_t{count}];
-            add_terms<Depth, Start::afresh>(
-                sums, broadcasts_of(row), [strip](Index k, Index j) __attribute__((always_inline)) {
-                    return Register<T>::load(strip + (k * count + j) * lanes, whole<T>);
-                });
+            if constexpr (takes_pairs) {
+                Register<T> halves[std::size_t{2 * count}];
+                add_terms<Depth / 2, Start::afresh>(halves, pairs_of(row),
+                                                    lines_of<2 * count>(packed));
+#pragma GCC unroll 16
+                for (Index j = 0; j < count; ++j)
+                    sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
+                                             std::make_integer_sequence<int, lanes>{});
+            } else {
+                add_terms<Depth, Start::afresh>(sums, broadcasts_of(row),
+                                                lines_of<count>(packed + first * Depth));
+            }
             unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
                 finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
             });
         };
         for_each_vector<width>(Fixed<Columns>{}, take_strip);
+    }
+
+private:
+    /// Of every four lanes, the first two are the sums of `a`'s pairs, and the others of `b`'s.
+    template <int... I>
+    [[gnu::always_inline]] static Register<T> add_neighbours(
+        Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
+        const auto even =
+            __builtin_shufflevector(a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...);
+        const auto odd = __builtin_shufflevector(
+            a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...);
+        return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
     }
 };
 
@@ -169,9 +223,7 @@ private:
         const auto factor = [row](Index part) __attribute__((always_inline)) {
             return V::load(row + part * lanes, whole<T>);
         };
-        const auto weight = [group](Index part, Index column) __attribute__((always_inline)) {
-            return V::load(group + (part * Width + column) * lanes, whole<T>);
-        };
+        const auto weight = lines_of<Width>(group);
         constexpr Index parts = Depth / lanes;
         V sums[std::size_t{Width}];
         add_terms<parts, Start::afresh>(sums, factor, weight);
