@@ -36,7 +36,8 @@ constexpr bool suits_winograd(const sliding::Axis& axis) noexcept {
     return axis.window == winograd::window_side && axis.stride == 1 && axis.dilation == 1;
 }
 
-/// Estimates for the `likely` windows of one group, in which two multiply-adds take a cycle.
+/// The work of each algorithm on the `likely` windows of one group, in multiply-adds of a register.
+/// Nothing is rounded, so that the blocks of a sequence get the choice that the whole does.
 template <class T>
 class Estimates {
 public:
@@ -49,25 +50,25 @@ public:
                  weights.taps),
           has_one_group_(weights.groups == 1 && !form_.is_lanewise) {}
 
-    constexpr Cycles direct() const noexcept {
-        return terms_ * form_.depth * vectors(form_.columns) / 2;
+    constexpr Index direct() const noexcept {
+        return favoured(terms_ * form_.depth * vectors(form_.columns));
     }
 
     /// `per_sum` is for adding up a register's lanes.
-    constexpr Cycles narrow(Cycles per_sum) const noexcept {
+    constexpr Index narrow(Index per_sum) const noexcept {
         const bool applies =
             has_one_group_ && form_.columns < lanes_of<T> && form_.columns <= max_narrow_columns;
         if (!applies) return direct();
-        return with_margin(form_.columns * (terms_ * vectors(form_.depth) / 2 + pixels_ * per_sum));
+        return with_margin(form_.columns * (terms_ * vectors(form_.depth) + pixels_ * per_sum));
     }
 
-    constexpr Cycles winograd(Index tiles) const noexcept {
+    constexpr Index winograd(Index tiles) const noexcept {
         if (!has_one_group_ || !suits_winograd(likely_.down) || !suits_winograd(likely_.across))
             return direct();
         const Index windows = form_.depth * vectors(form_.columns);
-        const Cycles per_tile =
-            22 * windows + 150 * vectors(form_.depth) + 100 * vectors(form_.columns);
-        return with_margin(tiles * per_tile + 80 * windows);
+        const Index per_tile =
+            44 * windows + 300 * vectors(form_.depth) + 200 * vectors(form_.columns);
+        return with_margin(tiles * per_tile + 160 * windows);
     }
 
 private:
@@ -76,7 +77,8 @@ private:
     }
 
     /// In doubt, the direct algorithm wins.
-    static constexpr Cycles with_margin(Cycles cycles) noexcept { return cycles + cycles / 5; }
+    static constexpr Index favoured(Index work) noexcept { return 5 * work; }
+    static constexpr Index with_margin(Index work) noexcept { return 6 * work; }
 
     Form form_;
     sliding::Windows likely_;
@@ -86,8 +88,8 @@ private:
 };
 
 template <class T>
-constexpr Choice cheapest(const Estimates<T>& estimates, Cycles per_sum, Index tiles) noexcept {
-    const Cycles narrow = estimates.narrow(per_sum);
+constexpr Choice cheapest(const Estimates<T>& estimates, Index per_sum, Index tiles) noexcept {
+    const Index narrow = estimates.narrow(per_sum);
     if (estimates.winograd(tiles) < std::min(narrow, estimates.direct()))
         return {Algorithm::winograd, std::min(tiles, winograd::max_tiles_at_once)};
     return {narrow < estimates.direct() ? Algorithm::narrow : Algorithm::direct};
@@ -119,7 +121,7 @@ constexpr Choice choose(const Weights& weights, const sliding::Windows& likely,
     const sliding::Plane all = likely.targets(direction);
     const sliding::Plane tiled =
         likely.images < tile_rows ? all : winograd::worth_tiling(likely, direction);
-    Choice choice = cheapest(Estimates<T>(weights, likely, direction), 4,
+    Choice choice = cheapest(Estimates<T>(weights, likely, direction), 8,
                              winograd::count_tiles(likely.images, tiled));
     if (choice.is_winograd() && tiled.pixels() < all.pixels())
         choice.algorithm = Algorithm::winograd_and_rim;

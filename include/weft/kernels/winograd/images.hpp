@@ -19,7 +19,7 @@ namespace weft::detail::kernels::winograd {
 template <class T>
 class ImageProduct {
 public:
-    ImageProduct(const ImageBlocking<T>& sizes, Multiplier<T> multiply,
+    ImageProduct(const ImageBlocking<T>& sizes, const Multiplier<T>& multiply,
                  const sliding::Windows& windows, sliding::Plane covered, const T* source,
                  T* scratch, product::Sink<T> sink) noexcept
         : sizes_(sizes),
@@ -124,7 +124,7 @@ private:
     }
 
     ImageBlocking<T> sizes_;
-    Multiplier<T> multiply_;
+    const Multiplier<T>& multiply_;
     Index images_;
     sliding::Plane targets_;
     sliding::Plane covered_;

@@ -3,6 +3,7 @@
 // The matrix products at the 36 points, which are nearly all of the arithmetic.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -31,28 +32,28 @@ struct Steps {
 
 template <class T, std::size_t Rows, std::size_t Vectors>
 void multiply_tile(const Steps& steps, const T* a, const T* b, T* out) noexcept {
-    const auto [depth, run, a_depth, a_row, b_depth, sums_row, adds] = steps;
+    const Steps own = steps;  // GCC would read them again after each store.
     Register<T> sums[Rows][Vectors];
-    for (Index left = depth; left > 0; left -= run, a += stack<T>) {
-        const T* column = a;
+    for (Index left = own.depth; left > 0; left -= own.run, a += stack<T>) {
         // The next point's A lies beside this one's.
-        for (Index row = 0; row < Index{Rows}; ++row) prefetch(a + row * a_row + line<T>);
-        for (Index k = std::min(left, run); k > 0; --k, column += a_depth, b += b_depth) {
-            convolution::add_outer_product<T>(
-                sums, [&, step = a_row](Index row) { return column[row * step]; }, b, whole<T>);
+        for (Index row = 0; row < Index{Rows}; ++row) prefetch(a + row * own.a_row + line<T>);
+        Index column = 0;
+        for (Index k = std::min(left, own.run); k > 0;
+             --k, column += own.a_depth, b += own.b_depth) {
+            const auto a_at = [&](Index row) { return a[column + row * own.a_row]; };
+            convolution::add_outer_product<T>(sums, a_at, b, whole<T>);
         }
     }
-    const auto for_each_sum = [&,
-                               step = sums_row](const auto& visit) __attribute__((always_inline)) {
+    const auto for_each_sum = [&](const auto& visit) __attribute__((always_inline)) {
 #pragma GCC unroll 32
         for (Index i = 0; i < Index{Rows * Vectors}; ++i) {
             const Index row = i / Index{Vectors};
             const Index column = i % Index{Vectors} * lanes_of<T>;
             visit(sums[row][i % Index{Vectors}],
-                  out + row * step + column / line<T> * stack<T> + column % line<T>);
+                  out + row * own.sums_row + column / line<T> * stack<T> + column % line<T>);
         }
     };
-    if (adds) {
+    if (own.adds) {
         for_each_sum([](Register<T> sum, T* total) {
             (sum + Register<T>::load(total, whole<T>)).store(total, whole<T>);
         });
@@ -65,13 +66,20 @@ template <class T>
 using TileKernel = void (*)(const Steps&, const T*, const T*, T*) noexcept;
 
 /// The kernels of one width, for one row and up.
-template <class T, std::size_t Vectors, class = std::make_index_sequence<tile_rows>>
-inline constexpr const TileKernel<T>* tile_kernels = nullptr;
-template <class T, std::size_t Vectors, std::size_t... Row>
-    requires(Vectors > 0)
-inline constexpr TileKernel<T> tile_kernels<T, Vectors, std::index_sequence<Row...>>[] {
-    multiply_tile<T, Row + 1, Vectors>...
-};
+template <class T>
+using TileKernels = std::array<TileKernel<T>, tile_rows>;
+
+template <class T, Index Columns>
+constexpr TileKernels<T> tile_kernels() noexcept {
+    if constexpr (Columns == 0) {
+        return {};
+    } else {
+        return []<std::size_t... Row>(std::index_sequence<Row...>) {
+            return TileKernels<T>{
+                multiply_tile<T, Row + 1, convolution::vectors_for<T>(Columns)>...};
+        }(std::make_index_sequence<tile_rows>{});
+    }
+}
 
 /// `sums = a * b` at each point, or `+=`. Both `a` and `sums` are `stacked`.
 template <class T>
@@ -90,18 +98,18 @@ struct Products {
 /// Holds the kernels for full panels, and for a last and narrower one.
 template <class T>
 struct Multiplier {
-    const TileKernel<T>* full;
-    const TileKernel<T>* edge;
+    TileKernels<T> full;
+    TileKernels<T> edge;
 
     [[gnu::noinline]] void operator()(const Products<T>& job) const noexcept {
         const auto& [a, b, sums, rows, columns, depth, transposes_a, adds, upcoming] = job;
-        const Steps steps{depth,
-                          transposes_a ? depth : line<T>,
-                          transposes_a ? a.row_step : 1,
-                          transposes_a ? 1 : a.row_step,
-                          b.row_step,
-                          sums.row_step,
-                          adds};
+        const Steps steps{.depth = depth,
+                          .run = transposes_a ? depth : line<T>,
+                          .a_depth = transposes_a ? a.row_step : 1,
+                          .a_row = transposes_a ? 1 : a.row_step,
+                          .b_depth = b.row_step,
+                          .sums_row = sums.row_step,
+                          .adds = adds};
         // The rows of a transposed A are evenly spaced only within a line.
         const Index band = transposes_a ? line<T> : rows;
         const Range ahead{0, std::ssize(upcoming)};
@@ -110,20 +118,25 @@ struct Multiplier {
             const Range some = ahead.part(point * share, share);
             for (Index i = some.first; i < some.end(); i += line<T>) prefetch(upcoming.data() + i);
             for (Index column = 0; column < columns; column += panel_width<T>) {
-                const bool is_full = columns - column >= panel_width<T>;
-                const T* const panel = b.at(0, column) + point * b.point_step;
-                T* const out = sums.at(0, column) + point * line<T>;
                 for (Index top = 0; top < rows; top += band) {
-                    const T* next = a.at(0, top) + point * line<T>;
-                    for (Index row = top, end = std::min(top + band, rows); row < end;) {
-                        const Index height = convolution::next_tile_rows(end - row);
-                        (is_full ? full : edge)[height - 1](steps, next, panel,
-                                                            out + row * steps.sums_row);
-                        next += height * steps.a_row;
-                        row += height;
-                    }
+                    sweep(columns - column >= panel_width<T> ? full : edge, steps,
+                          std::min(band, rows - top), a.at(0, top) + point * line<T>,
+                          b.at(0, column) + point * b.point_step,
+                          sums.at(top, column) + point * line<T>);
                 }
             }
+        }
+    }
+
+private:
+    /// Takes some rows of A across one panel.
+    static void sweep(const TileKernels<T>& kernels, const Steps& steps, Index rows, const T* a,
+                      const T* panel, T* out) noexcept {
+        for (Index row = 0; row < rows;) {
+            const Index height = convolution::next_tile_rows(rows - row);
+            kernels[static_cast<std::size_t>(height - 1)](steps, a + row * steps.a_row, panel,
+                                                          out + row * steps.sums_row);
+            row += height;
         }
     }
 };
@@ -131,7 +144,7 @@ struct Multiplier {
 /// Names only the kernels that so many columns need.
 template <class T, Index Columns>
 inline constexpr Multiplier<T> multiplier_for{
-    tile_kernels < T, Columns >= panel_width<T> ? convolution::tile_vectors : 0 >,
-    tile_kernels<T, convolution::vectors_for<T>(Columns % panel_width<T>)>};
+    tile_kernels<T, (Columns < panel_width<T> ? 0 : panel_width<T>)>(),
+    tile_kernels<T, Columns % panel_width<T>>()};
 
 }  // namespace weft::detail::kernels::winograd

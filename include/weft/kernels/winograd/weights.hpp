@@ -35,7 +35,7 @@ struct WeightBlocking {
 template <class T>
 class WeightProduct {
 public:
-    WeightProduct(const WeightBlocking<T>& sizes, Multiplier<T> multiply,
+    WeightProduct(const WeightBlocking<T>& sizes, const Multiplier<T>& multiply,
                   const sliding::Windows& windows, const T* inputs, const T* outputs, T* scratch,
                   product::Sink<T> sink) noexcept
         : sizes_(sizes),
@@ -108,7 +108,7 @@ private:
     }
 
     WeightBlocking<T> sizes_;
-    Multiplier<T> multiply_;
+    const Multiplier<T>& multiply_;
     const sliding::Windows& windows_;
     Images<T> inputs_;
     Images<T> outputs_;
