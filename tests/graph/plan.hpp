@@ -10,11 +10,11 @@ namespace plan_test {
 
 using namespace weft::literals;
 
-constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 8>();
+constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 16>();
 constexpr auto y = weft::placeholder<"y", int, weft::dynamic>();
-constexpr auto w = weft::variable<"w", float, 8, 8>(0_w);
-constexpr auto u = weft::variable<"u", float, 8, 8>(0_w);
-constexpr auto b = weft::variable<"b", float, 8>(0_w);
+constexpr auto w = weft::variable<"w", float, 16, 16>(0_w);
+constexpr auto u = weft::variable<"u", float, 16, 16>(0_w);
+constexpr auto b = weft::variable<"b", float, 16>(0_w);
 
 constexpr auto product = weft::matmul(x, w);
 constexpr auto hidden = weft::relu(product + b);
@@ -44,8 +44,8 @@ TEST_CASE("constants are folded, unless a feed replaces a part") {
     constexpr auto plan = weft::plan_of(x * factor);
     STATIC_REQUIRE(plan.step_count() == 1 && !plan.computes(factor));
     STATIC_REQUIRE(weft::plan_of(x * factor, two = 4).computes(factor));
-    CHECK(weft::eval(factor) == 8.5f);
-    CHECK(weft::eval(factor, two = 4) == 10);
+    CHECK(weft::eval(factor) == 16.5f);
+    CHECK(weft::eval(factor, two = 4) == 18);
 }
 
 TEST_CASE("an elementwise chain is one loop that stores only what others need") {
@@ -60,7 +60,7 @@ TEST_CASE("an elementwise chain is one loop that stores only what others need") 
 TEST_CASE("views, broadcasts and a product's transposes cost no step") {
     STATIC_REQUIRE(
         weft::plan_of(weft::exp(weft::reshape<-1>(weft::stop_gradient(x)))).step_count() == 1);
-    STATIC_REQUIRE(weft::plan_of(weft::broadcast_to<8, 8>(b) + w).step_count() == 1);
+    STATIC_REQUIRE(weft::plan_of(weft::broadcast_to<16, 16>(b) + w).step_count() == 1);
     STATIC_REQUIRE(
         weft::plan_of(weft::matmul(weft::transpose(w), weft::transpose(u))).step_count() == 1);
 }
@@ -84,6 +84,16 @@ TEST_CASE("an update is the epilogue of its gradient, which is never stored") {
     STATIC_REQUIRE(!plan.depends_on(*plan.step_of(du), *plan.step_of(dw)));
 }
 
+TEST_CASE("a gradient with ragged rows is stored if it is small") {
+    constexpr auto is_stored = []<int Units>() {
+        constexpr auto kernel = weft::variable<"kernel", float, 16, Units>(0_w);
+        constexpr auto total = weft::sum(weft::square(weft::matmul(x, kernel)));
+        return weft::plan_of(weft::sgd(0.1_w).minimize(total))
+            .stores(weft::gradient(total, kernel));
+    };
+    STATIC_REQUIRE(is_stored.operator()<10>() && !is_stored.operator()<10'001>());
+}
+
 TEST_CASE("a new value waits in a buffer only where it must") {
     constexpr auto swap = weft::plan_of(w.assign(u), u.assign(w));
     STATIC_REQUIRE(swap.writes_in_place(w) != swap.writes_in_place(u));
@@ -93,7 +103,7 @@ TEST_CASE("a new value waits in a buffer only where it must") {
 }
 
 TEST_CASE("a deep model reuses two buffers") {
-    constexpr auto deep = weft::repeat<12>(weft::dense<"d", 8>(weft::tanh))(x);
+    constexpr auto deep = weft::repeat<12>(weft::dense<"d", 16>(weft::tanh))(x);
     STATIC_REQUIRE(weft::plan_of(deep).step_count() == 12);
     STATIC_REQUIRE(weft::plan_of(deep).buffer_count() == 2);
 }

@@ -141,6 +141,7 @@ TEST_CASE("products of fixed shapes are right", "[kernels]") {
     check_product<float, true>(Fixed<53>{}, Fixed<10>{}, Fixed<300>{});
     check_product<float>(Index{9}, Fixed<192>{}, Fixed<70>{});
     check_product<float>(Index{9}, Fixed<139>{}, Fixed<3>{});
+    for (const Index rows : {0, 1, 2, 40}) check_product<float>(rows, Fixed<27>{}, Fixed<13>{});
     check_product<float>(Index{33}, Fixed<128>{}, Fixed<784>{});
     check_product<float, false, true>(Index{33}, Fixed<128>{}, Fixed<10>{});
     check_product<float, true>(Fixed<128>{}, Fixed<10>{}, Index{33});

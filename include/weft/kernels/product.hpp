@@ -81,6 +81,15 @@ struct Choice {
     static constexpr bool shallow = is_fixed<N> && is_fixed<K> && !TransposeA && !TransposeB &&
                                     is_shallow<T>(at_most<N>, at_most<K>);
     static constexpr bool direct = is_tiny || shallow;
+    static constexpr bool may_be_tiny = !direct && !is_fixed<M> && is_fixed<N> && is_fixed<K> &&
+                                        !TransposeA && !TransposeB &&
+                                        is_small<T>(1, at_most<N>, at_most<K>);
+
+    // The form of a gradient of weights is worth code of its own.
+    static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
+    static constexpr bool may_be_swept = is_gradient && suits_one_sweep<T>(at_most<N>, at_least<K>);
+    static constexpr bool may_be_relayed = is_gradient && at_most<N> >= panel_width<T>;
+
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
 
@@ -101,11 +110,6 @@ struct Choice {
         if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, relay, part);
     }
 };
-
-/// A gradient of weights that goes straight into them, which is worth code of its own.
-template <bool TransposeA, bool TransposeB, class Epilogue>
-inline constexpr bool is_update =
-    TransposeA && !TransposeB && requires { requires Epilogue::reads_large_arrays; };
 
 }  // namespace product
 
@@ -132,23 +136,24 @@ template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySi
 void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
               const Epilogue& epilogue, Part part = {}) noexcept {
     using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
-    if constexpr (Choice::direct) {
-        if (Choice::is_tiny && part.index > 0) return;
-        const Range rows = (Choice::is_tiny ? Part{} : part).of(m);
-        product::multiply_directly(product::view<TransposeA>(a, m, k),
-                                   product::view<false>(b, k, n), rows, n, k, epilogue);
-    } else {
-        product::Relay<T> relay;
-        if constexpr (product::is_update<TransposeA, TransposeB, Epilogue>) {
-            if constexpr (product::suits_one_sweep<T>(product::at_most<N>, product::at_least<K>)) {
-                if (product::suits_one_sweep<T>(n, k)) {
-                    return product::multiply_in_one_sweep(product::view<true>(a, m, k), b,
-                                                          part.of(m), n, k, epilogue);
-                }
-            }
-            if constexpr (product::at_most<N> >= product::panel_width<T>)
-                relay = product::Relay<T>(&epilogue);
+    [[maybe_unused]] const auto left = product::view<TransposeA>(a, m, k);
+    if constexpr (Choice::direct || Choice::may_be_tiny) {
+        const bool is_tiny =
+            Choice::is_tiny || (Choice::may_be_tiny && product::is_small<T>(m, n, k));
+        if (is_tiny && part.index > 0) return;
+        if (is_tiny || Choice::direct) {
+            return product::multiply_directly(left, product::view<false>(b, k, n),
+                                              (is_tiny ? Part{} : part).of(m), n, k, epilogue);
         }
+    }
+    if constexpr (Choice::may_be_swept) {
+        if (product::suits_one_sweep<T>(n, k))
+            return product::multiply_in_one_sweep(left, b, part.of(m), n, k, epilogue);
+    }
+    if constexpr (!Choice::direct) {
+        product::Relay<T> relay;
+        if constexpr (Choice::may_be_relayed && requires { requires Epilogue::reads_large_arrays; })
+            relay = product::Relay<T>(&epilogue);
         const product::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
         Choice::run(a, b, m, n, k, scratch, product::Sink<T>(&apply), relay, part);
     }

@@ -53,12 +53,22 @@ constexpr Index widest_element(const Table<N>& table, const Row& row) noexcept {
     return widest;
 }
 
+/// A product hands over its rows one by one, and an update of rows that end within a register is
+/// slow. If the result fits in a cache, it is better stored, and then walked as one long row.
+constexpr bool is_small_and_ragged(const ValueInfo& value) noexcept {
+    const Index row_bytes = value.dims->from_back(0).size() * value.element_bytes;
+    return row_bytes % Index{alignment} != 0 && value.static_bytes <= Index{512} * 1024;
+}
+
 constexpr bool can_join(const Row& row, Index width, const Demand& demand, const Loop& loop) {
     // A write may have to wait for other steps, so it must not hold back what they need.
     const bool held_back = loop.commits && demand.read_later && row.commits == none;
     if (held_back || loop.rows == max_fused_rows) return false;
-    // A product fills whole registers, so nothing in its loop can have wider elements.
-    if (row.role == Role::product) return loop.product_element == 0 && loop.widest_element <= width;
+    if (row.role == Role::product) {
+        if (loop.commits && is_small_and_ragged(*row.node->value)) return false;
+        // A product fills whole registers, so nothing in its loop can have wider elements.
+        return loop.product_element == 0 && loop.widest_element <= width;
+    }
     return is_lanewise(row.role) && (loop.product_element == 0 || width <= loop.product_element);
 }
 

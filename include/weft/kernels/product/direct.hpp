@@ -79,7 +79,7 @@ template <class T, Index Columns, Index Depth, class Epilogue>
     }
 }
 
-/// With so few terms in a sum, an update's time is all in its epilogue.
+/// With so few terms in a sum, a product's time is all in its epilogue.
 template <class T>
 constexpr bool suits_one_sweep(Index columns, Index depth) noexcept {
     return depth <= 2 && columns >= lanes_of<T>;
