@@ -153,6 +153,24 @@ TEST_CASE("products of fixed shapes are right", "[kernels]") {
                    0);
 }
 
+TEST_CASE("a gradient of weights is right from any batch, and in parts", "[kernels]") {
+    const auto check = [](auto columns) {
+        for (const Index rows : {1, 2, 3, 4, 20}) {
+            for (const Index depth : {0, 1, 4, 16, 17, 200}) {
+                const auto a = small_integers<float>(rows * depth, 1);
+                const auto b = small_integers<float>(depth * columns, 2);
+                const auto sums =
+                    product_of<true, false>(a.data(), b.data(), rows, columns, depth, 3);
+                CHECK(wrong_sums(a.data(), b.data(), sums.data(), true, false, rows, columns,
+                                 depth) == 0);
+            }
+        }
+    };
+    check(Fixed<10>{});
+    check(Fixed<64>{});
+    check(Fixed<165>{});
+}
+
 TEST_CASE("a product computed in parts has the same bits", "[kernels]") {
     const Index m = 41;
     const Index n = 150;

@@ -14,6 +14,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/relay.hpp>
 #include <weft/kernels/product/sinks.hpp>
+#include <weft/kernels/product/sweep.hpp>
 #include <weft/kernels/product/tiled.hpp>
 
 namespace weft::detail::kernels {
@@ -87,7 +88,10 @@ struct Choice {
 
     // The form of a gradient of weights is worth code of its own.
     static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
-    static constexpr bool may_be_swept = is_gradient && suits_one_sweep<T>(at_most<N>, at_least<K>);
+    static constexpr bool may_be_swept =
+        is_gradient && is_fixed<N> && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
+    static constexpr bool is_swept =
+        may_be_swept && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
     static constexpr bool may_be_relayed = is_gradient && at_most<N> >= panel_width<T>;
 
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
@@ -136,21 +140,21 @@ template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySi
 void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
               const Epilogue& epilogue, Part part = {}) noexcept {
     using Choice = product::Choice<TransposeA, TransposeB, T, M, N, K>;
-    [[maybe_unused]] const auto left = product::view<TransposeA>(a, m, k);
     if constexpr (Choice::direct || Choice::may_be_tiny) {
         const bool is_tiny =
             Choice::is_tiny || (Choice::may_be_tiny && product::is_small<T>(m, n, k));
         if (is_tiny && part.index > 0) return;
         if (is_tiny || Choice::direct) {
-            return product::multiply_directly(left, product::view<false>(b, k, n),
+            return product::multiply_directly(product::view<TransposeA>(a, m, k),
+                                              product::view<false>(b, k, n),
                                               (is_tiny ? Part{} : part).of(m), n, k, epilogue);
         }
     }
     if constexpr (Choice::may_be_swept) {
-        if (product::suits_one_sweep<T>(n, k))
-            return product::multiply_in_one_sweep(left, b, part.of(m), n, k, epilogue);
+        if (product::suits_sweep<T>(m, n, k))
+            return product::multiply_in_one_sweep(a, b, m, n, k, epilogue, part);
     }
-    if constexpr (!Choice::direct) {
+    if constexpr (!Choice::direct && !Choice::is_swept) {
         product::Relay<T> relay;
         if constexpr (Choice::may_be_relayed && requires { requires Epilogue::reads_large_arrays; })
             relay = product::Relay<T>(&epilogue);

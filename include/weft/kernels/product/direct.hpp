@@ -1,7 +1,7 @@
 #pragma once
 
-// Products that are too small or too shallow for tiles, such as one example through a small layer.
-// Latency is all that counts there, so all is inlined, and each sum is spread over several chains.
+// Small products of fixed shape, such as one example through a small layer. Latency is all that
+// counts here, so everything is inlined, and each sum is spread over several chains.
 
 #include <algorithm>
 #include <bit>
@@ -75,31 +75,6 @@ template <class T, Index Columns, Index Depth, class Epilogue>
         for_each_vector<row_vectors * lanes_of<T>>(
             columns, [&](Index first, auto width) __attribute__((always_inline)) {
                 multiply_row_directly(a, b, row, first, width, depth, epilogue);
-            });
-    }
-}
-
-/// With so few terms in a sum, a product's time is all in its epilogue.
-template <class T>
-constexpr bool suits_one_sweep(Index columns, Index depth) noexcept {
-    return depth <= 2 && columns >= lanes_of<T>;
-}
-
-/// Visits the result in the order that it lies in, which suits the epilogue's arrays best.
-template <class T, class Epilogue>
-void multiply_in_one_sweep(Matrix<T> a, const T* b, Range rows, AnySize auto columns, Index depth,
-                           const Epilogue& shared) noexcept {
-    const Epilogue epilogue = shared;
-    for (Index row = rows.first; row < rows.end(); ++row) {
-        for_each_vector<lanes_of<T>>(
-            columns, [&](Index column, auto count) __attribute__((always_inline)) {
-                Register<T> sums;
-#pragma GCC unroll 1
-                for (Index k = 0; k < depth; ++k) {
-                    sums = multiply_add(Register<T>(*a.at(row, k)),
-                                        Register<T>::load(b + k * columns + column, count), sums);
-                }
-                epilogue(row, column, sums, count);
             });
     }
 }
