@@ -1,5 +1,5 @@
-// The main job's input pipeline alone: how fast it delivers batches to a loop that only looks at
-// them. tools/compare runs this beside tf.data.
+// How fast the main job's input pipeline delivers batches to a loop that only looks at them, which
+// tools/compare sets beside tf.data, and to one with work of its own.
 
 #include <cstdint>
 #include <numeric>
@@ -23,9 +23,12 @@ auto shuffled_batches() {
         .batch(32);
 }
 
+/// Summing the pixels one by one takes about as long as making the batch.
+enum class Loop { looks, sums };
+
 /// An iteration is a whole epoch, with the start of its thread and the filling of its buffer. An
 /// item is a batch.
-void run_epochs(benchmark::State& state, const auto& batches) {
+void run_epochs(benchmark::State& state, const auto& batches, Loop loop) {
     std::int64_t delivered = 0;
     for ([[maybe_unused]] auto iteration : state) {
         std::int64_t label_sum = 0;
@@ -34,6 +37,8 @@ void run_epochs(benchmark::State& state, const auto& batches) {
                 return state.SkipWithError("an image lost its label");
             }
             label_sum = std::accumulate(ys.begin(), ys.end(), label_sum);
+            if (loop == Loop::sums)
+                benchmark::DoNotOptimize(std::accumulate(xs.begin(), xs.end(), 0.0f));
             ++delivered;
         }
         if (label_sum != std::int64_t{examples} * (examples - 1) / 2) {
@@ -43,19 +48,23 @@ void run_epochs(benchmark::State& state, const auto& batches) {
     state.SetItemsProcessed(delivered);
 }
 
-void pipeline_with_prefetch(benchmark::State& state) {
-    run_epochs(state, shuffled_batches().prefetch(weft::autotune));
+template <Loop TheLoop>
+void with_prefetch(benchmark::State& state) {
+    run_epochs(state, shuffled_batches().prefetch(weft::autotune), TheLoop);
 }
 
-void pipeline_on_one_thread(benchmark::State& state) { run_epochs(state, shuffled_batches()); }
+template <Loop TheLoop>
+void on_one_thread(benchmark::State& state) {
+    run_epochs(state, shuffled_batches(), TheLoop);
+}
 
-BENCHMARK(pipeline_with_prefetch)
-    ->Name("pipeline/weft")
-    ->UseRealTime()
-    ->Unit(benchmark::kMillisecond);
-BENCHMARK(pipeline_on_one_thread)
-    ->Name("pipeline/weft_without_prefetch")
-    ->UseRealTime()
-    ->Unit(benchmark::kMillisecond);
+void by_epochs(benchmark::internal::Benchmark* row) {
+    row->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK(with_prefetch<Loop::looks>)->Name("pipeline/weft")->Apply(by_epochs);
+BENCHMARK(on_one_thread<Loop::looks>)->Name("pipeline/weft_without_prefetch")->Apply(by_epochs);
+BENCHMARK(with_prefetch<Loop::sums>)->Name("summing_loop/weft")->Apply(by_epochs);
+BENCHMARK(on_one_thread<Loop::sums>)->Name("summing_loop/weft_without_prefetch")->Apply(by_epochs);
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <stop_token>
 #include <utility>
 
@@ -8,13 +7,12 @@
 
 namespace weft::detail::pipeline {
 
-/// A condition variable for one waiting thread, whose wait a stop can cancel. One mutex guards all
+/// A condition variable for one waiting thread, whose wait a stop can cancel. One lock guards all
 /// the calls.
 class Sleeper {
 public:
     /// Blocks until `ready()`. Raises `CancelledError` on `stop`, or on a coordinator's.
-    void wait(std::unique_lock<std::mutex>& lock, const std::stop_token& stop,
-              const char* waited_for, const auto& ready) {
+    void wait(auto& lock, const std::stop_token& stop, const char* waited_for, const auto& ready) {
         while (!ready()) {
             Waiter waiter(limits_of(stop));
             waiter_ = &waiter;
@@ -27,7 +25,12 @@ public:
     }
 
     void wake() noexcept {
-        if (Waiter* waiter = std::exchange(waiter_, nullptr)) waiter->signal([] {});
+        Wakeups at_once;
+        wake(at_once);
+    }
+
+    void wake(Wakeups& wakeups) noexcept {
+        if (Waiter* waiter = std::exchange(waiter_, nullptr)) waiter->signal([] {}, wakeups);
     }
 
 private:

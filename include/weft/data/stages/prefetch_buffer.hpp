@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <cstddef>
 #include <exception>
 #include <mutex>
@@ -15,6 +14,7 @@
 #include <weft/data/item.hpp>
 #include <weft/data/sleeper.hpp>
 #include <weft/data/stages/prefetch_depth.hpp>
+#include <weft/sync/brief_lock.hpp>
 #include <weft/sync/parker.hpp>
 
 namespace weft::detail::pipeline {
@@ -26,24 +26,23 @@ namespace weft::detail::pipeline {
 /// producer that finds the buffer full takes a nap, which the consumer cuts short only when half
 /// the items are gone. Only after a whole nap without a taker does it ask to hear of the next one.
 template <class Item>
-class PrefetchBuffer {
+class alignas(alignment) PrefetchBuffer {
 public:
     explicit PrefetchBuffer(PrefetchDepth depth) noexcept : depth_(depth) {}
 
     /// Producer: blocks until one more item is wanted. False once cancelled.
     bool wait_for_room() {
-        std::unique_lock lock(mutex_);
+        std::unique_lock lock(lock_);
         if (size_ < depth_.items()) return !cancelled_;
         const Clock::time_point pause = Clock::now();
         first_pause_ = std::min(first_pause_, pause);
         depth_.note_full(paused_, pause - first_pause_);
-        const auto woken = [this] { return wake_at_size_ == awake || cancelled_; };
         wake_at_size_ = size_ / 2;
-        if (room_.wait_for(lock, nap, woken)) {
+        if (sleep_until(pause + nap, lock)) {
             depth_.note_shortage();
         } else if (size_ == depth_.items()) {
             wake_at_size_ = size_ - 1;
-            room_.wait(lock, woken);
+            sleep_until(no_deadline, lock);
         }
         wake_at_size_ = awake;
         paused_ += Clock::now() - pause;
@@ -52,18 +51,19 @@ public:
 
     /// Producer: appends `error` if there is one, else `item`.
     void put(Item& item, std::exception_ptr error) {
-        const std::lock_guard lock(mutex_);
+        Wakeups wakeups;
+        const std::lock_guard lock(lock_);
         if (size_ == std::ssize(ring_)) widen();
         if (!error) depth_.note_item(bytes_of(item));
         Slot& slot = slot_at(size_++);
         std::swap(slot.item, item);
         slot.error = std::move(error);
-        consumer_.wake();
+        consumer_.wake(wakeups);
     }
 
     /// Producer: nothing more will come, but for `error` if there is one.
     void finish(std::exception_ptr error) noexcept {
-        const std::lock_guard lock(mutex_);
+        const std::lock_guard lock(lock_);
         finished_ = true;
         last_error_ = std::move(error);
         consumer_.wake();
@@ -72,7 +72,7 @@ public:
     /// Consumer: blocks for the next item, and throws if that is an error. False at the end.
     /// `stop`, or a coordinator's, ends the wait with `CancelledError`.
     bool take(Item& item, const std::stop_token& stop) {
-        std::unique_lock lock(mutex_);
+        std::unique_lock lock(lock_);
         if (size_ == 0) depth_.note_shortage();
         consumer_.wait(lock, stop, "a dataset's next element",
                        [this] { return size_ > 0 || finished_; });
@@ -86,10 +86,13 @@ public:
         std::swap(slot.item, item);
         const std::exception_ptr error = std::exchange(slot.error, nullptr);
         front_ = (front_ + 1) % std::ssize(ring_);
-        if (--size_ <= wake_at_size_) {
+        // The used buffer goes where the producer looks next. Left here, it would be out of cache
+        // by the time that the ring comes round.
+        if (--size_ + 1 < std::ssize(ring_)) std::swap(slot.item, slot_at(size_).item);
+        if (size_ <= wake_at_size_) {
             wake_at_size_ = awake;
             lock.unlock();
-            room_.notify_one();
+            producer_.post(woken);
         }
         if (error) std::rethrow_exception(error);
         return true;
@@ -98,10 +101,10 @@ public:
     /// Any thread: ends the producer's waits, now and later, and makes `take` throw.
     void cancel() noexcept {
         {
-            const std::lock_guard lock(mutex_);
+            const std::lock_guard lock(lock_);
             cancelled_ = true;
         }
-        room_.notify_one();
+        producer_.post(woken);
     }
 
 private:
@@ -112,6 +115,19 @@ private:
 
     static constexpr std::chrono::milliseconds nap{1};
     static constexpr Index awake = -1;
+    static constexpr Parker::Events woken = 1;
+
+    /// Producer: false if `time` came first.
+    bool sleep_until(Clock::time_point time, std::unique_lock<BriefLock>& lock) noexcept {
+        while (wake_at_size_ != awake && !cancelled_) {
+            if (Clock::now() >= time) return false;
+            lock.unlock();
+            producer_.park_until(time);
+            producer_.take(woken);
+            lock.lock();
+        }
+        return true;
+    }
 
     Slot& slot_at(Index offset) noexcept {
         return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
@@ -124,8 +140,8 @@ private:
         ring_.resize(static_cast<std::size_t>(slots));
     }
 
-    std::mutex mutex_;
-    std::condition_variable room_;
+    BriefLock lock_;
+    Parker producer_;
     Sleeper consumer_;
     PrefetchDepth depth_;
     Clock::time_point first_pause_ = Clock::time_point::max();
