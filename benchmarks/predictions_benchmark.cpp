@@ -1,11 +1,12 @@
 // Predictions of 784-128-10 from one Session: `weft` from two calling threads, and `one_thread`
 // from one. Each call stays on its caller's thread. An item is a call.
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <future>
+#include <optional>
 #include <random>
-#include <thread>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -26,41 +27,62 @@ std::vector<float> noise(std::size_t count) {
     return values;
 }
 
-/// This thread's calls are timed, while the others call for as long as it does.
-void predict(benchmark::State& state, int callers) {
-    weft::Session<logits> session{{.threads = 1}};
-    const std::vector<float> images = noise(static_cast<std::size_t>(state.range(0)) * 784);
-    const auto expected = session.run(logits, x = images);
-    const auto is_right = [&] {
-        return std::ranges::equal(session.run(logits, x = images), expected);
+/// What one thread works with. It shares nothing but the Session.
+class Caller {
+public:
+    Caller(weft::Session<logits>& session, std::ptrdiff_t batch)
+        : session_(session),
+          images_(noise(static_cast<std::size_t>(batch) * 784)),
+          first_(session.run(logits, x = images_)) {}
+
+    void predict() {
+        is_steady_ = session_.run(logits, x = images_) == first_ && is_steady_;
+        ++calls_;
+    }
+
+    /// Nothing if a prediction has differed from the first.
+    [[nodiscard]] std::optional<std::int64_t> calls() const {
+        return is_steady_ ? std::optional(calls_) : std::nullopt;
+    }
+
+private:
+    weft::Session<logits>& session_;
+    std::vector<float> images_;
+    weft::Tensor<float, weft::dynamic, 10> first_;
+    std::int64_t calls_ = 0;
+    bool is_steady_ = true;
+};
+
+/// This thread's calls are timed, while a second thread, if any, calls for just as long.
+void predict(benchmark::State& state, bool has_second) {
+    struct alignas(64) {
+        weft::Session<logits> session{{.threads = 1}};
+        std::atomic<bool> is_over = false;
+    } shared;
+    const auto keep_calling = [&shared, batch = state.range(0)] {
+        Caller caller(shared.session, batch);
+        while (!shared.is_over) caller.predict();
+        return caller.calls();
     };
 
-    std::atomic<bool> all_right = true;
-    std::atomic<benchmark::IterationCount> other_calls = 0;
-    std::vector<std::jthread> others;
-    const auto keep_calling = [&](const std::stop_token& stop) {
-        benchmark::IterationCount calls = 0;
-        for (; !stop.stop_requested(); ++calls) {
-            if (!is_right()) all_right = false;
-        }
-        other_calls += calls;
-    };
-    benchmark::IterationCount own_calls = 0;
+    Caller caller(shared.session, state.range(0));
+    std::future<std::optional<std::int64_t>> second;
     for ([[maybe_unused]] auto iteration : state) {
-        // The others start and end inside the loop, so that none of their calls goes untimed.
-        while (std::ssize(others) < callers - 1) others.emplace_back(keep_calling);
-        if (!is_right()) all_right = false;
-        if (++own_calls == state.max_iterations) others.clear();
+        if (has_second && !second.valid()) second = std::async(std::launch::async, keep_calling);
+        caller.predict();
     }
-    if (!all_right) state.SkipWithError("a prediction differs from the first");
-    state.SetItemsProcessed(own_calls + other_calls);
+    shared.is_over = true;
+
+    const std::optional<std::int64_t> others = has_second ? second.get() : 0;
+    if (!caller.calls() || !others) return state.SkipWithError("a prediction has changed");
+    state.SetItemsProcessed(*caller.calls() + *others);
 }
 
 void at_two_batches(benchmark::internal::Benchmark* row) {
     row->ArgName("batch")->Arg(1)->Arg(32)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 
-BENCHMARK_CAPTURE(predict, two, 2)->Name("predictions/weft")->Apply(at_two_batches);
-BENCHMARK_CAPTURE(predict, one, 1)->Name("predictions/one_thread")->Apply(at_two_batches);
+BENCHMARK_CAPTURE(predict, two, true)->Name("predictions/weft")->Apply(at_two_batches);
+BENCHMARK_CAPTURE(predict, one, false)->Name("predictions/one_thread")->Apply(at_two_batches);
 
 }  // namespace

@@ -186,17 +186,19 @@ private:
 
     template <class TheLayout, class Plan>
     Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
-        using Used = Binding<TheLayout, Plan>;
-        if constexpr (Used::only_reads) {
-            const VariableStore::Reading<> reading(variables_, Used::static_accesses, limits);
-            return bind_and_run<TheLayout>(frame, run);
-        } else {
-            const VariableStore::Step locked(variables_, Used::accesses, limits);
-            locked.require_values();
-            const Status status = bind_and_run<TheLayout>(frame, run);
-            if (status.ok()) locked.commit();
-            return status;
-        }
+        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
+        locked.require_values();
+        const Status status = bind_and_run<TheLayout>(frame, run);
+        if (status.ok()) locked.commit();
+        return status;
+    }
+
+    template <class TheLayout, class Plan>
+        requires(Binding<TheLayout, Plan>::only_reads)
+    Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
+        const VariableStore::Reading<> reading(variables_,
+                                               Binding<TheLayout, Plan>::static_accesses, limits);
+        return bind_and_run<TheLayout>(frame, run);
     }
 
     template <class TheLayout, class Plan>

@@ -42,15 +42,10 @@ public:
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
     class Step {
     public:
-        /// A coordinator's stop does not end this wait. It is short, and a thread that is winding
-        /// up would otherwise lose a write by chance.
-        Step(VariableStore& store, VariableAccesses accesses, WaitLimits limits)
+        Step(VariableStore& store, VariableAccesses accesses, const WaitLimits& limits)
             : store_(store), accesses_(accesses) {
-            limits.heeds_coordinator = false;
             for (const VariableAccess& access : accesses_) {
-                const Wake wake = access.writes
-                                      ? store_.lock(access.variable, limits)
-                                      : store_.states_[access.variable].lock.lock_shared(limits);
+                const Wake wake = store_.lock(access, limits);
                 if (wake != Wake::signalled) [[unlikely]] {
                     give_up(access, wake);
                 }
@@ -173,19 +168,30 @@ private:
         return nullptr;
     }
 
-    /// For writing. As with a `FairLock`, `Wake::signalled` means acquired.
-    [[nodiscard]] Wake lock(std::size_t variable, const WaitLimits& limits) {
-        State& state = states_[variable];
-        const Wake wake = state.lock.lock(limits);
-        if (wake != Wake::signalled || state.reads_since_write.load(std::memory_order_relaxed) == 0)
-            return wake;
-        return end_quiet(variable, limits);
+    /// As with a `FairLock`, `Wake::signalled` means acquired.
+    [[nodiscard]] Wake lock(const VariableAccess& access, const WaitLimits& limits) {
+        State& state = states_[access.variable];
+        const bool has_lock = access.writes ? state.lock.try_lock() : state.lock.try_lock_shared();
+        if (has_lock && (!access.writes ||
+                         state.reads_since_write.load(std::memory_order_relaxed) == 0)) [[likely]] {
+            return Wake::signalled;
+        }
+        return finish_locking(access, has_lock, limits);
     }
 
-    [[gnu::cold, gnu::noinline]] Wake end_quiet(std::size_t variable, const WaitLimits& limits) {
-        State& state = states_[variable];
-        if (state.reads_since_write.exchange(0) < reads_until_quiet) return Wake::signalled;
-        const Wake wake = seats_.await_readers_of(variable, limits);
+    /// A coordinator's stop does not end these waits. They are short, and a thread that is winding
+    /// up would otherwise lose a write by chance.
+    [[gnu::noinline]] Wake finish_locking(const VariableAccess& access, bool has_lock,
+                                          const WaitLimits& calls_limits) {
+        WaitLimits limits = calls_limits;
+        limits.heeds_coordinator = false;
+        State& state = states_[access.variable];
+        if (!access.writes) return state.lock.lock_shared(limits);
+
+        Wake wake = has_lock ? Wake::signalled : state.lock.lock(limits);
+        if (wake != Wake::signalled || state.reads_since_write.exchange(0) < reads_until_quiet)
+            return wake;
+        wake = seats_.await_readers_of(access.variable, limits);
         if (wake != Wake::signalled) {
             state.reads_since_write = reads_until_quiet;  // The next writer must wait for them too.
             state.lock.unlock();

@@ -22,8 +22,9 @@ public:
     [[nodiscard]] Wake lock(const WaitLimits& limits) { return acquire(writer, limits); }
     [[nodiscard]] Wake lock_shared(const WaitLimits& limits) { return acquire(reader, limits); }
 
-    /// Never blocks, and overtakes nobody.
+    /// These never block, and overtake nobody.
     [[nodiscard]] bool try_lock() noexcept { return try_acquire(writer, queued); }
+    [[nodiscard]] bool try_lock_shared() noexcept { return try_acquire(reader, queued); }
 
     void unlock() { release(writer); }
     void unlock_shared() { release(reader); }
