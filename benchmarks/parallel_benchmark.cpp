@@ -1,4 +1,4 @@
-// One thread against two: eight independent branches, and Adam steps. The two Sessions take turns
+// One thread against two: Adam steps. The two Sessions take turns
 // within each iteration, and the counters are medians, so that other load on the machine hits both.
 
 #include <algorithm>
@@ -60,20 +60,6 @@ void compare(benchmark::State& state, const auto& call) {
     state.counters["speedup_p90"] = quantile(ratios, 0.9);
 }
 
-constexpr auto features = weft::placeholder<"features", float, weft::dynamic, 64>();
-
-template <weft::Name Label>
-constexpr auto branch =
-    weft::sum(weft::scope<Label>(weft::repeat<2>(weft::dense<"layer", 64>(weft::relu)))(features));
-
-constexpr auto branches = branch<"a"> + branch<"b"> + branch<"c"> + branch<"d"> + branch<"e"> +
-                          branch<"f"> + branch<"g"> + branch<"h">;
-
-void eight_branches(benchmark::State& state) {
-    const auto rows = noise(static_cast<std::size_t>(state.range(0)) * 64);
-    compare<branches>(state, [&](auto& session) { return session.run(branches, features = rows); });
-}
-
 constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 784>();
 constexpr auto y = weft::placeholder<"y", int, weft::dynamic>();
 
@@ -94,14 +80,6 @@ constexpr auto small =
 constexpr auto large = weft::sequential(weft::repeat<2>(weft::dense<"hidden", 1024>(weft::relu)),
                                         weft::dense<"out", 10>());
 
-// With AVX-512, these rows make branches of about 1, 10 and 100 µs.
-BENCHMARK(eight_branches)
-    ->ArgName("rows")
-    ->Arg(4)
-    ->Arg(60)
-    ->Arg(600)
-    ->UseRealTime()
-    ->Unit(benchmark::kMillisecond);
 BENCHMARK(adam_step<small>)
     ->ArgName("batch")
     ->Arg(1)

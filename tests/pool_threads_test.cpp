@@ -165,6 +165,28 @@ TEST_CASE("the default count follows the affinity mask and the quota") {
 }
 #endif
 
+TEST_CASE("a kind of call goes without threads for as long as they slow it down") {
+    weft::detail::ThreadTrial trial;
+    const auto calls_with_threads = [&](int calls, double pace_with, double pace_without) {
+        int count = 0;
+        for (int call = 0; call < calls; ++call) {
+            const bool uses_threads = trial.uses_threads();
+            const double interruption = call % 3 == 0 ? 50 : 0;
+            trial.record(uses_threads, (uses_threads ? pace_with : pace_without) + interruption);
+            count += uses_threads ? 1 : 0;
+        }
+        return count;
+    };
+    SECTION("threads that beat the estimate are never doubted") {
+        CHECK(calls_with_threads(10'000, 0.1, 0.2) == 10'000);
+    }
+    SECTION("others are put to one short test, and to more once they lose") {
+        CHECK(calls_with_threads(10'000, 0.6, 1) > 9990);
+        CHECK(calls_with_threads(10'000, 1.5, 1) < 300);
+        CHECK(calls_with_threads(10'000, 0.6, 1) > 8900);
+    }
+}
+
 // Kernels in parts
 
 template <bool TransposeA, bool TransposeB>

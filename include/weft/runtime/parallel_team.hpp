@@ -9,6 +9,7 @@
 #include <weft/core/status.hpp>
 #include <weft/runtime/parallel_run.hpp>
 #include <weft/runtime/parallel_work.hpp>
+#include <weft/runtime/thread_trials.hpp>
 #include <weft/runtime/workspace_pool.hpp>
 #include <weft/sync/crew.hpp>
 #include <weft/sync/thread_pool.hpp>
@@ -60,22 +61,27 @@ private:
         WorkspacePool::Lease workspace(workspaces_);
         std::byte* memory = nullptr;
         try {
-            memory = workspace.reserve(work.step_count() * Index{sizeof(Cycles)});
-            if (!repays_threads(work, limits, reinterpret_cast<Cycles*>(memory)))
+            // Apart from the rest, which the last call has left in its helpers' caches.
+            std::byte* const starts = workspace.slot(0, work.step_count() * Index{sizeof(Cycles)});
+            if (!repays_threads(work, limits, reinterpret_cast<Cycles*>(starts)))
                 return std::nullopt;
             memory = workspace.reserve(ParallelRun::bytes_needed(work, helpers()));
         } catch (const std::exception&) {
             return std::nullopt;  // One thread needs no more memory.
         }
-        ParallelRun run(work, limits, scratch, memory, helpers());
-        crew_->run(run);
-        return run.status();
+        return trials_.time(&work.order(work.begin), work.cycles(), [&](bool uses_threads) {
+            if (!uses_threads) return work.run_alone(scratch);
+            ParallelRun run(work, limits, scratch, memory, helpers());
+            crew_->run(run);
+            return run.status();
+        });
     }
 
     ThreadLimits limits_;
     ThreadPool own_pool_;
     std::shared_ptr<Crew<ParallelRun>> crew_;
     WorkspacePool workspaces_;
+    ThreadTrials trials_;
     std::atomic<int> calls_{0};
 };
 

@@ -73,6 +73,12 @@ struct ParallelWork {
     }
     const StepCost& cost(int step) const noexcept { return costs[kinds[step]]; }
 
+    Cycles cycles() const noexcept {
+        Cycles total = 0;
+        for (int step = begin; step < end; ++step) total += cost(step).cycles;
+        return total;
+    }
+
     std::span<const int> followers_of(int step) const noexcept {
         return {followers + order(step).first_follower, followers + order(step).end_follower};
     }
