@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -42,13 +43,14 @@ std::optional<Settings> parse(std::span<char*> arguments) {
     Settings settings;
     for (const std::string_view argument : arguments) {
         const std::string_view value = argument.substr(argument.find('=') + 1);
-        const char* const end = value.data() + value.size();
+        const char* const end = std::to_address(value.end());
         if (argument.starts_with("--data=")) {
             settings.data = value;
         } else if (argument.starts_with("--run=")) {
             settings.run = value;
         } else if (!argument.starts_with("--epochs=") ||
-                   std::from_chars(value.data(), end, settings.epochs).ptr != end) {
+                   std::from_chars(std::to_address(value.begin()), end, settings.epochs).ptr !=
+                       end) {
             return std::nullopt;
         }
     }
