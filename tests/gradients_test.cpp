@@ -2,3 +2,4 @@
 
 #include "gradients/closed_forms.hpp"
 #include "gradients/differences.hpp"
+#include "gradients/imported.hpp"

@@ -1,5 +1,6 @@
 // Every op's value and gradient against TensorFlow's, and what ops refuse at run time.
 
+#include "ops/along_axis.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/errors.hpp"
 #include "ops/losses.hpp"

@@ -43,8 +43,10 @@
 #include <weft/ops/concat.hpp>
 #include <weft/ops/conv.hpp>
 #include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/cumulative.hpp>
 #include <weft/ops/custom.hpp>
 #include <weft/ops/extent.hpp>
+#include <weft/ops/gates.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/lookup.hpp>
@@ -54,10 +56,14 @@
 #include <weft/ops/pool.hpp>
 #include <weft/ops/print.hpp>
 #include <weft/ops/random.hpp>
+#include <weft/ops/ranking.hpp>
 #include <weft/ops/reduce.hpp>
+#include <weft/ops/remainder.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/softmax.hpp>
+#include <weft/ops/standardize.hpp>
 #include <weft/ops/transpose.hpp>
+#include <weft/ops/trigonometry.hpp>
 
 #pragma GCC diagnostic pop

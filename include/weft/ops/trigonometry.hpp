@@ -1,0 +1,99 @@
+// The circular and hyperbolic functions beyond `sin`, `cos` and `tanh`. They fuse like any
+// elementwise op, but call <cmath> for each element.
+#pragma once
+
+#include <cmath>
+
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/make_op.hpp>
+#include <weft/ops/maths.hpp>
+
+namespace weft {
+namespace detail {
+
+struct Tan : Elementwise<"tan", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::tan(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy * (1_w + square(y));
+    }
+};
+
+struct Asin : Elementwise<"asin", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::asin(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * rsqrt(1_w - square(a));
+    }
+};
+
+struct Acos : Elementwise<"acos", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::acos(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return -dy * rsqrt(1_w - square(a));
+    }
+};
+
+struct Atan : Elementwise<"atan", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::atan(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy / (1_w + square(a));
+    }
+};
+
+template <bool IsCosine>
+struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
+    static auto scalar(auto a) noexcept { return IsCosine ? std::cosh(a) : std::sinh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * make_op<Hyperbolic<!IsCosine>>()(a);
+    }
+};
+
+struct Asinh : Elementwise<"asinh", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::asinh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * rsqrt(square(a) + 1_w);
+    }
+};
+
+struct Acosh : Elementwise<"acosh", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::acosh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * rsqrt(square(a) - 1_w);
+    }
+};
+
+struct Atanh : Elementwise<"atanh", Domain::reals> {
+    static auto scalar(auto a) noexcept { return std::atanh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy / (1_w - square(a));
+    }
+};
+
+}  // namespace detail
+
+inline constexpr auto tan = make_op<detail::Tan>();
+inline constexpr auto asin = make_op<detail::Asin>();
+inline constexpr auto acos = make_op<detail::Acos>();
+inline constexpr auto atan = make_op<detail::Atan>();
+inline constexpr auto sinh = make_op<detail::Hyperbolic<false>>();
+inline constexpr auto cosh = make_op<detail::Hyperbolic<true>>();
+inline constexpr auto asinh = make_op<detail::Asinh>();
+inline constexpr auto acosh = make_op<detail::Acosh>();
+inline constexpr auto atanh = make_op<detail::Atanh>();
+
+}  // namespace weft
