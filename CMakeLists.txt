@@ -12,9 +12,15 @@ add_library(weft::weft ALIAS weft)
 include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
 
+include(cmake/AddModel.cmake)
+set_property(GLOBAL PROPERTY WEFT_IMPORTER "${PROJECT_SOURCE_DIR}/tools/weft-import")
+set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/tools/weft_import")
+
 if(NOT PROJECT_IS_TOP_LEVEL)
     return()
 endif()
+
+include(cmake/Install.cmake)
 
 option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and Python)" ON)
 option(WEFT_BUILD_EXAMPLES "Build the examples" ON)

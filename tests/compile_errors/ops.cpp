@@ -313,3 +313,33 @@ void gradients_match_their_variables() {
     use(weft::sgd().apply_gradients(weft::list(row), weft::list(row)));
 #endif
 }
+
+void a_ranking_needs_enough_elements() {
+#if CASE == 30
+    // shows: k or more elements
+    // shows: 128
+    use(weft::arg_top_k<129>(row));
+#elif CASE == 0
+    use(weft::arg_top_k<128>(row));
+#endif
+}
+
+void gather_along_needs_indices_for_each_line() {
+#if CASE == 31
+    // shows: gather_along
+    // shows: 784
+    use(weft::gather_along<0>(x, weft::expand_dims<1>(y)));
+#elif CASE == 0
+    use(weft::gather_along<1>(x, weft::expand_dims<1>(y)));
+#endif
+}
+
+void scatter_needs_a_row_for_each_index() {
+#if CASE == 32
+    // shows: one row of its operand
+    // shows: 783, 128
+    use(weft::scatter(w, y, row));
+#elif CASE == 0
+    use(weft::scatter(w, 3_w, row));
+#endif
+}

@@ -13,6 +13,7 @@ TEST_CASE("trigonometry, remainders and ops along an axis pass finite difference
         op("circular", weft::tan(small) + weft::asin(small) * weft::acos(small) + weft::atan(x)),
         op("hyperbolic", weft::sinh(x) + weft::asinh(x) + weft::acosh(positive + 1_w) + weft::atanh(small)),
         op("remainder", weft::floor_mod(x * 5_w, mirrored + 2_w)),
+        op("scatter", weft::scatter(x, 1_w, weft::sum<0>(mirrored))),
         op("cumsum", weft::cumsum<1>(x)),
         op("gather_along", weft::gather_along<1>(x, weft::arg_top_k<3>(x))));
     // clang-format on

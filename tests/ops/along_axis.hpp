@@ -48,4 +48,18 @@ TEST_CASE("lines are summed, ranked and picked from") {
                          MessageContains("gather_along: index 2 is outside [0, 2)"));
 }
 
+TEST_CASE("scatter replaces rows") {
+    constexpr auto x = placeholder<"x", int, dynamic, 2>();
+    constexpr auto at = placeholder<"at", int, 2>();
+    const std::vector<int> values{1, 2, 3, 4, 5, 6};
+    const auto replaced = [&](int last) {
+        return weft::eval(weft::scatter(x, at, weft::reshape<2, 2>(-weft::iota<4>())), x = values,
+                          at = {2, last});
+    };
+    check_elements(replaced(0), {-2, -3, 3, 4, 0, -1});
+    check_elements(replaced(2), {1, 2, 3, 4, -2, -3});
+    CHECK_THROWS_MATCHES(replaced(3), weft::InvalidArgumentError,
+                         MessageContains("scatter: index 3 is outside [0, 3)"));
+}
+
 }  // namespace ops_test::along_axis

@@ -107,7 +107,7 @@ inline Array read_input(const std::filesystem::path& path, const Port& port) {
 }
 
 inline void write_output(const std::filesystem::path& path, const Array& array) {
-    files::AtomicFile file(path);
+    files::AtomicFile<> file(path);
     file.write(files::npy_header(array.type, array.sizes));
     file.write(std::span(array.bytes));
     file.commit();

@@ -1,0 +1,1 @@
+"""Tests of tools/weft-import. `tools/check-onnx quick` runs them."""

@@ -1,0 +1,171 @@
+"""Generated programs, compiled and run against the onnx package's own implementation."""
+
+import json
+import os
+import subprocess
+import unittest
+
+import numpy as np
+from onnx import helper, numpy_helper
+from onnx_checks.building import Builder, CheckError, check_close, import_model, save_inputs
+
+from .random_models import random_model
+from .support import WORK, expected, model_of, noise, save
+
+HOSTILE = [
+    *('a"b', "back\\", "line\nbreak\r", "*/ #error /*", "??/", "nul\0one", "nul\0two", "${x};]]"),
+    *("class", "errno", "NULL", "weft", "inputs", "main", "__metadata__", "a.b", "a_b", "A_B"),
+    *("重み\u202e", " ", "{0}%s", "x" * 3000, "not utf-8 @@"),
+]
+
+
+def hostile_model():
+    names = iter(HOSTILE[1:])
+    nodes, weights, last = [], [], HOSTILE[0]
+    for at, name in enumerate(names):
+        weights.append(numpy_helper.from_array(noise(2, seed=at), name))
+        nodes.append(helper.make_node("Add", [last, name], [name + "\\"], name=name))
+        last = name + "\\"
+    ports = (
+        [helper.make_tensor_value_info(name, 1, ["batch */", 2])] for name in (HOSTILE[0], last)
+    )
+    return helper.make_model(helper.make_graph(nodes, '")\nmessage(FATAL_ERROR', *ports, weights))
+
+
+def mixed_model():
+    """Several types of input and output, of which some are unused, repeated or passed through."""
+    return model_of(
+        """(float[2, N] x, float[3] spare, bool[N] mask, int64 shift)
+        => (float[2, N] y, int64[N] best, float[2, N] again, bool[N] mask, float[2, 2] w,
+            int64 next) {
+            wide = Cast<to = 1>(half)  turned = local.Turn<power = 2.0>(x, wide)
+            y = Where(mask, turned, x)  again = Identity(y)  w = Identity(wide)
+            first = ArgMax<keepdims = 0>(y)  best = Add(first, shift)  next = Neg(shift)
+        }
+        <domain: "local", opset_import: ["": 18]> Turn <power> (a, m) => (b) {
+            product = MatMul(m, a)  b = Elu<alpha: float = @power>(product)
+        }""",
+        half=noise(2, 2).astype(np.float16),
+    )
+
+
+def old_model():
+    """Opset 8 has attributes where later ones have inputs, and initializers among the inputs."""
+    return model_of(
+        """(float[N, 2, 2, 3] x, float[2] w) => (float[N, 2, 12] y) {
+            a = Pad<pads = [0, 0, 1, 0, 0, 0, 0, 0], value = 0.25>(x)
+            b = Slice<starts = [1], ends = [1000], axes = [3]>(a)  c = Clip<min = -0.5>(b)
+            d = Upsample<scales = [1.0, 1.0, 1.0, 2.0]>(c)  e = Softmax(d)
+            f = Unsqueeze<axes = [1]>(w)  g = Reshape(e, shape)  y = Mul(g, f)
+        }""",
+        opset=8,
+        w=np.array([2, 3], np.float32),
+        shape=[0, 2, -1],
+    )
+
+
+def coupled_model():
+    return model_of(
+        """(float[N, 2] x) => (float[N, 2] y) {
+            total = ReduceSum(x, zero)  size = Size(x)  count = Cast<to = 1>(size)
+            share = Div(total, count)  y = Sub(x, share)
+        }""",
+        zero=[0],
+    )
+
+
+class Programs(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.random = [random_model(seed) for seed in range(4 * int(os.environ.get("WEFT_SOAK", 1)))]
+        models = {
+            "hostile": (hostile_model().SerializeToString().replace(b"@@", b"\xff\xc3"),),
+            "mixed": (mixed_model(), "--batch=N", "--rows=2"),
+            "old": (old_model(), "--embed", "--rows=1"),
+            "coupled": (coupled_model(), "--rows=3"),
+            **{f"random{seed}": (model, "--rows=3") for seed, (model, _) in enumerate(cls.random)},
+        }
+        folders = []
+        for name, (model, *options) in models.items():
+            folder = WORK / "tests" / name
+            folders.append(import_model(save(model, folder), folder, *options))
+        cls.programs = dict(zip(models, Builder(WORK).build(folders)))
+
+    def check(self, name, model, *inputs):
+        check_close(self.programs[name](*inputs), expected(model, *inputs), 1e-5, 1e-5)
+
+    def test_hostile_names_stay_text(self):
+        self.check("hostile", hostile_model(), noise(3, 2))
+        folder = self.programs["hostile"].folder
+        self.assertTrue((folder / "model.hpp").read_bytes().isascii())
+        self.assertNotIn("FATAL_ERROR", (folder / "CMakeLists.txt").read_text())
+        checkpoint = (folder / "model.safetensors").read_bytes()
+        labels = json.loads(checkpoint[8 : 8 + int.from_bytes(checkpoint[:8], "little")])
+        self.assertEqual(len(labels), len(HOSTILE) - 1)
+        self.assertLessEqual({*HOSTILE[1:5], "重み\u202e", r"not utf-8 \xff\xc3"}, set(labels))
+
+    def mixed_inputs(self):
+        return [noise(2, 5), noise(3), np.array([1, 0, 0, 1, 1], bool), np.array(2**40)]
+
+    def test_several_inputs_and_outputs(self):
+        self.check("mixed", mixed_model(), *self.mixed_inputs())
+
+    def test_an_old_opset_with_embedded_weights(self):
+        x = noise(2, 2, 2, 3)
+        padded = np.pad(x, [(0, 0), (0, 0), (1, 0), (0, 0)], constant_values=0.25)
+        powers = np.exp(padded[..., 1:].clip(-0.5).repeat(2, axis=3)).reshape(2, 2, 12)
+        y = powers / powers.sum(axis=(1, 2), keepdims=True) * np.array([[2], [3]], np.float32)
+        check_close(self.programs["old"](x), [y], 1e-5, 0)
+        self.assertFalse((self.programs["old"].folder / "model.safetensors").exists())
+
+    def test_rows_that_affect_each_other_are_never_cut_apart(self):
+        self.check("coupled", coupled_model(), noise(3, 2))
+        with self.assertRaisesRegex(CheckError, "has 4 rows, but .* at most 3"):
+            self.programs["coupled"](noise(4, 2))
+
+    def test_random_layouts(self):
+        for seed, (model, x) in enumerate(self.random):
+            with self.subTest(seed=seed):
+                main = (self.programs[f"random{seed}"].folder / "main.cpp").read_text()
+                self.check(f"random{seed}", model, x if "rows = true" in main else x[:3])
+
+    def test_mistakes_on_the_command_line(self):
+        program = self.programs["mixed"]
+        folder, weights = program.folder, program.folder / "model.safetensors"
+        x, *rest = save_inputs(folder, self.mixed_inputs())
+        out = ["-o", folder / "never"]
+
+        def file(name, contents):
+            if isinstance(contents, bytes):
+                (folder / name).write_bytes(contents)
+            else:
+                np.save(folder / name, contents)
+            return folder / name
+
+        for words, status, message in [
+            ([], 2, "-o OUT_DIR is missing\nusage: "),
+            ([weights, x, *out], 2, 'IN2.npy  "mask": bool [batch]'),
+            ([weights, x, *rest, "-o"], 2, "-o needs a directory"),
+            ([weights, x, *rest, "--fast", *out], 2, "no option --fast"),
+            ([x, x, *rest, *out], 1, 'in0.npy" '),
+            ([file("empty", b""), x, *rest, *out], 1, 'empty" '),
+            ([file("short", weights.read_bytes()[:-1]), x, *rest, *out], 1, "truncated"),
+            ([self.programs["hostile"].folder / weights.name, x, *rest, *out], 1, "has no entry"),
+            ([weights, folder / "absent.npy", *rest, *out], 1, "does not exist"),
+            ([weights, weights, *rest, *out], 1, ".npy"),
+            ([weights, file("cut.npy", x.read_bytes()[:-3]), *rest, *out], 1, "truncated"),
+            ([weights, file("flat.npy", noise(10)), *rest, *out], 1, 'input "x": float [2, batch]'),
+            ([weights, file("four.npy", noise(2, 4)), *rest, *out], 1, "has a batch of 4, but"),
+            ([weights, x, *rest[:2], file("half.npy", np.array(0.5)), *out], 1, "not fit int64"),
+            ([weights, x, *rest, "-o", x], 1, "in0.npy"),
+        ]:
+            with self.subTest(message):
+                run = subprocess.run([*program.words, *words], capture_output=True, text=True)
+                self.assertEqual(run.returncode, status)
+                self.assertIn(message, run.stderr)
+                self.assertFalse((folder / "never").exists())
+
+    def test_inputs_as_numpy_saves_them(self):
+        x = noise(3, 2)
+        for form in (x.astype(np.float64), np.asfortranarray(x), x.astype(">f4")):
+            check_close(self.programs["coupled"](form), expected(coupled_model(), x), 0, 1e-6)

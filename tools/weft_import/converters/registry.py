@@ -1,0 +1,91 @@
+"""Which operators can be converted, and with which attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Callable, Union
+
+from onnx import AttributeProto, defs
+
+from ..errors import NodeError, require
+from ..naming import quoted
+from ..nodes import Call, Node, attribute_value
+from ..values import Item
+
+#: The converters were written against the operators of these opsets.
+OLDEST_OPSET = 7
+NEWEST_OPSET = 25
+
+#: One output, or a list of them. Those that nothing uses may be left off the end.
+Result = Union[Item, list[Item]]
+Convert = Callable[[Call], Result]
+
+
+@dataclass(frozen=True)
+class Converter:
+    convert: Convert
+    #: The attributes that it understands, and the values that each may have: any, for None.
+    attributes: Mapping[str, Collection[object] | None]
+
+
+CONVERTERS: dict[str, Converter] = {}
+
+
+def converter(
+    operators: str, *attributes: str, **choices: Collection[object]
+) -> Callable[[Convert], Convert]:
+    """Registers a converter for operators separated by spaces. Other attributes are refused."""
+
+    def register(convert: Convert) -> Convert:
+        for operator in operators.split():
+            CONVERTERS[operator] = Converter(convert, {**dict.fromkeys(attributes), **choices})
+        return convert
+
+    return register
+
+
+def schema_for(node: Node, opset: int | None) -> defs.OpSchema:
+    require(not node.domain and node.operator in CONVERTERS, "the operator is not supported")
+    if opset is None:
+        raise NodeError("the model imports no version of ONNX's own operators")
+    known = defs.onnx_opset_version()
+    require(opset <= known, f"the installed onnx package knows opsets up to {known}, not {opset}")
+    try:
+        schema = defs.get_schema(node.operator, max(opset, 0))
+    except defs.SchemaError as error:
+        raise NodeError(f"opset {opset} has no such operator") from error
+    oldest = defs.get_schema(node.operator, max(opset, OLDEST_OPSET))
+    require(
+        oldest.since_version == schema.since_version <= NEWEST_OPSET,
+        f"its form in opset {opset} is not supported",
+    )
+    return schema
+
+
+def objections(node: Node, schema: defs.OpSchema) -> list[str]:
+    """All that can be said against a node without knowing its operands."""
+    understood = CONVERTERS[node.operator].attributes
+    found = [
+        f"the attribute {quoted(name)} is missing"
+        for name, formal in schema.attributes.items()
+        if formal.required and name not in node.attributes
+    ]
+    for name, attribute in node.attributes.items():
+        subject = f"the attribute {quoted(name)}"
+        if name not in understood or name not in schema.attributes:
+            found.append(f"{subject} is not supported")
+        elif attribute.type != (formal := schema.attributes[name].type.value):
+            found.append(f"{subject} must be of type {AttributeProto.AttributeType.Name(formal)}")
+        elif (choices := understood[name]) is not None:
+            value = attribute_value(attribute)
+            found.extend(
+                f"{subject} is not supported with the value {each!a}"
+                for each in (value if isinstance(value, list) else [value])
+                if each not in choices
+            )
+    if not schema.min_input <= len(node.inputs) <= schema.max_input:
+        found.append(f"it cannot have {len(node.inputs)} inputs")
+    if not schema.min_output <= len(node.outputs) <= schema.max_output:
+        found.append(f"it cannot have {len(node.outputs)} outputs")
+    return found

@@ -1,0 +1,227 @@
+"""Picking, joining and repeating elements, in the layout that the data has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce as fold_left
+
+import numpy as np
+
+from . import algebra, sizes
+from .elements import INT, INT64, Array, Element, cpp_name, is_integer
+from .errors import require
+from .folding import check_affordable, constant, foldable, is_plain_number
+from .layouts import (
+    along_axis,
+    arranged,
+    as_tensor,
+    laid_out,
+    order_of,
+    plain,
+    reshape,
+    squeeze,
+    unsqueeze,
+    with_rank,
+)
+from .sizes import Shape, Size, shape_text
+from .values import Constant, Form, Tensor, Value, call
+
+
+def with_size(shape: Shape, axis: int, *new: Size) -> Shape:
+    return (*shape[:axis], *new, *shape[axis + 1 :])
+
+
+def iota(count: Size, element: Element) -> Tensor:
+    head = f"iota<{sizes.arguments([count])}, {cpp_name(element)}>"
+    return plain(call(head, [], element, [count], mixes_rows=not sizes.is_static([count])))
+
+
+def window(value: Value, axis: int, begin: Size, end: Size) -> Value:
+    """Positions `begin` up to `end`, which lie inside the axis."""
+    if (begin, end) == (0, value.shape[axis]):
+        return value
+    if isinstance(value, Constant) and isinstance(begin, int) and isinstance(end, int):
+        return constant(
+            value.array[(*[slice(None)] * axis, slice(begin, end))], value.element, [value]
+        )
+    tensor = as_tensor(value)
+    at = tensor.axes[axis]
+    head = f"slice<{sizes.arguments([at, begin, end])}>"
+    shape = with_size(tensor.expr.shape, at, end - begin)
+    mixes_rows = not sizes.is_static([value.shape[axis], begin])
+    return Tensor(call(head, [tensor.expr], value.element, shape, mixes_rows), tensor.axes)
+
+
+def pick(value: Value, axis: int, position: Size) -> Value:
+    """One position, without its axis."""
+    return squeeze(window(value, axis, position, position + 1), axis)
+
+
+def split(value: Value, axis: int, lengths: Sequence[Size]) -> list[Value]:
+    ends: list[Size] = [0]
+    for length in lengths:
+        require(sizes.never_below(length, 0), "a part has a negative size")
+        ends.append(ends[-1] + length)
+    require(ends[-1] == value.shape[axis], f"{shape_text(lengths)} do not add up to the axis")
+    return [window(value, axis, begin, end) for begin, end in zip(ends, ends[1:])]
+
+
+def concat(values: Sequence[Value], axis: int) -> Value:
+    values = algebra.of_one_type(*values)
+    require(
+        len({(each.rank, with_size(each.shape, axis)) for each in values}) == 1,
+        f"{' and '.join(shape_text(each.shape) for each in values)} cannot be joined",
+    )
+    values = [each for each in values if each.shape[axis] != 0] or values[:1]
+    if len(values) == 1:
+        return values[0]
+    known = [each for each in values if isinstance(each, Constant)]
+    if len(known) == len(values):
+        return constant(
+            np.concatenate([each.array for each in known], axis), known[0].element, known
+        )
+    order = order_of(algebra.leader_of(values))
+    at = order.index(axis)
+    parts = [arranged(each, order) for each in values]
+    total: Size = 0
+    for each in values:
+        total += each.shape[axis]
+    shape = with_size(parts[0].shape, at, total)
+    return laid_out(call(f"concat<{at}>", parts, parts[0].element, shape), order)
+
+
+def stack(values: Sequence[Value], axis: int) -> Value:
+    return concat([unsqueeze(each, axis) for each in values], axis)
+
+
+def broadcast(value: Value, shape: Shape) -> Value:
+    """Repeats a value to the shape that it and `shape` broadcast to."""
+    shape = algebra.broadcast_shape(value.shape, shape)
+    value = with_rank(value, len(shape))
+    if shape == value.shape:
+        return value
+    if isinstance(value, Constant) and not value.origin.is_weight and sizes.is_static(shape):
+        fixed = sizes.all_static(shape, "the shape")
+        check_affordable(fixed)
+        return constant(np.broadcast_to(value.array, fixed), value.element, [value])
+    order = order_of(value)
+    operand = arranged(reshape(value, ())) if is_plain_number(value) else arranged(value, order)
+    shape = tuple(shape[axis] for axis in order)
+    head = f"broadcast_to<{sizes.arguments(shape)}>"
+    return laid_out(call(head, [operand], value.element, shape), order)
+
+
+def from_start(indices: Value, length: Size) -> Value:
+    """Indices into an axis, with the negative ones counted from its end."""
+    require(is_integer(indices.element), "its indices are not integers")
+    if indices.element not in (INT, INT64):
+        indices = algebra.cast(indices, INT64)
+    if isinstance(indices, Constant) and not indices.is_symbolic and isinstance(length, int):
+        outside = indices.array[(indices.array < -length) | (indices.array >= length)]
+        require(outside.size == 0, f"the indices {outside[:4]} are outside an axis of {length}")
+    wrapped = algebra.add(indices, constant(length, indices.element))
+    return algebra.where(algebra.compare(indices, "<", 0), wrapped, indices)
+
+
+def gather(value: Value, axis: int, indices: Value) -> Value:
+    """Picks positions along an axis. None is negative."""
+    if isinstance(indices, Constant):
+        known = foldable([value])
+        if known and not indices.is_symbolic:
+            picked = np.take(known[0].array, indices.array, axis)
+            return constant(picked, value.element, [*known, indices])
+        if indices.rank == 0 and isinstance(value, Tensor):
+            return pick(value, axis, indices.array.item())
+
+    tensor = as_tensor(value)
+    at = tensor.axes[axis]
+    inner = order_of(indices)
+    order: list[int] = []
+    for old in tensor.order:
+        if old == axis:
+            order += [axis + each for each in inner]
+        else:
+            order.append(old if old < axis else old + indices.rank - 1)
+    positions = arranged(indices, inner)
+    is_table = at == 0 and tensor.expr.form is Form.STORED and isinstance(indices, Tensor)
+    head = "embedding_lookup" if is_table else f"gather<{at}>"
+    shape = with_size(tensor.expr.shape, at, *positions.shape)
+    mixes_rows = not sizes.is_static([value.shape[axis]])
+    return laid_out(call(head, [tensor.expr, positions], value.element, shape, mixes_rows), order)
+
+
+def take(value: Value, axis: int, positions: Sequence[int] | Array) -> Value:
+    """Picks positions that are known now."""
+    at = np.asarray(positions, dtype=np.int64)
+    steps = set(np.diff(at).tolist()) if at.ndim == 1 else None
+    if steps is not None and steps <= {1}:
+        first = int(at[0]) if at.size else 0
+        return window(value, axis, first, first + at.size)
+    if isinstance(value, Constant):
+        return constant(np.take(value.array, at, axis), value.element, [value])
+    if steps is not None and len(steps) == 1:
+        regular = algebra.add(algebra.multiply(iota(at.size, INT), steps.pop()), int(at[0]))
+        return gather(value, axis, regular)
+    return gather(value, axis, constant(at, INT if at.max(initial=0) < 2**31 else INT64))
+
+
+def gather_along(value: Value, axis: int, indices: Value) -> Value:
+    """Picks from each line by its own indices. On the other axes the sizes are equal."""
+    order = order_of(algebra.leader_of([value, indices]))
+    operands = [arranged(value, order), arranged(indices, order)]
+    head = f"gather_along<{order.index(axis)}>"
+    mixes_rows = not sizes.is_static([value.shape[axis]])
+    return laid_out(call(head, operands, value.element, operands[1].shape, mixes_rows), order)
+
+
+def scatter(value: Value, positions: Value, rows: Value) -> Value:
+    """Replaces positions of the first axis. None is negative."""
+    value, rows = algebra.of_one_type(value, rows)
+    require(rows.shape == positions.shape + value.shape[1:], "its updates do not fit its indices")
+    known = foldable([value, positions, rows])
+    if known and not known[1].is_symbolic:
+        array = known[0].array.astype(np.result_type(known[0].array, known[2].array))
+        array[known[1].array] = known[2].array
+        return constant(array, value.element, known)
+    operands = [arranged(each) for each in (value, positions, rows)]
+    mixes_rows = not sizes.is_static(value.shape + rows.shape)
+    return plain(call("scatter", operands, value.element, value.shape, mixes_rows))
+
+
+def flip(value: Value, axis: int) -> Value:
+    return take(value, axis, range(sizes.static(value.shape[axis], "reversing an axis"))[::-1])
+
+
+def pad(value: Value, axis: int, before: int, after: int, fill: algebra.Operand = 0) -> Value:
+    """Adds cells of one number, or removes cells where a count is negative."""
+    value, cell = algebra.of_one_type(value, fill)
+    length = value.shape[axis]
+    require(sizes.never_below(length + min(before, 0) + min(after, 0), 0), "it crops too much")
+    value = window(value, axis, -min(before, 0), length + min(after, 0))
+    before, after = max(before, 0), max(after, 0)
+    cell = reshape(cell, ())
+    if isinstance(value, Constant) or before == after == 0:
+        ends = [broadcast(cell, with_size(value.shape, axis, count)) for count in (before, after)]
+        return concat([ends[0], value, ends[1]], axis)
+    at = value.axes[axis]
+    shape = with_size(value.expr.shape, at, value.shape[axis] + before + after)
+    head = f"pad<{at}, {before}, {after}>"
+    return Tensor(call(head, [value.expr, arranged(cell)], value.element, shape), value.axes)
+
+
+def weighted_sum(value: Value, axis: int, positions: Array, weights: Array) -> Value:
+    """A new axis, each cell of which mixes some cells of the old. Both tables are [cells, taps]."""
+    algebra.require_real(value)
+    if positions.shape[1] <= 2:
+        terms = [
+            algebra.multiply(
+                take(value, axis, at), along_axis(constant(share, value.element), axis, value.rank)
+            )
+            for at, share in zip(positions.T, weights.T)
+        ]
+        return fold_left(algebra.add, terms)
+    shares = constant(
+        weights.reshape(weights.shape + (1,) * (value.rank - 1 - axis)), value.element
+    )
+    taps = algebra.multiply(take(value, axis, positions), shares)
+    return algebra.reduce("sum", taps, [axis + 1], keep=False)

@@ -1,0 +1,166 @@
+"""What flows between nodes during an import."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Union
+
+from .elements import Array, Element, cpp_name
+from .errors import NodeError, require
+from .sizes import Shape, Size, shape_text
+
+MOST_AXES = 6
+
+
+@dataclass(eq=False)
+class Origin:
+    """Where a constant's elements come from. Its transposes and reshapes share one."""
+
+    #: The sizes that are not 1, in their first order.
+    sizes: tuple[int, ...]
+    name: str | None = None
+    #: Whether it was learned, and so must become a variable however plain it is.
+    is_weight: bool = False
+    #: The initializers that went into it.
+    sources: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    """A value that is known now. An array of objects holds sizes, some of which are `Batched`."""
+
+    array: Array
+    element: Element
+    origin: Origin
+    #: The origin's axes, in the order in which this array's elements run through them.
+    order: tuple[int, ...]
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.array.shape)
+
+    @property
+    def rank(self) -> int:
+        return self.array.ndim
+
+    @property
+    def is_symbolic(self) -> bool:
+        return bool(self.array.dtype == object)
+
+
+class Form(enum.Enum):
+    INPUT = enum.auto()  # A placeholder, whose label is `head`.
+    STORED = enum.auto()  # A constant that awaits its variable.
+    VARIABLE = enum.auto()  # Its label is `head`.
+    LITERAL = enum.auto()  # Its text is `head`.
+    BATCH = enum.auto()  # The size of the batch, as an int.
+    CALL = enum.auto()  # head(operands...)
+    APPLY = enum.auto()  # first(rest...)
+    OPERATOR = enum.auto()  # head operand, or operand head operand
+
+
+@dataclass(eq=False)
+class Expr:
+    """A node of the weft graph. An operand that is text is an option, written as it is."""
+
+    form: Form
+    head: str
+    operands: tuple[Expr | str, ...]
+    element: Element
+    shape: Shape
+    #: Its value, if that is known now.
+    constant: Constant | None = None
+    #: Set where the shapes do not show that it works across the batch.
+    mixes_rows: bool = False
+    is_trainable: bool = True
+    #: The model's name for it. Without one, it is written where it is used.
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        cpp_name(self.element)
+        if len(self.shape) > MOST_AXES:
+            raise NodeError(f"the shape {shape_text(self.shape)} has more than {MOST_AXES} axes")
+
+    @property
+    def inputs(self) -> list[Expr]:
+        return [operand for operand in self.operands if isinstance(operand, Expr)]
+
+    @property
+    def function(self) -> str:
+        """Such as "reshape", if it is a call."""
+        return self.head.removeprefix("weft::").partition("<")[0] if self.form is Form.CALL else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """A value that is computed at run time, in whatever order of axes was convenient."""
+
+    expr: Expr
+    #: For each of the model's axes, the axis of `expr` that holds it.
+    axes: tuple[int, ...]
+    #: If it is a matrix that took a transposition to flatten, what it was before.
+    unflattened: Tensor | None = None
+
+    @property
+    def element(self) -> Element:
+        return self.expr.element
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.expr.shape[axis] for axis in self.axes)
+
+    @property
+    def rank(self) -> int:
+        return len(self.axes)
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The model's axes, from the outermost in memory."""
+        return inverse(self.axes)
+
+
+Value = Union[Constant, Tensor]
+#: ONNX's sequences exist only during the import.
+Item = Union[Constant, Tensor, tuple[Value, ...]]
+
+
+def inverse(order: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+def call(
+    function: str,
+    operands: Iterable[Expr | str],
+    element: Element,
+    shape: Iterable[Size],
+    mixes_rows: bool = False,
+) -> Expr:
+    return Expr(
+        Form.CALL, f"weft::{function}", tuple(operands), element, tuple(shape), None, mixes_rows
+    )
+
+
+def resolve_axis(axis: int, rank: int) -> int:
+    require(-rank <= axis < rank, f"there is no axis {axis} among {rank}")
+    return axis % rank
+
+
+def resolve_axes(axes: Iterable[int], rank: int) -> list[int]:
+    resolved = [resolve_axis(axis, rank) for axis in axes]
+    require(len(set(resolved)) == len(resolved), f"the axes {resolved} repeat one")
+    return resolved
+
+
+def in_order(roots: Iterable[Expr]) -> list[Expr]:
+    """All that lies beneath the roots, each after its operands. Graphs are too deep to recurse."""
+    done: dict[Expr, None] = {}
+    pending = list(roots)[::-1]
+    while pending:
+        missing = [operand for operand in pending[-1].inputs if operand not in done]
+        if missing:
+            pending.extend(reversed(missing))
+        else:
+            done[pending.pop()] = None
+    return list(done)
