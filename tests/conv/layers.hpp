@@ -60,7 +60,7 @@ TEST_CASE("run-time sizes give formulas") {
 
 TEST_CASE("bias, activation and update share the passes of a convolution") {
     constexpr auto x = placeholder<"x", float, dynamic, 8, 8, 2>();
-    constexpr auto y = weft::conv2d<"c", 4, 3, 3>(weft::relu)(x);
+    constexpr auto y = weft::conv2d<"c", 16, 3, 3>(weft::relu)(x);
     constexpr auto kernel = weft::variable_named<"c/kernel">(y);
     constexpr auto loss = weft::sum(weft::max_pool2d<2, 2>(y));
     constexpr auto plan = weft::plan_of(weft::sgd().minimize(loss));
