@@ -39,7 +39,7 @@ def _step(generator, shape, name):
     if rank - 1 in fixed and rank > 1:
         steps.append((f"y = MatMul(x, {name})", {name: (shape[-1], 4)}))
     if rank == 4 and fixed == [1, 2, 3]:
-        steps += [(f"y = Conv<pads = [1, 0, 1, 0]>(x, {name})", {name: (4, shape[1], 2, 1)})] * 2
+        steps += [(f"y = Conv<pads = [1, 0, 0, 0]>(x, {name})", {name: (4, shape[1], 2, 1)})] * 2
     if fixed:
         at = generator.choice(fixed)
         steps.append((f"{name}n = Neg(x) y = Concat<axis = {at}>({name}n, x)", {}))

@@ -21,7 +21,7 @@ from weft_import.elements import Array
 
 ROOT = Path(__file__).resolve().parents[2]
 JOBS = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", os.cpu_count() or 1))
-WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 #: A translation unit is closed once its models have this many calls between them.
 _CALLS_PER_UNIT = 400
 

@@ -61,7 +61,8 @@ def _limit(number: Any, element: Element) -> str | None:
     """A number that no decimal literal can give."""
     limits = f"std::numeric_limits<{cpp_name(element)}>::"
     if not is_real(element):
-        return f"{limits}min()" if element == INT64 and number == -(2**63) else None
+        is_lowest = element.kind == "i" and number == np.iinfo(element).min
+        return f"{limits}min()" if is_lowest else None
     sign = "-" if number < 0 else ""
     if math.isnan(number):
         return f"{limits}quiet_NaN()"

@@ -57,7 +57,9 @@ class Sizes:
         tensor = value.type.tensor_type
         element = element_of(tensor.elem_type)
         # A float cannot stand in for so coarse a type, and no .npy file holds it.
-        require(tensor.elem_type != TensorProto.BFLOAT16, "the element type bfloat16 is not supported")
+        require(
+            tensor.elem_type != TensorProto.BFLOAT16, "the element type bfloat16 is not supported"
+        )
         require(tensor.HasField("shape"), "it declares no shape")
         shape: list[Size] = [dim.dim_value for dim in tensor.shape.dim]
         open_names = [name for _, name, _ in _symbols(value) if name not in self._sizes]

@@ -145,7 +145,9 @@ private:
                                        std::to_string(most_rows_));
         }
         std::vector<Array> outputs;
-        std::vector<Array> piece(inputs.begin(), inputs.end());
+        std::vector<Array> piece;
+        for (const Array& input : inputs)
+            piece.push_back(input.has_batch() ? input.with_rows(0) : input);
         for (Index first = 0; first < rows; first += most_rows_) {
             const Index count = std::min(most_rows_, rows - first);
             for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -46,7 +46,9 @@ def without_constant_fill(node: Node, opset: int | None) -> tuple[Node, int | No
     number, code = given.pop("value", 0), given.pop("dtype", TensorProto.FLOAT)
     if given != {"input_as_shape": 1}:
         return node, opset
-    fill = helper.make_attribute("value", numpy_helper.from_array(np.full(1, number, element_of(code))))
+    fill = helper.make_attribute(
+        "value", numpy_helper.from_array(np.full(1, number, element_of(code)))
+    )
     return replace(node, operator="ConstantOfShape", attributes={"value": fill}), 9
 
 

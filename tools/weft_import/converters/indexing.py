@@ -34,7 +34,9 @@ def gather_elements(node: Call) -> Value:
 
 
 def _positions(count: sizes.Size) -> Value:
-    return constant(np.arange(count), INT64) if isinstance(count, int) else movement.iota(count, INT64)
+    return (
+        constant(np.arange(count), INT64) if isinstance(count, int) else movement.iota(count, INT64)
+    )
 
 
 def _within(indices: Value, length: sizes.Size) -> Value:
@@ -56,11 +58,15 @@ def _flat(coordinates: Sequence[Value], lengths: Sequence[sizes.Size]) -> Value:
 def _rows_and_positions(x: Value, indices: Value, shared: int) -> tuple[Value, Value]:
     """`x` with its indexed axes merged, and the row that each index names."""
     depth = sizes.static(indices.shape[-1], "the length of an index")
-    require(0 <= shared < indices.rank and 0 < depth <= x.rank - shared, "an index has a wrong length")
+    require(
+        0 <= shared < indices.rank and 0 < depth <= x.rank - shared, "an index has a wrong length"
+    )
     require(x.shape[:shared] == indices.shape[:shared], "its inputs' batch axes differ")
     last, lengths = indices.rank - 1, x.shape[: shared + depth]
     coordinates = [layouts.along_axis(_positions(lengths[at]), at, last) for at in range(shared)]
-    coordinates += [_within(movement.pick(indices, last, at), lengths[shared + at]) for at in range(depth)]
+    coordinates += [
+        _within(movement.pick(indices, last, at), lengths[shared + at]) for at in range(depth)
+    ]
     rows = layouts.reshape(x, [sizes.product(lengths), *x.shape[len(lengths) :]])
     return rows, _flat(coordinates, lengths)
 

@@ -108,7 +108,8 @@ def lp_normalization(node: Call) -> Value:
         norm = reduce("sum", algebra.absolute(x), axes)
     else:
         norm = real_function("sqrt", reduce("sum", square(x), axes))
-    return divide(x, norm)
+    # A line of zeros stays one.
+    return divide(x, algebra.where(algebra.compare(norm, "==", 0), 1, norm))
 
 
 @converter("LRN", "alpha", "beta", "bias", "size")

@@ -132,8 +132,9 @@ class _Pass:
         if (bias := self.bias(keep_apart=False)) is not None:
             projected = algebra.add(projected, bias)
         activation = self.node.attribute("activations")[self.index].lower()
-        next_state = f"weft::{activation}(item + weft::matmul(h, kernel))"
-        step = f"[](auto h, auto item, auto kernel) {{ return {next_state}; }}"
+        # No identifier from a model ends in an underscore, so these hide none.
+        next_state = f"weft::{activation}(x_ + weft::matmul(h_, w_))"
+        step = f"[](auto h_, auto x_, auto w_) {{ return {next_state}; }}"
         values = [*self.initial_state(1), projected, self.matrix(_RECURRENT_WEIGHTS, self.units)]
         head = "weft::reverse_scan<1>" if self.is_backwards else "weft::scan<1>"
         return self._unpacked(Form.CALL, head, [step, *map(arranged, values)], x, [1, 0])
