@@ -8,7 +8,8 @@
 
 namespace models {
 
-/// A few seeded batches of noise and labels, which every contender takes in turn.
+/// A few seeded batches of noise and labels, which every contender takes in turn. The noise is
+/// centred: otherwise most ReLUs would soon die, and their zeros would flatter weft.
 template <class Net>
 class Batches {
 public:
@@ -17,7 +18,7 @@ public:
     explicit Batches(int size, std::size_t count = usual_count)
         : inputs_(count, size, Net::inputs), labels_(count, size) {
         std::mt19937 random(1);
-        for (float& value : inputs_) value = static_cast<float>(random() >> 8U) * 0x1p-24f;
+        for (float& value : inputs_) value = static_cast<float>(random() >> 8U) * 0x1p-23f - 1;
         for (int& label : labels_) label = static_cast<int>(random() % Net::classes);
     }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 
 #include <weft/kernels/product.hpp>
@@ -200,6 +202,54 @@ TEST_CASE("a product computed in parts has the same bits", "[kernels]") {
         const auto all = product_of<false, true>(a.data(), b.data(), rows, n, k);
         const auto part = product_of<false, true>(a.data(), &b[first * k], rows, n - first, k);
         CHECK(std::equal(&all[first], all.data() + n, part.data()));
+    }
+}
+
+/// Keeps about one element in five.
+inline Array<float> mostly_zeros(Index size, unsigned seed) {
+    auto values = uniform_reals<float>(size, seed, 1);
+    for (Index i = 0; i < size; ++i) values[i] = std::abs(values[i]) < 0.8F ? 0 : values[i];
+    return values;
+}
+
+/// An ordinary product is the reference: one with too few rows to skip zeros.
+template <bool TransposeA, bool TransposeB>
+void check_sparse_product(Index m, Index n, Index k, float special) {
+    INFO(m << " x " << k << " x " << n << ", transposed " << TransposeA << TransposeB);
+    auto a = mostly_zeros(m * k, 5);
+    auto b = uniform_reals<float>(k * n, 6, 1);
+    a[k + 1] = b[k * n - 1] = b[n / 2] = special;
+
+    Array<float> stored(m * k);
+    for (Index i = 0; i < m * k; ++i) stored[TransposeA ? i % k * m + i / k : i] = a[i];
+#if defined(__SSE2__)
+    REQUIRE(kernels::product::may_skip_zeros<float>(m, n, k));
+    REQUIRE(kernels::product::SparseProduct<float>::suits({{stored.data(), k, 1}, {}, m, n, k}));
+#endif
+
+    const auto are_same = [](float x, float y) {
+        return x == y || (std::isnan(x) && std::isnan(y));
+    };
+    for (const int parts : {1, 2, 3}) {
+        const auto sums =
+            product_of<TransposeA, TransposeB>(stored.data(), b.data(), m, n, k, parts);
+        constexpr Index rows = 32;
+        for (const Index first : {Index{0}, m - rows}) {
+            const auto wanted = product_of<false, TransposeB>(&a[first * k], b.data(), rows, n, k);
+            CHECK(std::equal(wanted.data(), wanted.data() + rows * n, &sums[first * n], are_same));
+        }
+    }
+}
+
+TEST_CASE("skipping zeros changes no sum, even beside an infinity or a NaN", "[kernels]") {
+    const float special = GENERATE(0.5F, std::numeric_limits<float>::infinity(),
+                                   std::numeric_limits<float>::quiet_NaN());
+    for (const auto& [m, n, k] :
+         {std::array<Index, 3>{64, 128, 96}, {263, 245, 133}, {65, 140, 390}}) {
+        check_sparse_product<false, false>(m, n, k, special);
+        check_sparse_product<false, true>(m, n, k, special);
+        check_sparse_product<true, false>(m, n, k, special);
+        check_sparse_product<true, true>(m, n, k, special);
     }
 }
 

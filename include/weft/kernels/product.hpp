@@ -14,6 +14,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/relay.hpp>
 #include <weft/kernels/product/sinks.hpp>
+#include <weft/kernels/product/sparse.hpp>
 #include <weft/kernels/product/sweep.hpp>
 #include <weft/kernels/product/tiled.hpp>
 
@@ -71,7 +72,7 @@ struct Method {
     }
 };
 
-/// The choice between a product inlined, as it stands, and transposed.
+/// The choice between a product inlined, without its zeros, as it stands, and transposed.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
 struct Choice {
     using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
@@ -97,14 +98,22 @@ struct Choice {
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
 
-    static constexpr Index scratch_size = std::max(may_be_straight ? Straight::scratch_size : 0,
-                                                   may_be_narrow ? Transposed::scratch_size : 0);
+    static constexpr bool may_be_sparse =
+        !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
+
+    static constexpr Index scratch_size = std::max(
+        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
+         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
 
     static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
                     const Relay<T>& relay, Part part) noexcept {
         if (m == 0 || n == 0) return;
         if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
+        if constexpr (may_be_sparse) {
+            if (may_skip_zeros<T>(m, n, k) && SparseProduct<T>::suits(operands))
+                return SparseProduct<T>(operands, scratch, sink).run(part);
+        }
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {
                 const TransposeBack<T> back{sink};
