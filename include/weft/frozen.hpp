@@ -27,6 +27,7 @@
 #include <weft/nn/dense.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/embedding.hpp>
+#include <weft/nn/habits.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>

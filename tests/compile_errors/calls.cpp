@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <weft/weft.hpp>
@@ -21,6 +22,7 @@ constexpr auto train = weft::adam().minimize(loss);
 extern weft::Session<train, count, other> session;
 extern const std::vector<float> floats;
 extern const std::vector<int> ints;
+extern const std::vector<std::tuple<std::vector<float>, std::vector<int>>> batches;
 
 void a_needed_placeholder_is_fed() {
 #if CASE == 1
@@ -264,5 +266,42 @@ void a_mistake_early_in_a_model_gives_one_error() {
     train_a_model<783>();
 #elif CASE == 0
     train_a_model<784>();
+#endif
+}
+
+void fetches_and_feeds_need_no_braces() {
+#if CASE == 24
+    // shows: without braces
+    session.run({train, loss}, {x = floats, y = ints});
+#elif CASE == 0
+    session.run(train, loss, x = floats, y = ints);
+#endif
+}
+
+void a_session_finds_no_variable_by_a_string() {
+#if CASE == 25
+    // shows: weft::variable_named
+    static_cast<void>(session["out/bias"].read());
+#elif CASE == 0
+    static_cast<void>(session[weft::variable_named<"out/bias">(loss)].read());
+#endif
+}
+
+void a_variable_is_set_with_assign() {
+#if CASE == 26
+    // shows: session[v].assign(value)
+    session[count] = 3;
+#elif CASE == 0
+    session[count].assign(3);
+#endif
+}
+
+void a_metric_has_a_name() {
+#if CASE == 27
+    // shows: weft::metrics
+    weft::fit(session, train, weft::list(x, y), loss, batches, {.epochs = 2});
+#elif CASE == 0
+    weft::fit(session, train, weft::list(x, y), weft::metrics<"loss">(loss), batches,
+              {.epochs = 2});
 #endif
 }

@@ -20,11 +20,11 @@ void slicing_needs_an_axis() {
 void slicing_needs_tensors(const weft::Tensor<float, weft::dynamic, 4>& images) {
 #if CASE == 2
     // shows: weft::Tensors
-    // shows: std::vector<int
-    const std::vector<int> labels{1, 2};
+    // shows: std::vector<char
+    const std::vector<char> labels{'a', 'b'};
     for (auto&& [xs, ys] : weft::data::from_tensor_slices(images, labels).batch(2)) xs[0] = 0;
 #elif CASE == 0
-    const weft::Tensor<int, weft::dynamic> labels{1, 2};
+    const std::vector<int> labels{1, 2};
     for (auto&& [xs, ys] : weft::data::from_tensor_slices(images, labels).batch(2)) xs[0] = 0;
 #endif
 }

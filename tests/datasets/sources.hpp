@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -10,6 +11,7 @@
 #include <sstream>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "datasets/support.hpp"
 
@@ -31,6 +33,16 @@ TEST_CASE("a dataset is a typed input range") {
     for (const int number : from_tensor_slices(counting(9)) | std::views::take(3))
         first.push_back(number);
     CHECK(first == up_to(3));
+}
+
+TEST_CASE("vectors are sliced as tensors are") {
+    const std::vector<std::array<float, 2>> points{{1, 2}, {3, 4}, {5, 6}};
+    const std::vector<int> labels{7, 8, 9};
+    const auto batches = from_tensor_slices(points, labels).batch(3);
+    auto first = batches.begin();
+    CHECK(std::get<0>(*first) == Tensor<float, 3, 2>{1, 2, 3, 4, 5, 6});
+    CHECK(std::get<1>(*first) == Tensor<int, 3>{7, 8, 9});
+    CHECK_THROWS_AS(from_tensor_slices(points, std::vector<int>(2)), weft::InvalidArgumentError);
 }
 
 TEST_CASE("slices are the rows along the first axis") {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <weft/core/tensor.hpp>
 
@@ -48,6 +49,15 @@ TEST_CASE("a Tensor is built from flat or nested braces") {
     CHECK_THROWS_AS((Tensor<int, dynamic, 2>{1, 2, 3}), weft::InvalidArgumentError);
     CHECK_THROWS_AS((Tensor<int, 2, 2>{{1, 2}, {3}}), weft::InvalidArgumentError);
     CHECK_THROWS_AS((Tensor<int, 2, 2>(flat)), weft::InvalidArgumentError);
+}
+
+TEST_CASE("a Tensor copies a flat range") {
+    const std::vector<int> elements{1, 2, 3, 4, 5, 6};
+    using Pairs = weft::Tensor<int, weft::dynamic, 2>;
+    CHECK(Pairs(elements) == Pairs{{1, 2}, {3, 4}, {5, 6}});
+    CHECK_THROWS_AS((weft::Tensor<int, weft::dynamic, 4>(elements)), weft::InvalidArgumentError);
+    STATIC_REQUIRE_FALSE(std::is_constructible_v<Pairs, std::vector<float>>);
+    STATIC_REQUIRE_FALSE(std::is_constructible_v<Pairs, weft::Tensor<int, 6>>);
 }
 
 TEST_CASE("a Tensor refuses sizes that cannot exist") {

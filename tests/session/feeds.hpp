@@ -6,6 +6,7 @@
 #include <list>
 #include <numeric>
 #include <span>
+#include <sstream>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -42,6 +43,33 @@ TEST_CASE("standard containers are fed flat") {
 
     constexpr auto flags = weft::placeholder<"flags", bool, 2>();
     CHECK(weft::eval(!flags, flags = std::vector{true, false}) == Tensor<bool, 2>{false, true});
+}
+
+TEST_CASE("nested containers are fed row by row") {
+    const Tensor<float, 2, 3> expected{2, 4, 6, 8, 10, 12};
+    const std::vector<Floats> vectors{{1, 2, 3}, {4, 5, 6}};
+    const std::vector<std::array<float, 3>> arrays{{1, 2, 3}, {4, 5, 6}};
+    const float plain[2][3]{{1, 2, 3}, {4, 5, 6}};
+    CHECK(weft::eval(twice, x = vectors) == expected);
+    CHECK(weft::eval(twice, x = arrays) == expected);
+    CHECK(weft::eval(twice, x = plain) == expected);
+    CHECK(weft::eval(twice, x = {{1, 2, 3}, {4, 5, 6}}) == expected);
+    CHECK(weft::eval(grid, grid = vectors) == Tensor<float, 2, 3>{1, 2, 3, 4, 5, 6});
+    CHECK(weft::eval(twice, x = std::vector<Floats>{}).empty());
+
+    // Their numbers of elements would fit.
+    const std::vector<Floats> ragged{{1, 2, 3}, {4, 5}, {6, 7, 8, 9}};
+    const std::vector<Floats> transposed{{1, 4}, {2, 5}, {3, 6}};
+    CHECK_THROWS_WITH(weft::eval(twice, x = ragged), "weft: the rows fed to 'x' differ in length");
+    CHECK_THROWS_AS(weft::eval(twice, x = transposed), InvalidArgumentError);
+}
+
+TEST_CASE("a variable's handle prints its value") {
+    constexpr auto pair = weft::variable<"pair", int, 2>(weft::constant<int>(7_w, -7_w) % 4_w);
+    weft::Session<pair> session;
+    std::ostringstream out;
+    out << session[pair];
+    CHECK(out.str() == "[3, -3]");
 }
 
 TEST_CASE("a feed owns a temporary") {

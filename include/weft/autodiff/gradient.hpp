@@ -9,9 +9,6 @@
 namespace weft {
 namespace detail {
 
-template <class A>
-concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
-
 template <class Loss, class... Targets>
 constexpr auto differentiate(List<Targets...>) noexcept {
     constexpr bool valid = RealNode<Loss> && all_of({RealNode<Targets>...});
@@ -47,6 +44,14 @@ constexpr auto gradient(Loss, Target) noexcept {
 template <class Loss, class Targets>
 constexpr auto gradients(Loss, const Targets& targets) noexcept {
     return detail::differentiate<Loss>(detail::as_list(targets));
+}
+
+/// A mistake, which the error explains.
+template <class Loss, class... Targets>
+constexpr auto gradient(Loss loss, List<Targets...> targets) noexcept {
+    static_assert(detail::never<Loss>,
+                  "weft: gradient takes one node; for a list, use weft::gradients");
+    return gradients(loss, targets);
 }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <ostream>
+#include <ranges>
 #include <string>
 
 #include <Eigen/Core>
@@ -36,6 +37,10 @@ constexpr int eigen_size(const Dims& axes) noexcept {
     const bool fixed = axes.dynamic_count() == 0 && axes.static_size() <= 1024;
     return fixed ? static_cast<int>(axes.static_size()) : Eigen::Dynamic;
 }
+
+template <class Range, class T>
+concept RangeOf = std::ranges::sized_range<const Range> &&
+                  std::same_as<std::ranges::range_value_t<const Range>, T>;
 
 }  // namespace detail
 
@@ -74,6 +79,14 @@ public:
         requires(dynamic_count <= 1)
     Tensor(std::initializer_list<T> elements) : storage_(holding(std::ssize(elements))) {
         std::copy(elements.begin(), elements.end(), begin());
+    }
+
+    /// The same from a `std::vector`, a `std::span` or any other flat range.
+    template <class Range>
+        requires(dynamic_count <= 1 && !requires { Range::rank; } && detail::RangeOf<Range, T>)
+    explicit Tensor(const Range& elements)
+        : storage_(holding(static_cast<Index>(std::ranges::size(elements)))) {
+        std::ranges::copy(elements, begin());
     }
 
     /// A matrix, row by row: `Tensor<int, 2, 2> a{{1, 2}, {3, 4}}`.

@@ -85,6 +85,48 @@ struct RangeSource {
     void copy_to(T* out) const { std::ranges::copy(range, out); }
 };
 
+/// A range with a flat range for each index of the first axis.
+template <class T, class Rows>
+struct RowsSource {
+    static constexpr bool type_fits = RangeOf<std::ranges::range_value_t<const Rows>, T>;
+    template <class S>
+    static constexpr bool shape_fits = S::rank >= 2;
+
+    const Rows& rows;
+
+    RowsSource(const Rows& value, std::string_view node) : rows(value) {
+        if (!check(value, node).ok()) {
+            raise<InvalidArgumentError>({"weft: the rows fed to '", node, "' differ in length"});
+        }
+    }
+
+    static Status check(const Rows& value, std::string_view node) {
+        const Index width = width_of(value);
+        for (const auto& row : value) {
+            if (std::ranges::ssize(row) != width)
+                return {Status::Code::wrong_size, node, std::ranges::ssize(row)};
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::array<Index, 1> leading_sizes() const { return {std::ranges::ssize(rows)}; }
+    [[nodiscard]] Index count() const { return std::ranges::ssize(rows) * width_of(rows); }
+    [[nodiscard]] static const T* in_place() noexcept { return nullptr; }
+    void copy_to(T* out) const {
+        for (const auto& row : rows) out = std::ranges::copy(row, out).out;
+    }
+
+private:
+    static Index width_of(const Rows& value) {
+        return std::ranges::empty(value) ? 0 : std::ranges::ssize(*std::ranges::begin(value));
+    }
+};
+
+template <class Value>
+concept HasRows =
+    std::ranges::sized_range<const Value> && std::ranges::forward_range<const Value> &&
+    std::ranges::sized_range<std::ranges::range_reference_t<const Value>>;
+
 template <class T, class U, Dim... Sizes>
 struct TensorSource : RangeSource<T, Tensor<U, Sizes...>> {
     template <class S>
@@ -173,6 +215,8 @@ constexpr auto choose_source() noexcept {
         return std::type_identity<decltype(tensor_source<T>(std::declval<const Value&>()))>{};
     } else if constexpr (EigenDense<Value>) {
         return std::type_identity<EigenSource<T, Target::rank, Value>>{};
+    } else if constexpr (HasRows<Value>) {
+        return std::type_identity<RowsSource<T, Value>>{};
     } else if constexpr (std::ranges::sized_range<const Value>) {
         return std::type_identity<RangeSource<T, Value>>{};
     } else {
@@ -191,14 +235,16 @@ constexpr auto check_feed() noexcept {
         return std::false_type{};
     } else if constexpr (std::same_as<Source, NoSource>) {
         static_assert(never<Value>,
-                      "weft: a feed is a number, a Tensor, a flat range such as std::vector, or an "
-                      "Eigen matrix or array");
+                      "weft: a feed is a number, a Tensor, a range such as std::vector, or an "
+                      "Eigen matrix or array; put a pointer and its length in a std::span");
         return std::false_type{};
     } else {
         constexpr bool shape_fits = Source::template shape_fits<typename Target::Shape>;
         static_assert(Source::type_fits, "weft: a feed's element type differs from its node's");
-        static_assert(!Source::type_fits || shape_fits,
-                      "weft: a feed's shape differs from its node's");
+        static_assert(
+            !Source::type_fits || shape_fits,
+            "weft: a feed's shape differs from its node's; a dataset's elements get their "
+            "first axis from .batch(n)");
         return std::bool_constant<Source::type_fits && shape_fits>{};
     }
 }

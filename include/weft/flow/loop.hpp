@@ -129,7 +129,7 @@ constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
     } else {
         static_assert((has_mistake<AsNode<CommonElement<Next>, Next>> || ...),
                       "weft: a loop's body must give back as many values as it carries, with the "
-                      "same element types and shapes");
+                      "same element types and shapes; several initial values go in one weft::list");
         return List<StandIn<typename Carry::Element, typename Carry::Shape>...>{};
     }
 }

@@ -53,7 +53,35 @@ struct [[nodiscard]] Node {
         return Feed<Node, std::array<detail::Storable<T>, N>>{std::to_array(std::move(elements))};
     }
 
+    /// Feeds rows in braces: `x = {{1.F, 2.F}, {3.F, 4.F}}`.
+    template <std::size_t N, std::size_t Width>
+        requires(Width > 1)  // The flat form takes `{{1.F}, {2.F}}`.
+    [[nodiscard]] constexpr auto operator=(detail::Storable<T> (&&rows)[N][Width]) const {
+        Feed<Node, std::array<std::array<detail::Storable<T>, Width>, N>> feed{};
+        for (std::size_t i = 0; i != N; ++i) feed.value[i] = std::to_array(rows[i]);
+        return feed;
+    }
+
     // NOLINTEND(misc-unconventional-assign-operator)
+
+    /// A mistake, which the error explains.
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    explicit constexpr operator Number() const noexcept {
+        static_assert(detail::never<Number>,
+                      "weft: a node has no value until it is run; fetch it with session.run, or "
+                      "branch in the graph with weft::cond or weft::where");
+        return {};
+    }
+
+    /// A mistake, which the error explains.
+    template <class Position>
+    constexpr auto operator[](const Position&) const noexcept {
+        static_assert(detail::never<Position>,
+                      "weft: a node has no elements to index; use weft::slice<axis, begin, end> or "
+                      "weft::gather, or index the Tensor that session.run gives");
+        return *this;
+    }
 };
 
 }  // namespace weft

@@ -27,6 +27,9 @@ concept Adaptable = Operand<A> && requires { A::value; };
 template <class A>
 concept HasValue = AnyNode<A> && !std::is_void_v<typename A::Element>;
 
+template <class A>
+concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
+
 /// An operand's own element type, and how strongly it insists on it.
 template <class T, int Strength>
 struct Preference {
@@ -74,7 +77,16 @@ template <class... A>
 using CommonReal = typename Strongest<A...>::Real;
 
 /// Why an argument cannot be an operand of some element type, worst last.
-enum class Misfit : std::uint8_t { fits, range, fraction, type, valueless, foreign, raw_number };
+enum class Misfit : std::uint8_t {
+    fits,
+    range,
+    fraction,
+    type,
+    valueless,
+    foreign,
+    uncalled,
+    raw_number
+};
 
 template <class T, class Value>
 constexpr Misfit misfit_of_number(Value value) noexcept {
@@ -102,6 +114,8 @@ constexpr Misfit misfit_of() noexcept {
         return std::same_as<typename A::Element, T> ? Misfit::fits : Misfit::type;
     } else if constexpr (AnyNode<A>) {
         return Misfit::valueless;
+    } else if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
+        return Misfit::uncalled;
     } else {
         return std::is_arithmetic_v<A> ? Misfit::raw_number : Misfit::foreign;
     }
@@ -125,12 +139,17 @@ constexpr auto check_operands() noexcept {
     static_assert(found != Misfit::raw_number,
                   "weft: a plain number cannot be an operand; write 1_w (or weft::scalar<n>), or "
                   "feed a placeholder");
+    static_assert(found != Misfit::uncalled,
+                  "weft: this operand is a function; a declaration ends in parentheses, as in "
+                  "weft::placeholder<\"x\", float>()");
     static_assert(found != Misfit::foreign,
-                  "weft: an operand is a node or a literal; feed other values to a placeholder");
+                  "weft: an operand is a node or a literal; feed other values to a placeholder, as "
+                  "in session.run(y, x = value)");
     static_assert(found != Misfit::valueless,
                   "weft: this operand is an effect without a value; order it with weft::after");
     static_assert(found != Misfit::type,
-                  "weft: element types differ; convert one operand with weft::cast<T>");
+                  "weft: element types differ; convert one operand with weft::cast<T>. An op on "
+                  "literals alone gives float: for double, write weft::exp(weft::scalar<1.0>)");
     static_assert(found != Misfit::fraction,
                   "weft: a fraction beside an integer; convert the integer with weft::cast<float>");
     static_assert(found != Misfit::range, "weft: this number does not fit the element type");

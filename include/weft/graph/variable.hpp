@@ -65,6 +65,15 @@ struct [[nodiscard]] Variable : Base {
     constexpr auto assign_sub(Value value) const noexcept {
         return detail::write<detail::AssignSub, Label, Tag>(Base{}, value);
     }
+
+    /// A mistake, which the error explains.
+    template <class Unused = void>
+    [[nodiscard]] constexpr auto read() const noexcept {
+        static_assert(detail::never<Unused>,
+                      "weft: a variable's value lives in a Session; write session[v].read(). In a "
+                      "graph, the variable itself is its value");
+        return *this;
+    }
 };
 
 namespace detail {

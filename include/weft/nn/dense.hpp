@@ -67,7 +67,15 @@ template <Name Label, detail::Index Units, class Activation = detail::Linear,
           class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
 constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
     static_assert(Units > 0, "weft: dense needs at least one unit");
-    return detail::Dense<Label, (Units > 0 ? Units : 1), Activation, KernelInit, BiasInit>{};
+    static_assert(!AnyNode<Activation>,
+                  "weft: dense makes a layer from an activation; apply that to the input, as in "
+                  "weft::dense<\"out\", 10>()(x)");
+    constexpr detail::Index units = Units > 0 ? Units : 1;
+    if constexpr (AnyNode<Activation>) {
+        return detail::Dense<Label, units>{}(Activation{});
+    } else {
+        return detail::Dense<Label, units, Activation, KernelInit, BiasInit>{};
+    }
 }
 
 /// The layer that keeps the first axis and merges the others.

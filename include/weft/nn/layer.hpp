@@ -35,7 +35,8 @@ constexpr auto call_layer(Input, Mode...) noexcept {
         return Applied<Layer, Input>{};
     } else {
         static_assert(never<Layer>,
-                      "weft: a layer or an activation must be callable with one node");
+                      "weft: a layer or an activation must be callable with one node: an object "
+                      "such as weft::relu, or the result of a call such as weft::flatten()");
         return StandIn<float, ShapeFrom<dims_of<Input>>>{};
     }
 }

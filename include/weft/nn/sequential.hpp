@@ -25,6 +25,14 @@ struct Sequential {
     constexpr auto operator()(Input, Mode...) const noexcept {
         return (Flowing<Input, Mode...>{} >> ... >> std::type_identity<Layers>{}).value;
     }
+
+    template <class Input>
+    constexpr auto operator()(Input input, bool) const noexcept {
+        static_assert(never<Input>,
+                      "weft: the mode is part of the graph; write model(x, weft::training) to "
+                      "train, and model(x) to infer");
+        return (*this)(input);
+    }
 };
 
 template <class Layer>

@@ -62,7 +62,8 @@ constexpr auto loss_operands(Prediction, Target) noexcept {
     using Left = AsNode<T, Prediction>;
     constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
     static_assert(!fit || same || has_mistake<Left>,
-                  "weft: this loss needs two operands of one shape");
+                  "weft: this loss needs two operands of one shape; weft::squeeze<-1> makes "
+                  "[batch, 1] into [batch]");
     return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
                                          StandIn<T, typename Left::Shape>>>{};
 }
@@ -84,6 +85,15 @@ constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexce
                              valid>(
         In{},
         detail::checked_indices<"sparse_softmax_cross_entropy: label", dims.from_back(0)>(At{}));
+}
+
+/// A mistake, which the error explains.
+template <AnyNode Labels, detail::RealNode Logits>
+    requires detail::Integer<typename Labels::Element>
+constexpr auto sparse_softmax_cross_entropy(Labels labels, Logits logits) noexcept {
+    static_assert(detail::never<Labels>,
+                  "weft: sparse_softmax_cross_entropy takes the logits first, and then the labels");
+    return sparse_softmax_cross_entropy(logits, labels);
 }
 
 /// `-sum(labels * log_softmax(logits))` over the last axis, for labels that are probabilities.

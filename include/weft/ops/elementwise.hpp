@@ -137,11 +137,23 @@ struct Unary {
     constexpr auto operator()(A a) const noexcept {
         return elementwise<Op>(a);
     }
+
+    constexpr auto operator()() const noexcept {
+        static_assert(never<Op>,
+                      "weft: an activation is a layer already; pass it without parentheses, as in "
+                      "weft::dense<\"hidden\", 32>(weft::relu)");
+        return *this;
+    }
 };
 
-/// What an operator takes. Plain numbers get in so that the builder can say what to write.
+/// What people take for an operand: a number, a container of them, or a declaration without `()`.
+template <class A>
+concept OperandByMistake = std::is_arithmetic_v<A> || Element<typename A::value_type> ||
+                           std::is_function_v<std::remove_pointer_t<A>>;
+
+/// What an operator takes. The likely mistakes get in so that the builder can say what to write.
 template <class A, class B>
-concept OperatorArguments = (Operand<A> && (Operand<B> || std::is_arithmetic_v<B>)) ||
-                            (std::is_arithmetic_v<A> && Operand<B>);
+concept OperatorArguments =
+    (Operand<A> && (Operand<B> || OperandByMistake<B>)) || (Operand<B> && OperandByMistake<A>);
 
 }  // namespace weft::detail

@@ -65,4 +65,11 @@ constexpr auto truncate_mod(A a, B b) noexcept {
     return detail::remainder_of<false>(a, b);
 }
 
+/// `truncate_mod(a, b)`, which goes with the `/` of integers.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator%(A a, B b) noexcept {
+    return detail::remainder_of<false>(a, b);
+}
+
 }  // namespace weft

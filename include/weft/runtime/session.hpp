@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -22,6 +24,19 @@ namespace weft {
 namespace detail {
 
 struct SessionAccess;
+
+/// Two or more arguments in braces, as TensorFlow's `run` takes its fetches and its feeds.
+struct Braced {
+    // NOLINTNEXTLINE(*-explicit-constructor)
+    Braced(const auto&, const auto&, const auto&...) noexcept {}
+};
+
+template <class... Arguments>
+auto refuse_braces() noexcept {
+    static_assert(never<Arguments...>,
+                  "weft: run takes its fetches and feeds without braces, as in "
+                  "session.run(train, loss, x = xs, y = ys)");
+}
 
 }  // namespace detail
 
@@ -66,6 +81,18 @@ public:
         return detail::run_call<Layout>(*resources_, arguments...);
     }
 
+    /// A mistake, which the error explains.
+    template <class... Feeds>
+    auto run(detail::Braced, const Feeds&...) {
+        return detail::refuse_braces<Feeds...>();
+    }
+
+    /// A mistake, which the error explains.
+    template <class Fetch = detail::Braced>
+    auto run(const Fetch&, detail::Braced) {
+        return detail::refuse_braces<Fetch>();
+    }
+
     /// Immediate access to a variable: `session[v].read()`.
     template <Name Label, class Base>
     [[nodiscard]] auto operator[](Variable<Label, Base>) noexcept {
@@ -104,6 +131,18 @@ public:
     [[nodiscard]] auto operator[](HostOp<Label, Signature, Leaf>) noexcept {
         return HostOpHandle<Signature>(*resources_,
                                        position_of<typename Layout::Callables, Leaf>());
+    }
+
+    /// A mistake, which the error explains.
+    template <class Other>
+        requires std::convertible_to<const Other&, std::string_view> ||
+                 std::same_as<Other, typename Other::Handle>
+    [[nodiscard]] auto operator[](const Other&) noexcept {
+        static_assert(detail::never<Other>,
+                      "weft: session[...] takes a variable, a queue or another resource. Find a "
+                      "layer's variable with weft::variable_named<\"name\">(node), and get any "
+                      "other node's value with session.run");
+        return (*this)[Variable<"", detail::StandIn<detail::Deferred<float, Other>, Shape<>>>{}];
     }
 
     /// Puts every variable back as it was when the Session opened, in one atomic step. Queues,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <ostream>
 #include <string_view>
 #include <utility>
 
@@ -49,6 +51,19 @@ public:
     template <class Value = Plain>
     auto assign_sub(const Value& value) const {
         return run(TheVariable{}.assign_sub(Input{}), value);
+    }
+
+    /// A mistake, which the error explains.
+    template <class Value>
+        requires(!std::same_as<Value, VariableHandle>)
+    void operator=(const Value&) const {  // NOLINT(misc-unconventional-assign-operator)
+        static_assert(detail::never<Value>,
+                      "weft: to set a variable, write session[v].assign(value)");
+    }
+
+    /// Prints the value, as `read` gives it.
+    friend std::ostream& operator<<(std::ostream& out, const VariableHandle& handle) {
+        return out << handle.read();
     }
 
 private:

@@ -81,4 +81,11 @@ template <auto... Roots, class Training, class Evaluation, Name... Labels,
     return detail::evaluate_among(detail::peers_of(session), session, inputs, measured, data);
 }
 
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+Scores evaluate(Session<Roots...>&, auto, Loss, auto&&) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
 }  // namespace weft

@@ -92,4 +92,19 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
                            options);
 }
 
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+History fit(Session<Roots...>&, auto, auto, Loss, auto&&, const FitOptions& = {}) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+History fit(Session<Roots...>&, auto, auto, Loss, auto&&, std::ranges::input_range auto&&,
+            const FitOptions& = {}) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
 }  // namespace weft

@@ -41,6 +41,12 @@ constexpr auto metric_nodes(Nodes... nodes) noexcept {
     }
 }
 
+template <class Metric>
+constexpr auto refuse_unnamed_metric() noexcept {
+    static_assert(never<Metric>,
+                  "weft: a metric needs a name; pass weft::metrics<\"loss\">(loss), not the node");
+}
+
 }  // namespace detail
 
 /// Named scalars for `fit` and `evaluate` to average. Made by `weft::metrics`.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -22,6 +23,48 @@ template <class>
 inline constexpr bool is_sliceable = false;
 template <class T, Dim... Sizes>
 inline constexpr bool is_sliceable<Tensor<T, Sizes...>> = sizeof...(Sizes) > 0;
+
+template <class Source>
+struct Slices {
+    using Type = void;
+};
+template <class Source>
+    requires is_sliceable<Source>
+struct Slices<Source> {
+    using Type = Source;
+};
+template <std::ranges::sized_range Source>
+    requires(!requires { Source::rank; })
+struct Slices<Source> {
+    template <Element T>
+    static auto of(T*) -> Tensor<T, dynamic>;
+    template <Element T, std::size_t Width>
+    static auto of(std::array<T, Width>*) -> Tensor<T, dynamic, Index{Width}>;
+    static void of(const void*);
+
+    using Type = decltype(of(static_cast<std::ranges::range_value_t<Source>*>(nullptr)));
+};
+
+/// The Tensor that holds an argument of `from_tensor_slices`, or `void` if none can.
+template <class Source>
+using SlicesOf = typename Slices<std::remove_cvref_t<Source>>::Type;
+
+/// A Tensor as it was passed, and a copy of any other range.
+template <class Source>
+decltype(auto) as_tensor(Source&& source) {
+    if constexpr (is_sliceable<std::remove_cvref_t<Source>>) {
+        return std::forward<Source>(source);
+    } else {
+        SlicesOf<Source> tensor(std::ranges::size(source));
+        if constexpr (SlicesOf<Source>::rank == 1) {
+            std::ranges::copy(source, tensor.begin());
+        } else {
+            auto* next = tensor.begin();
+            for (const auto& row : source) next = std::ranges::copy(row, next).out;
+        }
+        return tensor;
+    }
+}
 
 /// What `whole` holds at one index of its first axis.
 template <class T, auto First, auto... Rest>
@@ -90,28 +133,31 @@ private:
 
 namespace weft::data {
 
-/// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis.
+/// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis. A
+/// range of elements, or of `std::array`s of them, serves as a tensor too, and is always copied.
 ///
 /// The dataset owns its tensors. It copies an lvalue, which allocates, and takes over an rvalue:
 /// pass `std::move(tensor)` to save the copy. Unequal first axes raise `InvalidArgumentError`.
 template <class... Tensors>
 [[nodiscard]] auto from_tensor_slices(Tensors&&... tensors) {
-    using detail::pipeline::TensorSlices;
+    using detail::pipeline::SlicesOf;
     constexpr bool sliceable =
-        sizeof...(Tensors) > 0 && (detail::pipeline::is_sliceable<std::decay_t<Tensors>> && ...);
+        sizeof...(Tensors) > 0 && (!std::is_void_v<SlicesOf<Tensors>> && ...);
     static_assert(
         sliceable,
-        "weft: from_tensor_slices takes one or more weft::Tensors with at least one axis");
+        "weft: from_tensor_slices takes one or more weft::Tensors with at least one axis, "
+        "or vectors of their element types; for other elements, use from_range");
     if constexpr (sliceable) {
-        return Dataset(TensorSlices<std::decay_t<Tensors>...>(std::in_place,
-                                                              std::forward<Tensors>(tensors)...));
+        return Dataset(detail::pipeline::TensorSlices<SlicesOf<Tensors>...>(
+            std::in_place, detail::pipeline::as_tensor(std::forward<Tensors>(tensors))...));
     } else {
         // A dataset of as many components keeps the caller's code from adding errors of its own.
         using StandIn = detail::Deferred<Tensor<float, dynamic>, Tensors...>;
         if constexpr (sizeof...(Tensors) == 0) {
             return from_tensor_slices(StandIn{});
         } else {
-            return from_tensor_slices(std::conditional_t<true, StandIn, Tensors>{}...);
+            return from_tensor_slices(std::conditional_t<std::is_void_v<SlicesOf<Tensors>>, StandIn,
+                                                         SlicesOf<Tensors>>{}...);
         }
     }
 }
