@@ -3,6 +3,7 @@
 #include "checkpoints/atomicity.hpp"
 #include "checkpoints/directory.hpp"
 #include "checkpoints/format.hpp"
+#include "checkpoints/layer_names.hpp"
 #include "checkpoints/other_programs.hpp"
 #include "checkpoints/restoring.hpp"
 #include "checkpoints/resuming.hpp"
