@@ -61,6 +61,7 @@
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/remainder.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/scatter.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/softmax.hpp>
 #include <weft/ops/standardize.hpp>

@@ -43,7 +43,7 @@ def mixed_model():
             first = ArgMax<keepdims = 0>(y)  best = Add(first, shift)  next = Neg(shift)
         }
         <domain: "local", opset_import: ["": 18]> Turn <power> (a, m) => (b) {
-            product = MatMul(m, a)  b = Elu<alpha: float = @power>(product)
+            product = MatMul(m, a)  b = LeakyRelu<alpha: float = @power>(product)
         }""",
         half=noise(2, 2).astype(np.float16),
     )
@@ -108,7 +108,11 @@ class Programs(unittest.TestCase):
         return [noise(2, 5), noise(3), np.array([1, 0, 0, 1, 1], bool), np.array(2**40)]
 
     def test_several_inputs_and_outputs(self):
-        self.check("mixed", mixed_model(), *self.mixed_inputs())
+        x, _, mask, shift = inputs = self.mixed_inputs()
+        w = noise(2, 2).astype(np.float16).astype(np.float32)
+        y = np.where(mask, np.where(w @ x < 0, 2 * w @ x, w @ x), x)
+        wanted = [y, y.argmax(0) + shift, y, mask, w, np.asarray(-shift)]
+        check_close(self.programs["mixed"](*inputs), wanted, 1e-5, 1e-5)
 
     def test_an_old_opset_with_embedded_weights(self):
         x = noise(2, 2, 2, 3)

@@ -128,6 +128,11 @@ def tagger() -> Any:
     return module(lambda self, x: self.gru(x)[0].log_softmax(-1), gru=layer)
 
 
+def rnn() -> Any:
+    layers = nn.RNN(4, 5, num_layers=2, bidirectional=True, batch_first=True)
+    return module(lambda self, x: self.rnn(x), rnn=layers)
+
+
 def encoder() -> Any:
     """PyTorch's own layer, whose attention folds the batch into the heads."""
 
@@ -173,7 +178,7 @@ def idioms() -> Any:
         batch = x.shape[0]
         y = self.norm(self.conv(nn.functional.pad(x, (2, 0))))
         y = nn.functional.interpolate(y, size=9).transpose(1, 2)
-        y = torch.cat([self.token.expand(batch, -1, -1), self.rnn(y[:, ::2])[0]], 1)
+        y = torch.cat([self.token.expand(batch, -1, -1), y[:, ::2]], 1)
         a, b = y.reshape(batch * 2, 3, 4).split(2, dim=-1)
         y = torch.stack([a.masked_fill(b > 0, 0.5), b.flip(1)], -1).reshape(batch, -1).clone()
         y[:, 0] = 1
@@ -183,7 +188,6 @@ def idioms() -> Any:
         forward,
         conv=nn.Conv1d(3, 4, 2, dilation=2),
         norm=nn.InstanceNorm1d(4, affine=True),
-        rnn=nn.RNN(4, 4, batch_first=True),
         token=nn.Parameter(torch.randn(1, 1, 4)),
     )
 
@@ -221,6 +225,7 @@ NETWORKS = {
     "lstm": Network(lstm, (5, 6), 9),
     "gru": Network(gru, (7,), 9),
     "tagger": Network(tagger, (3, 4), 9),
+    "rnn": Network(rnn, (3, 4), 9),
     "idioms": Network(idioms, (3, 6), 11),
     "encoder": Network(encoder, (7,), 14),
     "decoder": Network(decoder, (7,), 14),

@@ -61,6 +61,7 @@ def _masked(node: Call, scores: Value) -> Value:
     return scores
 
 
+# The output mode 1 has changed its meaning between releases of ONNX, within one opset.
 @converter(
     "Attention",
     "is_causal",
@@ -68,7 +69,7 @@ def _masked(node: Call, scores: Value) -> Value:
     "q_num_heads",
     "scale",
     "softcap",
-    qk_matmul_output_mode=(0, 1, 2, 3),
+    qk_matmul_output_mode=(0, 2, 3),
     softmax_precision=(TensorProto.FLOAT,),
 )
 def attention(node: Call) -> Result:
@@ -91,7 +92,7 @@ def attention(node: Call) -> Result:
         capped = multiply(algebra.real_function("tanh", algebra.divide(masked, cap)), cap)
     weights = algebra.over_last_axis("softmax", capped, 3)
     y = algebra.matmul(weights, _shared_among(value, heads))
-    shown = [scaled, masked, capped, weights][node.attribute("qk_matmul_output_mode")]
+    shown = {0: scaled, 2: capped, 3: weights}[node.attribute("qk_matmul_output_mode")]
     return [_like(y, node[0]), key, value, shown]
 
 

@@ -62,7 +62,7 @@ def size(node: Call) -> Value:
     return constant(sizes.product(node[0].shape), INT64)
 
 
-@converter("Range")
+@converter("Range", stash_type=(TensorProto.FLOAT,))
 def arange(node: Call) -> Value:
     element = algebra.of_one_type(*node.values())[0].element
     start, limit, step = (node.constant(position).array.item() for position in range(3))

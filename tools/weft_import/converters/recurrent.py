@@ -122,6 +122,12 @@ class _Pass:
                 "it needs a length for each example",
             )
             operands.append(arranged(lengths))
+            # As in ONNX Runtime, an empty sequence ends in a state of zeros.
+            is_empty = reshape(algebra.compare(lengths, "==", 0), [x.shape[0], 1])
+            states = [
+                state if is_filled_with(state, 0) else algebra.where(is_empty, 0, state)
+                for state in states
+            ]
         if not all(is_filled_with(state, 0) for state in states):
             operands.extend(arranged(state) for state in states)
         return self._unpacked(Form.APPLY, "", operands, x, range(1 + len(states)))

@@ -15,7 +15,7 @@ from ..values import Item
 
 #: The converters were written against the operators of these opsets.
 OLDEST_OPSET = 7
-NEWEST_OPSET = 25
+NEWEST_OPSET = 27
 
 #: One output, or a list of them. Those that nothing uses may be left off the end.
 Result = Union[Item, list[Item]]
