@@ -18,6 +18,7 @@
 
 namespace weft::cli {
 
+/// How `run` sets up the program.
 struct Options {
     /// Set it if no row of the batch affects another. A batch of any size then runs in pieces.
     bool has_independent_rows = false;

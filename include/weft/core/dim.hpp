@@ -26,6 +26,7 @@ struct Dim {
         for (std::size_t i = 0; i + 1 < N; ++i) text[i] = formula.text[i];
     }
 
+    /// Whether the size is known while compiling.
     [[nodiscard]] constexpr bool is_static() const noexcept { return text[0] == '\0'; }
 
     /// The size, if it is static.

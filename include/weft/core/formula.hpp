@@ -171,6 +171,7 @@ constexpr Dim operator+(const Dim& a, const Dim& b) noexcept {
     return detail::spell(sum);
 }
 
+/// The product of two sizes.
 constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
     if (a.is_static() && b.is_static()) return a.size() * b.size();
     const detail::Polynomial left = detail::parse(a);
@@ -187,6 +188,7 @@ constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
     return detail::spell(product);
 }
 
+/// The difference of two sizes.
 constexpr Dim operator-(const Dim& a, const Dim& b) noexcept { return a + Dim(-1) * b; }
 
 }  // namespace weft

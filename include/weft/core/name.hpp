@@ -15,6 +15,7 @@ struct Name {
         for (std::size_t i = 0; i < N; ++i) text[i] = literal[i];
     }
 
+    /// The text, without its final NUL.
     [[nodiscard]] constexpr std::string_view view() const noexcept { return {text, N - 1}; }
 
     template <std::size_t M>

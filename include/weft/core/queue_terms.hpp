@@ -9,6 +9,7 @@ namespace weft {
 /// The capacity of a queue whose enqueues never wait. Any negative capacity means the same.
 inline constexpr std::ptrdiff_t unbounded = -1;
 
+/// The type of `weft::drain`.
 struct Drain {};
 
 /// `close(weft::drain)` lets the enqueues that are already waiting land.

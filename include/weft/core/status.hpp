@@ -11,6 +11,7 @@ namespace weft {
 /// How a step or a frozen call ended. Neither throws, so a failure is a value that costs no
 /// allocation. Only `message` allocates.
 struct [[nodiscard]] Status {
+    /// The kind of failure, if any.
     enum class Code : std::uint8_t {
         ok,
         out_of_range,
@@ -35,8 +36,10 @@ struct [[nodiscard]] Status {
     int step = -1;            ///< The position among a plan's steps of the one that failed.
     const char* reason = "";  ///< Static text, whose `{}`s stand for `value` and `limit`.
 
+    /// Whether it succeeded.
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 
+    /// Names the op or node, and the cause. Allocates.
     [[nodiscard, gnu::cold]] std::string message() const {
         using detail::phrase;
         switch (code) {

@@ -116,6 +116,7 @@ public:
         storage_.resize(extents);
     }
 
+    /// The elements, in row-major order.
     [[nodiscard]] T* data() noexcept { return storage_.data(); }
     [[nodiscard]] const T* data() const noexcept { return storage_.data(); }
     [[nodiscard]] T* begin() noexcept { return data(); }
@@ -129,6 +130,7 @@ public:
     }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
+    /// The size of one axis, which is checked only by `assert`.
     [[nodiscard]] std::size_t extent(std::integral auto axis) const noexcept {
         assert(static_cast<std::size_t>(axis) < rank);
         return static_cast<std::size_t>(storage_.extents().all()[static_cast<std::size_t>(axis)]);

@@ -20,6 +20,7 @@ public:
     constexpr explicit Timeout(std::chrono::duration<Rep, Period> length) noexcept
         : duration_(saturate(std::chrono::duration<double, std::nano>(length).count())) {}
 
+    /// How long the wait may last.
     constexpr std::chrono::nanoseconds duration() const noexcept { return duration_; }
 
 private:

@@ -16,6 +16,7 @@ namespace weft {
 
 /// How loading a checkpoint into a frozen model ended.
 struct [[nodiscard]] LoadStatus {
+    /// The kind of failure, if any.
     enum class Code : std::uint8_t {
         ok,
         damaged,       ///< Truncated, corrupt, or no safetensors file at all.
@@ -26,6 +27,7 @@ struct [[nodiscard]] LoadStatus {
     Code code = Code::ok;
     std::string cause{};
 
+    /// Whether it succeeded, and else why not. Only `message` allocates.
     [[nodiscard]] bool ok() const noexcept { return code == Code::ok; }
     [[nodiscard]] std::string message() const {
         return ok() ? "ok" : "weft: the checkpoint " + cause;

@@ -12,6 +12,7 @@ namespace weft {
 /// It is empty like a node, and unpacks with `weft::get<i>` or a structured binding.
 template <class... Nodes>
 struct [[nodiscard]] List {
+    /// The number of nodes.
     [[nodiscard]] static constexpr std::size_t size() noexcept { return sizeof...(Nodes); }
 };
 

@@ -99,6 +99,7 @@ using CommonOf = std::common_type_t<decltype(A), decltype(B)>;
 
 inline namespace literals {
 
+/// A decimal number as a `Literal`: `1_w`, `0.5_w`, `1e-3_w`.
 template <char... Letters>
 constexpr auto operator""_w() noexcept {
     constexpr detail::Decimal number = [] {
@@ -115,8 +116,7 @@ constexpr auto operator""_w() noexcept {
 
 }  // namespace literals
 
-// Arithmetic on literals gives a literal, so `1_w - 0.9_w` has not yet chosen a type.
-
+/// Arithmetic on literals gives a literal, so `1_w - 0.9_w` has not yet chosen a type.
 template <auto A>
 constexpr Literal<-A> operator-(Literal<A>) noexcept {
     return {};

@@ -48,6 +48,7 @@ struct [[nodiscard]] Section : Base {
     }
 };
 
+/// Declares a critical section. A `Session` owns it if a root reaches it.
 template <Name Label>
 constexpr auto critical_section() noexcept {
     static_assert(!Label.view().empty(), "weft: a name cannot be empty");

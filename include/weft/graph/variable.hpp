@@ -51,16 +51,19 @@ struct [[nodiscard]] Variable : Base {
 
     using Base::operator=;
 
+    /// The write that replaces the value. `value` is a literal, or has the variable's shape.
     template <Name Tag = "", class Value>
     constexpr auto assign(Value value) const noexcept {
         return detail::write<detail::Assign, Label, Tag>(Base{}, value);
     }
 
+    /// The write that adds `value`. Several in one call apply in the order of the fetches.
     template <Name Tag = "", class Value>
     constexpr auto assign_add(Value value) const noexcept {
         return detail::write<detail::AssignAdd, Label, Tag>(Base{}, value);
     }
 
+    /// The write that subtracts it, likewise.
     template <Name Tag = "", class Value>
     constexpr auto assign_sub(Value value) const noexcept {
         return detail::write<detail::AssignSub, Label, Tag>(Base{}, value);

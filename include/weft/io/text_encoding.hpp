@@ -2,6 +2,7 @@
 
 namespace weft::io {
 
+/// How a text file spells its characters.
 enum class TextEncoding {
     detect,  ///< UTF-16 if one of the first two bytes is zero, else UTF-8.
     utf8,

@@ -13,6 +13,7 @@ namespace weft::mpi {
 template <class Inner, Packing Options, class Weight>
 class [[nodiscard]] Averaged {
 public:
+    /// As the inner optimizer's, with the gradients averaged over the ranks.
     template <class Loss, detail::StepVariable... Step>
     constexpr auto minimize(Loss loss, Step... step) const noexcept {
         return minimize(loss, trainable_variables(loss), step...);
@@ -39,6 +40,7 @@ public:
         }
     }
 
+    /// The same, from this rank's gradients and the list of their variables.
     template <class Gradients, class Variables, class... Step>
     constexpr auto apply_gradients(const Gradients& gradients, const Variables& variables,
                                    Step... step) const noexcept {

@@ -55,6 +55,7 @@ void broadcast_session(Channel& channel, TheSession& session) {
 
 namespace mpi {
 
+/// How a `Session` uses its communicator.
 struct AttachOptions {
     /// Starts a thread that keeps messages moving within long kernels, and not only between them.
     /// It wants a core of its own, and `MPI_THREAD_SERIALIZED` or more.

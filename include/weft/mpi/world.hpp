@@ -79,6 +79,7 @@ private:
     std::shared_ptr<detail::mpi::Channel> channel_;
 };
 
+/// How a `World` starts MPI.
 struct WorldOptions {
     /// The least that the program needs. Less raises `FailedPreconditionError`.
     int thread_level = MPI_THREAD_SINGLE;

@@ -68,6 +68,7 @@ struct Affine : Initializer {
 
 }  // namespace detail
 
+/// Initializers that fill a variable with 0 or with 1.
 inline constexpr detail::Fill<decltype(0_w)> zeros{};
 inline constexpr detail::Fill<decltype(1_w)> ones{};
 
@@ -92,6 +93,7 @@ constexpr auto uniform_initializer(Low low, High high) noexcept {
     return detail::Affine<detail::RandomUniform, Low, decltype(high - low)>{};
 }
 
+/// Normal, and not truncated.
 template <class Mean, class Deviation>
 constexpr auto normal_initializer(Mean, Deviation) noexcept {
     return detail::Affine<detail::RandomNormal, Mean, Deviation>{};

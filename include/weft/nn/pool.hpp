@@ -43,41 +43,49 @@ struct GlobalPoolLayer {
 
 }  // namespace detail
 
+/// The layer that applies the op `max_pool1d` to [batch, time, channels], with these options.
 template <detail::Index Width, detail::PoolOption... Options>
 constexpr auto max_pool1d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::max, Shape<Width>, Options...>{};
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolOption... Options>
 constexpr auto max_pool2d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::max, Shape<Height, Width>, Options...>{};
 }
 
+/// The layer that applies the op `average_pool1d` to [batch, time, channels], with these options.
 template <detail::Index Width, detail::PoolOption... Options>
 constexpr auto average_pool1d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::average, Shape<Width>, Options...>{};
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolOption... Options>
 constexpr auto average_pool2d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::average, Shape<Height, Width>, Options...>{};
 }
 
+/// The layer that gives each channel's maximum over time: [batch, channels], unless `keep_dims`.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_max_pool1d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::max, 1, Keep...>{};
 }
 
+/// The same over height and width.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_max_pool2d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::max, 2, Keep...>{};
 }
 
+/// The layer that gives each channel's mean over time: [batch, channels], unless `keep_dims`.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_average_pool1d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::average, 1, Keep...>{};
 }
 
+/// The same over height and width.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_average_pool2d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::average, 2, Keep...>{};

@@ -129,18 +129,21 @@ struct Minimum : Elementwise<"minimum", Domain::numbers> {
 
 }  // namespace detail
 
+/// The elementwise sum. Like all arithmetic it broadcasts, and integers wrap around.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator+(A a, B b) noexcept {
     return detail::elementwise<detail::Add>(a, b);
 }
 
+/// The elementwise difference.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator-(A a, B b) noexcept {
     return detail::elementwise<detail::Subtract>(a, b);
 }
 
+/// The elementwise product. For that of matrices, use `matmul`.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator*(A a, B b) noexcept {
@@ -160,8 +163,10 @@ constexpr auto operator/(A a, B b) noexcept {
     }
 }
 
+/// Negates each element.
 constexpr auto operator-(AnyNode auto a) noexcept { return detail::elementwise<detail::Negate>(a); }
 
+/// `a * a`.
 inline constexpr detail::Unary<detail::Square> square{};
 
 /// The gradient at 0 is 0.

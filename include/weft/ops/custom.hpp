@@ -48,6 +48,7 @@ constexpr Status failure(std::int64_t first = 0, std::int64_t second = 0) noexce
 /// comparisons that give masks, and the functions below.
 using detail::kernels::Lanes;
 
+/// Functions of `Lanes`. `splat<V>(number)` fills every lane, and `select(mask, a, b)` chooses.
 using detail::splat;
 using detail::kernels::abs;
 using detail::kernels::ceil;

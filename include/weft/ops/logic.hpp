@@ -64,6 +64,7 @@ struct Where : Elementwise<"where", Domain::any> {
 
 }  // namespace detail
 
+/// Comparisons are elementwise, broadcast, and give a `bool` node.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator==(A a, B b) noexcept {
@@ -107,14 +108,17 @@ constexpr auto operator&&(A a, B b) noexcept {
     return detail::elementwise<detail::And>(a, b);
 }
 
+/// Either of two `bool` nodes. Both are computed.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator||(A a, B b) noexcept {
     return detail::elementwise<detail::Or>(a, b);
 }
 
+/// The opposite of a `bool` node.
 constexpr auto operator!(AnyNode auto a) noexcept { return detail::elementwise<detail::Not>(a); }
 
+/// Test each element of a real node, and give a `bool` node.
 inline constexpr detail::Unary<detail::IsNan> is_nan{};
 inline constexpr detail::Unary<detail::IsFinite> is_finite{};
 

@@ -154,6 +154,7 @@ struct Pow : Elementwise<"pow", Domain::reals> {
 
 }  // namespace detail
 
+/// Elementwise functions of `float` or `double`, as in `<cmath>`. `rsqrt(a)` is `1 / sqrt(a)`.
 inline constexpr detail::Unary<detail::Exp> exp{};
 inline constexpr detail::Unary<detail::Expm1> expm1{};
 inline constexpr detail::Unary<detail::Log> log{};

@@ -234,6 +234,7 @@ constexpr auto average_pool1d(Input input, Options... options) noexcept {
     return detail::pooled<detail::PoolKind::average, Shape<Width>>(input, options...);
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolInput Input, class... Options>
 constexpr auto average_pool2d(Input input, Options... options) noexcept {
     return detail::pooled<detail::PoolKind::average, Shape<Height, Width>>(input, options...);

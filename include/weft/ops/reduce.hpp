@@ -53,38 +53,43 @@ constexpr auto reduced_count() noexcept {
 /// Keeps each reduced axis, with size 1.
 inline constexpr detail::KeepDims keep_dims{};
 
-/// Pairwise over fixed blocks, so the error grows with the logarithm of the length.
+/// `sum(a)` adds all elements, and `sum<0, 2>(a)` those along some axes, as every reduction does.
+/// It is pairwise over fixed blocks, so the error grows with the logarithm of the length.
 template <int... Axes>
 constexpr auto sum(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"sum", detail::Reduction::sum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// The product over some axes, or over all. Its gradient is right where elements are zero.
 template <int... Axes>
 constexpr auto prod(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"prod", detail::Reduction::product, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
-/// A NaN passes through. Tied elements share the gradient equally.
+/// The largest element. A NaN passes through. Tied elements share the gradient equally.
 template <int... Axes>
 constexpr auto max(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"max", detail::Reduction::maximum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// The smallest element, likewise.
 template <int... Axes>
 constexpr auto min(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"min", detail::Reduction::minimum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// Whether some element of a `bool` node is true. Of nothing: false.
 template <int... Axes>
 constexpr auto any(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"any", detail::Reduction::maximum, detail::Domain::booleans, Axes...>(
         a, keep...);
 }
 
+/// Whether every element is. Of nothing: true.
 template <int... Axes>
 constexpr auto all(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"all", detail::Reduction::minimum, detail::Domain::booleans, Axes...>(

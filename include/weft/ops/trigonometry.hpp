@@ -86,6 +86,7 @@ struct Atanh : Elementwise<"atanh", Domain::reals> {
 
 }  // namespace detail
 
+/// Elementwise functions of `float` or `double`, as in `<cmath>`.
 inline constexpr auto tan = make_op<detail::Tan>();
 inline constexpr auto asin = make_op<detail::Asin>();
 inline constexpr auto acos = make_op<detail::Acos>();

@@ -14,6 +14,7 @@ namespace weft {
 template <class Planned, class Whole = Planned>
 class Plan {
 public:
+    /// How many loops and kernels the call runs.
     [[nodiscard]] static constexpr std::size_t step_count() noexcept { return table.steps.size; }
 
     /// The step that computes `node`. There is none if it is an input, or was pruned or folded.
@@ -26,6 +27,7 @@ public:
         return std::nullopt;
     }
 
+    /// Whether some step computes `node`.
     [[nodiscard]] static constexpr bool computes(AnyNode auto node) noexcept {
         return step_of(node).has_value();
     }
@@ -54,6 +56,7 @@ public:
         return use_of(variable).is_read;
     }
 
+    /// Whether the call gives `variable` a new value.
     [[nodiscard]] static constexpr bool writes(AnyNode auto variable) noexcept {
         return use_of(variable).after != detail::none;
     }

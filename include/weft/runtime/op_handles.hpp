@@ -121,6 +121,7 @@ public:
         return execute([](const State& state) { return state; });
     }
 
+    /// Replaces the state. Blocks while a step or an `execute` holds it.
     void assign(State value) const {
         execute([&](State& state) { state = std::move(value); });
     }

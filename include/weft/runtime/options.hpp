@@ -22,6 +22,7 @@ private:
 
 }  // namespace detail
 
+/// How a `Session` runs: `weft::Session<train> session{{.threads = 1, .seed = 7}}`.
 struct SessionOptions {
     /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
     /// stands for `default_thread_count()`. No result depends on it.

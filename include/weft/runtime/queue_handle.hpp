@@ -66,11 +66,13 @@ public:
         return run(queue.template dequeue<"">(), options...);
     }
 
+    /// Waits for `Count` elements, and stacks them.
     template <std::ptrdiff_t Count, detail::WaitOption... Options>
     auto dequeue_many(const Options&... options) const {
         return run(queue.template dequeue_many<"", Count>(), options...);
     }
 
+    /// The same, but a closed queue gives a last, short batch.
     template <std::ptrdiff_t Count, detail::WaitOption... Options>
     auto dequeue_up_to(const Options&... options) const {
         return run(queue.template dequeue_up_to<"", Count>(), options...);
@@ -81,7 +83,6 @@ public:
     auto dequeue_many(std::integral auto count, const Options&... options) const {
         return take<Batching::many>(static_cast<detail::Index>(count), options...);
     }
-
     template <detail::WaitOption... Options>
     auto dequeue_up_to(std::integral auto count, const Options&... options) const {
         return take<Batching::up_to>(static_cast<detail::Index>(count), options...);
@@ -89,6 +90,7 @@ public:
 
     // The rest never wait.
 
+    /// The state at this moment.
     [[nodiscard]] int size() const { return static_cast<int>(open().core().counts().size); }
     [[nodiscard]] bool is_closed() const { return open().core().counts().is_closed; }
 

@@ -93,6 +93,7 @@ public:
     RunnerHandle(detail::Resources& resources, std::size_t runner) noexcept
         : resources_(&resources), runner_(runner) {}
 
+    /// How many threads it has, or will start.
     [[nodiscard]] int threads() const noexcept { return state().threads; }
 
     /// Overrides the declared number of threads. Call it before `start_queue_runners`.

@@ -109,8 +109,10 @@ public:
         return put_batch(std::forward<Batch>(batch), at_once);
     }
 
+    /// The next element, or nothing if the call would have had to wait.
     [[nodiscard]] std::optional<T> try_dequeue() { return take_one(at_once); }
 
+    /// The next `count`, or nothing. Allocates.
     [[nodiscard]] std::optional<std::vector<T>> try_dequeue_many(std::ptrdiff_t count) {
         return take_batch(count, Fewer::refused, at_once);
     }
@@ -128,6 +130,7 @@ public:
         return try_enqueue_for(T(element), limit, stop);
     }
 
+    /// The next element, or nothing after blocking for `limit`.
     template <class Rep, class Period>
     [[nodiscard]] std::optional<T> try_dequeue_for(std::chrono::duration<Rep, Period> limit,
                                                    const std::stop_token& stop = {}) {
@@ -154,6 +157,7 @@ public:
     /// `weft::unbounded` if there is no limit.
     std::ptrdiff_t capacity() const noexcept { return core_.counts().capacity; }
 
+    /// The state at this moment, and what messages call the queue.
     bool is_closed() const noexcept { return core_.counts().is_closed; }
     int waiting_enqueues() const noexcept { return core_.counts().waiting_enqueues; }
     int waiting_dequeues() const noexcept { return core_.counts().waiting_dequeues; }

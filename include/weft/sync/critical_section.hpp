@@ -42,6 +42,7 @@ public:
         };
     }
 
+    /// What messages call it.
     const std::string& name() const noexcept { return lock_.name(); }
 
     /// How many callers wait for their turn at this moment.

@@ -72,6 +72,7 @@ public:
         return paths;
     }
 
+    /// The last of `list()`, if any.
     template <class = detail::OnDemand>
     [[nodiscard]] std::optional<std::filesystem::path> latest() const {
         const auto paths = list();

@@ -22,7 +22,9 @@ struct Epoch {
     bool operator==(const Epoch&) const = default;
 };
 
+/// What `fit` gives: each epoch's scores, and why it ended.
 struct History {
+    /// Why `fit` returned.
     enum class Ending : std::uint8_t { all_epochs, no_improvement, stop_requested };
 
     std::vector<Epoch> epochs{};  ///< Those before a resumed checkpoint too.
@@ -32,6 +34,7 @@ struct History {
     bool operator==(const History&) const = default;
 };
 
+/// How `fit` trains, stops, saves and reports.
 struct FitOptions {
     using Count = detail::AnyInteger<std::int64_t>;
 

@@ -159,6 +159,7 @@ public:
     template <class Last, class Whole>
     explicit PlanPicture(Plan<Last, Whole>) : stages_(detail::pictures::summaries_of<Whole>()) {}
 
+    /// Each step with what it reads and writes, as streaming the plan prints it.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
         std::string lines;

@@ -17,6 +17,7 @@ struct EntryRename {
     std::vector<int> axes{};
 };
 
+/// How `restore` matches a file's entries to the variables.
 struct RestoreOptions {
     /// Restores what matches and reports the rest, in place of an error.
     bool partial = false;

@@ -20,6 +20,7 @@
 
 namespace weft {
 
+/// What `save` stores beside the variables.
 struct SaveOptions {
     /// `restore` gives it back. It must be UTF-8, and keys that start with "weft." are reserved.
     CheckpointMetadata metadata{};

@@ -36,6 +36,7 @@ public:
                             (empty() ? " none" : known));
     }
 
+    /// The metrics' names and their values, in the same order.
     [[nodiscard]] bool empty() const noexcept { return names_.empty(); }
     [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
     [[nodiscard]] const std::vector<double>& values() const noexcept { return values_; }

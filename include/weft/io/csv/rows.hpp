@@ -97,6 +97,7 @@ public:
     using value_type = std::remove_reference_t<decltype(detail::csv::unwrapped(
         std::declval<typename Pass::Row&>()))>;
 
+    /// One pass over the file, for one thread at a time.
     class Iterator {
     public:
         using value_type = CsvRows::value_type;
