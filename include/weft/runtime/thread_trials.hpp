@@ -1,7 +1,7 @@
 #pragma once
 
 // Estimates cannot tell what moving data between cores costs on this machine, or whether the other
-// cores are busy. So large calls are timed, and a kind that threads slow down goes without them.
+// cores are busy. So calls that use threads are timed, and a kind that they slow down goes without.
 
 #include <algorithm>
 #include <array>
@@ -64,6 +64,7 @@ class ThreadTrials {
 public:
     /// Returns `run(uses_threads)`, for some steps whose estimates add up to `cycles`.
     Status time(const void* first_step, kernels::Cycles cycles, const auto& run) noexcept {
+        if (cycles > longest_doubted) return run(true);
         const Kind kind{first_step, std::countl_zero(static_cast<std::uint64_t>(cycles))};
         std::unique_lock guard(lock_);
         const bool uses_threads = trial_of(kind).uses_threads();
@@ -81,6 +82,9 @@ public:
     }
 
 private:
+    /// A longer call loses little to a slow helper, and much to each trial without it.
+    static constexpr kernels::Cycles longest_doubted = 4'000'000;
+
     /// Calls of one kind run the same steps, at costs within a factor of two.
     struct Kind {
         const void* first_step = nullptr;
