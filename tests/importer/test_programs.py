@@ -74,6 +74,22 @@ def coupled_model():
     )
 
 
+def edge_model():
+    """With no weights, a GRU halves its state at each step."""
+    return model_of(
+        """(float[N, 2] v, int32[N] lengths) => (float[N, 2] unit, int32[N] same,
+            float[1, N, 2] last) {
+            unit = LpNormalization(v)  same = Where(yes, lengths, lowest)
+            h = Unsqueeze(v, zero)  x = Concat<axis = 0>(h, h)
+            steps, last = GRU<hidden_size = 2>(x, w, w, "", lengths, h)
+        }""",
+        yes=True,
+        lowest=np.int32(-(2**31)),
+        zero=[0],
+        w=np.zeros((1, 6, 2), np.float32),
+    )
+
+
 class Programs(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -82,6 +98,7 @@ class Programs(unittest.TestCase):
             "hostile": (hostile_model().SerializeToString().replace(b"@@", b"\xff\xc3"),),
             "mixed": (mixed_model(), "--batch=N", "--rows=2"),
             "old": (old_model(), "--embed", "--rows=1"),
+            "edges": (edge_model(),),
             "coupled": (coupled_model(), "--rows=3"),
             **{f"random{seed}": (model, "--rows=3") for seed, (model, _) in enumerate(cls.random)},
         }
@@ -126,6 +143,14 @@ class Programs(unittest.TestCase):
         self.check("coupled", coupled_model(), noise(3, 2))
         with self.assertRaisesRegex(CheckError, "has 4 rows, but .* at most 3"):
             self.programs["coupled"](noise(4, 2))
+
+    def test_zeros_and_limits(self):
+        v, lengths = np.float32([[0, 0], [3, 4], [0, 8]]), np.int32([1, 0, 2])
+        unit, last = (
+            np.float32([[0, 0], [0.6, 0.8], [0, 1]]),
+            np.float32([[[0, 0], [0, 0], [0, 2]]]),
+        )
+        check_close(self.programs["edges"](v, lengths), [unit, lengths, last], 1e-6, 0)
 
     def test_random_layouts(self):
         for seed, (model, x) in enumerate(self.random):

@@ -87,4 +87,6 @@ class Refusals(ImportTest):
         text = "(float[N, 2] x) => (float[?, 2] y) { y = Slice(x, zero, three) }"
         model = model_of(text, zero=[0], three=[3])
         self.assertIn("depends on the size of the batch", self.refusal(model))
+        squeezed = model_of("(float[N, 2] x) => (float[2] y) { y = Squeeze(x, zero) }", zero=[0])
+        self.assertIn("fix that with --dim", self.refusal(squeezed))
         self.assertIn("weft::slice<0, 0, 3>(x)", self.imported(model, "--dim", "N=5"))

@@ -137,7 +137,8 @@ def unsqueeze(value: Value, *axes: int) -> Value:
 
 
 def squeeze(value: Value, *axes: int) -> Value:
-    require(all(value.shape[axis] == 1 for axis in axes), "an axis to remove is not of size 1")
+    are_ones = all(sizes.equal(value.shape[axis], 1) for axis in axes)
+    require(are_ones, "an axis to remove is not of size 1")
     return reshape(value, (size for axis, size in enumerate(value.shape) if axis not in axes))
 
 
