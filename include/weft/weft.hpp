@@ -10,6 +10,7 @@
 #endif
 
 #include <weft/core/errors.hpp>
+#include <weft/core/stop_token.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/data/dataset.hpp>
 #include <weft/exec/eval.hpp>

@@ -27,6 +27,7 @@ struct [[nodiscard]] Status {
         number_does_not_fit,
         buffers_overlap,
         no_weights,
+        other_target,
     };
 
     Code code = Code::ok;
@@ -69,6 +70,9 @@ struct [[nodiscard]] Status {
                 return phrase({"weft: the buffer of '", op, "' overlaps another buffer"});
             case Code::no_weights:
                 return "weft: the frozen model has no weights; load some, or use weft::freeze";
+            case Code::other_target:
+                return "weft: the frozen model was made by code that was compiled with another "
+                       "-march; load or freeze it where it is called";
             case Code::ok:
                 break;
         }

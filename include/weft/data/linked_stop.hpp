@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stop_token>
+#include <weft/core/stop_token.hpp>
 
 namespace weft::detail::pipeline {
 

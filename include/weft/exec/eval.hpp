@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <weft/core/memory.hpp>
+#include <weft/core/target.hpp>
 #include <weft/exec/call.hpp>
 #include <weft/plan/stages.hpp>
 
@@ -49,7 +50,7 @@ constexpr auto refuse_state() noexcept {
 /// Runs a graph without variables or random nodes on the calling thread. It takes and gives what
 /// `Session::run` does. Thread-safe, and never blocks. Each thread keeps the memory of its largest
 /// call, so after that only large results allocate.
-template <class... Arguments>
+template <class... Arguments, class = detail::Target>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
     static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),

@@ -4,6 +4,7 @@
 
 #include <weft/core/formula.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/core/target.hpp>
 
 // What a limit on every named size makes of the sizes that follow from them.
 

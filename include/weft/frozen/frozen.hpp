@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <weft/core/status.hpp>
+#include <weft/core/target.hpp>
 #include <weft/frozen/call.hpp>
 #include <weft/frozen/load.hpp>
 #include <weft/frozen/mailbox.hpp>
@@ -66,7 +67,8 @@ public:
     Frozen(const Frozen& other)
         : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
           mailbox_(other.mailbox_),
-          draws_(other.draws_) {
+          draws_(other.draws_),
+          target_(other.target_ == own_target ? own_target : mixed_targets) {
         if (other.can_run()) {
             std::copy_n(other.memory_.data(), state_bytes, memory_.data());
         } else {
@@ -130,14 +132,14 @@ public:
         return status;
     }
 
-    /// Hands over the weights of `newer`, and says whether it had any. The next call takes them up,
-    /// and its state carries on.
+    /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
+    /// them up, and its state carries on.
     ///
     /// Any threads may do this while another is in a call or `reset`, and none of them waits. Old
     /// weights are freed here, never in a call.
     bool update(Frozen newer) noexcept {
         newer.mailbox_.receive(newer.weights_);
-        if (!newer.weights_) return false;
+        if (!newer.weights_ || newer.target_ != own_target || target_ != own_target) return false;
         mailbox_.send(std::move(newer.weights_));
         return true;
     }
@@ -146,6 +148,12 @@ private:
     friend detail::frozen::Access;
 
     static constexpr detail::Index state_bytes = Model::places.state_bytes;
+
+    // Inside a user's class, a model can reach a library that lays weights and memory out
+    // otherwise.
+    static constexpr auto own_target =
+        static_cast<std::uint32_t>(detail::hash_of(detail::target_name));
+    static constexpr std::uint32_t mixed_targets = 0;
 
     explicit Frozen(std::unique_ptr<Weights> weights) : weights_(std::move(weights)) { restart(); }
 
@@ -203,6 +211,9 @@ private:
         using Call = detail::frozen::Call<Model, Arguments...>;
         if constexpr (!Blueprint::is_sound) {
         } else if constexpr (decltype(Call::check())::value) {
+            if (target_ != own_target) [[unlikely]] {
+                return {Status::Code::other_target};
+            }
             if (const bool had_none = !weights_; mailbox_.receive(weights_) && had_none) restart();
             if (!can_run()) return {Status::Code::no_weights};
             Frame frame;
@@ -235,6 +246,7 @@ private:
     std::unique_ptr<Weights> weights_;
     detail::frozen::Mailbox<Weights> mailbox_;
     std::uint64_t draws_ = 0;
+    std::uint32_t target_ = own_target;
     Status status_;
 };
 

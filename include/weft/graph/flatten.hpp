@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include <weft/core/target.hpp>
 #include <weft/graph/definition.hpp>
 #include <weft/graph/scratch.hpp>
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <weft/core/hash.hpp>
+#include <weft/core/target.hpp>
 
 // A node's id is a hash of its whole declaration, so it is the same in every file of a program.
 
@@ -15,12 +16,25 @@ constexpr auto spelling() noexcept {
     return std::string_view{__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
 }
 
+/// Leaves out the namespace of the vector unit, which GCC spells, so that ids do not depend on it.
+constexpr Hash hash_of_spelling(std::string_view text) noexcept {
+    std::size_t at = 0;
+    for (const char letter : text) {
+        if (letter == ':' && text.substr(at + 1).starts_with(target_name)) {
+            return mix(hash_of(text.substr(0, at)),
+                       hash_of_spelling(text.substr(at + 1 + target_name.size())));
+        }
+        ++at;
+    }
+    return hash_of(text);
+}
+
 /// An op whose spelling does not identify it states its own `identity`.
 template <class T>
 concept StatesIdentity = requires { T::identity; };
 
 template <class T>
-inline constexpr Hash type_hash = hash_of(spelling<T>());
+inline constexpr Hash type_hash = hash_of_spelling(spelling<T>());
 template <StatesIdentity T>
 inline constexpr Hash type_hash<T> = T::identity;
 

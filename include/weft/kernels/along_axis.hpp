@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <weft/core/index.hpp>
+#include <weft/core/target.hpp>
 
 namespace weft::detail::kernels {
 

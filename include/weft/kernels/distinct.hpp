@@ -7,6 +7,7 @@
 
 #include <weft/core/hash.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/target.hpp>
 
 namespace weft::detail::kernels {
 

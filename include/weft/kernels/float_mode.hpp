@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <weft/core/target.hpp>
+
 namespace weft::detail::kernels {
 
 /// How a thread rounds, and what it makes of denormal numbers.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include <weft/core/index.hpp>
+#include <weft/core/target.hpp>
 
 namespace weft::detail::kernels {
 

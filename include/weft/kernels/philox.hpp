@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <weft/core/target.hpp>
+
 namespace weft::detail::kernels {
 
 /// `N` blocks of four words, as `[word][block]` so that loops over the blocks vectorise.

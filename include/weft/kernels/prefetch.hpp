@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/core/target.hpp>
+
 namespace weft::detail::kernels {
 
 /// Asks for the cache line at `address`.

@@ -80,12 +80,12 @@ public:
 private:
     template <class Value>
     Index checked_count(const Value& tensor) {
-        constexpr const Dims& dims = Component<Value>::Shape::dims;
-        std::array<Index, Value::rank> wanted = Extents<typename Component<Value>::Shape>{}.all();
+        using S = typename Component<Value>::Shape;
+        std::array<Index, Value::rank> wanted = Extents<S>{}.all();
         std::array<Index, Value::rank> given{};
         Index count = 1;
         for (std::size_t axis = 0; axis != Value::rank; ++axis) {
-            if (is_dynamic<dims>[axis]) wanted[axis] = *sizes_++;
+            if (is_dynamic<S::dims>[axis]) wanted[axis] = *sizes_++;
             given[axis] = static_cast<Index>(tensor.extent(axis));
             count *= wanted[axis];
         }

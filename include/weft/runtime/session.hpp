@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/target.hpp>
 #include <weft/graph/section.hpp>
 #include <weft/ops/stateful_op.hpp>
 #include <weft/runtime/host_op.hpp>
@@ -76,7 +77,7 @@ public:
     /// Blocks for queues and critical sections, and while another call uses a variable that one of
     /// the two writes. After a first call at a size, allocates only large results. A step that
     /// fails changes no variable, and a wait that fails loses no element.
-    template <class... Arguments>
+    template <class... Arguments, class = detail::Target>
     typename detail::Call<Arguments...>::Result run(const Arguments&... arguments) {
         return detail::run_call<Layout>(*resources_, arguments...);
     }

@@ -99,22 +99,22 @@ public:
 
     /// The `try_` forms never block and overtake nobody: they report that the call would have had
     /// to wait. A closed queue raises as it does above, so a polling loop ends.
-    [[nodiscard]] bool try_enqueue(T&& element) { return put_one(element, at_once); }
+    [[nodiscard]] bool try_enqueue(T&& element) { return put_one(element, without_waiting); }
 
     [[nodiscard]] bool try_enqueue(const T& element) { return try_enqueue(T(element)); }
 
     /// All or nothing.
     template <BatchOf<T> Batch = std::initializer_list<T>>
     [[nodiscard]] bool try_enqueue_many(Batch&& batch) {
-        return put_batch(std::forward<Batch>(batch), at_once);
+        return put_batch(std::forward<Batch>(batch), without_waiting);
     }
 
     /// The next element, or nothing if the call would have had to wait.
-    [[nodiscard]] std::optional<T> try_dequeue() { return take_one(at_once); }
+    [[nodiscard]] std::optional<T> try_dequeue() { return take_one(without_waiting); }
 
     /// The next `count`, or nothing. Allocates.
     [[nodiscard]] std::optional<std::vector<T>> try_dequeue_many(std::ptrdiff_t count) {
-        return take_batch(count, Fewer::refused, at_once);
+        return take_batch(count, Fewer::refused, without_waiting);
     }
 
     /// The `_for` forms block for at most `limit`, and report a timeout without raising.
@@ -175,7 +175,6 @@ private:
 
     enum class Fewer { refused, accepted };
 
-    static constexpr Effort at_once{.patience = Patience::gives_up};
     static constexpr bool pads = !std::is_void_v<Padding>;
 
     static Effort within(Timeout limit, const std::stop_token& stop) noexcept {

@@ -109,4 +109,7 @@ private:
     std::string name_;
 };
 
+/// As a member of a class template, this would crash GCC 16.
+inline constexpr QueueCalls::Effort without_waiting{.patience = Patience::gives_up};
+
 }  // namespace weft::detail

@@ -8,7 +8,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/sync/fair_lock.hpp>
-#include <weft/sync/intrusive_list.hpp>
+#include <weft/sync/process_wide.hpp>
 #include <weft/sync/wait.hpp>
 
 namespace weft::detail {
@@ -21,15 +21,6 @@ struct SectionWait {
     const SectionLock* section;
     SectionWait* next = nullptr;
 };
-
-struct SectionWaits {
-    std::mutex mutex;
-    IntrusiveList<SectionWait> list;
-};
-
-/// With each section's owner, the graph of who waits for whom. Default visibility makes it one
-/// graph for all the shared libraries of a process.
-[[gnu::visibility("default")]] inline constinit SectionWaits section_waits;
 
 /// A fair, exclusive lock that raises where a mutex would deadlock. The thread that enters must be
 /// the one that leaves.
@@ -71,13 +62,14 @@ private:
             throw FailedPreconditionError("weft: cannot enter " + description() +
                                           ": this thread is already inside it");
         }
-        std::unique_lock guard(section_waits.mutex);
+        SectionWaits& waits = process_wide().section_waits;
+        std::unique_lock guard(waits.mutex);
         reject_deadlock(self.thread);
-        section_waits.list.push_back(self);
+        waits.list.push_back(self);
         guard.unlock();
         const Wake wake = lock_.lock(limits);
         guard.lock();
-        section_waits.list.erase(self);
+        waits.list.erase(self);
         guard.unlock();
         if (wake != Wake::signalled) throw_interrupted(wake, description());
     }
@@ -96,7 +88,8 @@ private:
     }
 
     static const SectionLock* awaited_by(std::thread::id thread) noexcept {
-        for (const auto* wait = section_waits.list.front(); wait != nullptr; wait = wait->next) {
+        const SectionWaits& waits = process_wide().section_waits;
+        for (const auto* wait = waits.list.front(); wait != nullptr; wait = wait->next) {
             if (wait->thread == thread) return wait->section;
         }
         return nullptr;

@@ -6,9 +6,8 @@
 #include <mutex>
 #include <thread>
 
-#include <weft/core/index.hpp>
-#include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/parker.hpp>
+#include <weft/sync/process_wide.hpp>
 #include <weft/sync/thread_key.hpp>
 
 // How a coordinator's stop reaches a sleeping thread. Supervisors and sleepers meet in a table
@@ -16,26 +15,11 @@
 
 namespace weft::detail {
 
-class Supervision;
-class SupervisedSleep;
-
-struct alignas(alignment) SupervisionBucket {
-    std::mutex mutex;
-    IntrusiveList<Supervision> supervisions;
-    IntrusiveList<SupervisedSleep> sleeps;
-};
-
-inline constexpr std::size_t supervision_buckets = 32;
-
-/// Default visibility makes it one table for all the shared libraries of a process.
-[[gnu::visibility(
-    "default")]] inline constinit SupervisionBucket supervision_table[supervision_buckets];
-
 inline SupervisionBucket& supervision_bucket(ThreadKey thread) noexcept {
     // Ids tend to be aligned addresses, and some libraries hash them to themselves.
     constexpr std::size_t prime = 8191;
     const std::size_t hash = std::hash<std::thread::id>{}(thread.id());
-    return supervision_table[hash % prime % supervision_buckets];
+    return process_wide().supervision[hash % prime % supervision_buckets];
 }
 
 /// While it lives, a stop of any of this thread's supervisors posts `event` to `parker`. So does

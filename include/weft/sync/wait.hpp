@@ -4,11 +4,11 @@
 #include <chrono>
 #include <concepts>
 #include <optional>
-#include <stop_token>
 #include <string>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/phrase.hpp>
+#include <weft/core/stop_token.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/parker.hpp>
 #include <weft/sync/supervision.hpp>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,11 +9,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include <weft/core/dim.hpp>
 #include <weft/core/element.hpp>
+#include <weft/io/csv/plain_number.hpp>
 #include <weft/io/csv/spelling.hpp>
 #include <weft/io/stored_number.hpp>
 
@@ -22,18 +21,9 @@
 
 namespace weft::detail::csv {
 
-/// All of `text` as C++ would write a `T`, if it is that.
+/// With `mark` in place of the decimal point. Nearly every cell takes this short way.
 template <Number T>
-std::optional<T> parse_plain(std::string_view text) noexcept {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    return value;
-}
-
-/// The same with `mark` in place of the decimal point. Nearly every cell takes this short way.
-template <Number T>
-std::optional<T> parse_plain(std::string_view text, char mark) noexcept {
+std::optional<T> parse_plain(std::string_view text, char mark) {
     if (mark == '.') return parse_plain<T>(text);
     std::array<char, 32> copy{};
     if (text.size() > copy.size() || text.find('.') != std::string_view::npos) return std::nullopt;

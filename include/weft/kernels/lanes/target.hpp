@@ -10,6 +10,8 @@
 #include <arm_neon.h>
 #endif
 
+#include <weft/core/target.hpp>
+
 namespace weft::detail::kernels {
 
 #if defined(__AVX512BW__) && defined(__AVX512VL__)

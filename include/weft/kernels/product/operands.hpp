@@ -6,6 +6,7 @@
 // loops are compiled once for each element type, and only the epilogue once for each use.
 
 #include <weft/core/index.hpp>
+#include <weft/core/target.hpp>
 
 namespace weft::detail::kernels::product {
 

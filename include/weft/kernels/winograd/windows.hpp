@@ -43,9 +43,8 @@ struct ImageBlocking {
     constexpr Index tiles_at_once() const noexcept {
         // Their patches take about 2 MB at most, unless that would leave too few to repay a piece.
         const Index fitting = 2048 * 1024 / Index{sizeof(T)} / points / depth;
-        const Index wanted =
-            keeps_weights() ? 12 : std::clamp<Index>(fitting, 18, max_tiles_at_once);
-        return std::clamp<Index>(most_tiles, 1, wanted);
+        const Index worthwhile = std::clamp<Index>(fitting, 18, max_tiles_at_once);
+        return std::clamp<Index>(most_tiles, 1, keeps_weights() ? 12 : worthwhile);
     }
 
     /// Where some windows lie among weights that are packed but not transformed.

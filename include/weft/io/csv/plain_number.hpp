@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cerrno>
+#include <charconv>
+#include <clocale>
+#include <cmath>
+#include <concepts>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <weft/core/element.hpp>
+
+namespace weft::detail::csv {
+
+/// What `std::from_chars` would make of all of `text`. libc++ lacks it for reals before version 20.
+template <std::floating_point T>
+std::optional<T> parse_through_c(std::string_view text) {
+    // C also takes a plus, spaces and hexadecimal.
+    if (text.empty() || text[0] == '+' || text.find_first_of("xX \t\n\v\f\r") != text.npos)
+        return std::nullopt;
+    static const ::locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    const std::string terminated(text);
+    char* end = nullptr;
+    errno = 0;
+    T value{};
+    if constexpr (std::same_as<T, float>) {
+        value = ::strtof_l(terminated.c_str(), &end, plain);
+    } else {
+        value = ::strtod_l(terminated.c_str(), &end, plain);
+    }
+    const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
+    if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
+    return value;
+}
+
+/// All of `text` as C++ would write a `T`, if it is that.
+template <Number T>
+std::optional<T> parse_plain(std::string_view text) {
+    const char* const last = text.data() + text.size();
+    if constexpr (requires(T value) { std::from_chars(last, last, value); }) {
+        T value{};
+        const auto [end, error] = std::from_chars(text.data(), last, value);
+        if (error != std::errc{} || end != last) return std::nullopt;
+        return value;
+    } else {
+        return parse_through_c<T>(text);
+    }
+}
+
+}  // namespace weft::detail::csv
