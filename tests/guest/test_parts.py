@@ -1,33 +1,12 @@
-"""One graph in two parts of a program that differ in -march, put together in every way.
+"""One graph in two parts of a program that differ in -march, put together in every way."""
 
-CXX names the compiler, and CXXFLAGS adds to its flags.
-"""
-
-import os
 import platform
 import re
-import shlex
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-INCLUDE = HERE.parent.parent / "include"
-COMPILER = [os.environ.get("CXX", "g++"), *shlex.split(os.environ.get("CXXFLAGS", ""))]
-WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
-
-
-def output_of(*command):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    if done.returncode != 0:
-        raise AssertionError(f"{command} gave {done.returncode}:\n{done.stderr[:6000]}")
-    return done.stdout
-
-
-def symbols(*arguments):
-    lines = output_of("nm", "--defined-only", *arguments).splitlines()
-    return {line.split()[2] for line in lines}
+from commands import COMPILER, HERE, flags_for, output_of, symbols
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "other processors have one vector width")
@@ -43,10 +22,9 @@ class Parts(unittest.TestCase):
 
     @classmethod
     def compile(cls, name, source, *flags):
-        eigen = output_of("pkg-config", "--cflags-only-I", "eigen3").replace("-I", "-isystem")
         path = cls.folder / f"{name}.o"
-        flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", *WARNINGS, *eigen.split(), *flags]
-        output_of(*COMPILER, *flags, f"-I{INCLUDE}", "-c", HERE / source, "-o", path)
+        flags = [*flags_for(), "-fPIC", "-fvisibility=hidden", *flags]
+        output_of(*COMPILER, *flags, "-c", HERE / source, "-o", path)
         return path
 
     def link(self, name, *inputs):
@@ -88,3 +66,7 @@ class Parts(unittest.TestCase):
             exported = set(filter(of_weft.match, symbols("--dynamic", library)))
             self.assertIn("_ZTIN4weft14CancelledErrorE", exported)
             self.assertEqual([name for name in exported if not errors.search(name)], [])
+
+    def test_no_variable_of_weft_is_initialised_before_main(self):
+        guards = [name for name in symbols(self.wide) if re.match(r"_ZGVN4weft", name)]
+        self.assertEqual(guards, [])

@@ -10,13 +10,15 @@
 #include <utility>
 
 // MPI's own C++ bindings were withdrawn, and would need a further library.
-#ifndef OMPI_SKIP_MPICXX
-#define OMPI_SKIP_MPICXX 1
-#endif
-#ifndef MPICH_SKIP_MPICXX
-#define MPICH_SKIP_MPICXX 1
-#endif
+#if defined(OMPI_SKIP_MPICXX) || defined(MPICH_SKIP_MPICXX)
 #include <mpi.h>
+#else
+#define OMPI_SKIP_MPICXX 1
+#define MPICH_SKIP_MPICXX 1
+#include <mpi.h>
+#undef OMPI_SKIP_MPICXX
+#undef MPICH_SKIP_MPICXX
+#endif
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
