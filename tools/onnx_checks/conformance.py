@@ -30,10 +30,11 @@ _SAMPLED = """
 acosh asin asinh atan atanh acos cosh sinh tan softsign hardswish mish gelu_tanh_1 clip
 mod_mixed_sign_int32 pow_bcast_array and_bcast3v1d cast_FLOAT_to_DOUBLE add_int8
 slice_neg_steps split_1d_uneven_split_opset18 reflect_pad tile gather_negative_indices
-gather_elements_1 top_k cumsum_2d_axis_0 reduce_l2_keep_dims_example gemm_all_attributes
+gather_elements_1 scatternd top_k cumsum_2d_axis_0 reduce_l2_keep_dims_example gemm_all_attributes
 einsum_batch_matmul convtranspose_pad maxpool_2d_ceil averagepool_2d_dilations
 layer_normalization_2d_axis1 lstm_with_initial_bias lstm_with_peepholes gru_seq_length
 simple_rnn_defaults attention_3d_causal resize_upsample_scales_linear if det_2d
+softmax_axis_1_expanded
 """
 SAMPLE = f"^test_({'|'.join(_SAMPLED.split())})$"
 _TABLE = re.compile(r"(?<=<!-- operators -->\n).*(?=<!-- end of operators -->)", re.S)

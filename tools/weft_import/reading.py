@@ -59,7 +59,7 @@ def inferred_values(model: ModelProto) -> Sequence[ValueInfoProto]:
         check=False,
     )
     inferred = ModelProto.FromString(inference.stdout) if inference.returncode == 0 else model
-    return inferred.graph.value_info
+    return list(inferred.graph.value_info)
 
 
 def subgraphs(attributes: Iterable[AttributeProto]) -> Iterator[GraphProto]:

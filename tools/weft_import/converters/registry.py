@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Callable, Union
+from typing import Any, Callable, Union
 
 from onnx import AttributeProto, defs
 
@@ -63,6 +63,12 @@ def schema_for(node: Node, opset: int | None) -> defs.OpSchema:
     return schema
 
 
+def _kind(schema: defs.OpSchema, attribute: str) -> str:
+    """Such as FLOAT."""
+    member: Any = schema.attributes[attribute].type  # Its stubs lack `name`.
+    return str(member.name)
+
+
 def objections(node: Node, schema: defs.OpSchema) -> list[str]:
     """All that can be said against a node without knowing its operands."""
     understood = CONVERTERS[node.operator].attributes
@@ -75,8 +81,8 @@ def objections(node: Node, schema: defs.OpSchema) -> list[str]:
         subject = f"the attribute {quoted(name)}"
         if name not in understood or name not in schema.attributes:
             found.append(f"{subject} is not supported")
-        elif attribute.type != (formal := schema.attributes[name].type.value):
-            found.append(f"{subject} must be of type {AttributeProto.AttributeType.Name(formal)}")
+        elif AttributeProto.AttributeType.Name(attribute.type) != (kind := _kind(schema, name)):
+            found.append(f"{subject} must be of type {kind}")
         elif (choices := understood[name]) is not None:
             value = attribute_value(attribute)
             found.extend(
