@@ -9,8 +9,8 @@ include_guard(GLOBAL)
 # The functions keep these policies, whichever the calling project has.
 cmake_policy(VERSION 3.21...3.31)
 
-# Sets WEFT_PYTHON, unless the user has, to the first Python that has the onnx package.
-function(weft_find_python_with_onnx)
+# Sets WEFT_PYTHON, unless the user has, to the first Python that can run the importer.
+function(weft_find_python_with_onnx importer)
     if(WEFT_PYTHON)
         return()
     endif()
@@ -18,7 +18,7 @@ function(weft_find_python_with_onnx)
     find_program(on_path NAMES python3 python NO_CACHE)
     foreach(python IN ITEMS "${Python3_EXECUTABLE}" "${on_path}")
         if(python)
-            execute_process(COMMAND "${python}" -c "import onnx"
+            execute_process(COMMAND "${python}" "${importer}" --help
                 RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
             if(status EQUAL 0)
                 set(WEFT_PYTHON "${python}" CACHE FILEPATH "A Python with the onnx package" FORCE)
@@ -26,7 +26,7 @@ function(weft_find_python_with_onnx)
             endif()
         endif()
     endforeach()
-    message(FATAL_ERROR "weft_add_model needs Python 3 with the onnx package. "
+    message(FATAL_ERROR "weft_add_model needs Python 3 with the package onnx 1.19 or later. "
         "Install that, or name such a Python with -DWEFT_PYTHON=PATH.")
 endfunction()
 
@@ -36,8 +36,8 @@ function(weft_add_model target model)
         message(FATAL_ERROR "weft_add_model takes a target, a model, and then EMBED, "
             "NAMESPACE name, ROWS n, DIMS name=size... or BATCH name..., but it was given: ${ARGN}")
     endif()
-    weft_find_python_with_onnx()
     get_property(importer GLOBAL PROPERTY WEFT_IMPORTER)
+    weft_find_python_with_onnx("${importer}")
     get_property(package GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE)
     file(GLOB_RECURSE modules "${package}/*.py")
     cmake_path(ABSOLUTE_PATH model BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" NORMALIZE)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from onnx import numpy_helper
-from onnx_checks.building import JOBS, ROOT, WARNINGS, check_close, execute, save_inputs
+from onnx_checks.building import JOBS, ROOT, WARNINGS, CheckError, check_close, execute, save_inputs
 
 from .support import ImportTest, dense_model, expected, model_of, noise, save
 
@@ -104,6 +104,11 @@ class CMake(ImportTest):
         self.assertIn(
             f"weft_DIR:PATH={prefix}", (self.configure(self.output) / "CMakeCache.txt").read_text()
         )
+
+    def test_an_old_onnx_is_named(self):
+        (self.folder / "onnx.py").write_text('__version__ = "1.12.0"')
+        with self.assertRaisesRegex(CheckError, "onnx 1.19 or later, but .* has 1.12.0"):
+            execute("env", f"PYTHONPATH={self.folder}", sys.executable, ROOT / "tools/weft-import")
 
     def test_from_a_checkout(self):
         source = self.project(
