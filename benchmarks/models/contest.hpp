@@ -92,6 +92,7 @@ private:
 template <class Net>
 std::vector<float> train_one_pass(auto& trainer, const Batches<Net>& batches) {
     std::vector<float> losses;
+    losses.reserve(batches.count());
     for (std::size_t batch = 0; batch < batches.count(); ++batch)
         losses.push_back(trainer.step(batches, batch));
     return losses;

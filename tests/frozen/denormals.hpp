@@ -33,7 +33,8 @@ TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode 
         int wrong = 0;
         for (int halvings = 1; halvings < 160; ++halvings) {
             const float expected = halvings <= 126 ? std::ldexp(-1.F, -halvings) : 0;
-            if (model(input = silence)[2] != expected) ++wrong;
+            const float echoed = model(input = silence)[2];
+            if (echoed != expected) ++wrong;
         }
         CHECK(wrong == 0);
     }

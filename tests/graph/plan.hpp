@@ -84,14 +84,15 @@ TEST_CASE("an update is the epilogue of its gradient, which is never stored") {
     STATIC_REQUIRE(!plan.depends_on(*plan.step_of(du), *plan.step_of(dw)));
 }
 
+template <int Units>
+constexpr bool stores_gradient() {
+    constexpr auto kernel = weft::variable<"kernel", float, 16, Units>(0_w);
+    constexpr auto total = weft::sum(weft::square(weft::matmul(x, kernel)));
+    return weft::plan_of(weft::sgd(0.1_w).minimize(total)).stores(weft::gradient(total, kernel));
+}
+
 TEST_CASE("a gradient with ragged rows is stored if it is small") {
-    constexpr auto is_stored = []<int Units>() {
-        constexpr auto kernel = weft::variable<"kernel", float, 16, Units>(0_w);
-        constexpr auto total = weft::sum(weft::square(weft::matmul(x, kernel)));
-        return weft::plan_of(weft::sgd(0.1_w).minimize(total))
-            .stores(weft::gradient(total, kernel));
-    };
-    STATIC_REQUIRE(is_stored.operator()<10>() && !is_stored.operator()<10'001>());
+    STATIC_REQUIRE(stores_gradient<10>() && !stores_gradient<10'001>());
 }
 
 TEST_CASE("a new value waits in a buffer only where it must") {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <weft/core/status.hpp>
+#include <weft/core/stop_token.hpp>
 #include <weft/kernels/float_mode.hpp>
 #include <weft/runtime/op_objects.hpp>
 #include <weft/sync/wait.hpp>
@@ -40,7 +41,7 @@ struct HostCall {
 /// Allocates if the call has one.
 decltype(auto) with_stop_token(const WaitLimits& limits, auto use) {
     if (limits.token == nullptr) return use(*limits.session_closed);
-    std::stop_source either;
+    std::stop_source either = new_stop_source();
     const auto stop = [&either]() noexcept { either.request_stop(); };
     const std::stop_callback on_close(*limits.session_closed, stop);
     const std::stop_callback on_token(*limits.token, stop);

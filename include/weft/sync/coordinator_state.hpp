@@ -15,6 +15,7 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/stop_token.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/clean_stop.hpp>
 #include <weft/sync/intrusive_list.hpp>
@@ -106,7 +107,7 @@ public:
     }
 
     void clear_stop() {
-        std::stop_source fresh;
+        std::stop_source fresh = new_stop_source();
         std::exception_ptr forgotten;
         const std::lock_guard guard(mutex_);
         if (stopped_.exchange(false)) source_.swap(fresh);
