@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include <weft/graph/constant.hpp>
 #include <weft/mpi/link.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/logic.hpp>

@@ -48,9 +48,9 @@ public:
         if constexpr (known) {
             // As in Keras, the key defaults to the value. The value defaults to the query.
             using Query = decltype(get<0>(inputs));
-            using Value = decltype(get<(inputs.size() > 1 ? 1 : 0)>(inputs));
+            using Attended = decltype(get<(inputs.size() > 1 ? 1 : 0)>(inputs));
             using Key = decltype(get<inputs.size() - 1>(inputs));
-            return decltype(check_and_attend<Query, Value, Key>(masks, modes)){};
+            return decltype(check_and_attend<Query, Attended, Key>(masks, modes)){};
         } else {
             return StandIn<float, Shape<>>{};
         }

@@ -113,9 +113,9 @@ class ConvLayer {
                 variable<Label + "/state", typename In::Element, dims[0], history, dims[2]>(
                     zeros, untrainable, unsaved);
             const auto joined = concat<1>(state, block);
-            using Value = decltype(finish(
+            using Streamed = decltype(finish(
                 convolution<Kind, 1>(joined, kernel, UnlessCausal<Arguments>{}...), streaming));
-            return WithEffects<Value, decltype(state.assign(slice<1, -history>(joined)))>{};
+            return WithEffects<Streamed, decltype(state.assign(slice<1, -history>(joined)))>{};
         } else {
             return finish(convolution<Kind, 1>(block, kernel, OnlyOption<Arguments>{}...),
                           streaming);

@@ -8,6 +8,7 @@
 #include <weft/graph/after.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/kernels/distinct.hpp>
+#include <weft/ops/arithmetic.hpp>
 #include <weft/ops/concat.hpp>
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/row_writes.hpp>

@@ -36,10 +36,10 @@ template <int Axis, Dim Before, Dim After, class In, class Fill>
 constexpr auto padded(In in, Fill) noexcept {
     using T = typename In::Element;
     check_operands<T, Fill>();
-    using Value = AsNode<T, Fill>;
-    static_assert(Value::rank == 0 || has_mistake<Value>,
+    using Filler = AsNode<T, Fill>;
+    static_assert(Filler::rank == 0 || has_mistake<Filler>,
                   "weft: pad fills with a scalar, reflect_padding or symmetric_padding");
-    using Cell = std::conditional_t<Value::rank == 0, Value, StandIn<T, Shape<>>>;
+    using Cell = std::conditional_t<Filler::rank == 0, Filler, StandIn<T, Shape<>>>;
     return concat<Axis>(stretch_to<ShapeFrom<In::Shape::dims.with(Axis, Before)>>(Cell{}), in,
                         stretch_to<ShapeFrom<In::Shape::dims.with(Axis, After)>>(Cell{}));
 }

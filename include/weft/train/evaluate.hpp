@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include <weft/graph/constant.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/runtime/components.hpp>
 #include <weft/runtime/session.hpp>
