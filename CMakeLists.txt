@@ -9,22 +9,45 @@ target_compile_features(weft_frozen INTERFACE cxx_std_20)
 
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)
+target_link_libraries(weft INTERFACE weft_frozen)
+
+# For <weft/mpi.hpp>. It is weft::mpi only where MPI is found, and nothing else depends on it.
+add_library(weft_mpi INTERFACE)
+target_link_libraries(weft_mpi INTERFACE weft)
+
+option(WEFT_WITH_ZLIB "Read gzip files, if zlib is found" ON)
+option(WEFT_WITH_MPI "Define weft::mpi, if MPI is found" ON)
+option(WEFT_FETCH_DEPENDENCIES "Download Eigen and Boost.Hana, if they are not found" ON)
+option(WEFT_INSTALL "Install weft" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Dependencies.cmake)
-include(cmake/Mpi.cmake)
 
 include(cmake/AddModel.cmake)
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${PROJECT_SOURCE_DIR}/tools/weft-import")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/tools/weft_import")
 
+if(WEFT_INSTALL)
+    include(cmake/Install.cmake)
+endif()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
     return()
 endif()
 
-include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
-option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and Python)" ON)
+# Whoever only installs weft needs none of these.
+find_package(Catch2 QUIET CONFIG)
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+find_package(benchmark QUIET CONFIG)
+set(can_test OFF)
+if(Catch2_FOUND AND Python3_FOUND)
+    set(can_test ON)
+endif()
+option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and Python)" ${can_test})
 option(WEFT_BUILD_EXAMPLES "Build the examples" ON)
-option(WEFT_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ON)
+option(WEFT_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ${benchmark_FOUND})
+message(STATUS "weft: WEFT_BUILD_TESTS is ${WEFT_BUILD_TESTS}, "
+    "and WEFT_BUILD_BENCHMARKS is ${WEFT_BUILD_BENCHMARKS}")
 include(cmake/OwnTargets.cmake)
 include(cmake/ToolPrograms.cmake)
 

@@ -1,0 +1,103 @@
+"""Each header stands alone, is silent, and leaves nothing behind."""
+
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from commands import COMPILER, INCLUDE, flags_for, output_of, symbols
+
+HAS_MPI = subprocess.run(["pkg-config", "--exists", "mpi-c"]).returncode == 0
+FLAGS = [*flags_for(*["mpi-c"] * HAS_MPI), "-DWEFT_WITH_ZLIB"]
+HEADERS = sorted(
+    name
+    for name in (path.relative_to(INCLUDE).as_posix() for path in INCLUDE.rglob("*.hpp"))
+    if HAS_MPI or not name.startswith("weft/mpi")
+)
+ENTRIES = [name for name in HEADERS if name.count("/") == 1]
+INNER = [name for name in HEADERS if name not in ENTRIES]
+
+
+def included_by(name):
+    return re.findall(r"^#include <(weft/.+)>", (INCLUDE / name).read_text(), re.MULTILINE)
+
+
+class Headers(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def source(self, headers):
+        path = self.folder / "source.cpp"
+        path.write_text("".join(f"#include <{name}>\n" for name in headers))
+        return path
+
+    def compile_each_alone(self, texts):
+        """Parses each header once, as a part of a Clang module that sees only what it includes.
+
+        Each foreign header is a part too, or else it would be parsed anew for every includer.
+        """
+        foreign = re.compile(r"^#include <(?!weft/|arm_neon)(.+)>", re.MULTILINE)
+        parts = {}
+        for name, text in texts.items():
+            parts |= {f"foreign/{other}": f"#include <{other}>" for other in foreign.findall(text)}
+            parts[name] = foreign.sub(r"#include <foreign/\1>", text)
+        lines = []
+        for number, (name, text) in enumerate(parts.items()):
+            if name.startswith("foreign/"):
+                text = f"#define OMPI_SKIP_MPICXX\n{text}"
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+            lines.append(f'module part{number} {{ header "{name}" export * }}')
+        modules = self.folder / "module.modulemap"
+        modules.write_text("\n".join(["module all {", *lines, "}"]))
+        as_module = ["-fmodules", "-fno-implicit-module-maps", "-fmodule-name=all", "-xc++"]
+        apart = ["-Xclang", "-fmodules-local-submodule-visibility", "-Xclang", "-emit-module"]
+        # Two of Hana's headers each bring a copy of its constants.
+        output = [
+            "-Wno-modules-ambiguous-internal-linkage",
+            "-c",
+            modules,
+            "-o",
+            self.folder / "all.pcm",
+        ]
+        output_of("clang++-19", *as_module, *apart, f"-I{self.folder}", *FLAGS, *output)
+
+    def test_each_compiles_alone(self):
+        self.compile_each_alone({name: (INCLUDE / name).read_text() for name in HEADERS})
+
+    def test_a_missing_include_would_be_noticed(self):
+        first = "#include <cstdint>\nstruct First {};"
+        for second in ("struct Second : First {};", "std::int8_t second();"):
+            with self.assertRaisesRegex(AssertionError, "second.hpp:1:.* error"):
+                self.compile_each_alone({"first.hpp": first, "second.hpp": second})
+
+    def test_they_are_silent_and_run_nothing_before_main(self):
+        # The entries turn off GCC's -Wshadow for what they include, so they come last. Eigen 3.4
+        # has empty constants, whose constructors go only when optimising.
+        compiled = self.folder / "all.o"
+        output_of(*COMPILER, *FLAGS, "-O1", "-c", self.source(INNER + ENTRIES), "-o", compiled)
+        self.assertEqual([name for name in symbols(compiled) if "_GLOBAL__" in name], [])
+
+    def test_no_macro_is_left_defined(self):
+        left, seen, is_ours = set(), set(), False
+        for line in output_of(*COMPILER, *FLAGS, "-E", "-dD", self.source(HEADERS)).splitlines():
+            if place := re.match(r'# \d+ "(.*)"', line):
+                is_ours = place[1].startswith(str(INCLUDE))
+            elif is_ours and (macro := re.match(r"#(define|undef) (\w+)", line)):
+                seen.add(macro[2])
+                (left.add if macro[1] == "define" else left.discard)(macro[2])
+        self.assertIn("WEFT_TARGET", seen)
+        self.assertEqual(left, set())
+
+    def test_the_target_is_declared_before_its_namespaces_are_opened(self):
+        opens = re.compile(r"^namespace (weft::)?detail::(kernels|frozen)\b", re.MULTILINE)
+        for name in filter(lambda name: opens.search((INCLUDE / name).read_text()), HEADERS):
+            reached, pending = set(), [name]
+            while pending:
+                fresh = set(included_by(pending.pop())) - reached
+                reached |= fresh
+                pending += fresh
+            self.assertTrue("weft/core/target.hpp" in reached, f"{name} lacks core/target.hpp")
