@@ -174,3 +174,21 @@ void a_list_has_gradients() {
     use(weft::gradients(loss, weft::list(x, w)));
 #endif
 }
+
+void softmax_has_one_axis() {
+#if CASE == 19
+    // shows: takes no axis
+    use(weft::softmax(x, 1));
+#elif CASE == 0
+    use(weft::softmax(x));
+#endif
+}
+
+void a_window_has_two_sides() {
+#if CASE == 20
+    // shows: a height and a width
+    use(weft::conv2d<"c", 8, 3>(weft::relu));
+#elif CASE == 0
+    use(weft::conv2d<"c", 8, 3, 3>(weft::relu));
+#endif
+}

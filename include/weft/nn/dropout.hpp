@@ -58,6 +58,11 @@ struct Dropout {
         }
     }
 
+    template <class Input>
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<Dropout, Input>();
+    }
+
 private:
     template <class T, class Value>
     static constexpr auto checked_rate(Value rate) noexcept {

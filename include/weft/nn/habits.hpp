@@ -11,7 +11,9 @@
 #include <weft/graph/operand.hpp>
 #include <weft/graph/placeholder.hpp>
 #include <weft/graph/variable.hpp>
+#include <weft/nn/conv.hpp>
 #include <weft/nn/dense.hpp>
+#include <weft/nn/pool.hpp>
 
 // Calls that people bring from NumPy, TensorFlow and PyTorch. Each overload here is a compile error
 // that says what to write, where the compiler would only say that no function matches.
@@ -56,6 +58,15 @@ constexpr auto refuse_plain_elements(Declared declared) noexcept {
                   "weft: a graph takes no plain numbers in braces; write "
                   "weft::constant<float>(1_w, 2_w), or weft::table for an array");
     return declared;
+}
+
+template <class Layer>
+constexpr auto refuse_one_side(Layer layer) noexcept {
+    static_assert(
+        never<Layer>,
+        "weft: a 2-D window has a height and a width, as in weft::conv2d<\"name\", 32, 3, 3>() "
+        "and weft::max_pool2d<2, 2>()");
+    return layer;
 }
 
 template <class A>
@@ -197,6 +208,21 @@ constexpr auto variable(std::initializer_list<std::type_identity_t<T>>, auto...)
 template <class T>
 constexpr auto constant(std::initializer_list<std::type_identity_t<T>>) noexcept {
     return detail::refuse_plain_elements(detail::StandIn<T, Shape<>>{});
+}
+
+template <Name Label, detail::Index Filters, detail::Index Side>
+constexpr auto conv2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(conv2d<Label, Filters, Side, Side>(arguments...));
+}
+
+template <detail::Index Side>
+constexpr auto max_pool2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(max_pool2d<Side, Side>(arguments...));
+}
+
+template <detail::Index Side>
+constexpr auto average_pool2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(average_pool2d<Side, Side>(arguments...));
 }
 
 template <AnyNode A>

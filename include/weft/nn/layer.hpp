@@ -41,6 +41,15 @@ constexpr auto call_layer(Input, Mode...) noexcept {
     }
 }
 
+/// For `layer(x, true)`, as in Keras.
+template <class Layer, class Input>
+constexpr auto refuse_bool_mode() noexcept {
+    static_assert(never<Layer>,
+                  "weft: the mode is part of the graph; write model(x, weft::training) to train, "
+                  "and model(x) to infer");
+    return Applied<Layer, Input>{};
+}
+
 }  // namespace detail
 
 /// `model(x, weft::training)` builds the graph for training, and `model(x)` for inference.

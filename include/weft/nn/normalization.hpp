@@ -77,6 +77,11 @@ public:
         }
     }
 
+    template <class Input>
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<BatchNorm, Input>();
+    }
+
 private:
     template <class In, class Average>
     static constexpr auto train(In in, auto gamma, Average moving_mean,

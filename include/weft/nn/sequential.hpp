@@ -27,11 +27,8 @@ struct Sequential {
     }
 
     template <class Input>
-    constexpr auto operator()(Input input, bool) const noexcept {
-        static_assert(never<Input>,
-                      "weft: the mode is part of the graph; write model(x, weft::training) to "
-                      "train, and model(x) to infer");
-        return (*this)(input);
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<Sequential, Input>();
     }
 };
 

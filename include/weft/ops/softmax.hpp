@@ -58,12 +58,26 @@ struct LogSoftmax : OverLastAxis<"log_softmax"> {
     }
 };
 
+template <class Op>
+struct LastAxisBuilder : OpBuilder<Op> {
+    using OpBuilder<Op>::operator();
+
+    template <class A>
+    constexpr auto operator()(A a, int /*axis*/) const noexcept {
+        static_assert(
+            never<A>,
+            "weft: softmax takes no axis, and works over the last; move another there with "
+            "weft::transpose");
+        return (*this)(a);
+    }
+};
+
 }  // namespace detail
 
 /// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
-inline constexpr auto softmax = make_op<detail::Softmax>();
+inline constexpr detail::LastAxisBuilder<detail::Softmax> softmax{};
 
 /// The logarithm of `softmax`, accurate where that would round to 0.
-inline constexpr auto log_softmax = make_op<detail::LogSoftmax>();
+inline constexpr detail::LastAxisBuilder<detail::LogSoftmax> log_softmax{};
 
 }  // namespace weft
