@@ -68,4 +68,8 @@
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/trigonometry.hpp>
 
+// The last of the kernels, after which nothing needs the macro.
+#include <weft/kernels/distinct.hpp>
+#undef WEFT_TARGET
+
 #pragma GCC diagnostic pop

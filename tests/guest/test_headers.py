@@ -19,8 +19,14 @@ ENTRIES = [name for name in HEADERS if name.count("/") == 1]
 INNER = [name for name in HEADERS if name not in ENTRIES]
 
 
-def included_by(name):
-    return re.findall(r"^#include <(weft/.+)>", (INCLUDE / name).read_text(), re.MULTILINE)
+def reached_from(name):
+    reached, pending = set(), [name]
+    while pending:
+        text = (INCLUDE / pending.pop()).read_text()
+        fresh = set(re.findall(r"^#include <(weft/.+)>", text, re.MULTILINE)) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
 
 
 class Headers(unittest.TestCase):
@@ -92,12 +98,11 @@ class Headers(unittest.TestCase):
         self.assertIn("WEFT_TARGET", seen)
         self.assertEqual(left, set())
 
-    def test_the_target_is_declared_before_its_namespaces_are_opened(self):
-        opens = re.compile(r"^namespace (weft::)?detail::(kernels|frozen)\b", re.MULTILINE)
-        for name in filter(lambda name: opens.search((INCLUDE / name).read_text()), HEADERS):
-            reached, pending = set(), [name]
-            while pending:
-                fresh = set(included_by(pending.pop())) - reached
-                reached |= fresh
-                pending += fresh
-            self.assertTrue("weft/core/target.hpp" in reached, f"{name} lacks core/target.hpp")
+    def test_every_kernel_is_in_the_namespace_of_its_target(self):
+        while_defined = reached_from("weft/frozen.hpp")
+        for name in HEADERS:
+            opened = re.findall(r"^namespace .*kernels", (INCLUDE / name).read_text(), re.MULTILINE)
+            for line in opened:
+                self.assertEqual(line, "namespace weft::detail::inline WEFT_TARGET::kernels", name)
+                self.assertTrue("weft/core/target.hpp" in reached_from(name), name)
+                self.assertTrue(name in while_defined, f"weft/frozen.hpp must include {name}")

@@ -5,8 +5,8 @@
 // depends on them carries its unit in its name. A `Session`, a `Tensor` and a node do not, and so
 // pass between such files.
 //
-// A header includes this one before it opens `kernels` or `frozen`, which then extends the
-// namespace that is declared here.
+// Kernels are in the inline namespace `WEFT_TARGET`. <weft/frozen.hpp> includes them all, and then
+// undefines that macro.
 
 #include <cstddef>
 #include <string_view>
@@ -31,9 +31,6 @@ namespace detail {
 
 inline namespace WEFT_TARGET {
 
-namespace kernels {}
-namespace frozen {}
-
 /// `class = Target` among a template's parameters gives each unit its own instantiation.
 struct Target;
 
@@ -57,4 +54,3 @@ class WEFT_TAGGED Frozen;
 #undef WEFT_TAGGED
 #undef WEFT_TEXT
 #undef WEFT_QUOTE
-#undef WEFT_TARGET

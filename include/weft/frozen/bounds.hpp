@@ -4,7 +4,6 @@
 
 #include <weft/core/formula.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/core/target.hpp>
 
 // What a limit on every named size makes of the sizes that follow from them.
 

@@ -6,8 +6,6 @@
 #include <memory>
 #include <utility>
 
-#include <weft/core/target.hpp>
-
 namespace weft::detail::frozen {
 
 /// Hands values from any threads to one reader, which never waits, allocates or frees.

@@ -8,7 +8,7 @@
 #include <weft/core/index.hpp>
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Integers wrap around, as in every other op.
 template <class T>
@@ -74,4 +74,4 @@ void best_positions(const T* line, Index length, int* best, Index count) noexcep
     std::sort_heap(best, best + count, precedes);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

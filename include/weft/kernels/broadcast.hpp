@@ -4,7 +4,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/view.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Bit `i` is set for axis `i`.
 using Axes = unsigned;
@@ -40,4 +40,4 @@ template <Axes Varying, int End, class S>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -23,7 +23,7 @@
 #include <weft/kernels/winograd/images.hpp>
 #include <weft/kernels/winograd/weights.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// The cost of a convolution, and of each of its gradients.
 template <class T>
@@ -187,4 +187,4 @@ private:
     }
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

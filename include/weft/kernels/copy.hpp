@@ -7,7 +7,7 @@
 
 // Moving blocks of elements about: slices, concatenation, gathers and their gradients.
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 template <class T>
 void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
@@ -47,4 +47,4 @@ void scatter_add(const T* in, const Position* indices, T* out, AnySize auto oute
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -6,7 +6,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 using Cycles = Index;
 
@@ -36,4 +36,4 @@ constexpr Cycles product_cost(Index m, Index n, Index k) noexcept {
     return m * n * k / multiply_adds_per_cycle + registers_for((m + n) * k, sizeof(T));
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

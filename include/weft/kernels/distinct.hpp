@@ -9,7 +9,7 @@
 #include <weft/core/index.hpp>
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// A hash table, in the caller's memory, of positions in `indices`. It needs more slots than there
 /// are indices.
@@ -38,4 +38,4 @@ struct PositionTable {
 template <class Slot, class Position>
 PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

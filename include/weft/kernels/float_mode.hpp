@@ -4,7 +4,7 @@
 
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// How a thread rounds, and what it makes of denormal numbers.
 class FloatMode {
@@ -95,4 +95,4 @@ private:
     FloatMode wanted_;
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

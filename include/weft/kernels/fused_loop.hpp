@@ -17,7 +17,7 @@
 // one register of values and refers to earlier ones by position. Its type names ops and a shape
 // but no node, so all the blocks of a model share one copy of its code.
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// What an instruction may know: where the loop is, and the values so far.
 template <class S, int Split, int N, class Count, class Sums>
@@ -230,4 +230,4 @@ constexpr int widest_split() noexcept {
     return 0;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

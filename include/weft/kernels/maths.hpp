@@ -13,7 +13,7 @@
 #include <weft/kernels/lanes/sigmoid.hpp>
 #include <weft/kernels/lanes/tanh.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 // GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
 #pragma GCC diagnostic push
@@ -131,4 +131,4 @@ inline Lanes<T, N> pow(Lanes<T, N> base, Lanes<T, N> exponent) noexcept {
     return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

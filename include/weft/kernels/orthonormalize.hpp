@@ -5,7 +5,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Makes independent rows orthonormal, in place, by Gram and Schmidt's method. The result is the Q
 /// of a QR decomposition whose R has a positive diagonal.
@@ -38,4 +38,4 @@ void orthonormalize_rows(T* matrix, Index rows, Index columns) noexcept {
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -8,7 +8,7 @@
 #include <weft/core/index.hpp>
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// A run of rows, columns or depths.
 struct Range {
@@ -54,4 +54,4 @@ struct Whole {
     constexpr operator Part() const noexcept { return {}; }
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -9,7 +9,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/transpose.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace permutation {
 
 /// One axis of the output, and how far a step along it moves in each array.
@@ -93,4 +93,4 @@ void permute(const T* in, T* out,
                             reinterpret_cast<AsNumber<T>*>(out), axes);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -9,7 +9,7 @@
 
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `N` blocks of four words, as `[word][block]` so that loops over the blocks vectorise.
 template <std::size_t N>
@@ -37,4 +37,4 @@ constexpr PhiloxBlocks<N> philox(PhiloxBlocks<N> words, std::uint64_t key) noexc
     return words;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -10,7 +10,7 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace pooling {
 
 /// One tap of one target, at some channel. Positions count elements.
@@ -212,4 +212,4 @@ void unpool_largest(const sliding::Windows& windows, const T* inputs, const T* o
                              });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -2,7 +2,7 @@
 
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Asks for the cache line at `address`.
 [[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
@@ -10,4 +10,4 @@ namespace weft::detail::kernels {
     asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

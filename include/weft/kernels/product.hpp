@@ -18,7 +18,7 @@
 #include <weft/kernels/product/sweep.hpp>
 #include <weft/kernels/product/tiled.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace product {
 
 /// The most elements that are gathered to make the rows of a dot product contiguous.
@@ -172,4 +172,4 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -15,7 +15,7 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/philox.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Names one array of random numbers: a stream, and a call within it.
 struct Draw {
@@ -148,4 +148,4 @@ void fill_integers(T* out, Index size, T low, T high, Draw draw) noexcept {
         [first, range](std::uint64_t word) { return static_cast<T>(first + word % range); });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

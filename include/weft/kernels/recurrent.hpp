@@ -12,7 +12,7 @@
 #include <weft/kernels/recurrent/walk.hpp>
 #include <weft/kernels/recurrent/weights.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// What a forward pass keeps beside the final state.
 struct Kept {
@@ -182,4 +182,4 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
                 [&](const auto& group) { Cell::template back<Units>(group, weights); });
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

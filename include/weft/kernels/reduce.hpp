@@ -9,7 +9,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 enum class Reduction { sum, product, maximum, minimum };
 
@@ -226,4 +226,4 @@ void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

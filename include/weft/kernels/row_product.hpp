@@ -14,7 +14,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels::row_product {
+namespace weft::detail::inline WEFT_TARGET::kernels::row_product {
 
 /// Enough independent sums to keep the multipliers busy.
 inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
@@ -294,4 +294,4 @@ template <class T, Index Depth, Index Columns>
 using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
                                   ByStrips<T, Depth, Columns>>;
 
-}  // namespace weft::detail::kernels::row_product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::row_product

@@ -12,7 +12,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/part.hpp>
 
-namespace weft::detail::kernels::sliding {
+namespace weft::detail::inline WEFT_TARGET::kernels::sliding {
 
 /// Tap `k` of output `i` lies on input `i * stride + k * dilation - before`, if there is one.
 struct Axis {
@@ -244,4 +244,4 @@ void for_each_region(const Windows& windows, Direction direction, Index at_once,
     }
 }
 
-}  // namespace weft::detail::kernels::sliding
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::sliding

@@ -16,7 +16,7 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/reduce.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace shifted {
 
 /// A short row is one long chain of dependent instructions. So rows go through each stage in
@@ -147,4 +147,4 @@ template <std::floating_point T, std::integral Label>
     });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

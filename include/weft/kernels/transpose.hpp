@@ -6,7 +6,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Transposes at most `N` rows and columns in registers.
 template <int N, class T>
@@ -54,4 +54,4 @@ template <class T>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -14,7 +14,7 @@
 #include <weft/kernels/sliding.hpp>
 #include <weft/kernels/winograd/tiles.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 enum class Algorithm : std::uint8_t {
     direct,     ///< Registers run along the result's channels. It takes any convolution.
@@ -138,4 +138,4 @@ constexpr Algorithm choose_for_weights(const Weights& weights,
         .algorithm;
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

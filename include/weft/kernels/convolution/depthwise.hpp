@@ -13,7 +13,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Some neighbours in a row of the result, and their undilated windows.
 struct Run {
@@ -148,4 +148,4 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

@@ -10,7 +10,7 @@
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// A result with fewer rows does not repay a copy of B.
 inline constexpr Index least_to_pack = 6 * tile_rows;
@@ -109,4 +109,4 @@ inline constexpr Method<T> method_for{
     form_of(W, D), form_of(W, D).template block_columns<T>(),
     tile_kernels<T, form_of(W, D).columns, form_of(W, D).is_lanewise>()};
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

@@ -13,7 +13,7 @@
 #include <weft/kernels/product/tiled.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Copies some columns of one group's weights into panels, each of which holds every tap.
 template <class T>
@@ -129,4 +129,4 @@ private:
     bool packs_;
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

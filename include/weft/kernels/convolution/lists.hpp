@@ -8,7 +8,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Enough that even a corner, which has one pixel in each, fills its tiles.
 inline constexpr Index images_at_once = 2 * tile_rows;
@@ -36,4 +36,4 @@ void give(product::Sink<T> sink, const RowList& rows, const T* sums, Index strid
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

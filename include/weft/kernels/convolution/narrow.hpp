@@ -16,7 +16,7 @@
 #include <weft/kernels/sliding.hpp>
 #include <weft/kernels/transpose.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// With more, two pixels' sums and their weights would not fit the registers.
 inline constexpr Index max_narrow_columns = register_count / 4;
@@ -96,4 +96,4 @@ private:
     }
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

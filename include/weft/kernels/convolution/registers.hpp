@@ -9,7 +9,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 using product::panel_width;
 using product::tile_rows;
@@ -66,4 +66,4 @@ template <class T, std::size_t Rows, std::size_t Vectors>
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

@@ -13,7 +13,7 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/operands.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 constexpr Index power_of_two_within(Index limit) noexcept {
     return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max(limit, Index{1}))));
@@ -74,4 +74,4 @@ void add_slices(const T* slices, Index count, AnySize auto rows, AnySize auto co
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

@@ -12,7 +12,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/sliding.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 using sliding::Walk;
 
@@ -162,4 +162,4 @@ constexpr TileKernels<T> tile_kernels() noexcept {
     return chosen;
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

@@ -14,7 +14,7 @@
 #include <weft/kernels/sliding.hpp>
 #include <weft/kernels/transpose.hpp>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// A row of the result is a tap and a channel of the source, and a column is a channel of the
 /// targets. So backward, each tap's matrix comes transposed. A tile then has only whole taps.
@@ -200,4 +200,4 @@ struct TransposeTaps {
     }
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution

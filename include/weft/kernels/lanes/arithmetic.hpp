@@ -9,7 +9,7 @@
 #include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// The lanes in a form whose overflow is defined: unsigned, if they are integers.
 template <class T, int N>
@@ -127,4 +127,4 @@ template <class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

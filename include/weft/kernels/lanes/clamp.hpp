@@ -8,7 +8,7 @@
 #include <weft/kernels/lanes/native.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Against a constant that it knows, GCC compares and blends.
 template <class T, int N>
@@ -37,4 +37,4 @@ template <std::floating_point T, int N>
     return lowered_to(raised_to(a, low), high);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

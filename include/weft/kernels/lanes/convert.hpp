@@ -7,7 +7,7 @@
 #include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `static_cast` in each lane; every value must be in the range of `U`, or an integer.
 template <class U, class T, int N>
@@ -43,4 +43,4 @@ template <class U, class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

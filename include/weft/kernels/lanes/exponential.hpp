@@ -12,7 +12,7 @@
 #include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace exponential {
 
 template <std::floating_point T>
@@ -103,4 +103,4 @@ template <std::floating_point T, int N>
     return copy_sign(scaled * exponential::power_of_two<T, N>(parts.second), x);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

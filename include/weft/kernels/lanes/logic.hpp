@@ -4,7 +4,7 @@
 
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Wraps the result of a built-in comparison.
 template <int N, class Comparison>
@@ -88,4 +88,4 @@ template <class T, int N>
     return a != a;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

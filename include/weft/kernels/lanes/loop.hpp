@@ -5,7 +5,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/part.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// What is left of `size` after whole runs of `N`; it is `Fixed` when `size` is.
 template <Index N, AnySize Size>
@@ -46,4 +46,4 @@ template <int N, AnySize Size>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -11,7 +11,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes/native.hpp>
 
-namespace weft::detail::kernels::native {
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
 /// A vector at any element of an array.
 template <class T, int N>
@@ -175,4 +175,4 @@ template <int N, class T, AnySize Count>
     }
 }
 
-}  // namespace weft::detail::kernels::native
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native

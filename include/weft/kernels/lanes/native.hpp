@@ -10,7 +10,7 @@
 
 #include <weft/kernels/lanes/target.hpp>
 
-namespace weft::detail::kernels::native {
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
 template <class T, int N>
 struct VectorType {
@@ -130,4 +130,4 @@ template <class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels::native
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native

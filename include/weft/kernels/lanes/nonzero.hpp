@@ -3,7 +3,7 @@
 #include <weft/kernels/lanes/target.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 #if defined(__SSE2__)
 inline constexpr bool has_nonzero_lanes = true;
@@ -26,4 +26,4 @@ template <int N>
 #endif
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

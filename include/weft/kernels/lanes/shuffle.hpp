@@ -11,7 +11,7 @@
 #include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 template <class T, int N>
 [[gnu::always_inline]] inline Lanes<T, N / 2> low_half(Lanes<T, N> a) noexcept {
@@ -107,4 +107,4 @@ template <class T, int N, class Combine, int Run = N / 2>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

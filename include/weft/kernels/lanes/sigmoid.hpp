@@ -10,7 +10,7 @@
 #include <weft/kernels/lanes/exponential.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace logistic {
 
 template <int N>
@@ -64,4 +64,4 @@ template <int N>
     return rising / multiply_add(multiply_add(r - linear, r, constant), scale, rising);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -4,7 +4,7 @@
 #include <weft/kernels/lanes/clamp.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// tanh(x) as x p(x^2) / q(x^2), a minimax fit of the relative error on [0, 8.3]. With rounding it
 /// is within 7 units of the last place.
@@ -27,4 +27,4 @@ template <int N>
     return clamped(multiply_add(x * s, p, x) / q, -1.F, 1.F);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -12,7 +12,7 @@
 
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 #if defined(__AVX512BW__) && defined(__AVX512VL__)
 inline constexpr int register_bytes = 64;
@@ -37,4 +37,4 @@ inline constexpr bool has_fused_multiply_add = false;
 template <class T>
 inline constexpr int lanes_of = register_bytes / static_cast<int>(sizeof(T));
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

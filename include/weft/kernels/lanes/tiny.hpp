@@ -7,7 +7,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Looks for floats that are no larger in size than a limit, without being zero. It works on their
 /// bits, so neither a denormal nor the floating-point mode affects it.
@@ -51,4 +51,4 @@ private:
     Halves least_ = Halves(Words(largest).raw);
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

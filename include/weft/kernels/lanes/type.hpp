@@ -7,7 +7,7 @@
 #include <weft/kernels/lanes/memory.hpp>
 #include <weft/kernels/lanes/native.hpp>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `N` values of `T` in one register, zero by default. `Lanes<T, 1>` is a plain scalar, and works
 /// in constant expressions.
@@ -96,4 +96,4 @@ using AsNumber = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 template <class T>
 inline constexpr Fixed<lanes_of<T>> whole{};
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels

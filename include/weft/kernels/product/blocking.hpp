@@ -9,7 +9,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 template <class T>
 constexpr Index elements_in(Index bytes) noexcept {
@@ -147,4 +147,4 @@ constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Ind
     return layout;
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

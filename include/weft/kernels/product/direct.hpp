@@ -14,7 +14,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 template <class T>
 constexpr bool is_small(Index rows, Index columns, Index depth) noexcept {
@@ -79,4 +79,4 @@ template <class T, Index Columns, Index Depth, class Epilogue>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -13,7 +13,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// With more rows than this, it is quicker to transpose B.
 inline constexpr Index max_dot_rows = 4;
@@ -96,4 +96,4 @@ template <class T>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

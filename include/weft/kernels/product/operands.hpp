@@ -8,7 +8,7 @@
 #include <weft/core/index.hpp>
 #include <weft/core/target.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// A size's value if it is fixed, and otherwise one beyond every block size and threshold.
 template <AnySize Size>
@@ -89,4 +89,4 @@ private:
     void (*call_)(const void*, const Tile<T>&) noexcept;
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -9,7 +9,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// The corner of a full tile.
 struct Corner {
@@ -87,4 +87,4 @@ private:
     Tile<T> waiting_{};
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

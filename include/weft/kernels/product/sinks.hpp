@@ -10,7 +10,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// An epilogue that wants to hear of a position some time before its sums are ready.
 template <class Epilogue>
@@ -81,4 +81,4 @@ void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -18,7 +18,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/transpose.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 // A block: so many rows of A, by one panel of B.
 inline constexpr Index sparse_rows = 256;
@@ -188,4 +188,4 @@ private:
     T* packed_a_;
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -14,7 +14,7 @@
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/tile.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
 inline constexpr Index sweep_vectors = 4;
@@ -70,4 +70,4 @@ template <class T, Index Columns, class Epilogue>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -12,7 +12,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/operands.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 // The sums, one row of B and one element of A fill the registers. Targets without a fused
 // multiply-add mostly pay a shuffle for each element of A, so their tiles are wide instead of tall.
@@ -175,4 +175,4 @@ TileKernels<T> kernels_for(Index columns) noexcept {
     return {multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>, edges[vectors]};
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -14,7 +14,7 @@
 #include <weft/kernels/product/tile.hpp>
 #include <weft/kernels/transpose.hpp>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// Copies a block of B into one panel after another, with rows padded to whole registers.
 template <class T>
@@ -172,4 +172,4 @@ private:
     alignas(alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the relay's.
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product

@@ -10,7 +10,7 @@
 #include <weft/kernels/recurrent/squash.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// The rows of one example at one time. The last two are null unless a gradient will follow.
 template <class T>
@@ -232,4 +232,4 @@ struct GruResetBefore : GruBase {
     }
 };
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

@@ -15,7 +15,7 @@
 #include <weft/kernels/recurrent/walk.hpp>
 #include <weft/kernels/recurrent/weights.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 using product::panel_width;
 using product::tile_rows;
@@ -147,4 +147,4 @@ template <int Gates, class Weights, class Step, int Slots, class Complete = Noth
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

@@ -11,7 +11,7 @@
 #include <weft/kernels/recurrent/weights.hpp>
 #include <weft/kernels/row_product.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// Multiplies `row` by `Gates` matrices. For each register of units it calls `finish(place, sum)`,
 /// and `complete(place)` once the next register's product is under way.
@@ -62,4 +62,4 @@ template <int Gates, class Weights, class T>
     complete(Place<T, units, Fixed<units - early>>{early});
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

@@ -4,7 +4,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// One register's worth of units, in rows that are made of blocks of `Units` elements.
 template <class T, Index Units, class Count>
@@ -35,4 +35,4 @@ template <class T, Index Units, class Step, int Slots>
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

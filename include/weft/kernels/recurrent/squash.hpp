@@ -8,7 +8,7 @@
 #include <weft/kernels/lanes/sigmoid.hpp>
 #include <weft/kernels/maths.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// A gate needs no relative accuracy near 0.
 template <class T, int N>
@@ -30,4 +30,4 @@ template <class V>
     return multiply_add(-y, y, V(1));
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

@@ -10,7 +10,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/part.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// A batch of sequences, each padded at its end. Arrays over it have a row for each position.
 struct Sequences {
@@ -81,4 +81,4 @@ template <int Slots>
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

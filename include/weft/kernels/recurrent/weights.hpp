@@ -9,7 +9,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/tiled.hpp>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 enum class Order : std::uint8_t {
     as_given,     ///< [units, gates * units]
@@ -99,4 +99,4 @@ struct GateWeights {
     }
 };
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent

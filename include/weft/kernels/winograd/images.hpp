@@ -13,7 +13,7 @@
 #include <weft/kernels/winograd/tiles.hpp>
 #include <weft/kernels/winograd/windows.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// Computes the `covered` targets of each image, from its top left corner.
 template <class T>
@@ -135,4 +135,4 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

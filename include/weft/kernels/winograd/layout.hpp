@@ -9,7 +9,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/winograd/transforms.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// The elements in a cache line.
 template <class T>
@@ -110,4 +110,4 @@ template <class TheMap, Index RowStep, Index ColumnStep, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

@@ -14,7 +14,7 @@
 #include <weft/kernels/prefetch.hpp>
 #include <weft/kernels/winograd/layout.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 using convolution::panel_width;
 using convolution::tile_rows;
@@ -147,4 +147,4 @@ inline constexpr Multiplier<T> multiplier_for{
     tile_kernels<T, (Columns < panel_width<T> ? 0 : panel_width<T>)>(),
     tile_kernels<T, Columns % panel_width<T>>()};
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

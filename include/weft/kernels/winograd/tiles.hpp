@@ -9,7 +9,7 @@
 #include <weft/kernels/sliding.hpp>
 #include <weft/kernels/winograd/layout.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 inline constexpr Index tile_step = tile_side;
 inline constexpr Index max_tiles_at_once = 54;
@@ -113,4 +113,4 @@ template <class TheMap, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

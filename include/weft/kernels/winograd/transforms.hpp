@@ -10,7 +10,7 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 // A window slides over a patch of inputs and gives a tile of outputs. These are their sides.
 inline constexpr std::size_t window_side = 3;
@@ -149,4 +149,4 @@ template <class TheMap, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

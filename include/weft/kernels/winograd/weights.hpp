@@ -12,7 +12,7 @@
 #include <weft/kernels/winograd/products.hpp>
 #include <weft/kernels/winograd/tiles.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 template <class T>
 struct WeightBlocking {
@@ -118,4 +118,4 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd

@@ -12,7 +12,7 @@
 #include <weft/kernels/winograd/layout.hpp>
 #include <weft/kernels/winograd/tiles.hpp>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// The sizes of a convolution from `depth` channels to `columns`, and of the pieces it is done in.
 ///
@@ -165,4 +165,4 @@ void pack_weights(const ImageBlocking<T>& sizes, const T* weights, T* packed) no
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
