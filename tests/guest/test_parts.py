@@ -8,6 +8,11 @@ from pathlib import Path
 
 from commands import COMPILER, HERE, flags_for, output_of, symbols
 
+# libc++ tells types apart by address, so there the errors must be exported.
+HAS_LIBCXX = "-stdlib=libc++" in COMPILER
+HOST_EXPORTS = ["-rdynamic"] if HAS_LIBCXX else []
+PLUGIN_EXPORTS = "*_part; _ZT?N4weft*;" if HAS_LIBCXX else "*_part;"
+
 
 @unittest.skipUnless(platform.machine() == "x86_64", "other processors have one vector width")
 class Parts(unittest.TestCase):
@@ -44,14 +49,14 @@ class Parts(unittest.TestCase):
         output_of(self.link("host", self.host, *self.libraries()))
 
     def test_as_plugins_of_a_program_that_exports_nothing(self):
-        output_of(self.link("host", self.host), *self.libraries())
+        output_of(self.link("host", self.host, *HOST_EXPORTS), *self.libraries())
 
     def test_as_stripped_plugins_that_export_only_their_entry(self):
         script = self.folder / "exports"
-        script.write_text("{ global: *_part; local: *; };")
+        script.write_text(f"{{ global: {PLUGIN_EXPORTS} local: *; }};")
         trim = ["-Wl,--gc-sections", "-s"]
         libraries = self.libraries(f"-Wl,--version-script={script}", *trim)
-        output_of(self.link("host", self.host, *trim), *libraries)
+        output_of(self.link("host", self.host, *HOST_EXPORTS, *trim), *libraries)
 
     def test_the_parts_have_no_kernel_in_common(self):
         narrow, wide = (symbols("--extern-only", part) for part in (self.narrow, self.wide))

@@ -145,7 +145,7 @@ inline ProcessWide* first_in_any_slot(ProcessWide* state) noexcept {
         }
         return result != nullptr ? 1 : 0;
     };
-    elf::for_each_module(visit, &state);
+    elf::for_each_module(visit, static_cast<void*>(&state));
     return state;
 }
 
