@@ -6,4 +6,5 @@
 #include "frozen/preparation.hpp"
 #include "frozen/state.hpp"
 #include "frozen/streaming.hpp"
+#include "frozen/twins.hpp"
 #include "frozen/updates.hpp"

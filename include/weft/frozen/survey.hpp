@@ -49,6 +49,7 @@ constexpr bool depends_only_on_weights(const Graph& graph, const Survey<Graph>& 
 template <class Graph>
 constexpr Survey<Graph> survey(const Graph& graph) noexcept {
     Survey<Graph> found;
+    reset_in_order(found.at);
     for (int i = 0; i < Graph::input_count; ++i) ++found.at[graph.inputs[i]].uses;
     for (int i = 0; i < Graph::root_count; ++i) ++found.at[graph.roots[i]].uses;
     for (int row = 0; row < Graph::size; ++row) {

@@ -78,6 +78,7 @@ struct Branching {
     template <class Graph>
     constexpr explicit Branching(const Graph& graph) {
         if (Size == 0) return;
+        reset_in_order(of_row);
         Scratch<bool> is_seen(Graph::size, false);
         for (int root = 0; root < Graph::root_count; ++root) is_seen.at[graph.roots[root]] = true;
 

@@ -11,6 +11,14 @@ namespace weft::detail {
 
 inline constexpr int none = -1;
 
+/// Call it on an array whose elements' defaults are not zero, before writing it out of order in a
+/// constant evaluation. GCC 12 keeps such defaults as one range for all objects of a type. A write
+/// into the middle shortens that range, and leaves zeros in each later object.
+template <class T, std::size_t N>
+constexpr void reset_in_order(T (&elements)[N]) noexcept {
+    for (T& element : elements) element = T{};
+}
+
 /// A growable array. Passes index `at` directly, since even a call costs evaluation steps.
 template <class T>
 struct Scratch {

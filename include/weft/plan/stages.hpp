@@ -103,6 +103,8 @@ struct Staging {
     Mask dequeues = 0;
     Problem problem;
 
+    constexpr Staging() noexcept { reset_in_order(rows); }
+
     constexpr void report(Problem::Kind kind, Hash node) noexcept {
         if (problem.kind == Problem::Kind::nothing) problem = {kind, node};
     }
