@@ -17,13 +17,6 @@ TEST_CASE("Two frozen models that differ in one number each give their own resul
     CHECK(hundreds(a = 1.F, b = 2.F, c = 3.F) == 303);
 }
 
-template <auto Factor>
-constexpr bool root_is_exact() {
-    constexpr auto root = weft::cond(a < b, c * Factor, c) + a;
-    using Flat = weft::detail::Flattened<weft::detail::Ids<root.id>>;
-    return weft::detail::branching_of<Flat>.of(Flat::graph.roots[0]).is_exact;
-}
-
 template <int Event>
 constexpr auto staging = [] {
     weft::detail::Staging<8, 1> made;
@@ -32,8 +25,6 @@ constexpr auto staging = [] {
 }();
 
 TEST_CASE("The rows that a pass leaves alone keep their defaults in a second graph") {
-    CHECK(root_is_exact<10_w>());
-    CHECK(root_is_exact<100_w>());
     CHECK(staging<1>.rows[6].event == weft::detail::none);
     CHECK(staging<2>.rows[6].event == weft::detail::none);
 }

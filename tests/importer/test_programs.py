@@ -90,6 +90,21 @@ def edge_model():
     )
 
 
+def sequence_model():
+    """The operators that have no node case of their own."""
+    return model_of(
+        """(float[N, 3, 2] x) => (float[N, 4, 2] y, int64 count, float[N, 3, 1] norms) {
+            rows = SplitToSequence<axis = 1, keepdims = 0>(x)  last = SequenceAt(rows, back)
+            longer = SequenceInsert(rows, last, front)  none = SequenceEmpty()
+            one = SequenceInsert(none, last)  two = SequenceConstruct(last, last)
+            a = SequenceLength(one)  b = SequenceLength(two)  count = Add(a, b)
+            y = ConcatFromSequence<axis = 1, new_axis = 1>(longer)  norms = GlobalLpPool<p = 1>(x)
+        }""",
+        back=-1,
+        front=0,
+    )
+
+
 class Programs(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -99,6 +114,7 @@ class Programs(unittest.TestCase):
             "mixed": (mixed_model(), "--batch=N", "--rows=2"),
             "old": (old_model(), "--embed", "--rows=1"),
             "edges": (edge_model(),),
+            "sequences": (sequence_model(),),
             "coupled": (coupled_model(), "--rows=3"),
             **{f"random{seed}": (model, "--rows=3") for seed, (model, _) in enumerate(cls.random)},
         }
@@ -151,6 +167,11 @@ class Programs(unittest.TestCase):
             np.float32([[[0, 0], [0, 0], [0, 2]]]),
         )
         check_close(self.programs["edges"](v, lengths), [unit, lengths, last], 1e-6, 0)
+
+    def test_sequences(self):
+        x = noise(2, 3, 2)
+        wanted = [x[:, [2, 0, 1, 2]], np.array(3), np.abs(x).sum(2, keepdims=True)]
+        check_close(self.programs["sequences"](x), wanted, 1e-6, 0)
 
     def test_random_layouts(self):
         for seed, (model, x) in enumerate(self.random):

@@ -161,7 +161,7 @@ def _table(cases: Sequence[Case]) -> str:
     ]
     height = -(-len(cells) // 3)
     cells += [" | | "] * (3 * height - len(cells))
-    rows = [["Operator | Pass | Refused"] * 3, ["---|---|---"] * 3]
+    rows = [["Operator | Pass | Refused"] * 3, ["--- | --- | ---"] * 3]
     rows += [cells[row::height] for row in range(height)]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
