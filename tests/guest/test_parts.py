@@ -63,14 +63,18 @@ class Parts(unittest.TestCase):
         self.assertTrue(any("7kernels" in name for name in narrow))
         self.assertEqual([name for name in narrow & wide if "7kernels" in name], [])
 
-    def test_a_library_exports_nothing_of_weft_but_errors(self):
-        # GCC also exports the standard library's member templates, whatever their arguments.
-        of_weft = re.compile(r"_Z(T[ISV]|GV)?Z?NK?4weft")
+    def test_a_library_exports_no_function_of_weft_but_those_of_errors(self):
+        # Whatever the flags say, GCC exports variable templates, and the standard library's member
+        # templates. Those that depend on the target have it in their names.
+        of_weft = re.compile(r"_ZZ?NK?4weft")
         errors = re.compile(r"Error|PartialEnqueue|PartlyEnqueued")
         for library in self.libraries():
-            exported = set(filter(of_weft.match, symbols("--dynamic", library)))
-            self.assertIn("_ZTIN4weft14CancelledErrorE", exported)
-            self.assertEqual([name for name in exported if not errors.search(name)], [])
+            self.assertIn("_ZTIN4weft14CancelledErrorE", symbols("--dynamic", library))
+            functions = re.findall(r" [TW] (.+)", output_of("nm", "--dynamic", library))
+            self.assertIn(f"{library.stem.rpartition('_')[2]}_part", functions)
+            self.assertEqual(
+                [f for f in functions if of_weft.match(f) and not errors.search(f)], []
+            )
 
     def test_no_variable_of_weft_is_initialised_before_main(self):
         guards = [name for name in symbols(self.wide) if re.match(r"_ZGVN4weft", name)]
