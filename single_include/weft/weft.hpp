@@ -143,6 +143,24 @@ template <class E>
 }  // namespace detail
 }  // namespace weft
 // ---- end weft/core/errors.hpp
+// ---- begin weft/core/stop_token.hpp
+
+// <stop_token>, or what to do for want of it.
+
+#include <stop_token>
+#include <version>
+
+#if defined(_LIBCPP_VERSION) && !defined(__cpp_lib_jthread)
+#error "weft: this libc++ has std::stop_token and std::jthread only with -fexperimental-library"
+#endif
+
+namespace weft::detail {
+
+/// For a local variable. GCC 12 would warn that libstdc++'s constructor reads it uninitialised.
+[[gnu::noinline]] inline std::stop_source new_stop_source() { return {}; }
+
+}  // namespace weft::detail
+// ---- end weft/core/stop_token.hpp
 // ---- begin weft/core/timeout.hpp
 
 #include <chrono>
@@ -165,6 +183,7 @@ public:
     constexpr explicit Timeout(std::chrono::duration<Rep, Period> length) noexcept
         : duration_(saturate(std::chrono::duration<double, std::nano>(length).count())) {}
 
+    /// How long the wait may last.
     constexpr std::chrono::nanoseconds duration() const noexcept { return duration_; }
 
 private:
@@ -373,6 +392,7 @@ constexpr Index round_up(Index value, Index multiple) noexcept {
 #include <cstddef>
 #include <initializer_list>
 #include <ostream>
+#include <ranges>
 #include <string>
 
 #include <Eigen/Core>
@@ -400,6 +420,7 @@ struct Name {
         for (std::size_t i = 0; i < N; ++i) text[i] = literal[i];
     }
 
+    /// The text, without its final NUL.
     [[nodiscard]] constexpr std::string_view view() const noexcept { return {text, N - 1}; }
 
     template <std::size_t M>
@@ -461,6 +482,7 @@ struct Dim {
         for (std::size_t i = 0; i + 1 < N; ++i) text[i] = formula.text[i];
     }
 
+    /// Whether the size is known while compiling.
     [[nodiscard]] constexpr bool is_static() const noexcept { return text[0] == '\0'; }
 
     /// The size, if it is static.
@@ -741,6 +763,7 @@ constexpr Dim operator+(const Dim& a, const Dim& b) noexcept {
     return detail::spell(sum);
 }
 
+/// The product of two sizes.
 constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
     if (a.is_static() && b.is_static()) return a.size() * b.size();
     const detail::Polynomial left = detail::parse(a);
@@ -757,6 +780,7 @@ constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
     return detail::spell(product);
 }
 
+/// The difference of two sizes.
 constexpr Dim operator-(const Dim& a, const Dim& b) noexcept { return a + Dim(-1) * b; }
 
 }  // namespace weft
@@ -1006,6 +1030,91 @@ private:
 #include <string>
 #include <utility>
 
+// ---- begin weft/core/target.hpp
+
+// Files of one program may be compiled for different vector units, and the linker keeps only one
+// copy of each name. Tiles, scratch and packed weights differ between units, so all code that
+// depends on them carries its unit in its name. A `Session`, a `Tensor` and a node do not, and so
+// pass between such files.
+//
+// Kernels are in the inline namespace `WEFT_TARGET`. <weft/frozen.hpp> includes them all, and then
+// undefines that macro.
+
+#include <cstddef>
+#include <string_view>
+
+// ---- begin weft/core/hash.hpp
+
+#include <cstdint>
+#include <string_view>
+
+namespace weft::detail {
+
+using Hash = std::uint64_t;
+
+/// Folds `value` into `seed`, with SplitMix64's finaliser so that every bit of both matters.
+constexpr Hash mix(Hash seed, Hash value) noexcept {
+    Hash bits = seed * 0x9e3779b97f4a7c15U + value + 1;
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31U);
+}
+
+/// FNV-1a. Random streams are keyed by it, so changing it changes what a seed draws.
+constexpr Hash hash_of(std::string_view text) noexcept {
+    Hash bits = 0xcbf29ce484222325U;
+    for (const char letter : text) {
+        bits = (bits ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
+    }
+    return bits;
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/hash.hpp
+
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+#define WEFT_TARGET for_avx512
+#elif defined(__FMA__) || defined(__AVX512F__)
+#define WEFT_TARGET for_avx_fma
+#elif defined(__AVX__)
+#define WEFT_TARGET for_avx
+#else
+#define WEFT_TARGET for_base
+#endif
+#define WEFT_QUOTE(name) #name
+#define WEFT_TEXT(name) WEFT_QUOTE(name)
+#define WEFT_TAGGED [[gnu::abi_tag(WEFT_TEXT(WEFT_TARGET))]]
+
+namespace weft {
+namespace detail {
+
+inline namespace WEFT_TARGET {
+
+/// `class = Target` among a template's parameters gives each unit its own instantiation.
+struct Target;
+
+inline constexpr std::string_view target_name = WEFT_TEXT(WEFT_TARGET);
+
+}  // namespace WEFT_TARGET
+
+// Every plan is instantiated on `Ids`, and every op's kernel on `View`s.
+template <Hash... Id>
+struct WEFT_TAGGED Ids;
+template <class T, class S>
+struct WEFT_TAGGED View;
+
+}  // namespace detail
+
+template <std::size_t Rows, auto... Fetches>
+class WEFT_TAGGED Frozen;
+
+}  // namespace weft
+
+#undef WEFT_TAGGED
+#undef WEFT_TEXT
+#undef WEFT_QUOTE
+// ---- end weft/core/target.hpp
+
 namespace weft::detail {
 
 /// The run-time sizes of a value of shape `S`. Empty if they are all static.
@@ -1192,6 +1301,10 @@ constexpr int eigen_size(const Dims& axes) noexcept {
     return fixed ? static_cast<int>(axes.static_size()) : Eigen::Dynamic;
 }
 
+template <class Range, class T>
+concept RangeOf = std::ranges::sized_range<const Range> &&
+                  std::same_as<std::ranges::range_value_t<const Range>, T>;
+
 }  // namespace detail
 
 /// An owning row-major array, aligned to 64 bytes. It allocates unless it is small: 4 KB with
@@ -1231,6 +1344,14 @@ public:
         std::copy(elements.begin(), elements.end(), begin());
     }
 
+    /// The same from a `std::vector`, a `std::span` or any other flat range.
+    template <class Range>
+        requires(dynamic_count <= 1 && !requires { Range::rank; } && detail::RangeOf<Range, T>)
+    explicit Tensor(const Range& elements)
+        : storage_(holding(static_cast<Index>(std::ranges::size(elements)))) {
+        std::ranges::copy(elements, begin());
+    }
+
     /// A matrix, row by row: `Tensor<int, 2, 2> a{{1, 2}, {3, 4}}`.
     Tensor(std::initializer_list<std::initializer_list<T>> rows)
         requires(rank == 2)
@@ -1258,6 +1379,7 @@ public:
         storage_.resize(extents);
     }
 
+    /// The elements, in row-major order.
     [[nodiscard]] T* data() noexcept { return storage_.data(); }
     [[nodiscard]] const T* data() const noexcept { return storage_.data(); }
     [[nodiscard]] T* begin() noexcept { return data(); }
@@ -1271,6 +1393,7 @@ public:
     }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
+    /// The size of one axis, which is checked only by `assert`.
     [[nodiscard]] std::size_t extent(std::integral auto axis) const noexcept {
         assert(static_cast<std::size_t>(axis) < rank);
         return static_cast<std::size_t>(storage_.extents().all()[static_cast<std::size_t>(axis)]);
@@ -1620,35 +1743,6 @@ using ValuesOf = typename Delivered<Item>::Values;
 #include <string_view>
 #include <utility>
 
-// ---- begin weft/core/hash.hpp
-
-#include <cstdint>
-#include <string_view>
-
-namespace weft::detail {
-
-using Hash = std::uint64_t;
-
-/// Folds `value` into `seed`, with SplitMix64's finaliser so that every bit of both matters.
-constexpr Hash mix(Hash seed, Hash value) noexcept {
-    Hash bits = seed * 0x9e3779b97f4a7c15U + value + 1;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31U);
-}
-
-/// FNV-1a. Random streams are keyed by it, so changing it changes what a seed draws.
-constexpr Hash hash_of(std::string_view text) noexcept {
-    Hash bits = 0xcbf29ce484222325U;
-    for (const char letter : text) {
-        bits = (bits ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
-    }
-    return bits;
-}
-
-}  // namespace weft::detail
-// ---- end weft/core/hash.hpp
-
 // The protocol that the stages of a dataset follow. A stage is one file and one member of Dataset.
 
 namespace weft::detail::pipeline {
@@ -1809,8 +1903,6 @@ Reading read_position(auto& cursor, auto& item) {
 }  // namespace weft::detail::pipeline
 // ---- end weft/data/failure.hpp
 // ---- begin weft/data/linked_stop.hpp
-
-#include <stop_token>
 
 namespace weft::detail::pipeline {
 
@@ -3081,39 +3173,6 @@ using Deferred = typename DeferredType<T, Parameters...>::type;
 #include <mutex>
 #include <thread>
 
-// ---- begin weft/sync/intrusive_list.hpp
-
-namespace weft::detail {
-
-/// A first-in, first-out list of objects that live elsewhere, mostly on the stacks of waiting
-/// threads, linked through their member `T* next`. Never allocates. Not thread-safe.
-template <class T>
-class IntrusiveList {
-public:
-    T* front() const noexcept { return first_; }
-    bool empty() const noexcept { return first_ == nullptr; }
-
-    void push_back(T& item) noexcept {
-        item.next = nullptr;
-        (last_ == nullptr ? first_ : last_->next) = &item;
-        last_ = &item;
-    }
-
-    /// `item` must be in the list. Takes time in proportion to its distance from the front.
-    void erase(T& item) noexcept {
-        T* before = nullptr;
-        for (T* at = first_; at != &item; at = at->next) before = at;
-        (before == nullptr ? first_ : before->next) = item.next;
-        if (last_ == &item) last_ = before;
-    }
-
-private:
-    T* first_ = nullptr;
-    T* last_ = nullptr;
-};
-
-}  // namespace weft::detail
-// ---- end weft/sync/intrusive_list.hpp
 // ---- begin weft/sync/parker.hpp
 
 #include <array>
@@ -3289,16 +3348,16 @@ inline int current_core() noexcept {
 /// each shared library may have its own.
 class SpinBudget {
 public:
-    [[nodiscard]] static Clock::duration get() noexcept { return budget_; }
+    [[nodiscard]] static Clock::duration get() noexcept { return budget; }
 
     /// The thread fell asleep on `core`, and was woken from `wakers_core` after `length`.
     static void learn(int core, int wakers_core, Clock::duration length) noexcept {
         if (wakers_core == unknown_core) {
-            budget_ = usual;
+            budget = usual;
         } else if (wakers_core == core) {
-            budget_ = Clock::duration::zero();
+            budget = Clock::duration::zero();
         } else {
-            budget_ = length < 2 * extended ? extended : usual;
+            budget = length < 2 * extended ? extended : usual;
         }
     }
 
@@ -3309,7 +3368,7 @@ private:
     /// fall asleep while the other is still waking up.
     static constexpr Clock::duration extended = std::chrono::microseconds(50);
 
-    static inline thread_local constinit Clock::duration budget_ = usual;
+    static inline thread_local constinit Clock::duration budget = usual;
 };
 
 }  // namespace weft::detail
@@ -3417,6 +3476,223 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/sync/parker.hpp
+// ---- begin weft/sync/process_wide.hpp
+
+// The state that a program shares with all its libraries. A symbol cannot be relied on for that:
+// hidden visibility, a version script or `dlopen` each give a library its own copy. So every module
+// has a slot, which an ELF note points to, and the first to need the state looks through the
+// others'.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <new>
+
+#if defined(__linux__) && defined(__LP64__)
+#include <sys/mman.h>
+#endif
+
+// ---- begin weft/sync/intrusive_list.hpp
+
+namespace weft::detail {
+
+/// A first-in, first-out list of objects that live elsewhere, mostly on the stacks of waiting
+/// threads, linked through their member `T* next`. Never allocates. Not thread-safe.
+template <class T>
+class IntrusiveList {
+public:
+    T* front() const noexcept { return first_; }
+    bool empty() const noexcept { return first_ == nullptr; }
+
+    void push_back(T& item) noexcept {
+        item.next = nullptr;
+        (last_ == nullptr ? first_ : last_->next) = &item;
+        last_ = &item;
+    }
+
+    /// `item` must be in the list. Takes time in proportion to its distance from the front.
+    void erase(T& item) noexcept {
+        T* before = nullptr;
+        for (T* at = first_; at != &item; at = at->next) before = at;
+        (before == nullptr ? first_ : before->next) = item.next;
+        if (last_ == &item) last_ = before;
+    }
+
+private:
+    T* first_ = nullptr;
+    T* last_ = nullptr;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/intrusive_list.hpp
+
+namespace weft::detail {
+
+class Supervision;
+class SupervisedSleep;
+struct SectionWait;
+
+struct alignas(alignment) SupervisionBucket {
+    std::mutex mutex;
+    IntrusiveList<Supervision> supervisions;
+    IntrusiveList<SupervisedSleep> sleeps;
+};
+
+/// With each section's owner, the graph of who waits for whom.
+struct SectionWaits {
+    std::mutex mutex;
+    IntrusiveList<SectionWait> list;
+};
+
+inline constexpr std::size_t supervision_buckets = 32;
+
+/// Libraries may hold different versions of weft. After a change to this or to what it lists, raise
+/// the note's type below, so that those keep apart.
+struct ProcessWide {
+    SupervisionBucket supervision[supervision_buckets];
+    SectionWaits section_waits;
+};
+
+#if defined(__linux__) && defined(__LP64__)
+
+// The linker keeps one such group in each module. Link-time optimisation joins files' assembly.
+asm(R"(
+    .ifndef weft_process_wide_slot
+    .pushsection .bss.weft_process_wide_slot, "awG", %nobits, weft_process_wide_slot, comdat
+    .weak weft_process_wide_slot
+    .hidden weft_process_wide_slot
+    .balign 8
+weft_process_wide_slot:
+    .zero 8
+    .popsection
+    .pushsection .note.weft, "aG", %note, weft_process_wide_slot, comdat
+    .balign 4
+    .long 5, 8, 1
+    .ascii "weft\0\0\0\0"
+    .quad weft_process_wide_slot - .
+    .popsection
+    .endif
+)");
+
+[[gnu::visibility("hidden")]] extern ProcessWide* own_slot asm("weft_process_wide_slot");
+
+// <link.h> has these, among thousands of macros that would clash with users' names.
+namespace elf {
+
+struct Segment {
+    static constexpr std::uint32_t of_notes = 4;
+
+    std::uint32_t type;
+    std::uint32_t flags;
+    std::uint64_t offset;
+    std::uint64_t address;
+    std::uint64_t physical_address;
+    std::uint64_t file_size;
+    std::uint64_t size;
+    std::uint64_t alignment;
+};
+
+struct Module {
+    std::uint64_t base;
+    const char* name;
+    const Segment* segments;
+    std::uint16_t segment_count;
+};
+
+struct NoteHeader {
+    std::uint32_t name_size;
+    std::uint32_t content_size;
+    std::uint32_t type;
+};
+
+[[gnu::visibility("default")]] int for_each_module(int (*visit)(Module*, std::size_t, void*),
+                                                   void* context) asm("dl_iterate_phdr");
+
+}  // namespace elf
+
+/// The slot that one of a segment's notes points to, if any does.
+inline ProcessWide** slot_among_notes(char* notes, const elf::Segment& segment) noexcept {
+    struct {
+        elf::NoteHeader header{5, 8, 1};
+        char name[8] = "weft";
+    } const wanted;
+    const Index step = segment.alignment == 8 ? 8 : 4;
+    std::int64_t distance = 0;
+    for (Index at = 0; at + Index{sizeof wanted + sizeof distance} <= Index(segment.size);) {
+        if (std::memcmp(notes + at, &wanted, sizeof wanted) == 0) {
+            char* const content = notes + at + sizeof wanted;
+            std::memcpy(&distance, content, sizeof distance);
+            return reinterpret_cast<ProcessWide**>(content + distance);
+        }
+        elf::NoteHeader header{};
+        std::memcpy(&header, notes + at, sizeof header);
+        at = round_up(at + Index{sizeof header} + header.name_size, step);
+        at = round_up(at + header.content_size, step);
+    }
+    return nullptr;
+}
+
+/// Offers `state` to the first module that has a slot, or if it is null to none. Gives the first
+/// state that a slot then holds.
+inline ProcessWide* first_in_any_slot(ProcessWide* state) noexcept {
+    const auto visit = [](elf::Module* module, std::size_t, void* context) -> int {
+        ProcessWide*& result = *static_cast<ProcessWide**>(context);
+        for (int s = 0; s < module->segment_count; ++s) {
+            const elf::Segment& segment = module->segments[s];
+            if (segment.type != elf::Segment::of_notes) continue;
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+            auto* const notes = reinterpret_cast<char*>(module->base + segment.address);
+            ProcessWide** const slot = slot_among_notes(notes, segment);
+            if (slot == nullptr) continue;
+            ProcessWide* held = nullptr;
+            if (!__atomic_compare_exchange_n(slot, &held, result, false, __ATOMIC_ACQ_REL,
+                                             __ATOMIC_ACQUIRE)) {
+                result = held;
+            }
+            break;
+        }
+        return result != nullptr ? 1 : 0;
+    };
+    elf::for_each_module(visit, static_cast<void*>(&state));
+    return state;
+}
+
+/// The state has pages of its own, which are never freed: any library may be unloaded first.
+[[gnu::cold, gnu::noinline, gnu::visibility("hidden")]] inline ProcessWide*
+join_process_wide() noexcept {
+    ProcessWide* state = first_in_any_slot(nullptr);
+    if (state == nullptr) {
+        static constinit ProcessWide last_resort;
+        void* const pages = ::mmap(nullptr, sizeof(ProcessWide), PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        ProcessWide* const fresh = pages == MAP_FAILED ? &last_resort : new (pages) ProcessWide;
+        state = first_in_any_slot(fresh);
+        if (state != fresh && pages != MAP_FAILED) ::munmap(pages, sizeof(ProcessWide));
+    }
+    ProcessWide* held = nullptr;
+    return __atomic_compare_exchange_n(&own_slot, &held, state, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE)
+               ? state
+               : held;
+}
+
+/// Thread-safe. Only a module's first call takes the loader's lock.
+[[gnu::visibility("hidden")]] inline ProcessWide& process_wide() noexcept {
+    ProcessWide* const known = __atomic_load_n(&own_slot, __ATOMIC_ACQUIRE);
+    return known != nullptr ? *known : *join_process_wide();
+}
+
+#else
+
+[[gnu::visibility("default")]] inline constinit ProcessWide process_wide_state;
+
+inline ProcessWide& process_wide() noexcept { return process_wide_state; }
+
+#endif
+
+}  // namespace weft::detail
+// ---- end weft/sync/process_wide.hpp
 // ---- begin weft/sync/thread_key.hpp
 
 #include <cstdint>
@@ -3481,26 +3757,11 @@ private:
 
 namespace weft::detail {
 
-class Supervision;
-class SupervisedSleep;
-
-struct alignas(alignment) SupervisionBucket {
-    std::mutex mutex;
-    IntrusiveList<Supervision> supervisions;
-    IntrusiveList<SupervisedSleep> sleeps;
-};
-
-inline constexpr std::size_t supervision_buckets = 32;
-
-/// Default visibility makes it one table for all the shared libraries of a process.
-[[gnu::visibility(
-    "default")]] inline constinit SupervisionBucket supervision_table[supervision_buckets];
-
 inline SupervisionBucket& supervision_bucket(ThreadKey thread) noexcept {
     // Ids tend to be aligned addresses, and some libraries hash them to themselves.
     constexpr std::size_t prime = 8191;
     const std::size_t hash = std::hash<std::thread::id>{}(thread.id());
-    return supervision_table[hash % prime % supervision_buckets];
+    return process_wide().supervision[hash % prime % supervision_buckets];
 }
 
 /// While it lives, a stop of any of this thread's supervisors posts `event` to `parker`. So does
@@ -3644,7 +3905,6 @@ private:
 #include <chrono>
 #include <concepts>
 #include <optional>
-#include <stop_token>
 #include <string>
 
 namespace weft::detail {
@@ -5148,15 +5408,6 @@ struct SectionWait {
     SectionWait* next = nullptr;
 };
 
-struct SectionWaits {
-    std::mutex mutex;
-    IntrusiveList<SectionWait> list;
-};
-
-/// With each section's owner, the graph of who waits for whom. Default visibility makes it one
-/// graph for all the shared libraries of a process.
-[[gnu::visibility("default")]] inline constinit SectionWaits section_waits;
-
 /// A fair, exclusive lock that raises where a mutex would deadlock. The thread that enters must be
 /// the one that leaves.
 class SectionLock {
@@ -5197,13 +5448,14 @@ private:
             throw FailedPreconditionError("weft: cannot enter " + description() +
                                           ": this thread is already inside it");
         }
-        std::unique_lock guard(section_waits.mutex);
+        SectionWaits& waits = process_wide().section_waits;
+        std::unique_lock guard(waits.mutex);
         reject_deadlock(self.thread);
-        section_waits.list.push_back(self);
+        waits.list.push_back(self);
         guard.unlock();
         const Wake wake = lock_.lock(limits);
         guard.lock();
-        section_waits.list.erase(self);
+        waits.list.erase(self);
         guard.unlock();
         if (wake != Wake::signalled) throw_interrupted(wake, description());
     }
@@ -5222,7 +5474,8 @@ private:
     }
 
     static const SectionLock* awaited_by(std::thread::id thread) noexcept {
-        for (const auto* wait = section_waits.list.front(); wait != nullptr; wait = wait->next) {
+        const SectionWaits& waits = process_wide().section_waits;
+        for (const auto* wait = waits.list.front(); wait != nullptr; wait = wait->next) {
             if (wait->thread == thread) return wait->section;
         }
         return nullptr;
@@ -5283,6 +5536,7 @@ public:
         };
     }
 
+    /// What messages call it.
     const std::string& name() const noexcept { return lock_.name(); }
 
     /// How many callers wait for their turn at this moment.
@@ -5717,6 +5971,7 @@ template <class Queue>
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -5728,6 +5983,48 @@ template <class>
 inline constexpr bool is_sliceable = false;
 template <class T, Dim... Sizes>
 inline constexpr bool is_sliceable<Tensor<T, Sizes...>> = sizeof...(Sizes) > 0;
+
+template <class Source>
+struct Slices {
+    using Type = void;
+};
+template <class Source>
+    requires is_sliceable<Source>
+struct Slices<Source> {
+    using Type = Source;
+};
+template <std::ranges::sized_range Source>
+    requires(!requires { Source::rank; })
+struct Slices<Source> {
+    template <Element T>
+    static auto of(T*) -> Tensor<T, dynamic>;
+    template <Element T, std::size_t Width>
+    static auto of(std::array<T, Width>*) -> Tensor<T, dynamic, Index{Width}>;
+    static void of(const void*);
+
+    using Type = decltype(of(static_cast<std::ranges::range_value_t<Source>*>(nullptr)));
+};
+
+/// The Tensor that holds an argument of `from_tensor_slices`, or `void` if none can.
+template <class Source>
+using SlicesOf = typename Slices<std::remove_cvref_t<Source>>::Type;
+
+/// A Tensor as it was passed, and a copy of any other range.
+template <class Source>
+decltype(auto) as_tensor(Source&& source) {
+    if constexpr (is_sliceable<std::remove_cvref_t<Source>>) {
+        return std::forward<Source>(source);
+    } else {
+        SlicesOf<Source> tensor(std::ranges::size(source));
+        if constexpr (SlicesOf<Source>::rank == 1) {
+            std::ranges::copy(source, tensor.begin());
+        } else {
+            auto* next = tensor.begin();
+            for (const auto& row : source) next = std::ranges::copy(row, next).out;
+        }
+        return tensor;
+    }
+}
 
 /// What `whole` holds at one index of its first axis.
 template <class T, auto First, auto... Rest>
@@ -5796,28 +6093,31 @@ private:
 
 namespace weft::data {
 
-/// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis.
+/// The tensors' rows: element `i` has what each tensor holds at index `i` of its first axis. A
+/// range of elements, or of `std::array`s of them, serves as a tensor too, and is always copied.
 ///
 /// The dataset owns its tensors. It copies an lvalue, which allocates, and takes over an rvalue:
 /// pass `std::move(tensor)` to save the copy. Unequal first axes raise `InvalidArgumentError`.
 template <class... Tensors>
 [[nodiscard]] auto from_tensor_slices(Tensors&&... tensors) {
-    using detail::pipeline::TensorSlices;
+    using detail::pipeline::SlicesOf;
     constexpr bool sliceable =
-        sizeof...(Tensors) > 0 && (detail::pipeline::is_sliceable<std::decay_t<Tensors>> && ...);
+        sizeof...(Tensors) > 0 && (!std::is_void_v<SlicesOf<Tensors>> && ...);
     static_assert(
         sliceable,
-        "weft: from_tensor_slices takes one or more weft::Tensors with at least one axis");
+        "weft: from_tensor_slices takes one or more weft::Tensors with at least one axis, "
+        "or vectors of their element types; for other elements, use from_range");
     if constexpr (sliceable) {
-        return Dataset(TensorSlices<std::decay_t<Tensors>...>(std::in_place,
-                                                              std::forward<Tensors>(tensors)...));
+        return Dataset(detail::pipeline::TensorSlices<SlicesOf<Tensors>...>(
+            std::in_place, detail::pipeline::as_tensor(std::forward<Tensors>(tensors))...));
     } else {
         // A dataset of as many components keeps the caller's code from adding errors of its own.
         using StandIn = detail::Deferred<Tensor<float, dynamic>, Tensors...>;
         if constexpr (sizeof...(Tensors) == 0) {
             return from_tensor_slices(StandIn{});
         } else {
-            return from_tensor_slices(std::conditional_t<true, StandIn, Tensors>{}...);
+            return from_tensor_slices(std::conditional_t<std::is_void_v<SlicesOf<Tensors>>, StandIn,
+                                                         SlicesOf<Tensors>>{}...);
         }
     }
 }
@@ -5985,12 +6285,25 @@ constexpr auto spelling() noexcept {
     return std::string_view{__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
 }
 
+/// Leaves out the namespace of the vector unit, which GCC spells, so that ids do not depend on it.
+constexpr Hash hash_of_spelling(std::string_view text) noexcept {
+    std::size_t at = 0;
+    for (const char letter : text) {
+        if (letter == ':' && text.substr(at + 1).starts_with(target_name)) {
+            return mix(hash_of(text.substr(0, at)),
+                       hash_of_spelling(text.substr(at + 1 + target_name.size())));
+        }
+        ++at;
+    }
+    return hash_of(text);
+}
+
 /// An op whose spelling does not identify it states its own `identity`.
 template <class T>
 concept StatesIdentity = requires { T::identity; };
 
 template <class T>
-inline constexpr Hash type_hash = hash_of(spelling<T>());
+inline constexpr Hash type_hash = hash_of_spelling(spelling<T>());
 template <StatesIdentity T>
 inline constexpr Hash type_hash<T> = T::identity;
 
@@ -6246,6 +6559,14 @@ struct Record {
 namespace weft::detail {
 
 inline constexpr int none = -1;
+
+/// Call it on an array whose elements' defaults are not zero, before writing it out of order in a
+/// constant evaluation. GCC 12 keeps such defaults as one range for all objects of a type. A write
+/// into the middle shortens that range, and leaves zeros in each later object.
+template <class T, std::size_t N>
+constexpr void reset_in_order(T (&elements)[N]) noexcept {
+    for (T& element : elements) element = T{};
+}
 
 /// A growable array. Passes index `at` directly, since even a call costs evaluation steps.
 template <class T>
@@ -6712,6 +7033,7 @@ namespace weft {
 /// It is empty like a node, and unpacks with `weft::get<i>` or a structured binding.
 template <class... Nodes>
 struct [[nodiscard]] List {
+    /// The number of nodes.
     [[nodiscard]] static constexpr std::size_t size() noexcept { return sizeof...(Nodes); }
 };
 
@@ -6916,7 +7238,35 @@ struct [[nodiscard]] Node {
         return Feed<Node, std::array<detail::Storable<T>, N>>{std::to_array(std::move(elements))};
     }
 
+    /// Feeds rows in braces: `x = {{1.F, 2.F}, {3.F, 4.F}}`.
+    template <std::size_t N, std::size_t Width>
+        requires(Width > 1)  // The flat form takes `{{1.F}, {2.F}}`.
+    [[nodiscard]] constexpr auto operator=(detail::Storable<T> (&&rows)[N][Width]) const {
+        Feed<Node, std::array<std::array<detail::Storable<T>, Width>, N>> feed{};
+        for (std::size_t i = 0; i != N; ++i) feed.value[i] = std::to_array(rows[i]);
+        return feed;
+    }
+
     // NOLINTEND(misc-unconventional-assign-operator)
+
+    /// A mistake, which the error explains.
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    explicit constexpr operator Number() const noexcept {
+        static_assert(detail::never<Number>,
+                      "weft: a node has no value until it is run; fetch it with session.run, or "
+                      "branch in the graph with weft::cond or weft::where");
+        return {};
+    }
+
+    /// A mistake, which the error explains.
+    template <class Position>
+    constexpr auto operator[](const Position&) const noexcept {
+        static_assert(detail::never<Position>,
+                      "weft: a node has no elements to index; use weft::slice<axis, begin, end> or "
+                      "weft::gather, or index the Tensor that session.run gives");
+        return *this;
+    }
 };
 
 }  // namespace weft
@@ -7234,6 +7584,7 @@ namespace weft {
 /// How a step or a frozen call ended. Neither throws, so a failure is a value that costs no
 /// allocation. Only `message` allocates.
 struct [[nodiscard]] Status {
+    /// The kind of failure, if any.
     enum class Code : std::uint8_t {
         ok,
         out_of_range,
@@ -7249,6 +7600,7 @@ struct [[nodiscard]] Status {
         number_does_not_fit,
         buffers_overlap,
         no_weights,
+        other_target,
     };
 
     Code code = Code::ok;
@@ -7258,8 +7610,10 @@ struct [[nodiscard]] Status {
     int step = -1;            ///< The position among a plan's steps of the one that failed.
     const char* reason = "";  ///< Static text, whose `{}`s stand for `value` and `limit`.
 
+    /// Whether it succeeded.
     [[nodiscard]] constexpr bool ok() const noexcept { return code == Code::ok; }
 
+    /// Names the op or node, and the cause. Allocates.
     [[nodiscard, gnu::cold]] std::string message() const {
         using detail::phrase;
         switch (code) {
@@ -7289,6 +7643,9 @@ struct [[nodiscard]] Status {
                 return phrase({"weft: the buffer of '", op, "' overlaps another buffer"});
             case Code::no_weights:
                 return "weft: the frozen model has no weights; load some, or use weft::freeze";
+            case Code::other_target:
+                return "weft: the frozen model was made by code that was compiled with another "
+                       "-march; load or freeze it where it is called";
             case Code::ok:
                 break;
         }
@@ -7339,7 +7696,7 @@ using weft::Status;
 
 // ---- begin weft/kernels/broadcast.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Bit `i` is set for axis `i`.
 using Axes = unsigned;
@@ -7375,7 +7732,7 @@ template <Axes Varying, int End, class S>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/broadcast.hpp
 // ---- begin weft/plan/fuse.hpp
 
@@ -7672,7 +8029,7 @@ private:
 #include <arm_neon.h>
 #endif
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 #if defined(__AVX512BW__) && defined(__AVX512VL__)
 inline constexpr int register_bytes = 64;
@@ -7697,10 +8054,10 @@ inline constexpr bool has_fused_multiply_add = false;
 template <class T>
 inline constexpr int lanes_of = register_bytes / static_cast<int>(sizeof(T));
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/target.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 using Cycles = Index;
 
@@ -7730,7 +8087,7 @@ constexpr Cycles product_cost(Index m, Index n, Index k) noexcept {
     return m * n * k / multiply_adds_per_cycle + registers_for((m + n) * k, sizeof(T));
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/cost.hpp
 // ---- begin weft/kernels/fused_loop.hpp
 
@@ -7781,7 +8138,7 @@ constexpr Cycles product_cost(Index m, Index n, Index k) noexcept {
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::kernels::native {
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
 template <class T, int N>
 struct VectorType {
@@ -7901,10 +8258,10 @@ template <class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels::native
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native
 // ---- end weft/kernels/lanes/native.hpp
 
-namespace weft::detail::kernels::native {
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
 /// A vector at any element of an array.
 template <class T, int N>
@@ -8068,10 +8425,10 @@ template <int N, class T, AnySize Count>
     }
 }
 
-}  // namespace weft::detail::kernels::native
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native
 // ---- end weft/kernels/lanes/memory.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `N` values of `T` in one register, zero by default. `Lanes<T, 1>` is a plain scalar, and works
 /// in constant expressions.
@@ -8160,10 +8517,10 @@ using AsNumber = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 template <class T>
 inline constexpr Fixed<lanes_of<T>> whole{};
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/type.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Wraps the result of a built-in comparison.
 template <int N, class Comparison>
@@ -8247,10 +8604,10 @@ template <class T, int N>
     return a != a;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/logic.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// The lanes in a form whose overflow is defined: unsigned, if they are integers.
 template <class T, int N>
@@ -8368,14 +8725,14 @@ template <class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/arithmetic.hpp
 // ---- begin weft/kernels/lanes/convert.hpp
 
 #include <concepts>
 #include <limits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `static_cast` in each lane; every value must be in the range of `U`, or an integer.
 template <class U, class T, int N>
@@ -8411,7 +8768,7 @@ template <class U, class T, int N>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/convert.hpp
 // ---- begin weft/kernels/lanes/loop.hpp
 
@@ -8424,7 +8781,7 @@ template <class U, class T, int N>
 
 #include <algorithm>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// A run of rows, columns or depths.
 struct Range {
@@ -8470,10 +8827,10 @@ struct Whole {
     constexpr operator Part() const noexcept { return {}; }
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/part.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// What is left of `size` after whole runs of `N`; it is `Fixed` when `size` is.
 template <Index N, AnySize Size>
@@ -8514,7 +8871,7 @@ template <int N, AnySize Size>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/loop.hpp
 // ---- begin weft/kernels/lanes/shuffle.hpp
 
@@ -8525,7 +8882,7 @@ template <int N, AnySize Size>
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 template <class T, int N>
 [[gnu::always_inline]] inline Lanes<T, N / 2> low_half(Lanes<T, N> a) noexcept {
@@ -8621,12 +8978,12 @@ template <class T, int N, class Combine, int Run = N / 2>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/shuffle.hpp
 // ---- end weft/kernels/lanes.hpp
 // ---- begin weft/kernels/prefetch.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Asks for the cache line at `address`.
 [[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
@@ -8634,14 +8991,14 @@ namespace weft::detail::kernels {
     asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/prefetch.hpp
 
 // A chain of elementwise ops as one loop. The chain is a list of instructions, each of which gives
 // one register of values and refers to earlier ones by position. Its type names ops and a shape
 // but no node, so all the blocks of a model share one copy of its code.
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// What an instruction may know: where the loop is, and the values so far.
 template <class S, int Split, int N, class Count, class Sums>
@@ -8854,7 +9211,7 @@ constexpr int widest_split() noexcept {
     return 0;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/fused_loop.hpp
 
 // The code of one step. `ports` points at the numbers of its addresses in the frame.
@@ -9259,7 +9616,7 @@ struct Program {
 
 #include <cstdint>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// How a thread rounds, and what it makes of denormal numbers.
 class FloatMode {
@@ -9350,7 +9707,7 @@ private:
     FloatMode wanted_;
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/float_mode.hpp
 
 namespace weft::detail {
@@ -9589,6 +9946,7 @@ using CommonOf = std::common_type_t<decltype(A), decltype(B)>;
 
 inline namespace literals {
 
+/// A decimal number as a `Literal`: `1_w`, `0.5_w`, `1e-3_w`.
 template <char... Letters>
 constexpr auto operator""_w() noexcept {
     constexpr detail::Decimal number = [] {
@@ -9605,8 +9963,7 @@ constexpr auto operator""_w() noexcept {
 
 }  // namespace literals
 
-// Arithmetic on literals gives a literal, so `1_w - 0.9_w` has not yet chosen a type.
-
+/// Arithmetic on literals gives a literal, so `1_w - 0.9_w` has not yet chosen a type.
 template <auto A>
 constexpr Literal<-A> operator-(Literal<A>) noexcept {
     return {};
@@ -9663,6 +10020,9 @@ concept Adaptable = Operand<A> && requires { A::value; };
 template <class A>
 concept HasValue = AnyNode<A> && !std::is_void_v<typename A::Element>;
 
+template <class A>
+concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
+
 /// An operand's own element type, and how strongly it insists on it.
 template <class T, int Strength>
 struct Preference {
@@ -9710,7 +10070,16 @@ template <class... A>
 using CommonReal = typename Strongest<A...>::Real;
 
 /// Why an argument cannot be an operand of some element type, worst last.
-enum class Misfit : std::uint8_t { fits, range, fraction, type, valueless, foreign, raw_number };
+enum class Misfit : std::uint8_t {
+    fits,
+    range,
+    fraction,
+    type,
+    valueless,
+    foreign,
+    uncalled,
+    raw_number
+};
 
 template <class T, class Value>
 constexpr Misfit misfit_of_number(Value value) noexcept {
@@ -9738,6 +10107,8 @@ constexpr Misfit misfit_of() noexcept {
         return std::same_as<typename A::Element, T> ? Misfit::fits : Misfit::type;
     } else if constexpr (AnyNode<A>) {
         return Misfit::valueless;
+    } else if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
+        return Misfit::uncalled;
     } else {
         return std::is_arithmetic_v<A> ? Misfit::raw_number : Misfit::foreign;
     }
@@ -9761,12 +10132,17 @@ constexpr auto check_operands() noexcept {
     static_assert(found != Misfit::raw_number,
                   "weft: a plain number cannot be an operand; write 1_w (or weft::scalar<n>), or "
                   "feed a placeholder");
+    static_assert(found != Misfit::uncalled,
+                  "weft: this operand is a function; a declaration ends in parentheses, as in "
+                  "weft::placeholder<\"x\", float>()");
     static_assert(found != Misfit::foreign,
-                  "weft: an operand is a node or a literal; feed other values to a placeholder");
+                  "weft: an operand is a node or a literal; feed other values to a placeholder, as "
+                  "in session.run(y, x = value)");
     static_assert(found != Misfit::valueless,
                   "weft: this operand is an effect without a value; order it with weft::after");
     static_assert(found != Misfit::type,
-                  "weft: element types differ; convert one operand with weft::cast<T>");
+                  "weft: element types differ; convert one operand with weft::cast<T>. An op on "
+                  "literals alone gives float: for double, write weft::exp(weft::scalar<1.0>)");
     static_assert(found != Misfit::fraction,
                   "weft: a fraction beside an integer; convert the integer with weft::cast<float>");
     static_assert(found != Misfit::range, "weft: this number does not fit the element type");
@@ -9900,6 +10276,48 @@ struct RangeSource {
     void copy_to(T* out) const { std::ranges::copy(range, out); }
 };
 
+/// A range with a flat range for each index of the first axis.
+template <class T, class Rows>
+struct RowsSource {
+    static constexpr bool type_fits = RangeOf<std::ranges::range_value_t<const Rows>, T>;
+    template <class S>
+    static constexpr bool shape_fits = S::rank >= 2;
+
+    const Rows& rows;
+
+    RowsSource(const Rows& value, std::string_view node) : rows(value) {
+        if (!check(value, node).ok()) {
+            raise<InvalidArgumentError>({"weft: the rows fed to '", node, "' differ in length"});
+        }
+    }
+
+    static Status check(const Rows& value, std::string_view node) {
+        const Index width = width_of(value);
+        for (const auto& row : value) {
+            if (std::ranges::ssize(row) != width)
+                return {Status::Code::wrong_size, node, std::ranges::ssize(row)};
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::array<Index, 1> leading_sizes() const { return {std::ranges::ssize(rows)}; }
+    [[nodiscard]] Index count() const { return std::ranges::ssize(rows) * width_of(rows); }
+    [[nodiscard]] static const T* in_place() noexcept { return nullptr; }
+    void copy_to(T* out) const {
+        for (const auto& row : rows) out = std::ranges::copy(row, out).out;
+    }
+
+private:
+    static Index width_of(const Rows& value) {
+        return std::ranges::empty(value) ? 0 : std::ranges::ssize(*std::ranges::begin(value));
+    }
+};
+
+template <class Value>
+concept HasRows =
+    std::ranges::sized_range<const Value> && std::ranges::forward_range<const Value> &&
+    std::ranges::sized_range<std::ranges::range_reference_t<const Value>>;
+
 template <class T, class U, Dim... Sizes>
 struct TensorSource : RangeSource<T, Tensor<U, Sizes...>> {
     template <class S>
@@ -9988,6 +10406,8 @@ constexpr auto choose_source() noexcept {
         return std::type_identity<decltype(tensor_source<T>(std::declval<const Value&>()))>{};
     } else if constexpr (EigenDense<Value>) {
         return std::type_identity<EigenSource<T, Target::rank, Value>>{};
+    } else if constexpr (HasRows<Value>) {
+        return std::type_identity<RowsSource<T, Value>>{};
     } else if constexpr (std::ranges::sized_range<const Value>) {
         return std::type_identity<RangeSource<T, Value>>{};
     } else {
@@ -10006,14 +10426,16 @@ constexpr auto check_feed() noexcept {
         return std::false_type{};
     } else if constexpr (std::same_as<Source, NoSource>) {
         static_assert(never<Value>,
-                      "weft: a feed is a number, a Tensor, a flat range such as std::vector, or an "
-                      "Eigen matrix or array");
+                      "weft: a feed is a number, a Tensor, a range such as std::vector, or an "
+                      "Eigen matrix or array; put a pointer and its length in a std::span");
         return std::false_type{};
     } else {
         constexpr bool shape_fits = Source::template shape_fits<typename Target::Shape>;
         static_assert(Source::type_fits, "weft: a feed's element type differs from its node's");
-        static_assert(!Source::type_fits || shape_fits,
-                      "weft: a feed's shape differs from its node's");
+        static_assert(
+            !Source::type_fits || shape_fits,
+            "weft: a feed's shape differs from its node's; a dataset's elements get their "
+            "first axis from .batch(n)");
         return std::bool_constant<Source::type_fits && shape_fits>{};
     }
 }
@@ -11161,6 +11583,7 @@ struct Branching {
     template <class Graph>
     constexpr explicit Branching(const Graph& graph) {
         if (Size == 0) return;
+        reset_in_order(of_row);
         Scratch<bool> is_seen(Graph::size, false);
         for (int root = 0; root < Graph::root_count; ++root) is_seen.at[graph.roots[root]] = true;
 
@@ -12300,6 +12723,8 @@ struct Staging {
     Mask dequeues = 0;
     Problem problem;
 
+    constexpr Staging() noexcept { reset_in_order(rows); }
+
     constexpr void report(Problem::Kind kind, Hash node) noexcept {
         if (problem.kind == Problem::Kind::nothing) problem = {kind, node};
     }
@@ -12377,7 +12802,7 @@ constexpr auto refuse_state() noexcept {
 /// Runs a graph without variables or random nodes on the calling thread. It takes and gives what
 /// `Session::run` does. Thread-safe, and never blocks. Each thread keeps the memory of its largest
 /// call, so after that only large results allocate.
-template <class... Arguments>
+template <class... Arguments, class = detail::Target>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
     static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),
@@ -12693,7 +13118,7 @@ using Gate = MakeNode<Choose<Side>, typename A::Element, typename A::Shape, Test
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 enum class Reduction { sum, product, maximum, minimum };
 
@@ -12910,7 +13335,7 @@ void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/reduce.hpp
 // ---- begin weft/ops/arithmetic.hpp
 
@@ -13173,12 +13598,24 @@ struct Unary {
     constexpr auto operator()(A a) const noexcept {
         return elementwise<Op>(a);
     }
+
+    constexpr auto operator()() const noexcept {
+        static_assert(never<Op>,
+                      "weft: an activation is a layer already; pass it without parentheses, as in "
+                      "weft::dense<\"hidden\", 32>(weft::relu)");
+        return *this;
+    }
 };
 
-/// What an operator takes. Plain numbers get in so that the builder can say what to write.
+/// What people take for an operand: a number, a container of them, or a declaration without `()`.
+template <class A>
+concept OperandByMistake = std::is_arithmetic_v<A> || Element<typename A::value_type> ||
+                           std::is_function_v<std::remove_pointer_t<A>>;
+
+/// What an operator takes. The likely mistakes get in so that the builder can say what to write.
 template <class A, class B>
-concept OperatorArguments = (Operand<A> && (Operand<B> || std::is_arithmetic_v<B>)) ||
-                            (std::is_arithmetic_v<A> && Operand<B>);
+concept OperatorArguments =
+    (Operand<A> && (Operand<B> || OperandByMistake<B>)) || (Operand<B> && OperandByMistake<A>);
 
 }  // namespace weft::detail
 // ---- end weft/ops/elementwise.hpp
@@ -13246,6 +13683,7 @@ struct Where : Elementwise<"where", Domain::any> {
 
 }  // namespace detail
 
+/// Comparisons are elementwise, broadcast, and give a `bool` node.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator==(A a, B b) noexcept {
@@ -13289,14 +13727,17 @@ constexpr auto operator&&(A a, B b) noexcept {
     return detail::elementwise<detail::And>(a, b);
 }
 
+/// Either of two `bool` nodes. Both are computed.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator||(A a, B b) noexcept {
     return detail::elementwise<detail::Or>(a, b);
 }
 
+/// The opposite of a `bool` node.
 constexpr auto operator!(AnyNode auto a) noexcept { return detail::elementwise<detail::Not>(a); }
 
+/// Test each element of a real node, and give a `bool` node.
 inline constexpr detail::Unary<detail::IsNan> is_nan{};
 inline constexpr detail::Unary<detail::IsFinite> is_finite{};
 
@@ -13446,18 +13887,21 @@ struct Minimum : Elementwise<"minimum", Domain::numbers> {
 
 }  // namespace detail
 
+/// The elementwise sum. Like all arithmetic it broadcasts, and integers wrap around.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator+(A a, B b) noexcept {
     return detail::elementwise<detail::Add>(a, b);
 }
 
+/// The elementwise difference.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator-(A a, B b) noexcept {
     return detail::elementwise<detail::Subtract>(a, b);
 }
 
+/// The elementwise product. For that of matrices, use `matmul`.
 template <class A, class B>
     requires detail::OperatorArguments<A, B>
 constexpr auto operator*(A a, B b) noexcept {
@@ -13477,8 +13921,10 @@ constexpr auto operator/(A a, B b) noexcept {
     }
 }
 
+/// Negates each element.
 constexpr auto operator-(AnyNode auto a) noexcept { return detail::elementwise<detail::Negate>(a); }
 
+/// `a * a`.
 inline constexpr detail::Unary<detail::Square> square{};
 
 /// The gradient at 0 is 0.
@@ -13857,7 +14303,7 @@ constexpr auto stop_gradient(auto a) noexcept {
 #include <algorithm>
 #include <cstddef>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Transposes at most `N` rows and columns in registers.
 template <int N, class T>
@@ -13905,10 +14351,10 @@ template <class T>
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/transpose.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace permutation {
 
 /// One axis of the output, and how far a step along it moves in each array.
@@ -13992,7 +14438,7 @@ void permute(const T* in, T* out,
                             reinterpret_cast<AsNumber<T>*>(out), axes);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/permute.hpp
 
 namespace weft {
@@ -14468,9 +14914,6 @@ public:
 namespace weft {
 namespace detail {
 
-template <class A>
-concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
-
 template <class Loss, class... Targets>
 constexpr auto differentiate(List<Targets...>) noexcept {
     constexpr bool valid = RealNode<Loss> && all_of({RealNode<Targets>...});
@@ -14506,6 +14949,14 @@ constexpr auto gradient(Loss, Target) noexcept {
 template <class Loss, class Targets>
 constexpr auto gradients(Loss, const Targets& targets) noexcept {
     return detail::differentiate<Loss>(detail::as_list(targets));
+}
+
+/// A mistake, which the error explains.
+template <class Loss, class... Targets>
+constexpr auto gradient(Loss loss, List<Targets...> targets) noexcept {
+    static_assert(detail::never<Loss>,
+                  "weft: gradient takes one node; for a list, use weft::gradients");
+    return gradients(loss, targets);
 }
 
 }  // namespace weft
@@ -14926,19 +15377,31 @@ struct [[nodiscard]] Variable : Base {
 
     using Base::operator=;
 
+    /// The write that replaces the value. `value` is a literal, or has the variable's shape.
     template <Name Tag = "", class Value>
     constexpr auto assign(Value value) const noexcept {
         return detail::write<detail::Assign, Label, Tag>(Base{}, value);
     }
 
+    /// The write that adds `value`. Several in one call apply in the order of the fetches.
     template <Name Tag = "", class Value>
     constexpr auto assign_add(Value value) const noexcept {
         return detail::write<detail::AssignAdd, Label, Tag>(Base{}, value);
     }
 
+    /// The write that subtracts it, likewise.
     template <Name Tag = "", class Value>
     constexpr auto assign_sub(Value value) const noexcept {
         return detail::write<detail::AssignSub, Label, Tag>(Base{}, value);
+    }
+
+    /// A mistake, which the error explains.
+    template <class Unused = void>
+    [[nodiscard]] constexpr auto read() const noexcept {
+        static_assert(detail::never<Unused>,
+                      "weft: a variable's value lives in a Session; write session[v].read(). In a "
+                      "graph, the variable itself is its value");
+        return *this;
     }
 };
 
@@ -15554,7 +16017,7 @@ constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
     } else {
         static_assert((has_mistake<AsNode<CommonElement<Next>, Next>> || ...),
                       "weft: a loop's body must give back as many values as it carries, with the "
-                      "same element types and shapes");
+                      "same element types and shapes; several initial values go in one weft::list");
         return List<StandIn<typename Carry::Element, typename Carry::Shape>...>{};
     }
 }
@@ -15631,38 +16094,43 @@ constexpr auto reduced_count() noexcept {
 /// Keeps each reduced axis, with size 1.
 inline constexpr detail::KeepDims keep_dims{};
 
-/// Pairwise over fixed blocks, so the error grows with the logarithm of the length.
+/// `sum(a)` adds all elements, and `sum<0, 2>(a)` those along some axes, as every reduction does.
+/// It is pairwise over fixed blocks, so the error grows with the logarithm of the length.
 template <int... Axes>
 constexpr auto sum(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"sum", detail::Reduction::sum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// The product over some axes, or over all. Its gradient is right where elements are zero.
 template <int... Axes>
 constexpr auto prod(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"prod", detail::Reduction::product, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
-/// A NaN passes through. Tied elements share the gradient equally.
+/// The largest element. A NaN passes through. Tied elements share the gradient equally.
 template <int... Axes>
 constexpr auto max(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"max", detail::Reduction::maximum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// The smallest element, likewise.
 template <int... Axes>
 constexpr auto min(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"min", detail::Reduction::minimum, detail::Domain::numbers, Axes...>(
         a, keep...);
 }
 
+/// Whether some element of a `bool` node is true. Of nothing: false.
 template <int... Axes>
 constexpr auto any(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"any", detail::Reduction::maximum, detail::Domain::booleans, Axes...>(
         a, keep...);
 }
 
+/// Whether every element is. Of nothing: true.
 template <int... Axes>
 constexpr auto all(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     return detail::reduction<"all", detail::Reduction::minimum, detail::Domain::booleans, Axes...>(
@@ -16320,7 +16788,7 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 // Products are computed a tile at a time and handed to a sink through a function pointer. So the
 // loops are compiled once for each element type, and only the epilogue once for each use.
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// A size's value if it is fixed, and otherwise one beyond every block size and threshold.
 template <AnySize Size>
@@ -16401,10 +16869,10 @@ private:
     void (*call_)(const void*, const Tile<T>&) noexcept;
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/operands.hpp
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 // The sums, one row of B and one element of A fill the registers. Targets without a fused
 // multiply-add mostly pay a shuffle for each element of A, so their tiles are wide instead of tall.
@@ -16567,10 +17035,10 @@ TileKernels<T> kernels_for(Index columns) noexcept {
     return {multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>, edges[vectors]};
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/tile.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 using product::panel_width;
 using product::tile_rows;
@@ -16627,7 +17095,7 @@ template <class T, std::size_t Rows, std::size_t Vectors>
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/registers.hpp
 // ---- begin weft/kernels/sliding.hpp
 
@@ -16640,7 +17108,7 @@ template <class T, std::size_t Rows, std::size_t Vectors>
 #include <algorithm>
 #include <numeric>
 
-namespace weft::detail::kernels::sliding {
+namespace weft::detail::inline WEFT_TARGET::kernels::sliding {
 
 /// Tap `k` of output `i` lies on input `i * stride + k * dilation - before`, if there is one.
 struct Axis {
@@ -16872,10 +17340,10 @@ void for_each_region(const Windows& windows, Direction direction, Index at_once,
     }
 }
 
-}  // namespace weft::detail::kernels::sliding
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::sliding
 // ---- end weft/kernels/sliding.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Some neighbours in a row of the result, and their undilated windows.
 struct Run {
@@ -17010,7 +17478,7 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/depthwise.hpp
 // ---- begin weft/kernels/convolution/form.hpp
 
@@ -17027,7 +17495,7 @@ private:
 #include <algorithm>
 #include <cstddef>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 using sliding::Walk;
 
@@ -17177,7 +17645,7 @@ constexpr TileKernels<T> tile_kernels() noexcept {
     return chosen;
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/tile.hpp
 // ---- begin weft/kernels/product/blocking.hpp
 
@@ -17186,7 +17654,7 @@ constexpr TileKernels<T> tile_kernels() noexcept {
 
 #include <algorithm>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 template <class T>
 constexpr Index elements_in(Index bytes) noexcept {
@@ -17324,10 +17792,10 @@ constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Ind
     return layout;
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/blocking.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// A result with fewer rows does not repay a copy of B.
 inline constexpr Index least_to_pack = 6 * tile_rows;
@@ -17426,7 +17894,7 @@ inline constexpr Method<T> method_for{
     form_of(W, D), form_of(W, D).template block_columns<T>(),
     tile_kernels<T, form_of(W, D).columns, form_of(W, D).is_lanewise>()};
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/form.hpp
 // ---- begin weft/kernels/convolution/narrow.hpp
 
@@ -17440,7 +17908,7 @@ inline constexpr Method<T> method_for{
 
 // The pixels of a region as lists of rows, and their sums on the way to a sink.
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Enough that even a corner, which has one pixel in each, fills its tiles.
 inline constexpr Index images_at_once = 2 * tile_rows;
@@ -17468,10 +17936,10 @@ void give(product::Sink<T> sink, const RowList& rows, const T* sums, Index strid
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/lists.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// With more, two pixels' sums and their weights would not fit the registers.
 inline constexpr Index max_narrow_columns = register_count / 4;
@@ -17551,7 +18019,7 @@ private:
     }
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/narrow.hpp
 // ---- begin weft/kernels/winograd/tiles.hpp
 
@@ -17575,7 +18043,7 @@ private:
 
 #include <cstddef>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 // A window slides over a patch of inputs and gives a tile of outputs. These are their sides.
 inline constexpr std::size_t window_side = 3;
@@ -17714,10 +18182,10 @@ template <class TheMap, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/transforms.hpp
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// The elements in a cache line.
 template <class T>
@@ -17818,10 +18286,10 @@ template <class TheMap, Index RowStep, Index ColumnStep, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/layout.hpp
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 inline constexpr Index tile_step = tile_side;
 inline constexpr Index max_tiles_at_once = 54;
@@ -17925,10 +18393,10 @@ template <class TheMap, class T>
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/tiles.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 enum class Algorithm : std::uint8_t {
     direct,     ///< Registers run along the result's channels. It takes any convolution.
@@ -18052,7 +18520,7 @@ constexpr Algorithm choose_for_weights(const Weights& weights,
         .algorithm;
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/choice.hpp
 // ---- begin weft/kernels/convolution/images.hpp
 
@@ -18071,7 +18539,7 @@ constexpr Algorithm choose_for_weights(const Weights& weights,
 // An optimizer's update waits for memory and for the divider, and a product for the multipliers.
 // So one tile's epilogue runs, a row at a time, inside the next tile's product.
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// The corner of a full tile.
 struct Corner {
@@ -18149,10 +18617,10 @@ private:
     Tile<T> waiting_{};
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/relay.hpp
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// Copies a block of B into one panel after another, with rows padded to whole registers.
 template <class T>
@@ -18310,10 +18778,10 @@ private:
     alignas(alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the relay's.
 };
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/tiled.hpp
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// Copies some columns of one group's weights into panels, each of which holds every tap.
 template <class T>
@@ -18429,7 +18897,7 @@ private:
     bool packs_;
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/images.hpp
 // ---- begin weft/kernels/convolution/slices.hpp
 
@@ -18441,7 +18909,7 @@ private:
 #include <bit>
 #include <cstddef>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 constexpr Index power_of_two_within(Index limit) noexcept {
     return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max(limit, Index{1}))));
@@ -18502,7 +18970,7 @@ void add_slices(const T* slices, Index count, AnySize auto rows, AnySize auto co
     }
 }
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/slices.hpp
 // ---- begin weft/kernels/convolution/weights.hpp
 
@@ -18511,7 +18979,7 @@ void add_slices(const T* slices, Index count, AnySize auto rows, AnySize auto co
 
 #include <algorithm>
 
-namespace weft::detail::kernels::convolution {
+namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
 /// A row of the result is a tap and a channel of the source, and a column is a channel of the
 /// targets. So backward, each tap's matrix comes transposed. A tile then has only whole taps.
@@ -18697,7 +19165,7 @@ struct TransposeTaps {
     }
 };
 
-}  // namespace weft::detail::kernels::convolution
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::convolution
 // ---- end weft/kernels/convolution/weights.hpp
 // ---- begin weft/kernels/product/sinks.hpp
 
@@ -18705,7 +19173,7 @@ struct TransposeTaps {
 
 #include <algorithm>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// An epilogue that wants to hear of a position some time before its sums are ready.
 template <class Epilogue>
@@ -18776,7 +19244,7 @@ void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/sinks.hpp
 // ---- begin weft/kernels/winograd/images.hpp
 
@@ -18795,7 +19263,7 @@ void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
 #include <span>
 #include <utility>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 using convolution::panel_width;
 using convolution::tile_rows;
@@ -18928,7 +19396,7 @@ inline constexpr Multiplier<T> multiplier_for{
     tile_kernels<T, (Columns < panel_width<T> ? 0 : panel_width<T>)>(),
     tile_kernels<T, Columns % panel_width<T>>()};
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/products.hpp
 // ---- begin weft/kernels/winograd/windows.hpp
 
@@ -18937,7 +19405,7 @@ inline constexpr Multiplier<T> multiplier_for{
 #include <algorithm>
 #include <type_traits>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// The sizes of a convolution from `depth` channels to `columns`, and of the pieces it is done in.
 ///
@@ -18968,9 +19436,8 @@ struct ImageBlocking {
     constexpr Index tiles_at_once() const noexcept {
         // Their patches take about 2 MB at most, unless that would leave too few to repay a piece.
         const Index fitting = 2048 * 1024 / Index{sizeof(T)} / points / depth;
-        const Index wanted =
-            keeps_weights() ? 12 : std::clamp<Index>(fitting, 18, max_tiles_at_once);
-        return std::clamp<Index>(most_tiles, 1, wanted);
+        const Index worthwhile = std::clamp<Index>(fitting, 18, max_tiles_at_once);
+        return std::clamp<Index>(most_tiles, 1, keeps_weights() ? 12 : worthwhile);
     }
 
     /// Where some windows lie among weights that are packed but not transformed.
@@ -19091,10 +19558,10 @@ void pack_weights(const ImageBlocking<T>& sizes, const T* weights, T* packed) no
     }
 }
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/windows.hpp
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 /// Computes the `covered` targets of each image, from its top left corner.
 template <class T>
@@ -19216,7 +19683,7 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/images.hpp
 // ---- begin weft/kernels/winograd/weights.hpp
 
@@ -19225,7 +19692,7 @@ private:
 
 #include <algorithm>
 
-namespace weft::detail::kernels::winograd {
+namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
 template <class T>
 struct WeightBlocking {
@@ -19331,10 +19798,10 @@ private:
     product::Sink<T> sink_;
 };
 
-}  // namespace weft::detail::kernels::winograd
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::winograd
 // ---- end weft/kernels/winograd/weights.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// The cost of a convolution, and of each of its gradients.
 template <class T>
@@ -19498,7 +19965,7 @@ private:
     }
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/convolution.hpp
 // ---- begin weft/ops/window_rule.hpp
 
@@ -20238,7 +20705,7 @@ struct PackedConv : OpBase {
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::kernels::row_product {
+namespace weft::detail::inline WEFT_TARGET::kernels::row_product {
 
 /// Enough independent sums to keep the multipliers busy.
 inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
@@ -20518,7 +20985,7 @@ template <class T, Index Depth, Index Columns>
 using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
                                   ByStrips<T, Depth, Columns>>;
 
-}  // namespace weft::detail::kernels::row_product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::row_product
 // ---- end weft/kernels/row_product.hpp
 // ---- begin weft/ops/matmul.hpp
 
@@ -20539,7 +21006,7 @@ using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth
 #include <bit>
 #include <cstddef>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 template <class T>
 constexpr bool is_small(Index rows, Index columns, Index depth) noexcept {
@@ -20604,7 +21071,7 @@ template <class T, Index Columns, Index Depth, class Epilogue>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/direct.hpp
 // ---- begin weft/kernels/product/dots.hpp
 
@@ -20615,7 +21082,7 @@ template <class T, Index Columns, Index Depth, class Epilogue>
 #include <cstddef>
 #include <functional>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 /// With more rows than this, it is quicker to transpose B.
 inline constexpr Index max_dot_rows = 4;
@@ -20698,8 +21165,219 @@ template <class T>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/dots.hpp
+// ---- begin weft/kernels/product/sparse.hpp
+
+// A product that passes over the zeros of A, of which a ReLU and its gradient leave about half.
+// A lone row's terms each need a load, so its panel of B is kept in the first-level cache. The
+// other terms keep their order, and the sums are those of the tiled product.
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+// ---- begin weft/kernels/lanes/nonzero.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+#if defined(__SSE2__)
+inline constexpr bool has_nonzero_lanes = true;
+#else
+inline constexpr bool has_nonzero_lanes = false;
+#endif
+
+/// A bit for each lane of a whole register that is not zero. A NaN is not.
+template <int N>
+    requires(has_nonzero_lanes && N == lanes_of<float>)
+[[gnu::always_inline]] inline unsigned nonzero_lanes([[maybe_unused]] Lanes<float, N> a) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    return _mm512_cmp_ps_mask(a.raw, __m512{}, _CMP_NEQ_UQ);
+#elif defined(__AVX__)
+    return static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a.raw, __m256{}, _CMP_NEQ_UQ)));
+#elif defined(__SSE2__)
+    return static_cast<unsigned>(_mm_movemask_ps(_mm_cmpneq_ps(a.raw, __m128{})));
+#else
+    return 0;
+#endif
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/kernels/lanes/nonzero.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
+
+// A block: so many rows of A, by one panel of B.
+inline constexpr Index sparse_rows = 256;
+template <class T>
+inline constexpr Index sparse_width = row_vectors * lanes_of<T>;
+template <class T>
+inline constexpr Index sparse_depth =
+    std::min(Index{64}, elements_in<T>(24 * 1024) / sparse_width<T>);
+
+/// Up to this depth, a copy of a transposed A serves all columns.
+template <class T>
+inline constexpr Index sparse_kept_depth = 6 * sparse_depth<T>;
+
+/// A panel, a block's sums, and a copy of its rows if A is transposed.
+template <class T>
+constexpr Index sparse_scratch(bool transposed_a) noexcept {
+    return (sparse_depth<T> + sparse_rows) * sparse_width<T> +
+           (transposed_a ? sparse_rows * sparse_kept_depth<T> : 0);
+}
+
+/// Whether a product is large enough to repay its copies of B.
+template <class T>
+constexpr bool may_skip_zeros(Index rows, Index columns, Index depth) noexcept {
+    return std::same_as<T, float> && has_nonzero_lanes && rows >= 64 && depth >= 96 &&
+           columns >= 6 * lanes_of<T>;
+}
+
+template <class T>
+class SparseProduct {
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index width = sparse_width<T>;
+    static constexpr Index panel_depth = sparse_depth<T>;
+
+public:
+    /// Whether a sample of A has enough zeros. Every part of a product gets the same answer.
+    [[gnu::noinline]] static bool suits(const Operands<T>& operands) noexcept {
+        constexpr Index samples = 32;
+        const Index last = operands.rows * operands.depth - lanes;
+        Index terms = 0;
+        for (Index i = 0; i < samples; ++i) {
+            // Steps of the golden ratio fall in with no length of row.
+            const T* const sample = operands.a.data + (i * 40503 % 65536) * last / 65536;
+            terms += std::popcount(nonzero_lanes(Register<T>::load(sample, whole<T>)));
+        }
+        // Measured against tiles: a term costs a fifth more, and so does passing over one.
+        constexpr Index all = samples * lanes;
+        return (6 * terms + all) * round_up(operands.columns, width) <
+               5 * all * round_up(operands.columns, lanes);
+    }
+
+    SparseProduct(const Operands<T>& operands, T* scratch, Sink<T> sink) noexcept
+        : operands_(operands),
+          sink_(sink),
+          panel_(scratch),
+          sums_(panel_ + panel_depth * width),
+          packed_a_(sums_ + sparse_rows * width) {}
+
+    [[gnu::noinline]] void run(Part part) const noexcept {
+        const Index panels = round_up(operands_.columns, width) / width;
+        const bool by_columns = panels % part.count == 0 || panels >= 4 * Index{part.count};
+        const Range rows = (by_columns ? Part{} : part).of(operands_.rows);
+        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, width);
+        const Range depths{0, operands_.depth};
+        for (Index row = rows.first; row < rows.end(); row += sparse_rows) {
+            for (Index column = columns.first; column < columns.end(); column += width) {
+                for (Index k = 0; k < depths.size; k += panel_depth) {
+                    multiply_block(rows.part(row, sparse_rows), columns.part(column, width),
+                                   depths.part(k, panel_depth), column == columns.first);
+                }
+            }
+        }
+    }
+
+private:
+    /// A bit for each depth of a panel.
+    using Terms = std::uint64_t;
+
+    /// The processor overlaps the epilogue of so few rows with the next ones' product.
+    static constexpr Index rows_at_once = 4;
+
+    void multiply_block(Range rows, Range columns, Range depths,
+                        bool is_first_panel) const noexcept {
+        pack_panel(operands_.b.from(depths.first, columns.first), depths.size, columns.size);
+        // Zero times an infinity or a NaN is no zero.
+        const Terms needed = is_panel_finite(depths.size) ? 0 : ~Terms{0} >> (64 - depths.size);
+
+        const Matrix<T> a = contiguous_rows(rows, depths, is_first_panel);
+        for (Index done = 0; done < rows.size; done += rows_at_once) {
+            const Index count = std::min(rows_at_once, rows.size - done);
+            for (Index i = done; i < done + count; ++i) {
+                const T* const later = a.at(std::min(i + rows_at_once, rows.size - 1), 0);
+                for (Index k = 0; k < depths.size; k += elements_in<T>(alignment))
+                    prefetch(later + k);
+                add_terms(a.at(i, 0), needed | nonzero_terms(a.at(i, 0), depths.size),
+                          sums_ + i * width, depths.first > 0);
+            }
+            if (depths.end() == operands_.depth) {
+                sink_({sums_ + done * width, width, rows.first + done, columns.first, count,
+                       columns.size});
+            }
+        }
+    }
+
+    Matrix<T> contiguous_rows(Range rows, Range depths, bool is_first_panel) const noexcept {
+        const Matrix<T> a = operands_.a.from(rows.first, depths.first);
+        if (a.column_stride == 1) return a;
+        const bool is_kept = operands_.depth <= sparse_kept_depth<T>;
+        T* const packed = packed_a_ + (is_kept ? depths.first * sparse_rows : 0);
+        if (is_first_panel || !is_kept)
+            transpose(a.data, a.column_stride, packed, panel_depth, depths.size, rows.size);
+        return {packed, panel_depth, 1};
+    }
+
+    void pack_panel(const Matrix<T>& b, Index depth, Index columns) const noexcept {
+        if (columns < width) std::fill_n(panel_, depth * width, T{0});
+        if (b.column_stride != 1)
+            return transpose(b.data, b.column_stride, panel_, width, columns, depth);
+        for (Index k = 0; k < depth; ++k) {
+            for_each_vector<lanes>(columns, [&](Index j, auto count) {
+                Register<T>::load(b.at(k, j), count).store(panel_ + k * width + j, whole<T>);
+            });
+        }
+    }
+
+    bool is_panel_finite(Index depth) const noexcept {
+        unsigned strays = 0;
+        for (Index i = 0; i < depth * width; i += lanes)
+            strays |= nonzero_lanes(Register<T>::load(panel_ + i, whole<T>) * Register<T>(0));
+        return strays == 0;
+    }
+
+    [[gnu::always_inline]] static Terms nonzero_terms(const T* row, Index depth) noexcept {
+        Terms terms = 0;
+        for_each_vector<lanes>(depth, [&](Index k, auto count) __attribute__((always_inline)) {
+            terms |= Terms{nonzero_lanes(Register<T>::load(row + k, count))} << k;
+        });
+        return terms;
+    }
+
+    [[gnu::always_inline]] void add_terms(const T* row, Terms terms, T* memory,
+                                          bool resume) const noexcept {
+        Register<T> sums[row_vectors];
+        if (resume) {
+#pragma GCC unroll 8
+            for (int j = 0; j < row_vectors; ++j)
+                sums[j] = Register<T>::load(memory + j * lanes, whole<T>);
+        }
+        for (; terms != 0; terms &= terms - 1) {
+            const Index k = std::countr_zero(terms);
+            const Register<T> factor(row[k]);
+            const T* line = panel_ + k * width;
+            asm("" : "+r"(line));  // With an index in its address, a multiply-add costs more.
+#pragma GCC unroll 8
+            for (int j = 0; j < row_vectors; ++j) {
+                sums[j] =
+                    multiply_add(factor, Register<T>::load(line + j * lanes, whole<T>), sums[j]);
+            }
+        }
+#pragma GCC unroll 8
+        for (int j = 0; j < row_vectors; ++j) sums[j].store(memory + j * lanes, whole<T>);
+    }
+
+    const Operands<T>& operands_;
+    Sink<T> sink_;
+    T* panel_;
+    T* sums_;
+    T* packed_a_;
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
+// ---- end weft/kernels/product/sparse.hpp
 // ---- begin weft/kernels/product/sweep.hpp
 
 // A gradient of weights from a small batch, whose time is largely in its epilogue. It visits the
@@ -20709,7 +21387,7 @@ template <class T>
 #include <algorithm>
 #include <cstddef>
 
-namespace weft::detail::kernels::product {
+namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
 inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
 inline constexpr Index sweep_vectors = 4;
@@ -20765,10 +21443,10 @@ template <class T, Index Columns, class Epilogue>
     }
 }
 
-}  // namespace weft::detail::kernels::product
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::product
 // ---- end weft/kernels/product/sweep.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace product {
 
 /// The most elements that are gathered to make the rows of a dot product contiguous.
@@ -20822,7 +21500,7 @@ struct Method {
     }
 };
 
-/// The choice between a product inlined, as it stands, and transposed.
+/// The choice between a product inlined, without its zeros, as it stands, and transposed.
 template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
 struct Choice {
     using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
@@ -20848,14 +21526,22 @@ struct Choice {
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
 
-    static constexpr Index scratch_size = std::max(may_be_straight ? Straight::scratch_size : 0,
-                                                   may_be_narrow ? Transposed::scratch_size : 0);
+    static constexpr bool may_be_sparse =
+        !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
+
+    static constexpr Index scratch_size = std::max(
+        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
+         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
 
     static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
                     const Relay<T>& relay, Part part) noexcept {
         if (m == 0 || n == 0) return;
         if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
+        if constexpr (may_be_sparse) {
+            if (may_skip_zeros<T>(m, n, k) && SparseProduct<T>::suits(operands))
+                return SparseProduct<T>(operands, scratch, sink).run(part);
+        }
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {
                 const TransposeBack<T> back{sink};
@@ -20914,7 +21600,7 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/product.hpp
 
 namespace weft {
@@ -21147,7 +21833,7 @@ struct RowMatMul : OpBase {
 
 // Moving blocks of elements about: slices, concatenation, gathers and their gradients.
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 template <class T>
 void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
@@ -21187,7 +21873,7 @@ void scatter_add(const T* in, const Position* indices, T* out, AnySize auto oute
     }
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/copy.hpp
 
 // A product copies a wide matrix into panels in each call, since it is slow to walk down. Weights
@@ -21326,7 +22012,7 @@ struct StripsMatMul : OpBase {
 #include <algorithm>
 #include <cstddef>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// A batch of sequences, each padded at its end. Arrays over it have a row for each position.
 struct Sequences {
@@ -21397,10 +22083,10 @@ template <int Slots>
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/walk.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// One register's worth of units, in rows that are made of blocks of `Units` elements.
 template <class T, Index Units, class Count>
@@ -21431,7 +22117,7 @@ template <class T, Index Units, class Step, int Slots>
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/place.hpp
 // ---- begin weft/kernels/recurrent/weights.hpp
 
@@ -21440,7 +22126,7 @@ template <class T, Index Units, class Step, int Slots>
 
 #include <cstdint>
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 enum class Order : std::uint8_t {
     as_given,     ///< [units, gates * units]
@@ -21530,10 +22216,10 @@ struct GateWeights {
     }
 };
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/weights.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// Multiplies `row` by `Gates` matrices. For each register of units it calls `finish(place, sum)`,
 /// and `complete(place)` once the next register's product is under way.
@@ -21584,10 +22270,10 @@ template <int Gates, class Weights, class T>
     complete(Place<T, units, Fixed<units - early>>{early});
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/lone_product.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 using product::panel_width;
 using product::tile_rows;
@@ -21719,7 +22405,7 @@ template <int Gates, class Weights, class Step, int Slots, class Complete = Noth
     }
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/gate_product.hpp
 // ---- begin weft/kernels/recurrent/squash.hpp
 
@@ -21741,7 +22427,7 @@ template <int Gates, class Weights, class Step, int Slots, class Complete = Noth
 #include <concepts>
 #include <type_traits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Against a constant that it knows, GCC compares and blends.
 template <class T, int N>
@@ -21770,7 +22456,7 @@ template <std::floating_point T, int N>
     return lowered_to(raised_to(a, low), high);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/clamp.hpp
 // ---- begin weft/kernels/lanes/exponential.hpp
 
@@ -21782,7 +22468,7 @@ template <std::floating_point T, int N>
 #include <limits>
 #include <numbers>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace exponential {
 
 template <std::floating_point T>
@@ -21873,10 +22559,10 @@ template <std::floating_point T, int N>
     return copy_sign(scaled * exponential::power_of_two<T, N>(parts.second), x);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/exponential.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace logistic {
 
 template <int N>
@@ -21930,7 +22616,7 @@ template <int N>
     return rising / multiply_add(multiply_add(r - linear, r, constant), scale, rising);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/sigmoid.hpp
 // ---- begin weft/kernels/maths.hpp
 
@@ -21944,7 +22630,7 @@ template <int N>
 
 // ---- begin weft/kernels/lanes/tanh.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// tanh(x) as x p(x^2) / q(x^2), a minimax fit of the relative error on [0, 8.3]. With rounding it
 /// is within 7 units of the last place.
@@ -21967,10 +22653,10 @@ template <int N>
     return clamped(multiply_add(x * s, p, x) / q, -1.F, 1.F);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/tanh.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 // GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
 #pragma GCC diagnostic push
@@ -22088,10 +22774,10 @@ inline Lanes<T, N> pow(Lanes<T, N> base, Lanes<T, N> exponent) noexcept {
     return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/maths.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// A gate needs no relative accuracy near 0.
 template <class T, int N>
@@ -22113,10 +22799,10 @@ template <class V>
     return multiply_add(-y, y, V(1));
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/squash.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// The rows of one example at one time. The last two are null unless a gradient will follow.
 template <class T>
@@ -22338,10 +23024,10 @@ struct GruResetBefore : GruBase {
     }
 };
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent/cells.hpp
 
-namespace weft::detail::kernels::recurrent {
+namespace weft::detail::inline WEFT_TARGET::kernels::recurrent {
 
 /// What a forward pass keeps beside the final state.
 struct Kept {
@@ -22511,7 +23197,7 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
                 [&](const auto& group) { Cell::template back<Units>(group, weights); });
 }
 
-}  // namespace weft::detail::kernels::recurrent
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::recurrent
 // ---- end weft/kernels/recurrent.hpp
 // ---- begin weft/ops/concat.hpp
 
@@ -23083,7 +23769,7 @@ struct Form<Op> {
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Looks for floats that are no larger in size than a limit, without being zero. It works on their
 /// bits, so neither a denormal nor the floating-point mode affects it.
@@ -23127,7 +23813,7 @@ private:
     Halves least_ = Halves(Words(largest).raw);
 };
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/tiny.hpp
 // ---- begin weft/ops/activations.hpp
 
@@ -23287,6 +23973,7 @@ struct Pow : Elementwise<"pow", Domain::reals> {
 
 }  // namespace detail
 
+/// Elementwise functions of `float` or `double`, as in `<cmath>`. `rsqrt(a)` is `1 / sqrt(a)`.
 inline constexpr detail::Unary<detail::Exp> exp{};
 inline constexpr detail::Unary<detail::Expm1> expm1{};
 inline constexpr detail::Unary<detail::Log> log{};
@@ -23776,6 +24463,7 @@ constexpr bool depends_only_on_weights(const Graph& graph, const Survey<Graph>& 
 template <class Graph>
 constexpr Survey<Graph> survey(const Graph& graph) noexcept {
     Survey<Graph> found;
+    reset_in_order(found.at);
     for (int i = 0; i < Graph::input_count; ++i) ++found.at[graph.inputs[i]].uses;
     for (int i = 0; i < Graph::root_count; ++i) ++found.at[graph.roots[i]].uses;
     for (int row = 0; row < Graph::size; ++row) {
@@ -25597,6 +26285,7 @@ namespace weft {
 
 /// How loading a checkpoint into a frozen model ended.
 struct [[nodiscard]] LoadStatus {
+    /// The kind of failure, if any.
     enum class Code : std::uint8_t {
         ok,
         damaged,       ///< Truncated, corrupt, or no safetensors file at all.
@@ -25607,6 +26296,7 @@ struct [[nodiscard]] LoadStatus {
     Code code = Code::ok;
     std::string cause{};
 
+    /// Whether it succeeded, and else why not. Only `message` allocates.
     [[nodiscard]] bool ok() const noexcept { return code == Code::ok; }
     [[nodiscard]] std::string message() const {
         return ok() ? "ok" : "weft: the checkpoint " + cause;
@@ -25794,7 +26484,8 @@ public:
     Frozen(const Frozen& other)
         : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
           mailbox_(other.mailbox_),
-          draws_(other.draws_) {
+          draws_(other.draws_),
+          target_(other.target_ == own_target ? own_target : mixed_targets) {
         if (other.can_run()) {
             std::copy_n(other.memory_.data(), state_bytes, memory_.data());
         } else {
@@ -25858,14 +26549,14 @@ public:
         return status;
     }
 
-    /// Hands over the weights of `newer`, and says whether it had any. The next call takes them up,
-    /// and its state carries on.
+    /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
+    /// them up, and its state carries on.
     ///
     /// Any threads may do this while another is in a call or `reset`, and none of them waits. Old
     /// weights are freed here, never in a call.
     bool update(Frozen newer) noexcept {
         newer.mailbox_.receive(newer.weights_);
-        if (!newer.weights_) return false;
+        if (!newer.weights_ || newer.target_ != own_target || target_ != own_target) return false;
         mailbox_.send(std::move(newer.weights_));
         return true;
     }
@@ -25874,6 +26565,12 @@ private:
     friend detail::frozen::Access;
 
     static constexpr detail::Index state_bytes = Model::places.state_bytes;
+
+    // Inside a user's class, a model can reach a library that lays weights and memory out
+    // otherwise.
+    static constexpr auto own_target =
+        static_cast<std::uint32_t>(detail::hash_of(detail::target_name));
+    static constexpr std::uint32_t mixed_targets = 0;
 
     explicit Frozen(std::unique_ptr<Weights> weights) : weights_(std::move(weights)) { restart(); }
 
@@ -25931,6 +26628,9 @@ private:
         using Call = detail::frozen::Call<Model, Arguments...>;
         if constexpr (!Blueprint::is_sound) {
         } else if constexpr (decltype(Call::check())::value) {
+            if (target_ != own_target) [[unlikely]] {
+                return {Status::Code::other_target};
+            }
             if (const bool had_none = !weights_; mailbox_.receive(weights_) && had_none) restart();
             if (!can_run()) return {Status::Code::no_weights};
             Frame frame;
@@ -25963,6 +26663,7 @@ private:
     std::unique_ptr<Weights> weights_;
     detail::frozen::Mailbox<Weights> mailbox_;
     std::uint64_t draws_ = 0;
+    std::uint32_t target_ = own_target;
     Status status_;
 };
 
@@ -26269,7 +26970,7 @@ constexpr auto one_hot(Indices indices) noexcept {
 #include <concepts>
 #include <cstddef>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace shifted {
 
 /// A short row is one long chain of dependent instructions. So rows go through each stage in
@@ -26400,7 +27101,7 @@ template <std::floating_point T, std::integral Label>
     });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/softmax.hpp
 // ---- begin weft/ops/make_op.hpp
 
@@ -26990,13 +27691,27 @@ struct LogSoftmax : OverLastAxis<"log_softmax"> {
     }
 };
 
+template <class Op>
+struct LastAxisBuilder : OpBuilder<Op> {
+    using OpBuilder<Op>::operator();
+
+    template <class A>
+    constexpr auto operator()(A a, int /*axis*/) const noexcept {
+        static_assert(
+            never<A>,
+            "weft: softmax takes no axis, and works over the last; move another there with "
+            "weft::transpose");
+        return (*this)(a);
+    }
+};
+
 }  // namespace detail
 
 /// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
-inline constexpr auto softmax = make_op<detail::Softmax>();
+inline constexpr detail::LastAxisBuilder<detail::Softmax> softmax{};
 
 /// The logarithm of `softmax`, accurate where that would round to 0.
-inline constexpr auto log_softmax = make_op<detail::LogSoftmax>();
+inline constexpr detail::LastAxisBuilder<detail::LogSoftmax> log_softmax{};
 
 }  // namespace weft
 // ---- end weft/ops/softmax.hpp
@@ -27109,7 +27824,7 @@ inline constexpr detail::CausalMask causal_mask{};
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// `N` blocks of four words, as `[word][block]` so that loops over the blocks vectorise.
 template <std::size_t N>
@@ -27137,10 +27852,10 @@ constexpr PhiloxBlocks<N> philox(PhiloxBlocks<N> words, std::uint64_t key) noexc
     return words;
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/philox.hpp
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Names one array of random numbers: a stream, and a call within it.
 struct Draw {
@@ -27273,7 +27988,7 @@ void fill_integers(T* out, Index size, T low, T high, Draw draw) noexcept {
         [first, range](std::uint64_t word) { return static_cast<T>(first + word % range); });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/random.hpp
 
 // A random node is fresh in each call, and one value within it. Its stream is keyed by the
@@ -27457,6 +28172,7 @@ struct Affine : Initializer {
 
 }  // namespace detail
 
+/// Initializers that fill a variable with 0 or with 1.
 inline constexpr detail::Fill<decltype(0_w)> zeros{};
 inline constexpr detail::Fill<decltype(1_w)> ones{};
 
@@ -27481,6 +28197,7 @@ constexpr auto uniform_initializer(Low low, High high) noexcept {
     return detail::Affine<detail::RandomUniform, Low, decltype(high - low)>{};
 }
 
+/// Normal, and not truncated.
 template <class Mean, class Deviation>
 constexpr auto normal_initializer(Mean, Deviation) noexcept {
     return detail::Affine<detail::RandomNormal, Mean, Deviation>{};
@@ -27523,9 +28240,19 @@ constexpr auto call_layer(Input, Mode...) noexcept {
         return Applied<Layer, Input>{};
     } else {
         static_assert(never<Layer>,
-                      "weft: a layer or an activation must be callable with one node");
+                      "weft: a layer or an activation must be callable with one node: an object "
+                      "such as weft::relu, or the result of a call such as weft::flatten()");
         return StandIn<float, ShapeFrom<dims_of<Input>>>{};
     }
+}
+
+/// For `layer(x, true)`, as in Keras.
+template <class Layer, class Input>
+constexpr auto refuse_bool_mode() noexcept {
+    static_assert(never<Layer>,
+                  "weft: the mode is part of the graph; write model(x, weft::training) to train, "
+                  "and model(x) to infer");
+    return Applied<Layer, Input>{};
 }
 
 }  // namespace detail
@@ -27600,7 +28327,15 @@ template <Name Label, detail::Index Units, class Activation = detail::Linear,
           class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
 constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
     static_assert(Units > 0, "weft: dense needs at least one unit");
-    return detail::Dense<Label, (Units > 0 ? Units : 1), Activation, KernelInit, BiasInit>{};
+    static_assert(!AnyNode<Activation>,
+                  "weft: dense makes a layer from an activation; apply that to the input, as in "
+                  "weft::dense<\"out\", 10>()(x)");
+    constexpr detail::Index units = Units > 0 ? Units : 1;
+    if constexpr (AnyNode<Activation>) {
+        return detail::Dense<Label, units>{}(Activation{});
+    } else {
+        return detail::Dense<Label, units, Activation, KernelInit, BiasInit>{};
+    }
 }
 
 /// The layer that keeps the first axis and merges the others.
@@ -27707,6 +28442,11 @@ struct Dropout {
         }
     }
 
+    template <class Input>
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<Dropout, Input>();
+    }
+
 private:
     template <class T, class Value>
     static constexpr auto checked_rate(Value rate) noexcept {
@@ -27776,9 +28516,9 @@ public:
         if constexpr (known) {
             // As in Keras, the key defaults to the value. The value defaults to the query.
             using Query = decltype(get<0>(inputs));
-            using Value = decltype(get<(inputs.size() > 1 ? 1 : 0)>(inputs));
+            using Attended = decltype(get<(inputs.size() > 1 ? 1 : 0)>(inputs));
             using Key = decltype(get<inputs.size() - 1>(inputs));
-            return decltype(check_and_attend<Query, Value, Key>(masks, modes)){};
+            return decltype(check_and_attend<Query, Attended, Key>(masks, modes)){};
         } else {
             return StandIn<float, Shape<>>{};
         }
@@ -28028,9 +28768,9 @@ class ConvLayer {
                 variable<Label + "/state", typename In::Element, dims[0], history, dims[2]>(
                     zeros, untrainable, unsaved);
             const auto joined = concat<1>(state, block);
-            using Value = decltype(finish(
+            using Streamed = decltype(finish(
                 convolution<Kind, 1>(joined, kernel, UnlessCausal<Arguments>{}...), streaming));
-            return WithEffects<Value, decltype(state.assign(slice<1, -history>(joined)))>{};
+            return WithEffects<Streamed, decltype(state.assign(slice<1, -history>(joined)))>{};
         } else {
             return finish(convolution<Kind, 1>(block, kernel, OnlyOption<Arguments>{}...),
                           streaming);
@@ -28211,477 +28951,12 @@ constexpr auto embedding(Init = {}) noexcept {
 
 }  // namespace weft
 // ---- end weft/nn/embedding.hpp
-// ---- begin weft/nn/losses.hpp
-
-// ---- begin weft/ops/cross_entropy.hpp
+// ---- begin weft/nn/habits.hpp
 
 #include <concepts>
-#include <string_view>
-
-// Each takes logits first, and gives one loss per example. A class may be masked with a logit of
-// -inf: as long as its label is 0, neither the loss nor its gradient is NaN.
-
-namespace weft {
-namespace detail {
-
-struct SparseCrossEntropy : OpBase {
-    static constexpr std::string_view name = "sparse_softmax_cross_entropy";
-    static constexpr Role role = Role::kernel;
-    static constexpr int cost = 16;
-    static constexpr bool is_divisible = true;
-
-    static void run(auto out, auto logits, auto labels, auto part) noexcept {
-        const auto [first, rows] = part.of(rows_of(logits));
-        kernels::sparse_cross_entropy(logits.data + first * columns_of(logits), labels.data + first,
-                                      out.data + first, rows, columns_of(logits));
-    }
-
-    template <int, class Logits>
-    static constexpr auto gradient(auto dy, auto, Logits logits, auto labels) noexcept {
-        constexpr Dim classes = Logits::Shape::dims.from_back(0);
-        return (softmax(logits) - one_hot<classes, typename Logits::Element>(labels)) *
-               expand_dims<-1>(dy);
-    }
-};
-
-struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
-    static constexpr int cost = 48;
-
-    template <class V>
-    static V apply(V logit, V label) noexcept {
-        const V weight = kernels::select(logit < V{}, -label, splat<V>(1) - label);
-        return Weigh::apply(weight, logit) + Softplus::excess(logit);
-    }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto, auto logit, auto label) noexcept {
-        if constexpr (I == 0) {
-            return dy * (sigmoid(logit) - label);
-        } else {
-            return -dy * logit;
-        }
-    }
-};
-
-/// Gives both operands as real nodes. Broadcasting [batch, 1] against [batch] would silently
-/// compare every example with every other, so only a literal may have another shape.
-template <Name Loss, class Prediction, class Target>
-constexpr auto loss_operands(Prediction, Target) noexcept {
-    check_domain<Domain::reals, Prediction, Target>();
-    constexpr bool fit = fits_domain<Domain::reals, Prediction, Target>;
-    using T = std::conditional_t<fit, CommonReal<Prediction, Target>, float>;
-    using Left = AsNode<T, Prediction>;
-    constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
-    static_assert(!fit || same || has_mistake<Left>,
-                  "weft: this loss needs two operands of one shape");
-    return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
-                                         StandIn<T, typename Left::Shape>>>{};
-}
-
-}  // namespace detail
-
-/// `-log(softmax(logits)[label])`, for integer labels shaped like the logits without their last
-/// axis. A label that is no class raises `InvalidArgumentError`.
-template <class Logits, class Labels>
-constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexcept {
-    using In = decltype(detail::operand_in<detail::Domain::reals>(logits));
-    using At = decltype(detail::index_operand(labels));
-    constexpr const detail::Dims& dims = In::Shape::dims;
-    constexpr bool valid = In::rank > 0 && dims.between(0, In::rank - 1) == At::Shape::dims;
-    static_assert(valid || detail::has_mistake<In> || detail::has_mistake<At>,
-                  "weft: sparse_softmax_cross_entropy needs labels shaped like the logits without "
-                  "their last axis");
-    return detail::make_node<detail::SparseCrossEntropy, typename In::Element, typename At::Shape,
-                             valid>(
-        In{},
-        detail::checked_indices<"sparse_softmax_cross_entropy: label", dims.from_back(0)>(At{}));
-}
-
-/// `-sum(labels * log_softmax(logits))` over the last axis, for labels that are probabilities.
-template <class Logits, class Labels>
-constexpr auto softmax_cross_entropy(Logits logits, Labels labels) noexcept {
-    const auto [z, p] = detail::loss_operands<"softmax_cross_entropy">(logits, labels);
-    return 0_w - sum<-1>(detail::elementwise<detail::Weigh>(p, log_softmax(z)));
-}
-
-/// The binary cross-entropy of `sigmoid(logits)` against labels in [0, 1], for each element.
-template <class Logits, class Labels>
-constexpr auto sigmoid_cross_entropy(Logits logits, Labels labels) noexcept {
-    const auto [z, p] = detail::loss_operands<"sigmoid_cross_entropy">(logits, labels);
-    return detail::elementwise<detail::SigmoidCrossEntropy>(z, p);
-}
-
-}  // namespace weft
-// ---- end weft/ops/cross_entropy.hpp
-
-namespace weft {
-
-/// The mean of the squared differences over all elements, with no factor of a half: a scalar.
-template <class Prediction, class Target>
-constexpr auto mean_squared_error(Prediction prediction, Target target) noexcept {
-    const auto [a, b] = detail::loss_operands<"mean_squared_error">(prediction, target);
-    return mean(square(a - b));
-}
-
-}  // namespace weft
-// ---- end weft/nn/losses.hpp
-// ---- begin weft/nn/normalization.hpp
-
-#include <concepts>
-#include <string_view>
+#include <initializer_list>
 #include <type_traits>
 
-// Both layers take the variance of centred values, which stays accurate however large the mean is.
-
-namespace weft {
-namespace detail {
-
-/// Moves a running average by `share` of the way to a value. It starts from the latest average and
-/// not from the one before the call, so several of them apply in turn.
-struct AssignAverage : Write<Role::accumulate> {
-    static constexpr std::string_view name = "assign_average";
-
-    template <class V>
-    static constexpr V apply(V latest, V value, V share) noexcept {
-        return kernels::select(share == V{}, latest, latest + (value - latest) * share);
-    }
-};
-
-using DefaultGamma = std::remove_const_t<decltype(ones)>;
-
-/// A variable with a number for each position along the last axis of `In`.
-template <Name Label, class In>
-constexpr auto per_channel(auto... arguments) noexcept {
-    return variable<Label, typename In::Element, In::Shape::dims.from_back(0)>(arguments...);
-}
-
-template <Name Label, class BetaInit, class In>
-constexpr auto plus_beta(In value) noexcept {
-    if constexpr (std::same_as<BetaInit, NoBias>) {
-        return value;
-    } else {
-        return value + per_channel<Label + "/beta", KindOf<In>>(BetaInit{});
-    }
-}
-
-/// Where a batch is all in one process, a sum over it needs nothing added.
-struct WholeBatch {
-    static constexpr auto total(auto sum) noexcept { return sum; }
-};
-
-template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
-          class BetaInit = DefaultBias, class Batch = WholeBatch>
-class BatchNorm {
-public:
-    template <class Input, LayerMode... Mode>
-    constexpr auto operator()(Input input, Mode...) const noexcept {
-        using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || has_mistake<In>,
-                      "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
-                      "static");
-
-        if constexpr (valid) {
-            using Like = KindOf<In>;
-            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            const auto mean = per_channel<Label + "/moving_mean", Like>(zeros, untrainable);
-            const auto variance = per_channel<Label + "/moving_variance", Like>(ones, untrainable);
-            if constexpr ((std::same_as<Mode, Training> || ...)) {
-                return train(In{}, gamma, mean, variance);
-            } else {
-                // Both depend on variables only, so a frozen model works them out once.
-                const auto scale = gamma * rsqrt(variance + hyper<Like>(Epsilon{}));
-                const auto shift = plus_beta<Label, BetaInit>(-(mean * scale));
-                return In{} * scale + shift;
-            }
-        } else {
-            return StandIn<typename In::Element, typename In::Shape>{};
-        }
-    }
-
-private:
-    template <class In, class Average>
-    static constexpr auto train(In in, auto gamma, Average moving_mean,
-                                auto moving_variance) noexcept {
-        using T = typename In::Element;
-        using S = typename Average::Shape;
-        constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
-        const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
-        const auto mean = Batch::total(reduce<Reduction::sum, examples>(in)) / count;
-        const auto centred = in - mean;
-        const auto variance =
-            Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count;
-
-        // The statistics of an empty batch are NaN, and must not reach the averages.
-        const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
-
-        // The gradients need this factor too, so the updates run even where the result does not.
-        // On the result itself they would also cut its loop off from the next layer's.
-        using Factor =
-            WithEffects<decltype(rsqrt(variance + hyper<In>(Epsilon{}))),
-                        decltype(make_node<AssignAverage, T, S>(moving_mean, mean, share)),
-                        decltype(make_node<AssignAverage, T, S>(moving_variance, variance, share))>;
-        return plus_beta<Label, BetaInit>(centred * (gamma * Factor{}));
-    }
-};
-
-template <Name Label, class Epsilon, class GammaInit = DefaultGamma, class BetaInit = DefaultBias>
-struct LayerNorm {
-    template <class Input>
-    constexpr auto operator()(Input input) const noexcept {
-        using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || has_mistake<In>,
-                      "weft: layer_norm needs an input whose last size is static");
-
-        if constexpr (valid) {
-            using Like = KindOf<In>;
-            const auto centred = In{} - mean<-1>(In{}, keep_dims);
-            const auto variance = mean<-1>(square(centred), keep_dims);
-            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            return plus_beta<Label, BetaInit>(centred * rsqrt(variance + hyper<Like>(Epsilon{})) *
-                                              gamma);
-        } else {
-            return StandIn<typename In::Element, typename In::Shape>{};
-        }
-    }
-};
-
-}  // namespace detail
-
-/// The layer `gamma * (x - mean) / sqrt(variance + epsilon) + beta`, for each channel of the last
-/// axis. In training the statistics are the batch's, and computing the layer also updates their
-/// averages: `average = momentum * average + (1 - momentum) * statistic`. Otherwise they are those
-/// averages. It owns "name/gamma", "name/beta", "name/moving_mean" and "name/moving_variance".
-template <Name Label, class Momentum = decltype(0.99_w), class Epsilon = decltype(1e-3_w),
-          class GammaInit = detail::DefaultGamma, class BetaInit = detail::DefaultBias>
-constexpr auto batch_norm(Momentum = {}, Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
-    using detail::Hyper;
-    if constexpr (detail::Adaptable<Momentum>) {
-        static_assert(Momentum::value >= 0 && Momentum::value <= 1,
-                      "weft: batch_norm takes a momentum from 0 to 1");
-    }
-    return detail::BatchNorm<Label, Hyper<Momentum>, Hyper<Epsilon>, GammaInit, BetaInit>{};
-}
-
-/// The same formula with the statistics of each row along the last axis, in every mode. It owns
-/// "name/gamma" and "name/beta".
-template <Name Label, class Epsilon = decltype(1e-3_w), class GammaInit = detail::DefaultGamma,
-          class BetaInit = detail::DefaultBias>
-constexpr auto layer_norm(Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
-    return detail::LayerNorm<Label, detail::Hyper<Epsilon>, GammaInit, BetaInit>{};
-}
-
-}  // namespace weft
-// ---- end weft/nn/normalization.hpp
-// ---- begin weft/nn/orthogonal.hpp
-
-#include <algorithm>
-#include <string_view>
-
-// ---- begin weft/kernels/orthonormalize.hpp
-
-#include <cmath>
-
-namespace weft::detail::kernels {
-
-/// Makes independent rows orthonormal, in place, by Gram and Schmidt's method. The result is the Q
-/// of a QR decomposition whose R has a positive diagonal.
-template <class T>
-void orthonormalize_rows(T* matrix, Index rows, Index columns) noexcept {
-    using V = Register<T>;
-    const auto dot = [columns](const T* a, const T* b) {
-        V sums;
-        for_each_vector<V::size>(columns, [&](Index at, auto count) {
-            sums = multiply_add(V::load(a + at, count), V::load(b + at, count), sums);
-        });
-        T total = 0;
-        for (int lane = 0; lane < V::size; ++lane) total += sums[lane];
-        return total;
-    };
-
-    for (T* row = matrix; row != matrix + rows * columns; row += columns) {
-        // The second round removes what rounding left of the first.
-        for (int round = 0; round < 2; ++round) {
-            for (const T* earlier = matrix; earlier != row; earlier += columns) {
-                const V overlap(-dot(row, earlier));
-                for_each_vector<V::size>(columns, [&](Index at, auto count) {
-                    multiply_add(overlap, V::load(earlier + at, count), V::load(row + at, count))
-                        .store(row + at, count);
-                });
-            }
-        }
-        const T norm = std::sqrt(dot(row, row));
-        for (Index column = 0; column < columns; ++column) row[column] /= norm;
-    }
-}
-
-}  // namespace weft::detail::kernels
-// ---- end weft/kernels/orthonormalize.hpp
-
-namespace weft {
-namespace detail {
-
-struct Orthonormalize : OpBase {
-    static constexpr std::string_view name = "orthonormalize";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool is_differentiable = false;
-
-    static void run(auto out, auto in) noexcept {
-        std::copy_n(in.data, Index{in.count()}, out.data);
-        kernels::orthonormalize_rows(out.data, in.template extent<0>(), in.template extent<1>());
-    }
-};
-
-template <class Gain>
-struct Orthogonal : Initializer {
-    template <Name Label, class T, class S>
-    static constexpr auto build() noexcept {
-        static_assert(S::rank >= 2, "weft: an orthogonal variable needs at least two axes");
-        constexpr Index rows = S::dims.between(0, S::rank - 1).static_size();
-        constexpr Index columns = S::dims.from_back(0).size();
-        using Wide = ShapeOf<std::min(rows, columns), std::max(rows, columns)>;
-        const auto wide = make_node<Orthonormalize, T, Wide>(
-            sample<RandomNormal, initial_stream<Label>, T, Wide>());
-        if constexpr (rows <= columns) {
-            return reshape_to<S>(wide) * Gain{};
-        } else {
-            return reshape_to<S>(matrix_transpose(wide)) * Gain{};
-        }
-    }
-};
-
-}  // namespace detail
-
-/// A random matrix whose rows or columns, whichever are fewer, are orthonormal. All axes but the
-/// last count as rows.
-inline constexpr detail::Orthogonal<decltype(1_w)> orthogonal{};
-
-/// `orthogonal`, times `gain`.
-template <class Gain>
-constexpr auto orthogonal_initializer(Gain) noexcept {
-    return detail::Orthogonal<Gain>{};
-}
-
-}  // namespace weft
-// ---- end weft/nn/orthogonal.hpp
-// ---- begin weft/nn/pad.hpp
-
-// ---- begin weft/ops/pad.hpp
-
-#include <concepts>
-#include <cstdint>
-
-namespace weft {
-namespace detail {
-
-/// A mirror image that leaves out so many cells at the edge.
-template <int Skipped>
-struct Mirror {};
-
-template <int Axis, Dim Before, Dim After, int Skipped, class In>
-constexpr auto padded(In in, Mirror<Skipped>) noexcept {
-    constexpr Dim size = In::Shape::dims[Axis];
-    constexpr bool fits =
-        (size - Before - Skipped).size() >= 0 && (size - After - Skipped).size() >= 0;
-    static_assert(
-        fits || has_mistake<In>,
-        "weft: mirrored padding is at most the axis's size, and reflect_padding one less");
-    // A run-time size that is too short gives positions that `gather` refuses.
-    const auto at = iota<Before + size + After>() - size_node<int, Before>();
-    const auto end = size_node<int, size>();
-    const auto edge = Literal<Skipped - 1>{};
-    return gather<Axis>(
-        in, where(at < 0_w, edge - at, where(at < end, at, 2_w * (end - 1_w) - edge - at)));
-}
-
-template <int Axis, Dim Before, Dim After, class In, class Fill>
-constexpr auto padded(In in, Fill) noexcept {
-    using T = typename In::Element;
-    check_operands<T, Fill>();
-    using Value = AsNode<T, Fill>;
-    static_assert(Value::rank == 0 || has_mistake<Value>,
-                  "weft: pad fills with a scalar, reflect_padding or symmetric_padding");
-    using Cell = std::conditional_t<Value::rank == 0, Value, StandIn<T, Shape<>>>;
-    return concat<Axis>(stretch_to<ShapeFrom<In::Shape::dims.with(Axis, Before)>>(Cell{}), in,
-                        stretch_to<ShapeFrom<In::Shape::dims.with(Axis, After)>>(Cell{}));
-}
-
-using ZeroFill = decltype(0_w);
-
-}  // namespace detail
-
-/// Pads with a mirror image that leaves out the edge: 3 2 | 1 2 3.
-inline constexpr detail::Mirror<1> reflect_padding{};
-
-/// Pads with a mirror image that repeats the edge: 2 1 | 1 2 3.
-inline constexpr detail::Mirror<0> symmetric_padding{};
-
-/// Adds cells before and after one axis. `fill` is a scalar, `reflect_padding` or
-/// `symmetric_padding`. Mirroring more cells than there are is an error: at compile time, or an
-/// `InvalidArgumentError` if the size is known only at run time.
-template <int Axis, Dim Before, Dim After, class A, class Fill = detail::ZeroFill>
-constexpr auto pad(A a, Fill fill = {}) noexcept {
-    using In = decltype(detail::operand(a));
-    detail::check_axis<Axis, In>();
-    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
-    constexpr bool grows = Before.size() >= 0 && After.size() >= 0;
-    static_assert(!has_axis || grows, "weft: pad takes no negative size; crop with weft::slice");
-
-    if constexpr (!has_axis || !grows) {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
-    } else if constexpr (Before == 0 && After == 0) {
-        return In{};
-    } else {
-        return detail::padded<detail::resolve_axis(Axis, In::rank), Before, After>(In{}, fill);
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/pad.hpp
-
-namespace weft {
-namespace detail {
-
-/// `Cells` are the sizes before and after each axis between the batch and the channels.
-template <class Fill, Index... Cells>
-struct PadLayer {
-    template <class Input>
-    constexpr auto operator()(Input input) const noexcept {
-        using In = decltype(operand(input));
-        constexpr Index cells[] = {Cells...};
-        constexpr int rank = sizeof...(Cells) / 2;
-        constexpr bool fits = In::rank == rank + 2;
-        static_assert(fits || has_mistake<In>,
-                      "weft: pad1d takes [batch, time, channels], and pad2d takes [batch, height, "
-                      "width, channels]");
-        if constexpr (!fits) {
-            return StandIn<typename In::Element, typename In::Shape>{};
-        } else if constexpr (rank == 1) {
-            return pad<1, cells[0], cells[1]>(In{}, Fill{});
-        } else {
-            return pad<1, cells[0], cells[1]>(pad<2, cells[2], cells[3]>(In{}, Fill{}), Fill{});
-        }
-    }
-};
-
-}  // namespace detail
-
-/// The layer that pads the time of [batch, time, channels], with any fill that `pad` takes.
-template <detail::Index Before, detail::Index After, class Fill = detail::ZeroFill>
-constexpr auto pad1d(Fill = {}) noexcept {
-    return detail::PadLayer<Fill, Before, After>{};
-}
-
-/// The same for the height and width of [batch, height, width, channels].
-template <detail::Index Top, detail::Index Bottom, detail::Index Left, detail::Index Right,
-          class Fill = detail::ZeroFill>
-constexpr auto pad2d(Fill = {}) noexcept {
-    return detail::PadLayer<Fill, Top, Bottom, Left, Right>{};
-}
-
-}  // namespace weft
-// ---- end weft/nn/pad.hpp
 // ---- begin weft/nn/pool.hpp
 
 #include <concepts>
@@ -28698,7 +28973,7 @@ constexpr auto pad2d(Fill = {}) noexcept {
 #include <algorithm>
 #include <limits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace pooling {
 
 /// One tap of one target, at some channel. Positions count elements.
@@ -28900,7 +29175,7 @@ void unpool_largest(const sliding::Windows& windows, const T* inputs, const T* o
                              });
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/pool.hpp
 
 namespace weft {
@@ -29129,6 +29404,7 @@ constexpr auto average_pool1d(Input input, Options... options) noexcept {
     return detail::pooled<detail::PoolKind::average, Shape<Width>>(input, options...);
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolInput Input, class... Options>
 constexpr auto average_pool2d(Input input, Options... options) noexcept {
     return detail::pooled<detail::PoolKind::average, Shape<Height, Width>>(input, options...);
@@ -29199,41 +29475,49 @@ struct GlobalPoolLayer {
 
 }  // namespace detail
 
+/// The layer that applies the op `max_pool1d` to [batch, time, channels], with these options.
 template <detail::Index Width, detail::PoolOption... Options>
 constexpr auto max_pool1d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::max, Shape<Width>, Options...>{};
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolOption... Options>
 constexpr auto max_pool2d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::max, Shape<Height, Width>, Options...>{};
 }
 
+/// The layer that applies the op `average_pool1d` to [batch, time, channels], with these options.
 template <detail::Index Width, detail::PoolOption... Options>
 constexpr auto average_pool1d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::average, Shape<Width>, Options...>{};
 }
 
+/// The same for [batch, height, width, channels].
 template <detail::Index Height, detail::Index Width, detail::PoolOption... Options>
 constexpr auto average_pool2d(Options...) noexcept {
     return detail::PoolLayer<detail::PoolKind::average, Shape<Height, Width>, Options...>{};
 }
 
+/// The layer that gives each channel's maximum over time: [batch, channels], unless `keep_dims`.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_max_pool1d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::max, 1, Keep...>{};
 }
 
+/// The same over height and width.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_max_pool2d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::max, 2, Keep...>{};
 }
 
+/// The layer that gives each channel's mean over time: [batch, channels], unless `keep_dims`.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_average_pool1d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::average, 1, Keep...>{};
 }
 
+/// The same over height and width.
 template <std::same_as<detail::KeepDims>... Keep>
 constexpr auto global_average_pool2d(Keep...) noexcept {
     return detail::GlobalPoolLayer<detail::PoolKind::average, 2, Keep...>{};
@@ -29241,6 +29525,715 @@ constexpr auto global_average_pool2d(Keep...) noexcept {
 
 }  // namespace weft
 // ---- end weft/nn/pool.hpp
+
+// Calls that people bring from NumPy, TensorFlow and PyTorch. Each overload here is a compile error
+// that says what to write, where the compiler would only say that no function matches.
+
+namespace weft {
+namespace detail {
+
+/// An axis or some sizes, given at run time.
+struct PlainSizes {
+    // NOLINTBEGIN(*-explicit-constructor)
+    constexpr PlainSizes(Integer auto) noexcept {}
+    constexpr PlainSizes(std::initializer_list<Dim>) noexcept {}
+    // NOLINTEND(*-explicit-constructor)
+};
+
+template <class A, class T = typename A::Element>
+constexpr auto refuse_plain_sizes() noexcept {
+    static_assert(never<A>,
+                  "weft: axes and sizes go in angle brackets, as in weft::sum<1>(a), "
+                  "weft::argmax<1>(a), weft::concat<0>(a, b) and weft::reshape<-1, 4>(a)");
+    return StandIn<T, Shape<>>{};
+}
+
+template <class A>
+constexpr auto refuse_two_operands() noexcept {
+    static_assert(never<A>,
+                  "weft: max and min reduce one node; for two, use weft::maximum or weft::minimum");
+    return StandIn<typename A::Element, typename A::Shape>{};
+}
+
+template <class Declared>
+constexpr auto refuse_nameless(Declared declared) noexcept {
+    static_assert(never<Declared>,
+                  "weft: the name comes first, in the angle brackets, as in "
+                  "weft::placeholder<\"x\", float, 3>() and weft::dense<\"out\", 10>()");
+    return declared;
+}
+
+template <class Declared>
+constexpr auto refuse_plain_elements(Declared declared) noexcept {
+    static_assert(never<Declared>,
+                  "weft: a graph takes no plain numbers in braces; write "
+                  "weft::constant<float>(1_w, 2_w), or weft::table for an array");
+    return declared;
+}
+
+template <class Layer>
+constexpr auto refuse_one_side(Layer layer) noexcept {
+    static_assert(
+        never<Layer>,
+        "weft: a 2-D window has a height and a width, as in weft::conv2d<\"name\", 32, 3, 3>() "
+        "and weft::max_pool2d<2, 2>()");
+    return layer;
+}
+
+template <class A>
+constexpr auto refuse_compound_assignment() noexcept {
+    static_assert(never<A>,
+                  "weft: a node cannot change; give a + b a new name, or run a variable's "
+                  "v.assign_add(b) or v.assign_sub(b)");
+    return MistakenEffect{};
+}
+
+}  // namespace detail
+
+template <AnyNode A>
+constexpr auto sum(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto prod(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto mean(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto max(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto min(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto any(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto all(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto cumsum(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto reshape(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto transpose(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto expand_dims(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto squeeze(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto broadcast_to(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto slice(A, detail::PlainSizes, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto one_hot(A, detail::PlainSizes) noexcept {
+    return detail::refuse_plain_sizes<A, float>();
+}
+
+template <AnyNode A>
+constexpr auto argmax(A, detail::PlainSizes = 0) noexcept {
+    return detail::refuse_plain_sizes<A, int>();
+}
+
+template <AnyNode A>
+constexpr auto argmin(A, detail::PlainSizes = 0) noexcept {
+    return detail::refuse_plain_sizes<A, int>();
+}
+
+template <AnyNode A>
+constexpr auto concat(A, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A>
+constexpr auto stack(A, auto...) noexcept {
+    return detail::refuse_plain_sizes<A>();
+}
+
+template <AnyNode A, Operand B>
+constexpr auto max(A, B) noexcept {
+    return detail::refuse_two_operands<A>();
+}
+
+template <AnyNode A, Operand B>
+constexpr auto min(A, B) noexcept {
+    return detail::refuse_two_operands<A>();
+}
+
+template <class T, Dim... Sizes>
+constexpr auto placeholder(auto&&...) noexcept {
+    return detail::refuse_nameless(detail::StandIn<T, detail::ShapeOf<Sizes...>>{});
+}
+
+template <class T, Dim... Sizes>
+constexpr auto variable(auto&&...) noexcept {
+    return detail::refuse_nameless(Variable<"", detail::StandIn<T, detail::ShapeOf<Sizes...>>>{});
+}
+
+template <detail::Index Units>
+constexpr auto dense(auto&&...) noexcept {
+    return detail::refuse_nameless(detail::Dense<"nameless", Units>{});
+}
+
+template <Name Label, class T, Dim... Sizes>
+constexpr auto variable(std::initializer_list<std::type_identity_t<T>>, auto...) noexcept {
+    return detail::refuse_plain_elements(
+        Variable<Label, detail::StandIn<T, detail::ShapeOf<Sizes...>>>{});
+}
+
+template <class T>
+constexpr auto constant(std::initializer_list<std::type_identity_t<T>>) noexcept {
+    return detail::refuse_plain_elements(detail::StandIn<T, Shape<>>{});
+}
+
+template <Name Label, detail::Index Filters, detail::Index Side>
+constexpr auto conv2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(conv2d<Label, Filters, Side, Side>(arguments...));
+}
+
+template <detail::Index Side>
+constexpr auto max_pool2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(max_pool2d<Side, Side>(arguments...));
+}
+
+template <detail::Index Side>
+constexpr auto average_pool2d(auto... arguments) noexcept {
+    return detail::refuse_one_side(average_pool2d<Side, Side>(arguments...));
+}
+
+template <AnyNode A>
+constexpr auto operator+=(A, const auto&) noexcept {
+    return detail::refuse_compound_assignment<A>();
+}
+
+template <AnyNode A>
+constexpr auto operator-=(A, const auto&) noexcept {
+    return detail::refuse_compound_assignment<A>();
+}
+
+}  // namespace weft
+// ---- end weft/nn/habits.hpp
+// ---- begin weft/nn/losses.hpp
+
+// ---- begin weft/ops/cross_entropy.hpp
+
+#include <concepts>
+#include <string_view>
+
+// Each takes logits first, and gives one loss per example. A class may be masked with a logit of
+// -inf: as long as its label is 0, neither the loss nor its gradient is NaN.
+
+namespace weft {
+namespace detail {
+
+struct SparseCrossEntropy : OpBase {
+    static constexpr std::string_view name = "sparse_softmax_cross_entropy";
+    static constexpr Role role = Role::kernel;
+    static constexpr int cost = 16;
+    static constexpr bool is_divisible = true;
+
+    static void run(auto out, auto logits, auto labels, auto part) noexcept {
+        const auto [first, rows] = part.of(rows_of(logits));
+        kernels::sparse_cross_entropy(logits.data + first * columns_of(logits), labels.data + first,
+                                      out.data + first, rows, columns_of(logits));
+    }
+
+    template <int, class Logits>
+    static constexpr auto gradient(auto dy, auto, Logits logits, auto labels) noexcept {
+        constexpr Dim classes = Logits::Shape::dims.from_back(0);
+        return (softmax(logits) - one_hot<classes, typename Logits::Element>(labels)) *
+               expand_dims<-1>(dy);
+    }
+};
+
+struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
+    static constexpr int cost = 48;
+
+    template <class V>
+    static V apply(V logit, V label) noexcept {
+        const V weight = kernels::select(logit < V{}, -label, splat<V>(1) - label);
+        return Weigh::apply(weight, logit) + Softplus::excess(logit);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto logit, auto label) noexcept {
+        if constexpr (I == 0) {
+            return dy * (sigmoid(logit) - label);
+        } else {
+            return -dy * logit;
+        }
+    }
+};
+
+/// Gives both operands as real nodes. Broadcasting [batch, 1] against [batch] would silently
+/// compare every example with every other, so only a literal may have another shape.
+template <Name Loss, class Prediction, class Target>
+constexpr auto loss_operands(Prediction, Target) noexcept {
+    check_domain<Domain::reals, Prediction, Target>();
+    constexpr bool fit = fits_domain<Domain::reals, Prediction, Target>;
+    using T = std::conditional_t<fit, CommonReal<Prediction, Target>, float>;
+    using Left = AsNode<T, Prediction>;
+    constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
+    static_assert(!fit || same || has_mistake<Left>,
+                  "weft: this loss needs two operands of one shape; weft::squeeze<-1> makes "
+                  "[batch, 1] into [batch]");
+    return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
+                                         StandIn<T, typename Left::Shape>>>{};
+}
+
+}  // namespace detail
+
+/// `-log(softmax(logits)[label])`, for integer labels shaped like the logits without their last
+/// axis. A label that is no class raises `InvalidArgumentError`.
+template <class Logits, class Labels>
+constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::reals>(logits));
+    using At = decltype(detail::index_operand(labels));
+    constexpr const detail::Dims& dims = In::Shape::dims;
+    constexpr bool valid = In::rank > 0 && dims.between(0, In::rank - 1) == At::Shape::dims;
+    static_assert(valid || detail::has_mistake<In> || detail::has_mistake<At>,
+                  "weft: sparse_softmax_cross_entropy needs labels shaped like the logits without "
+                  "their last axis");
+    return detail::make_node<detail::SparseCrossEntropy, typename In::Element, typename At::Shape,
+                             valid>(
+        In{},
+        detail::checked_indices<"sparse_softmax_cross_entropy: label", dims.from_back(0)>(At{}));
+}
+
+/// A mistake, which the error explains.
+template <AnyNode Labels, detail::RealNode Logits>
+    requires detail::Integer<typename Labels::Element>
+constexpr auto sparse_softmax_cross_entropy(Labels labels, Logits logits) noexcept {
+    static_assert(detail::never<Labels>,
+                  "weft: sparse_softmax_cross_entropy takes the logits first, and then the labels");
+    return sparse_softmax_cross_entropy(logits, labels);
+}
+
+/// `-sum(labels * log_softmax(logits))` over the last axis, for labels that are probabilities.
+template <class Logits, class Labels>
+constexpr auto softmax_cross_entropy(Logits logits, Labels labels) noexcept {
+    const auto [z, p] = detail::loss_operands<"softmax_cross_entropy">(logits, labels);
+    return 0_w - sum<-1>(detail::elementwise<detail::Weigh>(p, log_softmax(z)));
+}
+
+/// The binary cross-entropy of `sigmoid(logits)` against labels in [0, 1], for each element.
+template <class Logits, class Labels>
+constexpr auto sigmoid_cross_entropy(Logits logits, Labels labels) noexcept {
+    const auto [z, p] = detail::loss_operands<"sigmoid_cross_entropy">(logits, labels);
+    return detail::elementwise<detail::SigmoidCrossEntropy>(z, p);
+}
+
+}  // namespace weft
+// ---- end weft/ops/cross_entropy.hpp
+
+namespace weft {
+
+/// The mean of the squared differences over all elements, with no factor of a half: a scalar.
+template <class Prediction, class Target>
+constexpr auto mean_squared_error(Prediction prediction, Target target) noexcept {
+    const auto [a, b] = detail::loss_operands<"mean_squared_error">(prediction, target);
+    return mean(square(a - b));
+}
+
+}  // namespace weft
+// ---- end weft/nn/losses.hpp
+// ---- begin weft/nn/normalization.hpp
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+// Both layers take the variance of centred values, which stays accurate however large the mean is.
+
+namespace weft {
+namespace detail {
+
+/// Moves a running average by `share` of the way to a value. It starts from the latest average and
+/// not from the one before the call, so several of them apply in turn.
+struct AssignAverage : Write<Role::accumulate> {
+    static constexpr std::string_view name = "assign_average";
+
+    template <class V>
+    static constexpr V apply(V latest, V value, V share) noexcept {
+        return kernels::select(share == V{}, latest, latest + (value - latest) * share);
+    }
+};
+
+using DefaultGamma = std::remove_const_t<decltype(ones)>;
+
+/// A variable with a number for each position along the last axis of `In`.
+template <Name Label, class In>
+constexpr auto per_channel(auto... arguments) noexcept {
+    return variable<Label, typename In::Element, In::Shape::dims.from_back(0)>(arguments...);
+}
+
+template <Name Label, class BetaInit, class In>
+constexpr auto plus_beta(In value) noexcept {
+    if constexpr (std::same_as<BetaInit, NoBias>) {
+        return value;
+    } else {
+        return value + per_channel<Label + "/beta", KindOf<In>>(BetaInit{});
+    }
+}
+
+/// Where a batch is all in one process, a sum over it needs nothing added.
+struct WholeBatch {
+    static constexpr auto total(auto sum) noexcept { return sum; }
+};
+
+template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
+          class BetaInit = DefaultBias, class Batch = WholeBatch>
+class BatchNorm {
+public:
+    template <class Input, LayerMode... Mode>
+    constexpr auto operator()(Input input, Mode...) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
+        static_assert(valid || has_mistake<In>,
+                      "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
+                      "static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
+            const auto mean = per_channel<Label + "/moving_mean", Like>(zeros, untrainable);
+            const auto variance = per_channel<Label + "/moving_variance", Like>(ones, untrainable);
+            if constexpr ((std::same_as<Mode, Training> || ...)) {
+                return train(In{}, gamma, mean, variance);
+            } else {
+                // Both depend on variables only, so a frozen model works them out once.
+                const auto scale = gamma * rsqrt(variance + hyper<Like>(Epsilon{}));
+                const auto shift = plus_beta<Label, BetaInit>(-(mean * scale));
+                return In{} * scale + shift;
+            }
+        } else {
+            return StandIn<typename In::Element, typename In::Shape>{};
+        }
+    }
+
+    template <class Input>
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<BatchNorm, Input>();
+    }
+
+private:
+    template <class In, class Average>
+    static constexpr auto train(In in, auto gamma, Average moving_mean,
+                                auto moving_variance) noexcept {
+        using T = typename In::Element;
+        using S = typename Average::Shape;
+        constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
+        const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
+        const auto mean = Batch::total(reduce<Reduction::sum, examples>(in)) / count;
+        const auto centred = in - mean;
+        const auto variance =
+            Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count;
+
+        // The statistics of an empty batch are NaN, and must not reach the averages.
+        const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
+
+        // The gradients need this factor too, so the updates run even where the result does not.
+        // On the result itself they would also cut its loop off from the next layer's.
+        using Factor =
+            WithEffects<decltype(rsqrt(variance + hyper<In>(Epsilon{}))),
+                        decltype(make_node<AssignAverage, T, S>(moving_mean, mean, share)),
+                        decltype(make_node<AssignAverage, T, S>(moving_variance, variance, share))>;
+        return plus_beta<Label, BetaInit>(centred * (gamma * Factor{}));
+    }
+};
+
+template <Name Label, class Epsilon, class GammaInit = DefaultGamma, class BetaInit = DefaultBias>
+struct LayerNorm {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
+        static_assert(valid || has_mistake<In>,
+                      "weft: layer_norm needs an input whose last size is static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            const auto centred = In{} - mean<-1>(In{}, keep_dims);
+            const auto variance = mean<-1>(square(centred), keep_dims);
+            const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
+            return plus_beta<Label, BetaInit>(centred * rsqrt(variance + hyper<Like>(Epsilon{})) *
+                                              gamma);
+        } else {
+            return StandIn<typename In::Element, typename In::Shape>{};
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The layer `gamma * (x - mean) / sqrt(variance + epsilon) + beta`, for each channel of the last
+/// axis. In training the statistics are the batch's, and computing the layer also updates their
+/// averages: `average = momentum * average + (1 - momentum) * statistic`. Otherwise they are those
+/// averages. It owns "name/gamma", "name/beta", "name/moving_mean" and "name/moving_variance".
+template <Name Label, class Momentum = decltype(0.99_w), class Epsilon = decltype(1e-3_w),
+          class GammaInit = detail::DefaultGamma, class BetaInit = detail::DefaultBias>
+constexpr auto batch_norm(Momentum = {}, Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
+    using detail::Hyper;
+    if constexpr (detail::Adaptable<Momentum>) {
+        static_assert(Momentum::value >= 0 && Momentum::value <= 1,
+                      "weft: batch_norm takes a momentum from 0 to 1");
+    }
+    return detail::BatchNorm<Label, Hyper<Momentum>, Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+/// The same formula with the statistics of each row along the last axis, in every mode. It owns
+/// "name/gamma" and "name/beta".
+template <Name Label, class Epsilon = decltype(1e-3_w), class GammaInit = detail::DefaultGamma,
+          class BetaInit = detail::DefaultBias>
+constexpr auto layer_norm(Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
+    return detail::LayerNorm<Label, detail::Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/normalization.hpp
+// ---- begin weft/nn/orthogonal.hpp
+
+#include <algorithm>
+#include <string_view>
+
+// ---- begin weft/kernels/orthonormalize.hpp
+
+#include <cmath>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// Makes independent rows orthonormal, in place, by Gram and Schmidt's method. The result is the Q
+/// of a QR decomposition whose R has a positive diagonal.
+template <class T>
+void orthonormalize_rows(T* matrix, Index rows, Index columns) noexcept {
+    using V = Register<T>;
+    const auto dot = [columns](const T* a, const T* b) {
+        V sums;
+        for_each_vector<V::size>(columns, [&](Index at, auto count) {
+            sums = multiply_add(V::load(a + at, count), V::load(b + at, count), sums);
+        });
+        T total = 0;
+        for (int lane = 0; lane < V::size; ++lane) total += sums[lane];
+        return total;
+    };
+
+    for (T* row = matrix; row != matrix + rows * columns; row += columns) {
+        // The second round removes what rounding left of the first.
+        for (int round = 0; round < 2; ++round) {
+            for (const T* earlier = matrix; earlier != row; earlier += columns) {
+                const V overlap(-dot(row, earlier));
+                for_each_vector<V::size>(columns, [&](Index at, auto count) {
+                    multiply_add(overlap, V::load(earlier + at, count), V::load(row + at, count))
+                        .store(row + at, count);
+                });
+            }
+        }
+        const T norm = std::sqrt(dot(row, row));
+        for (Index column = 0; column < columns; ++column) row[column] /= norm;
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/kernels/orthonormalize.hpp
+
+namespace weft {
+namespace detail {
+
+struct Orthonormalize : OpBase {
+    static constexpr std::string_view name = "orthonormalize";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto in) noexcept {
+        std::copy_n(in.data, Index{in.count()}, out.data);
+        kernels::orthonormalize_rows(out.data, in.template extent<0>(), in.template extent<1>());
+    }
+};
+
+template <class Gain>
+struct Orthogonal : Initializer {
+    template <Name Label, class T, class S>
+    static constexpr auto build() noexcept {
+        static_assert(S::rank >= 2, "weft: an orthogonal variable needs at least two axes");
+        constexpr Index rows = S::dims.between(0, S::rank - 1).static_size();
+        constexpr Index columns = S::dims.from_back(0).size();
+        using Wide = ShapeOf<std::min(rows, columns), std::max(rows, columns)>;
+        const auto wide = make_node<Orthonormalize, T, Wide>(
+            sample<RandomNormal, initial_stream<Label>, T, Wide>());
+        if constexpr (rows <= columns) {
+            return reshape_to<S>(wide) * Gain{};
+        } else {
+            return reshape_to<S>(matrix_transpose(wide)) * Gain{};
+        }
+    }
+};
+
+}  // namespace detail
+
+/// A random matrix whose rows or columns, whichever are fewer, are orthonormal. All axes but the
+/// last count as rows.
+inline constexpr detail::Orthogonal<decltype(1_w)> orthogonal{};
+
+/// `orthogonal`, times `gain`.
+template <class Gain>
+constexpr auto orthogonal_initializer(Gain) noexcept {
+    return detail::Orthogonal<Gain>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/orthogonal.hpp
+// ---- begin weft/nn/pad.hpp
+
+// ---- begin weft/ops/pad.hpp
+
+#include <concepts>
+#include <cstdint>
+
+namespace weft {
+namespace detail {
+
+/// A mirror image that leaves out so many cells at the edge.
+template <int Skipped>
+struct Mirror {};
+
+template <int Axis, Dim Before, Dim After, int Skipped, class In>
+constexpr auto padded(In in, Mirror<Skipped>) noexcept {
+    constexpr Dim size = In::Shape::dims[Axis];
+    constexpr bool fits =
+        (size - Before - Skipped).size() >= 0 && (size - After - Skipped).size() >= 0;
+    static_assert(
+        fits || has_mistake<In>,
+        "weft: mirrored padding is at most the axis's size, and reflect_padding one less");
+    // A run-time size that is too short gives positions that `gather` refuses.
+    const auto at = iota<Before + size + After>() - size_node<int, Before>();
+    const auto end = size_node<int, size>();
+    const auto edge = Literal<Skipped - 1>{};
+    return gather<Axis>(
+        in, where(at < 0_w, edge - at, where(at < end, at, 2_w * (end - 1_w) - edge - at)));
+}
+
+template <int Axis, Dim Before, Dim After, class In, class Fill>
+constexpr auto padded(In in, Fill) noexcept {
+    using T = typename In::Element;
+    check_operands<T, Fill>();
+    using Filler = AsNode<T, Fill>;
+    static_assert(Filler::rank == 0 || has_mistake<Filler>,
+                  "weft: pad fills with a scalar, reflect_padding or symmetric_padding");
+    using Cell = std::conditional_t<Filler::rank == 0, Filler, StandIn<T, Shape<>>>;
+    return concat<Axis>(stretch_to<ShapeFrom<In::Shape::dims.with(Axis, Before)>>(Cell{}), in,
+                        stretch_to<ShapeFrom<In::Shape::dims.with(Axis, After)>>(Cell{}));
+}
+
+using ZeroFill = decltype(0_w);
+
+}  // namespace detail
+
+/// Pads with a mirror image that leaves out the edge: 3 2 | 1 2 3.
+inline constexpr detail::Mirror<1> reflect_padding{};
+
+/// Pads with a mirror image that repeats the edge: 2 1 | 1 2 3.
+inline constexpr detail::Mirror<0> symmetric_padding{};
+
+/// Adds cells before and after one axis. `fill` is a scalar, `reflect_padding` or
+/// `symmetric_padding`. Mirroring more cells than there are is an error: at compile time, or an
+/// `InvalidArgumentError` if the size is known only at run time.
+template <int Axis, Dim Before, Dim After, class A, class Fill = detail::ZeroFill>
+constexpr auto pad(A a, Fill fill = {}) noexcept {
+    using In = decltype(detail::operand(a));
+    detail::check_axis<Axis, In>();
+    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
+    constexpr bool grows = Before.size() >= 0 && After.size() >= 0;
+    static_assert(!has_axis || grows, "weft: pad takes no negative size; crop with weft::slice");
+
+    if constexpr (!has_axis || !grows) {
+        return detail::StandIn<typename In::Element, typename In::Shape>{};
+    } else if constexpr (Before == 0 && After == 0) {
+        return In{};
+    } else {
+        return detail::padded<detail::resolve_axis(Axis, In::rank), Before, After>(In{}, fill);
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/pad.hpp
+
+namespace weft {
+namespace detail {
+
+/// `Cells` are the sizes before and after each axis between the batch and the channels.
+template <class Fill, Index... Cells>
+struct PadLayer {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand(input));
+        constexpr Index cells[] = {Cells...};
+        constexpr int rank = sizeof...(Cells) / 2;
+        constexpr bool fits = In::rank == rank + 2;
+        static_assert(fits || has_mistake<In>,
+                      "weft: pad1d takes [batch, time, channels], and pad2d takes [batch, height, "
+                      "width, channels]");
+        if constexpr (!fits) {
+            return StandIn<typename In::Element, typename In::Shape>{};
+        } else if constexpr (rank == 1) {
+            return pad<1, cells[0], cells[1]>(In{}, Fill{});
+        } else {
+            return pad<1, cells[0], cells[1]>(pad<2, cells[2], cells[3]>(In{}, Fill{}), Fill{});
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The layer that pads the time of [batch, time, channels], with any fill that `pad` takes.
+template <detail::Index Before, detail::Index After, class Fill = detail::ZeroFill>
+constexpr auto pad1d(Fill = {}) noexcept {
+    return detail::PadLayer<Fill, Before, After>{};
+}
+
+/// The same for the height and width of [batch, height, width, channels].
+template <detail::Index Top, detail::Index Bottom, detail::Index Left, detail::Index Right,
+          class Fill = detail::ZeroFill>
+constexpr auto pad2d(Fill = {}) noexcept {
+    return detail::PadLayer<Fill, Top, Bottom, Left, Right>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/pad.hpp
 // ---- begin weft/nn/recurrent.hpp
 
 #include <algorithm>
@@ -29843,6 +30836,11 @@ struct Sequential {
     constexpr auto operator()(Input, Mode...) const noexcept {
         return (Flowing<Input, Mode...>{} >> ... >> std::type_identity<Layers>{}).value;
     }
+
+    template <class Input>
+    constexpr auto operator()(Input, bool) const noexcept {
+        return refuse_bool_mode<Sequential, Input>();
+    }
 };
 
 template <class Layer>
@@ -29934,7 +30932,7 @@ constexpr auto argmin(auto a) noexcept {
 #include <concepts>
 #include <type_traits>
 
-namespace weft::detail::kernels {
+namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Integers wrap around, as in every other op.
 template <class T>
@@ -30000,7 +30998,7 @@ void best_positions(const T* line, Index length, int* best, Index count) noexcep
     std::sort_heap(best, best + count, precedes);
 }
 
-}  // namespace weft::detail::kernels
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/along_axis.hpp
 
 namespace weft {
@@ -30178,6 +31176,7 @@ constexpr Status failure(std::int64_t first = 0, std::int64_t second = 0) noexce
 /// comparisons that give masks, and the functions below.
 using detail::kernels::Lanes;
 
+/// Functions of `Lanes`. `splat<V>(number)` fills every lane, and `select(mask, a, b)` chooses.
 using detail::splat;
 using detail::kernels::abs;
 using detail::kernels::ceil;
@@ -30515,8 +31514,69 @@ constexpr auto truncate_mod(A a, B b) noexcept {
     return detail::remainder_of<false>(a, b);
 }
 
+/// `truncate_mod(a, b)`, which goes with the `/` of integers.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator%(A a, B b) noexcept {
+    return detail::remainder_of<false>(a, b);
+}
+
 }  // namespace weft
 // ---- end weft/ops/remainder.hpp
+// ---- begin weft/ops/scatter.hpp
+
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+/// Where each row of the result lies among the old rows, followed by the new ones. Gathering from
+/// those gives a replaced row no gradient, even one that a repeated index replaced.
+struct ScatterSources : OpBase {
+    static constexpr std::string_view name = "scatter_sources";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto indices) noexcept {
+        const Index old_rows = out.count();
+        std::iota(out.data, out.data + old_rows, std::int64_t{0});
+        for (Index i = 0; i < indices.count(); ++i) out.data[indices.data[i]] = old_rows + i;
+    }
+};
+
+}  // namespace detail
+
+/// `a` with the positions `indices` of its first axis replaced by `rows`, which has the shape of
+/// `gather(a, indices)`. Of repeated indices the last counts. An index outside the axis raises
+/// `InvalidArgumentError`.
+template <class A, class Indices, class Rows>
+constexpr auto scatter(A, Indices indices, Rows) noexcept {
+    using T = detail::CommonElement<A, Rows>;
+    using Old = detail::AsNode<T, A>;
+    using New = detail::AsNode<T, Rows>;
+    using At = decltype(detail::index_operand(indices));
+    detail::check_operands<T, A, Rows>();
+    constexpr bool sound = detail::operands_fit<T, A, Rows> && !detail::has_mistake<Old> &&
+                           !detail::has_mistake<New> && !detail::has_mistake<At>;
+    constexpr const detail::Dims& dims = Old::Shape::dims;
+    constexpr bool aligned = Old::rank > 0 && At::Shape::dims.followed_by(
+                                                  dims.between(1, dims.rank)) == New::Shape::dims;
+    static_assert(!sound || aligned, "weft: scatter needs one row of its operand for each index");
+
+    if constexpr (sound && aligned) {
+        using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;
+        constexpr auto sources =
+            detail::make_node<detail::ScatterSources, std::int64_t, detail::ShapeOf<dims[0]>>(
+                detail::checked_indices<"scatter: index", dims[0]>(At{}));
+        return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
+    } else {
+        return detail::StandIn<T, typename Old::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/scatter.hpp
 // ---- begin weft/ops/standardize.hpp
 
 namespace weft {
@@ -30617,6 +31677,7 @@ struct Atanh : Elementwise<"atanh", Domain::reals> {
 
 }  // namespace detail
 
+/// Elementwise functions of `float` or `double`, as in `<cmath>`.
 inline constexpr auto tan = make_op<detail::Tan>();
 inline constexpr auto asin = make_op<detail::Asin>();
 inline constexpr auto acos = make_op<detail::Acos>();
@@ -30629,6 +31690,47 @@ inline constexpr auto atanh = make_op<detail::Atanh>();
 
 }  // namespace weft
 // ---- end weft/ops/trigonometry.hpp
+
+// The last of the kernels, after which nothing needs the macro.
+// ---- begin weft/kernels/distinct.hpp
+
+// Finds the repeats in a list of indices, in time and memory that depend only on its length.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// A hash table, in the caller's memory, of positions in `indices`. It needs more slots than there
+/// are indices.
+template <class Slot, class Position>
+struct PositionTable {
+    static constexpr std::int64_t vacant = -1;
+
+    Slot* slots;
+    Index size;
+    const Position* indices;
+
+    /// The slot that holds a position of `index`, or else the vacant one where it belongs.
+    Slot& find(Position index) const noexcept {
+        auto at = static_cast<Index>(mix(0, static_cast<Hash>(index)) % static_cast<Hash>(size));
+        while (slots[at] != vacant && indices[slots[at]] != index) at = at + 1 == size ? 0 : at + 1;
+        return slots[at];
+    }
+
+    /// Enters the first position of each of `count` indices.
+    void fill(Index count) const noexcept {
+        std::fill_n(slots, size, vacant);
+        for (Index i = count - 1; i >= 0; --i) find(indices[i]) = i;
+    }
+};
+
+template <class Slot, class Position>
+PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/kernels/distinct.hpp
+#undef WEFT_TARGET
 
 #pragma GCC diagnostic pop
 // ---- end weft/frozen.hpp
@@ -30644,8 +31746,10 @@ inline constexpr auto atanh = make_op<detail::Atanh>();
 
 // ---- begin weft/runtime/session.hpp
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -30697,6 +31801,7 @@ struct [[nodiscard]] Section : Base {
     }
 };
 
+/// Declares a critical section. A `Session` owns it if a root reaches it.
 template <Name Label>
 constexpr auto critical_section() noexcept {
     static_assert(!Label.view().empty(), "weft: a name cannot be empty");
@@ -30932,7 +32037,7 @@ struct HostCall {
 /// Allocates if the call has one.
 decltype(auto) with_stop_token(const WaitLimits& limits, auto use) {
     if (limits.token == nullptr) return use(*limits.session_closed);
-    std::stop_source either;
+    std::stop_source either = new_stop_source();
     const auto stop = [&either]() noexcept { either.request_stop(); };
     const std::stop_callback on_close(*limits.session_closed, stop);
     const std::stop_callback on_token(*limits.token, stop);
@@ -31005,12 +32110,12 @@ public:
 private:
     template <class Value>
     Index checked_count(const Value& tensor) {
-        constexpr const Dims& dims = Component<Value>::Shape::dims;
-        std::array<Index, Value::rank> wanted = Extents<typename Component<Value>::Shape>{}.all();
+        using S = typename Component<Value>::Shape;
+        std::array<Index, Value::rank> wanted = Extents<S>{}.all();
         std::array<Index, Value::rank> given{};
         Index count = 1;
         for (std::size_t axis = 0; axis != Value::rank; ++axis) {
-            if (is_dynamic<dims>[axis]) wanted[axis] = *sizes_++;
+            if (is_dynamic<S::dims>[axis]) wanted[axis] = *sizes_++;
             given[axis] = static_cast<Index>(tensor.extent(axis));
             count *= wanted[axis];
         }
@@ -31992,6 +33097,7 @@ private:
 
 }  // namespace detail
 
+/// How a `Session` runs: `weft::Session<train> session{{.threads = 1, .seed = 7}}`.
 struct SessionOptions {
     /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
     /// stands for `default_thread_count()`. No result depends on it.
@@ -32193,6 +33299,7 @@ namespace weft {
 /// The capacity of a queue whose enqueues never wait. Any negative capacity means the same.
 inline constexpr std::ptrdiff_t unbounded = -1;
 
+/// The type of `weft::drain`.
 struct Drain {};
 
 /// `close(weft::drain)` lets the enqueues that are already waiting land.
@@ -34059,7 +35166,7 @@ private:
 // ---- begin weft/runtime/thread_trials.hpp
 
 // Estimates cannot tell what moving data between cores costs on this machine, or whether the other
-// cores are busy. So large calls are timed, and a kind that threads slow down goes without them.
+// cores are busy. So calls that use threads are timed, and a kind that they slow down goes without.
 
 #include <algorithm>
 #include <array>
@@ -34118,6 +35225,7 @@ class ThreadTrials {
 public:
     /// Returns `run(uses_threads)`, for some steps whose estimates add up to `cycles`.
     Status time(const void* first_step, kernels::Cycles cycles, const auto& run) noexcept {
+        if (cycles > longest_doubted) return run(true);
         const Kind kind{first_step, std::countl_zero(static_cast<std::uint64_t>(cycles))};
         std::unique_lock guard(lock_);
         const bool uses_threads = trial_of(kind).uses_threads();
@@ -34135,6 +35243,9 @@ public:
     }
 
 private:
+    /// A longer call loses little to a slow helper, and much to each trial without it.
+    static constexpr kernels::Cycles longest_doubted = 4'000'000;
+
     /// Calls of one kind run the same steps, at costs within a factor of two.
     struct Kind {
         const void* first_step = nullptr;
@@ -35283,6 +36394,7 @@ public:
         return execute([](const State& state) { return state; });
     }
 
+    /// Replaces the state. Blocks while a step or an `execute` holds it.
     void assign(State value) const {
         execute([&](State& state) { state = std::move(value); });
     }
@@ -37979,11 +39091,13 @@ public:
         return run(queue.template dequeue<"">(), options...);
     }
 
+    /// Waits for `Count` elements, and stacks them.
     template <std::ptrdiff_t Count, detail::WaitOption... Options>
     auto dequeue_many(const Options&... options) const {
         return run(queue.template dequeue_many<"", Count>(), options...);
     }
 
+    /// The same, but a closed queue gives a last, short batch.
     template <std::ptrdiff_t Count, detail::WaitOption... Options>
     auto dequeue_up_to(const Options&... options) const {
         return run(queue.template dequeue_up_to<"", Count>(), options...);
@@ -37994,7 +39108,6 @@ public:
     auto dequeue_many(std::integral auto count, const Options&... options) const {
         return take<Batching::many>(static_cast<detail::Index>(count), options...);
     }
-
     template <detail::WaitOption... Options>
     auto dequeue_up_to(std::integral auto count, const Options&... options) const {
         return take<Batching::up_to>(static_cast<detail::Index>(count), options...);
@@ -38002,6 +39115,7 @@ public:
 
     // The rest never wait.
 
+    /// The state at this moment.
     [[nodiscard]] int size() const { return static_cast<int>(open().core().counts().size); }
     [[nodiscard]] bool is_closed() const { return open().core().counts().is_closed; }
 
@@ -38393,7 +39507,7 @@ public:
     }
 
     void clear_stop() {
-        std::stop_source fresh;
+        std::stop_source fresh = new_stop_source();
         std::exception_ptr forgotten;
         const std::lock_guard guard(mutex_);
         if (stopped_.exchange(false)) source_.swap(fresh);
@@ -38855,6 +39969,7 @@ public:
     RunnerHandle(detail::Resources& resources, std::size_t runner) noexcept
         : resources_(&resources), runner_(runner) {}
 
+    /// How many threads it has, or will start.
     [[nodiscard]] int threads() const noexcept { return state().threads; }
 
     /// Overrides the declared number of threads. Call it before `start_queue_runners`.
@@ -38932,6 +40047,8 @@ private:
 // ---- end weft/runtime/section_handle.hpp
 // ---- begin weft/runtime/variable_handle.hpp
 
+#include <concepts>
+#include <ostream>
 #include <string_view>
 #include <utility>
 
@@ -38978,6 +40095,19 @@ public:
         return run(TheVariable{}.assign_sub(Input{}), value);
     }
 
+    /// A mistake, which the error explains.
+    template <class Value>
+        requires(!std::same_as<Value, VariableHandle>)
+    void operator=(const Value&) const {  // NOLINT(misc-unconventional-assign-operator)
+        static_assert(detail::never<Value>,
+                      "weft: to set a variable, write session[v].assign(value)");
+    }
+
+    /// Prints the value, as `read` gives it.
+    friend std::ostream& operator<<(std::ostream& out, const VariableHandle& handle) {
+        return out << handle.read();
+    }
+
 private:
     auto run(auto write, const auto& value) const {
         if constexpr (TheVariable::rank == 0) {
@@ -38997,6 +40127,19 @@ namespace weft {
 namespace detail {
 
 struct SessionAccess;
+
+/// Two or more arguments in braces, as TensorFlow's `run` takes its fetches and its feeds.
+struct Braced {
+    // NOLINTNEXTLINE(*-explicit-constructor)
+    Braced(const auto&, const auto&, const auto&...) noexcept {}
+};
+
+template <class... Arguments>
+auto refuse_braces() noexcept {
+    static_assert(never<Arguments...>,
+                  "weft: run takes its fetches and feeds without braces, as in "
+                  "session.run(train, loss, x = xs, y = ys)");
+}
 
 }  // namespace detail
 
@@ -39036,9 +40179,21 @@ public:
     /// Blocks for queues and critical sections, and while another call uses a variable that one of
     /// the two writes. After a first call at a size, allocates only large results. A step that
     /// fails changes no variable, and a wait that fails loses no element.
-    template <class... Arguments>
+    template <class... Arguments, class = detail::Target>
     typename detail::Call<Arguments...>::Result run(const Arguments&... arguments) {
         return detail::run_call<Layout>(*resources_, arguments...);
+    }
+
+    /// A mistake, which the error explains.
+    template <class... Feeds>
+    auto run(detail::Braced, const Feeds&...) {
+        return detail::refuse_braces<Feeds...>();
+    }
+
+    /// A mistake, which the error explains.
+    template <class Fetch = detail::Braced>
+    auto run(const Fetch&, detail::Braced) {
+        return detail::refuse_braces<Fetch>();
     }
 
     /// Immediate access to a variable: `session[v].read()`.
@@ -39079,6 +40234,18 @@ public:
     [[nodiscard]] auto operator[](HostOp<Label, Signature, Leaf>) noexcept {
         return HostOpHandle<Signature>(*resources_,
                                        position_of<typename Layout::Callables, Leaf>());
+    }
+
+    /// A mistake, which the error explains.
+    template <class Other>
+        requires std::convertible_to<const Other&, std::string_view> ||
+                 std::same_as<Other, typename Other::Handle>
+    [[nodiscard]] auto operator[](const Other&) noexcept {
+        static_assert(detail::never<Other>,
+                      "weft: session[...] takes a variable, a queue or another resource. Find a "
+                      "layer's variable with weft::variable_named<\"name\">(node), and get any "
+                      "other node's value with session.run");
+        return (*this)[Variable<"", detail::StandIn<detail::Deferred<float, Other>, Shape<>>>{}];
     }
 
     /// Puts every variable back as it was when the Session opened, in one atomic step. Queues,
@@ -39655,6 +40822,7 @@ struct Subject {
 
 namespace weft {
 
+/// What `save` stores beside the variables.
 struct SaveOptions {
     /// `restore` gives it back. It must be UTF-8, and keys that start with "weft." are reserved.
     CheckpointMetadata metadata{};
@@ -40081,6 +41249,7 @@ inline std::string folded(std::string_view name) {
 
 namespace weft::io {
 
+/// How a text file spells its characters.
 enum class TextEncoding {
     detect,  ///< UTF-16 if one of the first two bytes is zero, else UTF-8.
     utf8,
@@ -41091,7 +42260,6 @@ private:
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -41099,9 +42267,60 @@ private:
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
+// ---- begin weft/io/csv/plain_number.hpp
+
+#include <cerrno>
+#include <charconv>
+#include <clocale>
+#include <cmath>
+#include <concepts>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace weft::detail::csv {
+
+/// What `std::from_chars` would make of all of `text`. libc++ lacks it for reals before version 20.
+template <std::floating_point T>
+std::optional<T> parse_through_c(std::string_view text) {
+    // C also takes a plus, spaces and hexadecimal.
+    if (text.empty() || text[0] == '+' || text.find_first_of("xX \t\n\v\f\r") != text.npos)
+        return std::nullopt;
+    static const ::locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    const std::string terminated(text);
+    char* end = nullptr;
+    errno = 0;
+    T value{};
+    if constexpr (std::same_as<T, float>) {
+        value = ::strtof_l(terminated.c_str(), &end, plain);
+    } else {
+        value = ::strtod_l(terminated.c_str(), &end, plain);
+    }
+    const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
+    if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
+    return value;
+}
+
+/// All of `text` as C++ would write a `T`, if it is that.
+template <Number T>
+std::optional<T> parse_plain(std::string_view text) {
+    const char* const last = text.data() + text.size();
+    if constexpr (requires(T value) { std::from_chars(last, last, value); }) {
+        T value{};
+        const auto [end, error] = std::from_chars(text.data(), last, value);
+        if (error != std::errc{} || end != last) return std::nullopt;
+        return value;
+    } else {
+        return parse_through_c<T>(text);
+    }
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/plain_number.hpp
 // ---- begin weft/io/stored_number.hpp
 
 #include <cmath>
@@ -41140,18 +42359,9 @@ bool fits(Stored value) noexcept {
 
 namespace weft::detail::csv {
 
-/// All of `text` as C++ would write a `T`, if it is that.
+/// With `mark` in place of the decimal point. Nearly every cell takes this short way.
 template <Number T>
-std::optional<T> parse_plain(std::string_view text) noexcept {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    return value;
-}
-
-/// The same with `mark` in place of the decimal point. Nearly every cell takes this short way.
-template <Number T>
-std::optional<T> parse_plain(std::string_view text, char mark) noexcept {
+std::optional<T> parse_plain(std::string_view text, char mark) {
     if (mark == '.') return parse_plain<T>(text);
     std::array<char, 32> copy{};
     if (text.size() > copy.size() || text.find('.') != std::string_view::npos) return std::nullopt;
@@ -41892,6 +43102,7 @@ public:
     using value_type = std::remove_reference_t<decltype(detail::csv::unwrapped(
         std::declval<typename Pass::Row&>()))>;
 
+    /// One pass over the file, for one thread at a time.
     class Iterator {
     public:
         using value_type = CsvRows::value_type;
@@ -43777,44 +44988,6 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
 #include <string_view>
 #include <type_traits>
 
-// ---- begin weft/kernels/distinct.hpp
-
-// Finds the repeats in a list of indices, in time and memory that depend only on its length.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace weft::detail::kernels {
-
-/// A hash table, in the caller's memory, of positions in `indices`. It needs more slots than there
-/// are indices.
-template <class Slot, class Position>
-struct PositionTable {
-    static constexpr std::int64_t vacant = -1;
-
-    Slot* slots;
-    Index size;
-    const Position* indices;
-
-    /// The slot that holds a position of `index`, or else the vacant one where it belongs.
-    Slot& find(Position index) const noexcept {
-        auto at = static_cast<Index>(mix(0, static_cast<Hash>(index)) % static_cast<Hash>(size));
-        while (slots[at] != vacant && indices[slots[at]] != index) at = at + 1 == size ? 0 : at + 1;
-        return slots[at];
-    }
-
-    /// Enters the first position of each of `count` indices.
-    void fill(Index count) const noexcept {
-        std::fill_n(slots, size, vacant);
-        for (Index i = count - 1; i >= 0; --i) find(indices[i]) = i;
-    }
-};
-
-template <class Slot, class Position>
-PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
-
-}  // namespace weft::detail::kernels
-// ---- end weft/kernels/distinct.hpp
 // ---- begin weft/ops/row_writes.hpp
 
 #include <algorithm>
@@ -44485,6 +45658,7 @@ namespace weft {
 template <class Planned, class Whole = Planned>
 class Plan {
 public:
+    /// How many loops and kernels the call runs.
     [[nodiscard]] static constexpr std::size_t step_count() noexcept { return table.steps.size; }
 
     /// The step that computes `node`. There is none if it is an input, or was pruned or folded.
@@ -44497,6 +45671,7 @@ public:
         return std::nullopt;
     }
 
+    /// Whether some step computes `node`.
     [[nodiscard]] static constexpr bool computes(AnyNode auto node) noexcept {
         return step_of(node).has_value();
     }
@@ -44525,6 +45700,7 @@ public:
         return use_of(variable).is_read;
     }
 
+    /// Whether the call gives `variable` a new value.
     [[nodiscard]] static constexpr bool writes(AnyNode auto variable) noexcept {
         return use_of(variable).after != detail::none;
     }
@@ -44753,6 +45929,9 @@ private:
     std::string name_;
 };
 
+/// As a member of a class template, this would crash GCC 16.
+inline constexpr QueueCalls::Effort without_waiting{.patience = Patience::gives_up};
+
 }  // namespace weft::detail
 // ---- end weft/sync/queue_calls.hpp
 
@@ -44830,20 +46009,22 @@ public:
 
     /// The `try_` forms never block and overtake nobody: they report that the call would have had
     /// to wait. A closed queue raises as it does above, so a polling loop ends.
-    [[nodiscard]] bool try_enqueue(T&& element) { return put_one(element, at_once); }
+    [[nodiscard]] bool try_enqueue(T&& element) { return put_one(element, without_waiting); }
 
     [[nodiscard]] bool try_enqueue(const T& element) { return try_enqueue(T(element)); }
 
     /// All or nothing.
     template <BatchOf<T> Batch = std::initializer_list<T>>
     [[nodiscard]] bool try_enqueue_many(Batch&& batch) {
-        return put_batch(std::forward<Batch>(batch), at_once);
+        return put_batch(std::forward<Batch>(batch), without_waiting);
     }
 
-    [[nodiscard]] std::optional<T> try_dequeue() { return take_one(at_once); }
+    /// The next element, or nothing if the call would have had to wait.
+    [[nodiscard]] std::optional<T> try_dequeue() { return take_one(without_waiting); }
 
+    /// The next `count`, or nothing. Allocates.
     [[nodiscard]] std::optional<std::vector<T>> try_dequeue_many(std::ptrdiff_t count) {
-        return take_batch(count, Fewer::refused, at_once);
+        return take_batch(count, Fewer::refused, without_waiting);
     }
 
     /// The `_for` forms block for at most `limit`, and report a timeout without raising.
@@ -44859,6 +46040,7 @@ public:
         return try_enqueue_for(T(element), limit, stop);
     }
 
+    /// The next element, or nothing after blocking for `limit`.
     template <class Rep, class Period>
     [[nodiscard]] std::optional<T> try_dequeue_for(std::chrono::duration<Rep, Period> limit,
                                                    const std::stop_token& stop = {}) {
@@ -44885,6 +46067,7 @@ public:
     /// `weft::unbounded` if there is no limit.
     std::ptrdiff_t capacity() const noexcept { return core_.counts().capacity; }
 
+    /// The state at this moment, and what messages call the queue.
     bool is_closed() const noexcept { return core_.counts().is_closed; }
     int waiting_enqueues() const noexcept { return core_.counts().waiting_enqueues; }
     int waiting_dequeues() const noexcept { return core_.counts().waiting_dequeues; }
@@ -44902,7 +46085,6 @@ private:
 
     enum class Fewer { refused, accepted };
 
-    static constexpr Effort at_once{.patience = Patience::gives_up};
     static constexpr bool pads = !std::is_void_v<Padding>;
 
     static Effort within(Timeout limit, const std::stop_token& stop) noexcept {
@@ -45185,6 +46367,7 @@ struct EntryRename {
     std::vector<int> axes{};
 };
 
+/// How `restore` matches a file's entries to the variables.
 struct RestoreOptions {
     /// Restores what matches and reports the rest, in place of an error.
     bool partial = false;
@@ -45519,6 +46702,7 @@ public:
         return paths;
     }
 
+    /// The last of `list()`, if any.
     template <class = detail::OnDemand>
     [[nodiscard]] std::optional<std::filesystem::path> latest() const {
         const auto paths = list();
@@ -45654,6 +46838,12 @@ constexpr auto metric_nodes(Nodes... nodes) noexcept {
     }
 }
 
+template <class Metric>
+constexpr auto refuse_unnamed_metric() noexcept {
+    static_assert(never<Metric>,
+                  "weft: a metric needs a name; pass weft::metrics<\"loss\">(loss), not the node");
+}
+
 }  // namespace detail
 
 /// Named scalars for `fit` and `evaluate` to average. Made by `weft::metrics`.
@@ -45722,6 +46912,7 @@ public:
                             (empty() ? " none" : known));
     }
 
+    /// The metrics' names and their values, in the same order.
     [[nodiscard]] bool empty() const noexcept { return names_.empty(); }
     [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
     [[nodiscard]] const std::vector<double>& values() const noexcept { return values_; }
@@ -45913,6 +47104,13 @@ template <auto... Roots, class Training, class Evaluation, Name... Labels,
     return detail::evaluate_among(detail::peers_of(session), session, inputs, measured, data);
 }
 
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+Scores evaluate(Session<Roots...>&, auto, Loss, auto&&) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
 }  // namespace weft
 // ---- end weft/train/evaluate.hpp
 // ---- begin weft/train/fit_loop.hpp
@@ -45973,7 +47171,9 @@ struct Epoch {
     bool operator==(const Epoch&) const = default;
 };
 
+/// What `fit` gives: each epoch's scores, and why it ended.
 struct History {
+    /// Why `fit` returned.
     enum class Ending : std::uint8_t { all_epochs, no_improvement, stop_requested };
 
     std::vector<Epoch> epochs{};  ///< Those before a resumed checkpoint too.
@@ -45983,6 +47183,7 @@ struct History {
     bool operator==(const History&) const = default;
 };
 
+/// How `fit` trains, stops, saves and reports.
 struct FitOptions {
     using Count = detail::AnyInteger<std::int64_t>;
 
@@ -46603,6 +47804,21 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
                            options);
 }
 
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+History fit(Session<Roots...>&, auto, auto, Loss, auto&&, const FitOptions& = {}) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
+/// A mistake, which the error explains.
+template <auto... Roots, AnyNode Loss>
+History fit(Session<Roots...>&, auto, auto, Loss, auto&&, std::ranges::input_range auto&&,
+            const FitOptions& = {}) {
+    detail::refuse_unnamed_metric<Loss>();
+    return {};
+}
+
 }  // namespace weft
 // ---- end weft/train/fit.hpp
 // ---- begin weft/train/graph_picture.hpp
@@ -47126,6 +48342,7 @@ public:
     template <class Last, class Whole>
     explicit PlanPicture(Plan<Last, Whole>) : stages_(detail::pictures::summaries_of<Whole>()) {}
 
+    /// Each step with what it reads and writes, as streaming the plan prints it.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
         std::string lines;

@@ -79,16 +79,16 @@ inline int current_core() noexcept {
 /// each shared library may have its own.
 class SpinBudget {
 public:
-    [[nodiscard]] static Clock::duration get() noexcept { return budget_; }
+    [[nodiscard]] static Clock::duration get() noexcept { return budget; }
 
     /// The thread fell asleep on `core`, and was woken from `wakers_core` after `length`.
     static void learn(int core, int wakers_core, Clock::duration length) noexcept {
         if (wakers_core == unknown_core) {
-            budget_ = usual;
+            budget = usual;
         } else if (wakers_core == core) {
-            budget_ = Clock::duration::zero();
+            budget = Clock::duration::zero();
         } else {
-            budget_ = length < 2 * extended ? extended : usual;
+            budget = length < 2 * extended ? extended : usual;
         }
     }
 
@@ -99,7 +99,7 @@ private:
     /// fall asleep while the other is still waking up.
     static constexpr Clock::duration extended = std::chrono::microseconds(50);
 
-    static inline thread_local constinit Clock::duration budget_ = usual;
+    static inline thread_local constinit Clock::duration budget = usual;
 };
 
 }  // namespace weft::detail
