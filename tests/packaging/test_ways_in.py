@@ -20,6 +20,8 @@ COMPILER = os.environ.get("CXX", "c++")
 SLOPE = "3.000\n"
 # Looking for MPI takes seconds.
 NO_MPI = "-DWEFT_WITH_MPI=OFF"
+# The search runs, as on a machine without MPI, and finds none.
+MPI_NOT_FOUND = ["-DMPI_CXX_COMPILER=/bin/false", "-DMPI_SKIP_GUESSING=ON"]
 
 
 def attempt(*command, **options):
@@ -152,9 +154,15 @@ class WaysIn(unittest.TestCase):
         self.assertFalse(any("/openmpi" in word or "/mpich" in word for word in plain))
         self.assertTrue(any("/openmpi" in word or "/mpich" in word for word in with_mpi))
 
+    def test_mpi_is_not_offered_after_a_failed_search(self):
+        for way in (self.installed, f"-DCHECKOUT={self.checkout}"):
+            output_of(*self.configuring(way, *MPI_NOT_FOUND))
+            self.assertEqual(len(self.compile_commands()), 1, way)
+            shutil.rmtree(self.tree)
+
     def test_a_package_names_what_is_missing(self):
         message = self.refusal(
-            self.installed, "-DCOMPONENTS=mpi", *without("Eigen3", "MPI"), *NO_HANA
+            self.installed, "-DCOMPONENTS=mpi", *without("Eigen3"), *NO_HANA, *MPI_NOT_FOUND
         )
         for package in ("libeigen3-dev", "libboost-dev", "libopenmpi-dev"):
             self.assertIn(package, message)
