@@ -18,7 +18,7 @@ install(EXPORT weftTargets NAMESPACE weft:: DESTINATION ${package_folder})
 install(EXPORT weftMpiTargets NAMESPACE weft:: DESTINATION ${package_folder})
 
 write_basic_package_version_file(package/weftConfigVersion.cmake
-    COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+    COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/AddModel.cmake cmake/FindDependencies.cmake cmake/weftConfig.cmake
     "${PROJECT_BINARY_DIR}/package/weftConfigVersion.cmake" DESTINATION ${package_folder})
 

@@ -12,8 +12,8 @@ elseif(REPOSITORY)
     FetchContent_MakeAvailable(weft)
 else()
     find_package(weft 0.1 REQUIRED ${COMPONENTS})
-    # Several parts of a project may ask for it.
-    find_package(weft REQUIRED)
+    # Several parts of a project may ask for it, and one may have been written for an older release.
+    find_package(weft 0.0.1 REQUIRED)
 endif()
 
 add_executable(consumer main.cpp)
