@@ -28,7 +28,8 @@ TEST_CASE("cross-entropies of infinite logits") {
     constexpr auto label = placeholder<"label", std::uint8_t>();
     constexpr auto sparse = weft::sparse_softmax_cross_entropy(z, label);
     constexpr auto dense = weft::softmax_cross_entropy(z, weft::one_hot<2>(label));
-    const auto check = [&](weft::Tensor<float, 2> logits, int truth, double loss, double slope) {
+    const auto check = [&](const weft::Tensor<float, 2>& logits, int truth, double loss,
+                           double slope) {
         const auto results = weft::eval(sparse, dense, weft::gradient(sparse, z),
                                         weft::gradient(dense, z), z = logits, label = truth);
         CAPTURE(logits, truth);
