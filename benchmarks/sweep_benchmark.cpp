@@ -62,15 +62,16 @@ void add_net() {
 
     std::string net = std::to_string(Inputs);
     for (const int units : {Units...}) net.append("-").append(std::to_string(units));
+    const auto name = [&](const std::string& contender, const std::string& work, int batch) {
+        return "sweep/" + contender + "/work:" + work + "/net:" + net +
+               "/batch:" + std::to_string(batch);
+    };
     for (const int batch : {1, 3, 10, 50, 250, 1024}) {
-        const auto name = [&](const std::string& contender, const std::string& work) {
-            return "sweep/" + contender + "/work:" + work + "/net:" + net +
-                   "/batch:" + std::to_string(batch);
-        };
-        models::add_benchmark(name("weft", "step"), models::weft_step<Net, ByHand>, batch, 1);
-        models::add_benchmark(name("eigen", "step"), models::eigen_step<Net, ByHand>, batch);
-        models::add_benchmark(name("weft", "inference"), Inference::time_weft, batch);
-        models::add_benchmark(name("eigen", "inference"), Inference::time_eigen, batch);
+        models::add_benchmark(name("weft", "step", batch), models::weft_step<Net, ByHand>, batch,
+                              1);
+        models::add_benchmark(name("eigen", "step", batch), models::eigen_step<Net, ByHand>, batch);
+        models::add_benchmark(name("weft", "inference", batch), Inference::time_weft, batch);
+        models::add_benchmark(name("eigen", "inference", batch), Inference::time_eigen, batch);
     }
 }
 
