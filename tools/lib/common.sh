@@ -48,6 +48,11 @@ install_build_packages() {
         libbenchmark-dev "$@"
 }
 
+# system_includes PACKAGE... prints the flags for their folders, with their warnings silenced.
+system_includes() {
+    pkg-config --cflags-only-I "$@" | sed 's/-I/-isystem/g'
+}
+
 # Prints the path of the build tree with this name. CMake cannot change a tree's compiler, so each
 # compiler has its own.
 build_tree() {
