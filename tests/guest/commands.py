@@ -24,6 +24,7 @@ def flags_for(*packages):
     return ["-std=c++20", *WARNINGS, f"-I{INCLUDE}", *(f"-isystem{f[2:]}" for f in folders)]
 
 
-def symbols(*arguments):
-    lines = output_of("nm", "--defined-only", *arguments).splitlines()
-    return {line.split()[2] for line in lines}
+def symbols(*arguments, kinds=None):
+    """The names that a file defines: all, or those whose letter in nm is among `kinds`."""
+    rows = map(str.split, output_of("nm", "--defined-only", *arguments).splitlines())
+    return {name for _, kind, name in rows if kinds is None or kind in kinds}

@@ -70,7 +70,7 @@ class Parts(unittest.TestCase):
         errors = re.compile(r"Error|PartialEnqueue|PartlyEnqueued")
         for library in self.libraries():
             self.assertIn("_ZTIN4weft14CancelledErrorE", symbols("--dynamic", library))
-            functions = re.findall(r" [TW] (.+)", output_of("nm", "--dynamic", library))
+            functions = symbols("--dynamic", library, kinds="TW")
             self.assertIn(f"{library.stem.rpartition('_')[2]}_part", functions)
             self.assertEqual(
                 [f for f in functions if of_weft.match(f) and not errors.search(f)], []
