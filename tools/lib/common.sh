@@ -76,9 +76,12 @@ build() {
     cmake --build "$1" --parallel "$jobs" --target "${@:2}"
 }
 
-# run_tests TREE [CTEST_OPTION...]. The time limit turns a deadlock into a failure.
+# The limit turns a deadlock into a failure.
+seconds_per_test=$((300 * ${WEFT_SOAK:-1}))
+
+# run_tests TREE [CTEST_OPTION...]
 run_tests() {
-    ctest --parallel "$jobs" --timeout $((300 * ${WEFT_SOAK:-1})) --output-on-failure \
+    ctest --parallel "$jobs" --timeout "$seconds_per_test" --output-on-failure \
         --no-tests=error --test-dir "$@"
 }
 
