@@ -118,7 +118,8 @@ enum Beneath : unsigned {
     queue_beneath = 1U << 2U,    ///< A look at a queue's state.
     mistake_beneath = 1U << 3U,  ///< Already reported, so further errors would only be noise.
     branch_beneath = 1U << 4U,
-    first_scope_beneath = 1U << 5U,  ///< From here on, a bit for each scope that is being built.
+    training_beneath = 1U << 5U,     ///< Something that inference does otherwise.
+    first_scope_beneath = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.

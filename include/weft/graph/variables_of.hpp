@@ -45,6 +45,24 @@ struct VariablesOf : NodesWith<Role::variable, Roots, Mode> {
     }
 };
 
+template <class Graph>
+constexpr bool writes(const Graph& graph, Hash variable) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (is_write(graph.role(row)) && graph.entries[row].node->inputs[0]->id == variable)
+            return true;
+    }
+    return false;
+}
+
+/// The list of the variables that some nodes write.
+template <class... Nodes>
+constexpr auto variables_written(Nodes...) noexcept {
+    using Roots = typename Arguments<Nodes...>::Roots;
+    return []<class... V>(List<V...> all) {
+        return filter<writes(Flattened<Roots>::graph, V::id)...>(all);
+    }(VariablesOf<Roots>::list());
+}
+
 template <class... Nodes>
 constexpr auto variables_beneath() noexcept {
     Arguments<Nodes...>::check();

@@ -6,6 +6,7 @@
 
 #include <weft/nn/hyper.hpp>
 #include <weft/nn/layer.hpp>
+#include <weft/nn/training_flag.hpp>
 #include <weft/ops/random.hpp>
 
 // Each input has a stream node of its own, and all those of one name draw from one stream, in the
@@ -18,6 +19,8 @@ namespace detail {
 template <Name Label, Hash Input>
 struct MaskStream : Declared<Label, Role::stream> {
     static constexpr std::string_view name = "stream";
+    static constexpr unsigned facts = training_beneath;
+    static constexpr bool is_training_only = true;
 
     template <Name Prefix>
     using Prefixed = MaskStream<Prefix + Label, Input>;
@@ -52,7 +55,8 @@ struct Dropout {
             const auto rate = checked_rate<T>(hyper<In>(Rate{}));
             const auto draws =
                 make_node<RandomUniform, T, typename In::Shape>(MaskStreamNode<Label, In::id>{});
-            return where(draws >= rate, In{} * (1.0_w / (1_w - rate)), 0_w);
+            const auto scale = if_training<T>(1.0_w / (1_w - rate), 1_w);
+            return where(draws >= if_training<T>(rate, 0_w), In{} * scale, 0_w);
         } else {
             return In{};
         }

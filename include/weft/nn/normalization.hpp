@@ -7,6 +7,7 @@
 #include <weft/graph/after.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/hyper.hpp>
+#include <weft/nn/training_flag.hpp>
 #include <weft/ops/reduce.hpp>
 
 // Both layers take the variance of centred values, which stays accurate however large the mean is.
@@ -18,6 +19,7 @@ namespace detail {
 /// not from the one before the call, so several of them apply in turn.
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
+    static constexpr bool is_training_only = true;
 
     template <class V>
     static constexpr V apply(V latest, V value, V share) noexcept {
@@ -90,10 +92,12 @@ private:
         using S = typename Average::Shape;
         constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
         const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
-        const auto mean = Batch::total(reduce<Reduction::sum, examples>(in)) / count;
+        const auto mean =
+            if_training<T>(Batch::total(reduce<Reduction::sum, examples>(in)) / count, moving_mean);
         const auto centred = in - mean;
         const auto variance =
-            Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count;
+            if_training<T>(Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count,
+                           moving_variance);
 
         // The statistics of an empty batch are NaN, and must not reach the averages.
         const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);

@@ -35,7 +35,7 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
         peers.meet("starting to fit",
                    [&] { return shared_settings(options, measured.names, validate != nullptr); });
         const auto step = [&](const auto& batch) {
-            return run_batch(session, inputs, batch, measured.in_training, train);
+            return scores_in(run_batch(session, inputs, batch, measured.in_training, train));
         };
         return peers.together([&] {
             FitLoop loop(session, peers, options, measured.names, epoch_length(data, options),
@@ -70,7 +70,7 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
     return detail::run_fit(session, train, detail::as_list(inputs), measured, data, {}, options);
 }
 
-/// The same, and evaluates `validation` after each epoch.
+/// The same, and measures `validation` after each epoch, as `evaluate` does.
 template <auto... Roots, class Training, class Evaluation, Name... Labels,
           std::ranges::input_range Data, std::ranges::input_range Validation>
 History fit(Session<Roots...>& session, auto train, auto inputs,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -15,6 +14,7 @@
 
 #include <weft/core/on_demand.hpp>
 #include <weft/core/phrase.hpp>
+#include <weft/core/real.hpp>
 #include <weft/train/checkpoint_directory.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
@@ -29,7 +29,8 @@ void check_fit_options(const FitOptions& options, std::span<const std::string_vi
     require(options.epochs >= 0, "epochs cannot be negative");
     require(options.steps_per_epoch >= 0, "steps_per_epoch cannot be negative");
     require(options.patience >= 0, "patience cannot be negative");
-    require(options.min_improvement >= 0, "min_improvement must be 0 or more");
+    require(!is_nan(options.min_improvement) && options.min_improvement >= 0,
+            "min_improvement must be 0 or more");
     require(options.checkpoint_every >= 0, "checkpoint_every cannot be negative");
     require(options.log_every >= 0, "log_every cannot be negative");
     require(options.checkpoint_every == 0 || !options.checkpoints.empty(),
@@ -53,7 +54,7 @@ std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
         if (scores.empty()) break;
         const double value = options.monitor.empty() ? scores.values()[0] : scores[options.monitor];
         const double cost = options.higher_is_better ? -value : value;
-        if (best == 0 ? !std::isnan(cost) : cost < lowest - options.min_improvement) {
+        if (!is_nan(value) && (best == 0 || cost < lowest - options.min_improvement)) {
             best = epoch.number;
             lowest = cost;
         }

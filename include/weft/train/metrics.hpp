@@ -56,8 +56,8 @@ struct [[nodiscard]] Metrics {
     static constexpr Training in_training{};
     static constexpr Evaluation in_evaluation{};
 
-    /// The same metrics, with other nodes for validation and `evaluate`: those of `model(x)`, where
-    /// training uses `model(x, weft::training)`.
+    /// The same metrics, with other nodes for validation and `evaluate`, such as a loss without its
+    /// penalty or without noise of your own.
     template <class... Nodes>
     constexpr auto evaluated_as(Nodes... nodes) const noexcept {
         return Metrics<Training, decltype(detail::metric_nodes<Labels...>(nodes...)), Labels...>{};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/real.hpp>
 #include <weft/graph/record.hpp>
 #include <weft/train/dot_writer.hpp>
 
@@ -38,6 +39,11 @@ inline std::string number_of(const Record& node) {
                            std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
     };
     if (!node.value->is_floating) return write(from_bits<std::int64_t>(node.uniform.bits));
+    // With -ffast-math, these must not pass through a floating-point value.
+    constexpr std::uint64_t sign = std::uint64_t{1} << 63U;
+    const std::uint64_t magnitude = node.uniform.bits & ~sign;
+    if (magnitude > infinity_bits<double>) return "nan";
+    if (magnitude == infinity_bits<double>) return node.uniform.bits == magnitude ? "inf" : "-inf";
     return node.value->element_bytes == sizeof(float) ? write(from_bits<float>(node.uniform.bits))
                                                       : write(from_bits<double>(node.uniform.bits));
 }
