@@ -28,6 +28,9 @@ struct [[nodiscard]] Status {
         buffers_overlap,
         no_weights,
         other_target,
+        // A loop was told to end, for this `reason`. Its call raises.
+        deadline_exceeded,
+        cancelled,
     };
 
     Code code = Code::ok;
@@ -56,6 +59,8 @@ struct [[nodiscard]] Status {
             case Code::not_a_fraction:
                 return phrase({"weft: ", op, " is outside [0, 1)"});
             case Code::refused:
+            case Code::deadline_exceeded:
+            case Code::cancelled:
                 return phrase({"weft: ", op, ": ", filled_reason()});
             case Code::thrown:
                 return phrase({"weft: the callable of host op '", op, "' threw an exception"});

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-/// How long one call may wait in all, counted from its start. Made by `weft::timeout`.
+/// How long one call may wait and loop in all, counted from its start. Made by `weft::timeout`.
 class Timeout {
 public:
     /// Rounds up to whole nanoseconds. A negative length is zero, and one too long to count (292
@@ -37,7 +37,8 @@ private:
 };
 
 /// An argument for any call that can block: `queue.dequeue(weft::timeout(50ms))`. A call that
-/// would wait for longer raises `DeadlineExceededError`; one that need not wait always succeeds.
+/// would wait or go round a graph's loop for longer raises `DeadlineExceededError`; one that need
+/// do neither always succeeds.
 template <class Rep, class Period>
 [[nodiscard]] constexpr Timeout timeout(std::chrono::duration<Rep, Period> length) noexcept {
     return Timeout(length);

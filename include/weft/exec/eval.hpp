@@ -7,6 +7,7 @@
 #include <weft/core/memory.hpp>
 #include <weft/core/target.hpp>
 #include <weft/exec/call.hpp>
+#include <weft/exec/interruption.hpp>
 #include <weft/plan/stages.hpp>
 
 namespace weft {
@@ -20,23 +21,44 @@ public:
     ThreadWorkspace& operator=(const ThreadWorkspace&) = delete;
 
     ~ThreadWorkspace() {
-        if (memory_.data() != nullptr) kept() = std::move(memory_);
+        if (memory_.data() != nullptr && !has_ended) kept() = std::move(memory_);
     }
 
     std::byte* reserve(Index bytes) {
-        memory_ = std::move(kept());
+        if (!has_ended) memory_ = std::move(kept());
         memory_.reserve(bytes);
         return memory_.data();
     }
 
 private:
+    struct Kept {
+        AlignedBuffer memory;
+        ~Kept() { has_ended = true; }
+    };
+
     static AlignedBuffer& kept() noexcept {
-        thread_local AlignedBuffer memory;
-        return memory;
+        thread_local Kept own;
+        return own.memory;
     }
+
+    /// Destructors of static and thread-local objects may run after that of the thread's memory.
+    static inline thread_local constinit bool has_ended = false;
 
     AlignedBuffer memory_;
 };
+
+/// Runs a plan, whose loops heed any timeout or stop token among the arguments.
+template <class Plan, class... Arguments>
+Status run_within(Frame<Plan>& frame, void* scratch,
+                  [[maybe_unused]] const Arguments&... arguments) {
+    if constexpr (Frame<Plan>::has_loop && !all_of({!WaitOption<Arguments>...})) {
+        const InterruptionBy interruption(arguments...);
+        frame.interruption = &interruption;
+        return unless_interrupted(Executor<Plan>::run(frame, scratch));
+    } else {
+        return Executor<Plan>::run(frame, scratch);
+    }
+}
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
@@ -70,7 +92,10 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
             detail::refuse_state<detail::title_of<detail::first_object(graph)>>();
         } else {
             detail::ThreadWorkspace workspace;
-            return Call::run(workspace, detail::Executor<typename Call::Plan>::run, arguments...);
+            const auto step = [&](detail::Frame<typename Call::Plan>& frame, void* scratch) {
+                return detail::run_within(frame, scratch, arguments...);
+            };
+            return Call::run(workspace, step, arguments...);
         }
     }
     return detail::after_compile_error<typename Call::Result>();

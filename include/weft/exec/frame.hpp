@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <weft/core/view.hpp>
@@ -9,6 +10,8 @@
 #include <weft/plan/table.hpp>
 
 namespace weft::detail {
+
+class Interruption;
 
 /// Where a plan's addresses of one kind start among all of them.
 template <std::size_t N>
@@ -43,6 +46,16 @@ constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
     return positions;
 }
 
+template <std::size_t N>
+constexpr bool runs_a_loop(const Table<N>& table) noexcept {
+    for (int step = 0; step < table.steps.size; ++step) {
+        if (table.rows.at[table.steps.at[step].row].node->control == Control::loop) return true;
+    }
+    return false;
+}
+
+struct NoLoops {};
+
 /// All that the steps of one call know at run time. They index it with constants and only read
 /// it, so any thread may run any step once its needs are met.
 template <class Plan>
@@ -50,9 +63,13 @@ struct Frame {
     static constexpr int size_count = Plan::table.sizes.size;
     static constexpr int address_count =
         first_address(Plan::table, Place::buffer) + Plan::table.buffers.size;
+    static constexpr bool has_loop = runs_a_loop(Plan::table);
 
     std::array<Index, size_count> sizes{};
     std::array<void*, address_count> addresses{};
+
+    /// While it is null, nothing ends a loop early.
+    [[no_unique_address]] std::conditional_t<has_loop, const Interruption*, NoLoops> interruption{};
 
     template <Place Kind>
     [[nodiscard]] void** addresses_of() noexcept {

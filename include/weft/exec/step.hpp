@@ -188,6 +188,7 @@ class KernelStep {
     using Stated = decltype(needs(Operands{}));
 
     static constexpr bool knows_of_parts = requires { Op::is_divisible; };
+    static constexpr bool is_loop = row.node->control == Control::loop;
 
     /// An op without `cycles` that declares a `cost` spends it on its first operand, if that is
     /// larger than its result. Any other is taken for a copy.
@@ -200,6 +201,9 @@ class KernelStep {
                      [[maybe_unused]] auto... last) noexcept {
         if constexpr (row.role == Role::inspect) {
             return Op::run(view_at<Operand<I>>(frame, ports + I)...);
+        } else if constexpr (is_loop) {
+            return Op::run(frame.interruption, view_at<Result>(frame, ports),
+                           view_at<Operand<I>>(frame, ports + 1 + I)...);
         } else if constexpr (row.role == Role::measure) {
             return Op::run(view_at<Result>(frame, ports),
                            frame.template extents<typename Operand<I>::Shape>()...);
@@ -247,7 +251,7 @@ public:
 
     static Status run(const Frame<Plan>& frame, const int* ports, void* scratch,
                       auto share) noexcept {
-        if constexpr (Op::can_fail) {
+        if constexpr (Op::can_fail || is_loop) {
             return equip(frame, ports, scratch, share);
         } else {
             static_cast<void>(equip(frame, ports, scratch, share));

@@ -7,11 +7,12 @@
 #include <tuple>
 #include <utility>
 
+#include <weft/exec/interruption.hpp>
 #include <weft/flow/closure.hpp>
 #include <weft/flow/nested_plan.hpp>
 #include <weft/graph/stand_in.hpp>
 
-// What `scan` and `while_loop` share. A loop's `Form` has its body, `run(block, operands)`, the
+// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, the
 // `room` and the `Sizes` that it needs, and the gradient rule of its results.
 
 namespace weft::detail {
@@ -23,14 +24,26 @@ template <class Form>
 struct LoopOp : OpBase {
     static constexpr std::string_view name = Form::name;
     static constexpr Role role = Role::kernel;
+    static constexpr Control control = Control::loop;
     static constexpr bool can_fail = Form::can_fail;
     static constexpr bool is_effect = Form::has_effects;
 
-    static Status run(auto block, auto... operands) noexcept {
+    static Status run(const Interruption* interruption, auto block, auto... operands) noexcept {
         const void* const addresses[] = {operands.data...};
-        return Form::run(block.data, addresses);
+        return Form::run(interruption, block.data, addresses);
     }
 };
+
+/// A failure if a loop must end, after `done` iterations.
+template <class Form>
+Status poll_loop(const Interruption* interruption, Index done, bool thorough = false) noexcept {
+    Status status = interruption != nullptr ? interruption->poll(thorough) : Status{};
+    if (!status.ok()) [[unlikely]] {
+        status.op = Form::name;
+        status.value = done;
+    }
+    return status;
+}
 
 /// Copies one result out of a loop's block. The loop's inputs follow, for gradients to flow to.
 template <class Form, std::size_t Which>

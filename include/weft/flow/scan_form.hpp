@@ -99,11 +99,12 @@ public:
         LoopMemory::header_bytes(result_count) + Body::room + room_for_all<length + 1>(Carries{}) +
         room_for_all<length>(Outputs{}) + room_for_all(Join<Sums, Copies>{});
 
-    static Status run(std::uint8_t* block, const void* const* operands) noexcept {
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         const Index count = *static_cast<const std::int64_t*>(sizes[0]);
         LoopMemory memory(block, result_count);
-        Body body(sizes + 1, memory);
+        Body body(sizes + 1, memory, interruption);
 
         // Iteration `t` lies between states `t` and `t + 1`.
         constexpr Index before = Backward ? 1 : 0;
@@ -125,6 +126,8 @@ public:
         for (std::size_t s = states.size() + item_bytes.size(); s != Slots::size(); ++s)
             body.bind_slot(s, operands[s]);
         for (Index done = 0; done < count; ++done) {
+            if (const Status status = poll_loop<ScanForm>(interruption, done); !status.ok())
+                return status;
             const Index t = Backward ? count - 1 - done : done;
             for (std::size_t c = 0; c != states.size(); ++c) {
                 body.bind_slot(c, states[c] + (t + before) * carry_bytes[c]);

@@ -29,11 +29,15 @@ struct WhileForm {
     static constexpr Dim room = LoopMemory::header_bytes(result_count) + Tester::room + Body::room +
                                 2 * room_for_all(Carries{}) + room_for_all(Copies{});
 
-    static Status run(std::uint8_t* block, const void* const* operands) noexcept {
+    /// A shorter loop still runs in a thread that winds up after its coordinator's stop.
+    static constexpr Index iterations_between_thorough_polls = 128;
+
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         LoopMemory memory(block, result_count);
-        Tester tester(sizes, memory);
-        Body body(sizes + Tester::Sizes::size(), memory);
+        Tester tester(sizes, memory, interruption);
+        Body body(sizes + Tester::Sizes::size(), memory, interruption);
         const auto bind_slot = [&](std::size_t slot, const void* address) {
             tester.bind_slot(slot, address);
             body.bind_slot(slot, address);
@@ -55,6 +59,10 @@ struct WhileForm {
             }
             if (const Status status = tester.run(iteration); !status.ok()) return status;
             if (!goes_on) break;
+            const bool thorough = (iteration + 1) % iterations_between_thorough_polls == 0;
+            if (const Status status = poll_loop<WhileForm>(interruption, iteration, thorough);
+                !status.ok())
+                return status;
             if (const Status status = body.run(iteration); !status.ok()) return status;
         }
         for (const std::byte* carry : now) memory.publish(carry);
@@ -120,7 +128,7 @@ constexpr auto build_while() noexcept {
 /// computed once, and passed on to both callables after the values.
 ///
 /// Each iteration sees the writes of the last, and draws afresh. It runs within one step, which
-/// no timeout or stop interrupts. It has no gradient.
+/// fails if the call times out or is cancelled meanwhile. It has no gradient.
 template <class Test, class Body, class Initial, class... Shared>
 constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
                           Shared... shared) noexcept {

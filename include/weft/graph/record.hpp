@@ -109,6 +109,7 @@ enum class Control : std::uint8_t {
     captured,     ///< A loop's body uses its operand.
     draw,         ///< Takes random numbers from operand 0.
     freshness,    ///< Whether a loop draws afresh from operand 0.
+    loop,         ///< Runs a plan of its own, which its call may interrupt.
 };
 
 /// Facts that hold for a node if they hold for anything beneath it.
@@ -210,6 +211,11 @@ struct Record {
 
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
+    }
+
+    /// Whether a call may end at this node, so that no variable may change before it.
+    [[nodiscard]] constexpr bool can_end_call() const noexcept {
+        return can_fail || control == Control::loop;
     }
 
     /// The id of the node that says whether this one happens, or 0.

@@ -81,7 +81,7 @@ constexpr Precedences<N> find_precedences(const Table<N>& table) {
         const Row& row = table.rows.at[step.row];
         const bool runs_its_op = !is_lanewise(row.role) && row.role != Role::join;
         const bool has_effect = runs_its_op && row.node->is_effect;
-        own.is_gate = has_effect || (runs_its_op && row.node->can_fail);
+        own.is_gate = has_effect || (runs_its_op && row.node->can_end_call());
         own.is_gated = has_effect || step.writes;
     }
 

@@ -92,7 +92,7 @@ private:
     }
 
     [[nodiscard]] constexpr bool can_fail(int r) const noexcept {
-        return r < table_.first_fetch && table_.rows.at[r].node->can_fail;
+        return r < table_.first_fetch && table_.rows.at[r].node->can_end_call();
     }
 
     [[nodiscard]] constexpr bool is_waiting(int r) const noexcept {

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include <weft/graph/object.hpp>
+#include <weft/runtime/call_interruption.hpp>
 #include <weft/runtime/escort.hpp>
 #include <weft/runtime/host_call.hpp>
 #include <weft/runtime/object_binding.hpp>
@@ -227,11 +228,9 @@ struct Blameless {
     void operator()(const Status&) const noexcept {}
 };
 
-/// The step phase of any call. If a callable throws, `blame(status)` is told before the exception
-/// goes on.
 template <class TheLayout, class Plan>
-Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
-                 const auto& watch, [[maybe_unused]] auto blame) {
+Status run_with_objects(Resources& resources, Frame<Plan>& frame, void* scratch,
+                        const WaitLimits& limits, const auto& watch, [[maybe_unused]] auto blame) {
     if constexpr (Plan::table.object_count == 0) {
         return resources.step<TheLayout>(frame, scratch, limits, watch);
     } else if constexpr (host_uses<Plan>.empty() && link_of<Plan> == 0) {
@@ -248,6 +247,16 @@ Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const 
         }
         return status;
     }
+}
+
+/// The step phase of any call. If a callable throws, `blame(status)` is told before the exception
+/// goes on. An interrupted loop raises, and is nobody's fault.
+template <class TheLayout, class Plan>
+Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
+                 const auto& watch, auto blame) {
+    return interruptibly(frame, limits, [&] {
+        return run_with_objects<TheLayout>(resources, frame, scratch, limits, watch, blame);
+    });
 }
 
 }  // namespace weft::detail

@@ -15,6 +15,7 @@
 #include <weft/exec/buffers.hpp>
 #include <weft/exec/executor.hpp>
 #include <weft/runtime/binding.hpp>
+#include <weft/runtime/call_interruption.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/lock_holders.hpp>
 #include <weft/runtime/op_objects.hpp>
@@ -98,7 +99,7 @@ public:
         }
     }
 
-    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits.
+    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits and loops.
     void admit(WaitLimits& limits) const {
         require_open();
         lock_holders_.refuse_own();
@@ -140,11 +141,13 @@ public:
         Positions<Plan> positions;
         bind_variables<TheLayout>(frame);
         bind_streams(frame, positions, [this](auto& name) { return streams_.initial(name); });
-        write_initial_values(TheLayout::write_all, limits, &frame, memory.data(),
-                             [](const void* bound, void* scratch) noexcept {
-                                 return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound),
-                                                            scratch);
-                             });
+        const auto run = [](const void* bound, void* scratch) noexcept {
+            return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound), scratch);
+        };
+        const Status status = interruptibly(frame, limits, [&] {
+            return write_initial_values(TheLayout::write_all, limits, &frame, memory.data(), run);
+        });
+        if (!status.ok()) raise<InvalidArgumentError>(status.message());
     }
 
     template <class Plan>
@@ -175,13 +178,13 @@ private:
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
-    [[gnu::cold, gnu::noinline]] void write_initial_values(
+    [[gnu::cold, gnu::noinline]] Status write_initial_values(
         std::span<const VariableAccess> all, const WaitLimits& limits, const void* frame,
         void* scratch, Status (*run)(const void*, void*) noexcept) {
         const VariableStore::Step locked(variables_, all, limits);
-        if (const Status status = run(frame, scratch); !status.ok())
-            raise<InvalidArgumentError>(status.message());
-        locked.commit_initial_values();
+        const Status status = run(frame, scratch);
+        if (status.ok()) locked.commit_initial_values();
+        return status;
     }
 
     template <class TheLayout, class Plan>

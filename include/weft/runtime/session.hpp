@@ -176,8 +176,8 @@ public:
         return all;
     }
 
-    /// Makes blocked and later calls raise `CancelledError`; a step that is running finishes.
-    /// Never blocks, and can be repeated.
+    /// Makes blocked and later calls raise `CancelledError`. A step that is running finishes,
+    /// unless it is in a loop. Never blocks, and can be repeated.
     void close() noexcept {
         if (resources_) resources_->close();
     }

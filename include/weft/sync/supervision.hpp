@@ -75,10 +75,24 @@ public:
         }
     }
 
+    /// Whether any of a thread's supervisors has stopped.
+    static bool has_stopped(ThreadKey thread) noexcept {
+        SupervisionBucket& bucket = supervision_bucket(thread);
+        const std::lock_guard guard(bucket.mutex);
+        return has_stopped(thread, bucket);
+    }
+
     Supervision* next = nullptr;
 
 private:
     friend class SupervisedSleep;
+
+    static bool has_stopped(ThreadKey thread, const SupervisionBucket& locked) noexcept {
+        for (const auto* over = locked.supervisions.front(); over != nullptr; over = over->next) {
+            if (over->thread_ == thread && over->stopped_.load()) return true;
+        }
+        return false;
+    }
 
     ThreadKey thread_;
     SupervisionBucket& bucket_;
@@ -89,9 +103,7 @@ inline SupervisedSleep::SupervisedSleep(Parker& parker, Parker::Events event) no
     : parker_(parker), event_(event) {
     const std::lock_guard guard(bucket_.mutex);
     bucket_.sleeps.push_back(*this);
-    for (auto* over = bucket_.supervisions.front(); over != nullptr; over = over->next) {
-        if (over->thread_ == thread_ && over->stopped_.load()) parker_.post(event_);
-    }
+    if (Supervision::has_stopped(thread_, bucket_)) parker_.post(event_);
 }
 
 }  // namespace weft::detail

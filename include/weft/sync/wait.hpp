@@ -29,7 +29,15 @@ struct WaitLimits {
     }
 
     void add(const std::stop_token& stop) noexcept { token = &stop; }
+
+    bool is_overdue() const noexcept {
+        return deadline != Clock::time_point::max() && Clock::now() >= deadline;
+    }
 };
+
+inline bool is_stopped(const std::stop_token* token) noexcept {
+    return token != nullptr && token->stop_requested();
+}
 
 /// The limits that a public call's trailing arguments ask for.
 template <WaitOption... Options>
@@ -75,7 +83,7 @@ public:
         if (is_stopped(limits_.session_closed)) return Wake::session_closed;
         if (is_stopped(limits_.token)) return Wake::token;
         if (stopped) return Wake::coordinator;
-        return is_overdue() ? Wake::deadline : Wake::signalled;
+        return limits_.is_overdue() ? Wake::deadline : Wake::signalled;
     }
 
 private:
@@ -88,18 +96,10 @@ private:
         void operator()() const noexcept { parker->post(token_stopped); }
     };
 
-    static bool is_stopped(const std::stop_token* token) noexcept {
-        return token != nullptr && token->stop_requested();
-    }
-
-    bool is_overdue() const noexcept {
-        return limits_.deadline != Clock::time_point::max() && Clock::now() >= limits_.deadline;
-    }
-
     bool spin() noexcept {
         if (parker_.take(signalled)) return true;
         const Clock::duration budget = SpinBudget::get();
-        if (budget == Clock::duration::zero() || is_overdue()) return false;
+        if (budget == Clock::duration::zero() || limits_.is_overdue()) return false;
         return spin_until([this] { return parker_.take(signalled); }, budget);
     }
 
