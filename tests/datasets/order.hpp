@@ -122,6 +122,63 @@ TEST_CASE("D4 (!): a split is disjoint across all passes, also after a shuffle")
     CHECK(numbers_of(training) != first_epoch);
 }
 
+/// Checks that a part is its first pass in a new order each time, and gives its elements.
+Numbers members_of(const auto& part) {
+    std::set<Numbers> orders;
+    for (int pass = 0; pass < 4; ++pass) orders.insert(numbers_of(part));
+    CHECK(orders.size() == 4);
+    for (const Numbers& order : orders) CHECK(sorted(order) == sorted(numbers_of(part.pass(0))));
+    return sorted(*orders.begin());
+}
+
+/// Checks that some parts share out 0 to 119.
+void check_parts(const auto&... parts) {
+    CHECK(sorted(joined({members_of(parts)...})) == up_to(120));
+}
+
+TEST_CASE("D4 (!): take, skip and shard of a shuffle are disjoint across all passes") {
+    const auto shuffled = numbers(120).shuffle(GENERATE(60, 5000), 42);
+    check_parts(shuffled.take(30), shuffled.skip(30));
+    check_parts(shuffled.take(30), shuffled.skip(30).take(40), shuffled.skip(30).skip(40));
+    check_parts(shuffled.shard(2, 0), shuffled.shard(2, 1));
+
+    const auto mapped = shuffled.map(FailAt{never}, 2).ignore_errors();
+    check_parts(mapped.take(30), mapped.skip(30));
+    check_parts(mapped.split(0.25).training, mapped.split(0.25).validation);
+
+    const auto batches = shuffled.batch(4);
+    check_parts(batches.take(10), batches.skip(10));
+
+    const Numbers epochs = numbers_of(shuffled.skip(30).repeat(3));
+    CHECK(std::set(epochs.begin(), epochs.end()).size() == 90);
+}
+
+TEST_CASE("the parts of a shuffle follow its first pass, and stay paired in a zip") {
+    const auto shuffled = numbers(30).shuffle(30, 7);
+    const Numbers first = numbers_of(shuffled.pass(0));
+    CHECK(joined({numbers_of(shuffled.take(10).pass(0)), numbers_of(shuffled.skip(10).pass(0))}) ==
+          first);
+
+    const auto pairs = zip(shuffled.skip(10), shuffled.map(FailAt{never}).skip(10));
+    for (const auto& [left, right] : pairs.pass(3)) CHECK(left == right);
+}
+
+TEST_CASE("skip resumes a numbered pass, and take samples anew from an endless repeat") {
+    const auto shuffled = numbers(30).shuffle(30);
+    const Numbers whole = numbers_of(shuffled.pass(2));
+    const auto rest = shuffled.pass(2).skip(10);
+    const auto sample = shuffled.repeat().take(10);
+    std::set<Numbers> samples;
+    for (int pass = 0; pass < 3; ++pass) {
+        CHECK(numbers_of(rest) == Numbers(whole.begin() + 10, whole.end()));
+        samples.insert(sorted(numbers_of(sample)));
+    }
+    CHECK(samples.size() == 3);
+
+    const auto epoch = shuffled.repeat().take(30);
+    CHECK(sorted(joined({members_of(epoch.take(15)), members_of(epoch.skip(15))})) == up_to(30));
+}
+
 TEST_CASE("a split meets its fraction to within one element") {
     const double fraction = GENERATE(1e-300, 0.01, 0.1, 1.0 / 3, 0.5, 0.7, 0.999);
     const int count = GENERATE(0, 1, 9, 100);
@@ -145,17 +202,6 @@ TEST_CASE("a split is fair to sorted and to periodic data, and follows its seed"
 
     for (const double fraction : {0.0, 1.0, -0.5, 20.0, std::numeric_limits<double>::quiet_NaN()}) {
         check_refused([&] { return numbers(3).split(fraction); }, "between 0 and 1");
-    }
-}
-
-TEST_CASE("the shards of a shuffle share out each pass") {
-    const auto shuffled = numbers(30).shuffle(30);
-    const auto even = shuffled.shard(2, 0);
-    const auto odd = shuffled.shard(2, 1);
-    for (int pass = 0; pass < 3; ++pass) {
-        Numbers all = numbers_of(even);
-        for (const int number : odd) all.push_back(number);
-        CHECK(sorted(all) == up_to(30));
     }
 }
 

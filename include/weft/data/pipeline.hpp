@@ -208,18 +208,19 @@ public:
     }
 
     /// The first `count` elements, or all for a negative count. Reads no further.
+    ///
+    /// After a shuffle, `take`, `skip` and `shard` choose from its first pass, so that they never
+    /// overlap. Each later pass has the same elements in a new order.
     [[nodiscard]] auto take(detail::Integer auto count) const {
         return then(selected({.end = detail::pipeline::count_or_endless(count)}));
     }
 
-    /// All but the first `count` elements, or none for a negative count. To hold data out, use
-    /// `split`: after a shuffle, each pass skips other elements.
+    /// All but the first `count` elements, or none for a negative count.
     [[nodiscard]] auto skip(detail::Integer auto count) const {
         return then(selected({.first = detail::pipeline::count_or_endless(count)}));
     }
 
-    /// Every `shards`th element, from the one at `index`. Each shard counts its passes from 0, so
-    /// their first passes share out the elements, as do their second, also after a shuffle.
+    /// Every `shards`th element, from the one at `index`. Each shard counts its passes from 0.
     [[nodiscard]] auto shard(detail::Integer auto shards, detail::Integer auto index) const {
         const auto step = detail::pipeline::checked_count("shard: the number of shards", shards, 1);
         const auto first = detail::pipeline::checked_count("shard: the index", index, 0);
@@ -231,8 +232,7 @@ public:
     }
 
     /// Holds out `fraction` of the elements for validation, chosen at random by `seed`. Each part
-    /// has the same elements on every pass. For that, both always read pass 0 of this dataset; only
-    /// a shuffle directly before the split still gives new orders.
+    /// has the same elements on every pass. After a shuffle, their order is new each time.
     [[nodiscard]] auto split(double fraction, std::uint64_t seed = 0) const {
         const detail::pipeline::Holdout holdout(fraction, seed);
         auto training = counted_afresh(detail::pipeline::side_of(stage_, {holdout, false}));

@@ -55,6 +55,8 @@ Length if_finite(Length length, const auto& rule) {
 /// `cursor.next(item)` overwrites `item`, reusing or taking over its buffers. At the end it returns
 /// false, and does so again if asked again. An exception stands for one failed item: the next call
 /// goes on after it, and no good item is lost. failure.hpp has the two other kinds of error.
+///
+/// A stage that changes the order, or whose input is not called `input`, also has a `shuffling`.
 template <class S>
 concept Stage = std::copy_constructible<S> && std::default_initializable<typename S::Item> &&
                 std::constructible_from<typename S::Cursor, const S&, const Pass&> &&

@@ -12,6 +12,7 @@
 #include <weft/data/failure.hpp>
 #include <weft/data/item.hpp>
 #include <weft/data/pipeline.hpp>
+#include <weft/data/shuffling.hpp>
 #include <weft/data/sources/generator.hpp>
 #include <weft/data/stage.hpp>
 
@@ -31,6 +32,14 @@ struct Zip {
         const Length a = left.length();
         const Length b = right.length();
         return a && b ? std::min(a, b) : std::nullopt;
+    }
+
+    [[nodiscard]] Shuffling shuffling() const {
+        const Shuffling a = shuffling_of(left);
+        const Shuffling b = shuffling_of(right);
+        Shuffling both = a.buffer_size >= b.buffer_size ? a : b;
+        both.repeats_for_ever = a.repeats_for_ever && b.repeats_for_ever;
+        return both;
     }
 
     class Cursor {

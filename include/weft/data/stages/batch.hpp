@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <utility>
 
 #include <weft/core/index.hpp>
 #include <weft/data/item_pool.hpp>
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 #include <weft/data/stages/stacker.hpp>
 
@@ -41,6 +43,13 @@ struct Batch {
 
     [[nodiscard]] Length length() const {
         return if_finite(input.length(), [this](Index n) { return grouping.groups_among(n); });
+    }
+
+    [[nodiscard]] Shuffling shuffling() const {
+        Shuffling groups = shuffling_of(input);
+        if (groups.buffer_size > 1)
+            groups.buffer_size = std::max<Index>(groups.buffer_size / grouping.shift, 2);
+        return groups;
     }
 
     class Cursor {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
@@ -45,6 +46,8 @@ struct Cache {
         const auto* items = recording->items();
         return items ? Length(std::ssize(*items)) : input.length();
     }
+
+    [[nodiscard]] Shuffling shuffling() const noexcept { return {}; }
 
     class Cursor {
     public:

@@ -8,6 +8,7 @@
 #include <weft/core/index.hpp>
 #include <weft/data/linked_stop.hpp>
 #include <weft/data/pass_threads.hpp>
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 #include <weft/data/stages/map.hpp>
 #include <weft/data/stages/ordered_slots.hpp>
@@ -30,6 +31,7 @@ struct ParallelMap {
     std::size_t threads;
 
     [[nodiscard]] Length length() const { return serial.length(); }
+    [[nodiscard]] Shuffling shuffling() const { return shuffling_of(serial); }
 
     class Cursor {
     public:

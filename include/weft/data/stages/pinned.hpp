@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
@@ -15,6 +16,7 @@ struct Pinned {
     std::uint64_t number;
 
     [[nodiscard]] Length length() const { return input.length(); }
+    [[nodiscard]] Shuffling shuffling() const noexcept { return {}; }
 
     class Cursor {
     public:

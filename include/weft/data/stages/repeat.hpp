@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <weft/core/index.hpp>
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
@@ -22,6 +23,12 @@ struct Repeat {
         return if_finite(input.length(), [this](Index items) {
             return items > endless / rounds ? endless : items * rounds;
         });
+    }
+
+    [[nodiscard]] Shuffling shuffling() const {
+        Shuffling each = shuffling_of(input);
+        each.repeats_for_ever = each.repeats_for_ever || rounds == endless;
+        return each;
     }
 
     class Cursor {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <weft/core/draws.hpp>
 #include <weft/core/index.hpp>
-#include <weft/data/item_pool.hpp>
+#include <weft/data/shuffling.hpp>
 #include <weft/data/stage.hpp>
 
 namespace weft::detail::pipeline {
@@ -23,25 +24,25 @@ struct Shuffle {
 
     [[nodiscard]] Length length() const { return input.length(); }
 
+    [[nodiscard]] Shuffling shuffling() const {
+        const Shuffling before = shuffling_of(input);
+        if (!reshuffles || buffer_size == 1) return before;
+        return {std::min(buffer_size, Shuffling::largest_buffer), seed, before.repeats_for_ever};
+    }
+
     class Cursor {
     public:
         Cursor(const Shuffle& stage, const Pass& pass)
-            : stage_(stage),
-              input_(stage.input, pass),
-              draws_(stage.seed, stage.reshuffles ? pass.number : 0) {}
+            : input_(stage.input, pass),
+              buffer_(stage.buffer_size, Draws(stage.seed, stage.reshuffles ? pass.number : 0)) {}
 
         bool next(Item& item) {
-            buffer_.fill(stage_.buffer_size, [this](Item& place) { return input_.next(place); });
-            if (buffer_.size() == 0) return false;
-            buffer_.take(draws_.below(buffer_.size()), item);
-            return true;
+            return buffer_.next(item, [this](Item& place) { return input_.next(place); });
         }
 
     private:
-        const Shuffle& stage_;
         typename Input::Cursor input_;
-        Draws draws_;
-        ItemPool<Item> buffer_;
+        ShuffleBuffer<Item> buffer_;
     };
 };
 

@@ -78,13 +78,13 @@ struct Side {
     }
 };
 
-/// Both sides always read the same pass, so that a position is always the same item.
+/// Both sides read the same pass, even of an input that repeats for ever.
 template <Stage Input>
 Select<Pinned<Input>, Side> side_of(const Input& input, Side side) {
-    return {{input, 0}, side};
+    return {{input, 0}, side, shuffling_of(input)};
 }
 
-/// A shuffle moves behind the split, where it can go on giving new orders.
+/// A shuffle moves behind the split, where it keeps its whole buffer.
 template <Stage Input>
 auto side_of(const Shuffle<Input>& shuffle, Side side) {
     using Part = decltype(side_of(shuffle.input, side));
