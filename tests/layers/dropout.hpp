@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <vector>
 
+#include <weft/nn/dense.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/scope.hpp>
+#include <weft/nn/sequential.hpp>
 #include <weft/ops/slice.hpp>
 
 #include "layers/support.hpp"
@@ -65,6 +67,25 @@ TEST_CASE_METHOD(Fixture, "each input and call takes the next draw of its dropou
 
         const auto zeros = std::count(results[0].elements.begin(), results[0].elements.end(), 0);
         CHECK(static_cast<double>(zeros) == Approx(0.25 * width).epsilon(0.15));
+    }
+}
+
+TEST_CASE("a random scope gives a model other masks, and keeps its weights") {
+    constexpr auto model = weft::sequential(weft::dense<"spread", width>(), drop);
+    constexpr auto one = weft::reshape<1, 1>(chance);
+    constexpr auto plain = model(one, weft::training);
+    constexpr auto again = weft::random_scope<"again">(model)(one, weft::training);
+    STATIC_REQUIRE(same_node(weft::random_scope<"again">(model)(one), model(one)));
+
+    weft::Session<plain, again> session;
+    weft::Session<first> twin;
+    const Arrays results = arrays_of(session.run(model(one), plain, again, chance = 1));
+    const Arrays draws = arrays_of(twin.run(weft::random_uniform<"drop", float, 1, width>(),
+                                            weft::random_uniform<"again/drop", float, 1, width>()));
+    for (const std::size_t view : {0U, 1U}) {
+        Array expected = kept(draws[view], 0.25);
+        for (std::size_t i = 0; i < width; ++i) expected.elements[i] *= results[0].elements[i];
+        reference::check_close(results[1 + view], expected, 1e-6);
     }
 }
 

@@ -7,6 +7,7 @@
 #include <weft/flow/slots.hpp>
 #include <weft/graph/rewrite.hpp>
 #include <weft/graph/variable.hpp>
+#include <weft/ops/logic.hpp>
 
 // A loop applies its callable to stand-ins, and then cuts the result loose: whatever cannot change
 // between iterations is computed once, outside, and enters through a slot. The callable's type
@@ -121,7 +122,8 @@ class Closure {
     static constexpr auto rebuild_inner() noexcept {
         using Operands = RebuiltList<Closure, typename D::Operands>;
         if constexpr (D::record.control == Control::freshness) {
-            return FreshnessSlot<static_cast<std::size_t>(graph.input(Row, 0))>{};
+            return where(FreshnessSlot<static_cast<std::size_t>(graph.input(Row, 0))>{},
+                         get<1>(Operands{}), get<2>(Operands{}));
         } else if constexpr (D::record.role == Role::read &&
                              rows.kind[graph.inputs[graph.entries[Row].first_input]] !=
                                  Kind::written) {
@@ -135,11 +137,15 @@ class Closure {
 
     template <std::size_t... C, std::size_t... S>
     static auto captures(std::index_sequence<C...>, std::index_sequence<S...>)
-        -> std::pair<List<Marked<NodeAt<rows.captured.at[C]>>..., NodeAt<rows.streams.at[S]>...,
-                          Freshness<NodeAt<rows.streams.at[S]>>...>,
+        -> std::pair<List<Marked<NodeAt<rows.captured.at[C]>>...>,
                      List<Slot<rows.slot[rows.captured.at[C]], NodeAt<rows.captured.at[C]>>...,
                           Slot<rows.slot[rows.streams.at[S]], NodeAt<rows.streams.at[S]>>...,
                           FreshnessSlot<rows.streams.at[S]>...>>;
+
+    template <class Loop, std::size_t... S>
+    static auto streams(std::index_sequence<S...>)
+        -> List<StreamFor<NodeAt<rows.streams.at[S]>, Loop>...,
+                Freshness<NodeAt<rows.streams.at[S]>>...>;
 
     template <std::size_t... W>
     static auto writes(std::index_sequence<W...>)
@@ -150,8 +156,13 @@ class Closure {
     using Writes = decltype(writes(std::make_index_sequence<rows.written.count>{}));
 
 public:
-    using Outside = typename Captures::first_type;  ///< What the body takes from the graph,
-    using Inside = typename Captures::second_type;  ///< and the slots in which it finds that.
+    using Outside = typename Captures::first_type;  ///< The values that it takes from the graph.
+
+    /// Its random streams, in the loop that the type `Loop` tells from all others.
+    template <class Loop>
+    using Streams = decltype(streams<Loop>(std::make_index_sequence<rows.streams.count>{}));
+
+    using Inside = typename Captures::second_type;  ///< The slots in which it finds both.
     using Variables = typename Writes::first_type;  ///< What it writes,
     using Copies = typename Writes::second_type;    ///< and what it writes in their place.
 

@@ -65,6 +65,13 @@ struct LoopResultOp : OpBase {
     }
 };
 
+/// The inputs of a loop whose closed body is `Body`, and whose builder was `Given` some lists.
+template <class Form, class Body, class... Given>
+using LoopInputs =
+    Join<Given..., typename Body::Outside,
+         typename Body::template Streams<std::tuple<Form, Given..., typename Body::Outside>>,
+         typename Body::Variables>;
+
 template <class Form, class... Inputs>
 constexpr auto make_loop(List<Inputs...>) noexcept {
     return []<class... Sizes>(List<Sizes...>) {

@@ -84,7 +84,7 @@ constexpr auto close_scan() noexcept {
                               decltype(Body::closed(Outputs{})), List<>>;
         if constexpr (decltype(Form::Body::check())::value) {
             using Variables = typename Body::Variables;
-            constexpr Join<Initial, Sequences, Shared, typename Body::Outside, Variables> inputs;
+            constexpr LoopInputs<Form, Body, Initial, Sequences, Shared> inputs;
             constexpr auto block = make_loop<Form>(inputs);
             constexpr auto written =
                 loop_results<Form, Form::first_variable>(Variables{}, block, inputs);

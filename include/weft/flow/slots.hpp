@@ -53,6 +53,15 @@ template <class Stream>
 using Freshness = MakeNode<FreshnessOp, bool, Shape<>, Stream, MakeNode<Constant<1>, bool, Shape<>>,
                            MakeNode<Constant<0>, bool, Shape<>>>;
 
+/// The position from which a loop draws. Each loop takes a draw of its own, as two loops would
+/// otherwise get equal numbers in equal iterations. The common origin keeps it one declaration.
+template <class Stream, class Loop>
+using StreamFor = MakeNode<
+    FreshnessOp, std::int64_t, typename Stream::Shape, Stream,
+    Defined<Definition<typename OpOf<Stream::id>::template Forked<type_hash<Loop>>, std::int64_t,
+                       typename Stream::Shape, List<>, List<>, record_of<Stream>.origin>>,
+    Stream>;
+
 /// A stream's position within one iteration.
 struct StreamInLoop : OpBase {
     static constexpr std::string_view name = "stream";

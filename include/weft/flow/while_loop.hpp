@@ -110,8 +110,7 @@ constexpr auto build_while() noexcept {
             return stand_ins_like(Initial{});
         } else {
             constexpr typename Body::Variables variables;
-            constexpr Join<Initial, Shared, typename Body::Outside, typename Body::Variables>
-                inputs;
+            constexpr LoopInputs<Form, Body, Initial, Shared> inputs;
             constexpr auto block = make_loop<Form>(inputs);
             return with_writes(loop_results<Form, 0>(Initial{}, block, inputs), variables,
                                loop_results<Form, Initial::size()>(variables, block, inputs));

@@ -25,9 +25,8 @@ struct MaskStream : Declared<Label, Role::stream> {
     template <Name Prefix>
     using Prefixed = MaskStream<Prefix + Label, Input>;
 
-    /// Within a scope, the input is made of stand-ins. This is the stream for the real arguments.
-    template <Hash Arguments>
-    using Given = MaskStream<Label, Input == 0 ? 0 : mix(Input, Arguments)>;
+    template <Hash Key>
+    using Forked = MaskStream<Label, mix(Input, Key)>;
 };
 
 /// Their common origin makes the stream nodes of one name a single declaration.

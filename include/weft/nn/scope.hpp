@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -21,16 +22,19 @@ inline constexpr Hash id_or_zero = 0;
 template <AnyNode Argument>
 inline constexpr Hash id_or_zero<Argument> = Argument::id;
 
+enum class Renames : std::uint8_t { everything, streams };
+
 /// The rule that renames a graph and gives it its arguments.
-template <Name Prefix, class TheOwner, class... Arguments>
+template <Name Prefix, Renames What, class TheOwner, class... Arguments>
 struct Rename {
-    template <class Op>
+    template <class D, class Op = typename D::Op>
     static constexpr auto renamed() noexcept {
-        if constexpr (requires { typename Op::template Given<0>; }) {
+        if constexpr (Op::role == Role::stream && D::record.origin != D::id) {
             // Its identity rests on stand-ins, which are the same in every use of the scope.
-            using Own = typename Op::template Given<hash_all({id_or_zero<Arguments>...})>;
+            using Own = typename Op::template Forked<hash_all({id_or_zero<Arguments>...})>;
             return typename Own::template Prefixed<Prefix>{};
-        } else if constexpr (requires { typename Op::template Prefixed<Prefix>; }) {
+        } else if constexpr ((What == Renames::everything || Op::role == Role::stream) &&
+                             requires { typename Op::template Prefixed<Prefix>; }) {
             return typename Op::template Prefixed<Prefix>{};
         } else {
             return Op{};
@@ -52,11 +56,13 @@ struct Rename {
         using Op = typename D::Op;
         if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
             return typename TypeAt<Op::position, Arguments...>::Handle{};
+        } else if constexpr (What == Renames::streams && Op::role == Role::variable) {
+            return typename D::Handle{};  // With the random nodes of its initial value.
         } else {
             using Handle = typename D::Handle;
             return Defined<
-                Definition<decltype(renamed<Op>()), typename Handle::Element,
-                           typename Handle::Shape, RebuiltList<Rename, typename D::Operands>,
+                Definition<decltype(renamed<D>()), typename Handle::Element, typename Handle::Shape,
+                           RebuiltList<Rename, typename D::Operands>,
                            RebuiltList<Rename, typename D::Controls>, origin<D>()>>{};
         }
     }
@@ -91,7 +97,7 @@ auto stand_ins(std::index_sequence<I...>)
 template <class Layer, class... StandIns>
 auto call_on(List<StandIns...>) -> decltype(call_with<Layer>(StandIns{}...));
 
-template <Name Label, class Layer>
+template <Name Label, class Layer, Renames What = Renames::everything>
 struct Scope {
     template <class... Arguments>
     constexpr auto operator()(Arguments...) const noexcept {
@@ -99,7 +105,8 @@ struct Scope {
         using StandIns =
             decltype(stand_ins<TheOwner, Arguments...>(std::index_sequence_for<Arguments...>{}));
         using Result = decltype(call_on<Layer>(StandIns{}));
-        return decltype(rewrite_result<Rename<Label + "/", TheOwner, Arguments...>>(Result{})){};
+        return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
+            Result{})){};
     }
 };
 
@@ -127,6 +134,14 @@ struct Repeat {
 template <Name Label, class Layer>
 constexpr auto scope(const Layer&) noexcept {
     return detail::Scope<Label, Layer>{};
+}
+
+/// The same layer, with the same variables, but with "name/" before the name of every dropout and
+/// other random node. So `random_scope<"again">(model)(x, training)` has other masks than
+/// `model(x, training)`.
+template <Name Label, class Layer>
+constexpr auto random_scope(const Layer&) noexcept {
+    return detail::Scope<Label, Layer, detail::Renames::streams>{};
 }
 
 /// The layer that applies `Count` copies of a layer in turn, in the scopes "0", "1" and so on.

@@ -16,13 +16,17 @@ namespace weft {
 namespace detail {
 
 /// The key and the number of this call's draw. The other arguments make two different uses of one
-/// name two declarations of it.
-template <Name Label, class Distribution, class T, class S>
+/// name two declarations of it. `Loop` is 0, or tells apart the loops that draw from it.
+template <Name Label, class Distribution, class T, class S, Hash Loop = 0>
 struct StreamOp : Declared<Label, Role::stream> {
     static constexpr std::string_view name = "stream";
 
     template <Name Prefix>
-    using Prefixed = StreamOp<Prefix + Label, Distribution, T, S>;
+    using Prefixed = StreamOp<Prefix + Label, Distribution, T, S, Loop>;
+
+    /// Another node for the same stream, which takes a draw of its own.
+    template <Hash Key>
+    using Forked = StreamOp<Label, Distribution, T, S, mix(Loop, Key)>;
 };
 
 template <Name Label>
