@@ -4,4 +4,5 @@
 #include "mpi/failures.hpp"
 #include "mpi/fit.hpp"
 #include "mpi/host.hpp"
+#include "mpi/threads.hpp"
 #include "mpi/training.hpp"

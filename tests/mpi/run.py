@@ -34,6 +34,7 @@ def failure(name: str, shows: str) -> Job:
 SCENARIOS = [
     *([Job(ranks, "[together]")] for ranks in (2, 3, 4)),
     [Job(4, "host:*")],
+    [Job(2, "threads:*")],
     [failure("a step fails", r"table: index 12 is outside \[0, 12\)\nweft: rank 1 ends the job")],
     [
         failure(

@@ -53,11 +53,16 @@ public:
 
     /// Waits for every rank of `original`.
     explicit Channel(MPI_Comm original) {
-        if (MPI_Comm_dup(original, &handle_) != MPI_SUCCESS)
+        const auto duplicate = [&](MPI_Request* request) {
+            return MPI_Comm_idup(original, &handle_, request);
+        };
+        if (complete(duplicate) != MPI_SUCCESS)
             throw ResourceExhaustedError("weft: MPI cannot duplicate this communicator");
-        MPI_Comm_set_errhandler(handle_, MPI_ERRORS_ARE_FATAL);
-        MPI_Comm_rank(handle_, &rank_);
-        MPI_Comm_size(handle_, &size_);
+        serialized([this] {
+            MPI_Comm_set_errhandler(handle_, MPI_ERRORS_ARE_FATAL);
+            MPI_Comm_rank(handle_, &rank_);
+            MPI_Comm_size(handle_, &size_);
+        });
     }
 
     Channel(const Channel&) = delete;
@@ -79,16 +84,12 @@ public:
     }
 
     /// Lets MPI work on the roll call, and says whether it is still under way.
-    bool is_calling() noexcept {
-        int is_done = 1;
-        if (request_ != MPI_REQUEST_NULL) MPI_Test(&request_, &is_done, MPI_STATUS_IGNORE);
-        return is_done == 0;
-    }
+    bool is_calling() noexcept { return !are_done({&request_, 1}); }
 
     /// Waits for the roll call. If the topics differ, every rank throws the same
     /// `FailedPreconditionError`. If a rank has left, the job ends.
     Notes settle() {
-        MPI_Wait(&request_, MPI_STATUS_IGNORE);
+        wait_for({&request_, 1});
         if (all_.leaver != nobody) end_job_for_leaver();
         if (all_.id != ~all_.complement) throw FailedPreconditionError(difference());
         return all_.notes;
@@ -111,28 +112,36 @@ public:
     bool try_close() noexcept {
         if (!has_left_ || is_calling()) return false;
         if (all_.stayer != nobody) end_job_for_leaver();
-        MPI_Comm_free(&handle_);
+        serialized([this] { MPI_Comm_free(&handle_); });
         return true;
     }
 
     template <class T>
     void sum(const T* own, T* total, Index count) const {
-        MPI_Allreduce(own == total ? MPI_IN_PLACE : own, total, checked_count(count), datatype<T>(),
-                      MPI_SUM, handle_);
+        const int each = checked_count(count);
+        complete([&](MPI_Request* request) {
+            return MPI_Iallreduce(own == total ? MPI_IN_PLACE : own, total, each, datatype<T>(),
+                                  MPI_SUM, handle_, request);
+        });
     }
 
     template <class T>
     void gather(const T* own, T* all, Index count) const {
         const int each = checked_count(count);
-        MPI_Allgather(own, each, datatype<T>(), all, each, datatype<T>(), handle_);
+        complete([&](MPI_Request* request) {
+            return MPI_Iallgather(own, each, datatype<T>(), all, each, datatype<T>(), handle_,
+                                  request);
+        });
     }
 
     /// Of any length.
     void broadcast(std::span<std::byte> bytes, int root) const noexcept {
         constexpr std::size_t piece = std::size_t{1} << 30U;
         for (std::size_t at = 0; at < bytes.size(); at += piece) {
-            MPI_Bcast(bytes.data() + at, static_cast<int>(std::min(piece, bytes.size() - at)),
-                      MPI_BYTE, root, handle_);
+            const auto count = static_cast<int>(std::min(piece, bytes.size() - at));
+            complete([&](MPI_Request* request) {
+                return MPI_Ibcast(bytes.data() + at, count, MPI_BYTE, root, handle_, request);
+            });
         }
     }
 
@@ -162,8 +171,10 @@ private:
 
     void post(const Answer& answer) noexcept {
         own_ = answer;
-        MPI_Iallreduce(&own_, &all_, sizeof(Answer) / sizeof(std::int64_t), MPI_INT64_T, MPI_MAX,
-                       handle_, &request_);
+        serialized([this] {
+            MPI_Iallreduce(&own_, &all_, sizeof(Answer) / sizeof(std::int64_t), MPI_INT64_T,
+                           MPI_MAX, handle_, &request_);
+        });
     }
 
     [[nodiscard]] std::string difference() const {

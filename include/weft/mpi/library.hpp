@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <limits>
+#include <mutex>
+#include <span>
 #include <string>
+#include <thread>
 #include <utility>
 
 // MPI's own C++ bindings were withdrawn, and would need a further library.
@@ -23,8 +27,10 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/phrase.hpp>
+#include <weft/sync/process_wide.hpp>
 
-// The MPI library as a whole: its types, its state, and the end of a job.
+// The MPI library as a whole: its types, its state, its threads, and the end of a job. Only the
+// questions about its state may be asked by any thread at any time.
 
 namespace weft::detail::mpi {
 
@@ -90,13 +96,44 @@ inline void require_usable() {
     }
 }
 
+/// Returns `calls()`, during which no other thread of weft's is in MPI, as MPI_THREAD_SERIALIZED
+/// demands. They must not wait for another rank, whose threads may come in another order.
+auto serialized(const auto& calls) noexcept {
+    const std::lock_guard guard(process_wide().mpi_calls);
+    return calls();
+}
+
+/// Lets MPI work on some requests, and says whether all have ended.
+inline bool are_done(std::span<MPI_Request> requests) noexcept {
+    const auto is_null = [](MPI_Request request) { return request == MPI_REQUEST_NULL; };
+    if (std::all_of(requests.begin(), requests.end(), is_null)) return true;
+    int flag = 0;
+    serialized([&] {
+        MPI_Testall(static_cast<int>(requests.size()), requests.data(), &flag, MPI_STATUSES_IGNORE);
+    });
+    return flag != 0;
+}
+
+/// In place of `MPI_Waitall`, which would keep other threads out of MPI.
+inline void wait_for(std::span<MPI_Request> requests) noexcept {
+    while (!are_done(requests)) std::this_thread::yield();
+}
+
+/// In place of a blocking call: `start(request)` makes its nonblocking twin, and gives its code.
+int complete(const auto& start) noexcept {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int code = serialized([&] { return start(&request); });
+    wait_for({&request, 1});
+    return code;
+}
+
 /// Prints the cause, and has the launcher end every rank with a failing status.
 [[noreturn, gnu::cold]] inline void end_job(const char* cause) noexcept {
     int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    serialized([&] { MPI_Comm_rank(MPI_COMM_WORLD, &rank); });
     static_cast<void>(std::fprintf(stderr, "%s\nweft: rank %d ends the job\n", cause, rank));
     static_cast<void>(std::fflush(nullptr));
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    serialized([] { MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); });
     std::_Exit(EXIT_FAILURE);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -28,6 +30,8 @@ public:
         require_usable();
         OpenChannels& open = instance();
         if (auto known = open.find(communicator)) return known;
+        const Opening opening(open, communicator);
+        if (auto just_added = open.find(communicator)) return just_added;
         return open.add(communicator);
     }
 
@@ -48,11 +52,36 @@ private:
         std::shared_ptr<Channel> channel;
     };
 
+    /// One thread's sole right to duplicate a communicator. MPI could not pair two attempts.
+    class Opening {
+    public:
+        Opening(OpenChannels& open, MPI_Comm communicator)
+            : open_(open), communicator_(communicator) {
+            std::unique_lock guard(open.mutex_);
+            open.opened_.wait(guard, [&] { return open.opening_.insert(communicator).second; });
+        }
+
+        Opening(const Opening&) = delete;
+        Opening& operator=(const Opening&) = delete;
+
+        ~Opening() {
+            const std::lock_guard guard(open_.mutex_);
+            open_.opening_.erase(communicator_);
+            open_.opened_.notify_all();
+        }
+
+    private:
+        OpenChannels& open_;
+        MPI_Comm communicator_;
+    };
+
     OpenChannels() noexcept {
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_free, &free_key_, nullptr);
-        int finalize_key = MPI_KEYVAL_INVALID;
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_finalize, &finalize_key, nullptr);
-        MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, this);
+        serialized([this] {
+            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_free, &free_key_, nullptr);
+            int finalize_key = MPI_KEYVAL_INVALID;
+            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_finalize, &finalize_key, nullptr);
+            MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, this);
+        });
     }
 
     std::shared_ptr<Channel> find(MPI_Comm communicator) {
@@ -67,12 +96,12 @@ private:
 
     std::shared_ptr<Channel> add(MPI_Comm communicator) {
         int joins_two_groups = 0;
-        MPI_Comm_test_inter(communicator, &joins_two_groups);
+        serialized([&] { MPI_Comm_test_inter(communicator, &joins_two_groups); });
         if (joins_two_groups != 0)
             throw InvalidArgumentError("weft: an intercommunicator cannot be used for training");
 
         auto channel = std::make_shared<Channel>(communicator);
-        MPI_Comm_set_attr(communicator, free_key_, this);
+        serialized([&] { MPI_Comm_set_attr(communicator, free_key_, this); });
         const std::lock_guard guard(mutex_);
         drop_closed();
         entries_.push_back({communicator, channel});
@@ -103,6 +132,8 @@ private:
 
     std::mutex mutex_;
     std::vector<Entry> entries_;
+    std::set<MPI_Comm> opening_;
+    std::condition_variable opened_;
     int free_key_ = MPI_KEYVAL_INVALID;
 };
 

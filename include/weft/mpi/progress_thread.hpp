@@ -9,8 +9,8 @@
 
 namespace weft::detail::mpi {
 
-/// Calls into MPI while the owner computes, and at no other time, so that MPI_THREAD_SERIALIZED is
-/// enough. Most libraries move a message on only within some call.
+/// Calls into MPI while the owner computes, and at no other time, when the owner's own code might
+/// call it. Most libraries move a message on only within some call.
 class ProgressThread {
 public:
     /// `poll` says whether anything is still under way.

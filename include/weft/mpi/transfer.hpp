@@ -35,8 +35,12 @@ public:
         T* next = room<T>(sent_, count);
         *next++ = static_cast<T>(share.weight);
         for (const auto& value : values) next = pack(value, share, next);
-        MPI_Iallreduce(sent_.data(), room<T>(received_, count), checked_count(count), datatype<T>(),
-                       MPI_SUM, channel.handle(), requests_.data());
+        T* const sums = room<T>(received_, count);
+        const int each = checked_count(count);
+        serialized([&] {
+            MPI_Iallreduce(sent_.data(), sums, each, datatype<T>(), MPI_SUM, channel.handle(),
+                           requests_.data());
+        });
     }
 
     /// The mean of the elements from `offset` on.
@@ -64,16 +68,20 @@ public:
         const int total = count_rows(channel, share.weight);
         const auto own = static_cast<int>(own_numbers_.size());
         numbers_.resize(static_cast<std::size_t>(total));
-        MPI_Iallgatherv(own_numbers_.data(), own, MPI_INT64_T, numbers_.data(), counts_.data(),
-                        offsets_.data(), MPI_INT64_T, channel.handle(), &requests_.front());
+        T* const all_rows = room<T>(received_, total * width);
+        const int row_size = checked_count(width);
+        serialized([&] {
+            MPI_Iallgatherv(own_numbers_.data(), own, MPI_INT64_T, numbers_.data(), counts_.data(),
+                            offsets_.data(), MPI_INT64_T, channel.handle(), &requests_.front());
 
-        // MPI keeps a type that is in use.
-        MPI_Datatype row = MPI_DATATYPE_NULL;
-        MPI_Type_contiguous(checked_count(width), datatype<T>(), &row);
-        MPI_Type_commit(&row);
-        MPI_Iallgatherv(sent_.data(), own, row, room<T>(received_, total * width), counts_.data(),
-                        offsets_.data(), row, channel.handle(), &requests_.back());
-        MPI_Type_free(&row);
+            // MPI keeps a type that is in use.
+            MPI_Datatype row = MPI_DATATYPE_NULL;
+            MPI_Type_contiguous(row_size, datatype<T>(), &row);
+            MPI_Type_commit(&row);
+            MPI_Iallgatherv(sent_.data(), own, row, all_rows, counts_.data(), offsets_.data(), row,
+                            channel.handle(), &requests_.back());
+            MPI_Type_free(&row);
+        });
     }
 
     /// The numbers of the rows that any rank has, in order, and then repeats of the first.
@@ -107,17 +115,11 @@ public:
     }
 
     /// Lets MPI work on it.
-    bool is_under_way() noexcept {
-        int is_done = 0;
-        MPI_Testall(request_count, requests_.data(), &is_done, MPI_STATUSES_IGNORE);
-        return is_done == 0;
-    }
+    bool is_under_way() noexcept { return !are_done(requests_); }
 
-    void wait() noexcept { MPI_Waitall(request_count, requests_.data(), MPI_STATUSES_IGNORE); }
+    void wait() noexcept { wait_for(requests_); }
 
 private:
-    static constexpr int request_count = 2;
-
     template <class T>
     using Flat = Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>;
     template <class T>
@@ -163,7 +165,7 @@ private:
         return total;
     }
 
-    std::array<MPI_Request, request_count> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    std::array<MPI_Request, 2> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     AlignedBuffer sent_;
     AlignedBuffer received_;
 

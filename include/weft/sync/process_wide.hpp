@@ -43,6 +43,7 @@ inline constexpr std::size_t supervision_buckets = 32;
 struct ProcessWide {
     SupervisionBucket supervision[supervision_buckets];
     SectionWaits section_waits;
+    std::mutex mpi_calls;
 };
 
 #if defined(__linux__) && defined(__LP64__)
@@ -59,7 +60,7 @@ weft_process_wide_slot:
     .popsection
     .pushsection .note.weft, "aG", %note, weft_process_wide_slot, comdat
     .balign 4
-    .long 5, 8, 1
+    .long 5, 8, 2
     .ascii "weft\0\0\0\0"
     .quad weft_process_wide_slot - .
     .popsection
@@ -105,7 +106,7 @@ struct NoteHeader {
 /// The slot that one of a segment's notes points to, if any does.
 inline ProcessWide** slot_among_notes(char* notes, const elf::Segment& segment) noexcept {
     struct {
-        elf::NoteHeader header{5, 8, 1};
+        elf::NoteHeader header{5, 8, 2};
         char name[8] = "weft";
     } const wanted;
     const Index step = segment.alignment == 8 ? 8 : 4;
