@@ -21,7 +21,7 @@ template <Stage S>
 class ChainTraversal final : public Traversal {
 public:
     ChainTraversal(S stage, const Pass& pass)
-        : Traversal(pass.stop),
+        : Traversal(pass.stop, uses_threads(stage)),
           stage_(std::move(stage)),
           cursor_(stage_, Pass{pass.number, stop_token()}) {}
 
@@ -77,7 +77,7 @@ private:
     explicit Iterator(ChainTraversal<S>* owned) noexcept
         : traversal_(owned), element_(std::addressof(owned->element())) {}
 
-    std::unique_ptr<Traversal> traversal_;
+    std::unique_ptr<Traversal, Traversal::Delete> traversal_;
     Value* element_;
 };
 

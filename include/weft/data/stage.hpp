@@ -65,6 +65,17 @@ concept Stage = std::copy_constructible<S> && std::default_initializable<typenam
                     { cursor.next(item) } -> std::same_as<bool>;
                 };
 
+/// Whether a pass starts threads. As its input does, unless the stage has a `has_threads`.
+bool uses_threads([[maybe_unused]] const auto& stage) noexcept {
+    if constexpr (requires { stage.has_threads(); }) {
+        return stage.has_threads();
+    } else if constexpr (requires { stage.input; }) {
+        return uses_threads(stage.input);
+    } else {
+        return false;
+    }
+}
+
 [[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
     throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
                                std::to_string(minimum) + ", not " + std::to_string(count));

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 #include <stop_token>
 #include <utility>
 
 #include <weft/core/errors.hpp>
 #include <weft/data/failure.hpp>
 #include <weft/data/linked_stop.hpp>
+#include <weft/sync/fork.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -17,6 +19,18 @@ public:
     Traversal(const Traversal&) = delete;
     Traversal& operator=(const Traversal&) = delete;
     virtual ~Traversal() = default;
+
+    /// Leaks one whose threads stayed behind in a fork, as they may have half changed any stage.
+    struct Delete {
+        void operator()(const Traversal* traversal) const noexcept {
+            if (!traversal->has_lost_threads_) delete traversal;
+        }
+    };
+
+    void after_fork() noexcept {
+        has_lost_threads_ = has_started_;
+        if (has_lost_threads_) stop_.after_fork();
+    }
 
     [[nodiscard]] bool at_end() {
         if (position_ == Position::unread) read();
@@ -36,7 +50,9 @@ public:
     }
 
 protected:
-    explicit Traversal(const std::stop_token& outer_stop) : stop_(outer_stop) {}
+    Traversal(const std::stop_token& outer_stop, bool has_threads) : stop_(outer_stop) {
+        if (has_threads) at_fork_.emplace(this);
+    }
 
     [[nodiscard]] const std::stop_token& stop_token() const noexcept { return stop_.token(); }
 
@@ -54,7 +70,11 @@ private:
 
     [[gnu::noinline]] void read() {
         position_ = Position::read;
+        has_started_ = true;
         try {
+            if (has_lost_threads_ && !is_finished_) [[unlikely]] {
+                refuse_in_child();
+            }
             if (!is_finished_ && produce()) return;
             position_ = Position::end;
             finish();
@@ -64,6 +84,13 @@ private:
             error_ = std::current_exception();
             if (ends_pass(error_)) finish();
         }
+    }
+
+    [[noreturn, gnu::cold]] void refuse_in_child() {
+        finish();
+        throw FailedPreconditionError(
+            "weft: the threads of this pass over a dataset stayed in the parent when the process "
+            "forked; start a new pass");
     }
 
     [[noreturn]] void raise() {
@@ -82,6 +109,9 @@ private:
     Position position_ = Position::unread;
     bool was_raised_ = false;
     bool is_finished_ = false;
+    bool has_started_ = false;
+    bool has_lost_threads_ = false;
+    std::optional<AtFork> at_fork_;
 };
 
 }  // namespace weft::detail::pipeline

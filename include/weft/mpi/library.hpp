@@ -99,7 +99,12 @@ inline void require_usable() {
 /// Returns `calls()`, during which no other thread of weft's is in MPI, as MPI_THREAD_SERIALIZED
 /// demands. They must not wait for another rank, whose threads may come in another order.
 auto serialized(const auto& calls) noexcept {
-    const std::lock_guard guard(process_wide().mpi_calls);
+    MpiCalls& turns = process_wide().mpi_calls;
+    // A mutex is not fair, and a thread that polls would take it again at once.
+    while (turns.waiting > 0) std::this_thread::yield();
+    ++turns.waiting;
+    const std::lock_guard guard(turns.mutex);
+    --turns.waiting;
     return calls();
 }
 
@@ -116,7 +121,8 @@ inline bool are_done(std::span<MPI_Request> requests) noexcept {
 
 /// In place of `MPI_Waitall`, which would keep other threads out of MPI.
 inline void wait_for(std::span<MPI_Request> requests) noexcept {
-    while (!are_done(requests)) std::this_thread::yield();
+    while (!are_done(requests)) {
+    }
 }
 
 /// In place of a blocking call: `start(request)` makes its nonblocking twin, and gives its code.

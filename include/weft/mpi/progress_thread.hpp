@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include <weft/sync/fork.hpp>
+
 namespace weft::detail::mpi {
 
 /// Calls into MPI while the owner computes, and at no other time, when the owner's own code might
@@ -22,8 +24,10 @@ public:
 
     ~ProgressThread() {
         set(State::ended);
-        thread_.join();
+        if (thread_.joinable()) thread_.join();
     }
+
+    void after_fork() noexcept { abandon(mutex_, changed_, thread_); }
 
     /// `work` must neither throw nor call MPI.
     auto during(const auto& work) noexcept {
@@ -62,6 +66,7 @@ private:
     std::condition_variable changed_;
     State state_ = State::resting;
     std::thread thread_;
+    AtFork at_fork_{this};
 };
 
 }  // namespace weft::detail::mpi

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -28,7 +30,7 @@ public:
 
     /// No handler has printed an exception that is on its way, so the job must not end just yet.
     ~Lifetime() {
-        if (!is_owner_ || has_ended()) return;
+        if (!is_owner_ || ::getpid() != process_ || has_ended()) return;
         if (std::uncaught_exceptions() == exceptions_) {
             MPI_Finalize();
         } else if (std::atexit(&end_after_exception) != 0) {
@@ -47,6 +49,7 @@ private:
     }
 
     bool is_owner_;
+    ::pid_t process_ = ::getpid();  ///< A forked child is no rank, and leaves MPI to its parent.
     int exceptions_ = std::uncaught_exceptions();
 };
 

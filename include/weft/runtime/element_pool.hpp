@@ -68,6 +68,8 @@ public:
             item.value.pooled->next_free = std::exchange(free_, item.value.pooled);
     }
 
+    [[nodiscard]] bool is_locked() const noexcept { return lock_.is_held(); }
+
 private:
     /// A capacity may be far more than will ever be used.
     static constexpr Index first_slab_bytes = Index{256} << 20;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <weft/core/errors.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/intrusive_list.hpp>
 
 namespace weft::detail {
@@ -47,6 +48,15 @@ public:
         if (!is_empty_.load(std::memory_order_relaxed)) [[unlikely]] {
             search();
         }
+    }
+
+    /// Forgets the other threads, and says whether the calling one is listed.
+    [[nodiscard]] bool after_fork() noexcept {
+        Entry* own = entries_.front();
+        while (own != nullptr && own->thread_ != std::this_thread::get_id()) own = own->next;
+        abandon(mutex_, entries_);
+        if (own != nullptr) entries_.push_back(*own);
+        return own != nullptr;
     }
 
 private:

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/section_lock.hpp>
 
 // What a Session keeps for its stateful ops and its host ops. A step locks callables, then states,
@@ -56,6 +57,11 @@ public:
         if (callable_) return callable_;
         throw FailedPreconditionError("weft: host op '" + turn.name() +
                                       "' has no callable; call session[op].bind(callable)");
+    }
+
+    void after_fork() noexcept {
+        abandon(mutex_);
+        turn.after_fork();
     }
 
 private:

@@ -14,6 +14,7 @@
 #include <weft/core/hash.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/on_demand.hpp>
+#include <weft/sync/fork.hpp>
 
 namespace weft::detail {
 
@@ -80,6 +81,8 @@ public:
         }
         for (std::size_t s = 0; s < listed.size(); ++s) listed[s]->draws = state.streams[s].draws;
     }
+
+    void after_fork() noexcept { abandon(mutex_); }
 
 private:
     struct Stream {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -26,6 +27,7 @@
 #include <weft/runtime/variable_store.hpp>
 #include <weft/runtime/workers.hpp>
 #include <weft/runtime/workspace_pool.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/section_lock.hpp>
 
 namespace weft::detail {
@@ -71,6 +73,9 @@ public:
             for (const RunnerSpec& spec : TheLayout::runners)
                 queue(spec.queue).awaits_runner = true;
         }
+        at_fork_.emplace(this, [](void* self) noexcept {
+            static_cast<Resources*>(self)->after_fork<TheLayout>();
+        });
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -176,6 +181,29 @@ private:
         return names;
     }();
 
+    template <class TheLayout>
+    [[gnu::cold]] void after_fork() {
+        free_common_locks();
+        for (std::size_t i = 0; i != TheLayout::sections.size(); ++i) section(i).after_fork();
+        for (std::size_t i = 0; i != TheLayout::states.size(); ++i) state(i).lock.after_fork();
+        for (std::size_t i = 0; i != TheLayout::callables.size(); ++i) callable(i).after_fork();
+        if constexpr (!TheLayout::queues.empty()) {
+            for (std::size_t i = 0; i != queue_count(); ++i) queue(i).after_fork();
+        }
+    }
+
+    [[gnu::cold]] void free_common_locks() {
+        // A host op that forks within a step still holds that step's variables in the child.
+        if (!lock_holders_.after_fork()) variables_.after_fork();
+        streams_.after_fork();
+        workers_.after_fork();
+        abandon(posting_);
+        if (is_closed()) return;
+        // Calls that were asleep have callbacks on the old source.
+        closing_ = new_stop_source();
+        closed_ = closing_.get_token();
+    }
+
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
     [[gnu::cold, gnu::noinline]] Status write_initial_values(
@@ -235,6 +263,7 @@ private:
     std::mutex posting_;
     std::stop_source closing_;
     std::stop_token closed_ = closing_.get_token();
+    std::optional<AtFork> at_fork_;
 };
 
 }  // namespace weft::detail

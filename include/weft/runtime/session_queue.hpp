@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@
 #include <weft/runtime/element_format.hpp>
 #include <weft/runtime/element_pool.hpp>
 #include <weft/runtime/queue_status.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/queue_stores.hpp>
 
 namespace weft::detail {
@@ -66,6 +68,19 @@ public:
                                        std::to_string(capacity));
         }
         core_->set_capacity(std::max(capacity, unbounded));
+    }
+
+    /// A queue that other threads were using or filling gives way to a closed one that says so.
+    template <class = OnDemand>
+    [[gnu::cold]] void after_fork() {
+        if (producers == 0 && core_->was_idle() && !(elements_ && elements_->is_locked())) return;
+        abandon(core_, elements_, producers);
+        if (!format_.is_small()) elements_.emplace(format_.element_bytes(), 1);
+        core_ = make_core(spec_, 0);
+        core_->close(Closing::cancel,
+                     std::make_exception_ptr(FailedPreconditionError(
+                         "weft: other threads were using " + title() +
+                         " when the process forked, and they stayed in the parent")));
     }
 
     std::atomic<bool> awaits_runner{false};  ///< It has a runner, which nobody has started.

@@ -14,6 +14,7 @@
 #include <weft/core/phrase.hpp>
 #include <weft/runtime/reader_seats.hpp>
 #include <weft/sync/fair_lock.hpp>
+#include <weft/sync/fork.hpp>
 
 namespace weft::detail {
 
@@ -39,6 +40,18 @@ public:
         return memory_.data() + slots_[variable].offset;
     }
 
+    /// Frees every lock. A variable that was being written loses its value.
+    [[gnu::cold]] void after_fork() noexcept {
+        for (State& state : states_) {
+            if (state.lock.has_writer()) {
+                state.has_value = false;
+                state.was_torn = true;
+            }
+            abandon(state.lock, state.reads_since_write);
+        }
+        abandon(seats_);
+    }
+
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
     class Step {
     public:
@@ -59,7 +72,7 @@ public:
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
                 if (access.reads && !store_.states_[access.variable].has_value) [[unlikely]] {
-                    refuse_unassigned(store_.slots_[access.variable].name);
+                    store_.refuse_unassigned(access.variable);
                 }
             }
         }
@@ -147,6 +160,7 @@ private:
 
     struct alignas(alignment) State {
         bool has_value = false;
+        bool was_torn = false;  ///< By a fork.
 
         /// Changes only under `lock`. Its increments pass the last write on to seated readers.
         std::atomic<int> reads_since_write{0};
@@ -199,9 +213,12 @@ private:
         return wake;
     }
 
-    [[noreturn, gnu::cold]] static void refuse_unassigned(std::string_view name) {
+    [[noreturn, gnu::cold]] void refuse_unassigned(std::size_t variable) const {
         raise<FailedPreconditionError>(
-            {"weft: variable '", name, "' has no value; assign it, or declare an initial value"});
+            {"weft: variable '", slots_[variable].name, "' has no value",
+             states_[variable].was_torn
+                 ? ", as another thread was writing it when the process forked; restore it"
+                 : "; assign it, or declare an initial value"});
     }
 
     std::span<const VariableSlot> slots_;

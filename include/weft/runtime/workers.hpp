@@ -16,6 +16,7 @@
 #include <weft/runtime/parallel_plan.hpp>
 #include <weft/runtime/parallel_team.hpp>
 #include <weft/runtime/step_watch.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/thread_count.hpp>
 
 namespace weft::detail {
@@ -71,6 +72,9 @@ public:
         }
         return work.run_alone(scratch);
     }
+
+    /// The next large call makes a new team.
+    void after_fork() noexcept { abandon(has_team_, mutex_, team_); }
 
 private:
     /// Each thread has its scratch in every call's memory, so a count that means "no limit" needs

@@ -27,6 +27,8 @@ public:
         }
     }
 
+    [[nodiscard]] bool is_held() const noexcept { return is_held_.load() != 0; }
+
 private:
     /// A holder that is interrupted within `unlock` can miss a sleeper, who then wakes by itself.
     static constexpr std::chrono::milliseconds longest_sleep{1};

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <iterator>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,7 @@
 #include <weft/core/stop_token.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/clean_stop.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/supervision.hpp>
 #include <weft/sync/thread_key.hpp>
@@ -33,6 +35,7 @@ class CoordinatorState : public std::enable_shared_from_this<CoordinatorState> {
         explicit Member(std::string called) noexcept : name(std::move(called)) {}
 
         std::string name;
+        std::uint64_t number = 0;
         ThreadKey key;
         std::optional<Supervision> supervision;
         std::thread started;  ///< The thread that we started on its account, if any.
@@ -77,6 +80,7 @@ public:
 
     void leave(Membership member) noexcept {
         const std::lock_guard guard(mutex_);
+        if (member->number <= left_in_parent_) return;
         member->supervision.reset();
         if (member->started.joinable()) {
             ended_.splice(ended_.end(), members_, member);
@@ -173,6 +177,13 @@ public:
         reap();
     }
 
+    /// The child has no members. Those that slept have callbacks on the old stop source.
+    void after_fork() noexcept {
+        if (!members_.empty() && !should_stop()) source_ = new_stop_source();
+        abandon(mutex_, members_, ended_, listeners_);
+        left_in_parent_ = admitted_;
+    }
+
 private:
     struct Listener {
         Waiter waiter;
@@ -191,7 +202,8 @@ private:
     Membership add_member(std::string name) {
         ++admitted_;
         if (name.empty()) name = "thread " + std::to_string(admitted_);
-        return members_.emplace(members_.end(), std::move(name));
+        members_.emplace_back(std::move(name)).number = admitted_;
+        return std::prev(members_.end());
     }
 
     void supervise(Member& member, ThreadKey key) noexcept {
@@ -266,8 +278,10 @@ private:
     std::list<Member> ended_;
     IntrusiveList<Listener> listeners_;
     std::uint64_t admitted_ = 0;
+    std::uint64_t left_in_parent_ = 0;  ///< The members up to this number.
     std::uint64_t stops_ = 0;
     bool joined_ = false;
+    AtFork at_fork_{this};
 };
 
 }  // namespace weft::detail

@@ -41,6 +41,10 @@ public:
         return pass(front_, back_, move_out, patience);
     }
 
+    [[nodiscard]] bool is_locked() const noexcept {
+        return back_.lock.is_held() || front_.lock.is_held();
+    }
+
     /// Locks both ends.
     Traffic close() noexcept {
         back_.lock.lock();

@@ -29,6 +29,8 @@ public:
     void unlock() { release(writer); }
     void unlock_shared() { release(reader); }
 
+    [[nodiscard]] bool has_writer() const noexcept { return (state_.load() & writer) != 0; }
+
     /// How many callers stand in line.
     int waiting() const {
         const std::lock_guard guard(mutex_);

@@ -5,6 +5,7 @@
 // has a slot, which an ELF note points to, and the first to need the state looks through the
 // others'.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -36,6 +37,12 @@ struct SectionWaits {
     IntrusiveList<SectionWait> list;
 };
 
+/// Lets one thread at a time into MPI.
+struct MpiCalls {
+    std::mutex mutex;
+    std::atomic<int> waiting{0};
+};
+
 inline constexpr std::size_t supervision_buckets = 32;
 
 /// Libraries may hold different versions of weft. After a change to this or to what it lists, raise
@@ -43,7 +50,7 @@ inline constexpr std::size_t supervision_buckets = 32;
 struct ProcessWide {
     SupervisionBucket supervision[supervision_buckets];
     SectionWaits section_waits;
-    std::mutex mpi_calls;
+    MpiCalls mpi_calls;
 };
 
 #if defined(__linux__) && defined(__LP64__)

@@ -159,6 +159,12 @@ public:
         provide_for(count);
     }
 
+    /// For a forked child, where it needs no lock: whether no call was using the queue.
+    [[nodiscard]] bool was_idle() const noexcept {
+        return !lane_.is_locked() && takes_.empty() && claims_.empty() && puts_.empty() &&
+               holders_.empty();
+    }
+
 protected:
     explicit QueueCore(const QueueRules& rules) noexcept : rules_(rules) {}
 

@@ -8,6 +8,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/sync/fair_lock.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/process_wide.hpp>
 #include <weft/sync/wait.hpp>
 
@@ -49,6 +50,14 @@ public:
     /// How many callers stand in line.
     int waiting() const { return lock_.waiting(); }
 
+    /// What another thread was doing inside stays half done, so nobody may enter after it.
+    void after_fork() noexcept {
+        const bool was_held = lock_.has_writer();
+        abandon(lock_);
+        is_orphaned_ =
+            was_held && lock_.try_lock() && (is_orphaned_ || owner() != std::this_thread::get_id());
+    }
+
 private:
     std::string description() const {
         return name_.empty() ? "an unnamed critical section" : kind_ + (" '" + name_ + "'");
@@ -58,6 +67,10 @@ private:
 
     [[gnu::noinline]] void wait_to_enter(const WaitLimits& limits) {
         SectionWait self{std::this_thread::get_id(), this};
+        if (is_orphaned_) {
+            throw FailedPreconditionError("weft: cannot enter " + description() +
+                                          ": another thread was inside when the process forked");
+        }
         if (owner() == self.thread) {
             throw FailedPreconditionError("weft: cannot enter " + description() +
                                           ": this thread is already inside it");
@@ -99,6 +112,7 @@ private:
     std::atomic<std::thread::id> owner_{};
     std::string name_;
     const char* kind_;
+    bool is_orphaned_ = false;
 };
 
 /// Is inside a section for as long as it lives.

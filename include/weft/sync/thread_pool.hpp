@@ -3,55 +3,33 @@
 #include <condition_variable>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include <weft/core/errors.hpp>
+#include <weft/sync/fork.hpp>
 #include <weft/sync/task_executor.hpp>
 #include <weft/sync/thread_count.hpp>
 
 namespace weft {
+namespace detail {
 
-/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
-/// the first task. If the system refuses some of them, the pool makes do with the rest.
-class ThreadPool final : public TaskExecutor {
+/// A `ThreadPool`'s threads and tasks, which `AtFork` needs to be on the heap.
+class PoolThreads {
 public:
-    ThreadPool() : ThreadPool(0) {}
+    explicit PoolThreads(int size) noexcept : size_(size) {}
 
-    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
-    [[gnu::cold]] explicit ThreadPool(int threads)
-        : size_(threads == 0 ? default_thread_count() : threads) {
-        if (threads < 0) {
-            detail::raise<InvalidArgumentError>(
-                {"weft: a ThreadPool cannot have ", threads, " threads"});
-        }
-    }
+    [[nodiscard]] int size() const noexcept { return size_; }
 
-    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
-    /// destroy its own pool.
-    [[gnu::cold]] ~ThreadPool() override {
-        {
-            const std::lock_guard guard(mutex_);
-            is_closing_ = true;
-        }
-        wake_.notify_all();
-        for (std::thread& thread : threads_) thread.join();
-    }
-
-    /// The number of threads that it was asked for.
-    [[nodiscard]] int concurrency() const noexcept override { return size_; }
-
-    /// The number of threads that it has by now. Thread-safe.
-    [[nodiscard]] int started_threads() const {
+    [[nodiscard]] int started() const {
         const std::lock_guard guard(mutex_);
         return static_cast<int>(threads_.size());
     }
 
-    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
-    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
-    void execute(Task task) override {
+    void execute(Task task) {
         std::unique_lock guard(mutex_);
         if (ring_.empty()) start();
         if (threads_.empty()) {
@@ -62,6 +40,17 @@ public:
         guard.unlock();
         wake_.notify_one();
     }
+
+    [[gnu::cold]] void join() {
+        {
+            const std::lock_guard guard(mutex_);
+            is_closing_ = true;
+        }
+        wake_.notify_all();
+        for (std::thread& thread : threads_) thread.join();
+    }
+
+    void after_fork() noexcept { abandon(mutex_, wake_, threads_, ring_, front_, waiting_); }
 
 private:
     /// Room for each of many Sessions to ask for every thread.
@@ -121,6 +110,43 @@ private:
     std::size_t front_ = 0;
     std::size_t waiting_ = 0;
     bool is_closing_ = false;
+    AtFork at_fork_{this};
+};
+
+}  // namespace detail
+
+/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
+/// the first task. If the system refuses some of them, the pool makes do with the rest. In a forked
+/// child it starts anew, without the parent's tasks.
+class ThreadPool final : public TaskExecutor {
+public:
+    ThreadPool() : ThreadPool(0) {}
+
+    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
+    [[gnu::cold]] explicit ThreadPool(int threads)
+        : threads_(new detail::PoolThreads(threads == 0 ? default_thread_count() : threads)) {
+        if (threads < 0) {
+            detail::raise<InvalidArgumentError>(
+                {"weft: a ThreadPool cannot have ", threads, " threads"});
+        }
+    }
+
+    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
+    /// destroy its own pool.
+    [[gnu::cold]] ~ThreadPool() override { threads_->join(); }
+
+    /// The number of threads that it was asked for.
+    [[nodiscard]] int concurrency() const noexcept override { return threads_->size(); }
+
+    /// The number of threads that it has by now. Thread-safe.
+    [[nodiscard]] int started_threads() const { return threads_->started(); }
+
+    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
+    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
+    void execute(Task task) override { threads_->execute(std::move(task)); }
+
+private:
+    std::unique_ptr<detail::PoolThreads> threads_;
 };
 
 }  // namespace weft

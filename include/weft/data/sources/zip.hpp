@@ -42,6 +42,10 @@ struct Zip {
         return both;
     }
 
+    [[nodiscard]] bool has_threads() const noexcept {
+        return uses_threads(left) || uses_threads(right);
+    }
+
     class Cursor {
     public:
         Cursor(const Zip& stage, const Pass& pass)

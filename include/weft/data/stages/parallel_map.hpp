@@ -31,6 +31,7 @@ struct ParallelMap {
     std::size_t threads;
 
     [[nodiscard]] Length length() const { return serial.length(); }
+    [[nodiscard]] bool has_threads() const noexcept { return true; }
     [[nodiscard]] Shuffling shuffling() const { return shuffling_of(serial); }
 
     class Cursor {

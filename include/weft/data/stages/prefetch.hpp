@@ -21,6 +21,9 @@ struct Prefetch {
     PrefetchDepth depth;
 
     [[nodiscard]] Length length() const { return input.length(); }
+    [[nodiscard]] bool has_threads() const noexcept {
+        return depth.items() > 0 || uses_threads(input);
+    }
 
     class Cursor {
     public:
