@@ -5,6 +5,7 @@
 #include "checkpoints/format.hpp"
 #include "checkpoints/layer_names.hpp"
 #include "checkpoints/other_programs.hpp"
+#include "checkpoints/pytorch.hpp"
 #include "checkpoints/restoring.hpp"
 #include "checkpoints/resuming.hpp"
 #include "checkpoints/summaries.hpp"

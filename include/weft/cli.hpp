@@ -87,7 +87,8 @@ private:
 
     template <std::size_t... I>
     const auto& feed([[maybe_unused]] std::span<const Array> inputs, std::index_sequence<I...>) {
-        return model_(
+        return frozen::Access::call(
+            model_,
             (TypeAt<fed.at[I], Inputs...>{} =
                  inputs[fed.at[I]]
                      .template elements<typename TypeAt<fed.at[I], Inputs...>::Element>())...);

@@ -71,4 +71,14 @@ void a_fetch_has_one_buffer(weft::Frozen<1, louder>& model, std::array<float, 1>
 #endif
 }
 
+void a_truth_cannot_show_a_failure(weft::Frozen<1, (louder > 1_w)>& model,
+                                   std::array<bool, 1>& out) {
+#if CASE == 7
+    // shows: pass for a valid
+    out[0] = model(level = 1.F);
+#elif CASE == 0
+    [[maybe_unused]] const auto status = model(level = 1.F, weft::into(louder > 1_w, out));
+#endif
+}
+
 }  // namespace frozen_misuse

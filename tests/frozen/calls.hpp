@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -25,12 +25,25 @@ TEST_CASE("A model frozen for one row takes one example of a dynamic batch") {
         session[weft::variable_named<"out/bias">(logits)].assign({5.F, 5.F});
         CHECK(is_close(model(features = input), expected));
     }
-    SECTION("a second example is refused, with zeros for a result") {
+    SECTION("a second example is refused, with NaN for a result") {
         const auto two = noise(6, 1);
-        CHECK(is_close(model(features = two), std::array{0.F, 0.F}, 0));
+        for (const float& score : model(features = two)) CHECK(is_nan(score));
         CHECK(model.status().code == Code::wrong_size);
         CHECK(model.status().message() == "weft: the size 6 does not fit 'features'");
     }
+}
+
+TEST_CASE("A failed call gives no class and no mask that could pass for one") {
+    const Network session;
+    const auto three = noise(9, 1);
+    auto model = weft::freeze<2>(session, weft::argmax<1>(logits), logits > 0_w);
+    const auto& [classes, mask] = model(features = three);
+    CHECK(model.status().code == Code::too_many_rows);
+    CHECK(std::ranges::count(classes, std::numeric_limits<int>::min()) == 2);
+    CHECK(mask.empty());
+
+    CHECK(allocations_in([&] { model(features = std::span(three).first(6)); }) == 0);
+    CHECK(mask.size() == 4);
 }
 
 TEST_CASE("A frozen model takes any number of rows up to its limit, and allocates for none") {

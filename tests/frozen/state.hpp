@@ -22,7 +22,7 @@ TEST_CASE("What the fetches write is a frozen model's state") {
     SECTION("a failed call leaves it alone") {
         CHECK(allocations_in([&] { model(index = 4); }) == 0);
         CHECK(model.status().message() == "weft: gather: index 4 is outside [0, 4)");
-        CHECK(model(index = std::int64_t{1} << 32) == 0);
+        CHECK(is_nan(model(index = std::int64_t{1} << 32)));
         CHECK(model.status().code == Code::number_does_not_fit);
         CHECK(model(index = 0) == 107);
         CHECK(model.status().ok());
@@ -37,7 +37,7 @@ TEST_CASE("What the fetches write is a frozen model's state") {
         Counter moved = std::move(model);
         CHECK(moved(index = 0) == 107);
         // NOLINTNEXTLINE(bugprone-use-after-move): its state is specified.
-        CHECK(model(index = 0) == 0);
+        CHECK(is_nan(model(index = 0)));
         CHECK(model.status().code == Code::no_weights);
     }
 }

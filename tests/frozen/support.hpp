@@ -15,6 +15,7 @@
 namespace frozen_tests {
 
 using namespace weft::literals;
+using weft::detail::is_nan;
 using Code = weft::Status::Code;
 
 inline std::vector<float> noise(std::size_t count, unsigned seed) {

@@ -103,4 +103,20 @@ TEST_CASE("a job resumes at its batch, or with other ranks at the start of its p
     CHECK(is_close(resume(shared_folder() / "other"), restarted.weight));
 }
 
+TEST_CASE("each rank resumes its own streams", "[together]") {
+    static constexpr auto total =
+        weft::variable<"total", double>(0_w, weft::untrainable, weft::unsaved);
+    static constexpr auto step = weft::group(train, total.assign_add(weft::sum(x)));
+    const auto run = [](int epochs) {
+        weft::Session<step> session;
+        weft::fit(session, step, inputs, metrics, batches_of(world(), 2 * world().size()),
+                  {.epochs = epochs,
+                   .checkpoints = world().rank() == 0 ? shared_folder() / "streams" : "",
+                   .quiet = true});
+        return session[total].read();
+    };
+    run(1);
+    CHECK(is_close(run(3), 3 * (x_at(world().rank()) + x_at(world().rank() + world().size()))));
+}
+
 }  // namespace mpi_test::fit

@@ -176,6 +176,77 @@ TEST_CASE("wherever fit is cut short, resuming gives the same bits and history")
     }
 }
 
+TEST_CASE("fit resumes from the checkpoint before a damaged one") {
+    const Folder folder;
+    const auto run = [&](int epochs) {
+        Session session;
+        weft::fit(session, train, inputs, metrics, doubling,
+                  {.epochs = epochs, .checkpoints = folder.path(), .keep = 2, .quiet = true});
+        return session[w].read();
+    };
+    run(2);
+    write_file(folder / "checkpoint-2.safetensors", "damaged");
+    ByHand model;
+    for (int epoch = 0; epoch < 5; ++epoch) model.epoch(doubling);
+    CHECK(is_close(run(5), model.weight));
+    CHECK(read_file(folder / "checkpoint-2.safetensors") == "damaged");
+}
+
+namespace stream {
+
+constexpr auto total = weft::variable<"total", double>(0_w, weft::untrainable, weft::unsaved);
+constexpr auto step = weft::group(total.assign_add(weft::sum(x)), w.assign_add(total));
+constexpr auto weight = weft::metrics<"w">(w * 1_w);
+
+TEST_CASE("fit resumes the state of streams, which no other restore touches") {
+    const Folder folder;
+    const std::vector<std::vector<double>> data{{1}, {2}};
+    weft::FitOptions options{.checkpoints = folder.path(), .quiet = true};
+    weft::Session<step> first;
+    weft::fit(first, step, x, weight, data, options);
+
+    weft::Session<step> second;
+    weft::CheckpointDirectory(folder.path()).restore_latest(second);
+    CHECK(second[total].read() == 0);
+    CHECK(weft::Frozen<1, w * 1_w>().load(read_file(folder / "best.safetensors")).ok());
+
+    // The totals before each step are 0, 1, 3 and 4.
+    options.epochs = 2;
+    weft::fit(second, step, x, weight, data, options);
+    CHECK(second[total].read() == 6);
+    CHECK(second[w].read() == 8);
+
+    options.restore_best = true;
+    weft::fit(second, step, x, weight, data, options);
+    CHECK(second[total].read() == 3);
+}
+
+TEST_CASE("fit can stop before its step has given an unsaved variable a value") {
+    constexpr auto keep_last = weft::variable<"last", double>(weft::unsaved).assign(weft::sum(x));
+    const Folder folder;
+    const std::stop_source stop;
+    stop.request_stop();
+    weft::Session<keep_last, w> session;
+    CHECK(weft::fit(session, keep_last, inputs, weight, doubling,
+                    {.checkpoints = folder.path(), .quiet = true, .stop = stop.get_token()})
+              .ending == Ending::stop_requested);
+}
+
+}  // namespace stream
+
+TEST_CASE("an epoch whose metric is NaN is never the best") {
+    const double nan = weft::detail::quiet_nan<double>();
+    const bool is_first = GENERATE(true, false);
+    Batches data{{{1}, {is_first ? nan : 1}}};
+    weft::Session<w> session;
+    const auto history =
+        weft::fit(session, weft::group(), inputs, weft::metrics<"y">(weft::mean(y)), data,
+                  {.epochs = 2, .quiet = true, .on_epoch = [&](auto&) {
+                       data[0].second[0] = is_first ? 1 : nan;
+                   }});
+    CHECK(history.best_epoch == (is_first ? 2U : 1U));
+}
+
 TEST_CASE("fit resumes from the metadata that its first release wrote") {
     // 1.0, 2.0 and 4.0 as bits: one epoch done, and two batches of the next.
     const std::string one = " 4607182418800017408";

@@ -23,7 +23,7 @@ TOPICS = {
     "nn": ("Layers and optimizers", ["nn"]),
     "runtime": ("Running", ["plan", "exec", "runtime"]),
     "frozen": ("Frozen models", ["frozen", "cli", "cli.hpp"]),
-    "train": ("Fitting, checkpoints and pictures", ["train"]),
+    "train": ("Fitting, checkpoints and pictures", ["train", "weights"]),
     "data": ("Datasets", ["data"]),
     "io": ("Files and summaries", ["io"]),
     "sync": ("Threads, queues and coordinators", ["sync"]),

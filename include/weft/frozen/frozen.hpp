@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -29,8 +28,8 @@ struct Blueprint {
 
     using Sorted = Arguments<Fetches...>;
     static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
-    using TheModel =
-        Model<std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>, Index{Rows}>;
+    using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
+    using TheModel = Model<Roots, Index{Rows}>;
     static constexpr bool is_sound = can_plan && decltype(TheModel::check())::value;
 
     using AsRun =
@@ -86,16 +85,20 @@ public:
     Frozen& operator=(Frozen&& other) noexcept = default;
     ~Frozen() = default;
 
-    /// `f(x = input)` gives the result, which lasts until the next call. If the call fails, the
-    /// result is zeros, the state is as it was, and `status()` tells why.
+    /// `f(x = input)` gives the result, which lasts until the next call. If the call fails, its
+    /// reals are NaN and its integers the lowest of their type, the state is as it was, and
+    /// `status()` tells why. Truths and bytes have no such value, so tensors of them are emptied.
     ///
     /// Takes no lock, allocates nothing and makes no system call.
     template <class... Feeds>
         requires(detail::is_feed<Feeds> && ...)
     const Result& operator()(const Feeds&... feeds) noexcept {
+        static_assert(!detail::frozen::hides_failure<Result>,
+                      "weft: a failed call would pass for a valid bool or uint8_t result; take it "
+                      "with weft::into(y, buffer), which gives a Status, or cast it to int");
         call(feeds...);
         if (!status_.ok()) [[unlikely]] {
-            detail::frozen::fill_with_zeros(result_);
+            detail::frozen::mark_as_failed(result_);
         }
         return result_;
     }
@@ -122,14 +125,17 @@ public:
         restart();
     }
 
-    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. Entries
-    /// that the fetches do not use are ignored. If it fails, nothing has changed. Allocates.
+    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. An entry
+    /// that the fetches do not use is refused, unless it is an optimizer's state. If it fails,
+    /// nothing has changed. Allocates.
     LoadStatus load(const detail::safetensors::ByteRange auto& bytes) {
-        const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
-        std::unique_ptr<Weights> weights;
-        LoadStatus status = detail::frozen::load_weights<Model>({first, std::size(bytes)}, weights);
-        if (status.ok()) *this = Frozen(std::move(weights));
-        return status;
+        return load_with(bytes, false);
+    }
+
+    /// The same for a part of a larger model, or for another program's names and layouts.
+    LoadStatus load(const detail::safetensors::ByteRange auto& bytes, const LoadOptions& options) {
+        return load_with(bytes, options.allow_extra, options,
+                         detail::weights::OutlineOf<typename Blueprint::Roots>::value);
     }
 
     /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
@@ -156,6 +162,13 @@ private:
     static constexpr std::uint32_t mixed_targets = 0;
 
     explicit Frozen(std::unique_ptr<Weights> weights) : weights_(std::move(weights)) { restart(); }
+
+    LoadStatus load_with(const auto& bytes, const auto&... settings) {
+        std::unique_ptr<Weights> weights;
+        LoadStatus status = detail::frozen::load_weights<Model>(bytes, weights, settings...);
+        if (status.ok()) *this = Frozen(std::move(weights));
+        return status;
+    }
 
     static std::unique_ptr<Weights> initial_weights() {
         using Builder = detail::frozen::WeightsBuilder<Model>;
@@ -252,11 +265,17 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`.
+/// Opens a frozen model to `freeze`, and to the program around it.
 struct Access {
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));
+    }
+
+    /// The result, which means nothing unless `model.status()` is ok.
+    static const auto& call(auto& model, const auto&... feeds) noexcept {
+        model.call(feeds...);
+        return model.result_;
     }
 };
 

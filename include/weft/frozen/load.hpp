@@ -2,15 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include <weft/core/on_demand.hpp>
 #include <weft/frozen/weights.hpp>
-#include <weft/io/json_string.hpp>
 #include <weft/io/safetensors_reader.hpp>
 #include <weft/io/safetensors_seal.hpp>
+#include <weft/weights/match.hpp>
 
 namespace weft {
 
@@ -21,7 +25,7 @@ struct [[nodiscard]] LoadStatus {
         ok,
         damaged,       ///< Truncated, corrupt, or no safetensors file at all.
         too_new,       ///< Written in a later version of the format.
-        does_not_fit,  ///< An entry is missing, or has another shape or type.
+        does_not_fit,  ///< An entry is missing or unused, or has another shape or type.
     };
 
     Code code = Code::ok;
@@ -53,41 +57,48 @@ LoadStatus open_checkpoint(safetensors::Bytes file, safetensors::Contents& conte
             std::move(status.cause)};
 }
 
-/// Copies a variable's entry to `address`, or gives a line that says why not.
-template <class = OnDemand>
-std::string load_entry(const safetensors::Contents& contents, const Source& source,
-                       std::byte* address) {
-    const std::string subject = "\n  variable " + files::json_string(source.name);
-    const auto found = contents.entries.find(source.name);
-    if (found == contents.entries.end()) return subject + " has no entry";
-
-    const safetensors::Entry& entry = found->second;
-    const safetensors::Sizes shape(source.sizes.begin(), source.sizes.begin() + source.rank);
-    const auto* conversion = safetensors::find_conversion(entry.dtype, source.dtype);
-    if (conversion == nullptr || entry.shape != shape) {
-        return subject + " is " + std::string(source.dtype) + " " + safetensors::shape_text(shape) +
-               ", but its entry is " + files::json_string(entry.dtype) + " " +
-               safetensors::shape_text(entry.shape);
-    }
-    safetensors::load(entry, *conversion, {}, address);
-    return {};
+/// What an optimizer adds to a checkpoint: its slots, and a counter of steps under any name.
+inline bool is_optimizer_state(std::string_view name, const safetensors::Entry& entry,
+                               std::span<const weights::SavedVariable> variables) noexcept {
+    return weights::is_optimizer_slot(name, variables) ||
+           (entry.shape.empty() && entry.dtype.starts_with('I'));
 }
 
-/// Fills `weights` only on success.
+/// A line for each difference that is not allowed.
+std::string problems_of(const auto& match, const safetensors::Contents& contents,
+                        std::span<const weights::SavedVariable> variables, bool allow_extra) {
+    std::string problems;
+    for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
+    for (const auto& [name, misfit] : match.misfits) problems += "\n  " + misfit.text;
+    for (const std::string& name : match.extra) {
+        if (!allow_extra &&
+            !is_optimizer_state(name, contents.entries.find(name)->second, variables))
+            problems += "\n  " + match.describe_extra(name);
+    }
+    return problems;
+}
+
+/// Fills `made` only on success. Any further arguments go to the `Match`.
 template <class TheModel>
-LoadStatus load_weights(safetensors::Bytes file, std::unique_ptr<Weights>& weights) {
+LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
+                        bool allow_extra, const auto&... further) {
+    const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
+                                  std::size(bytes));
     safetensors::Contents contents;
     std::uint64_t seed = 0;
     if (LoadStatus status = open_checkpoint(file, contents, seed); !status.ok()) return status;
 
-    WeightsBuilder<TheModel> builder;
-    std::string problems;
-    for (std::size_t s = 0; s != WeightsBuilder<TheModel>::sources.size(); ++s) {
-        const Source& source = WeightsBuilder<TheModel>::sources[s];
-        if (!source.is_optional) problems += load_entry(contents, source, builder.address(s));
+    std::vector<weights::SavedVariable> variables;
+    for (const Source& source : WeightsBuilder<TheModel>::sources) {
+        if (!source.is_optional) variables.push_back(source);
     }
+    const Deferred<weights::Match<>, TheModel> match(variables, contents, further...);
+    std::string problems = problems_of(match, contents, variables, allow_extra);
     if (problems.empty()) {
-        const Status status = builder.finish(seed, weights);
+        WeightsBuilder<TheModel> builder;
+        for (const weights::Transfer& transfer : match.transfers)
+            transfer.write_to(builder.address(transfer.position));
+        const Status status = builder.finish(seed, made);
         if (status.ok()) return {};
         problems = "\n  " + status.message();
     }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
+#include <limits>
 #include <span>
 #include <tuple>
 #include <type_traits>
 
+#include <weft/core/real.hpp>
 #include <weft/exec/results.hpp>
 #include <weft/frozen/bounds.hpp>
 
@@ -62,6 +65,47 @@ std::span<std::byte> bytes_of_result(Result& result) noexcept {
 void fill_with_zeros(auto& results) noexcept {
     for_each_result(results,
                     [](auto& result) { std::ranges::fill(bytes_of_result(result), std::byte{0}); });
+}
+
+template <class T>
+concept HasInvalidValue = std::is_signed_v<T>;
+
+/// Whether a result can tell a failure by its elements or by its size.
+template <class Result>
+inline constexpr bool shows_failure = HasInvalidValue<Result>;
+template <class T, Dim... Sizes>
+inline constexpr bool shows_failure<Tensor<T, Sizes...>> =
+    HasInvalidValue<T> || !is_static_shape<ShapeOf<Sizes...>>;
+template <class... Parts>
+inline constexpr bool shows_failure<std::tuple<Parts...>> = (shows_failure<Parts> || ...);
+
+/// Whether it has values, none of which can.
+template <class Result>
+inline constexpr bool hides_failure = !shows_failure<Result> && !std::is_same_v<Result, Done>;
+template <class... Parts>
+inline constexpr bool hides_failure<std::tuple<Parts...>> =
+    !shows_failure<std::tuple<Parts...>> && (hides_failure<Parts> || ...);
+
+template <class T>
+void invalidate([[maybe_unused]] T& value) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+        // As bits, since -ffast-math lets a compiler drop the store of a NaN.
+        const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
+        std::memcpy(&value, &nan, sizeof(T));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        value = std::numeric_limits<T>::lowest();
+    }
+}
+
+template <class T, Dim... Sizes>
+void invalidate(Tensor<T, Sizes...>& result) noexcept {
+    using S = ShapeOf<Sizes...>;
+    for (T& value : result) invalidate(value);
+    if constexpr (!HasInvalidValue<T> && !is_static_shape<S>) result.reuse(Uninitialized{}, Extents<S>{});
+}
+
+[[gnu::cold]] void mark_as_failed(auto& results) noexcept {
+    for_each_result(results, [](auto& result) { invalidate(result); });
 }
 
 }  // namespace weft::detail::frozen

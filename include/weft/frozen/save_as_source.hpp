@@ -61,7 +61,7 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
 
 /// Keeps only the variables named in `wanted`, unless it `takes_all`.
 template <class Later = OnDemand>
-void save_source(checkpoint::Subject session, const std::filesystem::path& path,
+void save_source(const checkpoint::Subject& session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
     const std::string title = checkpoint::title_of(path);
     if (!is_qualified_name(name)) {
@@ -73,9 +73,9 @@ void save_source(checkpoint::Subject session, const std::filesystem::path& path,
         if (takes_all || std::find(wanted.begin(), wanted.end(), variable.name) != wanted.end())
             kept.push_back(variable);
     }
-    session.variables = kept;
     const std::string text = source_text(
-        Deferred<checkpoint::Snapshot<>, Later>(session, {}, title).image().joined(), name);
+        Deferred<checkpoint::Snapshot<>, Later>(session.with(kept), {}, title).image().joined(),
+        name);
 
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);

@@ -5,12 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string_view>
 #include <utility>
 
 #include <weft/frozen/model.hpp>
 #include <weft/graph/group.hpp>
-#include <weft/io/safetensors_elements.hpp>
+#include <weft/weights/saved_variable.hpp>
 
 namespace weft::detail::frozen {
 
@@ -22,13 +21,7 @@ struct Weights {
 };
 
 /// A variable of the user's graph that the weights are made from.
-struct Source {
-    Hash id = 0;
-    std::string_view name{};
-    std::string_view dtype{};
-    std::array<std::uint64_t, max_rank> sizes{};
-    int rank = 0;
-    Index bytes = 0;
+struct Source : weights::SavedVariable {
     bool is_optional = false;  ///< It is unsaved and has an initial value.
 };
 
@@ -39,24 +32,14 @@ class WeightsBuilder {
     static constexpr const auto& used = Preparation::table.variables;
 
     template <Hash Id>
-    static constexpr Source describe() noexcept {
-        constexpr const Record& node = DefinitionOf<Id>::record;
-        Source source{.id = Id,
-                      .name = node.label,
-                      .dtype = safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                      .rank = node.value->dims->rank,
-                      .bytes = node.value->static_bytes,
-                      .is_optional = !OpOf<Id>::is_saved && node.input_count > 0};
-        for (int axis = 0; axis < source.rank; ++axis) {
-            source.sizes[static_cast<std::size_t>(axis)] =
-                static_cast<std::uint64_t>((*node.value->dims)[axis].size());
-        }
-        return source;
+    static constexpr Source describe(std::size_t position) noexcept {
+        return {weights::SavedVariable::of<Id>(position),
+                !OpOf<Id>::is_saved && DefinitionOf<Id>::record.input_count > 0};
     }
 
 public:
     static constexpr auto sources = []<int... V>(std::integer_sequence<int, V...>) {
-        return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>()...};
+        return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>(V)...};
     }(std::make_integer_sequence<int, used.size>{});
 
     static constexpr bool needs_nothing = std::ranges::all_of(sources, &Source::is_optional);

@@ -32,6 +32,7 @@ inline Status check_start(Bytes start) {
     if (text.starts_with("PK\3\4")) return foreign("it is a zip archive, as torch.save writes");
     if (text.starts_with("\x89HDF")) return foreign("it is an HDF5 file");
     if (text.starts_with("\x1f\x8b")) return foreign("it is compressed with gzip");
+    if (text.starts_with('{')) return foreign("it is JSON; an index loads by its path, as .json");
     if (text.starts_with("version https://git-lfs")) return foreign("it is a Git LFS pointer");
     return foreign("it declares a header of more than " + std::to_string(max_header_bytes) +
                    " bytes");

@@ -22,14 +22,14 @@ struct Image {
         return header.size() > length_bytes + max_header_bytes;
     }
 
-    template <class = OnDemand>
-    [[nodiscard]] std::vector<std::byte> joined() const {
+    template <class Container = std::vector<std::byte>>
+    [[nodiscard]] Container joined() const {
         std::size_t size = header.size();
         for (const Bytes piece : data) size += piece.size();
-        std::vector<std::byte> file;
+        Container file;
         file.reserve(size);
         const auto append = [&file](Bytes piece) {
-            const auto* first = reinterpret_cast<const std::byte*>(piece.data());
+            const auto* first = reinterpret_cast<const typename Container::value_type*>(piece.data());
             file.insert(file.end(), first, first + piece.size());
         };
         append(bytes_of(header));

@@ -24,6 +24,7 @@ public:
     explicit RankPeers(TheSession& session) : session_(session), channel_(channel_of(session)) {}
 
     [[nodiscard]] int count() const noexcept { return channel_->size(); }
+    [[nodiscard]] int rank() const noexcept { return channel_->rank(); }
     [[nodiscard]] bool leads() const noexcept { return channel_->rank() == 0; }
 
     void meet(std::string_view activity, const auto& describe) const {
@@ -63,6 +64,11 @@ public:
         batch.rows = sums.back();
         for (std::size_t m = 0; m != Count; ++m) batch.values[m] = sums[m] / batch.rows;
         return batch;
+    }
+
+    [[nodiscard]] std::string text_from(int source, const std::string& text) const {
+        const Channel::Turn turn(*channel_);
+        return channel_->text_from(source, text);
     }
 
     CheckpointMetadata follow_leader(const CheckpointMetadata& leaders) const {

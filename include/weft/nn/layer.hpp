@@ -56,7 +56,7 @@ constexpr auto refuse_bool_mode() noexcept {
 inline constexpr detail::Training training{};
 
 /// `model(x, weft::streaming)` infers on one block of a long sequence. Layers with a memory carry
-/// it from call to call, in variables that are neither trained nor saved.
+/// it from call to call, in variables that are not trained, and that only `fit` saves.
 inline constexpr detail::Streaming streaming{};
 
 }  // namespace weft

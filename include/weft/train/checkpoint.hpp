@@ -2,19 +2,17 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
-#include <weft/core/shape.hpp>
-#include <weft/io/safetensors.hpp>
-#include <weft/io/safetensors_elements.hpp>
 #include <weft/runtime/session.hpp>
+#include <weft/weights/saved_variable.hpp>
 
 // What saving and restoring share. Only the table of variables depends on the graph.
 
@@ -31,55 +29,40 @@ inline constexpr std::string_view draws_prefix = "weft.draws.";
 inline constexpr std::string_view title_in_memory = "the checkpoint in memory";
 inline std::string title_of(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
 
-struct SavedVariable {
-    std::size_t position = 0;  ///< Among the Session's variables.
-    std::string_view name{};
-    std::string_view dtype{};
-    const Dims* dims = nullptr;
-    std::size_t bytes = 0;
+using weights::SavedVariable;
 
-    [[nodiscard]] safetensors::Sizes shape() const {
-        safetensors::Sizes sizes;
-        for (int axis = 0; axis < dims->rank; ++axis) {
-            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-        }
-        return sizes;
-    }
-};
-
-template <class TheLayout>
+/// Those of a Session's variables for which `Wanted<id>::value` holds.
+template <class TheLayout, template <Hash> class Wanted>
 class SavedVariables {
     using Variables = typename TheLayout::Variables;
 
-    template <std::size_t... V>
-    static constexpr auto select(std::index_sequence<V...>) noexcept {
-        const std::array<bool, sizeof...(V)> is_saved{OpOf<Variables::record(V)->id>::is_saved...};
-        const std::array<std::string_view, sizeof...(V)> dtypes{
-            safetensors::dtype_of<typename NodeOf<Variables::record(V)->id>::Element>...};
-
-        std::array<SavedVariable, sizeof...(V)> table{};
-        std::size_t count = 0;
-        for (std::size_t v = 0; v != table.size(); ++v) {
-            if (!is_saved[v]) continue;
-            const Record& record = *Variables::record(v);
-            table[count++] = {v, record.label, dtypes[v], record.value->dims,
-                              static_cast<std::size_t>(record.value->static_bytes)};
-        }
-        return std::pair(table, count);
-    }
-
-    static constexpr auto selected = select(std::make_index_sequence<Variables::count>{});
+    static constexpr auto selected = []<std::size_t... V>(std::index_sequence<V...>) {
+        return Selection<sizeof...(V)>{Wanted<Variables::record(V)->id>::value...};
+    }(std::make_index_sequence<Variables::count>{});
 
 public:
-    static constexpr std::span<const SavedVariable> all{selected.first.data(), selected.second};
+    static constexpr auto all = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<SavedVariable, sizeof...(I)>{
+            SavedVariable::of<Variables::record(selected.at[I])->id>(selected.at[I])...};
+    }(std::make_index_sequence<selected.count>{});
 };
+
+template <Hash Variable>
+using IsSaved = std::bool_constant<OpOf<Variable>::is_saved>;
 
 /// A Session as checkpoints see it.
 struct Subject {
     template <auto... Roots>
     explicit Subject(const Session<Roots...>& session) noexcept
         : resources(SessionAccess::resources(session)),
-          variables(SavedVariables<LayoutOf<Session<Roots...>>>::all) {}
+          variables(SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+
+    /// The same Session, with other variables of its own.
+    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const noexcept {
+        Subject changed = *this;
+        changed.variables = others;
+        return changed;
+    }
 
     Resources& resources;
     std::span<const SavedVariable> variables;  ///< In the order of locking.

@@ -4,8 +4,10 @@
 #include <functional>
 #include <optional>
 #include <ranges>
+#include <type_traits>
 #include <utility>
 
+#include <weft/train/checkpoint_directory.hpp>
 #include <weft/train/evaluate.hpp>
 #include <weft/train/fit_loop.hpp>
 
@@ -38,7 +40,10 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
             return scores_in(run_batch(session, inputs, batch, measured.in_training, train));
         };
         return peers.together([&] {
-            FitLoop loop(session, peers, options, measured.names, epoch_length(data, options),
+            using Streams = checkpoint::SavedVariables<
+                LayoutOf<std::remove_cvref_t<decltype(session)>>,
+                StreamsOf<decltype(train), decltype(measured.in_training)>::template Has>;
+            FitLoop loop(checkpoint::Subject(session), Streams::all, peers, options, measured.names, epoch_length(data, options),
                          std::move(validate));
             if constexpr (NumbersItsPasses<Data>) {
                 // A resumed run must see the orders that the first one would have seen.

@@ -15,7 +15,7 @@
 #include <weft/core/on_demand.hpp>
 #include <weft/core/phrase.hpp>
 #include <weft/core/real.hpp>
-#include <weft/train/checkpoint_directory.hpp>
+#include <weft/train/fit_files.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
 
@@ -82,24 +82,22 @@ Options silenced(Options options) {
 }
 
 /// `fit`, but for the types of the graph and the data.
-template <class TheSession, class Peers>
+template <class Peers>
 class FitLoop {
 public:
     /// `validate` is empty without validation data.
-    FitLoop(TheSession& session, const Peers& peers, const FitOptions& options,
+    FitLoop(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams, const Peers& peers, const FitOptions& options,
             std::span<const std::string_view> names, std::optional<std::uint64_t> epoch_length,
             std::function<Scores()> validate)
-        : session_(session),
-          peers_(peers),
+        : peers_(peers),
           options_(peers.leads() ? options : silenced(options)),
           names_(names),
           validate_(std::move(validate)),
           metadata_(names, validate_ != nullptr),
           state_{.tally = {std::vector<double>(names.size())}},
           report_(options_, names, epoch_length),
-          may_stop_(peers.any(options.stop.stop_possible())) {
-        if (!options_.checkpoints.empty()) directory_.emplace(options_.checkpoints, options_.keep);
-    }
+          files_(session, streams, peers, options_),
+          may_stop_(peers.any(options.stop.stop_possible())) {}
 
     /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
     History run(const auto& open, const auto& train) {
@@ -113,7 +111,7 @@ public:
             report_.say("no improvement since epoch " + std::to_string(best_));
         }
         if (options_.restore_best && best_ > 0 && ending_ != History::Ending::stop_requested) {
-            restore_best();
+            files_.restore_best();
         }
         // No process returns before the leader's files are there.
         static_cast<void>(peers_.any(false));
@@ -122,13 +120,11 @@ public:
 
 private:
     void resume() {
-        const auto restored = directory_ ? directory_->restore_latest(session_) : std::nullopt;
         const std::string title = checkpoint::title_of(options_.checkpoints);
         // The leader reads it first, so that only the one that has the file reports a fault in it.
-        if (restored) metadata_.read(restored->metadata, title, state_);
-        const auto shared =
-            peers_.follow_leader(restored ? restored->metadata : CheckpointMetadata{});
-        if (!peers_.leads()) metadata_.read(shared, title, state_);
+        const auto read = [&](const CheckpointMetadata& stored) { metadata_.read(stored, title, state_); };
+        const auto restored = files_.resume(read);
+        if (!peers_.leads()) read(*restored);
 
         best_ = best_of(state_.epochs, options_);
         if (restored)
@@ -147,14 +143,6 @@ private:
     void clear_epoch() {
         state_.tally = {std::vector<double>(names_.size())};
         state_.steps_in_epoch = 0;
-    }
-
-    void restore_best() {
-        if (peers_.leads()) {
-            directory_ ? restore(session_, best_path())
-                       : restore_from_memory(session_, best_bytes_);
-        }
-        static_cast<void>(peers_.follow_leader(CheckpointMetadata{}));
     }
 
     /// Returns at the end of the pass, or of training.
@@ -195,8 +183,8 @@ private:
         const std::int64_t length = options_.steps_per_epoch;
         if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
             finish_epoch();
-        } else if (FitReport<>::is_multiple(state_.steps, options_.checkpoint_every)) {
-            save_checkpoint();
+        } else {
+            save_checkpoint(FitReport<>::is_multiple(state_.steps, options_.checkpoint_every));
         }
     }
 
@@ -209,22 +197,14 @@ private:
         if (options_.on_epoch) options_.on_epoch(epoch);
 
         best_ = best_of(state_.epochs, options_);
-        if (best_ == epoch.number) keep_as_best();
+        // First, so that no checkpoint counts on a file that is missing.
+        if (best_ == epoch.number) files_.keep_as_best();
         save_checkpoint();
         ending_ = natural_ending();
     }
 
-    /// Comes before the epoch's checkpoint, so that no checkpoint counts on a file that is missing.
-    void keep_as_best() {
-        if (directory_) {
-            save(session_, best_path());
-        } else if (options_.restore_best && peers_.leads()) {
-            best_bytes_ = save_to_memory(session_);
-        }
-    }
-
-    void save_checkpoint() const {
-        if (directory_) directory_->save(session_, {.metadata = metadata_.write(state_)});
+    void save_checkpoint(bool is_due = true) const {
+        files_.save(is_due, [this] { return metadata_.write(state_); });
     }
 
     [[nodiscard]] std::optional<History::Ending> natural_ending() const noexcept {
@@ -237,10 +217,6 @@ private:
         return std::nullopt;
     }
 
-    [[nodiscard]] std::filesystem::path best_path() const {
-        return options_.checkpoints / "best.safetensors";
-    }
-
     [[noreturn]] void refuse_short_pass(std::uint64_t length) const {
         throw FailedPreconditionError("weft: " + checkpoint::title_of(options_.checkpoints) +
                                       " resumes after batch " +
@@ -248,18 +224,16 @@ private:
                                       ", but the dataset has only " + std::to_string(length));
     }
 
-    TheSession& session_;
     const Peers& peers_;
     FitOptions options_;
     std::span<const std::string_view> names_;
     std::function<Scores()> validate_;
-    Deferred<FitMetadata<>, TheSession> metadata_;
+    Deferred<FitMetadata<>, Peers> metadata_;
     FitState state_;
-    Deferred<FitReport<>, TheSession> report_;
+    Deferred<FitReport<>, Peers> report_;
+    FitFiles<Peers> files_;
     bool may_stop_;
-    std::optional<CheckpointDirectory> directory_;
     std::size_t best_ = 0;
-    std::vector<std::byte> best_bytes_;
     std::optional<History::Ending> ending_;
 };
 

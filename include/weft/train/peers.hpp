@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <ranges>
+#include <string>
 #include <string_view>
 
 #include <weft/runtime/escort.hpp>
@@ -12,11 +13,12 @@
 
 namespace weft::detail {
 
-/// Those of a process that works alone. With others, each call but the first two waits for them.
+/// Those of a process that works alone. With others, each call but the first three waits for them.
 struct NoPeers {
     explicit NoPeers(const auto& /*session*/) noexcept {}
 
     static int count() noexcept { return 1; }
+    static int rank() noexcept { return 0; }
 
     /// Whether this process is the one that reads and writes files, and prints.
     static bool leads() noexcept { return true; }
@@ -37,6 +39,9 @@ struct NoPeers {
     static BatchScores<Count> joined(const BatchScores<Count>& batch) noexcept {
         return batch;
     }
+
+    /// The argument of the process of that rank.
+    static std::string text_from(int /*rank*/, const std::string& text) { return text; }
 
     /// Gives every Session the leader's state, and returns the leader's argument.
     template <class Metadata>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <iterator>
@@ -8,27 +8,23 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <weft/core/errors.hpp>
-#include <weft/core/memory.hpp>
 #include <weft/core/on_demand.hpp>
-#include <weft/io/raw_file.hpp>
-#include <weft/io/safetensors_reader.hpp>
-#include <weft/io/safetensors_seal.hpp>
 #include <weft/train/checkpoint.hpp>
-#include <weft/train/restore_match.hpp>
+#include <weft/train/checkpoint_file.hpp>
 #include <weft/train/restore_options.hpp>
+#include <weft/weights/match.hpp>
 
 namespace weft {
 namespace detail::checkpoint {
 
-inline void require(const safetensors::Status& status, std::string_view title) {
-    if (status.ok()) return;
-    const std::string message = "weft: " + std::string(title) + " " + status.cause;
-    if (status.code == safetensors::Status::Code::too_new) throw FailedPreconditionError(message);
-    throw DataLossError(message);
+using weights::Transfer;
+
+template <auto... Roots>
+constexpr const weights::Outline& outline_of(const Session<Roots...>&) noexcept {
+    return weights::OutlineOf<typename Arguments<decltype(Roots)...>::Roots>::value;
 }
 
 template <class = OnDemand>
@@ -47,11 +43,27 @@ safetensors::Status read_random_state(const safetensors::Metadata& metadata, Ran
     return {};
 }
 
+/// Raises the error for any differences that the options do not allow.
 template <class = OnDemand>
-[[noreturn]] void refuse_match(const std::vector<std::string>& problems, std::string_view title) {
-    std::string message = "weft: " + std::string(title) + " does not fit this Session:";
-    for (const std::string& problem : problems) message += "\n  " + problem;
-    throw InvalidArgumentError(message);
+RestoreReport judge(const auto& match, const Subject& session, const RestoreOptions& options,
+                    std::string_view title) {
+    RestoreReport report{.extra = match.extra};
+    std::string problems;
+    for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
+    for (const auto& [name, misfit] : match.misfits) {
+        auto& names = misfit.is_missing ? report.missing : report.mismatched;
+        names.emplace(std::lower_bound(names.begin(), names.end(), name), name);
+        const bool starts_afresh = misfit.is_missing && !options.pytorch.empty() &&
+                                   weights::is_optimizer_slot(name, session.variables);
+        if (!options.partial && !starts_afresh) problems += "\n  " + misfit.text;
+    }
+    for (const std::string& entry : match.extra) {
+        if (!options.partial && !options.allow_extra)
+            problems += "\n  " + match.describe_extra(entry);
+    }
+    if (problems.empty()) return report;
+    throw InvalidArgumentError("weft: " + std::string(title) +
+                               " does not fit this Session:" + problems);
 }
 
 /// One step, in which nothing can fail after the first change.
@@ -60,7 +72,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     Deferred<std::vector<VariableAccess>, Later> accesses;
     accesses.reserve(transfers.size());
     for (const Transfer& transfer : transfers) {
-        accesses.push_back({.variable = transfer.variable, .writes = true});
+        accesses.push_back({.variable = transfer.position, .writes = true});
     }
     WaitLimits limits;
     resources.admit(limits);
@@ -68,52 +80,36 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     const VariableStore::Step locked(resources.variables(), accesses, limits);
     if (random) resources.streams().restore(*random);
     for (const Transfer& transfer : transfers) {
-        safetensors::load(*transfer.entry, *transfer.conversion, transfer.axes,
-                          resources.variables().address(transfer.variable));
+        transfer.write_to(resources.variables().address(transfer.position));
     }
     locked.commit();
 }
 
+/// Only the option `pytorch` needs the `graph`.
 template <class Later = OnDemand>
-RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
-                            const RestoreOptions& options, std::string_view title) {
-    safetensors::Contents contents;
-    require(safetensors::read(file, contents), title);
-    require(safetensors::check_seal(contents), title);
+RestoreReport restore_contents(const Subject& session, const safetensors::Contents& contents,
+                               std::string_view title, const RestoreOptions& options = {},
+                               const weights::Outline& graph = {}) {
     const bool has_random = safetensors::is_sealed(contents);
     RandomState random;
     if (has_random) require(read_random_state(contents.metadata, random), title);
 
-    Deferred<Match<>, Later> match(session.variables, contents, options);
-    if (!match.problems.empty()) refuse_match(match.problems, title);
+    const Deferred<weights::Match<>, Later> match(session.variables, contents, options, graph);
+    RestoreReport report = judge(match, session, options, title);
     for (const auto& [key, value] : contents.metadata) {
-        if (!key.starts_with(safetensors::reserved_prefix)) match.report.metadata[key] = value;
+        if (!key.starts_with(safetensors::reserved_prefix)) report.metadata[key] = value;
     }
 
     apply(session.resources, match.transfers,
           has_random && options.random_streams ? &random : nullptr);
-    return std::move(match.report);
-}
-
-template <class = OnDemand>
-RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
-                           const RestoreOptions& options) {
-    const std::string title = title_of(path);
-    files::RawFile file(path);
-    std::array<unsigned char, safetensors::start_bytes> start{};
-    require(safetensors::check_start({start.data(), file.read(start)}), title);
-
-    const AlignedBuffer memory(static_cast<Index>(file.size()));
-    const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()),
-                          static_cast<std::size_t>(file.size()));
-    file.rewind();
-    return restore_bytes(session, bytes.first(file.read(bytes)), options, title);
+    return report;
 }
 
 }  // namespace detail::checkpoint
 
 /// Loads a checkpoint, or any safetensors file whose entries match the variables. It is all or
-/// nothing: after an error, the Session is as it was.
+/// nothing: after an error, the Session is as it was. A path that ends in ".json" is the index of a
+/// model in several files.
 ///
 /// Thread-safe: other calls see it as one step, and it blocks as `run` does. Allocates the file's
 /// size. Raises `NotFoundError` without a file, `DataLossError` for a damaged one, and
@@ -121,7 +117,10 @@ RestoreReport restore_file(const Subject& session, const std::filesystem::path& 
 template <auto... Roots>
 RestoreReport restore(Session<Roots...>& session, const std::filesystem::path& path,
                       const RestoreOptions& options = {}) {
-    return detail::checkpoint::restore_file(detail::checkpoint::Subject(session), path, options);
+    using namespace detail::checkpoint;
+    const detail::Deferred<LoadedFile<>, Session<Roots...>> file(path);
+    return restore_contents(Subject(session), file.contents(), title_of(path), options,
+                            outline_of(session));
 }
 
 /// `restore`, from a file's bytes at any alignment. They are neither copied first nor kept.
@@ -131,7 +130,9 @@ RestoreReport restore_from_memory(Session<Roots...>& session,
                                   const RestoreOptions& options = {}) {
     using namespace detail::checkpoint;
     const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
-    return restore_bytes(Subject(session), {first, std::size(bytes)}, options, title_in_memory);
+    return restore_contents(Subject(session),
+                            checked_contents({first, std::size(bytes)}, title_in_memory),
+                            title_in_memory, options, outline_of(session));
 }
 
 }  // namespace weft

@@ -1,21 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include <weft/train/checkpoint.hpp>
+#include <weft/weights/options.hpp>
 
 namespace weft {
-
-/// Loads the file's entry `from` into the variable `to`: `{"fc1.weight", "hidden/kernel", {1, 0}}`.
-struct EntryRename {
-    std::string from{};
-    std::string to{};
-
-    /// Axis `i` of the variable is axis `axes[i]` of the entry, as in `numpy.transpose`. By
-    /// default the order stays.
-    std::vector<int> axes{};
-};
 
 /// How `restore` matches a file's entries to the variables.
 struct RestoreOptions {
@@ -31,6 +23,10 @@ struct RestoreOptions {
 
     /// For entries under another name or in another layout. The others load by their own names.
     std::vector<EntryRename> rename{};
+
+    /// For a PyTorch `state_dict`: which module goes into which layer. Layouts are converted, and
+    /// an optimizer's state needs no entry.
+    std::vector<ModulePair> pytorch{};
 };
 
 /// What a restore found, and what it left out. Each list is sorted.
@@ -41,6 +37,9 @@ struct RestoreReport {
     std::vector<std::string> missing{};     ///< Variables without an entry.
     std::vector<std::string> mismatched{};  ///< Variables whose entry has another shape or type.
     std::vector<std::string> extra{};       ///< Entries without a variable.
+
+    /// The newer checkpoints that `restore_latest` passed over.
+    std::vector<std::filesystem::path> damaged{};
 };
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,15 +29,20 @@ struct SaveOptions {
 
 namespace detail::checkpoint {
 
+/// Bytes that are stored beside the variables, each as an entry of its name.
+using Attachments = std::map<std::string, std::string>;
+
 /// A copy of a Session's state between two steps, as the pieces of a file.
 template <class = OnDemand>
 class Snapshot {
 public:
-    /// Messages call the file `title`.
-    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title)
+    /// Messages call the file `title`. The attachments are not copied.
+    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title, const Attachments& attached = {})
         : title_(title), contents_{.metadata = options.metadata} {
         check_metadata();
         reserve(session.variables);
+        for (const auto& [name, bytes] : attached)
+            contents_.entries[name] = {"U8", {bytes.size()}, files::bytes_of(bytes)};
         record(copy(session));
         safetensors::seal(contents_);
         image_ = safetensors::write(contents_);
@@ -116,8 +122,8 @@ private:
 
 template <class Later = OnDemand>
 void save_file(const Subject& session, const std::filesystem::path& path,
-               const SaveOptions& options) {
-    const Deferred<Snapshot<>, Later> snapshot(session, options, title_of(path));
+               const SaveOptions& options, const Attachments& attached = {}) {
+    const Deferred<Snapshot<>, Later> snapshot(session, options, title_of(path), attached);
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);
     file.write(snapshot.image().header);

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/graph/definition.hpp>
+#include <weft/io/json_string.hpp>
+#include <weft/io/safetensors.hpp>
+#include <weft/io/safetensors_elements.hpp>
+
+namespace weft::detail::weights {
+
+/// A variable as a file sees it.
+struct SavedVariable {
+    Hash id = 0;
+    std::size_t position = 0;  ///< Among the variables of its Session or frozen model.
+    std::string_view name{};
+    std::string_view dtype{};
+    const Dims* dims = nullptr;
+    std::size_t bytes = 0;
+
+    template <Hash Id>
+    static constexpr SavedVariable of(std::size_t position) noexcept {
+        constexpr const Record& node = DefinitionOf<Id>::record;
+        return {Id,
+                position,
+                node.label,
+                safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims,
+                static_cast<std::size_t>(node.value->static_bytes)};
+    }
+
+    [[nodiscard]] safetensors::Sizes shape() const {
+        safetensors::Sizes sizes;
+        for (int axis = 0; axis < dims->rank; ++axis) {
+            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
+        }
+        return sizes;
+    }
+};
+
+/// Elements on their way into one variable.
+struct Transfer {
+    std::size_t position = 0;
+    safetensors::Entry entry{};
+    const safetensors::Conversion* conversion = nullptr;
+    std::vector<int> axes{};
+
+    void write_to(void* address) const noexcept {
+        safetensors::load(entry, *conversion, axes, address);
+    }
+};
+
+/// Why a variable cannot be loaded.
+struct Misfit {
+    bool is_missing = false;  ///< Otherwise an entry has another shape or type.
+    std::string text{};
+
+    /// `entry` is named if it differs from the variable.
+    static Misfit missing(const SavedVariable& variable, std::string_view entry) {
+        return {true, "variable " + files::json_string(variable.name) + " has no entry" +
+                          (entry == variable.name ? "" : " " + files::json_string(entry))};
+    }
+
+    static Misfit mismatched(const SavedVariable& variable, std::string_view name,
+                             const safetensors::Entry& entry, const std::string& remark) {
+        using files::json_string;
+        const bool is_known = safetensors::element_bytes(entry.dtype) != 0;
+        std::string text = "variable " + json_string(variable.name) + " is ";
+        text += std::string(variable.dtype) + " " + safetensors::shape_text(variable.shape());
+        text += ", but entry " + json_string(name) + " is ";
+        text += is_known ? entry.dtype : json_string(entry.dtype);
+        return {false, text + " " + safetensors::shape_text(entry.shape) + remark};
+    }
+};
+
+}  // namespace weft::detail::weights
