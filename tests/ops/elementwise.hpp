@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "ops/support.hpp"
@@ -88,10 +89,11 @@ TEST_CASE("broadcasting ops match TensorFlow") {
 TEST_CASE("kernels flush denormals, and leave the caller's arithmetic alone") {
     constexpr auto x = placeholder<"x", float>();
     const volatile float denormal = 1e-40F;
+    const volatile float doubled = denormal * 2;  // Zero, in a program linked with -ffast-math.
     const auto [same, is_positive] = weft::eval(x, x > 0_w, x = float{denormal});
     CHECK(same == 1e-40F);
     CHECK(!is_positive);
-    CHECK(denormal * 2 > 0);
+    CHECK(std::bit_cast<int>(denormal * 2) == std::bit_cast<int>(float{doubled}));
 }
 
 }  // namespace ops_test

@@ -24,8 +24,8 @@ using reference::check_elements;
 using weft::dynamic;
 using weft::placeholder;
 
-inline constexpr float inf = std::numeric_limits<float>::infinity();
-inline constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float inf = weft::detail::infinity<float>();
+inline constexpr float nan = weft::detail::quiet_nan<float>();
 
 template <class Node>
 inline constexpr std::string_view name_of = weft::detail::NodeText<Node>::title;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <fstream>
 #include <limits>
 #include <map>
@@ -14,11 +16,16 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/real.hpp>
 #include <weft/core/tensor.hpp>
 
 #include "support/catch.hpp"
 
 namespace reference {
+
+// Unlike those of <cmath>, these hold under -ffast-math.
+using weft::detail::is_finite;
+using weft::detail::is_nan;
 
 /// A value of any shape and element type. A double holds every integer that the tests use.
 struct Array {
@@ -60,8 +67,9 @@ inline constexpr double tolerance_of<Tensor> = tolerance_of<typename Tensor::val
 /// The error is relative above 1, and absolute below it, where terms near 1 may have cancelled.
 /// An infinity or a NaN matches only itself.
 inline bool is_close(double actual, double expected, double tolerance) {
-    if (std::isnan(expected)) return std::isnan(actual);
-    if (std::isinf(expected)) return actual == expected;
+    if (is_nan(expected) || is_nan(actual)) return is_nan(expected) && is_nan(actual);
+    if (!is_finite(expected) || !is_finite(actual))
+        return std::bit_cast<std::uint64_t>(actual) == std::bit_cast<std::uint64_t>(expected);
     return std::abs(actual - expected) <= tolerance * std::max(1.0, std::abs(expected));
 }
 

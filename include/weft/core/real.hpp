@@ -60,4 +60,4 @@ constexpr T quiet_nan() noexcept {
     return std::bit_cast<T>(opaque_bits(infinity_bits<T> | infinity_bits<T> >> 1));
 }
 
-} // namespace weft::detail
+}  // namespace weft::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/core/element.hpp>
+#include <weft/core/real.hpp>
 #include <weft/graph/definition.hpp>
 #include <weft/graph/literal.hpp>
 
@@ -94,8 +95,7 @@ constexpr Misfit misfit_of_number(Value value) noexcept {
     if constexpr (std::floating_point<T>) {
         const auto real = static_cast<double>(value);
         const double magnitude = real < 0 ? -real : real;
-        const bool overflows = magnitude > static_cast<double>(Limits::max()) &&
-                               magnitude != std::numeric_limits<double>::infinity();
+        const bool overflows = is_finite(real) && magnitude > static_cast<double>(Limits::max());
         return overflows ? Misfit::range : Misfit::fits;
     } else if constexpr (std::floating_point<Value>) {
         return Misfit::fraction;

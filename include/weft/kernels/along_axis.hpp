@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <weft/core/index.hpp>
-#include <weft/core/target.hpp>
+#include <weft/kernels/lanes.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -52,13 +52,14 @@ void for_each_pick(const Integer* indices, Index outer, Index length, Index pick
 /// the first, and a NaN counts as larger than any number. `count` is at most `length`.
 template <bool Largest, class T>
 void best_positions(const T* line, Index length, int* best, Index count) noexcept {
-    const auto is_less = [](T a, T b) {
-        // NOLINTNEXTLINE(misc-redundant-expression): this finds a NaN, in any type.
-        return a < b || (a == a && b != b);
+    const auto is_less = [line](int i, int j) {
+        const Single<T> a(line[i]);
+        const Single<T> b(line[j]);
+        return (a < b).raw || (is_nan(b).raw && !is_nan(a).raw);
     };
     const auto precedes = [&](int i, int j) {
-        if (is_less(line[i], line[j])) return !Largest;
-        return is_less(line[j], line[i]) ? Largest : i < j;
+        if (is_less(i, j)) return !Largest;
+        return is_less(j, i) ? Largest : i < j;
     };
     if (count == 0) return;
     // A heap of the best so far, with the worst of them on top.

@@ -2,6 +2,8 @@
 
 // Elementary functions of floating-point lanes. Zeros, infinities and NaN behave as in <cmath>;
 // a denormal argument is only meaningful under `FlushDenormals`, where it counts as 0.
+//
+// Eigen's functions go wrong under -ffast-math, so there those of <cmath> take their place.
 
 #include <cmath>
 #include <concepts>
@@ -48,6 +50,10 @@ inline Lanes<T, N> through_narrow_eigen(Lanes<T, N> a, Expression expression) no
 /// Applies a scalar function to each lane in turn.
 template <class T, int N, class Function, class... Others>
 inline Lanes<T, N> each_lane(Function function, Lanes<T, N> a, Others... others) noexcept {
+    if constexpr (fast_math::is_on) {
+        fast_math::hide(a.raw);
+        (fast_math::hide(others.raw), ...);
+    }
     if constexpr (N == 1) {
         return Lanes<T, N>(function(a[0], others[0]...));
     } else {
@@ -57,17 +63,14 @@ inline Lanes<T, N> each_lane(Function function, Lanes<T, N> a, Others... others)
 }
 
 template <std::floating_point T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> sqrt(Lanes<T, N> a) noexcept {
-    return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));
-}
-
-template <std::floating_point T, int N>
 inline Lanes<T, N> log(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::log(x); }, a);
     return through_eigen(a, [](const auto& x) { return x.log(); });
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> log1p(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::log1p(x); }, a);
     return through_eigen(a, [](const auto& x) { return x.log1p(); });
 }
 
@@ -95,11 +98,13 @@ inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::sin(x); }, a);
     return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::cos(x); }, a);
     return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
 }
 
@@ -107,17 +112,20 @@ inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> floor(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::floor(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.floor(); }), a);
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> ceil(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::ceil(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.ceil(); }), a);
 }
 
 /// Halves go to the even neighbour.
 template <std::floating_point T, int N>
 inline Lanes<T, N> round(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::rint(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.rint(); }), a);
 }
 

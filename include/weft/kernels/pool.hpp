@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <weft/core/index.hpp>
+#include <weft/core/real.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/sliding.hpp>
@@ -35,8 +36,10 @@ struct Total {
 /// A NaN passes through.
 template <class T>
 struct Largest {
+    static constexpr T lowest = -infinity<T>();
+
     const T* values;
-    Register<T> result{-std::numeric_limits<T>::infinity()};
+    Register<T> result{lowest};
 
     [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
         result = maximum(result, Register<T>::load(values + cell.source, count));

@@ -12,6 +12,7 @@
 #include <numbers>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/philox.hpp>
 
@@ -80,7 +81,7 @@ template <std::floating_point T>
 Batch<T> normal(const Bits& bits) noexcept {
     Batch<T> values = uniform<T>(bits);
     for (std::size_t i = 0; i < values.size(); i += 2) {
-        const T radius = std::sqrt(-2 * std::log(1 - values[i]));
+        const T radius = sqrt(Single<T>(-2 * std::log(1 - values[i])))[0];
         const T angle = 2 * std::numbers::pi_v<T> * values[i + 1];
         values[i] = radius * std::cos(angle);
         values[i + 1] = radius * std::sin(angle);

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <weft/core/index.hpp>
+#include <weft/core/real.hpp>
 #include <weft/kernels/lanes.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -23,10 +24,11 @@ struct Combine {
     static constexpr AsNumber<T> identity = [] {
         if (R == Reduction::sum) return T(0);
         if (R == Reduction::product) return T(1);
-        if (R == Reduction::minimum)
-            return Limits::has_infinity ? Limits::infinity() : Limits::max();
-        if constexpr (Limits::has_infinity) return -Limits::infinity();
-        return Limits::lowest();
+        if constexpr (Limits::has_infinity) {
+            return R == Reduction::minimum ? infinity<T>() : -infinity<T>();
+        } else {
+            return R == Reduction::minimum ? Limits::max() : Limits::lowest();
+        }
     }();
 
     template <class L>
@@ -94,8 +96,8 @@ template <class Op, class T>
 T reduce_pairwise(const T* in, Index length) noexcept {
     if (length <= block_length<T>) return reduce_block<Op>(in, length);
     const Index half = first_half(length, block_length<T>);
-    const Lanes<T, 1> first(reduce_pairwise<Op>(in, half));
-    const Lanes<T, 1> second(reduce_pairwise<Op>(in + half, length - half));
+    const Single<T> first(reduce_pairwise<Op>(in, half));
+    const Single<T> second(reduce_pairwise<Op>(in + half, length - half));
     return Op{}(first, second)[0];
 }
 
@@ -176,15 +178,15 @@ struct KeepBest {
 
     template <class L>
     [[gnu::always_inline]] L operator()(L best, L value) const noexcept {
-        return select(Largest ? value > best : value < best, value, best);
+        return first_if_beyond<Largest>(value, best);
     }
 };
 
 template <bool Largest, class T>
 Index find_best_in_run(const T* in, AnySize auto length) noexcept {
-    const T best = reduce_run<KeepBest<Largest, T>>(in, length);
+    const Single<T> best(reduce_run<KeepBest<Largest, T>>(in, length));
     for (Index i = 0; i < length; ++i) {
-        if (in[i] == best) return i;
+        if ((Single<T>(in[i]) == best).raw) return i;
     }
     return 0;
 }

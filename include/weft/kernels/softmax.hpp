@@ -116,7 +116,7 @@ template <std::floating_point T, AnySize Rows>
                                                 keep);
 #pragma GCC unroll 1
         for (Index row = 0; row < group.size; ++row) {
-            const Register<T> scale(1 / totals.sums[row]);
+            const Register<T> scale((Single<T>(1) / Single<T>(totals.sums[row]))[0]);
             for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
                 T* const at = target + row * columns + offset;
                 const T* const terms = count == lanes_of<T> ? at : tails[row];
@@ -143,7 +143,8 @@ template <std::floating_point T, std::integral Label>
 [[gnu::flatten]] void sparse_cross_entropy(const T* in, const Label* labels, T* losses,
                                            AnySize auto rows, AnySize auto columns) noexcept {
     shifted::for_each_log_sum(in, rows, columns, [&](Index row, T shift, T log_sum) {
-        losses[row] = log_sum - (in[row * columns + labels[row]] - shift);
+        const Single<T> logit(in[row * columns + labels[row]]);
+        losses[row] = (Single<T>(log_sum) - (logit - Single<T>(shift)))[0];
     });
 }
 

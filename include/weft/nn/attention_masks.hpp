@@ -4,9 +4,9 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
+#include <weft/core/real.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/softmax.hpp>
 
@@ -28,9 +28,9 @@ struct MaskedSoftmax : Softmax {
 
         const Index columns = columns_of(in);
         const auto [first, rows] = part.of(rows_of(in));
-        const auto is_masked = [](T score) { return score == -std::numeric_limits<T>::infinity(); };
+        const auto is_masked = [](T score) { return is_infinite(score) && std::signbit(score); };
         for (Index at = first * columns; at < (first + rows) * columns; at += columns) {
-            if (std::isnan(out.data[at]) &&
+            if (is_nan(out.data[at]) &&
                 std::all_of(in.data + at, in.data + at + columns, is_masked)) {
                 std::fill_n(out.data + at, columns, T{});
             }
@@ -69,7 +69,7 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
         const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
         return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
     } else if constexpr (sizeof...(Masks) > 0) {
-        using Never = MakeNode<Constant<to_bits(-std::numeric_limits<T>::infinity())>, T, Shape<>>;
+        using Never = MakeNode<Constant<to_bits(-infinity<T>())>, T, Shape<>>;
         return make_op<MaskedSoftmax>()(
             where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
     } else {

@@ -43,7 +43,7 @@ struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
 struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
     template <class V>
     static constexpr auto apply(V a) noexcept {
-        return kernels::abs(a) < V(std::numeric_limits<typename V::Element>::infinity());
+        return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
     }
 };
 

@@ -25,6 +25,11 @@ struct WithPlainSignature<Op> : Op {
     using Signature = typename decltype(plain_signature(+Op::scalar))::type;
 };
 
+template <class T, int N>
+[[gnu::always_inline]] inline void hide_reals(kernels::Lanes<T, N>& lanes) noexcept {
+    if constexpr (kernels::fast_math::affects<T>) kernels::fast_math::hide(lanes.raw);
+}
+
 template <class Op>
 struct EachLane : WithPlainSignature<Op> {
     /// By default, a call of some eight cycles for each lane.
@@ -38,6 +43,7 @@ struct EachLane : WithPlainSignature<Op> {
     static auto apply_to_first(auto count, V... lanes) noexcept {
         using Result = std::remove_cvref_t<decltype(Op::scalar(lanes[0]...))>;
         constexpr int size = std::max({V::size...});
+        if constexpr (kernels::fast_math::is_on) (hide_reals(lanes), ...);
         Result results[std::size_t{size}]{};
         for (int lane = 0; lane < size && lane < count; ++lane)
             results[lane] = Op::scalar(lanes[lane]...);

@@ -44,7 +44,7 @@ public:
 private:
     static constexpr int round_with_threads = 16;
     static constexpr int longest_round_alone = 1024;
-    static constexpr double no_pace = std::numeric_limits<double>::infinity();
+    static constexpr double no_pace = std::numeric_limits<double>::max();
 
     void start_round(bool uses_threads, int calls) noexcept {
         uses_threads_ = uses_threads;

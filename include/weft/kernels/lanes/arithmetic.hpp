@@ -6,8 +6,15 @@
 #include <limits>
 #include <type_traits>
 
+#include <weft/core/real.hpp>
+#include <weft/kernels/lanes/fast_math.hpp>
 #include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/type.hpp>
+
+// Clang sets no macro for a part of -ffast-math, such as all but -ffinite-math-only.
+#if defined(__clang__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma float_control(precise, on, push)
+#endif
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -24,28 +31,26 @@ template <class T, int N>
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator+(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) + wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator-(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) - wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator*(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) * wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator-(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(-wrapping(a)));
-}
-
-/// The bits of each lane as an integer of the same width.
-template <std::floating_point T, int N>
-[[gnu::always_inline]] constexpr auto to_bits(Lanes<T, N> a) noexcept {
-    return __builtin_bit_cast(native::Vector<native::Signed<sizeof(T)>, N>, a.raw);
 }
 
 /// The size of `magnitude` with the sign of `sign`.
@@ -63,10 +68,15 @@ template <std::floating_point T, int N>
     if constexpr (N == 1) {
         // A constant expression may not divide by zero, so spell out what the hardware gives.
         if (std::is_constant_evaluated() && b.raw == 0) {
-            if (a.raw == 0 || is_nan(a).raw) return L(std::numeric_limits<T>::quiet_NaN());
-            return copy_sign(L(std::numeric_limits<T>::infinity()), a.raw < 0 ? -b : b);
+            if (a.raw == 0 || is_nan(a).raw) return L(quiet_nan<T>());
+            return copy_sign(L(infinity<T>()), a.raw < 0 ? -b : b);
         }
     }
+    if constexpr (fast_math::pins<T>) {
+        if (!std::is_constant_evaluated())
+            return L::from_raw(fast_math::pinned<fast_math::Operation::quotient, T>(a.raw, b.raw));
+    }
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return L::from_raw(a.raw / b.raw);
 }
 
@@ -90,7 +100,32 @@ template <class T, int N>
             return Lanes<T, N>::from_raw(native::fused_multiply_add<T, N>(a.raw, b.raw, c.raw));
         }
     }
-    return a * b + c;
+    if constexpr (fast_math::affects<T>) {
+        // Hiding the factors too would copy each of them, all through a matrix product.
+        return Lanes<T, N>::from_raw(a.raw * b.raw) + c;
+    } else {
+        return a * b + c;
+    }
+}
+
+/// `a` where it is the larger, or with `Largest` off the smaller, and otherwise `b`: also where
+/// either is NaN. It is one instruction on x86.
+template <bool Largest, class T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> first_if_beyond(Lanes<T, N> a,
+                                                             Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::pins<T>) {
+        using enum fast_math::Operation;
+        if (!std::is_constant_evaluated())
+            return Lanes<T, N>::from_raw(
+                fast_math::pinned<(Largest ? larger : smaller), T>(a.raw, b.raw));
+    }
+    if constexpr (fast_math::affects<T>) {
+        return select(Largest ? a > b : a < b, a, b);
+    } else if constexpr (Largest) {
+        return Lanes<T, N>::from_raw(a.raw > b.raw ? a.raw : b.raw);
+    } else {
+        return Lanes<T, N>::from_raw(a.raw < b.raw ? a.raw : b.raw);
+    }
 }
 
 /// The smaller of each pair, or NaN if either is.
@@ -98,6 +133,8 @@ template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> minimum(Lanes<T, N> a, Lanes<T, N> b) noexcept {
     if constexpr (std::same_as<T, bool>) {
         return a & b;
+    } else if constexpr (fast_math::affects<T>) {
+        return select(is_nan(b), b, first_if_beyond<false>(b, a));
     } else {
         const auto smaller = b.raw < a.raw ? b.raw : a.raw;
         return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : smaller);
@@ -109,9 +146,27 @@ template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> maximum(Lanes<T, N> a, Lanes<T, N> b) noexcept {
     if constexpr (std::same_as<T, bool>) {
         return a | b;
+    } else if constexpr (fast_math::affects<T>) {
+        return select(is_nan(b), b, first_if_beyond<true>(b, a));
     } else {
         const auto larger = b.raw > a.raw ? b.raw : a.raw;
         return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : larger);
+    }
+}
+
+/// The correctly rounded root.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> sqrt(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::pins<T>) {
+        return Lanes<T, N>::from_raw(
+            fast_math::pinned<fast_math::Operation::root, T>(a.raw, a.raw));
+    } else {
+        if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
+#if __has_builtin(__builtin_elementwise_sqrt)
+        return Lanes<T, N>::from_raw(__builtin_elementwise_sqrt(a.raw));
+#else
+        return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));
+#endif
     }
 }
 
@@ -128,3 +183,7 @@ template <class T, int N>
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
+
+#if defined(__clang__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma float_control(pop)
+#endif

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include <weft/kernels/lanes/arithmetic.hpp>
 #include <weft/kernels/lanes/native.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
@@ -12,24 +13,22 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Against a constant that it knows, GCC compares and blends.
 template <class T, int N>
-[[gnu::always_inline]] constexpr auto hidden_constant(T value) noexcept {
-    auto lanes = Lanes<T, N>(value).raw;
+[[gnu::always_inline]] constexpr Lanes<T, N> hidden_constant(T value) noexcept {
+    Lanes<T, N> lanes(value);
     if constexpr (N == 1 || sizeof(lanes) >= 16) {
-        if (!std::is_constant_evaluated()) native::keep_in_register(lanes);
+        if (!std::is_constant_evaluated()) native::keep_in_register(lanes.raw);
     }
     return lanes;
 }
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
-    const auto bound = hidden_constant<T, N>(low);
-    return Lanes<T, N>::from_raw(bound > a.raw ? bound : a.raw);
+    return first_if_beyond<true>(hidden_constant<T, N>(low), a);
 }
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
-    const auto bound = hidden_constant<T, N>(high);
-    return Lanes<T, N>::from_raw(bound < a.raw ? bound : a.raw);
+    return first_if_beyond<false>(hidden_constant<T, N>(high), a);
 }
 
 template <std::floating_point T, int N>

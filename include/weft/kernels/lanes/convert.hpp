@@ -13,6 +13,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 template <class U, class T, int N>
 [[gnu::always_inline]] constexpr Lanes<U, N> convert_unchecked(Lanes<T, N> a) noexcept {
     using Result = Lanes<U, N>;
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
     if constexpr (N == 1) {
         return Result(static_cast<U>(a.raw));
     } else if constexpr (std::integral<T> && std::integral<U>) {

@@ -9,7 +9,7 @@
 #include <numbers>
 
 #include <weft/kernels/lanes/arithmetic.hpp>
-#include <weft/kernels/lanes/logic.hpp>
+#include <weft/kernels/lanes/clamp.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -67,7 +67,7 @@ template <class T, int N>
     using L = Lanes<T, N>;
     using Exponent = typename Split<T, N>::Exponent;
 
-    x = minimum(maximum(x, L(C::lowest)), L(C::highest));
+    x = clamped(x, C::lowest, C::highest);
     const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
     const L n = rounded - L(C::rounder);
     const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));

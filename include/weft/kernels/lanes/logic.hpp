@@ -2,6 +2,11 @@
 
 // Comparisons, the masks that they give, and selection by a mask.
 
+#include <functional>
+#include <limits>
+
+#include <weft/core/real.hpp>
+#include <weft/kernels/lanes/fast_math.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -15,36 +20,6 @@ template <int N, class Comparison>
     } else {
         return Mask::from_raw(native::resize_integers<typename Mask::Stored, N>(comparison));
     }
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator==(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw == b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator!=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw != b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator<(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw < b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator<=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw <= b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator>(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw > b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator>=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw >= b.raw);
 }
 
 template <int N>
@@ -70,10 +45,67 @@ template <int N>
     return a ^ Lanes<bool, N>(true);
 }
 
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> is_nan(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::affects<T>) {
+        using Bits = native::Signed<sizeof(T)>;
+        fast_math::hide(a.raw);
+        return to_mask<N>((to_bits(a) & std::numeric_limits<Bits>::max()) > Bits{infinity_bits<T>});
+    } else {
+        return to_mask<N>(a.raw != a.raw);
+    }
+}
+
+/// A built-in comparison under -ffast-math, which may give anything for a NaN, made false for one.
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> ordered(Lanes<T, N> a, Lanes<T, N> b,
+                                                        auto compare) noexcept {
+    const auto has_nan = is_nan(a) | is_nan(b);
+    fast_math::hide(a.raw, b.raw);
+    return to_mask<N>(compare(a.raw, b.raw)) & !has_nan;
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator==(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::equal_to{});
+    return to_mask<N>(a.raw == b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator!=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return !(a == b);
+    return to_mask<N>(a.raw != b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator<(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::less{});
+    return to_mask<N>(a.raw < b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator<=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::less_equal{});
+    return to_mask<N>(a.raw <= b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator>(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return b < a;
+    return to_mask<N>(a.raw > b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator>=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return b <= a;
+    return to_mask<N>(a.raw >= b.raw);
+}
+
 /// `a` where `mask` is set, and `b` elsewhere.
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> select(Lanes<bool, N> mask, Lanes<T, N> a,
                                                     Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     if constexpr (N == 1) {
         return mask.raw ? a : b;
     } else {
@@ -81,11 +113,6 @@ template <class T, int N>
         return Lanes<T, N>::from_raw(native::resize_integers<Condition, N>(mask.raw) ? a.raw
                                                                                      : b.raw);
     }
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> is_nan(Lanes<T, N> a) noexcept {
-    return a != a;
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -1,6 +1,7 @@
 #pragma once
 
 // Unaligned loads and stores of a vector's first `count` lanes, which touch no other memory.
+// Masked ones move integers: under -ffast-math, Clang would take any bits for a finite float.
 
 #include <bit>
 #include <cstddef>
@@ -83,7 +84,7 @@ template <int N, class T>
     const Index bytes = count * Index{sizeof(T)};
     if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
         constexpr Index words = sizeof(T) / 4;
-        return V(_mm512_maskz_loadu_ps(low_bits<__mmask16>(count * words), source));
+        return V(_mm512_maskz_loadu_epi32(low_bits<__mmask16>(count * words), source));
     } else if constexpr (sizeof(V) == 64) {
         return V(_mm512_maskz_loadu_epi8(low_bits<__mmask64>(bytes), source));
     } else if constexpr (sizeof(V) == 32) {
@@ -98,7 +99,7 @@ template <int N, class T>
     const Index bytes = count * Index{sizeof(T)};
     if constexpr (sizeof(v) == 64 && sizeof(T) >= 4) {
         constexpr Index words = sizeof(T) / 4;
-        _mm512_mask_storeu_ps(target, low_bits<__mmask16>(count * words), __m512(v));
+        _mm512_mask_storeu_epi32(target, low_bits<__mmask16>(count * words), __m512i(v));
     } else if constexpr (sizeof(v) == 64) {
         _mm512_mask_storeu_epi8(target, low_bits<__mmask64>(bytes), __m512i(v));
     } else if constexpr (sizeof(v) == 32) {
@@ -124,12 +125,12 @@ template <class T>
 template <int N, class T>
 [[gnu::always_inline]] inline Vector<T, N> load_masked(const T* source, Index count) noexcept {
     using V = Vector<T, N>;
-    return V(_mm256_maskload_ps(reinterpret_cast<const float*>(source), low_words<T>(count)));
+    return V(_mm256_maskload_epi32(reinterpret_cast<const int*>(source), low_words<T>(count)));
 }
 
 template <int N, class T>
 [[gnu::always_inline]] inline void store_masked(T* target, Vector<T, N> v, Index count) noexcept {
-    _mm256_maskstore_ps(reinterpret_cast<float*>(target), low_words<T>(count), __m256(v));
+    _mm256_maskstore_epi32(reinterpret_cast<int*>(target), low_words<T>(count), __m256i(v));
 }
 
 #else

@@ -32,6 +32,13 @@ using Signed = std::conditional_t<
     std::conditional_t<Bytes == 2, std::int16_t,
                        std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
 
+/// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
+template <class T, int... I>
+[[gnu::always_inline]] constexpr auto repeat(const T& value,
+                                             std::integer_sequence<int, I...>) noexcept {
+    return Vector<T, sizeof...(I)>{(void(I), value)...};
+}
+
 /// Lanes `First` onwards, one for each of `I`.
 template <int First, class V, int... I>
 [[gnu::always_inline]] inline auto slice(V v, std::integer_sequence<int, I...>) noexcept {

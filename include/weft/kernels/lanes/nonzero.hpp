@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/kernels/lanes/logic.hpp>
 #include <weft/kernels/lanes/target.hpp>
 #include <weft/kernels/lanes/type.hpp>
 
@@ -15,6 +16,7 @@ inline constexpr bool has_nonzero_lanes = false;
 template <int N>
     requires(has_nonzero_lanes && N == lanes_of<float>)
 [[gnu::always_inline]] inline unsigned nonzero_lanes([[maybe_unused]] Lanes<float, N> a) noexcept {
+    if constexpr (fast_math::is_on) a = select(is_nan(a), Lanes<float, N>(1), a);
 #if defined(__AVX512BW__) && defined(__AVX512VL__)
     return _mm512_cmp_ps_mask(a.raw, __m512{}, _CMP_NEQ_UQ);
 #elif defined(__AVX__)

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/lanes/fast_math.hpp>
 #include <weft/kernels/lanes/memory.hpp>
 #include <weft/kernels/lanes/native.hpp>
 
@@ -33,17 +36,19 @@ struct Lanes {
     constexpr Lanes() noexcept = default;
 
     /// The same value in every lane.
-    [[gnu::always_inline]] constexpr explicit Lanes(T value) noexcept {
+    [[gnu::always_inline]] constexpr explicit Lanes(const T& value) noexcept {
         if constexpr (N == 1) {
             raw = value;
         } else if constexpr (is_mask) {
             raw = Raw{} - static_cast<Stored>(value);
+        } else if constexpr (fast_math::affects<T>) {
+            raw = native::repeat(value, std::make_integer_sequence<int, N>{});
         } else {
             raw = value - Raw{};  // Adding zero instead would lose the sign of -0.0.
         }
     }
 
-    [[gnu::always_inline]] static constexpr Lanes from_raw(Raw value) noexcept {
+    [[gnu::always_inline]] static constexpr Lanes from_raw(const Raw& value) noexcept {
         Lanes result;
         result.raw = value;
         return result;
@@ -84,9 +89,19 @@ struct Lanes {
     }
 };
 
+/// The bits of each lane as an integer of the same width.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr auto to_bits(Lanes<T, N> a) noexcept {
+    return __builtin_bit_cast(native::Vector<native::Signed<sizeof(T)>, N>, a.raw);
+}
+
 /// As many lanes as a register holds.
 template <class T>
 using Register = Lanes<T, lanes_of<T>>;
+
+/// One value with the arithmetic of lanes, which no compiler flag changes.
+template <class T>
+using Single = Lanes<T, 1>;
 
 /// The type in which loops that only move or order values treat a `T`: `bool` is a byte, 0 or 1.
 template <class T>
