@@ -49,6 +49,7 @@
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gates.hpp>
 #include <weft/ops/gather.hpp>
+#include <weft/ops/half_precision.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>

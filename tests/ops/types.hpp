@@ -51,6 +51,23 @@ TEST_CASE("a cast truncates, and gives the lowest int for what does not fit") {
     check_elements(truth, {1, 1, 0, 1, 1, 1, 1});
 }
 
+TEMPLATE_TEST_CASE("rounding to 16 bits takes ties to even, and overflows to infinity", "", float,
+                   double) {
+    constexpr auto x = placeholder<"x", TestType, 9>();
+    constexpr auto half = weft::round_to_float16(x);
+    constexpr auto brain = weft::round_to_bfloat16(x);
+
+    check_elements(
+        weft::eval(half, x = {2049, 2051, -2049.5F, 65519, 65520, 0x1p-25F, 0x3p-25F, -inf, nan}),
+        {2048, 2052, -2050, 65504, inf, 0, 0x1p-23, -inf, nan});
+    check_elements(weft::eval(brain, x = {257, 259, -257.5F, 0x1.fep127F, 0x1.ffp127F, 0, 0x3p-25F,
+                                          -inf, nan}),
+                   {256, 260, -258, 0x1.fep127, inf, 0, 0x3p-25, -inf, nan});
+    check_elements(weft::eval(weft::gradient(weft::sum(half * brain), x),
+                              x = {0, 1, 2, 3, 4, 5, 6, 257, 2049}),
+                   {0, 2, 4, 6, 8, 10, 12, 513, 4096});
+}
+
 TEST_CASE("integer ops match TensorFlow") {
     constexpr auto i = placeholder<"i", int, dynamic, 37>();
     constexpr auto j = placeholder<"j", int, 37>();

@@ -82,4 +82,7 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
 /// An option of `multi_head_attention`: query `i` attends only to the keys up to `i`.
 inline constexpr detail::CausalMask causal_mask{};
 
+/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
+inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
+
 }  // namespace weft
