@@ -6,9 +6,9 @@ import shutil
 from unittest import mock
 
 from onnx import TensorProto
-from onnx_checks.building import CheckError
+from onnx_checks.building import CheckError, import_model
 
-from .support import ImportTest, dense_model, model_of
+from .support import ImportTest, dense_model, model_of, save
 
 
 class Damage(ImportTest):
@@ -89,6 +89,23 @@ class ExternalData(ImportTest):
         ]:
             message = self.refusal(self.with_external_weights(location))
             self.assertIn("inside the model's folder", message)
+
+    def test_the_links_of_the_hugging_face_cache(self):
+        blobs, snapshot = self.folder / "source" / "data", self.folder / "snapshots" / "main"
+        snapshot.mkdir(parents=True)
+        (snapshot / "model.onnx").symlink_to("../../source/data/model.onnx")
+        (snapshot / "weights").symlink_to("../../source/data/inside.bin")
+        (snapshot / "escape").symlink_to("../../outside.bin")
+        for location in ("escape", "../../source/data/inside.bin"):
+            save(self.with_external_weights(location), blobs)
+            with self.assertRaisesRegex(CheckError, "inside the model's folder"):
+                import_model(snapshot / "model.onnx", self.output)
+        save(self.with_external_weights("weights"), blobs)
+        linked = import_model(snapshot / "model.onnx", self.folder / "linked")
+        self.imported(dense_model())
+        self.assertEqual(
+            *((each / "model.safetensors").read_bytes() for each in (linked, self.output))
+        )
 
     def test_even_if_nothing_uses_it(self):
         model = self.with_external_weights("../outside.bin")

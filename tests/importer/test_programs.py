@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 import numpy as np
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 from onnx_checks.building import Builder, CheckError, check_close, import_model, save_inputs
 
 from .random_models import random_model
@@ -105,6 +105,49 @@ def sequence_model():
     )
 
 
+def half_model():
+    return model_of(
+        """(float[N] x, double[N] wide, int32[N] whole) => (float[N] a, float[N] b, float16[N] c,
+            float16[N] d, float16[N] e) {
+            half = Cast<to = 10>(x)  a = Cast<to = 1>(half)
+            brain = Cast<to = 16>(x)  b = Cast<to = 1>(brain)
+            c = Cast<to = 10>(wide)  d = Cast<to = 10>(whole)
+            like = Neg(half)  e = CastLike(x, like)
+        }"""
+    )
+
+
+def padding_model():
+    return model_of(
+        """(float[2, 1, 2, 2] q, bool[2, 1, 1, 2] keep) => (float[2, 1, 2, 2] fused,
+            float[2, 1, 2, 2] plain, bool[2, 1, 2, 2] is_empty) {
+            fused = Attention<scale = 0.0>(q, q, q, keep)
+            zero = Sub(q, q)  scores = Where(keep, zero, never)  weights = Softmax(scores)
+            plain = MatMul(weights, q)  is_empty = IsNaN(weights)
+        }""",
+        opset=23,
+        never=np.float32(-np.inf),
+    )
+
+
+def sparse_pools_model():
+    """The strides leave cells over, so that SAME padding is negative."""
+    return model_of(
+        """(float[1, 1, 6, 10] x) => (float[1, 1, 2, 2] a, float[1, 1, 2, 2] b,
+            float[1, 1, 2, 2] c) {
+            a = MaxPool<kernel_shape = [1, 1], strides = [3, 5], auto_pad = "SAME_UPPER">(x)
+            b = MaxPool<kernel_shape = [1, 1], strides = [3, 5], auto_pad = "SAME_LOWER">(x)
+            c = AveragePool<kernel_shape = [1, 2], strides = [3, 5], auto_pad = "SAME_UPPER">(x)
+        }"""
+    )
+
+
+def many_inputs_model():
+    names = ", ".join(["x", "w"] * 300)
+    text = f"y = Sum({names})  z = Concat<axis = 0>({names})"
+    return model_of(f"(float[2] x) => (float[2] y, float[1200] z) {{ {text} }}", w=(2,))
+
+
 class Programs(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -115,6 +158,10 @@ class Programs(unittest.TestCase):
             "old": (old_model(), "--embed", "--rows=1"),
             "edges": (edge_model(),),
             "sequences": (sequence_model(),),
+            "half": (half_model(),),
+            "padding": (padding_model(),),
+            "pools": (sparse_pools_model(), "--namespace=index"),
+            "many": (many_inputs_model(), "--namespace=time::series", "--embed"),
             "coupled": (coupled_model(), "--rows=3"),
             **{f"random{seed}": (model, "--rows=3") for seed, (model, _) in enumerate(cls.random)},
         }
@@ -167,6 +214,30 @@ class Programs(unittest.TestCase):
             np.float32([[[0, 0], [0, 0], [0, 2]]]),
         )
         check_close(self.programs["edges"](v, lengths), [unit, lengths, last], 1e-6, 0)
+
+    def test_a_cast_to_16_bits_rounds(self):
+        x = np.float32([0.1, 2049, 2051, 65519, 65520, -1e9, 1e-7, np.nan])
+        wide, whole = x.astype(float) + 1e-9, np.int32([0, 2049, 2051, -4099, 7, 65519, 65520, 1])
+        bfloat16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
+        with np.errstate(over="ignore"):
+            halves = [each.astype(np.float16) for each in (x, wide, whole, x)]
+        halves.insert(1, x.astype(bfloat16))
+        wanted = [each.astype(np.float32) for each in halves]
+        check_close(self.programs["half"](x, wide, whole), wanted, 0, 0)
+
+    def test_an_example_of_only_padding_attends_to_nothing(self):
+        q, keep = noise(2, 1, 2, 2), np.array([1, 0, 0, 0], bool).reshape(2, 1, 1, 2)
+        y, is_empty = np.zeros_like(q), np.zeros(q.shape, bool)
+        y[0], is_empty[1] = q[0, 0, 0], True
+        check_close(self.programs["padding"](q, keep), [y, y, is_empty], 1e-6, 0)
+
+    def test_pools_start_where_onnx_runtime_does(self):
+        x = np.arange(60, dtype=np.float32).reshape(1, 1, 6, 10)
+        cells = [[12, 17, 42, 47], [1, 6, 31, 36], [11.5, 16.5, 41.5, 46.5]]
+        check_close(self.programs["pools"](x), np.float32(cells).reshape(3, 1, 1, 2, 2), 0, 0)
+
+    def test_hundreds_of_operands(self):
+        self.check("many", many_inputs_model(), noise(2, seed=1))
 
     def test_sequences(self):
         x = noise(2, 3, 2)

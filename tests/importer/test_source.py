@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from onnx_checks.building import compiler, execute
-from weft_import.naming import Identifiers
+from weft_import.naming import Identifiers, is_namespace
 from weft_import.program import cmake_text
 
 from .support import ImportTest, dense_model, model_of
@@ -134,6 +134,12 @@ class Names(ImportTest):
         macros = set(re.findall(r"^#define (\w+)(?!\(|\w)", listing, re.M))
         self.assertIn("errno", macros)
         self.assertEqual(macros & set(map(Identifiers([]).new, macros)), set())
+
+    def test_a_namespace_is_no_macro_or_type(self):
+        for name in ("EOF", "net::NULL", "EINVAL", "tm", "size_t", "int", "a b"):
+            self.assertFalse(is_namespace(name), name)
+        for name in ("index", "BERT", "net::tm"):
+            self.assertTrue(is_namespace(name), name)
 
     def test_a_path_stays_text_in_cmake(self):
         path = Path('/a "b"/${c}/;#/]]/]=]/\\n/]=')

@@ -212,12 +212,12 @@ def where(condition: Value, a: Operand, b: Operand) -> Value:
 def cast(value: Value, element: Element) -> Value:
     if value.element == element:
         return value
-    if isinstance(value, Constant):
+    if isinstance(value, Constant) and not value.origin.is_weight:
         if not value.is_symbolic:
             with np.errstate(all="ignore"):
-                return constant(value.array.astype(element), element, [value])
+                return constant(value.array.astype(element), element)
         if element.itemsize >= INT.itemsize:
-            return constant(value.array, element, [value])
+            return constant(value.array, element)
     return elementwise(f"cast<{cpp_name(element)}>", [value], element=element)
 
 
@@ -245,7 +245,7 @@ def reduce(function: str, value: Value, axes: Sequence[int], keep: bool = True) 
     if known and (not known[0].is_symbolic or function in ("sum", "prod")):
         with np.errstate(all="ignore"):
             array = _reduce_array(function, known[0].array, tuple(axes))
-        result = constant(array, value.element, known)
+        result = constant(array, value.element)
         return result if keep else squeeze(result, *axes)
 
     tensor = as_tensor(value)

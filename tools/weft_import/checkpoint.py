@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from .elements import BOOL, DOUBLE, FLOAT, INT, INT64, UINT8, Array
+from .naming import namespace_brackets
 
 _TYPE_NAMES = {FLOAT: "F32", DOUBLE: "F64", INT: "I32", INT64: "I64", UINT8: "U8", BOOL: "BOOL"}
 _BYTES_PER_LINE = 24
@@ -45,12 +46,13 @@ def _string_lines(contents: bytes) -> Iterator[bytes]:
 
 
 def as_source(contents: bytes, namespace: str) -> Iterator[bytes]:
+    opening, closing = namespace_brackets(namespace)
     yield (
         "// Written by weft-import: the model's checkpoint, for weft::Frozen::load.\n"
         "#pragma once\n\n#include <string_view>\n\n"
         '#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Woverlength-strings"\n\n'
-        f"namespace {namespace} {{\n\ninline constexpr std::string_view weights{{\n"
+        f"{opening}\ninline constexpr std::string_view weights{{\n"
     ).encode()
     yield from _string_lines(contents)
-    yield f", {len(contents)}}};\n\n}}  // namespace {namespace}\n\n".encode()
+    yield f", {len(contents)}}};\n\n{closing}\n".encode()
     yield b"#pragma GCC diagnostic pop\n"

@@ -12,7 +12,7 @@ from .batching import batching_of
 from .converters import CONVERTERS
 from .errors import ModelError
 from .header import Header, notes
-from .naming import is_identifier
+from .naming import is_namespace
 from .output import write_all
 from .reading import read_model
 from .tensors import TensorReader
@@ -34,8 +34,10 @@ def _assignment(text: str) -> tuple[str, int]:
 
 
 def _namespace(text: str) -> str:
-    if not all(map(is_identifier, text.split("::"))):
-        raise argparse.ArgumentTypeError(f"{text!a} cannot name a C++ namespace")
+    if not is_namespace(text):
+        raise argparse.ArgumentTypeError(
+            f"{text!a} is no identifier, or is a keyword, a macro or a type"
+        )
     return text
 
 
@@ -89,7 +91,7 @@ def _import(options: argparse.Namespace) -> list[str]:
     fixed = dict(options.dim)
     if len(fixed) != len(set(options.dim)):
         raise ModelError("--dim gives one name two sizes")
-    tensors = TensorReader(options.model.parent)
+    tensors = TensorReader(options.model)
     model = resolve(translate(read_model(options.model), tensors, fixed, options.batch))
     batching, header = batching_of(model, options.rows), Header(model)
     main = program.main_source(model, header, batching, options.namespace, options.embed)

@@ -30,10 +30,16 @@ _CPP_NAMES = {
     BOOL: "bool",
 }
 
+#: The reals that are computed as floats, and the functions that round to them.
+HALVES: dict[int, str] = {
+    TensorProto.FLOAT16: "round_to_float16",
+    TensorProto.BFLOAT16: "round_to_bfloat16",
+}
+
 
 def element_of(code: int) -> Element:
     """The type that holds one of ONNX's. 16-bit reals are computed as floats."""
-    if code in (TensorProto.FLOAT16, TensorProto.BFLOAT16):
+    if code in HALVES:
         return FLOAT
     if code not in TensorProto.DataType.values():
         raise NodeError(f"the element type {code} is unknown")
@@ -55,6 +61,13 @@ def is_real(element: Element) -> bool:
 
 def is_integer(element: Element) -> bool:
     return element.kind in "iu"
+
+
+def is_uniform(array: Array) -> bool:
+    if array.size == 0:
+        return True
+    first = array.flat[0].tobytes()
+    return bool(array.flat[-1].tobytes() == first and array.tobytes() == first * array.size)
 
 
 def _limit(number: Any, element: Element) -> str | None:

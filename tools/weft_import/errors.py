@@ -17,9 +17,11 @@ class NodeError(Exception):
 class NotConstantError(NodeError):
     """A value that weft needs while compiling is known only at run time."""
 
-    def __init__(self, message: str, value: str) -> None:
+    def __init__(self, message: str, value: str, weights: frozenset[str]) -> None:
         super().__init__(message)
         self.value = value
+        #: If not empty, it would be known were these not trained.
+        self.weights = weights
 
 
 class UndecidedError(NodeError):

@@ -8,10 +8,10 @@ from typing import Any, Callable
 import numpy as np
 
 from . import sizes
-from .elements import INT, Array, Element, bare_literal, cpp_name, is_integer, typed_literal
+from .elements import INT, Element, bare_literal, cpp_name, is_integer, is_uniform, typed_literal
 from .errors import UndecidedError, require
 from .sizes import Batched, Shape, Size
-from .values import Constant, Expr, Form, Origin, Value, call
+from .values import Constant, Expr, Form, Move, Origin, Value, call
 
 #: Up to this many elements, an initializer may be an option, such as the scales of a Resize.
 FEW = 8
@@ -19,10 +19,7 @@ FEW = 8
 _MOST_ELEMENTS = 2**30
 
 
-def constant(
-    contents: Any, element: Element | None = None, parts: Sequence[Constant] = ()
-) -> Constant:
-    """A new constant, computed from `parts`. If just one weight went in, it has that name."""
+def constant(contents: Any, element: Element | None = None) -> Constant:
     array = np.asarray(contents)
     element = array.dtype if element is None else element
     if array.dtype != object or not any(isinstance(each, Batched) for each in array.flat):
@@ -30,14 +27,13 @@ def constant(
     else:
         rounded = [n if isinstance(n, Batched) else element.type(n).item() for n in array.flat]
         array = np.array(rounded, dtype=object).reshape(array.shape)
-    names = {part.origin.name for part in parts if part.origin.is_weight}
-    origin = Origin(
-        tuple(size for size in array.shape if size != 1),
-        name=next(iter(names)) if len(names) == 1 else None,
-        is_weight=bool(names) and element.kind == "f",
-        sources=frozenset().union(*(part.origin.sources for part in parts)),
-    )
-    return Constant(array, element, origin, tuple(range(len(origin.sizes))))
+    return Constant(array, element, Origin(array.shape))
+
+
+def part_of(value: Constant, move: Move) -> Constant:
+    if value.origin.is_weight:
+        return value.moved(move)
+    return constant(move(value.array), value.element)
 
 
 def size_vector(shape: Iterable[Size], element: Element) -> Constant:
@@ -55,11 +51,7 @@ def foldable(values: Sequence[Value]) -> list[Constant] | None:
     Arithmetic on weights stays in the graph, so that fine-tuning trains the model's own parameters.
     A frozen model still does it only once.
     """
-    known = [
-        value
-        for value in values
-        if isinstance(value, Constant) and not (value.origin.is_weight and value.array.size > FEW)
-    ]
+    known = [each for each in values if isinstance(each, Constant) and not each.origin.is_weight]
     return known if len(known) == len(values) else None
 
 
@@ -77,14 +69,12 @@ def fold(
     if not any(each.is_symbolic for each in known):
         with np.errstate(all="ignore"):
             arrays = (each.array for each in known)
-            return None if on_arrays is None else constant(on_arrays(*arrays), element, known)
+            return None if on_arrays is None else constant(on_arrays(*arrays), element)
     if on_sizes is None:
         return None
     try:
         each_element = np.frompyfunc(on_sizes, len(known), 1)
-        return constant(
-            each_element(*(each.array.astype(object) for each in known)), element, known
-        )
+        return constant(each_element(*(each.array.astype(object) for each in known)), element)
     except UndecidedError:
         return None
 
@@ -96,10 +86,6 @@ def is_plain_number(value: Value) -> bool:
         and value.array.size == 1
         and not (value.is_symbolic or value.origin.is_weight)
     )
-
-
-def _is_uniform(array: Array) -> bool:
-    return array.size == 0 or array.tobytes() == array.flat[0].tobytes() * array.size
 
 
 def is_filled_with(value: Value, number: int) -> bool:
@@ -145,7 +131,7 @@ def expr_of(value: Constant) -> Expr:
         scalars = [size_expr(size, element) for size in array.flat]
         joined = call("stack<0>", scalars, element, [array.size]) if scalars[1:] else scalars[0]
         return reshaped_expr(joined, shape)
-    if array.size == 0 or (not value.origin.is_weight and _is_uniform(array)):
+    if array.size == 0 or (not value.origin.is_weight and is_uniform(array)):
         expr = _literal(array.flat[0] if array.size else 0, element)
         if shape:
             expr = call(f"broadcast_to<{sizes.arguments(shape)}>", [expr], element, shape)

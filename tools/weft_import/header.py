@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 
 from . import sizes
 from .elements import cpp_name, is_real
-from .naming import Identifiers, quoted
+from .naming import Identifiers, namespace_brackets, quoted
 from .values import Expr, Form
 from .variables import Model
 
 _COLUMNS = 100
+#: How deeply one declaration nests. Python and the compilers have limits.
+_DEEPEST = 16
 #: Operators in a group bind alike. Each of the others gets parentheses around any but a product.
 _PRODUCTS, _SUMS = ("*", "/"), ("+", "-")
 #: A string or a template's arguments, or else a place where a line may break.
@@ -43,10 +45,18 @@ class Header:
                 self.identifiers.setdefault(expr, identifier)
 
         uses = Counter(operand for node in model.nodes for operand in node.inputs)
+        depths: dict[Expr, int] = {}
         for node in model.nodes:
+            depth = 1 + max((depths.get(each, 0) for each in node.inputs), default=0)
             is_shared = uses[node] > 1 and node.form is not Form.LITERAL
-            if node not in self.identifiers and (node.name is not None or is_shared):
+            if node in self.identifiers:
+                continue
+            if node.name is not None or is_shared:
                 self.identifiers[node] = self._pool.new(node.name or self._description(node))
+            elif depth == _DEEPEST:
+                self.identifiers[node] = self._pool.new("partial")
+            else:
+                depths[node] = depth
 
     def _description(self, node: Expr) -> str:
         """A name for a value that the model has none for."""
@@ -143,18 +153,19 @@ class Header:
             return wrapped(f"inline constexpr auto {name} =", f"weft::list({', '.join(members)});")
 
         inputs = self._model.inputs
+        opening, closing = namespace_brackets(namespace)
         lines = [
             f"// Written by weft-import from {quoted(source)}.",
             "//",
             *self._summary(),
             "#pragma once\n\n#include <cstdint>\n#include <limits>\n\n#include <weft/frozen.hpp>\n",
-            f"namespace {namespace} {{\n\nusing namespace weft::literals;\n",
+            f"{opening}\nusing namespace weft::literals;\n",
             *map(self._declaration, inputs),
             *self._body(),
             "",
             listed("inputs", [self.identifiers[each] for each in inputs]),
             listed("outputs", [identifier for identifier, _ in self._outputs]),
-            f"\n}}  // namespace {namespace}\n",
+            f"\n{closing}",
         ]
         return "\n".join(lines)
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from . import sizes
 from .errors import require
-from .folding import constant, expr_of, reshaped_expr
+from .folding import expr_of, reshaped_expr
 from .sizes import Shape, Size, shape_text
 from .values import Constant, Expr, Tensor, Value, call, inverse
 
@@ -62,14 +62,8 @@ def transpose(value: Value, order: Sequence[int]) -> Value:
     require(sorted(order) == list(range(value.rank)), f"{list(order)} is no order of its axes")
     if isinstance(value, Tensor):
         return Tensor(value.expr, tuple(value.axes[axis] for axis in order))
-    array = value.array.transpose(order)
-    long = _long_axes(value.shape)
-    moved = [long.index(axis) for axis in order if axis in long]
-    if moved == sorted(moved):
-        return replace(value, array=array)
-    if [value.shape[axis] for axis in long] != [value.origin.sizes[axis] for axis in value.order]:
-        return constant(array, value.element, [value])
-    return replace(value, array=array, order=tuple(value.order[axis] for axis in moved))
+    axes = tuple(order)
+    return value.moved(lambda array: array.transpose(axes))
 
 
 def move_axis(value: Value, source: int, target: int) -> Value:
@@ -119,7 +113,8 @@ def reshape(value: Value, new_sizes: Iterable[Size]) -> Value:
         f"{shape_text(value.shape)} cannot be reshaped to {shape_text(shape)}{hint}",
     )
     if isinstance(value, Constant):
-        return replace(value, array=value.array.reshape(sizes.all_static(shape, "the shape")))
+        fixed = sizes.all_static(shape, "the shape")
+        return value.moved(lambda array: array.reshape(fixed))
     order = _order_after_reshape(value, shape)
     if order is not None:
         return laid_out(reshaped_expr(value.expr, tuple(shape[axis] for axis in order)), order)

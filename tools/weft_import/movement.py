@@ -10,7 +10,7 @@ import numpy as np
 from . import algebra, sizes
 from .elements import INT, INT64, Array, Element, cpp_name, is_integer
 from .errors import require
-from .folding import check_affordable, constant, foldable, is_plain_number
+from .folding import check_affordable, constant, foldable, is_plain_number, part_of
 from .layouts import (
     along_axis,
     arranged,
@@ -25,6 +25,9 @@ from .layouts import (
 )
 from .sizes import Shape, Size, shape_text
 from .values import Constant, Form, Tensor, Value, call
+
+#: Clang folds over at most 256 operands.
+_MOST_PARTS = 64
 
 
 def with_size(shape: Shape, axis: int, *new: Size) -> Shape:
@@ -41,9 +44,7 @@ def window(value: Value, axis: int, begin: Size, end: Size) -> Value:
     if (begin, end) == (0, value.shape[axis]):
         return value
     if isinstance(value, Constant) and isinstance(begin, int) and isinstance(end, int):
-        return constant(
-            value.array[(*[slice(None)] * axis, slice(begin, end))], value.element, [value]
-        )
+        return part_of(value, lambda array: array[(*[slice(None)] * axis, slice(begin, end))])
     tensor = as_tensor(value)
     at = tensor.axes[axis]
     head = f"slice<{sizes.arguments([at, begin, end])}>"
@@ -75,11 +76,11 @@ def concat(values: Sequence[Value], axis: int) -> Value:
     values = [each for each in values if each.shape[axis] != 0] or values[:1]
     if len(values) == 1:
         return values[0]
-    known = [each for each in values if isinstance(each, Constant)]
-    if len(known) == len(values):
-        return constant(
-            np.concatenate([each.array for each in known], axis), known[0].element, known
-        )
+    if known := foldable(values):
+        return constant(np.concatenate([each.array for each in known], axis), known[0].element)
+    if len(values) > _MOST_PARTS:
+        starts = range(0, len(values), _MOST_PARTS)
+        return concat([concat(values[at : at + _MOST_PARTS], axis) for at in starts], axis)
     order = order_of(algebra.leader_of(values))
     at = order.index(axis)
     parts = [arranged(each, order) for each in values]
@@ -103,7 +104,7 @@ def broadcast(value: Value, shape: Shape) -> Value:
     if isinstance(value, Constant) and not value.origin.is_weight and sizes.is_static(shape):
         fixed = sizes.all_static(shape, "the shape")
         check_affordable(fixed)
-        return constant(np.broadcast_to(value.array, fixed), value.element, [value])
+        return constant(np.broadcast_to(value.array, fixed), value.element)
     order = order_of(value)
     operand = arranged(reshape(value, ())) if is_plain_number(value) else arranged(value, order)
     shape = tuple(shape[axis] for axis in order)
@@ -129,7 +130,7 @@ def gather(value: Value, axis: int, indices: Value) -> Value:
         known = foldable([value])
         if known and not indices.is_symbolic:
             picked = np.take(known[0].array, indices.array, axis)
-            return constant(picked, value.element, [*known, indices])
+            return constant(picked, value.element)
         if indices.rank == 0 and isinstance(value, Tensor):
             return pick(value, axis, indices.array.item())
 
@@ -157,8 +158,8 @@ def take(value: Value, axis: int, positions: Sequence[int] | Array) -> Value:
     if steps is not None and steps <= {1}:
         first = int(at[0]) if at.size else 0
         return window(value, axis, first, first + at.size)
-    if isinstance(value, Constant):
-        return constant(np.take(value.array, at, axis), value.element, [value])
+    if isinstance(value, Constant) and (foldable([value]) or np.unique(at).size == at.size):
+        return part_of(value, lambda array: np.take(array, at, axis))
     if steps is not None and len(steps) == 1:
         regular = algebra.add(algebra.multiply(iota(at.size, INT), steps.pop()), int(at[0]))
         return gather(value, axis, regular)
@@ -182,7 +183,7 @@ def scatter(value: Value, positions: Value, rows: Value) -> Value:
     if known and not known[1].is_symbolic:
         array = known[0].array.astype(np.result_type(known[0].array, known[2].array))
         array[known[1].array] = known[2].array
-        return constant(array, value.element, known)
+        return constant(array, value.element)
     operands = [arranged(each) for each in (value, positions, rows)]
     mixes_rows = not sizes.is_static(value.shape + rows.shape)
     return plain(call("scatter", operands, value.element, value.shape, mixes_rows))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import errno
 import re
 from collections.abc import Iterable
 
@@ -22,6 +24,12 @@ pixel powerpc sched_priority small sparc stderr stdin stdout sun unix vector
 """
 _MACRO_PREFIXES = ("s6_", "sa_", "si_", "sigev_", "st_")
 _RESERVED = frozenset([*_KEYWORDS.split(), *_MACROS.split(), "std", "weft"])
+
+# A namespace keeps its letter case, and stands among the C library's global names.
+_C_MACROS = "BUFSIZ EOF FAR INFINITY MAXFLOAT NAN NULL SNAN STDC WEOF"
+_C_TYPES = "Byte DIR FILE iovec lconv obstack stat timespec timeval tm uint ulong ushort va_list"
+#: Those that the C library itself does not export.
+_C_FUNCTIONS = "adler32 alloca atexit compress crc32 crypt deflate inflate iszero uncompress"
 
 _LONGEST_IDENTIFIER = 60
 _LONGEST_LABEL = 400
@@ -46,9 +54,29 @@ def printable(text: str) -> str:
     return text if re.fullmatch(r"[\w.:-]+", text, re.ASCII) else quoted(text)
 
 
-def is_identifier(text: str) -> bool:
-    is_word = re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*_?", text) is not None
-    return is_word and text not in _RESERVED and text != "main"
+def is_namespace(text: str) -> bool:
+    names = text.split("::")
+    taken = {*_RESERVED, *_C_MACROS.split(), *errno.errorcode.values(), "main"}
+    is_type = names[0] in _C_TYPES.split() or names[0].endswith("_t")
+    return not is_type and all(
+        re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*_?", name) and name not in taken for name in names
+    )
+
+
+def namespace_brackets(namespace: str) -> tuple[str, str]:
+    """The lines that open and close it.
+
+    No global namespace can share a name with a C function, such as `index`. One that is only
+    visible there can, because a name before `::` is never taken for a function.
+    """
+    outermost = namespace.partition("::")[0]
+    if outermost in _C_FUNCTIONS.split() or hasattr(ctypes.CDLL(None), outermost):
+        inner = f"weft_models::{namespace}"
+        return (
+            f"namespace {inner} {{\n",
+            f"}}  // namespace {inner}\n\nusing namespace weft_models;\n",
+        )
+    return f"namespace {namespace} {{\n", f"}}  // namespace {namespace}\n"
 
 
 class _Pool:

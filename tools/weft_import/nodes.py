@@ -9,13 +9,14 @@ from typing import Any, Callable
 from onnx import AttributeProto, GraphProto, NodeProto, defs, helper
 
 from . import sizes
-from .elements import Array, is_integer
+from .elements import HALVES, Array, is_integer, is_real
 from .errors import NodeError, NotConstantError, require
+from .folding import FEW
 from .naming import decoded, printable, quoted
 from .reading import subgraphs
 from .sizes import Size
 from .tensors import TensorReader
-from .values import Constant, Item, Value, resolve_axis
+from .values import Constant, Form, Item, Tensor, Value, in_order, resolve_axis
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,16 @@ def attribute_value(attribute: AttributeProto) -> Any:
     return decoded(value) if isinstance(value, bytes) else value
 
 
+def _weights_behind(value: Tensor) -> frozenset[str]:
+    """The small weights that alone keep a value from being known now."""
+    nodes = in_order([value.expr])
+    origins = [node.constant.origin for node in nodes if node.constant]
+    weights = [origin for origin in origins if origin.is_weight]
+    if any(node.form is Form.INPUT for node in nodes) or any(each.size > FEW for each in weights):
+        return frozenset()
+    return frozenset(each.name or "" for each in weights)
+
+
 @dataclass(frozen=True)
 class Call:
     """A node with its operands. Its attributes have been checked against the schema."""
@@ -113,6 +124,19 @@ class Call:
     def version(self) -> int:
         """The opset in which this form of the operator appeared."""
         return self.schema.since_version
+
+    @property
+    def half(self) -> int | None:
+        """The 16-bit type of its real results, if they have one."""
+        if self.node.operator == "Cast":
+            code = self.attribute("to")
+        elif self.node.operator in ("Constant", "ConstantOfShape"):
+            code = getattr(self.attribute("value"), "data_type", None)
+        else:
+            typed = self.operands[1:] if self.node.operator == "CastLike" else self.operands
+            values = (v for item in typed for v in (item if isinstance(item, tuple) else [item]))
+            code = next((each.half for each in values if each and is_real(each.element)), None)
+        return code if code in HALVES else None
 
     def wants(self, output: int) -> bool:
         return output < len(self.wanted) and self.wanted[output]
@@ -144,7 +168,7 @@ class Call:
         value = self[position]
         if not isinstance(value, Constant):
             message = f"{self._input_title(position)} must be a constant, or follow from shapes"
-            raise NotConstantError(message, self.node.inputs[position])
+            raise NotConstantError(message, self.node.inputs[position], _weights_behind(value))
         return value
 
     def array(self, position: int) -> Array:

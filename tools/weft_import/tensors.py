@@ -16,13 +16,16 @@ from .naming import decoded, quoted
 
 
 class TensorReader:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder.resolve()
+    def __init__(self, model: Path) -> None:
+        self._folder = Path(os.path.realpath(model.parent))
+        #: In the Hugging Face cache, the model and its data are links into one other folder.
+        self._store = Path(os.path.realpath(model)).parent
         #: The external files that have been located.
         self.files: dict[Path, None] = {}
 
     def locate(self, tensor: TensorProto) -> Path | None:
-        """The file of an external tensor. Its path, links resolved, must stay in the folder."""
+        """The file of an external tensor. Its path must stay in the model's folder, and so must its
+        links, unless they lead to a file beside the one that the model's own link leads to."""
         if tensor.data_location != TensorProto.EXTERNAL:
             return None
         location = _entries(tensor).get("location", "")
@@ -30,7 +33,11 @@ class TensorReader:
         if not location or "\0" in location:
             raise ModelError(f"{subject} names no file")
         path = Path(os.path.realpath(self._folder / location))
-        if Path(location).is_absolute() or not path.is_relative_to(self._folder):
+        named = Path(os.path.normpath(self._folder / location))
+        is_inside = path.is_relative_to(self._folder) or (
+            named.is_relative_to(self._folder) and path.parent == self._store
+        )
+        if Path(location).is_absolute() or not is_inside:
             raise ModelError(
                 f"{subject} is refused: it must be a relative path inside the model's folder"
             )

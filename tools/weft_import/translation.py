@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,22 +14,19 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 
 from . import sizes
 from .converters import CONVERTERS, constants, objections, schema_for
-from .elements import Array, cpp_name, element_of, is_real
+from .elements import HALVES, Array, cpp_name, element_of, is_real
 from .errors import NodeError, NotConstantError, Problem, UnsupportedModelError, require
 from .folding import constant
 from .inputs import Sizes
-from .layouts import arranged, plain
+from .layouts import arranged, as_tensor, plain, reshape, transpose
+from .masking import mask_softmaxes
 from .naming import decoded, quoted
 from .nodes import Call, Node, domain_of, needed_nodes
+from .parameters import Parameters
 from .reading import inferred_values, stored_tensors, subgraphs
+from .sharing import sharing_in
 from .tensors import TensorReader
-from .values import Constant, Expr, Form, Item, Tensor
-
-#: The names that exporters give to the plain numbers of a formula.
-_MADE_UP_NAME = re.compile(
-    r"(val|scalar_tensor|convert_element_type|lifted|const|onnx::|ortshared|/).*|\d+|.*:0",
-    re.I | re.S,
-)
+from .values import Constant, Expr, Form, Item, Tensor, Value, in_order
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,21 @@ class Graph:
     outputs: Sequence[tuple[str, Expr]]
     #: For each initializer that holds learned numbers, whether a needed node takes it.
     weights: Mapping[str, bool]
+    #: Equal for the uses of a weight that share a variable.
+    keys: Mapping[Constant, object]
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What a pass finds out about weights too late, for the next pass to know from the start."""
+
+    #: Those that a shape or an option follows from, which must be constants.
+    settings: set[str] = field(default_factory=set)
+    #: Those that are used in several arrangements. Each is stored as it is, and the graph moves it.
+    unmoved: set[str] = field(default_factory=set)
+
+    def __len__(self) -> int:
+        return len(self.settings) + len(self.unmoved)
 
 
 @dataclass(frozen=True)
@@ -61,12 +72,10 @@ def _opset(owner: ModelProto | FunctionProto) -> int | None:
     return next((each.version for each in owner.opset_import if not domain_of(each.domain)), None)
 
 
-def _is_learned(name: str, array: Array) -> bool:
-    is_number = array.ndim == 0 or (array.size == 1 and name.startswith("val_"))
-    if is_number and _MADE_UP_NAME.fullmatch(name) and "ReadVariableOp" not in name:
-        return False
-    # A mask has infinities.
-    return is_real(array.dtype) and array.size > 0 and bool(np.isfinite(array).all())
+def _typed(item: Item, half: int | None) -> Item:
+    if isinstance(item, tuple):
+        return tuple(replace(each, half=half) for each in item)
+    return item if item.half == half else replace(item, half=half)
 
 
 def _named(item: Item, name: str) -> Item:
@@ -82,7 +91,9 @@ def _named(item: Item, name: str) -> Item:
 
 
 class _Translator:
-    def __init__(self, model: ModelProto, tensors: TensorReader) -> None:
+    def __init__(self, model: ModelProto, tensors: TensorReader, findings: _Findings) -> None:
+        self._findings = findings
+        self._parameters = Parameters(model)
         self._model = model
         self._tensors = tensors
         self._functions = {
@@ -91,9 +102,11 @@ class _Translator:
         }
         self._problems: list[Problem] = []
         self._weights: dict[str, bool] = {}
+        self._dequantized: dict[object, Item] = {}
 
-    def translate(self, fixed: Mapping[str, int], batch: Collection[str]) -> Graph:
-        graph = self._model.graph
+    def translate(self, fixed: Mapping[str, int], batch: Collection[str]) -> Graph | None:
+        """Gives None if it adds to the findings."""
+        graph, known = self._model.graph, len(self._findings)
         scope = _Scope(ChainMap(), _opset(self._model), {})
         # Old models list their initializers among the inputs.
         stored = {each.name for each in graph.initializer}
@@ -106,7 +119,9 @@ class _Translator:
             scope.values[name] = None
             with self._reporting(f"input {quoted(name)}"):
                 inputs.append(self._sizes.placeholder(value))
-                scope.values[name] = _named(plain(inputs[-1]), name)
+                code = value.type.tensor_type.elem_type
+                typed = _typed(plain(inputs[-1]), code if code in HALVES else None)
+                scope.values[name] = _named(typed, name)
 
         outputs = []
         for value, item in zip(graph.output, self._run_graph(graph, scope)):
@@ -115,9 +130,15 @@ class _Translator:
                     raise NodeError("a sequence is not supported")
                 if item is not None:
                     outputs.append((decoded(value.name), self._output(value, item)))
+        nodes = in_order(expr for _, expr in outputs)
+        sharing = sharing_in(nodes)
+        self._findings.unmoved.update(sharing.overlapping)
+        if len(self._findings) > known:
+            return None
         if self._problems:
             raise UnsupportedModelError(self._problems)
-        return Graph(inputs, outputs, self._weights)
+        mask_softmaxes(nodes)
+        return Graph(inputs, outputs, self._weights, sharing.keys)
 
     @staticmethod
     def _output(declared: onnx.ValueInfoProto, value: Constant | Tensor) -> Expr:
@@ -134,6 +155,7 @@ class _Translator:
         except _AlreadyReportedError:
             pass
         except NotConstantError as error:
+            self._findings.settings.update(error.weights)
             self._problems.append(Problem(subject, str(error), error.value))
         except NodeError as error:
             self._problems.append(Problem(subject, str(error)))
@@ -145,30 +167,60 @@ class _Translator:
     def _run_graph(self, graph: GraphProto, scope: _Scope) -> list[Item | None]:
         outputs = [decoded(value.name) for value in graph.output]
         _, used = needed_nodes([Node.of(node, {}) for node in graph.node], outputs)
-        for tensor in (*graph.initializer, *graph.sparse_initializer):
-            self._declare(tensor, scope, used)
-        return self._run(graph.node, outputs, scope)
+        stored = self._read_initializers(graph, scope, used)
+        repeats = {
+            name: original
+            for name, original in self._parameters.repeats(graph).items()
+            if name in used and original in stored
+        }
+        self._declare({**stored, **{name: stored[each] for name, each in repeats.items()}}, scope)
+        nodes = (node for node in graph.node if repeats.keys().isdisjoint(node.output))
+        return self._run(nodes, outputs, scope)
 
-    def _declare(
-        self, tensor: onnx.TensorProto | onnx.SparseTensorProto, scope: _Scope, used: set[str]
-    ) -> None:
-        is_dense = isinstance(tensor, onnx.TensorProto)
-        name = decoded(tensor.name if isinstance(tensor, onnx.TensorProto) else tensor.values.name)
-        if name not in used:
-            self._weights[name] = False
-            return
-        scope.values[name] = None
-        with self._reporting(f"{'' if is_dense else 'sparse '}initializer {quoted(name)}"):
-            if isinstance(tensor, onnx.TensorProto):
-                value = constant(self._tensors.read(tensor))
-            else:
-                value = constant(self._tensors.read_sparse(tensor))
-            value.origin.name = name
-            value.origin.sources = frozenset([name])
-            value.origin.is_weight = _is_learned(name, value.array)
-            if value.origin.is_weight:
-                self._weights[name] = True
-            scope.values[name] = value
+    def _read_initializers(
+        self, graph: GraphProto, scope: _Scope, used: set[str]
+    ) -> dict[str, Constant]:
+        stored: dict[str, Constant] = {}
+        for tensor in (*graph.initializer, *graph.sparse_initializer):
+            values = tensor if isinstance(tensor, onnx.TensorProto) else tensor.values
+            name = decoded(values.name)
+            if name not in used:
+                self._weights[name] = False
+                continue
+            scope.values[name] = None
+            kind = "initializer" if values is tensor else "sparse initializer"
+            with self._reporting(f"{kind} {quoted(name)}"):
+                if isinstance(tensor, onnx.TensorProto):
+                    value = constant(self._tensors.read(tensor))
+                else:
+                    value = constant(self._tensors.read_sparse(tensor))
+                value.origin.sources = frozenset([name])
+                half = values.data_type if values.data_type in HALVES else None
+                stored[name] = replace(value, half=half)
+        return stored
+
+    def _declare(self, stored: Mapping[str, Constant], scope: _Scope) -> None:
+        values: dict[str, Constant] = {}
+        learned: dict[str, Array] = {}
+        for name, value in stored.items():
+            values[name] = value = replace(value, origin=replace(value.origin, name=name))
+            if self._parameters.is_learned(name, value.array):
+                self._weights.update(dict.fromkeys(value.origin.sources, True))
+                if name not in self._findings.settings:
+                    value.origin.is_weight = True
+                    learned[name] = value.array
+            scope.values[name] = self._placed(value)
+        for name, tie in self._parameters.ties(learned).items():
+            original = values[tie.original]
+            original.origin.sources |= values[name].origin.sources
+            whole = self._placed(original)
+            turned = transpose(whole, range(whole.rank)[::-1]) if tie.is_transposed else whole
+            scope.values[name] = _typed(reshape(turned, values[name].shape), original.half)
+
+    def _placed(self, value: Constant) -> Value:
+        if value.origin.is_weight and value.origin.name in self._findings.unmoved:
+            return replace(as_tensor(value), half=value.half)
+        return value
 
     def _run(
         self, protos: Iterable[NodeProto], outputs: Sequence[str], scope: _Scope
@@ -226,16 +278,17 @@ class _Translator:
         for position in range(len(results), len(wanted)):
             formal = schema.outputs[min(position, len(schema.outputs) - 1)]
             require(not wanted[position], f"the output {quoted(formal.name)} is not supported")
-        if node.operator == "Identity" and not scope.callers:
-            return [self._untied(results[0], node.outputs[0])]
-        return results
+        if node.operator == "DequantizeLinear":
+            results = [self._dequantized_once(call, results[0])]
+        return results if node.operator == "If" else [_typed(each, call.half) for each in results]
 
-    @staticmethod
-    def _untied(item: Item, name: str) -> Item:
-        """PyTorch stores equal parameters once, and makes the others with Identity nodes."""
-        if not isinstance(item, Constant) or not item.origin.is_weight:
-            return item
-        return replace(item, origin=replace(item.origin, name=name))
+    def _dequantized_once(self, call: Call, result: Item) -> Item:
+        """Quantizers repeat the node for each use of a weight."""
+        if not isinstance(result, Constant):
+            return result
+        result.origin.is_weight &= result.origin.name not in self._findings.settings
+        key = (*call.operands, call.attribute("axis"))
+        return self._dequantized.setdefault(key, self._placed(result))
 
     @staticmethod
     def _operands(node: Node, scope: _Scope) -> list[Item | None]:
@@ -306,4 +359,7 @@ def translate(
 ) -> Graph:
     for tensor in stored_tensors(model):
         tensors.locate(tensor)
-    return _Translator(model, tensors).translate(fixed, batch)
+    findings, graph = _Findings(), None
+    while graph is None:
+        graph = _Translator(model, tensors, findings).translate(fixed, batch)
+    return graph

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Union
+from dataclasses import dataclass, replace
+from typing import Callable, Union
 
 from .elements import Array, Element, cpp_name
 from .errors import NodeError, require
@@ -14,17 +15,25 @@ from .sizes import Shape, Size, shape_text
 MOST_AXES = 6
 
 
+#: Picks or rearranges an array's elements, whatever they are, and repeats none.
+Move = Callable[[Array], Array]
+
+
 @dataclass(eq=False)
 class Origin:
-    """Where a constant's elements come from. Its transposes and reshapes share one."""
+    """Where a constant's elements come from. Its transposes and reshapes share one, as do the parts
+    of a weight."""
 
-    #: The sizes that are not 1, in their first order.
-    sizes: tuple[int, ...]
+    shape: tuple[int, ...]
     name: str | None = None
     #: Whether it was learned, and so must become a variable however plain it is.
     is_weight: bool = False
-    #: The initializers that went into it.
+    #: The initializers that it stands for.
     sources: frozenset[str] = frozenset()
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +43,15 @@ class Constant:
     array: Array
     element: Element
     origin: Origin
-    #: The origin's axes, in the order in which this array's elements run through them.
-    order: tuple[int, ...]
+    #: What led from the origin's elements to these.
+    moves: tuple[Move, ...] = ()
+    #: Added to the origin's name, to tell a part of it from the others.
+    suffix: str = ""
+    #: One of `HALVES`, if that is its type in the model.
+    half: int | None = None
+
+    def moved(self, move: Move) -> Constant:
+        return replace(self, array=move(self.array), moves=(*self.moves, move))
 
     @property
     def shape(self) -> Shape:
@@ -102,6 +118,8 @@ class Tensor:
     axes: tuple[int, ...]
     #: If it is a matrix that took a transposition to flatten, what it was before.
     unflattened: Tensor | None = None
+    #: As for a `Constant`.
+    half: int | None = None
 
     @property
     def element(self) -> Element:

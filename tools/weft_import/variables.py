@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .elements import Array, is_real
 from .folding import reshaped_expr
-from .layouts import transposed_expr
 from .naming import Labels
 from .translation import Graph
 from .values import Constant, Expr, Form, in_order
@@ -29,7 +28,8 @@ class Model:
 
 
 class _Resolver:
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: Labels, keys: Mapping[Constant, object]) -> None:
+        self._keys = keys
         self._labels = labels
         self._equal: dict[object, Expr] = {}
         self._variables: dict[object, Expr] = {}
@@ -51,12 +51,10 @@ class _Resolver:
         return first
 
     def _stored(self, use: Expr, value: Constant) -> Expr:
-        """The first use decides how a weight lies. Tied uses see that one variable, rearranged."""
-        origin = value.origin
         # Exporters repeat a mask or a table of positions in every layer.
-        key = origin if origin.is_weight else (value.element, value.shape, value.array.tobytes())
+        key = self._keys.get(value) or (value.element, value.shape, value.array.tobytes())
         if key not in self._variables:
-            name = origin.name if origin.name is not None else "constant"
+            name = ("constant" if value.origin.name is None else value.origin.name) + value.suffix
             self._variables[key] = replace(
                 use,
                 form=Form.VARIABLE,
@@ -66,16 +64,12 @@ class _Resolver:
             )
         variable = self._variables[key]
         variable.is_trainable &= use.is_trainable
-        stored = variable.constant
-        if origin.is_weight and stored and stored.order != value.order:
-            axes = reshaped_expr(variable, tuple(origin.sizes[axis] for axis in stored.order))
-            variable = transposed_expr(axes, [stored.order.index(axis) for axis in value.order])
         return reshaped_expr(variable, use.shape)
 
 
 def resolve(graph: Graph) -> Model:
     labels = Labels()
-    resolver = _Resolver(labels)
+    resolver = _Resolver(labels, graph.keys)
     for each in graph.inputs:
         resolver.resolved[each] = replace(each, head=labels.new(each.name or ""))
     for expr in in_order(expr for _, expr in graph.outputs):

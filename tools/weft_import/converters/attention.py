@@ -90,7 +90,7 @@ def attention(node: Call) -> Result:
             masked is scaled, "softcap with a mask is not supported, since runtimes differ on it"
         )
         capped = multiply(algebra.real_function("tanh", algebra.divide(masked, cap)), cap)
-    weights = algebra.over_last_axis("softmax", capped, 3)
+    weights = algebra.over_last_axis("masked_softmax", capped, 3)
     y = algebra.matmul(weights, _shared_among(value, heads))
     shown = {0: scaled, 2: capped, 3: weights}[node.attribute("qk_matmul_output_mode")]
     return [_like(y, node[0]), key, value, shown]

@@ -10,9 +10,9 @@ from onnx import TensorProto, helper
 
 from .. import algebra, layouts, movement, sizes
 from ..algebra import Function
-from ..elements import BOOL, DOUBLE, INT64, element_of, is_real
+from ..elements import BOOL, DOUBLE, HALVES, INT64, Element, element_of, is_real
 from ..errors import require
-from ..folding import constant, is_filled_with, is_plain_number
+from ..folding import constant, foldable, is_filled_with, is_plain_number
 from ..nodes import Call
 from ..values import Constant, Value
 from .registry import converter
@@ -125,8 +125,8 @@ def power(node: Call) -> Value:
             return square if number == 2 else algebra.multiply(square, base)
     if is_real(base.element):
         return algebra.arithmetic("pow", base, algebra.cast(exponent, base.element), np.power)
-    if isinstance(base, Constant) and isinstance(exponent, Constant):
-        return constant(np.power(node.array(0), node.array(1)), base.element, [base, exponent])
+    if foldable([base, exponent]):
+        return constant(np.power(node.array(0), node.array(1)), base.element)
     # A double holds every int, but not every int64.
     require(base.element != INT64, "the element type int64 is not supported here")
     reals = [algebra.cast(each, DOUBLE) for each in (base, exponent)]
@@ -180,25 +180,24 @@ def is_infinite(node: Call) -> Value:
     return movement.broadcast(constant(False), x.shape)
 
 
+def _converted(x: Value, element: Element, half: int | None) -> Value:
+    require(element.isbuiltin == 1, f"the element type {element} is not supported")
+    if half is not None and half != x.half:
+        narrow = helper.tensor_dtype_to_np_dtype(half)
+        real = x if is_real(x.element) else algebra.cast(x, DOUBLE)
+        x = algebra.elementwise(HALVES[half], [real], lambda array: array.astype(narrow))
+    return algebra.cast(x, element)
+
+
 # Saturating and rounding concern only the 8-bit and 4-bit types, which are refused.
 @converter("Cast", "to", "saturate", "round_mode")
 def cast(node: Call) -> Value:
-    x, code = node[0], node.attribute("to")
-    element = element_of(code)
-    require(element.isbuiltin == 1, f"the element type {element} is not supported")
-    if code in (TensorProto.FLOAT16, TensorProto.BFLOAT16) and isinstance(x, Constant):
-        with np.errstate(all="ignore"):
-            rounded = node.array(0).astype(helper.tensor_dtype_to_np_dtype(code))
-        return constant(rounded, element, [x])
-    require(code != TensorProto.BFLOAT16, "the element type bfloat16 is not supported here")
-    return algebra.cast(x, element)
+    return _converted(node[0], element_of(node.attribute("to")), node.half)
 
 
 @converter("CastLike", "saturate", "round_mode")
 def cast_like(node: Call) -> Value:
-    element = node[1].element
-    require(element.isbuiltin == 1, f"the element type {element} is not supported")
-    return algebra.cast(node[0], element)
+    return _converted(node[0], node[1].element, node.half)
 
 
 @converter("DequantizeLinear", "axis", block_size=(0,), output_dtype=(0, TensorProto.FLOAT))
@@ -215,7 +214,8 @@ def dequantize(node: Call) -> Value:
     if node.has(2):
         centred = algebra.subtract(centred, per_channel(algebra.cast(node[2], scale.element)))
     if isinstance(centred, Constant) and isinstance(factor := per_channel(scale), Constant):
-        weights = constant(centred.array * factor.array, scale.element, [centred, factor])
+        weights = constant(centred.array * factor.array, scale.element)
         weights.origin.name = node.node.inputs[0]
+        weights.origin.is_weight = weights.rank > 0 and weights.array.size > 0
         return weights
     return algebra.multiply(centred, per_channel(scale))

@@ -13,7 +13,7 @@ from ..elements import FLOAT
 from ..errors import require
 from ..layouts import along_axis, as_tensor, reshape
 from ..nodes import Call
-from ..values import Tensor, Value, resolve_axes
+from ..values import Form, Tensor, Value, resolve_axes
 from .registry import Result, converter
 
 
@@ -35,7 +35,7 @@ def _per_channel(vector: Value, x: Value) -> Value:
 def _statistic(value: Value) -> Tensor:
     """A variable that no optimizer changes."""
     tensor = as_tensor(value)
-    if tensor is not value:
+    if tensor.expr.form is Form.STORED:
         tensor.expr.is_trainable = False
     return tensor
 
@@ -44,11 +44,12 @@ def _statistic(value: Value) -> Tensor:
 def batch_normalization(node: Call) -> Value:
     require(not any(node.node.outputs[1:]), "the outputs of training are not supported")
     x = node[0]
-    gamma, beta, mean, variance = (algebra.cast(each, x.element) for each in node.values()[1:])
+    operands = (node[1], node[2], _statistic(node[3]), _statistic(node[4]))
+    gamma, beta, mean, variance = (algebra.cast(each, x.element) for each in operands)
     # In this form, a frozen model folds it into the product before it.
-    deviation = real_function("rsqrt", add(_statistic(variance), node.attribute("epsilon")))
+    deviation = real_function("rsqrt", add(variance, node.attribute("epsilon")))
     scale = multiply(gamma, deviation)
-    shift = subtract(beta, multiply(_statistic(mean), scale))
+    shift = subtract(beta, multiply(mean, scale))
     return add(multiply(x, _per_channel(scale, x)), _per_channel(shift, x))
 
 

@@ -17,15 +17,28 @@ from .registry import converter
 from .windows import AUTO_PADS, WINDOW_ATTRIBUTES, Slide
 
 
-def _placed(node: Call) -> tuple[list[Slide], list[int]]:
-    slides = windows.forward_slides(node, node.attribute("kernel_shape"))
+def _skipped(slide: Slide, auto_pad: str) -> int:
+    """The cells before the first window. Where a stride leaves cells over, a pool's SAME padding is
+    negative, and is split between the ends as in ONNX Runtime."""
+    if not auto_pad.startswith("SAME"):
+        return 0
+    return max(-slide.same_padding - (auto_pad == "SAME_LOWER"), 0) // 2
+
+
+def _placed(node: Call) -> tuple[Value, list[Slide], list[int]]:
+    """The input, its windows, and how many there are along each axis."""
+    x, slides = node[0], windows.forward_slides(node, node.attribute("kernel_shape"))
+    for at, slide in enumerate(slides):
+        skipped = _skipped(slide, node.attribute("auto_pad"))
+        x = movement.pad(x, at + 2, -skipped, 0)
+        slides[at] = replace(slide, inputs=slide.inputs - skipped)
     round_up = bool(node.attribute("ceil_mode"))
     outputs = [each.outputs(round_up) for each in slides]
     require(
         node.attribute("auto_pad") == "NOTSET" or outputs == [each.outputs() for each in slides],
         "ceil_mode with auto_pad is not supported, since runtimes differ on it",
     )
-    return slides, outputs
+    return x, slides, outputs
 
 
 def _native(kind: str, x: Value, slides: Sequence[Slide], outputs: Sequence[int]) -> Value | None:
@@ -63,8 +76,7 @@ def _summed(x: Value, slides: Sequence[Slide], outputs: Sequence[int], average: 
 # The order concerns only the second output, which is refused.
 @converter("MaxPool", *WINDOW_ATTRIBUTES, "ceil_mode", "storage_order", auto_pad=AUTO_PADS)
 def max_pool(node: Call) -> Value:
-    x = node[0]
-    slides, outputs = _placed(node)
+    x, slides, outputs = _placed(node)
     if (pooled := _native("max", x, slides, outputs)) is not None:
         return pooled
     for axis, (slide, count) in enumerate(zip(slides, outputs), start=2):
@@ -79,8 +91,7 @@ def max_pool(node: Call) -> Value:
 
 @converter("AveragePool", *WINDOW_ATTRIBUTES, "ceil_mode", "count_include_pad", auto_pad=AUTO_PADS)
 def average_pool(node: Call) -> Value:
-    x = node[0]
-    slides, outputs = _placed(node)
+    x, slides, outputs = _placed(node)
     if node.attribute("count_include_pad"):
         for axis, slide in enumerate(slides, start=2):
             x = movement.pad(x, axis, slide.before, slide.after)
@@ -107,7 +118,8 @@ def _root(x: Value, p: int) -> Value:
 @converter("LpPool", *WINDOW_ATTRIBUTES, "ceil_mode", "p", auto_pad=AUTO_PADS)
 def lp_pool(node: Call) -> Value:
     p = node.attribute("p")
-    return _root(_summed(_power(node[0], p), *_placed(node), average=False), p)
+    x, slides, outputs = _placed(node)
+    return _root(_summed(_power(x, p), slides, outputs, average=False), p)
 
 
 @converter("GlobalAveragePool GlobalMaxPool GlobalLpPool", "p")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import algebra, movement, sizes
 from ..elements import is_integer
@@ -48,12 +48,10 @@ class _Pass:
     def is_backwards(self) -> bool:
         return self.index == 1 or self.node.attribute("direction") == "reverse"
 
-    def _labelled(self, weights: Value, position: int) -> Value:
+    def _labelled(self, weights: Value) -> Value:
         """Names a direction's share of a parameter."""
-        whole = self.node[position]
-        if isinstance(weights, Constant) and isinstance(whole, Constant) and self.count == 2:
-            weights = constant(weights.array, weights.element, [weights])
-            weights.origin.name = f"{whole.origin.name}/{'backward' if self.index else 'forward'}"
+        if isinstance(weights, Constant) and self.count == 2:
+            return replace(weights, suffix="/backward" if self.index else "/forward")
         return weights
 
     def _own(self, position: int, shape: Shape) -> Value:
@@ -73,18 +71,16 @@ class _Pass:
 
     def matrix(self, position: int, depth: sizes.Size) -> Value:
         rows = self._in_gate_order(self._own(position, (self.width, depth)), 0)
-        return transpose(self._labelled(rows, position), [1, 0])
+        return transpose(self._labelled(rows), [1, 0])
 
     def bias(self, keep_apart: bool) -> Value | None:
-        """ONNX has one for the input and one for the state. Only one kind of GRU needs both."""
+        """ONNX has one for the input and one for the state. Both are trained, and most layers
+        take their sum."""
         if not self.node.has(_BIAS):
             return None
         both = self._in_gate_order(reshape(self._own(_BIAS, (2 * self.width,)), [2, self.width]), 1)
-        if keep_apart:
-            return self._labelled(both, _BIAS)
-        if isinstance(both, Constant):
-            return self._labelled(constant(both.array.sum(axis=0), both.element, [both]), _BIAS)
-        return algebra.reduce("sum", both, [0], keep=False)
+        both = self._labelled(both)
+        return both if keep_apart else algebra.reduce("sum", both, [0], keep=False)
 
     def initial_state(self, parts: int) -> list[Value]:
         shape = (_batch_first(self.node, 0).shape[0], self.count, self.units)

@@ -33,6 +33,11 @@ class Slide:
     def span(self) -> int:
         return (self.taps - 1) * self.dilation + 1
 
+    @property
+    def same_padding(self) -> int:
+        """The total with which the last window ends at the edge. It may be negative."""
+        return self.span - 1 - (self.inputs - 1) % self.stride
+
     def outputs(self, round_up: bool = False) -> int:
         slack = self.inputs + self.before + self.after - self.span
         count = (slack + (self.stride - 1) * round_up) // self.stride + 1
@@ -75,10 +80,7 @@ def forward_slides(node: Call, kernel: Sequence[int]) -> list[Slide]:
     slides, auto_pad = given_slides(node, kernel), node.attribute("auto_pad")
     if not auto_pad.startswith("SAME"):
         return slides
-    return [
-        padded_evenly(each, max(each.span - 1 - (each.inputs - 1) % each.stride, 0), auto_pad)
-        for each in slides
-    ]
+    return [padded_evenly(each, max(each.same_padding, 0), auto_pad) for each in slides]
 
 
 def option(name: str, numbers: Sequence[int], default: int | None) -> list[str]:
