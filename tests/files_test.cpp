@@ -4,6 +4,7 @@
 #include "files/csv_numbers.hpp"
 #include "files/csv_properties.hpp"
 #include "files/csv_rows.hpp"
+#include "files/csv_totals.hpp"
 #include "files/idx.hpp"
 #include "files/npy.hpp"
 #include "files/npz.hpp"

@@ -10,9 +10,9 @@ namespace files_test::csv {
 TEST_CASE("CSV is read as people save it") {
     const std::string file =
         GENERATE(as<std::string>{}, "a,b\n1,x\n2,y\n", "a,b\r\n1,x\r\n2,y", "a,b\r1,x\r2,y\r",
-                 "\ufeffa,b\n1,x\r\r\n2,y\n\n\n", "a;b\n1;x\n;\n  \n2;y\n;;;\n",
+                 "\ufeffa,b\n1,x\r\r\n2,y\n\n\n", "a;b\n1;x\n  \n2;y\n;\n;;;\n",
                  "a\tb\n1\tx\n2\ty\n", "a|b\n1|x\n2|y\n", "sep=;\na;b\n1;x\n2;y\n",
-                 "\"a\", \"b\"\n\"1\" , \"x\"\n\"\",\"\"\n\"2\",\" y\"\n",
+                 "\"a\", \"b\"\n\"1\" , \"x\"\n\"2\",\" y\"\n\"\",\"\"\n",
                  " A ,\u00a0B\n 1 , x\u00a0\n2,y\n",
                  "Sizes; 5\" and up\n\nExported,today,,\n,b,c,a\n0,x,,1\n1,y,,2\n",
                  "\"A stray quote\na,b\n1,x\n2,y\n", "a,b,\n1,x,\n2,y,\n", "a,b\n1,x,\n2,y,\n",
@@ -67,6 +67,11 @@ TEST_CASE("a name is found in another case, spacing or Unicode form") {
     CHECK(outcomes("ΎΨΟΣ,ＩＤ＿ｚ\n1,2\n", {}, "ύψος", "id_z") == expected);
 }
 
+TEST_CASE("a column's name may be a number that its data holds too") {
+    CHECK(read_csv(sample("0,1,2\n3,0,7\n0,1,2\n"), column<int>("2")) == Tensor<int, 2>{7, 2});
+    CHECK(read_csv(sample("0\n5\n0\n"), column<int>("0")) == Tensor<int, 2>{5, 0});
+}
+
 TEST_CASE("a missing column is named beside the header") {
     check_refused("Prices\nx;y\n1,5,0;2\n", R"(has no column "a": line 2 has "x", "y")");
     check_refused("1,2\n3,4\n", "set .header_line, .names or .delimiter");
@@ -95,11 +100,48 @@ TEST_CASE("an ambiguous layout is refused until an option settles it") {
     CHECK(values("1,2\na,b\n3,4\n", {.header_line = 2}) == std::vector{3.0});
 }
 
-TEST_CASE("a row of totals is not taken for data") {
-    const std::string file = "item,a\nx,1\nTOTAL:,1\n";
-    check_refused(file, R"(line 3, column 1 ("item"): "TOTAL:" starts a row of totals)");
-    CHECK(values(file, {.totals = CsvTotals::skip}) == std::vector{1.0});
-    CHECK(values(file, {.totals = CsvTotals::read}) == std::vector{1.0, 1.0});
+TEST_CASE("row names need no cell in the header") {
+    const std::string file = GENERATE(
+        as<std::string>{}, "\"a\",\"b\"\n\"1\",1.5,\"x\"\n\"2\",2,\"y\"\n",
+        "\"a\" \"b\"\n\"1\" 1.5 \"x\"\n\"2\" 2 \"y\"\n", "a\tb\ngene 7\t1.5\tx\ngene 2\t2\ty\n",
+        "a,b\n7,1.5,x\n3,2,y\n", "a,b,c\n0,1.5,x,\n1,2,y,\n", "a,b,c\n\"1\",1.5,x,\n\"2\",2,y,\n");
+    CAPTURE(file);
+    CHECK(outcomes(file) == Texts{"1.5|x", "2|y"});
+}
+
+TEST_CASE("a cell too many is not always a row name") {
+    CHECK(values("a,b\nfirst,5,\nsecond,7,\n") == std::vector{5.0, 7.0});
+    CHECK(values("a,b\n0,x,\n1,y,\n") == std::vector{0.0, 1.0});
+    CHECK(values("step,a\n0,5,\n1,7,\n") == std::vector{5.0, 7.0});
+    CHECK(values("a,b\n0,5,\n1,7,\n", {.row_names = false}) == std::vector{0.0, 1.0});
+
+    check_refused("a\n0,5\n1,5\n", "has 2 cells in place of 1");
+    check_refused("a,b\n3,250,x\n1,500,y\n", "set .row_names");
+    CHECK(values("a,b\n3,250,x\n1,500,y\n", {.row_names = true}) == std::vector{250.0, 500.0});
+}
+
+TEST_CASE("a stray quote among tabs is an ordinary character") {
+    CHECK(outcomes("a\tb\n\"Great\" movie\t\"x\"\n\"open\ty\n") ==
+          Texts{"\"Great\" movie|x", "\"open|y"});
+    CHECK(outcomes("a\tb\n\"Great\t1\n\nok\t2\n15\"\t3\n") == Texts{"\"Great|1", "ok|2", "15\"|3"});
+    CHECK(outcomes("a\tb\n1\t\"x\ny\"\t2\n3\tz\n") == Texts{"1|\"x", "y\"|2", "3|z"});
+    CHECK(outcomes("a\tb\n\"x\ty\"\n\"\t1\n\"\t2\n") == Texts{"\"x|y\"", "\"|1", "\"|2"});
+    CHECK(outcomes("a\tb\t\"c\n1\t2\t3\"\n") == Texts{"1|2"});
+    CHECK(outcomes("a\tb\n\"x\ty\"\t\"two\nlines\"\n") == Texts{"x\ty|two\nlines"});
+}
+
+TEST_CASE("an inner row of empty cells is data if every column has a default") {
+    const std::string file = "a,b\n,\n1,x\n\"\",\n,\n\n2,y\n,\n,\n";
+    CHECK(outcomes(file) == Texts{"|", "1|x", "|", "|", "2|y"});
+    CHECK(values(file) == std::vector{1.0, 2.0});
+    CHECK(outcomes("a,b\nx,12\ny,15\n,\nSum,27\n", {.totals = CsvTotals::skip}) ==
+          Texts{"x|12", "y|15"});
+    CHECK(
+        outcomes("a\n1\n\n2\n\n", {}, "a", "a") ==
+        Texts{
+            "1|1",
+            R"(line 3, column 1 ("a"): the line is blank: remove it, or write "" for an empty cell)",
+            "2|2"});
 }
 
 TEST_CASE("options describe files without a header, with comments or with units") {

@@ -44,7 +44,20 @@ TEST_CASE("a mark that may group thousands is never guessed") {
     CHECK(values("a,b\n1.234,x\n") == std::vector{1.234});
 }
 
-TEST_CASE("one clear number settles the decimal mark, however far down it is") {
+TEST_CASE("one mistyped number does not rescale its column") {
+    for (const char* file :
+         {"a,b\n\"1,234\",x\n\"2,500\",x\n\"12,34\",x\n", "a;b\n12.34;x\n1.234;x\n",
+          "a;b\n1,234;x\n1,2345;x\n", "a\tb\n1,234\tx\n0,5\tx\n"}) {
+        check_refused(file, "234\" is ambiguous");
+    }
+    std::string thousands = "a;b\n";
+    for (int row = 0; row < 100; ++row) thousands += "1.234;x\n";
+    check_refused(thousands + "12.34;x\n1.23;x\n", "is ambiguous");
+    check_refused("a;b\n1,5;x\n2.5;x\n3.5;x\n", R"("1,5" is not a number where)");
+    CHECK(values("a\tb\n1,125\tx\n2,5\tx\n3,25\tx\n") == std::vector{1.125, 2.5, 3.25});
+}
+
+TEST_CASE("a clear number settles the decimal mark, however far down it is") {
     std::string file = "a;b\n";
     for (int row = 0; row < 500; ++row) file += "1,250;1.5\n";
     const std::vector<double> read = values(file + "0,125;x\n");

@@ -43,6 +43,13 @@ public:
           delimiter_(dice.among({u',', u';', u'\t', u'|'})),
           line_end_(dice.among<std::u16string_view>({u"\n", u"\r\n", u"\r"})) {}
 
+    /// Among tabs, lines that are each a whole row are never taken for one.
+    [[nodiscard]] bool can_write(const std::u16string& a, const std::u16string& b) const {
+        const std::u16string cells = a + b;
+        return delimiter_ != u'\t' || cells.find(u'\t') == cells.npos ||
+               cells.find(u'\n') == cells.npos;
+    }
+
     void add_row(const std::u16string& a, const std::u16string& b) {
         if (dice_.below(10) == 0) text_ += line_end_;
         add_cell(a);
@@ -92,6 +99,7 @@ TEST_CASE("a random table reads the same in any dialect") {
         for (std::size_t rows = dice.below(seed % 10 == 0 ? 6000 : 10); rows > 0; --rows) {
             const RandomText a(dice);
             const RandomText b(dice);
+            if (!writer.can_write(a.wide, b.wide)) continue;
             writer.add_row(a.wide, b.wide);
             expected.push_back(a.narrow + '|' + b.narrow);
         }

@@ -65,6 +65,12 @@ TEST_CASE("float16, bool and scalars are read from .npy") {
     CHECK(read_npy<int>(fixture("npy/scalar.npy"))() == -7);
 }
 
+TEST_CASE("a NumPy bool is true for any byte but zero") {
+    const fs::path path = sample(file_of("|b1", "(4,)", "\0\1\2\xff"s));
+    CHECK(read_npy<bool, 4>(path) == Tensor<bool, 4>{false, true, true, true});
+    CHECK(read_npy<float, 4>(path) == Tensor<float, 4>{0, 1, 1, 1});
+}
+
 TEST_CASE("write_npy gives the bytes that NumPy does") {
     const Folder folder;
     const auto written = [&](const auto& tensor) {

@@ -118,7 +118,8 @@ template <class = detail::OnDemand>
 [[nodiscard]] std::vector<std::string> csv_classes(const CsvFile& file, std::string_view name) {
     namespace csv = detail::csv;
     std::map<std::string, std::string> spellings;
-    for (csv::Table<> table(file, {.names = {std::string(name)}}); table.next();) {
+    for (csv::Table<> table(file, {.names = {std::string(name)}, .all_have_defaults = false});
+         table.next();) {
         table.check_row();
         if (table.is_missing(0)) continue;
         const std::string& label = table.text(0);

@@ -65,6 +65,7 @@ private:
     }
 
     static auto number(Number auto value) noexcept { return value; }
+    static int number(Truth value) noexcept { return value.byte != 0 ? 1 : 0; }
     static float number(Float16 value) noexcept { return to_float(value); }
 
     [[noreturn]] void refuse(Number auto value, std::size_t position) {

@@ -16,6 +16,11 @@
 
 namespace weft::detail::files {
 
+/// NumPy's bool. Any byte but 0 is true: Pillow, for one, writes 255.
+struct Truth {
+    std::uint8_t byte;
+};
+
 /// A type of number in a file, in NumPy's terms.
 struct StoredType {
     char kind = 0;  ///< 'b' for Boolean, 'u' for unsigned, 'i' for signed, 'f' for floating-point.
@@ -27,7 +32,7 @@ struct StoredType {
         const auto offer = [&](char offered, auto... values) {
             return kind == offered && ((bytes == sizeof(values) && (visitor(values), true)) || ...);
         };
-        return offer('b', std::uint8_t{}) ||
+        return offer('b', Truth{}) ||
                offer('u', std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{}) ||
                offer('i', std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}) ||
                offer('f', Float16{}, float{}, double{});

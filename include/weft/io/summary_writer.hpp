@@ -18,6 +18,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
+#include <weft/core/real.hpp>
 #include <weft/io/event_file.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/summary_values.hpp>
@@ -127,7 +128,7 @@ private:
             refuse(tag, "a histogram has 1 to 1000000 buckets, not " + std::to_string(buckets));
         }
         for (std::size_t i = 0; i < values.size(); ++i) {
-            if (!std::isfinite(values[i])) {
+            if (!detail::is_finite(values[i])) {
                 refuse(tag, "value " + std::to_string(i) + " is " + std::to_string(values[i]));
             }
         }

@@ -55,7 +55,7 @@ public:
 
     [[nodiscard]] bool has_default() const noexcept { return default_.has_value(); }
 
-    void select(Selection& selection) const { selection.add(name_, Element<T>); }
+    void select(Selection& selection) const { selection.add(name_, Element<T>, has_default()); }
 
     void read(Table<>& table, std::size_t& next_field, T& value) const {
         const std::size_t field = next_field++;
@@ -129,7 +129,7 @@ public:
         return copy;
     }
 
-    void select(Selection& selection) const { selection.add(name_, false); }
+    void select(Selection& selection) const { selection.add(name_, false, default_.has_value()); }
 
     void read(Table<>& table, std::size_t& next_field, int& index) const {
         const std::size_t field = next_field++;

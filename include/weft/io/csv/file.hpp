@@ -12,7 +12,7 @@
 
 namespace weft::io {
 
-/// What to do with a row that starts with a word such as "Total".
+/// What to do with a row whose numbers are the sums of other rows.
 enum class CsvTotals { refuse, skip, read };
 
 /// Settles what a CSV file leaves open. Most files need none of these; an error names the one that
@@ -21,7 +21,7 @@ struct CsvOptions {
     /// What separates cells. By default, whichever of `,` `;` `|` and tab the header shows.
     std::optional<char> delimiter{};
 
-    /// The decimal mark, `.` or `,`. By default, that of the first number that leaves no doubt.
+    /// The decimal mark, `.` or `,`. By default, the one that the chosen numbers show.
     std::optional<char> decimal{};
 
     /// Lines that start with this are skipped.
@@ -47,6 +47,10 @@ struct CsvOptions {
 
     /// A longer row is an error, so that one stray quote cannot draw a whole file into memory.
     std::size_t max_row_bytes = std::size_t{1} << 20U;
+
+    /// Whether each row starts with a name that has no cell in the header, as R and pandas write.
+    /// By default, the first rows tell.
+    std::optional<bool> row_names{};
 };
 
 /// A path and how to read it: `"prices.csv"` or `{"prices.csv", {.decimal = ','}}`. Making one

@@ -16,6 +16,7 @@
 #include <weft/io/csv/layout.hpp>
 #include <weft/io/csv/number.hpp>
 #include <weft/io/csv/record_reader.hpp>
+#include <weft/io/csv/row_names.hpp>
 #include <weft/io/excerpt.hpp>
 
 namespace weft::detail::csv {
@@ -73,6 +74,11 @@ void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
 /// A row that has one wanted name may well be a title, with the real header below it.
 template <class = OnDemand>
 void check_not_a_title(const io::CsvFile& file, const Layout& layout, const std::string& name) {
+    // By default pandas calls its columns 0, 1 and so on, which data may hold too.
+    const bool is_alone =
+        std::count(layout.names.begin(), layout.names.end(), "") + 1 == std::ssize(layout.names);
+    if (name == "0" || (is_number(name, '.') && !is_alone)) return;
+
     const std::string delimiters =
         layout.names.size() > 1 ? std::string{layout.delimiter} : possible_delimiters(file.options);
     for (const char delimiter : delimiters) {
@@ -107,17 +113,25 @@ std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
     return width.value_or(layout.names.size());
 }
 
-/// Finds one or more `wanted` columns, or throws.
+/// Finds one or more chosen columns, or throws.
 template <class Later = OnDemand>
-Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
+Layout find_layout(const io::CsvFile& file, const Selection& selection) {
+    const std::span<const std::string> wanted = selection.names;
     check_options(file, wanted);
     Layout layout = Deferred<HeaderSearch<>, Later>(file, wanted).run();
     const Deferred<Header<>, Later> header(layout.names);
     for (const std::string& name : wanted) layout.columns.push_back(locate(file, header, name));
+    for (const std::size_t field : selection.numeric_fields)
+        layout.numeric_columns.push_back(layout.columns[field]);
 
     if (file.options.names.empty() && !file.options.header_line) {
         check_no_data_above(file, layout);
         if (wanted.size() == 1) check_not_a_title(file, layout, wanted[0]);
+    }
+    if (layout.line > 0 && has_row_names(file, layout)) {
+        layout.names.emplace(layout.names.begin());
+        for (std::size_t& column : layout.columns) ++column;
+        for (std::size_t& column : layout.numeric_columns) ++column;
     }
     layout.width = row_width(file, layout);
     return layout;

@@ -37,7 +37,12 @@ public:
     /// The layout's delimiter, line and names.
     Layout run() {
         for (const char delimiter : possible_delimiters(file_.options)) search(delimiter);
-        if (!found_) refuse(file_, failure());
+        if (!found_) {
+            const std::string cause = failure();
+            // R's write.table puts spaces between quoted names, a flaw under any other delimiter.
+            if (first_flaw_ && !file_.options.delimiter) search(' ');
+            if (!found_ || found_->line != first_flaw_) refuse(file_, cause);
+        }
         if (rival_) {
             refuse(file_, "can be split at " + literal(found_->delimiter) + " or at " +
                               literal(*rival_) + ": set .delimiter");

@@ -31,6 +31,28 @@ std::optional<T> parse_plain(std::string_view text, char mark) {
     return parse_plain<T>({copy.data(), text.size()});
 }
 
+/// Digits with perhaps a minus and a mark, to within a rounding error, and several times as fast.
+inline bool parse_roughly(std::string_view text, char mark, double& value) noexcept {
+    const bool negative = text.starts_with('-');
+    if (negative) text.remove_prefix(1);
+    if (text.empty() || !is_digit(text[0]) || text.size() > 18) return false;
+    std::int64_t digits = 0;
+    std::int64_t scale = 0;
+    for (const char byte : text) {
+        if (is_digit(byte)) {
+            digits = 10 * digits + (byte - '0');
+            scale *= 10;
+        } else if (byte == mark && scale == 0) {
+            scale = 1;
+        } else {
+            return false;
+        }
+    }
+    value = static_cast<double>(negative ? -digits : digits);
+    if (scale > 1) value /= static_cast<double>(scale);
+    return true;
+}
+
 /// A number, exactly: `digits` times ten to the `exponent`.
 struct Decimal {
     bool negative = false;

@@ -3,7 +3,6 @@
 #include <cerrno>
 #include <charconv>
 #include <clocale>
-#include <cmath>
 #include <concepts>
 #include <cstdlib>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <system_error>
 
 #include <weft/core/element.hpp>
+#include <weft/core/real.hpp>
 
 namespace weft::detail::csv {
 
@@ -31,7 +31,7 @@ std::optional<T> parse_through_c(std::string_view text) {
     } else {
         value = ::strtod_l(terminated.c_str(), &end, plain);
     }
-    const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
+    const bool is_lost = errno == ERANGE && (value == 0 || is_infinite(value));
     if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
     return value;
 }

@@ -68,8 +68,20 @@ constexpr std::size_t closing_quote(std::string_view lines, std::size_t from) no
     return at;
 }
 
+/// Whether quotes may hold delimiters and line breaks. If not, a quote that is not closed at the
+/// end of its cell is an ordinary character.
+enum class Quotes { span_cells, within_cells };
+
+/// Whether the quote that `text` starts with is closed at the end of the same cell.
+constexpr bool quotes_one_cell(std::string_view text, char delimiter) noexcept {
+    const std::size_t end = std::min(text.find('\n'), text.find(delimiter));
+    const std::size_t close = closing_quote(text.substr(0, end + 1), 1);
+    return close < end && text.find_first_not_of(' ', close + 1) == end;
+}
+
 /// Finds the cells of the first record of `lines`, which end with '\n', and its text or its flaw.
-inline void split(std::string_view lines, char delimiter, Record& record) {
+template <Quotes Rule = Quotes::span_cells>
+void split(std::string_view lines, char delimiter, Record& record) {
     const auto is_padding = [=](char byte) {
         return byte == ' ' || (byte == '\t' && delimiter != '\t');
     };
@@ -82,7 +94,8 @@ inline void split(std::string_view lines, char delimiter, Record& record) {
     do {
         while (is_padding(*at)) ++at;
         const char* start = at;
-        if (*at == '"') {
+        if (*at == '"' &&
+            (Rule == Quotes::span_cells || quotes_one_cell(lines.substr(offset()), delimiter))) {
             const std::size_t close = closing_quote(lines, offset() + 1);
             if (close == std::string_view::npos) {
                 record.flaw = Flaw::open_quote;

@@ -7,50 +7,43 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <weft/core/element.hpp>
 #include <weft/core/on_demand.hpp>
+#include <weft/io/csv/decimal_mark.hpp>
 #include <weft/io/csv/errors.hpp>
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/find_layout.hpp>
 #include <weft/io/csv/layout.hpp>
 #include <weft/io/csv/number.hpp>
 #include <weft/io/csv/record_reader.hpp>
+#include <weft/io/csv/totals.hpp>
 #include <weft/io/excerpt.hpp>
 #include <weft/io/utf8.hpp>
 
 namespace weft::detail::csv {
 
-/// The columns that a caller has chosen. A *field* is an index into these.
-struct Selection {
-    std::vector<std::string> names{};
-    std::vector<std::size_t> numeric_fields{};
-
-    void add(const std::string& name, bool is_numeric) {
-        if (is_numeric) numeric_fields.push_back(names.size());
-        names.push_back(name);
-    }
-};
-
 /// One pass over a file's rows of data, which gives the chosen cells as numbers and text.
-template <class = OnDemand>
+template <class Later = OnDemand>
 class Table {
 public:
-    Table(io::CsvFile file, Selection selection)
+    Table(io::CsvFile file, const Selection& selection)
         : file_(std::move(file)),
-          selection_(std::move(selection)),
-          layout_(find_layout(file_, selection_.names)),
-          records_(file_, layout_),
-          mark_(file_.options.decimal.value_or('.')),
-          basis_(file_.options.decimal ? Basis::option : Basis::not_sought) {}
+          layout_(find_layout(file_, selection)),
+          reads_empty_rows_(selection.all_have_defaults),
+          rows_(file_, layout_) {
+        if (file_.options.decimal) mark_ = {.symbol = *file_.options.decimal, .is_settled = true};
+    }
+
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
 
     /// Moves to the next row; false at the end. Throws only if the file cannot be read further.
     bool next() {
         do {
-            row_ = records_.next();
-        } while (row_ != nullptr && file_.options.totals == io::CsvTotals::skip && totals_cell());
-        ++rows_;
+            row_ = rows_.next();
+        } while (row_ != nullptr && row_->is_blank() && !is_empty_row());
+        ++count_;
         return row_ != nullptr;
     }
 
@@ -59,15 +52,24 @@ public:
     /// Throws unless the row as a whole is sound. Only then may its cells be asked for.
     void check_row() const {
         if (row_->flaw != Flaw::none) refuse_at(row_->line, row_->cells.size(), flaw_text());
-        if (!has_right_width(*row_)) refuse_width();
-        if (file_.options.totals != io::CsvTotals::refuse) return;
-        if (const auto column = totals_cell()) {
-            refuse_column(*column,
-                          "starts a row of totals: set .totals to CsvTotals::skip or read");
+        if (!layout_.fits(*row_)) refuse_width();
+        if (layout_.width == 1 && row_->is_blank()) {
+            refuse_at(row_->line, 0,
+                      R"(the line is blank: remove it, or write "" for an empty cell)");
+        }
+        if (rows_.is_at_totals()) {
+            const auto& cells = row_->cells;
+            const auto first = std::find_if_not(cells.begin(), cells.end(),
+                                                [](const Cell& c) { return c.empty(); });
+            refuse_column(static_cast<std::size_t>(first - cells.begin()),
+                          "starts a row of totals, as its numbers are the sums of other rows: set "
+                          ".totals to CsvTotals::skip or read");
         }
     }
 
-    [[nodiscard]] bool is_missing(std::size_t field) const { return is_missing(cell(field)); }
+    [[nodiscard]] bool is_missing(std::size_t field) const {
+        return csv::is_missing(cell(field), file_.options);
+    }
 
     /// Programs write "NaN" where they have no number, and one would spoil a whole training run.
     [[nodiscard]] bool is_missing_number(std::size_t field) const {
@@ -85,15 +87,16 @@ public:
     template <Element T>
     T number(std::size_t field) {
         const std::string_view text = cell(field).text;
-        if (basis_ == Basis::not_sought && has_mark(text)) seek_mark();
+        if (!mark_ && has_mark(text)) mark_ = find_decimal_mark(file_, layout_);
+        const DecimalMark mark = mark_.value_or(DecimalMark{});
 
         if constexpr (std::same_as<T, bool>) {
             if (is_one_of(text, {"true", "yes"})) return true;
             if (is_one_of(text, {"false", "no"})) return false;
-        } else if (basis_ != Basis::unknown || !has_mark(text)) {
-            if (const auto value = parse_plain<T>(text, mark_)) return *value;
+        } else if (mark.is_settled || !has_mark(text)) {
+            if (const auto value = parse_plain<T>(text, mark.symbol)) return *value;
         }
-        if (const auto value = decimal(field).template as<T>()) return *value;
+        if (const auto value = decimal(field, mark).template as<T>()) return *value;
         refuse(field, "does not fit " + std::string(element_name<T>()));
     }
 
@@ -103,71 +106,34 @@ public:
     }
 
 private:
-    /// Why the decimal mark is what it is.
-    enum class Basis { not_sought, unknown, inferred, option };
-
     [[nodiscard]] const Cell& cell(std::size_t field) const noexcept {
         return row_->cells[layout_.columns[field]];
     }
 
-    [[nodiscard]] bool is_missing(const Cell& candidate) const {
-        const auto& spellings = file_.options.missing;
-        return candidate.empty() ||
-               std::find(spellings.begin(), spellings.end(), candidate.text) != spellings.end();
-    }
-
-    [[nodiscard]] bool has_right_width(const Record& row) const noexcept {
-        return row.cells.size() == layout_.width && row.filled_width() <= layout_.names.size();
-    }
-
-    /// The column of the word that announces a row of totals.
-    [[nodiscard]] std::optional<std::size_t> totals_cell() const {
-        const auto& cells = row_->cells;
-        const auto first =
-            std::find_if(cells.begin(), cells.end(), [](const Cell& c) { return !c.empty(); });
-        if (first == cells.end()) return std::nullopt;
-        std::string_view word = first->text;
-        if (word.ends_with(':')) word.remove_suffix(1);
-        if (!is_one_of(word, {"total", "totals", "subtotal", "grand total", "sum", "summe",
-                              "gesamt", "totale", "totaal"})) {
-            return std::nullopt;
+    /// Whether a blank record is data. Spreadsheets end with many that are not.
+    bool is_empty_row() {
+        const bool has_cells = row_->cells.size() > 1 || layout_.width == 1;
+        if (!reads_empty_rows_ || !has_cells) return false;
+        if (!ahead_) ahead_.emplace(file_, layout_);
+        while (line_ahead_ < row_->line) {
+            const Record* below = ahead_->next();
+            if (below == nullptr) return false;
+            if (!below->is_blank()) line_ahead_ = below->line;
         }
-        return static_cast<std::size_t>(first - cells.begin());
+        return true;
     }
 
-    /// Reads ahead, on its own, to the first chosen number that shows the mark. That is nearly
-    /// always on the first row, and at worst costs one more pass.
-    void seek_mark() {
-        basis_ = Basis::unknown;
-        DataRecords scout(file_, layout_);
-        while (const Record* row = scout.next()) {
-            if (row->flaw != Flaw::none || !has_right_width(*row)) continue;
-            for (const std::size_t field : selection_.numeric_fields) {
-                const Cell& candidate = row->cells[layout_.columns[field]];
-                const std::optional<char> shown = mark_shown_by(candidate.text);
-                if (!shown || is_missing(candidate)) continue;
-                mark_ = *shown;
-                mark_line_ = row->line;
-                basis_ = Basis::inferred;
-                return;
-            }
-        }
-        // Where commas separate the cells, 1.234 is not in doubt.
-        if (layout_.delimiter == ',') basis_ = Basis::inferred;
-    }
-
-    [[nodiscard]] Decimal decimal(std::size_t field) const {
+    [[nodiscard]] Decimal decimal(std::size_t field, const DecimalMark& mark) const {
         const std::string_view text = cell(field).text;
-        std::optional<Decimal> number = DecimalParser::parse(text, mark_);
-        if (!number) refuse_number(field);
+        std::optional<Decimal> number = DecimalParser::parse(text, mark.symbol);
+        if (!number) refuse_number(field, mark);
 
         // Other rows can vouch that the mark in 1,234 is decimal, but not that it groups thousands:
         // columns from different sources may differ, and the price of a mistake is a factor of
         // 1000.
-        const bool vouched =
-            basis_ == Basis::option ||
-            (basis_ == Basis::inferred && text.find(mark_) != std::string_view::npos);
-        if (!vouched && has_mark(text) && is_number(text, other_mark(mark_))) {
+        const bool vouched = file_.options.decimal ||
+                             (mark.is_settled && text.find(mark.symbol) != std::string_view::npos);
+        if (!vouched && has_mark(text) && is_number(text, other_mark(mark.symbol))) {
             refuse(field,
                    "is ambiguous, as its mark may be decimal or group thousands: set "
                    ".decimal to '.' or ','");
@@ -175,16 +141,16 @@ private:
         return std::move(*number);
     }
 
-    [[noreturn]] void refuse_number(std::size_t field) const {
+    [[noreturn]] void refuse_number(std::size_t field, const DecimalMark& mark) const {
         const std::string_view text = cell(field).text;
-        if (is_number(text, other_mark(mark_))) {
+        if (is_number(text, other_mark(mark.symbol))) {
             const std::string source =
-                mark_line_ != 0 ? "as on " + line_text(mark_line_) : "by .decimal";
-            refuse(field,
-                   "is not a number where the decimal mark is " + literal(mark_) + ", " + source);
+                mark.line != 0 ? "as on " + line_text(mark.line) : "by .decimal";
+            refuse(field, "is not a number where the decimal mark is " + literal(mark.symbol) +
+                              ", " + source);
         }
         std::string cause = "is not a number; if it stands for no value, list it in .missing";
-        if (rows_ == 1) cause += "; if its row is not data, set .skip_rows";
+        if (count_ == 1) cause += "; if its row is not data, set .skip_rows";
         refuse(field, cause);
     }
 
@@ -200,11 +166,13 @@ private:
     [[noreturn]] void refuse_width() const {
         const std::size_t cells = row_->cells.size();
         const std::size_t expected = cells == layout_.width ? layout_.names.size() : layout_.width;
+        const bool may_be_named = row_->filled_width() == layout_.names.size() + 1;
         const std::string_view text = row_->text.substr(0, row_->text.size() - 1);
         refuse_at(row_->line, std::min(cells, expected),
                   "the row " + files::excerpt(text) + " has " + std::to_string(cells) +
                       (cells == 1 ? " cell" : " cells") + " in place of " +
-                      std::to_string(expected));
+                      std::to_string(expected) +
+                      (may_be_named ? "; if each row starts with its name, set .row_names" : ""));
     }
 
     [[noreturn]] void refuse_column(std::size_t column, const std::string& cause) const {
@@ -222,16 +190,16 @@ private:
     }
 
     io::CsvFile file_;
-    Selection selection_;
     Layout layout_;
-    DataRecords records_;
+    bool reads_empty_rows_;
+    DataRows<Later> rows_;
     const Record* row_ = nullptr;
-    std::size_t rows_ = 0;
+    std::size_t count_ = 0;
     std::string text_;
+    std::optional<DecimalMark> mark_;  ///< Sought when a number first has one.
 
-    char mark_;
-    Basis basis_;
-    std::size_t mark_line_ = 0;  ///< Where the mark was shown, if anywhere.
+    std::optional<DataRows<Later>> ahead_;  ///< Looks for data below a blank record.
+    std::size_t line_ahead_ = 0;
 };
 
 }  // namespace weft::detail::csv
