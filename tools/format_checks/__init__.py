@@ -1,8 +1,9 @@
 """The checks that tools/check-formats runs.
 
 A check is a module NAME.py with a function `check(bench: Bench) -> None` that raises if it fails,
-and a program NAME.cpp that does weft's side. Load the real tools with `importlib.import_module`, so
-that type checking does not need them. Their programs, such as `dot`, are on the PATH.
+and a program NAME.cpp that does weft's side. It may have a function `write_fixtures() -> None`.
+Load the real tools with `importlib.import_module`, so that type checking does not need them. Their
+programs, such as `dot`, are on the PATH.
 """
 
 import subprocess

@@ -1,4 +1,4 @@
-"""Runs one check: python -m format_checks NAME PROGRAM."""
+"""Runs one check: python -m format_checks NAME PROGRAM [--write-fixtures]."""
 
 import importlib
 import sys
@@ -7,7 +7,10 @@ from pathlib import Path
 
 from format_checks import Bench
 
-name, program = sys.argv[1:]
+name, program, *options = sys.argv[1:]
+module = importlib.import_module(f"format_checks.{name}")
 with tempfile.TemporaryDirectory() as scratch:
-    importlib.import_module(f"format_checks.{name}").check(Bench(Path(program), Path(scratch)))
+    module.check(Bench(Path(program), Path(scratch)))
+if "--write-fixtures" in options and hasattr(module, "write_fixtures"):
+    module.write_fixtures()
 print(f"{name}: passed")

@@ -118,4 +118,3 @@ def write_fixtures() -> None:
 def check(bench: Bench) -> None:
     check_npy(bench)
     check_npz(bench)
-    write_fixtures()

@@ -89,7 +89,7 @@ def check_round_trip(bench: Bench, halves: Any, meant: Any, bf16: str = "") -> N
     assert metadata_of(ours)["weft.draws.noise"] == "2"
 
 
-def write_fixture() -> None:
+def write_fixtures() -> None:
     """Weights in PyTorch's names and layouts, for tests/checkpoints/other_programs.hpp."""
     bias = np.array([1.0, -2.5, 2.0**100], np.float32)
     arrays = {
@@ -110,4 +110,3 @@ def check(bench: Bench) -> None:
     # Only read: this file stands for those that users have stored.
     stored = FIXTURES / "safetensors" / "version1.safetensors"
     assert metadata_of(stored)["weft.checksum"] == checksum(stored)
-    write_fixture()

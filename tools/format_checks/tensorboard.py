@@ -33,7 +33,7 @@ def check_histograms(series: Any) -> None:
     assert series("empty", "histograms")[0][1].size == 0
 
 
-def write_fixture() -> None:
+def write_fixtures() -> None:
     """The events of tests/checkpoints/summaries.hpp, as TensorBoard's own classes encode them."""
     histogram: dict[str, object] = {
         "min": -1,
@@ -87,4 +87,3 @@ def check(bench: Bench) -> None:
     assert (step, note.item().decode()) == (2, "a\0b <script> \U0001f600 \ufffd")
     check_histograms(series)
     check_images(series)
-    write_fixture()

@@ -48,6 +48,18 @@ install_build_packages() {
         libbenchmark-dev "$@"
 }
 
+# conda_environment NAME PACKAGE... prints the prefix of an environment that has the packages.
+conda_environment() {
+    local prefix=$builds/$1 packages=${*:2}
+    if ! grep -qsxF "$packages" "$prefix/packages"; then
+        command -v micromamba >/dev/null || fail "micromamba is missing: it fetches $packages"
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
+            "${@:2}" >&2 || fail "cannot fetch $packages"
+        echo "$packages" >"$prefix/packages"
+    fi
+    echo "$prefix"
+}
+
 # system_includes PACKAGE... prints the flags for their folders, with their warnings silenced.
 system_includes() {
     pkg-config --cflags-only-I "$@" | sed 's/-I/-isystem/g'
