@@ -1,6 +1,8 @@
-// A training step through an embedding, beside the dense form, and the layers around a transformer.
+// A training step through an embedding, with and without lazy rows, and the layers around a
+// transformer.
 
 #include <cstddef>
+#include <type_traits>
 
 #include <benchmark/benchmark.h>
 
@@ -13,16 +15,12 @@ using namespace weft::literals;
 constexpr auto ids = weft::placeholder<"ids", int, 1024>();
 constexpr auto sequences = weft::placeholder<"sequences", float, 16, 64, 128>();
 
-template <int Rows, bool IsSparse>
+template <int Rows, bool IsLazy>
 void embedding_step(benchmark::State& state) {
     static constexpr auto table = weft::variable<"table", float, Rows, 64>(1_w);
-    static constexpr auto train = weft::adam().minimize(weft::square([] {
-        if constexpr (IsSparse) {
-            return weft::embedding_lookup(table, ids);
-        } else {
-            return weft::gather(table, ids);
-        }
-    }()));
+    static constexpr auto train =
+        std::conditional_t<IsLazy, decltype(weft::adam().lazy_rows()), decltype(weft::adam())>{}
+            .minimize(weft::square(weft::embedding_lookup(table, ids)));
 
     weft::Session<train> session{{.threads = 1}};
     weft::detail::Draws draws(1, 1);

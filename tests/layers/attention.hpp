@@ -78,8 +78,20 @@ TEST_CASE_METHOD(Fixture, "attention refuses a length beyond its keys, and does 
     Point point(60, 1);
     CHECK_THROWS_MATCHES(attend(point, {4, 5, 0}), weft::InvalidArgumentError,
                          MessageContains("self: length 5 is outside [0, 5)"));
-    point[0] = std::nan("");
-    CHECK(std::isnan(attend(point, {4, 4, 4})[0].elements[0]));
+    point[0] = reference::quiet_nan<double>();
+    CHECK(reference::is_nan(attend(point, {4, 4, 4})[0].elements[0]));
+}
+
+TEST_CASE_METHOD(Fixture, "a NaN in attention's padding counts as a zero") {
+    Point point(60);
+    for (std::size_t i = 0; i < 50; ++i) point[i] = std::sin(static_cast<double>(i));
+    const Arrays expected = attend(point, {4, 4, 2});
+    std::fill(point.begin() + 50, point.end(), reference::quiet_nan<double>());
+    const Arrays actual = attend(point, {4, 4, 2});
+    // All but the gradient for the input, which is zero at a NaN.
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+        if (i != 1) reference::check_close(actual[i], expected[i], 0);
+    }
 }
 
 TEST_CASE_METHOD(Fixture, "attention starts from Keras's Glorot limit") {

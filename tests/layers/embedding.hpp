@@ -35,15 +35,23 @@ inline constexpr auto mixed_loss = squares<"adamw"> * gain + weft::sum(layer<"ad
 inline constexpr auto tied_loss =
     squares<"tied"> + weft::sum(weft::variable_named<"tied/embeddings">(squares<"tied">));
 
-inline constexpr auto train_all = weft::group(
-    weft::sgd(0.1_w).clip_value(0.75_w).minimize(squares<"sgd">),
-    weft::sgd(0.1_w, 0.8_w, weft::nesterov).clip_norm(2_w).minimize(squares<"nesterov">),
-    weft::rmsprop(0.1_w, 0.8_w, 0.7_w, 0.01_w, weft::centered).minimize(squares<"rmsprop">),
-    weft::adagrad(0.1_w).minimize(squares<"adagrad">),
-    weft::adamw(0.1_w, 0.2_w).clip_global_norm(2_w).minimize(mixed_loss),
-    weft::sgd(0.1_w, 0.8_w).minimize(tied_loss));
+inline constexpr auto train_all =
+    weft::group(weft::sgd(0.1_w).clip_value(0.75_w).minimize(squares<"sgd">),
+                weft::adagrad(0.1_w).minimize(squares<"adagrad">),
+                weft::sgd(0.1_w, 0.8_w).minimize(squares<"dense_momentum">),
+                weft::rmsprop(0.1_w).minimize(squares<"dense_rmsprop">),
+                weft::adamw(0.1_w, 0.2_w).minimize(squares<"dense_adamw">),
+                weft::sgd(0.1_w, 0.8_w, weft::nesterov)
+                    .lazy_rows()
+                    .clip_norm(2_w)
+                    .minimize(squares<"nesterov">),
+                weft::rmsprop(0.1_w, 0.8_w, 0.7_w, 0.01_w, weft::centered)
+                    .lazy_rows()
+                    .minimize(squares<"rmsprop">),
+                weft::adamw(0.1_w, 0.2_w).clip_global_norm(2_w).lazy_rows().minimize(mixed_loss),
+                weft::sgd(0.1_w, 0.8_w).lazy_rows().minimize(tied_loss));
 
-TEST_CASE("each optimizer takes Keras's step on the rows used, and on all those of a tied table") {
+TEST_CASE("each optimizer takes Keras's step on a table, and a lazy one only on the rows used") {
     constexpr auto weights = weft::trainable_variables(train_all);
     auto sections = reference::load("embedding");
     REQUIRE(sections.size() > 1);
@@ -75,7 +83,7 @@ inline constexpr auto total = weft::sum(weft::embedding_lookup(tally, uses));
 inline constexpr auto count_uses = weft::sgd(1_w).minimize(-total);
 
 // Neither the table's gradient nor a copy of any variable is made.
-inline constexpr auto with_momentum = weft::sgd(1_w, 0.5_w).minimize(-total);
+inline constexpr auto with_momentum = weft::sgd(1_w, 0.5_w).lazy_rows().minimize(-total);
 inline constexpr auto if_positive = weft::cond(divisor > 0_w, with_momentum);
 inline constexpr auto plan = weft::plan_of(if_positive);
 static_assert(!weft::plan_of(count_uses).computes(weft::gradient(-total, tally)));

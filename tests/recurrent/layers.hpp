@@ -81,7 +81,7 @@ struct Batch {
 
     Batch() {
         for (std::size_t i = 0; i < values.size(); ++i) {
-            if (is_padding(i)) values[i] = std::numeric_limits<float>::quiet_NaN();
+            if (is_padding(i)) values[i] = reference::quiet_nan<float>();
         }
     }
 
@@ -120,10 +120,24 @@ TEST_CASE("a bidirectional lstm reads each example to its own length, from both 
 
     std::size_t misplaced = 0;
     for (std::size_t i = 0; i < batch.values.size(); ++i) {
-        if (std::fpclassify(gradient[i]) != (batch.is_padding(i) ? FP_ZERO : FP_NORMAL))
+        if (!reference::is_finite(gradient[i]) || (gradient[i] == 0) != batch.is_padding(i))
             ++misplaced;
     }
     CHECK(misplaced == 0);
+}
+
+TEST_CASE("what the padding holds reaches no weight") {
+    constexpr auto d_kernel =
+        weft::gradient(both, weft::variable_named<"both/forward/kernel">(both));
+    weft::Session<both> session{{.threads = 1}};
+    const auto gradient_for = [&](const Batch& batch) {
+        return reference::array_of(session.run(d_kernel, x = batch.values, lengths = batch.sizes));
+    };
+    Batch clean;
+    for (std::size_t i = 0; i < clean.values.size(); ++i) {
+        if (clean.is_padding(i)) clean.values[i] = 0;
+    }
+    reference::check_close(gradient_for(Batch()), gradient_for(clean), 0);
 }
 
 TEST_CASE("a recurrent layer gives the same bits on any number of threads") {

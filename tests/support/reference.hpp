@@ -26,6 +26,8 @@ namespace reference {
 // Unlike those of <cmath>, these hold under -ffast-math.
 using weft::detail::is_finite;
 using weft::detail::is_nan;
+using weft::detail::positive_infinity;
+using weft::detail::quiet_nan;
 
 /// A value of any shape and element type. A double holds every integer that the tests use.
 struct Array {

@@ -102,16 +102,21 @@ def cross_attention() -> Sections:
 
 
 def embedding() -> Sections:
-    """Keras's optimizers, with the rows that a step did not look up put back afterwards."""
+    """Keras's optimizers. For a lazy one, the rows that a step did not look up are put back."""
     kinds = keras.optimizers
     lazy = {
-        "sgd": kinds.SGD(0.1, clipvalue=0.75),
         "nesterov": kinds.SGD(0.1, momentum=0.8, nesterov=True, clipnorm=2.0),
         "rmsprop": kinds.RMSprop(0.1, rho=0.8, momentum=0.7, epsilon=0.01, centered=True),
-        "adagrad": kinds.Adagrad(0.1),
         "adamw": kinds.AdamW(0.1, weight_decay=0.2, global_clipnorm=2.0),
     }
-    optimizers = lazy | {"tied": kinds.SGD(0.1, momentum=0.8)}
+    optimizers = lazy | {
+        "tied": kinds.SGD(0.1, momentum=0.8),
+        "sgd": kinds.SGD(0.1, clipvalue=0.75),
+        "adagrad": kinds.Adagrad(0.1),
+        "dense_momentum": kinds.SGD(0.1, momentum=0.8),
+        "dense_rmsprop": kinds.RMSprop(0.1),
+        "dense_adamw": kinds.AdamW(0.1, weight_decay=0.2),
+    }
     draws = Draws(33)
     start = draws.reals(-1, 1, 7, 5)
     layers = {name: keras.layers.Embedding(7, 5, weights=[start]) for name in optimizers}

@@ -65,6 +65,11 @@ public:
         return Averaged<decltype(Inner{}.clip_global_norm(limit)), Options, Weight>{};
     }
 
+    /// Updates only the rows of an embedding that some rank looks up.
+    constexpr auto lazy_rows() const noexcept {
+        return Averaged<decltype(Inner{}.lazy_rows()), Options, Weight>{};
+    }
+
 private:
     template <class... G>
     static auto root_over(List<G...>) -> detail::mpi::RootOver<G...>;

@@ -137,7 +137,7 @@ class Exchange<Options, Factor, Weight, List<Value...>, List<Replica...>> {
 
     using Sent = decltype(join_senders(std::make_index_sequence<buckets.count>{}));
 
-    /// A sparse gradient stays one, so that an optimizer leaves the other rows alone.
+    /// A sparse gradient stays one, so that an optimizer can leave the other rows alone.
     template <std::size_t I, class A>
     static constexpr auto receive() noexcept {
         using T = typename A::Element;

@@ -33,6 +33,8 @@ struct AdamDescent : WithoutGradient<"adam_descent", Domain::reals> {
 
 template <class Rate, class Decay, class Beta1, class Beta2, class Epsilon>
 struct AdamRule {
+    static constexpr bool rests_at_zero = false;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         using Like = KindOf<V>;

@@ -75,7 +75,8 @@ private:
         constexpr bool aligned = typed && dims_of<Value>[0] == dims_of<Query>[0] &&
                                  dims_of<Value>.between(0, 2) == dims_of<Key>.between(0, 2);
         constexpr bool masks_fit = aligned && (is_mask_for<Scores, KindOf<Masks>>() && ...);
-        constexpr bool needs_past = is_causal || Query::id == Key::id || Query::id == Value::id;
+        constexpr bool is_self = Query::id == Key::id || Query::id == Value::id;
+        constexpr bool needs_past = is_causal || is_self;
         constexpr bool valid = masks_fit && !(needs_past && (std::same_as<Mode, Streaming> || ...));
 
         static_assert(!sound || typed,
@@ -92,7 +93,11 @@ private:
                       "self-attention do not stream");
 
         if constexpr (valid) {
-            return attend<Scores>(Query{}, Value{}, Key{}, masks, Mode{}...);
+            constexpr auto of_keys = filter<KeyMask<Masks>...>(List<Masks...>{});
+            constexpr auto of_queries = filter<(is_self && KeyMask<Masks>)...>(List<Masks...>{});
+            return attend<Scores>(cleared_padding<Label, true>(Query{}, of_queries),
+                                  cleared_padding<Label, false>(Value{}, of_keys),
+                                  cleared_padding<Label, false>(Key{}, of_keys), masks, Mode{}...);
         } else {
             return StandIn<T, typename Query::Shape>{};
         }

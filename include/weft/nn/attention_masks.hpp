@@ -61,6 +61,28 @@ constexpr auto allowed_by(Mask mask) noexcept {
     }
 }
 
+/// The masks that say which keys are padding.
+template <class Mask>
+concept KeyMask = Mask::rank <= 2;
+
+/// An input [batch, keys, features] with zeros in its padding, since a weight of zero does not
+/// remove a NaN. The padding of a query has results of its own, so there finite numbers stay.
+template <Name Layer, bool IsQuery, class In, class... Masks>
+constexpr auto cleared_padding(In in, List<Masks...>) noexcept {
+    if constexpr (sizeof...(Masks) == 0) {
+        return in;
+    } else {
+        const auto allowed = (allowed_by<Layer, dims_of<In>[1]>(Masks{}) && ...);
+        constexpr const Dims& dims = decltype(allowed)::Shape::dims;
+        const auto is_used = reshape<dims[0], dims[3], 1>(allowed);
+        if constexpr (IsQuery) {
+            return where(is_used || weft::is_finite(in), in, 0_w);
+        } else {
+            return where(is_used, in, 0_w);
+        }
+    }
+}
+
 template <Name Layer, bool IsCausal, class Scores, class... Masks>
 constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
     using T = typename Scores::Element;
@@ -69,7 +91,7 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
         const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
         return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
     } else if constexpr (sizeof...(Masks) > 0) {
-        using Never = MakeNode<Constant<to_bits(-infinity<T>())>, T, Shape<>>;
+        using Never = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
         return make_op<MaskedSoftmax>()(
             where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
     } else {

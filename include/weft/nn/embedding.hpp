@@ -21,8 +21,7 @@ struct Embedding {
 }  // namespace detail
 
 /// The layer that replaces each integer with a row of "name/embeddings" [count, width]. One outside
-/// [0, count) raises `InvalidArgumentError`. An optimizer updates only the rows that a call uses,
-/// in the table and in its own state.
+/// [0, count) raises `InvalidArgumentError`. For a large table, see the optimizers' `lazy_rows`.
 template <Name Label, detail::Index Count, detail::Index Width, class T = float,
           class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {

@@ -11,8 +11,9 @@
 #include <weft/nn/optimizer_rows.hpp>
 
 // What every optimizer shares: choosing variables, clipping, the global step and the names of its
-// state. A rule adds `update<Label>(variable, gradient)`, built from public ops. For an
-// embedding table, those two are only the rows that were looked up.
+// state. A rule adds `update<Label>(variable, gradient)`, built from public ops, and says whether
+// a gradient of zero leaves everything as it is. If so, or with `lazy_rows`, those two operands are
+// only the rows of an embedding table that were looked up.
 
 namespace weft {
 namespace detail {
@@ -97,7 +98,8 @@ constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
 
 /// Builds the effects that train variables. It is empty: its state is variables of its own, kept
 /// per optimizer name and trained variable.
-template <Name Label, class Rule, class Clipping = detail::NoClipping>
+template <Name Label, class Rule, class Clipping = detail::NoClipping,
+          bool IsLazy = Rule::rests_at_zero>
 class [[nodiscard]] Optimizer {
 public:
     /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
@@ -156,18 +158,25 @@ public:
         return clipped<detail::GlobalNormClipping<detail::Hyper<Limit>>>();
     }
 
+    /// The same optimizer, which updates only the rows of an embedding that a step looks up. The
+    /// others keep their values and their moments, as with TensorFlow's `LazyAdam`.
+    constexpr auto lazy_rows() const noexcept { return Optimizer<Label, Rule, Clipping, true>{}; }
+
 private:
+    template <class V, class G>
+    using Narrowed = detail::Narrowed<V, G, IsLazy && detail::is_sparse<G>>;
+
     template <class Other>
     static constexpr auto clipped() noexcept {
         static_assert(std::same_as<Clipping, detail::NoClipping>,
                       "weft: an optimizer clips in one way only");
-        return Optimizer<Label, Rule, Other>{};
+        return Optimizer<Label, Rule, Other, IsLazy>{};
     }
 
     template <class... G, class... V>
     static constexpr auto clip_and_update(List<G...>, List<V...>) noexcept {
-        using Gradients = List<typename detail::Narrowed<V, G>::Gradient...>;
-        using Targets = List<typename detail::Narrowed<V, G>::Target...>;
+        using Gradients = List<typename Narrowed<V, G>::Gradient...>;
+        using Targets = List<typename Narrowed<V, G>::Target...>;
         return update_all(detail::reversed(Clipping::apply(Gradients{})),
                           detail::reversed(Targets{}));
     }

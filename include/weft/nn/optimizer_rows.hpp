@@ -151,7 +151,7 @@ public:
 };
 
 /// What an optimizer's rule takes for variable `V` with gradient `G`.
-template <class V, class G, bool = is_sparse<G>>
+template <class V, class G, bool ToRows>
 struct Narrowed {
     using Target = V;
     using Gradient = G;

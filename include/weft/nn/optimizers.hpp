@@ -16,6 +16,8 @@ struct Centered {};
 
 template <class Rate, class Momentum, bool LooksAhead>
 struct SgdRule {
+    static constexpr bool rests_at_zero = is_off<Momentum>;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto descent = gradient * hyper<V>(Rate{});
@@ -36,6 +38,8 @@ struct SgdRule {
 
 template <class Rate, class Rho, class Momentum, class Epsilon, bool IsCentered>
 struct RmsPropRule {
+    static constexpr bool rests_at_zero = false;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto descent =
@@ -68,6 +72,8 @@ struct RmsPropRule {
 
 template <class Rate, class Initial, class Epsilon>
 struct AdagradRule {
+    static constexpr bool rests_at_zero = true;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto a = slot<Label, "accumulator", V>(hyper<V>(Initial{}));

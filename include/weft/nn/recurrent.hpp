@@ -126,6 +126,17 @@ class Recurrent {
         }
     }
 
+    /// The kernel's gradient multiplies the padding by zero, which does not remove a NaN.
+    template <class In, class Lengths>
+    static constexpr auto zeros_in_padding(In input, [[maybe_unused]] Lengths lengths) noexcept {
+        if constexpr (std::same_as<Lengths, Omitted>) {
+            return input;
+        } else {
+            const auto is_used = iota<In::Shape::dims[1]>() < expand_dims<1>(lengths);
+            return where(expand_dims<2>(is_used), input, 0_w);
+        }
+    }
+
     /// The state that a call starts from, as one node.
     template <bool Streams, class In, class... Given>
     static constexpr auto initial_state(List<Given...>) noexcept {
@@ -149,10 +160,11 @@ class Recurrent {
                                gives_sequence && !is_one_step>;
 
         const auto initial = initial_state<Streams, In>(state);
-        const auto projection = project(input, get<0>(weights), get<2>(weights));
-        const auto packed =
-            Ops::template outputs<Taped>(get<0>(projection), get<1>(weights), get<1>(projection),
-                                         checked<dims[1]>(lengths), initial);
+        const auto ends = checked<dims[1]>(lengths);
+        const auto projection =
+            project(zeros_in_padding(input, ends), get<0>(weights), get<2>(weights));
+        const auto packed = Ops::template outputs<Taped>(get<0>(projection), get<1>(weights),
+                                                         get<1>(projection), ends, initial);
 
         // Through a reshape, the last output is not the node `h`: no call fetches effects twice.
         constexpr Dim steps = gives_sequence ? dims[1] : Dim(1);
