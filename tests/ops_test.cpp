@@ -6,6 +6,7 @@
 #include "ops/losses.hpp"
 #include "ops/print.hpp"
 #include "ops/products.hpp"
+#include "ops/range.hpp"
 #include "ops/reductions.hpp"
 #include "ops/shapes.hpp"
 #include "ops/types.hpp"

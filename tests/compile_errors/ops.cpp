@@ -343,3 +343,21 @@ void scatter_needs_a_row_for_each_index() {
     use(weft::scatter(w, 3_w, row));
 #endif
 }
+
+void positions_fit_their_type() {
+#if CASE == 33
+    // shows: does not fit its type
+    use(weft::iota<257, std::uint8_t>());
+#elif CASE == 0
+    use(weft::iota<256, std::uint8_t>());
+#endif
+}
+
+void extents_fit_an_int() {
+#if CASE == 34
+    // shows: does not fit an int
+    use(weft::extent<0>(weft::placeholder<"long", bool, 0x8000'0000LL>()));
+#elif CASE == 0
+    use(weft::extent<0>(weft::placeholder<"long", bool, 0x7fff'ffff>()));
+#endif
+}

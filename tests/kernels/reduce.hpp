@@ -14,6 +14,7 @@
 namespace kernels_test {
 
 using kernels::Reduction;
+using kernels::reduction::Combine;
 
 inline constexpr std::array<Index, 3> reduction_shapes[] = {{3, 1, 1},     {3, 10, 1}, {2, 131, 1},
                                                             {2, 9001, 1},  {2, 7, 3},  {2, 101, 19},
@@ -30,7 +31,7 @@ Index wrong_reductions(auto combine) {
                             [](T& x) { x = x < T{1} ? T(-1) : T{1}; });
         }
         const Array<T> out(outer * inner);
-        kernels::reduce<R>(in.data(), out.data(), outer, length, inner);
+        kernels::reduce<Combine<R, T>>(in.data(), out.data(), outer, length, inner);
         for (Index i = 0; i < outer * inner; ++i) {
             const T* first = &in[i / inner * length * inner + i % inner];
             T expected = *first;
@@ -45,7 +46,7 @@ Index wrong_reductions(auto combine) {
 template <Reduction R, class T>
 T reduced(const T* in, Index length) {
     T result{};
-    kernels::reduce<R>(in, &result, Index{1}, length, Index{1});
+    kernels::reduce<Combine<R, T>>(in, &result, Index{1}, length, Index{1});
     return result;
 }
 
@@ -82,7 +83,8 @@ TEST_CASE("reductions agree with plain loops", "[kernels]") {
 
     const auto in = small_integers<int>(6, 6);
     std::array<int, 3> sums{};
-    kernels::reduce<Reduction::sum>(in.data(), sums.data(), Fixed<1>{}, Fixed<2>{}, Fixed<3>{});
+    kernels::reduce<Combine<Reduction::sum, float>>(in.data(), sums.data(), Fixed<1>{}, Fixed<2>{},
+                                                    Fixed<3>{});
     CHECK(sums == std::array{in[0] + in[3], in[1] + in[4], in[2] + in[5]});
 }
 
@@ -114,7 +116,8 @@ TEST_CASE("long sums stay accurate", "[kernels]") {
     const Index rows = Index{1} << 20;
     std::fill_n(in.data(), 2 * rows, 0.1f);
     std::array<float, 2> sums{};
-    kernels::reduce<Reduction::sum>(in.data(), sums.data(), Index{1}, rows, Index{2});
+    kernels::reduce<Combine<Reduction::sum, float>>(in.data(), sums.data(), Index{1}, rows,
+                                                    Index{2});
     CHECK_THAT(sums[1], WithinRel(0.1f * rows, 1e-6f));
     CHECK_THAT(reduced<Reduction::sum>(in.data(), rows), WithinRel(0.1f * rows, 1e-6f));
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -110,6 +111,33 @@ TEST_CASE("neither an untaken branch nor an empty batch changes the averages") {
     reference::check_elements(run({3, 9}, false), {0, 3});
     reference::check_elements(run({}, true), {});
     reference::check_elements(run({3, 9}, false), {0, 3});
+}
+
+inline constexpr auto rows = placeholder<"rows", float, dynamic, 2>();
+inline constexpr auto normalized = weft::batch_norm<"norm">(0.5_w)(rows, weft::training);
+
+TEST_CASE("an empty batch gives batch_norm gradients of zero") {
+    constexpr auto loss = weft::mean(weft::square(normalized - 1_w));
+    weft::Session<loss> session;
+    const auto [d_gamma, d_beta] = session.run(
+        weft::gradients(loss, weft::trainable_variables(loss)), rows = std::vector<float>{});
+    reference::check_elements(d_gamma, {0, 0});
+    reference::check_elements(d_beta, {0, 0});
+}
+
+TEST_CASE("batch_norm takes a channel whose squares overflow, and one that is constant") {
+    weft::Session<normalized> session;
+    for (int step = 0; step < 2; ++step) {
+        reference::check_elements(
+            session.run(normalized, rows = {3e30F, 98765.4F, -1e30F, 98765.4F, 3e30F, 98765.4F,
+                                            -1e30F, 98765.4F}),
+            {1, 0, -1, 0, 1, 0, -1, 0});
+    }
+    reference::check_elements(session[weft::variable_named<"norm/moving_mean">(normalized)].read(),
+                              {0.75e30, 0.75 * 98765.4});
+    reference::check_elements(
+        session[weft::variable_named<"norm/moving_variance">(normalized)].read(),
+        {0.75 * std::numeric_limits<float>::max(), 0.25});
 }
 
 }  // namespace layers_test::normalization

@@ -51,7 +51,7 @@ constexpr bool is_finite(const T& value) noexcept {
 }
 
 template <Ieee754 T>
-constexpr T infinity() noexcept {
+constexpr T positive_infinity() noexcept {
     return std::bit_cast<T>(opaque_bits(infinity_bits<T>));
 }
 

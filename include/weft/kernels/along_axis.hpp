@@ -10,26 +10,50 @@
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
-/// Integers wrap around, as in every other op.
-template <class T>
-constexpr T wrapping_sum(T a, T b) noexcept {
-    if constexpr (std::integral<T>) {
-        using Bits = std::make_unsigned_t<T>;
-        return static_cast<T>(static_cast<Bits>(a) + static_cast<Bits>(b));
-    } else {
-        return a + b;
+/// A total of many terms. Integers wrap around, as in every other op.
+template <class T, int N>
+struct RunningTotal {
+    Lanes<T, N> sum;
+
+    [[gnu::always_inline]] Lanes<T, N> add(Lanes<T, N> term) noexcept { return sum = sum + term; }
+};
+
+/// It keeps what each addition rounds away, by Knuth's two-sum, and so does not drift.
+template <std::floating_point T, int N>
+struct RunningTotal<T, N> {
+    Lanes<double, N> sum;
+    Lanes<double, N> error;
+
+    [[gnu::always_inline]] Lanes<T, N> add(Lanes<T, N> term) noexcept {
+        const auto before = sum;
+        const auto wide = convert<double>(term);
+        sum = before + wide;
+        const auto added = sum - before;
+        error = error + ((before - (sum - added)) + (wide - added));
+        return convert<T>(select(is_nan(error), sum, sum + error));
     }
+};
+
+/// `N` lines at once.
+template <bool Backwards, int N, class T>
+void running_sum_in_columns(const T* in, T* out, Index length, Index inner) noexcept {
+    for_each_vector<N>(inner, [&](Index column, auto count) {
+        RunningTotal<T, N> total;
+        for (Index step = 0; step < length; ++step) {
+            const Index at = (Backwards ? length - 1 - step : step) * inner + column;
+            total.add(Lanes<T, N>::load(in + at, count)).store(out + at, count);
+        }
+    });
 }
 
 template <bool Backwards, class T>
 void running_sum(const T* in, T* out, Index outer, Index length, Index inner) noexcept {
-    const Index stride = Backwards ? -inner : inner;
-    for (Index block = 0; block < outer && length > 0; ++block) {
-        Index at = (block * length + (Backwards ? length - 1 : 0)) * inner;
-        std::copy_n(in + at, inner, out + at);
-        for (Index step = 1; step < length; ++step) {
-            at += stride;
-            for (Index i = at; i < at + inner; ++i) out[i] = wrapping_sum(out[i - stride], in[i]);
+    constexpr int lanes = lanes_of<std::conditional_t<std::floating_point<T>, double, T>>;
+    for (Index at = 0; at < outer * length * inner; at += length * inner) {
+        if (inner == 1) {
+            running_sum_in_columns<Backwards, 1>(in + at, out + at, length, 1);
+        } else {
+            running_sum_in_columns<Backwards, lanes>(in + at, out + at, length, inner);
         }
     }
 }

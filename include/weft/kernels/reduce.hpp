@@ -16,16 +16,28 @@ enum class Reduction { sum, product, maximum, minimum };
 
 namespace reduction {
 
-/// The operation of a reduction over `T`, and its value for no elements.
+/// A reduction combines a `term` for each element. It may depend on numbers that are `given` for
+/// each result.
+struct OfElements {
+    template <class L>
+    [[gnu::always_inline]] static L term(L element) noexcept {
+        return element;
+    }
+};
+
+/// The operation of a reduction over `T`, and its value for no elements. A maximum or minimum
+/// passes NaN through; over `bool` they are "any" and "all".
 template <Reduction R, class T>
-struct Combine {
+struct Combine : OfElements {
+    static_assert(!std::is_same_v<T, bool> || R != Reduction::sum, "weft: bool has no sum");
+
     using Limits = std::numeric_limits<T>;
 
     static constexpr AsNumber<T> identity = [] {
         if (R == Reduction::sum) return T(0);
         if (R == Reduction::product) return T(1);
         if constexpr (Limits::has_infinity) {
-            return R == Reduction::minimum ? infinity<T>() : -infinity<T>();
+            return R == Reduction::minimum ? positive_infinity<T>() : -positive_infinity<T>();
         } else {
             return R == Reduction::minimum ? Limits::max() : Limits::lowest();
         }
@@ -62,8 +74,8 @@ inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
 
 /// Reduces a contiguous run to one register, whose lanes are still to be combined.
 template <class Op, class T>
-[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in,
-                                                          AnySize auto length) noexcept {
+[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in, AnySize auto length,
+                                                          const auto*... given) noexcept {
     constexpr Index lanes = lanes_of<T>;
     constexpr Op combine;
     const auto rest = tail_of<chains * lanes>(length);
@@ -75,47 +87,51 @@ template <class Op, class T>
         for (; in != end; in += chains * lanes) {
 #pragma GCC unroll 4
             for (int i = 0; i < chains; ++i) {
-                partial[i] = combine(partial[i], Register<T>::load(in + i * lanes, whole<T>));
+                const auto elements = Register<T>::load(in + i * lanes, whole<T>);
+                partial[i] = combine(partial[i], Op::term(elements, Register<T>(*given)...));
             }
         }
         total = combine(combine(partial[0], partial[1]), combine(partial[2], partial[3]));
     }
     for_each_vector<lanes>(rest, [&](Index offset, auto count) {
-        total = combine(total, pad(Register<T>::load(end + offset, count), count, Op::identity));
+        const auto terms = Op::term(Register<T>::load(end + offset, count), Register<T>(*given)...);
+        total = combine(total, pad(terms, count, Op::identity));
     });
     return total;
 }
 
 template <class Op, class T>
-[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length) noexcept {
-    return fold_lanes(reduce_lanewise<Op>(in, length), Op{});
+[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length,
+                                             const auto*... given) noexcept {
+    return fold_lanes(reduce_lanewise<Op>(in, length, given...), Op{});
 }
 
 /// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.
 template <class Op, class T>
-T reduce_pairwise(const T* in, Index length) noexcept {
-    if (length <= block_length<T>) return reduce_block<Op>(in, length);
+T reduce_pairwise(const T* in, Index length, const auto*... given) noexcept {
+    if (length <= block_length<T>) return reduce_block<Op>(in, length, given...);
     const Index half = first_half(length, block_length<T>);
-    const Single<T> first(reduce_pairwise<Op>(in, half));
-    const Single<T> second(reduce_pairwise<Op>(in + half, length - half));
+    const Single<T> first(reduce_pairwise<Op>(in, half, given...));
+    const Single<T> second(reduce_pairwise<Op>(in + half, length - half, given...));
     return Op{}(first, second)[0];
 }
 
 /// Reduces a contiguous run to one value.
 template <class Op, class T>
-T reduce_run(const T* in, AnySize auto length) noexcept {
-    return length <= block_length<T> ? reduce_block<Op>(in, length)
-                                     : reduce_pairwise<Op>(in, length);
+T reduce_run(const T* in, AnySize auto length, const auto*... given) noexcept {
+    return length <= block_length<T> ? reduce_block<Op>(in, length, given...)
+                                     : reduce_pairwise<Op>(in, length, given...);
 }
 
 /// Reduces each of `width` columns down `length` rows, in one chain.
 template <class Op, class T>
 void reduce_columns(const T* in, T* out, AnySize auto length, AnySize auto width,
-                    AnySize auto stride) noexcept {
+                    AnySize auto stride, const auto*... given) noexcept {
     for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
         Register<T> total(Op::identity);
         for (Index row = 0; row < length; ++row) {
-            total = Op{}(total, Register<T>::load(in + row * stride + column, count));
+            total = Op{}(total, Op::term(Register<T>::load(in + row * stride + column, count),
+                                         Register<T>::load(given + column, count)...));
         }
         total.store(out + column, count);
     });
@@ -126,12 +142,13 @@ template <class T>
 inline constexpr Index strip_width = 1024 / sizeof(T);
 
 template <class Op, class T>
-void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride) noexcept {
-    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride);
+void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride,
+                           const auto*... given) noexcept {
+    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride, given...);
     const Index half = first_half(length, chain_length);
     alignas(alignment) T second[strip_width<T>];
-    reduce_strip_pairwise<Op>(in, out, half, width, stride);
-    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride);
+    reduce_strip_pairwise<Op>(in, out, half, width, stride, given...);
+    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride, given...);
     for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
         Op{}(Register<T>::load(out + column, count), Register<T>::load(second + column, count))
             .store(out + column, count);
@@ -140,15 +157,17 @@ void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index
 
 /// Reduces a [length, inner] matrix to one row.
 template <class Op, class T>
-void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner) noexcept {
+void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner,
+                   const auto*... given) noexcept {
     if (inner == 1) {
-        *out = reduce_run<Op>(in, length);
+        *out = reduce_run<Op>(in, length, given...);
     } else if (length <= chain_length) {
-        reduce_columns<Op>(in, out, length, inner, inner);
+        reduce_columns<Op>(in, out, length, inner, inner, given...);
     } else {
         for (Index column = 0; column < inner; column += strip_width<T>) {
             const Index width = std::min(strip_width<T>, inner - column);
-            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner);
+            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner,
+                                      given + column...);
         }
     }
 }
@@ -172,7 +191,7 @@ void find_best_in_columns(const T* in, Out* out, AnySize auto length, AnySize au
 
 /// A maximum or minimum that skips NaN in its second operand.
 template <bool Largest, class T>
-struct KeepBest {
+struct KeepBest : OfElements {
     static constexpr T identity = Combine < Largest ? Reduction::maximum : Reduction::minimum,
                        T > ::identity;
 
@@ -193,22 +212,20 @@ Index find_best_in_run(const T* in, AnySize auto length) noexcept {
 
 }  // namespace reduction
 
-/// Sums are pairwise over fixed blocks. A maximum or minimum passes NaN through; over `bool` they
-/// are "any" and "all". With `length` 0 the result is the operation's identity.
-template <Reduction R, class T>
-void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length,
-            AnySize auto inner) noexcept {
-    static_assert(!std::is_same_v<T, bool> || R != Reduction::sum, "weft: bool has no sum");
+/// Pairwise over fixed blocks. Each of `given` is shaped like `out`. With `length` 0 the result is
+/// the operation's identity.
+template <class Op, class T>
+void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length, AnySize auto inner,
+            const auto*... given) noexcept {
     const auto* source = reinterpret_cast<const AsNumber<T>*>(in);
     auto* target = reinterpret_cast<AsNumber<T>*>(out);
-    using Op = reduction::Combine<R, T>;
     if (length == 0) {
         std::fill_n(target, Index{outer * inner}, Op::identity);
         return;
     }
     for (Index i = 0; i < outer; ++i) {
-        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length,
-                                     inner);
+        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length, inner,
+                                     given + i * inner...);
     }
 }
 

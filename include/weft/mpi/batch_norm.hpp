@@ -11,6 +11,11 @@ struct JoinedBatch {
     static constexpr auto total(Sum) noexcept {
         return Linked<AllReduce, Linked<UnlessIdle, Sum>>{};
     }
+
+    /// Each rank counts by its rows.
+    static constexpr auto mean(auto value, auto count) noexcept {
+        return total(value * (count / maximum(total(count), 1_w)));
+    }
 };
 
 }  // namespace detail::mpi
@@ -18,7 +23,7 @@ struct JoinedBatch {
 namespace mpi {
 
 /// The same `batch_norm` with the same variables, which in training takes its statistics from the
-/// joined batch. That costs five small all-reduces a step, which nothing overlaps. Inference needs
+/// joined batch. That costs seven small all-reduces a step, which nothing overlaps. Inference needs
 /// no other rank.
 template <Name Label, class Momentum, class Epsilon, class Gamma, class Beta>
 constexpr auto synchronized(detail::BatchNorm<Label, Momentum, Epsilon, Gamma, Beta>) noexcept {

@@ -5,8 +5,7 @@
 #include <type_traits>
 
 #include <weft/nn/hyper.hpp>
-#include <weft/ops/maths.hpp>
-#include <weft/ops/reduce.hpp>
+#include <weft/ops/moments.hpp>
 
 // Gradient clipping. Each takes a node or a list of nodes, and gives the same.
 
@@ -24,31 +23,61 @@ constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {
     }
 }
 
-/// By halves, since a fold over a long list would be too deep for Clang.
-template <class T, std::size_t Begin, std::size_t End, class Nodes>
-constexpr auto sum_of_squares() noexcept {
-    if constexpr (Begin == End) {
-        return cast<T>(0_w);
-    } else if constexpr (Begin + 1 == End) {
-        return cast<T>(sum(square(get<Begin>(Nodes{}))));
+/// Joins some nodes with a binary `Op`. By halves, since a fold over a long list would be too deep
+/// for Clang.
+template <class Op, class Nodes, std::size_t Begin = 0, std::size_t End = Nodes::size()>
+constexpr auto combined() noexcept {
+    if constexpr (Begin + 1 == End) {
+        return get<Begin>(Nodes{});
     } else {
         constexpr std::size_t middle = Begin + (End - Begin) / 2;
-        return decltype(sum_of_squares<T, Begin, middle, Nodes>() +
-                        sum_of_squares<T, middle, End, Nodes>()){};
+        return decltype(elementwise<Op>(combined<Op, Nodes, Begin, middle>(),
+                                        combined<Op, Nodes, middle, End>())){};
     }
 }
 
+/// The norm of some nodes is `root / unit`. Both are finite wherever the elements are.
+template <class Nodes>
+class Norm;
+
+template <class... A>
+class Norm<List<A...>> {
+    using T =
+        std::conditional_t<all_of({!std::same_as<typename A::Element, double>...}), float, double>;
+
+    template <template <int, int> class Op, class In>
+    static constexpr auto over_all(In, auto... given) noexcept {
+        return reduce_given<Op, kernels::axes_between(0, In::rank)>(cast<T>(In{}), given...);
+    }
+
+    static constexpr auto zero = cast<T>(0_w);
+    using Peaks = List<decltype(over_all<PeakOf>(A{}))...>;
+
+public:
+    static constexpr auto unit = elementwise<UnitFor<true>>(combined<Farther, Peaks>());
+    static constexpr auto root =
+        sqrt(combined<Add, List<decltype(over_all<SumOfSquares>(A{}, unit, zero, zero))...>>());
+};
+
+template <>
+class Norm<List<>> : public Norm<List<decltype(cast<float>(0_w))>> {};
+
+/// `limit / max(norm, limit)` as two factors, since it may be denormal.
+template <class Of, class Limit>
+struct ClipScale {
+    static constexpr auto limit = hyper<decltype(Of::unit)>(Limit{});
+    static constexpr auto unit = minimum(Of::unit, 1_w);
+    static constexpr auto rest = limit / maximum(Of::root * (unit / Of::unit), limit* unit);
+};
+
 }  // namespace detail
 
-/// The Euclidean norm of all the elements of all the nodes: a `double` if any of them is one.
+/// The Euclidean norm of all the elements of all the nodes: a `double` if any of them is one. No
+/// square on the way overflows or vanishes.
 template <class Nodes>
 constexpr auto global_norm(const Nodes& nodes) noexcept {
-    return []<class... A>(List<A...>) {
-        using T =
-            std::conditional_t<detail::all_of({!std::same_as<typename A::Element, double>...}),
-                               float, double>;
-        return sqrt(detail::sum_of_squares<T, 0, sizeof...(A), List<A...>>());
-    }(detail::as_list(nodes));
+    using Of = detail::Norm<decltype(detail::as_list(nodes))>;
+    return Of::root / Of::unit;
 }
 
 /// Holds every element within `[low, high]`.
@@ -63,19 +92,21 @@ constexpr auto clip_by_value(const Nodes& nodes, Low, High) noexcept {
 template <class Nodes, class Limit>
 constexpr auto clip_by_norm(const Nodes& nodes, Limit) noexcept {
     return detail::map_nodes(nodes, []<class A>(A a) {
-        const auto limit = detail::hyper<A>(Limit{});
-        return a * (limit / maximum(global_norm(a), limit));
+        using Scale = detail::ClipScale<detail::Norm<List<A>>, Limit>;
+        return a * Scale::unit * Scale::rest;
     });
 }
 
 /// Scales all the nodes alike, if need be, so that their `global_norm` is at most `limit`. As in
-/// Keras, a norm that is not finite makes every element NaN.
+/// Keras, an element that is not finite makes every element NaN.
 template <class Nodes, class Limit>
 constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
-    using Norm = decltype(global_norm(nodes));
-    using Bound = decltype(detail::hyper<Norm>(Limit{}));
-    using Scale = decltype(Bound{} / maximum(Norm{}, Bound{}) + (Norm{} - Norm{}));
-    return detail::map_nodes(nodes, []<class A>(A a) { return a * detail::hyper<A>(Scale{}); });
+    using Of = detail::Norm<decltype(detail::as_list(nodes))>;
+    using Scale = detail::ClipScale<Of, Limit>;
+    using Rest = decltype(Scale::rest + (Of::root - Of::root));
+    return detail::map_nodes(nodes, []<class A>(A a) {
+        return a * detail::hyper<A>(Scale::unit) * detail::hyper<A>(Rest{});
+    });
 }
 
 }  // namespace weft

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <concepts>
+#include <limits>
 #include <string_view>
 #include <type_traits>
 
 #include <weft/graph/after.hpp>
+#include <weft/graph/constant.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/hyper.hpp>
 #include <weft/nn/training_flag.hpp>
-#include <weft/ops/reduce.hpp>
-
-// Both layers take the variance of centred values, which stays accurate however large the mean is.
+#include <weft/ops/standardize.hpp>
 
 namespace weft {
 namespace detail {
@@ -43,11 +43,6 @@ constexpr auto plus_beta(In value) noexcept {
         return value + per_channel<Label + "/beta", KindOf<In>>(BetaInit{});
     }
 }
-
-/// Where a batch is all in one process, a sum over it needs nothing added.
-struct WholeBatch {
-    static constexpr auto total(auto sum) noexcept { return sum; }
-};
 
 template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
           class BetaInit = DefaultBias, class Batch = WholeBatch>
@@ -90,22 +85,23 @@ private:
                                 auto moving_variance) noexcept {
         using T = typename In::Element;
         using S = typename Average::Shape;
-        constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
-        const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
-        const auto mean =
-            if_training<T>(Batch::total(reduce<Reduction::sum, examples>(in)) / count, moving_mean);
-        const auto centred = in - mean;
-        const auto variance =
-            if_training<T>(Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count,
-                           moving_variance);
+        using Of = Moments<In, kernels::axes_between(0, In::rank - 1), Batch>;
+        const auto unit = if_training<T>(Of::unit, 1_w);
+        const auto centred = elementwise<Deviation>(
+            in, unit, if_training<T>(Of::pivot, moving_mean), if_training<T>(Of::offset, 0_w));
+        const auto factor = elementwise<InverseDeviation>(
+            if_training<T>(Of::variance, moving_variance), hyper<In>(Epsilon{}), unit);
 
-        // The statistics of an empty batch are NaN, and must not reach the averages.
-        const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
+        const auto mean = (Of::pivot + Of::offset) / Of::unit;
+        // An infinite average would turn into NaN at the next step.
+        const auto variance =
+            minimum(Of::variance / Of::unit / Of::unit, scalar<std::numeric_limits<T>::max()>);
+        const auto share = where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
 
         // The gradients need this factor too, so the updates run even where the result does not.
         // On the result itself they would also cut its loop off from the next layer's.
         using Factor =
-            WithEffects<decltype(rsqrt(variance + hyper<In>(Epsilon{}))),
+            WithEffects<std::remove_const_t<decltype(factor)>,
                         decltype(make_node<AssignAverage, T, S>(moving_mean, mean, share)),
                         decltype(make_node<AssignAverage, T, S>(moving_variance, variance, share))>;
         return plus_beta<Label, BetaInit>(centred * (gamma * Factor{}));
@@ -123,10 +119,8 @@ struct LayerNorm {
 
         if constexpr (valid) {
             using Like = KindOf<In>;
-            const auto centred = In{} - mean<-1>(In{}, keep_dims);
-            const auto variance = mean<-1>(square(centred), keep_dims);
             const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            return plus_beta<Label, BetaInit>(centred * rsqrt(variance + hyper<Like>(Epsilon{})) *
+            return plus_beta<Label, BetaInit>(standardize<-1>(In{}, hyper<Like>(Epsilon{})) *
                                               gamma);
         } else {
             return StandIn<typename In::Element, typename In::Shape>{};

@@ -35,7 +35,7 @@ constexpr auto running_sum(A a) noexcept {
 
 }  // namespace detail
 
-/// Each element plus those before it along an axis, added in order.
+/// Each element plus those before it along an axis. Rounding errors do not build up.
 template <int Axis>
 constexpr auto cumsum(auto a) noexcept {
     return detail::running_sum<Axis, false>(a);

@@ -1,22 +1,47 @@
 #pragma once
 
+#include <limits>
 #include <string_view>
 
+#include <weft/core/status.hpp>
 #include <weft/graph/operand.hpp>
 
 namespace weft {
 namespace detail {
 
+/// The largest size or position that a `T` takes. Reals round, as everywhere.
+template <class T>
+inline constexpr Index largest_index = std::numeric_limits<Index>::max();
+template <Integer T>
+inline constexpr Index largest_index<T> = std::numeric_limits<T>::max();
+
+template <class T>
+inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;
+
+/// `subject` starts the message.
+template <class T>
+constexpr Status check_fits([[maybe_unused]] std::string_view subject,
+                            [[maybe_unused]] Index index) noexcept {
+    if constexpr (!holds_any_index<T>) {
+        if (index > largest_index<T>)
+            return {Status::Code::out_of_range, subject, index, largest_index<T> + 1};
+    }
+    return {};
+}
+
 /// The product of the sizes of axes `Begin` up to `End`.
-template <int Begin, int End>
+template <int Begin, int End, bool MayNotFit>
 struct Extent : OpBase {
     static constexpr std::string_view name = "extent";
     static constexpr Role role = Role::measure;
     static constexpr bool is_differentiable = false;
+    static constexpr bool can_fail = MayNotFit;
 
     template <class Out>
-    static void run(Out out, auto in) noexcept {
-        *out.data = static_cast<typename Out::Element>(Index{in.template count<Begin, End>()});
+    static Status run(Out out, auto in) noexcept {
+        const Index count = in.template count<Begin, End>();
+        *out.data = static_cast<typename Out::Element>(count);
+        return check_fits<typename Out::Element>("extent: the size", count);
     }
 };
 
@@ -25,9 +50,11 @@ template <class T, int Begin, int End, class A>
 constexpr auto count_node([[maybe_unused]] A a) noexcept {
     constexpr Dims axes = A::Shape::dims.between(Begin, End);
     if constexpr (axes.dynamic_count() == 0) {
+        static_assert(axes.static_size() <= largest_index<T>,
+                      "weft: this extent does not fit an int");
         return MakeNode<Constant<to_bits(static_cast<T>(axes.static_size()))>, T, Shape<>>{};
     } else {
-        return make_node<Extent<Begin, End>, T, Shape<>>(a);
+        return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
     }
 }
 
@@ -44,7 +71,7 @@ constexpr auto check_axis() noexcept {
 
 }  // namespace detail
 
-/// The size of one axis, as an `int` scalar.
+/// The size of one axis, as an `int` scalar. One that does not fit raises `InvalidArgumentError`.
 template <int Axis, class A>
 constexpr auto extent(A a) noexcept {
     using In = decltype(detail::operand(a));

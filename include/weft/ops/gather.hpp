@@ -52,13 +52,16 @@ struct ScatterAdd : OpBase {
     }
 };
 
+template <bool MayNotFit>
 struct Iota : OpBase {
     static constexpr std::string_view name = "iota";
     static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = MayNotFit;
 
     template <class Out>
-    static void run(Out out) noexcept {
+    static Status run(Out out) noexcept {
         for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
+        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
     }
 };
 
@@ -74,12 +77,16 @@ constexpr auto index_operand(A a) noexcept {
 
 }  // namespace detail
 
-/// The vector 0, 1, ... `Size - 1`.
+/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
+/// or for a run-time size `InvalidArgumentError`.
 template <Dim Size, class T = int>
 constexpr auto iota() noexcept {
     constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
     static_assert(valid, "weft: iota takes a size and a number type");
-    return detail::make_node<detail::Iota, T, detail::ShapeOf<Size>, valid>();
+    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
+    static_assert(fits, "weft: iota's last position does not fit its type");
+    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
+    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
 }
 
 /// Picks positions along an axis, which the indices' own axes replace. An index outside it raises

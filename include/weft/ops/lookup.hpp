@@ -52,7 +52,7 @@ constexpr auto lookup(Table table, Indices indices) noexcept {
 }  // namespace detail
 
 /// The rows of `table` at some indices, like `gather`. If the table is a variable that is used in
-/// no other way, an optimizer updates only those rows.
+/// no other way, an optimizer can update only those rows: see its `lazy_rows`.
 template <class Table, class Indices>
 constexpr auto embedding_lookup(Table table, Indices indices) noexcept {
     return detail::lookup<"embedding_lookup">(table, indices);

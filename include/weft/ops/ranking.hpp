@@ -80,6 +80,8 @@ constexpr auto best_positions(A a) noexcept {
         In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
     static_assert(valid || has_mistake<In>,
                   "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
+    static_assert(length.size() <= largest_index<int>,
+                  "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
     if constexpr (valid) {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
         return make_node<BestPositions<Largest>, int, S>(In{});

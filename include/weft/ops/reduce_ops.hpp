@@ -56,7 +56,7 @@ struct Reducing {
 template <Reduction R, Axes Reduced, class A>
 constexpr auto reduce(A a) noexcept;
 
-template <Name Label, Reduction R, int Begin, int End>
+template <Name Label, int Begin, int End>
 struct ReduceBase : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
@@ -64,12 +64,15 @@ struct ReduceBase : OpBase {
     static constexpr bool is_divisible = Begin > 0;
     static constexpr Axes axes = kernels::axes_between(Begin, End);
 
-    static void run(auto out, auto in, auto part) noexcept {
+    /// Runs `Op<T>` on this part's results. Each of `given` is shaped like `out`.
+    template <template <class> class Op, class Out>
+    static void reduce_with(auto part, Out out, auto in, auto... given) noexcept {
         const auto [first, outer] = part.of(in.template count<0, Begin>());
         const auto length = in.template count<Begin, End>();
         const auto inner = in.template count<End>();
-        kernels::reduce<R>(in.data + first * length * inner, out.data + first * inner, outer,
-                           length, inner);
+        kernels::reduce<Op<typename Out::Element>>(in.data + first * length * inner,
+                                                   out.data + first * inner, outer, length, inner,
+                                                   given.data + first * inner...);
     }
 
     /// A result, with the reduced axes back in so that it broadcasts against the input.
@@ -79,8 +82,18 @@ struct ReduceBase : OpBase {
     }
 };
 
+template <Name Label, Reduction R, int Begin, int End>
+struct Reduce : ReduceBase<Label, Begin, End> {
+    template <class T>
+    using Combine = kernels::reduction::Combine<R, T>;
+
+    static void run(auto out, auto in, auto part) noexcept {
+        Reduce::template reduce_with<Combine>(part, out, in);
+    }
+};
+
 template <int Begin, int End>
-struct Sum : ReduceBase<"sum", Reduction::sum, Begin, End> {
+struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A a) noexcept {
         return stretch_to<typename A::Shape>(Sum::against(a, dy));
@@ -88,7 +101,7 @@ struct Sum : ReduceBase<"sum", Reduction::sum, Begin, End> {
 };
 
 template <Name Label, Reduction R, int Begin, int End>
-struct Extremum : ReduceBase<Label, R, Begin, End> {
+struct Extremum : Reduce<Label, R, Begin, End> {
     template <int, class A>
     static constexpr auto gradient(auto dy, auto y, A a) noexcept {
         const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
@@ -97,7 +110,7 @@ struct Extremum : ReduceBase<Label, R, Begin, End> {
 };
 
 template <int Begin, int End>
-struct Product : ReduceBase<"prod", Reduction::product, Begin, End> {
+struct Product : Reduce<"prod", Reduction::product, Begin, End> {
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
         return Product::against(a, dy) * ProductOfOthers<Begin, End>::of(a);

@@ -61,8 +61,8 @@ struct Asinh : Elementwise<"asinh", Domain::reals> {
     static auto scalar(auto a) noexcept { return std::asinh(a); }
 
     template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(square(a) + 1_w);
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy / make_op<Hyperbolic<true>>()(y);  // The square of the operand could overflow.
     }
 };
 
@@ -71,7 +71,7 @@ struct Acosh : Elementwise<"acosh", Domain::reals> {
 
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(square(a) - 1_w);
+        return dy * rsqrt(a - 1_w) * rsqrt(a + 1_w);
     }
 };
 
