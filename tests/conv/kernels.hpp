@@ -41,7 +41,7 @@ void check_parts(const Values& expected, Index columns, int parts, const auto& r
 
 /// Scratch memory holds anything to begin with.
 inline Values garbage(Index size) {
-    return Values(static_cast<std::size_t>(size), std::numeric_limits<double>::quiet_NaN());
+    return Values(static_cast<std::size_t>(size), weft::detail::quiet_nan<double>());
 }
 
 template <Weights W, Direction D, Algorithm A,
@@ -170,7 +170,7 @@ TEST_CASE("a max pool without overlap gives each gradient to the first largest c
         };
         const Windows windows{draws.between(0, 9), apart(2), apart(3)};
         Values x = draws.values(pixels(windows, Direction::backward) * channels);
-        for (double& value : x) value = value == 0 ? std::nan("") : value;
+        for (double& value : x) value = value == 0 ? weft::detail::quiet_nan<double>() : value;
         const Values dy = draws.values(pixels(windows, Direction::forward) * channels);
 
         std::vector<std::size_t> winners(dy.size(), x.size());
@@ -178,7 +178,9 @@ TEST_CASE("a max pool without overlap gives each gradient to the first largest c
             for (Index c = 0; c < channels; ++c) {
                 const auto i = static_cast<std::size_t>(input * channels + c);
                 std::size_t& best = winners[static_cast<std::size_t>(output * channels + c)];
-                if (best == x.size() || (!std::isnan(x[best]) && !(x[i] <= x[best]))) best = i;
+                using weft::detail::is_nan;
+                if (best == x.size() || (!is_nan(x[best]) && (is_nan(x[i]) || x[i] > x[best])))
+                    best = i;
             }
         });
         Values dx(x.size());

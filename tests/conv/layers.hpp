@@ -77,8 +77,8 @@ TEST_CASE("max pooling passes NaN on, and short inputs are refused") {
         return weft::eval(largest, weft::gradient(largest, s),
                           weft::pad<1, 2, 0>(s, weft::reflect_padding), s = input);
     };
-    constexpr float inf = std::numeric_limits<float>::infinity();
-    constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+    constexpr float inf = reference::positive_infinity<float>();
+    constexpr float nan = reference::quiet_nan<float>();
     const auto [values, gradient, _] = run({-inf, -inf, -inf, nan, 1, 2, 2});
     reference::check_elements(values, {-inf, nan, nan, nan, 2});
     reference::check_elements(gradient, {1, 0, 0, 3, 0, 1, 0});

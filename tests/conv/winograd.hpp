@@ -94,13 +94,13 @@ TEST_CASE("a frozen 3x3 convolution keeps a NaN within the tiles that meet it") 
     check_error(frozen(x = image), example.y);
 
     // The windows of rows and columns 4 to 6 cover this pixel, and their tile reaches to 7.
-    image[(6 * (side + 2) + 6) * channels] = std::numeric_limits<float>::quiet_NaN();
+    image[(6 * (side + 2) + 6) * channels] = weft::detail::quiet_nan<float>();
     const auto& result = frozen(x = image);
     for (Index pixel = 0; pixel < side * side; ++pixel) {
         const Index least = std::min(pixel / side, pixel % side);
         const Index most = std::max(pixel / side, pixel % side);
         if (least >= 4 && most == 7) continue;
-        CHECK(std::isnan(result.data()[pixel * filters]) == (least >= 4 && most <= 6));
+        CHECK(weft::detail::is_nan(result.data()[pixel * filters]) == (least >= 4 && most <= 6));
     }
 }
 

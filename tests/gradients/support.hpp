@@ -110,7 +110,7 @@ inline void check_differences(const Point& point, const std::vector<const char*>
         INFO(names[k]);
         // Otherwise a NaN or a zero on both sides would pass.
         CHECK(std::isnormal(estimated[k].objective()));
-        CHECK(std::isfinite(estimated[k].weighted_first()));
+        CHECK(weft::detail::is_finite(estimated[k].weighted_first()));
         reference::check_close(exact[k].first, estimated[k].first, tolerance);
         INFO("second derivative");
         reference::check_close(exact[k].second, estimated[k].second, tolerance);

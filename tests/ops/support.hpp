@@ -24,7 +24,7 @@ using reference::check_elements;
 using weft::dynamic;
 using weft::placeholder;
 
-inline constexpr float inf = weft::detail::infinity<float>();
+inline constexpr float inf = reference::positive_infinity<float>();
 inline constexpr float nan = weft::detail::quiet_nan<float>();
 
 template <class Node>

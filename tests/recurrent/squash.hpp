@@ -23,13 +23,13 @@ TEST_CASE("a gate is within 3e-7 of the sigmoid, reaches its limits, and passes 
     }
     CHECK(error < 3e-7);
 
-    using Limits = std::numeric_limits<float>;
+    constexpr float inf = weft::detail::positive_infinity<float>();
     CHECK(gate(20) == 1);
-    for (const float large : {89.0f, Limits::max(), Limits::infinity()}) {
+    for (const float large : {89.0f, std::numeric_limits<float>::max(), inf}) {
         CHECK(gate(large) == 1);
         CHECK(gate(-large) == 0);
     }
-    CHECK(std::isnan(gate(Limits::quiet_NaN())));
+    CHECK(weft::detail::is_nan(gate(weft::detail::quiet_nan<float>())));
 }
 
 }  // namespace recurrent_squash_test

@@ -40,7 +40,7 @@ TEST_CASE("optimizers have Keras's defaults") {
                {0.997499, 0.91199, 0.895781, 0.998311524, 0.99954394, 0.998527688, 0.998515697});
 
     // As in Keras, nothing stops a NaN.
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    constexpr double nan = reference::quiet_nan<double>();
     check_step(nan, std::vector<double>(7, nan));
     check_step(0.5, std::vector<double>(7, nan));
 }

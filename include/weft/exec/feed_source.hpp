@@ -82,7 +82,10 @@ struct RangeSource {
         if constexpr (std::ranges::contiguous_range<const Range>) return std::ranges::data(range);
         return nullptr;
     }
-    void copy_to(T* out) const { std::ranges::copy(range, out); }
+    void copy_to([[maybe_unused]] T* out) const {
+        // A contiguous range is not in place only if it is empty.
+        if constexpr (!std::ranges::contiguous_range<const Range>) std::ranges::copy(range, out);
+    }
 };
 
 /// A range with a flat range for each index of the first axis.

@@ -178,11 +178,6 @@ private:
         return BoundFeed(Feed<Node, const Value&>{value});
     }
 
-    /// Inlined, it makes GCC warn about copying from a null pointer that cannot occur.
-    [[gnu::noinline]] static void gather_elements(auto source, auto* copy) noexcept {
-        source.copy_to(copy);
-    }
-
     template <class Node, class Value>
     static std::span<const std::byte> elements(const BoundFeed<Node, Value>& feed,
                                                std::byte* staging) noexcept {
@@ -195,7 +190,7 @@ private:
         } else if (const T* in_place = feed.source.in_place()) {
             first = in_place;
         } else {
-            gather_elements(feed.source, copy);
+            feed.source.copy_to(copy);
         }
         return std::as_bytes(std::span(first, static_cast<std::size_t>(feed.source.count())));
     }

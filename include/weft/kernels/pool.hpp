@@ -36,7 +36,7 @@ struct Total {
 /// A NaN passes through.
 template <class T>
 struct Largest {
-    static constexpr T lowest = -infinity<T>();
+    static constexpr T lowest = -positive_infinity<T>();
 
     const T* values;
     Register<T> result{lowest};

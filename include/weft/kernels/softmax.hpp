@@ -67,6 +67,7 @@ private:
     [[gnu::always_inline]] static void fold_each(Index rows, auto combine, T* results,
                                                  auto lanes_of_row) noexcept {
         alignas(alignment) T unfolded[std::size_t{Height}][std::size_t{lanes_of<T>}];
+        if (rows < 1) __builtin_unreachable();
 #pragma GCC unroll 1
         for (Index row = 0; row < rows; ++row) lanes_of_row(row).store(unfolded[row], whole<T>);
         if (Height == 1 || rows == 1) {

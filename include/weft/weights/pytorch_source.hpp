@@ -76,7 +76,8 @@ private:
         return contents_.entries.contains(entry);
     }
 
-    [[nodiscard]] const SavedVariable* sibling(const SavedVariable& variable, std::string_view leaf) const {
+    [[nodiscard]] const SavedVariable* sibling(const SavedVariable& variable,
+                                               std::string_view leaf) const {
         const std::size_t shared = variable.name.size() - leaf_of(variable.name).size();
         return find_variable(variables_, std::string(variable.name.substr(0, shared)).append(leaf));
     }
@@ -100,7 +101,8 @@ private:
 
     static std::optional<PyTorchSource> plain(const std::string& module, std::string_view leaf) {
         if (leaf == "kernel") return PyTorchSource{Layout::kernel, module + "weight"};
-        if (leaf == "embeddings" || leaf == "gamma") return PyTorchSource{.entry = module + "weight"};
+        if (leaf == "embeddings" || leaf == "gamma")
+            return PyTorchSource{.entry = module + "weight"};
         if (leaf == "bias" || leaf == "beta") return PyTorchSource{.entry = module + "bias"};
         if (leaf == "moving_variance") return PyTorchSource{.entry = module + "running_var"};
         if (leaf != "moving_mean") return std::nullopt;
@@ -116,11 +118,12 @@ private:
         // The three are apart if the keys or the values have another width than the queries.
         if (const std::string own = module + part[0] + "_proj_" + leaf; has(own))
             return {layout, own};
-        const auto block = std::find(projections.begin(), projections.end(), part);
+        const auto block =
+            std::find(projections.begin(), projections.end(), part) - projections.begin();
         return {.layout = layout,
                 .entry = module + "in_proj_" + leaf,
                 .blocks = 3,
-                .block = static_cast<std::uint64_t>(block - projections.begin())};
+                .block = static_cast<std::uint64_t>(block)};
     }
 
     [[nodiscard]] PyTorchSource recurrent(const ModulePair& pair, std::string_view inner,

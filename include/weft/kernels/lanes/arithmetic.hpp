@@ -69,7 +69,7 @@ template <std::floating_point T, int N>
         // A constant expression may not divide by zero, so spell out what the hardware gives.
         if (std::is_constant_evaluated() && b.raw == 0) {
             if (a.raw == 0 || is_nan(a).raw) return L(quiet_nan<T>());
-            return copy_sign(L(infinity<T>()), a.raw < 0 ? -b : b);
+            return copy_sign(L(positive_infinity<T>()), a.raw < 0 ? -b : b);
         }
     }
     if constexpr (fast_math::pins<T>) {
