@@ -65,3 +65,12 @@ void images_need_an_axis_of_channels() {
         weft::conv2d<"first", 8, 3, 3>()(weft::sum<3>(images, weft::keep_dims));
 #endif
 }
+
+void padding_does_not_stream() {
+#if CASE == 6
+    // shows: pad1d would pad every block
+    [[maybe_unused]] const auto out = weft::sequential(weft::pad1d<2, 0>())(sound, weft::streaming);
+#elif CASE == 0
+    [[maybe_unused]] const auto out = weft::sequential(weft::pad1d<2, 0>())(sound, weft::training);
+#endif
+}

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <concepts>
+
+#include <weft/nn/layer.hpp>
 #include <weft/ops/pad.hpp>
 
 namespace weft {
@@ -8,8 +11,8 @@ namespace detail {
 /// `Cells` are the sizes before and after each axis between the batch and the channels.
 template <class Fill, Index... Cells>
 struct PadLayer {
-    template <class Input>
-    constexpr auto operator()(Input input) const noexcept {
+    template <class Input, LayerMode... Mode>
+    constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand(input));
         constexpr Index cells[] = {Cells...};
         constexpr int rank = sizeof...(Cells) / 2;
@@ -20,6 +23,9 @@ struct PadLayer {
         if constexpr (!fits) {
             return StandIn<typename In::Element, typename In::Shape>{};
         } else if constexpr (rank == 1) {
+            static_assert(!(std::same_as<Mode, Streaming> || ...) || ((Cells == 0) && ...),
+                          "weft: in a stream, pad1d would pad every block; give the convolution "
+                          "causal_padding instead");
             return pad<1, cells[0], cells[1]>(In{}, Fill{});
         } else {
             return pad<1, cells[0], cells[1]>(pad<2, cells[2], cells[3]>(In{}, Fill{}), Fill{});
