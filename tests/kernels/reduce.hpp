@@ -83,8 +83,8 @@ TEST_CASE("reductions agree with plain loops", "[kernels]") {
 
     const auto in = small_integers<int>(6, 6);
     std::array<int, 3> sums{};
-    kernels::reduce<Combine<Reduction::sum, float>>(in.data(), sums.data(), Fixed<1>{}, Fixed<2>{},
-                                                    Fixed<3>{});
+    kernels::reduce<Combine<Reduction::sum, int>>(in.data(), sums.data(), Fixed<1>{}, Fixed<2>{},
+                                                  Fixed<3>{});
     CHECK(sums == std::array{in[0] + in[3], in[1] + in[4], in[2] + in[5]});
 }
 

@@ -136,9 +136,9 @@ TEST_CASE("a bucket leaves while the backward pass goes on, and is awaited after
         if (op.starts_with("mpi_receive")) order += 'r';
         if (op == "mpi_all_reduce") order += 'a';
     }
-    // The norm's three all-reduces forward; buckets for its averages, for the dense layer and for
+    // The norm's five all-reduces forward; buckets for its averages, for the dense layer and for
     // its own weights; its two all-reduces backward; the table; and only then any wait.
-    CHECK(order == "aaasssaas" + std::string(8, 'r'));
+    CHECK(order == "aaaaasssaas" + std::string(8, 'r'));
 }
 
 TEST_CASE("buckets hold neighbours of one type until they are full", "[together]") {

@@ -101,7 +101,8 @@ template <class T, Dim... Sizes>
 void invalidate(Tensor<T, Sizes...>& result) noexcept {
     using S = ShapeOf<Sizes...>;
     for (T& value : result) invalidate(value);
-    if constexpr (!HasInvalidValue<T> && !is_static_shape<S>) result.reuse(Uninitialized{}, Extents<S>{});
+    if constexpr (!HasInvalidValue<T> && !is_static_shape<S>)
+        result.reuse(Uninitialized{}, Extents<S>{});
 }
 
 [[gnu::cold]] void mark_as_failed(auto& results) noexcept {

@@ -51,7 +51,8 @@ Status read_index(std::string_view text, ShardMap& shard_of) {
 
 /// Moves the contents of the shard called `name` into `all`, if they are what the index says.
 template <class = OnDemand>
-Status merge_shard(const ShardMap& shard_of, std::string_view name, Contents& shard, Contents& all) {
+Status merge_shard(const ShardMap& shard_of, std::string_view name, Contents& shard,
+                   Contents& all) {
     const auto disagrees = [](const char* verb, std::string_view entry) {
         return Status{Status::Code::damaged, "does not match its index: it " + std::string(verb) +
                                                  " entry " + files::json_string(entry)};

@@ -29,7 +29,8 @@ struct Image {
         Container file;
         file.reserve(size);
         const auto append = [&file](Bytes piece) {
-            const auto* first = reinterpret_cast<const typename Container::value_type*>(piece.data());
+            const auto* first =
+                reinterpret_cast<const typename Container::value_type*>(piece.data());
             file.insert(file.end(), first, first + piece.size());
         };
         append(bytes_of(header));

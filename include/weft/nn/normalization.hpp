@@ -19,6 +19,7 @@ namespace detail {
 /// not from the one before the call, so several of them apply in turn.
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
+    static constexpr unsigned facts = training_beneath;
     static constexpr bool is_training_only = true;
 
     template <class V>

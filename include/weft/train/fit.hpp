@@ -43,8 +43,8 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
             using Streams = checkpoint::SavedVariables<
                 LayoutOf<std::remove_cvref_t<decltype(session)>>,
                 StreamsOf<decltype(train), decltype(measured.in_training)>::template Has>;
-            FitLoop loop(checkpoint::Subject(session), Streams::all, peers, options, measured.names, epoch_length(data, options),
-                         std::move(validate));
+            FitLoop loop(checkpoint::Subject(session), Streams::all, peers, options, measured.names,
+                         epoch_length(data, options), std::move(validate));
             if constexpr (NumbersItsPasses<Data>) {
                 // A resumed run must see the orders that the first one would have seen.
                 if (peers.any(!options.checkpoints.empty()))

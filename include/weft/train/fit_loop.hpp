@@ -86,9 +86,9 @@ template <class Peers>
 class FitLoop {
 public:
     /// `validate` is empty without validation data.
-    FitLoop(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams, const Peers& peers, const FitOptions& options,
-            std::span<const std::string_view> names, std::optional<std::uint64_t> epoch_length,
-            std::function<Scores()> validate)
+    FitLoop(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams,
+            const Peers& peers, const FitOptions& options, std::span<const std::string_view> names,
+            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
         : peers_(peers),
           options_(peers.leads() ? options : silenced(options)),
           names_(names),
@@ -122,7 +122,9 @@ private:
     void resume() {
         const std::string title = checkpoint::title_of(options_.checkpoints);
         // The leader reads it first, so that only the one that has the file reports a fault in it.
-        const auto read = [&](const CheckpointMetadata& stored) { metadata_.read(stored, title, state_); };
+        const auto read = [&](const CheckpointMetadata& stored) {
+            metadata_.read(stored, title, state_);
+        };
         const auto restored = files_.resume(read);
         if (!peers_.leads()) read(*restored);
 

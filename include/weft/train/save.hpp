@@ -37,7 +37,8 @@ template <class = OnDemand>
 class Snapshot {
 public:
     /// Messages call the file `title`. The attachments are not copied.
-    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title, const Attachments& attached = {})
+    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title,
+             const Attachments& attached = {})
         : title_(title), contents_{.metadata = options.metadata} {
         check_metadata();
         reserve(session.variables);

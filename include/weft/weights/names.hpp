@@ -27,7 +27,7 @@ constexpr bool is_beneath(std::string_view path, std::string_view parent) noexce
 }
 
 constexpr const SavedVariable* find_variable(std::span<const SavedVariable> variables,
-                                    std::string_view name) noexcept {
+                                             std::string_view name) noexcept {
     for (const SavedVariable& variable : variables) {
         if (variable.name == name) return &variable;
     }
@@ -35,9 +35,10 @@ constexpr const SavedVariable* find_variable(std::span<const SavedVariable> vari
 }
 
 /// Whether `name` is "optimizer/variable/part", for a variable among `variables`.
-constexpr bool is_optimizer_slot(std::string_view name, std::span<const SavedVariable> variables) noexcept {
-    constexpr std::array<std::string_view, 7> parts{
-        "m", "v", "step", "momentum", "mean_square", "mean", "accumulator"};
+constexpr bool is_optimizer_slot(std::string_view name,
+                                 std::span<const SavedVariable> variables) noexcept {
+    constexpr std::array<std::string_view, 7> parts{"m",           "v",    "step",       "momentum",
+                                                    "mean_square", "mean", "accumulator"};
     if (std::find(parts.begin(), parts.end(), leaf_of(name)) == parts.end()) return false;
     for (std::string_view rest = parent_of(name); rest.find('/') != std::string_view::npos;) {
         rest.remove_prefix(rest.find('/') + 1);

@@ -32,8 +32,8 @@ struct Outline {
     std::span<const Edge> edges{};  ///< In the order of their users.
 
     static constexpr bool is_convolution(const Record& node) noexcept {
- return node.role == Role::product && (node.op == "conv" || node.op == "conv_transpose");
-}
+        return node.role == Role::product && (node.op == "conv" || node.op == "conv_transpose");
+    }
 
     static constexpr Kind kind_of(const Record& node) noexcept {
         if (node.uniform.known) return Kind::opaque;
@@ -60,7 +60,7 @@ class OutlineOf {
 
     static constexpr auto nodes = [] {
         std::array<Outline::Node, has_convolution ? std::size_t{graph.size} : 0> all{};
-        for (int row = 0; Outline::Node& each : all) {
+        for (int row = 0; Outline::Node & each : all) {
             const Record& node = *graph.entries[row++].node;
             const Dims& dims = *node.value->dims;
             const bool has_width = dims.rank > 0 && dims[dims.rank - 1].is_static();
