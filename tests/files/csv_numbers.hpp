@@ -17,7 +17,7 @@ TEST_CASE("numbers are read as people write them") {
     CHECK(values("a;b\n1,5;x\n1.234,5;x\n1\u202f234,5;x\n-2,5e2;x\n3;x\n") ==
           std::vector<double>{1.5, 1234.5, 1234.5, -250, 3});
     CHECK(values("a,b\n\"1,5\",x\n") == std::vector{1.5});
-    CHECK(std::isinf(values("a\n-Infinity\n").at(0)));
+    CHECK(weft::detail::is_infinite(values("a\n-Infinity\n").at(0)));
 }
 
 TEST_CASE("NaN is an empty cell, but only where a number is wanted") {

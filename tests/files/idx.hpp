@@ -70,15 +70,15 @@ TEST_CASE("every IDX element type is read big-endian") {
 }
 
 TEST_CASE("a value that fits is converted") {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
+    constexpr double infinity = weft::detail::positive_infinity<double>();
     CHECK(parse<std::uint8_t, 1>(one_int(255))[0] == 255);
     CHECK(parse<bool, 1>(one_int(1))[0]);
     CHECK_FALSE(parse<bool, 1>(one_double(0))[0]);
     CHECK(parse<int, 1>(one_double(2147483647))[0] == 2147483647);
     CHECK(parse<std::int64_t, 1>(one_double(-0x1p63))[0] == INT64_MIN);
     CHECK(parse<float, 1>(one_double(0.1))[0] == 0.1f);
-    CHECK(std::isinf(parse<float, 1>(one_double(infinity))[0]));
-    CHECK(std::isnan(parse<float, 1>(one_double(std::nan("")))[0]));
+    CHECK(weft::detail::is_infinite(parse<float, 1>(one_double(infinity))[0]));
+    CHECK(weft::detail::is_nan(parse<float, 1>(one_double(weft::detail::quiet_nan<double>()))[0]));
 }
 
 TEST_CASE("a value that does not fit is named with its position") {
@@ -88,7 +88,8 @@ TEST_CASE("a value that does not fit is named with its position") {
     check_refused<InvalidArgumentError, bool, 1>(one_int(2), "does not fit bool");
     check_refused<InvalidArgumentError, int, 1>(one_double(1.5), "1.5");
     check_refused<InvalidArgumentError, int, 1>(one_double(0x1p31), "2147483648");
-    check_refused<InvalidArgumentError, int, 1>(one_double(std::nan("")), "nan");
+    check_refused<InvalidArgumentError, int, 1>(one_double(weft::detail::quiet_nan<double>()),
+                                                "nan");
     check_refused<InvalidArgumentError, std::int64_t, 1>(one_double(0x1p63), "does not fit int64");
     check_refused<InvalidArgumentError, float, 1>(one_double(-1e39), "-1e+39");
 }

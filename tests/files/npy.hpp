@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -57,10 +58,10 @@ TEST_CASE("every .npy version, byte order and layout gives the same tensor") {
 
 TEST_CASE("float16, bool and scalars are read from .npy") {
     const auto halves = read_npy<float, 7>(fixture("npy/float16.npy"));
-    const Tensor<float, 6> expected{1,        -2.5f,    65504,
-                                    0x1p-14f, 0x1p-24f, -std::numeric_limits<float>::infinity()};
+    const Tensor<float, 5> expected{1, -2.5f, 65504, 0x1p-14f, 0x1p-24f};
     CHECK(std::equal(expected.begin(), expected.end(), halves.begin()));
-    CHECK(std::isnan(halves[6]));
+    CHECK(std::bit_cast<std::uint32_t>(halves[5]) == 0xff80'0000);  // Minus infinity.
+    CHECK(weft::detail::is_nan(halves[6]));
     CHECK(read_npy<bool, 3>(fixture("npy/bool.npy")) == Tensor<bool, 3>{true, false, true});
     CHECK(read_npy<int>(fixture("npy/scalar.npy"))() == -7);
 }

@@ -109,8 +109,8 @@ TEST_CASE("the manual's square root ends for every number") {
         }
     }
     CHECK_THAT(weft::eval(root, x = 0), WithinAbs(0, 1e-30));
-    using Limits = std::numeric_limits<float>;
-    for (const float other : {-18.0F, Limits::infinity(), Limits::quiet_NaN()})
+    for (const float other :
+         {-18.0F, weft::detail::positive_infinity<float>(), weft::detail::quiet_nan<float>()})
         CHECK_NOTHROW(weft::eval(root, x = other));
 }
 

@@ -19,7 +19,6 @@ namespace detail {
 /// not from the one before the call, so several of them apply in turn.
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
-    static constexpr unsigned facts = training_beneath;
     static constexpr bool is_training_only = true;
 
     template <class V>
@@ -97,7 +96,8 @@ private:
         // An infinite average would turn into NaN at the next step.
         const auto variance =
             minimum(Of::variance / Of::unit / Of::unit, scalar<std::numeric_limits<T>::max()>);
-        const auto share = where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
+        const auto share =
+            if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
 
         // The gradients need this factor too, so the updates run even where the result does not.
         // On the result itself they would also cut its loop off from the next layer's.

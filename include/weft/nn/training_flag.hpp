@@ -6,7 +6,7 @@
 
 // A training graph says how it differs from inference, so that `evaluate` can derive the one from
 // the other. A layer chooses its values with `if_training`, and gives the random streams and the
-// writes that inference leaves out the member `is_training_only` and the fact `training_beneath`.
+// writes that inference leaves out the member `is_training_only`.
 
 namespace weft::detail {
 
