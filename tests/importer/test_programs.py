@@ -130,6 +130,20 @@ def padding_model():
     )
 
 
+def norms_model():
+    return model_of(
+        """(float[N, 2] x) => (float[N] length, float[N, 2] unit, float[N, 2] rms,
+            float[N, 2] standard) {
+            length = ReduceL2<keepdims = 0>(x, last)  unit = LpNormalization(x)
+            rms = RMSNormalization<epsilon = 3.5>(x, ones)
+            standard = MeanVarianceNormalization<axes = [1]>(x)
+        }""",
+        opset=23,
+        last=[1],
+        ones=np.ones(2, np.float32),
+    )
+
+
 def sparse_pools_model():
     """The strides leave cells over, so that SAME padding is negative."""
     return model_of(
@@ -160,6 +174,7 @@ class Programs(unittest.TestCase):
             "sequences": (sequence_model(),),
             "half": (half_model(),),
             "padding": (padding_model(),),
+            "norms": (norms_model(),),
             "pools": (sparse_pools_model(), "--namespace=index"),
             "many": (many_inputs_model(), "--namespace=time::series", "--embed"),
             "coupled": (coupled_model(), "--rows=3"),
@@ -230,6 +245,14 @@ class Programs(unittest.TestCase):
         y, is_empty = np.zeros_like(q), np.zeros(q.shape, bool)
         y[0], is_empty[1] = q[0, 0, 0], True
         check_close(self.programs["padding"](q, keep), [y, y, is_empty], 1e-6, 0)
+
+    def test_norms_of_numbers_whose_squares_overflow(self):
+        x = np.float32([[3, 4], [3e30, -4e30], [1e20, 1e20]])
+        wide = x.astype(float)
+        length = np.linalg.norm(wide, axis=1, keepdims=True)
+        standard = [[-1, 1], [1, -1], [0, 0]]
+        wanted = [length[:, 0], wide / length, wide / np.sqrt(length**2 / 2 + 3.5), standard]
+        check_close(self.programs["norms"](x), list(map(np.float32, wanted)), 1e-6, 0)
 
     def test_pools_start_where_onnx_runtime_does(self):
         x = np.arange(60, dtype=np.float32).reshape(1, 1, 6, 10)

@@ -259,6 +259,23 @@ def reduce(function: str, value: Value, axes: Sequence[int], keep: bool = True) 
     return laid_out(expr, order)
 
 
+def scale_for_squares(value: Value, axes: Sequence[int]) -> Value:
+    """A divisor for each line along the axes, after which no square overflows. It is 1 for numbers
+    of ordinary size, and has no gradient."""
+    require_real(value)
+    peak = reduce("max", absolute(value), axes)
+    finite_peak = minimum(peak, float(np.finfo(value.element).max))
+    scale = maximum(multiply(finite_peak, 2.0**-32), 1)
+    return elementwise("stop_gradient", [scale], np.asarray)
+
+
+def euclidean_norm(value: Value, axes: Sequence[int]) -> Value:
+    """It keeps the axes."""
+    scale = scale_for_squares(value, axes)
+    total = reduce("sum", square(divide(value, scale)), axes)
+    return multiply(real_function("sqrt", total, np.sqrt), scale)
+
+
 def best_position(function: str, value: Value, axis: int) -> Value:
     """`function` is argmax or argmin. The result is of type int, and lacks the axis."""
     require_number(value)

@@ -85,26 +85,24 @@ def layer_normalization(node: Call) -> Result:
 
 @converter("RMSNormalization", "axis", "epsilon", stash_type=(TensorProto.FLOAT,))
 def rms_normalization(node: Call) -> Value:
-    x = node[0]
-    power = reduce("mean", square(x), range(node.axis(x.rank), x.rank))
-    y = multiply(x, real_function("rsqrt", add(power, node.attribute("epsilon"))))
+    axes = range(node.axis(node[0].rank), node[0].rank)
+    scale = algebra.scale_for_squares(node[0], axes)
+    x, epsilon = divide(node[0], scale), divide(divide(node.attribute("epsilon"), scale), scale)
+    y = multiply(x, real_function("rsqrt", add(reduce("mean", square(x), axes), epsilon)))
     return multiply(algebra.cast(y, node[1].element), node[1])
 
 
 @converter("MeanVarianceNormalization", "axes")
 def mean_variance_normalization(node: Call) -> Value:
     x = node[0]
-    axes = resolve_axes(node.attribute("axes"), x.rank)
-    centred = subtract(x, reduce("mean", x, axes))
-    deviation = real_function("sqrt", reduce("mean", square(centred), axes))
-    return divide(centred, add(deviation, 1e-9))
+    # ONNX adds 1e-9 to the deviation.
+    return _standardized(x, resolve_axes(node.attribute("axes"), x.rank), 1e-18)
 
 
 @converter("LpNormalization", "axis", p=(1, 2))
 def lp_normalization(node: Call) -> Value:
-    x = node[0]
-    algebra.require_real(x)
-    axes = [node.axis(x.rank)]
+    axes = [node.axis(node[0].rank)]
+    x = divide(node[0], algebra.scale_for_squares(node[0], axes))
     if node.attribute("p") == 1:
         norm = reduce("sum", algebra.absolute(x), axes)
     else:

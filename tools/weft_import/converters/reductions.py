@@ -49,9 +49,11 @@ def reduction(node: Call) -> Value:
         return _log_sum_exp(x, axes, keep)
     if name == "ReduceLogSum":
         return real_function("log", reduce("sum", x, axes, keep), np.log)
+    if name == "ReduceL2":
+        norm = algebra.euclidean_norm(x, axes)
+        return norm if keep else layouts.squeeze(norm, *axes)
     terms = algebra.absolute(x) if name == "ReduceL1" else algebra.square(x)
-    total = reduce("sum", terms, axes, keep)
-    return real_function("sqrt", total, np.sqrt) if name == "ReduceL2" else total
+    return reduce("sum", terms, axes, keep)
 
 
 @converter("CumSum", "exclusive", "reverse")
