@@ -9,6 +9,8 @@
 #include <stop_token>
 #endif
 
+#include <weft/core/real.hpp>
+
 namespace weft {
 
 /// How long one call may wait and loop in all, counted from its start. Made by `weft::timeout`.
@@ -26,6 +28,7 @@ public:
 private:
     static constexpr std::chrono::nanoseconds saturate(double count) noexcept {
         using std::chrono::nanoseconds;
+        if (detail::is_nan(count)) return nanoseconds::zero();
         if (count >= static_cast<double>(nanoseconds::max().count())) return nanoseconds::max();
         if (count > 0) {
             return std::chrono::ceil<nanoseconds>(std::chrono::duration<double, std::nano>(count));

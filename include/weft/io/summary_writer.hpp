@@ -38,8 +38,9 @@ concept Pixels = std::floating_point<ValueOf<Range>> || std::same_as<ValueOf<Ran
 inline char to_sample(std::uint8_t value) noexcept { return static_cast<char>(value); }
 
 char to_sample(std::floating_point auto value) noexcept {
-    const double share = value > 0 ? std::min(static_cast<double>(value), 1.0) : 0.0;  // NaN too.
-    return static_cast<char>(std::lround(share * 255));
+    const auto share = static_cast<double>(value);
+    if (is_nan(share)) return 0;
+    return static_cast<char>(std::lround(std::clamp(share, 0.0, 1.0) * 255));
 }
 
 }  // namespace detail::summaries

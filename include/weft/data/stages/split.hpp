@@ -7,6 +7,7 @@
 #include <weft/core/draws.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/real.hpp>
 #include <weft/data/stage.hpp>
 #include <weft/data/stages/pinned.hpp>
 #include <weft/data/stages/select.hpp>
@@ -19,7 +20,7 @@ namespace weft::detail::pipeline {
 class Holdout {
 public:
     Holdout(double fraction, std::uint64_t seed) : fraction_(fraction), seed_(seed) {
-        const bool is_proper = fraction > 0 && fraction < 1;
+        const bool is_proper = is_finite(fraction) && fraction > 0 && fraction < 1;
         if (!is_proper) {
             throw InvalidArgumentError("weft: split: the fraction must lie between 0 and 1, not " +
                                        std::to_string(fraction));
@@ -37,7 +38,9 @@ public:
 
 private:
     [[nodiscard]] Index start_of(Index run) const noexcept {
-        const double start = std::round(static_cast<double>(run) / fraction_);
+        // Otherwise -ffast-math multiplies by its inverse, and that build holds out other items.
+        const volatile double fraction = fraction_;
+        const double start = std::round(static_cast<double>(run) / fraction);
         return start < static_cast<double>(endless) ? static_cast<Index>(start) : endless;
     }
 
