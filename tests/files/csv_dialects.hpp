@@ -115,6 +115,7 @@ TEST_CASE("a cell too many is not always a row name") {
     CHECK(values("step,a\n0,5,\n1,7,\n") == std::vector{5.0, 7.0});
     CHECK(values("a,b\n0,5,\n1,7,\n", {.row_names = false}) == std::vector{0.0, 1.0});
 
+    check_refused("a,b\n0,5,\n1,7,\n", "set .row_names");
     check_refused("a\n0,5\n1,5\n", "has 2 cells in place of 1");
     check_refused("a,b\n3,250,x\n1,500,y\n", "set .row_names");
     CHECK(values("a,b\n3,250,x\n1,500,y\n", {.row_names = true}) == std::vector{250.0, 500.0});

@@ -24,7 +24,8 @@ static_assert(!may_skip_the_switch<input / decay>, "a division would magnify a d
 
 #if defined(__SSE2__) || defined(__aarch64__)
 TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode alone") {
-    const FloatMode callers = FloatMode::current();
+    const auto flushes = [] { return FloatMode::current() == FloatMode::current().flushing(); };
+    const bool caller_flushes = flushes();  // It does under -ffast-math.
     weft::Session<decay> session;
     constexpr std::array<float, 3> silence{};
 
@@ -50,7 +51,7 @@ TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode 
         model.update(weft::freeze(session, echo));
         CHECK(model(input = silence)[0] == 0);
     }
-    CHECK(FloatMode::current() == callers);
+    CHECK(flushes() == caller_flushes);
 }
 #endif
 

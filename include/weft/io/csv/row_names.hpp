@@ -6,6 +6,7 @@
 #include <string>
 
 #include <weft/core/on_demand.hpp>
+#include <weft/io/csv/errors.hpp>
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/layout.hpp>
 #include <weft/io/csv/number.hpp>
@@ -29,6 +30,7 @@ public:
         const bool is_as_in_r =
             first.quoted && std::any_of(row.cells.begin(), row.cells.end(), is_bare);
         are_numbered_ &= first.text == std::to_string(rows_ + (is_as_in_r ? 1 : 0));
+        are_quoted_ &= is_as_in_r;
         ++rows_;
         if (!first.empty()) names_.emplace(first.text);
         if (!row.cells.back().empty()) ++full_rows_;
@@ -36,9 +38,11 @@ public:
         may_be_split_ &=
             layout_.delimiter == ',' && is_bare(first) && is_bare(row.cells[1]) &&
             is_number(std::string(first.text) + ',' + std::string(row.cells[1].text), ',');
-        for (const std::size_t column : layout_.numeric_columns) {
-            fits_without_ &= suits_a_number(row.cells[column]);
-            fits_with_ &= suits_a_number(row.cells[column + 1]);
+        for (const std::size_t column : layout_.columns) {
+            const bool is_numeric = std::ranges::count(layout_.numeric_columns, column) > 0;
+            Fit& fit = is_numeric ? numbers_ : texts_;
+            fit.without_names += suits(row.cells[column], is_numeric) ? 1 : 0;
+            fit.with_names += suits(row.cells[column + 1], is_numeric) ? 1 : 0;
         }
     }
 
@@ -48,16 +52,30 @@ public:
         if (full_rows_ >= std::min<std::size_t>(rows_, 2)) return true;
 
         // Either the last column is empty, or the rows end with a delimiter.
-        if (fits_with_ != fits_without_) return fits_with_;
-        return are_numbered_ &&
-               !is_one_of(layout_.names[0], {"", "epoch", "frame", "i", "id", "index", "iteration",
-                                             "n", "row", "step", "t", "time"});
+        if (numbers_.decides()) return numbers_.favours_names();
+        if (!are_numbered_ || are_quoted_) return are_numbered_;
+        if (is_one_of(layout_.names[0], {"", "epoch", "frame", "i", "id", "index", "iteration", "n",
+                                         "row", "step", "t", "time"}))
+            return false;
+        if (texts_.decides()) return texts_.favours_names();
+        refuse(file_,
+               "has rows with a cell too many, so either each starts with its name or ends with a "
+               "delimiter: set .row_names to true or false");
     }
 
 private:
-    [[nodiscard]] bool suits_a_number(const Cell& cell) const {
-        return is_missing(cell, file_.options) || is_number(cell.text, '.') ||
-               is_number(cell.text, ',') || is_one_of(cell.text, {"nan", "true", "false"});
+    /// How many cells of some chosen columns hold what they should.
+    struct Fit {
+        int with_names = 0;
+        int without_names = 0;
+
+        [[nodiscard]] bool decides() const noexcept { return with_names != without_names; }
+        [[nodiscard]] bool favours_names() const noexcept { return with_names > without_names; }
+    };
+
+    [[nodiscard]] bool suits(const Cell& cell, bool is_numeric) const {
+        return is_missing(cell, file_.options) || is_one_of(cell.text, {"nan", "true", "false"}) ||
+               is_numeric == (is_number(cell.text, '.') || is_number(cell.text, ','));
     }
 
     const io::CsvFile& file_;
@@ -66,11 +84,10 @@ private:
     std::size_t rows_ = 0;
     std::size_t full_rows_ = 0;  ///< Those whose last cell is not empty.
     bool are_numbered_ = true;
+    bool are_quoted_ = true;
     bool may_be_split_ = true;  ///< Whether the first two cells may be one number.
-
-    // Whether the chosen columns hold numbers where they should, with row names and without.
-    bool fits_with_ = true;
-    bool fits_without_ = true;
+    Fit numbers_;
+    Fit texts_;
 };
 
 template <class Later = OnDemand>
