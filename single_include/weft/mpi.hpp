@@ -39,9 +39,11 @@
 // ---- begin weft/mpi/open_channels.hpp
 
 #include <chrono>
+#include <condition_variable>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -63,13 +65,17 @@
 
 // ---- begin weft/mpi/library.hpp
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <limits>
+#include <mutex>
+#include <span>
 #include <string>
+#include <thread>
 #include <utility>
 
 // MPI's own C++ bindings were withdrawn, and would need a further library.
@@ -83,7 +89,8 @@
 #undef MPICH_SKIP_MPICXX
 #endif
 
-// The MPI library as a whole: its types, its state, and the end of a job.
+// The MPI library as a whole: its types, its state, its threads, and the end of a job. Only the
+// questions about its state may be asked by any thread at any time.
 
 namespace weft::detail::mpi {
 
@@ -149,13 +156,50 @@ inline void require_usable() {
     }
 }
 
+/// Returns `calls()`, during which no other thread of weft's is in MPI, as MPI_THREAD_SERIALIZED
+/// demands. They must not wait for another rank, whose threads may come in another order.
+auto serialized(const auto& calls) noexcept {
+    MpiCalls& turns = process_wide().mpi_calls;
+    // A mutex is not fair, and a thread that polls would take it again at once.
+    while (turns.waiting > 0) std::this_thread::yield();
+    ++turns.waiting;
+    const std::lock_guard guard(turns.mutex);
+    --turns.waiting;
+    return calls();
+}
+
+/// Lets MPI work on some requests, and says whether all have ended.
+inline bool are_done(std::span<MPI_Request> requests) noexcept {
+    const auto is_null = [](MPI_Request request) { return request == MPI_REQUEST_NULL; };
+    if (std::all_of(requests.begin(), requests.end(), is_null)) return true;
+    int flag = 0;
+    serialized([&] {
+        MPI_Testall(static_cast<int>(requests.size()), requests.data(), &flag, MPI_STATUSES_IGNORE);
+    });
+    return flag != 0;
+}
+
+/// In place of `MPI_Waitall`, which would keep other threads out of MPI.
+inline void wait_for(std::span<MPI_Request> requests) noexcept {
+    while (!are_done(requests)) {
+    }
+}
+
+/// In place of a blocking call: `start(request)` makes its nonblocking twin, and gives its code.
+int complete(const auto& start) noexcept {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int code = serialized([&] { return start(&request); });
+    wait_for({&request, 1});
+    return code;
+}
+
 /// Prints the cause, and has the launcher end every rank with a failing status.
 [[noreturn, gnu::cold]] inline void end_job(const char* cause) noexcept {
     int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    serialized([&] { MPI_Comm_rank(MPI_COMM_WORLD, &rank); });
     static_cast<void>(std::fprintf(stderr, "%s\nweft: rank %d ends the job\n", cause, rank));
     static_cast<void>(std::fflush(nullptr));
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    serialized([] { MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); });
     std::_Exit(EXIT_FAILURE);
 }
 
@@ -257,11 +301,16 @@ public:
 
     /// Waits for every rank of `original`.
     explicit Channel(MPI_Comm original) {
-        if (MPI_Comm_dup(original, &handle_) != MPI_SUCCESS)
+        const auto duplicate = [&](MPI_Request* request) {
+            return MPI_Comm_idup(original, &handle_, request);
+        };
+        if (complete(duplicate) != MPI_SUCCESS)
             throw ResourceExhaustedError("weft: MPI cannot duplicate this communicator");
-        MPI_Comm_set_errhandler(handle_, MPI_ERRORS_ARE_FATAL);
-        MPI_Comm_rank(handle_, &rank_);
-        MPI_Comm_size(handle_, &size_);
+        serialized([this] {
+            MPI_Comm_set_errhandler(handle_, MPI_ERRORS_ARE_FATAL);
+            MPI_Comm_rank(handle_, &rank_);
+            MPI_Comm_size(handle_, &size_);
+        });
     }
 
     Channel(const Channel&) = delete;
@@ -283,16 +332,12 @@ public:
     }
 
     /// Lets MPI work on the roll call, and says whether it is still under way.
-    bool is_calling() noexcept {
-        int is_done = 1;
-        if (request_ != MPI_REQUEST_NULL) MPI_Test(&request_, &is_done, MPI_STATUS_IGNORE);
-        return is_done == 0;
-    }
+    bool is_calling() noexcept { return !are_done({&request_, 1}); }
 
     /// Waits for the roll call. If the topics differ, every rank throws the same
     /// `FailedPreconditionError`. If a rank has left, the job ends.
     Notes settle() {
-        MPI_Wait(&request_, MPI_STATUS_IGNORE);
+        wait_for({&request_, 1});
         if (all_.leaver != nobody) end_job_for_leaver();
         if (all_.id != ~all_.complement) throw FailedPreconditionError(difference());
         return all_.notes;
@@ -315,28 +360,36 @@ public:
     bool try_close() noexcept {
         if (!has_left_ || is_calling()) return false;
         if (all_.stayer != nobody) end_job_for_leaver();
-        MPI_Comm_free(&handle_);
+        serialized([this] { MPI_Comm_free(&handle_); });
         return true;
     }
 
     template <class T>
     void sum(const T* own, T* total, Index count) const {
-        MPI_Allreduce(own == total ? MPI_IN_PLACE : own, total, checked_count(count), datatype<T>(),
-                      MPI_SUM, handle_);
+        const int each = checked_count(count);
+        complete([&](MPI_Request* request) {
+            return MPI_Iallreduce(own == total ? MPI_IN_PLACE : own, total, each, datatype<T>(),
+                                  MPI_SUM, handle_, request);
+        });
     }
 
     template <class T>
     void gather(const T* own, T* all, Index count) const {
         const int each = checked_count(count);
-        MPI_Allgather(own, each, datatype<T>(), all, each, datatype<T>(), handle_);
+        complete([&](MPI_Request* request) {
+            return MPI_Iallgather(own, each, datatype<T>(), all, each, datatype<T>(), handle_,
+                                  request);
+        });
     }
 
     /// Of any length.
     void broadcast(std::span<std::byte> bytes, int root) const noexcept {
         constexpr std::size_t piece = std::size_t{1} << 30U;
         for (std::size_t at = 0; at < bytes.size(); at += piece) {
-            MPI_Bcast(bytes.data() + at, static_cast<int>(std::min(piece, bytes.size() - at)),
-                      MPI_BYTE, root, handle_);
+            const auto count = static_cast<int>(std::min(piece, bytes.size() - at));
+            complete([&](MPI_Request* request) {
+                return MPI_Ibcast(bytes.data() + at, count, MPI_BYTE, root, handle_, request);
+            });
         }
     }
 
@@ -366,8 +419,10 @@ private:
 
     void post(const Answer& answer) noexcept {
         own_ = answer;
-        MPI_Iallreduce(&own_, &all_, sizeof(Answer) / sizeof(std::int64_t), MPI_INT64_T, MPI_MAX,
-                       handle_, &request_);
+        serialized([this] {
+            MPI_Iallreduce(&own_, &all_, sizeof(Answer) / sizeof(std::int64_t), MPI_INT64_T,
+                           MPI_MAX, handle_, &request_);
+        });
     }
 
     [[nodiscard]] std::string difference() const {
@@ -425,6 +480,8 @@ public:
         require_usable();
         OpenChannels& open = instance();
         if (auto known = open.find(communicator)) return known;
+        const Opening opening(open, communicator);
+        if (auto just_added = open.find(communicator)) return just_added;
         return open.add(communicator);
     }
 
@@ -445,11 +502,36 @@ private:
         std::shared_ptr<Channel> channel;
     };
 
+    /// One thread's sole right to duplicate a communicator. MPI could not pair two attempts.
+    class Opening {
+    public:
+        Opening(OpenChannels& open, MPI_Comm communicator)
+            : open_(open), communicator_(communicator) {
+            std::unique_lock guard(open.mutex_);
+            open.opened_.wait(guard, [&] { return open.opening_.insert(communicator).second; });
+        }
+
+        Opening(const Opening&) = delete;
+        Opening& operator=(const Opening&) = delete;
+
+        ~Opening() {
+            const std::lock_guard guard(open_.mutex_);
+            open_.opening_.erase(communicator_);
+            open_.opened_.notify_all();
+        }
+
+    private:
+        OpenChannels& open_;
+        MPI_Comm communicator_;
+    };
+
     OpenChannels() noexcept {
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_free, &free_key_, nullptr);
-        int finalize_key = MPI_KEYVAL_INVALID;
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_finalize, &finalize_key, nullptr);
-        MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, this);
+        serialized([this] {
+            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_free, &free_key_, nullptr);
+            int finalize_key = MPI_KEYVAL_INVALID;
+            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_finalize, &finalize_key, nullptr);
+            MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, this);
+        });
     }
 
     std::shared_ptr<Channel> find(MPI_Comm communicator) {
@@ -464,12 +546,12 @@ private:
 
     std::shared_ptr<Channel> add(MPI_Comm communicator) {
         int joins_two_groups = 0;
-        MPI_Comm_test_inter(communicator, &joins_two_groups);
+        serialized([&] { MPI_Comm_test_inter(communicator, &joins_two_groups); });
         if (joins_two_groups != 0)
             throw InvalidArgumentError("weft: an intercommunicator cannot be used for training");
 
         auto channel = std::make_shared<Channel>(communicator);
-        MPI_Comm_set_attr(communicator, free_key_, this);
+        serialized([&] { MPI_Comm_set_attr(communicator, free_key_, this); });
         const std::lock_guard guard(mutex_);
         drop_closed();
         entries_.push_back({communicator, channel});
@@ -500,6 +582,8 @@ private:
 
     std::mutex mutex_;
     std::vector<Entry> entries_;
+    std::set<MPI_Comm> opening_;
+    std::condition_variable opened_;
     int free_key_ = MPI_KEYVAL_INVALID;
 };
 
@@ -516,8 +600,8 @@ private:
 
 namespace weft::detail::mpi {
 
-/// Calls into MPI while the owner computes, and at no other time, so that MPI_THREAD_SERIALIZED is
-/// enough. Most libraries move a message on only within some call.
+/// Calls into MPI while the owner computes, and at no other time, when the owner's own code might
+/// call it. Most libraries move a message on only within some call.
 class ProgressThread {
 public:
     /// `poll` says whether anything is still under way.
@@ -529,8 +613,10 @@ public:
 
     ~ProgressThread() {
         set(State::ended);
-        thread_.join();
+        if (thread_.joinable()) thread_.join();
     }
+
+    void after_fork() noexcept { abandon(mutex_, changed_, thread_); }
 
     /// `work` must neither throw nor call MPI.
     auto during(const auto& work) noexcept {
@@ -569,6 +655,7 @@ private:
     std::condition_variable changed_;
     State state_ = State::resting;
     std::thread thread_;
+    AtFork at_fork_{this};
 };
 
 }  // namespace weft::detail::mpi
@@ -607,8 +694,12 @@ public:
         T* next = room<T>(sent_, count);
         *next++ = static_cast<T>(share.weight);
         for (const auto& value : values) next = pack(value, share, next);
-        MPI_Iallreduce(sent_.data(), room<T>(received_, count), checked_count(count), datatype<T>(),
-                       MPI_SUM, channel.handle(), requests_.data());
+        T* const sums = room<T>(received_, count);
+        const int each = checked_count(count);
+        serialized([&] {
+            MPI_Iallreduce(sent_.data(), sums, each, datatype<T>(), MPI_SUM, channel.handle(),
+                           requests_.data());
+        });
     }
 
     /// The mean of the elements from `offset` on.
@@ -636,16 +727,20 @@ public:
         const int total = count_rows(channel, share.weight);
         const auto own = static_cast<int>(own_numbers_.size());
         numbers_.resize(static_cast<std::size_t>(total));
-        MPI_Iallgatherv(own_numbers_.data(), own, MPI_INT64_T, numbers_.data(), counts_.data(),
-                        offsets_.data(), MPI_INT64_T, channel.handle(), &requests_.front());
+        T* const all_rows = room<T>(received_, total * width);
+        const int row_size = checked_count(width);
+        serialized([&] {
+            MPI_Iallgatherv(own_numbers_.data(), own, MPI_INT64_T, numbers_.data(), counts_.data(),
+                            offsets_.data(), MPI_INT64_T, channel.handle(), &requests_.front());
 
-        // MPI keeps a type that is in use.
-        MPI_Datatype row = MPI_DATATYPE_NULL;
-        MPI_Type_contiguous(checked_count(width), datatype<T>(), &row);
-        MPI_Type_commit(&row);
-        MPI_Iallgatherv(sent_.data(), own, row, room<T>(received_, total * width), counts_.data(),
-                        offsets_.data(), row, channel.handle(), &requests_.back());
-        MPI_Type_free(&row);
+            // MPI keeps a type that is in use.
+            MPI_Datatype row = MPI_DATATYPE_NULL;
+            MPI_Type_contiguous(row_size, datatype<T>(), &row);
+            MPI_Type_commit(&row);
+            MPI_Iallgatherv(sent_.data(), own, row, all_rows, counts_.data(), offsets_.data(), row,
+                            channel.handle(), &requests_.back());
+            MPI_Type_free(&row);
+        });
     }
 
     /// The numbers of the rows that any rank has, in order, and then repeats of the first.
@@ -679,17 +774,11 @@ public:
     }
 
     /// Lets MPI work on it.
-    bool is_under_way() noexcept {
-        int is_done = 0;
-        MPI_Testall(request_count, requests_.data(), &is_done, MPI_STATUSES_IGNORE);
-        return is_done == 0;
-    }
+    bool is_under_way() noexcept { return !are_done(requests_); }
 
-    void wait() noexcept { MPI_Waitall(request_count, requests_.data(), MPI_STATUSES_IGNORE); }
+    void wait() noexcept { wait_for(requests_); }
 
 private:
-    static constexpr int request_count = 2;
-
     template <class T>
     using Flat = Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>;
     template <class T>
@@ -735,7 +824,7 @@ private:
         return total;
     }
 
-    std::array<MPI_Request, request_count> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    std::array<MPI_Request, 2> requests_{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     AlignedBuffer sent_;
     AlignedBuffer received_;
 
@@ -1219,7 +1308,7 @@ class Exchange<Options, Factor, Weight, List<Value...>, List<Replica...>> {
 
     using Sent = decltype(join_senders(std::make_index_sequence<buckets.count>{}));
 
-    /// A sparse gradient stays one, so that an optimizer leaves the other rows alone.
+    /// A sparse gradient stays one, so that an optimizer can leave the other rows alone.
     template <std::size_t I, class A>
     static constexpr auto receive() noexcept {
         using T = typename A::Element;
@@ -1456,6 +1545,11 @@ public:
         return Averaged<decltype(Inner{}.clip_global_norm(limit)), Options, Weight>{};
     }
 
+    /// Updates only the rows of an embedding that some rank looks up.
+    constexpr auto lazy_rows() const noexcept {
+        return Averaged<decltype(Inner{}.lazy_rows()), Options, Weight>{};
+    }
+
 private:
     template <class... G>
     static auto root_over(List<G...>) -> detail::mpi::RootOver<G...>;
@@ -1516,6 +1610,11 @@ struct JoinedBatch {
     static constexpr auto total(Sum) noexcept {
         return Linked<AllReduce, Linked<UnlessIdle, Sum>>{};
     }
+
+    /// Each rank counts by its rows.
+    static constexpr auto mean(auto value, auto count) noexcept {
+        return total(value * (count / maximum(total(count), 1_w)));
+    }
 };
 
 }  // namespace detail::mpi
@@ -1523,7 +1622,7 @@ struct JoinedBatch {
 namespace mpi {
 
 /// The same `batch_norm` with the same variables, which in training takes its statistics from the
-/// joined batch. That costs five small all-reduces a step, which nothing overlaps. Inference needs
+/// joined batch. That costs seven small all-reduces a step, which nothing overlaps. Inference needs
 /// no other rank.
 template <Name Label, class Momentum, class Epsilon, class Gamma, class Beta>
 constexpr auto synchronized(detail::BatchNorm<Label, Momentum, Epsilon, Gamma, Beta>) noexcept {
@@ -1841,6 +1940,8 @@ public:
 
 // ---- begin weft/mpi/world.hpp
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -1867,7 +1968,7 @@ public:
 
     /// No handler has printed an exception that is on its way, so the job must not end just yet.
     ~Lifetime() {
-        if (!is_owner_ || has_ended()) return;
+        if (!is_owner_ || ::getpid() != process_ || has_ended()) return;
         if (std::uncaught_exceptions() == exceptions_) {
             MPI_Finalize();
         } else if (std::atexit(&end_after_exception) != 0) {
@@ -1886,6 +1987,7 @@ private:
     }
 
     bool is_owner_;
+    ::pid_t process_ = ::getpid();  ///< A forked child is no rank, and leaves MPI to its parent.
     int exceptions_ = std::uncaught_exceptions();
 };
 
@@ -2230,6 +2332,7 @@ public:
     explicit RankPeers(TheSession& session) : session_(session), channel_(channel_of(session)) {}
 
     [[nodiscard]] int count() const noexcept { return channel_->size(); }
+    [[nodiscard]] int rank() const noexcept { return channel_->rank(); }
     [[nodiscard]] bool leads() const noexcept { return channel_->rank() == 0; }
 
     void meet(std::string_view activity, const auto& describe) const {
@@ -2269,6 +2372,11 @@ public:
         batch.rows = sums.back();
         for (std::size_t m = 0; m != Count; ++m) batch.values[m] = sums[m] / batch.rows;
         return batch;
+    }
+
+    [[nodiscard]] std::string text_from(int source, const std::string& text) const {
+        const Channel::Turn turn(*channel_);
+        return channel_->text_from(source, text);
     }
 
     CheckpointMetadata follow_leader(const CheckpointMetadata& leaders) const {

@@ -172,9 +172,74 @@ namespace weft::detail {
 #include <stop_token>
 #endif
 
+// ---- begin weft/core/real.hpp
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+// NaN and infinity, by their bits. With -ffast-math the compiler assumes that neither occurs: it
+// folds `std::isnan` to false, and Clang treats such a constant as undefined once it is passed or
+// returned by value.
+
+namespace weft::detail {
+
+template <class T>
+concept Ieee754 = std::same_as<T, float> || std::same_as<T, double>;
+
+template <Ieee754 T>
+using BitsOf = std::conditional_t<std::same_as<T, float>, std::uint32_t, std::uint64_t>;
+
+/// The same bits, about which the optimiser knows nothing.
+template <std::integral Bits>
+constexpr Bits opaque_bits(Bits bits) noexcept {
+    if (!std::is_constant_evaluated()) {
+        asm("" : "+r"(bits));
+    }
+    return bits;
+}
+
+template <Ieee754 T>
+inline constexpr BitsOf<T> infinity_bits = ~BitsOf<T>{0} << std::numeric_limits<T>::digits >> 1;
+
+template <Ieee754 T>
+constexpr BitsOf<T> magnitude_bits(const T& value) noexcept {
+    return opaque_bits(std::bit_cast<BitsOf<T>>(value)) << 1 >> 1;
+}
+
+template <Ieee754 T>
+constexpr bool is_nan(const T& value) noexcept {
+    return magnitude_bits(value) > infinity_bits<T>;
+}
+
+template <Ieee754 T>
+constexpr bool is_infinite(const T& value) noexcept {
+    return magnitude_bits(value) == infinity_bits<T>;
+}
+
+template <Ieee754 T>
+constexpr bool is_finite(const T& value) noexcept {
+    return magnitude_bits(value) < infinity_bits<T>;
+}
+
+template <Ieee754 T>
+constexpr T positive_infinity() noexcept {
+    return std::bit_cast<T>(opaque_bits(infinity_bits<T>));
+}
+
+template <Ieee754 T>
+constexpr T quiet_nan() noexcept {
+    return std::bit_cast<T>(opaque_bits(infinity_bits<T> | infinity_bits<T> >> 1));
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/real.hpp
+
 namespace weft {
 
-/// How long one call may wait in all, counted from its start. Made by `weft::timeout`.
+/// How long one call may wait and loop in all, counted from its start. Made by `weft::timeout`.
 class Timeout {
 public:
     /// Rounds up to whole nanoseconds. A negative length is zero, and one too long to count (292
@@ -189,6 +254,7 @@ public:
 private:
     static constexpr std::chrono::nanoseconds saturate(double count) noexcept {
         using std::chrono::nanoseconds;
+        if (detail::is_nan(count)) return nanoseconds::zero();
         if (count >= static_cast<double>(nanoseconds::max().count())) return nanoseconds::max();
         if (count > 0) {
             return std::chrono::ceil<nanoseconds>(std::chrono::duration<double, std::nano>(count));
@@ -200,7 +266,8 @@ private:
 };
 
 /// An argument for any call that can block: `queue.dequeue(weft::timeout(50ms))`. A call that
-/// would wait for longer raises `DeadlineExceededError`; one that need not wait always succeeds.
+/// would wait or go round a graph's loop for longer raises `DeadlineExceededError`; one that need
+/// do neither always succeeds.
 template <class Rep, class Period>
 [[nodiscard]] constexpr Timeout timeout(std::chrono::duration<Rep, Period> length) noexcept {
     return Timeout(length);
@@ -1784,6 +1851,8 @@ Length if_finite(Length length, const auto& rule) {
 /// `cursor.next(item)` overwrites `item`, reusing or taking over its buffers. At the end it returns
 /// false, and does so again if asked again. An exception stands for one failed item: the next call
 /// goes on after it, and no good item is lost. failure.hpp has the two other kinds of error.
+///
+/// A stage that changes the order, or whose input is not called `input`, also has a `shuffling`.
 template <class S>
 concept Stage = std::copy_constructible<S> && std::default_initializable<typename S::Item> &&
                 std::constructible_from<typename S::Cursor, const S&, const Pass&> &&
@@ -1791,6 +1860,17 @@ concept Stage = std::copy_constructible<S> && std::default_initializable<typenam
                     { stage.length() } -> std::same_as<Length>;
                     { cursor.next(item) } -> std::same_as<bool>;
                 };
+
+/// Whether a pass starts threads. As its input does, unless the stage has a `has_threads`.
+bool uses_threads([[maybe_unused]] const auto& stage) noexcept {
+    if constexpr (requires { stage.has_threads(); }) {
+        return stage.has_threads();
+    } else if constexpr (requires { stage.input; }) {
+        return uses_threads(stage.input);
+    } else {
+        return false;
+    }
+}
 
 [[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
     throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
@@ -1815,6 +1895,7 @@ constexpr Index count_or_endless(Integer auto count) noexcept {
 // ---- begin weft/data/traversal.hpp
 
 #include <exception>
+#include <optional>
 #include <stop_token>
 #include <utility>
 
@@ -1909,17 +1990,23 @@ namespace weft::detail::pipeline {
 /// The stop of a part of a chain: its owner can request it, and a stop of the whole implies it.
 class LinkedStop {
 public:
-    explicit LinkedStop(const std::stop_token& whole) : link_(whole, Forward{source_}) {}
+    explicit LinkedStop(const std::stop_token& whole) : link_(whole, Forward{this}) {}
 
     [[nodiscard]] const std::stop_token& token() const noexcept { return token_; }
-    void request() noexcept { source_.request_stop(); }
+    void request() noexcept {
+        if (!is_abandoned_) source_.request_stop();
+    }
+
+    /// From now on no stop runs the token's callbacks, whose threads stayed behind in a fork.
+    void after_fork() noexcept { is_abandoned_ = true; }
 
 private:
     struct Forward {
-        mutable std::stop_source source;  // Only some libraries make request_stop const.
-        void operator()() const noexcept { source.request_stop(); }
+        LinkedStop* part;
+        void operator()() const noexcept { part->request(); }
     };
 
+    bool is_abandoned_ = false;
     std::stop_source source_;
     std::stop_token token_ = source_.get_token();
     std::stop_callback<Forward> link_;
@@ -1927,6 +2014,310 @@ private:
 
 }  // namespace weft::detail::pipeline
 // ---- end weft/data/linked_stop.hpp
+// ---- begin weft/sync/fork.hpp
+
+// Only the thread that forks goes on in the child. Whatever the others held stays held there, and
+// lists still name requests on their stacks, which new threads will reuse. So each object that owns
+// threads or locks puts itself right before `fork` returns in the child. Nothing waits in the
+// parent, and no call pays for a check.
+
+#include <pthread.h>
+
+#include <memory>
+#include <mutex>
+
+// ---- begin weft/sync/process_wide.hpp
+
+// The state that a program shares with all its libraries. A symbol cannot be relied on for that:
+// hidden visibility, a version script or `dlopen` each give a library its own copy. So every module
+// has a slot, which an ELF note points to, and the first to need the state looks through the
+// others'.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <new>
+
+#if defined(__linux__) && defined(__LP64__)
+#include <sys/mman.h>
+#endif
+
+// ---- begin weft/sync/intrusive_list.hpp
+
+namespace weft::detail {
+
+/// A first-in, first-out list of objects that live elsewhere, mostly on the stacks of waiting
+/// threads, linked through their member `T* next`. Never allocates. Not thread-safe.
+template <class T>
+class IntrusiveList {
+public:
+    T* front() const noexcept { return first_; }
+    bool empty() const noexcept { return first_ == nullptr; }
+
+    void push_back(T& item) noexcept {
+        item.next = nullptr;
+        (last_ == nullptr ? first_ : last_->next) = &item;
+        last_ = &item;
+    }
+
+    /// `item` must be in the list. Takes time in proportion to its distance from the front.
+    void erase(T& item) noexcept {
+        T* before = nullptr;
+        for (T* at = first_; at != &item; at = at->next) before = at;
+        (before == nullptr ? first_ : before->next) = item.next;
+        if (last_ == &item) last_ = before;
+    }
+
+private:
+    T* first_ = nullptr;
+    T* last_ = nullptr;
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/intrusive_list.hpp
+
+namespace weft::detail {
+
+class Supervision;
+class SupervisedSleep;
+struct SectionWait;
+
+struct alignas(alignment) SupervisionBucket {
+    std::mutex mutex;
+    IntrusiveList<Supervision> supervisions;
+    IntrusiveList<SupervisedSleep> sleeps;
+};
+
+/// With each section's owner, the graph of who waits for whom.
+struct SectionWaits {
+    std::mutex mutex;
+    IntrusiveList<SectionWait> list;
+};
+
+/// Lets one thread at a time into MPI.
+struct MpiCalls {
+    std::mutex mutex;
+    std::atomic<int> waiting{0};
+};
+
+inline constexpr std::size_t supervision_buckets = 32;
+
+/// Libraries may hold different versions of weft. After a change to this or to what it lists, raise
+/// the note's type below, so that those keep apart.
+struct ProcessWide {
+    SupervisionBucket supervision[supervision_buckets];
+    SectionWaits section_waits;
+    MpiCalls mpi_calls;
+};
+
+#if defined(__linux__) && defined(__LP64__)
+
+// The linker keeps one such group in each module. Link-time optimisation joins files' assembly.
+asm(R"(
+    .ifndef weft_process_wide_slot
+    .pushsection .bss.weft_process_wide_slot, "awG", %nobits, weft_process_wide_slot, comdat
+    .weak weft_process_wide_slot
+    .hidden weft_process_wide_slot
+    .balign 8
+weft_process_wide_slot:
+    .zero 8
+    .popsection
+    .pushsection .note.weft, "aG", %note, weft_process_wide_slot, comdat
+    .balign 4
+    .long 5, 8, 2
+    .ascii "weft\0\0\0\0"
+    .quad weft_process_wide_slot - .
+    .popsection
+    .endif
+)");
+
+[[gnu::visibility("hidden")]] extern ProcessWide* own_slot asm("weft_process_wide_slot");
+
+// <link.h> has these, among thousands of macros that would clash with users' names.
+namespace elf {
+
+struct Segment {
+    static constexpr std::uint32_t of_notes = 4;
+
+    std::uint32_t type;
+    std::uint32_t flags;
+    std::uint64_t offset;
+    std::uint64_t address;
+    std::uint64_t physical_address;
+    std::uint64_t file_size;
+    std::uint64_t size;
+    std::uint64_t alignment;
+};
+
+struct Module {
+    std::uint64_t base;
+    const char* name;
+    const Segment* segments;
+    std::uint16_t segment_count;
+};
+
+struct NoteHeader {
+    std::uint32_t name_size;
+    std::uint32_t content_size;
+    std::uint32_t type;
+};
+
+[[gnu::visibility("default")]] int for_each_module(int (*visit)(Module*, std::size_t, void*),
+                                                   void* context) asm("dl_iterate_phdr");
+
+}  // namespace elf
+
+/// The slot that one of a segment's notes points to, if any does.
+inline ProcessWide** slot_among_notes(char* notes, const elf::Segment& segment) noexcept {
+    struct {
+        elf::NoteHeader header{5, 8, 2};
+        char name[8] = "weft";
+    } const wanted;
+    const Index step = segment.alignment == 8 ? 8 : 4;
+    std::int64_t distance = 0;
+    for (Index at = 0; at + Index{sizeof wanted + sizeof distance} <= Index(segment.size);) {
+        if (std::memcmp(notes + at, &wanted, sizeof wanted) == 0) {
+            char* const content = notes + at + sizeof wanted;
+            std::memcpy(&distance, content, sizeof distance);
+            return reinterpret_cast<ProcessWide**>(content + distance);
+        }
+        elf::NoteHeader header{};
+        std::memcpy(&header, notes + at, sizeof header);
+        at = round_up(at + Index{sizeof header} + header.name_size, step);
+        at = round_up(at + header.content_size, step);
+    }
+    return nullptr;
+}
+
+/// Offers `state` to the first module that has a slot, or if it is null to none. Gives the first
+/// state that a slot then holds.
+inline ProcessWide* first_in_any_slot(ProcessWide* state) noexcept {
+    const auto visit = [](elf::Module* module, std::size_t, void* context) -> int {
+        ProcessWide*& result = *static_cast<ProcessWide**>(context);
+        for (int s = 0; s < module->segment_count; ++s) {
+            const elf::Segment& segment = module->segments[s];
+            if (segment.type != elf::Segment::of_notes) continue;
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+            auto* const notes = reinterpret_cast<char*>(module->base + segment.address);
+            ProcessWide** const slot = slot_among_notes(notes, segment);
+            if (slot == nullptr) continue;
+            ProcessWide* held = nullptr;
+            if (!__atomic_compare_exchange_n(slot, &held, result, false, __ATOMIC_ACQ_REL,
+                                             __ATOMIC_ACQUIRE)) {
+                result = held;
+            }
+            break;
+        }
+        return result != nullptr ? 1 : 0;
+    };
+    elf::for_each_module(visit, static_cast<void*>(&state));
+    return state;
+}
+
+/// The state has pages of its own, which are never freed: any library may be unloaded first.
+[[gnu::cold, gnu::noinline, gnu::visibility("hidden")]] inline ProcessWide*
+join_process_wide() noexcept {
+    ProcessWide* state = first_in_any_slot(nullptr);
+    if (state == nullptr) {
+        static constinit ProcessWide last_resort;
+        void* const pages = ::mmap(nullptr, sizeof(ProcessWide), PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        ProcessWide* const fresh = pages == MAP_FAILED ? &last_resort : new (pages) ProcessWide;
+        state = first_in_any_slot(fresh);
+        if (state != fresh && pages != MAP_FAILED) ::munmap(pages, sizeof(ProcessWide));
+    }
+    ProcessWide* held = nullptr;
+    return __atomic_compare_exchange_n(&own_slot, &held, state, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE)
+               ? state
+               : held;
+}
+
+/// Thread-safe. Only a module's first call takes the loader's lock.
+[[gnu::visibility("hidden")]] inline ProcessWide& process_wide() noexcept {
+    ProcessWide* const known = __atomic_load_n(&own_slot, __ATOMIC_ACQUIRE);
+    return known != nullptr ? *known : *join_process_wide();
+}
+
+#else
+
+[[gnu::visibility("default")]] inline constinit ProcessWide process_wide_state;
+
+inline ProcessWide& process_wide() noexcept { return process_wide_state; }
+
+#endif
+
+}  // namespace weft::detail
+// ---- end weft/sync/process_wide.hpp
+
+namespace weft::detail {
+
+/// Makes objects anew, without their destructors: those would wait for threads that are gone, or
+/// meet what one had half changed.
+template <class... T>
+void abandon(T&... objects) noexcept {
+    (std::construct_at(std::addressof(objects)), ...);
+}
+
+/// While it lives, every forked child calls `repair(owner)`, which must not make or destroy another
+/// of these. It must not be on a thread's stack, and should be its owner's last member.
+class AtFork {
+public:
+    /// Thread-safe.
+    [[gnu::cold]] AtFork(void* owner, void (*repair)(void*) noexcept) noexcept
+        : owner_(owner), repair_(repair), registry_(installed_registry()) {
+        const std::lock_guard guard(registry_.mutex);
+        next_ = registry_.first;
+        if (next_ != nullptr) next_->link_ = &next_;
+        registry_.first = this;
+    }
+
+    /// Calls `owner->after_fork()`.
+    template <class Owner>
+    explicit AtFork(Owner* owner) noexcept
+        : AtFork(owner, [](void* self) noexcept { static_cast<Owner*>(self)->after_fork(); }) {}
+
+    AtFork(const AtFork&) = delete;
+    AtFork& operator=(const AtFork&) = delete;
+
+    [[gnu::cold]] ~AtFork() {
+        const std::lock_guard guard(registry_.mutex);
+        *link_ = next_;
+        if (next_ != nullptr) next_->link_ = link_;
+    }
+
+private:
+    struct Registry {
+        std::mutex mutex;
+        AtFork* first = nullptr;
+    };
+
+    /// Each shared library has its own, as its handlers go when it is unloaded.
+    [[gnu::visibility("hidden")]] static Registry& installed_registry() noexcept {
+        static constinit Registry registry;
+        static ProcessWide& shared = process_wide();
+        const auto in_child = [] {
+            abandon(shared);
+            for (const AtFork* at = registry.first; at != nullptr; at = at->next_)
+                at->repair_(at->owner_);
+            registry.mutex.unlock();
+        };
+        [[maybe_unused]] static const int installed = ::pthread_atfork(
+            [] { registry.mutex.lock(); }, [] { registry.mutex.unlock(); }, in_child);
+        return registry;
+    }
+
+    void* owner_;
+    void (*repair_)(void*) noexcept;
+    Registry& registry_;
+    AtFork* next_ = nullptr;
+    AtFork** link_ = &registry_.first;  ///< What points to this one.
+};
+
+}  // namespace weft::detail
+// ---- end weft/sync/fork.hpp
 
 namespace weft::detail::pipeline {
 
@@ -1937,6 +2328,18 @@ public:
     Traversal(const Traversal&) = delete;
     Traversal& operator=(const Traversal&) = delete;
     virtual ~Traversal() = default;
+
+    /// Leaks one whose threads stayed behind in a fork, as they may have half changed any stage.
+    struct Delete {
+        void operator()(const Traversal* traversal) const noexcept {
+            if (!traversal->has_lost_threads_) delete traversal;
+        }
+    };
+
+    void after_fork() noexcept {
+        has_lost_threads_ = has_started_;
+        if (has_lost_threads_) stop_.after_fork();
+    }
 
     [[nodiscard]] bool at_end() {
         if (position_ == Position::unread) read();
@@ -1956,7 +2359,9 @@ public:
     }
 
 protected:
-    explicit Traversal(const std::stop_token& outer_stop) : stop_(outer_stop) {}
+    Traversal(const std::stop_token& outer_stop, bool has_threads) : stop_(outer_stop) {
+        if (has_threads) at_fork_.emplace(this);
+    }
 
     [[nodiscard]] const std::stop_token& stop_token() const noexcept { return stop_.token(); }
 
@@ -1974,7 +2379,11 @@ private:
 
     [[gnu::noinline]] void read() {
         position_ = Position::read;
+        has_started_ = true;
         try {
+            if (has_lost_threads_ && !is_finished_) [[unlikely]] {
+                refuse_in_child();
+            }
             if (!is_finished_ && produce()) return;
             position_ = Position::end;
             finish();
@@ -1984,6 +2393,13 @@ private:
             error_ = std::current_exception();
             if (ends_pass(error_)) finish();
         }
+    }
+
+    [[noreturn, gnu::cold]] void refuse_in_child() {
+        finish();
+        throw FailedPreconditionError(
+            "weft: the threads of this pass over a dataset stayed in the parent when the process "
+            "forked; start a new pass");
     }
 
     [[noreturn]] void raise() {
@@ -2002,6 +2418,9 @@ private:
     Position position_ = Position::unread;
     bool was_raised_ = false;
     bool is_finished_ = false;
+    bool has_started_ = false;
+    bool has_lost_threads_ = false;
+    std::optional<AtFork> at_fork_;
 };
 
 }  // namespace weft::detail::pipeline
@@ -2018,7 +2437,7 @@ template <Stage S>
 class ChainTraversal final : public Traversal {
 public:
     ChainTraversal(S stage, const Pass& pass)
-        : Traversal(pass.stop),
+        : Traversal(pass.stop, uses_threads(stage)),
           stage_(std::move(stage)),
           cursor_(stage_, Pass{pass.number, stop_token()}) {}
 
@@ -2074,7 +2493,7 @@ private:
     explicit Iterator(ChainTraversal<S>* owned) noexcept
         : traversal_(owned), element_(std::addressof(owned->element())) {}
 
-    std::unique_ptr<Traversal> traversal_;
+    std::unique_ptr<Traversal, Traversal::Delete> traversal_;
     Value* element_;
 };
 
@@ -2082,6 +2501,7 @@ private:
 // ---- end weft/data/iterator.hpp
 // ---- begin weft/data/stages/batch.hpp
 
+#include <algorithm>
 #include <concepts>
 #include <utility>
 
@@ -2135,6 +2555,97 @@ private:
 
 }  // namespace weft::detail::pipeline
 // ---- end weft/data/item_pool.hpp
+// ---- begin weft/data/shuffling.hpp
+
+#include <cstdint>
+
+// ---- begin weft/core/draws.hpp
+
+#include <array>
+#include <cstdint>
+
+namespace weft::detail {
+
+/// The value of a stream node: a key, and the number of the draw.
+using StreamPosition = std::array<std::int64_t, 2>;
+
+/// The draw for an initial value. No call reaches it.
+inline constexpr std::uint64_t initial_draw = ~std::uint64_t{0};
+
+constexpr StreamPosition stream_position(std::uint64_t seed, Hash name,
+                                         std::uint64_t draw) noexcept {
+    return {static_cast<std::int64_t>(mix(mix(0, seed), name)), static_cast<std::int64_t>(draw)};
+}
+
+/// Random integers that are the same on every platform, which <random>'s distributions are not.
+class Draws {
+public:
+    constexpr Draws(std::uint64_t seed, std::uint64_t stream) noexcept
+        : key_(mix(mix(0, seed), stream)) {}
+
+    /// Uniform from 0 to `bound - 1`. `bound` is positive.
+    constexpr std::uint64_t below(std::uint64_t bound) noexcept {
+        // Without the lowest 2^64 mod bound values, every remainder is equally likely.
+        const std::uint64_t rejected = (0 - bound) % bound;
+        while (true) {
+            const std::uint64_t bits = mix(key_, count_++);
+            if (bits >= rejected) return bits % bound;
+        }
+    }
+
+private:
+    Hash key_;
+    std::uint64_t count_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/core/draws.hpp
+
+namespace weft::detail::pipeline {
+
+/// How a stage's order changes from pass to pass.
+struct Shuffling {
+    /// Later stages may have made the items far larger than those that the shuffle holds.
+    static constexpr Index largest_buffer = 1024;
+
+    Index buffer_size = 1;  ///< Of the last shuffle that gives new orders, in this stage's items.
+    std::uint64_t seed = 0;
+    bool repeats_for_ever = false;
+};
+
+/// That of its input, unless the stage has a `shuffling` of its own.
+Shuffling shuffling_of([[maybe_unused]] const auto& stage) {
+    if constexpr (requires { stage.shuffling(); }) {
+        return stage.shuffling();
+    } else if constexpr (requires { stage.input; }) {
+        return shuffling_of(stage.input);
+    } else {
+        return {};
+    }
+}
+
+/// Keeps the next items at hand, and gives a random one of them each time.
+template <class Item>
+class ShuffleBuffer {
+public:
+    ShuffleBuffer(Index size, Draws draws) noexcept : size_(size), draws_(draws) {}
+
+    /// Both this and `draw` are like a cursor's `next`.
+    bool next(Item& item, const auto& draw) {
+        items_.fill(size_, draw);
+        if (items_.size() == 0) return false;
+        items_.take(draws_.below(items_.size()), item);
+        return true;
+    }
+
+private:
+    Index size_;
+    Draws draws_;
+    ItemPool<Item> items_;
+};
+
+}  // namespace weft::detail::pipeline
+// ---- end weft/data/shuffling.hpp
 // ---- begin weft/data/stages/stacker.hpp
 
 #include <algorithm>
@@ -2262,6 +2773,13 @@ struct Batch {
         return if_finite(input.length(), [this](Index n) { return grouping.groups_among(n); });
     }
 
+    [[nodiscard]] Shuffling shuffling() const {
+        Shuffling groups = shuffling_of(input);
+        if (groups.buffer_size > 1)
+            groups.buffer_size = std::max<Index>(groups.buffer_size / grouping.shift, 2);
+        return groups;
+    }
+
     class Cursor {
     public:
         Cursor(const Batch& stage, const Pass& pass) : stage_(stage), input_(stage.input, pass) {}
@@ -2355,6 +2873,8 @@ struct Cache {
         const auto* items = recording->items();
         return items ? Length(std::ssize(*items)) : input.length();
     }
+
+    [[nodiscard]] Shuffling shuffling() const noexcept { return {}; }
 
     class Cursor {
     public:
@@ -3031,9 +3551,10 @@ public:
 
 private:
     static bool can_hold(double value) noexcept {
+        if (!is_finite(value)) return std::floating_point<T>;
         const bool in_range = value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                               value <= static_cast<double>(std::numeric_limits<T>::max());
-        if (std::floating_point<T>) return in_range || !std::isfinite(value);
+        if (std::floating_point<T>) return in_range;
         // From 2^53 on, a double may not be the integer that was given.
         return in_range && value == std::trunc(value) && std::abs(value) < 0x1p53;
     }
@@ -3476,223 +3997,6 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/sync/parker.hpp
-// ---- begin weft/sync/process_wide.hpp
-
-// The state that a program shares with all its libraries. A symbol cannot be relied on for that:
-// hidden visibility, a version script or `dlopen` each give a library its own copy. So every module
-// has a slot, which an ELF note points to, and the first to need the state looks through the
-// others'.
-
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <mutex>
-#include <new>
-
-#if defined(__linux__) && defined(__LP64__)
-#include <sys/mman.h>
-#endif
-
-// ---- begin weft/sync/intrusive_list.hpp
-
-namespace weft::detail {
-
-/// A first-in, first-out list of objects that live elsewhere, mostly on the stacks of waiting
-/// threads, linked through their member `T* next`. Never allocates. Not thread-safe.
-template <class T>
-class IntrusiveList {
-public:
-    T* front() const noexcept { return first_; }
-    bool empty() const noexcept { return first_ == nullptr; }
-
-    void push_back(T& item) noexcept {
-        item.next = nullptr;
-        (last_ == nullptr ? first_ : last_->next) = &item;
-        last_ = &item;
-    }
-
-    /// `item` must be in the list. Takes time in proportion to its distance from the front.
-    void erase(T& item) noexcept {
-        T* before = nullptr;
-        for (T* at = first_; at != &item; at = at->next) before = at;
-        (before == nullptr ? first_ : before->next) = item.next;
-        if (last_ == &item) last_ = before;
-    }
-
-private:
-    T* first_ = nullptr;
-    T* last_ = nullptr;
-};
-
-}  // namespace weft::detail
-// ---- end weft/sync/intrusive_list.hpp
-
-namespace weft::detail {
-
-class Supervision;
-class SupervisedSleep;
-struct SectionWait;
-
-struct alignas(alignment) SupervisionBucket {
-    std::mutex mutex;
-    IntrusiveList<Supervision> supervisions;
-    IntrusiveList<SupervisedSleep> sleeps;
-};
-
-/// With each section's owner, the graph of who waits for whom.
-struct SectionWaits {
-    std::mutex mutex;
-    IntrusiveList<SectionWait> list;
-};
-
-inline constexpr std::size_t supervision_buckets = 32;
-
-/// Libraries may hold different versions of weft. After a change to this or to what it lists, raise
-/// the note's type below, so that those keep apart.
-struct ProcessWide {
-    SupervisionBucket supervision[supervision_buckets];
-    SectionWaits section_waits;
-};
-
-#if defined(__linux__) && defined(__LP64__)
-
-// The linker keeps one such group in each module. Link-time optimisation joins files' assembly.
-asm(R"(
-    .ifndef weft_process_wide_slot
-    .pushsection .bss.weft_process_wide_slot, "awG", %nobits, weft_process_wide_slot, comdat
-    .weak weft_process_wide_slot
-    .hidden weft_process_wide_slot
-    .balign 8
-weft_process_wide_slot:
-    .zero 8
-    .popsection
-    .pushsection .note.weft, "aG", %note, weft_process_wide_slot, comdat
-    .balign 4
-    .long 5, 8, 1
-    .ascii "weft\0\0\0\0"
-    .quad weft_process_wide_slot - .
-    .popsection
-    .endif
-)");
-
-[[gnu::visibility("hidden")]] extern ProcessWide* own_slot asm("weft_process_wide_slot");
-
-// <link.h> has these, among thousands of macros that would clash with users' names.
-namespace elf {
-
-struct Segment {
-    static constexpr std::uint32_t of_notes = 4;
-
-    std::uint32_t type;
-    std::uint32_t flags;
-    std::uint64_t offset;
-    std::uint64_t address;
-    std::uint64_t physical_address;
-    std::uint64_t file_size;
-    std::uint64_t size;
-    std::uint64_t alignment;
-};
-
-struct Module {
-    std::uint64_t base;
-    const char* name;
-    const Segment* segments;
-    std::uint16_t segment_count;
-};
-
-struct NoteHeader {
-    std::uint32_t name_size;
-    std::uint32_t content_size;
-    std::uint32_t type;
-};
-
-[[gnu::visibility("default")]] int for_each_module(int (*visit)(Module*, std::size_t, void*),
-                                                   void* context) asm("dl_iterate_phdr");
-
-}  // namespace elf
-
-/// The slot that one of a segment's notes points to, if any does.
-inline ProcessWide** slot_among_notes(char* notes, const elf::Segment& segment) noexcept {
-    struct {
-        elf::NoteHeader header{5, 8, 1};
-        char name[8] = "weft";
-    } const wanted;
-    const Index step = segment.alignment == 8 ? 8 : 4;
-    std::int64_t distance = 0;
-    for (Index at = 0; at + Index{sizeof wanted + sizeof distance} <= Index(segment.size);) {
-        if (std::memcmp(notes + at, &wanted, sizeof wanted) == 0) {
-            char* const content = notes + at + sizeof wanted;
-            std::memcpy(&distance, content, sizeof distance);
-            return reinterpret_cast<ProcessWide**>(content + distance);
-        }
-        elf::NoteHeader header{};
-        std::memcpy(&header, notes + at, sizeof header);
-        at = round_up(at + Index{sizeof header} + header.name_size, step);
-        at = round_up(at + header.content_size, step);
-    }
-    return nullptr;
-}
-
-/// Offers `state` to the first module that has a slot, or if it is null to none. Gives the first
-/// state that a slot then holds.
-inline ProcessWide* first_in_any_slot(ProcessWide* state) noexcept {
-    const auto visit = [](elf::Module* module, std::size_t, void* context) -> int {
-        ProcessWide*& result = *static_cast<ProcessWide**>(context);
-        for (int s = 0; s < module->segment_count; ++s) {
-            const elf::Segment& segment = module->segments[s];
-            if (segment.type != elf::Segment::of_notes) continue;
-            // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-            auto* const notes = reinterpret_cast<char*>(module->base + segment.address);
-            ProcessWide** const slot = slot_among_notes(notes, segment);
-            if (slot == nullptr) continue;
-            ProcessWide* held = nullptr;
-            if (!__atomic_compare_exchange_n(slot, &held, result, false, __ATOMIC_ACQ_REL,
-                                             __ATOMIC_ACQUIRE)) {
-                result = held;
-            }
-            break;
-        }
-        return result != nullptr ? 1 : 0;
-    };
-    elf::for_each_module(visit, static_cast<void*>(&state));
-    return state;
-}
-
-/// The state has pages of its own, which are never freed: any library may be unloaded first.
-[[gnu::cold, gnu::noinline, gnu::visibility("hidden")]] inline ProcessWide*
-join_process_wide() noexcept {
-    ProcessWide* state = first_in_any_slot(nullptr);
-    if (state == nullptr) {
-        static constinit ProcessWide last_resort;
-        void* const pages = ::mmap(nullptr, sizeof(ProcessWide), PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        ProcessWide* const fresh = pages == MAP_FAILED ? &last_resort : new (pages) ProcessWide;
-        state = first_in_any_slot(fresh);
-        if (state != fresh && pages != MAP_FAILED) ::munmap(pages, sizeof(ProcessWide));
-    }
-    ProcessWide* held = nullptr;
-    return __atomic_compare_exchange_n(&own_slot, &held, state, false, __ATOMIC_ACQ_REL,
-                                       __ATOMIC_ACQUIRE)
-               ? state
-               : held;
-}
-
-/// Thread-safe. Only a module's first call takes the loader's lock.
-[[gnu::visibility("hidden")]] inline ProcessWide& process_wide() noexcept {
-    ProcessWide* const known = __atomic_load_n(&own_slot, __ATOMIC_ACQUIRE);
-    return known != nullptr ? *known : *join_process_wide();
-}
-
-#else
-
-[[gnu::visibility("default")]] inline constinit ProcessWide process_wide_state;
-
-inline ProcessWide& process_wide() noexcept { return process_wide_state; }
-
-#endif
-
-}  // namespace weft::detail
-// ---- end weft/sync/process_wide.hpp
 // ---- begin weft/sync/thread_key.hpp
 
 #include <cstdint>
@@ -3817,10 +4121,24 @@ public:
         }
     }
 
+    /// Whether any of a thread's supervisors has stopped.
+    static bool has_stopped(ThreadKey thread) noexcept {
+        SupervisionBucket& bucket = supervision_bucket(thread);
+        const std::lock_guard guard(bucket.mutex);
+        return has_stopped(thread, bucket);
+    }
+
     Supervision* next = nullptr;
 
 private:
     friend class SupervisedSleep;
+
+    static bool has_stopped(ThreadKey thread, const SupervisionBucket& locked) noexcept {
+        for (const auto* over = locked.supervisions.front(); over != nullptr; over = over->next) {
+            if (over->thread_ == thread && over->stopped_.load()) return true;
+        }
+        return false;
+    }
 
     ThreadKey thread_;
     SupervisionBucket& bucket_;
@@ -3831,9 +4149,7 @@ inline SupervisedSleep::SupervisedSleep(Parker& parker, Parker::Events event) no
     : parker_(parker), event_(event) {
     const std::lock_guard guard(bucket_.mutex);
     bucket_.sleeps.push_back(*this);
-    for (auto* over = bucket_.supervisions.front(); over != nullptr; over = over->next) {
-        if (over->thread_ == thread_ && over->stopped_.load()) parker_.post(event_);
-    }
+    if (Supervision::has_stopped(thread_, bucket_)) parker_.post(event_);
 }
 
 }  // namespace weft::detail
@@ -3923,7 +4239,15 @@ struct WaitLimits {
     }
 
     void add(const std::stop_token& stop) noexcept { token = &stop; }
+
+    bool is_overdue() const noexcept {
+        return deadline != Clock::time_point::max() && Clock::now() >= deadline;
+    }
 };
+
+inline bool is_stopped(const std::stop_token* token) noexcept {
+    return token != nullptr && token->stop_requested();
+}
 
 /// The limits that a public call's trailing arguments ask for.
 template <WaitOption... Options>
@@ -3969,7 +4293,7 @@ public:
         if (is_stopped(limits_.session_closed)) return Wake::session_closed;
         if (is_stopped(limits_.token)) return Wake::token;
         if (stopped) return Wake::coordinator;
-        return is_overdue() ? Wake::deadline : Wake::signalled;
+        return limits_.is_overdue() ? Wake::deadline : Wake::signalled;
     }
 
 private:
@@ -3982,18 +4306,10 @@ private:
         void operator()() const noexcept { parker->post(token_stopped); }
     };
 
-    static bool is_stopped(const std::stop_token* token) noexcept {
-        return token != nullptr && token->stop_requested();
-    }
-
-    bool is_overdue() const noexcept {
-        return limits_.deadline != Clock::time_point::max() && Clock::now() >= limits_.deadline;
-    }
-
     bool spin() noexcept {
         if (parker_.take(signalled)) return true;
         const Clock::duration budget = SpinBudget::get();
-        if (budget == Clock::duration::zero() || is_overdue()) return false;
+        if (budget == Clock::duration::zero() || limits_.is_overdue()) return false;
         return spin_until([this] { return parker_.take(signalled); }, budget);
     }
 
@@ -4152,6 +4468,8 @@ struct ParallelMap {
     std::size_t threads;
 
     [[nodiscard]] Length length() const { return serial.length(); }
+    [[nodiscard]] bool has_threads() const noexcept { return true; }
+    [[nodiscard]] Shuffling shuffling() const { return shuffling_of(serial); }
 
     class Cursor {
     public:
@@ -4223,6 +4541,7 @@ struct Pinned {
     std::uint64_t number;
 
     [[nodiscard]] Length length() const { return input.length(); }
+    [[nodiscard]] Shuffling shuffling() const noexcept { return {}; }
 
     class Cursor {
     public:
@@ -4334,6 +4653,8 @@ public:
             wake_sleepers(&is_held_);
         }
     }
+
+    [[nodiscard]] bool is_held() const noexcept { return is_held_.load() != 0; }
 
 private:
     /// A holder that is interrupted within `unlock` can miss a sleeper, who then wakes by itself.
@@ -4511,6 +4832,9 @@ struct Prefetch {
     PrefetchDepth depth;
 
     [[nodiscard]] Length length() const { return input.length(); }
+    [[nodiscard]] bool has_threads() const noexcept {
+        return depth.items() > 0 || uses_threads(input);
+    }
 
     class Cursor {
     public:
@@ -4585,6 +4909,12 @@ struct Repeat {
         });
     }
 
+    [[nodiscard]] Shuffling shuffling() const {
+        Shuffling each = shuffling_of(input);
+        each.repeats_for_ever = each.repeats_for_ever || rounds == endless;
+        return each;
+    }
+
     class Cursor {
     public:
         Cursor(const Repeat& stage, Pass pass) : stage_(stage), pass_(std::move(pass)) {}
@@ -4622,6 +4952,7 @@ struct Repeat {
 
 #include <algorithm>
 #include <exception>
+#include <optional>
 
 namespace weft::detail::pipeline {
 
@@ -4649,20 +4980,42 @@ struct Stride {
 
 /// Yields what is at the positions that a rule keeps. A failed item has a position like any other,
 /// so rules that share out the positions also share out the errors.
+///
+/// It always reads pass 0, so that a position is always the same item and the parts of one input
+/// never overlap. If the input is shuffled, later passes shuffle the part instead. An input that
+/// repeats for ever has no parts to keep apart, and is read as it comes.
 template <Stage Input, class Rule>
 struct Select {
     using Item = typename Input::Item;
 
     Input input;
     Rule rule;
+    Shuffling before = shuffling_of(input);
 
     [[nodiscard]] Length length() const { return rule.kept_among(input.length()); }
 
+    [[nodiscard]] Shuffling shuffling() const noexcept {
+        return {before.buffer_size, before.seed,
+                before.repeats_for_ever && !rule.is_past(endless - 1)};
+    }
+
     class Cursor {
     public:
-        Cursor(const Select& stage, const Pass& pass) : stage_(stage), input_(stage.input, pass) {}
+        Cursor(const Select& stage, const Pass& pass)
+            : stage_(stage),
+              input_(stage.input, stage.before.repeats_for_ever ? pass : Pass{0, pass.stop}) {
+            const auto [buffer_size, seed, repeats_for_ever] = stage.before;
+            if (buffer_size > 1 && !repeats_for_ever && pass.number != 0)
+                buffer_.emplace(buffer_size, Draws(seed, pass.number));
+        }
 
         bool next(Item& item) {
+            if (!buffer_) return next_kept(item);
+            return buffer_->next(item, [this](Item& place) { return next_kept(place); });
+        }
+
+    private:
+        bool next_kept(Item& item) {
             while (!stage_.rule.is_past(position_)) {
                 const Reading reading = read_position(input_, item);
                 if (reading.is_end) break;
@@ -4673,10 +5026,10 @@ struct Select {
             return false;
         }
 
-    private:
         const Select& stage_;
         typename Input::Cursor input_;
         Index position_ = 0;
+        std::optional<ShuffleBuffer<Item>> buffer_;
     };
 };
 
@@ -4684,49 +5037,8 @@ struct Select {
 // ---- end weft/data/stages/select.hpp
 // ---- begin weft/data/stages/shuffle.hpp
 
+#include <algorithm>
 #include <cstdint>
-
-// ---- begin weft/core/draws.hpp
-
-#include <array>
-#include <cstdint>
-
-namespace weft::detail {
-
-/// The value of a stream node: a key, and the number of the draw.
-using StreamPosition = std::array<std::int64_t, 2>;
-
-/// The draw for an initial value. No call reaches it.
-inline constexpr std::uint64_t initial_draw = ~std::uint64_t{0};
-
-constexpr StreamPosition stream_position(std::uint64_t seed, Hash name,
-                                         std::uint64_t draw) noexcept {
-    return {static_cast<std::int64_t>(mix(mix(0, seed), name)), static_cast<std::int64_t>(draw)};
-}
-
-/// Random integers that are the same on every platform, which <random>'s distributions are not.
-class Draws {
-public:
-    constexpr Draws(std::uint64_t seed, std::uint64_t stream) noexcept
-        : key_(mix(mix(0, seed), stream)) {}
-
-    /// Uniform from 0 to `bound - 1`. `bound` is positive.
-    constexpr std::uint64_t below(std::uint64_t bound) noexcept {
-        // Without the lowest 2^64 mod bound values, every remainder is equally likely.
-        const std::uint64_t rejected = (0 - bound) % bound;
-        while (true) {
-            const std::uint64_t bits = mix(key_, count_++);
-            if (bits >= rejected) return bits % bound;
-        }
-    }
-
-private:
-    Hash key_;
-    std::uint64_t count_ = 0;
-};
-
-}  // namespace weft::detail
-// ---- end weft/core/draws.hpp
 
 namespace weft::detail::pipeline {
 
@@ -4744,25 +5056,25 @@ struct Shuffle {
 
     [[nodiscard]] Length length() const { return input.length(); }
 
+    [[nodiscard]] Shuffling shuffling() const {
+        const Shuffling before = shuffling_of(input);
+        if (!reshuffles || buffer_size == 1) return before;
+        return {std::min(buffer_size, Shuffling::largest_buffer), seed, before.repeats_for_ever};
+    }
+
     class Cursor {
     public:
         Cursor(const Shuffle& stage, const Pass& pass)
-            : stage_(stage),
-              input_(stage.input, pass),
-              draws_(stage.seed, stage.reshuffles ? pass.number : 0) {}
+            : input_(stage.input, pass),
+              buffer_(stage.buffer_size, Draws(stage.seed, stage.reshuffles ? pass.number : 0)) {}
 
         bool next(Item& item) {
-            buffer_.fill(stage_.buffer_size, [this](Item& place) { return input_.next(place); });
-            if (buffer_.size() == 0) return false;
-            buffer_.take(draws_.below(buffer_.size()), item);
-            return true;
+            return buffer_.next(item, [this](Item& place) { return input_.next(place); });
         }
 
     private:
-        const Shuffle& stage_;
         typename Input::Cursor input_;
-        Draws draws_;
-        ItemPool<Item> buffer_;
+        ShuffleBuffer<Item> buffer_;
     };
 };
 
@@ -4788,7 +5100,7 @@ namespace weft::detail::pipeline {
 class Holdout {
 public:
     Holdout(double fraction, std::uint64_t seed) : fraction_(fraction), seed_(seed) {
-        const bool is_proper = fraction > 0 && fraction < 1;
+        const bool is_proper = is_finite(fraction) && fraction > 0 && fraction < 1;
         if (!is_proper) {
             throw InvalidArgumentError("weft: split: the fraction must lie between 0 and 1, not " +
                                        std::to_string(fraction));
@@ -4806,7 +5118,9 @@ public:
 
 private:
     [[nodiscard]] Index start_of(Index run) const noexcept {
-        const double start = std::round(static_cast<double>(run) / fraction_);
+        // Otherwise -ffast-math multiplies by its inverse, and that build holds out other items.
+        const volatile double fraction = fraction_;
+        const double start = std::round(static_cast<double>(run) / fraction);
         return start < static_cast<double>(endless) ? static_cast<Index>(start) : endless;
     }
 
@@ -4847,13 +5161,13 @@ struct Side {
     }
 };
 
-/// Both sides always read the same pass, so that a position is always the same item.
+/// Both sides read the same pass, even of an input that repeats for ever.
 template <Stage Input>
 Select<Pinned<Input>, Side> side_of(const Input& input, Side side) {
-    return {{input, 0}, side};
+    return {{input, 0}, side, shuffling_of(input)};
 }
 
-/// A shuffle moves behind the split, where it can go on giving new orders.
+/// A shuffle moves behind the split, where it keeps its whole buffer.
 template <Stage Input>
 auto side_of(const Shuffle<Input>& shuffle, Side side) {
     using Part = decltype(side_of(shuffle.input, side));
@@ -5113,18 +5427,19 @@ public:
     }
 
     /// The first `count` elements, or all for a negative count. Reads no further.
+    ///
+    /// After a shuffle, `take`, `skip` and `shard` choose from its first pass, so that they never
+    /// overlap. Each later pass has the same elements in a new order.
     [[nodiscard]] auto take(detail::Integer auto count) const {
         return then(selected({.end = detail::pipeline::count_or_endless(count)}));
     }
 
-    /// All but the first `count` elements, or none for a negative count. To hold data out, use
-    /// `split`: after a shuffle, each pass skips other elements.
+    /// All but the first `count` elements, or none for a negative count.
     [[nodiscard]] auto skip(detail::Integer auto count) const {
         return then(selected({.first = detail::pipeline::count_or_endless(count)}));
     }
 
-    /// Every `shards`th element, from the one at `index`. Each shard counts its passes from 0, so
-    /// their first passes share out the elements, as do their second, also after a shuffle.
+    /// Every `shards`th element, from the one at `index`. Each shard counts its passes from 0.
     [[nodiscard]] auto shard(detail::Integer auto shards, detail::Integer auto index) const {
         const auto step = detail::pipeline::checked_count("shard: the number of shards", shards, 1);
         const auto first = detail::pipeline::checked_count("shard: the index", index, 0);
@@ -5136,8 +5451,7 @@ public:
     }
 
     /// Holds out `fraction` of the elements for validation, chosen at random by `seed`. Each part
-    /// has the same elements on every pass. For that, both always read pass 0 of this dataset; only
-    /// a shuffle directly before the split still gives new orders.
+    /// has the same elements on every pass. After a shuffle, their order is new each time.
     [[nodiscard]] auto split(double fraction, std::uint64_t seed = 0) const {
         const detail::pipeline::Holdout holdout(fraction, seed);
         auto training = counted_afresh(detail::pipeline::side_of(stage_, {holdout, false}));
@@ -5293,6 +5607,8 @@ public:
     void unlock() { release(writer); }
     void unlock_shared() { release(reader); }
 
+    [[nodiscard]] bool has_writer() const noexcept { return (state_.load() & writer) != 0; }
+
     /// How many callers stand in line.
     int waiting() const {
         const std::lock_guard guard(mutex_);
@@ -5435,6 +5751,14 @@ public:
     /// How many callers stand in line.
     int waiting() const { return lock_.waiting(); }
 
+    /// What another thread was doing inside stays half done, so nobody may enter after it.
+    void after_fork() noexcept {
+        const bool was_held = lock_.has_writer();
+        abandon(lock_);
+        is_orphaned_ =
+            was_held && lock_.try_lock() && (is_orphaned_ || owner() != std::this_thread::get_id());
+    }
+
 private:
     std::string description() const {
         return name_.empty() ? "an unnamed critical section" : kind_ + (" '" + name_ + "'");
@@ -5444,6 +5768,10 @@ private:
 
     [[gnu::noinline]] void wait_to_enter(const WaitLimits& limits) {
         SectionWait self{std::this_thread::get_id(), this};
+        if (is_orphaned_) {
+            throw FailedPreconditionError("weft: cannot enter " + description() +
+                                          ": another thread was inside when the process forked");
+        }
         if (owner() == self.thread) {
             throw FailedPreconditionError("weft: cannot enter " + description() +
                                           ": this thread is already inside it");
@@ -5485,6 +5813,7 @@ private:
     std::atomic<std::thread::id> owner_{};
     std::string name_;
     const char* kind_;
+    bool is_orphaned_ = false;
 };
 
 /// Is inside a section for as long as it lives.
@@ -6152,6 +6481,18 @@ struct Zip {
         return a && b ? std::min(a, b) : std::nullopt;
     }
 
+    [[nodiscard]] Shuffling shuffling() const {
+        const Shuffling a = shuffling_of(left);
+        const Shuffling b = shuffling_of(right);
+        Shuffling both = a.buffer_size >= b.buffer_size ? a : b;
+        both.repeats_for_ever = a.repeats_for_ever && b.repeats_for_ever;
+        return both;
+    }
+
+    [[nodiscard]] bool has_threads() const noexcept {
+        return uses_threads(left) || uses_threads(right);
+    }
+
     class Cursor {
     public:
         Cursor(const Zip& stage, const Pass& pass)
@@ -6252,6 +6593,7 @@ template <class First, class... Rest>
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 // ---- begin weft/plan/sizes.hpp
@@ -6436,6 +6778,7 @@ enum class Control : std::uint8_t {
     captured,     ///< A loop's body uses its operand.
     draw,         ///< Takes random numbers from operand 0.
     freshness,    ///< Whether a loop draws afresh from operand 0.
+    loop,         ///< Runs a plan of its own, which its call may interrupt.
 };
 
 /// Facts that hold for a node if they hold for anything beneath it.
@@ -6445,7 +6788,8 @@ enum Beneath : unsigned {
     queue_beneath = 1U << 2U,    ///< A look at a queue's state.
     mistake_beneath = 1U << 3U,  ///< Already reported, so further errors would only be noise.
     branch_beneath = 1U << 4U,
-    first_scope_beneath = 1U << 5U,  ///< From here on, a bit for each scope that is being built.
+    training_beneath = 1U << 5U,     ///< Something that inference does otherwise.
+    first_scope_beneath = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -6536,6 +6880,11 @@ struct Record {
 
     [[nodiscard]] constexpr std::string_view title() const noexcept {
         return label.empty() ? op : label;
+    }
+
+    /// Whether a call may end at this node, so that no variable may change before it.
+    [[nodiscard]] constexpr bool can_end_call() const noexcept {
+        return can_fail || control == Control::loop;
     }
 
     /// The id of the node that says whether this one happens, or 0.
@@ -6930,6 +7279,8 @@ constexpr Table<N> list_sizes(Table<N> table) {
 
 namespace weft::detail {
 
+class Interruption;
+
 /// Where a plan's addresses of one kind start among all of them.
 template <std::size_t N>
 constexpr int first_address(const Table<N>& table, Place place) noexcept {
@@ -6963,6 +7314,16 @@ constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
     return positions;
 }
 
+template <std::size_t N>
+constexpr bool runs_a_loop(const Table<N>& table) noexcept {
+    for (int step = 0; step < table.steps.size; ++step) {
+        if (table.rows.at[table.steps.at[step].row].node->control == Control::loop) return true;
+    }
+    return false;
+}
+
+struct NoLoops {};
+
 /// All that the steps of one call know at run time. They index it with constants and only read
 /// it, so any thread may run any step once its needs are met.
 template <class Plan>
@@ -6970,9 +7331,13 @@ struct Frame {
     static constexpr int size_count = Plan::table.sizes.size;
     static constexpr int address_count =
         first_address(Plan::table, Place::buffer) + Plan::table.buffers.size;
+    static constexpr bool has_loop = runs_a_loop(Plan::table);
 
     std::array<Index, size_count> sizes{};
     std::array<void*, address_count> addresses{};
+
+    /// While it is null, nothing ends a loop early.
+    [[no_unique_address]] std::conditional_t<has_loop, const Interruption*, NoLoops> interruption{};
 
     template <Place Kind>
     [[nodiscard]] void** addresses_of() noexcept {
@@ -7601,6 +7966,9 @@ struct [[nodiscard]] Status {
         buffers_overlap,
         no_weights,
         other_target,
+        // A loop was told to end, for this `reason`. Its call raises.
+        deadline_exceeded,
+        cancelled,
     };
 
     Code code = Code::ok;
@@ -7629,6 +7997,8 @@ struct [[nodiscard]] Status {
             case Code::not_a_fraction:
                 return phrase({"weft: ", op, " is outside [0, 1)"});
             case Code::refused:
+            case Code::deadline_exceeded:
+            case Code::cancelled:
                 return phrase({"weft: ", op, ": ", filled_reason()});
             case Code::thrown:
                 return phrase({"weft: the callable of host op '", op, "' threw an exception"});
@@ -8109,18 +8479,129 @@ constexpr Cycles product_cost(Index m, Index n, Index k) noexcept {
 #include <limits>
 #include <type_traits>
 
+// ---- begin weft/kernels/lanes/fast_math.hpp
+
+// What keeps lanes to IEEE 754 in a program that is built with -ffast-math.
+//
+// That flag lets a compiler regroup sums, estimate quotients and roots, and assume that no value is
+// NaN or infinite. No pragma takes it back for inlined code on GCC. So each operation on lanes
+// first hides its operands, which leaves the compiler nothing to combine or assume, and an
+// instruction that it would replace is spelled in assembly. Without the flag, none of this is
+// compiled.
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::fast_math {
+
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || \
+    defined(__RECIPROCAL_MATH__)
+inline constexpr bool is_on = true;
+#else
+inline constexpr bool is_on = false;
+#endif
+
+template <class T>
+inline constexpr bool affects = is_on && std::floating_point<T>;
+
+/// The type in which assembly takes a `V`. Clang has no register for a pair of floats.
+template <class V>
+using Operand = std::conditional_t<sizeof(V) == sizeof(double), double, V>;
+
+/// Makes the optimiser forget all that it knew of a value. It emits no instruction. With different
+/// tags, it does not even know that two copies are equal.
+template <int Tag = 0, class V>
+[[gnu::always_inline]] constexpr void hide(V& a) noexcept {
+    if (std::is_constant_evaluated()) return;
+    auto operand = __builtin_bit_cast(Operand<V>, a);
+#if defined(__SSE2__)
+    asm("" : "+v"(operand) : "i"(Tag));
+#elif defined(__aarch64__)
+    asm("" : "+w"(operand) : "i"(Tag));
+#else
+    asm("" : "+m"(operand) : "i"(Tag));
+#endif
+    a = __builtin_bit_cast(V, operand);
+}
+
+/// GCC 12 crashes on one statement with two outputs.
+template <class V>
+[[gnu::always_inline]] constexpr void hide(V& a, V& b) noexcept {
+    hide<0>(a);
+    hide<1>(b);
+}
+
+/// Whether `pinned` is needed: only for x86 do compilers estimate by default.
+#if defined(__SSE2__)
+template <class T>
+inline constexpr bool pins = affects<T>;
+#else
+template <class T>
+inline constexpr bool pins = false;
+#endif
+
+/// `larger` is `a > b ? a : b`, and `smaller` is `a < b ? a : b`. `root` is that of `b`.
+enum class Operation : std::uint8_t { quotient, larger, smaller, root };
+
+/// One x86 instruction, which the compiler can neither replace nor give swapped operands.
+template <Operation Wanted, class T, class V>
+[[gnu::always_inline]] inline V pinned(const V& a, const V& b) noexcept {
+    [[maybe_unused]] constexpr bool single = std::same_as<T, float>;
+    [[maybe_unused]] constexpr bool packed = !std::same_as<T, V>;
+    [[maybe_unused]] const auto x = __builtin_bit_cast(Operand<V>, a);
+    [[maybe_unused]] const auto y = __builtin_bit_cast(Operand<V>, b);
+    Operand<V> result{};
+// An assembly template has to be a literal.
+#if defined(__AVX__)
+#define WEFT_BINARY(name) asm("v" name " {%2, %1, %0|%0, %1, %2}" : "=v"(result) : "v"(x), "v"(y))
+#define WEFT_UNARY(name) asm("v" name " {%1, %0|%0, %1}" : "=v"(result) : "v"(y))
+#else
+#define WEFT_BINARY(name) asm(name " {%2, %0|%0, %2}" : "=x"(result) : "0"(x), "x"(y))
+#define WEFT_UNARY(name) asm(name " {%1, %0|%0, %1}" : "=x"(result) : "x"(y))
+#endif
+#define WEFT_FORMS(name, PACKED)                             \
+    if constexpr (packed && single) PACKED(name "ps");       \
+    if constexpr (packed && !single) PACKED(name "pd");      \
+    if constexpr (!packed && single) WEFT_BINARY(name "ss"); \
+    if constexpr (!packed && !single) WEFT_BINARY(name "sd")
+#if defined(__SSE2__)
+    if constexpr (Wanted == Operation::quotient) {
+        WEFT_FORMS("div", WEFT_BINARY);
+    } else if constexpr (Wanted == Operation::larger) {
+        WEFT_FORMS("max", WEFT_BINARY);
+    } else if constexpr (Wanted == Operation::smaller) {
+        WEFT_FORMS("min", WEFT_BINARY);
+    } else {
+        WEFT_FORMS("sqrt", WEFT_UNARY);
+    }
+#endif
+#undef WEFT_FORMS
+#undef WEFT_UNARY
+#undef WEFT_BINARY
+    return __builtin_bit_cast(V, result);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::fast_math
+// ---- end weft/kernels/lanes/fast_math.hpp
 // ---- begin weft/kernels/lanes/logic.hpp
 
 // Comparisons, the masks that they give, and selection by a mask.
 
+#include <functional>
+#include <limits>
+
 // ---- begin weft/kernels/lanes/type.hpp
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 // ---- begin weft/kernels/lanes/memory.hpp
 
 // Unaligned loads and stores of a vector's first `count` lanes, which touch no other memory.
+// Masked ones move integers: under -ffast-math, Clang would take any bits for a finite float.
 
 #include <bit>
 #include <cstddef>
@@ -8159,6 +8640,13 @@ using Signed = std::conditional_t<
     Bytes == 1, std::int8_t,
     std::conditional_t<Bytes == 2, std::int16_t,
                        std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+
+/// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
+template <class T, int... I>
+[[gnu::always_inline]] constexpr auto repeat(const T& value,
+                                             std::integer_sequence<int, I...>) noexcept {
+    return Vector<T, sizeof...(I)>{(void(I), value)...};
+}
 
 /// Lanes `First` onwards, one for each of `I`.
 template <int First, class V, int... I>
@@ -8333,7 +8821,7 @@ template <int N, class T>
     const Index bytes = count * Index{sizeof(T)};
     if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
         constexpr Index words = sizeof(T) / 4;
-        return V(_mm512_maskz_loadu_ps(low_bits<__mmask16>(count * words), source));
+        return V(_mm512_maskz_loadu_epi32(low_bits<__mmask16>(count * words), source));
     } else if constexpr (sizeof(V) == 64) {
         return V(_mm512_maskz_loadu_epi8(low_bits<__mmask64>(bytes), source));
     } else if constexpr (sizeof(V) == 32) {
@@ -8348,7 +8836,7 @@ template <int N, class T>
     const Index bytes = count * Index{sizeof(T)};
     if constexpr (sizeof(v) == 64 && sizeof(T) >= 4) {
         constexpr Index words = sizeof(T) / 4;
-        _mm512_mask_storeu_ps(target, low_bits<__mmask16>(count * words), __m512(v));
+        _mm512_mask_storeu_epi32(target, low_bits<__mmask16>(count * words), __m512i(v));
     } else if constexpr (sizeof(v) == 64) {
         _mm512_mask_storeu_epi8(target, low_bits<__mmask64>(bytes), __m512i(v));
     } else if constexpr (sizeof(v) == 32) {
@@ -8374,12 +8862,12 @@ template <class T>
 template <int N, class T>
 [[gnu::always_inline]] inline Vector<T, N> load_masked(const T* source, Index count) noexcept {
     using V = Vector<T, N>;
-    return V(_mm256_maskload_ps(reinterpret_cast<const float*>(source), low_words<T>(count)));
+    return V(_mm256_maskload_epi32(reinterpret_cast<const int*>(source), low_words<T>(count)));
 }
 
 template <int N, class T>
 [[gnu::always_inline]] inline void store_masked(T* target, Vector<T, N> v, Index count) noexcept {
-    _mm256_maskstore_ps(reinterpret_cast<float*>(target), low_words<T>(count), __m256(v));
+    _mm256_maskstore_epi32(reinterpret_cast<int*>(target), low_words<T>(count), __m256i(v));
 }
 
 #else
@@ -8454,17 +8942,19 @@ struct Lanes {
     constexpr Lanes() noexcept = default;
 
     /// The same value in every lane.
-    [[gnu::always_inline]] constexpr explicit Lanes(T value) noexcept {
+    [[gnu::always_inline]] constexpr explicit Lanes(const T& value) noexcept {
         if constexpr (N == 1) {
             raw = value;
         } else if constexpr (is_mask) {
             raw = Raw{} - static_cast<Stored>(value);
+        } else if constexpr (fast_math::affects<T>) {
+            raw = native::repeat(value, std::make_integer_sequence<int, N>{});
         } else {
             raw = value - Raw{};  // Adding zero instead would lose the sign of -0.0.
         }
     }
 
-    [[gnu::always_inline]] static constexpr Lanes from_raw(Raw value) noexcept {
+    [[gnu::always_inline]] static constexpr Lanes from_raw(const Raw& value) noexcept {
         Lanes result;
         result.raw = value;
         return result;
@@ -8505,9 +8995,19 @@ struct Lanes {
     }
 };
 
+/// The bits of each lane as an integer of the same width.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr auto to_bits(Lanes<T, N> a) noexcept {
+    return __builtin_bit_cast(native::Vector<native::Signed<sizeof(T)>, N>, a.raw);
+}
+
 /// As many lanes as a register holds.
 template <class T>
 using Register = Lanes<T, lanes_of<T>>;
+
+/// One value with the arithmetic of lanes, which no compiler flag changes.
+template <class T>
+using Single = Lanes<T, 1>;
 
 /// The type in which loops that only move or order values treat a `T`: `bool` is a byte, 0 or 1.
 template <class T>
@@ -8533,36 +9033,6 @@ template <int N, class Comparison>
     }
 }
 
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator==(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw == b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator!=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw != b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator<(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw < b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator<=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw <= b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator>(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw > b.raw);
-}
-
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> operator>=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
-    return to_mask<N>(a.raw >= b.raw);
-}
-
 template <int N>
 [[gnu::always_inline]] constexpr Lanes<bool, N> operator&(Lanes<bool, N> a,
                                                           Lanes<bool, N> b) noexcept {
@@ -8586,10 +9056,67 @@ template <int N>
     return a ^ Lanes<bool, N>(true);
 }
 
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> is_nan(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::affects<T>) {
+        using Bits = native::Signed<sizeof(T)>;
+        fast_math::hide(a.raw);
+        return to_mask<N>((to_bits(a) & std::numeric_limits<Bits>::max()) > Bits{infinity_bits<T>});
+    } else {
+        return to_mask<N>(a.raw != a.raw);
+    }
+}
+
+/// A built-in comparison under -ffast-math, which may give anything for a NaN, made false for one.
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> ordered(Lanes<T, N> a, Lanes<T, N> b,
+                                                        auto compare) noexcept {
+    const auto has_nan = is_nan(a) | is_nan(b);
+    fast_math::hide(a.raw, b.raw);
+    return to_mask<N>(compare(a.raw, b.raw)) & !has_nan;
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator==(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::equal_to{});
+    return to_mask<N>(a.raw == b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator!=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return !(a == b);
+    return to_mask<N>(a.raw != b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator<(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::less{});
+    return to_mask<N>(a.raw < b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator<=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return ordered(a, b, std::less_equal{});
+    return to_mask<N>(a.raw <= b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator>(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return b < a;
+    return to_mask<N>(a.raw > b.raw);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<bool, N> operator>=(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) return b <= a;
+    return to_mask<N>(a.raw >= b.raw);
+}
+
 /// `a` where `mask` is set, and `b` elsewhere.
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> select(Lanes<bool, N> mask, Lanes<T, N> a,
                                                     Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     if constexpr (N == 1) {
         return mask.raw ? a : b;
     } else {
@@ -8599,13 +9126,13 @@ template <class T, int N>
     }
 }
 
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<bool, N> is_nan(Lanes<T, N> a) noexcept {
-    return a != a;
-}
-
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/kernels/lanes/logic.hpp
+
+// Clang sets no macro for a part of -ffast-math, such as all but -ffinite-math-only.
+#if defined(__clang__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma float_control(precise, on, push)
+#endif
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -8622,28 +9149,26 @@ template <class T, int N>
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator+(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) + wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator-(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) - wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator*(Lanes<T, N> a, Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(wrapping(a) * wrapping(b)));
 }
 
 template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> operator-(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
     return Lanes<T, N>::from_raw(typename Lanes<T, N>::Raw(-wrapping(a)));
-}
-
-/// The bits of each lane as an integer of the same width.
-template <std::floating_point T, int N>
-[[gnu::always_inline]] constexpr auto to_bits(Lanes<T, N> a) noexcept {
-    return __builtin_bit_cast(native::Vector<native::Signed<sizeof(T)>, N>, a.raw);
 }
 
 /// The size of `magnitude` with the sign of `sign`.
@@ -8661,10 +9186,15 @@ template <std::floating_point T, int N>
     if constexpr (N == 1) {
         // A constant expression may not divide by zero, so spell out what the hardware gives.
         if (std::is_constant_evaluated() && b.raw == 0) {
-            if (a.raw == 0 || is_nan(a).raw) return L(std::numeric_limits<T>::quiet_NaN());
-            return copy_sign(L(std::numeric_limits<T>::infinity()), a.raw < 0 ? -b : b);
+            if (a.raw == 0 || is_nan(a).raw) return L(quiet_nan<T>());
+            return copy_sign(L(positive_infinity<T>()), a.raw < 0 ? -b : b);
         }
     }
+    if constexpr (fast_math::pins<T>) {
+        if (!std::is_constant_evaluated())
+            return L::from_raw(fast_math::pinned<fast_math::Operation::quotient, T>(a.raw, b.raw));
+    }
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw, b.raw);
     return L::from_raw(a.raw / b.raw);
 }
 
@@ -8688,7 +9218,32 @@ template <class T, int N>
             return Lanes<T, N>::from_raw(native::fused_multiply_add<T, N>(a.raw, b.raw, c.raw));
         }
     }
-    return a * b + c;
+    if constexpr (fast_math::affects<T>) {
+        // Hiding the factors too would copy each of them, all through a matrix product.
+        return Lanes<T, N>::from_raw(a.raw * b.raw) + c;
+    } else {
+        return a * b + c;
+    }
+}
+
+/// `a` where it is the larger, or with `Largest` off the smaller, and otherwise `b`: also where
+/// either is NaN. It is one instruction on x86.
+template <bool Largest, class T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> first_if_beyond(Lanes<T, N> a,
+                                                             Lanes<T, N> b) noexcept {
+    if constexpr (fast_math::pins<T>) {
+        using enum fast_math::Operation;
+        if (!std::is_constant_evaluated())
+            return Lanes<T, N>::from_raw(
+                fast_math::pinned<(Largest ? larger : smaller), T>(a.raw, b.raw));
+    }
+    if constexpr (fast_math::affects<T>) {
+        return select(Largest ? a > b : a < b, a, b);
+    } else if constexpr (Largest) {
+        return Lanes<T, N>::from_raw(a.raw > b.raw ? a.raw : b.raw);
+    } else {
+        return Lanes<T, N>::from_raw(a.raw < b.raw ? a.raw : b.raw);
+    }
 }
 
 /// The smaller of each pair, or NaN if either is.
@@ -8696,6 +9251,8 @@ template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> minimum(Lanes<T, N> a, Lanes<T, N> b) noexcept {
     if constexpr (std::same_as<T, bool>) {
         return a & b;
+    } else if constexpr (fast_math::affects<T>) {
+        return select(is_nan(b), b, first_if_beyond<false>(b, a));
     } else {
         const auto smaller = b.raw < a.raw ? b.raw : a.raw;
         return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : smaller);
@@ -8707,9 +9264,27 @@ template <class T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> maximum(Lanes<T, N> a, Lanes<T, N> b) noexcept {
     if constexpr (std::same_as<T, bool>) {
         return a | b;
+    } else if constexpr (fast_math::affects<T>) {
+        return select(is_nan(b), b, first_if_beyond<true>(b, a));
     } else {
         const auto larger = b.raw > a.raw ? b.raw : a.raw;
         return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : larger);
+    }
+}
+
+/// The correctly rounded root.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> sqrt(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::pins<T>) {
+        return Lanes<T, N>::from_raw(
+            fast_math::pinned<fast_math::Operation::root, T>(a.raw, a.raw));
+    } else {
+        if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
+#if __has_builtin(__builtin_elementwise_sqrt)
+        return Lanes<T, N>::from_raw(__builtin_elementwise_sqrt(a.raw));
+#else
+        return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));
+#endif
     }
 }
 
@@ -8726,6 +9301,10 @@ template <class T, int N>
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
+
+#if defined(__clang__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma float_control(pop)
+#endif
 // ---- end weft/kernels/lanes/arithmetic.hpp
 // ---- begin weft/kernels/lanes/convert.hpp
 
@@ -8738,6 +9317,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 template <class U, class T, int N>
 [[gnu::always_inline]] constexpr Lanes<U, N> convert_unchecked(Lanes<T, N> a) noexcept {
     using Result = Lanes<U, N>;
+    if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
     if constexpr (N == 1) {
         return Result(static_cast<U>(a.raw));
     } else if constexpr (std::integral<T> && std::integral<U>) {
@@ -9389,6 +9969,7 @@ class KernelStep {
     using Stated = decltype(needs(Operands{}));
 
     static constexpr bool knows_of_parts = requires { Op::is_divisible; };
+    static constexpr bool is_loop = row.node->control == Control::loop;
 
     /// An op without `cycles` that declares a `cost` spends it on its first operand, if that is
     /// larger than its result. Any other is taken for a copy.
@@ -9401,6 +9982,9 @@ class KernelStep {
                      [[maybe_unused]] auto... last) noexcept {
         if constexpr (row.role == Role::inspect) {
             return Op::run(view_at<Operand<I>>(frame, ports + I)...);
+        } else if constexpr (is_loop) {
+            return Op::run(frame.interruption, view_at<Result>(frame, ports),
+                           view_at<Operand<I>>(frame, ports + 1 + I)...);
         } else if constexpr (row.role == Role::measure) {
             return Op::run(view_at<Result>(frame, ports),
                            frame.template extents<typename Operand<I>::Shape>()...);
@@ -9448,7 +10032,7 @@ public:
 
     static Status run(const Frame<Plan>& frame, const int* ports, void* scratch,
                       auto share) noexcept {
-        if constexpr (Op::can_fail) {
+        if constexpr (Op::can_fail || is_loop) {
             return equip(frame, ports, scratch, share);
         } else {
             static_cast<void>(equip(frame, ports, scratch, share));
@@ -10087,8 +10671,7 @@ constexpr Misfit misfit_of_number(Value value) noexcept {
     if constexpr (std::floating_point<T>) {
         const auto real = static_cast<double>(value);
         const double magnitude = real < 0 ? -real : real;
-        const bool overflows = magnitude > static_cast<double>(Limits::max()) &&
-                               magnitude != std::numeric_limits<double>::infinity();
+        const bool overflows = is_finite(real) && magnitude > static_cast<double>(Limits::max());
         return overflows ? Misfit::range : Misfit::fits;
     } else if constexpr (std::floating_point<Value>) {
         return Misfit::fraction;
@@ -10273,7 +10856,10 @@ struct RangeSource {
         if constexpr (std::ranges::contiguous_range<const Range>) return std::ranges::data(range);
         return nullptr;
     }
-    void copy_to(T* out) const { std::ranges::copy(range, out); }
+    void copy_to([[maybe_unused]] T* out) const {
+        // A contiguous range is not in place only if it is empty.
+        if constexpr (!std::ranges::contiguous_range<const Range>) std::ranges::copy(range, out);
+    }
 };
 
 /// A range with a flat range for each index of the first axis.
@@ -12212,7 +12798,7 @@ private:
     }
 
     [[nodiscard]] constexpr bool can_fail(int r) const noexcept {
-        return r < table_.first_fetch && table_.rows.at[r].node->can_fail;
+        return r < table_.first_fetch && table_.rows.at[r].node->can_end_call();
     }
 
     [[nodiscard]] constexpr bool is_waiting(int r) const noexcept {
@@ -12620,6 +13206,67 @@ template <class Result>
 
 }  // namespace weft::detail
 // ---- end weft/exec/call.hpp
+// ---- begin weft/exec/interruption.hpp
+
+#include <chrono>
+#include <concepts>
+#include <tuple>
+
+namespace weft::detail {
+
+/// What a loop asks before each iteration: whether its call has been told to end.
+class Interruption {
+public:
+    /// A failure if it has. Now and then, a loop that might never end asks for a `thorough` look,
+    /// which may take a lock. Thread-safe.
+    virtual Status poll(bool thorough) const noexcept = 0;
+
+protected:
+    ~Interruption() = default;
+
+    static constexpr Status timed_out{.code = Status::Code::deadline_exceeded,
+                                      .reason = "timed out after {} iterations"};
+    static constexpr Status stopped{.code = Status::Code::cancelled,
+                                    .reason = "cancelled by a stop token after {} iterations"};
+};
+
+/// That of a call without a Session: the timeouts and the stop token among its arguments.
+template <class... Arguments>
+class InterruptionBy final : public Interruption {
+public:
+    explicit InterruptionBy(const Arguments&... arguments) noexcept : arguments_(arguments...) {}
+
+    Status poll(bool) const noexcept override {
+        Status status;
+        std::apply([&](const auto&... each) { (heed(each, status), ...); }, arguments_);
+        return status;
+    }
+
+private:
+    template <class A>
+    void heed([[maybe_unused]] const A& argument, [[maybe_unused]] Status& status) const noexcept {
+        if constexpr (std::same_as<A, Timeout>) {
+            if (std::chrono::steady_clock::now() - start_ >= argument.duration())
+                status = timed_out;
+        } else if constexpr (is_stop_token<A>) {
+            if (argument.stop_requested()) status = stopped;
+        }
+    }
+
+    std::tuple<const Arguments&...> arguments_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Passes on any status but an interruption, which it raises.
+inline Status unless_interrupted(const Status& status) {
+    if (status.code == Status::Code::deadline_exceeded)
+        raise<DeadlineExceededError>(status.message());
+    if (status.code == Status::Code::cancelled) raise<CancelledError>(status.message());
+    return status;
+}
+
+}  // namespace weft::detail
+// ---- end weft/exec/interruption.hpp
 // ---- begin weft/plan/stages.hpp
 
 #include <bit>
@@ -12772,23 +13419,44 @@ public:
     ThreadWorkspace& operator=(const ThreadWorkspace&) = delete;
 
     ~ThreadWorkspace() {
-        if (memory_.data() != nullptr) kept() = std::move(memory_);
+        if (memory_.data() != nullptr && !has_ended) kept() = std::move(memory_);
     }
 
     std::byte* reserve(Index bytes) {
-        memory_ = std::move(kept());
+        if (!has_ended) memory_ = std::move(kept());
         memory_.reserve(bytes);
         return memory_.data();
     }
 
 private:
+    struct Kept {
+        AlignedBuffer memory;
+        ~Kept() { has_ended = true; }
+    };
+
     static AlignedBuffer& kept() noexcept {
-        thread_local AlignedBuffer memory;
-        return memory;
+        thread_local Kept own;
+        return own.memory;
     }
+
+    /// Destructors of static and thread-local objects may run after that of the thread's memory.
+    static inline thread_local constinit bool has_ended = false;
 
     AlignedBuffer memory_;
 };
+
+/// Runs a plan, whose loops heed any timeout or stop token among the arguments.
+template <class Plan, class... Arguments>
+Status run_within(Frame<Plan>& frame, void* scratch,
+                  [[maybe_unused]] const Arguments&... arguments) {
+    if constexpr (Frame<Plan>::has_loop && !all_of({!WaitOption<Arguments>...})) {
+        const InterruptionBy interruption(arguments...);
+        frame.interruption = &interruption;
+        return unless_interrupted(Executor<Plan>::run(frame, scratch));
+    } else {
+        return Executor<Plan>::run(frame, scratch);
+    }
+}
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
@@ -12822,7 +13490,10 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
             detail::refuse_state<detail::title_of<detail::first_object(graph)>>();
         } else {
             detail::ThreadWorkspace workspace;
-            return Call::run(workspace, detail::Executor<typename Call::Plan>::run, arguments...);
+            const auto step = [&](detail::Frame<typename Call::Plan>& frame, void* scratch) {
+                return detail::run_within(frame, scratch, arguments...);
+            };
+            return Call::run(workspace, step, arguments...);
         }
     }
     return detail::after_compile_error<typename Call::Result>();
@@ -13124,18 +13795,31 @@ enum class Reduction { sum, product, maximum, minimum };
 
 namespace reduction {
 
-/// The operation of a reduction over `T`, and its value for no elements.
+/// A reduction combines a `term` for each element. It may depend on numbers that are `given` for
+/// each result.
+struct OfElements {
+    template <class L>
+    [[gnu::always_inline]] static L term(L element) noexcept {
+        return element;
+    }
+};
+
+/// The operation of a reduction over `T`, and its value for no elements. A maximum or minimum
+/// passes NaN through; over `bool` they are "any" and "all".
 template <Reduction R, class T>
-struct Combine {
+struct Combine : OfElements {
+    static_assert(!std::is_same_v<T, bool> || R != Reduction::sum, "weft: bool has no sum");
+
     using Limits = std::numeric_limits<T>;
 
     static constexpr AsNumber<T> identity = [] {
         if (R == Reduction::sum) return T(0);
         if (R == Reduction::product) return T(1);
-        if (R == Reduction::minimum)
-            return Limits::has_infinity ? Limits::infinity() : Limits::max();
-        if constexpr (Limits::has_infinity) return -Limits::infinity();
-        return Limits::lowest();
+        if constexpr (Limits::has_infinity) {
+            return R == Reduction::minimum ? positive_infinity<T>() : -positive_infinity<T>();
+        } else {
+            return R == Reduction::minimum ? Limits::max() : Limits::lowest();
+        }
     }();
 
     template <class L>
@@ -13169,8 +13853,8 @@ inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
 
 /// Reduces a contiguous run to one register, whose lanes are still to be combined.
 template <class Op, class T>
-[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in,
-                                                          AnySize auto length) noexcept {
+[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in, AnySize auto length,
+                                                          const auto*... given) noexcept {
     constexpr Index lanes = lanes_of<T>;
     constexpr Op combine;
     const auto rest = tail_of<chains * lanes>(length);
@@ -13182,47 +13866,51 @@ template <class Op, class T>
         for (; in != end; in += chains * lanes) {
 #pragma GCC unroll 4
             for (int i = 0; i < chains; ++i) {
-                partial[i] = combine(partial[i], Register<T>::load(in + i * lanes, whole<T>));
+                const auto elements = Register<T>::load(in + i * lanes, whole<T>);
+                partial[i] = combine(partial[i], Op::term(elements, Register<T>(*given)...));
             }
         }
         total = combine(combine(partial[0], partial[1]), combine(partial[2], partial[3]));
     }
     for_each_vector<lanes>(rest, [&](Index offset, auto count) {
-        total = combine(total, pad(Register<T>::load(end + offset, count), count, Op::identity));
+        const auto terms = Op::term(Register<T>::load(end + offset, count), Register<T>(*given)...);
+        total = combine(total, pad(terms, count, Op::identity));
     });
     return total;
 }
 
 template <class Op, class T>
-[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length) noexcept {
-    return fold_lanes(reduce_lanewise<Op>(in, length), Op{});
+[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length,
+                                             const auto*... given) noexcept {
+    return fold_lanes(reduce_lanewise<Op>(in, length, given...), Op{});
 }
 
 /// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.
 template <class Op, class T>
-T reduce_pairwise(const T* in, Index length) noexcept {
-    if (length <= block_length<T>) return reduce_block<Op>(in, length);
+T reduce_pairwise(const T* in, Index length, const auto*... given) noexcept {
+    if (length <= block_length<T>) return reduce_block<Op>(in, length, given...);
     const Index half = first_half(length, block_length<T>);
-    const Lanes<T, 1> first(reduce_pairwise<Op>(in, half));
-    const Lanes<T, 1> second(reduce_pairwise<Op>(in + half, length - half));
+    const Single<T> first(reduce_pairwise<Op>(in, half, given...));
+    const Single<T> second(reduce_pairwise<Op>(in + half, length - half, given...));
     return Op{}(first, second)[0];
 }
 
 /// Reduces a contiguous run to one value.
 template <class Op, class T>
-T reduce_run(const T* in, AnySize auto length) noexcept {
-    return length <= block_length<T> ? reduce_block<Op>(in, length)
-                                     : reduce_pairwise<Op>(in, length);
+T reduce_run(const T* in, AnySize auto length, const auto*... given) noexcept {
+    return length <= block_length<T> ? reduce_block<Op>(in, length, given...)
+                                     : reduce_pairwise<Op>(in, length, given...);
 }
 
 /// Reduces each of `width` columns down `length` rows, in one chain.
 template <class Op, class T>
 void reduce_columns(const T* in, T* out, AnySize auto length, AnySize auto width,
-                    AnySize auto stride) noexcept {
+                    AnySize auto stride, const auto*... given) noexcept {
     for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
         Register<T> total(Op::identity);
         for (Index row = 0; row < length; ++row) {
-            total = Op{}(total, Register<T>::load(in + row * stride + column, count));
+            total = Op{}(total, Op::term(Register<T>::load(in + row * stride + column, count),
+                                         Register<T>::load(given + column, count)...));
         }
         total.store(out + column, count);
     });
@@ -13233,12 +13921,13 @@ template <class T>
 inline constexpr Index strip_width = 1024 / sizeof(T);
 
 template <class Op, class T>
-void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride) noexcept {
-    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride);
+void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride,
+                           const auto*... given) noexcept {
+    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride, given...);
     const Index half = first_half(length, chain_length);
     alignas(alignment) T second[strip_width<T>];
-    reduce_strip_pairwise<Op>(in, out, half, width, stride);
-    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride);
+    reduce_strip_pairwise<Op>(in, out, half, width, stride, given...);
+    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride, given...);
     for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
         Op{}(Register<T>::load(out + column, count), Register<T>::load(second + column, count))
             .store(out + column, count);
@@ -13247,15 +13936,17 @@ void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index
 
 /// Reduces a [length, inner] matrix to one row.
 template <class Op, class T>
-void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner) noexcept {
+void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner,
+                   const auto*... given) noexcept {
     if (inner == 1) {
-        *out = reduce_run<Op>(in, length);
+        *out = reduce_run<Op>(in, length, given...);
     } else if (length <= chain_length) {
-        reduce_columns<Op>(in, out, length, inner, inner);
+        reduce_columns<Op>(in, out, length, inner, inner, given...);
     } else {
         for (Index column = 0; column < inner; column += strip_width<T>) {
             const Index width = std::min(strip_width<T>, inner - column);
-            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner);
+            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner,
+                                      given + column...);
         }
     }
 }
@@ -13279,43 +13970,41 @@ void find_best_in_columns(const T* in, Out* out, AnySize auto length, AnySize au
 
 /// A maximum or minimum that skips NaN in its second operand.
 template <bool Largest, class T>
-struct KeepBest {
+struct KeepBest : OfElements {
     static constexpr T identity = Combine < Largest ? Reduction::maximum : Reduction::minimum,
                        T > ::identity;
 
     template <class L>
     [[gnu::always_inline]] L operator()(L best, L value) const noexcept {
-        return select(Largest ? value > best : value < best, value, best);
+        return first_if_beyond<Largest>(value, best);
     }
 };
 
 template <bool Largest, class T>
 Index find_best_in_run(const T* in, AnySize auto length) noexcept {
-    const T best = reduce_run<KeepBest<Largest, T>>(in, length);
+    const Single<T> best(reduce_run<KeepBest<Largest, T>>(in, length));
     for (Index i = 0; i < length; ++i) {
-        if (in[i] == best) return i;
+        if ((Single<T>(in[i]) == best).raw) return i;
     }
     return 0;
 }
 
 }  // namespace reduction
 
-/// Sums are pairwise over fixed blocks. A maximum or minimum passes NaN through; over `bool` they
-/// are "any" and "all". With `length` 0 the result is the operation's identity.
-template <Reduction R, class T>
-void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length,
-            AnySize auto inner) noexcept {
-    static_assert(!std::is_same_v<T, bool> || R != Reduction::sum, "weft: bool has no sum");
+/// Pairwise over fixed blocks. Each of `given` is shaped like `out`. With `length` 0 the result is
+/// the operation's identity.
+template <class Op, class T>
+void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length, AnySize auto inner,
+            const auto*... given) noexcept {
     const auto* source = reinterpret_cast<const AsNumber<T>*>(in);
     auto* target = reinterpret_cast<AsNumber<T>*>(out);
-    using Op = reduction::Combine<R, T>;
     if (length == 0) {
         std::fill_n(target, Index{outer * inner}, Op::identity);
         return;
     }
     for (Index i = 0; i < outer; ++i) {
-        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length,
-                                     inner);
+        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length, inner,
+                                     given + i * inner...);
     }
 }
 
@@ -13350,21 +14039,45 @@ void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
 
 // ---- begin weft/ops/extent.hpp
 
+#include <limits>
 #include <string_view>
 
 namespace weft {
 namespace detail {
 
+/// The largest size or position that a `T` takes. Reals round, as everywhere.
+template <class T>
+inline constexpr Index largest_index = std::numeric_limits<Index>::max();
+template <Integer T>
+inline constexpr Index largest_index<T> = std::numeric_limits<T>::max();
+
+template <class T>
+inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;
+
+/// `subject` starts the message.
+template <class T>
+constexpr Status check_fits([[maybe_unused]] std::string_view subject,
+                            [[maybe_unused]] Index index) noexcept {
+    if constexpr (!holds_any_index<T>) {
+        if (index > largest_index<T>)
+            return {Status::Code::out_of_range, subject, index, largest_index<T> + 1};
+    }
+    return {};
+}
+
 /// The product of the sizes of axes `Begin` up to `End`.
-template <int Begin, int End>
+template <int Begin, int End, bool MayNotFit>
 struct Extent : OpBase {
     static constexpr std::string_view name = "extent";
     static constexpr Role role = Role::measure;
     static constexpr bool is_differentiable = false;
+    static constexpr bool can_fail = MayNotFit;
 
     template <class Out>
-    static void run(Out out, auto in) noexcept {
-        *out.data = static_cast<typename Out::Element>(Index{in.template count<Begin, End>()});
+    static Status run(Out out, auto in) noexcept {
+        const Index count = in.template count<Begin, End>();
+        *out.data = static_cast<typename Out::Element>(count);
+        return check_fits<typename Out::Element>("extent: the size", count);
     }
 };
 
@@ -13373,9 +14086,11 @@ template <class T, int Begin, int End, class A>
 constexpr auto count_node([[maybe_unused]] A a) noexcept {
     constexpr Dims axes = A::Shape::dims.between(Begin, End);
     if constexpr (axes.dynamic_count() == 0) {
+        static_assert(axes.static_size() <= largest_index<T>,
+                      "weft: this extent does not fit an int");
         return MakeNode<Constant<to_bits(static_cast<T>(axes.static_size()))>, T, Shape<>>{};
     } else {
-        return make_node<Extent<Begin, End>, T, Shape<>>(a);
+        return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
     }
 }
 
@@ -13392,7 +14107,7 @@ constexpr auto check_axis() noexcept {
 
 }  // namespace detail
 
-/// The size of one axis, as an `int` scalar.
+/// The size of one axis, as an `int` scalar. One that does not fit raises `InvalidArgumentError`.
 template <int Axis, class A>
 constexpr auto extent(A a) noexcept {
     using In = decltype(detail::operand(a));
@@ -13662,7 +14377,7 @@ struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
 struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
     template <class V>
     static constexpr auto apply(V a) noexcept {
-        return kernels::abs(a) < V(std::numeric_limits<typename V::Element>::infinity());
+        return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
     }
 };
 
@@ -14588,7 +15303,7 @@ struct Reducing {
 template <Reduction R, Axes Reduced, class A>
 constexpr auto reduce(A a) noexcept;
 
-template <Name Label, Reduction R, int Begin, int End>
+template <Name Label, int Begin, int End>
 struct ReduceBase : OpBase {
     static constexpr std::string_view name = Label.view();
     static constexpr Role role = Role::kernel;
@@ -14596,12 +15311,15 @@ struct ReduceBase : OpBase {
     static constexpr bool is_divisible = Begin > 0;
     static constexpr Axes axes = kernels::axes_between(Begin, End);
 
-    static void run(auto out, auto in, auto part) noexcept {
+    /// Runs `Op<T>` on this part's results. Each of `given` is shaped like `out`.
+    template <template <class> class Op, class Out>
+    static void reduce_with(auto part, Out out, auto in, auto... given) noexcept {
         const auto [first, outer] = part.of(in.template count<0, Begin>());
         const auto length = in.template count<Begin, End>();
         const auto inner = in.template count<End>();
-        kernels::reduce<R>(in.data + first * length * inner, out.data + first * inner, outer,
-                           length, inner);
+        kernels::reduce<Op<typename Out::Element>>(in.data + first * length * inner,
+                                                   out.data + first * inner, outer, length, inner,
+                                                   given.data + first * inner...);
     }
 
     /// A result, with the reduced axes back in so that it broadcasts against the input.
@@ -14611,8 +15329,18 @@ struct ReduceBase : OpBase {
     }
 };
 
+template <Name Label, Reduction R, int Begin, int End>
+struct Reduce : ReduceBase<Label, Begin, End> {
+    template <class T>
+    using Combine = kernels::reduction::Combine<R, T>;
+
+    static void run(auto out, auto in, auto part) noexcept {
+        Reduce::template reduce_with<Combine>(part, out, in);
+    }
+};
+
 template <int Begin, int End>
-struct Sum : ReduceBase<"sum", Reduction::sum, Begin, End> {
+struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A a) noexcept {
         return stretch_to<typename A::Shape>(Sum::against(a, dy));
@@ -14620,7 +15348,7 @@ struct Sum : ReduceBase<"sum", Reduction::sum, Begin, End> {
 };
 
 template <Name Label, Reduction R, int Begin, int End>
-struct Extremum : ReduceBase<Label, R, Begin, End> {
+struct Extremum : Reduce<Label, R, Begin, End> {
     template <int, class A>
     static constexpr auto gradient(auto dy, auto y, A a) noexcept {
         const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
@@ -14629,7 +15357,7 @@ struct Extremum : ReduceBase<Label, R, Begin, End> {
 };
 
 template <int Begin, int End>
-struct Product : ReduceBase<"prod", Reduction::product, Begin, End> {
+struct Product : Reduce<"prod", Reduction::product, Begin, End> {
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
         return Product::against(a, dy) * ProductOfOthers<Begin, End>::of(a);
@@ -15248,6 +15976,15 @@ template <class Stream>
 using Freshness = MakeNode<FreshnessOp, bool, Shape<>, Stream, MakeNode<Constant<1>, bool, Shape<>>,
                            MakeNode<Constant<0>, bool, Shape<>>>;
 
+/// The position from which a loop draws. Each loop takes a draw of its own, as two loops would
+/// otherwise get equal numbers in equal iterations. The common origin keeps it one declaration.
+template <class Stream, class Loop>
+using StreamFor = MakeNode<
+    FreshnessOp, std::int64_t, typename Stream::Shape, Stream,
+    Defined<Definition<typename OpOf<Stream::id>::template Forked<type_hash<Loop>>, std::int64_t,
+                       typename Stream::Shape, List<>, List<>, record_of<Stream>.origin>>,
+    Stream>;
+
 /// A stream's position within one iteration.
 struct StreamInLoop : OpBase {
     static constexpr std::string_view name = "stream";
@@ -15581,7 +16318,8 @@ class Closure {
     static constexpr auto rebuild_inner() noexcept {
         using Operands = RebuiltList<Closure, typename D::Operands>;
         if constexpr (D::record.control == Control::freshness) {
-            return FreshnessSlot<static_cast<std::size_t>(graph.input(Row, 0))>{};
+            return where(FreshnessSlot<static_cast<std::size_t>(graph.input(Row, 0))>{},
+                         get<1>(Operands{}), get<2>(Operands{}));
         } else if constexpr (D::record.role == Role::read &&
                              rows.kind[graph.inputs[graph.entries[Row].first_input]] !=
                                  Kind::written) {
@@ -15595,11 +16333,15 @@ class Closure {
 
     template <std::size_t... C, std::size_t... S>
     static auto captures(std::index_sequence<C...>, std::index_sequence<S...>)
-        -> std::pair<List<Marked<NodeAt<rows.captured.at[C]>>..., NodeAt<rows.streams.at[S]>...,
-                          Freshness<NodeAt<rows.streams.at[S]>>...>,
+        -> std::pair<List<Marked<NodeAt<rows.captured.at[C]>>...>,
                      List<Slot<rows.slot[rows.captured.at[C]], NodeAt<rows.captured.at[C]>>...,
                           Slot<rows.slot[rows.streams.at[S]], NodeAt<rows.streams.at[S]>>...,
                           FreshnessSlot<rows.streams.at[S]>...>>;
+
+    template <class Loop, std::size_t... S>
+    static auto streams(std::index_sequence<S...>)
+        -> List<StreamFor<NodeAt<rows.streams.at[S]>, Loop>...,
+                Freshness<NodeAt<rows.streams.at[S]>>...>;
 
     template <std::size_t... W>
     static auto writes(std::index_sequence<W...>)
@@ -15610,8 +16352,13 @@ class Closure {
     using Writes = decltype(writes(std::make_index_sequence<rows.written.count>{}));
 
 public:
-    using Outside = typename Captures::first_type;  ///< What the body takes from the graph,
-    using Inside = typename Captures::second_type;  ///< and the slots in which it finds that.
+    using Outside = typename Captures::first_type;  ///< The values that it takes from the graph.
+
+    /// Its random streams, in the loop that the type `Loop` tells from all others.
+    template <class Loop>
+    using Streams = decltype(streams<Loop>(std::make_index_sequence<rows.streams.count>{}));
+
+    using Inside = typename Captures::second_type;  ///< The slots in which it finds both.
     using Variables = typename Writes::first_type;  ///< What it writes,
     using Copies = typename Writes::second_type;    ///< and what it writes in their place.
 
@@ -15806,13 +16553,15 @@ public:
 
     /// `sizes` are the addresses of the values of `Sizes`.
     // NOLINTNEXTLINE(bugprone-exception-escape): the buffers lie within a block that exists.
-    NestedPlan(const void* const* sizes, LoopMemory& memory) noexcept
+    NestedPlan(const void* const* sizes, LoopMemory& memory,
+               [[maybe_unused]] const Interruption* interruption) noexcept
         : scratch_(memory.take(Executor<Plan>::scratch_bytes)) {
         for (Index& size : frame_.sizes) size = *static_cast<const std::int64_t*>(*sizes++);
         const BufferLayout<Plan> buffers(frame_);
         buffers.bind(frame_, memory.take(buffers.bytes()));
         bind_tables(frame_);
         bind_slot(sizeof...(Slot), &iteration_);
+        if constexpr (Frame<Plan>::has_loop) frame_.interruption = interruption;
     }
 
     NestedPlan(const NestedPlan&) = delete;
@@ -15899,7 +16648,7 @@ constexpr auto stand_in_for(Argument argument) noexcept {
 }  // namespace weft::detail
 // ---- end weft/graph/stand_in.hpp
 
-// What `scan` and `while_loop` share. A loop's `Form` has its body, `run(block, operands)`, the
+// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, the
 // `room` and the `Sizes` that it needs, and the gradient rule of its results.
 
 namespace weft::detail {
@@ -15911,14 +16660,26 @@ template <class Form>
 struct LoopOp : OpBase {
     static constexpr std::string_view name = Form::name;
     static constexpr Role role = Role::kernel;
+    static constexpr Control control = Control::loop;
     static constexpr bool can_fail = Form::can_fail;
     static constexpr bool is_effect = Form::has_effects;
 
-    static Status run(auto block, auto... operands) noexcept {
+    static Status run(const Interruption* interruption, auto block, auto... operands) noexcept {
         const void* const addresses[] = {operands.data...};
-        return Form::run(block.data, addresses);
+        return Form::run(interruption, block.data, addresses);
     }
 };
+
+/// A failure if a loop must end, after `done` iterations.
+template <class Form>
+Status poll_loop(const Interruption* interruption, Index done, bool thorough = false) noexcept {
+    Status status = interruption != nullptr ? interruption->poll(thorough) : Status{};
+    if (!status.ok()) [[unlikely]] {
+        status.op = Form::name;
+        status.value = done;
+    }
+    return status;
+}
 
 /// Copies one result out of a loop's block. The loop's inputs follow, for gradients to flow to.
 template <class Form, std::size_t Which>
@@ -15939,6 +16700,13 @@ struct LoopResultOp : OpBase {
                                                                          list(inputs...));
     }
 };
+
+/// The inputs of a loop whose closed body is `Body`, and whose builder was `Given` some lists.
+template <class Form, class Body, class... Given>
+using LoopInputs =
+    Join<Given..., typename Body::Outside,
+         typename Body::template Streams<std::tuple<Form, Given..., typename Body::Outside>>,
+         typename Body::Variables>;
 
 template <class Form, class... Inputs>
 constexpr auto make_loop(List<Inputs...>) noexcept {
@@ -16240,11 +17008,12 @@ public:
         LoopMemory::header_bytes(result_count) + Body::room + room_for_all<length + 1>(Carries{}) +
         room_for_all<length>(Outputs{}) + room_for_all(Join<Sums, Copies>{});
 
-    static Status run(std::uint8_t* block, const void* const* operands) noexcept {
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         const Index count = *static_cast<const std::int64_t*>(sizes[0]);
         LoopMemory memory(block, result_count);
-        Body body(sizes + 1, memory);
+        Body body(sizes + 1, memory, interruption);
 
         // Iteration `t` lies between states `t` and `t + 1`.
         constexpr Index before = Backward ? 1 : 0;
@@ -16266,6 +17035,8 @@ public:
         for (std::size_t s = states.size() + item_bytes.size(); s != Slots::size(); ++s)
             body.bind_slot(s, operands[s]);
         for (Index done = 0; done < count; ++done) {
+            if (const Status status = poll_loop<ScanForm>(interruption, done); !status.ok())
+                return status;
             const Index t = Backward ? count - 1 - done : done;
             for (std::size_t c = 0; c != states.size(); ++c) {
                 body.bind_slot(c, states[c] + (t + before) * carry_bytes[c]);
@@ -16484,7 +17255,7 @@ constexpr auto close_scan() noexcept {
                               decltype(Body::closed(Outputs{})), List<>>;
         if constexpr (decltype(Form::Body::check())::value) {
             using Variables = typename Body::Variables;
-            constexpr Join<Initial, Sequences, Shared, typename Body::Outside, Variables> inputs;
+            constexpr LoopInputs<Form, Body, Initial, Sequences, Shared> inputs;
             constexpr auto block = make_loop<Form>(inputs);
             constexpr auto written =
                 loop_results<Form, Form::first_variable>(Variables{}, block, inputs);
@@ -16581,11 +17352,15 @@ struct WhileForm {
     static constexpr Dim room = LoopMemory::header_bytes(result_count) + Tester::room + Body::room +
                                 2 * room_for_all(Carries{}) + room_for_all(Copies{});
 
-    static Status run(std::uint8_t* block, const void* const* operands) noexcept {
+    /// A shorter loop still runs in a thread that winds up after its coordinator's stop.
+    static constexpr Index iterations_between_thorough_polls = 128;
+
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         LoopMemory memory(block, result_count);
-        Tester tester(sizes, memory);
-        Body body(sizes + Tester::Sizes::size(), memory);
+        Tester tester(sizes, memory, interruption);
+        Body body(sizes + Tester::Sizes::size(), memory, interruption);
         const auto bind_slot = [&](std::size_t slot, const void* address) {
             tester.bind_slot(slot, address);
             body.bind_slot(slot, address);
@@ -16607,6 +17382,10 @@ struct WhileForm {
             }
             if (const Status status = tester.run(iteration); !status.ok()) return status;
             if (!goes_on) break;
+            const bool thorough = (iteration + 1) % iterations_between_thorough_polls == 0;
+            if (const Status status = poll_loop<WhileForm>(interruption, iteration, thorough);
+                !status.ok())
+                return status;
             if (const Status status = body.run(iteration); !status.ok()) return status;
         }
         for (const std::byte* carry : now) memory.publish(carry);
@@ -16654,8 +17433,7 @@ constexpr auto build_while() noexcept {
             return stand_ins_like(Initial{});
         } else {
             constexpr typename Body::Variables variables;
-            constexpr Join<Initial, Shared, typename Body::Outside, typename Body::Variables>
-                inputs;
+            constexpr LoopInputs<Form, Body, Initial, Shared> inputs;
             constexpr auto block = make_loop<Form>(inputs);
             return with_writes(loop_results<Form, 0>(Initial{}, block, inputs), variables,
                                loop_results<Form, Initial::size()>(variables, block, inputs));
@@ -16672,7 +17450,7 @@ constexpr auto build_while() noexcept {
 /// computed once, and passed on to both callables after the values.
 ///
 /// Each iteration sees the writes of the last, and draws afresh. It runs within one step, which
-/// no timeout or stop interrupts. It has no gradient.
+/// fails if the call times out or is cancelled meanwhile. It has no gradient.
 template <class Test, class Body, class Initial, class... Shared>
 constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
                           Shared... shared) noexcept {
@@ -16688,7 +17466,6 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -21192,6 +21969,7 @@ inline constexpr bool has_nonzero_lanes = false;
 template <int N>
     requires(has_nonzero_lanes && N == lanes_of<float>)
 [[gnu::always_inline]] inline unsigned nonzero_lanes([[maybe_unused]] Lanes<float, N> a) noexcept {
+    if constexpr (fast_math::is_on) a = select(is_nan(a), Lanes<float, N>(1), a);
 #if defined(__AVX512BW__) && defined(__AVX512VL__)
     return _mm512_cmp_ps_mask(a.raw, __m512{}, _CMP_NEQ_UQ);
 #elif defined(__AVX__)
@@ -22431,24 +23209,22 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Against a constant that it knows, GCC compares and blends.
 template <class T, int N>
-[[gnu::always_inline]] constexpr auto hidden_constant(T value) noexcept {
-    auto lanes = Lanes<T, N>(value).raw;
+[[gnu::always_inline]] constexpr Lanes<T, N> hidden_constant(T value) noexcept {
+    Lanes<T, N> lanes(value);
     if constexpr (N == 1 || sizeof(lanes) >= 16) {
-        if (!std::is_constant_evaluated()) native::keep_in_register(lanes);
+        if (!std::is_constant_evaluated()) native::keep_in_register(lanes.raw);
     }
     return lanes;
 }
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
-    const auto bound = hidden_constant<T, N>(low);
-    return Lanes<T, N>::from_raw(bound > a.raw ? bound : a.raw);
+    return first_if_beyond<true>(hidden_constant<T, N>(low), a);
 }
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
-    const auto bound = hidden_constant<T, N>(high);
-    return Lanes<T, N>::from_raw(bound < a.raw ? bound : a.raw);
+    return first_if_beyond<false>(hidden_constant<T, N>(high), a);
 }
 
 template <std::floating_point T, int N>
@@ -22523,7 +23299,7 @@ template <class T, int N>
     using L = Lanes<T, N>;
     using Exponent = typename Split<T, N>::Exponent;
 
-    x = minimum(maximum(x, L(C::lowest)), L(C::highest));
+    x = clamped(x, C::lowest, C::highest);
     const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
     const L n = rounded - L(C::rounder);
     const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));
@@ -22622,6 +23398,8 @@ template <int N>
 
 // Elementary functions of floating-point lanes. Zeros, infinities and NaN behave as in <cmath>;
 // a denormal argument is only meaningful under `FlushDenormals`, where it counts as 0.
+//
+// Eigen's functions go wrong under -ffast-math, so there those of <cmath> take their place.
 
 #include <cmath>
 #include <concepts>
@@ -22691,6 +23469,10 @@ inline Lanes<T, N> through_narrow_eigen(Lanes<T, N> a, Expression expression) no
 /// Applies a scalar function to each lane in turn.
 template <class T, int N, class Function, class... Others>
 inline Lanes<T, N> each_lane(Function function, Lanes<T, N> a, Others... others) noexcept {
+    if constexpr (fast_math::is_on) {
+        fast_math::hide(a.raw);
+        (fast_math::hide(others.raw), ...);
+    }
     if constexpr (N == 1) {
         return Lanes<T, N>(function(a[0], others[0]...));
     } else {
@@ -22700,17 +23482,14 @@ inline Lanes<T, N> each_lane(Function function, Lanes<T, N> a, Others... others)
 }
 
 template <std::floating_point T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> sqrt(Lanes<T, N> a) noexcept {
-    return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));
-}
-
-template <std::floating_point T, int N>
 inline Lanes<T, N> log(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::log(x); }, a);
     return through_eigen(a, [](const auto& x) { return x.log(); });
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> log1p(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::log1p(x); }, a);
     return through_eigen(a, [](const auto& x) { return x.log1p(); });
 }
 
@@ -22738,11 +23517,13 @@ inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::sin(x); }, a);
     return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::cos(x); }, a);
     return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
 }
 
@@ -22750,17 +23531,20 @@ inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> floor(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::floor(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.floor(); }), a);
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> ceil(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::ceil(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.ceil(); }), a);
 }
 
 /// Halves go to the even neighbour.
 template <std::floating_point T, int N>
 inline Lanes<T, N> round(Lanes<T, N> a) noexcept {
+    if constexpr (fast_math::is_on) return each_lane([](T x) { return std::rint(x); }, a);
     return copy_sign(through_eigen(a, [](const auto& x) { return x.rint(); }), a);
 }
 
@@ -24770,6 +25554,24 @@ struct VariablesOf : NodesWith<Role::variable, Roots, Mode> {
     }
 };
 
+template <class Graph>
+constexpr bool writes(const Graph& graph, Hash variable) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (is_write(graph.role(row)) && graph.entries[row].node->inputs[0]->id == variable)
+            return true;
+    }
+    return false;
+}
+
+/// The list of the variables that some nodes write.
+template <class... Nodes>
+constexpr auto variables_written(Nodes...) noexcept {
+    using Roots = typename Arguments<Nodes...>::Roots;
+    return []<class... V>(List<V...> all) {
+        return filter<writes(Flattened<Roots>::graph, V::id)...>(all);
+    }(VariablesOf<Roots>::list());
+}
+
 template <class... Nodes>
 constexpr auto variables_beneath() noexcept {
     Arguments<Nodes...>::check();
@@ -24939,6 +25741,8 @@ struct Model {
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
+#include <limits>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -24996,6 +25800,48 @@ std::span<std::byte> bytes_of_result(Result& result) noexcept {
 void fill_with_zeros(auto& results) noexcept {
     for_each_result(results,
                     [](auto& result) { std::ranges::fill(bytes_of_result(result), std::byte{0}); });
+}
+
+template <class T>
+concept HasInvalidValue = std::is_signed_v<T>;
+
+/// Whether a result can tell a failure by its elements or by its size.
+template <class Result>
+inline constexpr bool shows_failure = HasInvalidValue<Result>;
+template <class T, Dim... Sizes>
+inline constexpr bool shows_failure<Tensor<T, Sizes...>> =
+    HasInvalidValue<T> || !is_static_shape<ShapeOf<Sizes...>>;
+template <class... Parts>
+inline constexpr bool shows_failure<std::tuple<Parts...>> = (shows_failure<Parts> || ...);
+
+/// Whether it has values, none of which can.
+template <class Result>
+inline constexpr bool hides_failure = !shows_failure<Result> && !std::is_same_v<Result, Done>;
+template <class... Parts>
+inline constexpr bool hides_failure<std::tuple<Parts...>> =
+    !shows_failure<std::tuple<Parts...>> && (hides_failure<Parts> || ...);
+
+template <class T>
+void invalidate([[maybe_unused]] T& value) noexcept {
+    if constexpr (std::is_floating_point_v<T>) {
+        // As bits, since -ffast-math lets a compiler drop the store of a NaN.
+        const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
+        std::memcpy(&value, &nan, sizeof(T));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        value = std::numeric_limits<T>::lowest();
+    }
+}
+
+template <class T, Dim... Sizes>
+void invalidate(Tensor<T, Sizes...>& result) noexcept {
+    using S = ShapeOf<Sizes...>;
+    for (T& value : result) invalidate(value);
+    if constexpr (!HasInvalidValue<T> && !is_static_shape<S>)
+        result.reuse(Uninitialized{}, Extents<S>{});
+}
+
+[[gnu::cold]] void mark_as_failed(auto& results) noexcept {
+    for_each_result(results, [](auto& result) { invalidate(result); });
 }
 
 }  // namespace weft::detail::frozen
@@ -25165,11 +26011,6 @@ private:
         return BoundFeed(Feed<Node, const Value&>{value});
     }
 
-    /// Inlined, it makes GCC warn about copying from a null pointer that cannot occur.
-    [[gnu::noinline]] static void gather_elements(auto source, auto* copy) noexcept {
-        source.copy_to(copy);
-    }
-
     template <class Node, class Value>
     static std::span<const std::byte> elements(const BoundFeed<Node, Value>& feed,
                                                std::byte* staging) noexcept {
@@ -25182,7 +26023,7 @@ private:
         } else if (const T* in_place = feed.source.in_place()) {
             first = in_place;
         } else {
-            gather_elements(feed.source, copy);
+            feed.source.copy_to(copy);
         }
         return std::as_bytes(std::span(first, static_cast<std::size_t>(feed.source.count())));
     }
@@ -25236,9 +26077,13 @@ private:
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 // ---- begin weft/frozen/weights.hpp
 
@@ -25247,21 +26092,118 @@ private:
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string_view>
 #include <utility>
 
-// ---- begin weft/io/safetensors_elements.hpp
+// ---- begin weft/weights/saved_variable.hpp
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <span>
+#include <string>
 #include <string_view>
-#include <type_traits>
+#include <vector>
+
+// ---- begin weft/io/json_string.hpp
+
+#include <string>
+#include <string_view>
+
+// ---- begin weft/io/utf8.hpp
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// JSON and protocol buffers hold only well-formed UTF-8, and their readers refuse anything else.
+
+namespace weft::detail::files {
+
+/// The length in bytes of the character that `text` starts with, or 0 if that is ill-formed.
+constexpr std::size_t utf8_length(std::string_view text) noexcept {
+    const auto has = [text](std::size_t at, int low = 0x80, int high = 0xbf) {
+        if (at >= text.size()) return false;
+        const int byte = static_cast<unsigned char>(text[at]);
+        return byte >= low && byte <= high;
+    };
+    if (has(0, 0x00, 0x7f)) return 1;
+    if (has(0, 0xc2, 0xdf)) return has(1) ? 2 : 0;
+    // The second byte's range rules out overlong forms, surrogates and values beyond U+10FFFF.
+    if (has(0, 0xe0, 0xef)) {
+        const bool second =
+            has(1, text[0] == '\xe0' ? 0xa0 : 0x80, text[0] == '\xed' ? 0x9f : 0xbf);
+        return second && has(2) ? 3 : 0;
+    }
+    if (has(0, 0xf0, 0xf4)) {
+        const bool second =
+            has(1, text[0] == '\xf0' ? 0x90 : 0x80, text[0] == '\xf4' ? 0x8f : 0xbf);
+        return second && has(2) && has(3) ? 4 : 0;
+    }
+    return 0;
+}
+
+constexpr bool is_utf8(std::string_view text) noexcept {
+    while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
+    return text.empty();
+}
+
+/// `text`, with U+FFFD in place of each byte that belongs to no character.
+inline std::string repaired_utf8(std::string_view text) {
+    std::string repaired;
+    repaired.reserve(text.size());
+    while (!text.empty()) {
+        const std::size_t length = utf8_length(text);
+        repaired += length == 0 ? "\xef\xbf\xbd" : text.substr(0, length);
+        text.remove_prefix(length == 0 ? 1 : length);
+    }
+    return repaired;
+}
+
+/// `code` is at most U+10FFFF, and no surrogate.
+inline void append_utf8(std::string& text, char32_t code) {
+    if (code < 0x80) return text.push_back(static_cast<char>(code));
+    unsigned following = 1;
+    if (code >= 0x800) ++following;
+    if (code >= 0x10000) ++following;
+    text += static_cast<char>((0xff80U >> following) | (code >> (6 * following)));
+    while (following-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * following)) & 0x3fU));
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/utf8.hpp
+
+namespace weft::detail::files {
+
+/// `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
+inline std::string json_string(std::string_view text) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string quoted = "\"";
+    for (const char letter : repaired_utf8(text)) {
+        const auto code = static_cast<unsigned char>(letter);
+        if (letter == '"' || letter == '\\') {
+            quoted += {'\\', letter};
+        } else if (code < 0x20) {
+            quoted += {'\\', 'u', '0', '0', hex[code / 16], hex[code % 16]};
+        } else {
+            quoted += letter;
+        }
+    }
+    quoted += '"';
+    return quoted;
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/json_string.hpp
+// ---- begin weft/io/safetensors.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <iterator>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 // ---- begin weft/io/byte_order.hpp
 
@@ -25318,56 +26260,6 @@ void append_big_endian(std::string& bytes, Number value) {
 
 }  // namespace weft::detail::files
 // ---- end weft/io/byte_order.hpp
-// ---- begin weft/io/half.hpp
-
-#include <bit>
-#include <cstdint>
-
-// The 16-bit floating-point types that files hold. Every value of either is exactly a float.
-
-namespace weft::detail::files {
-
-/// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
-struct Float16 {
-    std::uint16_t bits;
-};
-
-/// The upper half of a float.
-struct BFloat16 {
-    std::uint16_t bits;
-};
-
-constexpr float to_float(Float16 value) noexcept {
-    const std::uint32_t exponent = (value.bits >> 10U) & 0x1fU;
-    const std::uint32_t fraction = value.bits & 0x3ffU;
-    const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
-    if (exponent == 0) {
-        // These subnormals are normal floats, so a mode that flushes subnormals does not lose them.
-        const float magnitude = static_cast<float>(fraction) * 0x1p-24f;
-        return sign == 0 ? magnitude : -magnitude;
-    }
-    const std::uint32_t rebiased = exponent == 0x1f ? 0xff : exponent + (127 - 15);
-    return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
-}
-
-constexpr float to_float(BFloat16 value) noexcept {
-    return std::bit_cast<float>(std::uint32_t{value.bits} << 16U);
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/half.hpp
-// ---- begin weft/io/safetensors.hpp
-
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <iterator>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 // A safetensors file is the header's length in 8 bytes, a JSON header, and the entries' elements,
 // row-major and without gaps. All is little-endian.
@@ -25450,6 +26342,57 @@ inline std::string shape_text(const Sizes& shape) {
 
 }  // namespace weft::detail::safetensors
 // ---- end weft/io/safetensors.hpp
+// ---- begin weft/io/safetensors_elements.hpp
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/io/half.hpp
+
+#include <bit>
+#include <cstdint>
+
+// The 16-bit floating-point types that files hold. Every value of either is exactly a float.
+
+namespace weft::detail::files {
+
+/// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
+struct Float16 {
+    std::uint16_t bits;
+};
+
+/// The upper half of a float.
+struct BFloat16 {
+    std::uint16_t bits;
+};
+
+constexpr float to_float(Float16 value) noexcept {
+    const std::uint32_t exponent = (value.bits >> 10U) & 0x1fU;
+    const std::uint32_t fraction = value.bits & 0x3ffU;
+    const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
+    if (exponent == 0) {
+        // These subnormals are normal floats, so a mode that flushes subnormals does not lose them.
+        const float magnitude = static_cast<float>(fraction) * 0x1p-24f;
+        return sign == 0 ? magnitude : -magnitude;
+    }
+    const std::uint32_t rebiased = exponent == 0x1f ? 0xff : exponent + (127 - 15);
+    return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
+}
+
+constexpr float to_float(BFloat16 value) noexcept {
+    return std::bit_cast<float>(std::uint32_t{value.bits} << 16U);
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/half.hpp
 
 // Between an entry's elements and weft's. None of this allocates or can fail halfway.
 
@@ -25574,6 +26517,75 @@ inline void store(std::string_view dtype, std::span<const std::byte> elements,
 }  // namespace weft::detail::safetensors
 // ---- end weft/io/safetensors_elements.hpp
 
+namespace weft::detail::weights {
+
+/// A variable as a file sees it.
+struct SavedVariable {
+    Hash id = 0;
+    std::size_t position = 0;  ///< Among the variables of its Session or frozen model.
+    std::string_view name{};
+    std::string_view dtype{};
+    const Dims* dims = nullptr;
+    std::size_t bytes = 0;
+
+    template <Hash Id>
+    static constexpr SavedVariable of(std::size_t position) noexcept {
+        constexpr const Record& node = DefinitionOf<Id>::record;
+        return {Id,
+                position,
+                node.label,
+                safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims,
+                static_cast<std::size_t>(node.value->static_bytes)};
+    }
+
+    [[nodiscard]] safetensors::Sizes shape() const {
+        safetensors::Sizes sizes;
+        for (int axis = 0; axis < dims->rank; ++axis) {
+            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
+        }
+        return sizes;
+    }
+};
+
+/// Elements on their way into one variable.
+struct Transfer {
+    std::size_t position = 0;
+    safetensors::Entry entry{};
+    const safetensors::Conversion* conversion = nullptr;
+    std::vector<int> axes{};
+
+    void write_to(void* address) const noexcept {
+        safetensors::load(entry, *conversion, axes, address);
+    }
+};
+
+/// Why a variable cannot be loaded.
+struct Misfit {
+    bool is_missing = false;  ///< Otherwise an entry has another shape or type.
+    std::string text{};
+
+    /// `entry` is named if it differs from the variable.
+    static Misfit missing(const SavedVariable& variable, std::string_view entry) {
+        return {true, "variable " + files::json_string(variable.name) + " has no entry" +
+                          (entry == variable.name ? "" : " " + files::json_string(entry))};
+    }
+
+    static Misfit mismatched(const SavedVariable& variable, std::string_view name,
+                             const safetensors::Entry& entry, const std::string& remark) {
+        using files::json_string;
+        const bool is_known = safetensors::element_bytes(entry.dtype) != 0;
+        std::string text = "variable " + json_string(variable.name) + " is ";
+        text += std::string(variable.dtype) + " " + safetensors::shape_text(variable.shape());
+        text += ", but entry " + json_string(name) + " is ";
+        text += is_known ? entry.dtype : json_string(entry.dtype);
+        return {false, text + " " + safetensors::shape_text(entry.shape) + remark};
+    }
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/saved_variable.hpp
+
 namespace weft::detail::frozen {
 
 /// What calls read: the prepared values, and the state to start from. It never changes once made.
@@ -25584,13 +26596,7 @@ struct Weights {
 };
 
 /// A variable of the user's graph that the weights are made from.
-struct Source {
-    Hash id = 0;
-    std::string_view name{};
-    std::string_view dtype{};
-    std::array<std::uint64_t, max_rank> sizes{};
-    int rank = 0;
-    Index bytes = 0;
+struct Source : weights::SavedVariable {
     bool is_optional = false;  ///< It is unsaved and has an initial value.
 };
 
@@ -25601,24 +26607,14 @@ class WeightsBuilder {
     static constexpr const auto& used = Preparation::table.variables;
 
     template <Hash Id>
-    static constexpr Source describe() noexcept {
-        constexpr const Record& node = DefinitionOf<Id>::record;
-        Source source{.id = Id,
-                      .name = node.label,
-                      .dtype = safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                      .rank = node.value->dims->rank,
-                      .bytes = node.value->static_bytes,
-                      .is_optional = !OpOf<Id>::is_saved && node.input_count > 0};
-        for (int axis = 0; axis < source.rank; ++axis) {
-            source.sizes[static_cast<std::size_t>(axis)] =
-                static_cast<std::uint64_t>((*node.value->dims)[axis].size());
-        }
-        return source;
+    static constexpr Source describe(std::size_t position) noexcept {
+        return {weights::SavedVariable::of<Id>(position),
+                !OpOf<Id>::is_saved && DefinitionOf<Id>::record.input_count > 0};
     }
 
 public:
     static constexpr auto sources = []<int... V>(std::integer_sequence<int, V...>) {
-        return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>()...};
+        return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>(V)...};
     }(std::make_integer_sequence<int, used.size>{});
 
     static constexpr bool needs_nothing = std::ranges::all_of(sources, &Source::is_optional);
@@ -25694,96 +26690,6 @@ private:
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/weights.hpp
-// ---- begin weft/io/json_string.hpp
-
-#include <string>
-#include <string_view>
-
-// ---- begin weft/io/utf8.hpp
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-// JSON and protocol buffers hold only well-formed UTF-8, and their readers refuse anything else.
-
-namespace weft::detail::files {
-
-/// The length in bytes of the character that `text` starts with, or 0 if that is ill-formed.
-constexpr std::size_t utf8_length(std::string_view text) noexcept {
-    const auto has = [text](std::size_t at, int low = 0x80, int high = 0xbf) {
-        if (at >= text.size()) return false;
-        const int byte = static_cast<unsigned char>(text[at]);
-        return byte >= low && byte <= high;
-    };
-    if (has(0, 0x00, 0x7f)) return 1;
-    if (has(0, 0xc2, 0xdf)) return has(1) ? 2 : 0;
-    // The second byte's range rules out overlong forms, surrogates and values beyond U+10FFFF.
-    if (has(0, 0xe0, 0xef)) {
-        const bool second =
-            has(1, text[0] == '\xe0' ? 0xa0 : 0x80, text[0] == '\xed' ? 0x9f : 0xbf);
-        return second && has(2) ? 3 : 0;
-    }
-    if (has(0, 0xf0, 0xf4)) {
-        const bool second =
-            has(1, text[0] == '\xf0' ? 0x90 : 0x80, text[0] == '\xf4' ? 0x8f : 0xbf);
-        return second && has(2) && has(3) ? 4 : 0;
-    }
-    return 0;
-}
-
-constexpr bool is_utf8(std::string_view text) noexcept {
-    while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
-    return text.empty();
-}
-
-/// `text`, with U+FFFD in place of each byte that belongs to no character.
-inline std::string repaired_utf8(std::string_view text) {
-    std::string repaired;
-    repaired.reserve(text.size());
-    while (!text.empty()) {
-        const std::size_t length = utf8_length(text);
-        repaired += length == 0 ? "\xef\xbf\xbd" : text.substr(0, length);
-        text.remove_prefix(length == 0 ? 1 : length);
-    }
-    return repaired;
-}
-
-/// `code` is at most U+10FFFF, and no surrogate.
-inline void append_utf8(std::string& text, char32_t code) {
-    if (code < 0x80) return text.push_back(static_cast<char>(code));
-    unsigned following = 1;
-    if (code >= 0x800) ++following;
-    if (code >= 0x10000) ++following;
-    text += static_cast<char>((0xff80U >> following) | (code >> (6 * following)));
-    while (following-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * following)) & 0x3fU));
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/utf8.hpp
-
-namespace weft::detail::files {
-
-/// `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
-inline std::string json_string(std::string_view text) {
-    constexpr std::string_view hex = "0123456789abcdef";
-    std::string quoted = "\"";
-    for (const char letter : repaired_utf8(text)) {
-        const auto code = static_cast<unsigned char>(letter);
-        if (letter == '"' || letter == '\\') {
-            quoted += {'\\', letter};
-        } else if (code < 0x20) {
-            quoted += {'\\', 'u', '0', '0', hex[code / 16], hex[code % 16]};
-        } else {
-            quoted += letter;
-        }
-    }
-    quoted += '"';
-    return quoted;
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/json_string.hpp
 // ---- begin weft/io/safetensors_reader.hpp
 
 #include <algorithm>
@@ -25974,6 +26880,7 @@ inline Status check_start(Bytes start) {
     if (text.starts_with("PK\3\4")) return foreign("it is a zip archive, as torch.save writes");
     if (text.starts_with("\x89HDF")) return foreign("it is an HDF5 file");
     if (text.starts_with("\x1f\x8b")) return foreign("it is compressed with gzip");
+    if (text.starts_with('{')) return foreign("it is JSON; an index loads by its path, as .json");
     if (text.starts_with("version https://git-lfs")) return foreign("it is a Git LFS pointer");
     return foreign("it declares a header of more than " + std::to_string(max_header_bytes) +
                    " bytes");
@@ -26280,6 +27187,878 @@ Status check_seal(const Contents& contents) {
 
 }  // namespace weft::detail::safetensors
 // ---- end weft/io/safetensors_seal.hpp
+// ---- begin weft/weights/match.hpp
+
+#include <forward_list>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+// ---- begin weft/weights/names.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+// What the names of variables and entries say. A name is a path, whose last part is its leaf.
+
+namespace weft::detail::weights {
+
+constexpr std::string_view leaf_of(std::string_view path, char separator = '/') noexcept {
+    return path.substr(path.rfind(separator) + 1);
+}
+
+constexpr std::string_view parent_of(std::string_view path) noexcept {
+    const std::size_t end = path.rfind('/');
+    return path.substr(0, end == std::string_view::npos ? 0 : end);
+}
+
+/// Everything lies beneath "".
+constexpr bool is_beneath(std::string_view path, std::string_view parent) noexcept {
+    return parent.empty() || (path.starts_with(parent) && path.substr(parent.size(), 1) == "/");
+}
+
+constexpr const SavedVariable* find_variable(std::span<const SavedVariable> variables,
+                                             std::string_view name) noexcept {
+    for (const SavedVariable& variable : variables) {
+        if (variable.name == name) return &variable;
+    }
+    return nullptr;
+}
+
+/// Whether `name` is "optimizer/variable/part", for a variable among `variables`.
+constexpr bool is_optimizer_slot(std::string_view name,
+                                 std::span<const SavedVariable> variables) noexcept {
+    constexpr std::array<std::string_view, 7> parts{"m",           "v",    "step",       "momentum",
+                                                    "mean_square", "mean", "accumulator"};
+    if (std::find(parts.begin(), parts.end(), leaf_of(name)) == parts.end()) return false;
+    for (std::string_view rest = parent_of(name); rest.find('/') != std::string_view::npos;) {
+        rest.remove_prefix(rest.find('/') + 1);
+        if (find_variable(variables, rest) != nullptr) return true;
+    }
+    return false;
+}
+
+/// Starts the names of the entries in which `fit` keeps the state of streams, one for each rank.
+inline constexpr std::string_view stream_state_prefix = "weft.state.";
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/names.hpp
+// ---- begin weft/weights/pytorch_layout.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <forward_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+// ---- begin weft/weights/flattened_images.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+// ---- begin weft/weights/outline.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail::weights {
+
+/// As much of a graph as it takes to follow its last axes at run time. The records themselves
+/// would add far more to a program.
+struct Outline {
+    enum class Kind : std::uint8_t { other, conv, matmul, view, transpose, concat, opaque };
+
+    struct Node {
+        Hash id = 0;
+        Index width = 0;  ///< The last size, or 0 if that is absent or not static.
+        int rank = 0;
+        Kind kind = Kind::other;
+    };
+
+    /// Operand `position` of row `user` is row `operand`.
+    struct Edge {
+        int operand = 0;
+        int user = 0;
+        int position = 0;
+    };
+
+    std::span<const Node> nodes{};
+    std::span<const Edge> edges{};  ///< In the order of their users.
+
+    static constexpr bool is_convolution(const Record& node) noexcept {
+        return node.role == Role::product && (node.op == "conv" || node.op == "conv_transpose");
+    }
+
+    static constexpr Kind kind_of(const Record& node) noexcept {
+        if (node.uniform.known) return Kind::opaque;
+        if (node.role == Role::view || node.role == Role::read) return Kind::view;
+        if (is_convolution(node)) return Kind::conv;
+        if (node.role == Role::product) return Kind::matmul;
+        if (node.role != Role::kernel) return Kind::other;
+        if (node.op == "transpose") return Kind::transpose;
+        if (node.op == "concat") return Kind::concat;
+        return node.op == "loop_result" ? Kind::opaque : Kind::other;
+    }
+};
+
+template <class Roots>
+class OutlineOf {
+    static constexpr const auto& graph = Flattened<Roots>::graph;
+
+    static constexpr bool has_convolution = [] {
+        for (int row = 0; row < graph.size; ++row) {
+            if (Outline::is_convolution(*graph.entries[row].node)) return true;
+        }
+        return false;
+    }();
+
+    static constexpr auto nodes = [] {
+        std::array<Outline::Node, has_convolution ? std::size_t{graph.size} : 0> all{};
+        for (int row = 0; Outline::Node & each : all) {
+            const Record& node = *graph.entries[row++].node;
+            const Dims& dims = *node.value->dims;
+            const bool has_width = dims.rank > 0 && dims[dims.rank - 1].is_static();
+            each = {node.id, has_width ? dims[dims.rank - 1].size() : 0, dims.rank,
+                    Outline::kind_of(node)};
+        }
+        return all;
+    }();
+
+    struct Edges {
+        Outline::Edge at[(has_convolution ? std::size_t{graph.input_count} : 0) + 1]{};
+        std::size_t count = 0;
+    };
+
+    static constexpr Edges edges = [] {
+        Edges all;
+        for (int row = 0; has_convolution && row < graph.size; ++row) {
+            for (int i = 0; i < graph.entries[row].node->operand_count; ++i)
+                all.at[all.count++] = {graph.input(row, i), row, i};
+        }
+        return all;
+    }();
+
+public:
+    /// Empty without a convolution, since only those have another layout in PyTorch.
+    static constexpr Outline value{nodes, {edges.at, edges.count}};
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/outline.hpp
+
+namespace weft::detail::weights {
+
+/// Finds the axes of variables that run along a flattened image. weft flattens with the channels
+/// last and PyTorch with them first, so along such an axis the weights are in another order.
+///
+/// An image is whatever a convolution takes or gives. A transposition ends that, so a graph that
+/// moves the channels to the front itself has PyTorch's order.
+template <class = OnDemand>
+class FlattenedImages {
+public:
+    /// In place of a number of channels: an image is only a part of the axis.
+    static constexpr Index joined = -1;
+
+    /// The channels of the image along a variable's first and last axis, or 0 for none.
+    struct Channels {
+        Index first = 0;
+        Index last = 0;
+    };
+
+    explicit FlattenedImages(const Outline& graph) : graph_(graph), rows_(graph.nodes.size()) {
+        for (std::size_t row = 0; row < rows_.size(); ++row) {
+            if (graph.nodes[row].kind == Kind::conv) rows_[row].image = graph.nodes[row].width;
+        }
+        sweep_forwards();
+        std::for_each(graph.edges.rbegin(), graph.edges.rend(), [&](Edge edge) { go_back(edge); });
+        sweep_forwards();
+        mark_kernels();
+    }
+
+    [[nodiscard]] Channels of(Hash variable) const noexcept {
+        for (std::size_t row = 0; row < rows_.size(); ++row) {
+            if (graph_.nodes[row].id == variable) return rows_[row].flat;
+        }
+        return {};
+    }
+
+private:
+    using Kind = Outline::Kind;
+    using Edge = Outline::Edge;
+
+    struct Row {
+        Index image = 0;  ///< Its channels, which a view may have split over several axes.
+        Channels flat{};
+    };
+
+    [[nodiscard]] const Outline::Node& node(int row) const noexcept {
+        return graph_.nodes[static_cast<std::size_t>(row)];
+    }
+    Row& at(int row) noexcept { return rows_[static_cast<std::size_t>(row)]; }
+
+    void sweep_forwards() noexcept {
+        for (const Edge& edge : graph_.edges) {
+            const Kind kind = node(edge.user).kind;
+            if (kind != Kind::conv && kind != Kind::matmul) spread(edge.operand, edge.user, kind);
+        }
+    }
+
+    void go_back(const Edge& edge) noexcept {
+        const Kind kind = node(edge.user).kind;
+        if (kind == Kind::conv) {
+            if (edge.position == 0) at(edge.operand).image = node(edge.operand).width;
+        } else if (kind == Kind::matmul) {
+            if (edge.position == 1 && at(edge.user).flat.last != 0)
+                at(edge.operand).flat.last = at(edge.user).flat.last;
+        } else {
+            spread(edge.user, edge.operand, kind);
+        }
+    }
+
+    /// Along an edge, in either direction, whose user is of kind `op`.
+    void spread(int from, int to, Kind op) noexcept {
+        if (op == Kind::opaque || node(to).kind == Kind::opaque) return;
+        const Index known = node(from).width;
+        const Index width = node(to).width;
+        const Index image = at(from).image;
+        const bool is_split = known != image;
+
+        if (image > 0 && op == Kind::view && width > image) {
+            if (at(to).image == 0 && known > 1 && width % known == 0) at(to).flat.last = known;
+        } else if (image > 0 && node(to).rank >= 3 && (op != Kind::transpose || is_split)) {
+            at(to).image = std::max(at(to).image, op == Kind::view || is_split ? image : width);
+        }
+
+        if (at(from).flat.last == 0 || op == Kind::transpose) return;
+        if (width == known) {
+            at(to).flat.last = at(from).flat.last;
+        } else if (op == Kind::concat) {
+            at(to).flat.last = joined;
+        }
+    }
+
+    /// The rows of a product's kernel are in the order of its input. Views lead to the variable.
+    void mark_kernels() noexcept {
+        for (std::size_t e = graph_.edges.size(); e-- > 0;) {
+            const Edge& edge = graph_.edges[e];
+            Index channels = 0;
+            if (node(edge.user).kind == Kind::view) channels = at(edge.user).flat.first;
+            if (node(edge.user).kind == Kind::matmul && edge.position == 1)
+                channels = at(graph_.edges[e - 1].operand).flat.last;
+            if (channels != 0) at(edge.operand).flat.first = channels;
+        }
+    }
+
+    Outline graph_;
+    std::vector<Row> rows_;
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/flattened_images.hpp
+// ---- begin weft/weights/pytorch_source.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/weights/options.hpp
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// Loads the file's entry `from` into the variable `to`: `{"fc1.weight", "hidden/kernel", {1, 0}}`.
+struct EntryRename {
+    std::string from{};
+    std::string to{};
+
+    /// Axis `i` of the variable is axis `axes[i]` of the entry, as in `numpy.transpose`. By
+    /// default the order stays, but a square ".weight" must state it.
+    std::vector<int> axes{};
+};
+
+/// Loads a module of a PyTorch `state_dict` into a layer: `{"fc1", "hidden"}`. What lies beneath
+/// the two pairs up by name, and "" is the whole model. A recurrent module with several layers is
+/// listed once for each, in order.
+struct ModulePair {
+    std::string module{};
+    std::string layer{};
+};
+
+/// How `Frozen::load` matches a file's entries to the variables. `RestoreOptions` describes each.
+struct LoadOptions {
+    bool allow_extra = false;
+    std::vector<EntryRename> rename{};
+    std::vector<ModulePair> pytorch{};
+};
+
+}  // namespace weft
+// ---- end weft/weights/options.hpp
+
+namespace weft::detail::weights {
+
+/// Where a PyTorch `state_dict` keeps one of a layer's variables.
+struct PyTorchSource {
+    enum class Layout : std::uint8_t {
+        as_is,      ///< An embedding, or a vector.
+        kernel,     ///< Of a linear layer or a convolution.
+        gates,      ///< A recurrent layer's kernel.
+        gate_bias,  ///< Its bias, which has a second entry.
+    };
+
+    Layout layout = Layout::as_is;
+    std::string entry{};
+    std::string second_entry{};
+    std::string unneeded_entry{};  ///< One that weft has no variable for.
+
+    /// The entry is so many blocks of rows: an attention's projections, or a cell's gates.
+    std::uint64_t blocks = 1;
+    std::uint64_t block = 0;  ///< Which of the projections it is.
+};
+
+/// Names the entries for the variables of paired layers.
+template <class = OnDemand>
+class PyTorchNames {
+public:
+    PyTorchNames(std::span<const ModulePair> pairs, std::span<const SavedVariable> variables,
+                 const safetensors::Contents& contents) noexcept
+        : pairs_(pairs), variables_(variables), contents_(contents) {}
+
+    /// Nothing for a variable that is no paired layer's.
+    [[nodiscard]] std::optional<PyTorchSource> source_of(const SavedVariable& variable) const {
+        const ModulePair* pair = closest_pair(variable.name);
+        if (pair == nullptr) return std::nullopt;
+        const std::string_view leaf = leaf_of(variable.name);
+        const std::string_view inner =
+            parent_of(variable.name.substr(pair->layer.empty() ? 0 : pair->layer.size() + 1));
+
+        if (leaf == "kernel" || leaf == "recurrent_kernel" || leaf == "bias") {
+            const SavedVariable* cell = sibling(variable, "recurrent_kernel");
+            if (cell != nullptr) return recurrent(*pair, inner, leaf, cell->shape());
+            const std::string attention = prefix(*pair, parent_of(inner));
+            if (is_projection(leaf_of(inner)) && has(attention + "out_proj.weight"))
+                return projection(attention, leaf_of(inner), leaf == "kernel");
+        }
+        return plain(prefix(*pair, inner), leaf);
+    }
+
+    /// The names of a `multi_head_attention`'s parts, in PyTorch's order.
+    static constexpr std::array<std::string_view, 4> projections{"query", "key", "value",
+                                                                 "attention_output"};
+
+    static bool is_projection(std::string_view part) noexcept {
+        return std::find(projections.begin(), projections.end(), part) != projections.end();
+    }
+
+private:
+    using Layout = PyTorchSource::Layout;
+
+    [[nodiscard]] bool has(const std::string& entry) const {
+        return contents_.entries.contains(entry);
+    }
+
+    [[nodiscard]] const SavedVariable* sibling(const SavedVariable& variable,
+                                               std::string_view leaf) const {
+        const std::size_t shared = variable.name.size() - leaf_of(variable.name).size();
+        return find_variable(variables_, std::string(variable.name.substr(0, shared)).append(leaf));
+    }
+
+    [[nodiscard]] const ModulePair* closest_pair(std::string_view variable) const noexcept {
+        const ModulePair* closest = nullptr;
+        for (const ModulePair& pair : pairs_) {
+            if (is_beneath(variable, pair.layer) &&
+                (closest == nullptr || pair.layer.size() > closest->layer.size()))
+                closest = &pair;
+        }
+        return closest;
+    }
+
+    /// How the entries of the module at `inner`, beneath a pair's, begin.
+    static std::string prefix(const ModulePair& pair, std::string_view inner) {
+        std::string path(inner);
+        std::replace(path.begin(), path.end(), '/', '.');
+        return (pair.module.empty() ? "" : pair.module + '.') + (path.empty() ? "" : path + '.');
+    }
+
+    static std::optional<PyTorchSource> plain(const std::string& module, std::string_view leaf) {
+        if (leaf == "kernel") return PyTorchSource{Layout::kernel, module + "weight"};
+        if (leaf == "embeddings" || leaf == "gamma")
+            return PyTorchSource{.entry = module + "weight"};
+        if (leaf == "bias" || leaf == "beta") return PyTorchSource{.entry = module + "bias"};
+        if (leaf == "moving_variance") return PyTorchSource{.entry = module + "running_var"};
+        if (leaf != "moving_mean") return std::nullopt;
+        return PyTorchSource{.entry = module + "running_mean",
+                             .unneeded_entry = module + "num_batches_tracked"};
+    }
+
+    [[nodiscard]] PyTorchSource projection(const std::string& module, std::string_view part,
+                                           bool is_kernel) const {
+        const Layout layout = is_kernel ? Layout::kernel : Layout::as_is;
+        const std::string leaf = is_kernel ? "weight" : "bias";
+        if (part == projections.back()) return {layout, module + "out_proj." + leaf};
+        // The three are apart if the keys or the values have another width than the queries.
+        if (const std::string own = module + part[0] + "_proj_" + leaf; has(own))
+            return {layout, own};
+        const auto block =
+            std::find(projections.begin(), projections.end(), part) - projections.begin();
+        return {.layout = layout,
+                .entry = module + "in_proj_" + leaf,
+                .blocks = 3,
+                .block = static_cast<std::uint64_t>(block)};
+    }
+
+    [[nodiscard]] PyTorchSource recurrent(const ModulePair& pair, std::string_view inner,
+                                          std::string_view leaf,
+                                          const safetensors::Sizes& cell) const {
+        const std::string_view direction = leaf_of(inner);
+        if (direction == "forward" || direction == "backward") inner = parent_of(inner);
+        const std::string module = prefix(pair, inner);
+
+        const auto is_same = [&](const ModulePair& other) { return other.module == pair.module; };
+        const auto depth = inner.empty() ? std::count_if(pairs_.data(), &pair, is_same) : 0;
+        // An LSTMCell or a GRUCell does not number its weights.
+        std::string suffix = has(module + "weight_hh") ? "" : "_l" + std::to_string(depth);
+        if (direction == "backward") suffix += "_reverse";
+
+        const bool has_gates = cell.size() == 2 && cell[0] > 0 && cell[1] >= cell[0];
+        const std::uint64_t gates = has_gates ? cell[1] / cell[0] : 1;
+        if (leaf == "bias") {
+            return {.layout = Layout::gate_bias,
+                    .entry = module + "bias_ih" + suffix,
+                    .second_entry = module + "bias_hh" + suffix,
+                    .blocks = gates};
+        }
+        return {.layout = Layout::gates,
+                .entry = module + (leaf == "kernel" ? "weight_ih" : "weight_hh") + suffix,
+                .blocks = gates};
+    }
+
+    std::span<const ModulePair> pairs_;
+    std::span<const SavedVariable> variables_;
+    const safetensors::Contents& contents_;
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/pytorch_source.hpp
+
+namespace weft::detail::weights {
+
+/// Turns the entries of a PyTorch `state_dict` into weft's layouts.
+template <class = OnDemand>
+class PyTorchLayouts {
+public:
+    /// Transfers point into `contents` and `storage`.
+    PyTorchLayouts(const safetensors::Contents& contents, const Outline& graph,
+                   std::forward_list<std::string>& storage)
+        : contents_(contents), images_(graph), storage_(storage) {}
+
+    std::variant<Transfer, Misfit> convert(const SavedVariable& variable,
+                                           const PyTorchSource& source) {
+        for (const std::string* name : {&source.entry, &source.second_entry}) {
+            if (name->empty()) continue;
+            const auto found = contents_.entries.find(*name);
+            if (found == contents_.entries.end()) return Misfit::missing(variable, *name);
+            const Entry& entry = found->second;
+            if (const std::string remark = objection(variable, source, entry); !remark.empty())
+                return Misfit::mismatched(variable, *name, entry, remark);
+        }
+
+        const Entry& entry = contents_.entries.find(source.entry)->second;
+        Transfer transfer{variable.position, entry,
+                          safetensors::find_conversion(entry.dtype, variable.dtype)};
+        if (source.layout == Layout::gates || source.layout == Layout::gate_bias) {
+            gather_gates(variable, source, transfer);
+        } else {
+            const std::size_t bytes = entry.data.size() / source.blocks;
+            transfer.entry.data = entry.data.subspan(source.block * bytes, bytes);
+            transfer.entry.shape[0] /= source.blocks;
+        }
+        if (source.layout != Layout::gate_bias) choose_axes(variable, source, transfer);
+        return transfer;
+    }
+
+private:
+    using Entry = safetensors::Entry;
+    using Sizes = safetensors::Sizes;
+    using Layout = PyTorchSource::Layout;
+
+    static constexpr std::uint64_t gru_gates = 3;
+
+    /// A program may give a variable of its own the name of a layer's.
+    static bool suits_layout(const SavedVariable& variable, Layout layout) noexcept {
+        const Dims& dims = *variable.dims;
+        if (!variable.dtype.starts_with('F')) return false;
+        if (layout == Layout::gate_bias) return dims.rank == 1 || (dims.rank == 2 && dims[0] == 2);
+        if (layout == Layout::gates) return dims.rank == 2;
+        return dims.rank >= (layout == Layout::kernel ? 2 : 1);
+    }
+
+    /// Empty if the entry fits.
+    [[nodiscard]] std::string objection(const SavedVariable& variable, const PyTorchSource& source,
+                                        const Entry& entry) const {
+        if (!suits_layout(variable, source.layout)) return ", and no layer has such a variable";
+        if (safetensors::find_conversion(entry.dtype, variable.dtype) == nullptr)
+            return ", and converting it could change a value";
+        if (source.layout == Layout::gate_bias && source.blocks == gru_gates &&
+            variable.dims->rank == 1)
+            return "; PyTorch's GRU is weft's without reset_before";
+        if (const Sizes shape = expected_shape(variable, source, entry); entry.shape != shape)
+            return " and not " + safetensors::shape_text(shape);
+        const auto [first, last] = images_.of(variable.id);
+        if (first != images_.joined && last != images_.joined) return {};
+        return ", and runs along a flattened image that is joined with other values; flatten it "
+               "in PyTorch's order, with weft::transpose to move the channels to the front";
+    }
+
+    static Sizes expected_shape(const SavedVariable& variable, const PyTorchSource& source,
+                                const Entry& entry) {
+        Sizes shape = variable.shape();
+        if (source.layout == Layout::gate_bias) return {shape.back()};
+        if (source.layout == Layout::gates) return {shape.rbegin(), shape.rend()};
+
+        // An attention's heads have an axis of their own here, and none there.
+        const std::string_view part = leaf_of(parent_of(variable.name));
+        const std::size_t rank = source.layout == Layout::kernel ? 2 : 1;
+        if (PyTorchNames<>::is_projection(part) && entry.shape.size() == rank &&
+            shape.size() == rank + 1) {
+            const auto heads = shape.end() - (part == "attention_output" ? std::ssize(shape) : 2);
+            heads[0] *= heads[1];
+            shape.erase(heads + 1);
+        }
+        if (source.layout == Layout::kernel) {
+            std::rotate(shape.begin(), shape.end() - 2, shape.end());
+            std::swap(shape[0], shape[1]);
+            // A depthwise kernel is a grouped one with a single input in each group.
+            if (shape.size() > 2 && entry.shape.size() > 2 && entry.shape[1] == 1)
+                shape[0] *= std::exchange(shape[1], 1);
+        }
+        shape[0] *= source.blocks;
+        return shape;
+    }
+
+    /// Splits each axis that runs along a flattened image into its channels and its cells.
+    void choose_axes(const SavedVariable& variable, const PyTorchSource& source,
+                     Transfer& transfer) const {
+        Sizes& shape = transfer.entry.shape;
+        const auto [first, last] = images_.of(variable.id);
+        const auto split = [](std::uint64_t size, Index channels) {
+            const auto count = static_cast<std::uint64_t>(channels);
+            return count > 0 && size % count == 0 ? Sizes{count, size / count} : Sizes{size, 1};
+        };
+
+        if (source.layout == Layout::as_is) {
+            if (last == 0 || shape.size() > 2) return;
+            const Sizes cells = split(shape.back(), last);
+            shape = {shape.size() == 2 ? shape[0] : 1, cells[0], cells[1]};
+            transfer.axes = {0, 2, 1};
+        } else if (shape.size() == 2) {
+            const Sizes outputs = split(shape[0], last);
+            const Sizes inputs = split(shape[1], first);
+            shape = {outputs[0], outputs[1], inputs[0], inputs[1]};
+            transfer.axes = {3, 2, 1, 0};
+        } else {
+            for (int axis = 2; axis < std::ssize(shape); ++axis) transfer.axes.push_back(axis);
+            transfer.axes.insert(transfer.axes.end(), {1, 0});
+        }
+    }
+
+    /// A GRU's gates are r, z, n there and z, r, n here.
+    [[nodiscard]] std::vector<double> read_gates(const std::string& name,
+                                                 std::uint64_t gates) const {
+        const Entry& entry = contents_.entries.find(name)->second;
+        std::vector<double> values(entry.data.size() / safetensors::element_bytes(entry.dtype));
+        safetensors::load(entry, *safetensors::find_conversion(entry.dtype, "F64"), {},
+                          values.data());
+        if (gates == gru_gates) {
+            const auto second = values.begin() + std::ssize(values) / 3;
+            std::swap_ranges(values.begin(), second, second);
+        }
+        return values;
+    }
+
+    /// A variable with a row for each of the two biases keeps them apart. Otherwise they add up.
+    void gather_gates(const SavedVariable& variable, const PyTorchSource& source,
+                      Transfer& transfer) {
+        std::vector<double> values = read_gates(source.entry, source.blocks);
+        if (source.layout == Layout::gate_bias) {
+            const std::vector<double> second = read_gates(source.second_entry, source.blocks);
+            if (variable.shape() == Sizes{2, second.size()}) {
+                values.insert(values.end(), second.begin(), second.end());
+            } else {
+                for (std::size_t i = 0; i < values.size(); ++i) values[i] += second[i];
+            }
+        }
+
+        std::string& bytes = storage_.emplace_front();
+        for (const double value : values) {
+            variable.dtype == "F64" ? files::append_little_endian(bytes, value)
+                                    : files::append_little_endian(bytes, static_cast<float>(value));
+        }
+        transfer.entry.data = files::bytes_of(bytes);
+        transfer.conversion = safetensors::find_conversion(variable.dtype, variable.dtype);
+    }
+
+    const safetensors::Contents& contents_;
+    FlattenedImages<> images_;
+    std::forward_list<std::string>& storage_;
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/pytorch_layout.hpp
+// ---- begin weft/weights/renames.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Mistakes in a program's renames and pairs, which no partial restore should hide.
+
+namespace weft::detail::weights {
+
+/// The first, or null.
+inline const EntryRename* rename_to(std::span<const EntryRename> renames,
+                                    std::string_view variable) noexcept {
+    for (const EntryRename& rename : renames) {
+        if (rename.to == variable) return &rename;
+    }
+    return nullptr;
+}
+
+inline bool is_renamed(std::span<const EntryRename> renames, std::string_view entry) noexcept {
+    for (const EntryRename& rename : renames) {
+        if (rename.from == entry) return true;
+    }
+    return false;
+}
+
+/// Axes that are not as many as the shape's leave it as it is, of the wrong rank.
+inline safetensors::Sizes permuted(const safetensors::Sizes& shape, std::span<const int> axes) {
+    if (axes.size() != shape.size()) return shape;
+    safetensors::Sizes sizes;
+    for (const int axis : axes) sizes.push_back(shape[static_cast<std::size_t>(axis)]);
+    return sizes;
+}
+
+inline bool is_permutation(std::span<const int> axes) noexcept {
+    for (int axis = 0; axis < std::ssize(axes); ++axis) {
+        if (std::find(axes.begin(), axes.end(), axis) == axes.end()) return false;
+    }
+    return true;
+}
+
+inline bool has_layer(std::span<const SavedVariable> variables, std::string_view layer) noexcept {
+    for (const SavedVariable& variable : variables) {
+        if (is_beneath(variable.name, layer)) return true;
+    }
+    return false;
+}
+
+/// Why a rename from PyTorch could load without an error and still be wrong. Empty if it cannot.
+template <class = OnDemand>
+std::string ambiguity_of(const EntryRename& rename, const safetensors::Sizes& shape) {
+    const std::string_view from = rename.from;
+    const std::string_view leaf = leaf_of(from, '.');
+    const std::string_view module =
+        from.substr(0, from.size() - std::min(from.size(), leaf.size() + 1));
+    const std::string remedy = "pair the module with its layer, as in .pytorch = {{" +
+                               files::json_string(module) + ", " +
+                               files::json_string(parent_of(rename.to)) + "}}";
+
+    for (const std::string_view gated : {"weight_ih", "weight_hh", "bias_ih", "bias_hh"}) {
+        if (leaf.starts_with(gated))
+            return "takes a recurrent tensor, whose gates and biases need converting; " + remedy;
+    }
+    if (!rename.axes.empty() || shape.size() < 2 || leaf_of(rename.to) == "embeddings" ||
+        (leaf != "weight" && !leaf.ends_with("_proj_weight")))
+        return {};
+
+    safetensors::Sizes unchanged;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) unchanged.push_back(axis);
+    std::vector<int> kernel_order(unchanged.begin() + 2, unchanged.end());
+    kernel_order.insert(kernel_order.end(), {1, 0});
+    if (permuted(shape, kernel_order) != shape || shape == safetensors::Sizes(shape.size(), 1))
+        return {};
+
+    const auto braced = [](const safetensors::Sizes& axes) {
+        const std::string text = safetensors::shape_text(axes);
+        return '{' + text.substr(1, text.size() - 2) + '}';
+    };
+    return "fits with and without transposing; " + remedy +
+           ", or give the axes: " + braced({kernel_order.begin(), kernel_order.end()}) +
+           " for PyTorch's layout, or " + braced(unchanged) + " to keep the order";
+}
+
+/// Empty if it has none.
+template <class = OnDemand>
+std::string mistake_in(const EntryRename& rename, std::span<const SavedVariable> variables,
+                       const safetensors::Contents& contents) {
+    const SavedVariable* variable = find_variable(variables, rename.to);
+    if (variable == nullptr) {
+        if (!has_layer(variables, rename.to)) return "names no saved variable";
+        return "names a layer; to load a module into it, list the pair in .pytorch";
+    }
+    const int rank = variable->dims->rank;
+    if (!rename.axes.empty() && (std::ssize(rename.axes) != rank || !is_permutation(rename.axes)))
+        return "must list each of its " + std::to_string(rank) + " axes once, from 0";
+    return contents.entries.contains(rename.from) ? ambiguity_of(rename, variable->shape()) : "";
+}
+
+template <class = OnDemand>
+std::vector<std::string> mistakes_in(std::span<const EntryRename> renames,
+                                     std::span<const ModulePair> modules,
+                                     std::span<const SavedVariable> variables,
+                                     const safetensors::Contents& contents) {
+    std::vector<std::string> mistakes;
+    const auto note = [&](std::string subject, std::string_view name, std::string_view mistake) {
+        if (mistake.empty()) return;
+        mistakes.push_back(subject.append(files::json_string(name)).append(" ").append(mistake));
+    };
+    for (const EntryRename& rename : renames) {
+        note("the rename to ", rename.to,
+             rename_to(renames, rename.to) == &rename ? mistake_in(rename, variables, contents)
+                                                      : "is given twice");
+    }
+    for (const ModulePair& pair : modules) {
+        const auto is_same = [&](const ModulePair& other) { return other.layer == pair.layer; };
+        if (std::any_of(modules.data(), &pair, is_same)) {
+            note("the layer ", pair.layer, "is paired twice");
+        } else if (!has_layer(variables, pair.layer)) {
+            note("the layer ", pair.layer, "is paired with a module, but has no saved variable");
+        }
+    }
+    return mistakes;
+}
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/renames.hpp
+
+namespace weft::detail::weights {
+
+/// Pairs a file's entries with some variables, and changes neither. Its caller decides which
+/// differences to allow.
+template <class Later = OnDemand>
+class Match {
+public:
+    std::vector<std::string> mistakes;  ///< In the options. If there are any, the rest is empty.
+    std::vector<Transfer> transfers;    ///< In the order of the variables. They point into this.
+    std::vector<std::pair<std::string_view, Misfit>> misfits;  ///< With their variables' names.
+    std::vector<std::string> extra;                            ///< Entries without a variable.
+
+    /// By their own names, which spares a program the code for all the rest.
+    Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents)
+        : contents_(contents) {
+        for (const SavedVariable& variable : variables) take(variable, variable.name, {});
+        find_extra();
+    }
+
+    /// `options` has a `rename` and a `pytorch`, and only the latter needs the `graph`.
+    Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents,
+          const auto& options, const Outline& graph)
+        : mistakes(mistakes_in(options.rename, options.pytorch, variables, contents)),
+          contents_(contents) {
+        if (!mistakes.empty()) return;
+        const Deferred<PyTorchNames<>, Later> names(options.pytorch, variables, contents);
+        Deferred<PyTorchLayouts<>, Later> layouts(
+            contents, options.pytorch.empty() ? Outline{} : graph, converted_);
+        for (const SavedVariable& variable : variables) {
+            if (const EntryRename* rename = rename_to(options.rename, variable.name)) {
+                take(variable, rename->from, rename->axes);
+            } else if (const auto source = names.source_of(variable)) {
+                for (const auto* name :
+                     {&source->entry, &source->second_entry, &source->unneeded_entry}) {
+                    if (!name->empty()) claim(*name);
+                }
+                record(variable, layouts.convert(variable, *source));
+            } else if (is_renamed(options.rename, variable.name)) {
+                misfits.emplace_back(variable.name, Misfit::missing(variable, variable.name));
+            } else {
+                take(variable, variable.name, {});
+            }
+        }
+        find_extra();
+    }
+
+    Match(const Match&) = delete;
+    Match& operator=(const Match&) = delete;
+    ~Match() = default;
+
+    static std::string describe_extra(std::string_view entry) {
+        return "entry " + files::json_string(entry) + " has no variable";
+    }
+
+private:
+    /// Null if there is no such entry.
+    const safetensors::Entry* claim(std::string_view name) {
+        const auto found = contents_.entries.find(name);
+        if (found == contents_.entries.end()) return nullptr;
+        claimed_.insert(found->first);
+        return &found->second;
+    }
+
+    void take(const SavedVariable& variable, std::string_view name, const std::vector<int>& axes) {
+        const safetensors::Entry* found = claim(name);
+        if (found == nullptr) {
+            misfits.emplace_back(variable.name, Misfit::missing(variable, name));
+            return;
+        }
+        const safetensors::Entry& entry = *found;
+        const auto* conversion = safetensors::find_conversion(entry.dtype, variable.dtype);
+        const safetensors::Sizes shape = permuted(entry.shape, axes);
+        if (conversion != nullptr && shape == variable.shape())
+            return transfers.push_back({variable.position, entry, conversion, axes});
+
+        const std::string remark = shape == entry.shape ? ""
+                                                        : ", or " + safetensors::shape_text(shape) +
+                                                              " in the order of its rename";
+        misfits.emplace_back(variable.name, Misfit::mismatched(variable, name, entry, remark));
+    }
+
+    void record(const SavedVariable& variable, std::variant<Transfer, Misfit> outcome) {
+        if (Transfer* transfer = std::get_if<Transfer>(&outcome)) {
+            transfers.push_back(std::move(*transfer));
+        } else {
+            misfits.emplace_back(variable.name, std::move(*std::get_if<Misfit>(&outcome)));
+        }
+    }
+
+    void find_extra() {
+        for (const auto& [name, entry] : contents_.entries) {
+            if (!claimed_.contains(name) && !name.starts_with(stream_state_prefix))
+                extra.push_back(name);
+        }
+    }
+
+    const safetensors::Contents& contents_;
+    std::forward_list<std::string> converted_;
+    std::set<std::string_view> claimed_;
+};
+
+}  // namespace weft::detail::weights
+// ---- end weft/weights/match.hpp
 
 namespace weft {
 
@@ -26290,7 +28069,7 @@ struct [[nodiscard]] LoadStatus {
         ok,
         damaged,       ///< Truncated, corrupt, or no safetensors file at all.
         too_new,       ///< Written in a later version of the format.
-        does_not_fit,  ///< An entry is missing, or has another shape or type.
+        does_not_fit,  ///< An entry is missing or unused, or has another shape or type.
     };
 
     Code code = Code::ok;
@@ -26322,41 +28101,48 @@ LoadStatus open_checkpoint(safetensors::Bytes file, safetensors::Contents& conte
             std::move(status.cause)};
 }
 
-/// Copies a variable's entry to `address`, or gives a line that says why not.
-template <class = OnDemand>
-std::string load_entry(const safetensors::Contents& contents, const Source& source,
-                       std::byte* address) {
-    const std::string subject = "\n  variable " + files::json_string(source.name);
-    const auto found = contents.entries.find(source.name);
-    if (found == contents.entries.end()) return subject + " has no entry";
-
-    const safetensors::Entry& entry = found->second;
-    const safetensors::Sizes shape(source.sizes.begin(), source.sizes.begin() + source.rank);
-    const auto* conversion = safetensors::find_conversion(entry.dtype, source.dtype);
-    if (conversion == nullptr || entry.shape != shape) {
-        return subject + " is " + std::string(source.dtype) + " " + safetensors::shape_text(shape) +
-               ", but its entry is " + files::json_string(entry.dtype) + " " +
-               safetensors::shape_text(entry.shape);
-    }
-    safetensors::load(entry, *conversion, {}, address);
-    return {};
+/// What an optimizer adds to a checkpoint: its slots, and a counter of steps under any name.
+inline bool is_optimizer_state(std::string_view name, const safetensors::Entry& entry,
+                               std::span<const weights::SavedVariable> variables) noexcept {
+    return weights::is_optimizer_slot(name, variables) ||
+           (entry.shape.empty() && entry.dtype.starts_with('I'));
 }
 
-/// Fills `weights` only on success.
+/// A line for each difference that is not allowed.
+std::string problems_of(const auto& match, const safetensors::Contents& contents,
+                        std::span<const weights::SavedVariable> variables, bool allow_extra) {
+    std::string problems;
+    for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
+    for (const auto& [name, misfit] : match.misfits) problems += "\n  " + misfit.text;
+    for (const std::string& name : match.extra) {
+        if (!allow_extra &&
+            !is_optimizer_state(name, contents.entries.find(name)->second, variables))
+            problems += "\n  " + match.describe_extra(name);
+    }
+    return problems;
+}
+
+/// Fills `made` only on success. Any further arguments go to the `Match`.
 template <class TheModel>
-LoadStatus load_weights(safetensors::Bytes file, std::unique_ptr<Weights>& weights) {
+LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
+                        bool allow_extra, const auto&... further) {
+    const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
+                                  std::size(bytes));
     safetensors::Contents contents;
     std::uint64_t seed = 0;
     if (LoadStatus status = open_checkpoint(file, contents, seed); !status.ok()) return status;
 
-    WeightsBuilder<TheModel> builder;
-    std::string problems;
-    for (std::size_t s = 0; s != WeightsBuilder<TheModel>::sources.size(); ++s) {
-        const Source& source = WeightsBuilder<TheModel>::sources[s];
-        if (!source.is_optional) problems += load_entry(contents, source, builder.address(s));
+    std::vector<weights::SavedVariable> variables;
+    for (const Source& source : WeightsBuilder<TheModel>::sources) {
+        if (!source.is_optional) variables.push_back(source);
     }
+    const Deferred<weights::Match<>, TheModel> match(variables, contents, further...);
+    std::string problems = problems_of(match, contents, variables, allow_extra);
     if (problems.empty()) {
-        const Status status = builder.finish(seed, weights);
+        WeightsBuilder<TheModel> builder;
+        for (const weights::Transfer& transfer : match.transfers)
+            transfer.write_to(builder.address(transfer.position));
+        const Status status = builder.finish(seed, made);
         if (status.ok()) return {};
         problems = "\n  " + status.message();
     }
@@ -26446,8 +28232,8 @@ struct Blueprint {
 
     using Sorted = Arguments<Fetches...>;
     static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
-    using TheModel =
-        Model<std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>, Index{Rows}>;
+    using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
+    using TheModel = Model<Roots, Index{Rows}>;
     static constexpr bool is_sound = can_plan && decltype(TheModel::check())::value;
 
     using AsRun =
@@ -26503,16 +28289,20 @@ public:
     Frozen& operator=(Frozen&& other) noexcept = default;
     ~Frozen() = default;
 
-    /// `f(x = input)` gives the result, which lasts until the next call. If the call fails, the
-    /// result is zeros, the state is as it was, and `status()` tells why.
+    /// `f(x = input)` gives the result, which lasts until the next call. If the call fails, its
+    /// reals are NaN and its integers the lowest of their type, the state is as it was, and
+    /// `status()` tells why. Truths and bytes have no such value, so tensors of them are emptied.
     ///
     /// Takes no lock, allocates nothing and makes no system call.
     template <class... Feeds>
         requires(detail::is_feed<Feeds> && ...)
     const Result& operator()(const Feeds&... feeds) noexcept {
+        static_assert(!detail::frozen::hides_failure<Result>,
+                      "weft: a failed call would pass for a valid bool or uint8_t result; take it "
+                      "with weft::into(y, buffer), which gives a Status, or cast it to int");
         call(feeds...);
         if (!status_.ok()) [[unlikely]] {
-            detail::frozen::fill_with_zeros(result_);
+            detail::frozen::mark_as_failed(result_);
         }
         return result_;
     }
@@ -26539,14 +28329,17 @@ public:
         restart();
     }
 
-    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. Entries
-    /// that the fetches do not use are ignored. If it fails, nothing has changed. Allocates.
+    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. An entry
+    /// that the fetches do not use is refused, unless it is an optimizer's state. If it fails,
+    /// nothing has changed. Allocates.
     LoadStatus load(const detail::safetensors::ByteRange auto& bytes) {
-        const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
-        std::unique_ptr<Weights> weights;
-        LoadStatus status = detail::frozen::load_weights<Model>({first, std::size(bytes)}, weights);
-        if (status.ok()) *this = Frozen(std::move(weights));
-        return status;
+        return load_with(bytes, false);
+    }
+
+    /// The same for a part of a larger model, or for another program's names and layouts.
+    LoadStatus load(const detail::safetensors::ByteRange auto& bytes, const LoadOptions& options) {
+        return load_with(bytes, options.allow_extra, options,
+                         detail::weights::OutlineOf<typename Blueprint::Roots>::value);
     }
 
     /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
@@ -26573,6 +28366,13 @@ private:
     static constexpr std::uint32_t mixed_targets = 0;
 
     explicit Frozen(std::unique_ptr<Weights> weights) : weights_(std::move(weights)) { restart(); }
+
+    LoadStatus load_with(const auto& bytes, const auto&... settings) {
+        std::unique_ptr<Weights> weights;
+        LoadStatus status = detail::frozen::load_weights<Model>(bytes, weights, settings...);
+        if (status.ok()) *this = Frozen(std::move(weights));
+        return status;
+    }
 
     static std::unique_ptr<Weights> initial_weights() {
         using Builder = detail::frozen::WeightsBuilder<Model>;
@@ -26669,11 +28469,17 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`.
+/// Opens a frozen model to `freeze`, and to the program around it.
 struct Access {
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));
+    }
+
+    /// The result, which means nothing unless `model.status()` is ok.
+    static const auto& call(auto& model, const auto&... feeds) noexcept {
+        model.call(feeds...);
+        return model.result_;
     }
 };
 
@@ -26840,7 +28646,6 @@ constexpr auto placeholder() noexcept {
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
 // ---- begin weft/ops/gather.hpp
@@ -26891,13 +28696,16 @@ struct ScatterAdd : OpBase {
     }
 };
 
+template <bool MayNotFit>
 struct Iota : OpBase {
     static constexpr std::string_view name = "iota";
     static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = MayNotFit;
 
     template <class Out>
-    static void run(Out out) noexcept {
+    static Status run(Out out) noexcept {
         for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
+        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
     }
 };
 
@@ -26913,12 +28721,16 @@ constexpr auto index_operand(A a) noexcept {
 
 }  // namespace detail
 
-/// The vector 0, 1, ... `Size - 1`.
+/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
+/// or for a run-time size `InvalidArgumentError`.
 template <Dim Size, class T = int>
 constexpr auto iota() noexcept {
     constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
     static_assert(valid, "weft: iota takes a size and a number type");
-    return detail::make_node<detail::Iota, T, detail::ShapeOf<Size>, valid>();
+    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
+    static_assert(fits, "weft: iota's last position does not fit its type");
+    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
+    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
 }
 
 /// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
@@ -27021,6 +28833,7 @@ private:
     [[gnu::always_inline]] static void fold_each(Index rows, auto combine, T* results,
                                                  auto lanes_of_row) noexcept {
         alignas(alignment) T unfolded[std::size_t{Height}][std::size_t{lanes_of<T>}];
+        if (rows < 1) __builtin_unreachable();
 #pragma GCC unroll 1
         for (Index row = 0; row < rows; ++row) lanes_of_row(row).store(unfolded[row], whole<T>);
         if (Height == 1 || rows == 1) {
@@ -27070,7 +28883,7 @@ template <std::floating_point T, AnySize Rows>
                                                 keep);
 #pragma GCC unroll 1
         for (Index row = 0; row < group.size; ++row) {
-            const Register<T> scale(1 / totals.sums[row]);
+            const Register<T> scale((Single<T>(1) / Single<T>(totals.sums[row]))[0]);
             for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
                 T* const at = target + row * columns + offset;
                 const T* const terms = count == lanes_of<T> ? at : tails[row];
@@ -27097,7 +28910,8 @@ template <std::floating_point T, std::integral Label>
 [[gnu::flatten]] void sparse_cross_entropy(const T* in, const Label* labels, T* losses,
                                            AnySize auto rows, AnySize auto columns) noexcept {
     shifted::for_each_log_sum(in, rows, columns, [&](Index row, T shift, T log_sum) {
-        losses[row] = log_sum - (in[row * columns + labels[row]] - shift);
+        const Single<T> logit(in[row * columns + labels[row]]);
+        losses[row] = (Single<T>(log_sum) - (logit - Single<T>(shift)))[0];
     });
 }
 
@@ -27511,6 +29325,11 @@ struct WithPlainSignature<Op> : Op {
     using Signature = typename decltype(plain_signature(+Op::scalar))::type;
 };
 
+template <class T, int N>
+[[gnu::always_inline]] inline void hide_reals(kernels::Lanes<T, N>& lanes) noexcept {
+    if constexpr (kernels::fast_math::affects<T>) kernels::fast_math::hide(lanes.raw);
+}
+
 template <class Op>
 struct EachLane : WithPlainSignature<Op> {
     /// By default, a call of some eight cycles for each lane.
@@ -27524,6 +29343,7 @@ struct EachLane : WithPlainSignature<Op> {
     static auto apply_to_first(auto count, V... lanes) noexcept {
         using Result = std::remove_cvref_t<decltype(Op::scalar(lanes[0]...))>;
         constexpr int size = std::max({V::size...});
+        if constexpr (kernels::fast_math::is_on) (hide_reals(lanes), ...);
         Result results[std::size_t{size}]{};
         for (int lane = 0; lane < size && lane < count; ++lane)
             results[lane] = Op::scalar(lanes[lane]...);
@@ -27734,9 +29554,9 @@ struct MaskedSoftmax : Softmax {
 
         const Index columns = columns_of(in);
         const auto [first, rows] = part.of(rows_of(in));
-        const auto is_masked = [](T score) { return score == -std::numeric_limits<T>::infinity(); };
+        const auto is_masked = [](T score) { return is_infinite(score) && std::signbit(score); };
         for (Index at = first * columns; at < (first + rows) * columns; at += columns) {
-            if (std::isnan(out.data[at]) &&
+            if (is_nan(out.data[at]) &&
                 std::all_of(in.data + at, in.data + at + columns, is_masked)) {
                 std::fill_n(out.data + at, columns, T{});
             }
@@ -27767,6 +29587,28 @@ constexpr auto allowed_by(Mask mask) noexcept {
     }
 }
 
+/// The masks that say which keys are padding.
+template <class Mask>
+concept KeyMask = Mask::rank <= 2;
+
+/// An input [batch, keys, features] with zeros in its padding, since a weight of zero does not
+/// remove a NaN. The padding of a query has results of its own, so there finite numbers stay.
+template <Name Layer, bool IsQuery, class In, class... Masks>
+constexpr auto cleared_padding(In in, List<Masks...>) noexcept {
+    if constexpr (sizeof...(Masks) == 0) {
+        return in;
+    } else {
+        const auto allowed = (allowed_by<Layer, dims_of<In>[1]>(Masks{}) && ...);
+        constexpr const Dims& dims = decltype(allowed)::Shape::dims;
+        const auto is_used = reshape<dims[0], dims[3], 1>(allowed);
+        if constexpr (IsQuery) {
+            return where(is_used || weft::is_finite(in), in, 0_w);
+        } else {
+            return where(is_used, in, 0_w);
+        }
+    }
+}
+
 template <Name Layer, bool IsCausal, class Scores, class... Masks>
 constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
     using T = typename Scores::Element;
@@ -27775,7 +29617,7 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
         const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
         return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
     } else if constexpr (sizeof...(Masks) > 0) {
-        using Never = MakeNode<Constant<to_bits(-std::numeric_limits<T>::infinity())>, T, Shape<>>;
+        using Never = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
         return make_op<MaskedSoftmax>()(
             where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
     } else {
@@ -27787,6 +29629,9 @@ constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
 
 /// An option of `multi_head_attention`: query `i` attends only to the keys up to `i`.
 inline constexpr detail::CausalMask causal_mask{};
+
+/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
+inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
 
 }  // namespace weft
 // ---- end weft/nn/attention_masks.hpp
@@ -27920,7 +29765,7 @@ template <std::floating_point T>
 Batch<T> normal(const Bits& bits) noexcept {
     Batch<T> values = uniform<T>(bits);
     for (std::size_t i = 0; i < values.size(); i += 2) {
-        const T radius = std::sqrt(-2 * std::log(1 - values[i]));
+        const T radius = sqrt(Single<T>(-2 * std::log(1 - values[i])))[0];
         const T angle = 2 * std::numbers::pi_v<T> * values[i + 1];
         values[i] = radius * std::cos(angle);
         values[i + 1] = radius * std::sin(angle);
@@ -27998,13 +29843,17 @@ namespace weft {
 namespace detail {
 
 /// The key and the number of this call's draw. The other arguments make two different uses of one
-/// name two declarations of it.
-template <Name Label, class Distribution, class T, class S>
+/// name two declarations of it. `Loop` is 0, or tells apart the loops that draw from it.
+template <Name Label, class Distribution, class T, class S, Hash Loop = 0>
 struct StreamOp : Declared<Label, Role::stream> {
     static constexpr std::string_view name = "stream";
 
     template <Name Prefix>
-    using Prefixed = StreamOp<Prefix + Label, Distribution, T, S>;
+    using Prefixed = StreamOp<Prefix + Label, Distribution, T, S, Loop>;
+
+    /// Another node for the same stream, which takes a draw of its own.
+    template <Hash Key>
+    using Forked = StreamOp<Label, Distribution, T, S, mix(Loop, Key)>;
 };
 
 template <Name Label>
@@ -28261,7 +30110,7 @@ constexpr auto refuse_bool_mode() noexcept {
 inline constexpr detail::Training training{};
 
 /// `model(x, weft::streaming)` infers on one block of a long sequence. Layers with a memory carry
-/// it from call to call, in variables that are neither trained nor saved.
+/// it from call to call, in variables that are not trained, and that only `fit` saves.
 inline constexpr detail::Streaming streaming{};
 
 }  // namespace weft
@@ -28391,6 +30240,34 @@ inline constexpr bool is_off = requires { requires Value::value == 0; };
 
 }  // namespace weft::detail
 // ---- end weft/nn/hyper.hpp
+// ---- begin weft/nn/training_flag.hpp
+
+#include <string_view>
+
+// A training graph says how it differs from inference, so that `evaluate` can derive the one from
+// the other. A layer chooses its values with `if_training`, and gives the random streams and the
+// writes that inference leaves out the member `is_training_only`.
+
+namespace weft::detail {
+
+/// A view and no constant, so that a loop takes it as an input and does not close it in its body.
+struct TrainingFlag : OpBase {
+    static constexpr std::string_view name = "is_training";
+    static constexpr Role role = Role::view;
+    static constexpr unsigned facts = training_beneath;
+};
+
+using IsTraining = MakeNode<TrainingFlag, bool, Shape<>, MakeNode<Constant<1>, bool, Shape<>>>;
+
+/// `trained`, which evaluation replaces with `inferred`, in its gradients too. Either may be a
+/// literal of type `T`.
+template <class T, class Trained, class Inferred>
+constexpr auto if_training(Trained, Inferred) noexcept {
+    return where(IsTraining{}, AsNode<T, Trained>{}, AsNode<T, Inferred>{});
+}
+
+}  // namespace weft::detail
+// ---- end weft/nn/training_flag.hpp
 
 // Each input has a stream node of its own, and all those of one name draw from one stream, in the
 // order in which a call first uses them. So the id of an input, which depends on the compiler,
@@ -28402,13 +30279,14 @@ namespace detail {
 template <Name Label, Hash Input>
 struct MaskStream : Declared<Label, Role::stream> {
     static constexpr std::string_view name = "stream";
+    static constexpr unsigned facts = training_beneath;
+    static constexpr bool is_training_only = true;
 
     template <Name Prefix>
     using Prefixed = MaskStream<Prefix + Label, Input>;
 
-    /// Within a scope, the input is made of stand-ins. This is the stream for the real arguments.
-    template <Hash Arguments>
-    using Given = MaskStream<Label, Input == 0 ? 0 : mix(Input, Arguments)>;
+    template <Hash Key>
+    using Forked = MaskStream<Label, mix(Input, Key)>;
 };
 
 /// Their common origin makes the stream nodes of one name a single declaration.
@@ -28436,7 +30314,8 @@ struct Dropout {
             const auto rate = checked_rate<T>(hyper<In>(Rate{}));
             const auto draws =
                 make_node<RandomUniform, T, typename In::Shape>(MaskStreamNode<Label, In::id>{});
-            return where(draws >= rate, In{} * (1.0_w / (1_w - rate)), 0_w);
+            const auto scale = if_training<T>(1.0_w / (1_w - rate), 1_w);
+            return where(draws >= if_training<T>(rate, 0_w), In{} * scale, 0_w);
         } else {
             return In{};
         }
@@ -28543,7 +30422,8 @@ private:
         constexpr bool aligned = typed && dims_of<Value>[0] == dims_of<Query>[0] &&
                                  dims_of<Value>.between(0, 2) == dims_of<Key>.between(0, 2);
         constexpr bool masks_fit = aligned && (is_mask_for<Scores, KindOf<Masks>>() && ...);
-        constexpr bool needs_past = is_causal || Query::id == Key::id || Query::id == Value::id;
+        constexpr bool is_self = Query::id == Key::id || Query::id == Value::id;
+        constexpr bool needs_past = is_causal || is_self;
         constexpr bool valid = masks_fit && !(needs_past && (std::same_as<Mode, Streaming> || ...));
 
         static_assert(!sound || typed,
@@ -28560,7 +30440,11 @@ private:
                       "self-attention do not stream");
 
         if constexpr (valid) {
-            return attend<Scores>(Query{}, Value{}, Key{}, masks, Mode{}...);
+            constexpr auto of_keys = filter<KeyMask<Masks>...>(List<Masks...>{});
+            constexpr auto of_queries = filter<(is_self && KeyMask<Masks>)...>(List<Masks...>{});
+            return attend<Scores>(cleared_padding<Label, true>(Query{}, of_queries),
+                                  cleared_padding<Label, false>(Value{}, of_keys),
+                                  cleared_padding<Label, false>(Key{}, of_keys), masks, Mode{}...);
         } else {
             return StandIn<T, typename Query::Shape>{};
         }
@@ -28913,7 +30797,7 @@ constexpr auto lookup(Table table, Indices indices) noexcept {
 }  // namespace detail
 
 /// The rows of `table` at some indices, like `gather`. If the table is a variable that is used in
-/// no other way, an optimizer updates only those rows.
+/// no other way, an optimizer can update only those rows: see its `lazy_rows`.
 template <class Table, class Indices>
 constexpr auto embedding_lookup(Table table, Indices indices) noexcept {
     return detail::lookup<"embedding_lookup">(table, indices);
@@ -28938,8 +30822,7 @@ struct Embedding {
 }  // namespace detail
 
 /// The layer that replaces each integer with a row of "name/embeddings" [count, width]. One outside
-/// [0, count) raises `InvalidArgumentError`. An optimizer updates only the rows that a call uses,
-/// in the table and in its own state.
+/// [0, count) raises `InvalidArgumentError`. For a large table, see the optimizers' `lazy_rows`.
 template <Name Label, detail::Index Count, detail::Index Width, class T = float,
           class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {
@@ -28998,8 +30881,10 @@ struct Total {
 /// A NaN passes through.
 template <class T>
 struct Largest {
+    static constexpr T lowest = -positive_infinity<T>();
+
     const T* values;
-    Register<T> result{-std::numeric_limits<T>::infinity()};
+    Register<T> result{lowest};
 
     [[gnu::always_inline]] void add(Cell cell, AnySize auto count) noexcept {
         result = maximum(result, Register<T>::load(values + cell.source, count));
@@ -29875,10 +31760,236 @@ constexpr auto mean_squared_error(Prediction prediction, Target target) noexcept
 // ---- begin weft/nn/normalization.hpp
 
 #include <concepts>
+#include <limits>
 #include <string_view>
 #include <type_traits>
 
-// Both layers take the variance of centred values, which stays accurate however large the mean is.
+// ---- begin weft/ops/standardize.hpp
+
+// ---- begin weft/ops/moments.hpp
+
+#include <limits>
+
+// ---- begin weft/kernels/moments.hpp
+
+// The reductions behind norms and variances. Elements are scaled by a `unit` and moved by a `pivot`
+// as they are read, so that no square overflows and equal elements cancel exactly.
+
+#include <concepts>
+#include <limits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// The element that is farthest from zero.
+template <std::floating_point T>
+struct Peak : reduction::OfElements {
+    static constexpr T identity = 0;
+
+    template <class L>
+    [[gnu::always_inline]] L operator()(L a, L b) const noexcept {
+        return select(abs(b) > abs(a), b, a);
+    }
+};
+
+/// The power of two that brings the size of `peak` below 2^33, and with `Raises` also to 2^-32 or
+/// more. It is 1 where the size is so already.
+template <bool Raises, std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> unit_for(Lanes<T, N> peak) noexcept {
+    using Limits = std::numeric_limits<T>;
+    constexpr T largest_power = 2 / Limits::min();
+    const auto exponent = to_bits(peak) & native::Signed<sizeof(T)>{infinity_bits<T>};
+    const auto power = Lanes<T, N>::from_raw(__builtin_bit_cast(decltype(peak.raw), exponent));
+    const auto size = clamped(power, Limits::min(), largest_power);
+    return clamped(size, Raises ? T{0x1p-32} : Limits::min(), T{0x1p32}) / size;
+}
+
+template <std::floating_point T>
+struct SumOfOffsets : reduction::Combine<Reduction::sum, T> {
+    template <class L>
+    [[gnu::always_inline]] static L term(L element, L unit, L pivot) noexcept {
+        return multiply_add(element, unit, -pivot);
+    }
+};
+
+/// `offset` is the mean's distance from the pivot. Adding the two would round it.
+template <class L>
+[[gnu::always_inline]] inline L deviation(L element, L unit, L pivot, L offset) noexcept {
+    return multiply_add(element, unit, -pivot) - offset;
+}
+
+template <std::floating_point T>
+struct SumOfSquares : reduction::Combine<Reduction::sum, T> {
+    template <class L>
+    [[gnu::always_inline]] static L term(L element, L unit, L pivot, L offset) noexcept {
+        const L centred = deviation(element, unit, pivot, offset);
+        return centred * centred;
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/kernels/moments.hpp
+
+// Means and variances of any finite numbers. They are taken in a unit and from a pivot that the
+// data gives. No result depends on that choice, so no gradient flows into it.
+
+namespace weft::detail {
+
+template <int Begin, int End>
+struct PeakOf : ReduceBase<"peak", Begin, End> {
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto in, auto part) noexcept {
+        PeakOf::template reduce_with<kernels::Peak>(part, out, in);
+    }
+};
+
+/// Whichever is farther from zero.
+struct Farther : WithoutGradient<"farther", Domain::reals> {
+    template <class V>
+    static V apply(V a, V b) noexcept {
+        return kernels::Peak<typename V::Element>{}(a, b);
+    }
+};
+
+template <bool Raises>
+struct UnitFor : WithoutGradient<"unit_for", Domain::reals> {
+    static constexpr int cost = 16;
+
+    static auto apply(auto peak) noexcept { return kernels::unit_for<Raises>(peak); }
+};
+
+/// `a * unit - pivot - offset`.
+struct Deviation : Elementwise<"deviation", Domain::reals> {
+    static auto apply(auto... operands) noexcept { return kernels::deviation(operands...); }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto a, auto unit, auto...) noexcept {
+        if constexpr (I < 2) {
+            return dy * get<I>(list(unit, a));
+        } else {
+            return -dy;
+        }
+    }
+};
+
+template <int Begin, int End>
+struct SumOfOffsets : ReduceBase<"sum_of_offsets", Begin, End> {
+    static void run(auto out, auto in, auto unit, auto pivot, auto part) noexcept {
+        SumOfOffsets::template reduce_with<kernels::SumOfOffsets>(part, out, in, unit, pivot);
+    }
+
+    template <int I, class A>
+        requires(I == 0)
+    static constexpr auto gradient(auto dy, auto, A a, auto unit, auto) noexcept {
+        return stretch_to<typename A::Shape>(SumOfOffsets::against(a, dy * unit));
+    }
+};
+
+/// Of deviations. Their `offset` is a constant, or their mean, where the sum has no slope.
+template <int Begin, int End>
+struct SumOfSquares : ReduceBase<"sum_of_squares", Begin, End> {
+    static void run(auto out, auto in, auto unit, auto pivot, auto offset, auto part) noexcept {
+        SumOfSquares::template reduce_with<kernels::SumOfSquares>(part, out, in, unit, pivot,
+                                                                  offset);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto a, auto unit, auto pivot,
+                                   auto offset) noexcept {
+        if constexpr (I == 0) {
+            const auto deviation = elementwise<Deviation>(a, SumOfSquares::against(a, unit),
+                                                          SumOfSquares::against(a, pivot),
+                                                          SumOfSquares::against(a, offset));
+            return deviation * SumOfSquares::against(a, dy * 2_w) * SumOfSquares::against(a, unit);
+        } else {
+            return zeros_like(dy);
+        }
+    }
+};
+
+/// `1 / sqrt(variance + epsilon)` in the variance's unit. It is finite, so that a deviation of zero
+/// stays zero.
+struct InverseDeviation : Elementwise<"inverse_deviation", Domain::reals> {
+    static constexpr int cost = Rsqrt::cost;
+
+    template <class V>
+    static V apply(V variance, V epsilon, V unit) noexcept {
+        return Rsqrt::apply(kernels::raised_to(variance + epsilon * unit * unit,
+                                               std::numeric_limits<typename V::Element>::min()));
+    }
+
+    template <int I>
+        requires(I < 2)
+    static constexpr auto gradient(auto dy, auto y, auto variance, auto, auto unit) noexcept {
+        if constexpr (I == 0) {
+            return Rsqrt::gradient<0>(dy, y, variance);
+        } else {
+            return Rsqrt::gradient<0>(dy, y, variance) * unit * unit;
+        }
+    }
+};
+
+/// One of the reductions above. Each of `given` is shaped like the result.
+template <template <int, int> class Op, Axes Reduced, class A>
+constexpr auto reduce_given(A a, auto... given) noexcept {
+    using Rule = Reducing<typename A::Shape, Reduced>;
+    return make_node<Op<Rule::begin, Rule::end>, typename A::Element, typename Rule::Dropped>(
+        permuted<Rule::order>(a), given...);
+}
+
+/// Where a batch is all in one process, a sum over it needs nothing added.
+struct WholeBatch {
+    static constexpr auto total(auto sum) noexcept { return sum; }
+    static constexpr auto mean(auto value, auto /*count*/) noexcept { return value; }
+};
+
+/// The statistics of `A * unit` over some axes, which are dropped. Its mean is `pivot + offset`. Of
+/// no elements they are zero.
+template <class A, Axes Reduced, class Batch = WholeBatch>
+class Moments {
+    using Rule = Reducing<typename A::Shape, Reduced>;
+
+    static constexpr auto own_count =
+        count_node<typename A::Element, Rule::begin, Rule::end>(permuted<Rule::order>(A{}));
+    static constexpr auto peak = reduce_given<PeakOf, Reduced>(A{});
+
+public:
+    static constexpr auto count = Batch::total(own_count);
+    static constexpr auto unit = elementwise<UnitFor<false>>(Batch::mean(abs(peak), own_count));
+    static constexpr auto pivot = Batch::mean(peak, own_count) * unit;
+    static constexpr auto offset =
+        Batch::total(reduce_given<SumOfOffsets, Reduced>(A{}, unit, pivot)) / maximum(count, 1_w);
+    static constexpr auto variance =
+        Batch::total(reduce_given<SumOfSquares, Reduced>(A{}, unit, pivot, offset)) /
+        maximum(count, 1_w);
+};
+
+}  // namespace weft::detail
+// ---- end weft/ops/moments.hpp
+
+namespace weft {
+
+/// `(a - mean) / sqrt(variance + epsilon)`, with the statistics taken over some axes, or over all.
+/// It is what layer, instance and group normalisation share. It holds for any finite numbers,
+/// however large they or their mean are, and equal ones give zeros.
+template <int... Axes>
+constexpr auto standardize(auto a, auto epsilon) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::reals>(a));
+    using Kept = decltype(sum<Axes...>(In{}, keep_dims));  // It also checks the axes.
+    if constexpr (detail::has_mistake<Kept>) {
+        return detail::StandIn<typename In::Element, typename In::Shape>{};
+    } else {
+        using Of = detail::Moments<In, detail::axes_of<In::rank, Axes...>()>;
+        const auto kept = [](auto node) { return detail::reshape_to<typename Kept::Shape>(node); };
+        return detail::elementwise<detail::Deviation>(In{}, kept(Of::unit), kept(Of::pivot),
+                                                      kept(Of::offset)) *
+               detail::elementwise<detail::InverseDeviation>(kept(Of::variance), epsilon,
+                                                             kept(Of::unit));
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/standardize.hpp
 
 namespace weft {
 namespace detail {
@@ -29887,6 +31998,7 @@ namespace detail {
 /// not from the one before the call, so several of them apply in turn.
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
+    static constexpr bool is_training_only = true;
 
     template <class V>
     static constexpr V apply(V latest, V value, V share) noexcept {
@@ -29910,11 +32022,6 @@ constexpr auto plus_beta(In value) noexcept {
         return value + per_channel<Label + "/beta", KindOf<In>>(BetaInit{});
     }
 }
-
-/// Where a batch is all in one process, a sum over it needs nothing added.
-struct WholeBatch {
-    static constexpr auto total(auto sum) noexcept { return sum; }
-};
 
 template <Name Label, class Momentum, class Epsilon, class GammaInit = DefaultGamma,
           class BetaInit = DefaultBias, class Batch = WholeBatch>
@@ -29957,20 +32064,24 @@ private:
                                 auto moving_variance) noexcept {
         using T = typename In::Element;
         using S = typename Average::Shape;
-        constexpr Axes examples = kernels::axes_between(0, In::rank - 1);
-        const auto count = Batch::total(count_node<T, 0, In::rank - 1>(in));
-        const auto mean = Batch::total(reduce<Reduction::sum, examples>(in)) / count;
-        const auto centred = in - mean;
-        const auto variance =
-            Batch::total(reduce<Reduction::sum, examples>(square(centred))) / count;
+        using Of = Moments<In, kernels::axes_between(0, In::rank - 1), Batch>;
+        const auto unit = if_training<T>(Of::unit, 1_w);
+        const auto centred = elementwise<Deviation>(
+            in, unit, if_training<T>(Of::pivot, moving_mean), if_training<T>(Of::offset, 0_w));
+        const auto factor = elementwise<InverseDeviation>(
+            if_training<T>(Of::variance, moving_variance), hyper<In>(Epsilon{}), unit);
 
-        // The statistics of an empty batch are NaN, and must not reach the averages.
-        const auto share = where(count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w);
+        const auto mean = (Of::pivot + Of::offset) / Of::unit;
+        // An infinite average would turn into NaN at the next step.
+        const auto variance =
+            minimum(Of::variance / Of::unit / Of::unit, scalar<std::numeric_limits<T>::max()>);
+        const auto share =
+            if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
 
         // The gradients need this factor too, so the updates run even where the result does not.
         // On the result itself they would also cut its loop off from the next layer's.
         using Factor =
-            WithEffects<decltype(rsqrt(variance + hyper<In>(Epsilon{}))),
+            WithEffects<std::remove_const_t<decltype(factor)>,
                         decltype(make_node<AssignAverage, T, S>(moving_mean, mean, share)),
                         decltype(make_node<AssignAverage, T, S>(moving_variance, variance, share))>;
         return plus_beta<Label, BetaInit>(centred * (gamma * Factor{}));
@@ -29988,10 +32099,8 @@ struct LayerNorm {
 
         if constexpr (valid) {
             using Like = KindOf<In>;
-            const auto centred = In{} - mean<-1>(In{}, keep_dims);
-            const auto variance = mean<-1>(square(centred), keep_dims);
             const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            return plus_beta<Label, BetaInit>(centred * rsqrt(variance + hyper<Like>(Epsilon{})) *
+            return plus_beta<Label, BetaInit>(standardize<-1>(In{}, hyper<Like>(Epsilon{})) *
                                               gamma);
         } else {
             return StandIn<typename In::Element, typename In::Shape>{};
@@ -30119,6 +32228,8 @@ constexpr auto orthogonal_initializer(Gain) noexcept {
 // ---- end weft/nn/orthogonal.hpp
 // ---- begin weft/nn/pad.hpp
 
+#include <concepts>
+
 // ---- begin weft/ops/pad.hpp
 
 #include <concepts>
@@ -30198,8 +32309,8 @@ namespace detail {
 /// `Cells` are the sizes before and after each axis between the batch and the channels.
 template <class Fill, Index... Cells>
 struct PadLayer {
-    template <class Input>
-    constexpr auto operator()(Input input) const noexcept {
+    template <class Input, LayerMode... Mode>
+    constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand(input));
         constexpr Index cells[] = {Cells...};
         constexpr int rank = sizeof...(Cells) / 2;
@@ -30210,6 +32321,9 @@ struct PadLayer {
         if constexpr (!fits) {
             return StandIn<typename In::Element, typename In::Shape>{};
         } else if constexpr (rank == 1) {
+            static_assert(!(std::same_as<Mode, Streaming> || ...) || ((Cells == 0) && ...),
+                          "weft: in a stream, pad1d would pad every block; give the convolution "
+                          "causal_padding instead");
             return pad<1, cells[0], cells[1]>(In{}, Fill{});
         } else {
             return pad<1, cells[0], cells[1]>(pad<2, cells[2], cells[3]>(In{}, Fill{}), Fill{});
@@ -30480,6 +32594,17 @@ class Recurrent {
         }
     }
 
+    /// The kernel's gradient multiplies the padding by zero, which does not remove a NaN.
+    template <class In, class Lengths>
+    static constexpr auto zeros_in_padding(In input, [[maybe_unused]] Lengths lengths) noexcept {
+        if constexpr (std::same_as<Lengths, Omitted>) {
+            return input;
+        } else {
+            const auto is_used = iota<In::Shape::dims[1]>() < expand_dims<1>(lengths);
+            return where(expand_dims<2>(is_used), input, 0_w);
+        }
+    }
+
     /// The state that a call starts from, as one node.
     template <bool Streams, class In, class... Given>
     static constexpr auto initial_state(List<Given...>) noexcept {
@@ -30503,10 +32628,11 @@ class Recurrent {
                                gives_sequence && !is_one_step>;
 
         const auto initial = initial_state<Streams, In>(state);
-        const auto projection = project(input, get<0>(weights), get<2>(weights));
-        const auto packed =
-            Ops::template outputs<Taped>(get<0>(projection), get<1>(weights), get<1>(projection),
-                                         checked<dims[1]>(lengths), initial);
+        const auto ends = checked<dims[1]>(lengths);
+        const auto projection =
+            project(zeros_in_padding(input, ends), get<0>(weights), get<2>(weights));
+        const auto packed = Ops::template outputs<Taped>(get<0>(projection), get<1>(weights),
+                                                         get<1>(projection), ends, initial);
 
         // Through a reshape, the last output is not the node `h`: no call fetches effects twice.
         constexpr Dim steps = gives_sequence ? dims[1] : Dim(1);
@@ -30681,6 +32807,7 @@ constexpr auto bidirectional(
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -30695,16 +32822,19 @@ inline constexpr Hash id_or_zero = 0;
 template <AnyNode Argument>
 inline constexpr Hash id_or_zero<Argument> = Argument::id;
 
+enum class Renames : std::uint8_t { everything, streams };
+
 /// The rule that renames a graph and gives it its arguments.
-template <Name Prefix, class TheOwner, class... Arguments>
+template <Name Prefix, Renames What, class TheOwner, class... Arguments>
 struct Rename {
-    template <class Op>
+    template <class D, class Op = typename D::Op>
     static constexpr auto renamed() noexcept {
-        if constexpr (requires { typename Op::template Given<0>; }) {
+        if constexpr (Op::role == Role::stream && D::record.origin != D::id) {
             // Its identity rests on stand-ins, which are the same in every use of the scope.
-            using Own = typename Op::template Given<hash_all({id_or_zero<Arguments>...})>;
+            using Own = typename Op::template Forked<hash_all({id_or_zero<Arguments>...})>;
             return typename Own::template Prefixed<Prefix>{};
-        } else if constexpr (requires { typename Op::template Prefixed<Prefix>; }) {
+        } else if constexpr ((What == Renames::everything || Op::role == Role::stream) &&
+                             requires { typename Op::template Prefixed<Prefix>; }) {
             return typename Op::template Prefixed<Prefix>{};
         } else {
             return Op{};
@@ -30726,11 +32856,13 @@ struct Rename {
         using Op = typename D::Op;
         if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
             return typename TypeAt<Op::position, Arguments...>::Handle{};
+        } else if constexpr (What == Renames::streams && Op::role == Role::variable) {
+            return typename D::Handle{};  // With the random nodes of its initial value.
         } else {
             using Handle = typename D::Handle;
             return Defined<
-                Definition<decltype(renamed<Op>()), typename Handle::Element,
-                           typename Handle::Shape, RebuiltList<Rename, typename D::Operands>,
+                Definition<decltype(renamed<D>()), typename Handle::Element, typename Handle::Shape,
+                           RebuiltList<Rename, typename D::Operands>,
                            RebuiltList<Rename, typename D::Controls>, origin<D>()>>{};
         }
     }
@@ -30765,7 +32897,7 @@ auto stand_ins(std::index_sequence<I...>)
 template <class Layer, class... StandIns>
 auto call_on(List<StandIns...>) -> decltype(call_with<Layer>(StandIns{}...));
 
-template <Name Label, class Layer>
+template <Name Label, class Layer, Renames What = Renames::everything>
 struct Scope {
     template <class... Arguments>
     constexpr auto operator()(Arguments...) const noexcept {
@@ -30773,7 +32905,8 @@ struct Scope {
         using StandIns =
             decltype(stand_ins<TheOwner, Arguments...>(std::index_sequence_for<Arguments...>{}));
         using Result = decltype(call_on<Layer>(StandIns{}));
-        return decltype(rewrite_result<Rename<Label + "/", TheOwner, Arguments...>>(Result{})){};
+        return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
+            Result{})){};
     }
 };
 
@@ -30801,6 +32934,14 @@ struct Repeat {
 template <Name Label, class Layer>
 constexpr auto scope(const Layer&) noexcept {
     return detail::Scope<Label, Layer>{};
+}
+
+/// The same layer, with the same variables, but with "name/" before the name of every dropout and
+/// other random node. So `random_scope<"again">(model)(x, training)` has other masks than
+/// `model(x, training)`.
+template <Name Label, class Layer>
+constexpr auto random_scope(const Layer&) noexcept {
+    return detail::Scope<Label, Layer, detail::Renames::streams>{};
 }
 
 /// The layer that applies `Count` copies of a layer in turn, in the scopes "0", "1" and so on.
@@ -30874,19 +33015,19 @@ constexpr auto residual(const Layer&) noexcept {
 namespace weft {
 namespace detail {
 
-template <bool Largest, int Axis, bool MayBeEmpty>
+template <bool Largest, int Axis, bool MayNotFit>
 struct ArgReduce : OpBase {
     static constexpr std::string_view name = Largest ? "argmax" : "argmin";
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 4;
-    static constexpr bool can_fail = MayBeEmpty;
+    static constexpr bool can_fail = MayNotFit;
 
     static Status run(auto out, auto in) noexcept {
         const auto length = in.template extent<Axis>();
         if (length == 0) return {Status::Code::too_short, name, 0, 1};
         kernels::arg_reduce<Largest>(in.data, out.data, in.template count<0, Axis>(), length,
                                      in.template count<Axis + 1>());
-        return {};
+        return check_fits<int>(Largest ? "argmax: position" : "argmin: position", length - 1);
     }
 };
 
@@ -30898,7 +33039,8 @@ constexpr auto arg_reduction(A a) noexcept {
         constexpr const Dims& dims = In::Shape::dims;
         constexpr int axis = resolve_axis(Axis, In::rank);
         using S = ShapeFrom<dims.between(0, axis).followed_by(dims.between(axis + 1, dims.rank))>;
-        return make_node<ArgReduce<Largest, axis, dims[axis].size() == 0>, int, S>(In{});
+        constexpr bool fits = dims[axis].size() > 0 && dims[axis].size() <= largest_index<int>;
+        return make_node<ArgReduce<Largest, axis, !fits>, int, S>(In{});
     } else {
         return StandIn<int, Shape<>>{};
     }
@@ -30907,7 +33049,7 @@ constexpr auto arg_reduction(A a) noexcept {
 }  // namespace detail
 
 /// The position of the largest element along an axis, as an `int`. Ties go to the first, and NaNs
-/// are skipped. An empty axis raises `InvalidArgumentError`.
+/// are skipped. An empty axis, or one too long for an `int`, raises `InvalidArgumentError`.
 template <int Axis>
 constexpr auto argmax(auto a) noexcept {
     return detail::arg_reduction<true, Axis>(a);
@@ -30934,26 +33076,50 @@ constexpr auto argmin(auto a) noexcept {
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
-/// Integers wrap around, as in every other op.
-template <class T>
-constexpr T wrapping_sum(T a, T b) noexcept {
-    if constexpr (std::integral<T>) {
-        using Bits = std::make_unsigned_t<T>;
-        return static_cast<T>(static_cast<Bits>(a) + static_cast<Bits>(b));
-    } else {
-        return a + b;
+/// A total of many terms. Integers wrap around, as in every other op.
+template <class T, int N>
+struct RunningTotal {
+    Lanes<T, N> sum;
+
+    [[gnu::always_inline]] Lanes<T, N> add(Lanes<T, N> term) noexcept { return sum = sum + term; }
+};
+
+/// It keeps what each addition rounds away, by Knuth's two-sum, and so does not drift.
+template <std::floating_point T, int N>
+struct RunningTotal<T, N> {
+    Lanes<double, N> sum;
+    Lanes<double, N> error;
+
+    [[gnu::always_inline]] Lanes<T, N> add(Lanes<T, N> term) noexcept {
+        const auto before = sum;
+        const auto wide = convert<double>(term);
+        sum = before + wide;
+        const auto added = sum - before;
+        error = error + ((before - (sum - added)) + (wide - added));
+        return convert<T>(select(is_nan(error), sum, sum + error));
     }
+};
+
+/// `N` lines at once.
+template <bool Backwards, int N, class T>
+void running_sum_in_columns(const T* in, T* out, Index length, Index inner) noexcept {
+    for_each_vector<N>(inner, [&](Index column, auto count) {
+        RunningTotal<T, N> total;
+        for (Index step = 0; step < length; ++step) {
+            const Index at = (Backwards ? length - 1 - step : step) * inner + column;
+            total.add(Lanes<T, N>::load(in + at, count)).store(out + at, count);
+        }
+    });
 }
 
 template <bool Backwards, class T>
 void running_sum(const T* in, T* out, Index outer, Index length, Index inner) noexcept {
-    const Index stride = Backwards ? -inner : inner;
-    for (Index block = 0; block < outer && length > 0; ++block) {
-        Index at = (block * length + (Backwards ? length - 1 : 0)) * inner;
-        std::copy_n(in + at, inner, out + at);
-        for (Index step = 1; step < length; ++step) {
-            at += stride;
-            for (Index i = at; i < at + inner; ++i) out[i] = wrapping_sum(out[i - stride], in[i]);
+    constexpr int lanes = lanes_of<std::conditional_t<std::floating_point<T>, double, T>>;
+    for (Index at = 0; at < outer * length * inner; at += length * inner) {
+        if (inner == 1) {
+            running_sum_in_columns<Backwards, 1>(in + at, out + at, length, 1);
+        } else {
+            running_sum_in_columns<Backwards, lanes>(in + at, out + at, length, inner);
         }
     }
 }
@@ -30976,13 +33142,14 @@ void for_each_pick(const Integer* indices, Index outer, Index length, Index pick
 /// the first, and a NaN counts as larger than any number. `count` is at most `length`.
 template <bool Largest, class T>
 void best_positions(const T* line, Index length, int* best, Index count) noexcept {
-    const auto is_less = [](T a, T b) {
-        // NOLINTNEXTLINE(misc-redundant-expression): this finds a NaN, in any type.
-        return a < b || (a == a && b != b);
+    const auto is_less = [line](int i, int j) {
+        const Single<T> a(line[i]);
+        const Single<T> b(line[j]);
+        return (a < b).raw || (is_nan(b).raw && !is_nan(a).raw);
     };
     const auto precedes = [&](int i, int j) {
-        if (is_less(line[i], line[j])) return !Largest;
-        return is_less(line[j], line[i]) ? Largest : i < j;
+        if (is_less(i, j)) return !Largest;
+        return is_less(j, i) ? Largest : i < j;
     };
     if (count == 0) return;
     // A heap of the best so far, with the worst of them on top.
@@ -31030,7 +33197,7 @@ constexpr auto running_sum(A a) noexcept {
 
 }  // namespace detail
 
-/// Each element plus those before it along an axis, added in order.
+/// Each element plus those before it along an axis. Rounding errors do not build up.
 template <int Axis>
 constexpr auto cumsum(auto a) noexcept {
     return detail::running_sum<Axis, false>(a);
@@ -31262,6 +33429,75 @@ inline constexpr detail::TanhGelu tanh_gelu{};
 
 }  // namespace weft
 // ---- end weft/ops/gates.hpp
+// ---- begin weft/ops/half_precision.hpp
+
+#include <bit>
+#include <limits>
+
+// Rounding to the values of a 16-bit real, without a change of element type.
+
+namespace weft {
+namespace detail {
+
+/// Rounds to a binary format with `Digits` significant bits, and exponents up to `MaxExponent`.
+template <Name Label, int Digits, int MaxExponent>
+struct RoundToFormat : Elementwise<Label, Domain::reals> {
+    static constexpr int cost = 12;
+
+    template <class T, int N>
+    static auto apply(kernels::Lanes<T, N> a) noexcept {
+        using Reals = kernels::Lanes<T, N>;
+        using Bits = kernels::native::Signed<sizeof(T)>;
+        using Limits = std::numeric_limits<T>;
+        constexpr int dropped = Limits::digits - Digits;
+        constexpr Bits unit = Bits{1} << dropped;
+        constexpr Bits beyond = bits_of_power<T>(MaxExponent + 1);
+
+        // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
+        const auto bits = kernels::to_bits(kernels::abs(a));
+        const auto nearest =
+            ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
+        const auto or_infinity = nearest < beyond ? nearest : Bits{infinity_bits<T>};
+        auto rounded = Reals::from_raw(__builtin_bit_cast(typename Reals::Raw, or_infinity));
+
+        if constexpr (MaxExponent + 1 < Limits::max_exponent) {
+            // The format's subnormals are the multiples of one step.
+            constexpr int min_exponent = 1 - MaxExponent;
+            constexpr T step = std::bit_cast<T>(bits_of_power<T>(min_exponent + 1 - Digits));
+            const auto is_subnormal = kernels::to_mask<N>(bits < bits_of_power<T>(min_exponent));
+            const auto steps = kernels::round(kernels::abs(a) * Reals(1 / step));
+            rounded = kernels::select(is_subnormal, steps * Reals(step), rounded);
+        }
+        return kernels::select(kernels::is_nan(a), a, kernels::copy_sign(rounded, a));
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto) noexcept {
+        return dy;
+    }
+
+private:
+    /// The bits of 2 to the `exponent`.
+    template <class T>
+    static consteval auto bits_of_power(int exponent) noexcept {
+        using Limits = std::numeric_limits<T>;
+        const kernels::native::Signed<sizeof(T)> biased = exponent + Limits::max_exponent - 1;
+        return biased << (Limits::digits - 1);
+    }
+};
+
+struct RoundToFloat16 : RoundToFormat<"round_to_float16", 11, 15> {};
+struct RoundToBfloat16 : RoundToFormat<"round_to_bfloat16", 8, 127> {};
+
+}  // namespace detail
+
+/// The nearest `float16` or `bfloat16`, in the operand's own type. A tie goes to even, and what is
+/// too large to infinity. The gradient passes through unchanged, as it does through a `cast`.
+inline constexpr detail::Unary<detail::RoundToFloat16> round_to_float16{};
+inline constexpr detail::Unary<detail::RoundToBfloat16> round_to_bfloat16{};
+
+}  // namespace weft
+// ---- end weft/ops/half_precision.hpp
 // ---- begin weft/ops/print.hpp
 
 #include <array>
@@ -31403,6 +33639,8 @@ constexpr auto best_positions(A a) noexcept {
         In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
     static_assert(valid || has_mistake<In>,
                   "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
+    static_assert(length.size() <= largest_index<int>,
+                  "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
     if constexpr (valid) {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
         return make_node<BestPositions<Largest>, int, S>(In{});
@@ -31577,22 +33815,6 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
 
 }  // namespace weft
 // ---- end weft/ops/scatter.hpp
-// ---- begin weft/ops/standardize.hpp
-
-namespace weft {
-
-/// `(a - mean) / sqrt(variance + epsilon)`, with the statistics taken over some axes, or over all.
-/// It is what layer, instance and group normalisation share. The variance is that of the centred
-/// values, which stays accurate however large the mean is.
-template <int... Axes>
-constexpr auto standardize(auto a, auto epsilon) noexcept {
-    const auto x = detail::operand_in<detail::Domain::reals>(a);
-    const auto centred = x - mean<Axes...>(x, keep_dims);
-    return centred * rsqrt(mean<Axes...>(square(centred), keep_dims) + epsilon);
-}
-
-}  // namespace weft
-// ---- end weft/ops/standardize.hpp
 // ---- begin weft/ops/trigonometry.hpp
 // The circular and hyperbolic functions beyond `sin`, `cos` and `tanh`. They fuse like any
 // elementwise op, but call <cmath> for each element.
@@ -31652,8 +33874,8 @@ struct Asinh : Elementwise<"asinh", Domain::reals> {
     static auto scalar(auto a) noexcept { return std::asinh(a); }
 
     template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(square(a) + 1_w);
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy / make_op<Hyperbolic<true>>()(y);  // The square of the operand could overflow.
     }
 };
 
@@ -31662,7 +33884,7 @@ struct Acosh : Elementwise<"acosh", Domain::reals> {
 
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(square(a) - 1_w);
+        return dy * rsqrt(a - 1_w) * rsqrt(a + 1_w);
     }
 };
 
@@ -31997,6 +34219,11 @@ public:
         if (callable_) return callable_;
         throw FailedPreconditionError("weft: host op '" + turn.name() +
                                       "' has no callable; call session[op].bind(callable)");
+    }
+
+    void after_fork() noexcept {
+        abandon(mutex_);
+        turn.after_fork();
     }
 
 private:
@@ -32573,6 +34800,18 @@ public:
         return memory_.data() + slots_[variable].offset;
     }
 
+    /// Frees every lock. A variable that was being written loses its value.
+    [[gnu::cold]] void after_fork() noexcept {
+        for (State& state : states_) {
+            if (state.lock.has_writer()) {
+                state.has_value = false;
+                state.was_torn = true;
+            }
+            abandon(state.lock, state.reads_since_write);
+        }
+        abandon(seats_);
+    }
+
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
     class Step {
     public:
@@ -32593,7 +34832,7 @@ public:
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
                 if (access.reads && !store_.states_[access.variable].has_value) [[unlikely]] {
-                    refuse_unassigned(store_.slots_[access.variable].name);
+                    store_.refuse_unassigned(access.variable);
                 }
             }
         }
@@ -32681,6 +34920,7 @@ private:
 
     struct alignas(alignment) State {
         bool has_value = false;
+        bool was_torn = false;  ///< By a fork.
 
         /// Changes only under `lock`. Its increments pass the last write on to seated readers.
         std::atomic<int> reads_since_write{0};
@@ -32733,9 +34973,12 @@ private:
         return wake;
     }
 
-    [[noreturn, gnu::cold]] static void refuse_unassigned(std::string_view name) {
+    [[noreturn, gnu::cold]] void refuse_unassigned(std::size_t variable) const {
         raise<FailedPreconditionError>(
-            {"weft: variable '", name, "' has no value; assign it, or declare an initial value"});
+            {"weft: variable '", slots_[variable].name, "' has no value",
+             states_[variable].was_torn
+                 ? ", as another thread was writing it when the process forked; restore it"
+                 : "; assign it, or declare an initial value"});
     }
 
     std::span<const VariableSlot> slots_;
@@ -32872,6 +35115,7 @@ struct Layout {
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -33006,6 +35250,50 @@ constexpr auto check_ownership() noexcept {
 
 }  // namespace weft::detail
 // ---- end weft/runtime/binding.hpp
+// ---- begin weft/runtime/call_interruption.hpp
+
+#include <stop_token>
+
+namespace weft::detail {
+
+/// Ends a call's loops for the reasons that would end its waits. The calling thread makes it.
+class CallInterruption final : public Interruption {
+public:
+    explicit CallInterruption(const WaitLimits& limits) noexcept : limits_(limits) {}
+
+    Status poll(bool thorough) const noexcept override {
+        if (is_stopped(limits_.session_closed)) return closed;
+        if (is_stopped(limits_.token)) return stopped;
+        if (thorough && Supervision::has_stopped(caller_)) return stopped_by_coordinator;
+        return limits_.is_overdue() ? timed_out : Status{};
+    }
+
+private:
+    static constexpr Status closed{.code = Status::Code::cancelled,
+                                   .reason = "the Session was closed after {} iterations"};
+    static constexpr Status stopped_by_coordinator{
+        .code = Status::Code::cancelled,
+        .reason = "cancelled by a Coordinator's stop after {} iterations"};
+
+    const WaitLimits& limits_;
+    ThreadKey caller_ = ThreadKey::current();
+};
+
+/// Returns `step()`, which runs the frame's plan, or raises if `limits` end one of its loops.
+template <class Plan>
+Status interruptibly([[maybe_unused]] Frame<Plan>& frame, [[maybe_unused]] const WaitLimits& limits,
+                     const auto& step) {
+    if constexpr (Frame<Plan>::has_loop) {
+        const CallInterruption interruption(limits);
+        frame.interruption = &interruption;
+        return unless_interrupted(step());
+    } else {
+        return step();
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/call_interruption.hpp
 // ---- begin weft/runtime/lock_holders.hpp
 
 #include <atomic>
@@ -33052,6 +35340,15 @@ public:
         if (!is_empty_.load(std::memory_order_relaxed)) [[unlikely]] {
             search();
         }
+    }
+
+    /// Forgets the other threads, and says whether the calling one is listed.
+    [[nodiscard]] bool after_fork() noexcept {
+        Entry* own = entries_.front();
+        while (own != nullptr && own->thread_ != std::this_thread::get_id()) own = own->next;
+        abandon(mutex_, entries_);
+        if (own != nullptr) entries_.push_back(*own);
+        return own != nullptr;
     }
 
 private:
@@ -33241,6 +35538,8 @@ public:
         for (std::size_t s = 0; s < listed.size(); ++s) listed[s]->draws = state.streams[s].draws;
     }
 
+    void after_fork() noexcept { abandon(mutex_); }
+
 private:
     struct Stream {
         Hash hash = 0;
@@ -33283,6 +35582,7 @@ private:
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -33446,6 +35746,10 @@ public:
     /// The same, with `move_out(position, last)` for the first item.
     bool remove(const auto& move_out, Patience patience) noexcept {
         return pass(front_, back_, move_out, patience);
+    }
+
+    [[nodiscard]] bool is_locked() const noexcept {
+        return back_.lock.is_held() || front_.lock.is_held();
     }
 
     /// Locks both ends.
@@ -33670,6 +35974,12 @@ public:
     void prepare_for(Index count) {
         const Exclusive guard(*this);
         provide_for(count);
+    }
+
+    /// For a forked child, where it needs no lock: whether no call was using the queue.
+    [[nodiscard]] bool was_idle() const noexcept {
+        return !lane_.is_locked() && takes_.empty() && claims_.empty() && puts_.empty() &&
+               holders_.empty();
     }
 
 protected:
@@ -34207,6 +36517,8 @@ public:
             item.value.pooled->next_free = std::exchange(free_, item.value.pooled);
     }
 
+    [[nodiscard]] bool is_locked() const noexcept { return lock_.is_held(); }
+
 private:
     /// A capacity may be far more than will ever be used.
     static constexpr Index first_slab_bytes = Index{256} << 20;
@@ -34546,6 +36858,19 @@ public:
         core_->set_capacity(std::max(capacity, unbounded));
     }
 
+    /// A queue that other threads were using or filling gives way to a closed one that says so.
+    template <class = OnDemand>
+    [[gnu::cold]] void after_fork() {
+        if (producers == 0 && core_->was_idle() && !(elements_ && elements_->is_locked())) return;
+        abandon(core_, elements_, producers);
+        if (!format_.is_small()) elements_.emplace(format_.element_bytes(), 1);
+        core_ = make_core(spec_, 0);
+        core_->close(Closing::cancel,
+                     std::make_exception_ptr(FailedPreconditionError(
+                         "weft: other threads were using " + title() +
+                         " when the process forked, and they stayed in the parent")));
+    }
+
     std::atomic<bool> awaits_runner{false};  ///< It has a runner, which nobody has started.
     std::atomic<int> producers{0};           ///< The runners' threads that have not ended.
 
@@ -34674,7 +36999,7 @@ constexpr Precedences<N> find_precedences(const Table<N>& table) {
         const Row& row = table.rows.at[step.row];
         const bool runs_its_op = !is_lanewise(row.role) && row.role != Role::join;
         const bool has_effect = runs_its_op && row.node->is_effect;
-        own.is_gate = has_effect || (runs_its_op && row.node->can_fail);
+        own.is_gate = has_effect || (runs_its_op && row.node->can_end_call());
         own.is_gated = has_effect || step.writes;
     }
 
@@ -35205,7 +37530,7 @@ public:
 private:
     static constexpr int round_with_threads = 16;
     static constexpr int longest_round_alone = 1024;
-    static constexpr double no_pace = std::numeric_limits<double>::infinity();
+    static constexpr double no_pace = std::numeric_limits<double>::max();
 
     void start_round(bool uses_threads, int calls) noexcept {
         uses_threads_ = uses_threads;
@@ -35697,51 +38022,28 @@ private:
 #include <condition_variable>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
 namespace weft {
+namespace detail {
 
-/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
-/// the first task. If the system refuses some of them, the pool makes do with the rest.
-class ThreadPool final : public TaskExecutor {
+/// A `ThreadPool`'s threads and tasks, which `AtFork` needs to be on the heap.
+class PoolThreads {
 public:
-    ThreadPool() : ThreadPool(0) {}
+    explicit PoolThreads(int size) noexcept : size_(size) {}
 
-    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
-    [[gnu::cold]] explicit ThreadPool(int threads)
-        : size_(threads == 0 ? default_thread_count() : threads) {
-        if (threads < 0) {
-            detail::raise<InvalidArgumentError>(
-                {"weft: a ThreadPool cannot have ", threads, " threads"});
-        }
-    }
+    [[nodiscard]] int size() const noexcept { return size_; }
 
-    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
-    /// destroy its own pool.
-    [[gnu::cold]] ~ThreadPool() override {
-        {
-            const std::lock_guard guard(mutex_);
-            is_closing_ = true;
-        }
-        wake_.notify_all();
-        for (std::thread& thread : threads_) thread.join();
-    }
-
-    /// The number of threads that it was asked for.
-    [[nodiscard]] int concurrency() const noexcept override { return size_; }
-
-    /// The number of threads that it has by now. Thread-safe.
-    [[nodiscard]] int started_threads() const {
+    [[nodiscard]] int started() const {
         const std::lock_guard guard(mutex_);
         return static_cast<int>(threads_.size());
     }
 
-    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
-    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
-    void execute(Task task) override {
+    void execute(Task task) {
         std::unique_lock guard(mutex_);
         if (ring_.empty()) start();
         if (threads_.empty()) {
@@ -35752,6 +38054,17 @@ public:
         guard.unlock();
         wake_.notify_one();
     }
+
+    [[gnu::cold]] void join() {
+        {
+            const std::lock_guard guard(mutex_);
+            is_closing_ = true;
+        }
+        wake_.notify_all();
+        for (std::thread& thread : threads_) thread.join();
+    }
+
+    void after_fork() noexcept { abandon(mutex_, wake_, threads_, ring_, front_, waiting_); }
 
 private:
     /// Room for each of many Sessions to ask for every thread.
@@ -35811,6 +38124,43 @@ private:
     std::size_t front_ = 0;
     std::size_t waiting_ = 0;
     bool is_closing_ = false;
+    AtFork at_fork_{this};
+};
+
+}  // namespace detail
+
+/// Threads that take tasks in order of arrival, and sleep while there are none. They all start with
+/// the first task. If the system refuses some of them, the pool makes do with the rest. In a forked
+/// child it starts anew, without the parent's tasks.
+class ThreadPool final : public TaskExecutor {
+public:
+    ThreadPool() : ThreadPool(0) {}
+
+    /// 0 stands for `default_thread_count()`. Throws InvalidArgumentError if `threads` is negative.
+    [[gnu::cold]] explicit ThreadPool(int threads)
+        : threads_(new detail::PoolThreads(threads == 0 ? default_thread_count() : threads)) {
+        if (threads < 0) {
+            detail::raise<InvalidArgumentError>(
+                {"weft: a ThreadPool cannot have ", threads, " threads"});
+        }
+    }
+
+    /// Blocks until every task has run, also those that tasks add meanwhile. So a task must not
+    /// destroy its own pool.
+    [[gnu::cold]] ~ThreadPool() override { threads_->join(); }
+
+    /// The number of threads that it was asked for.
+    [[nodiscard]] int concurrency() const noexcept override { return threads_->size(); }
+
+    /// The number of threads that it has by now. Thread-safe.
+    [[nodiscard]] int started_threads() const { return threads_->started(); }
+
+    /// Thread-safe, and waits for no task, except that a pool that could start no thread at all
+    /// runs `task` here. Allocates the first time, and when more tasks wait than ever before.
+    void execute(Task task) override { threads_->execute(std::move(task)); }
+
+private:
+    std::unique_ptr<detail::PoolThreads> threads_;
 };
 
 }  // namespace weft
@@ -36014,6 +38364,9 @@ public:
         return work.run_alone(scratch);
     }
 
+    /// The next large call makes a new team.
+    void after_fork() noexcept { abandon(has_team_, mutex_, team_); }
+
 private:
     /// Each thread has its scratch in every call's memory, so a count that means "no limit" needs
     /// one all the same.
@@ -36117,6 +38470,9 @@ public:
             for (const RunnerSpec& spec : TheLayout::runners)
                 queue(spec.queue).awaits_runner = true;
         }
+        at_fork_.emplace(this, [](void* self) noexcept {
+            static_cast<Resources*>(self)->after_fork<TheLayout>();
+        });
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -36145,7 +38501,7 @@ public:
         }
     }
 
-    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits.
+    /// Starts a call: throws if it is cancelled already, and lets `close` end its waits and loops.
     void admit(WaitLimits& limits) const {
         require_open();
         lock_holders_.refuse_own();
@@ -36187,11 +38543,13 @@ public:
         Positions<Plan> positions;
         bind_variables<TheLayout>(frame);
         bind_streams(frame, positions, [this](auto& name) { return streams_.initial(name); });
-        write_initial_values(TheLayout::write_all, limits, &frame, memory.data(),
-                             [](const void* bound, void* scratch) noexcept {
-                                 return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound),
-                                                            scratch);
-                             });
+        const auto run = [](const void* bound, void* scratch) noexcept {
+            return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound), scratch);
+        };
+        const Status status = interruptibly(frame, limits, [&] {
+            return write_initial_values(TheLayout::write_all, limits, &frame, memory.data(), run);
+        });
+        if (!status.ok()) raise<InvalidArgumentError>(status.message());
     }
 
     template <class Plan>
@@ -36220,15 +38578,38 @@ private:
         return names;
     }();
 
+    template <class TheLayout>
+    [[gnu::cold]] void after_fork() {
+        free_common_locks();
+        for (std::size_t i = 0; i != TheLayout::sections.size(); ++i) section(i).after_fork();
+        for (std::size_t i = 0; i != TheLayout::states.size(); ++i) state(i).lock.after_fork();
+        for (std::size_t i = 0; i != TheLayout::callables.size(); ++i) callable(i).after_fork();
+        if constexpr (!TheLayout::queues.empty()) {
+            for (std::size_t i = 0; i != queue_count(); ++i) queue(i).after_fork();
+        }
+    }
+
+    [[gnu::cold]] void free_common_locks() {
+        // A host op that forks within a step still holds that step's variables in the child.
+        if (!lock_holders_.after_fork()) variables_.after_fork();
+        streams_.after_fork();
+        workers_.after_fork();
+        abandon(posting_);
+        if (is_closed()) return;
+        // Calls that were asleep have callbacks on the old source.
+        closing_ = new_stop_source();
+        closed_ = closing_.get_token();
+    }
+
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
-    [[gnu::cold, gnu::noinline]] void write_initial_values(
+    [[gnu::cold, gnu::noinline]] Status write_initial_values(
         std::span<const VariableAccess> all, const WaitLimits& limits, const void* frame,
         void* scratch, Status (*run)(const void*, void*) noexcept) {
         const VariableStore::Step locked(variables_, all, limits);
-        if (const Status status = run(frame, scratch); !status.ok())
-            raise<InvalidArgumentError>(status.message());
-        locked.commit_initial_values();
+        const Status status = run(frame, scratch);
+        if (status.ok()) locked.commit_initial_values();
+        return status;
     }
 
     template <class TheLayout, class Plan>
@@ -36279,6 +38660,7 @@ private:
     std::mutex posting_;
     std::stop_source closing_;
     std::stop_token closed_ = closing_.get_token();
+    std::optional<AtFork> at_fork_;
 };
 
 }  // namespace weft::detail
@@ -37791,11 +40173,9 @@ struct Blameless {
     void operator()(const Status&) const noexcept {}
 };
 
-/// The step phase of any call. If a callable throws, `blame(status)` is told before the exception
-/// goes on.
 template <class TheLayout, class Plan>
-Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
-                 const auto& watch, [[maybe_unused]] auto blame) {
+Status run_with_objects(Resources& resources, Frame<Plan>& frame, void* scratch,
+                        const WaitLimits& limits, const auto& watch, [[maybe_unused]] auto blame) {
     if constexpr (Plan::table.object_count == 0) {
         return resources.step<TheLayout>(frame, scratch, limits, watch);
     } else if constexpr (host_uses<Plan>.empty() && link_of<Plan> == 0) {
@@ -37812,6 +40192,16 @@ Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const 
         }
         return status;
     }
+}
+
+/// The step phase of any call. If a callable throws, `blame(status)` is told before the exception
+/// goes on. An interrupted loop raises, and is nobody's fault.
+template <class TheLayout, class Plan>
+Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
+                 const auto& watch, auto blame) {
+    return interruptibly(frame, limits, [&] {
+        return run_with_objects<TheLayout>(resources, frame, scratch, limits, watch, blame);
+    });
 }
 
 }  // namespace weft::detail
@@ -39412,6 +41802,7 @@ auto fills_of(Inputs&... inputs) {
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <iterator>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -39433,6 +41824,7 @@ class CoordinatorState : public std::enable_shared_from_this<CoordinatorState> {
         explicit Member(std::string called) noexcept : name(std::move(called)) {}
 
         std::string name;
+        std::uint64_t number = 0;
         ThreadKey key;
         std::optional<Supervision> supervision;
         std::thread started;  ///< The thread that we started on its account, if any.
@@ -39477,6 +41869,7 @@ public:
 
     void leave(Membership member) noexcept {
         const std::lock_guard guard(mutex_);
+        if (member->number <= left_in_parent_) return;
         member->supervision.reset();
         if (member->started.joinable()) {
             ended_.splice(ended_.end(), members_, member);
@@ -39573,6 +41966,13 @@ public:
         reap();
     }
 
+    /// The child has no members. Those that slept have callbacks on the old stop source.
+    void after_fork() noexcept {
+        if (!members_.empty() && !should_stop()) source_ = new_stop_source();
+        abandon(mutex_, members_, ended_, listeners_);
+        left_in_parent_ = admitted_;
+    }
+
 private:
     struct Listener {
         Waiter waiter;
@@ -39591,7 +41991,8 @@ private:
     Membership add_member(std::string name) {
         ++admitted_;
         if (name.empty()) name = "thread " + std::to_string(admitted_);
-        return members_.emplace(members_.end(), std::move(name));
+        members_.emplace_back(std::move(name)).number = admitted_;
+        return std::prev(members_.end());
     }
 
     void supervise(Member& member, ThreadKey key) noexcept {
@@ -39666,8 +42067,10 @@ private:
     std::list<Member> ended_;
     IntrusiveList<Listener> listeners_;
     std::uint64_t admitted_ = 0;
+    std::uint64_t left_in_parent_ = 0;  ///< The members up to this number.
     std::uint64_t stops_ = 0;
     bool joined_ = false;
+    AtFork at_fork_{this};
 };
 
 }  // namespace weft::detail
@@ -40278,8 +42681,8 @@ public:
         return all;
     }
 
-    /// Makes blocked and later calls raise `CancelledError`; a step that is running finishes.
-    /// Never blocks, and can be repeated.
+    /// Makes blocked and later calls raise `CancelledError`. A step that is running finishes,
+    /// unless it is in a loop. Never blocks, and can be repeated.
     void close() noexcept {
         if (resources_) resources_->close();
     }
@@ -40426,6 +42829,7 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40684,14 +43088,15 @@ struct Image {
         return header.size() > length_bytes + max_header_bytes;
     }
 
-    template <class = OnDemand>
-    [[nodiscard]] std::vector<std::byte> joined() const {
+    template <class Container = std::vector<std::byte>>
+    [[nodiscard]] Container joined() const {
         std::size_t size = header.size();
         for (const Bytes piece : data) size += piece.size();
-        std::vector<std::byte> file;
+        Container file;
         file.reserve(size);
         const auto append = [&file](Bytes piece) {
-            const auto* first = reinterpret_cast<const std::byte*>(piece.data());
+            const auto* first =
+                reinterpret_cast<const typename Container::value_type*>(piece.data());
             file.insert(file.end(), first, first + piece.size());
         };
         append(bytes_of(header));
@@ -40738,13 +43143,13 @@ Image write(const Contents& contents) {
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 // What saving and restoring share. Only the table of variables depends on the graph.
@@ -40762,55 +43167,40 @@ inline constexpr std::string_view draws_prefix = "weft.draws.";
 inline constexpr std::string_view title_in_memory = "the checkpoint in memory";
 inline std::string title_of(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
 
-struct SavedVariable {
-    std::size_t position = 0;  ///< Among the Session's variables.
-    std::string_view name{};
-    std::string_view dtype{};
-    const Dims* dims = nullptr;
-    std::size_t bytes = 0;
+using weights::SavedVariable;
 
-    [[nodiscard]] safetensors::Sizes shape() const {
-        safetensors::Sizes sizes;
-        for (int axis = 0; axis < dims->rank; ++axis) {
-            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-        }
-        return sizes;
-    }
-};
-
-template <class TheLayout>
+/// Those of a Session's variables for which `Wanted<id>::value` holds.
+template <class TheLayout, template <Hash> class Wanted>
 class SavedVariables {
     using Variables = typename TheLayout::Variables;
 
-    template <std::size_t... V>
-    static constexpr auto select(std::index_sequence<V...>) noexcept {
-        const std::array<bool, sizeof...(V)> is_saved{OpOf<Variables::record(V)->id>::is_saved...};
-        const std::array<std::string_view, sizeof...(V)> dtypes{
-            safetensors::dtype_of<typename NodeOf<Variables::record(V)->id>::Element>...};
-
-        std::array<SavedVariable, sizeof...(V)> table{};
-        std::size_t count = 0;
-        for (std::size_t v = 0; v != table.size(); ++v) {
-            if (!is_saved[v]) continue;
-            const Record& record = *Variables::record(v);
-            table[count++] = {v, record.label, dtypes[v], record.value->dims,
-                              static_cast<std::size_t>(record.value->static_bytes)};
-        }
-        return std::pair(table, count);
-    }
-
-    static constexpr auto selected = select(std::make_index_sequence<Variables::count>{});
+    static constexpr auto selected = []<std::size_t... V>(std::index_sequence<V...>) {
+        return Selection<sizeof...(V)>{Wanted<Variables::record(V)->id>::value...};
+    }(std::make_index_sequence<Variables::count>{});
 
 public:
-    static constexpr std::span<const SavedVariable> all{selected.first.data(), selected.second};
+    static constexpr auto all = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<SavedVariable, sizeof...(I)>{
+            SavedVariable::of<Variables::record(selected.at[I])->id>(selected.at[I])...};
+    }(std::make_index_sequence<selected.count>{});
 };
+
+template <Hash Variable>
+using IsSaved = std::bool_constant<OpOf<Variable>::is_saved>;
 
 /// A Session as checkpoints see it.
 struct Subject {
     template <auto... Roots>
     explicit Subject(const Session<Roots...>& session) noexcept
         : resources(SessionAccess::resources(session)),
-          variables(SavedVariables<LayoutOf<Session<Roots...>>>::all) {}
+          variables(SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+
+    /// The same Session, with other variables of its own.
+    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const noexcept {
+        Subject changed = *this;
+        changed.variables = others;
+        return changed;
+    }
 
     Resources& resources;
     std::span<const SavedVariable> variables;  ///< In the order of locking.
@@ -40830,15 +43220,21 @@ struct SaveOptions {
 
 namespace detail::checkpoint {
 
+/// Bytes that are stored beside the variables, each as an entry of its name.
+using Attachments = std::map<std::string, std::string>;
+
 /// A copy of a Session's state between two steps, as the pieces of a file.
 template <class = OnDemand>
 class Snapshot {
 public:
-    /// Messages call the file `title`.
-    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title)
+    /// Messages call the file `title`. The attachments are not copied.
+    Snapshot(const Subject& session, const SaveOptions& options, std::string_view title,
+             const Attachments& attached = {})
         : title_(title), contents_{.metadata = options.metadata} {
         check_metadata();
         reserve(session.variables);
+        for (const auto& [name, bytes] : attached)
+            contents_.entries[name] = {"U8", {bytes.size()}, files::bytes_of(bytes)};
         record(copy(session));
         safetensors::seal(contents_);
         image_ = safetensors::write(contents_);
@@ -40918,8 +43314,8 @@ private:
 
 template <class Later = OnDemand>
 void save_file(const Subject& session, const std::filesystem::path& path,
-               const SaveOptions& options) {
-    const Deferred<Snapshot<>, Later> snapshot(session, options, title_of(path));
+               const SaveOptions& options, const Attachments& attached = {}) {
+    const Deferred<Snapshot<>, Later> snapshot(session, options, title_of(path), attached);
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);
     file.write(snapshot.image().header);
@@ -41000,7 +43396,7 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
 
 /// Keeps only the variables named in `wanted`, unless it `takes_all`.
 template <class Later = OnDemand>
-void save_source(checkpoint::Subject session, const std::filesystem::path& path,
+void save_source(const checkpoint::Subject& session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
     const std::string title = checkpoint::title_of(path);
     if (!is_qualified_name(name)) {
@@ -41012,9 +43408,9 @@ void save_source(checkpoint::Subject session, const std::filesystem::path& path,
         if (takes_all || std::find(wanted.begin(), wanted.end(), variable.name) != wanted.end())
             kept.push_back(variable);
     }
-    session.variables = kept;
     const std::string text = source_text(
-        Deferred<checkpoint::Snapshot<>, Later>(session, {}, title).image().joined(), name);
+        Deferred<checkpoint::Snapshot<>, Later>(session.with(kept), {}, title).image().joined(),
+        name);
 
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);
@@ -41228,12 +43624,13 @@ inline std::string folded(std::string_view name) {
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
-// ---- begin weft/io/csv/errors.hpp
+// ---- begin weft/io/csv/decimal_mark.hpp
 
 #include <cstddef>
-#include <string>
+#include <optional>
+#include <string_view>
+#include <utility>
 
 // ---- begin weft/io/csv/file.hpp
 
@@ -41263,7 +43660,7 @@ enum class TextEncoding {
 
 namespace weft::io {
 
-/// What to do with a row that starts with a word such as "Total".
+/// What to do with a row whose numbers are the sums of other rows.
 enum class CsvTotals { refuse, skip, read };
 
 /// Settles what a CSV file leaves open. Most files need none of these; an error names the one that
@@ -41272,7 +43669,7 @@ struct CsvOptions {
     /// What separates cells. By default, whichever of `,` `;` `|` and tab the header shows.
     std::optional<char> delimiter{};
 
-    /// The decimal mark, `.` or `,`. By default, that of the first number that leaves no doubt.
+    /// The decimal mark, `.` or `,`. By default, the one that the chosen numbers show.
     std::optional<char> decimal{};
 
     /// Lines that start with this are skipped.
@@ -41298,6 +43695,10 @@ struct CsvOptions {
 
     /// A longer row is an error, so that one stray quote cannot draw a whole file into memory.
     std::size_t max_row_bytes = std::size_t{1} << 20U;
+
+    /// Whether each row starts with a name that has no cell in the header, as R and pandas write.
+    /// By default, the first rows tell.
+    std::optional<bool> row_names{};
 };
 
 /// A path and how to read it: `"prices.csv"` or `{"prices.csv", {.decimal = ','}}`. Making one
@@ -41313,45 +43714,20 @@ struct CsvFile {
 
 }  // namespace weft::io
 // ---- end weft/io/csv/file.hpp
+// ---- begin weft/io/csv/layout.hpp
 
-namespace weft::detail::csv {
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
 
-/// Throws an error that names the file. `cause` continues the sentence.
-[[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
-    throw InvalidArgumentError("weft: \"" + file.path.string() + "\" " + cause);
-}
-
-inline std::string line_text(std::size_t line) { return "line " + std::to_string(line); }
-
-/// A character as C++ spells it, for advice that can be pasted.
-inline std::string literal(char character) {
-    return character == '\t' ? "'\\t'" : std::string{'\'', character, '\''};
-}
-
-inline constexpr const char* encoding_advice =
-    "save the file as UTF-8, or set .encoding, such as to TextEncoding::windows_1252";
-
-}  // namespace weft::detail::csv
-// ---- end weft/io/csv/errors.hpp
-// ---- begin weft/io/csv/find_layout.hpp
+// ---- begin weft/io/csv/record_reader.hpp
 
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
-
-// ---- begin weft/io/csv/header.hpp
-
-#include <cstddef>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 // ---- begin weft/io/csv/record.hpp
 
@@ -41421,8 +43797,20 @@ constexpr std::size_t closing_quote(std::string_view lines, std::size_t from) no
     return at;
 }
 
+/// Whether quotes may hold delimiters and line breaks. If not, a quote that is not closed at the
+/// end of its cell is an ordinary character.
+enum class Quotes { span_cells, within_cells };
+
+/// Whether the quote that `text` starts with is closed at the end of the same cell.
+constexpr bool quotes_one_cell(std::string_view text, char delimiter) noexcept {
+    const std::size_t end = std::min(text.find('\n'), text.find(delimiter));
+    const std::size_t close = closing_quote(text.substr(0, end + 1), 1);
+    return close < end && text.find_first_not_of(' ', close + 1) == end;
+}
+
 /// Finds the cells of the first record of `lines`, which end with '\n', and its text or its flaw.
-inline void split(std::string_view lines, char delimiter, Record& record) {
+template <Quotes Rule = Quotes::span_cells>
+void split(std::string_view lines, char delimiter, Record& record) {
     const auto is_padding = [=](char byte) {
         return byte == ' ' || (byte == '\t' && delimiter != '\t');
     };
@@ -41435,7 +43823,8 @@ inline void split(std::string_view lines, char delimiter, Record& record) {
     do {
         while (is_padding(*at)) ++at;
         const char* start = at;
-        if (*at == '"') {
+        if (*at == '"' &&
+            (Rule == Quotes::span_cells || quotes_one_cell(lines.substr(offset()), delimiter))) {
             const std::size_t close = closing_quote(lines, offset() + 1);
             if (close == std::string_view::npos) {
                 record.flaw = Flaw::open_quote;
@@ -41458,79 +43847,6 @@ inline void split(std::string_view lines, char delimiter, Record& record) {
 
 }  // namespace weft::detail::csv
 // ---- end weft/io/csv/record.hpp
-
-namespace weft::detail::csv {
-
-/// The names of a file's columns, or a row that is tried as such.
-template <class = OnDemand>
-class Header {
-public:
-    explicit Header(std::vector<std::string> names) : names_(std::move(names)) {
-        for (std::size_t column = 0; column < names_.size(); ++column) {
-            if (!names_[column].empty()) index_.emplace(folded(names_[column]), column);
-        }
-    }
-
-    explicit Header(const Record& record) : Header(texts_of(record)) {}
-
-    [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
-
-    /// The columns that have exactly this name or, if none has, another spelling of it.
-    [[nodiscard]] std::vector<std::size_t> find(std::string_view name) const {
-        std::vector<std::size_t> exact;
-        std::vector<std::size_t> similar;
-        for (auto [key, last] = index_.equal_range(folded(name)); key != last; ++key) {
-            (names_[key->second] == name ? exact : similar).push_back(key->second);
-        }
-        return exact.empty() ? similar : exact;
-    }
-
-    /// Those of `wanted` that no column has.
-    [[nodiscard]] std::vector<std::string> lacking(std::span<const std::string> wanted) const {
-        std::vector<std::string> absent;
-        for (const std::string& name : wanted) {
-            if (find(name).empty()) absent.push_back(name);
-        }
-        return absent;
-    }
-
-private:
-    static std::vector<std::string> texts_of(const Record& record) {
-        std::vector<std::string> texts(record.cells.size());
-        for (std::size_t i = 0; i < texts.size(); ++i) record.cells[i].copy_to(texts[i]);
-        return texts;
-    }
-
-    std::vector<std::string> names_;
-    std::multimap<std::string, std::size_t> index_;  ///< From folded names to columns.
-};
-
-}  // namespace weft::detail::csv
-// ---- end weft/io/csv/header.hpp
-// ---- begin weft/io/csv/header_search.hpp
-
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <span>
-#include <string>
-#include <tuple>
-#include <utility>
-#include <vector>
-
-// ---- begin weft/io/csv/layout.hpp
-
-#include <cstddef>
-#include <string>
-#include <vector>
-
-// ---- begin weft/io/csv/record_reader.hpp
-
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-
 // ---- begin weft/io/text_file.hpp
 
 #include <bit>
@@ -41959,26 +44275,33 @@ private:
 
 namespace weft::detail::csv {
 
-/// Streams a file's records, other than blank ones and comments. It holds one record and one block.
+/// Streams a file's records, other than comments. It holds one record and one block.
 class RecordReader {
 public:
-    RecordReader(const io::CsvFile& file, char delimiter, std::size_t first_line)
+    /// `width` is the number of cells in a row, if that is known.
+    RecordReader(const io::CsvFile& file, char delimiter, std::size_t first_line,
+                 std::size_t width = 0)
         : file_(file.path, file.options.encoding),
           delimiter_(delimiter),
+          width_(width),
           comment_(file.options.comment),
           max_bytes_(file.options.max_row_bytes) {
         while (line_ < first_line && has_text()) skip_line();
     }
 
     /// The next record, which is valid until the next call, or null at the end.
-    const Record* next() {
-        do {
-            leave_record();
-            while (has_text() && buffer_[start_] == comment_) skip_line();
-            if (!has_text()) return nullptr;
-            read_record();
-        } while (record_.is_blank());
+    const Record* next_even_if_blank() {
+        leave_record();
+        while (has_text() && buffer_[start_] == comment_) skip_line();
+        if (!has_text()) return nullptr;
+        read_record();
         return &record_;
+    }
+
+    const Record* next() {
+        const Record* record = next_even_if_blank();
+        while (record != nullptr && record->is_blank()) record = next_even_if_blank();
+        return record;
     }
 
 private:
@@ -41986,7 +44309,33 @@ private:
         record_.line = line_;
         while (!split_loaded_lines() && buffer_.size() - start_ <= max_bytes_ && load()) {
         }
+        if (delimiter_ == '\t' && record_.flaw != Flaw::too_long && has_stray_quote())
+            split<Quotes::within_cells>(first_line(), delimiter_, record_);
         if (record_.text.size() > max_bytes_) record_.flaw = Flaw::too_long;
+    }
+
+    [[nodiscard]] std::string_view first_line() const noexcept {
+        return std::string_view(buffer_).substr(start_, buffer_.find('\n', start_) + 1 - start_);
+    }
+
+    /// Most programs write tab-separated text without quoting it, so a cell may just start with a
+    /// quote. That shows in a flaw, in too few cells, or in several lines that are each a whole
+    /// row.
+    [[nodiscard]] bool has_stray_quote() const noexcept {
+        std::string_view text = record_.text;
+        if (record_.flaw != Flaw::none) return width_ > 0 || first_line().find('\t') != text.npos;
+        if (record_.cells.size() < width_) return true;
+        if (text.find('\n') + 1 == text.size()) return false;
+
+        const std::size_t width = width_ > 0 ? width_ : record_.cells.size();
+        std::size_t whole_rows = 0;
+        while (!text.empty()) {
+            const std::string_view line = text.substr(0, text.find('\n') + 1);
+            if (static_cast<std::size_t>(std::count(line.begin(), line.end(), '\t')) + 1 >= width)
+                ++whole_rows;
+            text.remove_prefix(line.size());
+        }
+        return whole_rows > 1;
     }
 
     /// False if the record may go on beyond what is loaded.
@@ -42044,6 +44393,7 @@ private:
 
     files::TextFile file_;
     char delimiter_;
+    std::size_t width_;
     std::optional<char> comment_;
     std::size_t max_bytes_;
 
@@ -42062,20 +44412,44 @@ namespace weft::detail::csv {
 /// How many rows are searched for the header, and how many below it are compared with it.
 inline constexpr std::size_t sampled_rows = 100;
 
+/// The columns that a caller has chosen. A *field* is an index into these.
+struct Selection {
+    std::vector<std::string> names{};
+    std::vector<std::size_t> numeric_fields{};
+    bool all_have_defaults = true;
+
+    void add(const std::string& name, bool is_numeric, bool has_default) {
+        if (is_numeric) numeric_fields.push_back(names.size());
+        names.push_back(name);
+        all_have_defaults &= has_default;
+    }
+};
+
+inline bool is_missing(const Cell& cell, const io::CsvOptions& options) {
+    const auto& spellings = options.missing;
+    return cell.empty() ||
+           std::find(spellings.begin(), spellings.end(), cell.text) != spellings.end();
+}
+
 /// Where the chosen columns are in a file.
 struct Layout {
     char delimiter = ',';
     std::size_t line = 0;  ///< The header's, or 0 if there is none.
     std::vector<std::string> names{};
     std::vector<std::size_t> columns{};  ///< The position of each chosen name.
-    std::size_t width = 0;               ///< The number of cells in a row.
+    std::vector<std::size_t> numeric_columns{};
+    std::size_t width = 0;  ///< The number of cells in a row.
+
+    [[nodiscard]] bool fits(const Record& row) const noexcept {
+        return row.cells.size() == width && row.filled_width() <= names.size();
+    }
 };
 
 /// A file's records, from the first row of data on.
 class DataRecords : public RecordReader {
 public:
     DataRecords(const io::CsvFile& file, const Layout& layout)
-        : RecordReader(file, layout.delimiter, layout.line) {
+        : RecordReader(file, layout.delimiter, layout.line, layout.width) {
         if (layout.line > 0) next();
         for (std::size_t row = 0; row < file.options.skip_rows && next() != nullptr;) ++row;
     }
@@ -42083,179 +44457,6 @@ public:
 
 }  // namespace weft::detail::csv
 // ---- end weft/io/csv/layout.hpp
-// ---- begin weft/io/excerpt.hpp
-
-#include <algorithm>
-#include <cstddef>
-#include <span>
-#include <string>
-#include <string_view>
-
-// A file's text in an error message: short, on one line, and harmless to a terminal.
-
-namespace weft::detail::files {
-
-/// `text` in quotes, cut short, with control characters and bytes that are not UTF-8 as `\xNN`.
-inline std::string excerpt(std::string_view text) {
-    constexpr std::size_t most = 60;
-    constexpr std::string_view hex = "0123456789abcdef";
-    std::string shown;
-    while (!text.empty() && shown.size() < most) {
-        const std::size_t length = utf8_length(text);
-        const auto byte = static_cast<unsigned char>(text[0]);
-        const bool is_c1_control =
-            length == 2 && byte == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0;
-        if (length == 0 || byte < 0x20 || byte == 0x7f || is_c1_control) {
-            shown += {'\\', 'x', hex[byte / 16U], hex[byte % 16U]};
-            text.remove_prefix(1);
-        } else {
-            shown += text.substr(0, length);
-            text.remove_prefix(length);
-        }
-    }
-    return '"' + shown + (text.empty() ? "\"" : "...\"");
-}
-
-/// The first few of `texts`, such as `"a", "b" and 3 more`.
-inline std::string excerpts(std::span<const std::string> texts) {
-    if (texts.empty()) return "nothing";
-    const auto first = texts.first(std::min<std::size_t>(texts.size(), 16));
-    std::string shown;
-    for (const std::string& text : first) shown += (shown.empty() ? "" : ", ") + excerpt(text);
-    if (first.size() == texts.size()) return shown;
-    return shown + " and " + std::to_string(texts.size() - first.size()) + " more";
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/excerpt.hpp
-
-namespace weft::detail::csv {
-
-/// A file of one column shows no delimiter and gets the first, which must not split its numbers.
-inline std::string possible_delimiters(const io::CsvOptions& options) {
-    if (options.delimiter) return {*options.delimiter};
-    return options.decimal == ',' ? ";,\t|" : ",;\t|";
-}
-
-/// The caller knows the names of some columns. So the header is the first row that has them all,
-/// and the delimiter is the one that makes it so: there are no statistics, and nothing to guess.
-template <class = OnDemand>
-class HeaderSearch {
-public:
-    HeaderSearch(const io::CsvFile& file, std::span<const std::string> wanted)
-        : file_(file), given_names_(file.options.names), wanted_(wanted) {}
-
-    /// The layout's delimiter, line and names.
-    Layout run() {
-        for (const char delimiter : possible_delimiters(file_.options)) search(delimiter);
-        if (!found_) refuse(file_, failure());
-        if (rival_) {
-            refuse(file_, "can be split at " + literal(found_->delimiter) + " or at " +
-                              literal(*rival_) + ": set .delimiter");
-        }
-        if (!given_names_.empty() && !file_.options.header_line) found_->line = 0;
-        return std::move(*found_);
-    }
-
-private:
-    /// A row that is not the header.
-    struct Miss {
-        std::size_t line = 0;
-        std::vector<std::string> cells{};
-        std::vector<std::string> lacking{};
-        std::optional<std::size_t>
-            flaw_above{};  ///< A line that may have been meant as the header.
-
-        /// The least of these is shown in the error. A title has one cell, and data comes late.
-        [[nodiscard]] auto distance() const noexcept {
-            const bool is_title = cells.size() < 2 || cells[1].empty();
-            return std::tuple(lacking.size(), is_title, line, -std::ssize(cells));
-        }
-    };
-
-    void search(char delimiter) {
-        const bool row_is_known = file_.options.header_line || !given_names_.empty();
-        RecordReader records(file_, delimiter, file_.options.header_line.value_or(1));
-        std::optional<std::size_t> flawed_line;
-        for (std::size_t row = 0; row < (row_is_known ? 1 : sampled_rows); ++row) {
-            const Record* record = records.next();
-            if (record == nullptr || (found_ && record->line > found_->line)) return;
-            if (record->flaw != Flaw::none) {
-                if (!flawed_line) flawed_line = record->line;
-                if (!first_flaw_) first_flaw_ = record->line;
-            } else if (std::optional<Miss> miss = compare(*record)) {
-                miss->flaw_above = flawed_line;
-                if (!closest_ || miss->distance() < closest_->distance())
-                    closest_ = std::move(miss);
-            } else {
-                return offer({delimiter, record->line,
-                              given_names_.empty() ? Header<>(*record).names() : given_names_});
-            }
-        }
-    }
-
-    /// Where the caller gives all the names, only their number can tell the delimiter.
-    [[nodiscard]] std::optional<Miss> compare(const Record& record) const {
-        const Header<> header(record);
-        if (given_names_.empty()) {
-            std::vector<std::string> lacking = header.lacking(wanted_);
-            if (lacking.empty()) return std::nullopt;
-            return Miss{record.line, header.names(), std::move(lacking)};
-        }
-        const std::size_t count = given_names_.size();
-        if (record.filled_width() <= count && count <= record.cells.size()) return std::nullopt;
-        return Miss{record.line, header.names()};
-    }
-
-    /// The earliest header wins, and of those on one line, the one that its delimiter splits.
-    void offer(Layout layout) {
-        const bool same_line = found_ && layout.line == found_->line;
-        if (same_line && layout.names.size() == 1) return;
-        if (same_line && found_->names.size() > 1) {
-            rival_ = layout.delimiter;
-        } else {
-            found_ = std::move(layout);
-            rival_.reset();
-        }
-    }
-
-    [[nodiscard]] std::string failure() const {
-        const std::string flaw = " has a stray quote, or is longer than .max_row_bytes";
-        if (closest_) {
-            const auto& above = closest_->flaw_above;
-            return describe(*closest_) + (above ? "; " + line_text(*above) + flaw : "");
-        }
-        if (first_flaw_) return "has no header: " + line_text(*first_flaw_) + flaw;
-        return file_.options.header_line ? "ends above .header_line" : "is empty";
-    }
-
-    [[nodiscard]] std::string describe(const Miss& miss) const {
-        const std::string row = line_text(miss.line) + " has " + files::excerpts(miss.cells);
-        if (!given_names_.empty()) {
-            return "does not have the " + std::to_string(given_names_.size()) +
-                   " columns of .names: " + row;
-        }
-        std::string cause = "has no column " + files::excerpts(miss.lacking) + ": " + row;
-        if (!std::all_of(miss.cells.begin(), miss.cells.end(), files::is_utf8)) {
-            cause.append("; ").append(encoding_advice);
-        } else if (miss.lacking.size() == wanted_.size()) {
-            cause += "; if that is not the header, set .header_line, .names or .delimiter";
-        }
-        return cause;
-    }
-
-    const io::CsvFile& file_;
-    const std::vector<std::string>& given_names_;
-    std::span<const std::string> wanted_;
-
-    std::optional<Layout> found_;
-    std::optional<char> rival_;  ///< Another delimiter that gives a header on the same line.
-    std::optional<Miss> closest_;
-    std::optional<std::size_t> first_flaw_;  ///< Its line, under any delimiter.
-};
-
-}  // namespace weft::detail::csv
-// ---- end weft/io/csv/header_search.hpp
 // ---- begin weft/io/csv/number.hpp
 
 #include <algorithm>
@@ -42274,7 +44475,6 @@ private:
 #include <cerrno>
 #include <charconv>
 #include <clocale>
-#include <cmath>
 #include <concepts>
 #include <cstdlib>
 #include <optional>
@@ -42300,7 +44500,7 @@ std::optional<T> parse_through_c(std::string_view text) {
     } else {
         value = ::strtod_l(terminated.c_str(), &end, plain);
     }
-    const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
+    const bool is_lost = errno == ERANGE && (value == 0 || is_infinite(value));
     if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
     return value;
 }
@@ -42335,16 +44535,16 @@ namespace weft::detail::files {
 /// An integer type or `bool` must hold the value exactly. A floating-point type may round it, but
 /// not to infinity.
 template <class T, class Stored>
-bool fits(Stored value) noexcept {
+bool fits(const Stored& value) noexcept {
     using Limits = std::numeric_limits<T>;
-    if constexpr (std::floating_point<T>) {
-        const auto magnitude = std::abs(static_cast<double>(value));
-        return sizeof(Stored) <= sizeof(T) || !std::isfinite(magnitude) ||
-               magnitude <= double{Limits::max()};
+    if constexpr (std::same_as<T, float> && std::same_as<Stored, double>) {
+        return !is_finite(value) || std::abs(value) <= double{Limits::max()};
+    } else if constexpr (std::floating_point<T>) {
+        return true;
     } else if constexpr (std::floating_point<Stored>) {
         // Unlike the largest T, the power of two above it is exact in floating point.
         const Stored limit = std::ldexp(Stored{1}, Limits::digits);
-        return value >= static_cast<Stored>(Limits::min()) && value < limit &&
+        return is_finite(value) && value >= static_cast<Stored>(Limits::min()) && value < limit &&
                std::trunc(value) == value;
     } else {
         return std::cmp_greater_equal(value, +Limits::min()) &&
@@ -42367,6 +44567,28 @@ std::optional<T> parse_plain(std::string_view text, char mark) {
     if (text.size() > copy.size() || text.find('.') != std::string_view::npos) return std::nullopt;
     std::replace_copy(text.begin(), text.end(), copy.begin(), mark, '.');
     return parse_plain<T>({copy.data(), text.size()});
+}
+
+/// Digits with perhaps a minus and a mark, to within a rounding error, and several times as fast.
+inline bool parse_roughly(std::string_view text, char mark, double& value) noexcept {
+    const bool negative = text.starts_with('-');
+    if (negative) text.remove_prefix(1);
+    if (text.empty() || !is_digit(text[0]) || text.size() > 18) return false;
+    std::int64_t digits = 0;
+    std::int64_t scale = 0;
+    for (const char byte : text) {
+        if (is_digit(byte)) {
+            digits = 10 * digits + (byte - '0');
+            scale *= 10;
+        } else if (byte == mark && scale == 0) {
+            scale = 1;
+        } else {
+            return false;
+        }
+    }
+    value = static_cast<double>(negative ? -digits : digits);
+    if (scale > 1) value /= static_cast<double>(scale);
+    return true;
 }
 
 /// A number, exactly: `digits` times ten to the `exponent`.
@@ -42499,6 +44721,447 @@ inline std::optional<char> mark_shown_by(std::string_view text) {
 
 namespace weft::detail::csv {
 
+/// A file's decimal mark, as its chosen numbers show it.
+struct DecimalMark {
+    char symbol = '.';
+    std::size_t line = 0;  ///< Where it was first shown, if anywhere.
+
+    /// Whether it may decide a number such as 1,234. One that shows it may be a typing mistake, as
+    /// 12,34 is among thousands, so that takes at least two, and one for every 20 in doubt.
+    bool is_settled = false;
+};
+
+/// Reads until the mark is settled. That is nearly always in the first rows, and at worst costs a
+/// pass.
+template <class = OnDemand>
+DecimalMark find_decimal_mark(const io::CsvFile& file, const Layout& layout) {
+    struct Tally {
+        DecimalMark mark;
+        std::size_t count = 0;
+    };
+    Tally leader{{'.'}};
+    Tally rival{{','}};
+    std::size_t in_doubt = 0;
+
+    const auto settles = [&](std::string_view text, std::size_t line) {
+        const std::optional<char> shown = mark_shown_by(text);
+        if (!shown) {
+            if (has_mark(text) && is_number(text, '.')) ++in_doubt;
+            return false;
+        }
+        Tally& tally = *shown == leader.mark.symbol ? leader : rival;
+        if (tally.count++ == 0) tally.mark.line = line;
+        if (rival.count > leader.count) std::swap(leader, rival);
+
+        // The usual mark for the delimiter needs less.
+        const bool is_usual = layout.delimiter == ','
+                                  ? shown == '.'
+                                  : layout.delimiter == ';' && text.starts_with("0,");
+        const std::size_t lead = leader.count - rival.count;
+        return (is_usual && rival.count == 0) || (lead >= 2 && 20 * lead >= in_doubt);
+    };
+
+    DataRecords records(file, layout);
+    while (const Record* row = records.next()) {
+        if (row->flaw != Flaw::none || !layout.fits(*row)) continue;
+        for (const std::size_t column : layout.numeric_columns) {
+            const Cell& cell = row->cells[column];
+            if (!is_missing(cell, file.options) && settles(cell.text, row->line))
+                return {leader.mark.symbol, leader.mark.line, true};
+        }
+    }
+    // Where commas separate the cells, 1.234 is not in doubt.
+    leader.mark.is_settled = layout.delimiter == ',' && leader.count == 0;
+    return leader.mark;
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/decimal_mark.hpp
+// ---- begin weft/io/csv/errors.hpp
+
+#include <cstddef>
+#include <string>
+
+namespace weft::detail::csv {
+
+/// Throws an error that names the file. `cause` continues the sentence.
+[[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
+    throw InvalidArgumentError("weft: \"" + file.path.string() + "\" " + cause);
+}
+
+inline std::string line_text(std::size_t line) { return "line " + std::to_string(line); }
+
+/// A character as C++ spells it, for advice that can be pasted.
+inline std::string literal(char character) {
+    return character == '\t' ? "'\\t'" : std::string{'\'', character, '\''};
+}
+
+inline constexpr const char* encoding_advice =
+    "save the file as UTF-8, or set .encoding, such as to TextEncoding::windows_1252";
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/errors.hpp
+// ---- begin weft/io/csv/find_layout.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/csv/header.hpp
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::csv {
+
+/// The names of a file's columns, or a row that is tried as such.
+template <class = OnDemand>
+class Header {
+public:
+    explicit Header(std::vector<std::string> names) : names_(std::move(names)) {
+        for (std::size_t column = 0; column < names_.size(); ++column) {
+            if (!names_[column].empty()) index_.emplace(folded(names_[column]), column);
+        }
+    }
+
+    explicit Header(const Record& record) : Header(texts_of(record)) {}
+
+    [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
+
+    /// The columns that have exactly this name or, if none has, another spelling of it.
+    [[nodiscard]] std::vector<std::size_t> find(std::string_view name) const {
+        std::vector<std::size_t> exact;
+        std::vector<std::size_t> similar;
+        for (auto [key, last] = index_.equal_range(folded(name)); key != last; ++key) {
+            (names_[key->second] == name ? exact : similar).push_back(key->second);
+        }
+        return exact.empty() ? similar : exact;
+    }
+
+    /// Those of `wanted` that no column has.
+    [[nodiscard]] std::vector<std::string> lacking(std::span<const std::string> wanted) const {
+        std::vector<std::string> absent;
+        for (const std::string& name : wanted) {
+            if (find(name).empty()) absent.push_back(name);
+        }
+        return absent;
+    }
+
+private:
+    static std::vector<std::string> texts_of(const Record& record) {
+        std::vector<std::string> texts(record.cells.size());
+        for (std::size_t i = 0; i < texts.size(); ++i) record.cells[i].copy_to(texts[i]);
+        return texts;
+    }
+
+    std::vector<std::string> names_;
+    std::multimap<std::string, std::size_t> index_;  ///< From folded names to columns.
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/header.hpp
+// ---- begin weft/io/csv/header_search.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/io/excerpt.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+// A file's text in an error message: short, on one line, and harmless to a terminal.
+
+namespace weft::detail::files {
+
+/// `text` in quotes, cut short, with control characters and bytes that are not UTF-8 as `\xNN`.
+inline std::string excerpt(std::string_view text) {
+    constexpr std::size_t most = 60;
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string shown;
+    while (!text.empty() && shown.size() < most) {
+        const std::size_t length = utf8_length(text);
+        const auto byte = static_cast<unsigned char>(text[0]);
+        const bool is_c1_control =
+            length == 2 && byte == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0;
+        if (length == 0 || byte < 0x20 || byte == 0x7f || is_c1_control) {
+            shown += {'\\', 'x', hex[byte / 16U], hex[byte % 16U]};
+            text.remove_prefix(1);
+        } else {
+            shown += text.substr(0, length);
+            text.remove_prefix(length);
+        }
+    }
+    return '"' + shown + (text.empty() ? "\"" : "...\"");
+}
+
+/// The first few of `texts`, such as `"a", "b" and 3 more`.
+inline std::string excerpts(std::span<const std::string> texts) {
+    if (texts.empty()) return "nothing";
+    const auto first = texts.first(std::min<std::size_t>(texts.size(), 16));
+    std::string shown;
+    for (const std::string& text : first) shown += (shown.empty() ? "" : ", ") + excerpt(text);
+    if (first.size() == texts.size()) return shown;
+    return shown + " and " + std::to_string(texts.size() - first.size()) + " more";
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/excerpt.hpp
+
+namespace weft::detail::csv {
+
+/// A file of one column shows no delimiter and gets the first, which must not split its numbers.
+inline std::string possible_delimiters(const io::CsvOptions& options) {
+    if (options.delimiter) return {*options.delimiter};
+    return options.decimal == ',' ? ";,\t|" : ",;\t|";
+}
+
+/// The caller knows the names of some columns. So the header is the first row that has them all,
+/// and the delimiter is the one that makes it so: there are no statistics, and nothing to guess.
+template <class = OnDemand>
+class HeaderSearch {
+public:
+    HeaderSearch(const io::CsvFile& file, std::span<const std::string> wanted)
+        : file_(file), given_names_(file.options.names), wanted_(wanted) {}
+
+    /// The layout's delimiter, line and names.
+    Layout run() {
+        for (const char delimiter : possible_delimiters(file_.options)) search(delimiter);
+        if (!found_) {
+            const std::string cause = failure();
+            // R's write.table puts spaces between quoted names, a flaw under any other delimiter.
+            if (first_flaw_ && !file_.options.delimiter) search(' ');
+            if (!found_ || found_->line != first_flaw_) refuse(file_, cause);
+        }
+        if (rival_) {
+            refuse(file_, "can be split at " + literal(found_->delimiter) + " or at " +
+                              literal(*rival_) + ": set .delimiter");
+        }
+        if (!given_names_.empty() && !file_.options.header_line) found_->line = 0;
+        return std::move(*found_);
+    }
+
+private:
+    /// A row that is not the header.
+    struct Miss {
+        std::size_t line = 0;
+        std::vector<std::string> cells{};
+        std::vector<std::string> lacking{};
+        std::optional<std::size_t>
+            flaw_above{};  ///< A line that may have been meant as the header.
+
+        /// The least of these is shown in the error. A title has one cell, and data comes late.
+        [[nodiscard]] auto distance() const noexcept {
+            const bool is_title = cells.size() < 2 || cells[1].empty();
+            return std::tuple(lacking.size(), is_title, line, -std::ssize(cells));
+        }
+    };
+
+    void search(char delimiter) {
+        const bool row_is_known = file_.options.header_line || !given_names_.empty();
+        RecordReader records(file_, delimiter, file_.options.header_line.value_or(1));
+        std::optional<std::size_t> flawed_line;
+        for (std::size_t row = 0; row < (row_is_known ? 1 : sampled_rows); ++row) {
+            const Record* record = records.next();
+            if (record == nullptr || (found_ && record->line > found_->line)) return;
+            if (record->flaw != Flaw::none) {
+                if (!flawed_line) flawed_line = record->line;
+                if (!first_flaw_) first_flaw_ = record->line;
+            } else if (std::optional<Miss> miss = compare(*record)) {
+                miss->flaw_above = flawed_line;
+                if (!closest_ || miss->distance() < closest_->distance())
+                    closest_ = std::move(miss);
+            } else {
+                return offer({delimiter, record->line,
+                              given_names_.empty() ? Header<>(*record).names() : given_names_});
+            }
+        }
+    }
+
+    /// Where the caller gives all the names, only their number can tell the delimiter.
+    [[nodiscard]] std::optional<Miss> compare(const Record& record) const {
+        const Header<> header(record);
+        if (given_names_.empty()) {
+            std::vector<std::string> lacking = header.lacking(wanted_);
+            if (lacking.empty()) return std::nullopt;
+            return Miss{record.line, header.names(), std::move(lacking)};
+        }
+        const std::size_t count = given_names_.size();
+        if (record.filled_width() <= count && count <= record.cells.size()) return std::nullopt;
+        return Miss{record.line, header.names()};
+    }
+
+    /// The earliest header wins, and of those on one line, the one that its delimiter splits.
+    void offer(Layout layout) {
+        const bool same_line = found_ && layout.line == found_->line;
+        if (same_line && layout.names.size() == 1) return;
+        if (same_line && found_->names.size() > 1) {
+            rival_ = layout.delimiter;
+        } else {
+            found_ = std::move(layout);
+            rival_.reset();
+        }
+    }
+
+    [[nodiscard]] std::string failure() const {
+        const std::string flaw = " has a stray quote, or is longer than .max_row_bytes";
+        if (closest_) {
+            const auto& above = closest_->flaw_above;
+            return describe(*closest_) + (above ? "; " + line_text(*above) + flaw : "");
+        }
+        if (first_flaw_) return "has no header: " + line_text(*first_flaw_) + flaw;
+        return file_.options.header_line ? "ends above .header_line" : "is empty";
+    }
+
+    [[nodiscard]] std::string describe(const Miss& miss) const {
+        const std::string row = line_text(miss.line) + " has " + files::excerpts(miss.cells);
+        if (!given_names_.empty()) {
+            return "does not have the " + std::to_string(given_names_.size()) +
+                   " columns of .names: " + row;
+        }
+        std::string cause = "has no column " + files::excerpts(miss.lacking) + ": " + row;
+        if (!std::all_of(miss.cells.begin(), miss.cells.end(), files::is_utf8)) {
+            cause.append("; ").append(encoding_advice);
+        } else if (miss.lacking.size() == wanted_.size()) {
+            cause += "; if that is not the header, set .header_line, .names or .delimiter";
+        }
+        return cause;
+    }
+
+    const io::CsvFile& file_;
+    const std::vector<std::string>& given_names_;
+    std::span<const std::string> wanted_;
+
+    std::optional<Layout> found_;
+    std::optional<char> rival_;  ///< Another delimiter that gives a header on the same line.
+    std::optional<Miss> closest_;
+    std::optional<std::size_t> first_flaw_;  ///< Its line, under any delimiter.
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/header_search.hpp
+// ---- begin weft/io/csv/row_names.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <set>
+#include <string>
+
+// R and pandas write a name before each row, but no cell for it in the header. A row also has a
+// cell too many if it ends with a delimiter, or has a comma in an unquoted number.
+
+namespace weft::detail::csv {
+
+/// What some rows with one cell more than the header have in common.
+template <class Later = OnDemand>
+class WiderRows {
+public:
+    WiderRows(const io::CsvFile& file, const Layout& layout) : file_(file), layout_(layout) {}
+
+    void add(const Record& row) {
+        const Cell& first = row.cells[0];
+        const auto is_bare = [](const Cell& cell) { return !cell.quoted && !cell.empty(); };
+        // pandas counts from 0. R counts from 1, in quotes, which its numbers lack.
+        const bool is_as_in_r =
+            first.quoted && std::any_of(row.cells.begin(), row.cells.end(), is_bare);
+        are_numbered_ &= first.text == std::to_string(rows_ + (is_as_in_r ? 1 : 0));
+        are_quoted_ &= is_as_in_r;
+        ++rows_;
+        if (!first.empty()) names_.emplace(first.text);
+        if (!row.cells.back().empty()) ++full_rows_;
+
+        may_be_split_ &=
+            layout_.delimiter == ',' && is_bare(first) && is_bare(row.cells[1]) &&
+            is_number(std::string(first.text) + ',' + std::string(row.cells[1].text), ',');
+        for (const std::size_t column : layout_.columns) {
+            const bool is_numeric = std::ranges::count(layout_.numeric_columns, column) > 0;
+            Fit& fit = is_numeric ? numbers_ : texts_;
+            fit.without_names += suits(row.cells[column], is_numeric) ? 1 : 0;
+            fit.with_names += suits(row.cells[column + 1], is_numeric) ? 1 : 0;
+        }
+    }
+
+    [[nodiscard]] bool have_names() const {
+        if (rows_ == 0 || names_.size() < rows_) return false;
+        if (may_be_split_ && (!are_numbered_ || layout_.names.size() == 1)) return false;
+        if (full_rows_ >= std::min<std::size_t>(rows_, 2)) return true;
+
+        // Either the last column is empty, or the rows end with a delimiter.
+        if (numbers_.decides()) return numbers_.favours_names();
+        if (!are_numbered_ || are_quoted_) return are_numbered_;
+        if (is_one_of(layout_.names[0], {"", "epoch", "frame", "i", "id", "index", "iteration", "n",
+                                         "row", "step", "t", "time"}))
+            return false;
+        if (texts_.decides()) return texts_.favours_names();
+        refuse(file_,
+               "has rows with a cell too many, so either each starts with its name or ends with a "
+               "delimiter: set .row_names to true or false");
+    }
+
+private:
+    /// How many cells of some chosen columns hold what they should.
+    struct Fit {
+        int with_names = 0;
+        int without_names = 0;
+
+        [[nodiscard]] bool decides() const noexcept { return with_names != without_names; }
+        [[nodiscard]] bool favours_names() const noexcept { return with_names > without_names; }
+    };
+
+    [[nodiscard]] bool suits(const Cell& cell, bool is_numeric) const {
+        return is_missing(cell, file_.options) || is_one_of(cell.text, {"nan", "true", "false"}) ||
+               is_numeric == (is_number(cell.text, '.') || is_number(cell.text, ','));
+    }
+
+    const io::CsvFile& file_;
+    const Layout& layout_;
+    Deferred<std::set<std::string>, Later> names_;
+    std::size_t rows_ = 0;
+    std::size_t full_rows_ = 0;  ///< Those whose last cell is not empty.
+    bool are_numbered_ = true;
+    bool are_quoted_ = true;
+    bool may_be_split_ = true;  ///< Whether the first two cells may be one number.
+    Fit numbers_;
+    Fit texts_;
+};
+
+template <class Later = OnDemand>
+bool has_row_names(const io::CsvFile& file, const Layout& layout) {
+    if (file.options.row_names) return *file.options.row_names;
+    WiderRows<Later> wider(file, layout);
+    DataRecords records(file, layout);
+    const Record* row = nullptr;
+    for (std::size_t count = 0; count < sampled_rows && (row = records.next()); ++count) {
+        if (row->flaw != Flaw::none) continue;
+        if (row->cells.size() == layout.names.size()) return false;
+        if (row->cells.size() == layout.names.size() + 1) wider.add(*row);
+    }
+    return wider.have_names();
+}
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/row_names.hpp
+
+namespace weft::detail::csv {
+
 template <class Later = OnDemand>
 void check_options(const io::CsvFile& file, std::span<const std::string> wanted) {
     const io::CsvOptions& options = file.options;
@@ -42552,6 +45215,11 @@ void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
 /// A row that has one wanted name may well be a title, with the real header below it.
 template <class = OnDemand>
 void check_not_a_title(const io::CsvFile& file, const Layout& layout, const std::string& name) {
+    // By default pandas calls its columns 0, 1 and so on, which data may hold too.
+    const bool is_alone =
+        std::count(layout.names.begin(), layout.names.end(), "") + 1 == std::ssize(layout.names);
+    if (name == "0" || (is_number(name, '.') && !is_alone)) return;
+
     const std::string delimiters =
         layout.names.size() > 1 ? std::string{layout.delimiter} : possible_delimiters(file.options);
     for (const char delimiter : delimiters) {
@@ -42586,17 +45254,25 @@ std::size_t row_width(const io::CsvFile& file, const Layout& layout) {
     return width.value_or(layout.names.size());
 }
 
-/// Finds one or more `wanted` columns, or throws.
+/// Finds one or more chosen columns, or throws.
 template <class Later = OnDemand>
-Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted) {
+Layout find_layout(const io::CsvFile& file, const Selection& selection) {
+    const std::span<const std::string> wanted = selection.names;
     check_options(file, wanted);
     Layout layout = Deferred<HeaderSearch<>, Later>(file, wanted).run();
     const Deferred<Header<>, Later> header(layout.names);
     for (const std::string& name : wanted) layout.columns.push_back(locate(file, header, name));
+    for (const std::size_t field : selection.numeric_fields)
+        layout.numeric_columns.push_back(layout.columns[field]);
 
     if (file.options.names.empty() && !file.options.header_line) {
         check_no_data_above(file, layout);
         if (wanted.size() == 1) check_not_a_title(file, layout, wanted[0]);
+    }
+    if (layout.line > 0 && has_row_names(file, layout)) {
+        layout.names.emplace(layout.names.begin());
+        for (std::size_t& column : layout.columns) ++column;
+        for (std::size_t& column : layout.numeric_columns) ++column;
     }
     layout.width = row_width(file, layout);
     return layout;
@@ -42604,38 +45280,380 @@ Layout find_layout(const io::CsvFile& file, std::span<const std::string> wanted)
 
 }  // namespace weft::detail::csv
 // ---- end weft/io/csv/find_layout.hpp
+// ---- begin weft/io/csv/totals.hpp
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- begin weft/io/csv/column_sums.hpp
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// How well a row's numbers agree with the sums of other rows. The measure is in decimal digits:
+// `n` digits agree by chance about once in 10 to the `n`.
 
 namespace weft::detail::csv {
 
-/// The columns that a caller has chosen. A *field* is an index into these.
-struct Selection {
-    std::vector<std::string> names{};
-    std::vector<std::size_t> numeric_fields{};
-
-    void add(const std::string& name, bool is_numeric) {
-        if (is_numeric) numeric_fields.push_back(names.size());
-        names.push_back(name);
-    }
+/// A cell that holds a number.
+struct Term {
+    std::size_t column = 0;
+    double value = 0;
+    std::string_view text{};
 };
 
-/// One pass over a file's rows of data, which gives the chosen cells as numbers and text.
+/// What else speaks for a row being one of totals, from nothing to the most.
+enum class Caption {
+    none,       ///< It starts with a number.
+    plain,      ///< It starts with an empty cell, or with text as long as that above.
+    different,  ///< It starts with other text.
+    striking,   ///< The text stands among numbers, or is much longer than any above.
+    certain     ///< The text ends with a colon, or is that of the first row of subtotals.
+};
+
+class ColumnSum {
+public:
+    void add(double value) noexcept {
+        if (value == 0) return;
+        total_ += value;
+        largest_ = std::max(largest_, std::abs(value));
+        doublings_ = value == 2 * last_ ? doublings_ + 1 : 0;
+        last_ = value;
+        ++count_;
+    }
+
+    [[nodiscard]] double total() const noexcept { return total_; }
+
+    /// Reals may have been rounded after they were summed.
+    [[nodiscard]] bool is_near(const Term& term) const noexcept {
+        const double error = std::abs(total_ - term.value);
+        return error <= 1e-3 * std::abs(term.value) && (error == 0 || has_mark(term.text));
+    }
+
+    /// -1 if the term is not the sum, and 0 if ordinary data would often agree as well.
+    [[nodiscard]] double agreement(const Term& term, Caption caption) const {
+        if (!is_near(term)) return -1;
+        const double size = std::abs(term.value);
+        if (count_ < 2) return count_ == 1 && caption == Caption::certain ? 1 : 0;
+        if (doublings_ > 0 && count_ > 2 && term.value == 2 * last_) return 0;  // 1, 1, 2, 4.
+        if (count_ == 2 && std::abs(1.5 * largest_ - size) <= 1e-9 * size) {    // k, 2k, 3k.
+            return caption >= (size == 3 ? Caption::striking : Caption::different) ? 1 : 0;
+        }
+        const double error = std::max(std::abs(total_ - term.value) / size, 1e-15);
+        const double digits = std::min(significant_digits(term.text), -std::log10(error));
+        // Terms of both signs keep a sum within reach of each row, which then has its chance.
+        return size > largest_ ? digits : std::max(digits - std::log10(count_), 0.0);
+    }
+
+private:
+    static double significant_digits(std::string_view text) {
+        text = text.substr(0, text.find_first_of("eE"));
+        text = text.substr(0, text.find_last_of("123456789") + 1);
+        text.remove_prefix(std::min(text.find_first_of("123456789"), text.size()));
+        return static_cast<double>(std::count_if(text.begin(), text.end(), is_digit));
+    }
+
+    double total_ = 0;
+    double largest_ = 0;
+    double last_ = 0;
+    std::size_t count_ = 0;  ///< Of the terms that are not zero.
+    std::size_t doublings_ = 0;
+};
+
+/// The sums of each column, from the first row and from each row of subtotals.
 template <class = OnDemand>
+class ColumnSums {
+public:
+    /// The sums from some row on, and how well they agree with a row.
+    struct Match {
+        std::size_t group = 0;
+        double agreement = 0;
+    };
+
+    explicit ColumnSums(std::size_t columns) : groups_(1, Group(columns)) {}
+
+    [[nodiscard]] double total(std::size_t column) const { return groups_[0][column].total(); }
+
+    void add(std::span<const Term> terms) noexcept {
+        for (Group& group : groups_) {
+            for (const Term& term : terms) group[term.column].add(term.value);
+        }
+    }
+
+    /// The first column that holds a sum. Nearly every row has none, and costs only this.
+    [[nodiscard]] std::optional<std::size_t> first_sum(std::span<const Term> terms) const noexcept {
+        for (const Term& term : terms) {
+            for (const Group& group : groups_) {
+                if (term.value != 0 && group[term.column].is_near(term)) return term.column;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] Match best_match(std::span<const Term> terms, Caption caption) const {
+        Match best;
+        for (std::size_t group = 0; group < groups_.size(); ++group) {
+            double agreement = 0;
+            for (const Term& term : terms)
+                agreement += groups_[group][term.column].agreement(term, caption);
+            if (agreement >= best.agreement) best = {group, agreement};
+        }
+        return best;
+    }
+
+    /// After a row of totals, a new group starts, and those that it covered are done.
+    void close(const Match& match) {
+        groups_.resize(match.group + 1);
+        if (groups_.size() == most_groups) groups_.erase(groups_.begin() + 1);
+        groups_.emplace_back(groups_[0].size());
+    }
+
+private:
+    using Group = std::vector<ColumnSum>;
+    static constexpr std::size_t most_groups = 32;
+
+    std::vector<Group> groups_;
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/column_sums.hpp
+
+namespace weft::detail::csv {
+
+/// Recognises rows of totals by their sums. Small numbers add up by chance too, so the fewer digits
+/// agree, the more must the row's caption and place speak for it. The file and the layout outlive
+/// it.
+template <class Later = OnDemand>
+class Totals {
+public:
+    Totals(const io::CsvFile& file, const Layout& layout)
+        : file_(file),
+          layout_(layout),
+          mark_(file.options.decimal.value_or(layout.delimiter == ';' ? ',' : '.')),
+          columns_(layout.names.size()),
+          sums_(layout.names.size()) {
+        std::iota(columns_.begin(), columns_.end(), std::size_t{0});
+    }
+
+    /// Takes each of the file's rows in turn. It may read ahead, on its own.
+    bool recognises(const Record& row) {
+        if (rows_ == 0 && sums_those_below(row)) {
+            ++rows_;
+            return true;
+        }
+        return take(row, [&](double agreement, Caption caption) {
+            if (agreement >= 5 || caption >= Caption::striking) return true;
+            if (caption == Caption::none) return agreement >= 3 && is_last(row);
+            return is_last(row) || ends_with_totals();
+        });
+    }
+
+private:
+    /// Beyond so many rows, only a few columns are summed, for speed.
+    static constexpr std::size_t rows_summed_whole = 1000;
+    static constexpr std::size_t few_columns = 2;
+
+    /// Adds a row to the sums, unless it agrees with them and `is_convincing`.
+    bool take(const Record& row, auto is_convincing) {
+        if (row.flaw != Flaw::none) return false;
+        if (++rows_ == rows_summed_whole) keep_few_columns();
+        read_terms(row);
+        if (const auto column = sums_.first_sum(terms_)) {
+            const Caption caption = caption_of(row, *column);
+            const auto match = sums_.best_match(terms_, caption);
+            if (match.agreement >= 1 && is_convincing(match.agreement, caption)) {
+                sums_.close(match);
+                if (first_caption_.empty()) first_caption_ = row.cells[0].text;
+                return true;
+            }
+        }
+        add(row);
+        return false;
+    }
+
+    void add(const Record& row) {
+        sums_.add(terms_);
+        longest_start_ = std::max(longest_start_, row.cells[0].text.size());
+        if (rows_ < rows_summed_whole && (terms_.empty() || terms_[0].column > 0))
+            starts_with_numbers_ = false;
+    }
+
+    /// The last chosen columns that hold numbers, or else the last of the file's.
+    void keep_few_columns() {
+        std::erase_if(columns_, [this](std::size_t column) { return sums_.total(column) == 0; });
+        const auto is_unchosen = [&chosen = layout_.columns](std::size_t column) {
+            return std::find(chosen.begin(), chosen.end(), column) == chosen.end();
+        };
+        if (!std::all_of(columns_.begin(), columns_.end(), is_unchosen))
+            std::erase_if(columns_, is_unchosen);
+        if (columns_.size() > few_columns)
+            columns_.erase(columns_.begin(), columns_.end() - few_columns);
+    }
+
+    void read_terms(const Record& row) {
+        terms_.clear();
+        for (const std::size_t column : columns_) {
+            if (column >= row.cells.size()) break;
+            const std::string_view text = row.cells[column].text;
+            if (const auto value = number(text)) terms_.push_back({column, *value, text});
+        }
+    }
+
+    /// With either mark. A wrong one can only make sums disagree.
+    [[nodiscard]] std::optional<double> number(std::string_view text) const {
+        if (double value = 0; parse_roughly(text, mark_, value)) return value;
+        return unusual_number(text);
+    }
+
+    [[gnu::cold, nodiscard]] std::optional<double> unusual_number(std::string_view text) const {
+        std::optional<double> value = parse_plain<double>(text, mark_);
+        for (const char mark : {mark_, other_mark(mark_)}) {
+            if (value) break;
+            if (const auto decimal = DecimalParser::parse(text, mark))
+                value = decimal->as<double>();
+        }
+        // No sum of these overflows.
+        return value && is_finite(*value) && std::abs(*value) < 1e280 ? value : std::nullopt;
+    }
+
+    [[nodiscard]] Caption caption_of(const Record& row, std::size_t first_sum) const {
+        const auto is_numeric = [this](const Cell& cell) { return number(cell.text).has_value(); };
+        const auto before = std::span(row.cells).first(first_sum);
+        if (std::all_of(before.begin(), before.end(), is_numeric)) return Caption::none;
+
+        const Cell& start = row.cells[0];
+        if (is_missing(start, file_.options) || is_numeric(start)) return Caption::plain;
+        if (start.text.ends_with(':') || start.text == first_caption_) return Caption::certain;
+        if (starts_with_numbers_ || start.text.size() >= 3 * longest_start_)
+            return Caption::striking;
+        return start.text.size() == longest_start_ ? Caption::plain : Caption::different;
+    }
+
+    [[nodiscard]] bool is_last(const Record& row) const {
+        RecordReader below(file_, layout_.delimiter, row.line, layout_.width);
+        below.next();
+        return below.next() == nullptr;
+    }
+
+    /// Whether the file falls into groups that each end with subtotals, which chance does not do.
+    bool ends_with_totals() {
+        if (ends_with_totals_) return *ends_with_totals_;
+        Totals trusting(file_, layout_);
+        DataRecords records(file_, layout_);
+        std::size_t open_rows = 0;
+        for (const Record* row = nullptr;
+             open_rows < rows_summed_whole && (row = records.next());) {
+            const auto has_caption = [](double, Caption caption) {
+                return caption != Caption::none;
+            };
+            open_rows = trusting.take(*row, has_caption) ? 0 : open_rows + 1;
+        }
+        return ends_with_totals_.emplace(open_rows == 0);
+    }
+
+    /// For totals that come first. In other files, the sums outgrow that row within a few rows.
+    bool sums_those_below(const Record& first) {
+        if (first.flaw != Flaw::none || number(first.cells[0].text)) return false;
+        read_terms(first);
+        std::vector<Term> unreached = terms_;
+        Totals below(file_, layout_);
+        DataRecords records(file_, layout_);
+        records.next();
+        for (const Record* row = nullptr; !unreached.empty() && (row = records.next());) {
+            if (row->flaw != Flaw::none) continue;
+            below.read_terms(*row);
+            below.add(*row);
+            std::erase_if(unreached, [&](const Term& term) {
+                return std::abs(below.sums_.total(term.column)) >= 1.001 * std::abs(term.value);
+            });
+        }
+        const auto column = below.sums_.first_sum(unreached);
+        if (!column) return false;
+        const Caption caption = below.caption_of(first, *column);
+        const double needed = caption >= Caption::striking ? 1 : 2;
+        return below.sums_.best_match(terms_, caption).agreement >= needed;
+    }
+
+    const io::CsvFile& file_;
+    const Layout& layout_;
+    char mark_;
+    std::vector<std::size_t> columns_;  ///< Those that are summed.
+    ColumnSums<Later> sums_;
+    Deferred<std::vector<Term>, Later> terms_;  ///< The current row's.
+    std::size_t rows_ = 0;
+
+    // Of the rows' first cells.
+    std::size_t longest_start_ = 0;
+    bool starts_with_numbers_ = true;
+    std::string first_caption_;
+
+    std::optional<bool> ends_with_totals_;
+};
+
+/// A file's records of data, blank ones too, with its totals as the options would have them.
+template <class Later = OnDemand>
+class DataRows {
+public:
+    DataRows(const io::CsvFile& file, const Layout& layout)
+        : choice_(file.options.totals), records_(file, layout), totals_(file, layout) {}
+
+    const Record* next() {
+        const Record* row = nullptr;
+        do {
+            row = records_.next_even_if_blank();
+            is_at_totals_ = choice_ != io::CsvTotals::read && row != nullptr && !row->is_blank() &&
+                            totals_.recognises(*row);
+        } while (is_at_totals_ && choice_ == io::CsvTotals::skip);
+        return row;
+    }
+
+    [[nodiscard]] bool is_at_totals() const noexcept { return is_at_totals_; }
+
+private:
+    io::CsvTotals choice_;
+    DataRecords records_;
+    Totals<Later> totals_;
+    bool is_at_totals_ = false;
+};
+
+}  // namespace weft::detail::csv
+// ---- end weft/io/csv/totals.hpp
+
+namespace weft::detail::csv {
+
+/// One pass over a file's rows of data, which gives the chosen cells as numbers and text.
+template <class Later = OnDemand>
 class Table {
 public:
-    Table(io::CsvFile file, Selection selection)
+    Table(io::CsvFile file, const Selection& selection)
         : file_(std::move(file)),
-          selection_(std::move(selection)),
-          layout_(find_layout(file_, selection_.names)),
-          records_(file_, layout_),
-          mark_(file_.options.decimal.value_or('.')),
-          basis_(file_.options.decimal ? Basis::option : Basis::not_sought) {}
+          layout_(find_layout(file_, selection)),
+          reads_empty_rows_(selection.all_have_defaults),
+          rows_(file_, layout_) {
+        if (file_.options.decimal) mark_ = {.symbol = *file_.options.decimal, .is_settled = true};
+    }
+
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
 
     /// Moves to the next row; false at the end. Throws only if the file cannot be read further.
     bool next() {
         do {
-            row_ = records_.next();
-        } while (row_ != nullptr && file_.options.totals == io::CsvTotals::skip && totals_cell());
-        ++rows_;
+            row_ = rows_.next();
+        } while (row_ != nullptr && row_->is_blank() && !is_empty_row());
+        ++count_;
         return row_ != nullptr;
     }
 
@@ -42644,15 +45662,24 @@ public:
     /// Throws unless the row as a whole is sound. Only then may its cells be asked for.
     void check_row() const {
         if (row_->flaw != Flaw::none) refuse_at(row_->line, row_->cells.size(), flaw_text());
-        if (!has_right_width(*row_)) refuse_width();
-        if (file_.options.totals != io::CsvTotals::refuse) return;
-        if (const auto column = totals_cell()) {
-            refuse_column(*column,
-                          "starts a row of totals: set .totals to CsvTotals::skip or read");
+        if (!layout_.fits(*row_)) refuse_width();
+        if (layout_.width == 1 && row_->is_blank()) {
+            refuse_at(row_->line, 0,
+                      R"(the line is blank: remove it, or write "" for an empty cell)");
+        }
+        if (rows_.is_at_totals()) {
+            const auto& cells = row_->cells;
+            const auto first = std::find_if_not(cells.begin(), cells.end(),
+                                                [](const Cell& c) { return c.empty(); });
+            refuse_column(static_cast<std::size_t>(first - cells.begin()),
+                          "starts a row of totals, as its numbers are the sums of other rows: set "
+                          ".totals to CsvTotals::skip or read");
         }
     }
 
-    [[nodiscard]] bool is_missing(std::size_t field) const { return is_missing(cell(field)); }
+    [[nodiscard]] bool is_missing(std::size_t field) const {
+        return csv::is_missing(cell(field), file_.options);
+    }
 
     /// Programs write "NaN" where they have no number, and one would spoil a whole training run.
     [[nodiscard]] bool is_missing_number(std::size_t field) const {
@@ -42670,15 +45697,16 @@ public:
     template <Element T>
     T number(std::size_t field) {
         const std::string_view text = cell(field).text;
-        if (basis_ == Basis::not_sought && has_mark(text)) seek_mark();
+        if (!mark_ && has_mark(text)) mark_ = find_decimal_mark(file_, layout_);
+        const DecimalMark mark = mark_.value_or(DecimalMark{});
 
         if constexpr (std::same_as<T, bool>) {
             if (is_one_of(text, {"true", "yes"})) return true;
             if (is_one_of(text, {"false", "no"})) return false;
-        } else if (basis_ != Basis::unknown || !has_mark(text)) {
-            if (const auto value = parse_plain<T>(text, mark_)) return *value;
+        } else if (mark.is_settled || !has_mark(text)) {
+            if (const auto value = parse_plain<T>(text, mark.symbol)) return *value;
         }
-        if (const auto value = decimal(field).template as<T>()) return *value;
+        if (const auto value = decimal(field, mark).template as<T>()) return *value;
         refuse(field, "does not fit " + std::string(element_name<T>()));
     }
 
@@ -42688,71 +45716,34 @@ public:
     }
 
 private:
-    /// Why the decimal mark is what it is.
-    enum class Basis { not_sought, unknown, inferred, option };
-
     [[nodiscard]] const Cell& cell(std::size_t field) const noexcept {
         return row_->cells[layout_.columns[field]];
     }
 
-    [[nodiscard]] bool is_missing(const Cell& candidate) const {
-        const auto& spellings = file_.options.missing;
-        return candidate.empty() ||
-               std::find(spellings.begin(), spellings.end(), candidate.text) != spellings.end();
-    }
-
-    [[nodiscard]] bool has_right_width(const Record& row) const noexcept {
-        return row.cells.size() == layout_.width && row.filled_width() <= layout_.names.size();
-    }
-
-    /// The column of the word that announces a row of totals.
-    [[nodiscard]] std::optional<std::size_t> totals_cell() const {
-        const auto& cells = row_->cells;
-        const auto first =
-            std::find_if(cells.begin(), cells.end(), [](const Cell& c) { return !c.empty(); });
-        if (first == cells.end()) return std::nullopt;
-        std::string_view word = first->text;
-        if (word.ends_with(':')) word.remove_suffix(1);
-        if (!is_one_of(word, {"total", "totals", "subtotal", "grand total", "sum", "summe",
-                              "gesamt", "totale", "totaal"})) {
-            return std::nullopt;
+    /// Whether a blank record is data. Spreadsheets end with many that are not.
+    bool is_empty_row() {
+        const bool has_cells = row_->cells.size() > 1 || layout_.width == 1;
+        if (!reads_empty_rows_ || !has_cells) return false;
+        if (!ahead_) ahead_.emplace(file_, layout_);
+        while (line_ahead_ < row_->line) {
+            const Record* below = ahead_->next();
+            if (below == nullptr) return false;
+            if (!below->is_blank()) line_ahead_ = below->line;
         }
-        return static_cast<std::size_t>(first - cells.begin());
+        return true;
     }
 
-    /// Reads ahead, on its own, to the first chosen number that shows the mark. That is nearly
-    /// always on the first row, and at worst costs one more pass.
-    void seek_mark() {
-        basis_ = Basis::unknown;
-        DataRecords scout(file_, layout_);
-        while (const Record* row = scout.next()) {
-            if (row->flaw != Flaw::none || !has_right_width(*row)) continue;
-            for (const std::size_t field : selection_.numeric_fields) {
-                const Cell& candidate = row->cells[layout_.columns[field]];
-                const std::optional<char> shown = mark_shown_by(candidate.text);
-                if (!shown || is_missing(candidate)) continue;
-                mark_ = *shown;
-                mark_line_ = row->line;
-                basis_ = Basis::inferred;
-                return;
-            }
-        }
-        // Where commas separate the cells, 1.234 is not in doubt.
-        if (layout_.delimiter == ',') basis_ = Basis::inferred;
-    }
-
-    [[nodiscard]] Decimal decimal(std::size_t field) const {
+    [[nodiscard]] Decimal decimal(std::size_t field, const DecimalMark& mark) const {
         const std::string_view text = cell(field).text;
-        std::optional<Decimal> number = DecimalParser::parse(text, mark_);
-        if (!number) refuse_number(field);
+        std::optional<Decimal> number = DecimalParser::parse(text, mark.symbol);
+        if (!number) refuse_number(field, mark);
 
         // Other rows can vouch that the mark in 1,234 is decimal, but not that it groups thousands:
         // columns from different sources may differ, and the price of a mistake is a factor of
         // 1000.
-        const bool vouched =
-            basis_ == Basis::option ||
-            (basis_ == Basis::inferred && text.find(mark_) != std::string_view::npos);
-        if (!vouched && has_mark(text) && is_number(text, other_mark(mark_))) {
+        const bool vouched = file_.options.decimal ||
+                             (mark.is_settled && text.find(mark.symbol) != std::string_view::npos);
+        if (!vouched && has_mark(text) && is_number(text, other_mark(mark.symbol))) {
             refuse(field,
                    "is ambiguous, as its mark may be decimal or group thousands: set "
                    ".decimal to '.' or ','");
@@ -42760,16 +45751,16 @@ private:
         return std::move(*number);
     }
 
-    [[noreturn]] void refuse_number(std::size_t field) const {
+    [[noreturn]] void refuse_number(std::size_t field, const DecimalMark& mark) const {
         const std::string_view text = cell(field).text;
-        if (is_number(text, other_mark(mark_))) {
+        if (is_number(text, other_mark(mark.symbol))) {
             const std::string source =
-                mark_line_ != 0 ? "as on " + line_text(mark_line_) : "by .decimal";
-            refuse(field,
-                   "is not a number where the decimal mark is " + literal(mark_) + ", " + source);
+                mark.line != 0 ? "as on " + line_text(mark.line) : "by .decimal";
+            refuse(field, "is not a number where the decimal mark is " + literal(mark.symbol) +
+                              ", " + source);
         }
         std::string cause = "is not a number; if it stands for no value, list it in .missing";
-        if (rows_ == 1) cause += "; if its row is not data, set .skip_rows";
+        if (count_ == 1) cause += "; if its row is not data, set .skip_rows";
         refuse(field, cause);
     }
 
@@ -42785,11 +45776,13 @@ private:
     [[noreturn]] void refuse_width() const {
         const std::size_t cells = row_->cells.size();
         const std::size_t expected = cells == layout_.width ? layout_.names.size() : layout_.width;
+        const bool may_be_named = row_->filled_width() == layout_.names.size() + 1;
         const std::string_view text = row_->text.substr(0, row_->text.size() - 1);
         refuse_at(row_->line, std::min(cells, expected),
                   "the row " + files::excerpt(text) + " has " + std::to_string(cells) +
                       (cells == 1 ? " cell" : " cells") + " in place of " +
-                      std::to_string(expected));
+                      std::to_string(expected) +
+                      (may_be_named ? "; if each row starts with its name, set .row_names" : ""));
     }
 
     [[noreturn]] void refuse_column(std::size_t column, const std::string& cause) const {
@@ -42807,16 +45800,16 @@ private:
     }
 
     io::CsvFile file_;
-    Selection selection_;
     Layout layout_;
-    DataRecords records_;
+    bool reads_empty_rows_;
+    DataRows<Later> rows_;
     const Record* row_ = nullptr;
-    std::size_t rows_ = 0;
+    std::size_t count_ = 0;
     std::string text_;
+    std::optional<DecimalMark> mark_;  ///< Sought when a number first has one.
 
-    char mark_;
-    Basis basis_;
-    std::size_t mark_line_ = 0;  ///< Where the mark was shown, if anywhere.
+    std::optional<DataRows<Later>> ahead_;  ///< Looks for data below a blank record.
+    std::size_t line_ahead_ = 0;
 };
 
 }  // namespace weft::detail::csv
@@ -42859,7 +45852,7 @@ public:
 
     [[nodiscard]] bool has_default() const noexcept { return default_.has_value(); }
 
-    void select(Selection& selection) const { selection.add(name_, Element<T>); }
+    void select(Selection& selection) const { selection.add(name_, Element<T>, has_default()); }
 
     void read(Table<>& table, std::size_t& next_field, T& value) const {
         const std::size_t field = next_field++;
@@ -42933,7 +45926,7 @@ public:
         return copy;
     }
 
-    void select(Selection& selection) const { selection.add(name_, false); }
+    void select(Selection& selection) const { selection.add(name_, false, default_.has_value()); }
 
     void read(Table<>& table, std::size_t& next_field, int& index) const {
         const std::size_t field = next_field++;
@@ -43248,7 +46241,8 @@ template <class = detail::OnDemand>
 [[nodiscard]] std::vector<std::string> csv_classes(const CsvFile& file, std::string_view name) {
     namespace csv = detail::csv;
     std::map<std::string, std::string> spellings;
-    for (csv::Table<> table(file, {.names = {std::string(name)}}); table.next();) {
+    for (csv::Table<> table(file, {.names = {std::string(name)}, .all_have_defaults = false});
+         table.next();) {
         table.check_row();
         if (table.is_missing(0)) continue;
         const std::string& label = table.text(0);
@@ -43308,6 +46302,11 @@ template <class... Components>
 
 namespace weft::detail::files {
 
+/// NumPy's bool. Any byte but 0 is true: Pillow, for one, writes 255.
+struct Truth {
+    std::uint8_t byte;
+};
+
 /// A type of number in a file, in NumPy's terms.
 struct StoredType {
     char kind = 0;  ///< 'b' for Boolean, 'u' for unsigned, 'i' for signed, 'f' for floating-point.
@@ -43319,7 +46318,7 @@ struct StoredType {
         const auto offer = [&](char offered, auto... values) {
             return kind == offered && ((bytes == sizeof(values) && (visitor(values), true)) || ...);
         };
-        return offer('b', std::uint8_t{}) ||
+        return offer('b', Truth{}) ||
                offer('u', std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{}) ||
                offer('i', std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}) ||
                offer('f', Float16{}, float{}, double{});
@@ -43476,6 +46475,7 @@ private:
     }
 
     static auto number(Number auto value) noexcept { return value; }
+    static int number(Truth value) noexcept { return value.byte != 0 ? 1 : 0; }
     static float number(Float16 value) noexcept { return to_float(value); }
 
     [[noreturn]] void refuse(Number auto value, std::size_t position) {
@@ -44771,8 +47771,9 @@ concept Pixels = std::floating_point<ValueOf<Range>> || std::same_as<ValueOf<Ran
 inline char to_sample(std::uint8_t value) noexcept { return static_cast<char>(value); }
 
 char to_sample(std::floating_point auto value) noexcept {
-    const double share = value > 0 ? std::min(static_cast<double>(value), 1.0) : 0.0;  // NaN too.
-    return static_cast<char>(std::lround(share * 255));
+    const auto share = static_cast<double>(value);
+    if (is_nan(share)) return 0;
+    return static_cast<char>(std::lround(std::clamp(share, 0.0, 1.0) * 255));
 }
 
 }  // namespace detail::summaries
@@ -44861,7 +47862,7 @@ private:
             refuse(tag, "a histogram has 1 to 1000000 buckets, not " + std::to_string(buckets));
         }
         for (std::size_t i = 0; i < values.size(); ++i) {
-            if (!std::isfinite(values[i])) {
+            if (!detail::is_finite(values[i])) {
                 refuse(tag, "value " + std::to_string(i) + " is " + std::to_string(values[i]));
             }
         }
@@ -44912,31 +47913,61 @@ constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {
     }
 }
 
-/// By halves, since a fold over a long list would be too deep for Clang.
-template <class T, std::size_t Begin, std::size_t End, class Nodes>
-constexpr auto sum_of_squares() noexcept {
-    if constexpr (Begin == End) {
-        return cast<T>(0_w);
-    } else if constexpr (Begin + 1 == End) {
-        return cast<T>(sum(square(get<Begin>(Nodes{}))));
+/// Joins some nodes with a binary `Op`. By halves, since a fold over a long list would be too deep
+/// for Clang.
+template <class Op, class Nodes, std::size_t Begin = 0, std::size_t End = Nodes::size()>
+constexpr auto combined() noexcept {
+    if constexpr (Begin + 1 == End) {
+        return get<Begin>(Nodes{});
     } else {
         constexpr std::size_t middle = Begin + (End - Begin) / 2;
-        return decltype(sum_of_squares<T, Begin, middle, Nodes>() +
-                        sum_of_squares<T, middle, End, Nodes>()){};
+        return decltype(elementwise<Op>(combined<Op, Nodes, Begin, middle>(),
+                                        combined<Op, Nodes, middle, End>())){};
     }
 }
 
+/// The norm of some nodes is `root / unit`. Both are finite wherever the elements are.
+template <class Nodes>
+class Norm;
+
+template <class... A>
+class Norm<List<A...>> {
+    using T =
+        std::conditional_t<all_of({!std::same_as<typename A::Element, double>...}), float, double>;
+
+    template <template <int, int> class Op, class In>
+    static constexpr auto over_all(In, auto... given) noexcept {
+        return reduce_given<Op, kernels::axes_between(0, In::rank)>(cast<T>(In{}), given...);
+    }
+
+    static constexpr auto zero = cast<T>(0_w);
+    using Peaks = List<decltype(over_all<PeakOf>(A{}))...>;
+
+public:
+    static constexpr auto unit = elementwise<UnitFor<true>>(combined<Farther, Peaks>());
+    static constexpr auto root =
+        sqrt(combined<Add, List<decltype(over_all<SumOfSquares>(A{}, unit, zero, zero))...>>());
+};
+
+template <>
+class Norm<List<>> : public Norm<List<decltype(cast<float>(0_w))>> {};
+
+/// `limit / max(norm, limit)` as two factors, since it may be denormal.
+template <class Of, class Limit>
+struct ClipScale {
+    static constexpr auto limit = hyper<decltype(Of::unit)>(Limit{});
+    static constexpr auto unit = minimum(Of::unit, 1_w);
+    static constexpr auto rest = limit / maximum(Of::root * (unit / Of::unit), limit* unit);
+};
+
 }  // namespace detail
 
-/// The Euclidean norm of all the elements of all the nodes: a `double` if any of them is one.
+/// The Euclidean norm of all the elements of all the nodes: a `double` if any of them is one. No
+/// square on the way overflows or vanishes.
 template <class Nodes>
 constexpr auto global_norm(const Nodes& nodes) noexcept {
-    return []<class... A>(List<A...>) {
-        using T =
-            std::conditional_t<detail::all_of({!std::same_as<typename A::Element, double>...}),
-                               float, double>;
-        return sqrt(detail::sum_of_squares<T, 0, sizeof...(A), List<A...>>());
-    }(detail::as_list(nodes));
+    using Of = detail::Norm<decltype(detail::as_list(nodes))>;
+    return Of::root / Of::unit;
 }
 
 /// Holds every element within `[low, high]`.
@@ -44951,19 +47982,21 @@ constexpr auto clip_by_value(const Nodes& nodes, Low, High) noexcept {
 template <class Nodes, class Limit>
 constexpr auto clip_by_norm(const Nodes& nodes, Limit) noexcept {
     return detail::map_nodes(nodes, []<class A>(A a) {
-        const auto limit = detail::hyper<A>(Limit{});
-        return a * (limit / maximum(global_norm(a), limit));
+        using Scale = detail::ClipScale<detail::Norm<List<A>>, Limit>;
+        return a * Scale::unit * Scale::rest;
     });
 }
 
 /// Scales all the nodes alike, if need be, so that their `global_norm` is at most `limit`. As in
-/// Keras, a norm that is not finite makes every element NaN.
+/// Keras, an element that is not finite makes every element NaN.
 template <class Nodes, class Limit>
 constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
-    using Norm = decltype(global_norm(nodes));
-    using Bound = decltype(detail::hyper<Norm>(Limit{}));
-    using Scale = decltype(Bound{} / maximum(Norm{}, Bound{}) + (Norm{} - Norm{}));
-    return detail::map_nodes(nodes, []<class A>(A a) { return a * detail::hyper<A>(Scale{}); });
+    using Of = detail::Norm<decltype(detail::as_list(nodes))>;
+    using Scale = detail::ClipScale<Of, Limit>;
+    using Rest = decltype(Scale::rest + (Of::root - Of::root));
+    return detail::map_nodes(nodes, []<class A>(A a) {
+        return a * detail::hyper<A>(Scale::unit) * detail::hyper<A>(Rest{});
+    });
 }
 
 }  // namespace weft
@@ -45185,7 +48218,7 @@ public:
 };
 
 /// What an optimizer's rule takes for variable `V` with gradient `G`.
-template <class V, class G, bool = is_sparse<G>>
+template <class V, class G, bool ToRows>
 struct Narrowed {
     using Target = V;
     using Gradient = G;
@@ -45201,8 +48234,9 @@ struct Narrowed<V, G, true> {
 // ---- end weft/nn/optimizer_rows.hpp
 
 // What every optimizer shares: choosing variables, clipping, the global step and the names of its
-// state. A rule adds `update<Label>(variable, gradient)`, built from public ops. For an
-// embedding table, those two are only the rows that were looked up.
+// state. A rule adds `update<Label>(variable, gradient)`, built from public ops, and says whether
+// a gradient of zero leaves everything as it is. If so, or with `lazy_rows`, those two operands are
+// only the rows of an embedding table that were looked up.
 
 namespace weft {
 namespace detail {
@@ -45287,7 +48321,8 @@ constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
 
 /// Builds the effects that train variables. It is empty: its state is variables of its own, kept
 /// per optimizer name and trained variable.
-template <Name Label, class Rule, class Clipping = detail::NoClipping>
+template <Name Label, class Rule, class Clipping = detail::NoClipping,
+          bool IsLazy = Rule::rests_at_zero>
 class [[nodiscard]] Optimizer {
 public:
     /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
@@ -45346,18 +48381,25 @@ public:
         return clipped<detail::GlobalNormClipping<detail::Hyper<Limit>>>();
     }
 
+    /// The same optimizer, which updates only the rows of an embedding that a step looks up. The
+    /// others keep their values and their moments, as with TensorFlow's `LazyAdam`.
+    constexpr auto lazy_rows() const noexcept { return Optimizer<Label, Rule, Clipping, true>{}; }
+
 private:
+    template <class V, class G>
+    using Narrowed = detail::Narrowed<V, G, IsLazy && detail::is_sparse<G>>;
+
     template <class Other>
     static constexpr auto clipped() noexcept {
         static_assert(std::same_as<Clipping, detail::NoClipping>,
                       "weft: an optimizer clips in one way only");
-        return Optimizer<Label, Rule, Other>{};
+        return Optimizer<Label, Rule, Other, IsLazy>{};
     }
 
     template <class... G, class... V>
     static constexpr auto clip_and_update(List<G...>, List<V...>) noexcept {
-        using Gradients = List<typename detail::Narrowed<V, G>::Gradient...>;
-        using Targets = List<typename detail::Narrowed<V, G>::Target...>;
+        using Gradients = List<typename Narrowed<V, G>::Gradient...>;
+        using Targets = List<typename Narrowed<V, G>::Target...>;
         return update_all(detail::reversed(Clipping::apply(Gradients{})),
                           detail::reversed(Targets{}));
     }
@@ -45409,6 +48451,8 @@ struct AdamDescent : WithoutGradient<"adam_descent", Domain::reals> {
 
 template <class Rate, class Decay, class Beta1, class Beta2, class Epsilon>
 struct AdamRule {
+    static constexpr bool rests_at_zero = false;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         using Like = KindOf<V>;
@@ -45467,6 +48511,8 @@ struct Centered {};
 
 template <class Rate, class Momentum, bool LooksAhead>
 struct SgdRule {
+    static constexpr bool rests_at_zero = is_off<Momentum>;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto descent = gradient * hyper<V>(Rate{});
@@ -45487,6 +48533,8 @@ struct SgdRule {
 
 template <class Rate, class Rho, class Momentum, class Epsilon, bool IsCentered>
 struct RmsPropRule {
+    static constexpr bool rests_at_zero = false;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto descent =
@@ -45519,6 +48567,8 @@ struct RmsPropRule {
 
 template <class Rate, class Initial, class Epsilon>
 struct AdagradRule {
+    static constexpr bool rests_at_zero = true;
+
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         const auto a = slot<Label, "accumulator", V>(hyper<V>(Initial{}));
@@ -46315,10 +49365,23 @@ public:
 // ---- end weft/sync/random_shuffle_queue.hpp
 // ---- begin weft/train/checkpoint_directory.hpp
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// ---- begin weft/train/checkpoint_series.hpp
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <optional>
 #include <string>
@@ -46327,45 +49390,202 @@ public:
 #include <utility>
 #include <vector>
 
-// ---- begin weft/train/restore.hpp
+// ---- begin weft/io/directory_lock.hpp
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+namespace weft::detail::files {
+
+/// Blocks until no other thread or process of this machine holds the directory's lock. It leaves no
+/// file behind, and the system releases it if the process is killed.
+class DirectoryLock {
+public:
+    explicit DirectoryLock(const std::filesystem::path& directory)
+        : descriptor_(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+        while (descriptor_ < 0 || ::flock(descriptor_, LOCK_EX) != 0) {
+            const std::error_code error(errno, std::generic_category());
+            if (descriptor_ >= 0 && error == std::errc::interrupted) continue;
+            if (descriptor_ >= 0) ::close(descriptor_);
+            cannot_write(directory.string(), error);
+        }
+    }
+
+    DirectoryLock(const DirectoryLock&) = delete;
+    DirectoryLock& operator=(const DirectoryLock&) = delete;
+
+    /// Closing alone would leave it held by a child that was forked meanwhile.
+    ~DirectoryLock() {
+        ::flock(descriptor_, LOCK_UN);
+        ::close(descriptor_);
+    }
+
+private:
+    int descriptor_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/directory_lock.hpp
+// ---- begin weft/train/checkpoint_file.hpp
 
 #include <array>
 #include <cstddef>
 #include <filesystem>
-#include <iterator>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// ---- begin weft/train/restore_match.hpp
-
-#include <algorithm>
-#include <cstddef>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+// ---- begin weft/io/safetensors_index.hpp
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+// A large model is several safetensors files, its shards, and a JSON index whose "weight_map"
+// gives the shard of each entry.
+
+namespace weft::detail::safetensors {
+
+using ShardMap = std::map<std::string, std::string, std::less<>>;
+
+/// Shards lie beside their index, so a name that could lead elsewhere is refused.
+template <class = OnDemand>
+Status read_index(std::string_view text, ShardMap& shard_of) {
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+
+    files::JsonReader json(text);
+    std::string cause;
+    const auto read_entry = [&](const std::string& entry) {
+        const auto [place, is_new] = shard_of.try_emplace(entry);
+        if (!is_new) {
+            cause = "it lists entry " + files::json_string(entry) + " twice";
+        } else if (std::string& shard = place->second; !json.string(shard)) {
+            return false;
+        } else if (shard.empty() || shard == "." || shard == ".." ||
+                   shard.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+            cause = "its shard " + files::json_string(shard) + " is no file beside it";
+        }
+        return cause.empty();
+    };
+    const auto read_member = [&](const std::string& key) {
+        return key == "weight_map" ? json.object(read_entry) : json.skip();
+    };
+
+    if (json.object(read_member) && json.end()) {
+        if (!shard_of.empty()) return {};
+        cause = "it has no \"weight_map\" with entries";
+    }
+    if (cause.empty()) cause = "it is malformed at byte " + std::to_string(json.position());
+    return {Status::Code::damaged, "is not an index of safetensors files: " + cause};
+}
+
+/// Moves the contents of the shard called `name` into `all`, if they are what the index says.
+template <class = OnDemand>
+Status merge_shard(const ShardMap& shard_of, std::string_view name, Contents& shard,
+                   Contents& all) {
+    const auto disagrees = [](const char* verb, std::string_view entry) {
+        return Status{Status::Code::damaged, "does not match its index: it " + std::string(verb) +
+                                                 " entry " + files::json_string(entry)};
+    };
+    for (const auto& [entry, home] : shard_of) {
+        if (home == name && !shard.entries.contains(entry)) return disagrees("lacks", entry);
+    }
+    for (const auto& [entry, unused] : shard.entries) {
+        const auto home = shard_of.find(entry);
+        if (home == shard_of.end() || home->second != name) return disagrees("also has", entry);
+    }
+    all.entries.merge(shard.entries);
+    all.metadata.merge(shard.metadata);
+    return {};
+}
+
+}  // namespace weft::detail::safetensors
+// ---- end weft/io/safetensors_index.hpp
+
+namespace weft::detail::checkpoint {
+
+inline void require(const safetensors::Status& status, std::string_view title) {
+    if (status.ok()) return;
+    const std::string message = "weft: " + std::string(title) + " " + status.cause;
+    if (status.code == safetensors::Status::Code::too_new) throw FailedPreconditionError(message);
+    throw DataLossError(message);
+}
+
+/// The result points into `file`.
+template <class = OnDemand>
+safetensors::Contents checked_contents(safetensors::Bytes file, std::string_view title) {
+    safetensors::Contents contents;
+    require(safetensors::read(file, contents), title);
+    require(safetensors::check_seal(contents), title);
+    return contents;
+}
+
+/// A safetensors file, or all the shards of an index, read into memory and checked.
+template <class = OnDemand>
+class LoadedFile {
+public:
+    explicit LoadedFile(const std::filesystem::path& path) {
+        if (path.extension() == ".json") {
+            read_shards(path);
+        } else {
+            contents_ = read_one(path);
+        }
+    }
+
+    [[nodiscard]] const safetensors::Contents& contents() const noexcept { return contents_; }
+
+private:
+    safetensors::Bytes read_all(files::RawFile& file) {
+        const AlignedBuffer& memory = memory_.emplace_back(static_cast<Index>(file.size()));
+        const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()),
+                              static_cast<std::size_t>(file.size()));
+        file.rewind();
+        return bytes.first(file.read(bytes));
+    }
+
+    safetensors::Contents read_one(const std::filesystem::path& path) {
+        files::RawFile file(path);
+        std::array<unsigned char, safetensors::start_bytes> start{};
+        require(safetensors::check_start({start.data(), file.read(start)}), title_of(path));
+        return checked_contents(read_all(file), title_of(path));
+    }
+
+    void read_shards(const std::filesystem::path& index) {
+        files::RawFile file(index);
+        safetensors::ShardMap shard_of;
+        require(safetensors::read_index(safetensors::text_of(read_all(file)), shard_of),
+                title_of(index));
+        std::set<std::string_view> names;
+        for (const auto& [entry, name] : shard_of) {
+            if (!names.insert(name).second) continue;
+            const std::filesystem::path path = index.parent_path() / name;
+            safetensors::Contents shard = read_one(path);
+            require(safetensors::merge_shard(shard_of, name, shard, contents_), title_of(path));
+        }
+    }
+
+    std::vector<AlignedBuffer> memory_;
+    safetensors::Contents contents_;  ///< Points into `memory_`.
+};
+
+}  // namespace weft::detail::checkpoint
+// ---- end weft/train/checkpoint_file.hpp
 // ---- begin weft/train/restore_options.hpp
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 namespace weft {
-
-/// Loads the file's entry `from` into the variable `to`: `{"fc1.weight", "hidden/kernel", {1, 0}}`.
-struct EntryRename {
-    std::string from{};
-    std::string to{};
-
-    /// Axis `i` of the variable is axis `axes[i]` of the entry, as in `numpy.transpose`. By
-    /// default the order stays.
-    std::vector<int> axes{};
-};
 
 /// How `restore` matches a file's entries to the variables.
 struct RestoreOptions {
@@ -46381,6 +49601,10 @@ struct RestoreOptions {
 
     /// For entries under another name or in another layout. The others load by their own names.
     std::vector<EntryRename> rename{};
+
+    /// For a PyTorch `state_dict`: which module goes into which layer. Layouts are converted, and
+    /// an optimizer's state needs no entry.
+    std::vector<ModulePair> pytorch{};
 };
 
 /// What a restore found, and what it left out. Each list is sorted.
@@ -46391,6 +49615,9 @@ struct RestoreReport {
     std::vector<std::string> missing{};     ///< Variables without an entry.
     std::vector<std::string> mismatched{};  ///< Variables whose entry has another shape or type.
     std::vector<std::string> extra{};       ///< Entries without a variable.
+
+    /// The newer checkpoints that `restore_latest` passed over.
+    std::vector<std::filesystem::path> damaged{};
 };
 
 }  // namespace weft
@@ -46398,148 +49625,185 @@ struct RestoreReport {
 
 namespace weft::detail::checkpoint {
 
-/// One entry on its way into one variable.
-struct Transfer {
-    std::size_t variable = 0;
-    const safetensors::Entry* entry = nullptr;
-    const safetensors::Conversion* conversion = nullptr;
-    std::span<const int> axes{};
-};
-
-/// Pairs a file's entries with a Session's variables, and changes neither.
-template <class = OnDemand>
-class Match {
+/// The numbered files of a `CheckpointDirectory`, whatever they hold.
+template <class Later = OnDemand>
+class Series {
 public:
-    std::vector<Transfer> transfers;    ///< In the order of locking.
-    std::vector<std::string> problems;  ///< What the options do not allow.
-    RestoreReport report;
+    using Path = std::filesystem::path;
 
-    Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents,
-          const RestoreOptions& options)
-        : contents_(contents), options_(options) {
-        check_renames(variables);
-        if (!problems.empty()) return;
-        for (const SavedVariable& variable : variables) find_entry(variable);
-        for (const auto& [name, entry] : contents.entries) {
-            if (claimed_.contains(name)) continue;
-            report.extra.push_back(name);
-            if (!options.allow_extra) note("entry " + quoted(name) + " has no variable");
+    Series(Path directory, std::size_t keep) noexcept
+        : directory_(std::move(directory)), keep_(keep) {}
+
+    /// Calls `write(path)` for the next number, and then removes the oldest. Writers take turns, so
+    /// a higher number also holds a later state.
+    Path add(const auto& write) const {
+        files::make_directories(directory_);
+        const files::DirectoryLock lock(directory_);
+        const std::uint64_t last = scan().last_number;
+        if (last + 1 == 0) fail(path_of(last), "has the last number that there is");
+        write(path_of(last + 1));
+        prune();
+        return path_of(last + 1);
+    }
+
+    /// `restore(contents, title)` on the newest file that is whole. Nothing if there is no file.
+    std::optional<RestoreReport> restore_newest(const auto& restore) const {
+        std::map<std::uint64_t, std::string> damaged;
+        while (const auto number = newest_except(damaged)) {
+            std::optional<LoadedFile<Later>> file;
+            try {
+                file.emplace(path_of(*number));
+            } catch (const NotFoundError&) {
+                // Unless a writer has just replaced it with a newer one.
+                if (newest_except(damaged) == number) throw;
+                continue;
+            } catch (const DataLossError& error) {
+                damaged[*number] = error.what();
+                continue;
+            }
+            RestoreReport report = restore(file->contents(), title_of(path_of(*number)));
+            report.damaged = pass_over(damaged, *number);
+            return report;
         }
+        if (damaged.empty()) return std::nullopt;
+        throw DataLossError(damaged.rbegin()->second + "; no older checkpoint is whole");
+    }
+
+    /// From the oldest to the newest, without those that were found damaged.
+    [[nodiscard]] std::vector<Path> list() const {
+        std::vector<Path> paths;
+        for (const auto& [number, is_damaged] : scan().checkpoints) {
+            if (!is_damaged) paths.push_back(path_of(number));
+        }
+        return paths;
     }
 
 private:
-    static std::string quoted(std::string_view name) { return files::json_string(name); }
+    static constexpr std::string_view prefix = "checkpoint-";
+    static constexpr std::string_view checkpoint_extension = ".safetensors";
+    static constexpr std::string_view note_extension = ".damaged";
 
-    static bool is_permutation(const std::vector<int>& axes) noexcept {
-        for (int axis = 0; axis < std::ssize(axes); ++axis) {
-            if (std::find(axes.begin(), axes.end(), axis) == axes.end()) return false;
-        }
-        return true;
+    struct Listing {
+        std::map<std::uint64_t, bool> checkpoints;  ///< Whether each has a note of damage.
+        std::uint64_t last_number = 0;              ///< Of a checkpoint or a note.
+        std::vector<Path> drafts;
+    };
+
+    [[nodiscard]] Path path_of(std::uint64_t number,
+                               std::string_view extension = checkpoint_extension) const {
+        return directory_ / std::string(prefix).append(std::to_string(number)).append(extension);
     }
 
-    /// These are mistakes in the program, which no partial restore should hide.
-    void check_renames(std::span<const SavedVariable> variables) {
-        for (const EntryRename& rename : options_.rename) {
-            const std::string subject = "the rename to " + quoted(rename.to);
-            const auto target =
-                std::find_if(variables.begin(), variables.end(),
-                             [&](const SavedVariable& known) { return known.name == rename.to; });
-            if (target == variables.end()) {
-                problems.push_back(subject + " names no saved variable");
-            } else if (rename_to(rename.to) != &rename) {
-                problems.push_back(subject + " is given twice");
-            } else if (!rename.axes.empty() && (std::ssize(rename.axes) != target->dims->rank ||
-                                                !is_permutation(rename.axes))) {
-                problems.push_back(subject + " must list each of its " +
-                                   std::to_string(target->dims->rank) + " axes once, from 0");
+    /// Only for a name exactly as `path_of` spells it, so that nobody else's file is removed.
+    [[nodiscard]] std::optional<std::uint64_t> number_of(const Path& path,
+                                                         std::string_view extension) const {
+        const std::string stem = path.stem().string();
+        if (!stem.starts_with(prefix)) return std::nullopt;
+        const auto number = safetensors::decimal(stem.substr(prefix.size()));
+        if (!number || path.filename() != path_of(*number, extension).filename())
+            return std::nullopt;
+        return number;
+    }
+
+    [[noreturn]] static void fail(const Path& path, const std::string& cause) {
+        throw FailedPreconditionError("weft: " + title_of(path) + " " + cause);
+    }
+
+    [[nodiscard]] Listing scan() const {
+        Listing listing;
+        std::error_code error;
+        for (std::filesystem::directory_iterator item(directory_, error), end;
+             !error && item != end; item.increment(error)) {
+            const Path& path = item->path();
+            if (files::AtomicFile<>::is_draft(path)) listing.drafts.push_back(path);
+            if (const auto number = number_of(path, checkpoint_extension)) {
+                std::error_code absent;
+                listing.checkpoints[*number] = exists(path_of(*number, note_extension), absent);
+                listing.last_number = std::max(listing.last_number, *number);
             }
+            listing.last_number =
+                std::max(listing.last_number, number_of(path, note_extension).value_or(0));
+        }
+        if (error && error != std::errc::no_such_file_or_directory) {
+            fail(directory_, "cannot be listed: " + error.message());
+        }
+        return listing;
+    }
+
+    [[nodiscard]] std::optional<std::uint64_t> newest_except(
+        const std::map<std::uint64_t, std::string>& damaged) const {
+        std::optional<std::uint64_t> newest;
+        for (const auto& [number, has_note] : scan().checkpoints) {
+            if (!damaged.contains(number)) newest = number;
+        }
+        return newest;
+    }
+
+    /// A note beside each damaged file keeps it from being counted or removed. A directory that
+    /// takes no note loses no file either, so a failure here is none of the restore's.
+    std::vector<Path> pass_over(const std::map<std::uint64_t, std::string>& damaged,
+                                std::uint64_t whole) const {
+        std::vector<Path> paths;
+        for (const auto& [number, cause] : damaged) {
+            std::fprintf(stderr, "%s\nweft: that file is kept, and %s is restored instead\n",
+                         cause.c_str(), title_of(path_of(whole)).c_str());
+            Deferred<std::ofstream, Later>(path_of(number, note_extension)) << cause << '\n';
+            paths.push_back(path_of(number));
+        }
+        std::error_code ignored;
+        std::filesystem::remove(path_of(whole, note_extension), ignored);
+        return paths;
+    }
+
+    void prune() const {
+        std::error_code error;
+        const std::vector<Path> saved = list();
+        for (std::size_t oldest = 0; oldest + keep_ < saved.size(); ++oldest) {
+            std::filesystem::remove(saved[oldest], error);
+            if (error) fail(saved[oldest], "cannot be removed: " + error.message());
+        }
+        // A draft that nobody has written to for this long was left by a killed process.
+        const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
+        for (const Path& draft : scan().drafts) {
+            const auto written = std::filesystem::last_write_time(draft, error);
+            if (!error && written < long_ago) std::filesystem::remove(draft, error);
         }
     }
 
-    [[nodiscard]] const EntryRename* rename_to(std::string_view variable) const noexcept {
-        for (const EntryRename& rename : options_.rename) {
-            if (rename.to == variable) return &rename;
-        }
-        return nullptr;
-    }
-
-    [[nodiscard]] bool is_renamed(std::string_view entry) const noexcept {
-        for (const EntryRename& rename : options_.rename) {
-            if (rename.from == entry) return true;
-        }
-        return false;
-    }
-
-    void find_entry(const SavedVariable& variable) {
-        const EntryRename* rename = rename_to(variable.name);
-        const std::string_view name = rename ? std::string_view(rename->from) : variable.name;
-        const auto found = contents_.entries.find(name);
-        if (found == contents_.entries.end() || (rename == nullptr && is_renamed(name))) {
-            add_sorted(report.missing, variable.name);
-            return note("variable " + quoted(variable.name) + " has no entry" +
-                        (rename ? " " + quoted(name) : ""));
-        }
-        claimed_.insert(name);
-
-        const safetensors::Entry& entry = found->second;
-        Transfer transfer{variable.position, &entry,
-                          safetensors::find_conversion(entry.dtype, variable.dtype)};
-        if (rename) transfer.axes = rename->axes;
-        if (transfer.conversion != nullptr &&
-            permuted(entry.shape, transfer.axes) == variable.shape()) {
-            return transfers.push_back(transfer);
-        }
-        add_sorted(report.mismatched, variable.name);
-        note(describe_mismatch(variable, name, transfer));
-    }
-
-    /// Axes that are not as many as the shape's leave it as it is, of the wrong rank.
-    static safetensors::Sizes permuted(const safetensors::Sizes& shape, std::span<const int> axes) {
-        if (axes.size() != shape.size()) return shape;
-        safetensors::Sizes sizes;
-        for (const int axis : axes) sizes.push_back(shape[static_cast<std::size_t>(axis)]);
-        return sizes;
-    }
-
-    static std::string describe_mismatch(const SavedVariable& variable, std::string_view name,
-                                         const Transfer& transfer) {
-        using safetensors::shape_text;
-        const safetensors::Entry& entry = *transfer.entry;
-        const bool is_known = safetensors::element_bytes(entry.dtype) != 0;
-        std::string text = "variable " + quoted(variable.name) + " is ";
-        text += std::string(variable.dtype) + " " + shape_text(variable.shape());
-        text += ", but entry " + quoted(name) + " is ";
-        text += (is_known ? entry.dtype : quoted(entry.dtype)) + " " + shape_text(entry.shape);
-        if (const auto shape = permuted(entry.shape, transfer.axes); shape != entry.shape) {
-            text += ", or " + shape_text(shape) + " in the order of its rename";
-        }
-        return text;
-    }
-
-    static void add_sorted(std::vector<std::string>& names, std::string_view name) {
-        names.emplace(std::lower_bound(names.begin(), names.end(), name), name);
-    }
-
-    void note(const std::string& problem) {
-        if (!options_.partial) problems.push_back(problem);
-    }
-
-    const safetensors::Contents& contents_;
-    const RestoreOptions& options_;
-    std::set<std::string_view> claimed_;
+    Path directory_;
+    std::size_t keep_;
 };
 
+/// `keep`, which must be at least 1.
+inline std::size_t checked_keep(const std::filesystem::path& directory, std::int64_t keep) {
+    if (directory.empty()) throw InvalidArgumentError("weft: a directory needs a name");
+    if (keep >= 1) return static_cast<std::size_t>(keep);
+    throw InvalidArgumentError("weft: " + title_of(directory) +
+                               " must keep 1 checkpoint or more, not " + std::to_string(keep));
+}
+
 }  // namespace weft::detail::checkpoint
-// ---- end weft/train/restore_match.hpp
+// ---- end weft/train/checkpoint_series.hpp
+// ---- begin weft/train/restore.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace weft {
 namespace detail::checkpoint {
 
-inline void require(const safetensors::Status& status, std::string_view title) {
-    if (status.ok()) return;
-    const std::string message = "weft: " + std::string(title) + " " + status.cause;
-    if (status.code == safetensors::Status::Code::too_new) throw FailedPreconditionError(message);
-    throw DataLossError(message);
+using weights::Transfer;
+
+template <auto... Roots>
+constexpr const weights::Outline& outline_of(const Session<Roots...>&) noexcept {
+    return weights::OutlineOf<typename Arguments<decltype(Roots)...>::Roots>::value;
 }
 
 template <class = OnDemand>
@@ -46558,11 +49822,27 @@ safetensors::Status read_random_state(const safetensors::Metadata& metadata, Ran
     return {};
 }
 
+/// Raises the error for any differences that the options do not allow.
 template <class = OnDemand>
-[[noreturn]] void refuse_match(const std::vector<std::string>& problems, std::string_view title) {
-    std::string message = "weft: " + std::string(title) + " does not fit this Session:";
-    for (const std::string& problem : problems) message += "\n  " + problem;
-    throw InvalidArgumentError(message);
+RestoreReport judge(const auto& match, const Subject& session, const RestoreOptions& options,
+                    std::string_view title) {
+    RestoreReport report{.extra = match.extra};
+    std::string problems;
+    for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
+    for (const auto& [name, misfit] : match.misfits) {
+        auto& names = misfit.is_missing ? report.missing : report.mismatched;
+        names.emplace(std::lower_bound(names.begin(), names.end(), name), name);
+        const bool starts_afresh = misfit.is_missing && !options.pytorch.empty() &&
+                                   weights::is_optimizer_slot(name, session.variables);
+        if (!options.partial && !starts_afresh) problems += "\n  " + misfit.text;
+    }
+    for (const std::string& entry : match.extra) {
+        if (!options.partial && !options.allow_extra)
+            problems += "\n  " + match.describe_extra(entry);
+    }
+    if (problems.empty()) return report;
+    throw InvalidArgumentError("weft: " + std::string(title) +
+                               " does not fit this Session:" + problems);
 }
 
 /// One step, in which nothing can fail after the first change.
@@ -46571,7 +49851,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     Deferred<std::vector<VariableAccess>, Later> accesses;
     accesses.reserve(transfers.size());
     for (const Transfer& transfer : transfers) {
-        accesses.push_back({.variable = transfer.variable, .writes = true});
+        accesses.push_back({.variable = transfer.position, .writes = true});
     }
     WaitLimits limits;
     resources.admit(limits);
@@ -46579,52 +49859,36 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     const VariableStore::Step locked(resources.variables(), accesses, limits);
     if (random) resources.streams().restore(*random);
     for (const Transfer& transfer : transfers) {
-        safetensors::load(*transfer.entry, *transfer.conversion, transfer.axes,
-                          resources.variables().address(transfer.variable));
+        transfer.write_to(resources.variables().address(transfer.position));
     }
     locked.commit();
 }
 
+/// Only the option `pytorch` needs the `graph`.
 template <class Later = OnDemand>
-RestoreReport restore_bytes(const Subject& session, safetensors::Bytes file,
-                            const RestoreOptions& options, std::string_view title) {
-    safetensors::Contents contents;
-    require(safetensors::read(file, contents), title);
-    require(safetensors::check_seal(contents), title);
+RestoreReport restore_contents(const Subject& session, const safetensors::Contents& contents,
+                               std::string_view title, const RestoreOptions& options = {},
+                               const weights::Outline& graph = {}) {
     const bool has_random = safetensors::is_sealed(contents);
     RandomState random;
     if (has_random) require(read_random_state(contents.metadata, random), title);
 
-    Deferred<Match<>, Later> match(session.variables, contents, options);
-    if (!match.problems.empty()) refuse_match(match.problems, title);
+    const Deferred<weights::Match<>, Later> match(session.variables, contents, options, graph);
+    RestoreReport report = judge(match, session, options, title);
     for (const auto& [key, value] : contents.metadata) {
-        if (!key.starts_with(safetensors::reserved_prefix)) match.report.metadata[key] = value;
+        if (!key.starts_with(safetensors::reserved_prefix)) report.metadata[key] = value;
     }
 
     apply(session.resources, match.transfers,
           has_random && options.random_streams ? &random : nullptr);
-    return std::move(match.report);
-}
-
-template <class = OnDemand>
-RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
-                           const RestoreOptions& options) {
-    const std::string title = title_of(path);
-    files::RawFile file(path);
-    std::array<unsigned char, safetensors::start_bytes> start{};
-    require(safetensors::check_start({start.data(), file.read(start)}), title);
-
-    const AlignedBuffer memory(static_cast<Index>(file.size()));
-    const std::span bytes(reinterpret_cast<unsigned char*>(memory.data()),
-                          static_cast<std::size_t>(file.size()));
-    file.rewind();
-    return restore_bytes(session, bytes.first(file.read(bytes)), options, title);
+    return report;
 }
 
 }  // namespace detail::checkpoint
 
 /// Loads a checkpoint, or any safetensors file whose entries match the variables. It is all or
-/// nothing: after an error, the Session is as it was.
+/// nothing: after an error, the Session is as it was. A path that ends in ".json" is the index of a
+/// model in several files.
 ///
 /// Thread-safe: other calls see it as one step, and it blocks as `run` does. Allocates the file's
 /// size. Raises `NotFoundError` without a file, `DataLossError` for a damaged one, and
@@ -46632,7 +49896,10 @@ RestoreReport restore_file(const Subject& session, const std::filesystem::path& 
 template <auto... Roots>
 RestoreReport restore(Session<Roots...>& session, const std::filesystem::path& path,
                       const RestoreOptions& options = {}) {
-    return detail::checkpoint::restore_file(detail::checkpoint::Subject(session), path, options);
+    using namespace detail::checkpoint;
+    const detail::Deferred<LoadedFile<>, Session<Roots...>> file(path);
+    return restore_contents(Subject(session), file.contents(), title_of(path), options,
+                            outline_of(session));
 }
 
 /// `restore`, from a file's bytes at any alignment. They are neither copied first nor kept.
@@ -46642,7 +49909,9 @@ RestoreReport restore_from_memory(Session<Roots...>& session,
                                   const RestoreOptions& options = {}) {
     using namespace detail::checkpoint;
     const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
-    return restore_bytes(Subject(session), {first, std::size(bytes)}, options, title_in_memory);
+    return restore_contents(Subject(session),
+                            checked_contents({first, std::size(bytes)}, title_in_memory),
+                            title_in_memory, options, outline_of(session));
 }
 
 }  // namespace weft
@@ -46653,129 +49922,56 @@ namespace weft {
 /// Keeps the newest checkpoints of a run in a directory, as `checkpoint-1.safetensors` and so on.
 /// Each save takes the next number, so the order depends on no clock and no step counter.
 ///
-/// The directory is its only state: any threads and processes may share one. Every member blocks
-/// for the file system, and allocates.
+/// The directory is its only state: any threads and processes of a machine may share one, and their
+/// saves take turns. Every member blocks for the file system, and allocates.
 class CheckpointDirectory {
 public:
     /// Touches no file yet. `keep` is at least 1.
     explicit CheckpointDirectory(std::filesystem::path directory, std::int64_t keep = 5)
-        : directory_(std::move(directory)), keep_(static_cast<std::size_t>(keep)) {
-        if (directory_.empty()) throw InvalidArgumentError("weft: a directory needs a name");
-        if (keep < 1) {
-            throw InvalidArgumentError("weft: " + detail::checkpoint::title_of(directory_) +
-                                       " must keep 1 checkpoint or more, not " +
-                                       std::to_string(keep));
-        }
-    }
+        : directory_(std::move(directory)),
+          keep_(detail::checkpoint::checked_keep(directory_, keep)) {}
 
     /// Saves as `weft::save` does, and only then removes the oldest. Returns the new file's path.
     template <auto... Roots>
     std::filesystem::path save(const Session<Roots...>& session,
                                const SaveOptions& options = {}) const {
-        std::filesystem::path path = next_path();
-        weft::save(session, path, options);
-        prune();
-        return path;
+        return series<Session<Roots...>>().add(
+            [&](const std::filesystem::path& path) { weft::save(session, path, options); });
     }
 
-    /// Restores the newest checkpoint, if there is one. A damaged one is an error, and is not
-    /// passed over for an older one.
+    /// Restores the newest checkpoint that is whole, if there is any file. Newer ones that are
+    /// damaged are named on stderr and in the report, and are never removed. If all are damaged, it
+    /// raises `DataLossError`.
     template <auto... Roots>
     std::optional<RestoreReport> restore_latest(Session<Roots...>& session,
                                                 const RestoreOptions& options = {}) const {
-        while (const auto path = latest()) {
-            try {
-                return weft::restore(session, *path, options);
-            } catch (const NotFoundError&) {
-                // Unless a writer has just replaced it with a newer one.
-                if (latest() == path) throw;
-            }
-        }
-        return std::nullopt;
+        using namespace detail::checkpoint;
+        return series<Session<Roots...>>().restore_newest(
+            [&](const auto& contents, std::string_view title) {
+                return restore_contents(Subject(session), contents, title, options,
+                                        outline_of(session));
+            });
     }
 
-    /// From the oldest to the newest. A directory that does not exist has none.
+    /// From the oldest to the newest, without those that a restore has found damaged. A directory
+    /// that does not exist has none.
     template <class Later = detail::OnDemand>
     [[nodiscard]] std::vector<std::filesystem::path> list() const {
-        std::vector<std::filesystem::path> paths;
-        for (const auto& [number, path] : scan<Later>().checkpoints) paths.push_back(path);
-        return paths;
+        return series<Later>().list();
     }
 
     /// The last of `list()`, if any.
-    template <class = detail::OnDemand>
+    template <class Later = detail::OnDemand>
     [[nodiscard]] std::optional<std::filesystem::path> latest() const {
-        const auto paths = list();
+        const auto paths = list<Later>();
         if (paths.empty()) return std::nullopt;
         return paths.back();
     }
 
 private:
-    static constexpr std::string_view prefix = "checkpoint-";
-
     template <class Later>
-    struct Listing {
-        std::map<std::uint64_t, detail::Deferred<std::filesystem::path, Later>> checkpoints;
-        std::vector<std::filesystem::path> drafts;
-    };
-
-    static std::string name_of(std::uint64_t number) {
-        return std::string(prefix) + std::to_string(number) + ".safetensors";
-    }
-
-    /// Only for a name exactly as `name_of` spells it, so that nobody else's file is removed.
-    template <class = detail::OnDemand>
-    static std::optional<std::uint64_t> number_of(const std::filesystem::path& path) {
-        const std::string stem = path.stem().string();
-        if (!stem.starts_with(prefix)) return std::nullopt;
-        const auto number = detail::safetensors::decimal(stem.substr(prefix.size()));
-        if (!number || path.filename() != name_of(*number)) return std::nullopt;
-        return number;
-    }
-
-    [[noreturn]] static void fail(const std::filesystem::path& path, const std::string& cause) {
-        throw FailedPreconditionError("weft: " + detail::checkpoint::title_of(path) + " " + cause);
-    }
-
-    template <class Later>
-    [[nodiscard]] Listing<Later> scan() const {
-        Listing<Later> listing;
-        std::error_code error;
-        for (std::filesystem::directory_iterator item(directory_, error), end;
-             !error && item != end; item.increment(error)) {
-            const std::filesystem::path& path = item->path();
-            if (const auto number = number_of(path)) listing.checkpoints[*number] = path;
-            if (detail::files::AtomicFile<>::is_draft(path)) listing.drafts.push_back(path);
-        }
-        if (error && error != std::errc::no_such_file_or_directory) {
-            fail(directory_, "cannot be listed: " + error.message());
-        }
-        return listing;
-    }
-
-    template <class Later = detail::OnDemand>
-    [[nodiscard]] std::filesystem::path next_path() const {
-        const auto saved = scan<Later>().checkpoints;
-        const std::uint64_t number = saved.empty() ? 1 : saved.rbegin()->first + 1;
-        if (number == 0) fail(saved.rbegin()->second, "has the last number that there is");
-        return directory_ / name_of(number);
-    }
-
-    template <class Later = detail::OnDemand>
-    void prune() const {
-        auto [saved, drafts] = scan<Later>();
-        std::error_code error;
-        for (; saved.size() > keep_; saved.erase(saved.begin())) {
-            const std::filesystem::path& oldest = saved.begin()->second;
-            std::filesystem::remove(oldest, error);
-            if (error) fail(oldest, "cannot be removed: " + error.message());
-        }
-        // A draft that nobody has written to for this long was left by a killed process.
-        const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
-        for (const std::filesystem::path& draft : drafts) {
-            const auto written = std::filesystem::last_write_time(draft, error);
-            if (!error && written < long_ago) std::filesystem::remove(draft, error);
-        }
+    [[nodiscard]] detail::Deferred<detail::checkpoint::Series<>, Later> series() const {
+        return {directory_, keep_};
     }
 
     std::filesystem::path directory_;
@@ -46790,6 +49986,7 @@ private:
 #include <functional>
 #include <optional>
 #include <ranges>
+#include <type_traits>
 #include <utility>
 
 // ---- begin weft/train/evaluate.hpp
@@ -46797,8 +49994,73 @@ private:
 #include <cstddef>
 #include <ranges>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+// ---- begin weft/train/inference.hpp
+
+#include <concepts>
+
+namespace weft::detail {
+
+template <Hash Id>
+concept TrainingOnly = OpOf<Id>::is_training_only;
+
+/// The rule that turns a training graph into the one for inference.
+struct InInference {
+    template <class A>
+    using Zeros = MakeNode<Constant<0>, typename A::Element, typename A::Shape>;
+
+    template <class D, int Position>
+    using Input = typename Rebuilt<InInference, D::inputs[Position]->id>::Node;
+
+    /// Feeds find a value by its origin. An effect's origin is its own plain form.
+    template <class D>
+    static constexpr Hash origin() noexcept {
+        if constexpr (!D::record.is_effect) {
+            return D::record.origin;
+        } else if constexpr (D::record.origin == D::id) {
+            return 0;
+        } else {
+            return Rebuilt<InInference, D::record.origin>::Node::id;
+        }
+    }
+
+    template <Hash Id>
+    static constexpr auto rebuild() noexcept {
+        using D = DefinitionOf<Id>;
+        using Handle = typename D::Handle;
+        constexpr const Record& node = D::record;
+        constexpr Hash first = node.operand_count > 0 ? node.inputs[0]->id : Id;
+
+        if constexpr ((node.beneath & training_beneath) == 0 || node.role == Role::variable) {
+            return Handle{};
+        } else if constexpr (Id == IsTraining::id || TrainingOnly<Id> ||
+                             (node.control == Control::draw && TrainingOnly<first>)) {
+            return Zeros<Handle>{};
+        } else if constexpr (std::same_as<typename D::Op, Where> && first == IsTraining::id) {
+            return stretch_to<typename Handle::Shape>(Input<D, 2>{});
+        } else {
+            return Defined<
+                Definition<typename D::Op, typename Handle::Element, typename Handle::Shape,
+                           RebuiltList<InInference, typename D::Operands>,
+                           RebuiltList<InInference, typename D::Controls>, origin<D>()>>{};
+        }
+    }
+};
+
+/// The node without dropout, and with moving averages in place of a batch's statistics.
+template <class A>
+constexpr auto in_inference(A node) noexcept {
+    if constexpr ((record_of<A>.beneath & training_beneath) == 0) {
+        return node;
+    } else {
+        return rewrite<InInference, Initializers::skip>(node);
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/train/inference.hpp
 // ---- begin weft/train/metrics.hpp
 
 #include <array>
@@ -46853,8 +50115,8 @@ struct [[nodiscard]] Metrics {
     static constexpr Training in_training{};
     static constexpr Evaluation in_evaluation{};
 
-    /// The same metrics, with other nodes for validation and `evaluate`: those of `model(x)`, where
-    /// training uses `model(x, weft::training)`.
+    /// The same metrics, with other nodes for validation and `evaluate`, such as a loss without its
+    /// penalty or without noise of your own.
     template <class... Nodes>
     constexpr auto evaluated_as(Nodes... nodes) const noexcept {
         return Metrics<Training, decltype(detail::metric_nodes<Labels...>(nodes...)), Labels...>{};
@@ -46876,6 +50138,7 @@ constexpr auto metrics(Nodes... nodes) noexcept {
 
 #include <cstddef>
 #include <ranges>
+#include <string>
 #include <string_view>
 
 // ---- begin weft/train/scores.hpp
@@ -46985,11 +50248,12 @@ struct Tally {
 
 namespace weft::detail {
 
-/// Those of a process that works alone. With others, each call but the first two waits for them.
+/// Those of a process that works alone. With others, each call but the first three waits for them.
 struct NoPeers {
     explicit NoPeers(const auto& /*session*/) noexcept {}
 
     static int count() noexcept { return 1; }
+    static int rank() noexcept { return 0; }
 
     /// Whether this process is the one that reads and writes files, and prints.
     static bool leads() noexcept { return true; }
@@ -47010,6 +50274,9 @@ struct NoPeers {
     static BatchScores<Count> joined(const BatchScores<Count>& batch) noexcept {
         return batch;
     }
+
+    /// The argument of the process of that rank.
+    static std::string text_from(int /*rank*/, const std::string& text) { return text; }
 
     /// Gives every Session the leader's state, and returns the leader's argument.
     template <class Metadata>
@@ -47059,20 +50326,72 @@ constexpr auto rows_in(Input input) noexcept {
     }
 }
 
-/// One call that feeds a batch, computes the metrics and runs the effects.
-template <class First, class... Rest, class... Nodes>
-BatchScores<sizeof...(Nodes)> run_batch(auto& session, List<First, Rest...>, const auto& batch,
-                                        List<Nodes...> measured, auto... effects) {
-    const auto results = with_feeds<First, Rest...>(batch, [&](const auto&... feeds) {
-        return session.run(rows_in(First{}), measured, effects..., feeds...);
+/// One call that feeds a batch and computes the metrics. Its results are the batch's rows, the
+/// metrics, and those of the further arguments.
+template <class First, class... Rest>
+auto run_batch(auto& session, List<First, Rest...>, const auto& batch, auto measured,
+               const auto&... further) {
+    return with_feeds<First, Rest...>(batch, [&](const auto&... feeds) {
+        return session.run(rows_in(First{}), measured, further..., feeds...);
     });
+}
+
+auto scores_in(const auto& results) noexcept {
     return std::apply(
         [&](auto... values) {
-            return BatchScores<sizeof...(Nodes)>{static_cast<double>(std::get<0>(results)),
-                                                 {static_cast<double>(values)...}};
+            return BatchScores<sizeof...(values)>{static_cast<double>(std::get<0>(results)),
+                                                  {static_cast<double>(values)...}};
         },
         std::get<1>(results));
 }
+
+/// Computes metrics batch by batch, and changes no variable.
+template <class Measured, class Written = decltype(variables_written(Measured{}))>
+class Evaluator;
+
+template <class Measured>
+class Evaluator<Measured, List<>> {
+public:
+    explicit Evaluator(auto& /*session*/) noexcept {}
+
+    auto run(auto& session, auto inputs, const auto& batch) const {
+        return scores_in(run_batch(session, inputs, batch, Measured{}));
+    }
+};
+
+/// What the metrics write, such as a stream's state, goes from batch to batch in copies. Each call
+/// puts the copies in, computes, takes them out and puts the old values back, all in one step.
+template <class Measured, class... V>
+class Evaluator<Measured, List<V...>> {
+public:
+    explicit Evaluator(auto& session) : copies_(session[V{}].read()...) {}
+
+    auto run(auto& session, auto inputs, const auto& batch) {
+        constexpr auto measured = after(group(V{}.assign(Copy<V>{})...), Measured{});
+        constexpr auto next = after(measured, List<V...>{});
+        using Undo = GroupOf<List<PutBack<V, decltype(group(next))>...>>;
+        auto results = with_feeds<Copy<V>...>(copies_, [&](const auto&... copies) {
+            return run_batch(session, inputs, batch, measured, next, Undo{}, copies...);
+        });
+        copies_ = std::move(std::get<2>(results));
+        return scores_in(results);
+    }
+
+private:
+    template <class A>
+    using Copy = MakeNode<WrittenValue<A::name>, typename A::Element, typename A::Shape>;
+
+    /// Unlike `after`, this moves no read, so its operand is the value from before the call.
+    template <class A, class Earlier>
+    using PutBack =
+        Defined<Definition<Assign, typename A::Element, typename A::Shape,
+                           List<typename A::Handle, typename A::Handle>, List<Earlier>>>;
+
+    std::tuple<ResultOf<V>...> copies_;
+};
+
+template <class... Nodes>
+auto evaluator_for(List<Nodes...>) -> Evaluator<List<decltype(in_inference(Nodes{}))...>>;
 
 template <class Data>
 Scores evaluate_among(const auto& peers, auto& session, auto inputs, auto measured, Data& data) {
@@ -47081,9 +50400,9 @@ Scores evaluate_among(const auto& peers, auto& session, auto inputs, auto measur
         peers.meet("evaluating with the others, unlike weft::mpi::evaluate_alone",
                    [&] { return metrics_text(measured.names); });
         peers.together([&] {
+            decltype(evaluator_for(measured.in_evaluation)) evaluator(session);
             for (auto&& batch : peers.in_step(data))
-                tally.add(peers.joined(
-                    run_batch(session, as_list(inputs), batch, measured.in_evaluation)));
+                tally.add(peers.joined(evaluator.run(session, as_list(inputs), batch)));
         });
     }
     if (tally.rows == 0) throw InvalidArgumentError("weft: the dataset to evaluate is empty");
@@ -47095,6 +50414,8 @@ Scores evaluate_among(const auto& peers, auto& session, auto inputs, auto measur
 /// Each metric's mean over one pass of `data`, a dataset or any other input range. The components
 /// of each batch are fed to `inputs`, a placeholder or a list, and it counts by the first one's
 /// rows. Blocks, allocates and is thread-safe as `run` is. No rows raise `InvalidArgumentError`.
+///
+/// It changes no variable, and `dropout` and `batch_norm` infer even if they were built to train.
 ///
 /// If the Session has MPI collectives, every rank calls it, and the means are over all their data.
 template <auto... Roots, class Training, class Evaluation, Name... Labels,
@@ -47116,7 +50437,6 @@ Scores evaluate(Session<Roots...>&, auto, Loss, auto&&) {
 // ---- begin weft/train/fit_loop.hpp
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -47128,26 +50448,15 @@ Scores evaluate(Session<Roots...>&, auto, Loss, auto&&) {
 #include <utility>
 #include <vector>
 
-// ---- begin weft/train/fit_report.hpp
+// ---- begin weft/train/fit_files.hpp
 
-#include <chrono>
 #include <cstddef>
-#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-
-// ---- begin weft/train/fit_state.hpp
-
-#include <bit>
-#include <charconv>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <system_error>
+#include <type_traits>
 #include <vector>
 
 // ---- begin weft/train/fit_options.hpp
@@ -47227,6 +50536,175 @@ struct FitOptions {
 
 }  // namespace weft
 // ---- end weft/train/fit_options.hpp
+
+namespace weft::detail {
+
+/// Selects the state of streams: the `unsaved` variables that a step's nodes write.
+template <class... Nodes>
+struct StreamsOf {
+    template <Hash Variable>
+    struct Has : std::bool_constant<!OpOf<Variable>::is_saved &&
+                                    writes(Flattened<typename Arguments<Nodes...>::Roots>::graph,
+                                           Variable)> {};
+};
+
+/// The checkpoints of `fit`. Each rank has streams of its own, whose state is one more entry.
+/// Every rank makes every call, and only the leader has files.
+template <class Peers>
+class FitFiles {
+public:
+    FitFiles(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams,
+             const Peers& peers, const FitOptions& options)
+        : session_(session), streams_(session.with(streams)), peers_(peers), options_(options) {
+        if (!options.checkpoints.empty()) {
+            series_.emplace(options.checkpoints,
+                            checkpoint::checked_keep(options.checkpoints, options.keep));
+        }
+    }
+
+    /// Restores the newest checkpoint, if any. The leader first gives its metadata to `check`.
+    std::optional<CheckpointMetadata> resume(const auto& check) {
+        Attachments states;
+        const auto restore = [&](const safetensors::Contents& contents, std::string_view title) {
+            states = states_in(contents);
+            return checkpoint::restore_contents(session_, contents, title);
+        };
+        const auto report = series_ ? series_->restore_newest(restore) : std::nullopt;
+        if (report) check(report->metadata);
+        auto metadata = peers_.follow_leader(report ? report->metadata : CheckpointMetadata{});
+        take_own(states);
+        if (!report && peers_.leads()) return std::nullopt;
+        return metadata;
+    }
+
+    /// Whether it is due is the leader's to say.
+    void save(bool is_due, const auto& metadata) const {
+        is_due = is_due && series_;
+        if (!(streams_.variables.empty() ? is_due : peers_.any(is_due))) return;
+        const Attachments states = gather_states();
+        if (!is_due) return;
+        series_->add([&](const std::filesystem::path& path) {
+            checkpoint::save_file(session_, path, {.metadata = metadata()}, states);
+        });
+    }
+
+    void keep_as_best() {
+        const Attachments states = gather_states();
+        if (series_) {
+            checkpoint::save_file(session_, best_path(), {}, states);
+        } else if (options_.restore_best && peers_.leads()) {
+            best_ = bytes_of(session_, states);
+        }
+    }
+
+    void restore_best() {
+        Attachments states;
+        const auto restore = [&](const safetensors::Contents& contents, std::string_view title) {
+            states = states_in(contents);
+            checkpoint::restore_contents(session_, contents, title);
+        };
+        if (series_) {
+            restore(checkpoint::LoadedFile<>(best_path()).contents(),
+                    checkpoint::title_of(best_path()));
+        } else if (peers_.leads()) {
+            restore(contents_of(best_), checkpoint::title_in_memory);
+        }
+        static_cast<void>(peers_.follow_leader(CheckpointMetadata{}));
+        take_own(states);
+    }
+
+private:
+    using Attachments = checkpoint::Attachments;
+
+    [[nodiscard]] std::filesystem::path best_path() const {
+        return options_.checkpoints / "best.safetensors";
+    }
+
+    static std::string name_for(int rank) {
+        return std::string(weights::stream_state_prefix) + std::to_string(rank);
+    }
+
+    static std::string bytes_of(const checkpoint::Subject& subject, const Attachments& attached) {
+        return checkpoint::Snapshot<>(subject, {}, checkpoint::title_in_memory, attached)
+            .image()
+            .template joined<std::string>();
+    }
+
+    static safetensors::Contents contents_of(const std::string& file) {
+        return checkpoint::checked_contents(files::bytes_of(file), checkpoint::title_in_memory);
+    }
+
+    [[nodiscard]] bool has_value(const checkpoint::SavedVariable& variable) const {
+        const VariableAccess read{.variable = variable.position, .reads = true};
+        return VariableStore::Step(session_.resources.variables(), {&read, 1}, {})
+            .has_value(variable.position);
+    }
+
+    [[nodiscard]] Attachments gather_states() const {
+        Attachments states;
+        if (streams_.variables.empty()) return states;
+        std::vector<checkpoint::SavedVariable> assigned;
+        for (const checkpoint::SavedVariable& variable : streams_.variables) {
+            if (has_value(variable)) assigned.push_back(variable);
+        }
+        const std::string own = bytes_of(session_.with(assigned), {});
+        for (int rank = 0; rank < peers_.count(); ++rank)
+            states[name_for(rank)] = peers_.text_from(rank, own);
+        return states;
+    }
+
+    /// None if the number of ranks has changed, since each then gets other data.
+    [[nodiscard]] Attachments states_in(const safetensors::Contents& contents) const {
+        Attachments states;
+        for (const auto& [name, entry] : contents.entries) {
+            if (name.starts_with(weights::stream_state_prefix))
+                states[name] = safetensors::text_of(entry.data);
+        }
+        if (std::ssize(states) != peers_.count()) states.clear();
+        return states;
+    }
+
+    /// `states` are the leader's. A stream that has none of its shape stays as it is.
+    void take_own(Attachments& states) const {
+        for (int rank = 0; !streams_.variables.empty() && rank < peers_.count(); ++rank) {
+            const std::string state = peers_.text_from(0, states[name_for(rank)]);
+            if (rank != peers_.rank() || state.empty()) continue;
+            checkpoint::restore_contents(streams_, contents_of(state), checkpoint::title_in_memory,
+                                         {.partial = true, .random_streams = false});
+        }
+    }
+
+    checkpoint::Subject session_;
+    checkpoint::Subject streams_;
+    const Peers& peers_;
+    const FitOptions& options_;
+    std::optional<checkpoint::Series<>> series_;
+    std::string best_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/train/fit_files.hpp
+// ---- begin weft/train/fit_report.hpp
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/train/fit_state.hpp
+
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 // How far `fit` has come, and its form in a checkpoint's metadata. That form is stored data: every
 // later release must read it.
@@ -47485,7 +50963,8 @@ void check_fit_options(const FitOptions& options, std::span<const std::string_vi
     require(options.epochs >= 0, "epochs cannot be negative");
     require(options.steps_per_epoch >= 0, "steps_per_epoch cannot be negative");
     require(options.patience >= 0, "patience cannot be negative");
-    require(options.min_improvement >= 0, "min_improvement must be 0 or more");
+    require(!is_nan(options.min_improvement) && options.min_improvement >= 0,
+            "min_improvement must be 0 or more");
     require(options.checkpoint_every >= 0, "checkpoint_every cannot be negative");
     require(options.log_every >= 0, "log_every cannot be negative");
     require(options.checkpoint_every == 0 || !options.checkpoints.empty(),
@@ -47509,7 +50988,7 @@ std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
         if (scores.empty()) break;
         const double value = options.monitor.empty() ? scores.values()[0] : scores[options.monitor];
         const double cost = options.higher_is_better ? -value : value;
-        if (best == 0 ? !std::isnan(cost) : cost < lowest - options.min_improvement) {
+        if (!is_nan(value) && (best == 0 || cost < lowest - options.min_improvement)) {
             best = epoch.number;
             lowest = cost;
         }
@@ -47537,24 +51016,22 @@ Options silenced(Options options) {
 }
 
 /// `fit`, but for the types of the graph and the data.
-template <class TheSession, class Peers>
+template <class Peers>
 class FitLoop {
 public:
     /// `validate` is empty without validation data.
-    FitLoop(TheSession& session, const Peers& peers, const FitOptions& options,
-            std::span<const std::string_view> names, std::optional<std::uint64_t> epoch_length,
-            std::function<Scores()> validate)
-        : session_(session),
-          peers_(peers),
+    FitLoop(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams,
+            const Peers& peers, const FitOptions& options, std::span<const std::string_view> names,
+            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
+        : peers_(peers),
           options_(peers.leads() ? options : silenced(options)),
           names_(names),
           validate_(std::move(validate)),
           metadata_(names, validate_ != nullptr),
           state_{.tally = {std::vector<double>(names.size())}},
           report_(options_, names, epoch_length),
-          may_stop_(peers.any(options.stop.stop_possible())) {
-        if (!options_.checkpoints.empty()) directory_.emplace(options_.checkpoints, options_.keep);
-    }
+          files_(session, streams, peers, options_),
+          may_stop_(peers.any(options.stop.stop_possible())) {}
 
     /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
     History run(const auto& open, const auto& train) {
@@ -47568,7 +51045,7 @@ public:
             report_.say("no improvement since epoch " + std::to_string(best_));
         }
         if (options_.restore_best && best_ > 0 && ending_ != History::Ending::stop_requested) {
-            restore_best();
+            files_.restore_best();
         }
         // No process returns before the leader's files are there.
         static_cast<void>(peers_.any(false));
@@ -47577,13 +51054,13 @@ public:
 
 private:
     void resume() {
-        const auto restored = directory_ ? directory_->restore_latest(session_) : std::nullopt;
         const std::string title = checkpoint::title_of(options_.checkpoints);
         // The leader reads it first, so that only the one that has the file reports a fault in it.
-        if (restored) metadata_.read(restored->metadata, title, state_);
-        const auto shared =
-            peers_.follow_leader(restored ? restored->metadata : CheckpointMetadata{});
-        if (!peers_.leads()) metadata_.read(shared, title, state_);
+        const auto read = [&](const CheckpointMetadata& stored) {
+            metadata_.read(stored, title, state_);
+        };
+        const auto restored = files_.resume(read);
+        if (!peers_.leads()) read(*restored);
 
         best_ = best_of(state_.epochs, options_);
         if (restored)
@@ -47602,14 +51079,6 @@ private:
     void clear_epoch() {
         state_.tally = {std::vector<double>(names_.size())};
         state_.steps_in_epoch = 0;
-    }
-
-    void restore_best() {
-        if (peers_.leads()) {
-            directory_ ? restore(session_, best_path())
-                       : restore_from_memory(session_, best_bytes_);
-        }
-        static_cast<void>(peers_.follow_leader(CheckpointMetadata{}));
     }
 
     /// Returns at the end of the pass, or of training.
@@ -47650,8 +51119,8 @@ private:
         const std::int64_t length = options_.steps_per_epoch;
         if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
             finish_epoch();
-        } else if (FitReport<>::is_multiple(state_.steps, options_.checkpoint_every)) {
-            save_checkpoint();
+        } else {
+            save_checkpoint(FitReport<>::is_multiple(state_.steps, options_.checkpoint_every));
         }
     }
 
@@ -47664,22 +51133,14 @@ private:
         if (options_.on_epoch) options_.on_epoch(epoch);
 
         best_ = best_of(state_.epochs, options_);
-        if (best_ == epoch.number) keep_as_best();
+        // First, so that no checkpoint counts on a file that is missing.
+        if (best_ == epoch.number) files_.keep_as_best();
         save_checkpoint();
         ending_ = natural_ending();
     }
 
-    /// Comes before the epoch's checkpoint, so that no checkpoint counts on a file that is missing.
-    void keep_as_best() {
-        if (directory_) {
-            save(session_, best_path());
-        } else if (options_.restore_best && peers_.leads()) {
-            best_bytes_ = save_to_memory(session_);
-        }
-    }
-
-    void save_checkpoint() const {
-        if (directory_) directory_->save(session_, {.metadata = metadata_.write(state_)});
+    void save_checkpoint(bool is_due = true) const {
+        files_.save(is_due, [this] { return metadata_.write(state_); });
     }
 
     [[nodiscard]] std::optional<History::Ending> natural_ending() const noexcept {
@@ -47692,10 +51153,6 @@ private:
         return std::nullopt;
     }
 
-    [[nodiscard]] std::filesystem::path best_path() const {
-        return options_.checkpoints / "best.safetensors";
-    }
-
     [[noreturn]] void refuse_short_pass(std::uint64_t length) const {
         throw FailedPreconditionError("weft: " + checkpoint::title_of(options_.checkpoints) +
                                       " resumes after batch " +
@@ -47703,18 +51160,16 @@ private:
                                       ", but the dataset has only " + std::to_string(length));
     }
 
-    TheSession& session_;
     const Peers& peers_;
     FitOptions options_;
     std::span<const std::string_view> names_;
     std::function<Scores()> validate_;
-    Deferred<FitMetadata<>, TheSession> metadata_;
+    Deferred<FitMetadata<>, Peers> metadata_;
     FitState state_;
-    Deferred<FitReport<>, TheSession> report_;
+    Deferred<FitReport<>, Peers> report_;
+    FitFiles<Peers> files_;
     bool may_stop_;
-    std::optional<CheckpointDirectory> directory_;
     std::size_t best_ = 0;
-    std::vector<std::byte> best_bytes_;
     std::optional<History::Ending> ending_;
 };
 
@@ -47747,11 +51202,14 @@ History run_fit(auto& session, auto train, auto inputs, auto measured, Data& dat
         peers.meet("starting to fit",
                    [&] { return shared_settings(options, measured.names, validate != nullptr); });
         const auto step = [&](const auto& batch) {
-            return run_batch(session, inputs, batch, measured.in_training, train);
+            return scores_in(run_batch(session, inputs, batch, measured.in_training, train));
         };
         return peers.together([&] {
-            FitLoop loop(session, peers, options, measured.names, epoch_length(data, options),
-                         std::move(validate));
+            using Streams = checkpoint::SavedVariables<
+                LayoutOf<std::remove_cvref_t<decltype(session)>>,
+                StreamsOf<decltype(train), decltype(measured.in_training)>::template Has>;
+            FitLoop loop(checkpoint::Subject(session), Streams::all, peers, options, measured.names,
+                         epoch_length(data, options), std::move(validate));
             if constexpr (NumbersItsPasses<Data>) {
                 // A resumed run must see the orders that the first one would have seen.
                 if (peers.any(!options.checkpoints.empty()))
@@ -47782,7 +51240,7 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
     return detail::run_fit(session, train, detail::as_list(inputs), measured, data, {}, options);
 }
 
-/// The same, and evaluates `validation` after each epoch.
+/// The same, and measures `validation` after each epoch, as `evaluate` does.
 template <auto... Roots, class Training, class Evaluation, Name... Labels,
           std::ranges::input_range Data, std::ranges::input_range Validation>
 History fit(Session<Roots...>& session, auto train, auto inputs,
@@ -47936,6 +51394,11 @@ inline std::string number_of(const Record& node) {
                            std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
     };
     if (!node.value->is_floating) return write(from_bits<std::int64_t>(node.uniform.bits));
+    // With -ffast-math, these must not pass through a floating-point value.
+    constexpr std::uint64_t sign = std::uint64_t{1} << 63U;
+    const std::uint64_t magnitude = node.uniform.bits & ~sign;
+    if (magnitude > infinity_bits<double>) return "nan";
+    if (magnitude == infinity_bits<double>) return node.uniform.bits == magnitude ? "inf" : "-inf";
     return node.value->element_bytes == sizeof(float) ? write(from_bits<float>(node.uniform.bits))
                                                       : write(from_bits<double>(node.uniform.bits));
 }
