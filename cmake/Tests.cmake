@@ -5,6 +5,8 @@ find_package(Catch2 REQUIRED CONFIG)
 
 add_library(weft_test_main OBJECT tests/support/main.cpp)
 target_link_libraries(weft_test_main PUBLIC Catch2::Catch2)
+# Optimising Catch2 would take half a minute in each build tree.
+target_compile_options(weft_test_main PRIVATE -O0)
 target_include_directories(weft_test_main PUBLIC tests)
 target_compile_definitions(weft_test_main
     PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
