@@ -23,7 +23,7 @@ include(cmake/Dependencies.cmake)
 
 include(cmake/AddModel.cmake)
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${PROJECT_SOURCE_DIR}/tools/weft-import")
-set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/tools/weft_import")
+set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/python/weft_import")
 
 if(WEFT_INSTALL)
     include(cmake/Install.cmake)

@@ -8,7 +8,7 @@ set(package_folder share/cmake/weft)
 install(DIRECTORY include/weft DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/weft)
 install(PROGRAMS tools/weft-import DESTINATION bin)
-install(DIRECTORY tools/weft_import DESTINATION share/weft PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY python/weft_import DESTINATION share/weft PATTERN __pycache__ EXCLUDE)
 
 set_target_properties(weft_frozen PROPERTIES EXPORT_NAME frozen)
 set_target_properties(weft_mpi PROPERTIES EXPORT_NAME mpi)

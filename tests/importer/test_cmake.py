@@ -1,4 +1,4 @@
-"""One small whole model, built as users do: from an installed weft, and from a checkout."""
+"""One small whole model, built as users do: from an installed weft, pip and a checkout."""
 
 import shutil
 import sys
@@ -104,6 +104,21 @@ class CMake(ImportTest):
         self.assertIn(
             f"weft_DIR:PATH={prefix}", (self.configure(self.output) / "CMakeCache.txt").read_text()
         )
+
+    def test_from_pip(self):
+        site = self.folder / "site packages"
+        offline = ("--no-index", "--no-deps", "--no-build-isolation")
+        execute(sys.executable, "-m", "pip", "install", *offline, "--target", site, ROOT)
+        model = save(dense_model(), self.folder)
+        execute("env", f"PYTHONPATH={site}", site / "bin/weft-import", model, "-o", self.output)
+        tree = self.configure(self.output, "-DCMAKE_BUILD_TYPE=Debug")
+        self.assertIn(f"WEFT_SOURCE_DIR:PATH={site}", (tree / "CMakeCache.txt").read_text())
+        execute("cmake", "--build", tree)
+
+        x = noise(2, 3)
+        weights = self.output / "model.safetensors"
+        execute(tree / "model", weights, *save_inputs(tree, [x]), "-o", tree)
+        check_close([np.load(tree / "0.npy")], expected(dense_model(), x), 0, 1e-6)
 
     def test_an_old_onnx_is_named(self):
         (self.folder / "onnx.py").write_text('__version__ = "1.12.0"')

@@ -50,16 +50,17 @@ def cmake_text(path: Path) -> str:
 
 
 def _finding_weft() -> str:
-    """The weft that this importer came with: a checkout, or an installed prefix."""
-    root = Path(__file__).resolve().parents[2]
-    if (root / "include" / "weft" / "cli.hpp").is_file():
-        return (
-            f'set(WEFT_SOURCE_DIR {cmake_text(root)} CACHE PATH "A checkout of weft")\n'
-            'if(EXISTS "${WEFT_SOURCE_DIR}/CMakeLists.txt")\n'
-            '    add_subdirectory("${WEFT_SOURCE_DIR}" weft EXCLUDE_FROM_ALL)\n'
-            "else()\n    find_package(weft REQUIRED CONFIG)\nendif()"
-        )
-    return f"find_package(weft REQUIRED CONFIG HINTS {cmake_text(root.parent)})"
+    """The weft that this importer came with: pip's copy, a checkout, or an installed prefix."""
+    package = Path(__file__).resolve().parent
+    for root in (package / "weft", package.parents[1]):
+        if (root / "include" / "weft" / "cli.hpp").is_file():
+            return (
+                f'set(WEFT_SOURCE_DIR {cmake_text(root)} CACHE PATH "A checkout of weft")\n'
+                'if(EXISTS "${WEFT_SOURCE_DIR}/CMakeLists.txt")\n'
+                '    add_subdirectory("${WEFT_SOURCE_DIR}" weft EXCLUDE_FROM_ALL)\n'
+                "else()\n    find_package(weft REQUIRED CONFIG)\nendif()"
+            )
+    return f"find_package(weft REQUIRED CONFIG HINTS {cmake_text(package.parents[2])})"
 
 
 def cmake_lists() -> bytes:

@@ -112,7 +112,7 @@ def _import(options: argparse.Namespace) -> list[str]:
     return notes(model)
 
 
-def main(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         for note in _import(options):
