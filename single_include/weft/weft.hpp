@@ -44708,6 +44708,11 @@ inline bool is_number(std::string_view text, char mark) {
     return DecimalParser::parse(text, mark).has_value();
 }
 
+/// With either mark.
+inline bool is_number(std::string_view text) {
+    return is_number(text, '.') || is_number(text, ',');
+}
+
 /// The decimal mark without which `text` would be no number. "1,234" shows none.
 inline std::optional<char> mark_shown_by(std::string_view text) {
     if (!has_mark(text)) return std::nullopt;
@@ -45106,7 +45111,8 @@ public:
 
         // Either the last column is empty, or the rows end with a delimiter.
         if (numbers_.decides()) return numbers_.favours_names();
-        if (!are_numbered_ || are_quoted_) return are_numbered_;
+        if (!are_numbered_) return false;
+        if (are_quoted_) return true;
         if (is_one_of(layout_.names[0], {"", "epoch", "frame", "i", "id", "index", "iteration", "n",
                                          "row", "step", "t", "time"}))
             return false;
@@ -45128,7 +45134,7 @@ private:
 
     [[nodiscard]] bool suits(const Cell& cell, bool is_numeric) const {
         return is_missing(cell, file_.options) || is_one_of(cell.text, {"nan", "true", "false"}) ||
-               is_numeric == (is_number(cell.text, '.') || is_number(cell.text, ','));
+               is_numeric == is_number(cell.text);
     }
 
     const io::CsvFile& file_;
@@ -45200,8 +45206,7 @@ void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
     RecordReader records(file, layout.delimiter, 1);
     for (const Record* row = records.next(); row && row->line < layout.line; row = records.next()) {
         const auto has_number = [row](std::size_t column) {
-            return is_number(row->cells[column].text, '.') ||
-                   is_number(row->cells[column].text, ',');
+            return is_number(row->cells[column].text);
         };
         if (row->cells.size() == layout.names.size() &&
             filled(row->cells) >= filled(layout.names) &&
@@ -45329,7 +45334,7 @@ public:
         if (value == 0) return;
         total_ += value;
         largest_ = std::max(largest_, std::abs(value));
-        doublings_ = value == 2 * last_ ? doublings_ + 1 : 0;
+        last_doubled_ = value == 2 * last_;
         last_ = value;
         ++count_;
     }
@@ -45347,8 +45352,8 @@ public:
         if (!is_near(term)) return -1;
         const double size = std::abs(term.value);
         if (count_ < 2) return count_ == 1 && caption == Caption::certain ? 1 : 0;
-        if (doublings_ > 0 && count_ > 2 && term.value == 2 * last_) return 0;  // 1, 1, 2, 4.
-        if (count_ == 2 && std::abs(1.5 * largest_ - size) <= 1e-9 * size) {    // k, 2k, 3k.
+        if (last_doubled_ && count_ > 2 && term.value == 2 * last_) return 0;  // 1, 1, 2, 4.
+        if (count_ == 2 && std::abs(1.5 * largest_ - size) <= 1e-9 * size) {   // k, 2k, 3k.
             return caption >= (size == 3 ? Caption::striking : Caption::different) ? 1 : 0;
         }
         const double error = std::max(std::abs(total_ - term.value) / size, 1e-15);
@@ -45369,7 +45374,7 @@ private:
     double largest_ = 0;
     double last_ = 0;
     std::size_t count_ = 0;  ///< Of the terms that are not zero.
-    std::size_t doublings_ = 0;
+    bool last_doubled_ = false;
 };
 
 /// The sums of each column, from the first row and from each row of subtotals.

@@ -38,7 +38,7 @@ public:
         if (value == 0) return;
         total_ += value;
         largest_ = std::max(largest_, std::abs(value));
-        doublings_ = value == 2 * last_ ? doublings_ + 1 : 0;
+        last_doubled_ = value == 2 * last_;
         last_ = value;
         ++count_;
     }
@@ -56,8 +56,8 @@ public:
         if (!is_near(term)) return -1;
         const double size = std::abs(term.value);
         if (count_ < 2) return count_ == 1 && caption == Caption::certain ? 1 : 0;
-        if (doublings_ > 0 && count_ > 2 && term.value == 2 * last_) return 0;  // 1, 1, 2, 4.
-        if (count_ == 2 && std::abs(1.5 * largest_ - size) <= 1e-9 * size) {    // k, 2k, 3k.
+        if (last_doubled_ && count_ > 2 && term.value == 2 * last_) return 0;  // 1, 1, 2, 4.
+        if (count_ == 2 && std::abs(1.5 * largest_ - size) <= 1e-9 * size) {   // k, 2k, 3k.
             return caption >= (size == 3 ? Caption::striking : Caption::different) ? 1 : 0;
         }
         const double error = std::max(std::abs(total_ - term.value) / size, 1e-15);
@@ -78,7 +78,7 @@ private:
     double largest_ = 0;
     double last_ = 0;
     std::size_t count_ = 0;  ///< Of the terms that are not zero.
-    std::size_t doublings_ = 0;
+    bool last_doubled_ = false;
 };
 
 /// The sums of each column, from the first row and from each row of subtotals.

@@ -59,8 +59,7 @@ void check_no_data_above(const io::CsvFile& file, const Layout& layout) {
     RecordReader records(file, layout.delimiter, 1);
     for (const Record* row = records.next(); row && row->line < layout.line; row = records.next()) {
         const auto has_number = [row](std::size_t column) {
-            return is_number(row->cells[column].text, '.') ||
-                   is_number(row->cells[column].text, ',');
+            return is_number(row->cells[column].text);
         };
         if (row->cells.size() == layout.names.size() &&
             filled(row->cells) >= filled(layout.names) &&

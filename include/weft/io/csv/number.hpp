@@ -170,6 +170,11 @@ inline bool is_number(std::string_view text, char mark) {
     return DecimalParser::parse(text, mark).has_value();
 }
 
+/// With either mark.
+inline bool is_number(std::string_view text) {
+    return is_number(text, '.') || is_number(text, ',');
+}
+
 /// The decimal mark without which `text` would be no number. "1,234" shows none.
 inline std::optional<char> mark_shown_by(std::string_view text) {
     if (!has_mark(text)) return std::nullopt;

@@ -53,7 +53,8 @@ public:
 
         // Either the last column is empty, or the rows end with a delimiter.
         if (numbers_.decides()) return numbers_.favours_names();
-        if (!are_numbered_ || are_quoted_) return are_numbered_;
+        if (!are_numbered_) return false;
+        if (are_quoted_) return true;
         if (is_one_of(layout_.names[0], {"", "epoch", "frame", "i", "id", "index", "iteration", "n",
                                          "row", "step", "t", "time"}))
             return false;
@@ -75,7 +76,7 @@ private:
 
     [[nodiscard]] bool suits(const Cell& cell, bool is_numeric) const {
         return is_missing(cell, file_.options) || is_one_of(cell.text, {"nan", "true", "false"}) ||
-               is_numeric == (is_number(cell.text, '.') || is_number(cell.text, ','));
+               is_numeric == is_number(cell.text);
     }
 
     const io::CsvFile& file_;
