@@ -120,8 +120,9 @@ TEST_CASE("a bidirectional lstm reads each example to its own length, from both 
 
     std::size_t misplaced = 0;
     for (std::size_t i = 0; i < batch.values.size(); ++i) {
-        if (!reference::is_finite(gradient[i]) || (gradient[i] == 0) != batch.is_padding(i))
-            ++misplaced;
+        const bool is_expected =
+            batch.is_padding(i) ? gradient[i] == 0 : std::isnormal(gradient[i]);
+        if (!reference::is_finite(gradient[i]) || !is_expected) ++misplaced;
     }
     CHECK(misplaced == 0);
 }
