@@ -165,28 +165,6 @@ TEST_CASE("the default count follows the affinity mask and the quota") {
 }
 #endif
 
-TEST_CASE("a kind of call goes without threads for as long as they slow it down") {
-    weft::detail::ThreadTrial trial;
-    const auto calls_with_threads = [&](int calls, double pace_with, double pace_without) {
-        int count = 0;
-        for (int call = 0; call < calls; ++call) {
-            const bool uses_threads = trial.uses_threads();
-            const double interruption = call % 3 == 0 ? 50 : 0;
-            trial.record(uses_threads, (uses_threads ? pace_with : pace_without) + interruption);
-            count += uses_threads ? 1 : 0;
-        }
-        return count;
-    };
-    SECTION("threads that beat the estimate are never doubted") {
-        CHECK(calls_with_threads(10'000, 0.1, 0.2) == 10'000);
-    }
-    SECTION("others are put to one short test, and to more once they lose") {
-        CHECK(calls_with_threads(10'000, 0.6, 1) > 9990);
-        CHECK(calls_with_threads(10'000, 1.5, 1) < 300);
-        CHECK(calls_with_threads(10'000, 0.6, 1) > 8900);
-    }
-}
-
 // Kernels in parts
 
 template <bool TransposeA, bool TransposeB>
@@ -324,7 +302,7 @@ TEST_CASE("a small call, and any call with one thread, starts no thread") {
     static constexpr auto counter = weft::variable<"counter", int>(0_w);
     constexpr auto increment = counter.assign_add(1_w);
     using Plan = weft::detail::Call<std::remove_const_t<decltype(increment)>>::Plan;
-    STATIC_REQUIRE(weft::detail::PlanCost<Plan>::is_always_small);
+    STATIC_REQUIRE(weft::detail::Executor<Plan>::is_always_small);
     CHECK(weft::Session<counter>{{.threads = 3, .executor = &pool}}.run(increment) == 1);
     CHECK(pool.started_threads() == 0);
 }

@@ -126,11 +126,13 @@ struct QuietStore {
         }
     }
 
-    void read(std::size_t variable) { const Store::Reading<> reading(store, reads[variable], {}); }
+    void read(std::size_t variable) {
+        const Store::ReadLocks<> reading(store, reads[variable], {});
+    }
 
     void write(std::size_t variable, const weft::detail::WaitLimits& limits) {
         const Access access{variable, 0, false, true};
-        Store::Step(store, {&access, 1}, limits).commit();
+        Store::Locks(store, {&access, 1}, limits).commit();
     }
 
     Store store{slots, 128};
@@ -141,7 +143,7 @@ TEST_CASE("a writer waits for a seated reader of its variable, and for no other"
         return weft::detail::limits_of(weft::timeout(std::chrono::milliseconds(2)));
     };
     QuietStore quiet;
-    std::optional<QuietStore::Store::Reading<>> reading(
+    std::optional<QuietStore::Store::ReadLocks<>> reading(
         std::in_place, quiet.store, QuietStore::reads[0], weft::detail::WaitLimits{});
     quiet.write(1, briefly());
     // The first writer that gives up must not leave the second thinking that nobody reads.

@@ -14,8 +14,8 @@
 #include <weft/mpi/average.hpp>
 #include <weft/mpi/averaged.hpp>
 #include <weft/mpi/batch_norm.hpp>
+#include <weft/mpi/call_hook.hpp>
 #include <weft/mpi/collectives.hpp>
-#include <weft/mpi/escort.hpp>
 #include <weft/mpi/lockstep.hpp>
 #include <weft/mpi/peers.hpp>
 #include <weft/mpi/session.hpp>

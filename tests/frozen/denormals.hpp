@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "frozen/preparation.hpp"
 #include "frozen/support.hpp"
 
 namespace frozen_tests::denormals {
@@ -15,12 +14,6 @@ constexpr auto input = weft::placeholder<"input", float, 3>();
 constexpr auto decay = weft::variable<"decay", float>(0.5_w);
 constexpr auto level = weft::variable<"level", float, 3>(0_w, weft::untrainable, weft::unsaved);
 constexpr auto echo = level.assign(level * decay + input);
-
-template <auto... Fetches>
-constexpr bool may_skip_the_switch = preparation::ModelOf<1, Fetches...>::Watch::is_worthwhile;
-
-static_assert(may_skip_the_switch<echo> && may_skip_the_switch<logits>);
-static_assert(!may_skip_the_switch<input / decay>, "a division would magnify a denormal");
 
 #if defined(__SSE2__) || defined(__aarch64__)
 TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode alone") {

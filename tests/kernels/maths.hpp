@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <weft/kernels/float_mode.hpp>
-#include <weft/kernels/lanes/tiny.hpp>
 #include <weft/kernels/maths.hpp>
 
 #include "../support/catch.hpp"
@@ -116,24 +115,6 @@ TEMPLATE_TEST_CASE("tanh and sigmoid keep their bounds all through their working
         CHECK(kernels::sigmoid(TestType(-large))[0] == 0);
     }
     CHECK(std::isnan(kernels::sigmoid(TestType(nan<float>))[0]));
-}
-
-TEST_CASE("the search for tiny numbers finds one at any place, and nothing else", "[kernels]") {
-    constexpr float limit = 0x1p-24F;
-    const auto finds = [](float value, std::size_t place) {
-        std::vector<float> values(37, 1);
-        values[place] = value;
-        kernels::TinySearch search;
-        search.look_at(values.data(), std::ssize(values));
-        return search.has_found(limit);
-    };
-    std::size_t place = 0;
-    for (const float value : maths_arguments<float>()) {
-        if (finds(value, place++ % 37) != (value != 0 && std::abs(value) <= limit)) FAIL(value);
-    }
-    CHECK(finds(-std::numeric_limits<float>::denorm_min(), 36));
-    CHECK(finds(limit, 0));
-    CHECK_FALSE(finds(std::nextafter(limit, 1.F), 0));
 }
 
 TEST_CASE("tanh never exceeds 1", "[kernels]") {

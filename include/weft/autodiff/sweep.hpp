@@ -45,7 +45,7 @@ private:
             const Record* node = graph.entries[user].node;
             if (!is_reached[user] || !node->is_differentiable) continue;
             for (int position = 0; position < node->operand_count; ++position) {
-                if (node->inputs[position]->value->is_floating) {
+                if (node->inputs[position]->value->is_floating || node->role == Role::result) {
                     visit(graph.input(user, position), OperandUse{user, position});
                 }
             }

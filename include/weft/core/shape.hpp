@@ -110,6 +110,22 @@ constexpr Dims broadcast(std::initializer_list<Dims> shapes) noexcept {
     return result;
 }
 
+/// Bit `i` is set for axis `i`.
+using Axes = unsigned;
+
+constexpr Axes axes_between(int begin, int end) noexcept {
+    return (1U << static_cast<unsigned>(end)) - (1U << static_cast<unsigned>(begin));
+}
+
+/// The axes of `shape` along which an operand that is broadcast to it has elements of its own.
+constexpr Axes varying_axes(const Dims& operand, const Dims& shape) noexcept {
+    Axes axes = 0;
+    for (int axis = 0; axis < shape.rank; ++axis) {
+        if (operand.from_back(shape.rank - 1 - axis) != 1) axes |= axes_between(axis, axis + 1);
+    }
+    return axes;
+}
+
 /// A negative axis counts from the end.
 constexpr int resolve_axis(int axis, int rank) noexcept { return axis < 0 ? axis + rank : axis; }
 constexpr bool is_axis(int axis, int rank) noexcept { return axis >= -rank && axis < rank; }
@@ -167,6 +183,9 @@ using ShapeOf = typename ShapeOfSizes<Sizes...>::Type;
 
 template <class S>
 inline constexpr bool is_static_shape = S::dims.dynamic_count() == 0;
+
+template <class S, int Axis>
+inline constexpr bool is_static_axis = S::dims[Axis].is_static();
 
 }  // namespace detail
 }  // namespace weft

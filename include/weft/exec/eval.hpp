@@ -8,7 +8,6 @@
 #include <weft/core/target.hpp>
 #include <weft/exec/call.hpp>
 #include <weft/exec/interruption.hpp>
-#include <weft/plan/stages.hpp>
 
 namespace weft {
 namespace detail {
@@ -79,7 +78,7 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
                   "weft: only a Session's run can be profiled");
     constexpr const auto& graph =
         detail::Flattened<typename Call::Roots, typename Call::Fed>::graph;
-    constexpr detail::Hash shared = detail::first_declaration(graph);
+    constexpr detail::Hash shared = detail::first_node(graph, detail::is_declaration);
     if constexpr (shared != 0) {
         detail::refuse_state<detail::title_of<shared>>();
     } else if constexpr (decltype(Call::check())::value) {
@@ -89,7 +88,7 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
         } else if constexpr (table.streams.size > 0) {
             detail::refuse_state<detail::title_of<table.rows.at[table.streams.at[0]].node->id>>();
         } else if constexpr (table.object_count > 0) {
-            detail::refuse_state<detail::title_of<detail::first_object(graph)>>();
+            detail::refuse_state<detail::title_of<detail::first_node(graph, detail::is_object)>>();
         } else {
             detail::ThreadWorkspace workspace;
             const auto step = [&](detail::Frame<typename Call::Plan>& frame, void* scratch) {

@@ -1,22 +1,111 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstring>
 #include <utility>
 
 #include <weft/core/status.hpp>
+#include <weft/exec/execution.hpp>
 #include <weft/exec/frame.hpp>
+#include <weft/exec/parallelism.hpp>
 #include <weft/exec/program.hpp>
-#include <weft/exec/step.hpp>
-#include <weft/kernels/float_mode.hpp>
+#include <weft/exec/task_graph.hpp>
 
 namespace weft::detail {
 
-/// A plan as straight-line kernel calls on the calling thread. Takes no lock, allocates nothing.
+/// Lends a `StepPool`, or gives null. It is asked only by a call that is large enough to need one.
+template <class Source>
+concept PoolSource = requires(Source& source) {
+    { source.has_threads() } -> std::same_as<bool>;
+    { source.pool() } -> std::same_as<StepPool*>;
+};
+
+/// Runs a plan on a frame whose sizes and addresses are bound. `eval`, `Session`, `Frozen` and the
+/// bodies of loops all use it.
 template <class Plan>
 class Executor {
+    using TheProgram = Program<Plan>;
+
     static constexpr const auto& table = Plan::table;
+    static constexpr int step_count = TheProgram::step_count;
+
+    /// Costs grow with sizes, so a call whose sizes are all below this never repays threads.
+    static constexpr Index least_large_size = [] {
+        Index bound = 0;
+        for (Index size = 1; size <= (TheProgram::is_static ? 1 : 1024); size *= 2) {
+            if (may_repay_threads(TheProgram::cycles_at(size), step_count)) break;
+            bound = size + 1;
+        }
+        return bound;
+    }();
+
+public:
+    static constexpr Index scratch_bytes = TheProgram::scratch_bytes;
+    static constexpr StepRange all_steps{0, step_count};
+
+    /// Whether no call of the plan is large enough for threads.
+    static constexpr bool is_always_small = TheProgram::is_static && least_large_size > 0;
+
+    /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
+    /// and allocates nothing.
+    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (is_always_small && step_count <= max_unrolled_steps) {
+            return finish(
+                frame, run_unrolled(frame.view(), scratch, std::make_index_sequence<step_count>{}));
+        } else {
+            return finish(frame, serial(frame, scratch).run_serially(all_steps));
+        }
+    }
+
+    /// The same, on a pool if the call is large.
+    static Status run(const Frame<Plan>& frame, void* scratch,
+                      [[maybe_unused]] PoolSource auto& threads, std::nullptr_t = {}) noexcept {
+        if constexpr (is_always_small) {
+            return run(frame, scratch);
+        } else {
+            return finish(frame, start(frame, scratch, threads, nullptr).run(all_steps));
+        }
+    }
+
+    /// The same, through an observer.
+    static Status run(const Frame<Plan>& frame, void* scratch, PoolSource auto& threads,
+                      const StepObserver* observer) noexcept {
+        return finish(frame, start(frame, scratch, threads, observer).run(all_steps));
+    }
+
+    /// For a caller that runs the steps range by range, and then calls `finish`.
+    static Execution start(const Frame<Plan>& frame, void* scratch,
+                           [[maybe_unused]] PoolSource auto& threads,
+                           const StepObserver* observer) noexcept {
+        Execution execution = serial(frame, scratch);
+        execution.tasks = &TaskGraphOf<Plan>::value;
+        execution.observer = observer;
+        if constexpr (!is_always_small) {
+            Index largest = 0;
+            for (const Index size : frame.sizes) largest = std::max(largest, size);
+            if (threads.has_threads() && largest >= least_large_size &&
+                may_repay_threads(execution.total_cycles(), step_count)) [[unlikely]] {
+                execution.pool = threads.pool();
+            }
+        }
+        return execution;
+    }
+
+    /// If the steps have succeeded, copies the staged values into their variables.
+    static Status finish(const Frame<Plan>& frame, const Status& status) noexcept {
+        for (const StagedCopy& copy : staged_copies) {
+            if (status.ok() && copy.bytes > 0)
+                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
+        }
+        return status;
+    }
+
+private:
+    /// With constant ports, the compiler can inline small steps and keep the frame in registers.
+    static constexpr int max_unrolled_steps = 64;
 
     struct StagedCopy {
         std::size_t from = 0;
@@ -24,103 +113,44 @@ class Executor {
         std::size_t bytes = 0;
     };
 
-    static constexpr std::size_t staged_count = [] {
-        std::size_t count = 0;
-        for (int v = 0; v < table.variables.size; ++v) count += table.variables.at[v].is_staged;
-        return count;
-    }();
-
     static constexpr auto staged_copies = [] {
-        std::array<StagedCopy, staged_count> copies;
-        std::size_t next = 0;
-        for (int v = 0; v < table.variables.size; ++v) {
-            const VariableUse& variable = table.variables.at[v];
-            if (!variable.is_staged) continue;
-            copies[next++] = {static_cast<std::size_t>(address_of(table, variable.after)),
-                              static_cast<std::size_t>(first_address(table, Place::variable) + v),
-                              static_cast<std::size_t>(variable.node->value->static_bytes)};
-        }
-        return copies;
+        constexpr auto found = [] {
+            Bounded<StagedCopy, table.variables.size + 1> all;
+            for (int v = 0; v < table.variables.size; ++v) {
+                const VariableUse& variable = table.variables.at[v];
+                if (!variable.is_staged) continue;
+                all.push({static_cast<std::size_t>(address_of(table, variable.after)),
+                          static_cast<std::size_t>(first_address(table, Place::variable) + v),
+                          static_cast<std::size_t>(variable.node->value->static_bytes)});
+            }
+            return all;
+        }();
+        return first_of<found.size>(found.at);
     }();
 
-    template <std::size_t Position>
-    using StepAt =
-        typename Program<Plan>::template Code<std::size_t{Program<Plan>::kinds.of_step[Position]}>;
-
-    /// Keeps a failure in `outcome`, and says whether to go on.
-    static bool check(const Status& status, int position, Status& outcome) noexcept {
-        if (status.ok()) return true;
-        outcome = status;
-        outcome.step = position;
-        return false;
+    static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
+        return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
+                scratch};
     }
 
-    template <int Batch, std::size_t... I>
-    static Status run_batch(const Frame<Plan>& frame, void* scratch,
-                            std::index_sequence<I...>) noexcept {
-        using Steps = StepBatch<Plan, Batch>;
+    template <std::size_t... Step>
+    static Status run_unrolled([[maybe_unused]] const FrameView& frame,
+                               [[maybe_unused]] void* scratch,
+                               std::index_sequence<Step...>) noexcept {
+        const kernels::FlushDenormals mode(TheProgram::does_float_maths);
         Status status;
-        static_cast<void>(
-            (check(run_step<StepAt<Steps::first + I>>(
-                       frame, Steps::ports.data() + Fixed<Steps::summary.first_port[I]>::value,
-                       scratch, {}),
-                   Steps::first + int{I}, status) &&
-             ...));
+        static_cast<void>((run_one<Step>(frame, scratch, status) && ...));
         return status;
     }
 
-    template <int... Batch>
-    static Status run_batches([[maybe_unused]] const Frame<Plan>& frame,
-                              [[maybe_unused]] void* scratch,
-                              std::integer_sequence<int, Batch...>) noexcept {
-        Status status;
-        static_cast<void>(
-            ((status = run_batch<Batch>(frame, scratch,
-                                        std::make_index_sequence<StepBatch<Plan, Batch>::count>{}))
-                 .ok() &&
-             ...));
-        return status;
-    }
-
-public:
-    /// Room that kernels use within a step, beside the plan's buffers.
-    static constexpr Index scratch_bytes = []<std::size_t... I>(std::index_sequence<I...>) {
-        return round_up(std::max({Index{0}, Program<Plan>::template Code<I>::scratch_bytes...}),
-                        alignment);
-    }(std::make_index_sequence<Program<Plan>::kinds.count>{});
-
-    /// Changing the floating-point mode costs more than a whole call that only counts or copies.
-    static constexpr bool does_float_maths = [] {
-        for (int r = 0; r < table.rows.size; ++r) {
-            const Row& row = table.rows.at[r];
-            if (row.step == none || row.role == Role::copy) continue;
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
-                if (table.edges.at[e].as->value->is_floating) return true;
-            }
-        }
+    template <std::size_t Step>
+    [[gnu::always_inline]] static bool run_one(const FrameView& frame, void* scratch,
+                                               Status& failure) noexcept {
+        constexpr const int* ports = step_kinds<Plan>.ports[Step];
+        using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
+        if (run_step<Code>(frame, ports, scratch, {}, failure)) return true;
+        failure.step = Step;
         return false;
-    }();
-
-    /// If it fails, no variable has changed.
-    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        const kernels::FlushDenormals mode(does_float_maths);
-        return run_in_current_mode(frame, scratch);
-    }
-
-    static Status run_in_current_mode(const Frame<Plan>& frame, void* scratch) noexcept {
-        const Status status = run_batches(
-            frame, scratch, std::make_integer_sequence<int, Program<Plan>::batch_count>{});
-        if (status.ok()) copy_staged_values(frame);
-        return status;
-    }
-
-    /// Ends a run whose steps have all succeeded.
-    static void copy_staged_values(const Frame<Plan>& frame) noexcept {
-        for (const StagedCopy& copy : staged_copies) {
-            if (copy.bytes > 0) {
-                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
-            }
-        }
     }
 };
 

@@ -6,44 +6,31 @@
 #include <utility>
 
 #include <weft/core/view.hpp>
-#include <weft/plan/sizes.hpp>
-#include <weft/plan/table.hpp>
+#include <weft/plan/addresses.hpp>
 
 namespace weft::detail {
 
 class Interruption;
 
-/// Where a plan's addresses of one kind start among all of them.
-template <std::size_t N>
-constexpr int first_address(const Table<N>& table, Place place) noexcept {
-    int first = 0;
-    if (place > Place::feed) first += table.fed_count;
-    if (place > Place::result) first += table.rows.size - table.first_fetch;
-    if (place > Place::variable) first += table.variables.size;
-    if (place > Place::stream) first += table.streams.size;
-    if (place > Place::table) first += table.tables.size;
-    if (place > Place::object) first += table.object_count;
-    return first;
-}
+/// All that the steps of one call know at run time. They only read it, so any thread may run any
+/// step once its needs are met.
+struct FrameView {
+    const Index* sizes = nullptr;
+    void* const* addresses = nullptr;
+    const Interruption* interruption = nullptr;  ///< If it is null, nothing ends a loop early.
+};
 
-/// Which address holds a row's value.
-template <std::size_t N>
-constexpr int address_of(const Table<N>& table, int row) noexcept {
-    const Row& holder = table.rows.at[table.rows.at[row].holder];
-    return first_address(table, holder.place) + holder.slot;
-}
-
-/// The position of each run-time axis of a shape among a plan's sizes, and `none` for the others.
-template <std::size_t N>
-constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
-                                                   const Dims& dims) noexcept {
-    std::array<int, max_rank> positions{};
-    for (int axis = 0; axis < max_rank; ++axis) {
-        const bool is_dynamic = axis < dims.rank && !dims[axis].is_static();
-        positions[static_cast<std::size_t>(axis)] =
-            is_dynamic ? find_size(table, dims[axis]) : none;
+/// `positions` has the position among `sizes` of each of the shape's axes.
+template <class S>
+constexpr Extents<S> extents_at([[maybe_unused]] const Index* sizes,
+                                [[maybe_unused]] const int* positions) noexcept {
+    if constexpr (is_static_shape<S>) {
+        return {};
+    } else {
+        return [=]<int... Axis>(std::integer_sequence<int, Axis...>) {
+            return Extents<S>({(is_static_axis<S, Axis> ? 0 : sizes[positions[Axis]])...});
+        }(std::make_integer_sequence<int, S::rank>{});
     }
-    return positions;
 }
 
 template <std::size_t N>
@@ -54,10 +41,7 @@ constexpr bool runs_a_loop(const Table<N>& table) noexcept {
     return false;
 }
 
-struct NoLoops {};
-
-/// All that the steps of one call know at run time. They index it with constants and only read
-/// it, so any thread may run any step once its needs are met.
+/// The run-time sizes and the addresses of one call of a plan.
 template <class Plan>
 struct Frame {
     static constexpr int size_count = Plan::table.sizes.size;
@@ -67,9 +51,11 @@ struct Frame {
 
     std::array<Index, size_count> sizes{};
     std::array<void*, address_count> addresses{};
+    const Interruption* interruption = nullptr;
 
-    /// While it is null, nothing ends a loop early.
-    [[no_unique_address]] std::conditional_t<has_loop, const Interruption*, NoLoops> interruption{};
+    [[nodiscard]] FrameView view() const noexcept {
+        return {sizes.data(), addresses.data(), interruption};
+    }
 
     template <Place Kind>
     [[nodiscard]] void** addresses_of() noexcept {
@@ -85,18 +71,8 @@ struct Frame {
 
     template <class S>
     [[nodiscard]] constexpr Extents<S> extents() const noexcept {
-        if constexpr (is_static_shape<S>) {
-            return {};
-        } else {
-            return [this]<std::size_t... Axis>(std::index_sequence<Axis...>) {
-                constexpr auto at = size_positions(Plan::table, S::dims);
-                return Extents<S>({(at[Axis] == none ? 0 : size(at[Axis]))...});
-            }(std::make_index_sequence<S::rank>{});
-        }
-    }
-
-    [[nodiscard]] void* address(int position) const noexcept {
-        return addresses[static_cast<std::size_t>(position)];
+        constexpr auto positions = size_positions(Plan::table, S::dims);
+        return extents_at<S>(sizes.data(), positions.data());
     }
 
     [[nodiscard]] constexpr Index size(int position) const noexcept {

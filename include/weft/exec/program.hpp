@@ -5,17 +5,15 @@
 #include <cstddef>
 #include <utility>
 
-#include <weft/exec/guarded_step.hpp>
-#include <weft/exec/recipe.hpp>
-#include <weft/exec/step.hpp>
+#include <weft/exec/codegen.hpp>
+#include <weft/exec/execution.hpp>
 
-// A deep model has hundreds of steps but few kinds of them. Only the first step of each kind is
-// turned into code; the others call that code with their own addresses.
+// A plan as a table of calls. A deep model has hundreds of steps but few kinds of them. Only the
+// first step of each kind is turned into code; the others call that code with their own ports.
 
 namespace weft::detail {
 
-/// Steps are handled in batches: Clang limits both the length of a fold and the work in one
-/// constant evaluation.
+/// Steps are handled in batches, since Clang limits the work in one constant evaluation.
 inline constexpr int steps_per_batch = 64;
 
 template <class Plan, int Batch>
@@ -26,62 +24,113 @@ struct StepBatch {
     struct Summary {
         Hash codes[steps_per_batch]{};
         int first_port[steps_per_batch]{};
-        Bounded<int, static_cast<std::size_t>(count) * Recipe::capacity> ports;
+        Bounded<int, static_cast<std::size_t>(count) * KernelIr::max_ports> ports;
     };
 
     static constexpr Summary summary = [] {
         Summary all;
         for (int i = 0; i < count; ++i) {
-            const RecipeWriter writer(Plan::table, Plan::table.steps.at[first + i].row);
-            all.codes[i] = writer.recipe.code;
+            const KernelIrBuilder built(Plan::table, Plan::table.steps.at[first + i].row);
+            all.codes[i] = built.ir.code;
             all.first_port[i] = all.ports.size;
-            for (int p = 0; p < writer.recipe.ports.size; ++p)
-                all.ports.push(writer.recipe.ports.at[p]);
+            for (int p = 0; p < built.ir.ports.size; ++p) all.ports.push(built.ir.ports.at[p]);
         }
         return all;
     }();
 
     /// The only part that reaches the binary.
-    static constexpr auto ports = [] {
-        std::array<int, summary.ports.size> used{};
-        std::copy_n(summary.ports.at, used.size(), used.begin());
-        return used;
-    }();
+    static constexpr auto ports = first_of<summary.ports.size>(summary.ports.at);
+};
+
+template <std::size_t Steps>
+struct StepKinds {
+    int of_step[Steps + 1]{};
+    const int* ports[Steps + 1]{};  ///< Of each step.
+    int first_step[Steps + 1]{};    ///< Of each kind,
+    int uses[Steps + 1]{};          ///< and the number of its steps.
+    std::size_t count = 0;
 };
 
 template <class Plan>
-struct Program {
-    static constexpr int step_count = Plan::table.steps.size;
-    static constexpr int batch_count = (step_count + steps_per_batch - 1) / steps_per_batch;
-
-    struct Kinds {
-        std::array<int, step_count> of_step{};
-        std::array<int, step_count> exemplar{};  ///< Of each kind, the last row of its first step,
-        std::array<int, step_count> uses{};      ///< and the number of its steps.
-        std::size_t count = 0;
-    };
-
-    static constexpr Kinds kinds = []<int... Batch>(std::integer_sequence<int, Batch...>) {
+inline constexpr auto step_kinds =
+    []<int... Batch>(std::integer_sequence<int, Batch...>) {
         const Hash* const codes[] = {StepBatch<Plan, Batch>::summary.codes..., nullptr};
-        Kinds all;
+        const int* const offsets[] = {StepBatch<Plan, Batch>::summary.first_port..., nullptr};
+        const int* const ports[] = {StepBatch<Plan, Batch>::ports.data()..., nullptr};
+        StepKinds<Plan::table.steps.size> all;
         HashMap known;
-        int step = 0;
-        for (int& kind : all.of_step) {
-            const Hash code = codes[step / steps_per_batch][step % steps_per_batch];
-            kind = known.find(code);
+        for (int step = 0; step < Plan::table.steps.size; ++step) {
+            const int batch = step / steps_per_batch;
+            const Hash code = codes[batch][step % steps_per_batch];
+            int kind = known.find(code);
             if (kind == none) {
-                kind = static_cast<int>(all.count);
+                kind = static_cast<int>(all.count++);
                 known.set(code, kind);
-                all.exemplar[all.count++] = Plan::table.steps.at[step].row;
+                all.first_step[kind] = step;
             }
-            ++all.uses[static_cast<std::size_t>(kind)];
+            all.of_step[step] = kind;
+            all.ports[step] = ports[batch] + offsets[batch][step % steps_per_batch];
+            ++all.uses[kind];
+        }
+        return all;
+    }(std::make_integer_sequence<int, (Plan::table.steps.size + steps_per_batch - 1) /
+                                          steps_per_batch>{});
+
+template <class Plan, class = std::make_index_sequence<step_kinds<Plan>.count>>
+class Program;
+
+template <class Plan, std::size_t... Kind>
+class Program<Plan, std::index_sequence<Kind...>> {
+    static constexpr const auto& table = Plan::table;
+    static constexpr const auto& kinds = step_kinds<Plan>;
+
+public:
+    static constexpr int step_count = table.steps.size;
+
+    template <std::size_t K>
+    using Code = typename Codegen<Plan, table.steps.at[kinds.first_step[K]].row>::Type;
+
+    /// The memory that kernels use within a step, beside the plan's buffers.
+    static constexpr Index scratch_bytes =
+        round_up(std::max({Index{0}, Code<Kind>::scratch_bytes...}), alignment);
+
+    /// Changing the floating-point mode costs more than a whole call that only counts or copies.
+    static constexpr bool does_float_maths = [] {
+        for (int r = 0; r < table.rows.size; ++r) {
+            const Row& row = table.rows.at[r];
+            if (row.step == none || row.role == Role::copy) continue;
+            for (int e = row.first_edge; e < row.end_edge; ++e) {
+                if (table.edges.at[e].as->value->is_floating) return true;
+            }
+        }
+        return false;
+    }();
+
+    static constexpr std::array<StepCall, std::size_t{step_count}> calls = [] {
+        const StepFunction functions[] = {&run_step<Code<Kind>>..., nullptr};
+        std::array<StepCall, std::size_t{step_count}> all{};
+        int step = 0;
+        for (StepCall& call : all) {
+            call = {functions[kinds.of_step[step]], kinds.ports[step]};
             ++step;
         }
         return all;
-    }(std::make_integer_sequence<int, batch_count>{});
+    }();
 
-    template <std::size_t Kind>
-    using Code = decltype(step_ending_at<Plan, kinds.exemplar[Kind]>());
+    static constexpr bool is_static = all_of({Code<Kind>::is_static...});
+
+    /// The estimate for a call in which every run-time size is `size`.
+    static constexpr Cycles cycles_at([[maybe_unused]] Index size) noexcept {
+        Cycles total = 0;
+        for (const Cycles each :
+             {Cycles{0}, Code<Kind>::cycles(&size, zero_ports) * kinds.uses[Kind]...})
+            total += each;
+        return total;
+    }
+
+    /// Of each kind of step.
+    static constexpr std::array<CostModel, sizeof...(Kind)> cost_models{
+        CostModel{&Code<Kind>::cycles, is_divisible<Code<Kind>>}...};
 };
 
 }  // namespace weft::detail

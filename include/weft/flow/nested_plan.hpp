@@ -149,14 +149,14 @@ public:
     /// `sizes` are the addresses of the values of `Sizes`.
     // NOLINTNEXTLINE(bugprone-exception-escape): the buffers lie within a block that exists.
     NestedPlan(const void* const* sizes, LoopMemory& memory,
-               [[maybe_unused]] const Interruption* interruption) noexcept
+               const Interruption* interruption) noexcept
         : scratch_(memory.take(Executor<Plan>::scratch_bytes)) {
         for (Index& size : frame_.sizes) size = *static_cast<const std::int64_t*>(*sizes++);
         const BufferLayout<Plan> buffers(frame_);
         buffers.bind(frame_, memory.take(buffers.bytes()));
         bind_tables(frame_);
         bind_slot(sizeof...(Slot), &iteration_);
-        if constexpr (Frame<Plan>::has_loop) frame_.interruption = interruption;
+        frame_.interruption = interruption;
     }
 
     NestedPlan(const NestedPlan&) = delete;

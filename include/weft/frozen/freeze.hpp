@@ -65,7 +65,7 @@ private:
     /// Writers wait only for this.
     static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder) {
         const std::span reads(matched.reads.at, static_cast<std::size_t>(matched.reads.size));
-        const VariableStore::Step locked(resources.variables(), reads, {});
+        const VariableStore::Locks locked(resources.variables(), reads, {});
         locked.require_values();
         for (const VariableAccess& read : reads) {
             const auto source = static_cast<std::size_t>(read.slot);

@@ -209,16 +209,6 @@ private:
         }
     }
 
-    bool must_flush([[maybe_unused]] const Frame& frame) const noexcept {
-        if constexpr (!detail::Executor<typename Model::Plan>::does_float_maths) {
-            return false;
-        } else if constexpr (Model::Watch::is_worthwhile) {
-            return weights_->may_be_tiny || Model::Watch::has_tiny_signals(frame, memory_.data());
-        } else {
-            return true;
-        }
-    }
-
     template <class... Arguments>
     Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
         using Call = detail::frozen::Call<Model, Arguments...>;
@@ -232,14 +222,12 @@ private:
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
-            const detail::kernels::FlushDenormals mode(must_flush(frame));
             return run_plan(frame);
         }
         return {};
     }
 
-    /// The copy spans no switch of the mode, which would force its addresses into memory.
-    Status run_plan(Frame frame) noexcept {
+    Status run_plan(Frame& frame) noexcept {
         std::byte* const memory = memory_.data();
         std::byte* const values = weights_->values.data();
         int slot = 0;

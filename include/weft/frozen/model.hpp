@@ -5,13 +5,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/frozen/denormals.hpp>
 #include <weft/frozen/room.hpp>
 #include <weft/frozen/split.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/diagnose.hpp>
 #include <weft/plan/pipeline.hpp>
-#include <weft/plan/stages.hpp>
 
 // All that is known of a frozen model while compiling: its two plans, and its memory.
 
@@ -41,10 +39,10 @@ constexpr auto check_fetches() noexcept {
         return std::false_type{};
     } else if constexpr (mistake_in(graph)) {
         return std::false_type{};
-    } else if constexpr (constexpr Hash shared = first_declaration(graph); shared != 0) {
+    } else if constexpr (constexpr Hash shared = first_node(graph, is_declaration); shared != 0) {
         refuse_coordination<title_of<shared>>();
         return std::false_type{};
-    } else if constexpr (constexpr Hash object = first_object(graph); object != 0) {
+    } else if constexpr (constexpr Hash object = first_node(graph, is_object); object != 0) {
         refuse_object<title_of<object>>();
         return std::false_type{};
     } else {
@@ -123,7 +121,6 @@ struct Model {
     }();
 
     using Workspace = Room<Plan, Rows>;
-    using Watch = DenormalWatch<Plan, places.state_bytes>;
 
     /// A call of a few plain steps is compiled as one function, in which no frame exists.
     static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&

@@ -81,7 +81,6 @@ public:
     }();
 
     /// The frame has its sizes, feeds, results and variables. Random nodes make draw `draw`.
-    /// The floating-point mode is the caller's to set.
     static Status run(Frame<Plan>& frame, std::byte* memory, std::uint64_t seed,
                       std::uint64_t draw) noexcept {
         int slot = 0;
@@ -100,7 +99,7 @@ public:
             positions[s] = stream_position(seed, stream_names[s], draw * uses + earlier);
             frame.template bind<Place::stream>(static_cast<int>(s), positions[s].data());
         }
-        return Executor<Plan>::run_in_current_mode(frame, memory);
+        return Executor<Plan>::run(frame, memory);
     }
 };
 
@@ -130,7 +129,6 @@ public:
 
     Status run(std::uint64_t seed) {
         const AlignedBuffer workspace(Room<Plan, 0>::bytes);
-        const kernels::FlushDenormals mode;
         return Room<Plan, 0>::run(frame_, workspace.data(), seed, initial_draw);
     }
 

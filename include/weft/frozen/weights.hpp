@@ -17,7 +17,6 @@ namespace weft::detail::frozen {
 struct Weights {
     Block values;
     std::uint64_t seed = 0;
-    bool may_be_tiny = true;  ///< If so, every call flushes denormals.
 };
 
 /// A variable of the user's graph that the weights are made from.
@@ -63,11 +62,6 @@ public:
             preparation_.bind_result(slot++, made->values.data() + offset);
         }
         const Status status = preparation_.run(seed);
-        if constexpr (TheModel::Watch::is_worthwhile) {
-            constexpr Index first = TheModel::places.state_bytes;
-            made->may_be_tiny = TheModel::Watch::has_tiny_weights(
-                made->values.data() + first, TheModel::places.offsets.end - first);
-        }
         if (status.ok()) weights = std::move(made);
         return status;
     }

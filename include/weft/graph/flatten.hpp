@@ -239,6 +239,15 @@ constexpr bool reaches(const Graph& graph, Hash node) noexcept {
     return false;
 }
 
+/// The id of the first node whose role is `wanted`, or 0.
+template <class Graph>
+constexpr Hash first_node(const Graph& graph, bool (*wanted)(Role)) noexcept {
+    for (int row = 0; row < Graph::size; ++row) {
+        if (wanted(graph.role(row))) return graph.entries[row].node->id;
+    }
+    return 0;
+}
+
 /// Ids as a type. Keying tables on these keeps the names of their symbols short.
 template <Hash... Id>
 struct Ids {};

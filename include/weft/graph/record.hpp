@@ -39,6 +39,10 @@ enum class Role : std::uint8_t {
     accumulate,   ///< Elementwise: adds to operand 0, a variable.
     copy,         ///< Not an op's own: elementwise, the one operand that the plan still uses.
 
+    // An op with several results is a node without a value, and a node for each result.
+    tuple,   ///< `run(positions, outs..., in...)` writes the results that the call uses.
+    result,  ///< Result `position` of its one operand, a tuple. It has no code.
+
     // Writes with a kernel, `run(out, latest, in...)`, in which `out` may be `latest` itself.
     assign_rows,      ///< Replaces some rows of operand 0, a variable.
     accumulate_rows,  ///< Adds to some rows of it.

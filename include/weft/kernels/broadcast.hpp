@@ -6,22 +6,6 @@
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
-/// Bit `i` is set for axis `i`.
-using Axes = unsigned;
-
-constexpr Axes axes_between(int begin, int end) noexcept {
-    return (1U << static_cast<unsigned>(end)) - (1U << static_cast<unsigned>(begin));
-}
-
-/// The axes of `shape` along which an operand that is broadcast to it has elements of its own.
-constexpr Axes varying_axes(const Dims& operand, const Dims& shape) noexcept {
-    Axes axes = 0;
-    for (int axis = 0; axis < shape.rank; ++axis) {
-        if (operand.from_back(shape.rank - 1 - axis) != 1) axes |= axes_between(axis, axis + 1);
-    }
-    return axes;
-}
-
 /// Turns a flat index over the first `End` axes of a shape into one over just `Varying` of them.
 template <Axes Varying, int End, class S>
 [[gnu::always_inline]] constexpr Index broadcast_index(const Extents<S>& extents,

@@ -13,13 +13,13 @@
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/prefetch.hpp>
 
-// A chain of elementwise ops as one loop. The chain is a list of instructions, each of which gives
+// A chain of elementwise ops as one loop. The chain is a list of operations, each of which gives
 // one register of values and refers to earlier ones by position. Its type names ops and a shape
 // but no node, so all the blocks of a model share one copy of its code.
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
-/// What an instruction may know: where the loop is, and the values so far.
+/// What an operation may know: where the loop is, and the values so far.
 template <class S, int Split, int N, class Count, class Sums>
 struct Cursor {
     static constexpr int lanes = N;
@@ -40,13 +40,13 @@ struct Cursor {
     }
 };
 
-/// The value of the instruction at `Position`.
+/// The value of the operation at `Position`.
 template <int Position, class L>
 struct LoopValue {
     L lanes;
 };
 
-/// All of a loop's values. An instruction takes no more of this type than it needs, and
+/// All of a loop's values. An operation takes no more of this type than it needs, and
 /// `lanes_at` none, so that different loops share their instantiations.
 struct AnyLoopValues {};
 template <class... Each>
@@ -58,7 +58,7 @@ template <int Position, class L>
 }
 
 template <class T>
-struct Instruction {
+struct Operation {
     using Element = T;
     static constexpr Axes varying = 0;
     static constexpr Cycles cost = 0;
@@ -68,7 +68,7 @@ struct Instruction {
 };
 
 template <class T, int Port, Axes Varying>
-struct Load : Instruction<T> {
+struct Load : Operation<T> {
     static constexpr Axes varying = Varying;
     static constexpr Cycles cost = Varying == 0 ? 0 : access_cost;
 
@@ -92,7 +92,7 @@ struct Load : Instruction<T> {
 
 /// `Number::value` in every lane.
 template <class T, class Number>
-struct Splat : Instruction<T> {
+struct Splat : Operation<T> {
     template <class At>
     [[gnu::always_inline]] static auto run(const At&, const AnyLoopValues&) noexcept {
         return Lanes<T, At::lanes>(Number::value);
@@ -101,14 +101,14 @@ struct Splat : Instruction<T> {
 
 /// The finished sums of the product whose epilogue this loop is.
 template <class T>
-struct ProductSums : Instruction<T> {
+struct ProductSums : Operation<T> {
     [[gnu::always_inline]] static auto run(const auto& at, const AnyLoopValues&) noexcept {
         return at.sums;
     }
 };
 
 template <class T, class Op, int... Arguments>
-struct Apply : Instruction<T> {
+struct Apply : Operation<T> {
     static constexpr Cycles cost = cost_of<Op>;
 
     [[gnu::always_inline]] static auto run([[maybe_unused]] const auto& at,
@@ -122,7 +122,7 @@ struct Apply : Instruction<T> {
 };
 
 template <class T, int Port, int Argument>
-struct Store : Instruction<T> {
+struct Store : Operation<T> {
     static constexpr Cycles cost = access_cost;
 
     template <class At, class L>
@@ -136,8 +136,11 @@ struct Store : Instruction<T> {
 
 /// Runs over shape `S` as rows of columns, which are the axes from `Split` on. A load must vary
 /// along all of those or none.
-template <class S, int Split, std::size_t PortCount, class... Instructions>
+template <class S, int Split, std::size_t PortCount, class... Operations>
 struct FusedLoop {
+    using Shape = S;
+    using Ports = std::make_index_sequence<PortCount>;
+
     Extents<S> extents;
     std::array<void*, PortCount> ports;
 
@@ -147,24 +150,24 @@ struct FusedLoop {
                                                          Count count) const noexcept {
         const Cursor<S, Split, Sums::size, Count, Sums> at{extents, ports.data(), row,
                                                            column,  count,        sums};
-        execute<Sums::size>(at, std::index_sequence_for<Instructions...>{});
+        execute<Sums::size>(at, std::index_sequence_for<Operations...>{});
     }
 
     /// Whether some operand is as large as the loop, and so is read only once.
     static constexpr bool reads_large_arrays =
-        ((Instructions::varying == varying_axes(S::dims, S::dims)) || ...);
+        ((Operations::varying == varying_axes(S::dims, S::dims)) || ...);
 
     /// A product calls this ahead of a position. Its tiles walk memory in an order that the
     /// hardware does not foresee.
     [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
         const Index position = row * extents.template count<Split>() + column;
         constexpr Axes all = varying_axes(S::dims, S::dims);
-        (Instructions::template fetch_early<all>(ports.data(), position), ...);
+        (Operations::template fetch_early<all>(ports.data(), position), ...);
     }
 
     static constexpr Cycles cycles(const Extents<S>& sizes) noexcept {
         // Instructions of different kinds overlap, about two at a time.
-        constexpr Cycles each = ((Instructions::cost + ...) + 1) / 2;
+        constexpr Cycles each = ((Operations::cost + ...) + 1) / 2;
         return sizes.template count<0, Split>() *
                registers_for(sizes.template count<Split>(), widest) * each;
     }
@@ -197,7 +200,7 @@ struct FusedLoop {
     }
 
 private:
-    static constexpr int widest = std::max({int{sizeof(typename Instructions::Element)}...});
+    static constexpr int widest = std::max({int{sizeof(typename Operations::Element)}...});
 
     /// Short rows are never cut, so their loops keep a fixed length.
     static constexpr bool may_have_long_rows = [] {
@@ -208,21 +211,21 @@ private:
 
     template <int N, std::size_t... I>
     [[gnu::always_inline]] static void execute(const auto& at, std::index_sequence<I...>) noexcept {
-        LoopValues<LoopValue<I, Lanes<typename Instructions::Element, N>>...> values;
-        ((static_cast<LoopValue<I, Lanes<typename Instructions::Element, N>>&>(values).lanes =
-              Instructions::run(at, values)),
+        LoopValues<LoopValue<I, Lanes<typename Operations::Element, N>>...> values;
+        ((static_cast<LoopValue<I, Lanes<typename Operations::Element, N>>&>(values).lanes =
+              Operations::run(at, values)),
          ...);
     }
 };
 
 /// The first axis of the longest run at the end of `S` that can be walked as one.
-template <class S, class... Instructions>
+template <class S, class... Operations>
 constexpr int widest_split() noexcept {
     const Axes all = varying_axes(S::dims, S::dims);
     for (int split = 0; split < S::rank; ++split) {
         const Axes columns = all & axes_between(split, S::rank);
         bool uniform = true;
-        for (const Axes varying : {Instructions::varying...}) {
+        for (const Axes varying : {Operations::varying...}) {
             uniform = uniform && ((varying & columns) == 0 || (varying & columns) == columns);
         }
         if (uniform) return split;

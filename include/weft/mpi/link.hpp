@@ -14,7 +14,7 @@
 #include <weft/mpi/open_channels.hpp>
 #include <weft/mpi/progress_thread.hpp>
 #include <weft/mpi/transfer.hpp>
-#include <weft/runtime/escort.hpp>
+#include <weft/runtime/collective_hook.hpp>
 #include <weft/runtime/random_streams.hpp>
 
 namespace weft::detail::mpi {
@@ -118,7 +118,7 @@ private:
 };
 
 template <class TheLayout, class Plan>
-class CallEscort;
+class CallHookFor;
 
 template <class TheSession>
 class RankPeers;
@@ -132,7 +132,7 @@ struct LinkOp : OpBase {
     using State = Link;
 
     template <class TheLayout, class Plan>
-    using Escort = CallEscort<TheLayout, Plan>;
+    using Hook = CallHookFor<TheLayout, Plan>;
 
     template <class TheSession>
     using Peers = RankPeers<TheSession>;

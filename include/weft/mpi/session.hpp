@@ -25,7 +25,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
     WaitLimits limits;
     resources.admit(limits);
     VariableStore& store = resources.variables();
-    const VariableStore::Step locked(store, write_all, limits);
+    const VariableStore::Locks locked(store, write_all, limits);
 
     const Channel::Turn turn(channel);
     channel.agree({"broadcasting a Session", session.graph, [&] { return session.text(); }});

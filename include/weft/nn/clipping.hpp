@@ -47,7 +47,7 @@ class Norm<List<A...>> {
 
     template <template <int, int> class Op, class In>
     static constexpr auto over_all(In, auto... given) noexcept {
-        return reduce_given<Op, kernels::axes_between(0, In::rank)>(cast<T>(In{}), given...);
+        return reduce_given<Op, axes_between(0, In::rank)>(cast<T>(In{}), given...);
     }
 
     static constexpr auto zero = cast<T>(0_w);

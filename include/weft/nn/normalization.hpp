@@ -85,7 +85,7 @@ private:
                                 auto moving_variance) noexcept {
         using T = typename In::Element;
         using S = typename Average::Shape;
-        using Of = Moments<In, kernels::axes_between(0, In::rank - 1), Batch>;
+        using Of = Moments<In, axes_between(0, In::rank - 1), Batch>;
         const auto unit = if_training<T>(Of::unit, 1_w);
         const auto centred = elementwise<Deviation>(
             in, unit, if_training<T>(Of::pivot, moving_mean), if_training<T>(Of::offset, 0_w));

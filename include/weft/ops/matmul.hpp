@@ -46,7 +46,7 @@ class MatMulKernel {
     /// Matrix `index` of a batch of shape `S`, in an operand that may be broadcast to it.
     template <class S, class Operand>
     static const T* matrix(const Extents<S>& out, const Operand& operand, Index index) noexcept {
-        constexpr auto varying = kernels::varying_axes(Operand::Shape::dims, S::dims);
+        constexpr auto varying = varying_axes(Operand::Shape::dims, S::dims);
         return operand.data + kernels::broadcast_index<varying, S::rank - 2>(out, index) *
                                   operand.template count<Operand::Shape::rank - 2>();
     }

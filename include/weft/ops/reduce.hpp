@@ -17,7 +17,7 @@ struct KeepDims {};
 /// The listed axes, or all if none is listed. Zero if one is wrong or repeated.
 template <int Rank, int... Listed>
 constexpr Axes axes_of() noexcept {
-    if (sizeof...(Listed) == 0) return kernels::axes_between(0, Rank);
+    if (sizeof...(Listed) == 0) return axes_between(0, Rank);
     if (!(is_axis(Listed, Rank) && ...)) return 0;
     const Axes axes = (0U | ... | (1U << static_cast<unsigned>(resolve_axis(Listed, Rank) & 7)));
     return std::popcount(axes) == sizeof...(Listed) ? axes : 0;

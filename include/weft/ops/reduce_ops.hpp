@@ -17,14 +17,13 @@
 
 namespace weft::detail {
 
-using kernels::Axes;
 using kernels::Reduction;
 
 /// What reducing some axes of a shape gives.
 template <class S, Axes Reduced>
 struct Reducing {
     static constexpr bool has(int axis) noexcept {
-        return (Reduced & kernels::axes_between(axis, axis + 1)) != 0;
+        return (Reduced & axes_between(axis, axis + 1)) != 0;
     }
 
     static constexpr Dims result(bool keep) noexcept {
@@ -62,7 +61,7 @@ struct ReduceBase : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 2;
     static constexpr bool is_divisible = Begin > 0;
-    static constexpr Axes axes = kernels::axes_between(Begin, End);
+    static constexpr Axes axes = axes_between(Begin, End);
 
     /// Runs `Op<T>` on this part's results. Each of `given` is shaped like `out`.
     template <template <class> class Op, class Out>
@@ -140,8 +139,7 @@ constexpr auto sum_to(A a) noexcept {
         return a;
     } else {
         constexpr const Dims& dims = A::Shape::dims;
-        constexpr Axes stretched =
-            kernels::axes_between(0, A::rank) & ~kernels::varying_axes(S::dims, dims);
+        constexpr Axes stretched = axes_between(0, A::rank) & ~varying_axes(S::dims, dims);
         return reshape_to<S>(reduce<Reduction::sum, stretched>(a));
     }
 }

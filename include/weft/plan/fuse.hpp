@@ -72,6 +72,14 @@ constexpr bool can_join(const Row& row, Index width, const Demand& demand, const
     return is_lanewise(row.role) && (loop.product_element == 0 || width <= loop.product_element);
 }
 
+/// Makes a row the first of a step.
+template <std::size_t N>
+constexpr void add_to_step(Table<N>& table, int r, int step) noexcept {
+    table.rows.at[r].step = step;
+    table.rows.at[r].next_member = table.rows.at[step].first_member;
+    table.rows.at[step].first_member = r;
+}
+
 template <std::size_t N>
 constexpr Table<N> fuse(Table<N> table) {
     Scratch<Demand> demands(table.rows.size);
@@ -79,9 +87,11 @@ constexpr Table<N> fuse(Table<N> table) {
 
     for (int r = table.rows.size - 1; r >= 0; --r) {
         Row& row = table.rows.at[r];
-        const bool computed = is_computed(row.role);
-        const bool runs = computed || row.role == Role::inspect || row.role == Role::join;
-        if (!row.is_live || !runs) continue;
+        if (row.is_live && row.role == Role::result) {
+            row.is_stored = true;
+            add_to_step(table, r, table.edges.at[row.first_edge].row);
+        }
+        if (!row.is_live || !(has_code(row.role) || row.role == Role::join)) continue;
         const Demand& demand = demands.at[r];
         const Index width = widest_element(table, row);
         const bool joins = demand.fits_earliest &&
@@ -89,12 +99,10 @@ constexpr Table<N> fuse(Table<N> table) {
                            same_guards(table, row, table.rows.at[demand.earliest_step]) &&
                            row.phase == table.rows.at[demand.earliest_step].phase;
 
-        row.step = joins ? demand.earliest_step : r;
-        row.is_stored = computed && (!joins || demand.read_later || row.commits != none ||
-                                     row.place != Place::nowhere);
-        Row& last = table.rows.at[row.step];
-        row.next_member = last.first_member;
-        last.first_member = r;
+        add_to_step(table, r, joins ? demand.earliest_step : r);
+        row.is_stored =
+            is_computed(row.role) &&
+            (!joins || demand.read_later || row.commits != none || row.place != Place::nowhere);
 
         Loop& loop = loops.at[row.step];
         ++loop.rows;

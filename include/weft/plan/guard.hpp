@@ -27,7 +27,7 @@ constexpr Table<N> guard(Table<N> table, const Branching<Size>& branching) {
     for (int r = 0; r < static_cast<int>(Size); ++r) {
         Row& row = table.rows.at[r];
         const Conditions& conditions = branching.of(r);
-        if (!is_computed(row.role) && row.role != Role::inspect) continue;
+        if (!has_code(row.role)) continue;
         if (row.node->is_effect && !conditions.is_exact)
             table.report(Problem::Kind::effect_in_two_branches, row.node->id);
         if (conditions.count == 0 || row.role == Role::constant) continue;

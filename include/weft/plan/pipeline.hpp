@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include <weft/graph/flatten.hpp>
 #include <weft/plan/allocate.hpp>
 #include <weft/plan/chain_writes.hpp>
@@ -48,6 +50,17 @@ public:
 /// The plan of a call that is one step.
 template <class Roots, class Fed = Ids<>, Initializers Mode = Initializers::skip>
 struct Planned : PlanOfGraph<Flattened<Roots, Fed, Mode>, Mode> {};
+
+/// A call that uses queues or critical sections has several plans. `runtime/queues/` makes them.
+template <class Roots, class Fed>
+class Staged;
+
+template <class Roots, class Fed>
+inline constexpr bool is_staged = first_node(Flattened<Roots, Fed>::graph, is_declaration) != 0;
+
+/// The plans of any call. Both kinds have a `problem` and `has_mistake`.
+template <class Roots, class Fed>
+using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
 
 /// The mistake, if any, in a plan that writes initial values.
 template <class Plan>

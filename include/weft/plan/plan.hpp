@@ -5,7 +5,7 @@
 
 #include <weft/graph/arguments.hpp>
 #include <weft/plan/diagnose.hpp>
-#include <weft/plan/staged.hpp>
+#include <weft/plan/pipeline.hpp>
 
 namespace weft {
 
@@ -103,7 +103,7 @@ constexpr auto plan_of(const Arguments&...) noexcept {
     }
     Call::check();
     if constexpr (detail::is_staged<typename Call::Roots, typename Call::Fed>) {
-        return Plan<typename Plans::template Plan<detail::final_stage>, Plans>{};
+        return Plan<typename Plans::FinalPlan, Plans>{};
     } else {
         return Plan<Plans>{};
     }

@@ -81,6 +81,22 @@ constexpr void settle_freshness(Table<N>& table, Row& row) noexcept {
     row.end_edge = row.first_edge + 1;
 }
 
+/// A tuple that is used both as it is and as `after` placed it runs once, but each form has its own
+/// nodes for the results. The later ones become views of the earlier.
+template <std::size_t N>
+constexpr void share_result(Table<N>& table, int r) noexcept {
+    Row& row = table.rows.at[r];
+    Edge& source = table.edges.at[row.first_edge];
+    for (int earlier = source.row + 1; earlier < r && row.role == Role::result; ++earlier) {
+        const Row& other = table.rows.at[earlier];
+        if (other.role != Role::result || other.node->op_type != row.node->op_type ||
+            table.edges.at[other.first_edge].row != source.row)
+            continue;
+        source = {earlier, other.node};
+        row.role = Role::view;
+    }
+}
+
 /// Folds constants and rewires edges around needless rows, which pruning then drops.
 template <std::size_t N>
 constexpr Table<N> simplify(Table<N> table) {
@@ -89,6 +105,7 @@ constexpr Table<N> simplify(Table<N> table) {
         if (fold_constant(table, row)) continue;
         if (row.role == Role::kernel && row.node->control == Control::freshness)
             settle_freshness(table, row);
+        if (row.role == Role::result) share_result(table, r);
         for (int e = row.first_edge; e < row.end_edge; ++e) {
             shorten(table, row, table.edges.at[e]);
         }

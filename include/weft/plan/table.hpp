@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -47,8 +48,8 @@ struct Row {
     Place place = Place::nowhere;
     int slot = none;  ///< Which feed, result, variable and so on.
 
-    int step = none;          ///< A step is known by its last row.
-    int first_member = none;  ///< In a step's last row: its first.
+    int step = none;          ///< A step is known by its last row that has code.
+    int first_member = none;  ///< In that row: the step's first.
     int next_member = none;
     bool is_stored = false;  ///< False if the value lives only in registers.
 };
@@ -111,6 +112,14 @@ struct Bounded {
     }
 };
 
+/// A copy of some elements, so that a binary holds those and not the whole of a large array.
+template <std::size_t Count, class T>
+constexpr std::array<T, Count> first_of(const T* elements) noexcept {
+    std::array<T, Count> kept{};
+    for (T& element : kept) element = *elements++;
+    return kept;
+}
+
 /// `N` is a power of two, so that plans of similar size share one instantiation of each pass.
 template <std::size_t N>
 struct Table {
@@ -146,7 +155,13 @@ constexpr bool is_lanewise(Role role) noexcept {
 /// Whether a row produces elements of its own.
 constexpr bool is_computed(Role role) noexcept {
     return is_lanewise(role) || role == Role::product || role == Role::kernel ||
-           role == Role::measure;
+           role == Role::measure || role == Role::result;
+}
+
+/// Whether a row is compiled into a step.
+constexpr bool has_code(Role role) noexcept {
+    return (is_computed(role) && role != Role::result) || role == Role::inspect ||
+           role == Role::tuple;
 }
 
 /// Whether two rows run under the same conditions.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <weft/plan/diagnose.hpp>
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/object_binding.hpp>
 #include <weft/runtime/variable_store.hpp>
 
 // Matches what a call uses with what its Session owns.
@@ -49,7 +49,7 @@ constexpr auto check_owned() noexcept {
     return std::bool_constant<namesake == Resource>{};
 }
 
-/// Which of a Session's variables a plan uses.
+/// Which of a Session's variables and states a plan uses.
 template <class TheLayout, class Plan>
 struct Binding {
     static constexpr const auto& used = Plan::table.variables;
@@ -90,6 +90,8 @@ struct Binding {
     /// In the order of the Session's variables, which is the order of locking.
     static constexpr auto accesses = matched.accesses;
     static constexpr VariableAccesses static_accesses{accesses};
+
+    static constexpr const auto& states = objects_used<typename TheLayout::States, Plan>;
 
     static constexpr bool only_reads = [] {
         for (const VariableAccess& access : accesses) {

@@ -20,6 +20,7 @@ struct HostCall {
     const WaitLimits* limits = nullptr;
     kernels::FloatMode callers_mode = kernels::FloatMode::current();
     std::exception_ptr thrown;
+    ObjectAddress address = address_of_object(this);  ///< The value of the leaf.
 
     /// Runs the user's code in the caller's floating-point mode, and keeps what it throws.
     Status attempt(std::string_view op, auto action) noexcept {

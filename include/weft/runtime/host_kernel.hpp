@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -17,18 +15,9 @@
 #include <weft/graph/queue_ops.hpp>
 #include <weft/runtime/host_call.hpp>
 
-// The kernels of a host op. A node has one value, so several results lie end to end in one vector,
-// from which a node for each takes its own. That vector is of floats, so that a gradient still
-// arrives at the op and is refused there.
+// The kernel of a host op.
 
 namespace weft::detail {
-
-using PackedWord = float;
-
-/// The room of one element among packed results.
-template <class T>
-inline constexpr Index words_of =
-    round_up(sizeof(T), sizeof(PackedWord)) / Index{sizeof(PackedWord)};
 
 template <class Signature>
 class CallableOf;
@@ -59,116 +48,65 @@ Value copy_of(const auto& operand) {
     }
 }
 
-/// Checks a callable's results, and puts them end to end.
-class ResultWriter {
-public:
-    /// `sizes` has what the call expects of each run-time axis, in order.
-    ResultWriter(std::string_view op, void* memory, const std::int64_t* sizes) noexcept
-        : op_(op), memory_(static_cast<std::byte*>(memory)), sizes_(sizes) {}
-
-    template <class Value>
-    void write(const Value& value) {
-        if constexpr (Element<Value>) {
-            append(&value, 1);
-        } else if constexpr (requires { value.data(); }) {
-            append(value.data(), checked_count(value));
-        } else {
-            std::apply([this](const auto&... parts) { (this->write(parts), ...); }, value);
-        }
-    }
-
-private:
-    template <class Value>
-    Index checked_count(const Value& tensor) {
-        using S = typename Component<Value>::Shape;
-        std::array<Index, Value::rank> wanted = Extents<S>{}.all();
+/// Copies what a callable returned into a result. Throws if it has other sizes.
+template <class Value>
+void store_result(std::string_view op, const Value& value, const auto& out) {
+    if constexpr (Element<Value>) {
+        *out.data = value;
+    } else {
+        const auto refuse = [&](const std::string& why) {
+            raise<InvalidArgumentError>({"weft: a result of host op '", op, "' ", why});
+        };
         std::array<Index, Value::rank> given{};
-        Index count = 1;
-        for (std::size_t axis = 0; axis != Value::rank; ++axis) {
-            if (is_dynamic<S::dims>[axis]) wanted[axis] = *sizes_++;
-            given[axis] = static_cast<Index>(tensor.extent(axis));
-            count *= wanted[axis];
+        std::size_t axis = 0;
+        for (Index& size : given) size = static_cast<Index>(value.extent(axis++));
+        if (given != out.all()) {
+            refuse(phrase(
+                {"has sizes ", to_string(given), ", but this call needs ", to_string(out.all())}));
         }
-        if (given != wanted) {
-            refuse("has sizes " + to_string(given) + ", but this call needs " + to_string(wanted));
-        }
-        if (std::ssize(tensor) != count) refuse("was moved from");
-        return count;
+        if (std::ssize(value) != Index{out.count()}) refuse("was moved from");
+        std::copy(value.begin(), value.end(), out.data);
     }
-
-    template <const Dims& Sizes>
-    static constexpr auto is_dynamic = [] {
-        std::array<bool, max_rank> axes{};
-        for (int axis = 0; axis < Sizes.rank; ++axis)
-            axes[static_cast<std::size_t>(axis)] = !Sizes[axis].is_static();
-        return axes;
-    }();
-
-    [[noreturn]] void refuse(const std::string& why) const {
-        throw InvalidArgumentError("weft: a result of host op '" + std::string(op_) + "' " + why);
-    }
-
-    template <class T>
-    void append(const T* elements, Index count) noexcept {
-        if (count == 0) return;
-        std::memcpy(memory_ + written_, elements, static_cast<std::size_t>(count) * sizeof(T));
-        written_ += count * words_of<T> * Index{sizeof(PackedWord)};
-    }
-
-    std::string_view op_;
-    std::byte* memory_;
-    const std::int64_t* sizes_;
-    Index written_ = 0;
-};
+}
 
 template <Name Label, class Signature>
 struct CallHost;
 
-/// Its operands are the leaf, the arguments, and the results' run-time sizes.
+/// Its operands are the leaf and the arguments.
 template <Name Label, class R, class... P>
 struct CallHost<Label, R(P...)> : OpBase {
     static constexpr std::string_view name = Label.view();
-    static constexpr Role role = Role::kernel;
+    static constexpr Role role = Role::tuple;
     static constexpr bool is_effect = true;
     static constexpr bool can_fail = true;
 
-    template <class... In>
-    static Status run(auto out, auto leaf, In... in) noexcept {
-        auto& call = object_at<HostCall>(leaf);
+    template <std::size_t... Position, class... Views>
+    static Status run(std::index_sequence<Position...>, Views... views) noexcept {
+        const boost::hana::basic_tuple<Views...> all{views...};
+        auto& call = object_at<HostCall>(boost::hana::at_c<sizeof...(Position)>(all));
         return call.attempt(name, [&] {
-            invoke(call, out.data, boost::hana::basic_tuple<In...>{in...},
-                   std::index_sequence_for<P...>{},
-                   std::make_index_sequence<sizeof...(In) - sizeof...(P)>{});
+            invoke<Position...>(call, all, std::make_index_sequence<sizeof...(Position)>{},
+                                std::index_sequence_for<P...>{});
         });
     }
 
 private:
-    template <std::size_t... Argument, std::size_t... Size>
-    static void invoke(const HostCall& call, [[maybe_unused]] auto* out,
-                       [[maybe_unused]] const auto& in, std::index_sequence<Argument...>,
-                       std::index_sequence<Size...>) {
+    template <std::size_t... Position, std::size_t... Out, std::size_t... Argument>
+    static void invoke(const HostCall& call, [[maybe_unused]] const auto& views,
+                       std::index_sequence<Out...>, std::index_sequence<Argument...>) {
         using boost::hana::at_c;
-        auto& callable = static_cast<CallableOf<R(P...)>&>(*call.callable);
-        if constexpr (std::is_void_v<R>) {
-            callable.call(*call.limits, copy_of<P>(at_c<Argument>(in))...);
-            *out = true;
+        const auto result = [&] {
+            return static_cast<CallableOf<R(P...)>&>(*call.callable)
+                .call(*call.limits, copy_of<P>(at_c<sizeof...(Out) + 1 + Argument>(views))...);
+        };
+        if constexpr (sizeof...(Out) == 0) {
+            static_cast<void>(result());
+        } else if constexpr (Several<R>) {
+            const R values = result();
+            (store_result(name, std::get<Position>(values), at_c<Out>(views)), ...);
         } else {
-            const std::int64_t sizes[] = {*at_c<sizeof...(P) + Size>(in).data..., 0};
-            ResultWriter(name, out, sizes)
-                .write(callable.call(*call.limits, copy_of<P>(at_c<Argument>(in))...));
+            store_result(name, result(), at_c<0>(views));
         }
-    }
-};
-
-/// Takes one of several results from its offset. `Position` keeps apart results that are empty.
-template <Name Label, std::size_t Position>
-struct PickResult : OpBase {
-    static constexpr std::string_view name = Label.view();
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto packed, auto offset) noexcept {
-        const auto bytes = static_cast<std::size_t>(Index{out.count()}) * sizeof(*out.data);
-        if (bytes > 0) std::memcpy(out.data, packed.data + *offset.data, bytes);
     }
 };
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <initializer_list>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/graph/group.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/graph/write.hpp>
-#include <weft/ops/extent.hpp>
 #include <weft/ops/make_op.hpp>
 #include <weft/ops/named_op.hpp>
 #include <weft/runtime/host_kernel.hpp>
@@ -99,16 +99,6 @@ struct HostResult<Value, List<P...>, Shapes...> {
 
     using Element = typename Component<Value>::Element;
     using Shape = ShapeFrom<dims>;
-
-    static constexpr Dim words = dims.element_count() * words_of<Element>;
-
-    /// A node for each size that the result's type leaves open.
-    static constexpr auto open_sizes() noexcept {
-        return []<int... Axis>(std::integer_sequence<int, Axis...>) {
-            return filter<!declared[Axis].is_static()...>(
-                List<decltype(size_node<std::int64_t, dims[Axis]>())...>{});
-        }(std::make_integer_sequence<int, declared.rank>{});
-    }
 };
 
 /// Lets a callable run on after the variable that it was given has been unlocked.
@@ -126,30 +116,18 @@ using Detached =
     std::conditional_t<(record_of<A>.beneath & variable_beneath) != 0,
                        MakeNode<DetachedCopy, typename A::Element, typename A::Shape, A>, A>;
 
-template <class... Results>
-constexpr Dim words_before(std::size_t position) noexcept {
-    const Dim words[] = {Results::words...};
-    Dim total = 0;
-    for (std::size_t r = 0; r < position; ++r) total = total + words[r];
-    return total;
-}
-
 /// An effect, a node or a list, as the callable returns nothing, one value or a tuple.
-template <Name Label, class Op, class R, bool Valid, class... Results, class... Operands>
-constexpr auto host_nodes(List<Results...>, List<Operands...>) noexcept {
+template <class R, class Call, class... Results>
+constexpr auto host_nodes(List<Results...>) noexcept {
+    constexpr auto results = []<std::size_t... I>(std::index_sequence<I...>) {
+        return List<ResultNode<Call, I, typename Results::Element, typename Results::Shape>...>{};
+    }(std::index_sequence_for<Results...>{});
     if constexpr (std::is_void_v<R>) {
-        return GroupOf<List<decltype(make_node<Op, bool, Shape<>, Valid>(Operands{}...))>>{};
+        return Call{};
     } else if constexpr (is_host_value<R>) {
-        using Only = TypeAt<0, Results...>;
-        return make_node<Op, typename Only::Element, typename Only::Shape, Valid>(Operands{}...);
+        return get<0>(results);
     } else {
-        using S = ShapeOf<words_before<Results...>(sizeof...(Results))>;
-        using Packed = decltype(make_node<Op, PackedWord, S, Valid>(Operands{}...));
-        return []<std::size_t... I>(std::index_sequence<I...>) {
-            return list(
-                make_node<PickResult<Label, I>, typename Results::Element, typename Results::Shape>(
-                    Packed{}, size_node<std::int64_t, words_before<Results...>(I)>())...);
-        }(std::index_sequence_for<Results...>{});
+        return results;
     }
 }
 
@@ -174,20 +152,15 @@ constexpr auto check_host_arguments(List<P...>, A...) noexcept {
     }
 }
 
-template <class Operands, class... Results>
-using WithOpenSizes = typename Joined<Operands, decltype(Results::open_sizes())...>::Type;
-
-template <Name Label, class Op, class R, class Leaf, class... Values, class... P, class... Nodes>
+template <class Op, class R, class Leaf, class... Values, class... P, class... Nodes>
 constexpr auto valid_host_nodes(List<Values...>, List<P...>, List<Nodes...>) noexcept {
-    return []<class... Results>(List<Results...> results) {
-        return host_nodes<Label, Op, R, true>(
-            results, WithOpenSizes<List<Leaf, Detached<Nodes>...>, Results...>{});
-    }(List<HostResult<Values, List<P...>, typename Nodes::Shape...>...>{});
+    return host_nodes<R, MakeTuple<Op, Leaf, Detached<Nodes>...>>(
+        List<HostResult<Values, List<P...>, typename Nodes::Shape...>...>{});
 }
 
-template <Name Label, class Op, class R, class... Values>
-constexpr auto host_stand_ins(List<Values...>) noexcept {
-    return host_nodes<Label, Op, R, false>(List<HostResult<Values, List<>>...>{}, List<>{});
+template <class R, class... Values>
+constexpr auto poisoned_host_nodes(List<Values...>) noexcept {
+    return host_nodes<R, Deferred<MistakenEffect, R>>(List<HostResult<Values, List<>>...>{});
 }
 
 template <Name Label, class Signature, class Leaf>
@@ -201,10 +174,10 @@ struct HostNodes<Label, R(P...), Leaf> {
         using Values = typename HostResults<R>::Type;
         if constexpr (decltype(check_host_arguments<Label>(List<P...>{},
                                                            std::declval<A>()...))::value) {
-            return valid_host_nodes<Label, Op, R, Leaf>(
+            return valid_host_nodes<Op, R, Leaf>(
                 Values{}, List<P...>{}, List<AsNode<typename Component<P>::Element, A>...>{});
         } else {
-            return host_stand_ins<Label, Op, R>(Values{});
+            return poisoned_host_nodes<R>(Values{});
         }
     }
 };

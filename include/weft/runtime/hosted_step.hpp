@@ -2,113 +2,42 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <optional>
 
-#include <weft/graph/object.hpp>
-#include <weft/runtime/call_interruption.hpp>
-#include <weft/runtime/escort.hpp>
+#include <weft/runtime/collective_hook.hpp>
 #include <weft/runtime/host_call.hpp>
 #include <weft/runtime/object_binding.hpp>
-#include <weft/runtime/resources.hpp>
-
-// The step of a call whose plan has stateful ops, host ops or collectives.
+#include <weft/runtime/transaction.hpp>
 
 namespace weft::detail {
 
-/// Is inside some locks, up to `Capacity`, until it is destroyed.
-template <std::size_t Capacity>
-class LockHold {
-public:
-    LockHold() = default;
-    LockHold(const LockHold&) = delete;
-    LockHold& operator=(const LockHold&) = delete;
-
-    ~LockHold() {
-        for (SectionLock* lock : held_) {
-            if (lock != nullptr) lock->leave();
-        }
-    }
-
-    void enter(SectionLock& lock, const WaitLimits& limits) {
-        lock.enter(limits);
-        held_[count_++] = &lock;
-    }
-
-private:
-    std::array<SectionLock*, Capacity> held_{};
-    std::size_t count_ = 0;
-};
-
-/// The values of a plan's leaves for states and callables.
-template <class TheLayout, class Plan>
-class StepObjects {
-public:
-    static constexpr const auto& states = objects_used<typename TheLayout::States, Plan>;
-    static constexpr const auto& callables = objects_used<typename TheLayout::Callables, Plan>;
-
-    using StateHold = LockHold<states.size()>;
-
-    StepObjects(Resources& resources, Frame<Plan>& frame) noexcept
-        : resources_(resources), frame_(frame) {
-        for (const ObjectAccess& state : states)
-            bind(state.slot, resources.state(state.object).value.get());
-    }
-
-    void bind(int slot, void* object) noexcept {
-        ObjectAddress& address = addresses_[static_cast<std::size_t>(slot)];
-        address = address_of_object(object);
-        frame_.template bind<Place::object>(slot, &address);
-    }
-
-    /// As with a variable, a coordinator's stop does not end this wait.
-    void lock_states(StateHold& hold, WaitLimits limits) const {
-        limits.heeds_coordinator = false;
-        for (const ObjectAccess& state : states)
-            hold.enter(resources_.state(state.object).lock, limits);
-    }
-
-private:
-    Resources& resources_;
-    Frame<Plan>& frame_;
-    std::array<ObjectAddress, Plan::table.object_count> addresses_{};
-};
-
-/// Runs a plan with host ops in three phases: before, with and after the locks. Every callable
-/// runs on the calling thread, where a coordinator's stop reaches it and no pool thread waits.
+/// Runs a plan with host ops or collectives in three phases: before, in and after its transaction.
+/// Every callable runs on the calling thread, where a coordinator's stop reaches it and no pool
+/// thread waits.
 template <class TheLayout, class Plan>
 class HostedStep {
 public:
     /// Throws if a callable is not bound.
-    HostedStep(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits)
-        : resources_(resources),
-          frame_(frame),
-          scratch_(scratch),
-          limits_(limits),
-          objects_(resources, frame),
-          escort_(resources) {
+    HostedStep(Resources& resources, Frame<Plan>& frame, const WaitLimits& limits)
+        : resources_(resources), frame_(frame), limits_(limits), hook_(resources) {
         for (std::size_t c = 0; c < calls_.size(); ++c) {
             HostCall& call = calls_[c];
-            call.slot = &resources.callable(Objects::callables[c].object);
+            call.slot = &resources.callable(callables[c].object);
             call.callable = call.slot->bound();
             call.limits = &limits;
-            objects_.bind(Objects::callables[c].slot, &call);
+            frame.template bind<Place::object>(callables[c].slot, &call.address);
         }
     }
 
-    template <class Watch>
-    Status run([[maybe_unused]] const Watch& watch) {
-        const auto costs = PlanCost<Plan>::of_kinds(frame_);
-        const ParallelWork work = ParallelPlan<Plan>::work(frame_, costs);
-        if constexpr (std::derived_from<Watch, StepWatch>) {
-            const auto report = watch.template watch<Plan>();
-            const TimedWork timed(work, report);
-            return run_phases(timed.work(), report);
-        } else {
-            return run_phases(work, [](const StepTiming&) {});
-        }
+    Status run(void* scratch, const auto& timer) {
+        execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), timer.observer());
+        if (locked.begin > 0) positions_.draw(resources_.streams(), frame_);
+        Status status = run_steps({0, locked.begin}, false);
+        if (status.ok()) status = run_locked(timer);
+        if (status.ok()) status = run_steps({locked.end, execution_.step_count}, false);
+        return status;
     }
 
     /// Returns if no callable threw.
@@ -119,11 +48,10 @@ public:
     }
 
 private:
-    using Objects = StepObjects<TheLayout, Plan>;
-    using TurnHold = LockHold<Objects::callables.size()>;
-
+    static constexpr const auto& callables = objects_used<typename TheLayout::Callables, Plan>;
     static constexpr const auto& uses = host_uses<Plan>;
-    static constexpr const auto& accesses = Binding<TheLayout, Plan>::accesses;
+
+    using CallableLocks = LockSet<callables.size()>;
 
     /// Only a callable is worth keeping out of the locks.
     static constexpr StepRange locked = [] {
@@ -133,130 +61,72 @@ private:
         return steps;
     }();
 
-    Status run_phases(const ParallelWork& work, const auto& report) {
-        if (locked.begin > 0) resources_.draw(frame_, positions_);
-        Status status = run_steps(work, {0, locked.begin}, false);
-        if (status.ok()) status = run_locked(work, report);
-        if (status.ok()) status = run_steps(work, {locked.end, work.step_count()}, false);
-        return status;
-    }
-
-    Status run_locked(const ParallelWork& work, const auto& report) {
-        TurnHold turns;
-        take_turns(turns, locked);
+    Status run_locked(const auto& timer) {
+        CallableLocks locks;
+        lock_callables(locks, locked);
 
         // Giving up now would lose what a callable has produced.
         const WaitLimits limits =
             locked.begin > 0 ? WaitLimits{.session_closed = limits_.session_closed} : limits_;
-        const StepTiming locking;
-        typename Objects::StateHold states;
-        objects_.lock_states(states, limits);
-        const VariableStore::Step variables(resources_.variables(), accesses, limits);
-        if (!accesses.empty()) report(locking.ended());
-        variables.require_values();
-        resources_.bind_variables<TheLayout>(frame_);
-        if (locked.begin == 0) resources_.draw(frame_, positions_);
-
-        const Status status =
-            escort_.accompany([&] { return run_steps(work, locked, true); }, [this] { rethrow(); });
-        if (status.ok()) {
-            Executor<Plan>::copy_staged_values(frame_);
-            variables.commit();
-        }
-        return status;
+        return transact<Binding<TheLayout, Plan>>(resources_, frame_, limits, timer, [&] {
+            if (locked.begin == 0) positions_.draw(resources_.streams(), frame_);
+            return Executor<Plan>::finish(
+                frame_, hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); }));
+        });
     }
 
     /// The steps between two callables may go to the pool.
-    Status run_steps(const ParallelWork& work, StepRange steps, bool is_locked) {
+    Status run_steps(StepRange steps, bool is_locked) {
+        const auto compute = [&](StepRange some) {
+            return is_locked ? hook_.run(execution_, some) : execution_.run(some);
+        };
         int next = steps.begin;
         for (const HostUse& use : uses) {
             if (use.step < next || use.step >= steps.end) continue;
-            Status status = share_out(work.between(next, use.step), is_locked);
-            if (status.ok()) status = run_host_step(work, use, is_locked);
+            Status status = compute({next, use.step});
+            if (status.ok()) status = run_host_step(use, is_locked);
             if (!status.ok()) return status;
             next = use.step + 1;
         }
-        return share_out(work.between(next, steps.end), is_locked);
+        return compute({next, steps.end});
     }
 
-    Status share_out(const ParallelWork& work, bool is_locked) noexcept {
-        const auto run = [this](const ParallelWork& some) {
-            return resources_.workers().run_some(frame_, some, scratch_);
-        };
-        return is_locked ? escort_.lead(work, scratch_, run) : run(work);
-    }
-
-    Status run_host_step(const ParallelWork& work, const HostUse& use, bool is_locked) {
-        TurnHold turns;
+    Status run_host_step(const HostUse& use, bool is_locked) {
+        const StepRange step{use.step, use.step + 1};
+        CallableLocks locks;
         std::optional<LockHolders::Entry> holder;
         if (is_locked) {
             holder.emplace(resources_.lock_holders(), name_of(use.slot));
         } else {
-            take_turns(turns, {use.step, use.step + 1});
+            lock_callables(locks, step);
         }
-        return work.between(use.step, use.step + 1).run_alone(scratch_);
+        return execution_.run_serially(step);
     }
 
     /// Waits until no other call is in an exclusive callable of these steps.
-    void take_turns(TurnHold& turns, StepRange steps) const {
+    void lock_callables(CallableLocks& locks, StepRange steps) const {
         for (std::size_t c = 0; c < calls_.size(); ++c) {
             const bool is_used = std::any_of(uses.begin(), uses.end(), [&](const HostUse& use) {
-                return use.slot == Objects::callables[c].slot && steps.contains(use.step);
+                return use.slot == callables[c].slot && steps.contains(use.step);
             });
             if (is_used && calls_[c].callable->is_exclusive)
-                turns.enter(calls_[c].slot->turn, limits_);
+                locks.add(calls_[c].slot->lock, limits_);
         }
     }
 
     [[nodiscard]] std::string_view name_of(int slot) const noexcept {
         std::size_t c = 0;
-        while (Objects::callables[c].slot != slot) ++c;
-        return calls_[c].slot->turn.name();
+        while (callables[c].slot != slot) ++c;
+        return calls_[c].slot->lock.name();
     }
 
     Resources& resources_;
     Frame<Plan>& frame_;
-    void* scratch_;
     const WaitLimits& limits_;
-    Objects objects_;
-    typename EscortFor<TheLayout, Plan>::Type escort_;
-    std::array<HostCall, Objects::callables.size()> calls_;
-    Resources::Positions<Plan> positions_;
+    typename CollectiveHookFor<TheLayout, Plan>::Type hook_;
+    std::array<HostCall, callables.size()> calls_;
+    StreamPositions<Plan> positions_;
+    Execution execution_;
 };
-
-struct Blameless {
-    void operator()(const Status&) const noexcept {}
-};
-
-template <class TheLayout, class Plan>
-Status run_with_objects(Resources& resources, Frame<Plan>& frame, void* scratch,
-                        const WaitLimits& limits, const auto& watch, [[maybe_unused]] auto blame) {
-    if constexpr (Plan::table.object_count == 0) {
-        return resources.step<TheLayout>(frame, scratch, limits, watch);
-    } else if constexpr (host_uses<Plan>.empty() && link_of<Plan> == 0) {
-        StepObjects<TheLayout, Plan> objects(resources, frame);
-        typename StepObjects<TheLayout, Plan>::StateHold states;
-        objects.lock_states(states, limits);
-        return resources.step<TheLayout>(frame, scratch, limits, watch);
-    } else {
-        HostedStep<TheLayout, Plan> step(resources, frame, scratch, limits);
-        const Status status = step.run(watch);
-        if (status.code == Status::Code::thrown) {
-            blame(status);
-            step.rethrow();
-        }
-        return status;
-    }
-}
-
-/// The step phase of any call. If a callable throws, `blame(status)` is told before the exception
-/// goes on. An interrupted loop raises, and is nobody's fault.
-template <class TheLayout, class Plan>
-Status take_step(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
-                 const auto& watch, auto blame) {
-    return interruptibly(frame, limits, [&] {
-        return run_with_objects<TheLayout>(resources, frame, scratch, limits, watch, blame);
-    });
-}
 
 }  // namespace weft::detail

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/sync/fork.hpp>
-#include <weft/sync/intrusive_list.hpp>
 
 namespace weft::detail {
 

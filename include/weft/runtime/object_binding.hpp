@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 
+#include <weft/exec/execution.hpp>
 #include <weft/plan/phases.hpp>
 
 // Which of a Session's states and callables a plan uses, and in which of its steps.
@@ -21,16 +22,6 @@ struct HostUse {
     int slot = 0;
 };
 
-/// Some consecutive steps of a plan.
-struct StepRange {
-    int begin = 0;
-    int end = 0;
-
-    [[nodiscard]] constexpr bool contains(int step) const noexcept {
-        return step >= begin && step < end;
-    }
-};
-
 /// In the order of `Owned`, which is the order of locking.
 template <class Owned, class Plan>
 inline constexpr auto objects_used = [] {
@@ -46,9 +37,7 @@ inline constexpr auto objects_used = [] {
         }
         return all;
     }();
-    std::array<ObjectAccess, found.size> used;
-    std::copy_n(found.at, used.size(), used.begin());
-    return used;
+    return first_of<found.size>(found.at);
 }();
 
 /// Calls `visit(step, row)` for each row that runs, in order.
@@ -78,9 +67,7 @@ constexpr auto find_host_uses(const Table<N>& table) {
 template <class Plan>
 inline constexpr auto host_uses = [] {
     constexpr auto found = find_host_uses(Plan::table);
-    std::array<HostUse, found.size> uses;
-    std::copy_n(found.at, uses.size(), uses.begin());
-    return uses;
+    return first_of<found.size>(found.at);
 }();
 
 /// The steps that run with the variables and states locked. If one writes, they last to the end.

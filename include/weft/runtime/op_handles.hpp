@@ -80,7 +80,7 @@ private:
             detail::HostSlot& slot = resources_->callable(callable_);
             if constexpr (requires { callable == nullptr; } && !std::is_empty_v<Callable>) {
                 if (callable == nullptr) {
-                    throw InvalidArgumentError("weft: host op '" + slot.turn.name() +
+                    throw InvalidArgumentError("weft: host op '" + slot.lock.name() +
                                                "' cannot be bound to an empty callable");
                 }
             }

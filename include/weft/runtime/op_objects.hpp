@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/graph/object.hpp>
 #include <weft/sync/fork.hpp>
 #include <weft/sync/section_lock.hpp>
 
@@ -31,6 +32,7 @@ struct OpState {
 
     SectionLock lock;
     std::shared_ptr<void> value;
+    ObjectAddress address = address_of_object(value.get());  ///< The value of the op's leaf.
 };
 
 /// The base of a bound callable of any signature.
@@ -41,10 +43,10 @@ struct HostCallable {
 /// Where a host op's callable is bound. Thread-safe.
 class HostSlot {
 public:
-    explicit HostSlot(std::string_view name) : turn(std::string(name), "host op") {}
+    explicit HostSlot(std::string_view name) : lock(std::string(name), "host op") {}
 
     /// Held while an exclusive callable runs.
-    SectionLock turn;
+    SectionLock lock;
 
     /// Calls that have the old callable keep it.
     void bind(std::shared_ptr<HostCallable> callable) noexcept {
@@ -55,13 +57,13 @@ public:
     [[nodiscard]] std::shared_ptr<HostCallable> bound() const {
         const std::lock_guard guard(mutex_);
         if (callable_) return callable_;
-        throw FailedPreconditionError("weft: host op '" + turn.name() +
+        throw FailedPreconditionError("weft: host op '" + lock.name() +
                                       "' has no callable; call session[op].bind(callable)");
     }
 
     void after_fork() noexcept {
         abandon(mutex_);
-        turn.after_fork();
+        lock.after_fork();
     }
 
 private:

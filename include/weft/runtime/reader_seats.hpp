@@ -7,8 +7,8 @@
 #include <span>
 
 #include <weft/core/index.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/sync/brief_lock.hpp>
-#include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/wait.hpp>
 
 namespace weft::detail {
@@ -16,9 +16,10 @@ namespace weft::detail {
 /// What one call does to one variable.
 struct VariableAccess {
     std::size_t variable = 0;  ///< Among the Session's.
-    int slot = 0;              ///< Among the plan's.
+    int slot = -1;             ///< Among the plan's, if a plan uses it.
     bool reads = false;
     bool writes = false;
+    bool clears = false;  ///< The write leaves it without a value.
 };
 
 using VariableAccesses = std::span<const VariableAccess>;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <atomic>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,17 +11,13 @@
 #include <string>
 
 #include <weft/core/errors.hpp>
-#include <weft/exec/buffers.hpp>
-#include <weft/exec/executor.hpp>
-#include <weft/runtime/binding.hpp>
-#include <weft/runtime/call_interruption.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/lock_holders.hpp>
 #include <weft/runtime/op_objects.hpp>
 #include <weft/runtime/options.hpp>
 #include <weft/runtime/owned_array.hpp>
+#include <weft/runtime/queues/session_queue.hpp>
 #include <weft/runtime/random_streams.hpp>
-#include <weft/runtime/session_queue.hpp>
 #include <weft/runtime/variable_store.hpp>
 #include <weft/runtime/workers.hpp>
 #include <weft/runtime/workspace_pool.hpp>
@@ -37,7 +31,7 @@ struct RunnerState {
     std::atomic<int> threads{0};
 };
 
-/// Everything that a Session owns, and the step phase of its calls. Thread-safe.
+/// Everything that a Session owns. Thread-safe.
 class Resources {
 public:
     /// `equip` adds the rest.
@@ -114,73 +108,7 @@ public:
         limits.session_closed = &closed_;
     }
 
-    /// Runs a plan whose feeds, results and buffers are bound, with its variables locked.
-    template <class TheLayout, class Plan>
-    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, Unwatched) {
-        return with_variables<TheLayout>(frame, limits,
-                                         [&] { return workers_.run(frame, scratch); });
-    }
-
-    template <class TheLayout, class Plan, std::derived_from<StepWatch> Watch>
-    Status step(Frame<Plan>& frame, void* scratch, const WaitLimits& limits, const Watch& watch) {
-        const auto report = watch.template watch<Plan>();
-        const StepTiming locking;
-        return with_variables<TheLayout>(frame, limits, [&] {
-            if (!Binding<TheLayout, Plan>::accesses.empty()) report(locking.ended());
-            return workers_.run(frame, scratch, report);
-        });
-    }
-
-    template <class TheLayout>
-    void initialize() {
-        WaitLimits limits;
-        admit(limits);
-        using Plan = typename TheLayout::InitialPlan;
-        Frame<Plan> frame;
-        const BufferLayout<Plan> buffers(frame);
-        constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
-        // Not a pooled workspace, which would stay as large as the largest variable.
-        const AlignedBuffer memory(scratch_bytes + buffers.bytes());
-        buffers.bind(frame, memory.data() + scratch_bytes);
-        bind_tables(frame);
-        Positions<Plan> positions;
-        bind_variables<TheLayout>(frame);
-        bind_streams(frame, positions, [this](auto& name) { return streams_.initial(name); });
-        const auto run = [](const void* bound, void* scratch) noexcept {
-            return Executor<Plan>::run(*static_cast<const Frame<Plan>*>(bound), scratch);
-        };
-        const Status status = interruptibly(frame, limits, [&] {
-            return write_initial_values(TheLayout::write_all, limits, &frame, memory.data(), run);
-        });
-        if (!status.ok()) raise<InvalidArgumentError>(status.message());
-    }
-
-    template <class Plan>
-    using Positions = std::array<StreamPosition, Plan::table.streams.size>;
-
-    template <class TheLayout, class Plan>
-    void bind_variables(Frame<Plan>& frame) const noexcept {
-        for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
-            frame.template bind<Place::variable>(access.slot, variables_.address(access.variable));
-        }
-    }
-
-    /// Moves each of a plan's random streams on by one draw.
-    template <class Plan>
-    void draw(Frame<Plan>& frame, Positions<Plan>& positions) {
-        bind_streams(frame, positions, [this](auto& name) { return streams_.next(name); });
-    }
-
 private:
-    template <class Plan>
-    static constexpr auto stream_names = [] {
-        constexpr const auto& table = Plan::table;
-        std::array<StreamName, table.streams.size> names{};
-        int slot = 0;
-        for (StreamName& name : names) name = {table.rows.at[table.streams.at[slot++]].node->label};
-        return names;
-    }();
-
     template <class TheLayout>
     [[gnu::cold]] void after_fork() {
         free_common_locks();
@@ -205,50 +133,6 @@ private:
     }
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
-
-    [[gnu::cold, gnu::noinline]] Status write_initial_values(
-        std::span<const VariableAccess> all, const WaitLimits& limits, const void* frame,
-        void* scratch, Status (*run)(const void*, void*) noexcept) {
-        const VariableStore::Step locked(variables_, all, limits);
-        const Status status = run(frame, scratch);
-        if (status.ok()) locked.commit_initial_values();
-        return status;
-    }
-
-    template <class TheLayout, class Plan>
-    Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
-        const VariableStore::Step locked(variables_, Binding<TheLayout, Plan>::accesses, limits);
-        locked.require_values();
-        const Status status = bind_and_run<TheLayout>(frame, run);
-        if (status.ok()) locked.commit();
-        return status;
-    }
-
-    template <class TheLayout, class Plan>
-        requires(Binding<TheLayout, Plan>::only_reads)
-    Status with_variables(Frame<Plan>& frame, const WaitLimits& limits, const auto& run) {
-        const VariableStore::Reading<> reading(variables_,
-                                               Binding<TheLayout, Plan>::static_accesses, limits);
-        return bind_and_run<TheLayout>(frame, run);
-    }
-
-    template <class TheLayout, class Plan>
-    Status bind_and_run(Frame<Plan>& frame, const auto& run) {
-        bind_variables<TheLayout>(frame);
-        // Drawn under the locks, so that a checkpoint has a step's draws only with its writes.
-        Positions<Plan> positions;
-        draw(frame, positions);
-        return run();
-    }
-
-    template <class Plan>
-    static void bind_streams(Frame<Plan>& frame, Positions<Plan>& positions,
-                             [[maybe_unused]] auto position_of) {
-        for (std::size_t slot = 0; slot != positions.size(); ++slot) {
-            positions[slot] = position_of(stream_names<Plan>[slot]);
-            frame.template bind<Place::stream>(static_cast<int>(slot), positions[slot].data());
-        }
-    }
 
     VariableStore variables_;
     RandomStreams streams_;

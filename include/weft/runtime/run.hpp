@@ -6,11 +6,11 @@
 #include <utility>
 
 #include <weft/exec/call.hpp>
-#include <weft/plan/staged.hpp>
 #include <weft/runtime/binding.hpp>
-#include <weft/runtime/hosted_step.hpp>
+#include <weft/runtime/queues/staged.hpp>
+#include <weft/runtime/queues/staged_call.hpp>
 #include <weft/runtime/resources.hpp>
-#include <weft/runtime/staged_call.hpp>
+#include <weft/runtime/run_plan.hpp>
 
 namespace weft::detail {
 
@@ -55,8 +55,8 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
         const CallSettings settings(resources, args...);
         WorkspacePool::Lease workspace(resources.workspaces());
         const auto step = [&](Frame<Plan>& frame, void* scratch) {
-            return take_step<TheLayout>(resources, frame, scratch, settings.limits,
-                                        watch_among(args...), Blameless{});
+            return run_plan<TheLayout>(resources, frame, scratch, settings.limits,
+                                       timer_among<Plan>(args...));
         };
         return TheCall::run(workspace, step, args...);
     }

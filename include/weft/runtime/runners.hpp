@@ -11,8 +11,8 @@
 #include <vector>
 
 #include <weft/core/on_demand.hpp>
+#include <weft/runtime/queues/runner_fill.hpp>
 #include <weft/runtime/resources.hpp>
-#include <weft/runtime/runner_fill.hpp>
 #include <weft/sync/coordinator.hpp>
 
 namespace weft {

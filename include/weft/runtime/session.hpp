@@ -12,6 +12,7 @@
 #include <weft/graph/section.hpp>
 #include <weft/ops/stateful_op.hpp>
 #include <weft/runtime/host_op.hpp>
+#include <weft/runtime/initialize.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/op_handles.hpp>
 #include <weft/runtime/options.hpp>
@@ -155,7 +156,7 @@ public:
         } else if constexpr (Layout::problem.kind != detail::Problem::Kind::nothing) {
             detail::diagnose<Layout::problem.kind, Layout::problem.node, Layout::problem.other>();
         } else if constexpr (Layout::is_sound) {
-            resources_->initialize<Layout>();
+            detail::initialize_variables<Layout>(*resources_);
         }
     }
 

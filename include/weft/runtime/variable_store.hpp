@@ -40,6 +40,12 @@ public:
         return memory_.data() + slots_[variable].offset;
     }
 
+    /// Gives the variables that start as zeros those values. All must be locked.
+    void fill_zeros() const noexcept {
+        for (std::size_t v = 0; v < slots_.size(); ++v)
+            std::fill_n(address(v), slots_[v].zeroed_bytes, std::byte{0});
+    }
+
     /// Frees every lock. A variable that was being written loses its value.
     [[gnu::cold]] void after_fork() noexcept {
         for (State& state : states_) {
@@ -53,9 +59,9 @@ public:
     }
 
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
-    class Step {
+    class Locks {
     public:
-        Step(VariableStore& store, VariableAccesses accesses, const WaitLimits& limits)
+        Locks(VariableStore& store, VariableAccesses accesses, const WaitLimits& limits)
             : store_(store), accesses_(accesses) {
             for (const VariableAccess& access : accesses_) {
                 const Wake wake = store_.lock(access, limits);
@@ -65,9 +71,9 @@ public:
             }
         }
 
-        Step(const Step&) = delete;
-        Step& operator=(const Step&) = delete;
-        ~Step() { unlock(accesses_); }
+        Locks(const Locks&) = delete;
+        Locks& operator=(const Locks&) = delete;
+        ~Locks() { unlock(accesses_); }
 
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
@@ -90,16 +96,7 @@ public:
         /// Call once the step has succeeded.
         void commit() const noexcept {
             for (const VariableAccess& access : accesses_) {
-                if (access.writes) store_.states_[access.variable].has_value = true;
-            }
-        }
-
-        /// Call once the other initial values are written, with every variable locked.
-        void commit_initial_values() const noexcept {
-            for (std::size_t v = 0; v < store_.slots_.size(); ++v) {
-                const VariableSlot& slot = store_.slots_[v];
-                std::fill_n(store_.address(v), slot.zeroed_bytes, std::byte{0});
-                store_.states_[v].has_value = slot.has_initial_value;
+                if (access.writes) store_.states_[access.variable].has_value = !access.clears;
             }
         }
 
@@ -121,23 +118,26 @@ public:
         VariableAccesses accesses_;
     };
 
-    /// In place of a `Step` that writes nothing. `reads` must be static.
+    /// In place of `Locks`, for a step that writes nothing. `reads` must be static.
     template <class = OnDemand>
-    class Reading {
+    class ReadLocks {
     public:
-        Reading(VariableStore& store, const VariableAccesses& reads, const WaitLimits& limits)
+        ReadLocks(VariableStore& store, const VariableAccesses& reads, const WaitLimits& limits)
             : store_(store), seat_(store.take_seat(reads)) {
             if (seat_ == nullptr) [[unlikely]] {
                 lock(reads, limits);
             }
         }
 
-        Reading(const Reading&) = delete;
-        Reading& operator=(const Reading&) = delete;
+        ReadLocks(const ReadLocks&) = delete;
+        ReadLocks& operator=(const ReadLocks&) = delete;
 
-        ~Reading() {
+        ~ReadLocks() {
             if (seat_ != nullptr) store_.seats_.leave(*seat_);
         }
+
+        void require_values() const noexcept {}  // The constructor has.
+        void commit() const noexcept {}
 
     private:
         /// Only a variable with a value becomes quiet, so a seated step need not check.
@@ -151,7 +151,7 @@ public:
 
         VariableStore& store_;
         ReaderSeats::Seat* seat_;
-        std::optional<Step> locked_;
+        std::optional<Locks> locked_;
     };
 
 private:

@@ -6,75 +6,35 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
-#include <weft/core/status.hpp>
-#include <weft/exec/executor.hpp>
 #include <weft/runtime/options.hpp>
-#include <weft/runtime/parallel_plan.hpp>
-#include <weft/runtime/parallel_team.hpp>
-#include <weft/runtime/step_watch.hpp>
+#include <weft/runtime/worker_pool.hpp>
 #include <weft/sync/fork.hpp>
 #include <weft/sync/thread_count.hpp>
 
 namespace weft::detail {
 
-/// Runs a Session's steps: small calls on the calling thread, and large ones with help.
+/// A Session's `PoolSource`. Thread-safe.
 class Workers {
 public:
     /// Starts no thread. Throws InvalidArgumentError if a number of threads is negative.
     explicit Workers(const SessionOptions& options)
         : limits_(limits_for(options)), executor_(options.executor) {}
 
-    /// Thread-safe. If it fails, no variable has changed. Allocates only in the first call at a
-    /// size, and does without threads if that fails.
-    template <class Plan>
-    Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (PlanCost<Plan>::is_always_small) {
-            return Executor<Plan>::run(frame, scratch);
-        } else {
-            std::optional<Team::Share> share;
-            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
-                [[unlikely]] {
-                if (const auto status = try_with(share.emplace(*team_), frame, scratch))
-                    return *status;
-            }
-            return Executor<Plan>::run(frame, scratch);
-        }
+    [[nodiscard]] bool has_threads() const noexcept { return limits_.threads > 1; }
+
+    /// The first call allocates, and gives null if that fails. A program whose plans are all small
+    /// compiles none of the pool's code.
+    template <class Later = OnDemand>
+    StepPool* pool() noexcept {
+        StepPool* const known = ready_.load(std::memory_order_acquire);
+        return known != nullptr ? known : make_pool<Later>();
     }
 
-    /// The same, but tells `report` the time of each step.
-    template <class Plan>
-    Status run(const Frame<Plan>& frame, void* scratch, const auto& report) noexcept {
-        std::optional<Status> status;
-        if constexpr (Program<Plan>::step_count > 0) {
-            const auto costs = PlanCost<Plan>::of_kinds(frame);
-            const TimedWork timed(ParallelPlan<Plan>::work(frame, costs), report);
-            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team())
-                status = Team::Share(*team_).try_run(timed.work(), scratch);
-            if (!status) status = timed.work().run_alone(scratch);
-            if (status->ok()) Executor<Plan>::copy_staged_values(frame);
-        }
-        return status.value_or(Status{});
-    }
-
-    /// Runs some of a plan's steps, and leaves staged values where they are.
-    template <class Plan>
-    Status run_some([[maybe_unused]] const Frame<Plan>& frame, const ParallelWork& work,
-                    void* scratch) noexcept {
-        if (work.begin == work.end) return {};
-        if constexpr (!PlanCost<Plan>::is_always_small) {
-            if (limits_.threads > 1 && PlanCost<Plan>::is_large(frame) && open_team()) {
-                if (const auto status = Team::Share(*team_).try_run(work, scratch)) return *status;
-            }
-        }
-        return work.run_alone(scratch);
-    }
-
-    /// The next large call makes a new team.
-    void after_fork() noexcept { abandon(has_team_, mutex_, team_); }
+    /// The next large call makes a new pool.
+    void after_fork() noexcept { abandon(ready_, mutex_, pool_); }
 
 private:
     /// Each thread has its scratch in every call's memory, so a count that means "no limit" needs
@@ -98,39 +58,23 @@ private:
         return asked.within(std::clamp(lent, 0, threads) + 1);
     }
 
-    template <class Plan>
-    [[gnu::noinline]] static std::optional<Status> try_with(const Team::Share& share,
-                                                            const Frame<Plan>& frame,
-                                                            void* scratch) noexcept {
-        const auto costs = PlanCost<Plan>::of_kinds(frame);
-        const auto status = share.try_run(ParallelPlan<Plan>::work(frame, costs), scratch);
-        if (status && status->ok()) Executor<Plan>::copy_staged_values(frame);
-        return status;
-    }
-
-    /// Only a large call makes the team, so a program without one compiles none of its code.
-    template <class = OnDemand>
-    bool open_team() noexcept {
-        return has_team_.load(std::memory_order_acquire) || make_team();
-    }
-
-    template <class Later = OnDemand>
-    [[gnu::cold, gnu::noinline]] bool make_team() noexcept {
+    template <class Later>
+    [[gnu::cold, gnu::noinline]] StepPool* make_pool() noexcept {
         try {
             const std::lock_guard guard(mutex_);
-            if (!team_) team_ = std::make_shared<Deferred<Team, Later>>(limits_, executor_);
+            if (!pool_) pool_ = make_worker_pool<Later>(limits_, executor_);
+            ready_.store(pool_.get(), std::memory_order_release);
+            return pool_.get();
         } catch (const std::exception&) {
-            return false;
+            return nullptr;
         }
-        has_team_.store(true, std::memory_order_release);
-        return true;
     }
 
     ThreadLimits limits_;
     TaskExecutor* executor_;
-    std::atomic<bool> has_team_{false};
+    std::atomic<StepPool*> ready_{nullptr};
     std::mutex mutex_;
-    std::shared_ptr<Team> team_;  ///< Never shared; a unique_ptr would compile the destructor.
+    std::shared_ptr<StepPool> pool_;
 };
 
 }  // namespace weft::detail

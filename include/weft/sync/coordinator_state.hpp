@@ -16,11 +16,11 @@
 #include <utility>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/core/stop_token.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/clean_stop.hpp>
 #include <weft/sync/fork.hpp>
-#include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/supervision.hpp>
 #include <weft/sync/thread_key.hpp>
 #include <weft/sync/wait.hpp>

@@ -21,8 +21,8 @@
 #include <vector>
 
 #include <weft/core/index.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/sync/brief_lock.hpp>
-#include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/sleep.hpp>
 #include <weft/sync/spin.hpp>
 #include <weft/sync/task_executor.hpp>

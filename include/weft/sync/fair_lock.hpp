@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include <weft/sync/intrusive_list.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/sync/wait.hpp>
 
 namespace weft::detail {

@@ -17,7 +17,7 @@
 #endif
 
 #include <weft/core/index.hpp>
-#include <weft/sync/intrusive_list.hpp>
+#include <weft/core/intrusive_list.hpp>
 
 namespace weft::detail {
 

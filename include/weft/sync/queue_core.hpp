@@ -7,8 +7,8 @@
 #include <utility>
 
 #include <weft/core/index.hpp>
+#include <weft/core/intrusive_list.hpp>
 #include <weft/sync/express_lane.hpp>
-#include <weft/sync/intrusive_list.hpp>
 #include <weft/sync/queue_requests.hpp>
 
 namespace weft::detail {

@@ -114,7 +114,7 @@ private:
 
     [[nodiscard]] bool has_value(const checkpoint::SavedVariable& variable) const {
         const VariableAccess read{.variable = variable.position, .reads = true};
-        return VariableStore::Step(session_.resources.variables(), {&read, 1}, {})
+        return VariableStore::Locks(session_.resources.variables(), {&read, 1}, {})
             .has_value(variable.position);
     }
 

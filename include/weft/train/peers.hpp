@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/runtime/escort.hpp>
+#include <weft/runtime/collective_hook.hpp>
 #include <weft/train/checkpoint.hpp>
 #include <weft/train/scores.hpp>
 

@@ -106,7 +106,9 @@ private:
         std::sort(summary.needs.begin(), summary.needs.end());
         for (int r = row(step.row).first_member; r != none; r = row(r).next_member) {
             const Row& member = row(r);
-            summary.ops.push_back(member.role == Role::copy ? "copy" : one_line(member.node->op));
+            if (member.role != Role::result)
+                summary.ops.push_back(member.role == Role::copy ? "copy"
+                                                                : one_line(member.node->op));
             if (member.is_stored) summary.outputs.push_back(value_in(member));
             for (int e = member.first_edge; e < member.end_edge; ++e) {
                 if (edges_[e].guard != Guard::absent) summary.is_conditional = true;

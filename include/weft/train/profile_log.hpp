@@ -9,7 +9,7 @@
 
 #include <weft/core/hash.hpp>
 #include <weft/core/on_demand.hpp>
-#include <weft/runtime/step_watch.hpp>
+#include <weft/runtime/step_timer.hpp>
 #include <weft/train/plan_summary.hpp>
 
 namespace weft {

@@ -77,7 +77,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     WaitLimits limits;
     resources.admit(limits);
 
-    const VariableStore::Step locked(resources.variables(), accesses, limits);
+    const VariableStore::Locks locked(resources.variables(), accesses, limits);
     if (random) resources.streams().restore(*random);
     for (const Transfer& transfer : transfers) {
         transfer.write_to(resources.variables().address(transfer.position));

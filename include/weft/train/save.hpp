@@ -96,7 +96,7 @@ private:
     RandomState copy(const Subject& session) {
         session.resources.lock_holders().refuse_own();
         VariableStore& store = session.resources.variables();
-        const VariableStore::Step locked(store, accesses_, {});
+        const VariableStore::Locks locked(store, accesses_, {});
         locked.require_values();
         for (std::size_t v = 0; v < copies_.size(); ++v) {
             const SavedVariable& variable = session.variables[v];

@@ -2,7 +2,7 @@
 
 #include <weft/graph/branching.hpp>
 #include <weft/graph/flatten.hpp>
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 namespace weft::detail {
 

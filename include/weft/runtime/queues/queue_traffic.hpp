@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include <weft/runtime/session_queue.hpp>
+#include <weft/runtime/queues/session_queue.hpp>
 #include <weft/runtime/workspace_pool.hpp>
 #include <weft/sync/queue_errors.hpp>
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <weft/graph/queue_ops.hpp>
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 // A call's events and stages as plain tables, so that one driver serves every call.
 

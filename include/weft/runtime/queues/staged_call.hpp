@@ -13,10 +13,10 @@
 #include <boost/hana/for_each.hpp>
 
 #include <weft/exec/call.hpp>
-#include <weft/plan/staged.hpp>
-#include <weft/runtime/call_driver.hpp>
-#include <weft/runtime/express_call.hpp>
-#include <weft/runtime/hosted_step.hpp>
+#include <weft/runtime/queues/call_driver.hpp>
+#include <weft/runtime/queues/express_call.hpp>
+#include <weft/runtime/queues/staged.hpp>
+#include <weft/runtime/run_plan.hpp>
 
 namespace weft::detail {
 
@@ -76,15 +76,8 @@ private:
     template <int Entry>
     using NodeAt = NodeOf<graph.entries[Entry].node->id>;
 
-    template <std::size_t Count>
-    static constexpr auto first(const int* numbers) noexcept {
-        std::array<int, Count> kept{};
-        std::copy_n(numbers, Count, kept.begin());
-        return kept;
-    }
-
-    static constexpr auto fed_values = first<graph.fed_count>(Flat::fed_values);
-    static constexpr auto export_values = first<graph.export_count>(Flat::export_values);
+    static constexpr auto fed_values = first_of<graph.fed_count>(Flat::fed_values);
+    static constexpr auto export_values = first_of<graph.export_count>(Flat::export_values);
 
     template <int Entry>
     static void take([[maybe_unused]] SizeSolver<Plan>& solver,
@@ -196,7 +189,8 @@ private:
         }
         auto& stage = boost::hana::at_c<final_stage>(frames_);
         stage.bind(values_.data());
-        std::ignore = resources_.workers().run(stage.frame, scratch);
+        std::ignore =
+            Executor<typename Stages::template Plan<final_stage>>::run(stage.frame, scratch);
     }
 
     void with_stage(int stage, auto visit) {
@@ -223,19 +217,31 @@ private:
         });
     }
 
+    template <class Plan>
+    Status run_stage(Frame<Plan>& frame, int& throwing_step) {
+        const auto timer = boost::hana::unpack(
+            args_, [](const auto&... args) { return timer_among<Plan>(args...); });
+        return with_memory(frame, workspace_, 0, [&](void* scratch, std::byte*) {
+            return run_plan<TheLayout>(resources_, frame, scratch, limits_, timer, &throwing_step);
+        });
+    }
+
     Status step(int stage, Mask& culprits) override {
         Status status;
         with_stage(stage, [&]<class Each>(Each& each, auto) {
-            const auto blame = [&](const Status& failure) {
-                culprits = Each::content_of_steps.data()[failure.step];
-            };
             each.bind(values_.data());
-            status = with_memory(each.frame, workspace_, 0, [&](void* scratch, std::byte*) {
-                const auto watch = boost::hana::unpack(
-                    args_, [](const auto&... args) { return watch_among(args...); });
-                return take_step<TheLayout>(resources_, each.frame, scratch, limits_, watch, blame);
-            });
-            if (!status.ok()) blame(status);
+            int failed_step = none;
+            const auto blame = [&] {
+                if (failed_step != none) culprits = Each::content_of_steps.data()[failed_step];
+            };
+            try {
+                status = run_stage(each.frame, failed_step);
+            } catch (...) {
+                blame();
+                throw;
+            }
+            failed_step = status.step;
+            blame();
         });
         return status;
     }

@@ -9,8 +9,8 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/graph/queue_ops.hpp>
-#include <weft/runtime/element_pool.hpp>
-#include <weft/runtime/value.hpp>
+#include <weft/runtime/queues/element_pool.hpp>
+#include <weft/runtime/queues/value.hpp>
 
 namespace weft::detail {
 

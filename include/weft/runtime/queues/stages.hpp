@@ -120,22 +120,4 @@ constexpr bool is_leaf(Role role) noexcept {
            role == Role::fed || role == Role::constant || is_object(role) || is_declaration(role);
 }
 
-/// The id of a queue or section that a call uses, and for which it needs stages; else 0.
-template <class Graph>
-constexpr Hash first_declaration(const Graph& graph) noexcept {
-    for (int row = 0; row < Graph::size; ++row) {
-        if (is_declaration(graph.role(row))) return graph.entries[row].node->id;
-    }
-    return 0;
-}
-
-/// The id of a state or a callable that a graph uses; else 0.
-template <class Graph>
-constexpr Hash first_object(const Graph& graph) noexcept {
-    for (int row = 0; row < Graph::size; ++row) {
-        if (is_object(graph.role(row))) return graph.entries[row].node->id;
-    }
-    return 0;
-}
-
 }  // namespace weft::detail

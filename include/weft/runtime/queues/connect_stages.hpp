@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 namespace weft::detail {
 

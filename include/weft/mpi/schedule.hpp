@@ -13,27 +13,27 @@
 namespace weft::detail::mpi {
 
 /// A step that uses the link.
-struct Stop {
+struct CollectiveStep {
     int step = 0;
     Hash node = 0;
 };
 
-struct Itinerary {
-    std::span<const Stop> stops{};
+struct Schedule {
+    std::span<const CollectiveStep> steps{};
     std::span<const std::size_t> replicas{};  ///< The Session's variables that must start equal.
     Hash signature = 0;                       ///< Equal for equal collectives in equal order.
-    bool may_part = false;                    ///< Some collective is in a branch or a loop.
+    bool may_diverge = false;                 ///< Some collective is in a branch or a loop.
 };
 
 template <class TheLayout, class Plan>
-class ItineraryOf {
+class ScheduleOf {
     static constexpr const auto& table = Plan::table;
 
     struct Found {
-        Bounded<Stop, table.steps.size + 1> stops;
+        Bounded<CollectiveStep, table.steps.size + 1> steps;
         Bounded<std::size_t, table.variables.size + 1> replicas;
         Hash signature = 0;
-        bool may_part = false;
+        bool may_diverge = false;
     };
 
     static constexpr const Row& source_of(int edge) noexcept {
@@ -63,10 +63,10 @@ class ItineraryOf {
                 }
                 continue;
             }
-            all.stops.push({step, row.node->id});
+            all.steps.push({step, row.node->id});
             all.signature = mix(all.signature, row.node->id);
-            all.may_part = all.may_part || !row.node->op.starts_with(LinkedOp::prefix) ||
-                           table.edges.at[row.end_edge - 1].guard != Guard::absent;
+            all.may_diverge = all.may_diverge || !row.node->op.starts_with(LinkedOp::prefix) ||
+                              table.edges.at[row.end_edge - 1].guard != Guard::absent;
         }
         for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
             if (is_replica.at[access.slot]) all.replicas.push(access.variable);
@@ -75,11 +75,11 @@ class ItineraryOf {
     }();
 
 public:
-    static constexpr Itinerary value{
-        {found.stops.at, static_cast<std::size_t>(found.stops.size)},
+    static constexpr Schedule value{
+        {found.steps.at, static_cast<std::size_t>(found.steps.size)},
         {found.replicas.at, static_cast<std::size_t>(found.replicas.size)},
-        mix(found.signature, found.may_part ? 1 : 0),
-        found.may_part};
+        mix(found.signature, found.may_diverge ? 1 : 0),
+        found.may_diverge};
 };
 
 }  // namespace weft::detail::mpi

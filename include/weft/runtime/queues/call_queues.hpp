@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include <weft/runtime/call_spec.hpp>
-#include <weft/runtime/queue_traffic.hpp>
+#include <weft/runtime/queues/call_spec.hpp>
+#include <weft/runtime/queues/queue_traffic.hpp>
 #include <weft/runtime/resources.hpp>
 
 namespace weft::detail {

@@ -5,26 +5,27 @@
 #include <string>
 #include <string_view>
 
-#include <weft/mpi/itinerary.hpp>
+#include <weft/exec/execution.hpp>
+#include <weft/mpi/schedule.hpp>
 #include <weft/mpi/session_facts.hpp>
-#include <weft/runtime/parallel_work.hpp>
 
 namespace weft::detail::mpi {
 
 /// Takes a call through its collectives. Those run on the calling thread and in the plan's order,
 /// whatever the pool does between them, which is what makes that order the same on every rank.
-class Guide {
+class CallHook {
 public:
-    Guide(Resources& resources, Link& link, const SessionFacts& session, const Itinerary& itinerary)
+    CallHook(Resources& resources, Link& link, const SessionFacts& session,
+             const Schedule& schedule)
         : resources_(resources),
           link_(link),
           channel_(link.connect(resources.streams())),
           session_(session),
-          itinerary_(itinerary) {}
+          schedule_(schedule) {}
 
     /// Throws only before the first step, and on every rank if they disagree. After that, a failure
     /// ends the job, unless there is no other rank.
-    Status accompany(const auto& steps, const auto& rethrow) {
+    Status wrap(const auto& steps, const auto& rethrow) {
         const Channel::Turn turn(*channel_);
         begin();
         return or_end_job([&] {
@@ -38,17 +39,17 @@ public:
         });
     }
 
-    Status lead(const ParallelWork& work, void* scratch, const auto& run) noexcept {
-        int next = work.begin;
-        for (const Stop& stop : itinerary_.stops) {
-            if (stop.step < next || stop.step >= work.end) continue;
-            Status status = compute(work.between(next, stop.step), run);
-            link_.step = stop.node;
-            if (status.ok()) status = work.between(stop.step, stop.step + 1).run_alone(scratch);
+    Status run(const Execution& execution, StepRange steps) noexcept {
+        int next = steps.begin;
+        for (const CollectiveStep& collective : schedule_.steps) {
+            if (collective.step < next || collective.step >= steps.end) continue;
+            Status status = compute(execution, {next, collective.step});
+            link_.step = collective.node;
+            next = collective.step + 1;
+            if (status.ok()) status = execution.run_serially({collective.step, next});
             if (!status.ok()) return status;
-            next = stop.step + 1;
         }
-        return compute(work.between(next, work.end), run);
+        return compute(execution, {next, steps.end});
     }
 
 private:
@@ -57,33 +58,32 @@ private:
 
     /// After the first call, the roll call travels while the forward pass runs.
     void begin() {
-        const bool compares = !link_.has_compared_weights && !itinerary_.replicas.empty();
-        const Hash signature = hash_all({session_.graph, itinerary_.signature, compares ? 1U : 0U});
+        const bool compares = !link_.has_compared_weights && !schedule_.replicas.empty();
+        const Hash signature = hash_all({session_.graph, schedule_.signature, compares ? 1U : 0U});
         channel_->announce(
             {"running a call with collectives", signature, [this] { return facts_of_call(); }});
         if (!link_.has_met || compares) channel_->settle();
         if (compares) compare_weights();
         link_.has_met = true;
-        link_.checks_each_collective = itinerary_.may_part;
+        link_.checks_each_collective = schedule_.may_diverge;
     }
 
     [[nodiscard]] std::string facts_of_call() const {
-        return session_.text() +
-               fact("run different calls",
-                    "has the collectives " + std::to_string(itinerary_.signature));
+        return session_.text() + fact("run different calls",
+                                      "has the collectives " + std::to_string(schedule_.signature));
     }
 
     /// Equal updates never bring together weights that start apart.
     void compare_weights() {
         Hash all = 0;
-        for (const std::size_t variable : itinerary_.replicas) all = mix(all, checksum(variable));
+        for (const std::size_t variable : schedule_.replicas) all = mix(all, checksum(variable));
         channel_->agree({"comparing weights", all, [this] { return facts_of_weights(); }});
         link_.has_compared_weights = true;
     }
 
     [[nodiscard]] std::string facts_of_weights() const {
         std::string all;
-        for (const std::size_t variable : itinerary_.replicas) {
+        for (const std::size_t variable : schedule_.replicas) {
             all +=
                 fact(phrase({"start with different values of '", session_.variables[variable].name,
                              "', which weft::mpi::broadcast(session) would make equal"}),
@@ -99,32 +99,32 @@ private:
     }
 
     /// Runs steps without collectives, and keeps what is under way moving.
-    Status compute(const ParallelWork& work, const auto& run) noexcept {
-        int next = work.begin;
-        while (next < work.end && link_.is_under_way()) {
+    Status compute(const Execution& execution, StepRange steps) noexcept {
+        int next = steps.begin;
+        while (next < steps.end && link_.is_under_way()) {
             if (ProgressThread* thread = link_.thread())
-                return thread->during([&] { return run(work); });
+                return thread->during([&] { return execution.run({next, steps.end}); });
             const int first = next;
-            for (Cycles spent = 0; next < work.end && spent < between_polls; ++next)
-                spent += work.cost(next).cycles;
-            if (const Status status = run(work.between(first, next)); !status.ok()) return status;
+            for (Cycles spent = 0; next < steps.end && spent < between_polls; ++next)
+                spent += execution.cycles(next);
+            if (const Status status = execution.run({first, next}); !status.ok()) return status;
         }
-        return run(work.between(next, work.end));
+        return execution.run({next, steps.end});
     }
 
     Resources& resources_;
     Link& link_;
     std::shared_ptr<Channel> channel_;
     const SessionFacts& session_;
-    const Itinerary& itinerary_;
+    const Schedule& schedule_;
 };
 
 template <class TheLayout, class Plan>
-class CallEscort : public Guide {
+class CallHookFor : public CallHook {
 public:
-    explicit CallEscort(Resources& resources)
-        : Guide(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
-                ItineraryOf<TheLayout, Plan>::value) {}
+    explicit CallHookFor(Resources& resources)
+        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
+                   ScheduleOf<TheLayout, Plan>::value) {}
 };
 
 }  // namespace weft::detail::mpi

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <weft/exec/program.hpp>
 #include <weft/kernels/cost.hpp>
-#include <weft/plan/stages.hpp>
-#include <weft/runtime/call_spec.hpp>
-#include <weft/runtime/parallel_plan.hpp>
+#include <weft/runtime/queues/call_spec.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 // Which calls may try their queue's express lane before they turn to the `CallDriver`. Such a call
 // claims nothing. So after a dequeue nothing may fail, and an enqueue that finds no room must be
@@ -35,7 +35,7 @@ constexpr bool is_trifling() noexcept {
         // A kernel's estimate may be far too low, as a loop's is.
         if (row.role == Role::kernel || row.node->can_fail || row.node->is_effect) return false;
     }
-    return PlanCost<Plan>::total(Frame<Plan>{}) <= most_cycles;
+    return Program<Plan>::cycles_at(0) <= most_cycles;
 }
 
 template <class TheLayout, class Stages>

@@ -7,10 +7,11 @@
 #include <optional>
 #include <span>
 
+#include <weft/core/intrusive_list.hpp>
 #include <weft/core/status.hpp>
+#include <weft/exec/execution.hpp>
+#include <weft/exec/parallelism.hpp>
 #include <weft/kernels/float_mode.hpp>
-#include <weft/runtime/parallel_work.hpp>
-#include <weft/sync/intrusive_list.hpp>
 
 namespace weft::detail {
 
@@ -24,35 +25,36 @@ public:
     struct Piece {
         int step = none;
         kernels::Part part{};
-        int last_step = step;  ///< Moves on as the piece runs sequels.
+        int last_step = step;  ///< Moves on as the piece runs continuations.
         Status status{};
     };
 
-    static Index bytes_needed(const ParallelWork& work, int helpers) noexcept {
-        return helpers * work.scratch_bytes +
-               work.step_count() * Index{sizeof(Progress) + sizeof(int)};
+    static Index bytes_needed(const Execution& execution, int helpers) noexcept {
+        return helpers * execution.tasks->scratch_bytes +
+               execution.step_count * Index{sizeof(Progress) + sizeof(int)};
     }
 
-    /// `scratch` is the caller's own. `memory` is aligned, and holds `bytes_needed`.
-    ParallelRun(const ParallelWork& work, const ThreadLimits& limits, void* scratch,
+    /// `memory` is aligned, and holds `bytes_needed`.
+    ParallelRun(const Execution& execution, StepRange steps, const ThreadLimits& limits,
                 std::byte* memory, int helpers) noexcept
-        : work_(work),
+        : execution_(execution),
+          tasks_(*execution.tasks),
+          steps_(steps),
           limits_(limits),
-          callers_scratch_(scratch),
           helpers_scratch_(memory),
-          progress_(reinterpret_cast<Progress*>(memory + helpers * work.scratch_bytes)),
-          ready_(reinterpret_cast<int*>(progress_ + work.step_count())),
-          end_(work.end),
-          closed_gate_(work.begin - 1) {
-        for (int step = 0; step < work.step_count(); ++step) {
-            const Precedence& order = work_.order(step);
+          progress_(reinterpret_cast<Progress*>(memory + helpers * tasks_.scratch_bytes)),
+          ready_(reinterpret_cast<int*>(progress_ + execution.step_count)),
+          end_(steps.end),
+          closed_gate_(steps.begin - 1) {
+        for (int step = 0; step < execution.step_count; ++step) {
+            const Precedence& order = tasks_.order[step];
             std::construct_at(progress_ + step,
                               Progress{.waits = order.waits + (order.is_gated ? 1 : 0)});
         }
-        for (int step = 0; step < work.begin; ++step) {
-            for (const int follower : work_.followers_of(step)) --progress_[follower].waits;
+        for (int step = 0; step < steps.begin; ++step) {
+            for (const int follower : followers_of(step)) --progress_[follower].waits;
         }
-        for (int step = work.begin; step < end_; ++step) {
+        for (int step = steps.begin; step < end_; ++step) {
             if (progress_[step].waits == 0) make_ready(step);
         }
         open_gates();
@@ -68,21 +70,21 @@ public:
 
     void perform(Piece& piece, int worker) const noexcept {
         const kernels::FlushDenormals mode(callers_mode_);
-        void* scratch =
-            worker == 0 ? callers_scratch_ : helpers_scratch_ + (worker - 1) * work_.scratch_bytes;
+        void* scratch = worker == 0 ? execution_.scratch
+                                    : helpers_scratch_ + (worker - 1) * tasks_.scratch_bytes;
         for (int step = piece.step; step != none;) {
-            piece.status = work_.run_step(work_.frame, step, scratch, piece.part);
+            const bool succeeded = execution_.run_part(step, scratch, piece.part, piece.status);
             piece.last_step = step;
-            step = piece.part.count == 1 ? sequel_of(step) : none;
+            step = succeeded && piece.part.count == 1 ? continuation_of(step) : none;
         }
-        fetch_books(piece);
+        prefetch_bookkeeping(piece);
     }
 
     std::optional<Piece> finish_and_take(const Piece& piece, int worker) noexcept {
         --running_pieces_;
         Progress& progress = progress_[piece.step];
         if (--progress.unfinished == 0) {
-            cycles_in_hand_ -= work_.cost(piece.step).cycles;
+            pending_cycles_ -= execution_.cycles(piece.step);
             finish_step(piece.last_step, piece.status);
         }
         return progress.front < progress.back ? take_part(progress, worker) : take(worker);
@@ -110,32 +112,38 @@ private:
         Progress* next = nullptr;
     };
 
+    std::span<const int> followers_of(int step) const noexcept {
+        const Precedence& order = tasks_.order[step];
+        return {tasks_.followers + order.first_follower, tasks_.followers + order.end_follower};
+    }
+
     /// The step, if any, that a piece runs next without asking: the only one that waits for `step`,
     /// if it waits for nothing else and is not cut.
-    int sequel_of(int step) const noexcept {
-        const std::span<const int> followers = work_.followers_of(step);
-        if (followers.size() != 1 || work_.order(step).is_gate) return none;
+    int continuation_of(int step) const noexcept {
+        const std::span<const int> followers = followers_of(step);
+        if (followers.size() != 1 || tasks_.order[step].is_gate) return none;
         const int next = followers.front();
-        const Precedence& order = work_.order(next);
-        const bool is_free = next < work_.end && order.waits == 1 && !order.is_gated;
-        return is_free && count_parts(work_.cost(next), limits_) == 1 ? next : none;
+        const Precedence& order = tasks_.order[next];
+        const bool is_free = next < steps_.end && order.waits == 1 && !order.is_gated;
+        return is_free && count_parts(execution_, next, limits_) == 1 ? next : none;
     }
 
     /// Asks at once for the cache lines that `finish_and_take` would miss one after another.
-    void fetch_books(const Piece& piece) const noexcept {
+    void prefetch_bookkeeping(const Piece& piece) const noexcept {
         __builtin_prefetch(&shared_, 1);
         __builtin_prefetch(ready_, 1);
         __builtin_prefetch(progress_ + piece.step, 1);
-        for (const int follower : work_.followers_of(piece.last_step))
+        for (const int follower : followers_of(piece.last_step))
             __builtin_prefetch(progress_ + follower, 1);
     }
 
     /// A short step stays whole if every other thread has as much to do, since a part that goes to
     /// another core takes its operands there.
-    int parts_for(const StepCost& cost) const noexcept {
+    int parts_for(int step) const noexcept {
+        const Cycles cycles = execution_.cycles(step);
         const bool all_have_work =
-            limits_.inter_op == limits_.threads && cycles_in_hand_ >= cost.cycles * limits_.threads;
-        return all_have_work && cost.cycles < short_step ? 1 : count_parts(cost, limits_);
+            limits_.inter_op == limits_.threads && pending_cycles_ >= cycles * limits_.threads;
+        return all_have_work && cycles < short_step ? 1 : count_parts(execution_, step, limits_);
     }
 
     int startable_steps() const noexcept {
@@ -144,7 +152,7 @@ private:
     }
 
     [[gnu::noinline]] void make_ready(int step) noexcept {
-        if (step < end_) cycles_in_hand_ += work_.cost(step).cycles;
+        if (step < end_) pending_cycles_ += execution_.cycles(step);
         ready_[ready_count_++] = step;
         std::push_heap(ready_, ready_ + ready_count_, std::greater{});
     }
@@ -153,7 +161,7 @@ private:
         std::pop_heap(ready_, ready_ + ready_count_, std::greater{});
         const int step = ready_[--ready_count_];
         Progress& progress = progress_[step];
-        progress.parts = parts_for(work_.cost(step));
+        progress.parts = parts_for(step);
         progress.back = progress.unfinished = progress.parts;
         untaken_parts_ += progress.parts;
         ++running_steps_;
@@ -176,7 +184,7 @@ private:
         --running_steps_;
         if (status.ok()) {
             progress_[step].has_succeeded = true;
-            for (const int follower : work_.followers_of(step)) release(follower);
+            for (const int follower : followers_of(step)) release(follower);
             if (step == closed_gate_) open_gates();
         } else if (step < end_) {
             end_ = step;
@@ -192,23 +200,24 @@ private:
     /// Releases the gated steps up to the next gate that has yet to succeed, itself included.
     void open_gates() noexcept {
         while (++closed_gate_ < end_) {
-            const Precedence& order = work_.order(closed_gate_);
+            const Precedence& order = tasks_.order[closed_gate_];
             if (order.is_gated) release(closed_gate_);
             if (order.is_gate && !progress_[closed_gate_].has_succeeded) return;
         }
     }
 
     // What running pieces read is kept off the cache lines that change.
-    const ParallelWork& work_;
+    const Execution& execution_;
+    const TaskGraph& tasks_;
+    const StepRange steps_;
     const ThreadLimits limits_;
     const kernels::FloatMode callers_mode_ = kernels::FloatMode::current();
-    void* const callers_scratch_;
     std::byte* const helpers_scratch_;
     Progress* const progress_;
     int* const ready_;  ///< A heap, with the earliest step on top.
 
     alignas(alignment) IntrusiveList<Progress> shared_;  ///< Started steps with untaken parts.
-    Cycles cycles_in_hand_ = 0;  ///< Of the steps that are ready or running.
+    Cycles pending_cycles_ = 0;  ///< Of the steps that are ready or running.
     int end_;                    ///< No step from here on starts.
     int closed_gate_;
     int ready_count_ = 0;

@@ -12,9 +12,9 @@
 #include <weft/core/on_demand.hpp>
 #include <weft/core/queue_terms.hpp>
 #include <weft/graph/queue_ops.hpp>
-#include <weft/runtime/element_format.hpp>
-#include <weft/runtime/element_pool.hpp>
 #include <weft/runtime/queue_status.hpp>
+#include <weft/runtime/queues/element_format.hpp>
+#include <weft/runtime/queues/element_pool.hpp>
 #include <weft/sync/fork.hpp>
 #include <weft/sync/queue_stores.hpp>
 

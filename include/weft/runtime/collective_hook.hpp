@@ -2,11 +2,12 @@
 
 #include <string_view>
 
+#include <weft/exec/execution.hpp>
 #include <weft/graph/definition.hpp>
-#include <weft/runtime/parallel_work.hpp>
 
 // A graph with collectives has one more state, its link to the other processes. The op of that leaf
-// names an escort, which goes with the locked steps of each call that uses the link.
+// names a hook, which wraps the locked steps of each call that uses the link. So the runtime knows
+// nothing of MPI.
 
 namespace weft::detail {
 
@@ -26,16 +27,16 @@ constexpr Hash link_in(const Graph& graph) noexcept {
     return link_among(graph.entries, Graph::size);
 }
 
-/// The escort of a call that stays within its process.
-struct Unescorted {
-    explicit Unescorted(const auto& /*resources*/) noexcept {}
+/// The hook of a call that stays within its process.
+struct NoCollectives {
+    explicit NoCollectives(const auto& /*resources*/) noexcept {}
 
     /// `steps()` runs all the locked steps. `rethrow()` throws what a callable among them threw.
-    static Status accompany(const auto& steps, const auto& /*rethrow*/) { return steps(); }
+    static Status wrap(const auto& steps, const auto& /*rethrow*/) { return steps(); }
 
-    /// `run(some)` runs consecutive steps, perhaps with the pool.
-    static Status lead(const ParallelWork& work, void* /*scratch*/, const auto& run) noexcept {
-        return run(work);
+    /// Runs some of those steps, none of which calls a callable.
+    static Status run(const Execution& execution, StepRange steps) noexcept {
+        return execution.run(steps);
     }
 };
 
@@ -43,13 +44,13 @@ template <class Plan>
 inline constexpr Hash link_of = link_among(Plan::table.rows.at, Plan::table.rows.size);
 
 template <class TheLayout, class Plan, Hash Link = link_of<Plan>>
-struct EscortFor {
-    using Type = typename OpOf<Link>::template Escort<TheLayout, Plan>;
+struct CollectiveHookFor {
+    using Type = typename OpOf<Link>::template Hook<TheLayout, Plan>;
 };
 
 template <class TheLayout, class Plan>
-struct EscortFor<TheLayout, Plan, 0> {
-    using Type = Unescorted;
+struct CollectiveHookFor<TheLayout, Plan, 0> {
+    using Type = NoCollectives;
 };
 
 }  // namespace weft::detail

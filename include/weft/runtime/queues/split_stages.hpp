@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/plan/find_events.hpp>
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/queues/find_events.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 namespace weft::detail {
 
@@ -15,6 +15,11 @@ public:
         staging.stages.push({.has_work = true});
         stage_publications();
         assign_rows();
+        for (int r = 0; r < Graph::size; ++r) {
+            // Only a value can pass between stages, and a tuple has none.
+            if (graph_.role(r) == Role::result)
+                staging.rows[r].stage = staging.rows[graph_.input(r, 0)].stage;
+        }
         for (int r = 0; r < Graph::size; ++r) {
             if (graph_.role(r) == Role::variable) save_old_value(r);
         }

@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <weft/plan/check_queue_uses.hpp>
-#include <weft/plan/connect_stages.hpp>
-#include <weft/plan/find_events.hpp>
 #include <weft/plan/pipeline.hpp>
-#include <weft/plan/split_stages.hpp>
-#include <weft/plan/stage_graph.hpp>
+#include <weft/runtime/queues/check_queue_uses.hpp>
+#include <weft/runtime/queues/connect_stages.hpp>
+#include <weft/runtime/queues/find_events.hpp>
+#include <weft/runtime/queues/split_stages.hpp>
+#include <weft/runtime/queues/stage_graph.hpp>
 
 namespace weft::detail {
 
@@ -100,6 +100,7 @@ class Staged : public Split<Roots, Fed> {
 public:
     template <int Position>
     using Plan = StagePlan<Roots, Fed, Position>;
+    using FinalPlan = Plan<final_stage>;
 
     static constexpr bool has_mistake = mistake_in(Whole::graph);
 
@@ -111,12 +112,5 @@ public:
         }
     }();
 };
-
-template <class Roots, class Fed>
-inline constexpr bool is_staged = first_declaration(Flattened<Roots, Fed>::graph) != 0;
-
-/// The plans of any call. Both kinds have a `problem` and `has_mistake`.
-template <class Roots, class Fed>
-using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
 
 }  // namespace weft::detail

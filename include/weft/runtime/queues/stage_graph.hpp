@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/graph/group.hpp>
-#include <weft/plan/stages.hpp>
+#include <weft/runtime/queues/stages.hpp>
 
 namespace weft::detail {
 

@@ -9,9 +9,9 @@
 
 #include <weft/core/on_demand.hpp>
 #include <weft/core/status.hpp>
-#include <weft/runtime/call_queues.hpp>
-#include <weft/runtime/call_spec.hpp>
-#include <weft/runtime/section_hold.hpp>
+#include <weft/runtime/queues/call_queues.hpp>
+#include <weft/runtime/queues/call_spec.hpp>
+#include <weft/runtime/queues/section_hold.hpp>
 
 namespace weft::detail {
 

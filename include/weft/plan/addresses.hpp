@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include <weft/plan/sizes.hpp>
+#include <weft/plan/table.hpp>
+
+// A call keeps one array of addresses and one of run-time sizes. These give positions in them.
+
+namespace weft::detail {
+
+/// Where a plan's addresses of one kind start among all of them.
+template <std::size_t N>
+constexpr int first_address(const Table<N>& table, Place place) noexcept {
+    int first = 0;
+    if (place > Place::feed) first += table.fed_count;
+    if (place > Place::result) first += table.rows.size - table.first_fetch;
+    if (place > Place::variable) first += table.variables.size;
+    if (place > Place::stream) first += table.streams.size;
+    if (place > Place::table) first += table.tables.size;
+    if (place > Place::object) first += table.object_count;
+    return first;
+}
+
+/// Which address holds a row's value.
+template <std::size_t N>
+constexpr int address_of(const Table<N>& table, int row) noexcept {
+    const Row& holder = table.rows.at[table.rows.at[row].holder];
+    return first_address(table, holder.place) + holder.slot;
+}
+
+/// The position of each run-time axis of a shape among a plan's sizes, and `none` for the others.
+template <std::size_t N>
+constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
+                                                   const Dims& dims) noexcept {
+    std::array<int, max_rank> positions{};
+    for (int axis = 0; axis < max_rank; ++axis) {
+        const bool is_dynamic = axis < dims.rank && !dims[axis].is_static();
+        positions[static_cast<std::size_t>(axis)] =
+            is_dynamic ? find_size(table, dims[axis]) : none;
+    }
+    return positions;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include <weft/exec/buffers.hpp>
+#include <weft/runtime/transaction.hpp>
+
+namespace weft::detail {
+
+/// Initialising locks every variable, also those that its plan does not compute.
+template <class TheLayout>
+struct InitialBinding {
+    static constexpr auto accesses = [] {
+        auto all = TheLayout::write_all;
+        for (VariableAccess& access : all)
+            access.clears = !TheLayout::slots[access.variable].has_initial_value;
+        for (const auto& used : Binding<TheLayout, typename TheLayout::InitialPlan>::accesses)
+            all[used.variable].slot = used.slot;
+        return all;
+    }();
+
+    static constexpr VariableAccesses static_accesses{accesses};
+    static constexpr std::array<ObjectAccess, 0> states{};
+    static constexpr bool only_reads = false;
+};
+
+/// Gives every variable its initial value, in one transaction.
+template <class TheLayout>
+void initialize_variables(Resources& resources) {
+    using Plan = typename TheLayout::InitialPlan;
+    WaitLimits limits;
+    resources.admit(limits);
+
+    Frame<Plan> frame;
+    const BufferLayout<Plan> buffers(frame);
+    constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
+    // Not a pooled workspace, which would stay as large as the largest variable.
+    const AlignedBuffer memory(scratch_bytes + buffers.bytes());
+    buffers.bind(frame, memory.data() + scratch_bytes);
+    bind_tables(frame);
+    StreamPositions<Plan> positions;
+    positions.draw_initial(resources.streams(), frame);
+
+    const Status status = interruptibly(frame, limits, [&] {
+        return transact<InitialBinding<TheLayout>>(resources, frame, limits, NoTimer{}, [&] {
+            const Status computed = Executor<Plan>::run(frame, memory.data());
+            if (computed.ok()) resources.variables().fill_zeros();
+            return computed;
+        });
+    });
+    if (!status.ok()) raise<InvalidArgumentError>(status.message());
+}
+
+}  // namespace weft::detail
