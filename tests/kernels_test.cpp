@@ -2,6 +2,7 @@
 
 #include "kernels/lanes.hpp"
 #include "kernels/maths.hpp"
+#include "kernels/microkernel.hpp"
 #include "kernels/permute.hpp"
 #include "kernels/product.hpp"
 #include "kernels/random.hpp"

@@ -102,8 +102,6 @@ struct Execution {
                                    : observer->observe(*this, step, memory, part, failure);
     }
 
-    /// One thread and several call the very same function, so they give the same bits. A compiler
-    /// may fuse multiplications and additions differently in each copy that it makes.
     bool call(int step, void* memory, kernels::Part part, Status& failure) const noexcept {
         return calls[step].run(frame, calls[step].ports, memory, part, failure);
     }

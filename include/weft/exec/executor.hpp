@@ -52,7 +52,7 @@ public:
     /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
     /// and allocates nothing.
     static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (is_always_small && step_count <= max_unrolled_steps) {
+        if constexpr (step_count <= max_unrolled_steps) {
             return finish(
                 frame, run_unrolled(frame.view(), scratch, std::make_index_sequence<step_count>{}));
         } else {
@@ -63,16 +63,18 @@ public:
     /// The same, on a pool if the call is large.
     static Status run(const Frame<Plan>& frame, void* scratch,
                       [[maybe_unused]] PoolSource auto& threads, std::nullptr_t = {}) noexcept {
-        if constexpr (is_always_small) {
-            return run(frame, scratch);
-        } else {
-            return finish(frame, start(frame, scratch, threads, nullptr).run(all_steps));
+        if constexpr (!is_always_small) {
+            if (may_be_large(frame) && threads.has_threads()) [[unlikely]] {
+                return run(frame, scratch, threads, static_cast<const StepObserver*>(nullptr));
+            }
         }
+        return run(frame, scratch);
     }
 
     /// The same, through an observer.
-    static Status run(const Frame<Plan>& frame, void* scratch, PoolSource auto& threads,
-                      const StepObserver* observer) noexcept {
+    [[gnu::noinline]] static Status run(const Frame<Plan>& frame, void* scratch,
+                                        PoolSource auto& threads,
+                                        const StepObserver* observer) noexcept {
         return finish(frame, start(frame, scratch, threads, observer).run(all_steps));
     }
 
@@ -84,10 +86,8 @@ public:
         execution.tasks = &TaskGraphOf<Plan>::value;
         execution.observer = observer;
         if constexpr (!is_always_small) {
-            Index largest = 0;
-            for (const Index size : frame.sizes) largest = std::max(largest, size);
-            if (threads.has_threads() && largest >= least_large_size &&
-                may_repay_threads(execution.total_cycles(), step_count)) [[unlikely]] {
+            if (may_be_large(frame) && threads.has_threads() &&
+                may_repay_threads(execution.total_cycles(), step_count)) {
                 execution.pool = threads.pool();
             }
         }
@@ -96,15 +96,13 @@ public:
 
     /// If the steps have succeeded, copies the staged values into their variables.
     static Status finish(const Frame<Plan>& frame, const Status& status) noexcept {
-        for (const StagedCopy& copy : staged_copies) {
-            if (status.ok() && copy.bytes > 0)
-                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
-        }
+        if (status.ok()) copy_staged_values(frame);
         return status;
     }
 
 private:
-    /// With constant ports, the compiler can inline small steps and keep the frame in registers.
+    /// A short plan runs its table unrolled, so that its small steps are inlined. That saves a
+    /// tenth of the smallest calls.
     static constexpr int max_unrolled_steps = 64;
 
     struct StagedCopy {
@@ -128,6 +126,20 @@ private:
         return first_of<found.size>(found.at);
     }();
 
+    static void copy_staged_values(const Frame<Plan>& frame) noexcept {
+        for (const StagedCopy& copy : staged_copies) {
+            if (copy.bytes > 0)
+                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
+        }
+    }
+
+    /// A first test, which costs the smallest calls one comparison for each size.
+    static bool may_be_large(const Frame<Plan>& frame) noexcept {
+        Index largest = 0;
+        for (const Index size : frame.sizes) largest = std::max(largest, size);
+        return largest >= least_large_size;
+    }
+
     static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
         return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
                 scratch};
@@ -148,7 +160,7 @@ private:
                                                Status& failure) noexcept {
         constexpr const int* ports = step_kinds<Plan>.ports[Step];
         using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
-        if (run_step<Code>(frame, ports, scratch, {}, failure)) return true;
+        if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>) return true;
         failure.step = Step;
         return false;
     }

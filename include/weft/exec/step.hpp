@@ -280,20 +280,23 @@ inline constexpr bool is_divisible = [] {
                                                                2 * kernels::least_part);
 }();
 
-/// Runs a step, or a part of a divisible one. On a failure it sets `failure` and returns false.
+/// Runs a step. On a failure it sets `failure` and returns false.
 template <class TheStep>
-bool run_step(const FrameView& frame, const int* ports, void* scratch,
-              [[maybe_unused]] kernels::Part part, Status& failure) noexcept {
-    const auto share = [&] {
-        if constexpr (is_divisible<TheStep>) {
-            return part;
-        } else {
-            return kernels::Whole{};
-        }
-    }();
-    const Status status = TheStep::run(frame, ports, scratch, share);
+    requires(!is_divisible<TheStep>)
+bool run_step(const FrameView& frame, const int* ports, void* scratch, kernels::Part,
+              Status& failure) noexcept {
+    const Status status = TheStep::run(frame, ports, scratch, kernels::Whole{});
     if (!status.ok()) failure = status;
     return status.ok();
+}
+
+/// Runs a part of a divisible step, which cannot fail. One thread and several must call this very
+/// function: a compiler may fuse multiplications and additions differently in each copy.
+template <class TheStep>
+    requires is_divisible<TheStep>
+[[gnu::noinline]] bool run_step(const FrameView& frame, const int* ports, void* scratch,
+                                kernels::Part part, Status&) noexcept {
+    return TheStep::run(frame, ports, scratch, part).ok();
 }
 
 }  // namespace weft::detail

@@ -13,19 +13,17 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::row_product {
+
+using product::vectors_for;
 
 /// Enough independent sums to keep the multipliers busy.
 inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
 
 /// As many sums as leave registers for their operands.
 inline constexpr Index max_sums = 12;
-
-template <class T>
-constexpr Index registers_in(Index elements) noexcept {
-    return round_up(elements, lanes_of<T>) / lanes_of<T>;
-}
 
 /// Cuts `registers` into the fewest runs of at most `most`, and gives the length of all but the
 /// last.
@@ -131,7 +129,7 @@ template <class T>
 template <class T, Index Depth, Index Columns>
 class ByStrips {
     static constexpr Index lanes = lanes_of<T>;
-    static constexpr Index registers = registers_in<T>(Columns);
+    static constexpr Index registers = vectors_for<T>(Columns);
     static constexpr Index width = even_run(registers, max_sums) * lanes;
 
     /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
@@ -158,7 +156,7 @@ public:
                                                 const auto& finish) noexcept {
         const auto take_strip = [&]<Index Width>(Index first,
                                                  Fixed<Width>) __attribute__((always_inline)) {
-            constexpr Index count = registers_in<T>(Width);
+            constexpr Index count = vectors_for<T>(Width);
             Register<T> sums[std::size_t{count}];
             if constexpr (takes_pairs) {
                 Register<T> halves[std::size_t{2 * count}];
@@ -283,8 +281,8 @@ private:
 /// win clearly.
 template <class T>
 constexpr bool suits_dots(Index depth, Index columns) noexcept {
-    const Index parts = registers_in<T>(depth);
-    const Index registers = registers_in<T>(columns);
+    const Index parts = vectors_for<T>(depth);
+    const Index registers = vectors_for<T>(columns);
     const Index by_dots = columns * (parts + 3) + registers * parts;
     const Index by_strips = depth * (registers + round_up(registers, max_sums) / max_sums);
     return 8 * by_dots < 7 * by_strips;

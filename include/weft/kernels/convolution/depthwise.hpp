@@ -7,9 +7,9 @@
 #include <cstddef>
 
 #include <weft/core/index.hpp>
-#include <weft/kernels/convolution/registers.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/sliding.hpp>
 
@@ -111,14 +111,14 @@ private:
                 Register<T> factors[window];
 #pragma GCC unroll 8
                 for (std::size_t k = 0; k < window; ++k, tap += tap_step)
-                    factors[k] = held<T>(Register<T>::load(weights + tap, count));
+                    factors[k] = product::held<T>(Register<T>::load(weights + tap, count));
                 const Index first = corner + i * row_step + channel;
 #pragma GCC unroll 16
                 for (Index j = 0; j < inputs; ++j) {
                     if ((present >> j & 1U) == 0) [[unlikely]]
                         continue;
                     const T* const input = source + (first + j * Channels);
-                    spread(sums, factors, j, held<T>(Register<T>::load(input, count)));
+                    spread(sums, factors, j, product::held<T>(Register<T>::load(input, count)));
                 }
             }
 #pragma GCC unroll 8

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/convolution/lists.hpp>
-#include <weft/kernels/convolution/registers.hpp>
 #include <weft/kernels/convolution/tile.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/sliding.hpp>
 #include <weft/kernels/transpose.hpp>
@@ -47,33 +48,16 @@ public:
 
 private:
     static constexpr Index tap_size = Columns * Depth;
-    static constexpr std::size_t width = Columns;
-    static constexpr std::size_t height = std::min<Index>((register_count - 1) / Columns - 1, 8);
-
-    [[gnu::always_inline]] static void add_products(Register<T> (&sums)[height][width],
-                                                    const T* const (&a)[height], Index at,
-                                                    const T* b, AnySize auto count) noexcept {
-        Register<T> factors[width];
-#pragma GCC unroll 8
-        for (Index j = 0; j < Columns; ++j)
-            factors[j] = held<T>(Register<T>::load(b + j * Depth, count));
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < height; ++i) {
-            const Register<T> values = held<T>(Register<T>::load(a[i] + at, count));
-#pragma GCC unroll 8
-            for (std::size_t j = 0; j < width; ++j)
-                sums[i][j] = multiply_add(values, factors[j], sums[i][j]);
-        }
-    }
+    static constexpr Index height = std::min<Index>((register_count - 1) / Columns - 1, 8);
 
     [[gnu::noinline]] static void sum_list(const sliding::Region& region, const RowList& rows,
                                            const T* source, const T* weights, T* out) noexcept {
         const Walk down = scaled(region.tap_rows, Depth, tap_size);
         const Walk across = scaled(region.tap_columns, Depth, tap_size);
-        for (Index first = 0; first < rows.count; first += Index{height}) {
-            Register<T> sums[height][width];
+        for (Index first = 0; first < rows.count; first += height) {
+            Microkernel<T, height, Columns> sums;
             if (down.count > 0 && across.count > 0) {
-                const T* a[height];
+                const T* a[std::size_t{height}];
                 rows.locate(source, first, a);
                 for (Index i = 0; i < down.count; ++i) {
                     for (Index j = 0; j < across.count; ++j) {
@@ -83,15 +67,14 @@ private:
                         for_each_vector<lanes_of<T>>(
                             Fixed<Depth>{},
                             [&](Index k, auto count) __attribute__((always_inline)) {
-                                add_products(sums, a, at + k, b + k, count);
+                                sums.add_dot_products(a, at + k, b + k, Depth, count);
                             });
                     }
                 }
             }
 #pragma GCC unroll 32
-            for (std::size_t i = 0; i < height * width; ++i)
-                *out++ =
-                    fold_lanes(sums[i / width][i % width], [](auto x, auto y) { return x + y; });
+            for (Index i = 0; i < height * Columns; ++i)
+                *out++ = fold_lanes(sums(i / Columns, i % Columns), std::plus{});
         }
     }
 };

@@ -8,12 +8,15 @@
 #include <cstddef>
 
 #include <weft/core/index.hpp>
-#include <weft/kernels/convolution/registers.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/sliding.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::convolution {
 
+using product::Microkernel;
+using product::panel_width;
+using product::tile_rows;
 using sliding::Walk;
 
 // A shallow product spends much of its time handing sums on, so it finishes several tiles at once:
@@ -81,52 +84,31 @@ struct Panel {
     Index b_stride;
 };
 
-/// Adds one term to each sum. With `Lanewise`, each column has its own element of A.
-template <bool Lanewise, class T, std::size_t Rows, std::size_t Vectors>
-[[gnu::always_inline]] inline void add_term(Register<T> (&sums)[Rows][Vectors],
-                                            const T* const (&a)[Rows], Index at, const T* b,
-                                            AnySize auto last) noexcept {
-    if constexpr (Lanewise) {
-        Register<T> b_row[Vectors];
-        load_row<T>(b_row, b, last);
-#pragma GCC unroll 32
-        for (std::size_t n = 0; n < Rows * Vectors; ++n) {
-            const std::size_t i = n / Vectors;
-            const std::size_t j = n % Vectors;
-            sums[i][j] =
-                multiply_add(load_vector<Vectors>(a[i] + at, j, last), b_row[j], sums[i][j]);
-        }
-    } else {
-        add_outer_product<T>(sums, [&](Index row) { return a[row][at]; }, b, last);
-    }
-}
-
-template <std::size_t Rows, Index Columns, bool Lanewise, class T>
+/// With `Lanewise`, each column has its own element of A.
+template <int Rows, Index Columns, bool Lanewise, class T>
 [[gnu::always_inline]] inline void sum_tile(const RowList& rows, Index first, const Terms& terms,
                                             const Panel<T>& panel, T* out) noexcept {
-    constexpr std::size_t vectors = vectors_for<T>(Columns);
-    constexpr Fixed<Columns - Index{vectors - 1} * lanes_of<T>> last;
-    const T* a[Rows];
+    constexpr auto last = product::last_lanes<T, Columns>;
+    const T* a[std::size_t{Rows}];
     rows.locate(panel.a, first, a);
 
     const auto& [outer, middle, inner] = terms;
     const Index b_step = inner.step * panel.b_stride;
-    Register<T> sums[Rows][vectors];
+    Microkernel<T, Rows, product::vectors_for<T>(Columns)> sums;
     for (Index i = 0; i < outer.count; ++i) {
         for (Index j = 0; j < middle.count; ++j) {
             Index in_a = i * outer.source_step + j * middle.source_step;
             Index in_b = (i * outer.step + j * middle.step) * panel.b_stride;
             for (Index k = inner.count; k > 0; --k, in_a += inner.source_step, in_b += b_step) {
-                add_term<Lanewise, T>(sums, a, in_a, panel.b + in_b, last);
+                if constexpr (Lanewise) {
+                    sums.add_elementwise(a, in_a, panel.b + in_b, last);
+                } else {
+                    sums.add_outer_product(a, in_a, panel.b + in_b, last);
+                }
             }
         }
     }
-    out += first * strip_width<T>;
-#pragma GCC unroll 32
-    for (std::size_t i = 0; i < Rows * vectors; ++i) {
-        sums[i / vectors][i % vectors].store(
-            out + i / vectors * strip_width<T> + i % vectors * lanes_of<T>, whole<T>);
-    }
+    sums.store(out + first * strip_width<T>, strip_width<T>);
 }
 
 /// Writes the sums of a list to `out`, in rows that are `strip_width` apart.

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include <weft/core/index.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 

@@ -3,16 +3,15 @@
 // Small products of fixed shape, such as one example through a small layer. Latency is all that
 // counts here, so everything is inlined, and each sum is spread over several chains.
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/blocking.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/row_product.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
@@ -36,30 +35,14 @@ template <class T, Index Width, Index Depth>
                                                          Index first, Fixed<Width>, Fixed<Depth>,
                                                          const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
-    constexpr Fixed<Width - (vectors - 1) * lanes_of<T>> last;
-    constexpr auto chains = static_cast<Index>(std::bit_floor(
-        static_cast<std::size_t>(std::clamp<Index>(Depth / 4, 1, row_vectors / vectors))));
-
-    Register<T> sums[std::size_t{chains}][1][std::size_t{vectors}];
-    for_each_vector<chains>(
-        Fixed<Depth>{}, [&](Index k, auto count) __attribute__((always_inline)) {
-#pragma GCC unroll 8
-            for (Index i = 0; i < decltype(count)::value; ++i) {
-                add_outer_product<T>(sums[i], a.at(row, k + i), 0, b.at(k + i, first), last);
-            }
-        });
-
-    // Adding from the far end of this array makes a balanced tree of the chains.
-#pragma GCC unroll 8
-    for (Index i = chains - 1; i > 0; --i) {
-        const auto parent = i - static_cast<Index>(std::bit_floor(static_cast<std::size_t>(i)));
-#pragma GCC unroll 8
-        for (int j = 0; j < vectors; ++j) sums[parent][0][j] = sums[parent][0][j] + sums[i][0][j];
-    }
-
     Register<T> totals[std::size_t{vectors}];
-#pragma GCC unroll 8
-    for (int j = 0; j < vectors; ++j) totals[j] = sums[0][0][j];
+    row_product::add_terms<Depth, row_product::Start::afresh>(
+        totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
+        [&](Index k, Index j) __attribute__((always_inline)) {
+            const T* const source = b.at(k, first + j * lanes_of<T>);
+            return j + 1 < vectors ? Register<T>::load(source, whole<T>)
+                                   : Register<T>::load(source, last_lanes<T, Width>);
+        });
     for_each_vector<lanes_of<T>>(
         Fixed<Width>{}, [&](Index offset, auto count) __attribute__((always_inline)) {
             epilogue(row, first + offset, totals[offset / lanes_of<T>], count);

@@ -4,14 +4,13 @@
 // product, and B need not be copied.
 
 #include <algorithm>
-#include <cstddef>
 #include <functional>
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
@@ -24,28 +23,20 @@ template <int Count, class T>
                                                 Register<T>* results) noexcept {
     constexpr Index lanes = lanes_of<T>;
     // Two chains hide the latency of the additions.
-    Register<T> even[std::size_t{Count}];
-    Register<T> odd[std::size_t{Count}];
-    const auto add = [&](Register<T>* sums, Index k, auto count) __attribute__((always_inline)) {
-        const auto factor = Register<T>::load(x + k, count);
-#pragma GCC unroll 4
-        for (int i = 0; i < Count; ++i) {
-            sums[i] = multiply_add(factor, Register<T>::load(y + i * y_stride + k, count), sums[i]);
-        }
-    };
-
+    Microkernel<T, 1, Count> even;
+    Microkernel<T, 1, Count> odd;
     Index k = 0;
     for (; k + 2 * lanes <= depth; k += 2 * lanes) {
-        add(even, k, whole<T>);
-        add(odd, k + lanes, whole<T>);
+        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
+        odd.add_dot_products(&x, k + lanes, y + k + lanes, y_stride, whole<T>);
     }
     if (k + lanes <= depth) {
-        add(even, k, whole<T>);
+        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
         k += lanes;
     }
-    if (k < depth) add(odd, k, depth - k);
+    if (k < depth) odd.add_dot_products(&x, k, y + k, y_stride, depth - k);
 #pragma GCC unroll 4
-    for (int i = 0; i < Count; ++i) results[i] = even[i] + odd[i];
+    for (int i = 0; i < Count; ++i) results[i] = even(0, i) + odd(0, i);
 }
 
 /// Writes the dot products of `x` with `count` runs of `y`, at most a register of them.

@@ -6,7 +6,7 @@
 // loops are compiled once for each element type, and only the epilogue once for each use.
 
 #include <weft/core/index.hpp>
-#include <weft/core/target.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
@@ -34,6 +34,11 @@ struct Matrix {
     /// The part whose first element is at `row` and `column`.
     Matrix from(Index row, Index column) const noexcept {
         return {at(row, column), row_stride, column_stride};
+    }
+
+    /// Each row's element in one column.
+    [[gnu::always_inline]] StridedRows<const T> column(Index position) const noexcept {
+        return {at(0, position), row_stride};
     }
 
     Matrix transposed() const noexcept { return {data, column_stride, row_stride}; }

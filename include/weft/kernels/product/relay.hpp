@@ -7,7 +7,7 @@
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/product/tile_kernels.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 

@@ -7,8 +7,8 @@
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 

@@ -160,25 +160,15 @@ private:
 
     [[gnu::always_inline]] void add_terms(const T* row, Terms terms, T* memory,
                                           bool resume) const noexcept {
-        Register<T> sums[row_vectors];
-        if (resume) {
-#pragma GCC unroll 8
-            for (int j = 0; j < row_vectors; ++j)
-                sums[j] = Register<T>::load(memory + j * lanes, whole<T>);
-        }
+        Microkernel<T, 1, row_vectors> sums;
+        if (resume) sums.load(memory, width);
         for (; terms != 0; terms &= terms - 1) {
             const Index k = std::countr_zero(terms);
-            const Register<T> factor(row[k]);
             const T* line = panel_ + k * width;
             asm("" : "+r"(line));  // With an index in its address, a multiply-add costs more.
-#pragma GCC unroll 8
-            for (int j = 0; j < row_vectors; ++j) {
-                sums[j] =
-                    multiply_add(factor, Register<T>::load(line + j * lanes, whole<T>), sums[j]);
-            }
+            sums.add_outer_product(&row, k, line, whole<T>);
         }
-#pragma GCC unroll 8
-        for (int j = 0; j < row_vectors; ++j) sums[j].store(memory + j * lanes, whole<T>);
+        sums.store(memory, width);
     }
 
     const Operands<T>& operands_;

@@ -5,14 +5,13 @@
 // epilogue and the next one's product together, and overlaps them.
 
 #include <algorithm>
-#include <cstddef>
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/part.hpp>
 #include <weft/kernels/product/blocking.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
-#include <weft/kernels/product/tile.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
@@ -34,21 +33,21 @@ template <class T, Index Width>
                                               Index skipped, Index column, Fixed<Width>,
                                               const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
-    constexpr Fixed<Width - (vectors - 1) * lanes_of<T>> last;
+    constexpr auto last = last_lanes<T, Width>;
 
-    Register<T> sums[std::size_t{sweep_rows}][std::size_t{vectors}];
+    Microkernel<T, sweep_rows, vectors> sums;
 #pragma GCC unroll 1
     for (Index k = 0; k < depth; ++k)
-        add_outer_product<T>(sums, a.at(row, k), a.row_stride, b.at(k, column), last);
+        sums.add_outer_product(a.from(row, 0).column(k), 0, b.at(k, column), last);
 
 #pragma GCC unroll 4
     for (Index i = 0; i < sweep_rows; ++i) {
         if (i + 1 < sweep_rows && i < skipped) continue;
 #pragma GCC unroll 4
         for (Index j = 0; j < Width / lanes_of<T>; ++j)
-            epilogue(row + i, column + j * lanes_of<T>, sums[i][j], whole<T>);
+            epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
         if constexpr (last != lanes_of<T>)
-            epilogue(row + i, column + Width - last, sums[i][vectors - 1], last);
+            epilogue(row + i, column + Width - last, sums(i, vectors - 1), last);
     }
 }
 

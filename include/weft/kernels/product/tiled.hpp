@@ -11,7 +11,7 @@
 #include <weft/kernels/product/blocking.hpp>
 #include <weft/kernels/product/operands.hpp>
 #include <weft/kernels/product/relay.hpp>
-#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/product/tile_kernels.hpp>
 #include <weft/kernels/transpose.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {

@@ -9,7 +9,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
-#include <weft/kernels/product/tile.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/recurrent/lone_product.hpp>
 #include <weft/kernels/recurrent/place.hpp>
 #include <weft/kernels/recurrent/walk.hpp>
@@ -25,38 +25,18 @@ template <int Rows, int Gates, Index Width, class T>
 [[gnu::always_inline]] inline void multiply_block(const T* const* rows, Index first,
                                                   Panel<T> weights, T* sums,
                                                   Index sums_per_gate) noexcept {
-    constexpr int lanes = lanes_of<T>;
-    constexpr int vectors = product::vectors_for<T>(Width);
-    constexpr Fixed<Width - (vectors - 1) * lanes> last;
-
-    Register<T> totals[std::size_t{Gates * Rows}][std::size_t{vectors}];
+    product::Microkernel<T, Rows, product::vectors_for<T>(Width)> gates[std::size_t{Gates}];
     for (Index k = 0; k < weights.depth; ++k) {
 #pragma GCC unroll 4
         for (int gate = 0; gate < Gates; ++gate) {
-            const T* const source = weights.from(gate).data + k * weights.stride;
-            Register<T> line[std::size_t{vectors}];
-#pragma GCC unroll 8
-            for (int j = 0; j < vectors; ++j) {
-                line[j] = j + 1 < vectors ? Register<T>::load(source + j * lanes, whole<T>)
-                                          : Register<T>::load(source + j * lanes, last);
-                if constexpr (Rows > 1 && has_fused_multiply_add)
-                    native::keep_in_register(line[j].raw);
-            }
-#pragma GCC unroll 8
-            for (int i = 0; i < Rows; ++i) {
-                const Register<T> factor(rows[i][first + gate * weights.row_shift + k]);
-                auto& own = totals[gate * Rows + i];
-#pragma GCC unroll 8
-                for (int j = 0; j < vectors; ++j) own[j] = multiply_add(factor, line[j], own[j]);
-            }
+            gates[gate].add_outer_product(rows, first + gate * weights.row_shift + k,
+                                          weights.from(gate).data + k * weights.stride,
+                                          product::last_lanes<T, Width>);
         }
     }
-#pragma GCC unroll 32
-    for (int n = 0; n < Gates * Rows * vectors; ++n) {
-        const int i = n / vectors;
-        T* const target = sums + i / Rows * sums_per_gate + i % Rows * panel_width<T>;
-        totals[i][n % vectors].store(target + n % vectors * lanes, whole<T>);
-    }
+#pragma GCC unroll 4
+    for (int gate = 0; gate < Gates; ++gate)
+        gates[gate].store(sums + gate * sums_per_gate, panel_width<T>);
 }
 
 /// One gate of a whole tile of rows, or of an even number. All cells of all sizes share this code.

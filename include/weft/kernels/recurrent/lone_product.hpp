@@ -23,14 +23,14 @@ template <int Gates, class Weights, class T>
     using row_product::Start;
     constexpr Index units = Weights::units;
     constexpr Index lanes = lanes_of<T>;
-    constexpr Index block = lanes * row_product::even_run(row_product::registers_in<T>(units),
+    constexpr Index block = lanes * row_product::even_run(product::vectors_for<T>(units),
                                                           row_product::max_sums / Gates);
     // The step before gives its last register of units late, so those terms are added last.
     constexpr Index early = (units - 1) / lanes * lanes;
 
     const auto take_block = [&]<Index Width>(Index first,
                                              Fixed<Width>) __attribute__((always_inline)) {
-        constexpr Index vectors = row_product::registers_in<T>(Width);
+        constexpr Index vectors = product::vectors_for<T>(Width);
         constexpr Index last = Width - (vectors - 1) * lanes;
         const auto weight = [&](Index k, Index vector, Index gate) __attribute__((always_inline)) {
             const T* const source = weights.at(k, gate, first + vector * lanes);

@@ -9,15 +9,21 @@
 #include <utility>
 
 #include <weft/core/index.hpp>
-#include <weft/kernels/convolution/registers.hpp>
 #include <weft/kernels/lanes.hpp>
 #include <weft/kernels/prefetch.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/winograd/layout.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
 
-using convolution::panel_width;
-using convolution::tile_rows;
+using product::panel_width;
+using product::tile_rows;
+
+/// Few rows do too little work for each load, so the last two tiles share theirs evenly.
+constexpr Index next_tile_rows(Index left) noexcept {
+    if (left <= tile_rows) return left;
+    return left < 2 * tile_rows ? (left + 1) / 2 : tile_rows;
+}
 
 /// What all the tiles of some products share. A is `stacked`, so its depth comes in runs.
 struct Steps {
@@ -30,26 +36,26 @@ struct Steps {
     bool adds;  ///< Whether the sums hold earlier depths.
 };
 
-template <class T, std::size_t Rows, std::size_t Vectors>
+template <class T, int Rows, int Vectors>
 void multiply_tile(const Steps& steps, const T* a, const T* b, T* out) noexcept {
     const Steps own = steps;  // GCC would read them again after each store.
-    Register<T> sums[Rows][Vectors];
+    product::Microkernel<T, Rows, Vectors> sums;
     for (Index left = own.depth; left > 0; left -= own.run, a += stack<T>) {
         // The next point's A lies beside this one's.
-        for (Index row = 0; row < Index{Rows}; ++row) prefetch(a + row * own.a_row + line<T>);
+        for (Index row = 0; row < Rows; ++row) prefetch(a + row * own.a_row + line<T>);
         Index column = 0;
         for (Index k = std::min(left, own.run); k > 0;
              --k, column += own.a_depth, b += own.b_depth) {
-            const auto a_at = [&](Index row) { return a[column + row * own.a_row]; };
-            convolution::add_outer_product<T>(sums, a_at, b, whole<T>);
+            sums.add_outer_product(product::StridedRows<const T>{a + column, own.a_row}, 0, b,
+                                   whole<T>);
         }
     }
     const auto for_each_sum = [&](const auto& visit) __attribute__((always_inline)) {
 #pragma GCC unroll 32
-        for (Index i = 0; i < Index{Rows * Vectors}; ++i) {
-            const Index row = i / Index{Vectors};
-            const Index column = i % Index{Vectors} * lanes_of<T>;
-            visit(sums[row][i % Index{Vectors}],
+        for (Index i = 0; i < Index{Rows} * Vectors; ++i) {
+            const Index row = i / Vectors;
+            const Index column = i % Vectors * lanes_of<T>;
+            visit(sums(row, i % Vectors),
                   out + row * own.sums_row + column / line<T> * stack<T> + column % line<T>);
         }
     };
@@ -74,10 +80,9 @@ constexpr TileKernels<T> tile_kernels() noexcept {
     if constexpr (Columns == 0) {
         return {};
     } else {
-        return []<std::size_t... Row>(std::index_sequence<Row...>) {
-            return TileKernels<T>{
-                multiply_tile<T, Row + 1, convolution::vectors_for<T>(Columns)>...};
-        }(std::make_index_sequence<tile_rows>{});
+        return []<int... Row>(std::integer_sequence<int, Row...>) {
+            return TileKernels<T>{multiply_tile<T, Row + 1, product::vectors_for<T>(Columns)>...};
+        }(std::make_integer_sequence<int, tile_rows>{});
     }
 }
 
@@ -133,7 +138,7 @@ private:
     static void sweep(const TileKernels<T>& kernels, const Steps& steps, Index rows, const T* a,
                       const T* panel, T* out) noexcept {
         for (Index row = 0; row < rows;) {
-            const Index height = convolution::next_tile_rows(rows - row);
+            const Index height = next_tile_rows(rows - row);
             kernels[static_cast<std::size_t>(height - 1)](steps, a + row * steps.a_row, panel,
                                                           out + row * steps.sums_row);
             row += height;

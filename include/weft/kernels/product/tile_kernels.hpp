@@ -1,7 +1,6 @@
 #pragma once
 
-// The innermost loop: a tile of sums stays in registers while rows of B stream past it. Each sum
-// takes its terms in order of depth, whatever the tile's shape or place.
+// The microkernel for each shape of tile, as functions that all matrix products share.
 
 #include <algorithm>
 #include <array>
@@ -10,53 +9,14 @@
 
 #include <weft/core/index.hpp>
 #include <weft/kernels/lanes.hpp>
+#include <weft/kernels/product/microkernel.hpp>
 #include <weft/kernels/product/operands.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::product {
 
-// The sums, one row of B and one element of A fill the registers. Targets without a fused
-// multiply-add mostly pay a shuffle for each element of A, so their tiles are wide instead of tall.
-inline constexpr int tile_rows = has_fused_multiply_add ? 6 : 3;
-inline constexpr int tile_vectors = has_fused_multiply_add && register_count == 16 ? 2 : 4;
-
-/// A lone row needs this many vectors to keep the multipliers busy.
-inline constexpr int row_vectors = 8;
-
-/// The columns of a full tile. The part of B that a tile reads is a panel.
-template <class T>
-inline constexpr Index panel_width = tile_vectors * lanes_of<T>;
-
-template <class T>
-constexpr int vectors_for(Index columns) noexcept {
-    return static_cast<int>(round_up(columns, lanes_of<T>) / lanes_of<T>);
-}
-
 /// Two rows do too little work for each load, so the last eight are split evenly.
 constexpr Index next_tile_rows(Index rows_left) noexcept {
     return tile_rows == 6 && rows_left == 8 ? 4 : std::min(rows_left, Index{tile_rows});
-}
-
-/// Adds the outer product of one column of A and one row of B. The row's last vector has `last`
-/// elements.
-template <class T, std::size_t Rows, std::size_t Vectors>
-[[gnu::always_inline]] inline void add_outer_product(Register<T> (&sums)[Rows][Vectors], const T* a,
-                                                     Index a_stride, const T* b,
-                                                     AnySize auto last) noexcept {
-    constexpr Index final = Vectors - 1;
-    Register<T> b_row[Vectors];
-#pragma GCC unroll 8
-    for (Index j = 0; j < final; ++j) b_row[j] = Register<T>::load(b + j * lanes_of<T>, whole<T>);
-    b_row[final] = Register<T>::load(b + final * lanes_of<T>, last);
-    if constexpr (Rows > 1 && has_fused_multiply_add) {
-#pragma GCC unroll 8
-        for (Register<T>& vector : b_row) native::keep_in_register(vector.raw);
-    }
-#pragma GCC unroll 8
-    for (Index i = 0; i < Index{Rows}; ++i) {
-        const Register<T> factor(a[i * a_stride]);
-#pragma GCC unroll 8
-        for (Index j = 0; j <= final; ++j) sums[i][j] = multiply_add(factor, b_row[j], sums[i][j]);
-    }
 }
 
 /// The work of one tile. Its sums lie row after row, each padded to whole registers.
@@ -81,36 +41,27 @@ public:
         : a_(job.a.from(first, 0)),
           b_(job.b),
           b_stride_(job.b_stride),
-          memory_(job.sums + first * Vectors * lanes_of<T>) {
-        if (!job.resume) return;
-#pragma GCC unroll 32
-        for (int i = 0; i < Rows * Vectors; ++i) {
-            sums_[i / Vectors][i % Vectors] =
-                Register<T>::load(memory_ + i * lanes_of<T>, whole<T>);
-        }
+          memory_(job.sums + first * width) {
+        if (job.resume) sums_.load(memory_, width);
     }
 
     /// Adds the terms of the next `depth` rows of B.
     [[gnu::always_inline]] void advance(Index depth, AnySize auto last) noexcept {
-        for (const Index end = k_ + depth; k_ < end; ++k_) {
-            add_outer_product<T>(sums_, a_.at(0, k_), a_.row_stride, b_ + k_ * b_stride_, last);
-        }
+        for (const Index end = k_ + depth; k_ < end; ++k_)
+            sums_.add_outer_product(a_.column(k_), 0, b_ + k_ * b_stride_, last);
     }
 
-    [[gnu::always_inline]] void store() const noexcept {
-#pragma GCC unroll 32
-        for (int i = 0; i < Rows * Vectors; ++i) {
-            sums_[i / Vectors][i % Vectors].store(memory_ + i * lanes_of<T>, whole<T>);
-        }
-    }
+    [[gnu::always_inline]] void store() const noexcept { sums_.store(memory_, width); }
 
 private:
+    static constexpr Index width = Vectors * lanes_of<T>;
+
     Matrix<T> a_;
     const T* b_;
     Index b_stride_;
     T* memory_;
     Index k_ = 0;
-    Register<T> sums_[std::size_t{Rows}][std::size_t{Vectors}];
+    Microkernel<T, Rows, Vectors> sums_;
 };
 
 template <int Rows, int Vectors, class T>
@@ -159,8 +110,7 @@ constexpr TileKernels<T> kernels_for(Fixed<Columns>) noexcept {
         chosen.full = multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>;
     }
     if constexpr (constexpr Index edge = Columns % panel_width<T>; edge > 0) {
-        constexpr int vectors = vectors_for<T>(edge);
-        chosen.edge = multiply_tile<T, vectors, Fixed<edge - (vectors - 1) * lanes_of<T>>>;
+        chosen.edge = multiply_tile<T, vectors_for<T>(edge), Fixed<last_lanes<T, edge>.value>>;
     }
     return chosen;
 }
