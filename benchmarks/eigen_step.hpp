@@ -6,7 +6,7 @@
 
 #include <Eigen/Core>
 
-#include <weft/kernels/float_mode.hpp>
+#include <weft/backend/cpu/simd/float_mode.hpp>
 
 #include "models/eigen_parts.hpp"
 

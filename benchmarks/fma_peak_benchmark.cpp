@@ -7,7 +7,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include <weft/kernels/lanes/target.hpp>
+#include <weft/backend/cpu/simd/target.hpp>
 
 namespace {
 

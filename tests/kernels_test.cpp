@@ -1,12 +1,12 @@
 // The kernels' tests are one translation unit, so that the loops they share compile once.
 
+#include "kernels/gemm.hpp"
+#include "kernels/gemv.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/maths.hpp"
 #include "kernels/microkernel.hpp"
 #include "kernels/permute.hpp"
-#include "kernels/product.hpp"
 #include "kernels/random.hpp"
 #include "kernels/reduce.hpp"
-#include "kernels/row_product.hpp"
 #include "kernels/softmax.hpp"
 #include "support/catch.hpp"

@@ -174,7 +174,7 @@ std::vector<float> product_in_parts(Index m, Index n, Index k, int parts) {
     const auto b = noise(k * n, 2);
     const weft::detail::AlignedBuffer scratch(
         Index{sizeof(float)} *
-        kernels::product_scratch<TransposeA, TransposeB, float, Index, Index, Index>);
+        kernels::gemm_scratch<TransposeA, TransposeB, float, Index, Index, Index>);
     // Adding to ones shows a sum that comes twice, or never.
     std::vector<float> result(static_cast<std::size_t>(m * n), 1.0f);
     const auto add = [&](Index row, Index column, auto sums, auto count) {

@@ -1,6 +1,6 @@
 // A Session's queues, critical sections and runners.
 
-#include "runtime/express.hpp"
+#include "runtime/fast_path.hpp"
 #include "runtime/fifo.hpp"
 #include "runtime/kinds.hpp"
 #include "runtime/phases.hpp"

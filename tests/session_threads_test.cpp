@@ -1,4 +1,4 @@
-// Calls from several threads on one Session, and the lock beneath them.
+// Calls from several threads on one Session, and the lock upstream of them.
 
 #include <algorithm>
 #include <atomic>

@@ -4,7 +4,7 @@
 #include "sync/coordinator.hpp"
 #include "sync/critical_section.hpp"
 #include "sync/elements.hpp"
-#include "sync/express.hpp"
+#include "sync/fast_path.hpp"
 #include "sync/fifo_queue.hpp"
 #include "sync/histories.hpp"
 #include "sync/ordered_queues.hpp"

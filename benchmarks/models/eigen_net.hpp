@@ -9,7 +9,7 @@
 
 #include <Eigen/Core>
 
-#include <weft/kernels/float_mode.hpp>
+#include <weft/backend/cpu/simd/float_mode.hpp>
 
 #include "eigen_parts.hpp"
 

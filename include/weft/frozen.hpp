@@ -25,9 +25,9 @@
 #include <weft/nn/attention.hpp>
 #include <weft/nn/conv.hpp>
 #include <weft/nn/dense.hpp>
+#include <weft/nn/diagnostics.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/embedding.hpp>
-#include <weft/nn/habits.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
 #include <weft/nn/normalization.hpp>
@@ -70,7 +70,7 @@
 #include <weft/ops/trigonometry.hpp>
 
 // The last of the kernels, after which nothing needs the macro.
-#include <weft/kernels/distinct.hpp>
+#include <weft/backend/cpu/distinct.hpp>
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop

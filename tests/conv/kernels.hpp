@@ -7,8 +7,8 @@
 #include <limits>
 #include <vector>
 
-#include <weft/kernels/convolution.hpp>
-#include <weft/kernels/pool.hpp>
+#include <weft/backend/cpu/conv.hpp>
+#include <weft/backend/cpu/pool.hpp>
 
 #include "conv/support.hpp"
 #include "support/catch.hpp"
@@ -44,10 +44,9 @@ inline Values garbage(Index size) {
     return Values(static_cast<std::size_t>(size), weft::detail::quiet_nan<double>());
 }
 
-template <Weights W, Direction D, Algorithm A,
-          kernels::convolution::Run R = kernels::convolution::Run{}>
+template <Weights W, Direction D, Algorithm A, kernels::conv::Run R = kernels::conv::Run{}>
 void check_images(const Windows& windows, const Example& example, int parts) {
-    using Code = kernels::Convolution<double, W, D, kernels::convolution::Choice{A, 11, R}>;
+    using Code = kernels::Convolution<double, W, D, kernels::conv::Choice{A, 11, R}>;
     constexpr bool is_forward = D == Direction::forward;
     Values packed = garbage(Code::packed_size);
     if (!packed.empty()) Code::pack(example.w.data(), packed.data());
@@ -76,8 +75,7 @@ void check_weights(const Windows& windows, const Example& example, int parts, In
             Code::run_slices(windows, count, example.x.data(), example.dy.data(), scratch.data(),
                              slices.data(), {i, part.count});
         }
-        kernels::convolution::add_slices(slices.data(), count, W.taps * W.inputs, columns, out,
-                                         part);
+        kernels::conv::add_slices(slices.data(), count, W.taps * W.inputs, columns, out, part);
     });
 }
 
@@ -113,7 +111,7 @@ TEST_CASE("convolutions cut long rows into patches, and large weights into block
 
     constexpr Weights large{4, 1, 259, 131};
     static_assert(kernels::Convolution<double, large, Direction::forward,
-                                       kernels::convolution::Choice{}>::scratch_size(false) <
+                                       kernels::conv::Choice{}>::scratch_size(false) <
                   4 * 259 * 131);
     check_convolution<large>(draws, {1, {6, 6, 2}, {7, 7, 2, 1, 1, 1}});
 }
@@ -126,7 +124,7 @@ TEST_CASE("convolutions to or from a few channels match plain loops") {
 
 TEST_CASE("depthwise runs match plain loops") {
     constexpr Weights sizes{6, 139, 1, 1};
-    constexpr kernels::convolution::Run run{7, 3};
+    constexpr kernels::conv::Run run{7, 3};
     Draws draws;
     for (int trial = 0; trial < 40; ++trial) {
         CAPTURE(trial);

@@ -5,14 +5,14 @@
 #include <random>
 #include <vector>
 
-#include <weft/kernels/convolution.hpp>
+#include <weft/backend/cpu/conv.hpp>
 
 namespace conv_support {
 
 namespace kernels = weft::detail::kernels;
 using kernels::Part;
-using kernels::convolution::Algorithm;
-using kernels::convolution::Weights;
+using kernels::conv::Algorithm;
+using kernels::conv::Weights;
 using kernels::sliding::Axis;
 using kernels::sliding::Direction;
 using kernels::sliding::Windows;

@@ -54,11 +54,11 @@ bool same_bits(const auto& a, const auto& b) {
 TEST_CASE("3x3 convolutions keep their error bound, and their bits for any number of threads") {
     constexpr Weights sizes{9, 1, channels, filters};
     constexpr Windows windows{18, axis, axis};
-    using kernels::convolution::choose;
+    using kernels::conv::choose;
     STATIC_REQUIRE(choose<float>(sizes, windows, Direction::forward).is_winograd());
     STATIC_REQUIRE(choose<float>(sizes, windows, Direction::backward).is_winograd());
-    STATIC_REQUIRE(kernels::convolution::count_slices(windows.images,
-                                                      pixels(windows, Direction::forward), 8) == 2);
+    STATIC_REQUIRE(
+        kernels::conv::count_slices(windows.images, pixels(windows, Direction::forward), 8) == 2);
 
     Draws draws;
     const Example example(draws, sizes, windows);

@@ -10,15 +10,16 @@ namespace frozen_tests::preparation {
 
 template <std::size_t Rows, auto... Fetches>
 using ModelOf =
-    typename weft::detail::frozen::Blueprint<Rows,
-                                             std::remove_cv_t<decltype(Fetches)>...>::TheModel;
+    typename weft::detail::frozen::Specification<Rows,
+                                                 std::remove_cv_t<decltype(Fetches)>...>::TheModel;
 
 /// How many nodes of one op a plan computes.
 template <class Plan>
 constexpr int count(std::string_view op) {
     int found = 0;
     for (int r = 0; r < Plan::table.first_fetch; ++r) {
-        if (Plan::table.rows.at[r].is_live && Plan::table.rows.at[r].node->op == op) ++found;
+        if (Plan::table.instructions.at[r].is_live && Plan::table.instructions.at[r].node->op == op)
+            ++found;
     }
     return found;
 }

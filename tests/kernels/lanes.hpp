@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/kernels/lanes.hpp>
+#include <weft/backend/cpu/simd.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

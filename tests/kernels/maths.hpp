@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include <weft/kernels/float_mode.hpp>
-#include <weft/kernels/maths.hpp>
+#include <weft/backend/cpu/maths.hpp>
+#include <weft/backend/cpu/simd/float_mode.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

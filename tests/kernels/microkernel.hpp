@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <weft/kernels/product/microkernel.hpp>
+#include <weft/backend/cpu/gemm/microkernel.hpp>
 
 #include "support/catch.hpp"
 
@@ -28,10 +28,10 @@ void check_tile() {
     const auto a = small_numbers<StoredA>(rows * depth, 7);
     const auto b = small_numbers<StoredB>(depth * columns, 13);
 
-    kernels::product::Microkernel<T, rows, 2> sums;
+    kernels::gemm::Microkernel<T, rows, 2> sums;
     for (Index k = 0; k < depth; ++k) {
-        sums.add_outer_product(kernels::product::StridedRows<const StoredA>{a.data(), depth}, k,
-                               b.data() + k * columns, kernels::product::last_lanes<T, columns>);
+        sums.add_outer_product(kernels::gemm::StridedRows<const StoredA>{a.data(), depth}, k,
+                               b.data() + k * columns, kernels::gemm::last_lanes<T, columns>);
     }
     T stored[rows * 2 * lanes];
     sums.store(stored, 2 * lanes);

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <weft/kernels/permute.hpp>
+#include <weft/backend/cpu/permute.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

@@ -7,7 +7,7 @@
 #include <limits>
 #include <numbers>
 
-#include <weft/kernels/random.hpp>
+#include <weft/backend/cpu/random.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

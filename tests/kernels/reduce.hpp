@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/kernels/reduce.hpp>
+#include <weft/backend/cpu/reduce.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/kernels/softmax.hpp>
+#include <weft/backend/cpu/softmax.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"

@@ -7,8 +7,8 @@
 #include <memory>
 #include <random>
 
+#include <weft/backend/cpu/simd.hpp>
 #include <weft/core/index.hpp>
-#include <weft/kernels/lanes.hpp>
 
 namespace kernels_test {
 

@@ -131,7 +131,7 @@ TEST_CASE("a bucket leaves while the backward pass goes on, and is awaited after
         Planned<Ids<network::train.id>, Ids<network::token.id, network::target.id>>::table;
     std::string order;
     for (int step = 0; step < table.steps.size; ++step) {
-        const std::string_view op = table.rows.at[table.steps.at[step].row].node->op;
+        const std::string_view op = table.instructions.at[table.steps.at[step].instr].node->op;
         if (op.starts_with("mpi_send")) order += 's';
         if (op.starts_with("mpi_receive")) order += 'r';
         if (op == "mpi_all_reduce") order += 'a';

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include <weft/kernels/recurrent/squash.hpp>
+#include <weft/backend/cpu/rnn/activations.hpp>
 
 #include "support/catch.hpp"
 
@@ -12,7 +12,7 @@ namespace recurrent_squash_test {
 
 inline float gate(float a) {
     namespace kernels = weft::detail::kernels;
-    return kernels::recurrent::gate(kernels::Register<float>(a))[0];
+    return kernels::rnn::gate(kernels::Register<float>(a))[0];
 }
 
 TEST_CASE("a gate is within 3e-7 of the sigmoid, reaches its limits, and passes NaN on") {

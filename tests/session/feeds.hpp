@@ -104,8 +104,8 @@ TEST_CASE("a number is fed only if it keeps its value") {
     constexpr auto real = weft::placeholder<"real", float>();
     CHECK(weft::eval(byte, real, byte = 255, real = 0.5) == std::tuple{255, 0.5f});
     CHECK(weft::eval(byte, real, byte = 3_w, real = 2) == std::tuple{3, 2.0f});
-    for (const int misfit : {256, -1}) {
-        CHECK_THROWS_MATCHES(weft::eval(byte, real, byte = misfit, real = 0.5),
+    for (const int mismatch : {256, -1}) {
+        CHECK_THROWS_MATCHES(weft::eval(byte, real, byte = mismatch, real = 0.5),
                              InvalidArgumentError, MessageContains("does not fit uint8"));
     }
 }

@@ -54,7 +54,7 @@ TEST_CASE("after places reads and effects") {
     constexpr auto doubled = after(increment, a.assign(a * 2_w));
     CHECK(session.run(after(doubled, a + 0_w)) == 6);
 
-    // A write that is not beneath `first` stays unseen.
+    // A write that is not upstream of `first` stays unseen.
     CHECK(session.run(increment, after(b.assign_add(1_w), a + b)) == tuple{7, 9});
 }
 

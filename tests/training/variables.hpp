@@ -60,7 +60,7 @@ Names state_of(auto optimizer) {
     static_assert(decltype(weft::trainable_variables(train))::size() == 1);
     Names names = []<class... V>(weft::List<V...>) {
         return Names{V::name.view()...};
-    }(weft::detail::variables_beneath<decltype(optimizer.minimize(weft::square(a)))>());
+    }(weft::detail::upstream_variables<decltype(optimizer.minimize(weft::square(a)))>());
     names.erase("first/a");
     return names;
 }

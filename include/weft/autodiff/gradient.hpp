@@ -14,9 +14,9 @@ constexpr auto differentiate(List<Targets...>) noexcept {
     constexpr bool valid = RealNode<Loss> && all_of({RealNode<Targets>...});
     static_assert(valid, "weft: a gradient is of a float or double node, with respect to others");
     if constexpr (!valid) {
-        return List<StandIn<float, ShapeFrom<dims_of<Targets>>>...>{};
-    } else if constexpr (has_mistake<Loss>) {
-        return List<StandIn<typename Targets::Element, typename Targets::Shape>...>{};
+        return List<Poison<float, ShapeFrom<dims_of<Targets>>>...>{};
+    } else if constexpr (is_poisoned<Loss>) {
+        return List<Poison<typename Targets::Element, typename Targets::Shape>...>{};
     } else {
         return decltype(Backward<Loss::id, Targets::id...>::gradients()){};
     }

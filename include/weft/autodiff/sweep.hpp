@@ -9,34 +9,38 @@
 #include <weft/ops/branch.hpp>
 #include <weft/ops/reduce_ops.hpp>
 
-// Reverse-mode differentiation. A row's cotangent is the sum of what its users' gradient rules
-// give it. That does not depend on which gradients were asked for, so they all share the work.
+// Reverse-mode differentiation. An op's gradient rule is its vector-Jacobian product (vjp). An
+// instruction's cotangent is the sum of what its users' gradient rules give it. That does not
+// depend on which gradients were asked for, so they all share the work.
 
 namespace weft::detail {
 
-/// Row `user` takes some row as its operand number `position`.
+/// Instruction `user` takes some instruction as its operand number `position`.
 struct OperandUse {
     int user = none;
     int position = 0;
 };
 
-/// The edges along which a gradient flows, grouped by the row that it flows into.
+/// The edges along which a gradient flows, grouped by the instruction that it flows into.
 template <class Graph>
 struct Flow {
     static constexpr auto size = static_cast<std::size_t>(Graph::size);
 
     bool is_reached[size]{};
-    int first_use[size + 2]{};  ///< Row `r` has the uses from `first_use[r]` to `first_use[r + 1]`.
+    int first_use[size + 2]{};  ///< Instruction `index` has the uses from `first_use[index]` to
+                                ///< `first_use[index + 1]`.
     OperandUse uses[static_cast<std::size_t>(Graph::input_count) + 1];
 
     constexpr explicit Flow(const Graph& graph) {
         is_reached[graph.roots[0]] = true;
-        for_each_edge(graph, [&](int row, OperandUse) {
-            is_reached[row] = true;
-            ++first_use[row + 2];
+        for_each_edge(graph, [&](int instr, OperandUse) {
+            is_reached[instr] = true;
+            ++first_use[instr + 2];
         });
-        for (std::size_t row = 2; row < size + 2; ++row) first_use[row] += first_use[row - 1];
-        for_each_edge(graph, [&](int row, OperandUse use) { uses[first_use[row + 1]++] = use; });
+        for (std::size_t instr = 2; instr < size + 2; ++instr)
+            first_use[instr] += first_use[instr - 1];
+        for_each_edge(graph,
+                      [&](int instr, OperandUse use) { uses[first_use[instr + 1]++] = use; });
     }
 
 private:
@@ -61,7 +65,7 @@ struct Sweep {
     static constexpr const auto& branching = branching_of<Flattened<Ids<Loss>>>;
 };
 
-template <Hash Loss, int Row>
+template <Hash Loss, int Pos>
 struct Cotangent;
 
 /// Keyed on the op's name alone, so that it is reported once however many operands it has.
@@ -92,9 +96,9 @@ constexpr auto fit_gradient([[maybe_unused]] Given given) noexcept {
                   }) {
         return sum_to<S>(given);
     } else {
-        if constexpr (!is_mistaken<Given>)
+        if constexpr (!is_poisoned_node<Given>)
             refuse_wrong_rule<name_from<Op::name.size()>(Op::name), Given, T, S>();
-        return StandIn<T, S>{};
+        return Poison<T, S>{};
     }
 }
 
@@ -106,7 +110,7 @@ constexpr auto pull_back(List<Operands...>) noexcept {
         return fit_gradient<Op, T, S>(Op::template gradient<Position>(Dy{}, Y{}, Operands{}...));
     } else {
         refuse_missing_rule<name_from<Op::name.size()>(Op::name)>();
-        return StandIn<T, S>{};
+        return Poison<T, S>{};
     }
 }
 
@@ -118,7 +122,7 @@ constexpr auto gated(A a) noexcept {
         return a;
     } else {
         constexpr Condition innermost = Left.at[Count - 1];
-        using Test = NodeOf<Sweep<Loss>::graph.entries[innermost.row].node->id>;
+        using Test = NodeOf<Sweep<Loss>::graph.entries[innermost.instr].node->id>;
         return gated<Loss, Left, Count - 1>(Gate<innermost.holds, Test, A>{});
     }
 }
@@ -149,19 +153,19 @@ constexpr auto contributions() noexcept {
     }
 }
 
-template <Hash Loss, int Row>
+template <Hash Loss, int Pos>
 constexpr auto cotangent() noexcept {
     constexpr const auto& flow = Sweep<Loss>::flow;
-    if constexpr (Row == Sweep<Loss>::graph.roots[0]) {
+    if constexpr (Pos == Sweep<Loss>::graph.roots[0]) {
         return ones_like(NodeOf<Loss>{});
     } else {
-        return decltype(contributions<Loss, flow.first_use[Row], flow.first_use[Row + 1]>()){};
+        return decltype(contributions<Loss, flow.first_use[Pos], flow.first_use[Pos + 1]>()){};
     }
 }
 
-template <Hash Loss, int Row>
+template <Hash Loss, int Pos>
 struct Cotangent {
-    using Node = decltype(cotangent<Loss, Row>());
+    using Node = decltype(cotangent<Loss, Pos>());
 };
 
 /// The gradients of `Loss` for some nodes.
@@ -171,40 +175,41 @@ class Backward {
     static constexpr const auto& flow = Sweep<Loss>::flow;
     static constexpr auto size = static_cast<std::size_t>(graph.size);
 
-    struct Rows {
-        Selection<size> needed;               ///< From the loss back.
-        int first[sizeof...(Targets) + 1]{};  ///< For each target, a row that stands for it,
-        int next[size]{};                     ///< and a chain of others, if `after` placed it.
+    struct Partition {
+        Selection<size> needed;  ///< From the loss back.
+        int first[sizeof...(Targets) +
+                  1]{};    ///< For each target, an instruction that stands for it,
+        int next[size]{};  ///< and a chain of others, if `after` placed it.
     };
 
-    static constexpr Rows rows = [] {
-        Rows found;
-        HashMap last_row;
-        for (const Hash target : {Hash{0}, Targets...}) last_row.set(target, graph.size);
+    static constexpr Partition partition = [] {
+        Partition found;
+        HashMap last_index;
+        for (const Hash target : {Hash{0}, Targets...}) last_index.set(target, graph.size);
 
-        Scratch<bool> needed(graph.size, false);
-        for (int row = 0; row < graph.size; ++row) {
-            if (!flow.is_reached[row]) continue;
-            const Record* node = graph.entries[row].node;
+        ConstexprVector<bool> needed(graph.size, false);
+        for (int instr = 0; instr < graph.size; ++instr) {
+            if (!flow.is_reached[instr]) continue;
+            const Record* node = graph.entries[instr].node;
             // A placed read passes its gradient on to the variable, and so must not count twice.
-            const bool by_id = last_row.find(node->id) != none || node->role == Role::read;
+            const bool by_id = last_index.find(node->id) != none || node->role == Role::read;
             const Hash key = by_id ? node->id : node->origin;
-            if (const int last = last_row.find(key); last != none) {
-                found.next[row] = last;
-                last_row.set(key, row);
-                needed.at[row] = true;
+            if (const int last = last_index.find(key); last != none) {
+                found.next[instr] = last;
+                last_index.set(key, instr);
+                needed.at[instr] = true;
             }
-            for (int use = flow.first_use[row]; needed.at[row] && use < flow.first_use[row + 1];
-                 ++use) {
+            for (int use = flow.first_use[instr];
+                 needed.at[instr] && use < flow.first_use[instr + 1]; ++use) {
                 needed.at[flow.uses[use].user] = true;
             }
         }
-        for (int row = graph.size - 1; row >= 0; --row) {
-            if (needed.at[row]) found.needed.add(static_cast<std::size_t>(row));
+        for (int instr = graph.size - 1; instr >= 0; --instr) {
+            if (needed.at[instr]) found.needed.add(static_cast<std::size_t>(instr));
         }
         std::size_t index = 0;
         for (const Hash target : {Targets..., Hash{0}})
-            found.first[index++] = last_row.find(target);
+            found.first[index++] = last_index.find(target);
         return found;
     }();
 
@@ -212,24 +217,24 @@ class Backward {
     template <std::size_t... I>
     static constexpr auto build(std::index_sequence<I...>) noexcept {
         return all_of(
-            {AnyNode<typename Cotangent<Loss, static_cast<int>(rows.needed.at[I])>::Node>...});
+            {AnyNode<typename Cotangent<Loss, static_cast<int>(partition.needed.at[I])>::Node>...});
     }
 
-    template <int Row>
+    template <int Pos>
     static constexpr auto total() noexcept {
-        using Own = decltype(gated<Loss, Sweep<Loss>::branching.of(Row)>(
-            typename Cotangent<Loss, Row>::Node{}));
-        if constexpr (rows.next[Row] == graph.size) {
+        using Own = decltype(gated<Loss, Sweep<Loss>::branching.of(Pos)>(
+            typename Cotangent<Loss, Pos>::Node{}));
+        if constexpr (partition.next[Pos] == graph.size) {
             return Own{};
         } else {
-            return Own{} + total<rows.next[Row]>();
+            return Own{} + total<partition.next[Pos]>();
         }
     }
 
     template <std::size_t I, Hash Target>
     static constexpr auto gradient() noexcept {
         if constexpr (reaches(I)) {
-            return total<rows.first[I]>();
+            return total<partition.first[I]>();
         } else {
             return ZerosLike<NodeOf<Target>>{};
         }
@@ -238,11 +243,11 @@ class Backward {
 public:
     /// Whether any gradient flows from the loss to that target.
     static constexpr bool reaches(std::size_t target) noexcept {
-        return rows.first[target] != graph.size;
+        return partition.first[target] != graph.size;
     }
 
     static constexpr auto gradients() noexcept {
-        static_assert(build(std::make_index_sequence<rows.needed.count>{}));
+        static_assert(build(std::make_index_sequence<partition.needed.count>{}));
         return []<std::size_t... I>(std::index_sequence<I...>) {
             return List<decltype(gradient<I, Targets>())...>{};
         }(std::make_index_sequence<sizeof...(Targets)>{});

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <weft/core/phrase.hpp>
+#include <weft/core/str_cat.hpp>
 
 namespace weft {
 
@@ -79,10 +79,10 @@ template <class E>
 #endif
 }
 
-/// The same, with the parts of a `phrase`.
+/// The same, with the parts of a `str_cat`.
 template <class E>
-[[noreturn, gnu::cold]] void raise(std::initializer_list<PhrasePart> message) {
-    raise<E>(phrase(message));
+[[noreturn, gnu::cold]] void raise(std::initializer_list<StrPiece> message) {
+    raise<E>(str_cat(message));
 }
 
 }  // namespace detail

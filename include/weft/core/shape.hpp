@@ -8,7 +8,7 @@
 #include <weft/core/dim.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/index.hpp>
-#include <weft/core/phrase.hpp>
+#include <weft/core/str_cat.hpp>
 
 namespace weft::detail {
 
@@ -135,10 +135,10 @@ constexpr bool is_axis(int axis, int rank) noexcept { return axis >= -rank && ax
     std::string sizes;
     for (int axis = 0; axis < dims.rank; ++axis) {
         const Dim& size = dims[axis];
-        sizes += phrase(
-            {axis > 0 ? ", " : "", size.is_static() ? PhrasePart(size.size()) : size.formula()});
+        sizes += str_cat(
+            {axis > 0 ? ", " : "", size.is_static() ? StrPiece(size.size()) : size.formula()});
     }
-    return phrase({"[", sizes, "]"});
+    return str_cat({"[", sizes, "]"});
 }
 
 }  // namespace weft::detail

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/core/phrase.hpp>
+#include <weft/core/str_cat.hpp>
 
 namespace weft {
 
@@ -45,34 +45,34 @@ struct [[nodiscard]] Status {
 
     /// Names the op or node, and the cause. Allocates.
     [[nodiscard, gnu::cold]] std::string message() const {
-        using detail::phrase;
+        using detail::str_cat;
         switch (code) {
             case Code::out_of_range:
-                return phrase({"weft: ", op, " ", value, " is outside [0, ", limit, ")"});
+                return str_cat({"weft: ", op, " ", value, " is outside [0, ", limit, ")"});
             case Code::division_by_zero:
-                return phrase({"weft: ", op, ": integer division by zero"});
+                return str_cat({"weft: ", op, ": integer division by zero"});
             case Code::too_short:
-                return phrase({"weft: ", op, " needs an axis of size ", limit,
-                               " or more, but it has size ", value});
+                return str_cat({"weft: ", op, " needs an axis of size ", limit,
+                                " or more, but it has size ", value});
             case Code::empty_range:
-                return phrase({"weft: ", op, ": the range [", value, ", ", limit, ") is empty"});
+                return str_cat({"weft: ", op, ": the range [", value, ", ", limit, ") is empty"});
             case Code::not_a_fraction:
-                return phrase({"weft: ", op, " is outside [0, 1)"});
+                return str_cat({"weft: ", op, " is outside [0, 1)"});
             case Code::refused:
             case Code::deadline_exceeded:
             case Code::cancelled:
-                return phrase({"weft: ", op, ": ", filled_reason()});
+                return str_cat({"weft: ", op, ": ", filled_reason()});
             case Code::thrown:
-                return phrase({"weft: the callable of host op '", op, "' threw an exception"});
+                return str_cat({"weft: the callable of host op '", op, "' threw an exception"});
             case Code::wrong_size:
-                return phrase({"weft: the size ", value, " does not fit '", op, "'"});
+                return str_cat({"weft: the size ", value, " does not fit '", op, "'"});
             case Code::too_many_rows:
-                return phrase({"weft: the size '", op, "' is ", value,
-                               ", but the model was frozen for at most ", limit});
+                return str_cat({"weft: the size '", op, "' is ", value,
+                                ", but the model was frozen for at most ", limit});
             case Code::number_does_not_fit:
-                return phrase({"weft: the feed of '", op, "' does not fit its element type"});
+                return str_cat({"weft: the feed of '", op, "' does not fit its element type"});
             case Code::buffers_overlap:
-                return phrase({"weft: the buffer of '", op, "' overlaps another buffer"});
+                return str_cat({"weft: the buffer of '", op, "' overlaps another buffer"});
             case Code::no_weights:
                 return "weft: the frozen model has no weights; load some, or use weft::freeze";
             case Code::other_target:
@@ -91,10 +91,10 @@ private:
         for (const std::int64_t number : {value, limit}) {
             const auto gap = rest.find("{}");
             if (gap == std::string_view::npos) break;
-            filled += detail::phrase({rest.substr(0, gap), number});
+            filled += detail::str_cat({rest.substr(0, gap), number});
             rest.remove_prefix(gap + 2);
         }
-        return detail::phrase({filled, rest});
+        return detail::str_cat({filled, rest});
     }
 };
 

@@ -58,7 +58,7 @@ template <class Plan>
 void bind_tables(Frame<Plan>& frame) noexcept {
     [&]<int... I>(std::integer_sequence<int, I...>) {
         const std::array<const void*, sizeof...(I)> tables{
-            OpOf<Plan::table.rows.at[Plan::table.tables.at[I]].node->id>::data()...};
+            OpOf<Plan::table.instructions.at[Plan::table.tables.at[I]].node->id>::data()...};
         int slot = 0;
         for (const void* elements : tables) frame.template bind<Place::table>(slot++, elements);
     }(std::make_integer_sequence<int, Plan::table.tables.size>{});

@@ -127,7 +127,7 @@ public:
         if constexpr (!Sorted::is_valid) {
             Sorted::check();
             return std::false_type{};
-        } else if constexpr (Plans::has_mistake) {
+        } else if constexpr (Plans::is_poisoned) {
             return std::false_type{};
         } else if constexpr (Plans::problem.kind != Problem::Kind::nothing) {
             diagnose<Plans::problem.kind, Plans::problem.node, Plans::problem.other>();

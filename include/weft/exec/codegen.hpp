@@ -28,7 +28,7 @@ constexpr auto loop_operation() noexcept {
     } else if constexpr (Kind == IrOp::Kind::splat) {
         return kernels::Splat<T, Immediate<T, Bits>>{};
     } else if constexpr (Kind == IrOp::Kind::sums) {
-        return kernels::ProductSums<T>{};
+        return kernels::GemmSums<T>{};
     } else if constexpr (Kind == IrOp::Kind::store) {
         return kernels::Store<T, Port, arguments[0]>{};
     } else {
@@ -56,12 +56,13 @@ using ResultView = View<typename NodeOf<Id>::Element, typename NodeOf<Id>::Shape
 template <Hash Id>
 using OperandView = View<const typename NodeOf<Id>::Element, typename NodeOf<Id>::Shape>;
 
-/// `Type` is the code of the step that is known by row `Key`.
+/// `Type` is the code of the step that is known by instruction `Key`.
 template <class Plan, int Key>
 class Codegen {
     static constexpr const auto& table = Plan::table;
     static constexpr KernelIr ir = KernelIrBuilder(table, Key).ir;
-    static constexpr const Row& leader = table.rows.at[ir.kernel == none ? Key : ir.kernel];
+    static constexpr const Instruction& leader =
+        table.instructions.at[ir.kernel == none ? Key : ir.kernel];
     static constexpr const Edge* operands = table.edges.at + leader.first_edge;
 
     template <std::size_t... I>
@@ -78,9 +79,10 @@ class Codegen {
 
     /// The node of a tuple's result, counting those that the call uses; 0 beyond the last.
     static constexpr Hash used_result(std::size_t number) noexcept {
-        int r = leader.next_member;
-        for (; r != none && number > 0; --number) r = table.rows.at[r].next_member;
-        return r == none ? 0 : table.rows.at[r].node->id;
+        int index = leader.next_member;
+        for (; index != none && number > 0; --number)
+            index = table.instructions.at[index].next_member;
+        return index == none ? 0 : table.instructions.at[index].node->id;
     }
 
     template <class Op, class Operands, Hash... Results>
@@ -101,12 +103,12 @@ class Codegen {
             return EmptyStep{};
         } else if constexpr (ir.kernel == none) {
             return LoopStep<decltype(loop(LoopOps{}))>{};
-        } else if constexpr (leader.role == Role::product) {
+        } else if constexpr (leader.role == Role::gemm) {
             using A = OperandView<operands[0].as->id>;
             using B = OperandView<operands[1].as->id>;
             using Kernel =
                 typename Op::template Kernel<A, operands[0].transposed, B, operands[1].transposed>;
-            return ProductStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
+            return GemmStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
         } else if constexpr (leader.role == Role::tuple) {
             return tuple_step<Op, decltype(operand_views(Operands{}))>();
         } else {

@@ -86,7 +86,8 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
         if constexpr (table.variables.size > 0) {
             detail::refuse_state<detail::title_of<table.variables.at[0].node->id>>();
         } else if constexpr (table.streams.size > 0) {
-            detail::refuse_state<detail::title_of<table.rows.at[table.streams.at[0]].node->id>>();
+            detail::refuse_state<
+                detail::title_of<table.instructions.at[table.streams.at[0]].node->id>>();
         } else if constexpr (table.object_count > 0) {
             detail::refuse_state<detail::title_of<detail::first_node(graph, detail::is_object)>>();
         } else {

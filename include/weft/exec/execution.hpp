@@ -1,10 +1,10 @@
 #pragma once
 
+#include <weft/backend/cpu/cost.hpp>
+#include <weft/backend/cpu/part.hpp>
+#include <weft/backend/cpu/simd/float_mode.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
-#include <weft/kernels/cost.hpp>
-#include <weft/kernels/float_mode.hpp>
-#include <weft/kernels/part.hpp>
 #include <weft/plan/precedence.hpp>
 
 // One call's steps, with the plan's type erased.

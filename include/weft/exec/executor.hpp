@@ -113,7 +113,7 @@ private:
 
     static constexpr auto staged_copies = [] {
         constexpr auto found = [] {
-            Bounded<StagedCopy, table.variables.size + 1> all;
+            StaticVector<StagedCopy, table.variables.size + 1> all;
             for (int v = 0; v < table.variables.size; ++v) {
                 const VariableUse& variable = table.variables.at[v];
                 if (!variable.is_staged) continue;

@@ -48,7 +48,7 @@ struct NumberSource {
     }
 
     static Status check(Value value, std::string_view node) noexcept {
-        if (std::floating_point<T> || misfit_of_number<T>(value) == Misfit::fits) return {};
+        if (std::floating_point<T> || mismatch_of_number<T>(value) == Mismatch::fits) return {};
         return {Status::Code::number_does_not_fit, node};
     }
 
@@ -234,7 +234,7 @@ using SourceFor = typename decltype(choose_source<Target, std::remove_cvref_t<Va
 template <Name Node, class Target, class Value>
 constexpr auto check_feed() noexcept {
     using Source = SourceFor<Target, Value>;
-    if constexpr (has_mistake<Target>) {
+    if constexpr (is_poisoned<Target>) {
         return std::false_type{};
     } else if constexpr (std::same_as<Source, NoSource>) {
         static_assert(never<Value>,

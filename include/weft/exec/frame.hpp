@@ -36,7 +36,8 @@ constexpr Extents<S> extents_at([[maybe_unused]] const Index* sizes,
 template <std::size_t N>
 constexpr bool runs_a_loop(const Table<N>& table) noexcept {
     for (int step = 0; step < table.steps.size; ++step) {
-        if (table.rows.at[table.steps.at[step].row].node->control == Control::loop) return true;
+        if (table.instructions.at[table.steps.at[step].instr].node->control == Control::loop)
+            return true;
     }
     return false;
 }

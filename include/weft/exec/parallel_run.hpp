@@ -7,11 +7,11 @@
 #include <optional>
 #include <span>
 
+#include <weft/backend/cpu/simd/float_mode.hpp>
 #include <weft/core/intrusive_list.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/execution.hpp>
 #include <weft/exec/parallelism.hpp>
-#include <weft/kernels/float_mode.hpp>
 
 namespace weft::detail {
 

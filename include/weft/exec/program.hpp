@@ -24,13 +24,13 @@ struct StepBatch {
     struct Summary {
         Hash codes[steps_per_batch]{};
         int first_port[steps_per_batch]{};
-        Bounded<int, static_cast<std::size_t>(count) * KernelIr::max_ports> ports;
+        StaticVector<int, static_cast<std::size_t>(count) * KernelIr::max_ports> ports;
     };
 
     static constexpr Summary summary = [] {
         Summary all;
         for (int i = 0; i < count; ++i) {
-            const KernelIrBuilder built(Plan::table, Plan::table.steps.at[first + i].row);
+            const KernelIrBuilder built(Plan::table, Plan::table.steps.at[first + i].instr);
             all.codes[i] = built.ir.code;
             all.first_port[i] = all.ports.size;
             for (int p = 0; p < built.ir.ports.size; ++p) all.ports.push(built.ir.ports.at[p]);
@@ -88,7 +88,7 @@ public:
     static constexpr int step_count = table.steps.size;
 
     template <std::size_t K>
-    using Code = typename Codegen<Plan, table.steps.at[kinds.first_step[K]].row>::Type;
+    using Code = typename Codegen<Plan, table.steps.at[kinds.first_step[K]].instr>::Type;
 
     /// The memory that kernels use within a step, beside the plan's buffers.
     static constexpr Index scratch_bytes =
@@ -96,10 +96,10 @@ public:
 
     /// Changing the floating-point mode costs more than a whole call that only counts or copies.
     static constexpr bool does_float_maths = [] {
-        for (int r = 0; r < table.rows.size; ++r) {
-            const Row& row = table.rows.at[r];
-            if (row.step == none || row.role == Role::copy) continue;
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
+        for (int index = 0; index < table.instructions.size; ++index) {
+            const Instruction& instr = table.instructions.at[index];
+            if (instr.step == none || instr.role == Role::copy) continue;
+            for (int e = instr.first_edge; e < instr.end_edge; ++e) {
                 if (table.edges.at[e].as->value->is_floating) return true;
             }
         }

@@ -9,17 +9,17 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
-#include <weft/core/phrase.hpp>
 #include <weft/core/status.hpp>
+#include <weft/core/str_cat.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/definition.hpp>
 
 namespace weft::detail {
 
 [[noreturn, gnu::cold]] inline void refuse_feed(std::string_view title, const Dims& shape,
-                                                std::initializer_list<PhrasePart> given) {
+                                                std::initializer_list<StrPiece> given) {
     raise<InvalidArgumentError>(
-        {"weft: '", title, "' has shape ", to_string(shape), ", but ", phrase(given)});
+        {"weft: '", title, "' has shape ", to_string(shape), ", but ", str_cat(given)});
 }
 
 [[noreturn, gnu::cold]] inline void refuse_disagreement(std::string_view size, Index first,
@@ -34,7 +34,7 @@ template <class Node>
 struct NodeText {
     static constexpr std::string_view title = record_of<Node>.title();
 
-    [[noreturn]] static void refuse(std::initializer_list<PhrasePart> given) {
+    [[noreturn]] static void refuse(std::initializer_list<StrPiece> given) {
         refuse_feed(title, Node::Shape::dims, given);
     }
 };
@@ -76,7 +76,7 @@ public:
         int open_count = 0;
         for (const int position : positions) {
             if (position == none) continue;
-            // A lone size is worked out afresh, so that a mismatch is told as a disagreement.
+            // A single size is worked out afresh, so that a mismatch is told as a disagreement.
             if (size(position) == unknown || (has_one_size && unit != 0)) {
                 open = position;
                 ++open_count;
@@ -170,11 +170,11 @@ private:
         return names[static_cast<std::size_t>(position)];
     }
 
-    void refuse([[maybe_unused]] const Status& misfit, [[maybe_unused]] auto throw_error) {
+    void refuse([[maybe_unused]] const Status& mismatch, [[maybe_unused]] auto throw_error) {
         if constexpr (std::is_void_v<Limits>) {
             throw_error();
         } else if (status_.ok()) {
-            status_ = misfit;
+            status_ = mismatch;
         }
     }
 

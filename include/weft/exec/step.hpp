@@ -5,12 +5,12 @@
 #include <initializer_list>
 #include <utility>
 
+#include <weft/backend/cpu/cost.hpp>
+#include <weft/backend/cpu/fused_loop.hpp>
+#include <weft/backend/cpu/part.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/list.hpp>
-#include <weft/kernels/cost.hpp>
-#include <weft/kernels/fused_loop.hpp>
-#include <weft/kernels/part.hpp>
 #include <weft/plan/kernel_ir.hpp>
 
 // The code of a step on the CPU. Its type names ops and shapes but no plan, so it is compiled once
@@ -86,7 +86,7 @@ struct LoopStep {
 /// A matrix product or a convolution of `A` and `B`, with a chain of elementwise ops as its
 /// epilogue.
 template <class Kernel, class A, class B, class Loop>
-struct ProductStep {
+struct GemmStep {
     using S = typename Loop::Shape;
 
     static constexpr Index scratch_bytes = Kernel::scratch_bytes;

@@ -75,7 +75,7 @@ struct OnlyIf {
         using D = DefinitionOf<Id>;
         using Handle = typename D::Handle;
         constexpr const Record& node = D::record;
-        if constexpr ((node.beneath & effect_beneath) == 0 ||
+        if constexpr ((node.upstream & upstream_effect) == 0 ||
                       (node.is_effect && PlaceAfter<Test>::already_run(node.origin) != 0)) {
             return Handle{};
         } else {
@@ -98,7 +98,7 @@ struct OnlyIf {
 template <bool Side, class Test, class A>
 constexpr auto in_branch(Test, A) noexcept {
     using Placed = decltype(placed_after<Test>(A{}));
-    if constexpr ((record_of<Placed>.beneath & effect_beneath) == 0) {
+    if constexpr ((record_of<Placed>.upstream & upstream_effect) == 0) {
         return Placed{};
     } else {
         return rewrite<OnlyIf<Test::id, Side>, Initializers::skip>(Placed{});
@@ -109,10 +109,10 @@ template <class A>
 constexpr auto as_condition(A a) noexcept {
     using Test = decltype(operand(a));
     constexpr bool valid = std::same_as<typename Test::Element, bool> && Test::rank == 0;
-    static_assert(valid || has_mistake<Test>,
+    static_assert(valid || is_poisoned<Test>,
                   "weft: a condition is one bool; compare first, and reduce with weft::any or "
                   "weft::all, or choose element by element with weft::where");
-    return std::conditional_t<valid, Test, StandIn<bool, Shape<>>>{};
+    return std::conditional_t<valid, Test, Poison<bool, Shape<>>>{};
 }
 
 /// A branch may be a callable that builds it, as in TensorFlow.
@@ -142,13 +142,13 @@ constexpr auto choose(Test test, Then, Else) noexcept {
         using S = typename std::conditional_t<Adaptable<Then>, B, A>::Shape;
         constexpr bool alike = Adaptable<Then> || Adaptable<Else> || dims_of<A> == dims_of<B>;
         check_operands<T, Then, Else>();
-        static_assert(alike || has_mistake<A> || has_mistake<B>,
+        static_assert(alike || is_poisoned<A> || is_poisoned<B>,
                       "weft: cond's branches must have one shape");
         if constexpr (alike) {
             return make_node<Choose<true>, T, S>(test, in_branch<true>(test, stretch_to<S>(A{})),
                                                  in_branch<false>(test, stretch_to<S>(B{})));
         } else {
-            return StandIn<T, S>{};
+            return Poison<T, S>{};
         }
     }
 }

@@ -10,10 +10,10 @@
 #include <weft/exec/interruption.hpp>
 #include <weft/flow/closure.hpp>
 #include <weft/flow/nested_plan.hpp>
-#include <weft/graph/stand_in.hpp>
+#include <weft/graph/parameter.hpp>
 
 // What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, the
-// `room` and the `Sizes` that it needs, and the gradient rule of its results.
+// `arena_bytes` and the `Sizes` that it needs, and the gradient rule of its results.
 
 namespace weft::detail {
 
@@ -54,7 +54,7 @@ struct LoopResultOp : OpBase {
     template <class Out>
     static void run(Out out, auto block, auto...) noexcept {
         std::copy_n(
-            reinterpret_cast<const typename Out::Element*>(LoopMemory::result(block.data, Which)),
+            reinterpret_cast<const typename Out::Element*>(LoopArena::result(block.data, Which)),
             Index{out.count()}, out.data);
     }
 
@@ -75,7 +75,8 @@ using LoopInputs =
 template <class Form, class... Inputs>
 constexpr auto make_loop(List<Inputs...>) noexcept {
     return []<class... Sizes>(List<Sizes...>) {
-        return MakeNode<LoopOp<Form>, std::uint8_t, ShapeOf<Form::room>, Inputs..., Sizes...>{};
+        return MakeNode<LoopOp<Form>, std::uint8_t, ShapeOf<Form::arena_bytes>, Inputs...,
+                        Sizes...>{};
     }(typename Form::Sizes{});
 }
 
@@ -124,9 +125,9 @@ constexpr auto shaped_like(Nodes nodes) noexcept {
 }
 
 template <class TheOwner, std::size_t First, class... A>
-constexpr auto stand_ins_from(List<A...>) noexcept {
+constexpr auto parameters_from(List<A...>) noexcept {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-        return list(stand_in_for<TheOwner, First + I>(A{})...);
+        return list(parameter_for<TheOwner, First + I>(A{})...);
     }(std::index_sequence_for<A...>{});
 }
 
@@ -147,28 +148,28 @@ constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
     if constexpr (fits) {
         return list(stretch_to<typename Carry::Shape>(AsNode<typename Carry::Element, Next>{})...);
     } else {
-        static_assert((has_mistake<AsNode<CommonElement<Next>, Next>> || ...),
+        static_assert((is_poisoned<AsNode<CommonElement<Next>, Next>> || ...),
                       "weft: a loop's body must give back as many values as it carries, with the "
                       "same element types and shapes; several initial values go in one weft::list");
-        return List<StandIn<typename Carry::Element, typename Carry::Shape>...>{};
+        return List<Poison<typename Carry::Element, typename Carry::Shape>...>{};
     }
 }
 
 /// The result's type says whether a closed body can run.
 template <class TheClosure>
 constexpr auto check_body() noexcept {
-    static_assert(!TheClosure::coordinates || TheClosure::has_mistake,
+    static_assert(!TheClosure::coordinates || TheClosure::is_poisoned,
                   "weft: a loop's body cannot use a queue or a critical section; loop around "
                   "session.run, or pass the value in as a further argument");
     if constexpr (TheClosure::straddler != 0 && !TheClosure::coordinates)
         diagnose<Problem::Kind::write_straddles, TheClosure::straddler, 0>();
-    return std::bool_constant<(!TheClosure::coordinates && !TheClosure::has_mistake &&
+    return std::bool_constant<(!TheClosure::coordinates && !TheClosure::is_poisoned &&
                                TheClosure::straddler == 0)>{};
 }
 
 template <class... A>
-constexpr auto stand_ins_like(List<A...>) noexcept {
-    return List<StandIn<typename A::Element, typename A::Shape>...>{};
+constexpr auto poison_like(List<A...>) noexcept {
+    return List<Poison<typename A::Element, typename A::Shape>...>{};
 }
 
 }  // namespace weft::detail

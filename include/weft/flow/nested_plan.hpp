@@ -21,19 +21,19 @@ namespace weft::detail {
 
 /// The bytes of `Count` values like `A`, with room to align what follows.
 template <class A, Dim Count = 1>
-inline constexpr Dim room_for =
+inline constexpr Dim bytes_for =
     Count * A::Shape::dims.element_count() * sizeof(typename A::Element) + alignment;
 
 template <Dim Count = 1, class... A>
-constexpr Dim room_for_all(List<A...>) noexcept {
-    const Dim each[] = {0, room_for<A, Count>...};
+constexpr Dim bytes_for_all(List<A...>) noexcept {
+    const Dim each[] = {0, bytes_for<A, Count>...};
     Dim total = 0;
-    for (const Dim& room : each) total = total + room;
+    for (const Dim& arena_bytes : each) total = total + arena_bytes;
     return total;
 }
 
 /// Divides a loop's block. It starts with the offset of each of the loop's results.
-class LoopMemory {
+class LoopArena {
 public:
     static constexpr Index header_bytes(std::size_t results) noexcept {
         return round_up(static_cast<Index>(results * sizeof(Index)), alignment);
@@ -43,7 +43,7 @@ public:
         return block + reinterpret_cast<const Index*>(block)[index];
     }
 
-    LoopMemory(std::uint8_t* block, std::size_t results) noexcept
+    LoopArena(std::uint8_t* block, std::size_t results) noexcept
         : block_(reinterpret_cast<std::byte*>(block)), next_(block_ + header_bytes(results)) {}
 
     std::byte* take(Index bytes) noexcept {
@@ -92,9 +92,10 @@ class NestedPlan<List<Result...>, Effect, List<Slot...>, List<Copy...>> {
     using Plan = Planned<Ids<Operand<Result>::id..., Effect::id>, Ids<Slot::id..., Iteration::id>>;
     static constexpr const auto& table = Plan::table;
 
-    static constexpr bool any_row(bool (*holds)(const Row&)) noexcept {
-        for (int r = 0; r < table.first_fetch; ++r) {
-            if (table.rows.at[r].is_live && holds(table.rows.at[r])) return true;
+    static constexpr bool any_instruction(bool (*holds)(const Instruction&)) noexcept {
+        for (int index = 0; index < table.first_fetch; ++index) {
+            if (table.instructions.at[index].is_live && holds(table.instructions.at[index]))
+                return true;
         }
         return false;
     }
@@ -118,7 +119,7 @@ public:
     /// Operands that give the plan its run-time sizes. The plan around it works them out.
     using Sizes = decltype(size_nodes(std::make_index_sequence<table.sizes.size>{}));
 
-    static constexpr Dim room = [] {
+    static constexpr Dim arena_bytes = [] {
         Dim total = Executor<Plan>::scratch_bytes;
         for (int b = 0; b < table.buffers.size; ++b) {
             const ValueInfo& value = *table.buffers.at[b].value;
@@ -127,15 +128,17 @@ public:
         return total;
     }();
 
-    static constexpr bool can_fail = any_row([](const Row& row) { return row.node->can_fail; });
+    static constexpr bool can_fail =
+        any_instruction([](const Instruction& instr) { return instr.node->can_fail; });
 
     /// Beside its writes.
-    static constexpr bool has_effects =
-        any_row([](const Row& row) { return row.node->is_effect && !is_write(row.node->role); });
+    static constexpr bool has_effects = any_instruction([](const Instruction& instr) {
+        return instr.node->is_effect && !is_write(instr.node->role);
+    });
 
     /// Whether running it a second time could change more than what is printed.
-    static constexpr bool has_state = any_row([](const Row& row) {
-        return row.node->is_effect && row.role != Role::inspect && !is_write(row.node->role);
+    static constexpr bool has_state = any_instruction([](const Instruction& instr) {
+        return instr.node->is_effect && instr.role != Role::inspect && !is_write(instr.node->role);
     });
 
     static constexpr auto check() noexcept {
@@ -148,7 +151,7 @@ public:
 
     /// `sizes` are the addresses of the values of `Sizes`.
     // NOLINTNEXTLINE(bugprone-exception-escape): the buffers lie within a block that exists.
-    NestedPlan(const void* const* sizes, LoopMemory& memory,
+    NestedPlan(const void* const* sizes, LoopArena& memory,
                const Interruption* interruption) noexcept
         : scratch_(memory.take(Executor<Plan>::scratch_bytes)) {
         for (Index& size : frame_.sizes) size = *static_cast<const std::int64_t*>(*sizes++);

@@ -26,20 +26,20 @@ constexpr auto move_axis(A a) noexcept {
     }(std::make_integer_sequence<int, A::rank>{});
 }
 
-/// The sequences with their scanned axis first, or stand-ins after an error.
+/// The sequences with their scanned axis first, or poison values after an error.
 template <int Axis, class First, class... Rest>
 constexpr auto scanned(List<First, Rest...>) noexcept {
     constexpr bool have_axis = Axis >= 0 && Axis < std::min({First::rank, Rest::rank...});
     [[maybe_unused]] constexpr int axis = have_axis ? Axis : 0;
     constexpr bool agree = ((Rest::Shape::dims[axis] == First::Shape::dims[axis]) && ...);
-    static_assert((have_axis && agree) || has_mistake<First> || (has_mistake<Rest> || ...),
+    static_assert((have_axis && agree) || is_poisoned<First> || (is_poisoned<Rest> || ...),
                   "weft: a scan's sequences must all have its axis, with one size");
     if constexpr (have_axis && agree) {
         return list(move_axis<Axis, 0>(First{}), move_axis<Axis, 0>(Rest{})...);
     } else {
         constexpr auto stand_in = []<class A>(A) {
-            return StandIn<typename A::Element,
-                           ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>{};
+            return Poison<typename A::Element,
+                          ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>{};
         };
         return list(stand_in(First{}), stand_in(Rest{})...);
     }
@@ -50,7 +50,7 @@ auto items_of(List<Sequence...>)
     -> List<MakeNode<Constant<0>, typename Sequence::Element,
                      ShapeFrom<Sequence::Shape::dims.between(1, Sequence::rank)>>...>;
 
-/// A step's next carry and its output. A lone node is both.
+/// A step's next carry and its output. A single node is both.
 template <class Initial, class Result>
 constexpr auto split_step(const Result& result) noexcept {
     if constexpr (!Several<Result>) {
@@ -59,7 +59,7 @@ constexpr auto split_step(const Result& result) noexcept {
         return as_list(result);
     } else {
         static_assert(never<Result>, "weft: a scan's step gives weft::list(carry, output)");
-        return list(stand_ins_like(Initial{}), StandIn<float, Shape<>>{});
+        return list(poison_like(Initial{}), Poison<float, Shape<>>{});
     }
 }
 
@@ -74,7 +74,7 @@ constexpr auto close_scan() noexcept {
     using Body = Closure<decltype(ids_of(Join<Nexts, Outputs>{})),
                          decltype(ids_of(Join<Carried, Items, Further>{})), Checks::hoist>;
     constexpr auto all_outputs = stacked<Length>(Outputs{});
-    constexpr auto after_error = list(stand_ins_like(Initial{}), stand_ins_like(all_outputs));
+    constexpr auto after_error = list(poison_like(Initial{}), poison_like(all_outputs));
 
     if constexpr (decltype(check_body<Body>())::value) {
         using Slots = ScanSlots<
@@ -108,11 +108,11 @@ constexpr auto build_scan() noexcept {
     using Length = ShapeOf<decltype(get<0>(Sequences{}))::Shape::dims[0]>;
 
     using TheOwner = decltype(owner_for<Step>(Join<Initial, Sequences, Shared>{}));
-    using Carried = decltype(stand_ins_from<TheOwner, 0>(Initial{}));
+    using Carried = decltype(parameters_from<TheOwner, 0>(Initial{}));
     using Items =
-        decltype(stand_ins_from<TheOwner, Initial::size()>(decltype(items_of(Sequences{})){}));
+        decltype(parameters_from<TheOwner, Initial::size()>(decltype(items_of(Sequences{})){}));
     using Further =
-        decltype(stand_ins_from<TheOwner, Initial::size() + Sequences::size()>(Shared{}));
+        decltype(parameters_from<TheOwner, Initial::size() + Sequences::size()>(Shared{}));
     using Result = decltype(split_step<Initial>(call_step<Step>(
         shaped_like<GivenInitial>(Carried{}), shaped_like<GivenSequences>(Items{}), Further{})));
     using Output = decltype(get<1>(Result{}));

@@ -95,15 +95,16 @@ public:
     static constexpr bool can_fail = Body::can_fail;
     static constexpr bool has_effects = Body::has_effects;
     static constexpr bool has_state = Body::has_state;
-    static constexpr Dim room =
-        LoopMemory::header_bytes(result_count) + Body::room + room_for_all<length + 1>(Carries{}) +
-        room_for_all<length>(Outputs{}) + room_for_all(Join<Sums, Copies>{});
+    static constexpr Dim arena_bytes = LoopArena::header_bytes(result_count) + Body::arena_bytes +
+                                       bytes_for_all<length + 1>(Carries{}) +
+                                       bytes_for_all<length>(Outputs{}) +
+                                       bytes_for_all(Join<Sums, Copies>{});
 
     static Status run(const Interruption* interruption, std::uint8_t* block,
                       const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         const Index count = *static_cast<const std::int64_t*>(sizes[0]);
-        LoopMemory memory(block, result_count);
+        LoopArena memory(block, result_count);
         Body body(sizes + 1, memory, interruption);
 
         // Iteration `t` lies between states `t` and `t + 1`.
@@ -150,8 +151,7 @@ public:
     }
 
 private:
-    static void start_totals(Body& body, LoopMemory& memory,
-                             const void* const* variables) noexcept {
+    static void start_totals(Body& body, LoopArena& memory, const void* const* variables) noexcept {
         const auto bytes = body.bytes_of(Join<Sums, Copies>{});
         const auto totals = memory.take_each(bytes);
         for (std::size_t i = 0; i != totals.size(); ++i) {
@@ -187,7 +187,7 @@ struct ScanGradient {
             return get<position_of(get<Input>(typename Form::Slots{}), Targets{})>(
                 all<Result>(dy, block, inputs));
         } else {
-            return get<Input>(stand_ins_like(inputs));
+            return get<Input>(poison_like(inputs));
         }
     }
 

@@ -26,8 +26,9 @@ struct WhileForm {
     static constexpr bool has_effects = Tester::has_effects || Body::has_effects;
 
     static constexpr std::size_t result_count = Carries::size() + Copies::size();
-    static constexpr Dim room = LoopMemory::header_bytes(result_count) + Tester::room + Body::room +
-                                2 * room_for_all(Carries{}) + room_for_all(Copies{});
+    static constexpr Dim arena_bytes = LoopArena::header_bytes(result_count) + Tester::arena_bytes +
+                                       Body::arena_bytes + 2 * bytes_for_all(Carries{}) +
+                                       bytes_for_all(Copies{});
 
     /// A shorter loop still runs in a thread that winds up after its coordinator's stop.
     static constexpr Index iterations_between_thorough_polls = 128;
@@ -35,7 +36,7 @@ struct WhileForm {
     static Status run(const Interruption* interruption, std::uint8_t* block,
                       const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
-        LoopMemory memory(block, result_count);
+        LoopArena memory(block, result_count);
         Tester tester(sizes, memory, interruption);
         Body body(sizes + Tester::Sizes::size(), memory, interruption);
         const auto bind_slot = [&](std::size_t slot, const void* address) {
@@ -79,7 +80,7 @@ struct WhileForm {
     template <std::size_t, std::size_t Input>
     static constexpr auto gradient(auto, auto, auto inputs) noexcept {
         refuse_gradient();
-        return get<Input>(stand_ins_like(inputs));
+        return get<Input>(poison_like(inputs));
     }
 };
 
@@ -90,8 +91,8 @@ auto call_with_list(List<Arguments...>)
 template <class TestCallable, class BodyCallable, class Initial, class Shared>
 constexpr auto build_while() noexcept {
     using TheOwner = decltype(owner_for<BodyCallable>(Join<Initial, Shared>{}));
-    using Carried = decltype(stand_ins_from<TheOwner, 0>(Initial{}));
-    using Further = decltype(stand_ins_from<TheOwner, Initial::size()>(Shared{}));
+    using Carried = decltype(parameters_from<TheOwner, 0>(Initial{}));
+    using Further = decltype(parameters_from<TheOwner, Initial::size()>(Shared{}));
     using Arguments = Join<Carried, Further>;
     using Test = decltype(as_condition(call_with_list<TestCallable>(Arguments{})));
     using Nexts =
@@ -105,9 +106,9 @@ constexpr auto build_while() noexcept {
                                typename Body::Copies, decltype(get<0>(Body::closed(List<Test>{}))),
                                decltype(Body::closed(Nexts{}))>;
         if constexpr (!decltype(Form::Tester::check())::value) {
-            return stand_ins_like(Initial{});
+            return poison_like(Initial{});
         } else if constexpr (!decltype(Form::Body::check())::value) {
-            return stand_ins_like(Initial{});
+            return poison_like(Initial{});
         } else {
             constexpr typename Body::Variables variables;
             constexpr LoopInputs<Form, Body, Initial, Shared> inputs;
@@ -116,7 +117,7 @@ constexpr auto build_while() noexcept {
                                loop_results<Form, Initial::size()>(variables, block, inputs));
         }
     } else {
-        return stand_ins_like(Initial{});
+        return poison_like(Initial{});
     }
 }
 

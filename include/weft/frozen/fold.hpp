@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/frozen/survey.hpp>
+#include <weft/frozen/analysis.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // Batch normalisation infers `x * scale + shift`. Where `x` is a product with weights, perhaps plus
@@ -11,13 +11,14 @@ namespace weft::detail::frozen {
 template <class Graph>
 class ScaleFolder {
 public:
-    /// `takes_scale` tells for each row whether a scale on its last axis can move to operand 1.
-    constexpr ScaleFolder(const Graph& graph, const Survey<Graph>& found,
+    /// `takes_scale` tells for each instruction whether a scale on its last axis can move to
+    /// operand 1.
+    constexpr ScaleFolder(const Graph& graph, const Analysis<Graph>& found,
                           const bool* takes_scale) noexcept
         : graph_(graph), found_(found), takes_scale_(takes_scale) {}
 
-    constexpr Survey<Graph> run() && noexcept {
-        for (int row = 0; row < Graph::size; ++row) fold_into(row);
+    constexpr Analysis<Graph> run() && noexcept {
+        for (int instr = 0; instr < Graph::size; ++instr) fold_into(instr);
         return found_;
     }
 
@@ -28,26 +29,27 @@ private:
         int weight = none;
     };
 
-    [[nodiscard]] constexpr const Record& node(int row) const noexcept {
-        return *graph_.entries[row].node;
+    [[nodiscard]] constexpr const Record& node(int instr) const noexcept {
+        return *graph_.entries[instr].node;
     }
 
-    [[nodiscard]] constexpr Dim channels(int row) const noexcept {
-        return node(row).value->dims->from_back(0);
+    [[nodiscard]] constexpr Dim channels(int instr) const noexcept {
+        return node(instr).value->dims->from_back(0);
     }
 
     /// A value with another user is needed as it is.
-    [[nodiscard]] constexpr bool may_change(int row) const noexcept {
-        return row != none && found_.at[row].uses == 1 && !found_.at[row].is_fixed;
+    [[nodiscard]] constexpr bool may_change(int instr) const noexcept {
+        return instr != none && found_.at[instr].uses == 1 && !found_.at[instr].is_fixed;
     }
 
     template <class Op>
-    [[nodiscard]] constexpr Sides split(int row) const noexcept {
-        if (node(row).op_type != type_hash<Op> || !node(row).value->is_floating) return {};
+    [[nodiscard]] constexpr Sides split(int instr) const noexcept {
+        if (node(instr).op_type != type_hash<Op> || !node(instr).value->is_floating) return {};
         for (int side = 0; side < 2; ++side) {
-            const Sides sides{graph_.input(row, side), graph_.input(row, 1 - side)};
+            const Sides sides{graph_.input(instr, side), graph_.input(instr, 1 - side)};
             const Index weights = node(sides.weight).value->dims->static_size();
-            if (may_change(sides.value) && node(sides.value).value->type == node(row).value->type &&
+            if (may_change(sides.value) &&
+                node(sides.value).value->type == node(instr).value->type &&
                 found_.at[sides.weight].is_fixed && channels(sides.weight) == weights) {
                 return sides;
             }
@@ -56,16 +58,16 @@ private:
     }
 
     /// Skips the nodes that pass a value on with its channels in place.
-    [[nodiscard]] constexpr int source_of(int row) const noexcept {
-        while (node(row).role == Role::view || node(row).role == Role::join) {
-            const int input = graph_.input(row, 0);
-            const bool keeps_channels = node(row).role == Role::view
-                                            ? channels(input) == channels(row)
-                                            : node(input).value->type == node(row).value->type;
+    [[nodiscard]] constexpr int source_of(int instr) const noexcept {
+        while (node(instr).role == Role::view || node(instr).role == Role::join) {
+            const int input = graph_.input(instr, 0);
+            const bool keeps_channels = node(instr).role == Role::view
+                                            ? channels(input) == channels(instr)
+                                            : node(input).value->type == node(instr).value->type;
             if (!may_change(input) || !keeps_channels) break;
-            row = input;
+            instr = input;
         }
-        return row;
+        return instr;
     }
 
     constexpr void fold_into(int sum) noexcept {
@@ -87,7 +89,7 @@ private:
     }
 
     const Graph& graph_;
-    Survey<Graph> found_;
+    Analysis<Graph> found_;
     const bool* takes_scale_;
 };
 

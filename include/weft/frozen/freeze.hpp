@@ -20,7 +20,7 @@ struct Snapshot {
     static constexpr const auto& sources = WeightsBuilder<TheModel>::sources;
 
     struct Matched {
-        Bounded<VariableAccess, sources.size() + 1> reads;  ///< In the order of locking.
+        StaticVector<VariableAccess, sources.size() + 1> reads;  ///< In the order of locking.
         Hash stranger = 0;  ///< A variable that the Session should have, and has not.
     };
 
@@ -88,11 +88,11 @@ private:
 template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 [[nodiscard]] Frozen<Rows, Fetches{}...> freeze(const Session<Roots...>& session, Fetches...) {
     using Result = Frozen<Rows, Fetches{}...>;
-    using Blueprint = detail::frozen::Blueprint<Rows, Fetches...>;
+    using Specification = detail::frozen::Specification<Rows, Fetches...>;
     using Layout = detail::LayoutOf<Session<Roots...>>;
-    using Snapshot = detail::frozen::Snapshot<Layout, typename Blueprint::TheModel>;
+    using Snapshot = detail::frozen::Snapshot<Layout, typename Specification::TheModel>;
 
-    if constexpr (!Blueprint::is_sound || !Layout::is_sound) {
+    if constexpr (!Specification::is_sound || !Layout::is_sound) {
     } else if constexpr (Snapshot::matched.stranger != 0) {
         detail::check_owned<Layout, Snapshot::matched.stranger>();
     } else {

@@ -23,7 +23,7 @@ struct Access;
 
 /// The model of some fetches, or one without any if they have a mistake.
 template <std::size_t Rows, class... Fetches>
-struct Blueprint {
+struct Specification {
     static_assert(Rows > 0, "weft: a frozen model takes at least one row");
 
     using Sorted = Arguments<Fetches...>;
@@ -48,14 +48,15 @@ struct Blueprint {
 /// copy is independent.
 template <std::size_t Rows, auto... Fetches>
 class Frozen {
-    using Blueprint = detail::frozen::Blueprint<Rows, std::remove_cv_t<decltype(Fetches)>...>;
-    using Model = typename Blueprint::TheModel;
+    using Specification =
+        detail::frozen::Specification<Rows, std::remove_cv_t<decltype(Fetches)>...>;
+    using Model = typename Specification::TheModel;
     using Weights = detail::frozen::Weights;
     using Frame = detail::Frame<typename Model::Plan>;
 
 public:
     /// What `Session::run` gives for the fetches. With one row, its sizes are static.
-    using Result = typename Blueprint::Result;
+    using Result = typename Specification::Result;
 
     static constexpr std::size_t rows = Rows;
 
@@ -135,7 +136,7 @@ public:
     /// The same for a part of a larger model, or for another program's names and layouts.
     LoadStatus load(const detail::safetensors::ByteRange auto& bytes, const LoadOptions& options) {
         return load_with(bytes, options.allow_extra, options,
-                         detail::weights::OutlineOf<typename Blueprint::Roots>::value);
+                         detail::weights::OutlineOf<typename Specification::Roots>::value);
     }
 
     /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
@@ -212,7 +213,7 @@ private:
     template <class... Arguments>
     Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
         using Call = detail::frozen::Call<Model, Arguments...>;
-        if constexpr (!Blueprint::is_sound) {
+        if constexpr (!Specification::is_sound) {
         } else if constexpr (decltype(Call::check())::value) {
             if (target_ != own_target) [[unlikely]] {
                 return {Status::Code::other_target};

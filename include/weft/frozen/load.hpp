@@ -69,7 +69,7 @@ std::string problems_of(const auto& match, const safetensors::Contents& contents
                         std::span<const weights::SavedVariable> variables, bool allow_extra) {
     std::string problems;
     for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
-    for (const auto& [name, misfit] : match.misfits) problems += "\n  " + misfit.text;
+    for (const auto& [name, mismatch] : match.mismatches) problems += "\n  " + mismatch.text;
     for (const std::string& name : match.extra) {
         if (!allow_extra &&
             !is_optimizer_state(name, contents.entries.find(name)->second, variables))

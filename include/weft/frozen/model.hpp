@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/frozen/room.hpp>
+#include <weft/frozen/arena.hpp>
 #include <weft/frozen/split.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/diagnose.hpp>
@@ -37,7 +37,7 @@ constexpr auto check_fetches() noexcept {
     if constexpr (!Fetches::is_valid) {
         Fetches::check();
         return std::false_type{};
-    } else if constexpr (mistake_in(graph)) {
+    } else if constexpr (contains_poison(graph)) {
         return std::false_type{};
     } else if constexpr (constexpr Hash shared = first_node(graph, is_declaration); shared != 0) {
         refuse_coordination<title_of<shared>>();
@@ -67,11 +67,11 @@ struct Model {
     using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
-    static_assert(Nodes::build_in_order(typename Nodes::Rows{}));
+    static_assert(Nodes::build_in_order(typename Nodes::Positions{}));
 
     /// An input and a fetch, as a call's plan knows them.
     template <std::size_t I>
-    using Input = typename Nodes::template CallNode<static_cast<int>(Inputs::rows.at[I])>;
+    using Input = typename Nodes::template CallNode<static_cast<int>(Inputs::instructions.at[I])>;
     template <std::size_t I>
     using Fetch = typename Nodes::template CallNode<graph.roots[I]>;
 
@@ -120,7 +120,7 @@ struct Model {
         return all;
     }();
 
-    using Workspace = Room<Plan, Rows>;
+    using Workspace = Arena<Plan, Rows>;
 
     /// A call of a few plain steps is compiled as one function, in which no frame exists.
     static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
@@ -130,7 +130,7 @@ struct Model {
     static constexpr auto staging = [] {
         Offsets<Inputs::count> all{.end = places.state_bytes + Workspace::bytes};
         for (int i = 0; i < Plan::table.fed_count; ++i)
-            all.add(i, *Plan::table.rows.at[i].node->value, Rows);
+            all.add(i, *Plan::table.instructions.at[i].node->value, Rows);
         return all;
     }();
 

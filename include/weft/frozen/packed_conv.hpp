@@ -31,7 +31,7 @@ struct PackedConv : OpBase {
     using Plain = Conv<Sliding, Groups, D>;
 
     static constexpr std::string_view name = Plain::name;
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
     static constexpr bool is_differentiable = false;
 
     template <class A, bool, class Packed, bool>

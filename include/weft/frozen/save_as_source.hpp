@@ -96,7 +96,7 @@ void save_as_source(const Session<Roots...>& session, const std::filesystem::pat
             detail::OpOf<Used::id>::label...};
         detail::frozen::save_source(detail::checkpoint::Subject(session), path, name, wanted,
                                     sizeof...(Fetches) == 0);
-    }(detail::variables_beneath<Fetches...>());
+    }(detail::upstream_variables<Fetches...>());
 }
 
 }  // namespace weft

@@ -4,24 +4,24 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/frozen/analysis.hpp>
 #include <weft/frozen/bounds.hpp>
 #include <weft/frozen/fold.hpp>
-#include <weft/frozen/forms.hpp>
-#include <weft/frozen/survey.hpp>
+#include <weft/frozen/prepacking.hpp>
 
 // Builds the graph that a frozen call runs. Its leaves are the inputs, the state, and values that
 // are prepared from the weights.
 
 namespace weft::detail::frozen {
 
-template <class Split, int Row>
+template <class Split, int Pos>
 struct WeightAt {
-    using Node = decltype(Split::template weight<Row>());
+    using Node = decltype(Split::template weight<Pos>());
 };
 
-template <class Split, int Row>
+template <class Split, int Pos>
 struct CallNodeAt {
-    using Node = decltype(Split::template call_node<Row>());
+    using Node = decltype(Split::template call_node<Pos>());
 };
 
 /// Whether a node can be given static sizes when every named size is 1.
@@ -33,103 +33,103 @@ template <class Roots, bool OneRow>
 struct Split {
     static constexpr const auto& graph = Flattened<Roots>::graph;
     using Graph = std::remove_cvref_t<decltype(graph)>;
-    using Rows = std::make_integer_sequence<int, Graph::size>;
+    using Positions = std::make_integer_sequence<int, Graph::size>;
 
-    static constexpr auto surveyed = survey(graph);
-    static constexpr auto found = []<int... Row>(std::integer_sequence<int, Row...>) {
-        const bool scalable[] = {takes_scale<OpOf<graph.entries[Row].node->id>>..., false};
-        return ScaleFolder<Graph>(graph, surveyed, scalable).run();
-    }(Rows{});
+    static constexpr auto analysis = analyze(graph);
+    static constexpr auto found = []<int... Pos>(std::integer_sequence<int, Pos...>) {
+        const bool scalable[] = {takes_scale<OpOf<graph.entries[Pos].node->id>>..., false};
+        return ScaleFolder<Graph>(graph, analysis, scalable).run();
+    }(Positions{});
 
     /// With one row, static sizes let the kernels for small products be inlined.
     static constexpr bool is_pinned = [] {
         bool fits = OneRow;
-        for (int row = 0; fits && row < Graph::size; ++row)
-            fits = fits_one_row(*graph.entries[row].node);
+        for (int instr = 0; fits && instr < Graph::size; ++instr)
+            fits = fits_one_row(*graph.entries[instr].node);
         return fits;
     }();
 
     template <class S>
     using CallShape = std::conditional_t<is_pinned, ShapeFrom<for_one_row(S::dims)>, S>;
 
-    template <int Row>
-    using Weight = typename WeightAt<Split, Row>::Node;
-    template <int Row>
-    using CallNode = typename CallNodeAt<Split, Row>::Node;
+    template <int Pos>
+    using Weight = typename WeightAt<Split, Pos>::Node;
+    template <int Pos>
+    using CallNode = typename CallNodeAt<Split, Pos>::Node;
 
-    /// The node of a fixed row, which no effect precedes.
-    template <int Row>
+    /// The node of a fixed instruction, which no effect precedes.
+    template <int Pos>
     static constexpr auto weight() noexcept {
-        constexpr Record node = *graph.entries[Row].node;
-        if constexpr ((node.beneath & effect_beneath) == 0) {
+        constexpr Record node = *graph.entries[Pos].node;
+        if constexpr ((node.upstream & upstream_effect) == 0) {
             return NodeOf<node.id>{};
         } else if constexpr (node.role == Role::read) {
-            return Weight<graph.input(Row, 0)>{};
+            return Weight<graph.input(Pos, 0)>{};
         } else {
-            return rebuilt<WeightAt, Row>();
+            return rebuilt<WeightAt, Pos>();
         }
     }
 
-    template <int Row>
+    template <int Pos>
     static constexpr auto call_node() noexcept {
-        constexpr Record node = *graph.entries[Row].node;
-        constexpr Finding own = found.at[Row];
+        constexpr Record node = *graph.entries[Pos].node;
+        constexpr NodeInfo own = found.at[Pos];
         if constexpr (own.stands_for != none) {
             return CallNode<own.stands_for>{};
         } else if constexpr (own.is_fixed && is_worth_storing(node)) {
-            return Prepared<Weight<Row>>{};
+            return Prepared<Weight<Pos>>{};
         } else if constexpr (node.role == Role::variable) {
             return NodeOf<node.id>{};
         } else if constexpr (own.shift != none) {
-            constexpr int side = graph.input(Row, 0) == own.shift ? 1 : 0;
-            return CallNode<graph.input(Row, side)>{} + Prepared<decltype(folded_bias<Row>())>{};
-        } else if constexpr (has_form<Row>()) {
-            return in_form<Row>(std::make_integer_sequence<int, node.operand_count - 2>{});
+            constexpr int side = graph.input(Pos, 0) == own.shift ? 1 : 0;
+            return CallNode<graph.input(Pos, side)>{} + Prepared<decltype(folded_bias<Pos>())>{};
+        } else if constexpr (can_prepack<Pos>()) {
+            return prepacked<Pos>(std::make_integer_sequence<int, node.operand_count - 2>{});
         } else {
-            return rebuilt<CallNodeAt, Row>();
+            return rebuilt<CallNodeAt, Pos>();
         }
     }
 
     /// Inputs go first, so that no instantiation recurses through the graph's depth.
-    template <int... Row>
-    static constexpr auto build_in_order(std::integer_sequence<int, Row...>) noexcept {
-        return all_of({(alignof(CallNodeAt<Split, Row>) > 0)...});
+    template <int... Pos>
+    static constexpr auto build_in_order(std::integer_sequence<int, Pos...>) noexcept {
+        return all_of({(alignof(CallNodeAt<Split, Pos>) > 0)...});
     }
 
 private:
-    template <int Row>
-    static constexpr bool has_form() noexcept {
-        constexpr Record node = *graph.entries[Row].node;
-        return Form<OpOf<node.id>>::exists && found.at[graph.input(Row, 1)].is_fixed;
+    template <int Pos>
+    static constexpr bool can_prepack() noexcept {
+        constexpr Record node = *graph.entries[Pos].node;
+        return Prepacking<OpOf<node.id>>::exists && found.at[graph.input(Pos, 1)].is_fixed;
     }
 
-    template <int Row, int... Other>
-    static constexpr auto in_form(std::integer_sequence<int, Other...>) noexcept {
-        constexpr Hash id = graph.entries[Row].node->id;
-        return Form<OpOf<id>>::template build<CallShape<typename NodeOf<id>::Shape>>(
-            CallNode<graph.input(Row, 0)>{}, folded_weights<Row>(),
-            CallNode<graph.input(Row, 2 + Other)>{}...);
+    template <int Pos, int... Other>
+    static constexpr auto prepacked(std::integer_sequence<int, Other...>) noexcept {
+        constexpr Hash id = graph.entries[Pos].node->id;
+        return Prepacking<OpOf<id>>::template build<CallShape<typename NodeOf<id>::Shape>>(
+            CallNode<graph.input(Pos, 0)>{}, folded_weights<Pos>(),
+            CallNode<graph.input(Pos, 2 + Other)>{}...);
     }
 
-    template <int Row>
+    template <int Pos>
     static constexpr auto per_channel() noexcept {
-        return reshape_to<Shape<Weight<Row>::Shape::dims.static_size()>>(Weight<Row>{});
+        return reshape_to<Shape<Weight<Pos>::Shape::dims.static_size()>>(Weight<Pos>{});
     }
 
-    template <int Row>
+    template <int Pos>
     static constexpr auto folded_weights() noexcept {
-        constexpr Weight<graph.input(Row, 1)> weights{};
-        if constexpr (found.at[Row].scale == none) {
+        constexpr Weight<graph.input(Pos, 1)> weights{};
+        if constexpr (found.at[Pos].scale == none) {
             return weights;
         } else {
-            return Form<OpOf<graph.entries[Row].node->id>>::scaled(
-                weights, per_channel<found.at[Row].scale>());
+            return Prepacking<OpOf<graph.entries[Pos].node->id>>::scaled(
+                weights, per_channel<found.at[Pos].scale>());
         }
     }
 
-    template <int Row>
+    template <int Pos>
     static constexpr auto folded_bias() noexcept {
-        constexpr Finding own = found.at[Row];
+        constexpr NodeInfo own = found.at[Pos];
         if constexpr (own.bias == none) {
             return per_channel<own.shift>();
         } else {
@@ -137,18 +137,18 @@ private:
         }
     }
 
-    template <template <class, int> class At, int Row, int First, int... I>
+    template <template <class, int> class At, int Pos, int First, int... I>
     static auto inputs(std::integer_sequence<int, I...>)
-        -> List<typename At<Split, graph.input(Row, First + I)>::Node...>;
+        -> List<typename At<Split, graph.input(Pos, First + I)>::Node...>;
 
     /// The same op on new inputs.
-    template <template <class, int> class At, int Row>
+    template <template <class, int> class At, int Pos>
     static constexpr auto rebuilt() noexcept {
-        constexpr Record node = *graph.entries[Row].node;
+        constexpr Record node = *graph.entries[Pos].node;
         using Old = NodeOf<node.id>;
         using Operands =
-            decltype(inputs<At, Row, 0>(std::make_integer_sequence<int, node.operand_count>{}));
-        using Controls = decltype(inputs<At, Row, node.operand_count>(
+            decltype(inputs<At, Pos, 0>(std::make_integer_sequence<int, node.operand_count>{}));
+        using Controls = decltype(inputs<At, Pos, node.operand_count>(
             std::make_integer_sequence<int, node.input_count - node.operand_count>{}));
         return Defined<
             Definition<OpOf<node.id>, typename Old::Element, CallShape<typename Old::Shape>,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include <weft/kernels/copy.hpp>
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/ops/matmul.hpp>
 
 // A product copies a wide matrix into panels in each call, since it is slow to walk down. Weights
@@ -13,7 +13,7 @@ namespace weft::detail::frozen {
 
 /// As many columns as one row's sums have registers for, which is also whole panels.
 template <class T>
-inline constexpr Index strip_width = kernels::product::row_vectors * kernels::lanes_of<T>;
+inline constexpr Index strip_width = kernels::gemm::row_vectors * kernels::lanes_of<T>;
 
 /// Lays a matrix out as one row-major strip after another.
 struct PackStrips : OpBase {
@@ -86,7 +86,7 @@ public:
 /// A product whose operand 1 comes from `PackStrips`.
 struct StripsMatMul : OpBase {
     static constexpr std::string_view name = "matmul";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
     static constexpr Shortcut shortcut = Shortcut::reads_transposed;
     static constexpr bool is_differentiable = false;
 

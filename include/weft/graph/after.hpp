@@ -35,8 +35,8 @@ struct PlaceAfter {
     /// The form of an effect that `First` itself runs, or 0.
     static constexpr Hash already_run(Hash origin) noexcept {
         const auto& graph = Flattened<Ids<First>>::graph;
-        for (int row = 0; row < graph.size; ++row) {
-            if (graph.entries[row].node->origin == origin) return graph.entries[row].node->id;
+        for (int instr = 0; instr < graph.size; ++instr) {
+            if (graph.entries[instr].node->origin == origin) return graph.entries[instr].node->id;
         }
         return 0;
     }
@@ -63,7 +63,8 @@ struct PlaceAfter {
         constexpr const Record& node = D::record;
         constexpr Hash run_by_first = node.is_effect ? already_run(node.origin) : 0;
 
-        if constexpr ((node.beneath & (variable_beneath | effect_beneath | queue_beneath)) == 0) {
+        if constexpr ((node.upstream & (upstream_variable | upstream_effect | upstream_queue)) ==
+                      0) {
             return typename D::Handle{};
         } else if constexpr (run_by_first != 0) {
             return NodeOf<run_by_first>{};
@@ -89,7 +90,7 @@ using WithEffects =
 /// `second` with its reads and effects after those of `First`, which it need not run.
 template <class First, class Second>
 constexpr auto placed_after([[maybe_unused]] Second second) noexcept {
-    if constexpr ((record_of<First>.beneath & effect_beneath) == 0) {
+    if constexpr ((record_of<First>.upstream & upstream_effect) == 0) {
         return typename Second::Handle{};
     } else {
         return rewrite<PlaceAfter<First::id>, Initializers::skip>(second);

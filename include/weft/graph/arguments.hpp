@@ -42,7 +42,7 @@ struct Joined<List<A...>, List<B...>, List<C...>, List<D...>, List<E...>, Rest..
     : Joined<List<A..., B..., C..., D..., E...>, Rest...> {};
 
 /// Stands among the nodes for an argument that is neither a fetch nor a feed.
-struct NotAFetch : StandIn<float, Shape<>> {};
+struct NotAFetch : Poison<float, Shape<>> {};
 
 template <class A>
 struct Fetched {
@@ -109,7 +109,7 @@ constexpr Hash repeated_effect(std::initializer_list<const Record*> nodes) {
     HashMap seen;
     for (const Record* node : nodes) {
         const bool groups_effects =
-            node->role == Role::join && (node->beneath & effect_beneath) != 0;
+            node->role == Role::join && (node->upstream & upstream_effect) != 0;
         if (!node->is_effect && !groups_effects) continue;
         if (seen.find(node->id) != none) return node->id;
         seen.set(node->id, 0);

@@ -16,7 +16,7 @@ constexpr auto assign(const Variables& variables, const Values& values) noexcept
         if constexpr (valid) {
             return group(V{}.assign(X{})...);
         } else {
-            return detail::MistakenEffect{};
+            return detail::PoisonEffect{};
         }
     }(detail::as_list(variables), detail::as_list(values));
 }

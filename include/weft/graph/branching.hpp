@@ -9,15 +9,16 @@
 
 namespace weft::detail {
 
-/// That the bool in some row has some value.
+/// That the bool in some instruction has some value.
 struct Condition {
-    int row = none;
+    int instr = none;
     bool holds = true;
 
     constexpr bool operator==(const Condition&) const = default;
 };
 
-/// In the order of their rows. A condition's own row is computed if all earlier ones are met.
+/// In the order of their instructions. A condition's own instruction is computed if all earlier
+/// ones are met.
 struct Conditions {
     static constexpr int capacity = 16;
 
@@ -37,7 +38,7 @@ struct Conditions {
         if (contains(condition)) return true;
         if (count == capacity) return false;
         int i = count++;
-        for (; i > 0 && at[i - 1].row > condition.row; --i) at[i] = at[i - 1];
+        for (; i > 0 && at[i - 1].instr > condition.instr; --i) at[i] = at[i - 1];
         at[i] = condition;
         return true;
     }
@@ -55,7 +56,7 @@ struct Conditions {
         const Conditions only_here = without(other);
         const Conditions only_there = other.without(*this);
         const bool are_opposite = only_here.count == 1 && only_there.count == 1 &&
-                                  only_here.at[0].row == only_there.at[0].row;
+                                  only_here.at[0].instr == only_there.at[0].instr;
         Conditions common = without(only_here);
         common.is_exact = (only_here.count == 0 && is_exact) ||
                           (only_there.count == 0 && other.is_exact) ||
@@ -69,37 +70,38 @@ constexpr bool is_branch(const Record& user, int position) noexcept {
     return position > 0 && (user.control == Control::if_true || user.control == Control::if_false);
 }
 
-/// The conditions of each row of a graph. `Size` is 0 for a graph without branches.
+/// The conditions of each instruction of a graph. `Size` is 0 for a graph without branches.
 template <std::size_t Size>
 struct Branching {
-    Conditions of_row[Size + 1]{};
-    Hash too_deep = 0;  ///< A node beneath more conditions than fit.
+    Conditions of_instruction[Size + 1]{};
+    Hash too_deep = 0;  ///< A node upstream of more conditions than fit.
 
     template <class Graph>
     constexpr explicit Branching(const Graph& graph) {
         if (Size == 0) return;
-        reset_in_order(of_row);
-        Scratch<bool> is_seen(Graph::size, false);
+        reset_in_order(of_instruction);
+        ConstexprVector<bool> is_seen(Graph::size, false);
         for (int root = 0; root < Graph::root_count; ++root) is_seen.at[graph.roots[root]] = true;
 
         for (int user = Graph::size - 1; user >= 0; --user) {
             const Entry& entry = graph.entries[user];
             // It always runs, and has its condition as an operand.
             if (is_write(entry.node->role) || entry.node->control == Control::conditional)
-                of_row[user] = Conditions{};
+                of_instruction[user] = Conditions{};
             for (int i = 0; i < entry.input_count; ++i) {
                 const int input = graph.input(user, i);
-                if (is_branch(*entry.node, i) && of_row[user].count == Conditions::capacity)
+                if (is_branch(*entry.node, i) && of_instruction[user].count == Conditions::capacity)
                     too_deep = entry.node->id;
                 const Conditions use = of_use(graph, user, i);
-                of_row[input] = is_seen.at[input] ? of_row[input].or_else(use) : use;
+                of_instruction[input] =
+                    is_seen.at[input] ? of_instruction[input].or_else(use) : use;
                 is_seen.at[input] = true;
             }
         }
     }
 
-    [[nodiscard]] constexpr const Conditions& of(int row) const noexcept {
-        return of_row[Size == 0 ? 0 : row];
+    [[nodiscard]] constexpr const Conditions& of(int instr) const noexcept {
+        return of_instruction[Size == 0 ? 0 : instr];
     }
 
     /// The conditions under which `user` needs its input `position`.
@@ -115,7 +117,7 @@ struct Branching {
 };
 
 template <class Flat>
-inline constexpr bool has_branches = (facts_of(Flat::graph) & branch_beneath) != 0;
+inline constexpr bool has_branches = (upstream_flags_of(Flat::graph) & upstream_branch) != 0;
 
 template <class Flat>
 inline constexpr Branching<has_branches<Flat> ? Flat::graph.size : 0> branching_of{Flat::graph};

@@ -85,7 +85,7 @@ constexpr auto constant(Numbers...) noexcept {
             detail::VectorOp<T, detail::record_of<detail::AsNode<T, Numbers>>.uniform.bits...>;
         return detail::make_node<Op, T, S>();
     } else {
-        return detail::StandIn<T, S>{};
+        return detail::Poison<T, S>{};
     }
 }
 

@@ -68,9 +68,9 @@ struct NotFolded {
 };
 
 template <class Op>
-constexpr unsigned facts_beneath(std::initializer_list<unsigned> inputs) noexcept {
-    unsigned facts = Op::facts | (Op::is_effect ? effect_beneath : 0U);
-    if (Op::role == Role::variable) facts |= variable_beneath;
+constexpr unsigned upstream_flags(std::initializer_list<unsigned> inputs) noexcept {
+    unsigned facts = Op::facts | (Op::is_effect ? upstream_effect : 0U);
+    if (Op::role == Role::variable) facts |= upstream_variable;
     for (const unsigned input : inputs) facts |= input;
     return facts;
 }
@@ -107,8 +107,8 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
         .is_effect = Op::is_effect,
         .can_fail = Op::can_fail,
         .is_differentiable = Op::is_differentiable,
-        .beneath =
-            facts_beneath<Op>({record_of<Operand>.beneath..., record_of<Control>.beneath...}),
+        .upstream =
+            upstream_flags<Op>({record_of<Operand>.upstream..., record_of<Control>.upstream...}),
         .uniform = std::conditional_t<all_of({record_of<Operand>.uniform.known...}),
                                       Folded<Op, Operand...>, NotFolded>::uniform,
         .value = &value_info<T, S>,
@@ -136,33 +136,34 @@ struct Constant : OpBase {
     static constexpr std::uint64_t bits = Bits;
 };
 
-struct Mistake : Constant<0> {
-    static constexpr unsigned facts = mistake_beneath;
+struct PoisonOp : Constant<0> {
+    static constexpr unsigned facts = upstream_poison;
 };
 
-/// What a builder returns after a failed assertion, so that the user sees one error.
+/// What a builder returns after a failed check. Ops on it skip their own checks, so the user sees
+/// one error.
 template <class T, class S>
-using StandIn = MakeNode<Mistake, std::conditional_t<Element<T>, T, float>,
-                         std::conditional_t<S::dims.is_valid(), S, Shape<>>>;
+using Poison = MakeNode<PoisonOp, std::conditional_t<Element<T>, T, float>,
+                        std::conditional_t<S::dims.is_valid(), S, Shape<>>>;
 
-using MistakenEffect = MakeNode<Mistake, void, Shape<>>;
+using PoisonEffect = MakeNode<PoisonOp, void, Shape<>>;
 
 template <class A>
-inline constexpr bool has_mistake = (record_of<A>.beneath & mistake_beneath) != 0;
+inline constexpr bool is_poisoned = (record_of<A>.upstream & upstream_poison) != 0;
 
 /// The same for what may be no node.
 template <class A>
-inline constexpr bool is_mistaken = false;
+inline constexpr bool is_poisoned_node = false;
 template <AnyNode A>
-inline constexpr bool is_mistaken<A> = has_mistake<A>;
+inline constexpr bool is_poisoned_node<A> = is_poisoned<A>;
 
-/// The door through which every op enters a graph. `Valid` is what the builder asserted.
+/// Every op enters a graph through this. `Valid` is what the builder asserted.
 template <class Op, class T, class S, bool Valid = true, class... Operands>
 constexpr auto make_node(Operands...) noexcept {
     if constexpr (Valid) {
         return MakeNode<Op, T, S, Operands...>{};
     } else {
-        return StandIn<T, S>{};
+        return Poison<T, S>{};
     }
 }
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <weft/core/target.hpp>
+#include <weft/graph/containers.hpp>
 #include <weft/graph/definition.hpp>
-#include <weft/graph/scratch.hpp>
 
 // From types to a table: each node that some roots reach, once, after all of its inputs.
 
@@ -15,7 +15,7 @@ namespace weft::detail {
 
 enum class Initializers : std::uint8_t { skip, follow };
 
-/// Default member values would make Clang fill the whole room of a `Draft`.
+/// Default member values would make Clang fill the whole capacity of a `Draft`.
 struct Entry {
     const Record* node;
     int first_input;
@@ -24,9 +24,9 @@ struct Entry {
 
 /// A flat graph while it is being made. The first entries are the fed nodes, which have no inputs.
 struct Listing {
-    Scratch<Entry> entries;
-    Scratch<int> inputs;
-    Scratch<int> roots;
+    ConstexprVector<Entry> entries;
+    ConstexprVector<int> inputs;
+    ConstexprVector<int> roots;
     int fed_count = 0;
     int export_count = 0;  ///< The last roots are no fetches, but operands for a later use.
     Hash straddler = 0;  ///< What a write acts on that is both in and outside a branch or section.
@@ -52,18 +52,18 @@ private:
         int next_input = 0;
     };
 
-    /// An effect that is used both beneath an `after` and outside it runs once, in its place. A
+    /// An effect that is used both upstream of an `after` and outside it runs once, in its place. A
     /// dequeue is left as it is, since it runs outside.
     constexpr bool find_placed_effects() {
-        for (int row = fed_count; row < entries.size; ++row) {
-            const Record* node = entries.at[row].node;
+        for (int instr = fed_count; instr < entries.size; ++instr) {
+            const Record* node = entries.at[instr].node;
             if (!node->is_effect || node->origin == node->id || node->role == Role::dequeue)
                 continue;
             placed_index_.set(node->origin, placed_.size);
             placed_.push(node);
         }
-        for (int row = fed_count; placed_.size > 0 && row < entries.size; ++row) {
-            const int placed = placed_index_.find(entries.at[row].node->id);
+        for (int instr = fed_count; placed_.size > 0 && instr < entries.size; ++instr) {
+            const int placed = placed_index_.find(entries.at[instr].node->id);
             if (placed != none) check_straddling(placed_.at[placed]);
         }
         return placed_.size > 0;
@@ -95,21 +95,22 @@ private:
         entries.size = fed_count;
         inputs.size = 0;
         roots.size = 0;
-        HashMap rows;
-        Scratch<Visit> path;
-        // The rows of the inputs finished so far. When the walk ends, only the roots' are left.
-        Scratch<int>& finished = roots;
+        HashMap instructions;
+        ConstexprVector<Visit> path;
+        // The instructions of the inputs finished so far. When the walk ends, only the roots' are
+        // left.
+        ConstexprVector<int>& finished = roots;
 
         const auto enter = [&](const Record* node, bool feedable) {
             if (const int feed = feed_for(node); feedable && feed != none)
                 return finished.push(feed);
             if (const int placed = node->is_effect ? placed_index_.find(node->id) : none;
-                placed != none && rows.find(placed_.at[placed]->id) != in_progress) {
+                placed != none && instructions.find(placed_.at[placed]->id) != in_progress) {
                 node = placed_.at[placed];
             }
-            const int row = rows.find(node->id);
-            if (row != none && row != in_progress) return finished.push(row);
-            if (node->is_effect) rows.set(node->id, in_progress);
+            const int instr = instructions.find(node->id);
+            if (instr != none && instr != in_progress) return finished.push(instr);
+            if (node->is_effect) instructions.set(node->id, in_progress);
             path.push({.node = node});
         };
 
@@ -125,7 +126,7 @@ private:
                 }
                 --path.size;
                 finished.size -= count;
-                rows.set(node->id, entries.size);
+                instructions.set(node->id, entries.size);
                 entries.push({node, inputs.size, count});
                 for (int i = 0; i < count; ++i) inputs.push(finished.at[finished.size + i]);
                 finished.push(entries.size - 1);
@@ -134,21 +135,22 @@ private:
     }
 
     Initializers initializers_;
-    Scratch<const Record*> placed_;
+    ConstexprVector<const Record*> placed_;
     HashMap placed_index_;
 };
 
-/// A `Listing` that outlives its constant evaluation, as a `Scratch` cannot. It always has the
-/// sizes, and the contents if they fit. Room that is never written costs a compiler nothing.
-template <std::size_t Room>
+/// A `Listing` that outlives its constant evaluation, as a `ConstexprVector` cannot. It always has
+/// the sizes, and the contents if they fit. Capacity that is never written costs a compiler
+/// nothing.
+template <std::size_t Capacity>
 struct Draft {
     template <class T>
     struct Kept {
-        T at[Room]{};
+        T at[Capacity]{};
         int size = 0;
 
-        constexpr explicit Kept(const Scratch<T>& all) noexcept : size(all.size) {
-            if (size > int{Room}) return;
+        constexpr explicit Kept(const ConstexprVector<T>& all) noexcept : size(all.size) {
+            if (size > int{Capacity}) return;
             for (int i = 0; i < size; ++i) at[i] = all.at[i];
         }
     };
@@ -168,18 +170,18 @@ struct Draft {
           export_count(walked.export_count),
           straddler(walked.straddler) {}
 
-    /// The room that the contents need.
+    /// The capacity that the contents need.
     [[nodiscard]] constexpr std::size_t need() const noexcept {
         const int most = entries.size > inputs.size ? entries.size : inputs.size;
         return static_cast<std::size_t>(most > roots.size ? most : roots.size);
     }
 };
 
-template <std::size_t Room>
-constexpr Draft<Room> draft_of(std::initializer_list<const Record*> roots,
-                               std::initializer_list<const Record*> fed,
-                               Initializers initializers) {
-    return Draft<Room>(Flattener(roots, fed, initializers));
+template <std::size_t Capacity>
+constexpr Draft<Capacity> draft_of(std::initializer_list<const Record*> roots,
+                                   std::initializer_list<const Record*> fed,
+                                   Initializers initializers) {
+    return Draft<Capacity>(Flattener(roots, fed, initializers));
 }
 
 /// A `Listing` as a constant of just its size.
@@ -206,35 +208,35 @@ struct FlatGraph {
         for (int i = 0; i < root_count; ++i) roots[i] = walked.roots.at[i];
     }
 
-    [[nodiscard]] constexpr int input(int row, int position) const noexcept {
-        return inputs[entries[row].first_input + position];
+    [[nodiscard]] constexpr int input(int instr, int position) const noexcept {
+        return inputs[entries[instr].first_input + position];
     }
 
-    [[nodiscard]] constexpr Role role(int row) const noexcept {
-        return row < fed_count ? Role::fed : entries[row].node->role;
+    [[nodiscard]] constexpr Role role(int instr) const noexcept {
+        return instr < fed_count ? Role::fed : entries[instr].node->role;
     }
 };
 
-/// What lies beneath any of a graph's roots.
+/// What lies upstream of any of a graph's roots.
 template <class Graph>
-constexpr unsigned facts_of(const Graph& graph) noexcept {
+constexpr unsigned upstream_flags_of(const Graph& graph) noexcept {
     unsigned facts = 0;
     for (int root = 0; root < Graph::root_count; ++root) {
-        facts |= graph.entries[graph.roots[root]].node->beneath;
+        facts |= graph.entries[graph.roots[root]].node->upstream;
     }
     return facts;
 }
 
 /// Whether a builder has already reported an error somewhere in a graph.
 template <class Graph>
-constexpr bool mistake_in(const Graph& graph) noexcept {
-    return (facts_of(graph) & mistake_beneath) != 0;
+constexpr bool contains_poison(const Graph& graph) noexcept {
+    return (upstream_flags_of(graph) & upstream_poison) != 0;
 }
 
 template <class Graph>
 constexpr bool reaches(const Graph& graph, Hash node) noexcept {
-    for (int row = 0; row < Graph::size; ++row) {
-        if (graph.entries[row].node->id == node) return true;
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (graph.entries[instr].node->id == node) return true;
     }
     return false;
 }
@@ -242,8 +244,8 @@ constexpr bool reaches(const Graph& graph, Hash node) noexcept {
 /// The id of the first node whose role is `wanted`, or 0.
 template <class Graph>
 constexpr Hash first_node(const Graph& graph, bool (*wanted)(Role)) noexcept {
-    for (int row = 0; row < Graph::size; ++row) {
-        if (wanted(graph.role(row))) return graph.entries[row].node->id;
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (wanted(graph.role(instr))) return graph.entries[instr].node->id;
     }
     return 0;
 }
@@ -258,14 +260,14 @@ struct Flattened;
 template <Hash... Root, Hash... Fed, Initializers Mode>
 struct Flattened<Ids<Root...>, Ids<Fed...>, Mode> {
 private:
-    template <std::size_t Room>
-    static constexpr Draft<Room> draft =
-        draft_of<Room>({&DefinitionOf<Root>::record...}, {&DefinitionOf<Fed>::record...}, Mode);
+    template <std::size_t Capacity>
+    static constexpr Draft<Capacity> draft =
+        draft_of<Capacity>({&DefinitionOf<Root>::record...}, {&DefinitionOf<Fed>::record...}, Mode);
 
     // Only a graph that needs more is walked a second time.
-    static constexpr std::size_t usual_room = 1 << 14;
-    static constexpr std::size_t need = draft<usual_room>.need();
-    static constexpr const auto& walked = draft<(need > usual_room ? need : usual_room)>;
+    static constexpr std::size_t usual_capacity = 1 << 14;
+    static constexpr std::size_t need = draft<usual_capacity>.need();
+    static constexpr const auto& walked = draft<(need > usual_capacity ? need : usual_capacity)>;
 
 public:
     static constexpr FlatGraph<walked.entries.size, walked.inputs.size, sizeof...(Root)> graph{

@@ -27,7 +27,7 @@ constexpr auto group(Nodes...) noexcept {
     if constexpr (detail::Listed<Members>::is_valid) {
         return detail::GroupOf<Members>{};
     } else {
-        return detail::MistakenEffect{};
+        return detail::PoisonEffect{};
     }
 }
 

@@ -78,7 +78,7 @@ template <class... A>
 using CommonReal = typename Strongest<A...>::Real;
 
 /// Why an argument cannot be an operand of some element type, worst last.
-enum class Misfit : std::uint8_t {
+enum class Mismatch : std::uint8_t {
     fits,
     range,
     fraction,
@@ -90,69 +90,69 @@ enum class Misfit : std::uint8_t {
 };
 
 template <class T, class Value>
-constexpr Misfit misfit_of_number(Value value) noexcept {
+constexpr Mismatch mismatch_of_number(Value value) noexcept {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::floating_point<T>) {
         const auto real = static_cast<double>(value);
         const double magnitude = real < 0 ? -real : real;
         const bool overflows = is_finite(real) && magnitude > static_cast<double>(Limits::max());
-        return overflows ? Misfit::range : Misfit::fits;
+        return overflows ? Mismatch::range : Mismatch::fits;
     } else if constexpr (std::floating_point<Value>) {
-        return Misfit::fraction;
+        return Mismatch::fraction;
     } else {
         const bool fits = std::cmp_greater_equal(+value, +Limits::min()) &&
                           std::cmp_less_equal(+value, +Limits::max());
-        return fits ? Misfit::fits : Misfit::range;
+        return fits ? Mismatch::fits : Mismatch::range;
     }
 }
 
 template <class T, class A>
-constexpr Misfit misfit_of() noexcept {
+constexpr Mismatch mismatch_of() noexcept {
     if constexpr (Adaptable<A>) {
-        return misfit_of_number<T>(A::value);
+        return mismatch_of_number<T>(A::value);
     } else if constexpr (HasValue<A>) {
-        return std::same_as<typename A::Element, T> ? Misfit::fits : Misfit::type;
+        return std::same_as<typename A::Element, T> ? Mismatch::fits : Mismatch::type;
     } else if constexpr (AnyNode<A>) {
-        return Misfit::valueless;
+        return Mismatch::valueless;
     } else if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
-        return Misfit::uncalled;
+        return Mismatch::uncalled;
     } else {
-        return std::is_arithmetic_v<A> ? Misfit::raw_number : Misfit::foreign;
+        return std::is_arithmetic_v<A> ? Mismatch::raw_number : Mismatch::foreign;
     }
 }
 
 template <class T, class... A>
-inline constexpr Misfit misfit = [] {
-    Misfit worst = Misfit::fits;
-    for (const Misfit each : {misfit_of<T, A>()...}) worst = each > worst ? each : worst;
+inline constexpr Mismatch mismatch = [] {
+    Mismatch worst = Mismatch::fits;
+    for (const Mismatch each : {mismatch_of<T, A>()...}) worst = each > worst ? each : worst;
     return worst;
 }();
 
 /// Whether every argument can be an operand of type `T`. `check_operands` says why not.
 template <class T, class... A>
-inline constexpr bool operands_fit = misfit<T, A...> == Misfit::fits;
+inline constexpr bool operands_fit = mismatch<T, A...> == Mismatch::fits;
 
 /// The return type is deduced so that the assertions fire where the builder calls this.
 template <class T, class... A>
 constexpr auto check_operands() noexcept {
-    constexpr Misfit found = misfit<T, A...>;
-    static_assert(found != Misfit::raw_number,
+    constexpr Mismatch found = mismatch<T, A...>;
+    static_assert(found != Mismatch::raw_number,
                   "weft: a plain number cannot be an operand; write 1_w (or weft::scalar<n>), or "
                   "feed a placeholder");
-    static_assert(found != Misfit::uncalled,
+    static_assert(found != Mismatch::uncalled,
                   "weft: this operand is a function; a declaration ends in parentheses, as in "
                   "weft::placeholder<\"x\", float>()");
-    static_assert(found != Misfit::foreign,
+    static_assert(found != Mismatch::foreign,
                   "weft: an operand is a node or a literal; feed other values to a placeholder, as "
                   "in session.run(y, x = value)");
-    static_assert(found != Misfit::valueless,
+    static_assert(found != Mismatch::valueless,
                   "weft: this operand is an effect without a value; order it with weft::after");
-    static_assert(found != Misfit::type,
+    static_assert(found != Mismatch::type,
                   "weft: element types differ; convert one operand with weft::cast<T>. An op on "
                   "literals alone gives float: for double, write weft::exp(weft::scalar<1.0>)");
-    static_assert(found != Misfit::fraction,
+    static_assert(found != Mismatch::fraction,
                   "weft: a fraction beside an integer; convert the integer with weft::cast<float>");
-    static_assert(found != Misfit::range, "weft: this number does not fit the element type");
+    static_assert(found != Mismatch::range, "weft: this number does not fit the element type");
 }
 
 template <class A>
@@ -163,7 +163,7 @@ inline constexpr const Dims& dims_of<A> = A::Shape::dims;
 template <class T, class A>
 constexpr auto as_node() noexcept {
     if constexpr (!operands_fit<T, A>) {
-        return StandIn<T, ShapeFrom<dims_of<A>>>{};
+        return Poison<T, ShapeFrom<dims_of<A>>>{};
     } else if constexpr (requires { requires std::same_as<typename A::Element, T>; }) {
         return typename A::Handle{};
     } else {
@@ -182,7 +182,7 @@ struct Converted<T, Node<Id, T, S>> {
     using Type = Node<Id, T, S>;
 };
 
-/// `A` as a node of type `T`, or a stand-in if it cannot be one.
+/// `A` as a node of type `T`, or a poison value if it cannot be one.
 template <class T, class A>
 using AsNode = typename Converted<T, A>::Type;
 

@@ -96,10 +96,10 @@ constexpr auto declare_queue() noexcept {
         using Op = QueueOp<Label, Kind, std::max(Capacity, unbounded), MinAfterDequeue,
                            Component<Components>...>;
         constexpr bool valid = Capacity != 0 && floor_fits;
-        return Queue<Label, std::conditional_t<valid, MakeNode<Op, void, Shape<>>, MistakenEffect>,
+        return Queue<Label, std::conditional_t<valid, MakeNode<Op, void, Shape<>>, PoisonEffect>,
                      Components...>{};
     } else {
-        return Queue<Label, MistakenEffect, float>{};
+        return Queue<Label, PoisonEffect, float>{};
     }
 }
 

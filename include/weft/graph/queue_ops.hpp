@@ -92,7 +92,7 @@ template <bool GivesSize>
 struct Observe : OpBase {
     static constexpr std::string_view name = GivesSize ? "size" : "is_closed";
     static constexpr Role role = Role::observe;
-    static constexpr unsigned facts = queue_beneath;
+    static constexpr unsigned facts = upstream_queue;
     static constexpr QueueAccess access{.gives_size = GivesSize};
 };
 

@@ -28,18 +28,18 @@ inline constexpr Dims enqueued_dims =
 
 template <Name Queue, Batching How, Name Tag, class Base, class... C, class... Values>
 constexpr auto enqueue(List<C...>, Values...) noexcept {
-    if constexpr (has_mistake<Base>) {
-        return MistakenEffect{};
+    if constexpr (is_poisoned<Base>) {
+        return PoisonEffect{};
     } else if constexpr (sizeof...(C) != sizeof...(Values)) {
         static_assert(never<Values...>, "weft: an enqueue takes one value for each component");
-        return MistakenEffect{};
+        return PoisonEffect{};
     } else if constexpr (!(operands_fit<typename C::Element, Values> && ...)) {
-        constexpr Selection<sizeof...(C)> misfits{!operands_fit<typename C::Element, Values>...};
-        check_operands<typename TypeAt<misfits.at[0], C...>::Element,
-                       TypeAt<misfits.at[0], Values...>>();
-        return MistakenEffect{};
-    } else if constexpr ((has_mistake<AsNode<typename C::Element, Values>> || ...)) {
-        return MistakenEffect{};
+        constexpr Selection<sizeof...(C)> mismatches{!operands_fit<typename C::Element, Values>...};
+        check_operands<typename TypeAt<mismatches.at[0], C...>::Element,
+                       TypeAt<mismatches.at[0], Values...>>();
+        return PoisonEffect{};
+    } else if constexpr ((is_poisoned<AsNode<typename C::Element, Values>> || ...)) {
+        return PoisonEffect{};
     } else {
         constexpr bool shapes_fit = (may_equal(enqueued_dims<How, C>, dims_of<Values>) && ...);
         constexpr bool lengths_fit =
@@ -53,7 +53,7 @@ constexpr auto enqueue(List<C...>, Values...) noexcept {
             return ActingOn<Enqueue<How, Tag>, void, Shape<>, Base,
                             AsNode<typename C::Element, Values>...>{};
         } else {
-            return MistakenEffect{};
+            return PoisonEffect{};
         }
     }
 }
@@ -75,7 +75,7 @@ constexpr auto dequeue(List<C...>) noexcept {
     constexpr Dims front = How == Batching::single ? Dims{} : Dims{Length};
     constexpr bool ranks_fit = ((front.rank + C::Shape::rank <= max_rank) && ...);
     constexpr bool can_stack = [] {
-        if constexpr (has_mistake<Base> || How == Batching::single) {
+        if constexpr (is_poisoned<Base> || How == Batching::single) {
             return true;
         } else {
             return OpOf<Base::id>::spec.kind == QueueKind::padding ||
@@ -90,10 +90,10 @@ constexpr auto dequeue(List<C...>) noexcept {
     const auto component = []<int I, class Part>(std::integral_constant<int, I>, Part) {
         constexpr Dims head = How == Batching::single ? Dims{} : Dims{Length};
         using S = ShapeFrom<head.followed_by(Part::Shape::dims)>;
-        if constexpr (ranks_fit && can_stack && !has_mistake<Base>) {
+        if constexpr (ranks_fit && can_stack && !is_poisoned<Base>) {
             return ActingOn<Dequeue<I>, typename Part::Element, S, Source>{};
         } else {
-            return StandIn<typename Part::Element, S>{};
+            return Poison<typename Part::Element, S>{};
         }
     };
     return [=]<int... I>(std::integer_sequence<int, I...>) {

@@ -52,7 +52,7 @@ struct [[nodiscard]] QueueRunner : Base {
 template <int Threads = 1, Name Label, class Base, class... Components, class Fill>
 constexpr auto queue_runner(Queue<Label, Base, Components...>, Fill fill) noexcept {
     using Effect = decltype(group(fill));
-    constexpr bool sound = !detail::has_mistake<Base> && !detail::has_mistake<Effect>;
+    constexpr bool sound = !detail::is_poisoned<Base> && !detail::is_poisoned<Effect>;
     constexpr bool fills =
         detail::enqueues_to(detail::Flattened<detail::IdsOf<Effect>>::graph, Base::id);
     static_assert(Threads > 0, "weft: a queue_runner needs at least one thread");
@@ -61,7 +61,7 @@ constexpr auto queue_runner(Queue<Label, Base, Components...>, Fill fill) noexce
     using Runner =
         detail::Definition<detail::RunnerOp<Threads>, void, Shape<>, List<>, List<Base, Effect>>;
     return QueueRunner<
-        std::conditional_t<sound && fills, detail::Defined<Runner>, detail::MistakenEffect>>{};
+        std::conditional_t<sound && fills, detail::Defined<Runner>, detail::PoisonEffect>>{};
 }
 
 }  // namespace weft

@@ -32,7 +32,7 @@ enum class Role : std::uint8_t {
     // Values that a step computes.
     constant,     ///< `bits`: one number, in every element.
     elementwise,  ///< `apply(lanes...)`, fused with its neighbours.
-    product,      ///< `run(epilogue, ...)`, whose results flow straight into fused ops.
+    gemm,         ///< `run(epilogue, ...)`, whose results flow straight into fused ops.
     kernel,       ///< `run(out, in...)`.
     measure,      ///< A kernel that reads only its operand's sizes.
     assign,       ///< Elementwise: replaces operand 0, a variable.
@@ -116,15 +116,15 @@ enum class Control : std::uint8_t {
     loop,         ///< Runs a plan of its own, which its call may interrupt.
 };
 
-/// Facts that hold for a node if they hold for anything beneath it.
-enum Beneath : unsigned {
-    variable_beneath = 1U << 0U,
-    effect_beneath = 1U << 1U,
-    queue_beneath = 1U << 2U,    ///< A look at a queue's state.
-    mistake_beneath = 1U << 3U,  ///< Already reported, so further errors would only be noise.
-    branch_beneath = 1U << 4U,
-    training_beneath = 1U << 5U,     ///< Something that inference does otherwise.
-    first_scope_beneath = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
+/// Facts that hold for a node if they hold for anything upstream of it.
+enum Upstream : unsigned {
+    upstream_variable = 1U << 0U,
+    upstream_effect = 1U << 1U,
+    upstream_queue = 1U << 2U,   ///< A look at a queue's state.
+    upstream_poison = 1U << 3U,  ///< Already reported, so further errors would only be noise.
+    upstream_branch = 1U << 4U,
+    upstream_training = 1U << 5U,     ///< Something that inference does otherwise.
+    first_upstream_scope = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -134,7 +134,7 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts = 0;  ///< Of `Beneath`, beside those that its role implies.
+    static constexpr unsigned facts = 0;  ///< Of `Upstream`, beside those that its role implies.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -206,7 +206,7 @@ struct Record {
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;
-    unsigned beneath = 0;
+    unsigned upstream = 0;
     Uniform uniform;
     const ValueInfo* value = nullptr;
     const Record* const* inputs = nullptr;  ///< Operands, then inputs that only come first.

@@ -14,11 +14,11 @@
 namespace weft::detail {
 
 template <Hash Number>
-struct Shelf;
+struct Shard;
 
-#define WEFT_SHELF(number)                                                 \
+#define WEFT_SHARD(number)                                                 \
     template <>                                                            \
-    struct Shelf<0##number> {                                              \
+    struct Shard<0##number> {                                              \
         template <Hash Id>                                                 \
         struct Key {                                                       \
             friend constexpr auto node_with_this_hash_##number(Key);       \
@@ -33,38 +33,38 @@ struct Shelf;
         using Pointer = decltype(node_with_this_hash_##number(Key<Id>{})); \
     }
 
-#define WEFT_SHELVES(eights) \
-    WEFT_SHELF(eights##0);   \
-    WEFT_SHELF(eights##1);   \
-    WEFT_SHELF(eights##2);   \
-    WEFT_SHELF(eights##3);   \
-    WEFT_SHELF(eights##4);   \
-    WEFT_SHELF(eights##5);   \
-    WEFT_SHELF(eights##6);   \
-    WEFT_SHELF(eights##7)
+#define WEFT_SHARDS(eights) \
+    WEFT_SHARD(eights##0);  \
+    WEFT_SHARD(eights##1);  \
+    WEFT_SHARD(eights##2);  \
+    WEFT_SHARD(eights##3);  \
+    WEFT_SHARD(eights##4);  \
+    WEFT_SHARD(eights##5);  \
+    WEFT_SHARD(eights##6);  \
+    WEFT_SHARD(eights##7)
 
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
 #endif
-WEFT_SHELVES(0);
-WEFT_SHELVES(1);
-WEFT_SHELVES(2);
-WEFT_SHELVES(3);
+WEFT_SHARDS(0);
+WEFT_SHARDS(1);
+WEFT_SHARDS(2);
+WEFT_SHARDS(3);
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic pop
 #endif
 
-#undef WEFT_SHELVES
-#undef WEFT_SHELF
+#undef WEFT_SHARDS
+#undef WEFT_SHARD
 
-inline constexpr Hash shelf_count = 32;
+inline constexpr Hash shard_count = 32;
 
 /// Instantiating this attaches the definition.
 template <Hash Id, class Definition>
-using Registration = typename Shelf<Id % shelf_count>::template Entry<Id, Definition>;
+using Registration = typename Shard<Id % shard_count>::template Entry<Id, Definition>;
 
 template <Hash Id>
-using DefinitionOf = std::remove_pointer_t<typename Shelf<Id % shelf_count>::template Pointer<Id>>;
+using DefinitionOf = std::remove_pointer_t<typename Shard<Id % shard_count>::template Pointer<Id>>;
 
 }  // namespace weft::detail

@@ -20,12 +20,12 @@ auto rebuilt(List<Nodes...>) -> List<typename Rebuilt<Rule, Nodes::id>::Node...>
 template <class Rule, class Nodes>
 using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
 
-template <class Rule, class Flat, std::size_t... Row>
-constexpr auto rebuild_in_order(std::index_sequence<Row...>) noexcept {
-    return all_of({(alignof(Rebuilt<Rule, Flat::graph.entries[Row].node->id>) > 0)...});
+template <class Rule, class Flat, std::size_t... Pos>
+constexpr auto rebuild_in_order(std::index_sequence<Pos...>) noexcept {
+    return all_of({(alignof(Rebuilt<Rule, Flat::graph.entries[Pos].node->id>) > 0)...});
 }
 
-/// Rebuilds the graph beneath `Root`. Inputs go first, so a rule that asks for them finds them
+/// Rebuilds the graph upstream of `Root`. Inputs go first, so a rule that asks for them finds them
 /// done, and never recurses through the graph's depth.
 template <class Rule, Initializers Mode, class Root>
 constexpr auto rewrite(Root) noexcept {

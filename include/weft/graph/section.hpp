@@ -43,7 +43,7 @@ struct [[nodiscard]] Section : Base {
 
         using Entry = detail::Definition<detail::Enter<detail::type_hash<typename Nodes::Roots>>,
                                          void, weft::Shape<>, List<>, List<Base>>;
-        return after(std::conditional_t<reenters, detail::MistakenEffect, detail::Defined<Entry>>{},
+        return after(std::conditional_t<reenters, detail::PoisonEffect, detail::Defined<Entry>>{},
                      body);
     }
 };

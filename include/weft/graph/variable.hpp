@@ -108,12 +108,12 @@ constexpr auto initial_value() noexcept {
         check_operands<T, First>();
         using Value = AsNode<T, First>;
         constexpr bool fits = Value::rank == 0 || std::same_as<typename Value::Shape, S>;
-        constexpr bool pure = (record_of<Value>.beneath & (effect_beneath | queue_beneath)) == 0;
-        static_assert(fits || has_mistake<Value>,
+        constexpr bool pure = (record_of<Value>.upstream & (upstream_effect | upstream_queue)) == 0;
+        static_assert(fits || is_poisoned<Value>,
                       "weft: an initial value has its variable's shape, or is a scalar");
         static_assert(!fits || pure,
                       "weft: an initial value cannot depend on an effect or a queue");
-        return List<std::conditional_t<fits && pure, Value, StandIn<T, S>>>{};
+        return List<std::conditional_t<fits && pure, Value, Poison<T, S>>>{};
     }
 }
 
@@ -135,7 +135,7 @@ constexpr auto variable(Arguments...) noexcept {
         using Initial = decltype(detail::initial_value<Label, T, S, Arguments...>());
         return Variable<Label, detail::Defined<detail::Definition<Op, T, S, List<>, Initial>>>{};
     } else {
-        return Variable<Label, detail::StandIn<T, S>>{};
+        return Variable<Label, detail::Poison<T, S>>{};
     }
 }
 

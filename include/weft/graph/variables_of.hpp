@@ -10,22 +10,22 @@
 namespace weft {
 namespace detail {
 
-/// The nodes of one role beneath some roots, in the order in which they are first used.
+/// The nodes of one role upstream of some roots, in the order in which they are first used.
 template <Role Wanted, class Roots, Initializers Mode>
 struct NodesWith {
     static constexpr const auto& graph = Flattened<Roots, Ids<>, Mode>::graph;
-    static constexpr auto rows = [] {
+    static constexpr auto instructions = [] {
         Selection<static_cast<std::size_t>(graph.size)> found;
-        for (std::size_t row = 0; row < graph.size; ++row) {
-            if (graph.entries[row].node->role == Wanted) found.add(row);
+        for (std::size_t instr = 0; instr < graph.size; ++instr) {
+            if (graph.entries[instr].node->role == Wanted) found.add(instr);
         }
         return found;
     }();
 
-    static constexpr std::size_t count = rows.count;
+    static constexpr std::size_t count = instructions.count;
 
     static constexpr const Record* record(std::size_t index) noexcept {
-        return graph.entries[rows.at[index]].node;
+        return graph.entries[instructions.at[index]].node;
     }
 
     /// `count` if the node is not among them.
@@ -47,8 +47,8 @@ struct VariablesOf : NodesWith<Role::variable, Roots, Mode> {
 
 template <class Graph>
 constexpr bool writes(const Graph& graph, Hash variable) noexcept {
-    for (int row = 0; row < Graph::size; ++row) {
-        if (is_write(graph.role(row)) && graph.entries[row].node->inputs[0]->id == variable)
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (is_write(graph.role(instr)) && graph.entries[instr].node->inputs[0]->id == variable)
             return true;
     }
     return false;
@@ -64,31 +64,31 @@ constexpr auto variables_written(Nodes...) noexcept {
 }
 
 template <class... Nodes>
-constexpr auto variables_beneath() noexcept {
+constexpr auto upstream_variables() noexcept {
     Arguments<Nodes...>::check();
     return VariablesOf<typename Arguments<Nodes...>::Roots>::list();
 }
 
 }  // namespace detail
 
-/// The trainable variables beneath some nodes whose names start with `Prefix`, as a list in the
+/// The trainable variables upstream of some nodes whose names start with `Prefix`, as a list in the
 /// order in which they are first used.
 template <Name Prefix = "", class... Nodes>
 constexpr auto trainable_variables(Nodes...) noexcept {
     return []<class... V>(List<V...> all) {
         return detail::filter<(detail::OpOf<V::id>::is_trainable &&
                                V::name.view().starts_with(Prefix.view()))...>(all);
-    }(detail::variables_beneath<Nodes...>());
+    }(detail::upstream_variables<Nodes...>());
 }
 
-/// The variable of that name beneath some nodes, such as a layer's "hidden/kernel".
+/// The variable of that name upstream of some nodes, such as a layer's "hidden/kernel".
 template <Name Label, class... Nodes>
 constexpr auto variable_named(Nodes...) noexcept {
     constexpr auto found = []<class... V>(List<V...> all) {
         return detail::filter<(V::name.view() == Label.view())...>(all);
-    }(detail::variables_beneath<Nodes...>());
-    static_assert(found.size() > 0, "weft: no variable of this name lies beneath these nodes");
-    return get<0>(join(found, List<Variable<Label, detail::StandIn<float, Shape<>>>>{}));
+    }(detail::upstream_variables<Nodes...>());
+    static_assert(found.size() > 0, "weft: no variable of this name is upstream of these nodes");
+    return get<0>(join(found, List<Variable<Label, detail::Poison<float, Shape<>>>>{}));
 }
 
 }  // namespace weft

@@ -50,17 +50,17 @@ template <class Op, Name Variable, Name Tag, class Target, class Value>
 constexpr auto write(Target, Value) noexcept {
     using T = typename Target::Element;
     using Rule = WriteRule<Op, KindOf<Target>, KindOf<Value>>;
-    if constexpr (Rule::is_valid && !has_mistake<Target>) {
+    if constexpr (Rule::is_valid && !is_poisoned<Target>) {
         using Named = std::conditional_t<sizeof(Tag) == 1, Op, Tagged<Op, Tag>>;
         return MakeNode<Named, T, typename Target::Shape, Target, AsNode<T, Value>>{};
     } else {
         check_operands<T, Value>();
         constexpr bool unexplained =
-            Rule::type_fits && !has_mistake<Target> && !has_mistake<AsNode<T, Value>>;
+            Rule::type_fits && !is_poisoned<Target> && !is_poisoned<AsNode<T, Value>>;
         static_assert(!unexplained || Rule::shape_fits,
                       "weft: a write takes a value of its variable's shape, or a literal");
         static_assert(!unexplained || !Rule::shape_fits, "weft: a bool variable is only assigned");
-        return StandIn<T, typename Target::Shape>{};
+        return Poison<T, typename Target::Shape>{};
     }
 }
 

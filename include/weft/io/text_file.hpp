@@ -103,7 +103,7 @@ private:
         if (!bytes.empty()) decoded_ += ill_formed;
     }
 
-    /// Turns CR LF and a lone CR into LF, also where a block ends between the two.
+    /// Turns CR LF and a single CR into LF, also where a block ends between the two.
     void append_lines(std::string& text, std::string_view rest) {
         while (!rest.empty()) {
             const std::size_t start = last_ == '\r' && rest[0] == '\n' ? 1 : 0;

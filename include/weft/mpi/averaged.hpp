@@ -24,7 +24,7 @@ public:
     constexpr auto minimize(Loss loss, const Variables& variables, Step... step) const noexcept {
         using Trained = decltype(detail::trained_by(loss, detail::as_list(variables)));
         if constexpr (Trained::size() == 0) {
-            return detail::MistakenEffect{};
+            return detail::PoisonEffect{};
         } else {
             using Roots = detail::Ids<Loss::id>;
             using W = decltype(detail::mpi::weight_node<Weight, Roots>());

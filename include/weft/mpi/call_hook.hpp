@@ -56,7 +56,7 @@ private:
     /// About 0.1 ms of work, beside which a look at MPI costs little.
     static constexpr Cycles between_polls = 300'000;
 
-    /// After the first call, the roll call travels while the forward pass runs.
+    /// After the first call, the handshake travels while the forward pass runs.
     void begin() {
         const bool compares = !link_.has_compared_weights && !schedule_.replicas.empty();
         const Hash signature = hash_all({session_.graph, schedule_.signature, compares ? 1U : 0U});
@@ -85,8 +85,8 @@ private:
         std::string all;
         for (const std::size_t variable : schedule_.replicas) {
             all +=
-                fact(phrase({"start with different values of '", session_.variables[variable].name,
-                             "', which weft::mpi::broadcast(session) would make equal"}),
+                fact(str_cat({"start with different values of '", session_.variables[variable].name,
+                              "', which weft::mpi::broadcast(session) would make equal"}),
                      "has the checksum " + std::to_string(checksum(variable)));
         }
         return all;

@@ -18,7 +18,7 @@
 #include <weft/mpi/topic.hpp>
 
 // MPI pairs collectives by their order alone, so ranks that differ would hang or mix up their data.
-// Therefore all that weft does together starts with a roll call, one small all-reduce that is the
+// Therefore all that weft does together starts with a handshake, one small all-reduce that is the
 // same whatever follows. A rank that leaves answers one more, and so nobody waits for it in vain.
 
 namespace weft::detail::mpi {
@@ -26,7 +26,7 @@ namespace weft::detail::mpi {
 /// weft's private copy of a communicator. A failure within MPI ends the job.
 class Channel {
 public:
-    /// Two numbers that ride on a roll call. Each rank learns the largest of each.
+    /// Two numbers that ride on a handshake. Each rank learns the largest of each.
     using Notes = std::array<std::int64_t, 2>;
 
     /// The right to use a channel, which all members but the constant ones need.
@@ -76,17 +76,17 @@ public:
     /// This rank has run out of data, and its batch only stands in for one. It needs no turn.
     std::atomic<bool> is_idle{false};
 
-    /// Starts a roll call. `settle` must come before any other collective.
+    /// Starts a handshake. `settle` must come before any other collective.
     void announce(Topic topic, Notes notes = {}) noexcept {
         topic_ = std::move(topic);
         const auto id = static_cast<std::int64_t>(topic_.id());
         post({.id = id, .complement = ~id, .stayer = rank_, .notes = notes});
     }
 
-    /// Lets MPI work on the roll call, and says whether it is still under way.
+    /// Lets MPI work on the handshake, and says whether it is still under way.
     bool is_calling() noexcept { return !are_done({&request_, 1}); }
 
-    /// Waits for the roll call. If the topics differ, every rank throws the same
+    /// Waits for the handshake. If the topics differ, every rank throws the same
     /// `FailedPreconditionError`. If a rank has left, the job ends.
     Notes settle() {
         wait_for({&request_, 1});
@@ -100,7 +100,7 @@ public:
         return settle();
     }
 
-    /// Answers a last roll call, without waiting. Repeating it does nothing.
+    /// Answers a last handshake, without waiting. Repeating it does nothing.
     void leave() noexcept {
         if (std::exchange(has_left_, true)) return;
         // The others may end the job at once, and what this rank printed tells why.
@@ -191,7 +191,7 @@ private:
         // One rank reports it. The launcher ends the others before they can bury its message.
         if (rank_ != all_.stayer) std::this_thread::sleep_for(std::chrono::seconds(5));
         end_job(
-            phrase(
+            str_cat(
                 {"weft: rank ", all_.leaver, " has left while rank ", all_.stayer, " is ",
                  rank_ == all_.stayer ? topic_.activity : "waiting for it",
                  ". It failed, or it ran out of batches: weft::mpi::in_lockstep evens those out"})

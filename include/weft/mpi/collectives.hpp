@@ -70,8 +70,8 @@ struct FromRank : LinkedOp {
         with_link(leaf, [&](Link& link) {
             const Channel& channel = link.enter(size_to_check(in));
             if (Root >= channel.size()) {
-                throw InvalidArgumentError(phrase({"weft: cannot broadcast from rank ", Root,
-                                                   " among ", channel.size(), " ranks"}));
+                throw InvalidArgumentError(str_cat({"weft: cannot broadcast from rank ", Root,
+                                                    " among ", channel.size(), " ranks"}));
             }
             if (channel.rank() == Root) std::copy(in.begin(), in.end(), out.data);
             channel.broadcast(std::as_writable_bytes(elements(out)), Root);
@@ -93,8 +93,8 @@ struct AllGather : LinkedOp {
             const Channel& channel = link.enter(size_to_check(in));
             const Index room = out.template extent<0>();
             if (room < channel.size()) {
-                throw InvalidArgumentError(phrase({"weft: all_gather has room for ", room,
-                                                   " ranks, but there are ", channel.size()}));
+                throw InvalidArgumentError(str_cat({"weft: all_gather has room for ", room,
+                                                    " ranks, but there are ", channel.size()}));
             }
             channel.gather(in.data, out.data, in.count());
             std::fill(out.data + channel.size() * Index{in.count()}, out.end(),

@@ -26,7 +26,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
-#include <weft/core/phrase.hpp>
+#include <weft/core/str_cat.hpp>
 #include <weft/sync/process_wide.hpp>
 
 // The MPI library as a whole: its types, its state, its threads, and the end of a job. Only the

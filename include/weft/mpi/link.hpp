@@ -100,7 +100,7 @@ public:
 private:
     static std::string facts_of_collective(Hash node, Index count) {
         return fact("took different branches", "is at node " + std::to_string(node)) +
-               fact("give a collective different sizes", phrase({"has ", count, " elements"}));
+               fact("give a collective different sizes", str_cat({"has ", count, " elements"}));
     }
 
     void adopt(std::shared_ptr<Channel> channel, RandomStreams& streams) noexcept {

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/mpi/dummy_batch.hpp>
 #include <weft/mpi/session.hpp>
-#include <weft/mpi/stand_in_batch.hpp>
 
 namespace weft::mpi {
 

@@ -51,7 +51,7 @@ public:
         return weft::mpi::Lockstep<Batches&>(channel_, batches);
     }
 
-    /// It follows a batch at once, and so needs no roll call.
+    /// It follows a batch at once, and so needs no handshake.
     template <std::size_t Count>
     [[nodiscard]] BatchScores<Count> joined(BatchScores<Count> batch) const {
         std::array<double, Count + 1> sums{};

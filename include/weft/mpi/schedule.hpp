@@ -30,20 +30,20 @@ class ScheduleOf {
     static constexpr const auto& table = Plan::table;
 
     struct Found {
-        Bounded<CollectiveStep, table.steps.size + 1> steps;
-        Bounded<std::size_t, table.variables.size + 1> replicas;
+        StaticVector<CollectiveStep, table.steps.size + 1> steps;
+        StaticVector<std::size_t, table.variables.size + 1> replicas;
         Hash signature = 0;
         bool may_diverge = false;
     };
 
-    static constexpr const Row& source_of(int edge) noexcept {
-        return table.rows.at[table.edges.at[edge].row];
+    static constexpr const Instruction& source_of(int edge) noexcept {
+        return table.instructions.at[table.edges.at[edge].instr];
     }
 
-    static constexpr bool uses_link(const Row& row) noexcept {
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+    static constexpr bool uses_link(const Instruction& instr) noexcept {
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             if (table.edges.at[e].use == Use::value &&
-                table.rows.at[source_of(e).holder].node->id == LinkNode::id)
+                table.instructions.at[source_of(e).holder].node->id == LinkNode::id)
                 return true;
         }
         return false;
@@ -51,22 +51,22 @@ class ScheduleOf {
 
     static constexpr Found found = [] {
         Found all;
-        Scratch<bool> is_replica(table.variables.size, false);
+        ConstexprVector<bool> is_replica(table.variables.size, false);
         for (int step = 0; step < table.steps.size; ++step) {
-            const Row& row = table.rows.at[table.steps.at[step].row];
-            if (!uses_link(row)) continue;
-            if (row.role == Role::join) {
-                for (int e = row.first_edge; row.node->op == AllSent::name && e < row.end_edge;
-                     ++e) {
+            const Instruction& instr = table.instructions.at[table.steps.at[step].instr];
+            if (!uses_link(instr)) continue;
+            if (instr.role == Role::join) {
+                for (int e = instr.first_edge;
+                     instr.node->op == AllSent::name && e < instr.end_edge; ++e) {
                     if (source_of(e).role == Role::variable)
                         is_replica.at[source_of(e).slot] = true;
                 }
                 continue;
             }
-            all.steps.push({step, row.node->id});
-            all.signature = mix(all.signature, row.node->id);
-            all.may_diverge = all.may_diverge || !row.node->op.starts_with(LinkedOp::prefix) ||
-                              table.edges.at[row.end_edge - 1].guard != Guard::absent;
+            all.steps.push({step, instr.node->id});
+            all.signature = mix(all.signature, instr.node->id);
+            all.may_diverge = all.may_diverge || !instr.node->op.starts_with(LinkedOp::prefix) ||
+                              table.edges.at[instr.end_edge - 1].guard != Guard::absent;
         }
         for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
             if (is_replica.at[access.slot]) all.replicas.push(access.variable);

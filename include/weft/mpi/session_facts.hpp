@@ -32,11 +32,11 @@ struct SessionFacts {
         std::string all;
         for (const VariableFacts& variable : variables) {
             all += fact(complaint,
-                        phrase({"has the variable '", variable.name, "', ", variable.value->element,
-                                to_string(*variable.value->dims)}));
+                        str_cat({"has the variable '", variable.name, "', ",
+                                 variable.value->element, to_string(*variable.value->dims)}));
         }
         return all + fact(complaint, "has no more variables") +
-               fact(phrase({complaint, ", or by different compilers"}),
+               fact(str_cat({complaint, ", or by different compilers"}),
                     "has the graph " + std::to_string(graph));
     }
 };

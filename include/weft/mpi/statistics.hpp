@@ -22,7 +22,7 @@ struct AssignAgreed : Write<Role::accumulate> {
     static constexpr auto apply(auto, auto value) noexcept { return value; }
 };
 
-/// The variables that are written beneath `Roots`, and are real, untrainable and saved.
+/// The variables that are written upstream of `Roots`, and are real, untrainable and saved.
 template <class Roots>
 class Statistics {
     static constexpr const auto& graph = Flattened<Roots>::graph;
@@ -35,7 +35,7 @@ class Statistics {
 
     static constexpr Rows rows = [] {
         Rows found;
-        Scratch<bool> is_listed(graph.size, false);
+        ConstexprVector<bool> is_listed(graph.size, false);
         for (int row = 0; row < graph.size; ++row) {
             if (!is_write(graph.role(row))) continue;
             found.writes.add(static_cast<std::size_t>(row));

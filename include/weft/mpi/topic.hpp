@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <weft/core/hash.hpp>
-#include <weft/core/phrase.hpp>
+#include <weft/core/str_cat.hpp>
 
 // What a rank is about to do with the others, and how to tell a user that two ranks differ in it.
 
@@ -14,7 +14,7 @@ namespace weft::detail::mpi {
 /// A line of a topic's details. Both parts complete a sentence: "the ranks `complaint`: rank 0
 /// `truth`, but rank 2...".
 inline std::string fact(std::string_view complaint, std::string_view truth) {
-    return phrase({complaint, "\t", truth, "\n"});
+    return str_cat({complaint, "\t", truth, "\n"});
 }
 
 struct Topic {
@@ -26,7 +26,7 @@ struct Topic {
 
     [[nodiscard]] std::string facts() const {
         constexpr std::string_view complaint = "are out of step";
-        return fact(complaint, phrase({"is ", activity})) + (details ? details() : "") +
+        return fact(complaint, str_cat({"is ", activity})) + (details ? details() : "") +
                fact(complaint, "has the signature " + std::to_string(signature));
     }
 };
@@ -43,8 +43,8 @@ inline std::string first_difference(std::string_view of_first, std::string_view 
         text.remove_prefix(text.find('\t') + 1);
         return text.substr(0, text.find('\n'));
     };
-    return phrase({"weft: the ranks ", of_first.substr(0, of_first.find('\t')), ": rank 0 ",
-                   truth(of_first), ", but rank ", other, " ", truth(of_other)});
+    return str_cat({"weft: the ranks ", of_first.substr(0, of_first.find('\t')), ": rank 0 ",
+                    truth(of_first), ", but rank ", other, " ", truth(of_other)});
 }
 
 }  // namespace weft::detail::mpi

@@ -92,8 +92,8 @@ public:
         distinct_.erase(std::unique(distinct_.begin(), distinct_.end()), distinct_.end());
         if (distinct_.size() > numbers.size()) {
             throw ResourceExhaustedError(
-                phrase({"weft: the ranks looked up ", std::ssize(distinct_),
-                        " different rows of a table, but most_rows is ", std::ssize(numbers)}));
+                str_cat({"weft: the ranks looked up ", std::ssize(distinct_),
+                         " different rows of a table, but most_rows is ", std::ssize(numbers)}));
         }
         const auto rest = std::copy(distinct_.begin(), distinct_.end(), numbers.begin());
         std::fill(rest, numbers.end(), distinct_.empty() ? 0 : distinct_.front());

@@ -99,7 +99,7 @@ public:
         : Lifetime(options.thread_level), Communicator(MPI_COMM_WORLD) {
         const int level = options.thread_level;
         if (const int given = detail::mpi::thread_level(); given < level) {
-            throw FailedPreconditionError(detail::phrase(
+            throw FailedPreconditionError(detail::str_cat(
                 {"weft: MPI runs at thread level ", given, ", but ", level, " is needed"}));
         }
     }

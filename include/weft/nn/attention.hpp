@@ -52,7 +52,7 @@ public:
             using Key = decltype(get<inputs.size() - 1>(inputs));
             return decltype(check_and_attend<Query, Attended, Key>(masks, modes)){};
         } else {
-            return StandIn<float, Shape<>>{};
+            return Poison<float, Shape<>>{};
         }
     }
 
@@ -68,8 +68,8 @@ private:
     static constexpr auto check_and_attend(List<Masks...> masks, List<Mode...>) noexcept {
         using T = typename Query::Element;
         using Scores = ShapeOf<dims_of<Query>[0], Heads, dims_of<Query>[1], dims_of<Key>[1]>;
-        constexpr bool sound = !has_mistake<Query> && !has_mistake<Value> && !has_mistake<Key> &&
-                               !(has_mistake<Masks> || ...);
+        constexpr bool sound = !is_poisoned<Query> && !is_poisoned<Value> && !is_poisoned<Key> &&
+                               !(is_poisoned<Masks> || ...);
         constexpr bool typed =
             is_batch_of<Query, T> && is_batch_of<Value, T> && is_batch_of<Key, T>;
         constexpr bool aligned = typed && dims_of<Value>[0] == dims_of<Query>[0] &&
@@ -99,7 +99,7 @@ private:
                                   cleared_padding<Label, false>(Value{}, of_keys),
                                   cleared_padding<Label, false>(Key{}, of_keys), masks, Mode{}...);
         } else {
-            return StandIn<T, typename Query::Shape>{};
+            return Poison<T, typename Query::Shape>{};
         }
     }
 
@@ -176,7 +176,7 @@ private:
 /// [batch, queries, keys] or [batch, heads, queries, keys]. An integer node [batch] gives the
 /// number of keys in each example. A query that may attend to nothing gets weights of zero.
 ///
-/// It owns a "kernel" and a "bias" beneath each of "name/query", "name/key", "name/value" and
+/// It owns a "kernel" and a "bias" upstream of each of "name/query", "name/key", "name/value" and
 /// "name/attention_output".
 template <Name Label, detail::Index Heads, detail::Index KeySize, detail::Index ValueSize = KeySize,
           class... Options>

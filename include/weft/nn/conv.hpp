@@ -82,7 +82,7 @@ class ConvLayer {
 
     template <class Sums, class... Mode>
     static constexpr auto finish(Sums sums, Mode... mode) noexcept {
-        if constexpr (has_bias && !has_mistake<Sums>) {
+        if constexpr (has_bias && !is_poisoned<Sums>) {
             constexpr Dim filters = Sums::Shape::dims.from_back(0);
             return call_layer<Activation>(
                 sums + variable<Label + "/bias", typename Sums::Element, filters>(BiasInit{}),
@@ -128,7 +128,7 @@ public:
         using In = decltype(operand_in<Domain::reals>(input));
         using Kernel = decltype(kernel_for<In>());
         using Sums = decltype(convolution<Kind, rank>(In{}, Kernel{}, OnlyOption<Arguments>{}...));
-        if constexpr (rank == 1 && (std::same_as<Mode, Streaming> || ...) && !has_mistake<Sums>) {
+        if constexpr (rank == 1 && (std::same_as<Mode, Streaming> || ...) && !is_poisoned<Sums>) {
             return stream(In{}, Kernel{});
         } else {
             return finish(Sums{}, mode...);

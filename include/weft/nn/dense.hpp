@@ -25,7 +25,7 @@ struct Dense {
         using T = typename In::Element;
         constexpr Dim inputs = In::Shape::dims.from_back(0);
         constexpr bool valid = In::rank > 0 && inputs.is_static();
-        static_assert(valid || has_mistake<In>,
+        static_assert(valid || is_poisoned<In>,
                       "weft: dense needs an input whose last size is static");
 
         if constexpr (valid) {
@@ -38,7 +38,7 @@ struct Dense {
                 return call_layer<Activation>(product + bias, mode...);
             }
         } else {
-            return StandIn<
+            return Poison<
                 T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Units})>>{};
         }
     }

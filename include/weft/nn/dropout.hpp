@@ -19,7 +19,7 @@ namespace detail {
 template <Name Label, Hash Input>
 struct MaskStream : Declared<Label, Role::stream> {
     static constexpr std::string_view name = "stream";
-    static constexpr unsigned facts = training_beneath;
+    static constexpr unsigned facts = upstream_training;
     static constexpr bool is_training_only = true;
 
     template <Name Prefix>

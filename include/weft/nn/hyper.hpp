@@ -17,17 +17,17 @@ constexpr auto hyper([[maybe_unused]] Value value) noexcept {
     } else {
         using In = decltype(operand(value));
         static_assert(In::rank == 0, "weft: a hyper-parameter is a literal or a scalar node");
-        using Checked = std::conditional_t<In::rank == 0, In, StandIn<float, Shape<>>>;
+        using Checked = std::conditional_t<In::rank == 0, In, Poison<float, Shape<>>>;
         return cast<typename Like::Element>(Checked{});
     }
 }
 
-/// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a stand-in.
+/// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a poison value.
 template <class Value>
 constexpr auto checked_hyper(Value value) noexcept {
-    using Checked = decltype(hyper<StandIn<double, Shape<>>>(value));
+    using Checked = decltype(hyper<Poison<double, Shape<>>>(value));
     if constexpr (AnyNode<Checked>) {
-        return std::conditional_t<has_mistake<Checked>, Checked, Value>{};
+        return std::conditional_t<is_poisoned<Checked>, Checked, Value>{};
     } else {
         return Checked{};
     }

@@ -37,7 +37,7 @@ constexpr auto call_layer(Input, Mode...) noexcept {
         static_assert(never<Layer>,
                       "weft: a layer or an activation must be callable with one node: an object "
                       "such as weft::relu, or the result of a call such as weft::flatten()");
-        return StandIn<float, ShapeFrom<dims_of<Input>>>{};
+        return Poison<float, ShapeFrom<dims_of<Input>>>{};
     }
 }
 

@@ -52,7 +52,7 @@ public:
     constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
         constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || has_mistake<In>,
+        static_assert(valid || is_poisoned<In>,
                       "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
                       "static");
 
@@ -70,7 +70,7 @@ public:
                 return In{} * scale + shift;
             }
         } else {
-            return StandIn<typename In::Element, typename In::Shape>{};
+            return Poison<typename In::Element, typename In::Shape>{};
         }
     }
 
@@ -115,7 +115,7 @@ struct LayerNorm {
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
         constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || has_mistake<In>,
+        static_assert(valid || is_poisoned<In>,
                       "weft: layer_norm needs an input whose last size is static");
 
         if constexpr (valid) {
@@ -124,7 +124,7 @@ struct LayerNorm {
             return plus_beta<Label, BetaInit>(standardize<-1>(In{}, hyper<Like>(Epsilon{})) *
                                               gamma);
         } else {
-            return StandIn<typename In::Element, typename In::Shape>{};
+            return Poison<typename In::Element, typename In::Shape>{};
         }
     }
 };

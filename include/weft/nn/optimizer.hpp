@@ -85,7 +85,7 @@ constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
                   "weft: an optimizer trains a list of float or double variables");
     if constexpr (RealNode<Loss> && are_real_variables(Listed{})) {
         using Trained = decltype(reached_by(loss, Listed{}));
-        static_assert(Trained::size() > 0 || has_mistake<Loss>,
+        static_assert(Trained::size() > 0 || is_poisoned<Loss>,
                       "weft: minimize has nothing to train; no gradient of this loss reaches a "
                       "trainable variable");
         return Trained{};
@@ -103,8 +103,8 @@ template <Name Label, class Rule, class Clipping = detail::NoClipping,
 class [[nodiscard]] Optimizer {
 public:
     /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
-    /// variables, by default the trainable ones beneath `loss`; then an integer variable to add 1
-    /// to. Variables that no gradient reaches are left alone.
+    /// variables, by default the trainable ones upstream of `loss`; then an integer variable to add
+    /// 1 to. Variables that no gradient reaches are left alone.
     template <class Loss, detail::StepVariable... Step>
     constexpr auto minimize(Loss loss, Step... step) const noexcept {
         return minimize(loss, trainable_variables(loss), step...);
@@ -117,7 +117,7 @@ public:
         if constexpr (Trained::size() > 0) {
             return decltype(apply_gradients(gradients(loss, Trained{}), Trained{}, step...)){};
         } else {
-            return detail::MistakenEffect{};
+            return detail::PoisonEffect{};
         }
     }
 
@@ -136,7 +136,7 @@ public:
         if constexpr (paired && counted) {
             return count(decltype(clip_and_update(G{}, V{})){}, Step{}...);
         } else {
-            return detail::MistakenEffect{};
+            return detail::PoisonEffect{};
         }
     }
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <type_traits>
 
+#include <weft/backend/cpu/distinct.hpp>
 #include <weft/graph/after.hpp>
 #include <weft/graph/variable.hpp>
-#include <weft/kernels/distinct.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/concat.hpp>
 #include <weft/ops/lookup.hpp>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include <weft/kernels/orthonormalize.hpp>
+#include <weft/backend/cpu/orthonormalize.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/transpose.hpp>

@@ -17,11 +17,11 @@ struct PadLayer {
         constexpr Index cells[] = {Cells...};
         constexpr int rank = sizeof...(Cells) / 2;
         constexpr bool fits = In::rank == rank + 2;
-        static_assert(fits || has_mistake<In>,
+        static_assert(fits || is_poisoned<In>,
                       "weft: pad1d takes [batch, time, channels], and pad2d takes [batch, height, "
                       "width, channels]");
         if constexpr (!fits) {
-            return StandIn<typename In::Element, typename In::Shape>{};
+            return Poison<typename In::Element, typename In::Shape>{};
         } else if constexpr (rank == 1) {
             static_assert(!(std::same_as<Mode, Streaming> || ...) || ((Cells == 0) && ...),
                           "weft: in a stream, pad1d would pad every block; give the convolution "

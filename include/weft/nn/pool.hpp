@@ -19,7 +19,7 @@ struct PoolLayer {
     constexpr auto operator()(Input input, Mode...) const noexcept {
         using Out = decltype(pooled<Kind, WindowShape>(input, Options{}...));
         if constexpr (WindowShape::rank == 1 && (std::same_as<Mode, Streaming> || ...) &&
-                      !has_mistake<Out>) {
+                      !is_poisoned<Out>) {
             using S = typename Input::Shape;
             static_assert(
                 pool_rule<WindowShape, S, Options...>.is_blockwise(S::dims[1], Direction::forward),

@@ -24,11 +24,11 @@ struct ResetBefore {};
 template <class A, class... Others>
 inline constexpr bool is_among = (std::same_as<A, Others> || ...);
 
-using LstmCell = kernels::recurrent::Lstm;
+using LstmCell = kernels::rnn::Lstm;
 
 template <class... Options>
-using GruCell = std::conditional_t<is_among<ResetBefore, Options...>,
-                                   kernels::recurrent::GruResetBefore, kernels::recurrent::Gru>;
+using GruCell = std::conditional_t<is_among<ResetBefore, Options...>, kernels::rnn::GruResetBefore,
+                                   kernels::rnn::Gru>;
 
 /// Ones for an LSTM's forget gate, and zeros for the others.
 struct UnitForgetBias : Initializer {
@@ -178,13 +178,13 @@ class Recurrent {
         }
     }
 
-    /// Stand-ins for what `run` would give.
+    /// Poison values for what `run` would give.
     template <class In>
     static constexpr auto mistaken() noexcept {
         using T = typename In::Element;
-        using State = StandIn<T, ShapeOf<batch_of<In>, units>>;
+        using State = Poison<T, ShapeOf<batch_of<In>, units>>;
         return filter<true, true, (Cell::states > 1)>(
-            List<StandIn<T, OutputShape<In>>, State, State>{});
+            List<Poison<T, OutputShape<In>>, State, State>{});
     }
 
     template <class In, class... Arguments>
@@ -256,7 +256,7 @@ struct Bidirectional {
         // Backwards first, since it alone refuses to stream, and one error is enough.
         using Second = decltype(as_list(Applied<Backward, Arguments...>{}));
         using First = decltype(as_list(
-            Applied<std::conditional_t<has_mistake<decltype(get<0>(Second{}))>, Backward, Forward>,
+            Applied<std::conditional_t<is_poisoned<decltype(get<0>(Second{}))>, Backward, Forward>,
                     Arguments...>{}));
         return []<class A, class... StateA, class B, class... StateB>(List<A, StateA...>,
                                                                       List<B, StateB...>) {

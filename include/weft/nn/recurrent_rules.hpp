@@ -42,7 +42,7 @@ struct RecurrentCall {
         constexpr bool arguments_fit =
             Lengths::size() <= 1 && (State::size() == 0 || State::size() == States) && modes <= 1 &&
             Lengths::size() + State::size() + modes == sizeof...(Arguments);
-        if (has_mistake<In>) return CallProblem::reported;
+        if (is_poisoned<In>) return CallProblem::reported;
         if (dims.rank != 3 || !dims[2].is_static()) return CallProblem::input;
         if (!arguments_fit) return CallProblem::arguments;
         if (streams && RunsBackwards) return CallProblem::streamed_backwards;
@@ -97,7 +97,7 @@ constexpr auto check_part(std::bool_constant<SoFar>, Given) noexcept {
         constexpr bool type_fits =
             Part == RecurrentPart::lengths || std::same_as<typename Given::Element, T>;
         constexpr bool fits = type_fits && std::same_as<S, Wanted>;
-        if constexpr (!fits && !has_mistake<Given>)
+        if constexpr (!fits && !is_poisoned<Given>)
             report_misfit<Layer, Part, S, Wanted, type_fits>();
         return std::bool_constant<fits>{};
     }

@@ -6,13 +6,14 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/graph/parameter.hpp>
 #include <weft/graph/rewrite.hpp>
-#include <weft/graph/stand_in.hpp>
 #include <weft/graph/variable.hpp>
 #include <weft/nn/layer.hpp>
 
-// A scope applies its layer to stand-ins for the arguments, then rebuilds the result with the names
-// prefixed and the real arguments put in. So any callable can be scoped without knowing of it.
+// A scope applies its layer to parameters for the arguments, then rebuilds the result with the
+// names prefixed and the real arguments put in. So any callable can be scoped without knowing of
+// it.
 
 namespace weft {
 namespace detail {
@@ -30,7 +31,7 @@ struct Rename {
     template <class D, class Op = typename D::Op>
     static constexpr auto renamed() noexcept {
         if constexpr (Op::role == Role::stream && D::record.origin != D::id) {
-            // Its identity rests on stand-ins, which are the same in every use of the scope.
+            // Its identity rests on parameters, which are the same in every use of the scope.
             using Own = typename Op::template Forked<hash_all({id_or_zero<Arguments>...})>;
             return typename Own::template Prefixed<Prefix>{};
         } else if constexpr ((What == Renames::everything || Op::role == Role::stream) &&
@@ -92,7 +93,7 @@ constexpr auto rewrite_result(AnyNode auto node) noexcept {
 
 template <class TheOwner, class... Arguments, std::size_t... I>
 auto stand_ins(std::index_sequence<I...>)
-    -> List<decltype(stand_in_for<TheOwner, I>(Arguments{}))...>;
+    -> List<decltype(parameter_for<TheOwner, I>(Arguments{}))...>;
 
 template <class Layer, class... StandIns>
 auto call_on(List<StandIns...>) -> decltype(call_with<Layer>(StandIns{}...));

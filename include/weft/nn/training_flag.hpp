@@ -14,7 +14,7 @@ namespace weft::detail {
 struct TrainingFlag : OpBase {
     static constexpr std::string_view name = "is_training";
     static constexpr Role role = Role::view;
-    static constexpr unsigned facts = training_beneath;
+    static constexpr unsigned facts = upstream_training;
 };
 
 using IsTraining = MakeNode<TrainingFlag, bool, Shape<>, MakeNode<Constant<1>, bool, Shape<>>>;

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <numbers>
 
-#include <weft/kernels/lanes/clamp.hpp>
+#include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/ops/maths.hpp>
 
 namespace weft {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include <weft/backend/cpu/reduce.hpp>
 #include <weft/core/status.hpp>
-#include <weft/kernels/reduce.hpp>
 #include <weft/ops/elementwise.hpp>
 #include <weft/ops/extent.hpp>
 
@@ -37,7 +37,7 @@ constexpr auto arg_reduction(A a) noexcept {
         constexpr bool fits = dims[axis].size() > 0 && dims[axis].size() <= largest_index<int>;
         return make_node<ArgReduce<Largest, axis, !fits>, int, S>(In{});
     } else {
-        return StandIn<int, Shape<>>{};
+        return Poison<int, Shape<>>{};
     }
 }
 

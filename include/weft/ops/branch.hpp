@@ -15,7 +15,7 @@ template <bool Side>
 struct Branch : PassesGradient {
     static constexpr std::string_view name = "cond";
     static constexpr Control control = Side ? Control::if_true : Control::if_false;
-    static constexpr unsigned facts = branch_beneath;
+    static constexpr unsigned facts = upstream_branch;
 };
 
 /// Operand 1 if operand 0 is `Side`. Otherwise operand 2, or zeros if there is none.

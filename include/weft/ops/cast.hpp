@@ -25,7 +25,7 @@ template <class T, class A>
 constexpr auto cast(A a) noexcept {
     static_assert(Element<T>, "weft: cast takes float, double, int, int64_t, uint8_t or bool");
     if constexpr (!Element<T>) {
-        return detail::StandIn<T, detail::ShapeOfOperand<A>>{};
+        return detail::Poison<T, detail::ShapeOfOperand<A>>{};
     } else if constexpr (detail::operands_fit<T, A>) {
         return detail::AsNode<T, A>{};
     } else {

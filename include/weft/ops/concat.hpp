@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include <weft/kernels/copy.hpp>
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 
@@ -65,7 +65,7 @@ constexpr auto concat(A...) noexcept {
         return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
             detail::AsNode<T, A>{}...);
     } else {
-        return detail::StandIn<T, typename First::Shape>{};
+        return detail::Poison<T, typename First::Shape>{};
     }
 }
 

@@ -64,7 +64,7 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
     constexpr WindowRule rule =
         conv_rule<Kind, Rank, typename In::Shape, typename W::Shape, Options...>;
     constexpr bool sound =
-        fits_domain<Domain::reals, Input, Kernel> && !has_mistake<In> && !has_mistake<W>;
+        fits_domain<Domain::reals, Input, Kernel> && !is_poisoned<In> && !is_poisoned<W>;
     check_windows<sound ? rule.problem : WindowProblem::fits>();
 
     if constexpr (sound && rule.fits()) {
@@ -83,7 +83,7 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
         return make_node<Op, T, ShapeFrom<rule.result>>(repeat_channels<copies>(In{}),
                                                         reshape_to<ShapeFrom<grouped>>(W{}));
     } else {
-        return StandIn<T, ShapeFrom<rule.result>>{};
+        return Poison<T, ShapeFrom<rule.result>>{};
     }
 }
 

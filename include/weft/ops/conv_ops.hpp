@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include <weft/backend/cpu/conv.hpp>
 #include <weft/graph/definition.hpp>
-#include <weft/kernels/convolution.hpp>
 #include <weft/ops/window_rule.hpp>
 
 // A convolution ties together its input, its kernel and its output. Each of three ops gives one of
@@ -14,9 +14,9 @@
 namespace weft::detail {
 
 template <class S, Index Groups>
-inline constexpr kernels::convolution::Weights conv_weights{
-    S::dims.between(0, S::rank - 2).static_size(), Groups, S::dims.from_back(1).size(),
-    S::dims.from_back(0).size() / Groups};
+inline constexpr kernels::conv::Weights conv_weights{S::dims.between(0, S::rank - 2).static_size(),
+                                                     Groups, S::dims.from_back(1).size(),
+                                                     S::dims.from_back(0).size() / Groups};
 
 /// Stands for every run-time size where a kernel is chosen.
 inline constexpr Index likely_size = 64;
@@ -56,14 +56,14 @@ template <class Sliding, Index Groups, Direction D>
 struct Conv : OpBase {
     static constexpr bool is_forward = D == Direction::forward;
     static constexpr std::string_view name = is_forward ? "conv" : "conv_transpose";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
 
     template <class A, bool, class W, bool>
     struct Kernel {
         using T = typename A::Element;
         static constexpr auto weights = conv_weights<typename W::Shape, Groups>;
-        static constexpr auto choice = kernels::convolution::choose<T>(
-            weights, likely_windows<Sliding, D, typename A::Shape>, D);
+        static constexpr auto choice =
+            kernels::conv::choose<T>(weights, likely_windows<Sliding, D, typename A::Shape>, D);
         using Code = kernels::Convolution<T, weights, D, choice>;
 
         static constexpr Index scratch_bytes = Index{sizeof(T)} * Code::scratch_size(false);
@@ -96,15 +96,15 @@ struct Conv : OpBase {
 template <class Sliding, Index Groups>
 struct ConvKernelGradient : OpBase {
     static constexpr std::string_view name = "conv_kernel_gradient";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
 
     template <class In, bool, class Out, bool>
     struct Kernel {
         using T = typename In::Element;
-        static constexpr kernels::convolution::Weights weights{
+        static constexpr kernels::conv::Weights weights{
             Sliding::taps, Groups, In::Shape::dims.from_back(0).size() / Groups,
             Out::Shape::dims.from_back(0).size() / Groups};
-        static constexpr auto algorithm = kernels::convolution::choose_for_weights<T>(
+        static constexpr auto algorithm = kernels::conv::choose_for_weights<T>(
             weights, Sliding::between(likely_extents<typename In::Shape>,
                                       likely_extents<typename Out::Shape>));
         using Code = kernels::Correlation<T, weights, algorithm>;
@@ -136,8 +136,8 @@ struct ConvKernelGradient : OpBase {
 /// How many slices a batch of outputs is cut into.
 template <class S>
 constexpr Index count_slices(const Extents<S>& out, Index room) noexcept {
-    return kernels::convolution::count_slices(out.template extent<0>(),
-                                              out.template count<0, S::rank - 1>(), room);
+    return kernels::conv::count_slices(out.template extent<0>(),
+                                       out.template count<0, S::rank - 1>(), room);
 }
 
 /// `ConvKernelGradient` for each slice of the batch. Its result has room for the most slices there
@@ -175,7 +175,7 @@ struct ConvKernelSlices : OpBase {
 template <class Sliding, Index Groups>
 struct ConvKernelTotal : OpBase {
     static constexpr std::string_view name = "add_slices";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
 
     template <class Slices, bool, class Out, bool>
     struct Kernel {
@@ -188,9 +188,9 @@ struct ConvKernelTotal : OpBase {
 
         static void run(const auto&, const Slices& slices, const Out& out, void*,
                         const auto& epilogue, kernels::Part part) noexcept {
-            kernels::convolution::add_slices(
-                slices.data, count_slices(out, slices.template extent<0>()),
-                slices.template extent<1>(), slices.template extent<2>(), epilogue, part);
+            kernels::conv::add_slices(slices.data, count_slices(out, slices.template extent<0>()),
+                                      slices.template extent<1>(), slices.template extent<2>(),
+                                      epilogue, part);
         }
     };
 
@@ -206,7 +206,7 @@ template <class Sliding, Index Groups, class W, class In, class Out>
 constexpr auto kernel_gradient(In in, Out out) noexcept {
     using T = typename W::Element;
     constexpr Index size = W::Shape::dims.static_size();
-    constexpr Index room = kernels::convolution::room_for_slices(size * Index{sizeof(T)});
+    constexpr Index room = kernels::conv::max_slices(size * Index{sizeof(T)});
     constexpr Index slices = is_static_shape<typename Out::Shape>
                                  ? count_slices(Extents<typename Out::Shape>{}, room)
                                  : room;

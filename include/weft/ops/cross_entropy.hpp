@@ -61,11 +61,11 @@ constexpr auto loss_operands(Prediction, Target) noexcept {
     using T = std::conditional_t<fit, CommonReal<Prediction, Target>, float>;
     using Left = AsNode<T, Prediction>;
     constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
-    static_assert(!fit || same || has_mistake<Left>,
+    static_assert(!fit || same || is_poisoned<Left>,
                   "weft: this loss needs two operands of one shape; weft::squeeze<-1> makes "
                   "[batch, 1] into [batch]");
     return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
-                                         StandIn<T, typename Left::Shape>>>{};
+                                         Poison<T, typename Left::Shape>>>{};
 }
 
 }  // namespace detail
@@ -78,7 +78,7 @@ constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexce
     using At = decltype(detail::index_operand(labels));
     constexpr const detail::Dims& dims = In::Shape::dims;
     constexpr bool valid = In::rank > 0 && dims.between(0, In::rank - 1) == At::Shape::dims;
-    static_assert(valid || detail::has_mistake<In> || detail::has_mistake<At>,
+    static_assert(valid || detail::is_poisoned<In> || detail::is_poisoned<At>,
                   "weft: sparse_softmax_cross_entropy needs labels shaped like the logits without "
                   "their last axis");
     return detail::make_node<detail::SparseCrossEntropy, typename In::Element, typename At::Shape,

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <weft/kernels/along_axis.hpp>
+#include <weft/backend/cpu/along_axis.hpp>
 #include <weft/ops/elementwise.hpp>
 #include <weft/ops/extent.hpp>
 

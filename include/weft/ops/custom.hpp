@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
+#include <weft/backend/cpu/maths.hpp>
+#include <weft/backend/cpu/part.hpp>
+#include <weft/backend/cpu/simd.hpp>
 #include <weft/core/status.hpp>
-#include <weft/kernels/lanes.hpp>
-#include <weft/kernels/maths.hpp>
-#include <weft/kernels/part.hpp>
 #include <weft/ops/make_op.hpp>
 #include <weft/ops/stateful_op.hpp>
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <type_traits>
 
+#include <weft/backend/cpu/simd.hpp>
 #include <weft/core/name.hpp>
 #include <weft/graph/operand.hpp>
-#include <weft/kernels/lanes.hpp>
 
 // What every elementwise op shares: one builder, with broadcasting. An op adds `apply`, written on
 // `Lanes`, and its gradient rule. The reverse sweep undoes the broadcasting.
@@ -58,7 +58,7 @@ constexpr auto check_domain() noexcept {
     using T = ElementIn<Takes, A...>;
     check_operands<T, A...>();
     constexpr bool fit = operands_fit<T, A...>;
-    constexpr bool taken = in_domain<T>(Takes) || (has_mistake<AsNode<T, A>> || ...);
+    constexpr bool taken = in_domain<T>(Takes) || (is_poisoned<AsNode<T, A>> || ...);
     static_assert(!fit || taken || Takes != Domain::numbers,
                   "weft: this op takes numbers, not bool; convert with weft::cast<T>");
     static_assert(!fit || taken || Takes != Domain::reals,
@@ -71,14 +71,14 @@ template <Domain Takes, class... A>
 inline constexpr bool fits_domain =
     operands_fit<ElementIn<Takes, A...>, A...> && in_domain<ElementIn<Takes, A...>>(Takes);
 
-/// The one operand of an op as a node, or a stand-in after a failed check.
+/// The one operand of an op as a node, or a poison value after a failed check.
 template <Domain Takes, class A>
 constexpr auto operand_in(A) noexcept {
     check_domain<Takes, A>();
     if constexpr (fits_domain<Takes, A>) {
         return AsNode<ElementIn<Takes, A>, A>{};
     } else {
-        return StandIn<float, ShapeFrom<dims_of<A>>>{};
+        return Poison<float, ShapeFrom<dims_of<A>>>{};
     }
 }
 
@@ -126,7 +126,7 @@ constexpr auto elementwise(A...) noexcept {
         static_assert(already_reported,
                       "weft: these shapes do not broadcast; from the last axis back, sizes must be "
                       "equal or 1");
-        return StandIn<typename Rule::Result, typename Rule::Shape>{};
+        return Poison<typename Rule::Result, typename Rule::Shape>{};
     }
 }
 

@@ -65,7 +65,7 @@ constexpr auto size_node() noexcept {
 
 template <int Axis, class A>
 constexpr auto check_axis() noexcept {
-    static_assert(is_axis(Axis, A::rank) || has_mistake<A>,
+    static_assert(is_axis(Axis, A::rank) || is_poisoned<A>,
                   "weft: the operand has no such axis; axes count from 0, or from -1 at the end");
 }
 
@@ -80,7 +80,7 @@ constexpr auto extent(A a) noexcept {
     if constexpr (detail::is_axis(Axis, In::rank)) {
         return detail::count_node<int, axis, axis + 1>(In{});
     } else {
-        return detail::StandIn<int, Shape<>>{};
+        return detail::Poison<int, Shape<>>{};
     }
 }
 

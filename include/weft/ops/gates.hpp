@@ -1,5 +1,5 @@
-// Activations that squash their input, or weigh it by a squashed copy. Each is a few elementwise
-// ops, which fuse into one loop.
+// Activations that saturate, or weigh their input by a saturating function of it. Each is a few
+// elementwise ops, which fuse into one loop.
 #pragma once
 
 #include <numbers>

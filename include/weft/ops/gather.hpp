@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <weft/kernels/copy.hpp>
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/checks.hpp>
 #include <weft/ops/logic.hpp>
@@ -70,9 +70,9 @@ constexpr auto index_operand(A a) noexcept {
     using In = decltype(operand(a));
     constexpr bool is_integer = Integer<typename In::Element>;
     static_assert(
-        is_integer || has_mistake<In>,
+        is_integer || is_poisoned<In>,
         "weft: indices and labels are int, int64_t or uint8_t; convert with weft::cast<int>");
-    return std::conditional_t<is_integer, In, StandIn<int, typename In::Shape>>{};
+    return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
 }
 
 }  // namespace detail
@@ -108,7 +108,7 @@ constexpr auto gather(A a, Indices indices) noexcept {
         return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
             In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
     } else {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     }
 }
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <limits>
 
+#include <weft/backend/cpu/maths.hpp>
 #include <weft/core/real.hpp>
-#include <weft/kernels/maths.hpp>
 #include <weft/ops/elementwise.hpp>
 
 // Rounding to the values of a 16-bit real, without a change of element type.

@@ -7,11 +7,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/backend/cpu/part.hpp>
 #include <weft/core/name.hpp>
 #include <weft/core/status.hpp>
 #include <weft/core/view.hpp>
 #include <weft/graph/arguments.hpp>
-#include <weft/kernels/part.hpp>
 #include <weft/ops/kernel_adapter.hpp>
 #include <weft/ops/signature.hpp>
 
@@ -84,15 +84,15 @@ struct StateParameter<Op> {
 };
 
 /// The node of an op whose shapes are settled. `Leaf` is its state, if it has one.
-template <class Op, class Out, class Scratch, class... Nodes, class... Leaf>
+template <class Op, class Out, class ConstexprVector, class... Nodes, class... Leaf>
 constexpr auto bind_kernel(List<Nodes...>, List<Leaf...>) noexcept {
     using T = typename Out::Element;
     using S = typename Out::Shape;
-    constexpr bool has_scratch = !std::is_void_v<Scratch>;
+    constexpr bool has_scratch = !std::is_void_v<ConstexprVector>;
     using Arguments =
         typename Joined<typename StateParameter<Op>::Type,
                         List<Out, View<const typename Nodes::Element, typename Nodes::Shape>...>,
-                        ListIf<has_scratch, Scratch>,
+                        ListIf<has_scratch, ConstexprVector>,
                         ListIf<KnowsOfParts<Op>, kernels::Part>>::Type;
 
     if constexpr (!HasRun<Op, Arguments>) {
@@ -100,15 +100,15 @@ constexpr auto bind_kernel(List<Nodes...>, List<Leaf...>) noexcept {
                       "weft: this op needs a static run(out, operands...) that returns void or "
                       "weft::Status; its State& comes first, and its scratch and then its Part "
                       "last, if it declares them");
-        return StandIn<T, S>{};
+        return Poison<T, S>{};
     } else {
         constexpr bool can_fail = !std::is_void_v<ResultOfRun<Op, Arguments>>;
-        using Adapter = Adapted<Op, can_fail, Scratch, std::index_sequence_for<Nodes...>>;
+        using Adapter = Adapted<Op, can_fail, ConstexprVector, std::index_sequence_for<Nodes...>>;
         if constexpr (!can_fail && !has_scratch && !HasState<Op>) {
             return make_node<Op, T, S>(Nodes{}...);
-        } else if constexpr (scratch_is_operand<Scratch>) {
-            using ScratchNode = MakeNode<ScratchOf<Op, can_fail>, typename Scratch::Element,
-                                         typename Scratch::Shape, Nodes...>;
+        } else if constexpr (scratch_is_operand<ConstexprVector>) {
+            using ScratchNode = MakeNode<ScratchOf<Op, can_fail>, typename ConstexprVector::Element,
+                                         typename ConstexprVector::Shape, Nodes...>;
             return make_node<Adapter, T, S>(Nodes{}..., Leaf{}..., ScratchNode{});
         } else {
             return make_node<Adapter, T, S>(Nodes{}..., Leaf{}...);
@@ -135,10 +135,10 @@ constexpr auto kernel_node(Typed<T, R, Nodes...>, Leaf...) noexcept {
                       "6 axes");
         return likeliest_result<Nodes...>;
     } else {
-        using Scratch =
+        using ConstexprVector =
             std::conditional_t<Rule::has_scratch, View<T, ShapeFrom<Rule::scratch>>, void>;
-        return bind_kernel<Op, View<R, ShapeFrom<Rule::result>>, Scratch>(List<Nodes...>{},
-                                                                          List<Leaf...>{});
+        return bind_kernel<Op, View<R, ShapeFrom<Rule::result>>, ConstexprVector>(List<Nodes...>{},
+                                                                                  List<Leaf...>{});
     }
 }
 

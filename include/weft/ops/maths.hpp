@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include <weft/kernels/maths.hpp>
+#include <weft/backend/cpu/maths.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // Elementwise functions of real numbers.

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include <weft/kernels/broadcast.hpp>
-#include <weft/kernels/cost.hpp>
-#include <weft/kernels/product.hpp>
+#include <weft/backend/cpu/broadcast.hpp>
+#include <weft/backend/cpu/cost.hpp>
+#include <weft/backend/cpu/gemm.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/transpose.hpp>
 
@@ -53,14 +53,14 @@ class MatMulKernel {
 
 public:
     static constexpr Index scratch_bytes =
-        Index{sizeof(T)} * kernels::product_scratch<TransposeA, TransposeB, T, decltype(rows({})),
-                                                    decltype(columns({})), decltype(depth({}))>;
+        Index{sizeof(T)} * kernels::gemm_scratch<TransposeA, TransposeB, T, decltype(rows({})),
+                                                 decltype(columns({})), decltype(depth({}))>;
 
     template <class S>
     static constexpr kernels::Cycles cycles(const Extents<S>& out, const A& a,
                                             const B& b) noexcept {
         const Index matrices = is_one_product ? 1 : Index{out.template count<0, S::rank - 2>()};
-        return matrices * kernels::product_cost<T>(rows(a), columns(b), depth(a));
+        return matrices * kernels::gemm_cost<T>(rows(a), columns(b), depth(a));
     }
 
     template <class S, class Epilogue>
@@ -95,7 +95,7 @@ constexpr auto as_rows(A a) noexcept {
 
 struct MatMul : OpBase {
     static constexpr std::string_view name = "matmul";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
     static constexpr Shortcut shortcut = Shortcut::reads_transposed;
 
     template <class A, bool TransposeA, class B, bool TransposeB>
@@ -144,7 +144,7 @@ constexpr auto matmul(A, B) noexcept {
     using Rule = detail::ProductShape<typename Left::Shape, typename Right::Shape>;
     detail::check_domain<detail::Domain::numbers, A, B>();
     constexpr bool sound = detail::fits_domain<detail::Domain::numbers, A, B> &&
-                           !detail::has_mistake<Left> && !detail::has_mistake<Right>;
+                           !detail::is_poisoned<Left> && !detail::is_poisoned<Right>;
     static_assert(!sound || Rule::ranks_fit, "weft: matmul takes no scalar; use * to scale");
     static_assert(!sound || !Rule::ranks_fit || Rule::inner_fits,
                   "weft: matmul needs as many columns on the left as rows on the right");
@@ -157,7 +157,7 @@ constexpr auto matmul(A, B) noexcept {
                 detail::reshape_to<typename Rule::Left>(Left{}),
                 detail::reshape_to<typename Rule::Right>(Right{})));
     } else {
-        return detail::StandIn<T, typename Rule::Result>{};
+        return detail::Poison<T, typename Rule::Result>{};
     }
 }
 

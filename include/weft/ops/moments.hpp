@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include <weft/kernels/moments.hpp>
+#include <weft/backend/cpu/moments.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>
 

@@ -20,7 +20,7 @@ struct NodeMaker : RootFor<Label, Leaf> {
     /// Equal uses are one node, so give a second one a name: `op.call<"again">(x)`.
     template <Name Tag = "", class... A>
     constexpr auto call([[maybe_unused]] A... operands) const noexcept {
-        if constexpr (has_mistake<Leaf>) {
+        if constexpr (is_poisoned<Leaf>) {
             return likeliest_result<A...>;
         } else {
             return Builder::template build<Tag>(operands...);

@@ -3,8 +3,8 @@
 #include <concepts>
 #include <string_view>
 
-#include <weft/kernels/cost.hpp>
-#include <weft/kernels/pool.hpp>
+#include <weft/backend/cpu/cost.hpp>
+#include <weft/backend/cpu/pool.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/window_rule.hpp>
 
@@ -61,7 +61,7 @@ struct PoolWinners : PoolBase<"max_pool_winners", kernels::pooling::Winner, Slid
 template <class Sliding, Direction D>
 struct ThroughPoolWinners : OpBase {
     static constexpr std::string_view name = D == Direction::forward ? "max_pick" : "max_unpool";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
 
     template <class Winners, bool, class Values, bool>
     struct Kernel {
@@ -95,7 +95,7 @@ struct ThroughPoolWinners : OpBase {
 template <class Sliding>
 struct MaxUnpool : OpBase {
     static constexpr std::string_view name = "max_unpool";
-    static constexpr Role role = Role::product;
+    static constexpr Role role = Role::gemm;
 
     template <class In, bool, class Values, bool>
     struct Kernel {
@@ -179,12 +179,12 @@ constexpr auto pooled(Input input, Options...) noexcept {
     using In = decltype(operand_in<Domain::reals>(input));
     using T = typename In::Element;
     constexpr WindowRule rule = pool_rule<WindowShape, typename In::Shape, Options...>;
-    check_windows<has_mistake<In> ? WindowProblem::fits : rule.problem>();
+    check_windows<is_poisoned<In> ? WindowProblem::fits : rule.problem>();
     using Out = ShapeFrom<rule.result>;
     using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
 
     if constexpr (!rule.fits()) {
-        return StandIn<T, Out>{};
+        return Poison<T, Out>{};
     } else if constexpr (Kind == PoolKind::max) {
         return make_node<MaxPool<Sliding>, T, Out>(In{});
     } else {
@@ -198,9 +198,9 @@ template <PoolKind Kind, int... Spatial, class Input, class... Keep>
 constexpr auto globally_pooled(Input input, Keep... keep) noexcept {
     using In = decltype(operand_in<Domain::reals>(input));
     constexpr bool fits = In::rank == sizeof...(Spatial) + 2;
-    check_windows<fits || has_mistake<In> ? WindowProblem::fits : WindowProblem::input>();
+    check_windows<fits || is_poisoned<In> ? WindowProblem::fits : WindowProblem::input>();
     if constexpr (!fits) {
-        return StandIn<typename In::Element, typename In::Shape>{};
+        return Poison<typename In::Element, typename In::Shape>{};
     } else if constexpr (Kind == PoolKind::max) {
         return max<Spatial...>(In{}, keep...);
     } else {

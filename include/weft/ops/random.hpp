@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include <weft/backend/cpu/random.hpp>
 #include <weft/core/status.hpp>
 #include <weft/graph/declaration.hpp>
-#include <weft/kernels/random.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // A random node is fresh in each call, and one value within it. Its stream is keyed by the

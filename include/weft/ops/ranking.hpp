@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include <weft/kernels/along_axis.hpp>
+#include <weft/backend/cpu/along_axis.hpp>
 #include <weft/ops/checks.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/gather.hpp>
@@ -78,7 +78,7 @@ constexpr auto best_positions(A a) noexcept {
     constexpr Dim length = In::Shape::dims.from_back(0);
     constexpr bool valid =
         In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
-    static_assert(valid || has_mistake<In>,
+    static_assert(valid || is_poisoned<In>,
                   "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
     static_assert(length.size() <= largest_index<int>,
                   "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
@@ -86,7 +86,7 @@ constexpr auto best_positions(A a) noexcept {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
         return make_node<BestPositions<Largest>, int, S>(In{});
     } else {
-        return StandIn<int, typename In::Shape>{};
+        return Poison<int, typename In::Shape>{};
     }
 }
 
@@ -101,7 +101,7 @@ constexpr auto gather_along(A a, Indices indices) noexcept {
     using At = decltype(detail::index_operand(indices));
     detail::check_axis<Axis, In>();
     constexpr bool sound =
-        detail::is_axis(Axis, In::rank) && !detail::has_mistake<In> && !detail::has_mistake<At>;
+        detail::is_axis(Axis, In::rank) && !detail::is_poisoned<In> && !detail::is_poisoned<At>;
     constexpr int axis = sound ? detail::resolve_axis(Axis, In::rank) : 0;
     constexpr const detail::Dims& dims = In::Shape::dims;
     constexpr bool aligned = At::Shape::dims.with(axis, dims[axis]) == dims;
@@ -112,7 +112,7 @@ constexpr auto gather_along(A a, Indices indices) noexcept {
                                  typename At::Shape>(
             In{}, detail::checked_indices<"gather_along: index", dims[axis]>(At{}));
     } else {
-        return detail::StandIn<typename In::Element, typename At::Shape>{};
+        return detail::Poison<typename In::Element, typename At::Shape>{};
     }
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <weft/kernels/recurrent.hpp>
+#include <weft/backend/cpu/rnn.hpp>
 #include <weft/ops/concat.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/reduce.hpp>
@@ -55,22 +55,21 @@ const T* unless_omitted([[maybe_unused]] Given given) noexcept {
 }
 
 /// A recurrent kernel in the order in which each step reads it. A frozen model does this once.
-template <kernels::recurrent::Order To, int Gates>
+template <kernels::rnn::Order To, int Gates>
 struct PackGates : OpBase {
     static constexpr std::string_view name = "pack_gates";
     static constexpr Role role = Role::kernel;
     static constexpr bool is_differentiable = false;
 
     static void run(auto out, auto kernel) noexcept {
-        kernels::recurrent::pack_weights<To>(kernel.data, kernel.template extent<0>(), Gates,
-                                             out.data);
+        kernels::rnn::pack_weights<To>(kernel.data, kernel.template extent<0>(), Gates, out.data);
     }
 
     template <class Kernel>
     static constexpr auto of(Kernel kernel) noexcept {
         using T = typename Kernel::Element;
-        constexpr Index size = kernels::recurrent::packed_size<T>(Kernel::Shape::dims[0].size());
-        if constexpr (To == kernels::recurrent::Order::as_given) {
+        constexpr Index size = kernels::rnn::packed_size<T>(Kernel::Shape::dims[0].size());
+        if constexpr (To == kernels::rnn::Order::as_given) {
             return kernel;
         } else {
             return make_node<PackGates, T, ShapeOf<Gates, size>>(kernel);
@@ -89,18 +88,18 @@ template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSe
 struct Recurrence {
     static constexpr Dim batch = Steps::dims[0];
     static constexpr Dim time = Steps::dims[1];
-    static constexpr int slots = batch == 1 ? 1 : kernels::recurrent::tile_rows;
+    static constexpr int slots = batch == 1 ? 1 : kernels::rnn::tile_rows;
 
     template <bool Taped>
-    static constexpr kernels::recurrent::ForwardLayout<Cell, Dim> layout{
+    static constexpr kernels::rnn::ForwardLayout<Cell, Dim> layout{
         Units, batch, time, {KeepsSequence, Taped}};
-    static constexpr kernels::recurrent::BackLayout<Cell, Dim> back_layout{Units, batch, time};
+    static constexpr kernels::rnn::BackLayout<Cell, Dim> back_layout{Units, batch, time};
 
-    using Order = kernels::recurrent::Order;
+    using Order = kernels::rnn::Order;
     template <class T>
     static constexpr Order order =
-        time != 1 && kernels::recurrent::is_worth_packing<T>(Units, Cell::gates)
-            ? kernels::recurrent::best_order(slots == 1)
+        time != 1 && kernels::rnn::is_worth_packing<T>(Units, Cell::gates)
+            ? kernels::rnn::best_order(slots == 1)
             : Order::as_given;
 
     using State = ShapeOf<batch, Units>;
@@ -131,7 +130,7 @@ struct Recurrence {
             const Index examples = projected.template extent<0>();
             // A model that is frozen for one row has a batch of 1, whatever `Steps` says.
             constexpr int own_slots = Projected::Shape::dims[0] == 1 ? 1 : slots;
-            kernels::recurrent::run_forward<Cell, Units, own_slots, KernelOrder, T>(
+            kernels::rnn::run_forward<Cell, Units, own_slots, KernelOrder, T>(
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
@@ -149,7 +148,7 @@ struct Recurrence {
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
                         auto examples, auto steps, auto /*outputs*/, kernels::Part part) noexcept {
-            kernels::recurrent::run_back<Cell, Units, slots, typename Out::Element>(
+            kernels::rnn::run_back<Cell, Units, slots, typename Out::Element>(
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
                 part.of(*examples.data, slots));
@@ -159,7 +158,7 @@ struct Recurrence {
         static constexpr auto gradient(auto, auto, Operands...) noexcept {
             using A = TypeAt<I, Operands...>;
             refuse_second_derivative<typename A::Element>();
-            return StandIn<typename A::Element, typename A::Shape>{};
+            return Poison<typename A::Element, typename A::Shape>{};
         }
     };
 

@@ -30,10 +30,10 @@ constexpr auto reduction(A a, Keep...) noexcept {
     using In = decltype(operand_in<Takes>(a));
     constexpr Axes axes = axes_of<In::rank, Listed...>();
     constexpr bool valid = axes != 0 || sizeof...(Listed) == 0;
-    static_assert(valid || has_mistake<In>,
+    static_assert(valid || is_poisoned<In>,
                   "weft: a reduction lists axes that its operand has, each once");
     if constexpr (!valid) {
-        return StandIn<typename In::Element, Shape<>>{};
+        return Poison<typename In::Element, Shape<>>{};
     } else if constexpr (sizeof...(Keep) > 0) {
         return reshape_to<typename Reducing<typename In::Shape, axes>::Kept>(reduce<R, axes>(In{}));
     } else {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include <weft/kernels/broadcast.hpp>
-#include <weft/kernels/reduce.hpp>
+#include <weft/backend/cpu/broadcast.hpp>
+#include <weft/backend/cpu/reduce.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/product_of_others.hpp>

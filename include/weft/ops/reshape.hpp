@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include <weft/graph/scratch.hpp>
+#include <weft/graph/containers.hpp>
 #include <weft/ops/elementwise.hpp>
 #include <weft/ops/extent.hpp>
 
@@ -95,13 +95,13 @@ constexpr auto reshape(A a) noexcept {
     using In = decltype(detail::operand(a));
     constexpr detail::Dims to = detail::complete(In::Shape::dims, {Sizes...});
     constexpr bool valid = to.is_valid() && to.element_count() == In::Shape::dims.element_count();
-    static_assert(valid || detail::has_mistake<In>,
+    static_assert(valid || detail::is_poisoned<In>,
                   "weft: reshape must keep the number of elements, in at most 6 axes; one size "
                   "may be -1, to have it worked out");
     if constexpr (valid) {
         return detail::reshape_to<detail::ShapeFrom<to>>(In{});
     } else {
-        return detail::StandIn<typename In::Element, detail::ShapeFrom<to>>{};
+        return detail::Poison<typename In::Element, detail::ShapeFrom<to>>{};
     }
 }
 
@@ -116,7 +116,7 @@ constexpr auto expand_dims(A a) noexcept {
         return detail::reshape_to<
             detail::ShapeFrom<detail::with_axis_of_one(In::Shape::dims, axis)>>(In{});
     } else {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     }
 }
 
@@ -127,12 +127,12 @@ constexpr auto squeeze(A a) noexcept {
     constexpr const detail::Dims& dims = In::Shape::dims;
     constexpr int axis = detail::resolve_axis(Axis, In::rank);
     constexpr bool valid = detail::is_axis(Axis, In::rank) && dims[axis] == 1;
-    static_assert(valid || detail::has_mistake<In>, "weft: squeeze needs an axis of size 1");
+    static_assert(valid || detail::is_poisoned<In>, "weft: squeeze needs an axis of size 1");
     if constexpr (valid) {
         constexpr auto rest = dims.between(0, axis).followed_by(dims.between(axis + 1, dims.rank));
         return detail::reshape_to<detail::ShapeFrom<rest>>(In{});
     } else {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     }
 }
 
@@ -146,7 +146,7 @@ constexpr auto broadcast_to(A a) noexcept {
     if constexpr (valid) {
         return detail::stretch_to<S>(In{});
     } else {
-        return detail::StandIn<typename In::Element, S>{};
+        return detail::Poison<typename In::Element, S>{};
     }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
+#include <weft/backend/cpu/cost.hpp>
+#include <weft/backend/cpu/simd.hpp>
 #include <weft/graph/write.hpp>
-#include <weft/kernels/cost.hpp>
-#include <weft/kernels/lanes.hpp>
 
 // Writes to some rows of a variable, at a cost that does not depend on how many it has. The
 // operands are the variable, a vector of row numbers and a row of values for each. A negative

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include <weft/kernels/cost.hpp>
+#include <weft/backend/cpu/cost.hpp>
 #include <weft/ops/signature.hpp>
 
 // An elementwise op that has `scalar`, a function of plain numbers, in place of `apply`.
@@ -76,7 +76,7 @@ constexpr auto scalar_node(Typed<T, R, Nodes...>) noexcept {
             never<Op>,
             "weft: an elementwise op needs a static apply(lanes...) or scalar(numbers...) "
             "with one parameter for each operand, which gives an element type");
-        return StandIn<T, typename Shapes::Shape>{};
+        return Poison<T, typename Shapes::Shape>{};
     }
 }
 

@@ -37,8 +37,8 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
     using New = detail::AsNode<T, Rows>;
     using At = decltype(detail::index_operand(indices));
     detail::check_operands<T, A, Rows>();
-    constexpr bool sound = detail::operands_fit<T, A, Rows> && !detail::has_mistake<Old> &&
-                           !detail::has_mistake<New> && !detail::has_mistake<At>;
+    constexpr bool sound = detail::operands_fit<T, A, Rows> && !detail::is_poisoned<Old> &&
+                           !detail::is_poisoned<New> && !detail::is_poisoned<At>;
     constexpr const detail::Dims& dims = Old::Shape::dims;
     constexpr bool aligned = Old::rank > 0 && At::Shape::dims.followed_by(
                                                   dims.between(1, dims.rank)) == New::Shape::dims;
@@ -51,7 +51,7 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
                 detail::checked_indices<"scatter: index", dims[0]>(At{}));
         return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
     } else {
-        return detail::StandIn<T, typename Old::Shape>{};
+        return detail::Poison<T, typename Old::Shape>{};
     }
 }
 

@@ -36,11 +36,11 @@ struct Untyped {};
 
 /// What stands for an op's result after a mistake: most ops keep their first operand's shape.
 template <class First = Undecided, class...>
-inline constexpr StandIn<CommonElement<First>, ShapeFrom<dims_of<First>>> likeliest_result{};
+inline constexpr Poison<CommonElement<First>, ShapeFrom<dims_of<First>>> likeliest_result{};
 
 template <class Op, class R, class... P, class... A>
 constexpr auto match_signature(R (*)(P...), A...) noexcept {
-    if constexpr ((is_mistaken<A> || ...)) {
+    if constexpr ((is_poisoned_node<A> || ...)) {
         return Untyped{};
     } else if constexpr (sizeof...(P) != sizeof...(A)) {
         static_assert(never<Op>, "weft: this op takes another number of operands");
@@ -55,8 +55,9 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
                           "bool");
             return Untyped{};
         } else if constexpr (!(operands_fit<Decided<P, T>, A> && ...)) {
-            constexpr Selection<sizeof...(A)> misfits{!operands_fit<Decided<P, T>, A>...};
-            check_operands<Decided<TypeAt<misfits.at[0], P...>, T>, TypeAt<misfits.at[0], A...>>();
+            constexpr Selection<sizeof...(A)> mismatches{!operands_fit<Decided<P, T>, A>...};
+            check_operands<Decided<TypeAt<mismatches.at[0], P...>, T>,
+                           TypeAt<mismatches.at[0], A...>>();
             return Untyped{};
         } else if constexpr (has_t && !in_domain<T>(Op::domain)) {
             check_domain<Op::domain, MakeNode<Constant<0>, T, Shape<>>>();

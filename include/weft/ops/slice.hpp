@@ -6,8 +6,8 @@
 #include <limits>
 #include <string_view>
 
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/core/status.hpp>
-#include <weft/kernels/copy.hpp>
 #include <weft/ops/extent.hpp>
 
 namespace weft {
@@ -109,7 +109,7 @@ constexpr auto slice(A a) noexcept {
     if constexpr (has_axis && inside) {
         return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});
     } else {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     }
 }
 

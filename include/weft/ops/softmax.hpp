@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <weft/kernels/softmax.hpp>
+#include <weft/backend/cpu/softmax.hpp>
 #include <weft/ops/make_op.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>

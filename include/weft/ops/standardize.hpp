@@ -11,8 +11,8 @@ template <int... Axes>
 constexpr auto standardize(auto a, auto epsilon) noexcept {
     using In = decltype(detail::operand_in<detail::Domain::reals>(a));
     using Kept = decltype(sum<Axes...>(In{}, keep_dims));  // It also checks the axes.
-    if constexpr (detail::has_mistake<Kept>) {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+    if constexpr (detail::is_poisoned<Kept>) {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     } else {
         using Of = detail::Moments<In, detail::axes_of<In::rank, Axes...>()>;
         const auto kept = [](auto node) { return detail::reshape_to<typename Kept::Shape>(node); };

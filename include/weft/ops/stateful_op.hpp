@@ -55,7 +55,7 @@ constexpr auto stateful_op() noexcept {
         using Leaf = detail::ObjectLeaf<detail::StateLeaf<Label, typename Op::State>>;
         return StatefulOp<Label, Op, Leaf>{};
     } else {
-        return StatefulOp<Label, Op, detail::MistakenEffect>{};
+        return StatefulOp<Label, Op, detail::PoisonEffect>{};
     }
 }
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/backend/cpu/permute.hpp>
 #include <weft/graph/operand.hpp>
-#include <weft/kernels/permute.hpp>
 
 namespace weft {
 namespace detail {
@@ -87,7 +87,7 @@ constexpr auto transpose(A a) noexcept {
     using In = decltype(detail::operand(a));
     using Order = detail::Permutation<In::rank>;
     constexpr bool valid = detail::is_permutation<In::rank, Axes...>();
-    static_assert(sizeof...(Axes) == 0 || valid || detail::has_mistake<In>,
+    static_assert(sizeof...(Axes) == 0 || valid || detail::is_poisoned<In>,
                   "weft: transpose must list each of the operand's axes once");
     if constexpr (valid) {
         return detail::permuted<Order{detail::resolve_axis(Axes, In::rank)...}>(In{});
@@ -96,7 +96,7 @@ constexpr auto transpose(A a) noexcept {
             return detail::permuted<Order{(In::rank - 1 - I)...}>(In{});
         }(std::make_integer_sequence<int, In::rank>{});
     } else {
-        return detail::StandIn<typename In::Element, typename In::Shape>{};
+        return detail::Poison<typename In::Element, typename In::Shape>{};
     }
 }
 
@@ -104,7 +104,7 @@ constexpr auto transpose(A a) noexcept {
 template <class A>
 constexpr auto matrix_transpose(A a) noexcept {
     using In = decltype(detail::operand(a));
-    static_assert(In::rank >= 2 || detail::has_mistake<In>,
+    static_assert(In::rank >= 2 || detail::is_poisoned<In>,
                   "weft: matrix_transpose needs two axes");
     return detail::permuted<detail::last_two_swapped<In::rank>()>(In{});
 }

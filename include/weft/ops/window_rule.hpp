@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 
+#include <weft/backend/cpu/conv/sliding.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/view.hpp>
-#include <weft/kernels/sliding.hpp>
 #include <weft/ops/window_options.hpp>
 
 // The shape rule that convolutions and pools share, and the windows that it gives their kernels.

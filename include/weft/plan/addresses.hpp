@@ -15,7 +15,7 @@ template <std::size_t N>
 constexpr int first_address(const Table<N>& table, Place place) noexcept {
     int first = 0;
     if (place > Place::feed) first += table.fed_count;
-    if (place > Place::result) first += table.rows.size - table.first_fetch;
+    if (place > Place::result) first += table.instructions.size - table.first_fetch;
     if (place > Place::variable) first += table.variables.size;
     if (place > Place::stream) first += table.streams.size;
     if (place > Place::table) first += table.tables.size;
@@ -23,10 +23,10 @@ constexpr int first_address(const Table<N>& table, Place place) noexcept {
     return first;
 }
 
-/// Which address holds a row's value.
+/// Which address holds an instruction's value.
 template <std::size_t N>
-constexpr int address_of(const Table<N>& table, int row) noexcept {
-    const Row& holder = table.rows.at[table.rows.at[row].holder];
+constexpr int address_of(const Table<N>& table, int instr) noexcept {
+    const Instruction& holder = table.instructions.at[table.instructions.at[instr].holder];
     return first_address(table, holder.place) + holder.slot;
 }
 

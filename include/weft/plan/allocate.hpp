@@ -6,10 +6,11 @@
 #include <weft/plan/table.hpp>
 #include <weft/plan/timeline.hpp>
 
-// Gives each stored value a buffer, and hands it on once the value's last reader has run. Values
-// share a buffer only if their run-time sizes scale alike, so one plan serves every batch size.
+// Memory planning by liveness. It gives each stored value a buffer, and hands it on once the
+// value's last reader has run. Values share a buffer only if their run-time sizes scale alike, so
+// one plan serves every batch size.
 //
-// Reusing a buffer makes a step wait for the readers of its last tenant. So a step takes only a
+// Reusing a buffer makes a step wait for the readers of its last occupant. So a step takes only a
 // buffer that would be free by the time it could start, which leaves independent branches apart.
 
 namespace weft::detail {
@@ -22,8 +23,8 @@ struct FreeBuffer {
 /// The smallest free buffer that is large enough, or else the largest, which then grows. Among
 /// equals the last one freed wins, as the likeliest to be in cache.
 template <std::size_t N>
-constexpr int take_buffer(Table<N>& table, Scratch<FreeBuffer>& free, const ValueInfo* value,
-                          double now) {
+constexpr int take_buffer(Table<N>& table, ConstexprVector<FreeBuffer>& free,
+                          const ValueInfo* value, double now) {
     int best = none;
     Index best_bytes = 0;
     for (int i = free.size - 1; i >= 0; --i) {
@@ -56,17 +57,17 @@ struct LastUse {
 
 template <std::size_t N>
 constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
-                              Scratch<LastUse>& last_uses) {
+                              ConstexprVector<LastUse>& last_uses) {
     for (int position = 0; position < table.steps.size; ++position) {
         const double end = timeline.end(position);
-        const int first = table.rows.at[table.steps.at[position].row].first_member;
-        for (int r = first; r != none; r = table.rows.at[r].next_member) {
-            const Row& row = table.rows.at[r];
-            last_uses.at[r] = {position, end};
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
+        const int first = table.instructions.at[table.steps.at[position].instr].first_member;
+        for (int index = first; index != none; index = table.instructions.at[index].next_member) {
+            const Instruction& instr = table.instructions.at[index];
+            last_uses.at[index] = {position, end};
+            for (int e = instr.first_edge; e < instr.end_edge; ++e) {
                 const Edge& edge = table.edges.at[e];
                 if (edge.use != Use::value) continue;
-                LastUse& use = last_uses.at[table.rows.at[edge.row].holder];
+                LastUse& use = last_uses.at[table.instructions.at[edge.instr].holder];
                 use = {position, std::max(use.time, end)};
             }
         }
@@ -76,23 +77,24 @@ constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
 template <std::size_t N>
 constexpr Table<N> allocate(Table<N> table) {
     const Timeline timeline(table);
-    Scratch<LastUse> last_uses(table.rows.size);
+    ConstexprVector<LastUse> last_uses(table.instructions.size);
     find_last_uses(table, timeline, last_uses);
 
-    Scratch<FreeBuffer> free;
-    Buckets dead_after(table.steps.size);
+    ConstexprVector<FreeBuffer> free;
+    AdjacencyLists dead_after(table.steps.size);
     for (int position = 0; position < table.steps.size; ++position) {
-        const int first = table.rows.at[table.steps.at[position].row].first_member;
-        for (int r = first; r != none; r = table.rows.at[r].next_member) {
-            Row& row = table.rows.at[r];
-            if (!row.is_stored || row.place != Place::nowhere) continue;
-            row.place = Place::buffer;
-            row.slot = take_buffer(table, free, row.node->value, timeline.start(position));
-            const bool is_staged = row.commits != none;
-            if (!is_staged) dead_after.add(last_uses.at[r].position, r);
+        const int first = table.instructions.at[table.steps.at[position].instr].first_member;
+        for (int index = first; index != none; index = table.instructions.at[index].next_member) {
+            Instruction& instr = table.instructions.at[index];
+            if (!instr.is_stored || instr.place != Place::nowhere) continue;
+            instr.place = Place::buffer;
+            instr.slot = take_buffer(table, free, instr.node->value, timeline.start(position));
+            const bool is_staged = instr.commits != none;
+            if (!is_staged) dead_after.add(last_uses.at[index].position, index);
         }
-        dead_after.for_each(
-            position, [&](int r) { free.push({table.rows.at[r].slot, last_uses.at[r].time}); });
+        dead_after.for_each(position, [&](int index) {
+            free.push({table.instructions.at[index].slot, last_uses.at[index].time});
+        });
     }
     return table;
 }

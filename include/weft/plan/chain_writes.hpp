@@ -8,33 +8,33 @@
 
 namespace weft::detail {
 
-/// For each row, which of some chosen writes the graph itself puts before it.
+/// For each instruction, which of some chosen writes the graph itself puts before it.
 class WritesBefore {
 public:
     template <std::size_t N>
-    constexpr WritesBefore(const Table<N>& table, const Scratch<int>& bit_of_row, int bit_count)
-        : bit_of_row_(bit_of_row), words_((bit_count + 63) / 64), bits_(words_ * table.rows.size) {
-        for (int r = 0; words_ > 0 && r < table.rows.size; ++r) {
-            const Row& row = table.rows.at[r];
-            if ((row.node->beneath & effect_beneath) == 0) continue;
-            std::uint64_t* const own = bits_.at + r * words_;
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
-                const std::uint64_t* const input = bits_.at + table.edges.at[e].row * words_;
+    constexpr WritesBefore(const Table<N>& table, const ConstexprVector<int>& bit_of, int bit_count)
+        : bit_of_(bit_of), words_((bit_count + 63) / 64), bits_(words_ * table.instructions.size) {
+        for (int index = 0; words_ > 0 && index < table.instructions.size; ++index) {
+            const Instruction& instr = table.instructions.at[index];
+            if ((instr.node->upstream & upstream_effect) == 0) continue;
+            std::uint64_t* const own = bits_.at + index * words_;
+            for (int e = instr.first_edge; e < instr.end_edge; ++e) {
+                const std::uint64_t* const input = bits_.at + table.edges.at[e].instr * words_;
                 for (int word = 0; word < words_; ++word) own[word] |= input[word];
             }
-            if (const int bit = bit_of_row.at[r]; bit != none) own[bit / 64] |= mask(bit);
+            if (const int bit = bit_of.at[index]; bit != none) own[bit / 64] |= mask(bit);
         }
     }
 
-    [[nodiscard]] constexpr bool precedes(int write, int row) const noexcept {
-        const int bit = bit_of_row_.at[write];
-        return (bits_.at[row * words_ + bit / 64] & mask(bit)) != 0;
+    [[nodiscard]] constexpr bool precedes(int write, int instr) const noexcept {
+        const int bit = bit_of_.at[write];
+        return (bits_.at[instr * words_ + bit / 64] & mask(bit)) != 0;
     }
 
-    /// The first that precedes `row`, in a chain of writes from `write` back.
-    [[nodiscard]] constexpr int last_before(int row, int write,
-                                            const Scratch<int>& previous) const noexcept {
-        while (write != none && !precedes(write, row)) write = previous.at[write];
+    /// The first that precedes `instr`, in a chain of writes from `write` back.
+    [[nodiscard]] constexpr int last_before(int instr, int write,
+                                            const ConstexprVector<int>& previous) const noexcept {
+        while (write != none && !precedes(write, instr)) write = previous.at[write];
         return write;
     }
 
@@ -43,30 +43,30 @@ private:
         return std::uint64_t{1} << static_cast<unsigned>(bit % 64);
     }
 
-    const Scratch<int>& bit_of_row_;
+    const ConstexprVector<int>& bit_of_;
     int words_;
-    Scratch<std::uint64_t> bits_;
+    ConstexprVector<std::uint64_t> bits_;
 };
 
 /// The variable that a write or a placed read names.
 template <std::size_t N>
-constexpr int variable_named_by(const Table<N>& table, const Row& row) noexcept {
-    return table.rows.at[table.edges.at[row.first_edge].row].slot;
+constexpr int variable_named_by(const Table<N>& table, const Instruction& instr) noexcept {
+    return table.instructions.at[table.edges.at[instr.first_edge].instr].slot;
 }
 
 /// Numbers the writes whose order matters: those to a variable that the call names again.
 template <std::size_t N>
-constexpr int number_contested_writes(const Table<N>& table, Scratch<int>& bit_of_row) {
-    Scratch<int> mentions(table.variables.size, 0);
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (names_a_variable(row.role)) ++mentions.at[variable_named_by(table, row)];
+constexpr int number_contested_writes(const Table<N>& table, ConstexprVector<int>& bit_of) {
+    ConstexprVector<int> mentions(table.variables.size, 0);
+    for (int index = 0; index < table.instructions.size; ++index) {
+        const Instruction& instr = table.instructions.at[index];
+        if (names_a_variable(instr.role)) ++mentions.at[variable_named_by(table, instr)];
     }
     int count = 0;
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (is_write(row.role) && mentions.at[variable_named_by(table, row)] > 1) {
-            bit_of_row.at[r] = count++;
+    for (int index = 0; index < table.instructions.size; ++index) {
+        const Instruction& instr = table.instructions.at[index];
+        if (is_write(instr.role) && mentions.at[variable_named_by(table, instr)] > 1) {
+            bit_of.at[index] = count++;
         }
     }
     return count;
@@ -84,55 +84,56 @@ template <std::size_t N>
 constexpr void commit_last_writes(Table<N>& table) noexcept {
     for (int v = 0; v < table.variables.size; ++v) {
         const int last = table.variables.at[v].after;
-        if (last != none) table.rows.at[last].commits = v;
+        if (last != none) table.instructions.at[last].commits = v;
     }
-    for (int r = table.first_fetch; r < table.first_export; ++r) {
-        Edge& fetched = table.edges.at[table.rows.at[r].first_edge];
-        if (const Row& source = table.rows.at[fetched.row]; source.role == Role::variable) {
+    for (int index = table.first_fetch; index < table.first_export; ++index) {
+        Edge& fetched = table.edges.at[table.instructions.at[index].first_edge];
+        if (const Instruction& source = table.instructions.at[fetched.instr];
+            source.role == Role::variable) {
             const int last = table.variables.at[source.slot].after;
-            if (last != none) fetched.row = last;
+            if (last != none) fetched.instr = last;
         }
     }
 }
 
 /// Turns a call into a pure function from the variables' old values to their new ones. Each write
-/// takes the previous write's result, a read beneath `after` takes the last one before it, and a
-/// variable fetched by itself takes the last of all. Every other operand keeps the old value.
+/// takes the previous write's result, a read upstream of `after` takes the last one before it, and
+/// a variable fetched by itself takes the last of all. Every other operand keeps the old value.
 template <std::size_t N>
 constexpr Table<N> chain_writes(Table<N> table) {
-    Scratch<int> bit_of_row(table.rows.size, none);
-    const int contested = number_contested_writes(table, bit_of_row);
-    const WritesBefore order(table, bit_of_row, contested);
-    Scratch<int> previous(table.rows.size, none);
+    ConstexprVector<int> bit_of(table.instructions.size, none);
+    const int contested = number_contested_writes(table, bit_of);
+    const WritesBefore order(table, bit_of, contested);
+    ConstexprVector<int> previous(table.instructions.size, none);
 
-    for (int r = 0; r < table.first_fetch; ++r) {
-        Row& row = table.rows.at[r];
-        if (!names_a_variable(row.role)) continue;
-        VariableUse& variable = table.variables.at[variable_named_by(table, row)];
-        Edge& latest = table.edges.at[row.first_edge];
+    for (int index = 0; index < table.first_fetch; ++index) {
+        Instruction& instr = table.instructions.at[index];
+        if (!names_a_variable(instr.role)) continue;
+        VariableUse& variable = table.variables.at[variable_named_by(table, instr)];
+        Edge& latest = table.edges.at[instr.first_edge];
 
-        if (row.role == Role::read) {
-            if (const int write = order.last_before(r, variable.after, previous); write != none)
-                latest.row = write;
-            row.role = Role::view;
+        if (instr.role == Role::read) {
+            if (const int write = order.last_before(index, variable.after, previous); write != none)
+                latest.instr = write;
+            instr.role = Role::view;
             continue;
         }
 
         for (int write = variable.after; write != none; write = previous.at[write]) {
-            const Record* earlier = table.rows.at[write].node;
-            if (exclude_each_other(*earlier, *row.node)) continue;
-            if (earlier->origin == row.node->origin) {
+            const Record* earlier = table.instructions.at[write].node;
+            if (exclude_each_other(*earlier, *instr.node)) continue;
+            if (earlier->origin == instr.node->origin) {
                 table.report(Problem::Kind::write_placed_twice, variable.node->id);
-            } else if ((overwrites(row.role) || overwrites(earlier->role)) &&
-                       !order.precedes(write, r)) {
+            } else if ((overwrites(instr.role) || overwrites(earlier->role)) &&
+                       !order.precedes(write, index)) {
                 table.report(Problem::Kind::unordered_assign, variable.node->id);
             }
         }
-        if (variable.after != none) latest.row = variable.after;
-        row.role = computed_as(*row.node);
-        if (row.role == Role::copy) latest.use = Use::nothing;
-        previous.at[r] = variable.after;
-        variable.after = r;
+        if (variable.after != none) latest.instr = variable.after;
+        instr.role = computed_as(*instr.node);
+        if (instr.role == Role::copy) latest.use = Use::nothing;
+        previous.at[index] = variable.after;
+        variable.after = index;
     }
 
     commit_last_writes(table);

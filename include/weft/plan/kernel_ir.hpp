@@ -26,22 +26,22 @@ struct IrOp {
 };
 
 struct KernelIr {
-    static constexpr std::size_t max_ops = max_fused_rows * (max_elementwise_operands + 2);
+    static constexpr std::size_t max_ops = max_fused_instructions * (max_elementwise_operands + 2);
     static constexpr std::size_t max_ports = max_ops * (max_rank + 1);
 
     static_assert(max_ops <= 256, "a loop is one fold, and an op's position is hashed as a byte");
 
-    Bounded<IrOp, max_ops> loop;    ///< The whole step, or the epilogue of its kernel.
-    int kernel = none;              ///< The row that is no loop, if there is one.
-    const Record* shape = nullptr;  ///< The node whose shape the step runs over.
-    int loop_ports = 0;             ///< How many addresses the loop has.
-    int guard_count = 0;            ///< The step runs only if so many conditions
-    unsigned guard_values = 0;      ///< equal these bits.
-    Hash code = 0;                  ///< Equal for steps that differ only in their ports.
+    StaticVector<IrOp, max_ops> loop;  ///< The whole step, or the epilogue of its kernel.
+    int kernel = none;                 ///< The instruction that is no loop, if there is one.
+    const Record* shape = nullptr;     ///< The node whose shape the step runs over.
+    int loop_ports = 0;                ///< How many addresses the loop has.
+    int guard_count = 0;               ///< The step runs only if so many conditions
+    unsigned guard_values = 0;         ///< equal these bits.
+    Hash code = 0;                     ///< Equal for steps that differ only in their ports.
 
     /// In order: the addresses of the conditions; a size for each axis of each result and kernel
     /// operand whose shape is not static; the loop's addresses; the kernel's results and operands.
-    Bounded<int, max_ports> ports;
+    StaticVector<int, max_ports> ports;
 };
 
 template <std::size_t N>
@@ -49,10 +49,10 @@ class KernelIrBuilder {
 public:
     constexpr KernelIrBuilder(const Table<N>& table, int step) : table_(table), step_(step) {
         const int first = at(step_).first_member;
-        for (int r = first; r != none && ir.kernel == none; r = at(r).next_member) {
-            if (!is_lanewise(at(r).role)) ir.kernel = r;
+        for (int index = first; index != none && ir.kernel == none; index = at(index).next_member) {
+            if (!is_elementwise(at(index).role)) ir.kernel = index;
         }
-        const Row& leader = at(ir.kernel == none ? step_ : ir.kernel);
+        const Instruction& leader = at(ir.kernel == none ? step_ : ir.kernel);
         const bool has_kernel = ir.kernel != none && leader.role != Role::join;
         ir.shape = leader.node;
         ir.code = leader.node->value->type;
@@ -60,7 +60,7 @@ public:
         add_guards(leader);
         add_sizes(leader, has_kernel);
         first_address_ = ir.ports.size;
-        if (ir.kernel == none || leader.role == Role::product) add_loop(first);
+        if (ir.kernel == none || leader.role == Role::gemm) add_loop(first);
         ir.loop_ports = ir.ports.size - first_address_;
         if (has_kernel) add_kernel(leader);
     }
@@ -69,33 +69,35 @@ public:
 
 private:
     struct Known {
-        int row = 0;
+        int instr = 0;
         Axes varying = 0;
         int op = 0;
     };
 
-    [[nodiscard]] constexpr const Row& at(int r) const noexcept { return table_.rows.at[r]; }
-
-    /// A product may have further operands, which only its gradient needs.
-    static constexpr int kernel_operands(const Row& row) noexcept {
-        return row.role == Role::product ? 2 : row.node->operand_count;
+    [[nodiscard]] constexpr const Instruction& at(int index) const noexcept {
+        return table_.instructions.at[index];
     }
 
-    constexpr void add_guards(const Row& row) {
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+    /// A product may have further operands, which only its gradient needs.
+    static constexpr int kernel_operands(const Instruction& instr) noexcept {
+        return instr.role == Role::gemm ? 2 : instr.node->operand_count;
+    }
+
+    constexpr void add_guards(const Instruction& instr) {
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table_.edges.at[e];
             if (edge.guard == Guard::absent) continue;
             if (edge.guard == Guard::if_true) ir.guard_values |= 1U << ir.guard_count;
             ++ir.guard_count;
             ir.code = mix(ir.code, static_cast<Hash>(edge.guard));
-            add_port(edge.row);
+            add_port(edge.instr);
         }
     }
 
-    constexpr void add_sizes(const Row& leader, bool has_kernel) {
+    constexpr void add_sizes(const Instruction& leader, bool has_kernel) {
         if (leader.role == Role::tuple) {
-            for (int r = leader.next_member; r != none; r = at(r).next_member)
-                add_sizes_of(at(r).node);
+            for (int index = leader.next_member; index != none; index = at(index).next_member)
+                add_sizes_of(at(index).node);
         } else if (leader.role != Role::join) {
             add_sizes_of(leader.node);
         }
@@ -110,37 +112,41 @@ private:
             ir.ports.push(dims.at[axis].is_static() ? none : find_size(table_, dims.at[axis]));
     }
 
-    constexpr void add_kernel(const Row& row) {
-        ir.code = mix(ir.code, row.node->op_type);
-        if (row.role == Role::kernel || row.role == Role::measure) add_port(ir.kernel);
-        for (int r = row.next_member; row.role == Role::tuple && r != none; r = at(r).next_member) {
-            ir.code = mix(ir.code, at(r).node->op_type + at(r).node->value->type);
-            add_port(r);
+    constexpr void add_kernel(const Instruction& instr) {
+        ir.code = mix(ir.code, instr.node->op_type);
+        if (instr.role == Role::kernel || instr.role == Role::measure) add_port(ir.kernel);
+        for (int index = instr.next_member; instr.role == Role::tuple && index != none;
+             index = at(index).next_member) {
+            ir.code = mix(ir.code, at(index).node->op_type + at(index).node->value->type);
+            add_port(index);
         }
-        for (int e = row.first_edge; e < row.first_edge + kernel_operands(row); ++e) {
+        for (int e = instr.first_edge; e < instr.first_edge + kernel_operands(instr); ++e) {
             const Edge& edge = table_.edges.at[e];
             ir.code = mix(ir.code, edge.as->value->type + (edge.transposed ? 1 : 0));
-            if (edge.use == Use::value) add_port(edge.row);
+            if (edge.use == Use::value) add_port(edge.instr);
         }
     }
 
     constexpr void add_loop(int first) {
-        for (int r = first; r != none; r = at(r).next_member) {
-            const int op = compute(at(r));
-            known_.push({r, 0, op});
+        for (int index = first; index != none; index = at(index).next_member) {
+            const int op = compute(at(index));
+            known_.push({index, 0, op});
         }
-        // Stores come last, since one may overwrite a variable that a later row still loads.
-        for (int r = first; r != none; r = at(r).next_member) {
-            if (!at(r).is_stored) continue;
+        // Stores come last, since one may overwrite a variable that a later instruction still
+        // loads.
+        for (int index = first; index != none; index = at(index).next_member) {
+            if (!at(index).is_stored) continue;
             add({.kind = IrOp::Kind::store,
-                 .node = at(r).node,
-                 .port = add_port(r),
+                 .node = at(index).node,
+                 .port = add_port(index),
                  .argument_count = 1,
-                 .arguments = {find(r, 0)}});
+                 .arguments = {find(index, 0)}});
         }
     }
 
-    constexpr int add_port(int r) { return ir.ports.push(address_of(table_, r)) - first_address_; }
+    constexpr int add_port(int index) {
+        return ir.ports.push(address_of(table_, index)) - first_address_;
+    }
 
     constexpr int add(const IrOp& op) {
         Hash fields = 8 * op.varying + static_cast<Hash>(op.kind);
@@ -150,48 +156,49 @@ private:
         return ir.loop.push(op);
     }
 
-    [[nodiscard]] constexpr int find(int r, Axes varying) const noexcept {
+    [[nodiscard]] constexpr int find(int index, Axes varying) const noexcept {
         for (int i = known_.size - 1; i >= 0; --i) {
-            if (known_.at[i].row == r && known_.at[i].varying == varying) return known_.at[i].op;
+            if (known_.at[i].instr == index && known_.at[i].varying == varying)
+                return known_.at[i].op;
         }
         return none;
     }
 
-    constexpr int splat(const Row& constant) {
+    constexpr int splat(const Instruction& constant) {
         return add({.kind = IrOp::Kind::splat,
                     .node = constant.node,
                     .bits = constant.node->uniform.bits});
     }
 
-    constexpr int compute(const Row& row) {
-        if (row.role == Role::constant) return splat(row);
-        if (row.role == Role::product) return add({IrOp::Kind::sums, row.node});
-        IrOp op{IrOp::Kind::apply, row.node};
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+    constexpr int compute(const Instruction& instr) {
+        if (instr.role == Role::constant) return splat(instr);
+        if (instr.role == Role::gemm) return add({IrOp::Kind::sums, instr.node});
+        IrOp op{IrOp::Kind::apply, instr.node};
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table_.edges.at[e];
             if (edge.guard != Guard::absent) break;
             if (edge.use == Use::value || edge.use == Use::immediate)
                 op.arguments[op.argument_count++] = load(edge);
         }
-        return row.role == Role::copy ? op.arguments[0] : add(op);
+        return instr.role == Role::copy ? op.arguments[0] : add(op);
     }
 
     constexpr int load(const Edge& edge) {
-        const Row& source = at(edge.row);
+        const Instruction& source = at(edge.instr);
         if (edge.use == Use::immediate) return splat(source);
-        if (source.step == step_) return find(edge.row, 0);
+        if (source.step == step_) return find(edge.instr, 0);
 
         const Axes varying = varying_axes(*edge.as->value->dims, *ir.shape->value->dims);
-        if (const int op = find(edge.row, varying); op != none) return op;
-        const int op = add({IrOp::Kind::load, edge.as, add_port(edge.row), varying});
-        known_.push({edge.row, varying, op});
+        if (const int op = find(edge.instr, varying); op != none) return op;
+        const int op = add({IrOp::Kind::load, edge.as, add_port(edge.instr), varying});
+        known_.push({edge.instr, varying, op});
         return op;
     }
 
     const Table<N>& table_;
     int step_;
     int first_address_ = 0;
-    Bounded<Known, KernelIr::max_ops> known_;
+    StaticVector<Known, KernelIr::max_ops> known_;
 };
 
 }  // namespace weft::detail

@@ -44,7 +44,7 @@ public:
         return names.kind == Problem::Kind::nothing ? table.problem : names;
     }();
 
-    static constexpr bool has_mistake = mistake_in(Flat::graph);
+    static constexpr bool is_poisoned = contains_poison(Flat::graph);
 };
 
 /// The plan of a call that is one step.
@@ -58,7 +58,7 @@ class Staged;
 template <class Roots, class Fed>
 inline constexpr bool is_staged = first_node(Flattened<Roots, Fed>::graph, is_declaration) != 0;
 
-/// The plans of any call. Both kinds have a `problem` and `has_mistake`.
+/// The plans of any call. Both kinds have a `problem` and `is_poisoned`.
 template <class Roots, class Fed>
 using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
 

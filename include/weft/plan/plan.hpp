@@ -19,10 +19,11 @@ public:
 
     /// The step that computes `node`. There is none if it is an input, or was pruned or folded.
     [[nodiscard]] static constexpr std::optional<std::size_t> step_of(AnyNode auto node) noexcept {
-        int row = row_of(node);
-        if (row == detail::none) return std::nullopt;
+        int instr = index_of(node);
+        if (instr == detail::none) return std::nullopt;
         for (int position = 0; position < table.steps.size; ++position) {
-            if (table.steps.at[position].row == table.rows.at[row].step) return position;
+            if (table.steps.at[position].instr == table.instructions.at[instr].step)
+                return position;
         }
         return std::nullopt;
     }
@@ -39,7 +40,7 @@ public:
 
     /// Whether `node` is computed and written to memory, and does not just pass through registers.
     [[nodiscard]] static constexpr bool stores(AnyNode auto node) noexcept {
-        return computes(node) && table.rows.at[row_of(node)].is_stored;
+        return computes(node) && table.instructions.at[index_of(node)].is_stored;
     }
 
     /// Whether `step` uses a value of `earlier`, or overwrites a variable that it reads.
@@ -75,9 +76,9 @@ private:
     static constexpr const auto& table = Planned::table;
 
     template <class A>
-    static constexpr int row_of(A) noexcept {
-        for (int r = 0; r < table.first_fetch; ++r) {
-            if (table.rows.at[r].node->id == A::id) return r;
+    static constexpr int index_of(A) noexcept {
+        for (int index = 0; index < table.first_fetch; ++index) {
+            if (table.instructions.at[index].node->id == A::id) return index;
         }
         return detail::none;
     }

@@ -22,7 +22,8 @@ struct Precedence {
 template <std::size_t N>
 struct Precedences {
     Precedence steps[N]{};
-    Bounded<int, 7 * N> followers;  ///< At most one for each need, each edge and each row.
+    StaticVector<int, 7 * N>
+        followers;  ///< At most one for each need, each edge and each instruction.
 };
 
 /// Tells of each step that must end before another starts, perhaps more than once.
@@ -30,42 +31,45 @@ template <std::size_t N>
 class PredecessorFinder {
 public:
     constexpr explicit PredecessorFinder(const Table<N>& table)
-        : table_(table), tenants_(table.buffers.size, none), users_(table.rows.size) {}
+        : table_(table), occupants_(table.buffers.size, none), users_(table.instructions.size) {}
 
     /// Call for each position in turn.
     constexpr void visit(int position, const auto& found) {
         const Step& step = table_.steps.at[position];
         for (int n = step.first_need; n < step.end_need; ++n) found(table_.needs.at[n]);
 
-        for (int r = table_.rows.at[step.row].first_member; r != none;
-             r = table_.rows.at[r].next_member) {
-            const Row& row = table_.rows.at[r];
-            if (row.place == Place::buffer) {
-                if (tenants_.at[row.slot] != none) users_.for_each(tenants_.at[row.slot], found);
-                tenants_.at[row.slot] = r;
-                users_.add(r, position);
+        for (int index = table_.instructions.at[step.instr].first_member; index != none;
+             index = table_.instructions.at[index].next_member) {
+            const Instruction& instr = table_.instructions.at[index];
+            if (instr.place == Place::buffer) {
+                if (occupants_.at[instr.slot] != none)
+                    users_.for_each(occupants_.at[instr.slot], found);
+                occupants_.at[instr.slot] = index;
+                users_.add(index, position);
             }
-            for (int e = row.first_edge; e < row.end_edge; ++e) {
+            for (int e = instr.first_edge; e < instr.end_edge; ++e) {
                 const Edge& edge = table_.edges.at[e];
                 if (edge.use != Use::value) continue;
-                const int holder = table_.rows.at[edge.row].holder;
-                if (table_.rows.at[holder].place == Place::buffer) users_.add(holder, position);
+                const int holder = table_.instructions.at[edge.instr].holder;
+                if (table_.instructions.at[holder].place == Place::buffer)
+                    users_.add(holder, position);
             }
         }
     }
 
 private:
     const Table<N>& table_;
-    Scratch<int> tenants_;  ///< Of each buffer: the row whose value it holds by now.
-    Buckets users_;         ///< Of each such row: the steps that write or read it.
+    ConstexprVector<int>
+        occupants_;         ///< Of each buffer: the instruction whose value it holds by now.
+    AdjacencyLists users_;  ///< Of each such instruction: the steps that write or read it.
 };
 
 template <std::size_t N>
 constexpr Precedences<N> find_precedences(const Table<N>& table) {
     Precedences<N> all;
     PredecessorFinder<N> finder(table);
-    Buckets followers(table.steps.size);
-    Scratch<int> last_follower(table.steps.size, none);
+    AdjacencyLists followers(table.steps.size);
+    ConstexprVector<int> last_follower(table.steps.size, none);
 
     for (int position = 0; position < table.steps.size; ++position) {
         Precedence& own = all.steps[position];
@@ -78,10 +82,10 @@ constexpr Precedences<N> find_precedences(const Table<N>& table) {
 
         // A fetch has its source's node, but only copies or waits.
         const Step& step = table.steps.at[position];
-        const Row& row = table.rows.at[step.row];
-        const bool runs_its_op = !is_lanewise(row.role) && row.role != Role::join;
-        const bool has_effect = runs_its_op && row.node->is_effect;
-        own.is_gate = has_effect || (runs_its_op && row.node->can_end_call());
+        const Instruction& instr = table.instructions.at[step.instr];
+        const bool runs_its_op = !is_elementwise(instr.role) && instr.role != Role::join;
+        const bool has_effect = runs_its_op && instr.node->is_effect;
+        own.is_gate = has_effect || (runs_its_op && instr.node->can_end_call());
         own.is_gated = has_effect || step.writes;
     }
 

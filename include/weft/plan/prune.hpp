@@ -9,37 +9,38 @@ namespace weft::detail {
 
 template <std::size_t N>
 constexpr void report_missing_feeds(Table<N>& table) noexcept {
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (row.is_live && row.role == Role::placeholder) {
-            table.report(Problem::Kind::missing_feed, row.node->id);
+    for (int index = 0; index < table.instructions.size; ++index) {
+        const Instruction& instr = table.instructions.at[index];
+        if (instr.is_live && instr.role == Role::placeholder) {
+            table.report(Problem::Kind::missing_feed, instr.node->id);
         }
     }
 }
 
-/// Marks the rows that the fetches and the effects beneath them need.
+/// Dead code elimination: marks the instructions that the fetches and the effects upstream of them
+/// need.
 template <std::size_t N>
 constexpr Table<N> prune(Table<N> table) {
     list_fed_sizes(table);
 
     // A join that nothing waits for needs its inputs run, but is no step itself.
-    Scratch<bool> wanted(table.rows.size, false);
-    for (int r = table.rows.size - 1; r >= 0; --r) {
-        Row& row = table.rows.at[r];
+    ConstexprVector<bool> wanted(table.instructions.size, false);
+    for (int index = table.instructions.size - 1; index >= 0; --index) {
+        Instruction& instr = table.instructions.at[index];
         const bool is_effect =
-            row.commits != none || (row.node->is_effect && row.role != Role::fed);
-        if (!wanted.at[r] && !is_effect && r < table.first_fetch) continue;
-        if (row.role != Role::join) row.is_live = true;
+            instr.commits != none || (instr.node->is_effect && instr.role != Role::fed);
+        if (!wanted.at[index] && !is_effect && index < table.first_fetch) continue;
+        if (instr.role != Role::join) instr.is_live = true;
 
-        if (row.role == Role::measure) {
-            Edge& measured = table.edges.at[row.first_edge];
+        if (instr.role == Role::measure) {
+            Edge& measured = table.edges.at[instr.first_edge];
             measured.use = feeds_give(table, *measured.as->value->dims) ? Use::nothing : Use::order;
         }
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table.edges.at[e];
             if (edge.use != Use::value && edge.use != Use::order) continue;
-            wanted.at[edge.row] = true;
-            if (row.is_live) table.rows.at[edge.row].is_live = true;
+            wanted.at[edge.instr] = true;
+            if (instr.is_live) table.instructions.at[edge.instr].is_live = true;
         }
     }
 

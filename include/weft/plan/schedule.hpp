@@ -15,25 +15,25 @@ class Scheduler {
 public:
     constexpr explicit Scheduler(Table<N>& table)
         : table_(table),
-          pending_(table.rows.size),
-          inputs_(table.rows.size),
-          users_(table.rows.size),
-          readers_(table.rows.size),
-          writers_(table.rows.size),
+          pending_(table.instructions.size),
+          inputs_(table.instructions.size),
+          users_(table.instructions.size),
+          readers_(table.instructions.size),
+          writers_(table.instructions.size),
           phase_(table.object_count > 0 ? Phase::early : Phase::late) {}
 
     constexpr void run() {
-        for (int r = 0; r < table_.rows.size; ++r) {
-            if (table_.rows.at[r].step != none) link(r);
+        for (int index = 0; index < table_.instructions.size; ++index) {
+            if (table_.instructions.at[index].step != none) link(index);
         }
-        for (int r = table_.rows.size - 1; r >= 0; --r) offer(r);
+        for (int index = table_.instructions.size - 1; index >= 0; --index) offer(index);
 
         for (int step = next(); step != none; step = next()) emit(step);
 
         for (int v = 0; v < table_.variables.size; ++v) {
             VariableUse& variable = table_.variables.at[v];
             if (variable.after == none) continue;
-            Row& last = table_.rows.at[variable.after];
+            Instruction& last = table_.instructions.at[variable.after];
             variable.is_staged = !pending_.at[last.step].writes;
             if (variable.is_staged) continue;
             last.place = Place::variable;
@@ -52,55 +52,56 @@ private:
         int last_needed_by = none;
     };
 
-    constexpr void link(int r) {
-        const Row& row = table_.rows.at[r];
-        Pending& own = pending_.at[row.step];
-        if (row.commits != none) own.writes = true;
-        if (can_fail(r)) ++fallible_;
+    constexpr void link(int index) {
+        const Instruction& instr = table_.instructions.at[index];
+        Pending& own = pending_.at[instr.step];
+        if (instr.commits != none) own.writes = true;
+        if (can_fail(index)) ++fallible_;
 
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table_.edges.at[e];
             if (edge.use != Use::value && edge.use != Use::order) continue;
-            const Row& source = table_.rows.at[edge.row];
-            if (source.step != none && source.step != row.step) {
+            const Instruction& source = table_.instructions.at[edge.instr];
+            if (source.step != none && source.step != instr.step) {
                 ++own.inputs;
-                inputs_.add(row.step, source.step);
-                users_.add(source.step, row.step);
+                inputs_.add(instr.step, source.step);
+                users_.add(source.step, instr.step);
             }
             // A write of some rows expects to find the others where its result goes.
             const bool in_place =
-                e == row.first_edge && row.commits != none && writes_rows(row.node->role);
+                e == instr.first_edge && instr.commits != none && writes_rows(instr.node->role);
             if (edge.use == Use::value && !in_place) {
-                link_to_writer(row, edge, table_.rows.at[source.holder]);
+                link_to_writer(instr, edge, table_.instructions.at[source.holder]);
             }
         }
-        if (r == row.step && own.must_stage) own.writes = false;
+        if (index == instr.step && own.must_stage) own.writes = false;
     }
 
-    constexpr void link_to_writer(const Row& reader, const Edge& edge, const Row& holder) {
+    constexpr void link_to_writer(const Instruction& reader, const Edge& edge,
+                                  const Instruction& holder) {
         if (holder.role != Role::variable) return;
         const int write = table_.variables.at[holder.slot].after;
         if (write == none) return;
-        const int writer = table_.rows.at[write].step;
+        const int writer = table_.instructions.at[write].step;
         if (writer != reader.step) {
             ++pending_.at[writer].readers;
             readers_.add(writer, reader.step);
             writers_.add(reader.step, writer);
-        } else if (!is_lanewise(reader.role) || !same_layout(edge.as, reader.node)) {
+        } else if (!is_elementwise(reader.role) || !same_layout(edge.as, reader.node)) {
             pending_.at[writer].must_stage = true;  // It would read what it has just overwritten.
         }
     }
 
-    [[nodiscard]] constexpr bool can_fail(int r) const noexcept {
-        return r < table_.first_fetch && table_.rows.at[r].node->can_end_call();
+    [[nodiscard]] constexpr bool can_fail(int index) const noexcept {
+        return index < table_.first_fetch && table_.instructions.at[index].node->can_end_call();
     }
 
-    [[nodiscard]] constexpr bool is_waiting(int r) const noexcept {
-        return table_.rows.at[r].step == r && pending_.at[r].position == none;
+    [[nodiscard]] constexpr bool is_waiting(int index) const noexcept {
+        return table_.instructions.at[index].step == index && pending_.at[index].position == none;
     }
 
-    [[nodiscard]] constexpr bool is_due(int r) const noexcept {
-        return table_.rows.at[r].phase <= phase_;
+    [[nodiscard]] constexpr bool is_due(int index) const noexcept {
+        return table_.instructions.at[index].phase <= phase_;
     }
 
     /// Queues a write that could run now, and makes sure that the scan will meet any other step.
@@ -115,14 +116,15 @@ private:
     }
 
     /// Writes go as early as they may, since they end the lives of gradients. Other steps keep
-    /// the order of the rows, phase by phase.
+    /// the order of the instructions, phase by phase.
     constexpr int next() {
         if (fallible_ == 0 && ready_writes_.size > 0) return ready_writes_.at[--ready_writes_.size];
         if (late_.size > 0) return late_.at[--late_.size];
-        while (cursor_ < table_.rows.size) {
-            const int r = cursor_++;
-            if (is_waiting(r) && pending_.at[r].inputs == 0 && !pending_.at[r].writes && is_due(r))
-                return r;
+        while (cursor_ < table_.instructions.size) {
+            const int index = cursor_++;
+            if (is_waiting(index) && pending_.at[index].inputs == 0 && !pending_.at[index].writes &&
+                is_due(index))
+                return index;
         }
         if (phase_ == Phase::late) return stage_a_write();
         phase_ = phase_ == Phase::early ? Phase::locked : Phase::late;
@@ -132,8 +134,8 @@ private:
 
     /// Only writes are left to run, and none may: the first gives up its place.
     constexpr int stage_a_write() {
-        while (oldest_ < table_.rows.size && !is_waiting(oldest_)) ++oldest_;
-        if (oldest_ == table_.rows.size) return none;
+        while (oldest_ < table_.instructions.size && !is_waiting(oldest_)) ++oldest_;
+        if (oldest_ == table_.instructions.size) return none;
         pending_.at[oldest_].writes = false;
         return oldest_;
     }
@@ -163,13 +165,13 @@ private:
     }
 
     Table<N>& table_;
-    Scratch<Pending> pending_;
-    Buckets inputs_;
-    Buckets users_;
-    Buckets readers_;  ///< Of a write: the steps that read what it overwrites.
-    Buckets writers_;  ///< The other way round.
-    Scratch<int> ready_writes_;
-    Scratch<int> late_;  ///< Steps that became ready after the scan had passed them.
+    ConstexprVector<Pending> pending_;
+    AdjacencyLists inputs_;
+    AdjacencyLists users_;
+    AdjacencyLists readers_;  ///< Of a write: the steps that read what it overwrites.
+    AdjacencyLists writers_;  ///< The other way round.
+    ConstexprVector<int> ready_writes_;
+    ConstexprVector<int> late_;  ///< Steps that became ready after the scan had passed them.
     Phase phase_;
     int cursor_ = 0;
     int oldest_ = 0;

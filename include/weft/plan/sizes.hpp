@@ -56,11 +56,13 @@ constexpr void add_sizes(Table<N>& table, const Dims& dims) noexcept {
 /// Lists the run-time sizes that the feeds give.
 template <std::size_t N>
 constexpr void list_fed_sizes(Table<N>& table) noexcept {
-    for (int r = 0; r < table.fed_count; ++r) add_sizes(table, *table.rows.at[r].node->value->dims);
+    for (int index = 0; index < table.fed_count; ++index)
+        add_sizes(table, *table.instructions.at[index].node->value->dims);
     table.fed_size_count = table.sizes.size;
 }
 
-/// Lists the other run-time sizes of the live rows, each of which must follow from the feeds.
+/// Lists the other run-time sizes of the live instructions, each of which must follow from the
+/// feeds.
 template <std::size_t N>
 constexpr Table<N> list_sizes(Table<N> table) {
     HashMap seen;
@@ -72,11 +74,11 @@ constexpr Table<N> list_sizes(Table<N> table) {
             table.report(Problem::Kind::unknown_size, node->id);
         }
     };
-    for (int r = 0; r < table.rows.size; ++r) {
-        const Row& row = table.rows.at[r];
-        if (!row.is_live && r < table.first_fetch) continue;
-        if (row.node->value->scale != 0) add(row.node);
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+    for (int index = 0; index < table.instructions.size; ++index) {
+        const Instruction& instr = table.instructions.at[index];
+        if (!instr.is_live && index < table.first_fetch) continue;
+        if (instr.node->value->scale != 0) add(instr.node);
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             if (table.edges.at[e].as->value->scale != 0) add(table.edges.at[e].as);
         }
     }

@@ -4,14 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <weft/graph/containers.hpp>
 #include <weft/graph/record.hpp>
-#include <weft/graph/scratch.hpp>
 
-// The one structure that every pass takes and returns. Rows stay in topological order throughout.
+// The one structure that every pass takes and returns. Instructions stay in topological order
+// throughout.
 
 namespace weft::detail {
 
-/// What a row needs from one of its inputs.
+/// What an instruction needs from one of its inputs.
 enum class Use : std::uint8_t {
     value,      ///< Its elements.
     immediate,  ///< Its one number, which is compiled into the loop.
@@ -19,11 +20,12 @@ enum class Use : std::uint8_t {
     nothing,
 };
 
-/// Marks an edge that only decides whether its row runs. Those come last among a row's edges.
+/// Marks an edge that only decides whether its instruction runs. Those come last among an
+/// instruction's edges.
 enum class Guard : std::uint8_t { absent, if_true, if_false };
 
 struct Edge {
-    int row = none;
+    int instr = none;
     const Record* as = nullptr;  ///< The shape in which the consumer sees those elements.
     Use use = Use::value;
     bool transposed = false;  ///< They are stored with the last two axes of `as` swapped.
@@ -32,10 +34,10 @@ struct Edge {
 
 enum class Place : std::uint8_t { nowhere, feed, result, variable, stream, table, object, buffer };
 
-/// When a row runs, as to the locks of its call. Only host ops move any out of them.
+/// When an instruction runs, as to the locks of its call. Only host ops move any out of them.
 enum class Phase : std::uint8_t { early, locked, late };
 
-struct Row {
+struct Instruction {
     const Record* node = nullptr;
     Role role = Role::kernel;
     int first_edge = 0;
@@ -44,33 +46,33 @@ struct Row {
     Phase phase = Phase::locked;
 
     int commits = none;  ///< The variable of which this is the last value.
-    int holder = none;   ///< The row whose memory holds the value, which is often this one.
+    int holder = none;   ///< The instruction whose memory holds the value, which is often this one.
     Place place = Place::nowhere;
     int slot = none;  ///< Which feed, result, variable and so on.
 
-    int step = none;          ///< A step is known by its last row that has code.
-    int first_member = none;  ///< In that row: the step's first.
+    int step = none;          ///< A step is known by its last instruction that has code.
+    int first_member = none;  ///< In that instruction: the step's first.
     int next_member = none;
     bool is_stored = false;  ///< False if the value lives only in registers.
 };
 
 struct VariableUse {
     const Record* node = nullptr;
-    int before = none;  ///< The row of its value before the call.
-    int after = none;   ///< The row of the last write.
+    int before = none;  ///< The instruction of its value before the call.
+    int after = none;   ///< The instruction of the last write.
     bool is_read = false;
     bool is_staged = false;  ///< The new value waits in a buffer until every step has run.
 };
 
 struct Step {
-    int row = none;
+    int instr = none;
     int first_need = 0;  ///< A range of `Table::needs`: the positions of steps that come first.
     int end_need = 0;
     bool writes = false;  ///< It overwrites a variable, so it also follows each step that can fail.
 };
 
 struct Buffer {
-    const ValueInfo* value = nullptr;  ///< Its largest tenant.
+    const ValueInfo* value = nullptr;  ///< Its largest occupant.
 };
 
 /// A mistake that only shows in a whole call.
@@ -102,7 +104,7 @@ struct Problem {
 
 /// An array and how much of it is in use.
 template <class T, std::size_t Capacity>
-struct Bounded {
+struct StaticVector {
     T at[Capacity]{};
     int size = 0;
 
@@ -123,21 +125,21 @@ constexpr std::array<T, Count> first_of(const T* elements) noexcept {
 /// `N` is a power of two, so that plans of similar size share one instantiation of each pass.
 template <std::size_t N>
 struct Table {
-    Bounded<Row, N> rows;
-    Bounded<Edge, 2 * N> edges;
-    int fed_count = 0;     ///< The first rows are the feeds,
+    StaticVector<Instruction, N> instructions;
+    StaticVector<Edge, 2 * N> edges;
+    int fed_count = 0;     ///< The first instructions are the feeds,
     int first_fetch = 0;   ///< and the last are the fetches,
     int first_export = 0;  ///< among which the last see a variable as an operand does.
 
-    Bounded<VariableUse, N> variables;
-    Bounded<int, N> streams;  ///< Rows.
-    Bounded<int, N> tables;   ///< Rows.
-    int object_count = 0;     ///< States and callables.
-    Bounded<Step, N> steps;
-    Bounded<int, 4 * N> needs;
-    Bounded<Buffer, N> buffers;
-    Bounded<const Dim*, 64> sizes;  ///< The distinct run-time sizes.
-    int fed_size_count = 0;         ///< The first sizes are axes of feeds.
+    StaticVector<VariableUse, N> variables;
+    StaticVector<int, N> streams;  ///< Instructions.
+    StaticVector<int, N> tables;   ///< Instructions.
+    int object_count = 0;          ///< States and callables.
+    StaticVector<Step, N> steps;
+    StaticVector<int, 4 * N> needs;
+    StaticVector<Buffer, N> buffers;
+    StaticVector<const Dim*, 64> sizes;  ///< The distinct run-time sizes.
+    int fed_size_count = 0;              ///< The first sizes are axes of feeds.
 
     Problem problem;
 
@@ -147,26 +149,27 @@ struct Table {
     }
 };
 
-/// Whether a row computes each element from the matching elements of its operands.
-constexpr bool is_lanewise(Role role) noexcept {
+/// Whether an instruction computes each element from the matching elements of its operands.
+constexpr bool is_elementwise(Role role) noexcept {
     return role == Role::elementwise || role == Role::copy || role == Role::constant;
 }
 
-/// Whether a row produces elements of its own.
+/// Whether an instruction produces elements of its own.
 constexpr bool is_computed(Role role) noexcept {
-    return is_lanewise(role) || role == Role::product || role == Role::kernel ||
+    return is_elementwise(role) || role == Role::gemm || role == Role::kernel ||
            role == Role::measure || role == Role::result;
 }
 
-/// Whether a row is compiled into a step.
+/// Whether an instruction is compiled into a step.
 constexpr bool has_code(Role role) noexcept {
     return (is_computed(role) && role != Role::result) || role == Role::inspect ||
            role == Role::tuple;
 }
 
-/// Whether two rows run under the same conditions.
+/// Whether two instructions run under the same conditions.
 template <std::size_t N>
-constexpr bool same_guards(const Table<N>& table, const Row& a, const Row& b) noexcept {
+constexpr bool same_guards(const Table<N>& table, const Instruction& a,
+                           const Instruction& b) noexcept {
     for (int back = 1;; ++back) {
         const Edge* const edges = table.edges.at;
         const Guard of_a =
@@ -174,11 +177,13 @@ constexpr bool same_guards(const Table<N>& table, const Row& a, const Row& b) no
         const Guard of_b =
             b.end_edge - back < b.first_edge ? Guard::absent : edges[b.end_edge - back].guard;
         if (of_a != of_b || of_a == Guard::absent) return of_a == of_b;
-        if (edges[a.end_edge - back].row != edges[b.end_edge - back].row) return false;
+        if (edges[a.end_edge - back].instr != edges[b.end_edge - back].instr) return false;
     }
 }
 
-constexpr bool has_value(const Row& row) noexcept { return row.node->value->element_bytes > 0; }
+constexpr bool has_value(const Instruction& instr) noexcept {
+    return instr.node->value->element_bytes > 0;
+}
 
 constexpr bool same_layout(const Record* a, const Record* b) noexcept {
     return a->value->layout == b->value->layout;

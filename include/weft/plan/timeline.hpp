@@ -58,25 +58,25 @@ private:
     template <std::size_t N>
     static constexpr double duration(const Table<N>& table, const Step& step) noexcept {
         double total = 0;
-        for (int r = table.rows.at[step.row].first_member; r != none;
-             r = table.rows.at[r].next_member) {
-            const Row& row = table.rows.at[r];
-            const double results = elements(*row.node->value);
+        for (int index = table.instructions.at[step.instr].first_member; index != none;
+             index = table.instructions.at[index].next_member) {
+            const Instruction& instr = table.instructions.at[index];
+            const double results = elements(*instr.node->value);
             total += results;
-            if (row.role == Role::product) {
-                const Dims& left = *table.edges.at[row.first_edge].as->value->dims;
+            if (instr.role == Role::gemm) {
+                const Dims& left = *table.edges.at[instr.first_edge].as->value->dims;
                 const Dim& depth = left[left.rank - 1];
                 total += results *
                          (depth.is_static() ? static_cast<double>(depth.size()) : typical_scale) /
                          multiply_adds_per_element;
-            } else if (row.role == Role::kernel && row.node->operand_count > 0) {
-                total += elements(*table.edges.at[row.first_edge].as->value);
+            } else if (instr.role == Role::kernel && instr.node->operand_count > 0) {
+                total += elements(*table.edges.at[instr.first_edge].as->value);
             }
         }
         return total;
     }
 
-    Scratch<Span> spans_;
+    ConstexprVector<Span> spans_;
     bool is_instant_ = false;
 };
 

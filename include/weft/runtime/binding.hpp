@@ -14,7 +14,7 @@
 namespace weft::detail {
 
 template <Name Resource, Role Kind>
-constexpr auto refuse_stranger() noexcept {
+constexpr auto refuse_unowned() noexcept {
     static_assert(Kind != Role::variable,
                   "weft: this Session does not own this variable; add it, or a node that uses it, "
                   "to the Session's roots");
@@ -31,22 +31,22 @@ constexpr auto refuse_stranger() noexcept {
 template <class TheLayout, Hash Resource>
 constexpr auto check_owned() noexcept {
     constexpr const Record& wanted = DefinitionOf<Resource>::record;
-    constexpr Hash namesake = [] {
+    constexpr Hash same_name = [] {
         constexpr const auto& graph = TheLayout::Variables::graph;
-        for (int row = 0; row < graph.size; ++row) {
-            const Record* node = graph.entries[row].node;
+        for (int instr = 0; instr < graph.size; ++instr) {
+            const Record* node = graph.entries[instr].node;
             if (node->id == Resource || (!wanted.label.empty() && node->label == wanted.label))
                 return node->id;
         }
         return Hash{0};
     }();
-    if constexpr (namesake == Resource || has_mistake<NodeOf<Resource>> || !TheLayout::is_sound) {
-    } else if constexpr (namesake != 0) {
-        diagnose<Problem::Kind::name_declared_twice, namesake, Resource>();
+    if constexpr (same_name == Resource || is_poisoned<NodeOf<Resource>> || !TheLayout::is_sound) {
+    } else if constexpr (same_name != 0) {
+        diagnose<Problem::Kind::name_declared_twice, same_name, Resource>();
     } else {
-        refuse_stranger<title_of<Resource>, wanted.role>();
+        refuse_unowned<title_of<Resource>, wanted.role>();
     }
-    return std::bool_constant<namesake == Resource>{};
+    return std::bool_constant<same_name == Resource>{};
 }
 
 /// Which of a Session's variables and states a plan uses.
@@ -65,7 +65,7 @@ struct Binding {
         for (int slot = 0; slot < used.size; ++slot)
             slots.set(hash_of(used.at[slot].node->label), slot);
 
-        Scratch<bool> found(used.size, false);
+        ConstexprVector<bool> found(used.size, false);
         std::size_t next = 0;
         for (std::size_t v = 0; v < TheLayout::count; ++v) {
             const Record* owned = TheLayout::Variables::record(v);
@@ -79,10 +79,12 @@ struct Binding {
         for (int slot = 0; slot < used.size; ++slot) {
             if (!found.at[slot]) result.stranger = used.at[slot].node->id;
         }
-        for (int r = 0; Plan::table.object_count > 0 && r < Plan::table.rows.size; ++r) {
-            const Row& row = Plan::table.rows.at[r];
-            if (row.place == Place::object && !reaches(TheLayout::Variables::graph, row.node->id))
-                result.stranger = row.node->id;
+        for (int index = 0; Plan::table.object_count > 0 && index < Plan::table.instructions.size;
+             ++index) {
+            const Instruction& instr = Plan::table.instructions.at[index];
+            if (instr.place == Place::object &&
+                !reaches(TheLayout::Variables::graph, instr.node->id))
+                result.stranger = instr.node->id;
         }
         return result;
     }();
@@ -114,11 +116,11 @@ template <class TheLayout, class Stages>
 constexpr auto check_ownership() noexcept {
     constexpr Hash stranger = [] {
         HashMap owned;
-        for (int row = 0; row < TheLayout::Variables::graph.size; ++row)
-            owned.set(TheLayout::Variables::graph.entries[row].node->id, row);
-        for (int row = 0; row < Stages::graph.size; ++row) {
-            const Role role = Stages::graph.role(row);
-            const Hash id = Stages::graph.entries[row].node->id;
+        for (int instr = 0; instr < TheLayout::Variables::graph.size; ++instr)
+            owned.set(TheLayout::Variables::graph.entries[instr].node->id, instr);
+        for (int instr = 0; instr < Stages::graph.size; ++instr) {
+            const Role role = Stages::graph.role(instr);
+            const Hash id = Stages::graph.entries[instr].node->id;
             const bool is_state = role == Role::variable || role == Role::queue ||
                                   role == Role::section || is_object(role);
             if (is_state && owned.find(id) == none) return id;

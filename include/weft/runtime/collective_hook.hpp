@@ -13,10 +13,10 @@ namespace weft::detail {
 
 inline constexpr std::string_view link_label = "weft/link";
 
-/// The id of the link among some rows of a plan or a flat graph, or 0.
-constexpr Hash link_among(const auto* rows, int count) noexcept {
-    for (int r = 0; r < count; ++r) {
-        const Record& node = *rows[r].node;
+/// The id of the link among some instructions of a plan or a flat graph, or 0.
+constexpr Hash link_among(const auto* instructions, int count) noexcept {
+    for (int index = 0; index < count; ++index) {
+        const Record& node = *instructions[index].node;
         if (node.role == Role::state && node.label == link_label) return node.id;
     }
     return 0;
@@ -41,7 +41,8 @@ struct NoCollectives {
 };
 
 template <class Plan>
-inline constexpr Hash link_of = link_among(Plan::table.rows.at, Plan::table.rows.size);
+inline constexpr Hash link_of =
+    link_among(Plan::table.instructions.at, Plan::table.instructions.size);
 
 template <class TheLayout, class Plan, Hash Link = link_of<Plan>>
 struct CollectiveHookFor {

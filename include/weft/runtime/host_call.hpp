@@ -5,9 +5,9 @@
 #include <stop_token>
 #include <string_view>
 
+#include <weft/backend/cpu/simd/float_mode.hpp>
 #include <weft/core/status.hpp>
 #include <weft/core/stop_token.hpp>
-#include <weft/kernels/float_mode.hpp>
 #include <weft/runtime/op_objects.hpp>
 #include <weft/sync/wait.hpp>
 

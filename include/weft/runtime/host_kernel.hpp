@@ -61,7 +61,7 @@ void store_result(std::string_view op, const Value& value, const auto& out) {
         std::size_t axis = 0;
         for (Index& size : given) size = static_cast<Index>(value.extent(axis++));
         if (given != out.all()) {
-            refuse(phrase(
+            refuse(str_cat(
                 {"has sizes ", to_string(given), ", but this call needs ", to_string(out.all())}));
         }
         if (std::ssize(value) != Index{out.count()}) refuse("was moved from");

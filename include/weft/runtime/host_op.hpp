@@ -113,7 +113,7 @@ struct DetachedCopy : Elementwise<"copy", Domain::any> {
 
 template <class A>
 using Detached =
-    std::conditional_t<(record_of<A>.beneath & variable_beneath) != 0,
+    std::conditional_t<(record_of<A>.upstream & upstream_variable) != 0,
                        MakeNode<DetachedCopy, typename A::Element, typename A::Shape, A>, A>;
 
 /// An effect, a node or a list, as the callable returns nothing, one value or a tuple.
@@ -134,16 +134,16 @@ constexpr auto host_nodes(List<Results...>) noexcept {
 /// Reports the first argument that does not fit. The result's type says whether all do.
 template <Name Label, class... P, class... A>
 constexpr auto check_host_arguments(List<P...>, A...) noexcept {
-    if constexpr ((is_mistaken<A> || ...)) {
+    if constexpr ((is_poisoned_node<A> || ...)) {
         return std::false_type{};
     } else if constexpr (sizeof...(P) != sizeof...(A)) {
         static_assert(never<A...>, "weft: a host op takes one operand for each of its parameters");
         return std::false_type{};
     } else if constexpr (!(operands_fit<typename Component<P>::Element, A> && ...)) {
-        constexpr Selection<sizeof...(A)> misfits{
+        constexpr Selection<sizeof...(A)> mismatches{
             !operands_fit<typename Component<P>::Element, A>...};
-        check_operands<typename Component<TypeAt<misfits.at[0], P...>>::Element,
-                       TypeAt<misfits.at[0], A...>>();
+        check_operands<typename Component<TypeAt<mismatches.at[0], P...>>::Element,
+                       TypeAt<mismatches.at[0], A...>>();
         return std::false_type{};
     } else {
         constexpr bool fit = (fits_parameter(Component<P>::Shape::dims, dims_of<A>) && ...);
@@ -160,7 +160,7 @@ constexpr auto valid_host_nodes(List<Values...>, List<P...>, List<Nodes...>) noe
 
 template <class R, class... Values>
 constexpr auto poisoned_host_nodes(List<Values...>) noexcept {
-    return host_nodes<R, Deferred<MistakenEffect, R>>(List<HostResult<Values, List<>>...>{});
+    return host_nodes<R, Deferred<PoisonEffect, R>>(List<HostResult<Values, List<>>...>{});
 }
 
 template <Name Label, class Signature, class Leaf>
@@ -204,7 +204,7 @@ constexpr auto host_op() noexcept {
     if constexpr (Rule::is_valid) {
         return HostOp<Label, Plain, detail::ObjectLeaf<detail::CallableLeaf<Label, Plain>>>{};
     } else {
-        return HostOp<Label, Plain, detail::MistakenEffect>{};
+        return HostOp<Label, Plain, detail::PoisonEffect>{};
     }
 }
 

@@ -34,7 +34,7 @@ struct Layout {
 
     /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
     /// together, from falling into the same cache sets.
-    static constexpr Index room_for(const Record* variable) noexcept {
+    static constexpr Index bytes_for(const Record* variable) noexcept {
         const Index room = round_up(variable->value->static_bytes, alignment);
         return room % 1024 == 0 ? room + Index{alignment} : room;
     }
@@ -51,13 +51,13 @@ struct Layout {
             const Record* variable = Variables::record(v);
             all[v] = {variable->label, offset, variable->input_count > 0,
                       starts_as_zeros(variable) ? variable->value->static_bytes : 0};
-            offset += room_for(variable);
+            offset += bytes_for(variable);
         }
         return all;
     }();
 
     static constexpr Index bytes =
-        count == 0 ? 0 : slots.back().offset + room_for(Variables::record(count - 1));
+        count == 0 ? 0 : slots.back().offset + bytes_for(Variables::record(count - 1));
 
     static constexpr auto write_all = [] {
         std::array<VariableAccess, count> all;
@@ -83,7 +83,7 @@ struct Layout {
         Planned<Ids<decltype(group_computed(std::make_index_sequence<computed.count>{}))::id>,
                 Ids<>, Initializers::follow>;
 
-    static constexpr bool has_mistake = mistake_in(Variables::graph);
+    static constexpr bool is_poisoned = contains_poison(Variables::graph);
 
     static constexpr Problem problem = [] {
         const Problem names = check_names(Variables::graph);
@@ -91,7 +91,7 @@ struct Layout {
     }();
 
     static constexpr bool is_sound =
-        AllNodes && !has_mistake && problem.kind == Problem::Kind::nothing;
+        AllNodes && !is_poisoned && problem.kind == Problem::Kind::nothing;
 
     static constexpr auto queues = []<std::size_t... I>(std::index_sequence<I...>) {
         return std::array<const QueueSpec*, sizeof...(I)>{&OpOf<Queues::record(I)->id>::spec...};

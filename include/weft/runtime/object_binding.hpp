@@ -26,13 +26,13 @@ struct HostUse {
 template <class Owned, class Plan>
 inline constexpr auto objects_used = [] {
     constexpr auto found = [] {
-        constexpr const auto& rows = Plan::table.rows;
-        Bounded<ObjectAccess, Owned::count + 1> all;
+        constexpr const auto& instructions = Plan::table.instructions;
+        StaticVector<ObjectAccess, Owned::count + 1> all;
         for (std::size_t object = 0; object != Owned::count; ++object) {
-            for (int r = 0; r < rows.size; ++r) {
-                const Row& row = rows.at[r];
-                if (row.place == Place::object && row.node->id == Owned::record(object)->id)
-                    all.push({object, row.slot});
+            for (int index = 0; index < instructions.size; ++index) {
+                const Instruction& instr = instructions.at[index];
+                if (instr.place == Place::object && instr.node->id == Owned::record(object)->id)
+                    all.push({object, instr.slot});
             }
         }
         return all;
@@ -40,23 +40,24 @@ inline constexpr auto objects_used = [] {
     return first_of<found.size>(found.at);
 }();
 
-/// Calls `visit(step, row)` for each row that runs, in order.
+/// Calls `visit(step, instr)` for each instruction that runs, in order.
 template <std::size_t N>
 constexpr void for_each_member(const Table<N>& table, auto visit) {
     for (int step = 0; step < table.steps.size; ++step) {
-        const int first = table.rows.at[table.steps.at[step].row].first_member;
-        for (int r = first; r != none; r = table.rows.at[r].next_member)
-            visit(step, table.rows.at[r]);
+        const int first = table.instructions.at[table.steps.at[step].instr].first_member;
+        for (int index = first; index != none; index = table.instructions.at[index].next_member)
+            visit(step, table.instructions.at[index]);
     }
 }
 
 template <std::size_t N>
 constexpr auto find_host_uses(const Table<N>& table) {
-    Bounded<HostUse, 2 * N> uses;
-    for_each_member(table, [&](int step, const Row& row) {
-        for (int e = row.first_edge; row.node->is_effect && e < row.end_edge; ++e) {
+    StaticVector<HostUse, 2 * N> uses;
+    for_each_member(table, [&](int step, const Instruction& instr) {
+        for (int e = instr.first_edge; instr.node->is_effect && e < instr.end_edge; ++e) {
             if (table.edges.at[e].use != Use::value) continue;
-            const Row& operand = table.rows.at[table.rows.at[table.edges.at[e].row].holder];
+            const Instruction& operand =
+                table.instructions.at[table.instructions.at[table.edges.at[e].instr].holder];
             if (operand.role == Role::callable) uses.push({step, operand.slot});
         }
     });
@@ -74,8 +75,8 @@ inline constexpr auto host_uses = [] {
 template <std::size_t N>
 constexpr StepRange find_locked_steps(const Table<N>& table) {
     StepRange locked{table.steps.size, table.steps.size};
-    for_each_member(table, [&](int step, const Row& row) {
-        if (needs_locks(table, row)) locked = {std::min(locked.begin, step), step + 1};
+    for_each_member(table, [&](int step, const Instruction& instr) {
+        if (needs_locks(table, instr)) locked = {std::min(locked.begin, step), step + 1};
     });
     if (writes_a_variable(table)) locked.end = table.steps.size;
     return locked;

@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// A queue at one moment: where to look when a program stands still.
+/// A queue at one moment: where to look when a program hangs.
 struct QueueStatus {
     std::string name;
     int size = 0;

@@ -84,7 +84,7 @@ public:
     Workers& workers() noexcept { return workers_; }
     const OwnedArray<RunnerState>& runners() const noexcept { return runners_; }
 
-    /// Held while a call joins the lines of several queues.
+    /// Held while a call posts requests to several queues.
     std::mutex& posting() noexcept { return posting_; }
 
     std::atomic<bool> runners_started{false};

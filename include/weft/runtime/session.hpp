@@ -105,7 +105,7 @@ public:
     template <Name Label, class Base, class... Components>
     [[nodiscard]] auto operator[](Queue<Label, Base, Components...>) noexcept {
         using Owned = std::conditional_t<decltype(detail::check_owned<Layout, Base::id>())::value,
-                                         Base, detail::MistakenEffect>;
+                                         Base, detail::PoisonEffect>;
         return QueueHandle<Layout, Label, Owned, Components...>(*resources_);
     }
 
@@ -144,7 +144,7 @@ public:
                       "weft: session[...] takes a variable, a queue or another resource. Find a "
                       "layer's variable with weft::variable_named<\"name\">(node), and get any "
                       "other node's value with session.run");
-        return (*this)[Variable<"", detail::StandIn<detail::Deferred<float, Other>, Shape<>>>{}];
+        return (*this)[Variable<"", detail::Poison<detail::Deferred<float, Other>, Shape<>>>{}];
     }
 
     /// Puts every variable back as it was when the Session opened, in one atomic step. Queues,

@@ -92,7 +92,8 @@ private:
         constexpr const auto& table = Plan::table;
         std::array<StreamName, table.streams.size> all{};
         int slot = 0;
-        for (StreamName& name : all) name = {table.rows.at[table.streams.at[slot++]].node->label};
+        for (StreamName& name : all)
+            name = {table.instructions.at[table.streams.at[slot++]].node->label};
         return all;
     }();
 

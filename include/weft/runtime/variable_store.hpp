@@ -11,8 +11,8 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
 #include <weft/core/on_demand.hpp>
-#include <weft/core/phrase.hpp>
-#include <weft/runtime/reader_seats.hpp>
+#include <weft/core/str_cat.hpp>
+#include <weft/runtime/reader_slots.hpp>
 #include <weft/sync/fair_lock.hpp>
 #include <weft/sync/fork.hpp>
 
@@ -28,9 +28,10 @@ struct VariableSlot {
 
 /// A Session's variables in one block of memory, each behind its own lock.
 ///
-/// A variable that has been read several times since its last write is *quiet*. A step that only
-/// reads quiet variables takes a seat in place of their locks. A writer ends the quiet, and waits
-/// for those seats.
+/// A variable that has been read several times since its last write is *read-biased*. A step that
+/// only reads such variables takes a reader slot in place of their locks. A writer revokes the
+/// bias, and waits for those slots. See Dice and Kogan, "BRAVO: Biased Locking for Reader-Writer
+/// Locks" (2019).
 class VariableStore {
 public:
     VariableStore(std::span<const VariableSlot> slots, Index bytes)
@@ -55,7 +56,7 @@ public:
             }
             abandon(state.lock, state.reads_since_write);
         }
-        abandon(seats_);
+        abandon(readers_);
     }
 
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
@@ -110,8 +111,8 @@ public:
 
         [[noreturn, gnu::cold]] void give_up(const VariableAccess& access, Wake wake) const {
             unlock({accesses_.data(), &access});
-            throw_interrupted(wake, phrase({"variable '", store_.slots_[access.variable].name,
-                                            "', which another call is using"}));
+            throw_interrupted(wake, str_cat({"variable '", store_.slots_[access.variable].name,
+                                             "', which another call is using"}));
         }
 
         VariableStore& store_;
@@ -123,8 +124,8 @@ public:
     class ReadLocks {
     public:
         ReadLocks(VariableStore& store, const VariableAccesses& reads, const WaitLimits& limits)
-            : store_(store), seat_(store.take_seat(reads)) {
-            if (seat_ == nullptr) [[unlikely]] {
+            : store_(store), slot_(store.take_slot(reads)) {
+            if (slot_ == nullptr) [[unlikely]] {
                 lock(reads, limits);
             }
         }
@@ -133,52 +134,52 @@ public:
         ReadLocks& operator=(const ReadLocks&) = delete;
 
         ~ReadLocks() {
-            if (seat_ != nullptr) store_.seats_.leave(*seat_);
+            if (slot_ != nullptr) store_.readers_.leave(*slot_);
         }
 
         void require_values() const noexcept {}  // The constructor has.
         void commit() const noexcept {}
 
     private:
-        /// Only a variable with a value becomes quiet, so a seated step need not check.
+        /// Only a variable with a value becomes read-biased, so a lock-free step need not check.
         [[gnu::noinline]] void lock(VariableAccesses reads, const WaitLimits& limits) {
             locked_.emplace(store_, reads, limits).require_values();
             for (const VariableAccess& read : reads) {
                 std::atomic<int>& count = store_.states_[read.variable].reads_since_write;
-                if (count.load(std::memory_order_relaxed) < reads_until_quiet) ++count;
+                if (count.load(std::memory_order_relaxed) < reads_until_biased) ++count;
             }
         }
 
         VariableStore& store_;
-        ReaderSeats::Seat* seat_;
+        ReaderSlots::Slot* slot_;
         std::optional<Locks> locked_;
     };
 
 private:
-    /// Enough to repay the next writer's look at every seat.
-    static constexpr int reads_until_quiet = 16;
+    /// Enough to repay the next writer's look at every slot.
+    static constexpr int reads_until_biased = 16;
 
     struct alignas(alignment) State {
         bool has_value = false;
         bool was_torn = false;  ///< By a fork.
 
-        /// Changes only under `lock`. Its increments pass the last write on to seated readers.
+        /// Changes only under `lock`. Its increments pass the last write on to lock-free readers.
         std::atomic<int> reads_since_write{0};
         FairLock lock;
     };
 
-    [[nodiscard]] bool are_quiet(VariableAccesses reads) const noexcept {
+    [[nodiscard]] bool are_read_biased(VariableAccesses reads) const noexcept {
         for (const VariableAccess& read : reads) {
-            if (states_[read.variable].reads_since_write.load() < reads_until_quiet) return false;
+            if (states_[read.variable].reads_since_write.load() < reads_until_biased) return false;
         }
         return true;
     }
 
-    /// The first look keeps new readers off the seats for which a writer waits.
-    [[nodiscard]] ReaderSeats::Seat* take_seat(const VariableAccesses& reads) noexcept {
-        ReaderSeats::Seat* const seat = are_quiet(reads) ? seats_.take(reads) : nullptr;
-        if (seat == nullptr || are_quiet(reads)) return seat;
-        seats_.leave(*seat);
+    /// The first look keeps new readers off the slots for which a writer waits.
+    [[nodiscard]] ReaderSlots::Slot* take_slot(const VariableAccesses& reads) noexcept {
+        ReaderSlots::Slot* const slot = are_read_biased(reads) ? readers_.take(reads) : nullptr;
+        if (slot == nullptr || are_read_biased(reads)) return slot;
+        readers_.leave(*slot);
         return nullptr;
     }
 
@@ -203,11 +204,12 @@ private:
         if (!access.writes) return state.lock.lock_shared(limits);
 
         Wake wake = has_lock ? Wake::signalled : state.lock.lock(limits);
-        if (wake != Wake::signalled || state.reads_since_write.exchange(0) < reads_until_quiet)
+        if (wake != Wake::signalled || state.reads_since_write.exchange(0) < reads_until_biased)
             return wake;
-        wake = seats_.await_readers_of(access.variable, limits);
+        wake = readers_.await_readers_of(access.variable, limits);
         if (wake != Wake::signalled) {
-            state.reads_since_write = reads_until_quiet;  // The next writer must wait for them too.
+            state.reads_since_write =
+                reads_until_biased;  // The next writer must wait for them too.
             state.lock.unlock();
         }
         return wake;
@@ -224,7 +226,7 @@ private:
     std::span<const VariableSlot> slots_;
     AlignedBuffer memory_;
     std::vector<State> states_;
-    ReaderSeats seats_;
+    ReaderSlots readers_;
 };
 
 }  // namespace weft::detail

@@ -10,8 +10,8 @@
 #include <weft/exec/parallel_run.hpp>
 #include <weft/exec/parallelism.hpp>
 #include <weft/runtime/workspace_pool.hpp>
-#include <weft/sync/crew.hpp>
 #include <weft/sync/thread_pool.hpp>
+#include <weft/sync/worker_group.hpp>
 
 namespace weft::detail {
 
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    using Group = Crew<Deferred<ParallelRun, Later>>;
+    using Group = WorkerGroup<Deferred<ParallelRun, Later>>;
 
     [[nodiscard]] int helpers() const noexcept { return limits_.threads - 1; }
 

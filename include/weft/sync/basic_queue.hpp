@@ -171,13 +171,13 @@ protected:
     ~BasicQueue() = default;
 
 private:
-    using Effort = QueueCalls::Effort;
+    using WaitMode = QueueCalls::WaitMode;
 
     enum class Fewer { refused, accepted };
 
     static constexpr bool pads = !std::is_void_v<Padding>;
 
-    static Effort within(Timeout limit, const std::stop_token& stop) noexcept {
+    static WaitMode within(Timeout limit, const std::stop_token& stop) noexcept {
         return {.limits = limits_of(limit, stop), .raises_on_timeout = false};
     }
 
@@ -194,37 +194,37 @@ private:
         return rules;
     }
 
-    bool put_one(T& element, const Effort& effort) {
-        return core_.push_express(element, effort.patience) ||
-               calls_.put(std::addressof(element), 1, effort);
+    bool put_one(T& element, const WaitMode& mode) {
+        return core_.try_push_fast(element, mode.blocking) ||
+               calls_.put(std::addressof(element), 1, mode);
     }
 
     template <class Batch>
-    bool put_batch(Batch&& batch, const Effort& effort) {
+    bool put_batch(Batch&& batch, const WaitMode& mode) {
         const auto count = static_cast<Index>(std::ranges::distance(batch));
         if constexpr (MovedBatchOf<Batch, T>) {
-            return calls_.put(std::ranges::data(batch), count, effort);
+            return calls_.put(std::ranges::data(batch), count, mode);
         } else {
             BatchBuffer<T> copies(count);
             for (auto&& element : batch) copies.push_back(std::forward<decltype(element)>(element));
-            return calls_.put(copies.data(), count, effort);
+            return calls_.put(copies.data(), count, mode);
         }
     }
 
-    std::optional<T> take_one(const Effort& effort) {
+    std::optional<T> take_one(const WaitMode& mode) {
         std::optional<T> element;
         const auto receive = [&](T&& item) { element.emplace(std::move(item)); };
-        if (core_.pop_express(receive, effort.patience)) return element;
+        if (core_.try_pop_fast(receive, mode.blocking)) return element;
 
         alignas(T) std::byte slot[sizeof(T)];
-        if (!calls_.take({slot, 1}, effort)) return element;
+        if (!calls_.take({slot, 1}, mode)) return element;
         T* const taken = std::launder(reinterpret_cast<T*>(slot));
         receive(std::move(*taken));
         std::destroy_at(taken);
         return element;
     }
 
-    std::optional<std::vector<T>> take_batch(Index count, Fewer fewer, const Effort& effort) {
+    std::optional<std::vector<T>> take_batch(Index count, Fewer fewer, const WaitMode& mode) {
         if (count < 0) {
             throw InvalidArgumentError("weft: cannot dequeue " + std::to_string(count) +
                                        " elements from " + QueueCalls::title_of(name()));
@@ -236,7 +236,7 @@ private:
         QueueCalls::Order order{slots.data(), count, fewer == Fewer::accepted};
         if constexpr (pads) order.prepare = &Padding::reserve;
 
-        const std::optional<Index> taken = calls_.take(order, effort);
+        const std::optional<Index> taken = calls_.take(order, mode);
         if (!taken) return std::nullopt;
         slots.adopt(*taken);
         if constexpr (pads) Padding::pad(slots.items());

@@ -31,11 +31,11 @@ public:
 
     [[nodiscard]] bool has_writer() const noexcept { return (state_.load() & writer) != 0; }
 
-    /// How many callers stand in line.
+    /// How many callers wait.
     int waiting() const {
         const std::lock_guard guard(mutex_);
         int count = 0;
-        for (const Request* at = line_.front(); at != nullptr; at = at->next) ++count;
+        for (const Request* at = waiters_.front(); at != nullptr; at = at->next) ++count;
         return count;
     }
 
@@ -100,7 +100,7 @@ private:
         Request self{wants, Waiter(limits)};
         {
             const std::lock_guard guard(mutex_);
-            line_.push_back(self);
+            waiters_.push_back(self);
             state_.fetch_or(queued, std::memory_order_relaxed);
             admit_waiters();  // The holder may have left before it could see the flag.
         }
@@ -112,24 +112,24 @@ private:
     bool withdraw(Request& request) {
         const std::lock_guard guard(mutex_);
         if (request.granted) return false;
-        line_.erase(request);
+        waiters_.erase(request);
         admit_waiters();  // A writer that gives up may have been all that held readers back.
         return true;
     }
 
     /// Hands the lock to the first waiter, and to the readers directly behind a reader.
     [[gnu::noinline]] void admit_waiters() {
-        while (!line_.empty() && try_acquire(line_.front()->wants, 0)) {
-            Request& admitted = *line_.front();
-            line_.erase(admitted);
+        while (!waiters_.empty() && try_acquire(waiters_.front()->wants, 0)) {
+            Request& admitted = *waiters_.front();
+            waiters_.erase(admitted);
             admitted.waiter.signal([&] { admitted.granted = true; });
         }
-        if (line_.empty()) state_.fetch_and(~queued, std::memory_order_relaxed);
+        if (waiters_.empty()) state_.fetch_and(~queued, std::memory_order_relaxed);
     }
 
     std::atomic<State> state_{0};
     mutable std::mutex mutex_;
-    IntrusiveList<Request> line_;
+    IntrusiveList<Request> waiters_;
 };
 
 }  // namespace weft::detail

@@ -45,18 +45,18 @@ public:
 
     /// Waits for a `post` whose update the owner has seen, but which has yet to add its events.
     ~Parker() {
-        if (state_.load(std::memory_order_acquire) >= visitor) [[unlikely]] {
-            await_visitors();
+        if (state_.load(std::memory_order_acquire) >= poster) [[unlikely]] {
+            await_posters();
         }
     }
 
     /// Any thread: runs `update`, then adds `events` and has the owner woken.
     void post(Events events, auto&& update, Wakeups& wakeups) noexcept {
         // An owner that sees the update, which releases, sees this too.
-        std::uint32_t state = state_.fetch_add(visitor, std::memory_order_relaxed) + visitor;
+        std::uint32_t state = state_.fetch_add(poster, std::memory_order_relaxed) + poster;
         if ((state & asleep) != 0) wakers_core_.store(current_core(), std::memory_order_relaxed);
         update();
-        while (!state_.compare_exchange_weak(state, ((state - visitor) & ~asleep) | events,
+        while (!state_.compare_exchange_weak(state, ((state - poster) & ~asleep) | events,
                                              std::memory_order_release,
                                              std::memory_order_relaxed)) {
         }
@@ -87,7 +87,7 @@ public:
 private:
     static constexpr std::uint32_t all_events = 0xff;
     static constexpr std::uint32_t asleep = 0x100;
-    static constexpr std::uint32_t visitor = 0x200;  ///< The remaining bits count posts under way.
+    static constexpr std::uint32_t poster = 0x200;  ///< The remaining bits count posts under way.
 
     void sleep_unless(auto is_over, Clock::time_point time) noexcept {
         // The kernel would round even a sleep that is already over up to its timer slack.
@@ -98,8 +98,8 @@ private:
         }
     }
 
-    [[gnu::noinline]] void await_visitors() noexcept {
-        const auto are_gone = [](std::uint32_t state) { return state < visitor; };
+    [[gnu::noinline]] void await_posters() noexcept {
+        const auto are_gone = [](std::uint32_t state) { return state < poster; };
         spin_until([&] { return are_gone(state_.load(std::memory_order_relaxed)); },
                    std::chrono::microseconds(1));
         sleep_unless(are_gone, no_deadline);

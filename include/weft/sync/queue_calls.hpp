@@ -17,9 +17,9 @@ namespace weft::detail {
 class QueueCalls {
 public:
     /// What a call does if it cannot be served at once.
-    struct Effort {
+    struct WaitMode {
         WaitLimits limits{};
-        Patience patience = Patience::waits;
+        Blocking blocking = Blocking::yes;
         bool raises_on_timeout = true;
     };
 
@@ -41,39 +41,39 @@ public:
     const std::string& name() const noexcept { return name_; }
 
     /// Moves from `items` as they land. False if the call gave up.
-    bool put(void* items, Index count, const Effort& effort) const {
-        Waiter waiter(effort.limits);
+    bool put(void* items, Index count, const WaitMode& mode) const {
+        Waiter waiter(mode.limits);
         Put request;
         request.waiter = &waiter;
         request.items = items;
         request.count = count;
-        core_.post(request, effort.patience);
+        core_.post(request, mode.blocking);
         const Wake wake = await(request);
         if (request.outcome() == Outcome::done) [[likely]] {
             return true;
         }
         if (request.outcome() == Outcome::closed) throw_closed(title_of(name_), request);
-        if (gives_up_quietly(wake, effort)) return false;
+        if (gives_up_quietly(wake, mode)) return false;
         throw_interrupted(wake, "room for " + elements(count) + " in " + title_of(name_), request);
     }
 
     /// How many items came, or nothing if the call gave up.
-    std::optional<Index> take(const Order& order, const Effort& effort) const {
-        Waiter waiter(effort.limits);
+    std::optional<Index> take(const Order& order, const WaitMode& mode) const {
+        Waiter waiter(mode.limits);
         Take request;
         request.waiter = &waiter;
         request.slots = order.slots;
         request.count = order.count;
         request.accepts_fewer = order.accepts_fewer;
         request.is_claim = order.prepare != nullptr;
-        core_.post(request, effort.patience);
+        core_.post(request, mode.blocking);
         const Wake wake = await(request);
         if (request.outcome() == Outcome::done) [[likely]] {
             if (request.is_claim) prepare_and_consume(request, order);
             return request.taken;
         }
         if (request.outcome() == Outcome::closed) throw_ended(title_of(name_), core_, request);
-        if (gives_up_quietly(wake, effort)) return std::nullopt;
+        if (gives_up_quietly(wake, mode)) return std::nullopt;
         throw_interrupted(wake, elements(order.count) + " from " + title_of(name_));
     }
 
@@ -82,8 +82,8 @@ private:
         return count == 1 ? "an element" : std::to_string(count) + " elements";
     }
 
-    static bool gives_up_quietly(Wake wake, const Effort& effort) noexcept {
-        return wake == Wake::signalled || (wake == Wake::deadline && !effort.raises_on_timeout);
+    static bool gives_up_quietly(Wake wake, const WaitMode& mode) noexcept {
+        return wake == Wake::signalled || (wake == Wake::deadline && !mode.raises_on_timeout);
     }
 
     /// Returns once the request is out of the queue's hands, with the interruption if one won.
@@ -110,6 +110,6 @@ private:
 };
 
 /// As a member of a class template, this would crash GCC 16.
-inline constexpr QueueCalls::Effort without_waiting{.patience = Patience::gives_up};
+inline constexpr QueueCalls::WaitMode without_waiting{.blocking = Blocking::no};
 
 }  // namespace weft::detail

@@ -8,7 +8,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/core/intrusive_list.hpp>
-#include <weft/sync/express_lane.hpp>
+#include <weft/sync/queue_fast_path.hpp>
 #include <weft/sync/queue_requests.hpp>
 
 namespace weft::detail {
@@ -38,7 +38,7 @@ public:
     QueueCore& operator=(const QueueCore&) = delete;
     virtual ~QueueCore() = default;
 
-    void post(Take& take, Patience patience = Patience::waits) noexcept {
+    void post(Take& take, Blocking blocking = Blocking::yes) noexcept {
         if (take.count == 0 && !take.is_claim) return settle(take, Outcome::done);
         const Exclusive guard(*this);
         if (take.count == 0) return complete(take, 0);
@@ -47,11 +47,11 @@ public:
         serve();
         if (take.outcome() != Outcome::waiting) return;
         take.is_watched = true;
-        if (patience == Patience::gives_up) give_back(take);
+        if (blocking == Blocking::no) give_back(take);
     }
 
     /// Uses what `room` holds, if that is enough. If it throws for want of memory, nothing changes.
-    void post(Put& put, Patience patience = Patience::waits, Room* room = nullptr) {
+    void post(Put& put, Blocking blocking = Blocking::yes, Reservation* room = nullptr) {
         if (put.count == 0) return settle(put, Outcome::done);
         const Exclusive guard(*this);
         if (room != nullptr && room->held >= put.count) return land_in(*room, put);
@@ -59,12 +59,12 @@ public:
         if (closing_ != Closing::open && !came_first) return settle(put, Outcome::closed);
         provide_for(put.count);
         // Giving up must not leave half a batch behind.
-        if (patience == Patience::gives_up && (!puts_.empty() || put.count > free_room())) return;
-        line_up(put);
+        if (blocking == Blocking::no && (!puts_.empty() || put.count > free_room())) return;
+        add_waiter(put);
     }
 
     /// Asks for `count` places, towards which those that the room has kept count.
-    void reserve(Room& room, Index count) {
+    void reserve(Reservation& room, Index count) {
         const Exclusive guard(*this);
         provide_for(count);
         const Index kept = room.held;
@@ -77,13 +77,13 @@ public:
             hold(room, count);
             settle(room, Outcome::done);
         } else {
-            return line_up(room);
+            return add_waiter(room);
         }
         serve();
     }
 
-    /// Takes a request out of line, and puts its items back at the front. False if it is too late
-    /// for that: the request is done, or has met the end.
+    /// Takes a request off the wait list, and puts its items back at the front. False if it is too
+    /// late for that: the request is done, or has met the end.
     bool withdraw(Take& take) noexcept {
         const Exclusive guard(*this);
         if (take.outcome() != Outcome::waiting) return false;
@@ -98,20 +98,20 @@ public:
             give_back(claim);
     }
 
-    /// False if the request has left the line already. What has landed stays.
+    /// False if the request no longer waits. What has landed stays.
     bool withdraw(Put& put) noexcept {
         const Exclusive guard(*this);
         if (put.outcome() != Outcome::waiting) return false;
-        leave_line(put);
+        remove_waiter(put);
         settle(put, Outcome::idle);
         serve();
         return true;
     }
 
-    /// Gives up a place in line, or whatever room is left.
-    void release(Room& room) noexcept {
+    /// Stops waiting, or gives up whatever room is left.
+    void release(Reservation& room) noexcept {
         const Exclusive guard(*this);
-        if (room.outcome() == Outcome::waiting) leave_line(room);
+        if (room.outcome() == Outcome::waiting) remove_waiter(room);
         let_go(room);
         settle(room, Outcome::idle);
         serve();
@@ -161,16 +161,16 @@ public:
 
     /// For a forked child, where it needs no lock: whether no call was using the queue.
     [[nodiscard]] bool was_idle() const noexcept {
-        return !lane_.is_locked() && takes_.empty() && claims_.empty() && puts_.empty() &&
+        return !fast_path_.is_locked() && takes_.empty() && claims_.empty() && puts_.empty() &&
                holders_.empty();
     }
 
 protected:
     explicit QueueCore(const QueueRules& rules) noexcept : rules_(rules) {}
 
-    [[nodiscard]] ExpressLane& lane() noexcept { return lane_; }
+    [[nodiscard]] QueueFastPath& fast_path() noexcept { return fast_path_; }
 
-    /// Brings the store up to date with the lane.
+    /// Brings the store up to date with the fast path.
     void catch_up() noexcept { const Exclusive guard(*this); }
 
 private:
@@ -192,22 +192,22 @@ private:
     virtual void store(void* items, Index first, Index count) noexcept = 0;
     virtual void give(void* slots, Index first, Index count) noexcept = 0;
     virtual void take_back(void* slots, Index count) noexcept = 0;
-    virtual void account_for(const ExpressLane::Traffic& traffic) noexcept = 0;
+    virtual void account_for(const QueueFastPath::Counts& passed) noexcept = 0;
 
     [[gnu::noinline]] void enter(Wakeups& wakeups) noexcept {
-        const ExpressLane::Traffic traffic = lane_.close();
+        const QueueFastPath::Counts passed = fast_path_.close();
         wakeups_ = &wakeups;
-        if (traffic.added == 0 && traffic.removed == 0) return;
-        size_ += traffic.added - traffic.removed;
-        account_for(traffic);
+        if (passed.added == 0 && passed.removed == 0) return;
+        size_ += passed.added - passed.removed;
+        account_for(passed);
     }
 
     [[gnu::noinline]] void leave() noexcept {
         wakeups_ = nullptr;
-        lane_.reopen({.is_open = closing_ == Closing::open && takes_.empty() && puts_.empty(),
-                      .size = size_,
-                      .room = free_room(),
-                      .space = space_ - size_ - claimed_ - reserved_});
+        fast_path_.reopen({.is_open = closing_ == Closing::open && takes_.empty() && puts_.empty(),
+                           .size = size_,
+                           .room = free_room(),
+                           .space = space_ - size_ - claimed_ - reserved_});
     }
 
     static int length(const auto& line) noexcept {
@@ -226,7 +226,7 @@ private:
 
     /// Space for every item that could come in or back, so that serving a request cannot fail.
     void provide_for(Index count) {
-        const Index total = size_ + claimed_ + reserved_ + lined_up_ + count;
+        const Index total = size_ + claimed_ + reserved_ + pending_ + count;
         if (total > space_) space_ = grow(total);
     }
 
@@ -318,29 +318,29 @@ private:
         if (fits < left && (fits <= 0 || !in_pieces || reserved_ > 0)) return false;
 
         if (put.items == nullptr) {
-            leave_line(put);
-            hold(static_cast<Room&>(put), fits == left ? left : 0);
+            remove_waiter(put);
+            hold(static_cast<Reservation&>(put), fits == left ? left : 0);
         } else {
             land(put, fits);
-            lined_up_ -= fits;
+            pending_ -= fits;
             if (fits < left) return true;
-            leave_line(put);
+            remove_waiter(put);
         }
         settle(put, Outcome::done);
         return true;
     }
 
-    void line_up(Put& put) noexcept {
+    void add_waiter(Put& put) noexcept {
         settle(put, Outcome::waiting);
         puts_.push_back(put);
-        lined_up_ += put.count;
+        pending_ += put.count;
         serve();
         put.is_watched = put.outcome() == Outcome::waiting;
     }
 
-    void leave_line(Put& put) noexcept {
+    void remove_waiter(Put& put) noexcept {
         puts_.erase(put);
-        lined_up_ -= put.count - put.landed;
+        pending_ -= put.count - put.landed;
     }
 
     void land(Put& put, Index count) noexcept {
@@ -349,7 +349,7 @@ private:
         size_ += count;
     }
 
-    void land_in(Room& room, Put& put) noexcept {
+    void land_in(Reservation& room, Put& put) noexcept {
         land(put, put.count);
         room.held -= put.count;
         reserved_ -= put.count;
@@ -361,13 +361,13 @@ private:
         serve();
     }
 
-    void hold(Room& room, Index count) noexcept {
+    void hold(Reservation& room, Index count) noexcept {
         if (!std::exchange(room.is_holder, true)) holders_.push_back(room);
         room.held += count;
         reserved_ += count;
     }
 
-    void let_go(Room& room) noexcept {
+    void let_go(Reservation& room) noexcept {
         if (std::exchange(room.is_holder, false)) holders_.erase(room);
         reserved_ -= std::exchange(room.held, 0);
     }
@@ -376,7 +376,7 @@ private:
     /// else learns of the close, and lets go.
     void cancel_producers() noexcept {
         while (Put* put = puts_.front()) {
-            leave_line(*put);
+            remove_waiter(*put);
             settle(*put, Outcome::closed);
         }
         for (Put* room = holders_.front(); room != nullptr; room = room->next) {
@@ -386,14 +386,14 @@ private:
         }
     }
 
-    ExpressLane lane_;
+    QueueFastPath fast_path_;
     Wakeups* wakeups_ = nullptr;  ///< Of the thread that holds the lock.
     QueueRules rules_;
     Closing closing_ = Closing::open;
     Index size_ = 0;
     Index claimed_ = 0;
     Index reserved_ = 0;
-    Index lined_up_ = 0;  ///< What the requests in `puts_` have yet to bring.
+    Index pending_ = 0;  ///< What the requests in `puts_` have yet to bring.
     Index space_ = 0;
     IntrusiveList<Take> takes_;
     IntrusiveList<Take> claims_;

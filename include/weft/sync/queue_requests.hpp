@@ -7,7 +7,7 @@
 #include <weft/sync/wait.hpp>
 
 // What a caller asks of a queue. A request lives on its caller's stack. Whichever thread makes it
-// possible carries it out and signals the caller, so one caller can stand in several lines at once.
+// possible carries it out and signals the caller, so one caller can wait on several queues at once.
 
 namespace weft::detail {
 
@@ -18,8 +18,8 @@ enum class Outcome : std::uint8_t {
     closed,
 };
 
-/// Whether a request that cannot be served at once stands in line, or goes back to `idle`.
-enum class Patience : std::uint8_t { waits, gives_up };
+/// Whether a request that cannot be served at once waits, or goes back to `idle`.
+enum class Blocking : std::uint8_t { yes, no };
 
 struct QueueRequest {
     Waiter* waiter = nullptr;
@@ -37,10 +37,10 @@ struct Put : QueueRequest {
     Index landed = 0;
 };
 
-/// Claims room for `count` items that are yet to be computed. It stands in line as a `Put` without
+/// Claims room for `count` items that are yet to be computed. It waits as a `Put` without
 /// items. It may be `done` with no room held, if the items can only enter piece by piece. A
 /// cancelling close turns `done` into `closed`, but leaves it the room.
-struct Room : Put {
+struct Reservation : Put {
     Index held = 0;
     bool is_holder = false;
 };
@@ -51,10 +51,10 @@ struct Take : QueueRequest {
     void* slots = nullptr;
     Index taken = 0;
 
-    bool accepts_fewer = false;  ///< A closed queue may give it a short batch.
-    bool is_claim = false;       ///< The items may come back, until they are consumed.
-    bool heeds_claims = true;    ///< The end of a closed queue waits for other callers' claims.
-    Room* keeps = nullptr;       ///< Gets the room that the items leave, ahead of the line.
+    bool accepts_fewer = false;    ///< A closed queue may give it a short batch.
+    bool is_claim = false;         ///< The items may come back, until they are consumed.
+    bool heeds_claims = true;      ///< The end of a closed queue waits for other callers' claims.
+    Reservation* keeps = nullptr;  ///< Gets the room that the items leave, ahead of other waiters.
 };
 
 }  // namespace weft::detail

@@ -181,20 +181,20 @@ public:
     ~StoredQueue() override { catch_up(); }
 
     /// The short way in for one item. If false, `item` is untouched, and needs a `Put`.
-    bool push_express([[maybe_unused]] Item& item, [[maybe_unused]] Patience patience) noexcept {
+    bool try_push_fast([[maybe_unused]] Item& item, [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_in = [&](Index at, Index last) {
                 __builtin_prefetch(slot(std::min(at + items_ahead, last)), 1);
                 std::construct_at(slot(at), std::move(item));
             };
-            return lane().add(move_in, patience);
+            return fast_path().add(move_in, blocking);
         }
         return false;
     }
 
     /// The short way out, through `receive(Item&&)`. If false, it takes a `Take`.
-    bool pop_express([[maybe_unused]] const auto& receive,
-                     [[maybe_unused]] Patience patience) noexcept {
+    bool try_pop_fast([[maybe_unused]] const auto& receive,
+                      [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_out = [&](Index at, Index last) {
                 __builtin_prefetch(slot(std::min(at + items_ahead, last)));
@@ -202,7 +202,7 @@ public:
                 receive(std::move(*first));
                 std::destroy_at(first);
             };
-            return lane().remove(move_out, patience);
+            return fast_path().remove(move_out, blocking);
         }
         return false;
     }
@@ -219,10 +219,10 @@ private:
         return store_.slot(static_cast<std::size_t>(position));
     }
 
-    void account_for([[maybe_unused]] const ExpressLane::Traffic& traffic) noexcept override {
+    void account_for([[maybe_unused]] const QueueFastPath::Counts& passed) noexcept override {
         if constexpr (is_fifo) {
-            store_.shift(static_cast<std::size_t>(traffic.added),
-                         static_cast<std::size_t>(traffic.removed));
+            store_.shift(static_cast<std::size_t>(passed.added),
+                         static_cast<std::size_t>(passed.removed));
         }
     }
 
@@ -246,7 +246,7 @@ private:
         }
     }
 
-    alignas(alignment) Store store_;  ///< Both ends of the lane read it.
+    alignas(alignment) Store store_;  ///< Both ends of the fast path read it.
 };
 
 }  // namespace weft::detail

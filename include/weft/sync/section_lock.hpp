@@ -47,7 +47,7 @@ public:
 
     const std::string& name() const noexcept { return name_; }
 
-    /// How many callers stand in line.
+    /// How many callers wait.
     int waiting() const { return lock_.waiting(); }
 
     /// What another thread was doing inside stays half done, so nobody may enter after it.

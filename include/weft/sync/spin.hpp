@@ -37,7 +37,7 @@ bool spin_until(const auto& is_over, Clock::duration limit) noexcept {
 }
 
 /// The same, for a thread that shares its core with the one it waits for. For any other, a yield
-/// on a busy machine would give a whole time slice to a stranger.
+/// on a busy machine would give a whole time slice to another process.
 bool yield_until(const auto& is_over, Clock::duration limit) noexcept {
     const Clock::time_point end = Clock::now() + limit;
     while (!is_over() && Clock::now() < end) std::this_thread::yield();

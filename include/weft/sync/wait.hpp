@@ -7,8 +7,8 @@
 #include <string>
 
 #include <weft/core/errors.hpp>
-#include <weft/core/phrase.hpp>
 #include <weft/core/stop_token.hpp>
+#include <weft/core/str_cat.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/parker.hpp>
 #include <weft/sync/supervision.hpp>
@@ -52,7 +52,7 @@ WaitLimits limits_of(const Options&... options) noexcept {
 /// Why a sleep ended. All but `signalled` are interruptions.
 enum class Wake { signalled, deadline, token, session_closed, coordinator };
 
-/// One call's means to sleep. It lives on that call's stack, and may stand in several lines at
+/// One call's means to sleep. It lives on that call's stack, and may wait on several queues at
 /// once. Never allocates or polls, and is nearly free if it never sleeps.
 class Waiter {
 public:
@@ -125,14 +125,14 @@ private:
 inline std::string interruption_message(Wake wake, const std::string& waited_for) {
     switch (wake) {
         case Wake::deadline:
-            return phrase({"weft: timed out waiting for ", waited_for});
+            return str_cat({"weft: timed out waiting for ", waited_for});
         case Wake::session_closed:
-            return phrase({"weft: the Session was closed while waiting for ", waited_for});
+            return str_cat({"weft: the Session was closed while waiting for ", waited_for});
         case Wake::coordinator:
-            return phrase(
+            return str_cat(
                 {"weft: cancelled by a Coordinator's stop while waiting for ", waited_for});
         default:
-            return phrase({"weft: cancelled by a stop token while waiting for ", waited_for});
+            return str_cat({"weft: cancelled by a stop token while waiting for ", waited_for});
     }
 }
 

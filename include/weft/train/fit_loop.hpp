@@ -13,8 +13,8 @@
 #include <vector>
 
 #include <weft/core/on_demand.hpp>
-#include <weft/core/phrase.hpp>
 #include <weft/core/real.hpp>
+#include <weft/core/str_cat.hpp>
 #include <weft/train/fit_files.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
@@ -66,10 +66,11 @@ std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
 template <class = OnDemand>
 std::string shared_settings(const FitOptions& options, std::span<const std::string_view> names,
                             bool validates) {
-    return phrase({"epochs = ", std::int64_t{options.epochs},
-                   ", steps_per_epoch = ", std::int64_t{options.steps_per_epoch}, ", patience = ",
-                   std::int64_t{options.patience}, options.restore_best ? ", restore_best, " : ", ",
-                   metrics_text(names), validates ? " and validation" : ""});
+    return str_cat({"epochs = ", std::int64_t{options.epochs},
+                    ", steps_per_epoch = ", std::int64_t{options.steps_per_epoch},
+                    ", patience = ", std::int64_t{options.patience},
+                    options.restore_best ? ", restore_best, " : ", ", metrics_text(names),
+                    validates ? " and validation" : ""});
 }
 
 /// The options of a process that leaves the files and the terminal to its leader.

@@ -30,17 +30,17 @@ public:
     [[nodiscard]] std::string text() const {
         using namespace detail::pictures;
         std::string lines;
-        for (int row = 0; row < size_; ++row) {
+        for (int instr = 0; instr < size_; ++instr) {
             std::vector<std::string> operands;
             std::vector<std::string> earlier;
-            for_each_input(row, [&](int input, bool is_operand) {
+            for_each_input(instr, [&](int input, bool is_operand) {
                 (is_operand ? operands : earlier).push_back('%' + std::to_string(input));
             });
-            lines += '%' + std::to_string(row) + " = " + caption_of(node(row));
+            lines += '%' + std::to_string(instr) + " = " + caption_of(node(instr));
             if (!operands.empty()) lines += '(' + joined(operands) + ')';
             if (!earlier.empty()) lines += " after " + joined(earlier);
-            if (const std::string type = type_of(node(row)); !type.empty()) lines += ": " + type;
-            lines += is_fetched(row) ? "  (fetched)\n" : "\n";
+            if (const std::string type = type_of(node(instr)); !type.empty()) lines += ": " + type;
+            lines += is_fetched(instr) ? "  (fetched)\n" : "\n";
         }
         return lines;
     }
@@ -48,14 +48,15 @@ public:
     /// The same for Graphviz. Dashed edges give only order, and fetches have a double border.
     [[nodiscard]] std::string dot() const {
         using namespace detail::pictures;
-        const auto id = [](int row) { return 'n' + std::to_string(row); };
+        const auto id = [](int instr) { return 'n' + std::to_string(instr); };
         DotWriter dot;
-        for (int row = 0; row < size_; ++row) {
-            const std::string type = type_of(node(row));
-            dot.node(id(row), caption_of(node(row)) + (type.empty() ? "" : '\n' + type),
-                     std::string(style_of(node(row))) + (is_fetched(row) ? " peripheries=2" : ""));
-            for_each_input(row, [&](int input, bool is_operand) {
-                dot.edge(id(input), id(row), "", is_operand ? "" : "style=dashed");
+        for (int instr = 0; instr < size_; ++instr) {
+            const std::string type = type_of(node(instr));
+            dot.node(
+                id(instr), caption_of(node(instr)) + (type.empty() ? "" : '\n' + type),
+                std::string(style_of(node(instr))) + (is_fetched(instr) ? " peripheries=2" : ""));
+            for_each_input(instr, [&](int input, bool is_operand) {
+                dot.edge(id(input), id(instr), "", is_operand ? "" : "style=dashed");
             });
         }
         return dot.finish();
@@ -74,14 +75,16 @@ private:
         return record.is_effect || is_declaration(record.role) ? "fillcolor=wheat" : "";
     }
 
-    [[nodiscard]] const detail::Record& node(int row) const noexcept { return *entries_[row].node; }
-    [[nodiscard]] bool is_fetched(int row) const noexcept {
-        return std::find(roots_.begin(), roots_.end(), row) != roots_.end();
+    [[nodiscard]] const detail::Record& node(int instr) const noexcept {
+        return *entries_[instr].node;
+    }
+    [[nodiscard]] bool is_fetched(int instr) const noexcept {
+        return std::find(roots_.begin(), roots_.end(), instr) != roots_.end();
     }
 
     template <class Visit>
-    void for_each_input(int row, const Visit& visit) const {
-        const detail::Entry& entry = entries_[row];
+    void for_each_input(int instr, const Visit& visit) const {
+        const detail::Entry& entry = entries_[instr];
         for (int i = 0; i < entry.input_count; ++i)
             visit(inputs_[entry.first_input + i], i < entry.node->operand_count);
     }

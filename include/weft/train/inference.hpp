@@ -37,7 +37,7 @@ struct InInference {
         constexpr const Record& node = D::record;
         constexpr Hash first = node.operand_count > 0 ? node.inputs[0]->id : Id;
 
-        if constexpr ((node.beneath & training_beneath) == 0 || node.role == Role::variable) {
+        if constexpr ((node.upstream & upstream_training) == 0 || node.role == Role::variable) {
             return Handle{};
         } else if constexpr (Id == IsTraining::id || TrainingOnly<Id> ||
                              (node.control == Control::draw && TrainingOnly<first>)) {
@@ -56,7 +56,7 @@ struct InInference {
 /// The node without dropout, and with moving averages in place of a batch's statistics.
 template <class A>
 constexpr auto in_inference(A node) noexcept {
-    if constexpr ((record_of<A>.beneath & training_beneath) == 0) {
+    if constexpr ((record_of<A>.upstream & upstream_training) == 0) {
         return node;
     } else {
         return rewrite<InInference, Initializers::skip>(node);

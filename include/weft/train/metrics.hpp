@@ -26,7 +26,7 @@ constexpr bool are_distinct_names() noexcept {
     return true;
 }
 
-/// The nodes as a list, or one stand-in for each name after an error.
+/// The nodes as a list, or one poison value for each name after an error.
 template <Name... Labels, class... Nodes>
 constexpr auto metric_nodes(Nodes... nodes) noexcept {
     constexpr bool all_named = sizeof...(Labels) == sizeof...(Nodes);
@@ -37,7 +37,7 @@ constexpr auto metric_nodes(Nodes... nodes) noexcept {
     if constexpr (all_named && all_scalars) {
         return list(nodes...);
     } else {
-        return list((static_cast<void>(Labels), StandIn<float, Shape<>>{})...);
+        return list((static_cast<void>(Labels), Poison<float, Shape<>>{})...);
     }
 }
 

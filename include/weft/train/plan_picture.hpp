@@ -29,7 +29,7 @@ StageSummary summary_of_stage() {
     if constexpr (stage.has_work)
         summary = TableReader<>(Plans::template Plan<Position>::table).summary();
     const auto text = [](int event) {
-        return event_text(*Plans::graph.entries[Plans::staging.events.at[event].row].node);
+        return event_text(*Plans::graph.entries[Plans::staging.events.at[event].instr].node);
     };
     for (const int event : members(stage.needs.events)) summary.waits.push_back(text(event));
     for (const int event : members(stage.publishes)) summary.publishes.push_back(text(event));

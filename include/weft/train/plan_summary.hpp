@@ -56,7 +56,7 @@ class TableReader {
 public:
     template <std::size_t N>
     explicit TableReader(const Table<N>& table) noexcept
-        : rows_(used(table.rows)),
+        : instructions_(used(table.instructions)),
           edges_(table.edges.at),
           variables_(used(table.variables)),
           steps_(used(table.steps)),
@@ -65,7 +65,7 @@ public:
 
     [[nodiscard]] StageSummary summary() const {
         StageSummary stage;
-        for (const Row& each : rows_) {
+        for (const Instruction& each : instructions_) {
             if (each.node->role == Role::enter)
                 add_once(stage.sections, one_line(each.node->subject()->label));
         }
@@ -81,7 +81,7 @@ public:
 
 private:
     template <class T, std::size_t N>
-    static std::span<const T> used(const Bounded<T, N>& list) noexcept {
+    static std::span<const T> used(const StaticVector<T, N>& list) noexcept {
         return {list.at, static_cast<std::size_t>(list.size)};
     }
 
@@ -96,16 +96,17 @@ private:
         return text + " bytes";
     }
 
-    [[nodiscard]] const Row& row(int r) const noexcept {
-        return rows_[static_cast<std::size_t>(r)];
+    [[nodiscard]] const Instruction& instr(int index) const noexcept {
+        return instructions_[static_cast<std::size_t>(index)];
     }
 
     [[nodiscard]] StepSummary summary_of(const Step& step) const {
         StepSummary summary;
         summary.needs.assign(needs_ + step.first_need, needs_ + step.end_need);
         std::sort(summary.needs.begin(), summary.needs.end());
-        for (int r = row(step.row).first_member; r != none; r = row(r).next_member) {
-            const Row& member = row(r);
+        for (int index = instr(step.instr).first_member; index != none;
+             index = instr(index).next_member) {
+            const Instruction& member = instr(index);
             if (member.role != Role::result)
                 summary.ops.push_back(member.role == Role::copy ? "copy"
                                                                 : one_line(member.node->op));
@@ -113,22 +114,22 @@ private:
             for (int e = member.first_edge; e < member.end_edge; ++e) {
                 if (edges_[e].guard != Guard::absent) summary.is_conditional = true;
                 if (edges_[e].use != Use::value) continue;
-                const Row& holder = row(row(edges_[e].row).holder);
-                if (holder.step != step.row) add_once(summary.inputs, value_in(holder));
+                const Instruction& holder = instr(instr(edges_[e].instr).holder);
+                if (holder.step != step.instr) add_once(summary.inputs, value_in(holder));
             }
         }
         return summary;
     }
 
-    [[nodiscard]] StoredValue value_in(const Row& holder) const {
+    [[nodiscard]] StoredValue value_in(const Instruction& holder) const {
         const auto step = std::find_if(steps_.begin(), steps_.end(),
-                                       [&](const Step& each) { return each.row == holder.step; });
+                                       [&](const Step& each) { return each.instr == holder.step; });
         return {place_of(holder), type_of(*holder.node),
                 step == steps_.end() ? none : static_cast<int>(step - steps_.begin()),
                 holder.place == Place::buffer && holder.commits == none};
     }
 
-    [[nodiscard]] std::string place_of(const Row& holder) const {
+    [[nodiscard]] std::string place_of(const Instruction& holder) const {
         const auto variable = [&](int v) {
             return caption_of(*variables_[static_cast<std::size_t>(v)].node);
         };
@@ -139,7 +140,7 @@ private:
                (holder.commits == none ? "" : ", later copied to " + variable(holder.commits));
     }
 
-    std::span<const Row> rows_;
+    std::span<const Instruction> instructions_;
     const Edge* edges_;
     std::span<const VariableUse> variables_;
     std::span<const Step> steps_;

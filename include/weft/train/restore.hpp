@@ -50,12 +50,12 @@ RestoreReport judge(const auto& match, const Subject& session, const RestoreOpti
     RestoreReport report{.extra = match.extra};
     std::string problems;
     for (const std::string& mistake : match.mistakes) problems += "\n  " + mistake;
-    for (const auto& [name, misfit] : match.misfits) {
-        auto& names = misfit.is_missing ? report.missing : report.mismatched;
+    for (const auto& [name, mismatch] : match.mismatches) {
+        auto& names = mismatch.is_missing ? report.missing : report.mismatched;
         names.emplace(std::lower_bound(names.begin(), names.end(), name), name);
-        const bool starts_afresh = misfit.is_missing && !options.pytorch.empty() &&
+        const bool starts_afresh = mismatch.is_missing && !options.pytorch.empty() &&
                                    weights::is_optimizer_slot(name, session.variables);
-        if (!options.partial && !starts_afresh) problems += "\n  " + misfit.text;
+        if (!options.partial && !starts_afresh) problems += "\n  " + mismatch.text;
     }
     for (const std::string& entry : match.extra) {
         if (!options.partial && !options.allow_extra)

@@ -23,8 +23,9 @@ class Match {
 public:
     std::vector<std::string> mistakes;  ///< In the options. If there are any, the rest is empty.
     std::vector<Transfer> transfers;    ///< In the order of the variables. They point into this.
-    std::vector<std::pair<std::string_view, Misfit>> misfits;  ///< With their variables' names.
-    std::vector<std::string> extra;                            ///< Entries without a variable.
+    std::vector<std::pair<std::string_view, Mismatch>>
+        mismatches;                  ///< With their variables' names.
+    std::vector<std::string> extra;  ///< Entries without a variable.
 
     /// By their own names, which spares a program the code for all the rest.
     Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents)
@@ -52,7 +53,7 @@ public:
                 }
                 record(variable, layouts.convert(variable, *source));
             } else if (is_renamed(options.rename, variable.name)) {
-                misfits.emplace_back(variable.name, Misfit::missing(variable, variable.name));
+                mismatches.emplace_back(variable.name, Mismatch::missing(variable, variable.name));
             } else {
                 take(variable, variable.name, {});
             }
@@ -80,7 +81,7 @@ private:
     void take(const SavedVariable& variable, std::string_view name, const std::vector<int>& axes) {
         const safetensors::Entry* found = claim(name);
         if (found == nullptr) {
-            misfits.emplace_back(variable.name, Misfit::missing(variable, name));
+            mismatches.emplace_back(variable.name, Mismatch::missing(variable, name));
             return;
         }
         const safetensors::Entry& entry = *found;
@@ -92,14 +93,14 @@ private:
         const std::string remark = shape == entry.shape ? ""
                                                         : ", or " + safetensors::shape_text(shape) +
                                                               " in the order of its rename";
-        misfits.emplace_back(variable.name, Misfit::mismatched(variable, name, entry, remark));
+        mismatches.emplace_back(variable.name, Mismatch::mismatched(variable, name, entry, remark));
     }
 
-    void record(const SavedVariable& variable, std::variant<Transfer, Misfit> outcome) {
+    void record(const SavedVariable& variable, std::variant<Transfer, Mismatch> outcome) {
         if (Transfer* transfer = std::get_if<Transfer>(&outcome)) {
             transfers.push_back(std::move(*transfer));
         } else {
-            misfits.emplace_back(variable.name, std::move(*std::get_if<Misfit>(&outcome)));
+            mismatches.emplace_back(variable.name, std::move(*std::get_if<Mismatch>(&outcome)));
         }
     }
 

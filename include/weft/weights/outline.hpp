@@ -32,14 +32,14 @@ struct Outline {
     std::span<const Edge> edges{};  ///< In the order of their users.
 
     static constexpr bool is_convolution(const Record& node) noexcept {
-        return node.role == Role::product && (node.op == "conv" || node.op == "conv_transpose");
+        return node.role == Role::gemm && (node.op == "conv" || node.op == "conv_transpose");
     }
 
     static constexpr Kind kind_of(const Record& node) noexcept {
         if (node.uniform.known) return Kind::opaque;
         if (node.role == Role::view || node.role == Role::read) return Kind::view;
         if (is_convolution(node)) return Kind::conv;
-        if (node.role == Role::product) return Kind::matmul;
+        if (node.role == Role::gemm) return Kind::matmul;
         if (node.role != Role::kernel) return Kind::other;
         if (node.op == "transpose") return Kind::transpose;
         if (node.op == "concat") return Kind::concat;

@@ -25,15 +25,15 @@ public:
                    std::forward_list<std::string>& storage)
         : contents_(contents), images_(graph), storage_(storage) {}
 
-    std::variant<Transfer, Misfit> convert(const SavedVariable& variable,
-                                           const PyTorchSource& source) {
+    std::variant<Transfer, Mismatch> convert(const SavedVariable& variable,
+                                             const PyTorchSource& source) {
         for (const std::string* name : {&source.entry, &source.second_entry}) {
             if (name->empty()) continue;
             const auto found = contents_.entries.find(*name);
-            if (found == contents_.entries.end()) return Misfit::missing(variable, *name);
+            if (found == contents_.entries.end()) return Mismatch::missing(variable, *name);
             const Entry& entry = found->second;
             if (const std::string remark = objection(variable, source, entry); !remark.empty())
-                return Misfit::mismatched(variable, *name, entry, remark);
+                return Mismatch::mismatched(variable, *name, entry, remark);
         }
 
         const Entry& entry = contents_.entries.find(source.entry)->second;

@@ -92,7 +92,7 @@ private:
         return closest;
     }
 
-    /// How the entries of the module at `inner`, beneath a pair's, begin.
+    /// How the entries of the module at `inner`, upstream of a pair's, begin.
     static std::string prefix(const ModulePair& pair, std::string_view inner) {
         std::string path(inner);
         std::replace(path.begin(), path.end(), '/', '.');

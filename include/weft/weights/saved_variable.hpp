@@ -55,18 +55,18 @@ struct Transfer {
 };
 
 /// Why a variable cannot be loaded.
-struct Misfit {
+struct Mismatch {
     bool is_missing = false;  ///< Otherwise an entry has another shape or type.
     std::string text{};
 
     /// `entry` is named if it differs from the variable.
-    static Misfit missing(const SavedVariable& variable, std::string_view entry) {
+    static Mismatch missing(const SavedVariable& variable, std::string_view entry) {
         return {true, "variable " + files::json_string(variable.name) + " has no entry" +
                           (entry == variable.name ? "" : " " + files::json_string(entry))};
     }
 
-    static Misfit mismatched(const SavedVariable& variable, std::string_view name,
-                             const safetensors::Entry& entry, const std::string& remark) {
+    static Mismatch mismatched(const SavedVariable& variable, std::string_view name,
+                               const safetensors::Entry& entry, const std::string& remark) {
         using files::json_string;
         const bool is_known = safetensors::element_bytes(entry.dtype) != 0;
         std::string text = "variable " + json_string(variable.name) + " is ";

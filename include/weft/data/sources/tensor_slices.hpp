@@ -152,11 +152,11 @@ template <class... Tensors>
             std::in_place, detail::pipeline::as_tensor(std::forward<Tensors>(tensors))...));
     } else {
         // A dataset of as many components keeps the caller's code from adding errors of its own.
-        using StandIn = detail::Deferred<Tensor<float, dynamic>, Tensors...>;
+        using Poison = detail::Deferred<Tensor<float, dynamic>, Tensors...>;
         if constexpr (sizeof...(Tensors) == 0) {
-            return from_tensor_slices(StandIn{});
+            return from_tensor_slices(Poison{});
         } else {
-            return from_tensor_slices(std::conditional_t<std::is_void_v<SlicesOf<Tensors>>, StandIn,
+            return from_tensor_slices(std::conditional_t<std::is_void_v<SlicesOf<Tensors>>, Poison,
                                                          SlicesOf<Tensors>>{}...);
         }
     }

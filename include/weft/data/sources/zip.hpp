@@ -109,8 +109,8 @@ template <class First, class... Rest>
                             pipeline::zipped(Access::stage_of(first), Access::stage_of(rest)...));
     } else {
         const auto stand_in = from_generator(&pipeline::stand_in_sequence<First>);
-        using StandIn = std::remove_const_t<decltype(stand_in)>;
-        return zip(stand_in, std::conditional_t<true, StandIn, Rest>(stand_in)...);
+        using Poison = std::remove_const_t<decltype(stand_in)>;
+        return zip(stand_in, std::conditional_t<true, Poison, Rest>(stand_in)...);
     }
 }
 

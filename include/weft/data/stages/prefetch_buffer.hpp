@@ -14,8 +14,8 @@
 #include <weft/data/item.hpp>
 #include <weft/data/sleeper.hpp>
 #include <weft/data/stages/prefetch_depth.hpp>
-#include <weft/sync/brief_lock.hpp>
 #include <weft/sync/parker.hpp>
+#include <weft/sync/spinlock.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -118,7 +118,7 @@ private:
     static constexpr Parker::Events woken = 1;
 
     /// Producer: false if `time` came first.
-    bool sleep_until(Clock::time_point time, std::unique_lock<BriefLock>& lock) noexcept {
+    bool sleep_until(Clock::time_point time, std::unique_lock<Spinlock>& lock) noexcept {
         while (wake_at_size_ != awake && !cancelled_) {
             if (Clock::now() >= time) return false;
             lock.unlock();
@@ -140,7 +140,7 @@ private:
         ring_.resize(static_cast<std::size_t>(slots));
     }
 
-    BriefLock lock_;
+    Spinlock lock_;
     Parker producer_;
     Sleeper consumer_;
     PrefetchDepth depth_;

@@ -42,7 +42,7 @@ struct Record {
     std::vector<Cell> cells{};  ///< With a flaw, those before it.
     Flaw flaw = Flaw::none;
 
-    /// A lone `""` is not blank: it is how a file of one column spells an empty cell.
+    /// A single `""` is not blank: it is how a file of one column spells an empty cell.
     [[nodiscard]] bool is_blank() const noexcept {
         return flaw == Flaw::none && filled_width() == 0 && (cells.size() != 1 || !cells[0].quoted);
     }

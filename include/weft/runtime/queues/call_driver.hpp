@@ -54,14 +54,14 @@ template <class = OnDemand>
 class CallDriver {
 public:
     CallDriver(Resources& resources, const CallSpec& spec, const CallMemory& memory,
-               std::span<QueueTraffic> traffic, const WaitLimits& limits,
+               std::span<QueueTransfer> transfers, const WaitLimits& limits,
                Index dequeue_count) noexcept
         : spec_(spec),
           memory_(memory),
           limits_(limits),
           dequeue_count_(dequeue_count),
           sections_(resources, spec.sections),
-          queues_(resources, spec, traffic, limits) {}
+          queues_(resources, spec, transfers, limits) {}
 
     void run(StageCode& code) {
         const Mask all_stages = every(static_cast<int>(spec_.stages.size()));
@@ -216,7 +216,7 @@ private:
     /// Whether no look is due, which a stage's publishing would overtake.
     [[nodiscard]] bool is_current() const noexcept { return ready(Role::observe) == 0; }
 
-    /// A lone enqueue whose step leaves no trace waits with its elements in hand, and so lands
+    /// A single enqueue whose step leaves no trace waits with its elements in hand, and so lands
     /// exactly in its turn. Any other claims its room first, so that giving up changes nothing.
     [[nodiscard]] bool claims_room(const Stage& stage, Mask enqueues) const noexcept {
         return enqueues != 0 && !any_in_a_branch(enqueues) &&

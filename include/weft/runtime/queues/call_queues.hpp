@@ -8,7 +8,7 @@
 #include <string>
 
 #include <weft/runtime/queues/call_spec.hpp>
-#include <weft/runtime/queues/queue_traffic.hpp>
+#include <weft/runtime/queues/queue_transfer.hpp>
 #include <weft/runtime/resources.hpp>
 
 namespace weft::detail {
@@ -20,12 +20,12 @@ inline constexpr std::chrono::seconds runner_start_limit{2};
 /// this gives back whatever it has claimed and not consumed.
 class CallQueues {
 public:
-    CallQueues(Resources& resources, const CallSpec& spec, std::span<QueueTraffic> traffic,
+    CallQueues(Resources& resources, const CallSpec& spec, std::span<QueueTransfer> transfers,
                const WaitLimits& limits) noexcept
-        : resources_(resources), spec_(spec), traffic_(traffic), waiter_(limits) {
-        for (std::size_t e = 0; e < traffic_.size(); ++e) {
+        : resources_(resources), spec_(spec), transfers_(transfers), waiter_(limits) {
+        for (std::size_t e = 0; e < transfers_.size(); ++e) {
             if (spec.events[e].role != Role::enter)
-                traffic_[e].attach(resources.queue(spec.events[e].queue), waiter_);
+                transfers_[e].attach(resources.queue(spec.events[e].queue), waiter_);
         }
     }
 
@@ -39,7 +39,7 @@ public:
         }
         // Backwards, so that elements from one queue regain their order.
         for (Mask left = taking_ | claimed_; left != 0; left ^= std::bit_floor(left)) {
-            QueueTraffic& dequeue = at(std::countr_zero(std::bit_floor(left)));
+            QueueTransfer& dequeue = at(std::countr_zero(std::bit_floor(left)));
             dequeue.core().renounce(dequeue.take);
         }
         release_rooms(kept_ | reserved_);
@@ -47,7 +47,7 @@ public:
     }
 
     /// The traffic of an event, whose elements are recycled when the call ends.
-    QueueTraffic& use(int event) noexcept {
+    QueueTransfer& use(int event) noexcept {
         used_ |= bit(event);
         return at(event);
     }
@@ -100,7 +100,7 @@ public:
         for (const int e : members(enqueues)) {
             const int room = event(e).room;
             published_ |= bit(e);
-            at(e).core().post(at(e).put, Patience::waits,
+            at(e).core().post(at(e).put, Blocking::yes,
                               contains(reserved_, bit(room)) ? &at(room).room : nullptr);
             putting_ |= bit(e);
         }
@@ -146,8 +146,8 @@ public:
     }
 
 private:
-    [[nodiscard]] QueueTraffic& at(int e) const noexcept {
-        return traffic_[static_cast<std::size_t>(e)];
+    [[nodiscard]] QueueTransfer& at(int e) const noexcept {
+        return transfers_[static_cast<std::size_t>(e)];
     }
     [[nodiscard]] const EventSpec& event(int e) const noexcept {
         return spec_.events[static_cast<std::size_t>(e)];
@@ -156,7 +156,7 @@ private:
         return spec_.stages[static_cast<std::size_t>(event(e).stage)];
     }
 
-    /// Two calls that each wait on several queues then stand in the same order in all of them, and
+    /// Two calls that each wait on several queues then wait in the same order in all of them, and
     /// so cannot each hold what the other lacks.
     [[nodiscard]] std::unique_lock<std::mutex> post_together(Mask requests) const {
         if (std::has_single_bit(requests)) return {};
@@ -213,7 +213,7 @@ private:
         if (waited_for.empty() || (taking_ | reserved_) == 0) return;
         // An element that arrives at the last moment is kept, since returning it could reorder.
         if (reserved_ == 0 && std::has_single_bit(taking_)) {
-            QueueTraffic& dequeue = at(std::countr_zero(taking_));
+            QueueTransfer& dequeue = at(std::countr_zero(taking_));
             if (!dequeue.core().withdraw(dequeue.take)) return;
         }
         for (const int e : members(wake == Wake::coordinator ? taking_ : 0)) {
@@ -240,7 +240,7 @@ private:
 
     Resources& resources_;
     const CallSpec& spec_;
-    std::span<QueueTraffic> traffic_;
+    std::span<QueueTransfer> transfers_;
     Waiter waiter_;
     Clock::time_point runner_due_{};
 

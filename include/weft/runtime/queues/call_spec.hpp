@@ -39,10 +39,10 @@ class SpecOfCall {
     static constexpr const auto& graph = Stages::graph;
     static constexpr const auto& staging = Stages::staging;
 
-    template <int Row>
+    template <int Pos>
     static constexpr QueueAccess access_of() noexcept {
-        if constexpr (graph.role(Row) > Role::request && graph.role(Row) != Role::enter) {
-            return OpOf<graph.entries[Row].node->id>::access;
+        if constexpr (graph.role(Pos) > Role::request && graph.role(Pos) != Role::enter) {
+            return OpOf<graph.entries[Pos].node->id>::access;
         } else {
             return {};
         }
@@ -52,9 +52,9 @@ class SpecOfCall {
     static constexpr EventSpec event() noexcept {
         constexpr const Event& planned = staging.events.at[Position];
         EventSpec bound{planned, TheLayout::Queues::position(planned.resource),
-                        access_of<planned.row>()};
+                        access_of<planned.instr>()};
         if constexpr (planned.role == Role::dequeue) {
-            bound.access = OpOf<graph.entries[planned.row].node->subject()->id>::access;
+            bound.access = OpOf<graph.entries[planned.instr].node->subject()->id>::access;
         }
         return bound;
     }
@@ -64,10 +64,10 @@ class SpecOfCall {
         constexpr const Passed& passed = staging.values.at[Position];
         return {passed.event,
                 passed.stage,
-                static_cast<std::size_t>(access_of<passed.row>().component),
-                graph.entries[passed.row].node->value->element_bytes,
-                graph.entries[passed.row].node->value->static_bytes,
-                staging.rows[passed.row].content};
+                static_cast<std::size_t>(access_of<passed.instr>().component),
+                graph.entries[passed.instr].node->value->element_bytes,
+                graph.entries[passed.instr].node->value->static_bytes,
+                staging.instructions[passed.instr].content};
     }
 
     static constexpr auto events = []<int... I>(std::integer_sequence<int, I...>) {

@@ -5,15 +5,16 @@
 
 namespace weft::detail {
 
-/// The rows that a graph's roots reach without going into a loop's body, or into a branch.
+/// The instructions that a graph's roots reach without going into a loop's body, or into a branch.
 template <class Graph>
-constexpr void mark_outside(const Graph& graph, bool enters_branches, Scratch<bool>& marks) {
+constexpr void mark_outside(const Graph& graph, bool enters_branches,
+                            ConstexprVector<bool>& marks) {
     for (int root = 0; root < Graph::root_count; ++root) marks.at[graph.roots[root]] = true;
-    for (int row = Graph::size - 1; row >= 0; --row) {
-        const Record& node = *graph.entries[row].node;
-        if (!marks.at[row] || node.control == Control::captured) continue;
-        for (int i = 0; i < graph.entries[row].input_count; ++i) {
-            if (enters_branches || !is_branch(node, i)) marks.at[graph.input(row, i)] = true;
+    for (int instr = Graph::size - 1; instr >= 0; --instr) {
+        const Record& node = *graph.entries[instr].node;
+        if (!marks.at[instr] || node.control == Control::captured) continue;
+        for (int i = 0; i < graph.entries[instr].input_count; ++i) {
+            if (enters_branches || !is_branch(node, i)) marks.at[graph.input(instr, i)] = true;
         }
     }
 }
@@ -21,29 +22,29 @@ constexpr void mark_outside(const Graph& graph, bool enters_branches, Scratch<bo
 /// Finds a dequeue that a call would have to repeat, or could not tell when to skip.
 template <class Graph>
 constexpr Problem check_queue_uses(const Graph& graph) {
-    Scratch<bool> outside_loops(Graph::size, false);
-    Scratch<bool> outside_both(Graph::size, false);
+    ConstexprVector<bool> outside_loops(Graph::size, false);
+    ConstexprVector<bool> outside_both(Graph::size, false);
     mark_outside(graph, true, outside_loops);
     mark_outside(graph, false, outside_both);
 
-    Scratch<bool> always_runs(Graph::size, false);  // These two are by request.
-    Scratch<Hash> condition(Graph::size, 0);
-    const auto request_of = [&](int row) {
-        return graph.input(row, graph.entries[row].node->operand_count);
+    ConstexprVector<bool> always_runs(Graph::size, false);  // These two are by request.
+    ConstexprVector<Hash> condition(Graph::size, 0);
+    const auto request_of = [&](int instr) {
+        return graph.input(instr, graph.entries[instr].node->operand_count);
     };
-    for (int row = 0; row < Graph::size; ++row) {
-        if (graph.role(row) != Role::dequeue) continue;
-        condition.at[request_of(row)] = graph.entries[row].node->condition();
-        if (condition.at[request_of(row)] == 0) always_runs.at[request_of(row)] = true;
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (graph.role(instr) != Role::dequeue) continue;
+        condition.at[request_of(instr)] = graph.entries[instr].node->condition();
+        if (condition.at[request_of(instr)] == 0) always_runs.at[request_of(instr)] = true;
     }
-    for (int row = 0; row < Graph::size; ++row) {
-        if (graph.role(row) != Role::dequeue) continue;
-        const Record& node = *graph.entries[row].node;
-        const int request = request_of(row);
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (graph.role(instr) != Role::dequeue) continue;
+        const Record& node = *graph.entries[instr].node;
+        const int request = request_of(instr);
         const Hash queue = node.subject()->subject()->id;
         if (!outside_loops.at[request]) return {Problem::Kind::dequeue_in_loop, queue};
-        const bool can_skip = node.condition() == condition.at[request] && !outside_both.at[row] &&
-                              node.value->dims->dynamic_count() == 0;
+        const bool can_skip = node.condition() == condition.at[request] &&
+                              !outside_both.at[instr] && node.value->dims->dynamic_count() == 0;
         if (!always_runs.at[request] && !can_skip)
             return {Problem::Kind::dequeue_in_branches, queue};
     }

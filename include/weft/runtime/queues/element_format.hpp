@@ -62,20 +62,20 @@ public:
         if (is_static_) return;
         QueueElement& element = *item.value.pooled;
         auto* const values = reinterpret_cast<Value*>(element.bytes());
-        const auto room_for = [&](std::size_t index) {
+        const auto bytes_for = [&](std::size_t index) {
             return round_up(values[index].byte_count(parts_[index].info->element_bytes),
                             part_alignment);
         };
         Index total = 0;
         for (std::size_t index = 0; index < parts_.size(); ++index) {
             std::construct_at(values + index, Value{nullptr, element_sizes(operands[index], how)});
-            total += room_for(index);
+            total += bytes_for(index);
         }
         element.heap.reserve(total);
         std::byte* next = element.heap.data();
         for (std::size_t index = 0; index < parts_.size(); ++index) {
             values[index].data = next;
-            next += room_for(index);
+            next += bytes_for(index);
         }
     }
 
@@ -157,12 +157,12 @@ private:
             const Index wanted =
                 dims[axis].is_static() ? dims[axis].size() : first_given(operands, how, dims[axis]);
             if (size == wanted) continue;
-            const std::string misfit = "component " + std::to_string(index) + " has shape " +
-                                       to_string(dims) + ", but axis " + std::to_string(axis) +
-                                       " of its value has size " + std::to_string(size);
+            const std::string mismatch = "component " + std::to_string(index) + " has shape " +
+                                         to_string(dims) + ", but axis " + std::to_string(axis) +
+                                         " of its value has size " + std::to_string(size);
             refuse(dims[axis].is_static()
-                       ? misfit
-                       : misfit + ", and another axis of that name " + std::to_string(wanted) +
+                       ? mismatch
+                       : mismatch + ", and another axis of that name " + std::to_string(wanted) +
                              "; tell sizes that may differ apart with weft::dim");
         }
     }

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <weft/core/memory.hpp>
-#include <weft/sync/brief_lock.hpp>
 #include <weft/sync/queue_stores.hpp>
+#include <weft/sync/spinlock.hpp>
 
 namespace weft::detail {
 
@@ -98,7 +98,7 @@ private:
     }
 
     Index stride_;
-    BriefLock lock_;
+    Spinlock lock_;
     QueueElement* free_ = nullptr;
     std::vector<Slab> slabs_;
     std::size_t open_ = 0;  ///< The first slab with memory that was never used.

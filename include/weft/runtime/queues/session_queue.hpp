@@ -38,7 +38,7 @@ public:
 
     /// Null unless the queue is first in, first out, and its sizes are static.
     template <class Fifo = StoredQueue<FifoStore<QueueItem>>>
-    [[nodiscard]] Fifo* express() const noexcept {
+    [[nodiscard]] Fifo* fast_path() const noexcept {
         const bool is_fifo = spec_.kind == QueueKind::fifo || spec_.kind == QueueKind::padding;
         return is_fifo && format_.is_static() ? static_cast<Fifo*>(core_.get()) : nullptr;
     }

@@ -5,7 +5,7 @@
 
 namespace weft::detail {
 
-/// Gives each row a stage: the last one that comes before all that need the row.
+/// Gives each instruction a stage: the last one that comes before all that need the instruction.
 template <class Graph>
 class StageSplitter {
 public:
@@ -14,14 +14,15 @@ public:
         if (staging.problem.kind != Problem::Kind::nothing) return;
         staging.stages.push({.has_work = true});
         stage_publications();
-        assign_rows();
-        for (int r = 0; r < Graph::size; ++r) {
+        assign_stages();
+        for (int index = 0; index < Graph::size; ++index) {
             // Only a value can pass between stages, and a tuple has none.
-            if (graph_.role(r) == Role::result)
-                staging.rows[r].stage = staging.rows[graph_.input(r, 0)].stage;
+            if (graph_.role(index) == Role::result)
+                staging.instructions[index].stage =
+                    staging.instructions[graph_.input(index, 0)].stage;
         }
-        for (int r = 0; r < Graph::size; ++r) {
-            if (graph_.role(r) == Role::variable) save_old_value(r);
+        for (int index = 0; index < Graph::size; ++index) {
+            if (graph_.role(index) == Role::variable) save_old_value(index);
         }
         Stage& last = staging.stages.at[final_stage];
         last.needs.stages = every(staging.stages.size) & ~bit(final_stage);
@@ -33,14 +34,14 @@ private:
     /// The events that something must wait for. A value that only passes through `after` need not.
     [[nodiscard]] constexpr Mask awaited_events() const noexcept {
         Mask awaited = 0;
-        for (int r = 0; r < Graph::size; ++r) {
-            const StagedRow& row = staging.rows[r];
-            const Role role = graph_.role(r);
-            if (row.event != none) {
-                awaited |= staging.events.at[row.event].needs.events;
+        for (int index = 0; index < Graph::size; ++index) {
+            const StagedInstruction& instr = staging.instructions[index];
+            const Role role = graph_.role(index);
+            if (instr.event != none) {
+                awaited |= staging.events.at[instr.event].needs.events;
             } else if (role == Role::read ||
-                       (graph_.entries[r].node->is_effect && role != Role::fed)) {
-                awaited |= row.waits;
+                       (graph_.entries[index].node->is_effect && role != Role::fed)) {
+                awaited |= instr.waits;
             }
         }
         return awaited;
@@ -102,34 +103,36 @@ private:
         return plain_stage(staging.stages.at[a].needs.events & staging.stages.at[b].needs.events);
     }
 
-    [[nodiscard]] constexpr bool is_computed_row(int r) const noexcept {
-        return staging.rows[r].event == none && !is_leaf(graph_.role(r));
+    [[nodiscard]] constexpr bool needs_a_stage(int index) const noexcept {
+        return staging.instructions[index].event == none && !is_leaf(graph_.role(index));
     }
 
-    constexpr void assign_rows() noexcept {
+    constexpr void assign_stages() noexcept {
         for (int root = 0; root < Graph::root_count; ++root)
             demand(graph_.roots[root], final_stage);
-        for (int r = Graph::size - 1; r >= 0; --r) {
-            StagedRow& row = staging.rows[r];
-            const Event* event = row.event == none ? nullptr : &staging.events.at[row.event];
-            if (row.event != none && is_published(event->role)) row.stage = event->stage;
-            const bool leads = row.event != none && event->row == r;
+        for (int index = Graph::size - 1; index >= 0; --index) {
+            StagedInstruction& instr = staging.instructions[index];
+            const Event* event = instr.event == none ? nullptr : &staging.events.at[instr.event];
+            if (instr.event != none && is_published(event->role)) instr.stage = event->stage;
+            const bool leads = instr.event != none && event->instr == index;
             // What only an ignored placement of a dequeue waits for still runs.
-            if (is_computed_row(r) && row.stage == none) row.stage = final_stage;
+            if (needs_a_stage(index) && instr.stage == none) instr.stage = final_stage;
 
-            for (int i = 0; i < graph_.entries[r].input_count; ++i) {
-                const int input = graph_.input(r, i);
-                if (row.stage != none) {
-                    demand(input, row.stage);
-                } else if (leads && is_computed_row(input)) {
+            for (int i = 0; i < graph_.entries[index].input_count; ++i) {
+                const int input = graph_.input(index, i);
+                if (instr.stage != none) {
+                    demand(input, instr.stage);
+                } else if (leads && needs_a_stage(input)) {
                     demand(input, plain_stage(event->needs.events));
                 }
             }
         }
     }
 
-    constexpr void demand(int r, int stage) noexcept {
-        if (is_computed_row(r)) staging.rows[r].stage = before_both(staging.rows[r].stage, stage);
+    constexpr void demand(int index, int stage) noexcept {
+        if (needs_a_stage(index))
+            staging.instructions[index].stage =
+                before_both(staging.instructions[index].stage, stage);
     }
 
     struct Users {
@@ -139,12 +142,12 @@ private:
 
     constexpr Users stages_using(int variable) const noexcept {
         Users users;
-        for (int r = variable + 1; r < Graph::size; ++r) {
-            const Role role = graph_.role(r);
-            const int stage = staging.rows[r].stage;
+        for (int index = variable + 1; index < Graph::size; ++index) {
+            const Role role = graph_.role(index);
+            const int stage = staging.instructions[index].stage;
             if (stage == none || is_leaf(role)) continue;
-            for (int i = 0; i < graph_.entries[r].node->operand_count; ++i) {
-                if (graph_.input(r, i) != variable) continue;
+            for (int i = 0; i < graph_.entries[index].node->operand_count; ++i) {
+                if (graph_.input(index, i) != variable) continue;
                 if (i > 0 || !names_a_variable(role)) users.readers |= bit(stage);
                 if (i == 0 && is_write(role)) users.writers |= bit(stage);
             }
@@ -157,20 +160,20 @@ private:
     constexpr void save_old_value(int variable) noexcept {
         if (staging.stages.size == 1) return;
         const auto [readers, writers] = stages_using(variable);
-        StagedRow& row = staging.rows[variable];
+        StagedInstruction& instr = staging.instructions[variable];
         Mask later = 0;
         for (const int reader : members(readers)) {
             for (const int writer : members(writers)) {
                 if (precedes(reader, writer)) continue;
-                row.stage = before_both(before_both(row.stage, reader), writer);
-                row.stale_in |= bit(reader);
+                instr.stage = before_both(before_both(instr.stage, reader), writer);
+                instr.stale_in |= bit(reader);
                 later |= bit(reader) | bit(writer);
             }
         }
-        if (row.stage == none) return;
-        row.stale_in &= ~bit(row.stage);
-        for (const int stage : members(later & ~bit(row.stage)))
-            staging.stages.at[stage].needs.stages |= bit(row.stage);
+        if (instr.stage == none) return;
+        instr.stale_in &= ~bit(instr.stage);
+        for (const int stage : members(later & ~bit(instr.stage)))
+            staging.stages.at[stage].needs.stages |= bit(instr.stage);
     }
 
     const Graph& graph_;

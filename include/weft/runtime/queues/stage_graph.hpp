@@ -10,9 +10,10 @@ namespace weft::detail {
 template <class Graph>
 class StageLister : public Listing {
 public:
-    Scratch<int> sources;     ///< For each entry, its row in the whole graph, or `none`.
-    Scratch<int> fed_values;  ///< For each fed entry, the value that it gets, or `none`.
-    Scratch<int> export_values;
+    ConstexprVector<int>
+        sources;  ///< For each entry, its instruction in the whole graph, or `none`.
+    ConstexprVector<int> fed_values;  ///< For each fed entry, the value that it gets, or `none`.
+    ConstexprVector<int> export_values;
 
     constexpr StageLister(const Graph& graph, const StagingFor<Graph>& staging, int stage)
         : graph_(graph),
@@ -22,16 +23,16 @@ public:
           own_(Graph::size, none) {
         // Stands for whatever has happened before the stage, and gives it no value.
         add_fed(&record_of<GroupOf<List<>>>, none, none);
-        for_each_use([&](int r, Reference how) {
-            if (is_fed(r, how) && fed_.at[r] == none) feed(r);
+        for_each_use([&](int index, Reference how) {
+            if (is_fed(index, how) && fed_.at[index] == none) feed(index);
         });
         feed_missing_sizes();
         fed_count = entries.size;
 
-        for (int r = 0; r < Graph::size; ++r) {
-            if (is_own(r)) add_row(r);
+        for (int index = 0; index < Graph::size; ++index) {
+            if (is_own(index)) add_instruction(index);
         }
-        for_each_root([&](int r, Reference how) { roots.push(entry_for(r, how)); });
+        for_each_root([&](int index, Reference how) { roots.push(entry_for(index, how)); });
         for (int v = 0; v < staging_.values.size; ++v) {
             if (staging_.values.at[v].stage == stage_) export_values.push(v);
         }
@@ -43,45 +44,46 @@ private:
 
     static constexpr int already_done = 0;
 
-    [[nodiscard]] constexpr const Record* node(int r) const noexcept {
-        return graph_.entries[r].node;
+    [[nodiscard]] constexpr const Record* node(int index) const noexcept {
+        return graph_.entries[index].node;
     }
 
-    [[nodiscard]] constexpr bool is_own(int r) const noexcept {
-        const StagedRow& row = staging_.rows[r];
-        return row.stage == stage_ && row.event == none && !is_leaf(graph_.role(r));
+    [[nodiscard]] constexpr bool is_own(int index) const noexcept {
+        const StagedInstruction& instr = staging_.instructions[index];
+        return instr.stage == stage_ && instr.event == none && !is_leaf(graph_.role(index));
     }
 
-    [[nodiscard]] constexpr Reference reference(int r, int position) const noexcept {
-        if (position >= node(r)->operand_count) return Reference::order;
-        return position == 0 && names_a_variable(node(r)->role) ? Reference::variable_itself
-                                                                : Reference::value;
+    [[nodiscard]] constexpr Reference reference(int index, int position) const noexcept {
+        if (position >= node(index)->operand_count) return Reference::order;
+        return position == 0 && names_a_variable(node(index)->role) ? Reference::variable_itself
+                                                                    : Reference::value;
     }
 
-    [[nodiscard]] constexpr bool is_fed(int r, Reference how) const noexcept {
-        const Role role = graph_.role(r);
-        if (how == Reference::order || is_own(r)) return false;
+    [[nodiscard]] constexpr bool is_fed(int index, Reference how) const noexcept {
+        const Role role = graph_.role(index);
+        if (how == Reference::order || is_own(index)) return false;
         if (role != Role::variable) return role == Role::fed || !is_leaf(role);
-        return how == Reference::value && contains(staging_.rows[r].stale_in, bit(stage_));
+        return how == Reference::value &&
+               contains(staging_.instructions[index].stale_in, bit(stage_));
     }
 
     /// The fetches, then the exports. An effect runs without being a root.
     constexpr void for_each_root(auto visit) const {
         for (int root = 0; stage_ == final_stage && root < Graph::root_count; ++root) {
-            const int r = graph_.roots[root];
-            const bool has_value = node(r)->value->element_bytes > 0;
-            visit(r, has_value ? Reference::variable_itself : Reference::order);
+            const int index = graph_.roots[root];
+            const bool has_value = node(index)->value->element_bytes > 0;
+            visit(index, has_value ? Reference::variable_itself : Reference::order);
         }
         for (int v = 0; v < staging_.values.size; ++v) {
             if (staging_.values.at[v].stage == stage_)
-                visit(staging_.values.at[v].row, Reference::value);
+                visit(staging_.values.at[v].instr, Reference::value);
         }
     }
 
     constexpr void for_each_use(auto visit) const {
-        for (int r = 0; r < Graph::size; ++r) {
-            for (int i = 0; is_own(r) && i < graph_.entries[r].input_count; ++i)
-                visit(graph_.input(r, i), reference(r, i));
+        for (int index = 0; index < Graph::size; ++index) {
+            for (int i = 0; is_own(index) && i < graph_.entries[index].input_count; ++i)
+                visit(graph_.input(index, i), reference(index, i));
         }
         for_each_root(visit);
     }
@@ -92,20 +94,20 @@ private:
         fed_values.push(value);
     }
 
-    constexpr void feed(int r) {
-        fed_.at[r] = entries.size;
-        add_fed(node(r), r, staging_.rows[r].value);
+    constexpr void feed(int index) {
+        fed_.at[index] = entries.size;
+        add_fed(node(index), index, staging_.instructions[index].value);
     }
 
     /// A feed or a dequeue may be there only to give a run-time size.
     constexpr void feed_missing_sizes() {
         const Mask awaited = staging_.stages.at[stage_].needs.events;
-        for (int r = 0; r < Graph::size; ++r) {
-            const Role role = graph_.role(r);
+        for (int index = 0; index < Graph::size; ++index) {
+            const Role role = graph_.role(index);
             const bool is_at_hand =
                 role == Role::fed ||
-                (role == Role::dequeue && contains(awaited, staging_.rows[r].waits));
-            if (is_at_hand && adds_a_size(*node(r)->value->dims)) feed(r);
+                (role == Role::dequeue && contains(awaited, staging_.instructions[index].waits));
+            if (is_at_hand && adds_a_size(*node(index)->value->dims)) feed(index);
         }
     }
 
@@ -126,26 +128,27 @@ private:
         return false;
     }
 
-    constexpr int entry_for(int r, Reference how) {
-        if (is_fed(r, how)) return fed_.at[r];
-        if (own_.at[r] == none && how != Reference::order) add_row(r);  // A leaf.
-        return own_.at[r] == none ? already_done : own_.at[r];
+    constexpr int entry_for(int index, Reference how) {
+        if (is_fed(index, how)) return fed_.at[index];
+        if (own_.at[index] == none && how != Reference::order) add_instruction(index);  // A leaf.
+        return own_.at[index] == none ? already_done : own_.at[index];
     }
 
-    constexpr void add_row(int r) {
-        const int count = graph_.entries[r].input_count;
+    constexpr void add_instruction(int index) {
+        const int count = graph_.entries[index].input_count;
         const int first_input = inputs.size;
-        for (int i = 0; i < count; ++i) inputs.push(entry_for(graph_.input(r, i), reference(r, i)));
-        own_.at[r] = entries.size;
-        entries.push({node(r), first_input, count});
-        sources.push(r);
+        for (int i = 0; i < count; ++i)
+            inputs.push(entry_for(graph_.input(index, i), reference(index, i)));
+        own_.at[index] = entries.size;
+        entries.push({node(index), first_input, count});
+        sources.push(index);
     }
 
     const Graph& graph_;
     const StagingFor<Graph>& staging_;
     int stage_;
-    Scratch<int> fed_;  ///< By row of the whole graph: its fed entry,
-    Scratch<int> own_;  ///< and the entry that computes it. A saved variable has both.
+    ConstexprVector<int> fed_;  ///< By instruction of the whole graph: its fed entry,
+    ConstexprVector<int> own_;  ///< and the entry that computes it. A saved variable has both.
 };
 
 }  // namespace weft::detail

@@ -102,10 +102,10 @@ public:
     using Plan = StagePlan<Roots, Fed, Position>;
     using FinalPlan = Plan<final_stage>;
 
-    static constexpr bool has_mistake = mistake_in(Whole::graph);
+    static constexpr bool is_poisoned = contains_poison(Whole::graph);
 
     static constexpr Problem problem = [] {
-        if constexpr (has_mistake || problem_of_whole.kind != Problem::Kind::nothing) {
+        if constexpr (is_poisoned || problem_of_whole.kind != Problem::Kind::nothing) {
             return problem_of_whole;
         } else {
             return problem_from<0>();

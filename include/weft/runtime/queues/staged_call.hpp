@@ -14,7 +14,7 @@
 
 #include <weft/exec/call.hpp>
 #include <weft/runtime/queues/call_driver.hpp>
-#include <weft/runtime/queues/express_call.hpp>
+#include <weft/runtime/queues/fast_path.hpp>
 #include <weft/runtime/queues/staged.hpp>
 #include <weft/runtime/run_plan.hpp>
 
@@ -66,8 +66,9 @@ struct StageFrame<Stages, Position, true> {
         std::array<Mask, Plan::table.steps.size> contents{};
         int position = 0;
         for (Mask& content : contents) {
-            const int row = Plan::table.steps.at[position++].row;
-            if (row < graph.size) content = Stages::staging.rows[Flat::sources[row]].content;
+            const int instr = Plan::table.steps.at[position++].instr;
+            if (instr < graph.size)
+                content = Stages::staging.instructions[Flat::sources[instr]].content;
         }
         return contents;
     }();
@@ -109,7 +110,7 @@ public:
     Result run(Index dequeue_count) {
         const CallMemory memory{values_, small_, workspace_};
         take_feeds(memory);
-        if (!try_express()) drive(memory, dequeue_count);
+        if (!try_fast_path()) drive(memory, dequeue_count);
         return *std::move(result_);
     }
 
@@ -138,15 +139,15 @@ private:
     }
 
     [[gnu::noinline]] void drive(const CallMemory& memory, Index dequeue_count) {
-        std::array<QueueTraffic, Stages::staging.events.size> traffic;
-        CallDriver<>(resources_, spec, memory, traffic, limits_, dequeue_count).run(*this);
+        std::array<QueueTransfer, Stages::staging.events.size> transfers;
+        CallDriver<>(resources_, spec, memory, transfers, limits_, dequeue_count).run(*this);
     }
 
     /// If false, the queue is as it was.
-    bool try_express() {
-        if constexpr (!is_watched && may_go_express<TheLayout, Stages>) {
+    bool try_fast_path() {
+        if constexpr (!is_watched && may_take_fast_path<TheLayout, Stages>) {
             SessionQueue& queue = resources_.queue(spec.events[0].queue);
-            if (queue.express() == nullptr) return false;
+            if (queue.fast_path() == nullptr) return false;
             measure(final_stage);
             auto& frame = boost::hana::at_c<final_stage>(frames_).frame;
             bool has_passed = false;
@@ -165,12 +166,12 @@ private:
         if constexpr (spec.events[0].role == Role::enqueue) {
             queue.acquire(held);
             compute_with(item, queue.format(), scratch);
-            if (queue.express()->push_express(item, Patience::waits)) return true;
+            if (queue.fast_path()->try_push_fast(item, Blocking::yes)) return true;
             queue.release(held);
             return false;
         } else {
             const auto receive = [&](QueueItem&& first) { item = first; };
-            if (!queue.express()->pop_express(receive, Patience::waits)) return false;
+            if (!queue.fast_path()->try_pop_fast(receive, Blocking::yes)) return false;
             compute_with(item, queue.format(), scratch);
             queue.release(held);
             return true;

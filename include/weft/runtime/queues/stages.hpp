@@ -49,7 +49,7 @@ struct Prerequisites {
 
 struct Event {
     Role role = Role::dequeue;
-    int row = none;
+    int instr = none;
     Hash resource = 0;
     Prerequisites needs{};
 
@@ -77,13 +77,13 @@ struct Stage {
 
 /// A value that passes between stages: a feed, a queue's element, or a stage's result.
 struct Passed {
-    int row = none;
+    int instr = none;
     int event = none;  ///< The event that gives or takes it, if any.
     int stage = none;  ///< The stage that computes it, if any.
 };
 
-struct StagedRow {
-    Mask waits = 0;    ///< The events beneath it, and its own.
+struct StagedInstruction {
+    Mask waits = 0;    ///< The events upstream of it, and its own.
     Mask content = 0;  ///< The dequeues whose elements its value depends on.
     int event = none;
     int stage = none;  ///< Of a variable: the stage that saves its old value, if one must.
@@ -94,16 +94,16 @@ struct StagedRow {
 /// The stage that gives the call's results, and follows all others.
 inline constexpr int final_stage = 0;
 
-template <std::size_t Rows, std::size_t Values>
+template <std::size_t Size, std::size_t Values>
 struct Staging {
-    StagedRow rows[Rows + 1];
-    Bounded<Event, mask_bits> events;
-    Bounded<Stage, mask_bits> stages;
-    Bounded<Passed, Values + 1> values;
+    StagedInstruction instructions[Size + 1];
+    StaticVector<Event, mask_bits> events;
+    StaticVector<Stage, mask_bits> stages;
+    StaticVector<Passed, Values + 1> values;
     Mask dequeues = 0;
     Problem problem;
 
-    constexpr Staging() noexcept { reset_in_order(rows); }
+    constexpr Staging() noexcept { reset_in_order(instructions); }
 
     constexpr void report(Problem::Kind kind, Hash node) noexcept {
         if (problem.kind == Problem::Kind::nothing) problem = {kind, node};
@@ -114,7 +114,7 @@ template <class Graph>
 using StagingFor = Staging<static_cast<std::size_t>(Graph::size),
                            static_cast<std::size_t>(Graph::size + Graph::input_count)>;
 
-/// Whether each stage can have its own copy of a row.
+/// Whether each stage can have its own copy of an instruction.
 constexpr bool is_leaf(Role role) noexcept {
     return role == Role::placeholder || role == Role::variable || role == Role::table ||
            role == Role::fed || role == Role::constant || is_object(role) || is_declaration(role);

@@ -1,0 +1,130 @@
+#pragma once
+
+// The product within one step. Unlike a general product, it takes rows that lie anywhere, and gives
+// the sums of all a unit's gates together. Each sum takes its terms in order of depth, so an
+// example's bits do not depend on which others share its group.
+
+#include <bit>
+#include <cstddef>
+
+#include <weft/backend/cpu/gemm/microkernel.hpp>
+#include <weft/backend/cpu/rnn/gate_gemv.hpp>
+#include <weft/backend/cpu/rnn/place.hpp>
+#include <weft/backend/cpu/rnn/walk.hpp>
+#include <weft/backend/cpu/rnn/weights.hpp>
+#include <weft/backend/cpu/simd.hpp>
+#include <weft/core/index.hpp>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
+
+using gemm::panel_width;
+using gemm::tile_rows;
+
+/// Computes `Width` columns in registers. They go to `sums`, which is [Rows, panel] for each gate.
+template <int Rows, int Gates, Index Width, class T>
+[[gnu::always_inline]] inline void multiply_block(const T* const* rows, Index first,
+                                                  Panel<T> weights, T* sums,
+                                                  Index sums_per_gate) noexcept {
+    gemm::Microkernel<T, Rows, gemm::vectors_for<T>(Width)> gates[std::size_t{Gates}];
+    for (Index k = 0; k < weights.depth; ++k) {
+#pragma GCC unroll 4
+        for (int gate = 0; gate < Gates; ++gate) {
+            gates[gate].add_outer_product(rows, first + gate * weights.row_shift + k,
+                                          weights.from(gate).data + k * weights.stride,
+                                          gemm::last_lanes<T, Width>);
+        }
+    }
+#pragma GCC unroll 4
+    for (int gate = 0; gate < Gates; ++gate)
+        gates[gate].store(sums + gate * sums_per_gate, panel_width<T>);
+}
+
+/// One gate of a whole tile of rows, or of an even number. All cells of all sizes share this code.
+template <Index Width, class T>
+[[gnu::noinline]] void multiply_rows(const T* const* rows, int count, Index first,
+                                     const Panel<T>& weights, T* sums) noexcept {
+    if (count == tile_rows)
+        return multiply_block<tile_rows, 1, Width>(rows, first, weights, sums, 0);
+    if constexpr (tile_rows > 4) {
+        if (count == 4) return multiply_block<4, 1, Width>(rows, first, weights, sums, 0);
+    }
+    multiply_block<2, 1, Width>(rows, first, weights, sums, 0);
+}
+
+/// A single row takes all its gates at once, to have enough sums to keep the multipliers busy.
+template <int Gates, Index Width, class T>
+[[gnu::always_inline]] inline void multiply_row(const T* row, Panel<T> weights, T* sums,
+                                                Index sums_per_gate) noexcept {
+    constexpr int vectors = std::bit_floor(unsigned{gemm::row_vectors / Gates});
+    for_each_vector<vectors * lanes_of<T>>(
+        Fixed<Width>{}, [&](Index column, auto width) __attribute__((always_inline)) {
+            multiply_block<1, Gates, decltype(width)::value>(&row, 0, weights.from(0, column),
+                                                             sums + column, sums_per_gate);
+        });
+}
+
+template <int Gates, class Weights, class Step, int Slots>
+[[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
+                                                  const auto& row_of, Weights weights,
+                                                  const auto& finish) noexcept {
+    using T = typename Weights::Element;
+    constexpr Index panel = panel_width<T>;
+    constexpr Index per_gate = Slots * panel;
+    const int count = group.size();
+    const int tiled = count == tile_rows ? count : count / 2 * 2;
+    const T* rows[std::size_t{Slots}]{};
+    for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
+
+    const auto take_panel = [&](Index column, auto width) __attribute__((always_inline)) {
+        constexpr Index columns = decltype(width)::value;
+        const Panel<T> part = weights.panel(column, columns);
+        alignas(alignment) T sums[std::size_t{Gates * per_gate}];
+        if constexpr (Slots > 1) {
+            for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
+                multiply_rows<columns>(rows, tiled, gate * part.row_shift, part.from(gate),
+                                       sums + gate * per_gate);
+            }
+        }
+        if (tiled < count) {
+            multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
+        }
+        for (int slot = 0; slot < count; ++slot) {
+            const Step step = group.steps[slot];
+            for_each_vector<lanes_of<T>>(width, [&](Index offset,
+                                                    auto lanes) __attribute__((always_inline)) {
+                const T* const own = sums + slot * panel + offset;
+                finish(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                       [own](int gate) {
+                           return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
+                       });
+            });
+        }
+    };
+    for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
+}
+
+struct NothingLeft {
+    void operator()(const auto& /*step*/, auto /*place*/) const noexcept {}
+};
+
+/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
+/// units of every step, where `sum(gate)` is a register. Neither it nor `complete(step, place)` may
+/// write to the rows. That comes some time later, so that the processor overlaps their chains.
+template <int Gates, class Weights, class Step, int Slots, class Complete = NothingLeft>
+[[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
+                                                  const auto& row_of, Weights weights,
+                                                  const auto& finish,
+                                                  const Complete& complete = {}) noexcept {
+    if constexpr (Slots == 1 && requires { weights.at(0, 0, 0); }) {
+        const Step step = group.steps[0];
+        gate_gemv<Gates>(
+            row_of(step), weights,
+            [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); },
+            [&](auto at) __attribute__((always_inline)) { complete(step, at); });
+    } else {
+        multiply_group<Gates>(group, row_of, weights, finish);
+        for_each_place<typename Weights::Element, Weights::units>(group, complete);
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn

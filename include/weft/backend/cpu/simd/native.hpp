@@ -1,0 +1,140 @@
+#pragma once
+
+// The compiler's own vector types, and the few operations that its operators cannot spell well.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <weft/backend/cpu/simd/target.hpp>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
+
+template <class T, int N>
+struct VectorType {
+    using type [[gnu::vector_size(sizeof(T) * N)]] = T;
+};
+template <class T>
+struct VectorType<T, 1> {
+    using type = T;
+};
+
+/// `N` values of `T` in one register; a single one is a plain `T`.
+template <class T, int N>
+using Vector = typename VectorType<T, N>::type;
+
+/// The signed integer of `Bytes` bytes, or the widest there is.
+template <std::size_t Bytes>
+using Signed = std::conditional_t<
+    Bytes == 1, std::int8_t,
+    std::conditional_t<Bytes == 2, std::int16_t,
+                       std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+
+/// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
+template <class T, int... I>
+[[gnu::always_inline]] constexpr auto repeat(const T& value,
+                                             std::integer_sequence<int, I...>) noexcept {
+    return Vector<T, sizeof...(I)>{(void(I), value)...};
+}
+
+/// Lanes `First` onwards, one for each of `I`.
+template <int First, class V, int... I>
+[[gnu::always_inline]] inline auto slice(V v, std::integer_sequence<int, I...>) noexcept {
+    if constexpr (sizeof...(I) == 1) {
+        return v[First];
+    } else {
+        return __builtin_shufflevector(v, v, (First + I)...);
+    }
+}
+
+/// The lanes of `low`, then those of `high`; `I` counts the lanes of the result.
+template <class V, int... I>
+[[gnu::always_inline]] inline auto join(V low, V high, std::integer_sequence<int, I...>) noexcept {
+    if constexpr (sizeof...(I) == 2) {
+        return Vector<V, 2>{low, high};
+    } else {
+        return __builtin_shufflevector(low, high, I...);
+    }
+}
+
+/// Converts integers lane by lane, halving or doubling their width at each step: GCC converts
+/// across a larger ratio one lane at a time.
+template <class To, int N, class V>
+[[gnu::always_inline]] inline Vector<To, N> resize_integers(V v) noexcept {
+    constexpr std::size_t width = sizeof(V) / N;
+    if constexpr (sizeof(To) > 2 * width) {
+        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<2 * width>, N>));
+    } else if constexpr (2 * sizeof(To) < width) {
+        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<width / 2>, N>));
+    } else {
+        return __builtin_convertvector(v, Vector<To, N>);
+    }
+}
+
+/// Stops GCC from loading a vector anew for each instruction that uses it.
+template <class V>
+[[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
+#if defined(__SSE2__) && !defined(__clang__)
+    V copy = v;  // As an operand itself, an element would keep its whole array in memory.
+    asm("" : "+v"(copy));
+    v = copy;
+#endif
+}
+
+/// `a * b + c` with one rounding. Left to itself, a compiler fuses some loops and not others.
+template <class T, int N>
+[[gnu::always_inline]] inline Vector<T, N> fused_multiply_add(Vector<T, N> a, Vector<T, N> b,
+                                                              Vector<T, N> c) noexcept {
+    [[maybe_unused]] constexpr bool single = std::is_same_v<T, float>;
+#if defined(__AVX512F__)
+    if constexpr (single && N == 16) return _mm512_fmadd_ps(a, b, c);
+    if constexpr (!single && N == 8) return _mm512_fmadd_pd(a, b, c);
+#endif
+#if defined(__FMA__)
+    if constexpr (single && N == 8) return _mm256_fmadd_ps(a, b, c);
+    if constexpr (!single && N == 4) return _mm256_fmadd_pd(a, b, c);
+    if constexpr (single && N == 4) return _mm_fmadd_ps(a, b, c);
+    if constexpr (!single && N == 2) return _mm_fmadd_pd(a, b, c);
+#elif defined(__aarch64__)
+    if constexpr (single && N == 4) return vfmaq_f32(c, a, b);
+    if constexpr (!single && N == 2) return vfmaq_f64(c, a, b);
+#endif
+    if constexpr (N == 1) {
+        return std::fma(a, b, c);
+    } else {
+        for (int i = 0; i < N; ++i) c[i] = std::fma(a[i], b[i], c[i]);
+        return c;
+    }
+}
+
+/// The correctly rounded root. `std::sqrt` may set `errno`, so compilers do not vectorise it.
+template <class T, int N>
+[[gnu::always_inline]] inline Vector<T, N> sqrt(Vector<T, N> a) noexcept {
+    [[maybe_unused]] constexpr bool single = std::is_same_v<T, float>;
+#if defined(__AVX512F__)
+    // GCC 12 warns of an uninitialised value inside the unmasked forms.
+    if constexpr (single && N == 16) return _mm512_maskz_sqrt_ps(0xFFFF, a);
+    if constexpr (!single && N == 8) return _mm512_maskz_sqrt_pd(0xFF, a);
+#endif
+#if defined(__AVX__)
+    if constexpr (single && N == 8) return _mm256_sqrt_ps(a);
+    if constexpr (!single && N == 4) return _mm256_sqrt_pd(a);
+#endif
+#if defined(__SSE2__)
+    if constexpr (single && N == 4) return _mm_sqrt_ps(a);
+    if constexpr (!single && N == 2) return _mm_sqrt_pd(a);
+#elif defined(__aarch64__)
+    if constexpr (single && N == 4) return vsqrtq_f32(a);
+    if constexpr (!single && N == 2) return vsqrtq_f64(a);
+#endif
+    if constexpr (N == 1) {
+        return std::sqrt(a);
+    } else {
+        for (int i = 0; i < N; ++i) a[i] = std::sqrt(a[i]);
+        return a;
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native
