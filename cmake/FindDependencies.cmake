@@ -50,6 +50,9 @@ function(weft_find_system)
     add_library(weft::system INTERFACE IMPORTED)
     find_package(Threads REQUIRED)
     target_link_libraries(weft::system INTERFACE Threads::Threads)
+    if(APPLE)  # Elsewhere it is part of the C library.
+        target_link_libraries(weft::system INTERFACE iconv)
+    endif()
 
     if(WEFT_WITH_ZLIB OR NOT DEFINED WEFT_WITH_ZLIB)
         if(NOT TARGET ZLIB::ZLIB)

@@ -35,20 +35,25 @@ TEST_CASE("quotes hold delimiters, quotes and line breaks") {
           Texts{"1,2|say \"hi\"", "two\nlines|5\" disk"});
 }
 
-TEST_CASE("UTF-16 is read in either order, with or without its mark") {
+TEST_CASE("UTF-16 is read in either order, by its mark or by the option") {
     const bool big_endian = GENERATE(false, true);
     const Texts expected{"é|重\U0001f600"};
     CHECK(outcomes(utf16(u"\ufeffa\tb\r\né\t重\U0001f600\r\n", big_endian)) == expected);
-    CHECK(outcomes(utf16(u"a\tb\r\né\t重\U0001f600", big_endian)) == expected);
+    check_refused(utf16(u"a\tb\r\n1\t2", big_endian), "may be UTF-16");
     const TextEncoding encoding = big_endian ? TextEncoding::utf16_be : TextEncoding::utf16_le;
     CHECK(outcomes(utf16(u"重,b\n1,2", big_endian), {.encoding = encoding}, "重") == Texts{"1|2"});
 
     for (const std::u16string broken : {u"a\n1\xd800", u"a\n1\xdc00\n",
                                         u"a\n\xd800"
                                         u"1\n"}) {
-        check_refused(utf16(broken, big_endian), "line 2, column 1");
+        check_refused(utf16(u"\ufeff" + broken, big_endian), "line 2, column 1");
     }
-    check_refused(utf16(u"a\n1", big_endian) + '2', "line 2, column 1");
+    check_refused(utf16(u"\ufeffa\n1", big_endian) + '2', "line 2, column 1");
+}
+
+TEST_CASE("UTF-32 is read by its mark") {
+    CHECK(outcomes("\xff\xfe\0\0a\0\0\0,\0\0\0b\0\0\0\n\0\0\0\xe9\0\0\0,\0\0\0z\0\0\0"s) ==
+          Texts{"é|z"});
 }
 
 TEST_CASE("text that is not UTF-8 is an error only where it is used") {
@@ -81,7 +86,6 @@ TEST_CASE("a missing column is named beside the header") {
                          !MessageContains("quote"));
     check_refused("\n \n", "is empty");
     check_refused("PK\3\4", "save it as CSV");
-    check_refused("\xff\xfe\0\0"s, "UTF-32");
 }
 
 TEST_CASE("an ambiguous layout is refused until an option settles it") {

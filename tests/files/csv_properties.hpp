@@ -113,7 +113,7 @@ TEST_CASE("the end of a block may fall anywhere in a row") {
         CAPTURE(shift);
         // Blocks are powers of two, no longer than this.
         const std::u16string start =
-            u"a,b\r\n" + std::u16string(32'768 - 7 - shift, u' ') + u"\r\n";
+            u"\ufeffa,b\r\n" + std::u16string(32'768 - 8 - shift, u' ') + u"\r\n";
         CHECK(outcomes(utf16(start + rows, false)) ==
               Texts{"\U0001f600\"\nx|y",
                     R"(line 5, column 2 ("b"): the row "z" has 1 cell in place of 2)"});

@@ -92,12 +92,19 @@ TEST_CASE("a wide row of features may be moved from") {
                          MessageContains("1025 names in place of 2"));
 }
 
-TEST_CASE("labels keep their case, but not the way their accents are stored") {
-    const fs::path path = sample("kind,n\ncafe\u0301,1\nB,2\n,3\ncafé,4\n");
-    CHECK(csv_classes(path, "kind") == Texts{"B", "cafe\u0301"});
-    CHECK(read_csv(path, label_column("kind", {"b", "B", "café"}).or_default(9)) ==
-          Tensor<int, 4>{2, 1, 9, 2});
-    CHECK_THROWS_MATCHES(label_column("kind", {"café", "cafe\u0301"}), InvalidArgumentError,
+TEST_CASE("labels keep their case, and two Unicode forms of one never make two classes") {
+    const std::string decomposed = "kind,n\ncafe\u0301,1\nB,2\n,3\ncafe,4\nmoi\u0306,5\n";
+    const auto classes = [](const fs::path& path) { return csv_classes(path, "kind"); };
+    CHECK(classes(sample(decomposed)) == Texts{"B", "cafe", "cafe\u0301", "moi\u0306"});
+    CHECK(read_csv(sample("kind,n\nB,2\n,3\ncafé,4\n"),
+                   label_column("kind", {"b", "B", "café"}).or_default(9)) ==
+          Tensor<int, 3>{1, 9, 2});
+
+    check_refusal<InvalidArgumentError>(decomposed + "café,6\n", "another Unicode form", classes);
+    check_refusal<InvalidArgumentError>(
+        decomposed, "another Unicode form",
+        [](const fs::path& path) { return read_csv(path, label_column("kind", {"café"})); });
+    CHECK_THROWS_MATCHES(label_column("kind", {"café", " café"}), InvalidArgumentError,
                          MessageContains("twice"));
 }
 

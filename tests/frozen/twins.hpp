@@ -20,13 +20,13 @@ TEST_CASE("Two frozen models that differ in one number each give their own resul
 template <int Event>
 constexpr auto staging = [] {
     weft::detail::Staging<8, 1> made;
-    made.rows[4].event = Event;
+    made.instructions[4].event = Event;
     return made;
 }();
 
 TEST_CASE("The rows that a pass leaves alone keep their defaults in a second graph") {
-    CHECK(staging<1>.rows[6].event == weft::detail::none);
-    CHECK(staging<2>.rows[6].event == weft::detail::none);
+    CHECK(staging<1>.instructions[6].event == weft::detail::none);
+    CHECK(staging<2>.instructions[6].event == weft::detail::none);
 }
 
 }  // namespace frozen_tests::twins

@@ -132,7 +132,7 @@ TEST_CASE("the passes run at run time too, and put each step after what it needs
         for (int need = step.first_need; need < step.end_need; ++need) {
             CHECK((table.needs.at[need] >= 0 && table.needs.at[need] < position));
         }
-        CHECK(!(has_written && table.instructions.at[step.row].node->can_fail));
+        CHECK(!(has_written && table.instructions.at[step.instr].node->can_fail));
         has_written = has_written || step.writes;
     }
     CHECK(has_written);

@@ -18,7 +18,7 @@
 #include <weft/io/csv/file.hpp>
 #include <weft/io/csv/rows.hpp>
 #include <weft/io/csv/spelling.hpp>
-#include <weft/io/csv/table.hpp>
+#include <weft/io/csv/table_reader.hpp>
 #include <weft/io/excerpt.hpp>
 
 namespace weft::detail::csv {
@@ -114,25 +114,34 @@ template <class... Components>
 /// The different texts in a column, other than empty ones, sorted by their bytes: classes for
 /// `label_column`. Two that look like one label typed in two ways, such as "pear" and "Pear.",
 /// raise `InvalidArgumentError`. Blocks to read the whole file, and allocates; thread-safe.
-template <class = detail::OnDemand>
+template <class Later = detail::OnDemand>
 [[nodiscard]] std::vector<std::string> csv_classes(const CsvFile& file, std::string_view name) {
     namespace csv = detail::csv;
-    std::map<std::string, std::string> spellings;
-    for (csv::Table<> table(file, {.names = {std::string(name)}, .all_have_defaults = false});
-         table.next();) {
-        table.check_row();
-        if (table.is_missing(0)) continue;
-        const std::string& label = table.text(0);
-        std::string key = csv::folded(label);
+    detail::Deferred<std::set<std::string>, Later> classes;
+    detail::Deferred<std::map<std::wstring, std::string>, Later> spellings;
+    const auto table =
+        csv::open_table<Later>(file, {.names = {std::string(name)}, .all_have_defaults = false});
+    bool has_marks = false;
+    while (table->next()) {
+        table->check_row();
+        const std::string* const label = table->text(0);
+        if (label == nullptr || !classes.insert(*label).second) continue;
+        std::wstring key = csv::folded(*label);
         if (key.ends_with('.')) key.pop_back();
-        const std::string& first = spellings.try_emplace(std::move(key), label).first->second;
-        if (first != label && csv::decomposed(first) != csv::decomposed(label)) {
-            table.refuse(0, "may be another spelling of " + detail::files::excerpt(first) +
-                                ": correct it, or list the classes yourself");
+        const auto refuse = [&](const std::string& first, const char* advice) {
+            table->refuse(0, detail::str_cat({"may be another spelling of ",
+                                              detail::files::excerpt(first), ": ", advice}));
+        };
+        if (const auto same = spellings.find(key); same != spellings.end())
+            refuse(same->second, "correct it, or list the classes yourself");
+        has_marks = has_marks || std::any_of(key.begin(), key.end(), csv::is_combining_mark);
+        if (has_marks) {
+            for (const auto& [other, first] : spellings) {
+                if (csv::may_differ_in_form(key, other)) refuse(first, csv::form_advice);
+            }
         }
+        spellings.emplace(std::move(key), *label);
     }
-    std::set<std::string> classes;
-    for (const auto& [key, label] : spellings) classes.insert(label);
     return {classes.begin(), classes.end()};
 }
 

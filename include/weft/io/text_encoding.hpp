@@ -4,7 +4,7 @@ namespace weft::io {
 
 /// How a text file spells its characters.
 enum class TextEncoding {
-    detect,  ///< UTF-16 if one of the first two bytes is zero, else UTF-8.
+    detect,  ///< What the byte-order mark says, or else UTF-8.
     utf8,
     utf16_le,
     utf16_be,

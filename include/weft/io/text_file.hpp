@@ -1,9 +1,9 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,7 +12,7 @@
 #include <weft/io/byte_order.hpp>
 #include <weft/io/input_file.hpp>
 #include <weft/io/text_encoding.hpp>
-#include <weft/io/utf8.hpp>
+#include <weft/io/transcoder.hpp>
 
 namespace weft::detail::files {
 
@@ -21,86 +21,65 @@ namespace weft::detail::files {
 class TextFile {
 public:
     TextFile(const std::filesystem::path& path, io::TextEncoding encoding)
-        : file_(path), encoding_(encoding) {}
+        : file_(path), encoding_(&encodings[static_cast<int>(encoding)]) {}
 
     /// Appends the next block's text, which may be none. False at the end, with `text` unchanged.
     bool append_to(std::string& text) {
-        block_.resize(block_bytes);
-        block_.resize(file_.read(writable_bytes_of(block_)));
+        const std::size_t kept = block_.size();
+        block_.resize(kept + block_bytes);
+        const std::size_t count = file_.read(writable_bytes_of(block_).subspan(kept));
+        block_.resize(kept + count);
         std::string_view bytes = block_;
-        if (!std::exchange(started_, true)) bytes.remove_prefix(recognise(bytes));
-        if (block_.empty()) return finish(text);
-        append_lines(text, decode(bytes));
+        if (!std::exchange(started_, true)) bytes.remove_prefix(choose_encoding(bytes));
+        if (count == 0) return finish(text);
+        append_lines(text, decoder_ ? decode(bytes) : std::exchange(bytes, {}));
+        block_.erase(0, block_.size() - bytes.size());
         return true;
     }
 
 private:
-    using Encoding = io::TextEncoding;
+    struct Encoding {
+        const char* name;
+        std::size_t unit_bytes;
+        std::string_view mark;
+    };
+
+    /// Those of `io::TextEncoding` come first, in its order. UTF-32's mark starts with UTF-16's.
+    static constexpr Encoding encodings[] = {{"UTF-8", 1, ""},
+                                             {"UTF-8", 1, "\xef\xbb\xbf"},
+                                             {"UTF-16LE", 2, "\xff\xfe"},
+                                             {"UTF-16BE", 2, "\xfe\xff"},
+                                             {"CP1252", 1, ""},
+                                             {"UTF-32LE", 4, {"\xff\xfe\0\0", 4}},
+                                             {"UTF-32BE", 4, {"\0\0\xfe\xff", 4}}};
 
     static constexpr std::size_t block_bytes = std::size_t{1} << 15U;
     static constexpr char ill_formed = '\xff';
 
-    /// Settles the encoding, and returns the length of the byte-order mark.
-    std::size_t recognise(std::string_view start) {
-        using namespace std::string_view_literals;
-        if (start.starts_with("PK\3\4") || start.starts_with("\xd0\xcf\x11\xe0")) {
+    /// Returns the length of the byte-order mark, which overrides the option.
+    std::size_t choose_encoding(std::string_view start) {
+        if (start.starts_with("PK\3\4") || start.starts_with("\xd0\xcf\x11\xe0"))
             file_.fail<InvalidArgumentError>("is a workbook or an archive: save it as CSV");
+        for (const Encoding& each : encodings) {
+            if (!each.mark.empty() && start.starts_with(each.mark)) encoding_ = &each;
         }
-        if (start.starts_with("\xff\xfe\0\0"sv) || start.starts_with("\0\0\xfe\xff"sv)) {
-            file_.fail<InvalidArgumentError>("is UTF-32: save it as UTF-8");
+        if (encoding_->unit_bytes == 1 && start.substr(0, 2).find('\0') != std::string_view::npos) {
+            file_.fail<InvalidArgumentError>(
+                "has no byte-order mark, but may be UTF-16: save it as UTF-8, or set .encoding");
         }
-        for (const auto& [mark, encoding] : {std::pair{"\xef\xbb\xbf"sv, Encoding::utf8},
-                                             {"\xff\xfe"sv, Encoding::utf16_le},
-                                             {"\xfe\xff"sv, Encoding::utf16_be}}) {
-            if (!start.starts_with(mark)) continue;
-            encoding_ = encoding;
-            return mark.size();
-        }
-        if (encoding_ == Encoding::detect && start.size() >= 2) {
-            if (start[0] == '\0') encoding_ = Encoding::utf16_be;
-            if (start[1] == '\0') encoding_ = Encoding::utf16_le;
-        }
-        return 0;
+        if (std::string_view(encoding_->name) != "UTF-8")
+            decoder_.emplace(encoding_->name, "UTF-8");
+        return start.starts_with(encoding_->mark) ? encoding_->mark.size() : 0;
     }
 
-    std::string_view decode(std::string_view bytes) {
+    /// Leaves in `bytes` the start of a character that the next block completes.
+    std::string_view decode(std::string_view& bytes) {
         decoded_.clear();
-        if (encoding_ == Encoding::windows_1252) {
-            decode_windows_1252(bytes);
-        } else if (encoding_ == Encoding::utf16_le) {
-            decode_utf16(bytes, std::endian::little);
-        } else if (encoding_ == Encoding::utf16_be) {
-            decode_utf16(bytes, std::endian::big);
-        } else {
-            return bytes;
+        while (!decoder_->convert(bytes, decoded_)) {
+            decoded_ += ill_formed;
+            bytes.remove_prefix(std::min(encoding_->unit_bytes, bytes.size()));
         }
         return decoded_;
-    }
-
-    void decode_windows_1252(std::string_view bytes) {
-        // Every other byte is its own code point.
-        constexpr std::u32string_view from_0x80 =
-            U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-        for (const unsigned char byte : bytes_of(bytes)) {
-            append_utf8(decoded_, byte >= 0x80 && byte < 0xa0 ? from_0x80[byte - 0x80U] : byte);
-        }
-    }
-
-    void decode_utf16(std::string_view bytes, std::endian order) {
-        for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-            const char32_t unit = load_in_order<std::uint16_t>(bytes_of(bytes).data(), order);
-            const bool is_high = unit >= 0xd800 && unit < 0xdc00;
-            const bool is_low = unit >= 0xdc00 && unit < 0xe000;
-            const char32_t high = std::exchange(high_surrogate_, is_high ? unit : 0);
-            if (is_low != (high != 0)) decoded_ += ill_formed;
-            if (is_low && high != 0) {
-                append_utf8(decoded_, 0x10000 + ((high - 0xd800) << 10U) + (unit - 0xdc00));
-            } else if (!is_low && !is_high) {
-                append_utf8(decoded_, unit);
-            }
-        }
-        // Only the last block can be odd.
-        if (!bytes.empty()) decoded_ += ill_formed;
     }
 
     /// Turns CR LF and a single CR into LF, also where a block ends between the two.
@@ -118,18 +97,19 @@ private:
     }
 
     bool finish(std::string& text) {
-        if (std::exchange(high_surrogate_, 0) != 0) text += last_ = ill_formed;
+        if (!block_.empty() && decoder_) text += last_ = ill_formed;
+        block_.clear();
         if (last_ == '\n' || last_ == '\r') return false;
         text += last_ = '\n';
         return true;
     }
 
     InputFile file_;
-    Encoding encoding_;
+    const Encoding* encoding_;
+    std::optional<Transcoder> decoder_;
     std::string block_;
     std::string decoded_;
     bool started_ = false;
-    char32_t high_surrogate_ = 0;
     char last_ = '\n';
 };
 

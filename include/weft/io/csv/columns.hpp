@@ -14,6 +14,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/io/csv/layout.hpp>
 #include <weft/io/csv/spelling.hpp>
 #include <weft/io/csv/table.hpp>
 #include <weft/io/excerpt.hpp>
@@ -27,14 +28,14 @@ template <class T>
 concept CellValue = Element<T> || std::same_as<T, std::string>;
 
 template <class C>
-concept Component = requires(const C component, Selection selection, Table<> table,
+concept Component = requires(const C component, Selection selection, Table& table,
                              std::size_t field, typename C::value_type value) {
     component.select(selection);
     component.read(table, field, value);
 };
 
 template <class T>
-const T& default_for(const Table<>& table, std::size_t field, const std::optional<T>& fallback) {
+const T& default_for(const Table& table, std::size_t field, const std::optional<T>& fallback) {
     if (!fallback) table.refuse(field, "has no value, and the column has no default");
     return *fallback;
 }
@@ -57,15 +58,9 @@ public:
 
     void select(Selection& selection) const { selection.add(name_, Element<T>, has_default()); }
 
-    void read(Table<>& table, std::size_t& next_field, T& value) const {
+    void read(Table& table, std::size_t& next_field, T& value) const {
         const std::size_t field = next_field++;
-        if (Element<T> ? table.is_missing_number(field) : table.is_missing(field)) {
-            value = default_for(table, field, default_);
-        } else if constexpr (Element<T>) {
-            value = table.number<T>(field);
-        } else {
-            value = table.text(field);
-        }
+        if (!table.read(field, value)) value = default_for(table, field, default_);
     }
 
 private:
@@ -97,7 +92,7 @@ public:
         for (const Column<T>& column : columns_) column.select(selection);
     }
 
-    void read(Table<>& table, std::size_t& next_field, value_type& values) const {
+    void read(Table& table, std::size_t& next_field, value_type& values) const {
         if (values.empty()) values = value_type();  // The last row's may have been moved away.
         for (std::size_t i = 0; i < Count; ++i) columns_[i].read(table, next_field, values[i]);
     }
@@ -106,7 +101,7 @@ private:
     std::vector<Column<T>> columns_;
 };
 
-template <class = OnDemand>
+template <class Later = OnDemand>
 class LabelColumn {
 public:
     using value_type = int;
@@ -114,11 +109,10 @@ public:
     LabelColumn(std::string name, std::vector<std::string> classes)
         : name_(std::move(name)), classes_(std::move(classes)) {
         for (std::size_t index = 0; const std::string& label : classes_) {
-            if (!indices_.emplace(decomposed(trimmed(label)), index).second) {
+            if (!indices_.emplace(trimmed(label), index++).second) {
                 throw InvalidArgumentError("weft: label_column " + files::excerpt(name_) +
                                            " lists the class " + files::excerpt(label) + " twice");
             }
-            indices_.emplace(label, index++);  // The usual spelling is found without rewriting it.
         }
     }
 
@@ -131,25 +125,30 @@ public:
 
     void select(Selection& selection) const { selection.add(name_, false, default_.has_value()); }
 
-    void read(Table<>& table, std::size_t& next_field, int& index) const {
+    void read(Table& table, std::size_t& next_field, int& index) const {
         const std::size_t field = next_field++;
+        const std::string* const label = table.text(field);
         index =
-            table.is_missing(field) ? default_for(table, field, default_) : index_of(table, field);
+            label == nullptr ? default_for(table, field, default_) : index_of(table, field, *label);
     }
 
 private:
-    int index_of(Table<>& table, std::size_t field) const {
-        const std::string& label = table.text(field);
-        auto found = indices_.find(label);
-        if (found == indices_.end()) found = indices_.find(decomposed(label));
-        if (found == indices_.end())
-            table.refuse(field, "is none of the classes " + files::excerpts(classes_));
-        return static_cast<int>(found->second);
+    int index_of(const Table& table, std::size_t field, const std::string& label) const {
+        if (const auto found = indices_.find(label); found != indices_.end())
+            return static_cast<int>(found->second);
+        const std::string cause = "is none of the classes " + files::excerpts(classes_);
+        const std::wstring key = folded(label);
+        for (const std::string& known : classes_) {
+            if (const std::wstring other = folded(known);
+                other != key && may_differ_in_form(key, other))
+                table.refuse(field, str_cat({cause, "; ", form_advice}));
+        }
+        table.refuse(field, cause);
     }
 
     std::string name_;
     std::vector<std::string> classes_;
-    std::map<std::string, std::size_t> indices_;
+    Deferred<std::map<std::string, std::size_t>, Later> indices_;
     std::optional<int> default_;
 };
 

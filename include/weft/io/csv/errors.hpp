@@ -8,9 +8,13 @@
 
 namespace weft::detail::csv {
 
-/// Throws an error that names the file. `cause` continues the sentence.
+/// A message that names the file. `cause` continues the sentence.
+inline std::string message_about(const io::CsvFile& file, const std::string& cause) {
+    return str_cat({"weft: \"", file.path.string(), "\" ", cause});
+}
+
 [[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
-    throw InvalidArgumentError("weft: \"" + file.path.string() + "\" " + cause);
+    throw InvalidArgumentError(message_about(file, cause));
 }
 
 inline std::string line_text(std::size_t line) { return "line " + std::to_string(line); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <span>
@@ -15,7 +16,7 @@
 namespace weft::detail::csv {
 
 /// The names of a file's columns, or a row that is tried as such.
-template <class = OnDemand>
+template <class Later = OnDemand>
 class Header {
 public:
     explicit Header(std::vector<std::string> names) : names_(std::move(names)) {
@@ -32,8 +33,13 @@ public:
     [[nodiscard]] std::vector<std::size_t> find(std::string_view name) const {
         std::vector<std::size_t> exact;
         std::vector<std::size_t> similar;
-        for (auto [key, last] = index_.equal_range(folded(name)); key != last; ++key) {
+        const std::wstring wanted = folded(name);
+        for (auto [key, last] = index_.equal_range(wanted); key != last; ++key)
             (names_[key->second] == name ? exact : similar).push_back(key->second);
+        if (exact.empty() && similar.empty() && !std::all_of(name.begin(), name.end(), is_ascii)) {
+            for (const auto& [key, column] : index_) {
+                if (may_differ_in_form(key, wanted)) similar.push_back(column);
+            }
         }
         return exact.empty() ? similar : exact;
     }
@@ -55,7 +61,8 @@ private:
     }
 
     std::vector<std::string> names_;
-    std::multimap<std::string, std::size_t> index_;  ///< From folded names to columns.
+    Deferred<std::multimap<std::wstring, std::size_t>, Later>
+        index_;  ///< From folded names to columns.
 };
 
 }  // namespace weft::detail::csv

@@ -13,7 +13,7 @@ namespace weft::detail::csv {
 /// How many rows are searched for the header, and how many below it are compared with it.
 inline constexpr std::size_t sampled_rows = 100;
 
-/// The columns that a caller has chosen. A *field* is an index into these.
+/// The columns that a caller has chosen.
 struct Selection {
     std::vector<std::string> names{};
     std::vector<std::size_t> numeric_fields{};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,19 +10,17 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include <weft/core/dim.hpp>
 #include <weft/core/element.hpp>
 #include <weft/io/csv/plain_number.hpp>
-#include <weft/io/csv/spelling.hpp>
 #include <weft/io/stored_number.hpp>
 
-// Numbers as people write them. Nothing here depends on the locale.
+// Numbers as people write them, rewritten for `std::from_chars`. The locale plays no part.
 
 namespace weft::detail::csv {
 
-/// With `mark` in place of the decimal point. Nearly every cell takes this short way.
+/// With `mark` in place of the decimal point. Nearly every cell takes this fast path.
 template <Number T>
 std::optional<T> parse_plain(std::string_view text, char mark) {
     if (mark == '.') return parse_plain<T>(text);
@@ -31,143 +30,88 @@ std::optional<T> parse_plain(std::string_view text, char mark) {
     return parse_plain<T>({copy.data(), text.size()});
 }
 
-/// Digits with perhaps a minus and a mark, to within a rounding error, and several times as fast.
-inline bool parse_roughly(std::string_view text, char mark, double& value) noexcept {
-    const bool negative = text.starts_with('-');
-    if (negative) text.remove_prefix(1);
-    if (text.empty() || !is_digit(text[0]) || text.size() > 18) return false;
-    std::int64_t digits = 0;
-    std::int64_t scale = 0;
-    for (const char byte : text) {
-        if (is_digit(byte)) {
-            digits = 10 * digits + (byte - '0');
-            scale *= 10;
-        } else if (byte == mark && scale == 0) {
-            scale = 1;
-        } else {
-            return false;
-        }
-    }
-    value = static_cast<double>(negative ? -digits : digits);
-    if (scale > 1) value /= static_cast<double>(scale);
-    return true;
-}
-
-/// A number, exactly: `digits` times ten to the `exponent`.
-struct Decimal {
-    bool negative = false;
-    std::string digits{};  ///< With no zeros at either end, so none at all for 0.
-    std::int64_t exponent = 0;
-
-    /// As for numbers in binary files: an integer type or `bool` must hold the value exactly, and a
-    /// floating-point type may round it, but not to infinity.
-    template <Element T>
-    [[nodiscard]] std::optional<T> as() const {
-        const std::string spelled = (negative ? "-0" : "0") + digits;
-        if constexpr (std::floating_point<T>) {
-            const auto value = parse_plain<T>(spelled + 'e' + std::to_string(exponent));
-            const bool underflows = !value && std::ssize(digits) + exponent < 0;
-            if (underflows) return negative ? -T{0} : T{0};
-            return value;
-        } else {
-            if (exponent < 0 || exponent > 18) return std::nullopt;
-            const std::string zeros(static_cast<std::size_t>(exponent), '0');
-            const auto value = parse_plain<std::int64_t>(spelled + zeros);
-            if (!value || !files::fits<T>(*value)) return std::nullopt;
-            return static_cast<T>(*value);
-        }
-    }
-};
-
 constexpr char other_mark(char mark) noexcept { return mark == '.' ? ',' : '.'; }
 
 constexpr bool has_mark(std::string_view text) noexcept {
     return std::any_of(text.begin(), text.end(), [](char c) { return c == '.' || c == ','; });
 }
 
-/// Reads a number that has a given decimal mark, if any. The other mark, a space or an apostrophe
-/// may group its thousands.
-class DecimalParser {
-public:
-    static std::optional<Decimal> parse(std::string_view text, char mark) {
-        DecimalParser parser(text);
-        if (!parser.parse_all(mark)) return std::nullopt;
-        return std::move(parser.number_);
-    }
-
-private:
-    explicit DecimalParser(std::string_view text) : rest_(text) {}
-
-    bool parse_all(char mark) {
-        number_.negative = take_sign();
-        number_.digits = take_digits();
-        if (!take_thousands(other_mark(mark))) return false;
-        if (take({{&mark, 1}})) {
-            const std::string_view fraction = take_digits();
-            number_.digits += fraction;
-            number_.exponent = -std::ssize(fraction);
-        }
-        if (number_.digits.empty() || !take_exponent() || !rest_.empty()) return false;
-        drop_zeros();
-        return true;
-    }
-
-    bool take_thousands(char grouping_mark) {
-        std::string& digits = number_.digits;
-        if (digits.empty() || digits.size() > 3 || digits[0] == '0') return true;
-        const std::string_view before = rest_;
-        if (!take({{&grouping_mark, 1}, " ", "'", "\u2019", "\u00a0", "\u2009", "\u202f"}))
-            return true;
-        const std::string_view separator = before.substr(0, before.size() - rest_.size());
-        do {
-            const std::string_view group = take_digits();
-            if (group.size() != 3) return false;
-            digits += group;
-        } while (take({separator}));
-        return true;
-    }
-
-    bool take_exponent() {
-        if (!take({"e", "E"})) return true;
-        const bool negative = take_sign();
-        const std::string_view digits = take_digits();
-        // Beyond this, every type has long overflowed or underflowed.
-        const std::int64_t size = parse_plain<std::int32_t>(digits).value_or(INT32_MAX);
-        number_.exponent += negative ? -size : size;
-        return !digits.empty();
-    }
-
-    void drop_zeros() {
-        std::string& digits = number_.digits;
-        digits.erase(0, digits.find_first_not_of('0'));
-        for (; digits.ends_with('0'); digits.pop_back()) ++number_.exponent;
-        if (digits.empty()) number_.exponent = 0;
-    }
-
-    /// True for a minus.
-    bool take_sign() { return !take({"+"}) && take({"-", "\u2212"}); }
-
-    std::string_view take_digits() {
-        std::size_t length = 0;
-        while (length < rest_.size() && is_digit(rest_[length])) ++length;
-        return std::exchange(rest_, rest_.substr(length)).substr(0, length);
-    }
-
-    bool take(std::initializer_list<std::string_view> choices) {
+/// `text` as C++ writes a number, or nothing if it is none. `mark` is its decimal mark. The other
+/// mark, a space or an apostrophe may group its thousands.
+inline std::optional<std::string> plain_spelling(std::string_view text, char mark) {
+    std::string plain;
+    const auto skip = [&](std::initializer_list<std::string_view> choices) {
         for (const std::string_view choice : choices) {
-            if (!rest_.starts_with(choice)) continue;
-            rest_.remove_prefix(choice.size());
-            return true;
+            if (!text.starts_with(choice)) continue;
+            text.remove_prefix(choice.size());
+            return choice;
         }
-        return false;
-    }
+        return std::string_view();
+    };
+    const auto copy_sign = [&] {
+        if (skip({"+"}).empty() && !skip({"-", "\u2212"}).empty()) plain += '-';
+    };
+    const auto copy_digits = [&] {
+        std::size_t count = 0;
+        for (; !text.empty() && is_digit(text[0]); text.remove_prefix(1), ++count) plain += text[0];
+        return count;
+    };
 
-    std::string_view rest_;
-    Decimal number_;
-};
+    copy_sign();
+    const bool starts_with_zero = text.starts_with('0');
+    std::size_t digits = copy_digits();
+    if (digits > 0 && digits <= 3 && !starts_with_zero) {
+        const char other = other_mark(mark);
+        for (auto gap = skip({{&other, 1}, " ", "'", "\u2019", "\u00a0", "\u2009", "\u202f"});
+             !gap.empty(); gap = skip({gap})) {
+            if (copy_digits() != 3) return std::nullopt;
+        }
+    }
+    if (!skip({{&mark, 1}}).empty()) {
+        plain += '.';
+        digits += copy_digits();
+    }
+    if (!skip({"e", "E"}).empty()) {
+        plain += 'e';
+        copy_sign();
+        if (copy_digits() == 0) return std::nullopt;
+    }
+    if (digits == 0 || !text.empty()) return std::nullopt;
+    return plain;
+}
+
+/// The value of a `plain_spelling`. As for numbers in binary files, an integer type or `bool` must
+/// hold it exactly, and a floating-point type may round it, but not to infinity.
+template <Element T>
+std::optional<T> value_of(std::string_view plain) {
+    const std::size_t exponent = std::min(plain.find('e'), plain.size());
+    if constexpr (std::floating_point<T>) {
+        if (const auto value = parse_plain<T>(plain)) return value;
+        const auto wide = parse_plain<double>(plain);
+        const bool underflows =
+            wide ? std::abs(*wide) < 1 : plain.substr(exponent).starts_with("e-");
+        if (!underflows) return std::nullopt;
+        return plain.starts_with('-') ? -T{0} : T{0};
+    } else {
+        // Moving the point by hand keeps integers exact beyond the 53 bits of a double.
+        std::string digits(plain.substr(0, exponent));
+        const std::size_t point = std::min(digits.find('.'), digits.size());
+        digits.erase(point, 1);
+        const auto shift =
+            exponent == plain.size() ? 0 : parse_plain<int>(plain.substr(exponent + 1));
+        const auto end = static_cast<std::int64_t>(point) + shift.value_or(INT32_MAX);
+        const auto last = static_cast<std::int64_t>(digits.find_last_not_of("-0") + 1);
+        if (last == 0) return T{0};
+        if (end < last || end > last + 18) return std::nullopt;
+        digits.resize(static_cast<std::size_t>(end), '0');
+        const auto value = parse_plain<std::int64_t>(digits);
+        if (!value || !files::fits<T>(*value)) return std::nullopt;
+        return static_cast<T>(*value);
+    }
+}
 
 inline bool is_number(std::string_view text, char mark) {
-    return DecimalParser::parse(text, mark).has_value();
+    return plain_spelling(text, mark).has_value();
 }
 
 /// With either mark.

@@ -11,7 +11,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/io/csv/columns.hpp>
 #include <weft/io/csv/file.hpp>
-#include <weft/io/csv/table.hpp>
+#include <weft/io/csv/table_reader.hpp>
 
 namespace weft::detail::csv {
 
@@ -32,7 +32,7 @@ public:
     using Row = std::tuple<typename Components::value_type...>;
 
     Pass(const io::CsvFile& file, const std::tuple<Components...>& components)
-        : components_(components), table_(file, selection()) {
+        : components_(components), table_(open_table(file, selection())) {
         advance();
     }
 
@@ -48,11 +48,11 @@ public:
     void advance() {
         error_ = nullptr;
         try {
-            ended_ = std::exchange(unreadable_, true) || !table_.next();
+            ended_ = std::exchange(unreadable_, true) || !table_->next();
             if (ended_) return;
             unreadable_ = false;
-            line_ = table_.line();
-            table_.check_row();
+            line_ = table_->line();
+            table_->check_row();
             read(std::index_sequence_for<Components...>{});
         } catch (const Error&) {
             error_ = std::current_exception();
@@ -69,12 +69,12 @@ private:
     template <std::size_t... I>
     void read(std::index_sequence<I...>) {
         std::size_t field = 0;
-        (std::get<I>(components_).read(table_, field, std::get<I>(row_)), ...);
+        (std::get<I>(components_).read(*table_, field, std::get<I>(row_)), ...);
     }
 
     Row row_;
     std::tuple<Components...> components_;
-    Table<> table_;
+    std::unique_ptr<Table> table_;
     std::exception_ptr error_;
     std::size_t line_ = 0;
     bool unreadable_ = false;

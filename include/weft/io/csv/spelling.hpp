@@ -1,28 +1,31 @@
 #pragma once
 
 #include <algorithm>
+#include <clocale>
 #include <cstddef>
+#include <cstring>
+#include <cwctype>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include <weft/core/on_demand.hpp>
+#include <weft/io/transcoder.hpp>
 #include <weft/io/utf8.hpp>
 
-// Different spellings of one text. This knows the Latin, Greek and Cyrillic letters of European
-// languages; all other text must match exactly.
+// Different spellings of one text.
 
 namespace weft::detail::csv {
 
-/// The no-break, thin, narrow no-break, zero-width and ideographic spaces, and a byte-order mark.
+/// What spreadsheets and web pages leave around a cell: the no-break, thin, narrow no-break,
+/// zero-width and ideographic spaces, and a byte-order mark.
 inline constexpr std::string_view wide_spaces[] = {"\u00a0", "\u2009", "\u202f",
                                                    "\u200b", "\u3000", "\ufeff"};
 
 constexpr bool is_ascii(char byte) noexcept { return static_cast<unsigned char>(byte) < 0x80; }
 constexpr bool is_ascii_space(char byte) noexcept {
     return byte == ' ' || byte == '\t' || byte == '\n';
-}
-constexpr char ascii_lower_case(char byte) noexcept {
-    return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
 }
 
 /// The length in bytes of the space that `text` starts with, if any.
@@ -52,104 +55,68 @@ constexpr std::string_view trimmed(std::string_view text) noexcept {
 
 /// Whether `text` is one of the lower-case ASCII `words`, in any letter case.
 constexpr bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-    const auto same = [](char letter, char lower) { return ascii_lower_case(letter) == lower; };
+    const auto same = [](char letter, char lower) {
+        return (letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) == lower;
+    };
     return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
         return std::equal(text.begin(), text.end(), word.begin(), word.end(), same);
     });
 }
 
-/// Copies `text`, but lets `rewrite(copy, code)` append in place of each character of two bytes.
-/// All the letters that the tables below know are such.
-std::string rewriting_letters(std::string_view text, auto rewrite) {
-    std::string copy;
-    while (!text.empty()) {
-        const bool is_letter = !is_ascii(text[0]) && files::utf8_length(text) == 2;
-        if (is_letter) {
-            rewrite(copy, static_cast<char32_t>((text[0] & 0x1f) << 6 | (text[1] & 0x3f)));
-        } else {
-            copy += text[0];
-        }
-        text.remove_prefix(is_letter ? 2 : 1);
+/// Equal for names that differ only in letter case, width or spacing.
+template <class = OnDemand>
+std::wstring folded(std::string_view name) {
+    std::string spaced;
+    for (name = trimmed(name); !name.empty();) {
+        const std::size_t space = leading_space(name);
+        if (space == 0 || !spaced.ends_with(' ')) spaced += space == 0 ? name[0] : ' ';
+        name.remove_prefix(std::max<std::size_t>(space, 1));
     }
-    return copy;
-}
+    spaced = files::repaired_utf8(spaced);
+    std::string_view unread = spaced;
+    std::string bytes;
+    files::Transcoder("UTF-8", "WCHAR_T").convert(unread, bytes);
+    std::wstring key(bytes.size() / sizeof(wchar_t), L' ');
+    std::memcpy(key.data(), bytes.data(), bytes.size());
 
-/// `text` with its accents as characters of their own, as macOS stores them.
-inline std::string decomposed(std::string_view text) {
-    struct Accent {
-        char32_t mark;
-        std::u32string_view with;
-        std::u32string_view without;
-    };
-    static constexpr Accent accents[] = {
-        {0x300, U"ÀÈÌÒÙàèìòù", U"AEIOUaeiou"},
-        {0x301, U"ÁĆÉÍĹŃÓŔŚÚÝŹáćéíĺńóŕśúýź", U"ACEILNORSUYZaceilnorsuyz"},
-        {0x301, U"ΆΈΉΊΌΎΏάέήίόύώ", U"ΑΕΗΙΟΥΩαεηιουω"},
-        {0x302, U"ÂÊÎÔÛŴŶâêîôûŵŷ", U"AEIOUWYaeiouwy"},
-        {0x303, U"ÃÑÕãñõ", U"ANOano"},
-        {0x304, U"ĀĒĪŌŪāēīōū", U"AEIOUaeiou"},
-        {0x306, U"ĂĞăğЙЎйў", U"AGagИУиу"},
-        {0x307, U"ĊĖĠİŻċėġż", U"CEGIZcegz"},
-        {0x308, U"ÄËÏÖÜŸäëïöüÿЁЇёї", U"AEIOUYaeiouyЕІеі"},
-        {0x30a, U"ÅŮåů", U"AUau"},
-        {0x30b, U"ŐŰőű", U"OUou"},
-        {0x30c, U"ČĎĚĽŇŘŠŤŽčďěľňřšťž", U"CDELNRSTZcdelnrstz"},
-        {0x326, U"ȘȚșț", U"STst"},
-        {0x327, U"ÇĢĶĻŅŞŢçģķļņşţ", U"CGKLNSTcgklnst"},
-        {0x328, U"ĄĘĮŲąęįų", U"AEIUaeiu"},
-    };
-    return rewriting_letters(text, [](std::string& copy, char32_t code) {
-        for (const auto& [mark, with, without] : accents) {
-            const std::size_t at = with.find(code);
-            if (at == std::u32string_view::npos) continue;
-            files::append_utf8(copy, without[at]);
-            return files::append_utf8(copy, mark);
-        }
-        files::append_utf8(copy, code);
-    });
-}
-
-/// For letters without accents.
-inline void append_lower_case(std::string& text, char32_t code) {
-    constexpr std::u32string_view upper = U"ÆÐØÞĐŁŒς";  // Upper case has no final sigma.
-    constexpr std::u32string_view lower = U"æðøþđłœσ";
-    if (code == U'ß') {
-        text += "ss";
-    } else if (const std::size_t at = upper.find(code); at != std::u32string_view::npos) {
-        files::append_utf8(text, lower[at]);
-    } else if ((code >= U'Α' && code <= U'Ω') || (code >= U'А' && code <= U'Я')) {
-        files::append_utf8(text, code + 0x20);
-    } else {
-        files::append_utf8(text, code >= U'Ѐ' && code <= U'Џ' ? code + 0x50 : code);
+    // A system without this locale folds only ASCII.
+    static const ::locale_t locale = [] {
+        const ::locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return unicode != nullptr ? unicode : ::newlocale(LC_CTYPE_MASK, "C", nullptr);
+    }();
+    for (wchar_t& letter : key) {
+        // East Asian keyboards type ASCII in a full-width form.
+        if (letter >= L'！' && letter <= L'～') letter -= L'！' - L'!';
+        letter = static_cast<wchar_t>(::towupper_l(static_cast<std::wint_t>(letter), locale));
     }
-}
-
-/// `text` with ASCII in place of its full-width forms, which East Asian keyboards type.
-inline std::string narrowed(std::string_view text) {
-    std::string narrow;
-    while (!text.empty()) {
-        const std::string_view first = text.substr(0, 3);
-        const bool is_wide =
-            files::utf8_length(first) == 3 && first >= "\uff01" && first <= "\uff5e";
-        narrow +=
-            is_wide ? static_cast<char>(' ' + ((first[1] & 1) << 6 | (first[2] & 0x3f))) : text[0];
-        text.remove_prefix(is_wide ? 3 : 1);
-    }
-    return narrow;
-}
-
-/// Equal for names that differ only in letter case, width, spacing or how accents are stored.
-inline std::string folded(std::string_view name) {
-    const std::string letters =
-        rewriting_letters(decomposed(narrowed(trimmed(name))), append_lower_case);
-    std::string key;
-    for (std::string_view rest = letters; !rest.empty();) {
-        const std::size_t space = leading_space(rest);
-        if (space == 0) key += ascii_lower_case(rest[0]);
-        if (space > 0 && !key.ends_with(' ')) key += ' ';
-        rest.remove_prefix(std::max<std::size_t>(space, 1));
-    }
+    for (std::size_t at = 0; (at = key.find(L'ß', at)) != key.npos;) key.replace(at, 1, L"SS");
     return key;
 }
+
+constexpr bool is_combining_mark(wchar_t code) noexcept {
+    return (code >= 0x300 && code <= 0x36f) || code == 0x3099 || code == 0x309a;
+}
+
+/// Whether two folded texts may be one, with some accents stored as combining marks, as macOS does.
+/// Without Unicode's tables, a letter with marks is taken to match any one that is not ASCII.
+constexpr bool may_differ_in_form(std::wstring_view a, std::wstring_view b) noexcept {
+    const auto take_letter = [](std::wstring_view& text) {
+        std::size_t length = 1;
+        while (length < text.size() && is_combining_mark(text[length])) ++length;
+        return std::exchange(text, text.substr(length)).substr(0, length);
+    };
+    while (!a.empty() && !b.empty()) {
+        std::wstring_view marked = take_letter(a);
+        std::wstring_view other = take_letter(b);
+        if (marked.size() < other.size()) marked.swap(other);
+        const bool may_be_composed =
+            marked.size() > other.size() && other[0] >= 0x80 && other[0] != marked[0];
+        if (marked != other && !may_be_composed) return false;
+    }
+    return a.empty() && b.empty();
+}
+
+inline constexpr const char* form_advice =
+    "its accents may be stored in another Unicode form: save the file in the form NFC";
 
 }  // namespace weft::detail::csv

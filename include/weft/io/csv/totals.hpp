@@ -100,16 +100,10 @@ private:
 
     /// With either mark. A wrong one can only make sums disagree.
     [[nodiscard]] std::optional<double> number(std::string_view text) const {
-        if (double value = 0; parse_roughly(text, mark_, value)) return value;
-        return unusual_number(text);
-    }
-
-    [[gnu::cold, nodiscard]] std::optional<double> unusual_number(std::string_view text) const {
         std::optional<double> value = parse_plain<double>(text, mark_);
         for (const char mark : {mark_, other_mark(mark_)}) {
             if (value) break;
-            if (const auto decimal = DecimalParser::parse(text, mark))
-                value = decimal->as<double>();
+            if (const auto plain = plain_spelling(text, mark)) value = value_of<double>(*plain);
         }
         // No sum of these overflows.
         return value && is_finite(*value) && std::abs(*value) < 1e280 ? value : std::nullopt;
