@@ -21,6 +21,7 @@ option(WEFT_FETCH_DEPENDENCIES "Download Eigen and Boost.Hana, if they are not f
 option(WEFT_INSTALL "Install weft" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Dependencies.cmake)
 
+include(cmake/Compiled.cmake)
 include(cmake/AddModel.cmake)
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${PROJECT_SOURCE_DIR}/tools/weft-import")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/python/weft_import")
@@ -30,6 +31,7 @@ if(WEFT_INSTALL)
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
+    weft_add_compiled("${PROJECT_SOURCE_DIR}/compiled")
     return()
 endif()
 
@@ -49,6 +51,7 @@ option(WEFT_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ${b
 message(STATUS "weft: WEFT_BUILD_TESTS is ${WEFT_BUILD_TESTS}, "
     "and WEFT_BUILD_BENCHMARKS is ${WEFT_BUILD_BENCHMARKS}")
 include(cmake/OwnTargets.cmake)
+weft_add_compiled("${PROJECT_SOURCE_DIR}/compiled")
 include(cmake/ToolPrograms.cmake)
 
 if(WEFT_BUILD_TESTS)

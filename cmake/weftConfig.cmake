@@ -1,5 +1,5 @@
-# Offers the targets weft::weft and weft::frozen, weft::mpi where MPI is found, and the function
-# weft_add_model. `COMPONENTS mpi` insists on MPI.
+# Offers the targets weft::weft, weft::compiled and weft::frozen, weft::mpi where MPI is found, and
+# the function weft_add_model. `COMPONENTS mpi` insists on MPI.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
     set(weft_FOUND FALSE)
@@ -39,6 +39,10 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/weftTargets.cmake")
 if(weft_mpi_FOUND)
     include("${CMAKE_CURRENT_LIST_DIR}/weftMpiTargets.cmake")
+endif()
+if(NOT TARGET weft::compiled)
+    include("${CMAKE_CURRENT_LIST_DIR}/Compiled.cmake")
+    weft_add_compiled("${CMAKE_CURRENT_LIST_DIR}/../../weft/compiled")
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/AddModel.cmake")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${CMAKE_CURRENT_LIST_DIR}/../../../bin/weft-import")

@@ -7,6 +7,8 @@ namespace weft::detail {
 /// A compiler instantiates all that a plain inline function uses, every container and algorithm,
 /// in each file that includes it. A template costs that only where it is called. Calls look the
 /// same; a plain function that calls such a template undoes the saving.
+///
+/// It also lets `weft::compiled` instantiate the function once, and declare it `extern` elsewhere.
 struct OnDemand;
 
 template <class T, class...>

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/str_cat.hpp>
 
 namespace weft {
@@ -101,6 +103,11 @@ private:
 namespace detail {
 
 using weft::Status;
+
+template <class = OnDemand>
+[[noreturn, gnu::cold]] void raise_failure(const Status& status) {
+    raise<InvalidArgumentError>(status.message());
+}
 
 }  // namespace detail
 }  // namespace weft

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <weft/core/on_demand.hpp>
+
 namespace weft::detail {
 
 /// Some text, which it does not own, or a whole number.
@@ -32,7 +34,8 @@ private:
 
 /// Joins the parts of a message: `str_cat({"cannot allocate ", bytes, " bytes"})`. A chain of `+`
 /// would be inlined and optimised at every site, although it almost never runs.
-[[gnu::cold, gnu::noinline]] inline std::string str_cat(std::initializer_list<StrPiece> parts) {
+template <class = OnDemand>
+[[gnu::cold, gnu::noinline]] std::string str_cat(std::initializer_list<StrPiece> parts) {
     std::string whole;
     for (const StrPiece& part : parts) part.append_to(whole);
     return whole;

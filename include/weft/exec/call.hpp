@@ -171,7 +171,7 @@ public:
                 });
                 return step(frame, scratch);
             });
-        if (!status.ok()) raise<InvalidArgumentError>(status.message());
+        if (!status.ok()) raise_failure(status);
         return result;
     }
 };

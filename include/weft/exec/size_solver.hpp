@@ -9,6 +9,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/core/status.hpp>
 #include <weft/core/str_cat.hpp>
 #include <weft/exec/frame.hpp>
@@ -16,15 +17,17 @@
 
 namespace weft::detail {
 
-[[noreturn, gnu::cold]] inline void refuse_feed(std::string_view title, const Dims& shape,
-                                                std::initializer_list<StrPiece> given) {
+template <class = OnDemand>
+[[noreturn, gnu::cold]] void refuse_feed(std::string_view title, const Dims& shape,
+                                         std::initializer_list<StrPiece> given) {
     raise<InvalidArgumentError>(
         {"weft: '", title, "' has shape ", to_string(shape), ", but ", str_cat(given)});
 }
 
-[[noreturn, gnu::cold]] inline void refuse_disagreement(std::string_view size, Index first,
-                                                        std::string_view first_giver, Index second,
-                                                        std::string_view second_giver) {
+template <class = OnDemand>
+[[noreturn, gnu::cold]] void refuse_disagreement(std::string_view size, Index first,
+                                                 std::string_view first_giver, Index second,
+                                                 std::string_view second_giver) {
     raise<InvalidArgumentError>({"weft: feeds disagree on the size '", size, "': ", first, " for '",
                                  first_giver, "', ", second, " for '", second_giver, "'"});
 }

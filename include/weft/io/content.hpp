@@ -28,7 +28,7 @@ public:
     /// Throws an error that names the content. `cause` continues the sentence.
     template <class Failure>
     [[noreturn]] void fail(const std::string& cause) const {
-        throw Failure("weft: " + subject() + " " + cause);
+        raise<Failure>({"weft: ", subject(), " ", cause});
     }
 
     /// Throws `InvalidArgumentError` for content that is not what the caller asked for. Damage can

@@ -23,9 +23,9 @@ template <class T, Dim... Sizes>
     constexpr bool is_element = Element<T>;
     static_assert(is_element,
                   "weft: read_idx converts to float, double, int, int64_t, uint8_t or bool");
-    detail::files::InputFile file(path);
+    const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
-        file, detail::files::read_idx_header(file));
+        *file, detail::files::read_idx_header(*file));
 }
 
 }  // namespace weft::io

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/io/content.hpp>
 #include <weft/io/inflater.hpp>
 #include <weft/io/raw_file.hpp>
@@ -39,5 +41,10 @@ private:
     RawFile file_;
     std::optional<Inflater> gzip_;
 };
+
+template <class Later = OnDemand>
+std::unique_ptr<Content> open_input(const std::filesystem::path& path) {
+    return std::make_unique<Deferred<InputFile, Later>>(path);
+}
 
 }  // namespace weft::detail::files

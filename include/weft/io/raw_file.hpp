@@ -53,7 +53,7 @@ public:
     /// Throws an error that names the file. `cause` continues the sentence.
     template <class Failure>
     [[noreturn]] void fail(const std::string& cause) const {
-        throw Failure("weft: " + subject() + " " + cause);
+        raise<Failure>({"weft: ", subject(), " ", cause});
     }
 
 private:

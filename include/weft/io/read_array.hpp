@@ -136,13 +136,27 @@ void read_elements(Content& content, const StoredArray& array, std::span<T> elem
     }
 }
 
+/// Finds the sizes with which `array` is read as the shape `wanted`, or throws.
+template <class = OnDemand>
+void find_sizes(Content& content, const StoredArray& array, const Dims& wanted,
+                std::span<Index> sizes) {
+    if (!array.fits_within(content.size_bound())) {
+        content.fail<DataLossError>("is truncated: it is too short for its declared shape " +
+                                    array.shape_text());
+    }
+    if (!match_axes(array.sizes, wanted, sizes)) {
+        content.refuse_content("has the shape " + array.shape_text() +
+                               ", which cannot be read as " + to_string(wanted));
+    }
+}
+
 template <class Result, class S>
 Result allocate_for(const Content& content, const Extents<S>& extents) {
     try {
         return Result(Uninitialized{}, extents);
     } catch (const ResourceExhaustedError&) {
-        content.fail<ResourceExhaustedError>("does not fit in memory as " +
-                                             to_string(extents.all()));
+        content.fail<ResourceExhaustedError>(
+            str_cat({"does not fit in memory as ", to_string(extents.all())}));
     }
 }
 
@@ -150,16 +164,8 @@ Result allocate_for(const Content& content, const Extents<S>& extents) {
 template <class T, Dim... Sizes>
 Tensor<T, Sizes...> read_array(Content& content, const StoredArray& array) {
     using Wanted = ShapeOf<Sizes...>;
-
-    if (!array.fits_within(content.size_bound())) {
-        content.fail<DataLossError>("is truncated: it is too short for its declared shape " +
-                                    array.shape_text());
-    }
     std::array<Index, sizeof...(Sizes)> sizes{};
-    if (!match_axes(array.sizes, Wanted::dims, sizes)) {
-        content.refuse_content("has the shape " + array.shape_text() +
-                               ", which cannot be read as " + to_string(Wanted::dims));
-    }
+    find_sizes(content, array, Wanted::dims, sizes);
     auto tensor = allocate_for<Tensor<T, Sizes...>>(content, Extents<Wanted>(sizes));
     read_elements(content, array, std::span(tensor.data(), tensor.size()));
     return tensor;

@@ -49,7 +49,7 @@ void initialize_variables(Resources& resources) {
             return computed;
         });
     });
-    if (!status.ok()) raise<InvalidArgumentError>(status.message());
+    if (!status.ok()) raise_failure(status);
 }
 
 }  // namespace weft::detail

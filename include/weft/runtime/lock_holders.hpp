@@ -7,6 +7,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/intrusive_list.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/sync/fork.hpp>
 
 namespace weft::detail {
@@ -60,7 +61,8 @@ public:
     }
 
 private:
-    [[gnu::cold]] void search() const {
+    template <class = OnDemand>
+    [[gnu::cold, gnu::noinline]] void search() const {
         const std::lock_guard guard(mutex_);
         for (const Entry* entry = entries_.front(); entry != nullptr; entry = entry->next) {
             if (entry->thread_ != std::this_thread::get_id()) continue;

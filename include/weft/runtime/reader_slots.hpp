@@ -8,6 +8,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/core/intrusive_list.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/sync/spinlock.hpp>
 #include <weft/sync/wait.hpp>
 
@@ -91,6 +92,7 @@ private:
         return false;
     }
 
+    template <class = OnDemand>
     [[gnu::noinline]] void tell_writers(const VariableAccesses* reads) noexcept {
         Wakeups wakeups;
         const std::lock_guard guard(lock_);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/runtime/layout.hpp>
 #include <weft/runtime/lock_holders.hpp>
 #include <weft/runtime/op_objects.hpp>
@@ -39,12 +40,6 @@ public:
                             const SessionOptions& options)
         : variables_(variables, variable_bytes), streams_(options.seed), workers_(options) {}
 
-    [[gnu::cold]] static std::shared_ptr<Resources> open(std::span<const VariableSlot> variables,
-                                                         Index variable_bytes,
-                                                         const SessionOptions& options) {
-        return std::make_shared<Resources>(variables, variable_bytes, options);
-    }
-
     Resources(const Resources&) = delete;
     Resources& operator=(const Resources&) = delete;
     [[gnu::cold]] ~Resources() = default;
@@ -67,9 +62,8 @@ public:
             for (const RunnerSpec& spec : TheLayout::runners)
                 queue(spec.queue).awaits_runner = true;
         }
-        at_fork_.emplace(this, [](void* self) noexcept {
-            static_cast<Resources*>(self)->after_fork<TheLayout>();
-        });
+        repair_after_fork(
+            [](void* self) noexcept { static_cast<Resources*>(self)->after_fork<TheLayout>(); });
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -89,7 +83,10 @@ public:
 
     std::atomic<bool> runners_started{false};
 
-    [[gnu::cold]] void close() noexcept { closing_.request_stop(); }
+    template <class = OnDemand>
+    [[gnu::cold, gnu::noinline]] void close() noexcept {
+        closing_.request_stop();
+    }
     [[nodiscard]] bool is_closed() const noexcept { return closed_.stop_requested(); }
 
     void require_open() const {
@@ -109,6 +106,11 @@ public:
     }
 
 private:
+    template <class = OnDemand>
+    [[gnu::cold, gnu::noinline]] void repair_after_fork(void (*repair)(void*) noexcept) {
+        at_fork_.emplace(this, repair);
+    }
+
     template <class TheLayout>
     [[gnu::cold]] void after_fork() {
         free_common_locks();
@@ -120,7 +122,8 @@ private:
         }
     }
 
-    [[gnu::cold]] void free_common_locks() {
+    template <class = OnDemand>
+    [[gnu::cold, gnu::noinline]] void free_common_locks() {
         // A host op that forks within a step still holds that step's variables in the child.
         if (!lock_holders_.after_fork()) variables_.after_fork();
         streams_.after_fork();
@@ -149,5 +152,12 @@ private:
     std::stop_token closed_ = closing_.get_token();
     std::optional<AtFork> at_fork_;
 };
+
+template <class Later = OnDemand>
+[[gnu::cold]] std::shared_ptr<Resources> open_resources(std::span<const VariableSlot> variables,
+                                                        Index variable_bytes,
+                                                        const SessionOptions& options) {
+    return std::make_shared<Deferred<Resources, Later>>(variables, variable_bytes, options);
+}
 
 }  // namespace weft::detail

@@ -54,7 +54,7 @@ public:
     /// values.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(detail::Resources::open(Layout::slots, Layout::bytes, options)) {
+        : resources_(detail::open_resources(Layout::slots, Layout::bytes, options)) {
         resources_->equip<Layout>(options.seed);
         initialize();
     }

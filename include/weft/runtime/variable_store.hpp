@@ -109,7 +109,9 @@ public:
             }
         }
 
-        [[noreturn, gnu::cold]] void give_up(const VariableAccess& access, Wake wake) const {
+        template <class = OnDemand>
+        [[noreturn, gnu::cold, gnu::noinline]] void give_up(const VariableAccess& access,
+                                                            Wake wake) const {
             unlock({accesses_.data(), &access});
             throw_interrupted(wake, str_cat({"variable '", store_.slots_[access.variable].name,
                                              "', which another call is using"}));
@@ -196,6 +198,7 @@ private:
 
     /// A coordinator's stop does not end these waits. They are short, and a thread that is winding
     /// up would otherwise lose a write by chance.
+    template <class = OnDemand>
     [[gnu::noinline]] Wake finish_locking(const VariableAccess& access, bool has_lock,
                                           const WaitLimits& calls_limits) {
         WaitLimits limits = calls_limits;
@@ -215,7 +218,8 @@ private:
         return wake;
     }
 
-    [[noreturn, gnu::cold]] void refuse_unassigned(std::size_t variable) const {
+    template <class = OnDemand>
+    [[noreturn, gnu::cold, gnu::noinline]] void refuse_unassigned(std::size_t variable) const {
         raise<FailedPreconditionError>(
             {"weft: variable '", slots_[variable].name, "' has no value",
              states_[variable].was_torn

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <weft/core/memory.hpp>
+#include <weft/core/on_demand.hpp>
 
 namespace weft::detail {
 
@@ -74,6 +75,7 @@ private:
                !workspace.is_taken.exchange(true, std::memory_order_acquire);
     }
 
+    template <class = OnDemand>
     [[gnu::noinline]] Workspace& take() {
         const std::thread::id self = std::this_thread::get_id();
         for (Workspace* at = oldest_; at != nullptr; at = at->next) {

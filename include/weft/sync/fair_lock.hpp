@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include <weft/core/intrusive_list.hpp>
+#include <weft/core/on_demand.hpp>
 #include <weft/sync/wait.hpp>
 
 namespace weft::detail {
@@ -87,6 +88,7 @@ private:
         }
     }
 
+    template <class = OnDemand>
     [[gnu::noinline]] void hand_over() {
         const std::lock_guard guard(mutex_);
         admit_waiters();

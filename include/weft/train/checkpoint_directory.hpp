@@ -31,8 +31,7 @@ public:
     template <auto... Roots>
     std::filesystem::path save(const Session<Roots...>& session,
                                const SaveOptions& options = {}) const {
-        return series<Session<Roots...>>().add(
-            [&](const std::filesystem::path& path) { weft::save(session, path, options); });
+        return save_subject(detail::checkpoint::Subject(session), options);
     }
 
     /// Restores the newest checkpoint that is whole, if there is any file. Newer ones that are
@@ -42,11 +41,7 @@ public:
     std::optional<RestoreReport> restore_latest(Session<Roots...>& session,
                                                 const RestoreOptions& options = {}) const {
         using namespace detail::checkpoint;
-        return series<Session<Roots...>>().restore_newest(
-            [&](const auto& contents, std::string_view title) {
-                return restore_contents(Subject(session), contents, title, options,
-                                        outline_of(session));
-            });
+        return restore_subject(Subject(session), options, outline_of(session));
     }
 
     /// From the oldest to the newest, without those that a restore has found damaged. A directory
@@ -65,6 +60,15 @@ public:
     }
 
 private:
+    template <class Later = detail::OnDemand>
+    std::filesystem::path save_subject(const detail::checkpoint::Subject& session,
+                                       const SaveOptions& options) const;
+
+    template <class Later = detail::OnDemand>
+    std::optional<RestoreReport> restore_subject(const detail::checkpoint::Subject& session,
+                                                 const RestoreOptions& options,
+                                                 const detail::weights::Outline& graph) const;
+
     template <class Later>
     [[nodiscard]] detail::Deferred<detail::checkpoint::Series<>, Later> series() const {
         return {directory_, keep_};
@@ -73,5 +77,22 @@ private:
     std::filesystem::path directory_;
     std::size_t keep_;
 };
+
+template <class Later>
+std::filesystem::path CheckpointDirectory::save_subject(const detail::checkpoint::Subject& session,
+                                                        const SaveOptions& options) const {
+    return series<Later>().add([&](const std::filesystem::path& path) {
+        detail::checkpoint::save_file(session, path, options);
+    });
+}
+
+template <class Later>
+std::optional<RestoreReport> CheckpointDirectory::restore_subject(
+    const detail::checkpoint::Subject& session, const RestoreOptions& options,
+    const detail::weights::Outline& graph) const {
+    return series<Later>().restore_newest([&](const auto& contents, std::string_view title) {
+        return detail::checkpoint::restore_contents(session, contents, title, options, graph);
+    });
+}
 
 }  // namespace weft

@@ -28,29 +28,68 @@ std::optional<std::uint64_t> epoch_length(Data& data, const FitOptions& options)
     return std::nullopt;
 }
 
+/// `step(batch)` trains on one of `Batches`, and gives its scores.
+template <class Batches, class Step>
+class PassOver final : public TrainingPass {
+public:
+    PassOver(Batches& batches, const Step& step)
+        : position_(std::ranges::begin(batches)), end_(std::ranges::end(batches)), step_(step) {}
+
+    bool at_end() override { return position_ == end_; }
+    void advance() override { ++position_; }
+
+    std::span<const double> train(Tally& tally) override {
+        scores_ = step_(*position_);
+        tally.add(scores_);
+        return scores_.values;
+    }
+
+private:
+    std::ranges::iterator_t<Batches> position_;
+    std::ranges::sentinel_t<Batches> end_;
+    const Step& step_;
+    std::invoke_result_t<const Step&, std::ranges::range_reference_t<Batches>> scores_;
+};
+
 template <class Data>
 History run_fit(auto& session, auto train, auto inputs, auto measured, Data& data,
-                std::function<Scores()> validate, const FitOptions& options) {
+                const std::function<Scores()>& validate, const FitOptions& options) {
     if constexpr (decltype(check_inputs<Data>(inputs))::value) {
         check_fit_options(options, measured.names);
         const auto peers = peers_of(session, train);
         peers.meet("starting to fit",
                    [&] { return shared_settings(options, measured.names, validate != nullptr); });
         const auto step = [&](const auto& batch) {
-            return scores_in(run_batch(session, inputs, batch, measured.in_training, train));
+            return peers.joined(
+                scores_in(run_batch(session, inputs, batch, measured.in_training, train)));
         };
+        const auto use_pass = [&](auto& pass, const FitJob::PassUser& use) {
+            auto&& batches = peers.in_step(pass);
+            PassOver typed(batches, step);
+            use(typed);
+        };
+        using Streams = checkpoint::SavedVariables<
+            LayoutOf<std::remove_cvref_t<decltype(session)>>,
+            StreamsOf<decltype(train), decltype(measured.in_training)>::template Has>;
+
         return peers.together([&] {
-            using Streams = checkpoint::SavedVariables<
-                LayoutOf<std::remove_cvref_t<decltype(session)>>,
-                StreamsOf<decltype(train), decltype(measured.in_training)>::template Has>;
-            FitLoop loop(checkpoint::Subject(session), Streams::all, peers, options, measured.names,
-                         epoch_length(data, options), std::move(validate));
-            if constexpr (NumbersItsPasses<Data>) {
-                // A resumed run must see the orders that the first one would have seen.
-                if (peers.any(!options.checkpoints.empty()))
-                    return loop.run([&](std::uint64_t number) { return data.pass(number); }, step);
-            }
-            return loop.run([&](std::uint64_t) { return std::ranges::ref_view(data); }, step);
+            // A resumed run must see the orders that the first one would have seen.
+            [[maybe_unused]] const bool may_resume =
+                NumbersItsPasses<Data> && peers.any(!options.checkpoints.empty());
+            const auto with_pass = [&]([[maybe_unused]] std::uint64_t number,
+                                       const FitJob::PassUser& use) {
+                if constexpr (NumbersItsPasses<Data>) {
+                    if (may_resume) {
+                        auto pass = data.pass(number);
+                        return use_pass(pass, use);
+                    }
+                }
+                std::ranges::ref_view pass(data);
+                use_pass(pass, use);
+            };
+            return run_fit_job({checkpoint::Subject(session), Streams::all, options, measured.names,
+                                epoch_length(data, options), with_pass, validate},
+                               peers);
         });
     } else {
         return {};

@@ -82,31 +82,52 @@ Options silenced(Options options) {
     return options;
 }
 
-/// `fit`, but for the types of the graph and the data.
+/// One pass over the data, with the step that trains on it.
+class TrainingPass {
+public:
+    virtual bool at_end() = 0;
+    virtual void advance() = 0;
+
+    /// Trains on the current batch, and adds its scores to `tally`. They last until the next call.
+    virtual std::span<const double> train(Tally& tally) = 0;
+
+protected:
+    ~TrainingPass() = default;
+};
+
+/// All that `fit` must know of its graph and its data.
+struct FitJob {
+    using PassUser = std::function<void(TrainingPass&)>;
+
+    checkpoint::Subject session;
+    std::span<const checkpoint::SavedVariable> streams;
+    const FitOptions& options;
+    std::span<const std::string_view> names;
+    std::optional<std::uint64_t> epoch_length;
+
+    /// Opens the pass of that number, and calls `use` with it.
+    const std::function<void(std::uint64_t number, const PassUser& use)>& with_pass;
+    const std::function<Scores()>& validate;  ///< Empty without validation data.
+};
+
 template <class Peers>
 class FitLoop {
 public:
-    /// `validate` is empty without validation data.
-    FitLoop(const checkpoint::Subject& session, std::span<const checkpoint::SavedVariable> streams,
-            const Peers& peers, const FitOptions& options, std::span<const std::string_view> names,
-            std::optional<std::uint64_t> epoch_length, std::function<Scores()> validate)
-        : peers_(peers),
-          options_(peers.leads() ? options : silenced(options)),
-          names_(names),
-          validate_(std::move(validate)),
-          metadata_(names, validate_ != nullptr),
-          state_{.tally = {std::vector<double>(names.size())}},
-          report_(options_, names, epoch_length),
-          files_(session, streams, peers, options_),
-          may_stop_(peers.any(options.stop.stop_possible())) {}
+    FitLoop(const FitJob& job, const Peers& peers)
+        : job_(job),
+          peers_(peers),
+          options_(peers.leads() ? job.options : silenced(job.options)),
+          names_(job.names),
+          metadata_(names_, job.validate != nullptr),
+          state_{.tally = {std::vector<double>(names_.size())}},
+          report_(options_, names_, job.epoch_length),
+          files_(job.session, job.streams, peers, options_),
+          may_stop_(peers.any(job.options.stop.stop_possible())) {}
 
-    /// `open(number)` gives a pass over the data, and `train(batch)` takes a step.
-    History run(const auto& open, const auto& train) {
+    History run() {
         resume();
-        for (ending_ = natural_ending(); !ending_;) {
-            auto pass = open(state_.pass);
-            train_on(peers_.in_step(pass), train);
-        }
+        for (ending_ = natural_ending(); !ending_;)
+            job_.with_pass(state_.pass, [this](TrainingPass& pass) { train_on(pass); });
 
         if (ending_ == History::Ending::no_improvement) {
             report_.say("no improvement since epoch " + std::to_string(best_));
@@ -149,16 +170,12 @@ private:
     }
 
     /// Returns at the end of the pass, or of training.
-    void train_on(auto&& pass, const auto& train) {
-        auto position = std::ranges::begin(pass);
-        const auto end = std::ranges::end(pass);
-        for (std::uint64_t skipped = 0; skipped < state_.steps_in_pass; ++skipped, ++position) {
-            if (position == end) refuse_short_pass(skipped);
+    void train_on(TrainingPass& pass) {
+        for (std::uint64_t skipped = 0; skipped < state_.steps_in_pass; ++skipped, pass.advance()) {
+            if (pass.at_end()) refuse_short_pass(skipped);
         }
-        for (; !stops() && position != end; ++position) {
-            const auto batch = peers_.joined(train(*position));
-            state_.tally.add(batch);
-            finish_step(batch.values);
+        for (; !stops() && !pass.at_end(); pass.advance()) {
+            finish_step(pass.train(state_.tally));
             if (ending_) return;
         }
         if (ending_) return;
@@ -192,9 +209,10 @@ private:
     }
 
     void finish_epoch() {
-        const Epoch& epoch = state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
-                                                              {names_, state_.tally.means()},
-                                                              validate_ ? validate_() : Scores{}});
+        const Epoch& epoch =
+            state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
+                                             {names_, state_.tally.means()},
+                                             job_.validate ? job_.validate() : Scores{}});
         clear_epoch();
         report_.after_epoch(epoch, state_.steps);
         if (options_.on_epoch) options_.on_epoch(epoch);
@@ -227,10 +245,10 @@ private:
                                       ", but the dataset has only " + std::to_string(length));
     }
 
+    const FitJob& job_;
     const Peers& peers_;
     FitOptions options_;
     std::span<const std::string_view> names_;
-    std::function<Scores()> validate_;
     Deferred<FitMetadata<>, Peers> metadata_;
     FitState state_;
     Deferred<FitReport<>, Peers> report_;
@@ -239,5 +257,11 @@ private:
     std::size_t best_ = 0;
     std::optional<History::Ending> ending_;
 };
+
+/// `fit`, but for the types of the graph and the data.
+template <class Peers>
+History run_fit_job(const FitJob& job, const Peers& peers) {
+    return FitLoop<Peers>(job, peers).run();
+}
 
 }  // namespace weft::detail

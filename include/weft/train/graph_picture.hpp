@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/core/on_demand.hpp>
 #include <weft/graph/arguments.hpp>
 #include <weft/graph/flatten.hpp>
 #include <weft/train/dot_writer.hpp>
@@ -27,41 +28,14 @@ public:
           roots_(graph.roots, Roots) {}
 
     /// A line for each node, after those of its inputs: `%2 = add(%0, %1): float[batch]`.
-    [[nodiscard]] std::string text() const {
-        using namespace detail::pictures;
-        std::string lines;
-        for (int instr = 0; instr < size_; ++instr) {
-            std::vector<std::string> operands;
-            std::vector<std::string> earlier;
-            for_each_input(instr, [&](int input, bool is_operand) {
-                (is_operand ? operands : earlier).push_back('%' + std::to_string(input));
-            });
-            lines += '%' + std::to_string(instr) + " = " + caption_of(node(instr));
-            if (!operands.empty()) lines += '(' + joined(operands) + ')';
-            if (!earlier.empty()) lines += " after " + joined(earlier);
-            if (const std::string type = type_of(node(instr)); !type.empty()) lines += ": " + type;
-            lines += is_fetched(instr) ? "  (fetched)\n" : "\n";
-        }
-        return lines;
-    }
+    template <class = detail::OnDemand>
+    [[nodiscard]] std::string text() const;
 
     /// The same for Graphviz. Dashed edges give only order, and fetches have a double border.
-    [[nodiscard]] std::string dot() const {
-        using namespace detail::pictures;
-        const auto id = [](int instr) { return 'n' + std::to_string(instr); };
-        DotWriter dot;
-        for (int instr = 0; instr < size_; ++instr) {
-            const std::string type = type_of(node(instr));
-            dot.node(
-                id(instr), caption_of(node(instr)) + (type.empty() ? "" : '\n' + type),
-                std::string(style_of(node(instr))) + (is_fetched(instr) ? " peripheries=2" : ""));
-            for_each_input(instr, [&](int input, bool is_operand) {
-                dot.edge(id(input), id(instr), "", is_operand ? "" : "style=dashed");
-            });
-        }
-        return dot.finish();
-    }
+    template <class = detail::OnDemand>
+    [[nodiscard]] std::string dot() const;
 
+    template <class = detail::OnDemand>
     friend std::ostream& operator<<(std::ostream& out, const GraphPicture& graph) {
         return out << graph.text();
     }
@@ -94,6 +68,41 @@ private:
     const int* inputs_;
     std::span<const int> roots_;
 };
+
+template <class>
+std::string GraphPicture::text() const {
+    using namespace detail::pictures;
+    std::string lines;
+    for (int instr = 0; instr < size_; ++instr) {
+        std::vector<std::string> operands;
+        std::vector<std::string> earlier;
+        for_each_input(instr, [&](int input, bool is_operand) {
+            (is_operand ? operands : earlier).push_back('%' + std::to_string(input));
+        });
+        lines += '%' + std::to_string(instr) + " = " + caption_of(node(instr));
+        if (!operands.empty()) lines += '(' + joined(operands) + ')';
+        if (!earlier.empty()) lines += " after " + joined(earlier);
+        if (const std::string type = type_of(node(instr)); !type.empty()) lines += ": " + type;
+        lines += is_fetched(instr) ? "  (fetched)\n" : "\n";
+    }
+    return lines;
+}
+
+template <class>
+std::string GraphPicture::dot() const {
+    using namespace detail::pictures;
+    const auto id = [](int instr) { return 'n' + std::to_string(instr); };
+    DotWriter dot;
+    for (int instr = 0; instr < size_; ++instr) {
+        const std::string type = type_of(node(instr));
+        dot.node(id(instr), caption_of(node(instr)) + (type.empty() ? "" : '\n' + type),
+                 std::string(style_of(node(instr))) + (is_fetched(instr) ? " peripheries=2" : ""));
+        for_each_input(instr, [&](int input, bool is_operand) {
+            dot.edge(id(input), id(instr), "", is_operand ? "" : "style=dashed");
+        });
+    }
+    return dot.finish();
+}
 
 /// The graph of `run(arguments...)`, to print or to draw. Feeds are optional, and cut it short.
 template <class... Arguments>

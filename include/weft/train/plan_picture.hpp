@@ -27,7 +27,7 @@ StageSummary summary_of_stage() {
     constexpr const Stage& stage = Plans::staging.stages.at[Position];
     StageSummary summary;
     if constexpr (stage.has_work)
-        summary = TableReader<>(Plans::template Plan<Position>::table).summary();
+        summary = summarize(TableView(Plans::template Plan<Position>::table));
     const auto text = [](int event) {
         return event_text(*Plans::graph.entries[Plans::staging.events.at[event].instr].node);
     };
@@ -40,7 +40,9 @@ StageSummary summary_of_stage() {
 template <class Plans>
 std::vector<StageSummary> summaries_of() {
     if constexpr (requires { Plans::table; }) {
-        return {TableReader<>(Plans::table).summary()};
+        std::vector<StageSummary> only(1);
+        only[0] = summarize(TableView(Plans::table));
+        return only;
     } else {
         return []<int... I>(std::integer_sequence<int, I...>) {
             return std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...};
@@ -150,6 +152,28 @@ private:
     std::vector<StoredValue> outer_;
 };
 
+template <class = OnDemand>
+std::string plan_text(const std::vector<StageSummary>& stages) {
+    std::string lines;
+    for (std::size_t s = 0; s < stages.size(); ++s) {
+        if (stages.size() > 1) lines += "== stage " + std::to_string(s) + '\n';
+        lines += text_of(stages[s]);
+    }
+    return lines;
+}
+
+template <class Later = OnDemand>
+std::string plan_dot(const std::vector<StageSummary>& stages) {
+    DotWriter dot;
+    for (std::size_t s = 0; s < stages.size(); ++s) {
+        const std::string number = std::to_string(s);
+        if (stages.size() > 1) dot.open_cluster(number, "stage " + number);
+        const StageDrawing<Later> drawing(dot, 'p' + number, stages[s]);
+        if (stages.size() > 1) dot.close_cluster();
+    }
+    return dot.finish();
+}
+
 }  // namespace detail::pictures
 
 /// A plan's fused steps, memory and locks, to print or to draw: `weft::PlanPicture(plan)`. Making
@@ -162,25 +186,13 @@ public:
     /// Each step with what it reads and writes, as streaming the plan prints it.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
-        std::string lines;
-        for (std::size_t s = 0; s < stages_.size(); ++s) {
-            if (stages_.size() > 1) lines += "== stage " + std::to_string(s) + '\n';
-            lines += text_of(stages_[s]);
-        }
-        return lines;
+        return detail::pictures::plan_text(stages_);
     }
 
     /// For Graphviz. Boxes are steps, and dashed edges give only order.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string dot() const {
-        detail::pictures::DotWriter dot;
-        for (std::size_t s = 0; s < stages_.size(); ++s) {
-            const std::string number = std::to_string(s);
-            if (stages_.size() > 1) dot.open_cluster(number, "stage " + number);
-            const detail::pictures::StageDrawing<> drawing(dot, 'p' + number, stages_[s]);
-            if (stages_.size() > 1) dot.close_cluster();
-        }
-        return dot.finish();
+        return detail::pictures::plan_dot(stages_);
     }
 
     template <class = detail::OnDemand>

@@ -50,41 +50,47 @@ void add_once(std::vector<T>& list, T item) {
     if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(std::move(item));
 }
 
-/// Reads a table of any capacity, so that no code here depends on a plan.
-template <class = OnDemand>
-class TableReader {
-public:
+/// A table of any capacity, so that no code here depends on a plan.
+struct TableView {
     template <std::size_t N>
-    explicit TableReader(const Table<N>& table) noexcept
-        : instructions_(used(table.instructions)),
-          edges_(table.edges.at),
-          variables_(used(table.variables)),
-          steps_(used(table.steps)),
-          needs_(table.needs.at),
-          buffers_(used(table.buffers)) {}
+    explicit TableView(const Table<N>& table) noexcept
+        : instructions(table.instructions.at, table.instructions.at + table.instructions.size),
+          edges(table.edges.at),
+          variables(table.variables.at, table.variables.at + table.variables.size),
+          steps(table.steps.at, table.steps.at + table.steps.size),
+          needs(table.needs.at),
+          buffers(table.buffers.at, table.buffers.at + table.buffers.size) {}
+
+    std::span<const Instruction> instructions;
+    const Edge* edges;
+    std::span<const VariableUse> variables;
+    std::span<const Step> steps;
+    const int* needs;
+    std::span<const Buffer> buffers;
+};
+
+template <class = OnDemand>
+class TableReader : TableView {
+public:
+    explicit TableReader(const TableView& table) noexcept : TableView(table) {}
 
     [[nodiscard]] StageSummary summary() const {
         StageSummary stage;
-        for (const Instruction& each : instructions_) {
+        for (const Instruction& each : instructions) {
             if (each.node->role == Role::enter)
                 add_once(stage.sections, one_line(each.node->subject()->label));
         }
-        for (const VariableUse& use : variables_) {
+        for (const VariableUse& use : variables) {
             if (use.after == none && !use.is_read) continue;
             (use.after == none ? stage.shared_locks : stage.exclusive_locks)
                 .push_back(one_line(use.node->label));
         }
-        for (const Step& step : steps_) stage.steps.push_back(summary_of(step));
-        for (const Buffer& buffer : buffers_) stage.buffers.push_back(size_of(*buffer.value));
+        for (const Step& step : steps) stage.steps.push_back(summary_of(step));
+        for (const Buffer& buffer : buffers) stage.buffers.push_back(size_of(*buffer.value));
         return stage;
     }
 
 private:
-    template <class T, std::size_t N>
-    static std::span<const T> used(const StaticVector<T, N>& list) noexcept {
-        return {list.at, static_cast<std::size_t>(list.size)};
-    }
-
     /// `512 * batch bytes`.
     static std::string size_of(const ValueInfo& value) {
         std::string text = std::to_string(value.static_bytes);
@@ -97,12 +103,12 @@ private:
     }
 
     [[nodiscard]] const Instruction& instr(int index) const noexcept {
-        return instructions_[static_cast<std::size_t>(index)];
+        return instructions[static_cast<std::size_t>(index)];
     }
 
     [[nodiscard]] StepSummary summary_of(const Step& step) const {
         StepSummary summary;
-        summary.needs.assign(needs_ + step.first_need, needs_ + step.end_need);
+        summary.needs.assign(needs + step.first_need, needs + step.end_need);
         std::sort(summary.needs.begin(), summary.needs.end());
         for (int index = instr(step.instr).first_member; index != none;
              index = instr(index).next_member) {
@@ -112,9 +118,9 @@ private:
                                                                 : one_line(member.node->op));
             if (member.is_stored) summary.outputs.push_back(value_in(member));
             for (int e = member.first_edge; e < member.end_edge; ++e) {
-                if (edges_[e].guard != Guard::absent) summary.is_conditional = true;
-                if (edges_[e].use != Use::value) continue;
-                const Instruction& holder = instr(instr(edges_[e].instr).holder);
+                if (edges[e].guard != Guard::absent) summary.is_conditional = true;
+                if (edges[e].use != Use::value) continue;
+                const Instruction& holder = instr(instr(edges[e].instr).holder);
                 if (holder.step != step.instr) add_once(summary.inputs, value_in(holder));
             }
         }
@@ -122,16 +128,16 @@ private:
     }
 
     [[nodiscard]] StoredValue value_in(const Instruction& holder) const {
-        const auto step = std::find_if(steps_.begin(), steps_.end(),
+        const auto step = std::find_if(steps.begin(), steps.end(),
                                        [&](const Step& each) { return each.instr == holder.step; });
         return {place_of(holder), type_of(*holder.node),
-                step == steps_.end() ? none : static_cast<int>(step - steps_.begin()),
+                step == steps.end() ? none : static_cast<int>(step - steps.begin()),
                 holder.place == Place::buffer && holder.commits == none};
     }
 
     [[nodiscard]] std::string place_of(const Instruction& holder) const {
         const auto variable = [&](int v) {
-            return caption_of(*variables_[static_cast<std::size_t>(v)].node);
+            return caption_of(*variables[static_cast<std::size_t>(v)].node);
         };
         if (holder.place == Place::variable) return variable(holder.slot);
         if (holder.place == Place::result) return "result " + std::to_string(holder.slot);
@@ -139,13 +145,11 @@ private:
         return "buffer " + std::to_string(holder.slot) +
                (holder.commits == none ? "" : ", later copied to " + variable(holder.commits));
     }
-
-    std::span<const Instruction> instructions_;
-    const Edge* edges_;
-    std::span<const VariableUse> variables_;
-    std::span<const Step> steps_;
-    const int* needs_;
-    std::span<const Buffer> buffers_;
 };
+
+template <class Later = OnDemand>
+StageSummary summarize(const TableView& table) {
+    return TableReader<Later>(table).summary();
+}
 
 }  // namespace weft::detail::pictures

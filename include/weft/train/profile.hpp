@@ -27,7 +27,7 @@ struct Profiled : StepWatch {
     template <class Plan>
     [[nodiscard]] auto watch() const {
         const std::size_t first = log->first_entry(
-            type_hash<Plan>, [] { return pictures::TableReader<>(Plan::table).summary(); });
+            type_hash<Plan>, [] { return pictures::summarize(pictures::TableView(Plan::table)); });
         return
             [log = log, first](const StepTiming& timing) noexcept { log->record(first, timing); };
     }

@@ -105,6 +105,20 @@ RestoreReport restore_contents(const Subject& session, const safetensors::Conten
     return report;
 }
 
+template <class Later = OnDemand>
+RestoreReport restore_file(const Subject& session, const std::filesystem::path& path,
+                           const RestoreOptions& options, const weights::Outline& graph) {
+    const Deferred<LoadedFile<>, Later> file(path);
+    return restore_contents(session, file.contents(), title_of(path), options, graph);
+}
+
+template <class = OnDemand>
+RestoreReport restore_bytes(const Subject& session, safetensors::Bytes bytes,
+                            const RestoreOptions& options, const weights::Outline& graph) {
+    return restore_contents(session, checked_contents(bytes, title_in_memory), title_in_memory,
+                            options, graph);
+}
+
 }  // namespace detail::checkpoint
 
 /// Loads a checkpoint, or any safetensors file whose entries match the variables. It is all or
@@ -118,9 +132,7 @@ template <auto... Roots>
 RestoreReport restore(Session<Roots...>& session, const std::filesystem::path& path,
                       const RestoreOptions& options = {}) {
     using namespace detail::checkpoint;
-    const detail::Deferred<LoadedFile<>, Session<Roots...>> file(path);
-    return restore_contents(Subject(session), file.contents(), title_of(path), options,
-                            outline_of(session));
+    return restore_file(Subject(session), path, options, outline_of(session));
 }
 
 /// `restore`, from a file's bytes at any alignment. They are neither copied first nor kept.
@@ -130,9 +142,7 @@ RestoreReport restore_from_memory(Session<Roots...>& session,
                                   const RestoreOptions& options = {}) {
     using namespace detail::checkpoint;
     const auto* first = reinterpret_cast<const unsigned char*>(std::data(bytes));
-    return restore_contents(Subject(session),
-                            checked_contents({first, std::size(bytes)}, title_in_memory),
-                            title_in_memory, options, outline_of(session));
+    return restore_bytes(Subject(session), {first, std::size(bytes)}, options, outline_of(session));
 }
 
 }  // namespace weft

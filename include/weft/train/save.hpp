@@ -132,6 +132,11 @@ void save_file(const Subject& session, const std::filesystem::path& path,
     file.commit();
 }
 
+template <class Later = OnDemand>
+std::vector<std::byte> save_bytes(const Subject& session, const SaveOptions& options) {
+    return Deferred<Snapshot<>, Later>(session, options, title_in_memory).image().joined();
+}
+
 }  // namespace detail::checkpoint
 
 /// Writes the variables, but for the `unsaved` ones, and the state of the random streams to one
@@ -150,8 +155,7 @@ void save(const Session<Roots...>& session, const std::filesystem::path& path,
 template <auto... Roots>
 [[nodiscard]] std::vector<std::byte> save_to_memory(const Session<Roots...>& session,
                                                     const SaveOptions& options = {}) {
-    using namespace detail::checkpoint;
-    return Snapshot<>(Subject(session), options, title_in_memory).image().joined();
+    return detail::checkpoint::save_bytes(detail::checkpoint::Subject(session), options);
 }
 
 }  // namespace weft

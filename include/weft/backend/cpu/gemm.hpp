@@ -66,8 +66,8 @@ struct Method {
             }
         }
         if constexpr (may_use_tiles) {
-            BlockedGemm<T>(operands, kernels_for<T>(columns), scratch, layout, sink, pipeline)
-                .run(part);
+            multiply_blocked<T>(operands, kernels_for<T>(columns), scratch, layout, sink, pipeline,
+                                part);
         }
     }
 };
@@ -111,8 +111,8 @@ struct Choice {
         if (k == 0) return give_zeros(part.of(m), n, sink);
         const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
         if constexpr (may_be_sparse) {
-            if (may_skip_zeros<T>(m, n, k) && SparseGemm<T>::suits(operands))
-                return SparseGemm<T>(operands, scratch, sink).run(part);
+            if (may_skip_zeros<T>(m, n, k) && try_multiply_sparse(operands, scratch, sink, part))
+                return;
         }
         if constexpr (may_be_narrow) {
             if (is_narrow<T>(n, k)) {

@@ -340,4 +340,11 @@ private:
     Mask finished_ = 0;
 };
 
+template <class Later = OnDemand>
+void drive_call(Resources& resources, const CallSpec& spec, const CallMemory& memory,
+                std::span<QueueTransfer> transfers, const WaitLimits& limits, Index dequeue_count,
+                StageCode& code) {
+    CallDriver<Later>(resources, spec, memory, transfers, limits, dequeue_count).run(code);
+}
+
 }  // namespace weft::detail

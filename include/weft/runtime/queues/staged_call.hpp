@@ -140,7 +140,7 @@ private:
 
     [[gnu::noinline]] void drive(const CallMemory& memory, Index dequeue_count) {
         std::array<QueueTransfer, Stages::staging.events.size> transfers;
-        CallDriver<>(resources_, spec, memory, transfers, limits_, dequeue_count).run(*this);
+        drive_call(resources_, spec, memory, transfers, limits_, dequeue_count, *this);
     }
 
     /// If false, the queue is as it was.

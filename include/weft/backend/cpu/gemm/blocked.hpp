@@ -69,7 +69,7 @@ public:
           unfinished_(packed_b_ + layout.packed_b),
           packed_a_(unfinished_ + layout.unfinished) {}
 
-    [[gnu::noinline]] void run(Part part) noexcept {
+    void run(Part part) noexcept {
         const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
         const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
         const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
@@ -173,5 +173,12 @@ private:
     alignas(
         alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the pipeline's.
 };
+
+template <class T>
+[[gnu::noinline]] void multiply_blocked(const Operands<T>& operands, TileKernels<T> tile_kernels,
+                                        T* scratch, ScratchLayout layout, Sink<T> sink,
+                                        const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
+    BlockedGemm<T>(operands, tile_kernels, scratch, layout, sink, pipeline).run(part);
+}
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm

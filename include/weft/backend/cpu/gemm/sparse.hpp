@@ -54,7 +54,7 @@ class SparseGemm {
 
 public:
     /// Whether a sample of A has enough zeros. Every part of a product gets the same answer.
-    [[gnu::noinline]] static bool suits(const Operands<T>& operands) noexcept {
+    static bool suits(const Operands<T>& operands) noexcept {
         constexpr Index samples = 32;
         const Index last = operands.rows * operands.depth - lanes;
         Index terms = 0;
@@ -177,5 +177,14 @@ private:
     T* sums_;
     T* packed_a_;
 };
+
+/// Does nothing, and returns false, unless A has enough zeros.
+template <class T>
+[[gnu::noinline]] bool try_multiply_sparse(const Operands<T>& operands, T* scratch, Sink<T> sink,
+                                           Part part) noexcept {
+    if (!SparseGemm<T>::suits(operands)) return false;
+    SparseGemm<T>(operands, scratch, sink).run(part);
+    return true;
+}
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm

@@ -1,0 +1,4 @@
+#include <weft/runtime/session.hpp>
+
+#define WEFT_EXTERN
+#include "runtime.inc"
