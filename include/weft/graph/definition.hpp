@@ -47,32 +47,58 @@ concept Foldable = requires {
 };
 
 template <class Op, class... Operands>
-struct Folded {
-    static constexpr Uniform uniform = [] {
-        if constexpr (Op::role == Role::constant) {
-            return Uniform{true, Op::bits};
-        } else if constexpr (Op::role == Role::view) {
-            return record_of<Operands...>.uniform;
-        } else if constexpr (Foldable<Op, Operands...>) {
-            constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
-            return Uniform{!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
-                           to_bits(value)};
-        } else {
-            return Uniform{};
-        }
-    }();
+constexpr Uniform fold() noexcept {
+    if constexpr (Op::role == Role::constant) {
+        return {true, Op::bits};
+    } else if constexpr (Op::role == Role::view) {
+        return record_of<Operands...>.uniform;
+    } else if constexpr (Foldable<Op, Operands...>) {
+        constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
+        return {!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
+                to_bits(value)};
+    } else {
+        return {};
+    }
+}
+
+template <bool OperandsAreUniform, class Op, class... Operands>
+inline constexpr Uniform folded{};
+template <class Op, class... Operands>
+inline constexpr Uniform folded<true, Op, Operands...> = fold<Op, Operands...>();
+
+/// What the records of one op, element type and shape have in common.
+template <class Op, class T, class S>
+inline constexpr Record common_record{
+    .id = mix(type_hash<Op>, value_info<T, S>.type),
+    .op_type = type_hash<Op>,
+    .op = Op::name,
+    .label = Op::label,
+    .role = Op::role,
+    .shortcut = Op::shortcut,
+    .control = Op::control,
+    .is_effect = Op::is_effect,
+    .can_fail = Op::can_fail,
+    .is_differentiable = Op::is_differentiable,
+    .upstream = Op::facts | (Op::is_effect ? upstream_effect : 0U) |
+                (Op::role == Role::variable ? upstream_variable : 0U),
+    .value = &value_info<T, S>,
 };
 
-struct NotFolded {
-    static constexpr Uniform uniform{};
-};
-
-template <class Op>
-constexpr unsigned upstream_flags(std::initializer_list<unsigned> inputs) noexcept {
-    unsigned facts = Op::facts | (Op::is_effect ? upstream_effect : 0U);
-    if (Op::role == Role::variable) facts |= upstream_variable;
-    for (const unsigned input : inputs) facts |= input;
-    return facts;
+/// One call does all that differs between nodes, since a compiler keeps the memory of each.
+constexpr Record connect(Record record, const Record* const* inputs, int operand_count,
+                         int input_count, Hash origin, Uniform uniform) noexcept {
+    Hash sum = origin + static_cast<Hash>(operand_count);
+    for (int i = 0; i != input_count; ++i) {
+        sum = sum * golden_ratio + inputs[i]->id;
+        record.upstream |= inputs[i]->upstream;
+    }
+    record.id = mix(record.id, sum);
+    record.origin = origin == 0 ? record.id : origin;
+    record.uniform = uniform;
+    record.inputs = inputs;
+    record.operand_count = operand_count;
+    record.input_count = input_count;
+    return record;
 }
 
 /// `Origin` is 0 but for a node that is made from another, as `after` does.
@@ -85,45 +111,23 @@ struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
                   "weft: an op's type needs external linkage; move it out of the anonymous "
                   "namespace or function");
 
-    static constexpr Hash id = hash_all({type_hash<TheOp>, value_info<T, S>.type, Origin,
-                                         sizeof...(Operand), Operand::id..., Control::id...});
+    static constexpr const Record* inputs[] = {&record_of<Operand>..., &record_of<Control>...,
+                                               nullptr};
+    static constexpr Record record =
+        connect(common_record<TheOp, T, S>, inputs, sizeof...(Operand),
+                sizeof...(Operand) + sizeof...(Control), Origin,
+                folded<all_of({record_of<Operand>.uniform.known...}), TheOp, Operand...>);
+    static constexpr Hash id = record.id;
 
     using Op = TheOp;
     using Handle = Node<id, T, S>;
     using Operands = List<Operand...>;
     using Controls = List<Control...>;
 
-    static constexpr const Record* inputs[] = {&record_of<Operand>..., &record_of<Control>...,
-                                               nullptr};
-    static constexpr Record record{
-        .id = id,
-        .origin = Origin == 0 ? id : Origin,
-        .op_type = type_hash<Op>,
-        .op = Op::name,
-        .label = Op::label,
-        .role = Op::role,
-        .shortcut = Op::shortcut,
-        .control = Op::control,
-        .is_effect = Op::is_effect,
-        .can_fail = Op::can_fail,
-        .is_differentiable = Op::is_differentiable,
-        .upstream =
-            upstream_flags<Op>({record_of<Operand>.upstream..., record_of<Control>.upstream...}),
-        .uniform = std::conditional_t<all_of({record_of<Operand>.uniform.known...}),
-                                      Folded<Op, Operand...>, NotFolded>::uniform,
-        .value = &value_info<T, S>,
-        .inputs = inputs,
-        .operand_count = sizeof...(Operand),
-        .input_count = sizeof...(Operand) + sizeof...(Control),
-    };
-
     static_assert(alignof(Registration<id, Definition>) > 0);
 };
 
-/// Forces the record while its inputs' records are at hand. Left until a plan needs it, GCC would
-/// recurse through the whole depth of the graph.
 template <class D>
-    requires(D::record.id == D::id)
 using Defined = typename D::Handle;
 
 template <class Op, class T, class S, class... Operands>

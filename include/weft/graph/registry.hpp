@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include <weft/core/hash.hpp>
 
 // A node's type holds only a hash. Nesting its inputs' types would double its name with every
@@ -16,21 +14,19 @@ namespace weft::detail {
 template <Hash Number>
 struct Shard;
 
-#define WEFT_SHARD(number)                                                 \
-    template <>                                                            \
-    struct Shard<0##number> {                                              \
-        template <Hash Id>                                                 \
-        struct Key {                                                       \
-            friend constexpr auto node_with_this_hash_##number(Key);       \
-        };                                                                 \
-        template <Hash Id, class Definition>                               \
-        struct Entry {                                                     \
-            friend constexpr auto node_with_this_hash_##number(Key<Id>) {  \
-                return static_cast<Definition*>(nullptr);                  \
-            }                                                              \
-        };                                                                 \
-        template <Hash Id>                                                 \
-        using Pointer = decltype(node_with_this_hash_##number(Key<Id>{})); \
+#define WEFT_SHARD(number)                                                                       \
+    template <>                                                                                  \
+    struct Shard<0##number> {                                                                    \
+        template <Hash Id>                                                                       \
+        struct Key {                                                                             \
+            friend constexpr auto node_with_this_hash_##number(Key);                             \
+        };                                                                                       \
+        template <Hash Id, class Definition>                                                     \
+        struct Entry {                                                                           \
+            friend constexpr auto node_with_this_hash_##number(Key<Id>) { return Definition{}; } \
+        };                                                                                       \
+        template <Hash Id>                                                                       \
+        using Defined = decltype(node_with_this_hash_##number(Key<Id>{}));                       \
     }
 
 #define WEFT_SHARDS(eights) \
@@ -65,6 +61,6 @@ template <Hash Id, class Definition>
 using Registration = typename Shard<Id % shard_count>::template Entry<Id, Definition>;
 
 template <Hash Id>
-using DefinitionOf = std::remove_pointer_t<typename Shard<Id % shard_count>::template Pointer<Id>>;
+using DefinitionOf = typename Shard<Id % shard_count>::template Defined<Id>;
 
 }  // namespace weft::detail

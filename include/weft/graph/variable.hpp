@@ -117,6 +117,11 @@ constexpr auto initial_value() noexcept {
     }
 }
 
+template <Name Label, class T, class S, class Initial, bool Trainable, bool Saved = true>
+using MakeVariable =
+    Variable<Label,
+             Defined<Definition<VariableOp<Label, Trainable, Saved>, T, S, List<>, Initial>>>;
+
 }  // namespace detail
 
 /// Declares a variable. The first argument, if any, is its initial value: a literal, a node or an
@@ -131,9 +136,8 @@ constexpr auto variable(Arguments...) noexcept {
         constexpr bool trainable =
             std::floating_point<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
         constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);
-        using Op = detail::VariableOp<Label, trainable, saved>;
         using Initial = decltype(detail::initial_value<Label, T, S, Arguments...>());
-        return Variable<Label, detail::Defined<detail::Definition<Op, T, S, List<>, Initial>>>{};
+        return detail::MakeVariable<Label, T, S, Initial, trainable, saved>{};
     } else {
         return Variable<Label, detail::Poison<T, S>>{};
     }

@@ -7,7 +7,7 @@
 namespace weft {
 namespace detail {
 
-// Spelled with operators, these three formulas would double the nodes of a training graph, and its
+// Spelled with operators, these formulas would double the nodes of a training graph, and its
 // time to compile. The loops are the same either way.
 
 struct Blend : WithoutGradient<"blend", Domain::reals> {
@@ -16,9 +16,17 @@ struct Blend : WithoutGradient<"blend", Domain::reals> {
     }
 };
 
+struct BlendSquare : WithoutGradient<"blend_square", Domain::reals> {
+    static constexpr auto apply(auto mean, auto value, auto share) noexcept {
+        return Blend::apply(mean, value * value, share);
+    }
+};
+
+/// Its first operand is an integer.
 struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
     template <class V>
-    static V apply(V step, V rate, V beta1, V beta2) noexcept {
+    static V apply(auto count, V rate, V beta1, V beta2) noexcept {
+        const V step = kernels::convert<typename V::Element>(count);
         const V one = splat<V>(1);
         return rate * kernels::sqrt(one - kernels::pow(beta2, step)) /
                (one - kernels::pow(beta1, step));
@@ -38,18 +46,20 @@ struct AdamRule {
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
         using Like = KindOf<V>;
+        using T = typename V::Element;
         const auto rate = hyper<Like>(Rate{});
         const auto beta1 = hyper<Like>(Beta1{});
         const auto beta2 = hyper<Like>(Beta2{});
-        const auto steps = variable<Label + "/" + V::name + "/step", std::int64_t>(0_w);
-        const auto t = elementwise<Cast<typename V::Element>>(steps.assign_add(1_w));
+        const auto t =
+            StateFor<Label, "step", V, std::int64_t, Shape<>, Literal<0>>{}.assign_add(1_w);
 
         const auto m = slot<Label, "m", V>(0_w);
         const auto v = slot<Label, "v", V>(0_w);
         const auto descent = elementwise<AdamDescent>(
             m.assign(elementwise<Blend>(m, gradient, 1_w - beta1)),
-            v.assign(elementwise<Blend>(v, square(gradient), 1_w - beta2)),
-            elementwise<AdamRate>(t, rate, beta1, beta2), hyper<Like>(Epsilon{}));
+            v.assign(elementwise<BlendSquare>(v, gradient, 1_w - beta2)),
+            make_node<AdamRate, T, Shape<>>(t, cast<T>(rate), cast<T>(beta1), cast<T>(beta2)),
+            hyper<Like>(Epsilon{}));
         if constexpr (is_off<Decay>) {
             return weight.assign_sub(descent);
         } else {

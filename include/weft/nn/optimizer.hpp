@@ -20,13 +20,15 @@ namespace detail {
 
 /// State of optimizer `Label` for variable `V`. The name, "adam/hidden/kernel/m", is a key in
 /// checkpoints and must not change.
-template <Name Label, Name Part, class V>
-constexpr auto slot(auto initial) noexcept {
+template <Name Label, Name Part, class V, class T, class S, class Initial>
+using StateFor = MakeVariable<(Label + "/") + (V::name + (Name("/") + Part)), T, S,
+                              decltype(initial_value<Label, T, S, Initial>()), false>;
+
+/// State with an element for each of those of `V`.
+template <Name Label, Name Part, class V, class Initial>
+constexpr auto slot([[maybe_unused]] Initial initial) noexcept {
     if constexpr (is_variable<V>) {
-        return [initial]<auto... Sizes>(Shape<Sizes...>) {
-            return variable<Label + "/" + V::name + "/" + Part, typename V::Element, Sizes...>(
-                initial, untrainable);
-        }(typename V::Shape{});
+        return StateFor<Label, Part, V, typename V::Element, typename V::Shape, Initial>{};
     } else {
         return V::of(slot<Label, Part, typename V::Whole>(initial));
     }

@@ -92,20 +92,20 @@ constexpr auto rewrite_result(AnyNode auto node) noexcept {
 }
 
 template <class TheOwner, class... Arguments, std::size_t... I>
-auto stand_ins(std::index_sequence<I...>)
+auto parameters_for(std::index_sequence<I...>)
     -> List<decltype(parameter_for<TheOwner, I>(Arguments{}))...>;
 
-template <class Layer, class... StandIns>
-auto call_on(List<StandIns...>) -> decltype(call_with<Layer>(StandIns{}...));
+template <class Layer, class... Parameters>
+auto call_on(List<Parameters...>) -> decltype(call_with<Layer>(Parameters{}...));
 
 template <Name Label, class Layer, Renames What = Renames::everything>
 struct Scope {
     template <class... Arguments>
     constexpr auto operator()(Arguments...) const noexcept {
         using TheOwner = OwnerFor<Layer, Arguments...>;
-        using StandIns =
-            decltype(stand_ins<TheOwner, Arguments...>(std::index_sequence_for<Arguments...>{}));
-        using Result = decltype(call_on<Layer>(StandIns{}));
+        using Parameters = decltype(parameters_for<TheOwner, Arguments...>(
+            std::index_sequence_for<Arguments...>{}));
+        using Result = decltype(call_on<Layer>(Parameters{}));
         return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
             Result{})){};
     }

@@ -123,17 +123,17 @@ constexpr auto kernel_node(Typed<T, R, Nodes...>, Leaf...) noexcept {
         static_assert(never<Op>,
                       "weft: this op needs a static constexpr shape(Dims...) with one parameter "
                       "for each operand, which returns Dims");
-        return likeliest_result<Nodes...>;
+        return poison_result<Nodes...>;
     } else if constexpr (!Rule::applies) {
         refuse_shapes<name_from<Op::name.size()>(Op::name),
                       name_from<Rule::objection.size()>(Rule::objection),
                       typename Nodes::Shape...>();
-        return likeliest_result<Nodes...>;
+        return poison_result<Nodes...>;
     } else if constexpr (!Rule::result.is_valid() || !Rule::scratch.is_valid()) {
         static_assert(never<Op>,
                       "weft: for these operands, this op's rule gives a negative size or more than "
                       "6 axes");
-        return likeliest_result<Nodes...>;
+        return poison_result<Nodes...>;
     } else {
         using ConstexprVector =
             std::conditional_t<Rule::has_scratch, View<T, ShapeFrom<Rule::scratch>>, void>;

@@ -32,11 +32,11 @@ template <class Op, class... A>
 constexpr auto build_elementwise(A... operands) noexcept {
     if constexpr (sizeof...(A) == 0 || sizeof...(A) > std::size_t{max_elementwise_operands}) {
         static_assert(never<Op>, "weft: an elementwise op takes 1 to 4 operands");
-        return likeliest_result<A...>;
+        return poison_result<A...>;
     } else if constexpr (HasApply<Op, KindOf<A>...>) {
         return elementwise<Op>(operands...);
     } else if constexpr (std::same_as<TypedOperands<EachLane<Op>, A...>, Untyped>) {
-        return likeliest_result<A...>;
+        return poison_result<A...>;
     } else {
         return scalar_node<Op>(TypedOperands<EachLane<Op>, A...>{});
     }
@@ -46,7 +46,7 @@ constexpr auto build_elementwise(A... operands) noexcept {
 template <class Op, class... Leaf, class... A>
 constexpr auto build_kernel(List<Leaf...>, A...) noexcept {
     if constexpr (std::same_as<TypedOperands<Op, A...>, Untyped>) {
-        return likeliest_result<A...>;
+        return poison_result<A...>;
     } else {
         return kernel_node<Op>(TypedOperands<Op, A...>{}, Leaf{}...);
     }
@@ -58,13 +58,13 @@ struct OpBuilder {
         requires OpArguments<A...>
     constexpr auto operator()([[maybe_unused]] A... operands) const noexcept {
         if constexpr (HasState<Op>) {
-            return likeliest_result<A...>;
+            return poison_result<A...>;
         } else if constexpr (IsElementwise<Op>) {
             return build_elementwise<Op>(operands...);
         } else if constexpr (IsKernel<Op>) {
             return build_kernel<Op>(List<>{}, operands...);
         } else {
-            return likeliest_result<A...>;
+            return poison_result<A...>;
         }
     }
 };

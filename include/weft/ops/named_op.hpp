@@ -21,7 +21,7 @@ struct NodeMaker : RootFor<Label, Leaf> {
     template <Name Tag = "", class... A>
     constexpr auto call([[maybe_unused]] A... operands) const noexcept {
         if constexpr (is_poisoned<Leaf>) {
-            return likeliest_result<A...>;
+            return poison_result<A...>;
         } else {
             return Builder::template build<Tag>(operands...);
         }

@@ -36,7 +36,7 @@ struct Untyped {};
 
 /// What stands for an op's result after a mistake: most ops keep their first operand's shape.
 template <class First = Undecided, class...>
-inline constexpr Poison<CommonElement<First>, ShapeFrom<dims_of<First>>> likeliest_result{};
+inline constexpr Poison<CommonElement<First>, ShapeFrom<dims_of<First>>> poison_result{};
 
 template <class Op, class R, class... P, class... A>
 constexpr auto match_signature(R (*)(P...), A...) noexcept {
