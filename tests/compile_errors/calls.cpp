@@ -27,7 +27,7 @@ extern const std::vector<std::tuple<std::vector<float>, std::vector<int>>> batch
 void a_needed_placeholder_is_fed() {
 #if CASE == 1
     // shows: missing feed
-    // shows: labels
+    // culprit: labels
     auto [_, value] = session.run(train, loss, x = floats);
 #elif CASE == 0
     session.run(train, loss, x = floats, y = ints);

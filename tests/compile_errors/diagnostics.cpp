@@ -192,3 +192,25 @@ void a_window_has_two_sides() {
     use(weft::conv2d<"c", 8, 3, 3>(weft::relu));
 #endif
 }
+
+void a_slice_has_sizes_for_bounds() {
+    [[maybe_unused]] constexpr auto begin = weft::placeholder<"begin", int>();
+#if CASE == 21
+    // shows: bounds are sizes, not nodes
+    use(weft::slice<1, begin, begin + 2_w>(x));
+#elif CASE == 0
+    use(weft::gather<1>(x, begin + weft::iota<2>()));
+#endif
+#if CASE == 22
+    // shows: bounds are sizes, not nodes
+    use(weft::slice<1>(x, begin, begin + 2_w));
+#elif CASE == 0
+    use(weft::slice<1, 0, 2>(x));
+#endif
+#if CASE == 23
+    // shows: bounds are sizes, not nodes
+    use(weft::slice<1, 0, begin>(x));
+#elif CASE == 0
+    use(weft::slice<1, 1>(x));
+#endif
+}

@@ -35,7 +35,7 @@ void a_frozen_model_has_no_queue() {
 void every_placeholder_is_fed(weft::Frozen<1, louder>& model) {
 #if CASE == 3
     // shows: missing feed
-    // shows: level
+    // culprit: level
     model();
 #elif CASE == 0
     model(level = 1.F);

@@ -21,8 +21,8 @@ void use(auto) {}
 void shapes_broadcast() {
 #if CASE == 1
     // shows: Add
-    // shows: 784
-    // shows: 128
+    // culprit: [batch, 784]
+    // culprit: [128]
     use(x + row);
 #elif CASE == 0
     use(w + row);
@@ -102,8 +102,8 @@ void cast_takes_an_element_type() {
 void matmul_needs_equal_inner_sizes() {
 #if CASE == 9
     // shows: matmul
-    // shows: 784
-    // shows: 783
+    // culprit: [batch, 784]
+    // culprit: [783, 128]
     use(weft::matmul(x, w));
 #elif CASE == 0
     use(weft::matmul(w, row));

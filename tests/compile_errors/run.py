@@ -18,7 +18,8 @@ Cases are numbered from 1. `CASE == 0` marks the valid twin, which keeps a typo 
 a rejection. All the twins are compiled together and must pass. Each broken form is compiled
 alone and must give exactly one error, whose message starts with `weft:`, in a diagnostic of
 under 6 KB that contains the text of each `shows:` line. Source lines that the compiler merely
-quotes do not count as showing a text.
+quotes do not count as showing a text. Clang puts the failed condition before the message, so that
+must be short. The text of a `culprit:` line, a name or a shape, must be in that condition.
 """
 
 import argparse
@@ -34,10 +35,13 @@ from pathlib import Path
 HEADERS = ("weft.hpp", "frozen.hpp")
 VALID_TWINS = 0
 MAX_DIAGNOSTIC_BYTES = 6000
+MAX_CONDITION_BYTES = 130
 
 CASE_START = re.compile(r"^#if CASE == (\d+)\b", re.MULTILINE)
 CASE_MIDDLE = re.compile(r"^#(?:elif CASE == 0|else|endif)\b", re.MULTILINE)
 SHOWS = re.compile(r"// shows: (.+)")
+CULPRIT = re.compile(r"// culprit: (.+)")
+CONDITION = re.compile(r"due to requirement '(.*?)': weft: |note: '(.*)' evaluates to false")
 QUOTED_SOURCE = re.compile(r"^ *\d* \|.*\n", re.MULTILINE)
 ERROR = re.compile(r"^\S.*?: (?:fatal )?error: (.*)", re.MULTILINE)
 # Compilers put their own words before the message of an assertion or an attribute.
@@ -53,6 +57,7 @@ class Case:
     number: int
     line: int
     texts: list[str]
+    culprits: list[str]
 
 
 class Compiler:
@@ -108,7 +113,7 @@ def read_cases(source: Path) -> list[Case]:
         texts = SHOWS.findall(text, start.end(), middle.start())
         if not texts:
             sys.exit(f"{source}:{line}: the case needs a `// shows:` line")
-        cases.append(Case(number, line, texts))
+        cases.append(Case(number, line, texts, CULPRIT.findall(text, start.end(), middle.start())))
     if not cases:
         sys.exit(f"{source}: no `#if CASE == n` found")
     return cases
@@ -126,6 +131,10 @@ def faults_of(case: Case, diagnostic: str) -> list[str]:
         faults.append("its message does not start with `weft:`")
     if (size := len(diagnostic.encode())) >= MAX_DIAGNOSTIC_BYTES:
         faults.append(f"its diagnostic takes {size} bytes")
+    before, after = next(iter(CONDITION.findall(diagnostic)), ("", ""))
+    if len(before) > MAX_CONDITION_BYTES:
+        faults.append(f"a condition of {len(before)} bytes comes before its message")
+    faults += [f"does not blame `{text}`" for text in case.culprits if text not in before + after]
     own_words = QUOTED_SOURCE.sub("", diagnostic)
     return faults + [f"does not show `{text}`" for text in case.texts if text not in own_words]
 

@@ -49,7 +49,7 @@ constexpr auto gradients(Loss, const Targets& targets) noexcept {
 /// A mistake, which the error explains.
 template <class Loss, class... Targets>
 constexpr auto gradient(Loss loss, List<Targets...> targets) noexcept {
-    static_assert(detail::never<Loss>,
+    static_assert(detail::holds<detail::never<Loss>>,
                   "weft: gradient takes one node; for a list, use weft::gradients");
     return gradients(loss, targets);
 }

@@ -71,7 +71,7 @@ struct Cotangent;
 /// Keyed on the op's name alone, so that it is reported once however many operands it has.
 template <Name Op>
 constexpr auto refuse_missing_rule() noexcept {
-    static_assert(never<decltype(Op)>,
+    static_assert(detail::holds<never<decltype(Op)>, Op>,
                   "weft: a gradient flows into this op, which has no rule for it; give the op a "
                   "gradient<I>(dy, y, operands...), or put its result in weft::stop_gradient");
 }
@@ -82,7 +82,7 @@ inline constexpr bool sums_to = broadcasts_to(S::dims, From::dims);
 
 template <Name Op, class Given, class T, class S>
 constexpr auto refuse_wrong_rule() noexcept {
-    static_assert(never<Given>,
+    static_assert(detail::holds<never<Given>, Op>,
                   "weft: a gradient rule gives a node of its operand's element type, and of its "
                   "shape or one that it broadcasts to");
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <weft/core/index.hpp>
+#include <weft/core/misuse.hpp>
 #include <weft/core/name.hpp>
 
 namespace weft {
@@ -68,7 +69,7 @@ constexpr Dim dim_named(std::string_view formula) noexcept {
 template <Name Label>
 constexpr Dim checked_dim() noexcept {
     static_assert(
-        is_dim_name(Label.view()),
+        detail::holds<is_dim_name(Label.view())>,
         "weft: a dim's name is 1 to 31 characters, starts with a letter and has no space");
     return dim_named(is_dim_name(Label.view()) ? Label.view() : "batch");
 }

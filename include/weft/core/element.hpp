@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/core/misuse.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <string_view>
@@ -30,10 +32,6 @@ constexpr std::string_view element_name() noexcept {
     if constexpr (std::same_as<T, bool>) return "bool";
     return "void";
 }
-
-/// Lets a `static_assert` wait until its branch is instantiated.
-template <class...>
-inline constexpr bool never = false;
 
 template <class First, class... Rest>
 concept AllSame = (std::same_as<First, Rest> && ...);

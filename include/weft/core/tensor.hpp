@@ -14,6 +14,7 @@
 #include <weft/core/dim.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/errors.hpp>
+#include <weft/core/misuse.hpp>
 #include <weft/core/print.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor_storage.hpp>
@@ -52,8 +53,10 @@ class Tensor {
     using Extents = detail::Extents<Shape>;
     using Index = detail::Index;
 
-    static_assert(Element<T>, "weft: a Tensor holds float, double, int, int64_t, uint8_t or bool");
-    static_assert(Shape::dims.is_valid(), "weft: a Tensor has at most 6 axes, none negative");
+    static_assert(detail::holds<Element<T>>,
+                  "weft: a Tensor holds float, double, int, int64_t, uint8_t or bool");
+    static_assert(detail::holds<Shape::dims.is_valid()>,
+                  "weft: a Tensor has at most 6 axes, none negative");
 
     static constexpr auto dynamic_count = static_cast<std::size_t>(Shape::dims.dynamic_count());
 

@@ -164,7 +164,7 @@ public:
     /// Batches whose type has the size: `Tensor<T, Size, ...>`. A short last batch is dropped.
     template <std::ptrdiff_t Size>
     [[nodiscard]] auto batch() const {
-        static_assert(Size >= 1, "weft: a batch's size must be at least 1");
+        static_assert(detail::holds<(Size >= 1)>, "weft: a batch's size must be at least 1");
         constexpr std::ptrdiff_t rows = std::max<std::ptrdiff_t>(Size, 1);
         return then(detail::pipeline::batched(stage_, {rows, rows, rows},
                                               detail::pipeline::Stacker<Item, rows>{}));
@@ -175,7 +175,7 @@ public:
     /// `drop_remainder`. An element above a given size fails with `DataLossError`.
     template <class... Options>
     [[nodiscard]] auto padded_batch(detail::Integer auto size, const Options&... options) const {
-        static_assert(detail::pipeline::are_padding_options<Item, Options...>,
+        static_assert(detail::holds<detail::pipeline::are_padding_options<Item, Options...>>,
                       "weft: after its size, padded_batch takes one pad_with for all the "
                       "components or one for each, and drop_remainder");
         const auto rows = detail::pipeline::checked_count("padded_batch: the size", size, 1);
@@ -189,7 +189,7 @@ public:
     template <std::same_as<detail::pipeline::DropRemainder>... Drop>
     [[nodiscard]] auto window(detail::Integer auto size, detail::Integer auto shift,
                               Drop...) const {
-        static_assert(detail::pipeline::is_copyable<Item>,
+        static_assert(detail::holds<detail::pipeline::is_copyable<Item>>,
                       "weft: window needs components that can be copied");
         using Row = std::conditional_t<detail::pipeline::is_copyable<Item>, const Item, Item>;
         const auto rows = detail::pipeline::checked_count("window: the size", size, 1);
@@ -262,7 +262,7 @@ public:
     /// Keeps in memory the first pass that reaches the end without an error, and replays it from
     /// then on. A shuffle before the cache therefore has one order.
     [[nodiscard]] auto cache() const {
-        static_assert(detail::pipeline::is_copyable<Item>,
+        static_assert(detail::holds<detail::pipeline::is_copyable<Item>>,
                       "weft: cache needs components that can be copied");
         if constexpr (detail::pipeline::is_copyable<Item>) {
             return then(detail::pipeline::Cache<Stage>{stage_});

@@ -61,7 +61,7 @@ Status run_within(Frame<Plan>& frame, void* scratch,
 
 template <Name Resource>
 constexpr auto refuse_state() noexcept {
-    static_assert(never<decltype(Resource)>,
+    static_assert(detail::holds<never<decltype(Resource)>>,
                   "weft: eval runs only stateless graphs; a variable, a queue, a critical section, "
                   "a random node, a stateful op or a host op needs a weft::Session");
 }
@@ -74,8 +74,9 @@ constexpr auto refuse_state() noexcept {
 template <class... Arguments, class = detail::Target>
 typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) {
     using Call = detail::Call<Arguments...>;
-    static_assert(detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...}),
-                  "weft: only a Session's run can be profiled");
+    static_assert(
+        detail::holds<detail::all_of({!std::derived_from<Arguments, detail::StepWatch>...})>,
+        "weft: only a Session's run can be profiled");
     constexpr const auto& graph =
         detail::Flattened<typename Call::Roots, typename Call::Fed>::graph;
     constexpr detail::Hash shared = detail::first_node(graph, detail::is_declaration);

@@ -237,15 +237,17 @@ constexpr auto check_feed() noexcept {
     if constexpr (is_poisoned<Target>) {
         return std::false_type{};
     } else if constexpr (std::same_as<Source, NoSource>) {
-        static_assert(never<Value>,
+        static_assert(detail::holds<never<Value>>,
                       "weft: a feed is a number, a Tensor, a range such as std::vector, or an "
                       "Eigen matrix or array; put a pointer and its length in a std::span");
         return std::false_type{};
     } else {
         constexpr bool shape_fits = Source::template shape_fits<typename Target::Shape>;
-        static_assert(Source::type_fits, "weft: a feed's element type differs from its node's");
+        static_assert(detail::holds<Source::type_fits, Node>,
+                      "weft: a feed's element type differs from its node's");
         static_assert(
-            !Source::type_fits || shape_fits,
+            detail::holds<(!Source::type_fits || shape_fits), Node,
+                          shape_text<typename Target::Shape>>,
             "weft: a feed's shape differs from its node's; a dataset's elements get their "
             "first axis from .batch(n)");
         return std::bool_constant<Source::type_fits && shape_fits>{};

@@ -109,7 +109,7 @@ template <class A>
 constexpr auto as_condition(A a) noexcept {
     using Test = decltype(operand(a));
     constexpr bool valid = std::same_as<typename Test::Element, bool> && Test::rank == 0;
-    static_assert(valid || is_poisoned<Test>,
+    static_assert(detail::holds<(valid || is_poisoned<Test>)>,
                   "weft: a condition is one bool; compare first, and reduce with weft::any or "
                   "weft::all, or choose element by element with weft::where");
     return std::conditional_t<valid, Test, Poison<bool, Shape<>>>{};
@@ -130,7 +130,8 @@ constexpr auto built(const A& branch) noexcept {
 template <class Test, class Then, class Else>
 constexpr auto choose(Test test, Then, Else) noexcept {
     if constexpr (is_list<Then> || is_list<Else>) {
-        static_assert(never<Then>, "weft: cond's branches must give equally many nodes");
+        static_assert(detail::holds<never<Then>>,
+                      "weft: cond's branches must give equally many nodes");
         return Then{};
     } else if constexpr ((AnyNode<Then> && !HasValue<Then>) || (AnyNode<Else> && !HasValue<Else>)) {
         return RunIf<true, Test, decltype(in_branch<true>(test, group(Then{}))),
@@ -142,7 +143,8 @@ constexpr auto choose(Test test, Then, Else) noexcept {
         using S = typename std::conditional_t<Adaptable<Then>, B, A>::Shape;
         constexpr bool alike = Adaptable<Then> || Adaptable<Else> || dims_of<A> == dims_of<B>;
         check_operands<T, Then, Else>();
-        static_assert(alike || is_poisoned<A> || is_poisoned<B>,
+        static_assert(detail::holds<(alike || is_poisoned<A> || is_poisoned<B>),
+                                    shape_text<typename A::Shape>, shape_text<typename B::Shape>>,
                       "weft: cond's branches must have one shape");
         if constexpr (alike) {
             return make_node<Choose<true>, T, S>(test, in_branch<true>(test, stretch_to<S>(A{})),

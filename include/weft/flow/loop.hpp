@@ -148,7 +148,7 @@ constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
     if constexpr (fits) {
         return list(stretch_to<typename Carry::Shape>(AsNode<typename Carry::Element, Next>{})...);
     } else {
-        static_assert((is_poisoned<AsNode<CommonElement<Next>, Next>> || ...),
+        static_assert(detail::holds<(is_poisoned<AsNode<CommonElement<Next>, Next>> || ...)>,
                       "weft: a loop's body must give back as many values as it carries, with the "
                       "same element types and shapes; several initial values go in one weft::list");
         return List<Poison<typename Carry::Element, typename Carry::Shape>...>{};
@@ -158,7 +158,7 @@ constexpr auto carried_on(List<Carry...>, List<Next...>) noexcept {
 /// The result's type says whether a closed body can run.
 template <class TheClosure>
 constexpr auto check_body() noexcept {
-    static_assert(!TheClosure::coordinates || TheClosure::is_poisoned,
+    static_assert(detail::holds<(!TheClosure::coordinates || TheClosure::is_poisoned)>,
                   "weft: a loop's body cannot use a queue or a critical section; loop around "
                   "session.run, or pass the value in as a further argument");
     if constexpr (TheClosure::straddler != 0 && !TheClosure::coordinates)

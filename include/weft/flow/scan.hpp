@@ -32,8 +32,9 @@ constexpr auto scanned(List<First, Rest...>) noexcept {
     constexpr bool have_axis = Axis >= 0 && Axis < std::min({First::rank, Rest::rank...});
     [[maybe_unused]] constexpr int axis = have_axis ? Axis : 0;
     constexpr bool agree = ((Rest::Shape::dims[axis] == First::Shape::dims[axis]) && ...);
-    static_assert((have_axis && agree) || is_poisoned<First> || (is_poisoned<Rest> || ...),
-                  "weft: a scan's sequences must all have its axis, with one size");
+    static_assert(
+        detail::holds<((have_axis && agree) || is_poisoned<First> || (is_poisoned<Rest> || ...))>,
+        "weft: a scan's sequences must all have its axis, with one size");
     if constexpr (have_axis && agree) {
         return list(move_axis<Axis, 0>(First{}), move_axis<Axis, 0>(Rest{})...);
     } else {
@@ -58,7 +59,8 @@ constexpr auto split_step(const Result& result) noexcept {
     } else if constexpr (std::tuple_size_v<Result> == 2) {
         return as_list(result);
     } else {
-        static_assert(never<Result>, "weft: a scan's step gives weft::list(carry, output)");
+        static_assert(detail::holds<never<Result>>,
+                      "weft: a scan's step gives weft::list(carry, output)");
         return list(poison_like(Initial{}), Poison<float, Shape<>>{});
     }
 }

@@ -73,7 +73,7 @@ struct WhileForm {
 
     template <class Form = WhileForm>
     static constexpr auto refuse_gradient() noexcept {
-        static_assert(never<Form>,
+        static_assert(detail::holds<never<Form>>,
                       "weft: a while_loop has no gradient; use weft::scan, or weft::stop_gradient");
     }
 

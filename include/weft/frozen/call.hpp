@@ -20,9 +20,10 @@ namespace weft::detail::frozen {
 
 template <Name Culprit, bool IsFeed>
 constexpr auto refuse_argument() noexcept {
-    static_assert(!IsFeed,
+    static_assert(detail::holds<(!IsFeed)>,
                   "weft: a frozen model takes a feed only for a placeholder that its fetches use");
-    static_assert(IsFeed, "weft: this node is not among the fetches that were frozen");
+    static_assert(detail::holds<IsFeed>,
+                  "weft: this node is not among the fetches that were frozen");
 }
 
 template <class Argument>
@@ -79,7 +80,7 @@ class Call {
             } else if constexpr (IntoNode<Argument>::id != 0) {
                 refuse_argument<title_of<IntoNode<Argument>::id>, false>();
             } else {
-                static_assert(never<Argument>,
+                static_assert(detail::holds<never<Argument>>,
                               "weft: a frozen call takes feeds, `x = value`, and buffers for its "
                               "results, `weft::into(y, buffer)`");
             }

@@ -24,7 +24,7 @@ struct Access;
 /// The model of some fetches, or one without any if they have a mistake.
 template <std::size_t Rows, class... Fetches>
 struct Specification {
-    static_assert(Rows > 0, "weft: a frozen model takes at least one row");
+    static_assert(detail::holds<(Rows > 0)>, "weft: a frozen model takes at least one row");
 
     using Sorted = Arguments<Fetches...>;
     static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
@@ -94,7 +94,7 @@ public:
     template <class... Feeds>
         requires(detail::is_feed<Feeds> && ...)
     const Result& operator()(const Feeds&... feeds) noexcept {
-        static_assert(!detail::frozen::hides_failure<Result>,
+        static_assert(detail::holds<(!detail::frozen::hides_failure<Result>)>,
                       "weft: a failed call would pass for a valid bool or uint8_t result; take it "
                       "with weft::into(y, buffer), which gives a Status, or cast it to int");
         call(feeds...);

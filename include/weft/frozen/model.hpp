@@ -17,14 +17,14 @@ namespace weft::detail::frozen {
 
 template <Name Resource>
 constexpr auto refuse_coordination() noexcept {
-    static_assert(never<decltype(Resource)>,
+    static_assert(detail::holds<never<decltype(Resource)>, Resource>,
                   "weft: a frozen model never waits, so its fetches cannot use this queue or "
                   "critical section; build them on a placeholder");
 }
 
 template <Name Op>
 constexpr auto refuse_object() noexcept {
-    static_assert(never<decltype(Op)>,
+    static_assert(detail::holds<never<decltype(Op)>>,
                   "weft: this stateful op or host op needs a Session, and cannot be frozen; keep "
                   "state in variables, and feed what the host gives");
 }

@@ -119,7 +119,7 @@ constexpr Hash repeated_effect(std::initializer_list<const Record*> nodes) {
 
 template <class Op, class Effect>
 constexpr auto refuse_repeated_effect() noexcept {
-    static_assert(never<Effect>,
+    static_assert(detail::holds<never<Effect>>,
                   "weft: one effect is listed twice, but would run once; to run it twice, name the "
                   "second, as in v.assign_add<\"again\">(1_w)");
 }

@@ -77,7 +77,7 @@ constexpr auto constant(Numbers...) noexcept {
     using S = detail::ShapeOf<sizeof...(Numbers)>;
     constexpr bool numbers =
         sizeof...(Numbers) > 0 && detail::all_of({detail::Adaptable<Numbers>...});
-    static_assert(Element<T> && numbers,
+    static_assert(detail::holds<(Element<T> && numbers)>,
                   "weft: constant<T> takes an element type, and literals such as 1_w or scalar<n>");
     if constexpr (Element<T> && numbers) {
         detail::check_operands<T, Numbers...>();
@@ -97,8 +97,10 @@ constexpr auto table() noexcept {
     using S = std::conditional_t<sizeof...(Sizes) == 0, detail::ShapeOf<std::size(Array)>,
                                  detail::ShapeOf<Sizes...>>;
     constexpr bool fits = S::dims.is_valid() && S::dims.element_count() == std::size(Array);
-    static_assert(Element<T>, "weft: a table is a flat array of one of the element types");
-    static_assert(!Element<T> || fits, "weft: a table's sizes must multiply to its array's length");
+    static_assert(detail::holds<Element<T>>,
+                  "weft: a table is a flat array of one of the element types");
+    static_assert(detail::holds<(!Element<T> || fits)>,
+                  "weft: a table's sizes must multiply to its array's length");
     constexpr bool valid = Element<T> && fits;
     return detail::make_node<detail::TableOp<Label, Array>, T, S, valid>();
 }

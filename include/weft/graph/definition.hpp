@@ -26,6 +26,11 @@ using NodeOf = typename DefinitionOf<Id>::Handle;
 template <class A>
 inline constexpr const Record& record_of = DefinitionOf<A::id>::record;
 
+/// A node's declared name, or its op's, in a form that a diagnostic spells out.
+template <Hash Id>
+inline constexpr auto title_of =
+    name_from<DefinitionOf<Id>::record.title().size()>(DefinitionOf<Id>::record.title());
+
 template <class A>
 inline constexpr auto uniform_value = from_bits<typename A::Element>(record_of<A>.uniform.bits);
 
@@ -107,7 +112,7 @@ struct Definition;
 
 template <class TheOp, class T, class S, class... Operand, class... Control, Hash Origin>
 struct Definition<TheOp, T, S, List<Operand...>, List<Control...>, Origin> {
-    static_assert(has_program_wide_identity<TheOp>,
+    static_assert(detail::holds<has_program_wide_identity<TheOp>>,
                   "weft: an op's type needs external linkage; move it out of the anonymous "
                   "namespace or function");
 

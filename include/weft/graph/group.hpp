@@ -21,7 +21,8 @@ using GroupOf = Defined<Definition<Group, void, Shape<>, List<>, Members>>;
 template <class... Nodes>
 constexpr auto group(Nodes...) noexcept {
     using Members = detail::NodesIn<Nodes...>;
-    static_assert(detail::all_of({!(detail::is_feed<Nodes> || detail::CallSetting<Nodes>)...}),
+    static_assert(detail::holds<(detail::all_of(
+                      {!(detail::is_feed<Nodes> || detail::CallSetting<Nodes>)...}))>,
                   "weft: a feed or a timeout is an argument of run, not of group");
     detail::Listed<Members>::check();
     if constexpr (detail::Listed<Members>::is_valid) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/core/misuse.hpp>
+
 #include <cstddef>
 #include <initializer_list>
 #include <tuple>
@@ -111,7 +113,8 @@ constexpr List<Nodes...> list(Nodes...) noexcept {
 /// Picks one of several values.
 template <std::size_t I, class... Nodes>
 constexpr auto get(List<Nodes...>) noexcept {
-    static_assert(I < sizeof...(Nodes), "weft: get<i> asks for more values than there are");
+    static_assert(detail::holds<(I < sizeof...(Nodes))>,
+                  "weft: get<i> asks for more values than there are");
     return detail::TypeAt<(I < sizeof...(Nodes) ? I : 0), Nodes...>{};
 }
 

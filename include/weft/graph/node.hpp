@@ -38,7 +38,7 @@ struct [[nodiscard]] Node {
         requires(!std::is_base_of_v<Node, std::remove_cvref_t<Value>>)
     [[nodiscard]] constexpr auto operator=(Value&& value) const {
         if constexpr (AnyNode<std::remove_cvref_t<Value>>) {
-            static_assert(detail::never<Value>,
+            static_assert(detail::holds<detail::never<Value>>,
                           "weft: a node cannot be assigned to another, since its type is its "
                           "definition; give the result a new name, or stack layers with "
                           "weft::repeat<N>");
@@ -68,7 +68,7 @@ struct [[nodiscard]] Node {
     template <class Number>
         requires std::is_arithmetic_v<Number>
     explicit constexpr operator Number() const noexcept {
-        static_assert(detail::never<Number>,
+        static_assert(detail::holds<detail::never<Number>>,
                       "weft: a node has no value until it is run; fetch it with session.run, or "
                       "branch in the graph with weft::cond or weft::where");
         return {};
@@ -77,7 +77,7 @@ struct [[nodiscard]] Node {
     /// A mistake, which the error explains.
     template <class Position>
     constexpr auto operator[](const Position&) const noexcept {
-        static_assert(detail::never<Position>,
+        static_assert(detail::holds<detail::never<Position>>,
                       "weft: a node has no elements to index; use weft::slice<axis, begin, end> or "
                       "weft::gather, or index the Tensor that session.run gives");
         return *this;

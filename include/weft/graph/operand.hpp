@@ -136,23 +136,24 @@ inline constexpr bool operands_fit = mismatch<T, A...> == Mismatch::fits;
 template <class T, class... A>
 constexpr auto check_operands() noexcept {
     constexpr Mismatch found = mismatch<T, A...>;
-    static_assert(found != Mismatch::raw_number,
+    static_assert(detail::holds<(found != Mismatch::raw_number)>,
                   "weft: a plain number cannot be an operand; write 1_w (or weft::scalar<n>), or "
                   "feed a placeholder");
-    static_assert(found != Mismatch::uncalled,
+    static_assert(detail::holds<(found != Mismatch::uncalled)>,
                   "weft: this operand is a function; a declaration ends in parentheses, as in "
                   "weft::placeholder<\"x\", float>()");
-    static_assert(found != Mismatch::foreign,
+    static_assert(detail::holds<(found != Mismatch::foreign)>,
                   "weft: an operand is a node or a literal; feed other values to a placeholder, as "
                   "in session.run(y, x = value)");
-    static_assert(found != Mismatch::valueless,
+    static_assert(detail::holds<(found != Mismatch::valueless)>,
                   "weft: this operand is an effect without a value; order it with weft::after");
-    static_assert(found != Mismatch::type,
+    static_assert(detail::holds<(found != Mismatch::type)>,
                   "weft: element types differ; convert one operand with weft::cast<T>. An op on "
                   "literals alone gives float: for double, write weft::exp(weft::scalar<1.0>)");
-    static_assert(found != Mismatch::fraction,
+    static_assert(detail::holds<(found != Mismatch::fraction)>,
                   "weft: a fraction beside an integer; convert the integer with weft::cast<float>");
-    static_assert(found != Mismatch::range, "weft: this number does not fit the element type");
+    static_assert(detail::holds<(found != Mismatch::range)>,
+                  "weft: this number does not fit the element type");
 }
 
 template <class A>

@@ -44,7 +44,8 @@ struct [[nodiscard]] Queue : Base {
     template <Name Which, std::ptrdiff_t Count,
               Dim Length = detail::default_batch_size<detail::Component<Components>...>>
     constexpr auto dequeue_up_to() const noexcept {
-        static_assert(!Length.is_static(), "weft: dequeue_up_to's length is a weft::dim");
+        static_assert(detail::holds<(!Length.is_static())>,
+                      "weft: dequeue_up_to's length is a weft::dim");
         return batch<Which, detail::Batching::up_to, Count, Length>();
     }
 
@@ -72,7 +73,8 @@ private:
 
     template <Name Which, detail::Batching How, std::ptrdiff_t Count, Dim Length>
     static constexpr auto batch() noexcept {
-        static_assert(Count >= 0, "weft: a dequeue cannot take a negative number of elements");
+        static_assert(detail::holds<(Count >= 0)>,
+                      "weft: a dequeue cannot take a negative number of elements");
         return detail::dequeue<Label, Which, How, (Count < 0 ? 0 : Count), Length, Base>(Parts{});
     }
 };
@@ -85,11 +87,12 @@ constexpr auto declare_queue() noexcept {
         sizeof...(Components) > 0 && (Element<typename Component<Components>::Element> && ...);
     constexpr bool floor_fits =
         MinAfterDequeue >= 0 && (Capacity <= 0 || MinAfterDequeue < Capacity);
-    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    static_assert(detail::holds<(!Label.view().empty())>, "weft: a name cannot be empty");
     static_assert(typed,
                   "weft: a queue has one or more components, each an element type or a "
                   "weft::Tensor");
-    static_assert(Capacity != 0, "weft: a queue's capacity is positive, or weft::unbounded");
+    static_assert(detail::holds<(Capacity != 0)>,
+                  "weft: a queue's capacity is positive, or weft::unbounded");
     static_assert(floor_fits, "weft: min_after_dequeue is at least 0 and below the capacity");
 
     if constexpr (typed) {

@@ -31,7 +31,8 @@ constexpr auto enqueue(List<C...>, Values...) noexcept {
     if constexpr (is_poisoned<Base>) {
         return PoisonEffect{};
     } else if constexpr (sizeof...(C) != sizeof...(Values)) {
-        static_assert(never<Values...>, "weft: an enqueue takes one value for each component");
+        static_assert(detail::holds<never<Values...>>,
+                      "weft: an enqueue takes one value for each component");
         return PoisonEffect{};
     } else if constexpr (!(operands_fit<typename C::Element, Values> && ...)) {
         constexpr Selection<sizeof...(C)> mismatches{!operands_fit<typename C::Element, Values>...};

@@ -55,7 +55,7 @@ constexpr auto queue_runner(Queue<Label, Base, Components...>, Fill fill) noexce
     constexpr bool sound = !detail::is_poisoned<Base> && !detail::is_poisoned<Effect>;
     constexpr bool fills =
         detail::enqueues_to(detail::Flattened<detail::IdsOf<Effect>>::graph, Base::id);
-    static_assert(Threads > 0, "weft: a queue_runner needs at least one thread");
+    static_assert(detail::holds<(Threads > 0)>, "weft: a queue_runner needs at least one thread");
     static_assert(!sound || fills, "weft: a queue_runner's op must enqueue to its queue");
 
     using Runner =

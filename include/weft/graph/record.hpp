@@ -97,7 +97,7 @@ constexpr bool names_a_variable(Role role) noexcept { return is_write(role) || r
 
 /// An algebraic fact about an op that lets a plan skip it, or skip an operand's op.
 enum class Shortcut : std::uint8_t {
-    none,
+    absent,
     broadcast,
     matrix_transpose,
     one_is_neutral,
@@ -130,7 +130,7 @@ enum Upstream : unsigned {
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
 struct OpBase {
     static constexpr std::string_view label{};  ///< The name that the user declared, if any.
-    static constexpr Shortcut shortcut = Shortcut::none;
+    static constexpr Shortcut shortcut = Shortcut::absent;
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
@@ -201,13 +201,13 @@ struct Record {
     std::string_view op;
     std::string_view label;
     Role role = Role::kernel;
-    Shortcut shortcut = Shortcut::none;
+    Shortcut shortcut = Shortcut::absent;
     Control control = Control::absent;
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;
     unsigned upstream = 0;
-    Uniform uniform;
+    Uniform uniform{};
     const ValueInfo* value = nullptr;
     const Record* const* inputs = nullptr;  ///< Operands, then inputs that only come first.
     int operand_count = 0;

@@ -51,7 +51,7 @@ struct [[nodiscard]] Section : Base {
 /// Declares a critical section. A `Session` owns it if a root reaches it.
 template <Name Label>
 constexpr auto critical_section() noexcept {
-    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    static_assert(detail::holds<(!Label.view().empty())>, "weft: a name cannot be empty");
     return Section<Label, detail::MakeNode<detail::SectionOp<Label>, void, Shape<>>>{};
 }
 

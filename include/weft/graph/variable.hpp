@@ -72,7 +72,7 @@ struct [[nodiscard]] Variable : Base {
     /// A mistake, which the error explains.
     template <class Unused = void>
     [[nodiscard]] constexpr auto read() const noexcept {
-        static_assert(detail::never<Unused>,
+        static_assert(detail::holds<detail::never<Unused>>,
                       "weft: a variable's value lives in a Session; write session[v].read(). In a "
                       "graph, the variable itself is its value");
         return *this;
@@ -98,7 +98,7 @@ using VariableOf = Variable<OpOf<Id>::declared_name, NodeOf<Id>>;
 /// A list of the initial value, or an empty one.
 template <Name Label, class T, class S, class First = Untrainable, class... Rest>
 constexpr auto initial_value() noexcept {
-    static_assert((VariableFlag<Rest> && ...),
+    static_assert(detail::holds<(VariableFlag<Rest> && ...)>,
                   "weft: variable takes an initial value, then the flags untrainable and unsaved");
     if constexpr (VariableFlag<First>) {
         return List<>{};
@@ -109,7 +109,8 @@ constexpr auto initial_value() noexcept {
         using Value = AsNode<T, First>;
         constexpr bool fits = Value::rank == 0 || std::same_as<typename Value::Shape, S>;
         constexpr bool pure = (record_of<Value>.upstream & (upstream_effect | upstream_queue)) == 0;
-        static_assert(fits || is_poisoned<Value>,
+        static_assert(detail::holds<(fits || is_poisoned<Value>), Label, shape_text<S>,
+                                    shape_text<typename Value::Shape>>,
                       "weft: an initial value has its variable's shape, or is a scalar");
         static_assert(!fits || pure,
                       "weft: an initial value cannot depend on an effect or a queue");
@@ -130,7 +131,7 @@ template <Name Label, class T, Dim... Sizes, class... Arguments>
 constexpr auto variable(Arguments...) noexcept {
     using S = detail::ShapeOf<Sizes...>;
     detail::check_declaration<Label, T, S>();
-    static_assert(detail::is_static_shape<S>, "weft: a variable's sizes are static");
+    static_assert(detail::holds<detail::is_static_shape<S>>, "weft: a variable's sizes are static");
 
     if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
         constexpr bool trainable =

@@ -87,7 +87,8 @@ constexpr auto variable_named(Nodes...) noexcept {
     constexpr auto found = []<class... V>(List<V...> all) {
         return detail::filter<(V::name.view() == Label.view())...>(all);
     }(detail::upstream_variables<Nodes...>());
-    static_assert(found.size() > 0, "weft: no variable of this name is upstream of these nodes");
+    static_assert(detail::holds<(found.size() > 0), Label>,
+                  "weft: no variable of this name is upstream of these nodes");
     return get<0>(join(found, List<Variable<Label, detail::Poison<float, Shape<>>>>{}));
 }
 

@@ -57,9 +57,12 @@ constexpr auto write(Target, Value) noexcept {
         check_operands<T, Value>();
         constexpr bool unexplained =
             Rule::type_fits && !is_poisoned<Target> && !is_poisoned<AsNode<T, Value>>;
-        static_assert(!unexplained || Rule::shape_fits,
+        static_assert(detail::holds<(!unexplained || Rule::shape_fits), Variable,
+                                    shape_text<typename Target::Shape>,
+                                    shape_text<typename AsNode<T, Value>::Shape>>,
                       "weft: a write takes a value of its variable's shape, or a literal");
-        static_assert(!unexplained || !Rule::shape_fits, "weft: a bool variable is only assigned");
+        static_assert(detail::holds<(!unexplained || !Rule::shape_fits)>,
+                      "weft: a bool variable is only assigned");
         return Poison<T, typename Target::Shape>{};
     }
 }

@@ -104,7 +104,7 @@ class ConvLayer {
         static_assert(alone || continues,
                       "weft: to stream, a convolution needs causal_padding, and blocks that are a "
                       "multiple of its stride");
-        static_assert(alone || !continues || dims[0].is_static(),
+        static_assert(detail::holds<(alone || !continues || dims[0].is_static())>,
                       "weft: to stream, a convolution needs a static batch size for its state");
 
         if constexpr (!alone && continues && dims[0].is_static()) {
@@ -143,10 +143,10 @@ constexpr auto conv_layer(Arguments...) noexcept {
     static_assert(has_sizes,
                   "weft: a convolution needs at least one filter, and a window of at "
                   "least one cell");
-    static_assert(!has_sizes || (Given::count(ConvArgument::activation) <= 1 &&
-                                 Given::count(ConvArgument::initializer) +
-                                         Given::count(ConvArgument::omitted_bias) <=
-                                     2),
+    static_assert(detail::holds<(!has_sizes || (Given::count(ConvArgument::activation) <= 1 &&
+                                                Given::count(ConvArgument::initializer) +
+                                                        Given::count(ConvArgument::omitted_bias) <=
+                                                    2))>,
                   "weft: beside its options, a convolution layer takes one activation, the "
                   "kernel's initializer, and the bias's or no_bias");
     return ConvLayer<Label, Kind, (Filters > 0 ? Filters : 1), Shape<(Sizes > 0 ? Sizes : 1)...>,

@@ -25,7 +25,7 @@ struct Dense {
         using T = typename In::Element;
         constexpr Dim inputs = In::Shape::dims.from_back(0);
         constexpr bool valid = In::rank > 0 && inputs.is_static();
-        static_assert(valid || is_poisoned<In>,
+        static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                       "weft: dense needs an input whose last size is static");
 
         if constexpr (valid) {
@@ -66,8 +66,8 @@ inline constexpr detail::NoBias no_bias{};
 template <Name Label, detail::Index Units, class Activation = detail::Linear,
           class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
 constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
-    static_assert(Units > 0, "weft: dense needs at least one unit");
-    static_assert(!AnyNode<Activation>,
+    static_assert(detail::holds<(Units > 0)>, "weft: dense needs at least one unit");
+    static_assert(detail::holds<(!AnyNode<Activation>)>,
                   "weft: dense makes a layer from an activation; apply that to the input, as in "
                   "weft::dense<\"out\", 10>()(x)");
     constexpr detail::Index units = Units > 0 ? Units : 1;

@@ -31,22 +31,30 @@ struct PlainSizes {
 
 template <class A, class T = typename A::Element>
 constexpr auto refuse_plain_sizes() noexcept {
-    static_assert(never<A>,
+    static_assert(detail::holds<never<A>>,
                   "weft: axes and sizes go in angle brackets, as in weft::sum<1>(a), "
                   "weft::argmax<1>(a), weft::concat<0>(a, b) and weft::reshape<-1, 4>(a)");
     return Poison<T, Shape<>>{};
 }
 
 template <class A>
+constexpr auto refuse_node_bound() noexcept {
+    static_assert(detail::holds<never<A>>,
+                  "weft: a slice's bounds are sizes, not nodes; for n positions from a node's "
+                  "value, write weft::gather<axis>(a, begin + weft::iota<n>())");
+    return Poison<typename A::Element, typename A::Shape>{};
+}
+
+template <class A>
 constexpr auto refuse_two_operands() noexcept {
-    static_assert(never<A>,
+    static_assert(detail::holds<never<A>>,
                   "weft: max and min reduce one node; for two, use weft::maximum or weft::minimum");
     return Poison<typename A::Element, typename A::Shape>{};
 }
 
 template <class Declared>
 constexpr auto refuse_nameless(Declared declared) noexcept {
-    static_assert(never<Declared>,
+    static_assert(detail::holds<never<Declared>>,
                   "weft: the name comes first, in the angle brackets, as in "
                   "weft::placeholder<\"x\", float, 3>() and weft::dense<\"out\", 10>()");
     return declared;
@@ -54,7 +62,7 @@ constexpr auto refuse_nameless(Declared declared) noexcept {
 
 template <class Declared>
 constexpr auto refuse_plain_elements(Declared declared) noexcept {
-    static_assert(never<Declared>,
+    static_assert(detail::holds<never<Declared>>,
                   "weft: a graph takes no plain numbers in braces; write "
                   "weft::constant<float>(1_w, 2_w), or weft::table for an array");
     return declared;
@@ -63,7 +71,7 @@ constexpr auto refuse_plain_elements(Declared declared) noexcept {
 template <class Layer>
 constexpr auto refuse_one_side(Layer layer) noexcept {
     static_assert(
-        never<Layer>,
+        detail::holds<never<Layer>>,
         "weft: a 2-D window has a height and a width, as in weft::conv2d<\"name\", 32, 3, 3>() "
         "and weft::max_pool2d<2, 2>()");
     return layer;
@@ -71,7 +79,7 @@ constexpr auto refuse_one_side(Layer layer) noexcept {
 
 template <class A>
 constexpr auto refuse_compound_assignment() noexcept {
-    static_assert(never<A>,
+    static_assert(detail::holds<never<A>>,
                   "weft: a node cannot change; give a + b a new name, or run a variable's "
                   "v.assign_add(b) or v.assign_sub(b)");
     return PoisonEffect{};
@@ -144,9 +152,20 @@ constexpr auto broadcast_to(A, detail::PlainSizes, auto...) noexcept {
     return detail::refuse_plain_sizes<A>();
 }
 
-template <AnyNode A>
+template <int Axis = 0, AnyNode A>
 constexpr auto slice(A, detail::PlainSizes, auto...) noexcept {
     return detail::refuse_plain_sizes<A>();
+}
+
+template <int Axis = 0, AnyNode A>
+constexpr auto slice(A, AnyNode auto, auto...) noexcept {
+    return detail::refuse_node_bound<A>();
+}
+
+template <int Axis, auto Begin, auto End = 0, AnyNode A>
+    requires AnyNode<decltype(Begin)> || AnyNode<decltype(End)>
+constexpr auto slice(A) noexcept {
+    return detail::refuse_node_bound<A>();
 }
 
 template <AnyNode A>

@@ -16,7 +16,8 @@ constexpr auto hyper([[maybe_unused]] Value value) noexcept {
         return Literal<Value::value>{};
     } else {
         using In = decltype(operand(value));
-        static_assert(In::rank == 0, "weft: a hyper-parameter is a literal or a scalar node");
+        static_assert(detail::holds<(In::rank == 0)>,
+                      "weft: a hyper-parameter is a literal or a scalar node");
         using Checked = std::conditional_t<In::rank == 0, In, Poison<float, Shape<>>>;
         return cast<typename Like::Element>(Checked{});
     }

@@ -34,7 +34,7 @@ constexpr auto call_layer(Input, Mode...) noexcept {
     } else if constexpr (CallableWith<Layer, Input>) {
         return Applied<Layer, Input>{};
     } else {
-        static_assert(never<Layer>,
+        static_assert(detail::holds<never<Layer>>,
                       "weft: a layer or an activation must be callable with one node: an object "
                       "such as weft::relu, or the result of a call such as weft::flatten()");
         return Poison<float, ShapeFrom<dims_of<Input>>>{};
@@ -44,7 +44,7 @@ constexpr auto call_layer(Input, Mode...) noexcept {
 /// For `layer(x, true)`, as in Keras.
 template <class Layer, class Input>
 constexpr auto refuse_bool_mode() noexcept {
-    static_assert(never<Layer>,
+    static_assert(detail::holds<never<Layer>>,
                   "weft: the mode is part of the graph; write model(x, weft::training) to train, "
                   "and model(x) to infer");
     return Applied<Layer, Input>{};

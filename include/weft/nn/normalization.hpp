@@ -52,7 +52,7 @@ public:
     constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
         constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || is_poisoned<In>,
+        static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                       "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
                       "static");
 
@@ -115,7 +115,7 @@ struct LayerNorm {
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
         constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
-        static_assert(valid || is_poisoned<In>,
+        static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                       "weft: layer_norm needs an input whose last size is static");
 
         if constexpr (valid) {
@@ -140,7 +140,7 @@ template <Name Label, class Momentum = decltype(0.99_w), class Epsilon = decltyp
 constexpr auto batch_norm(Momentum = {}, Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
     using detail::Hyper;
     if constexpr (detail::Adaptable<Momentum>) {
-        static_assert(Momentum::value >= 0 && Momentum::value <= 1,
+        static_assert(detail::holds<(Momentum::value >= 0 && Momentum::value <= 1)>,
                       "weft: batch_norm takes a momentum from 0 to 1");
     }
     return detail::BatchNorm<Label, Hyper<Momentum>, Hyper<Epsilon>, GammaInit, BetaInit>{};

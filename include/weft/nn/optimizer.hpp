@@ -82,12 +82,13 @@ constexpr bool are_paired(List<G...>, List<V...> variables) noexcept {
 /// Those of the listed variables that `minimize` trains. None after a mistake.
 template <class Loss, class Listed>
 constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
-    static_assert(RealNode<Loss>, "weft: minimize takes a float or double node as its loss");
-    static_assert(!RealNode<Loss> || are_real_variables(Listed{}),
+    static_assert(detail::holds<RealNode<Loss>>,
+                  "weft: minimize takes a float or double node as its loss");
+    static_assert(detail::holds<(!RealNode<Loss> || are_real_variables(Listed{}))>,
                   "weft: an optimizer trains a list of float or double variables");
     if constexpr (RealNode<Loss> && are_real_variables(Listed{})) {
         using Trained = decltype(reached_by(loss, Listed{}));
-        static_assert(Trained::size() > 0 || is_poisoned<Loss>,
+        static_assert(detail::holds<(Trained::size() > 0 || is_poisoned<Loss>)>,
                       "weft: minimize has nothing to train; no gradient of this loss reaches a "
                       "trainable variable");
         return Trained{};
@@ -170,7 +171,7 @@ private:
 
     template <class Other>
     static constexpr auto clipped() noexcept {
-        static_assert(std::same_as<Clipping, detail::NoClipping>,
+        static_assert(detail::holds<std::same_as<Clipping, detail::NoClipping>>,
                       "weft: an optimizer clips in one way only");
         return Optimizer<Label, Rule, Other, IsLazy>{};
     }

@@ -26,7 +26,8 @@ template <class Gain>
 struct Orthogonal : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
-        static_assert(S::rank >= 2, "weft: an orthogonal variable needs at least two axes");
+        static_assert(detail::holds<(S::rank >= 2)>,
+                      "weft: an orthogonal variable needs at least two axes");
         constexpr Index rows = S::dims.between(0, S::rank - 1).static_size();
         constexpr Index columns = S::dims.from_back(0).size();
         using Wide = ShapeOf<std::min(rows, columns), std::max(rows, columns)>;

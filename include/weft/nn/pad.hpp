@@ -17,15 +17,16 @@ struct PadLayer {
         constexpr Index cells[] = {Cells...};
         constexpr int rank = sizeof...(Cells) / 2;
         constexpr bool fits = In::rank == rank + 2;
-        static_assert(fits || is_poisoned<In>,
+        static_assert(detail::holds<(fits || is_poisoned<In>)>,
                       "weft: pad1d takes [batch, time, channels], and pad2d takes [batch, height, "
                       "width, channels]");
         if constexpr (!fits) {
             return Poison<typename In::Element, typename In::Shape>{};
         } else if constexpr (rank == 1) {
-            static_assert(!(std::same_as<Mode, Streaming> || ...) || ((Cells == 0) && ...),
-                          "weft: in a stream, pad1d would pad every block; give the convolution "
-                          "causal_padding instead");
+            static_assert(
+                detail::holds<(!(std::same_as<Mode, Streaming> || ...) || ((Cells == 0) && ...))>,
+                "weft: in a stream, pad1d would pad every block; give the convolution "
+                "causal_padding instead");
             return pad<1, cells[0], cells[1]>(In{}, Fill{});
         } else {
             return pad<1, cells[0], cells[1]>(pad<2, cells[2], cells[3]>(In{}, Fill{}), Fill{});

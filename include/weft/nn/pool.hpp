@@ -22,7 +22,8 @@ struct PoolLayer {
                       !is_poisoned<Out>) {
             using S = typename Input::Shape;
             static_assert(
-                pool_rule<WindowShape, S, Options...>.is_blockwise(S::dims[1], Direction::forward),
+                detail::holds<pool_rule<WindowShape, S, Options...>.is_blockwise(
+                    S::dims[1], Direction::forward)>,
                 "weft: to stream, a pool needs windows without overlap or padding, and blocks "
                 "that are a multiple of its stride");
         }

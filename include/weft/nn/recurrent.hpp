@@ -225,9 +225,9 @@ public:
 template <Name Label, class Cell, class Weights, class... Options>
 constexpr auto recurrent_layer() noexcept {
     static_assert(
-        ((is_among<Options, ReturnSequences, ReturnState, Backwards, NoBias> ||
-          (std::same_as<Options, ResetBefore> && !std::same_as<Cell, LstmCell>)) &&
-         ...),
+        detail::holds<(((is_among<Options, ReturnSequences, ReturnState, Backwards, NoBias> ||
+                         (std::same_as<Options, ResetBefore> && !std::same_as<Cell, LstmCell>)) &&
+                        ...))>,
         "weft: a recurrent layer's options are return_sequences, return_state, backwards, "
         "no_bias and, for gru, reset_before");
     return Recurrent<Label, Cell, Weights, Options...>{};
@@ -235,14 +235,15 @@ constexpr auto recurrent_layer() noexcept {
 
 template <Name Label, class Cell, Index Units, class... Options>
 constexpr auto layer_with_variables() noexcept {
-    static_assert(Units > 0, "weft: a recurrent layer needs at least one unit");
+    static_assert(detail::holds<(Units > 0)>, "weft: a recurrent layer needs at least one unit");
     using Weights = OwnWeights<std::max(Units, Index{1}), !is_among<NoBias, Options...>>;
     return recurrent_layer<Label, Cell, Weights, Options...>();
 }
 
 template <Name Label, class Cell, class Kernel, class RecurrentKernel, class Bias, class... Options>
 constexpr auto layer_on_nodes() noexcept {
-    static_assert(!is_among<NoBias, Options...>, "weft: write no_bias in place of the bias");
+    static_assert(detail::holds<(!is_among<NoBias, Options...>)>,
+                  "weft: write no_bias in place of the bias");
     return recurrent_layer<Label, Cell, GivenWeights<Kernel, RecurrentKernel, Bias>, Options...>();
 }
 
@@ -325,7 +326,7 @@ constexpr auto gru(Kernel, RecurrentKernel, Bias, Options...) noexcept {
 template <Name Label, class Cell, detail::Index Units, bool HasBias, class... Options>
 constexpr auto bidirectional(
     detail::Recurrent<Label, Cell, detail::OwnWeights<Units, HasBias>, Options...>) noexcept {
-    static_assert(!detail::is_among<detail::Backwards, Options...>,
+    static_assert(detail::holds<(!detail::is_among<detail::Backwards, Options...>)>,
                   "weft: bidirectional takes a layer that runs forwards");
     using Weights = detail::OwnWeights<Units, HasBias>;
     return detail::Bidirectional<

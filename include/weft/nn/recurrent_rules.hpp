@@ -54,16 +54,16 @@ struct RecurrentCall {
 
 template <Name Layer, class Input, CallProblem Problem>
 constexpr auto check_recurrent_call() noexcept {
-    static_assert(Problem != CallProblem::input,
+    static_assert(detail::holds<(Problem != CallProblem::input)>,
                   "weft: a recurrent layer takes [batch, time, features], with static features");
-    static_assert(Problem != CallProblem::arguments,
+    static_assert(detail::holds<(Problem != CallProblem::arguments)>,
                   "weft: after its input a recurrent layer takes integer lengths, an initial state "
                   "(h and c for lstm, h for gru) and a mode, each at most once");
-    static_assert(Problem != CallProblem::streamed_backwards,
+    static_assert(detail::holds<(Problem != CallProblem::streamed_backwards)>,
                   "weft: a layer that runs backwards cannot stream");
-    static_assert(Problem != CallProblem::streamed_state,
+    static_assert(detail::holds<(Problem != CallProblem::streamed_state)>,
                   "weft: a streaming layer keeps its own state, and takes no initial one");
-    static_assert(Problem != CallProblem::streamed_batch,
+    static_assert(detail::holds<(Problem != CallProblem::streamed_batch)>,
                   "weft: a streaming layer needs a static batch size, for its state");
 }
 
@@ -71,19 +71,19 @@ enum class RecurrentPart : std::uint8_t { kernel, recurrent_kernel, bias, length
 
 template <Name Layer, RecurrentPart Part, class Given, class Wanted, bool TypeFits>
 constexpr auto report_misfit() noexcept {
-    static_assert(TypeFits,
+    static_assert(detail::holds<TypeFits>,
                   "weft: a recurrent layer's weights and state have the element type of its input");
-    static_assert(!TypeFits || Part != RecurrentPart::kernel,
+    static_assert(detail::holds<(!TypeFits || Part != RecurrentPart::kernel)>,
                   "weft: a recurrent layer's kernel is [features, gates * units]");
-    static_assert(!TypeFits || Part != RecurrentPart::recurrent_kernel,
+    static_assert(detail::holds<(!TypeFits || Part != RecurrentPart::recurrent_kernel)>,
                   "weft: a recurrent kernel is [units, gates * units], with 4 gates for lstm and 3 "
                   "for gru");
-    static_assert(!TypeFits || Part != RecurrentPart::bias,
+    static_assert(detail::holds<(!TypeFits || Part != RecurrentPart::bias)>,
                   "weft: a recurrent layer's bias is [gates * units], or [2, 3 * units] for a gru "
                   "without reset_before");
-    static_assert(!TypeFits || Part != RecurrentPart::lengths,
+    static_assert(detail::holds<(!TypeFits || Part != RecurrentPart::lengths)>,
                   "weft: a recurrent layer's lengths are [batch]");
-    static_assert(!TypeFits || Part != RecurrentPart::state,
+    static_assert(detail::holds<(!TypeFits || Part != RecurrentPart::state)>,
                   "weft: a recurrent layer's initial state is [batch, units]");
 }
 

@@ -71,7 +71,7 @@ constexpr auto linear_warmup(Rate rate, auto step, auto period) noexcept {
 /// to and including step 100, and 0.01 after it.
 template <class Rate, class... Rest>
 constexpr auto piecewise_constant([[maybe_unused]] auto step, Rate rate, Rest... rest) noexcept {
-    static_assert(sizeof...(Rest) % 2 == 0,
+    static_assert(detail::holds<(sizeof...(Rest) % 2 == 0)>,
                   "weft: piecewise_constant takes rates with a boundary between each two");
     if constexpr (sizeof...(Rest) == 0 || sizeof...(Rest) % 2 != 0) {
         return rate;

@@ -23,7 +23,8 @@ struct Cast : Elementwise<"cast", Domain::any> {
 /// NaN, gives the lowest `int` or `int64_t`. Anything but zero is `true`.
 template <class T, class A>
 constexpr auto cast(A a) noexcept {
-    static_assert(Element<T>, "weft: cast takes float, double, int, int64_t, uint8_t or bool");
+    static_assert(detail::holds<Element<T>>,
+                  "weft: cast takes float, double, int, int64_t, uint8_t or bool");
     if constexpr (!Element<T>) {
         return detail::Poison<T, detail::ShapeOfOperand<A>>{};
     } else if constexpr (detail::operands_fit<T, A>) {

@@ -57,7 +57,8 @@ constexpr auto concat(A...) noexcept {
     constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
     constexpr const detail::Dims& dims = First::Shape::dims;
     constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
-    static_assert(!sound || aligned,
+    static_assert(detail::holds<(!sound || aligned),
+                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
                   "weft: concat needs equal sizes on every axis but the joined one");
 
     if constexpr (sound && aligned) {

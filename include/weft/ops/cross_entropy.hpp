@@ -61,9 +61,11 @@ constexpr auto loss_operands(Prediction, Target) noexcept {
     using T = std::conditional_t<fit, CommonReal<Prediction, Target>, float>;
     using Left = AsNode<T, Prediction>;
     constexpr bool same = Adaptable<Target> || dims_of<Prediction> == dims_of<Target>;
-    static_assert(!fit || same || is_poisoned<Left>,
-                  "weft: this loss needs two operands of one shape; weft::squeeze<-1> makes "
-                  "[batch, 1] into [batch]");
+    static_assert(
+        detail::holds<(!fit || same || is_poisoned<Left>), shape_text<typename Left::Shape>,
+                      shape_text<typename AsNode<T, Target>::Shape>>,
+        "weft: this loss needs two operands of one shape; weft::squeeze<-1> makes "
+        "[batch, 1] into [batch]");
     return List<Left, std::conditional_t<fit && same, AsNode<T, Target>,
                                          Poison<T, typename Left::Shape>>>{};
 }
@@ -78,7 +80,9 @@ constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexce
     using At = decltype(detail::index_operand(labels));
     constexpr const detail::Dims& dims = In::Shape::dims;
     constexpr bool valid = In::rank > 0 && dims.between(0, In::rank - 1) == At::Shape::dims;
-    static_assert(valid || detail::is_poisoned<In> || detail::is_poisoned<At>,
+    static_assert(detail::holds<(valid || detail::is_poisoned<In> || detail::is_poisoned<At>),
+                                detail::shape_text<typename In::Shape>,
+                                detail::shape_text<typename At::Shape>>,
                   "weft: sparse_softmax_cross_entropy needs labels shaped like the logits without "
                   "their last axis");
     return detail::make_node<detail::SparseCrossEntropy, typename In::Element, typename At::Shape,
@@ -91,7 +95,7 @@ constexpr auto sparse_softmax_cross_entropy(Logits logits, Labels labels) noexce
 template <AnyNode Labels, detail::RealNode Logits>
     requires detail::Integer<typename Labels::Element>
 constexpr auto sparse_softmax_cross_entropy(Labels labels, Logits logits) noexcept {
-    static_assert(detail::never<Labels>,
+    static_assert(detail::holds<detail::never<Labels>>,
                   "weft: sparse_softmax_cross_entropy takes the logits first, and then the labels");
     return sparse_softmax_cross_entropy(logits, labels);
 }

@@ -59,11 +59,11 @@ constexpr auto check_domain() noexcept {
     check_operands<T, A...>();
     constexpr bool fit = operands_fit<T, A...>;
     constexpr bool taken = in_domain<T>(Takes) || (is_poisoned<AsNode<T, A>> || ...);
-    static_assert(!fit || taken || Takes != Domain::numbers,
+    static_assert(detail::holds<(!fit || taken || Takes != Domain::numbers)>,
                   "weft: this op takes numbers, not bool; convert with weft::cast<T>");
-    static_assert(!fit || taken || Takes != Domain::reals,
+    static_assert(detail::holds<(!fit || taken || Takes != Domain::reals)>,
                   "weft: this op takes float or double; convert with weft::cast<float>");
-    static_assert(!fit || taken || Takes != Domain::booleans,
+    static_assert(detail::holds<(!fit || taken || Takes != Domain::booleans)>,
                   "weft: this op takes bool; compare first, or convert with weft::cast<bool>");
 }
 
@@ -123,7 +123,8 @@ constexpr auto elementwise(A...) noexcept {
     } else {
         check_domain<Op::domain, A...>();
         constexpr bool already_reported = !Rule::types_fit;
-        static_assert(already_reported,
+        static_assert(detail::holds<already_reported,
+                                    shape_text<typename AsNode<typename Rule::T, A>::Shape>...>,
                       "weft: these shapes do not broadcast; from the last axis back, sizes must be "
                       "equal or 1");
         return Poison<typename Rule::Result, typename Rule::Shape>{};
@@ -139,7 +140,7 @@ struct Unary {
     }
 
     constexpr auto operator()() const noexcept {
-        static_assert(never<Op>,
+        static_assert(detail::holds<never<Op>>,
                       "weft: an activation is a layer already; pass it without parentheses, as in "
                       "weft::dense<\"hidden\", 32>(weft::relu)");
         return *this;

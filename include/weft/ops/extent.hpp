@@ -50,7 +50,7 @@ template <class T, int Begin, int End, class A>
 constexpr auto count_node([[maybe_unused]] A a) noexcept {
     constexpr Dims axes = A::Shape::dims.between(Begin, End);
     if constexpr (axes.dynamic_count() == 0) {
-        static_assert(axes.static_size() <= largest_index<T>,
+        static_assert(detail::holds<(axes.static_size() <= largest_index<T>)>,
                       "weft: this extent does not fit an int");
         return MakeNode<Constant<to_bits(static_cast<T>(axes.static_size()))>, T, Shape<>>{};
     } else {
@@ -65,8 +65,9 @@ constexpr auto size_node() noexcept {
 
 template <int Axis, class A>
 constexpr auto check_axis() noexcept {
-    static_assert(is_axis(Axis, A::rank) || is_poisoned<A>,
-                  "weft: the operand has no such axis; axes count from 0, or from -1 at the end");
+    static_assert(
+        detail::holds<(is_axis(Axis, A::rank) || is_poisoned<A>), shape_text<typename A::Shape>>,
+        "weft: the operand has no such axis; axes count from 0, or from -1 at the end");
 }
 
 }  // namespace detail

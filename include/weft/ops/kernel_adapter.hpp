@@ -24,7 +24,7 @@ template <class Op>
 concept KnowsOfParts = requires { Op::is_divisible; };
 
 /// Each thread has scratch of a fixed size. Any other is a buffer of the plan.
-template <class ConstexprVector>
+template <class Scratch>
 inline constexpr bool scratch_is_operand = false;
 template <class T, class S>
 inline constexpr bool scratch_is_operand<View<T, S>> = !is_static_shape<S>;
@@ -42,25 +42,23 @@ struct ScratchOf : OpBase {
     static Status run(auto...) noexcept { return {}; }
 };
 
-/// `ConstexprVector` is a view or `void`, and `Own` counts the operands that the op knows of.
-template <class Op, bool CanFail, class ConstexprVector, class Own>
+/// `Scratch` is a view or `void`, and `Own` counts the operands that the op knows of.
+template <class Op, bool CanFail, class Scratch, class Own>
 struct Adapted;
 
-template <class Op, bool CanFail, class ConstexprVector, std::size_t... I>
-struct Adapted<Op, CanFail, ConstexprVector, std::index_sequence<I...>> : Op {
+template <class Op, bool CanFail, class Scratch, std::size_t... I>
+struct Adapted<Op, CanFail, Scratch, std::index_sequence<I...>> : Op {
     static constexpr bool can_fail = CanFail;
     static constexpr bool is_effect = Op::is_effect || HasState<Op>;
     static constexpr bool is_divisible = [] {
-        if constexpr (KnowsOfParts<Op>)
-            return Op::is_divisible && !scratch_is_operand<ConstexprVector>;
+        if constexpr (KnowsOfParts<Op>) return Op::is_divisible && !scratch_is_operand<Scratch>;
         return false;
     }();
 
     template <class... All>
-        requires(sizeof...(All) > 0 && !std::is_void_v<ConstexprVector> &&
-                 !scratch_is_operand<ConstexprVector>)
+        requires(sizeof...(All) > 0 && !std::is_void_v<Scratch> && !scratch_is_operand<Scratch>)
     static constexpr Index scratch_bytes(All...) noexcept {
-        return ConstexprVector{}.count() * Index{sizeof(typename ConstexprVector::Element)};
+        return Scratch{}.count() * Index{sizeof(typename Scratch::Element)};
     }
 
     template <class Out, class... All>
@@ -96,7 +94,7 @@ struct Adapted<Op, CanFail, ConstexprVector, std::index_sequence<I...>> : Op {
             }
         };
         const auto call_with_scratch = [&] {
-            if constexpr (std::is_void_v<ConstexprVector>) {
+            if constexpr (std::is_void_v<Scratch>) {
                 return call_with_share();
             } else {
                 return call_with_share(as_scratch(boost::hana::at_c<sizeof...(All) - 2>(given)));
@@ -113,8 +111,8 @@ struct Adapted<Op, CanFail, ConstexprVector, std::index_sequence<I...>> : Op {
 
 private:
     template <class Memory>
-    static ConstexprVector as_scratch(Memory memory) noexcept {
-        using T = typename ConstexprVector::Element;
+    static Scratch as_scratch(Memory memory) noexcept {
+        using T = typename Scratch::Element;
         if constexpr (std::is_pointer_v<Memory>) {
             return {{}, static_cast<T*>(memory)};
         } else {

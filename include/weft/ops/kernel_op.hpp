@@ -57,7 +57,7 @@ struct ShapeRule {
 /// The template arguments are there to be read: the compiler prints them above the message.
 template <Name Op, Name Objection, class... Shapes>
 constexpr auto refuse_shapes() noexcept {
-    static_assert(never<decltype(Op)>,
+    static_assert(detail::holds<never<decltype(Op)>, Op, shape_text<Shapes>...>,
                   "weft: this op refuses operands of these shapes; its Objection says why");
 }
 
@@ -84,31 +84,31 @@ struct StateParameter<Op> {
 };
 
 /// The node of an op whose shapes are settled. `Leaf` is its state, if it has one.
-template <class Op, class Out, class ConstexprVector, class... Nodes, class... Leaf>
+template <class Op, class Out, class Scratch, class... Nodes, class... Leaf>
 constexpr auto bind_kernel(List<Nodes...>, List<Leaf...>) noexcept {
     using T = typename Out::Element;
     using S = typename Out::Shape;
-    constexpr bool has_scratch = !std::is_void_v<ConstexprVector>;
+    constexpr bool has_scratch = !std::is_void_v<Scratch>;
     using Arguments =
         typename Joined<typename StateParameter<Op>::Type,
                         List<Out, View<const typename Nodes::Element, typename Nodes::Shape>...>,
-                        ListIf<has_scratch, ConstexprVector>,
+                        ListIf<has_scratch, Scratch>,
                         ListIf<KnowsOfParts<Op>, kernels::Part>>::Type;
 
     if constexpr (!HasRun<Op, Arguments>) {
-        static_assert(never<Op>,
+        static_assert(detail::holds<never<Op>>,
                       "weft: this op needs a static run(out, operands...) that returns void or "
                       "weft::Status; its State& comes first, and its scratch and then its Part "
                       "last, if it declares them");
         return Poison<T, S>{};
     } else {
         constexpr bool can_fail = !std::is_void_v<ResultOfRun<Op, Arguments>>;
-        using Adapter = Adapted<Op, can_fail, ConstexprVector, std::index_sequence_for<Nodes...>>;
+        using Adapter = Adapted<Op, can_fail, Scratch, std::index_sequence_for<Nodes...>>;
         if constexpr (!can_fail && !has_scratch && !HasState<Op>) {
             return make_node<Op, T, S>(Nodes{}...);
-        } else if constexpr (scratch_is_operand<ConstexprVector>) {
-            using ScratchNode = MakeNode<ScratchOf<Op, can_fail>, typename ConstexprVector::Element,
-                                         typename ConstexprVector::Shape, Nodes...>;
+        } else if constexpr (scratch_is_operand<Scratch>) {
+            using ScratchNode = MakeNode<ScratchOf<Op, can_fail>, typename Scratch::Element,
+                                         typename Scratch::Shape, Nodes...>;
             return make_node<Adapter, T, S>(Nodes{}..., Leaf{}..., ScratchNode{});
         } else {
             return make_node<Adapter, T, S>(Nodes{}..., Leaf{}...);
@@ -120,7 +120,7 @@ template <class Op, class T, class R, class... Nodes, class... Leaf>
 constexpr auto kernel_node(Typed<T, R, Nodes...>, Leaf...) noexcept {
     using Rule = ShapeRule<Op, typename Nodes::Shape...>;
     if constexpr (!Rule::exists) {
-        static_assert(never<Op>,
+        static_assert(detail::holds<never<Op>>,
                       "weft: this op needs a static constexpr shape(Dims...) with one parameter "
                       "for each operand, which returns Dims");
         return poison_result<Nodes...>;
@@ -130,15 +130,15 @@ constexpr auto kernel_node(Typed<T, R, Nodes...>, Leaf...) noexcept {
                       typename Nodes::Shape...>();
         return poison_result<Nodes...>;
     } else if constexpr (!Rule::result.is_valid() || !Rule::scratch.is_valid()) {
-        static_assert(never<Op>,
+        static_assert(detail::holds<never<Op>>,
                       "weft: for these operands, this op's rule gives a negative size or more than "
                       "6 axes");
         return poison_result<Nodes...>;
     } else {
-        using ConstexprVector =
+        using Scratch =
             std::conditional_t<Rule::has_scratch, View<T, ShapeFrom<Rule::scratch>>, void>;
-        return bind_kernel<Op, View<R, ShapeFrom<Rule::result>>, ConstexprVector>(List<Nodes...>{},
-                                                                                  List<Leaf...>{});
+        return bind_kernel<Op, View<R, ShapeFrom<Rule::result>>, Scratch>(List<Nodes...>{},
+                                                                          List<Leaf...>{});
     }
 }
 

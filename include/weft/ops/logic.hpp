@@ -136,7 +136,11 @@ constexpr auto where(Condition, A, B) noexcept {
     constexpr bool all_fit = values_fit && detail::operands_fit<bool, Condition>;
     detail::check_operands<T, A, B>();
     static_assert(!values_fit || all_fit, "weft: where takes a bool node as its condition");
-    static_assert(!all_fit || Shapes::is_possible, "weft: where's three shapes do not broadcast");
+    static_assert(
+        detail::holds<(!all_fit || Shapes::is_possible), detail::shape_text<typename Mask::Shape>,
+                      detail::shape_text<typename Left::Shape>,
+                      detail::shape_text<typename Right::Shape>>,
+        "weft: where's three shapes do not broadcast");
     constexpr bool valid = all_fit && Shapes::is_possible;
     return detail::make_node<detail::Where, T, typename Shapes::Shape, valid>(Mask{}, Left{},
                                                                               Right{});

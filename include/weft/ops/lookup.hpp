@@ -35,7 +35,7 @@ constexpr auto lookup(Table table, Indices indices) noexcept {
     using In = decltype(operand(table));
     using At = decltype(index_operand(indices));
     constexpr bool valid = In::rank > 0 && In::rank - 1 + At::rank <= max_rank;
-    static_assert(valid || is_poisoned<In> || is_poisoned<At>,
+    static_assert(detail::holds<(valid || is_poisoned<In> || is_poisoned<At>)>,
                   "weft: an embedding needs a table with rows, and gives at most 6 axes");
 
     if constexpr (valid) {

@@ -31,7 +31,7 @@ concept HasApply = requires {
 template <class Op, class... A>
 constexpr auto build_elementwise(A... operands) noexcept {
     if constexpr (sizeof...(A) == 0 || sizeof...(A) > std::size_t{max_elementwise_operands}) {
-        static_assert(never<Op>, "weft: an elementwise op takes 1 to 4 operands");
+        static_assert(detail::holds<never<Op>>, "weft: an elementwise op takes 1 to 4 operands");
         return poison_result<A...>;
     } else if constexpr (HasApply<Op, KindOf<A>...>) {
         return elementwise<Op>(operands...);
@@ -77,7 +77,7 @@ template <class Op>
 constexpr auto make_op() noexcept {
     constexpr bool is_op = detail::IsElementwise<Op> || detail::IsKernel<Op>;
     static_assert(is_op, "weft: an op derives from weft::ops::Elementwise or weft::ops::Kernel");
-    static_assert(!is_op || !detail::HasState<Op>,
+    static_assert(detail::holds<(!is_op || !detail::HasState<Op>)>,
                   "weft: an op with a State needs a name; use weft::stateful_op<\"name\", Op>()");
     return detail::OpBuilder<Op>{};
 }

@@ -145,11 +145,17 @@ constexpr auto matmul(A, B) noexcept {
     detail::check_domain<detail::Domain::numbers, A, B>();
     constexpr bool sound = detail::fits_domain<detail::Domain::numbers, A, B> &&
                            !detail::is_poisoned<Left> && !detail::is_poisoned<Right>;
-    static_assert(!sound || Rule::ranks_fit, "weft: matmul takes no scalar; use * to scale");
-    static_assert(!sound || !Rule::ranks_fit || Rule::inner_fits,
+    static_assert(detail::holds<(!sound || Rule::ranks_fit)>,
+                  "weft: matmul takes no scalar; use * to scale");
+    static_assert(detail::holds<(!sound || !Rule::ranks_fit || Rule::inner_fits),
+                                detail::shape_text<typename Left::Shape>,
+                                detail::shape_text<typename Right::Shape>>,
                   "weft: matmul needs as many columns on the left as rows on the right");
-    static_assert(!sound || !Rule::ranks_fit || !Rule::inner_fits || Rule::batches_fit,
-                  "weft: matmul's batch axes do not broadcast");
+    static_assert(
+        detail::holds<(!sound || !Rule::ranks_fit || !Rule::inner_fits || Rule::batches_fit),
+                      detail::shape_text<typename Left::Shape>,
+                      detail::shape_text<typename Right::Shape>>,
+        "weft: matmul's batch axes do not broadcast");
 
     if constexpr (sound && Rule::ranks_fit && Rule::inner_fits && Rule::batches_fit) {
         return detail::reshape_to<typename Rule::Result>(

@@ -22,7 +22,7 @@ constexpr auto padded(In in, Mirror<Skipped>) noexcept {
     constexpr bool fits =
         (size - Before - Skipped).size() >= 0 && (size - After - Skipped).size() >= 0;
     static_assert(
-        fits || is_poisoned<In>,
+        detail::holds<(fits || is_poisoned<In>)>,
         "weft: mirrored padding is at most the axis's size, and reflect_padding one less");
     // A run-time size that is too short gives positions that `gather` refuses.
     const auto at = iota<Before + size + After>() - size_node<int, Before>();
@@ -37,7 +37,7 @@ constexpr auto padded(In in, Fill) noexcept {
     using T = typename In::Element;
     check_operands<T, Fill>();
     using Filler = AsNode<T, Fill>;
-    static_assert(Filler::rank == 0 || is_poisoned<Filler>,
+    static_assert(detail::holds<(Filler::rank == 0 || is_poisoned<Filler>)>,
                   "weft: pad fills with a scalar, reflect_padding or symmetric_padding");
     using Cell = std::conditional_t<Filler::rank == 0, Filler, Poison<T, Shape<>>>;
     return concat<Axis>(stretch_to<ShapeFrom<In::Shape::dims.with(Axis, Before)>>(Cell{}), in,

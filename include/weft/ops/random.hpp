@@ -77,7 +77,7 @@ template <class Op, Name Label, class T, class S, class... Bounds>
 constexpr auto sample(Bounds... bounds) noexcept {
     check_declaration<Label, T, S>();
     constexpr bool typed = std::floating_point<T> || (Integer<T> && sizeof...(Bounds) > 0);
-    static_assert(!is_declarable<T, S> || typed,
+    static_assert(detail::holds<(!is_declarable<T, S> || typed)>,
                   "weft: random nodes are float or double; random_uniform also gives integers, "
                   "from a low and a high bound");
     using Stream = MakeNode<StreamOp<Label, Op, T, S>, std::int64_t, ShapeOf<2>>;
@@ -101,7 +101,8 @@ constexpr auto random_uniform(Low, High) noexcept {
     using From = detail::AsNode<T, Low>;
     using To = detail::AsNode<T, High>;
     if constexpr (detail::Integer<T>) {
-        static_assert(From::rank == 0 && To::rank == 0, "weft: random integers take scalar bounds");
+        static_assert(detail::holds<(From::rank == 0 && To::rank == 0)>,
+                      "weft: random integers take scalar bounds");
         return detail::sample<detail::RandomIntegers, Label, T, detail::ShapeOf<Sizes...>>(From{},
                                                                                            To{});
     } else {

@@ -78,9 +78,9 @@ constexpr auto best_positions(A a) noexcept {
     constexpr Dim length = In::Shape::dims.from_back(0);
     constexpr bool valid =
         In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
-    static_assert(valid || is_poisoned<In>,
+    static_assert(detail::holds<(valid || is_poisoned<In>)>,
                   "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
-    static_assert(length.size() <= largest_index<int>,
+    static_assert(detail::holds<(length.size() <= largest_index<int>)>,
                   "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
     if constexpr (valid) {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;

@@ -80,7 +80,8 @@ struct PackGates : OpBase {
 /// Apart from any op, so that it is reported once.
 template <class T>
 constexpr auto refuse_second_derivative() noexcept {
-    static_assert(never<T>, "weft: the gradient of an lstm or a gru has no gradient of its own");
+    static_assert(detail::holds<never<T>>,
+                  "weft: the gradient of an lstm or a gru has no gradient of its own");
 }
 
 /// The ops of one recurrence. `Steps` is the shape [batch, time].

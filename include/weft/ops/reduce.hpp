@@ -30,7 +30,7 @@ constexpr auto reduction(A a, Keep...) noexcept {
     using In = decltype(operand_in<Takes>(a));
     constexpr Axes axes = axes_of<In::rank, Listed...>();
     constexpr bool valid = axes != 0 || sizeof...(Listed) == 0;
-    static_assert(valid || is_poisoned<In>,
+    static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                   "weft: a reduction lists axes that its operand has, each once");
     if constexpr (!valid) {
         return Poison<typename In::Element, Shape<>>{};

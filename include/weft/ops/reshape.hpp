@@ -95,9 +95,10 @@ constexpr auto reshape(A a) noexcept {
     using In = decltype(detail::operand(a));
     constexpr detail::Dims to = detail::complete(In::Shape::dims, {Sizes...});
     constexpr bool valid = to.is_valid() && to.element_count() == In::Shape::dims.element_count();
-    static_assert(valid || detail::is_poisoned<In>,
-                  "weft: reshape must keep the number of elements, in at most 6 axes; one size "
-                  "may be -1, to have it worked out");
+    static_assert(
+        detail::holds<(valid || detail::is_poisoned<In>), detail::shape_text<typename In::Shape>>,
+        "weft: reshape must keep the number of elements, in at most 6 axes; one size "
+        "may be -1, to have it worked out");
     if constexpr (valid) {
         return detail::reshape_to<detail::ShapeFrom<to>>(In{});
     } else {
@@ -127,7 +128,9 @@ constexpr auto squeeze(A a) noexcept {
     constexpr const detail::Dims& dims = In::Shape::dims;
     constexpr int axis = detail::resolve_axis(Axis, In::rank);
     constexpr bool valid = detail::is_axis(Axis, In::rank) && dims[axis] == 1;
-    static_assert(valid || detail::is_poisoned<In>, "weft: squeeze needs an axis of size 1");
+    static_assert(
+        detail::holds<(valid || detail::is_poisoned<In>), detail::shape_text<typename In::Shape>>,
+        "weft: squeeze needs an axis of size 1");
     if constexpr (valid) {
         constexpr auto rest = dims.between(0, axis).followed_by(dims.between(axis + 1, dims.rank));
         return detail::reshape_to<detail::ShapeFrom<rest>>(In{});
@@ -142,7 +145,9 @@ constexpr auto broadcast_to(A a) noexcept {
     using In = decltype(detail::operand(a));
     using S = detail::ShapeOf<Sizes...>;
     constexpr bool valid = S::dims.is_valid() && detail::broadcasts_to(In::Shape::dims, S::dims);
-    static_assert(valid, "weft: broadcast_to can only add leading axes and stretch sizes of 1");
+    static_assert(
+        detail::holds<valid, detail::shape_text<typename In::Shape>, detail::shape_text<S>>,
+        "weft: broadcast_to can only add leading axes and stretch sizes of 1");
     if constexpr (valid) {
         return detail::stretch_to<S>(In{});
     } else {

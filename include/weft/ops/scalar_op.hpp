@@ -65,7 +65,7 @@ template <class Op, class T, class R, class... Nodes>
 constexpr auto scalar_node(Typed<T, R, Nodes...>) noexcept {
     using Shapes = Broadcast<typename Nodes::Shape...>;
     if constexpr (HasScalar<Op, typename Nodes::Element...>) {
-        static_assert(Shapes::is_possible,
+        static_assert(detail::holds<Shapes::is_possible, shape_text<typename Nodes::Shape>...>,
                       "weft: these shapes do not broadcast; from the last axis back, sizes must be "
                       "equal or 1");
         using Result = std::remove_cvref_t<decltype(Op::scalar(typename Nodes::Element{}...))>;
@@ -73,7 +73,7 @@ constexpr auto scalar_node(Typed<T, R, Nodes...>) noexcept {
             Nodes{}...);
     } else {
         static_assert(
-            never<Op>,
+            detail::holds<never<Op>>,
             "weft: an elementwise op needs a static apply(lanes...) or scalar(numbers...) "
             "with one parameter for each operand, which gives an element type");
         return Poison<T, typename Shapes::Shape>{};

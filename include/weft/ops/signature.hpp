@@ -43,14 +43,14 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
     if constexpr ((is_poisoned_node<A> || ...)) {
         return Untyped{};
     } else if constexpr (sizeof...(P) != sizeof...(A)) {
-        static_assert(never<Op>, "weft: this op takes another number of operands");
+        static_assert(detail::holds<never<Op>>, "weft: this op takes another number of operands");
         return Untyped{};
     } else {
         using T = ElementIn<Op::domain, Undecided,
                             std::conditional_t<std::same_as<P, Undecided>, A, Undecided>...>;
         constexpr bool has_t = (std::same_as<P, Undecided> || ...);
         if constexpr (!(Element<Decided<R, T>> && ... && Element<Decided<P, T>>)) {
-            static_assert(never<Op>,
+            static_assert(detail::holds<never<Op>>,
                           "weft: an op takes and gives float, double, int, int64_t, uint8_t or "
                           "bool");
             return Untyped{};

@@ -104,7 +104,8 @@ constexpr auto slice(A a) noexcept {
     constexpr Dim end = detail::position_in(size, End);
     constexpr bool inside =
         begin.size() >= 0 && (end - begin).size() >= 0 && (size - end).size() >= 0;
-    static_assert(!has_axis || inside, "weft: slice needs 0 <= begin <= end <= the axis's size");
+    static_assert(detail::holds<(!has_axis || inside), detail::shape_text<typename In::Shape>>,
+                  "weft: slice needs 0 <= begin <= end <= the axis's size");
 
     if constexpr (has_axis && inside) {
         return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});

@@ -65,7 +65,7 @@ struct LastAxisBuilder : OpBuilder<Op> {
     template <class A>
     constexpr auto operator()(A a, int /*axis*/) const noexcept {
         static_assert(
-            never<A>,
+            detail::holds<never<A>>,
             "weft: softmax takes no axis, and works over the last; move another there with "
             "weft::transpose");
         return (*this)(a);

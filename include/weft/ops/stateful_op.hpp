@@ -47,7 +47,7 @@ constexpr auto stateful_op() noexcept {
     constexpr bool has_state = detail::IsKernel<Op> && requires {
         requires std::default_initializable<typename Op::State>;
     };
-    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
+    static_assert(detail::holds<(!Label.view().empty())>, "weft: a name cannot be empty");
     static_assert(has_state,
                   "weft: a stateful op derives from weft::ops::Kernel, and has a member type State "
                   "with a default constructor");

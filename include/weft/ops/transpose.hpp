@@ -46,8 +46,9 @@ struct Transpose : OpBase {
 
     static constexpr std::string_view name = "transpose";
     static constexpr Role role = Role::kernel;
-    static constexpr Shortcut shortcut =
-        order == last_two_swapped<sizeof...(Axes)>() ? Shortcut::matrix_transpose : Shortcut::none;
+    static constexpr Shortcut shortcut = order == last_two_swapped<sizeof...(Axes)>()
+                                             ? Shortcut::matrix_transpose
+                                             : Shortcut::absent;
 
     static void run(auto out, auto in) noexcept {
         kernels::permute<Axes...>(in.data, out.data, in.all());
@@ -87,7 +88,8 @@ constexpr auto transpose(A a) noexcept {
     using In = decltype(detail::operand(a));
     using Order = detail::Permutation<In::rank>;
     constexpr bool valid = detail::is_permutation<In::rank, Axes...>();
-    static_assert(sizeof...(Axes) == 0 || valid || detail::is_poisoned<In>,
+    static_assert(detail::holds<(sizeof...(Axes) == 0 || valid || detail::is_poisoned<In>),
+                                detail::shape_text<typename In::Shape>>,
                   "weft: transpose must list each of the operand's axes once");
     if constexpr (valid) {
         return detail::permuted<Order{detail::resolve_axis(Axes, In::rank)...}>(In{});
@@ -104,7 +106,8 @@ constexpr auto transpose(A a) noexcept {
 template <class A>
 constexpr auto matrix_transpose(A a) noexcept {
     using In = decltype(detail::operand(a));
-    static_assert(In::rank >= 2 || detail::is_poisoned<In>,
+    static_assert(detail::holds<(In::rank >= 2 || detail::is_poisoned<In>),
+                                detail::shape_text<typename In::Shape>>,
                   "weft: matrix_transpose needs two axes");
     return detail::permuted<detail::last_two_swapped<In::rank>()>(In{});
 }

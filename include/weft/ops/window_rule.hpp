@@ -36,31 +36,33 @@ enum class WindowProblem : std::uint8_t {
 template <WindowProblem Found>
 constexpr auto check_windows() noexcept {
     using enum WindowProblem;
-    static_assert(Found != unknown_option,
+    static_assert(detail::holds<(Found != unknown_option)>,
                   "weft: the options are stride, dilation, groups and one kind of padding, each at "
                   "most once; a depthwise convolution takes no groups");
-    static_assert(Found != unsound_option,
+    static_assert(detail::holds<(Found != unsound_option)>,
                   "weft: stride and dilation take one positive number, or one for each axis; "
                   "padding takes one, or two for each axis, and none negative; groups is positive");
-    static_assert(Found != input,
+    static_assert(detail::holds<(Found != input)>,
                   "weft: a 1-D window slides over [batch, time, channels], and a 2-D one over "
                   "[batch, height, width, channels]; the channels are static, and at least one");
-    static_assert(Found != window, "weft: a window has at least one cell along each axis");
-    static_assert(Found != causal,
+    static_assert(detail::holds<(Found != window)>,
+                  "weft: a window has at least one cell along each axis");
+    static_assert(detail::holds<(Found != causal)>,
                   "weft: causal_padding is for 1-D windows, and not for a transposed convolution");
-    static_assert(Found != too_small,
+    static_assert(detail::holds<(Found != too_small)>,
                   "weft: the input is too small to give any output with this window and padding");
-    static_assert(Found != uneven_stride,
+    static_assert(detail::holds<(Found != uneven_stride)>,
                   "weft: a stride must divide a run-time size; feed [batch, frames, stride, "
                   "channels] and reshape it to [batch, stride * frames, channels]");
-    static_assert(Found != kernel,
+    static_assert(detail::holds<(Found != kernel)>,
                   "weft: a kernel's shape is static and not empty: the window's sizes, then two "
                   "axes of channels");
     static_assert(
-        Found != channels,
+        detail::holds<(Found != channels)>,
         "weft: the input's channels must be those that the kernel takes, over all groups");
-    static_assert(Found != filters, "weft: groups must divide both the channels and the filters");
-    static_assert(Found != pool_option,
+    static_assert(detail::holds<(Found != filters)>,
+                  "weft: groups must divide both the channels and the filters");
+    static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");
 }
 

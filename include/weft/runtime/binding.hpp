@@ -15,13 +15,13 @@ namespace weft::detail {
 
 template <Name Resource, Role Kind>
 constexpr auto refuse_unowned() noexcept {
-    static_assert(Kind != Role::variable,
+    static_assert(detail::holds<(Kind != Role::variable), Resource>,
                   "weft: this Session does not own this variable; add it, or a node that uses it, "
                   "to the Session's roots");
-    static_assert(!is_object(Kind),
+    static_assert(detail::holds<(!is_object(Kind)), Resource>,
                   "weft: this Session does not own this stateful op or host op; add it, or a node "
                   "that uses it, to the Session's roots");
-    static_assert(Kind == Role::variable || is_object(Kind),
+    static_assert(detail::holds<(Kind == Role::variable || is_object(Kind)), Resource>,
                   "weft: this Session does not own this queue, runner or critical section; add it "
                   "to the Session's roots");
 }

@@ -137,7 +137,8 @@ constexpr auto check_host_arguments(List<P...>, A...) noexcept {
     if constexpr ((is_poisoned_node<A> || ...)) {
         return std::false_type{};
     } else if constexpr (sizeof...(P) != sizeof...(A)) {
-        static_assert(never<A...>, "weft: a host op takes one operand for each of its parameters");
+        static_assert(detail::holds<never<A...>>,
+                      "weft: a host op takes one operand for each of its parameters");
         return std::false_type{};
     } else if constexpr (!(operands_fit<typename Component<P>::Element, A> && ...)) {
         constexpr Selection<sizeof...(A)> mismatches{
@@ -196,8 +197,8 @@ struct [[nodiscard]] HostOp
 template <Name Label, class Signature>
 constexpr auto host_op() noexcept {
     using Rule = detail::HostSignature<Signature>;
-    static_assert(!Label.view().empty(), "weft: a name cannot be empty");
-    static_assert(Rule::is_valid,
+    static_assert(detail::holds<(!Label.view().empty())>, "weft: a name cannot be empty");
+    static_assert(detail::holds<Rule::is_valid>,
                   "weft: a host op's signature is R(P...), where each P is an element type or a "
                   "Tensor that it does not change, and R is one too, or void, or a tuple of them");
     using Plain = typename Rule::Plain;

@@ -117,7 +117,8 @@ private:
     template <Batching How, class... Arguments>
     void put(const Arguments&... arguments) const {
         constexpr std::size_t value_count = (0 + ... + (detail::WaitOption<Arguments> ? 0 : 1));
-        static_assert(value_count == arity, "weft: an enqueue takes one value for each component");
+        static_assert(detail::holds<(value_count == arity)>,
+                      "weft: an enqueue takes one value for each component");
         if constexpr (value_count == arity) {
             const boost::hana::basic_tuple<const Arguments&...> all{arguments...};
             [&]<std::size_t... I, std::size_t... O>(std::index_sequence<I...>,

@@ -21,7 +21,7 @@ struct CallSettings {
 
     template <class... Args>
     explicit CallSettings(const Resources& resources, const Args&... args) {
-        static_assert((0 + ... + int{std::same_as<Args, std::stop_token>}) <= 1,
+        static_assert(detail::holds<((0 + ... + int{std::same_as<Args, std::stop_token>}) <= 1)>,
                       "weft: a call takes at most one std::stop_token");
         all_of({(read(args), true)...});
         resources.admit(limits);

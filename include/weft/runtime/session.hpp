@@ -35,7 +35,7 @@ struct Braced {
 
 template <class... Arguments>
 auto refuse_braces() noexcept {
-    static_assert(never<Arguments...>,
+    static_assert(detail::holds<never<Arguments...>>,
                   "weft: run takes its fetches and feeds without braces, as in "
                   "session.run(train, loss, x = xs, y = ys)");
 }
@@ -140,7 +140,7 @@ public:
         requires std::convertible_to<const Other&, std::string_view> ||
                  std::same_as<Other, typename Other::Handle>
     [[nodiscard]] auto operator[](const Other&) noexcept {
-        static_assert(detail::never<Other>,
+        static_assert(detail::holds<detail::never<Other>>,
                       "weft: session[...] takes a variable, a queue or another resource. Find a "
                       "layer's variable with weft::variable_named<\"name\">(node), and get any "
                       "other node's value with session.run");

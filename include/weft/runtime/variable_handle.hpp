@@ -57,7 +57,7 @@ public:
     template <class Value>
         requires(!std::same_as<Value, VariableHandle>)
     void operator=(const Value&) const {  // NOLINT(misc-unconventional-assign-operator)
-        static_assert(detail::never<Value>,
+        static_assert(detail::holds<detail::never<Value>>,
                       "weft: to set a variable, write session[v].assign(value)");
     }
 

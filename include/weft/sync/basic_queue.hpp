@@ -17,6 +17,7 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/misuse.hpp>
 #include <weft/core/queue_terms.hpp>
 #include <weft/core/timeout.hpp>
 #include <weft/sync/batch_buffer.hpp>
@@ -47,8 +48,8 @@ concept BatchOf =
 /// Single elements pass without allocation once the queue has been at its fullest.
 template <class T, template <class> class Store, class Padding = void>
 class BasicQueue {
-    static_assert(std::is_object_v<T> && !std::is_const_v<T> &&
-                      std::is_nothrow_move_constructible_v<T>,
+    static_assert(detail::holds<(std::is_object_v<T> && !std::is_const_v<T> &&
+                                 std::is_nothrow_move_constructible_v<T>)>,
                   "weft: a queue's element needs a noexcept move constructor, or a failed move "
                   "would lose it: add one, or queue a std::unique_ptr to it");
 

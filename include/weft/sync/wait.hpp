@@ -7,6 +7,7 @@
 #include <string>
 
 #include <weft/core/errors.hpp>
+#include <weft/core/misuse.hpp>
 #include <weft/core/stop_token.hpp>
 #include <weft/core/str_cat.hpp>
 #include <weft/core/timeout.hpp>
@@ -42,7 +43,7 @@ inline bool is_stopped(const std::stop_token* token) noexcept {
 /// The limits that a public call's trailing arguments ask for.
 template <WaitOption... Options>
 WaitLimits limits_of(const Options&... options) noexcept {
-    static_assert((0 + ... + int{std::same_as<Options, std::stop_token>}) <= 1,
+    static_assert(detail::holds<((0 + ... + int{std::same_as<Options, std::stop_token>}) <= 1)>,
                   "weft: a call takes at most one std::stop_token");
     WaitLimits limits;
     (limits.add(options), ...);

@@ -43,7 +43,7 @@ constexpr auto metric_nodes(Nodes... nodes) noexcept {
 
 template <class Metric>
 constexpr auto refuse_unnamed_metric() noexcept {
-    static_assert(never<Metric>,
+    static_assert(detail::holds<never<Metric>>,
                   "weft: a metric needs a name; pass weft::metrics<\"loss\">(loss), not the node");
 }
 
@@ -67,7 +67,7 @@ struct [[nodiscard]] Metrics {
 /// `weft::metrics<"loss", "accuracy">(loss, accuracy)`. Each node is a mean over its batch.
 template <Name... Labels, class... Nodes>
 constexpr auto metrics(Nodes... nodes) noexcept {
-    static_assert(detail::are_distinct_names<Labels...>(),
+    static_assert(detail::holds<detail::are_distinct_names<Labels...>()>,
                   "weft: each metric needs a name of its own");
     using Checked = decltype(detail::metric_nodes<Labels...>(nodes...));
     return Metrics<Checked, Checked, Labels...>{};

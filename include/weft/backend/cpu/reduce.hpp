@@ -8,6 +8,7 @@
 
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/misuse.hpp>
 #include <weft/core/real.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -29,7 +30,8 @@ struct OfElements {
 /// passes NaN through; over `bool` they are "any" and "all".
 template <Reduction R, class T>
 struct Combine : OfElements {
-    static_assert(!std::is_same_v<T, bool> || R != Reduction::sum, "weft: bool has no sum");
+    static_assert(detail::holds<(!std::is_same_v<T, bool> || R != Reduction::sum)>,
+                  "weft: bool has no sum");
 
     using Limits = std::numeric_limits<T>;
 

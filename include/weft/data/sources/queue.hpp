@@ -55,7 +55,7 @@ template <class Queue>
     } else if constexpr (std::is_lvalue_reference_v<Queue> && pipeline::Dequeues<Queue>) {
         return from_generator(pipeline::QueueFactory<Queue>{queue});
     } else {
-        static_assert(detail::never<Queue>,
+        static_assert(detail::holds<detail::never<Queue>>,
                       "weft: from_queue takes session[q], or a plain queue that is neither const "
                       "nor a temporary; elements must be default-constructible");
         return from_generator(&pipeline::stand_in_sequence<Queue>);

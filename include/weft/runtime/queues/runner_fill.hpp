@@ -68,7 +68,8 @@ inline constexpr Hash runner_of<RunnerInput<Runner, Rest...>> = Runner::id;
 template <class TheLayout, Hash Runner, class... Inputs>
 Refill fill_of(Inputs&... inputs) {
     constexpr Selection<sizeof...(Inputs)> own{(runner_of<Inputs> == Runner)...};
-    static_assert(own.count <= 1, "weft: a runner takes one dataset; join several with zip");
+    static_assert(detail::holds<(own.count <= 1)>,
+                  "weft: a runner takes one dataset; join several with zip");
     if constexpr (own.count == 0) {
         return [](Resources& resources, const std::stop_token& stop) {
             run_op_of<TheLayout, Runner>(resources, stop);

@@ -9,6 +9,7 @@
 #include <weft/backend/cpu/simd/memory.hpp>
 #include <weft/backend/cpu/simd/native.hpp>
 #include <weft/core/index.hpp>
+#include <weft/core/misuse.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -20,7 +21,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 /// byte.
 template <class T, int N>
 struct Lanes {
-    static_assert(N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>,
+    static_assert(detail::holds<((N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>))>,
                   "weft: lanes come in powers of two that fit a register");
 
     using Element = T;
