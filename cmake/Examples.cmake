@@ -3,6 +3,10 @@
 
 weft_add_programs(examples *.cpp)
 
+if(NOT WEFT_HEADER_ONLY)
+    target_link_libraries(fashion_mnist PRIVATE weft::compiled)
+endif()
+
 add_subdirectory(examples/c_library)
 add_dependencies(examples c_library)
 if(WEFT_SANITIZE)

@@ -1,6 +1,7 @@
 # How weft's own tests, examples and benchmarks are built. None of this reaches users of weft::weft.
 
 option(WEFT_NATIVE "Build the tests and examples with -march=native" OFF)
+option(WEFT_HEADER_ONLY "Build the tests and examples without weft::compiled" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

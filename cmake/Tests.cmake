@@ -18,6 +18,13 @@ add_library(weft_test_headers OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
 target_link_libraries(weft_test_headers PUBLIC weft_test_main weft::weft)
 target_compile_options(weft_test_headers PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-shadow>)
 target_precompile_headers(weft_test_headers PRIVATE <weft/weft.hpp> tests/support/catch.hpp)
+if(NOT WEFT_HEADER_ONLY)
+    # The parts of weft::compiled. Linked as a whole, it would parse weft again for each program.
+    add_library(weft_test_kernels STATIC compiled/kernels.cpp)
+    target_link_libraries(weft_test_kernels PRIVATE weft::weft)
+    target_link_libraries(weft_test_headers PUBLIC weft_test_kernels weft_runtime)
+    target_precompile_headers(weft_test_headers PRIVATE compiled/precompiled.hpp)
+endif()
 
 weft_add_programs(tests *_test.cpp)
 add_custom_target(threads_tests)

@@ -23,7 +23,8 @@ constexpr auto report = weft::host_op<"report", void(int)>();
 constexpr auto split = weft::host_op<"split", Split(const Ints&)>();
 constexpr auto queued = weft::fifo_queue<"queued", 2, int>();
 constexpr auto filler = weft::queue_runner<2>(queued, queued.enqueue(produce() + total));
-using HostSession = weft::Session<filler, convert, report, split, tally>;
+constexpr auto divide = weft::host_op<"divide", std::tuple<int, int>(int)>();
+using HostSession = weft::Session<filler, convert, report, split, divide, tally>;
 
 /// Derived from nothing, so that only its own type catches it.
 struct Trouble {
@@ -79,6 +80,29 @@ TEST_CASE("A host op takes Tensors, and gives several results whose sizes are ch
     extra_rows = 1;
     CHECK_THROWS_MATCHES(run({1}), weft::InvalidArgumentError,
                          MessageContains("'split' has sizes [2, 2], but this call needs [1, 2]"));
+}
+
+TEST_CASE("A callable with several results runs once, whichever of them a call uses") {
+    HostSession session;
+    int calls = 0;
+    session[divide].bind([&](int value) {
+        ++calls;
+        return std::tuple{value / 10, value % 10};
+    });
+    constexpr auto parts = divide(weft::scalar<42>);
+    constexpr auto tens = weft::get<0>(parts);
+    constexpr auto ones = weft::get<1>(parts);
+
+    SECTION("one") { CHECK(session.run(ones) == 2); }
+    SECTION("inside and outside an after") {
+        constexpr auto placed = weft::after(total.assign(1_w), tens + ones);
+        CHECK(session.run(placed, ones, tens) == std::tuple{6, 2, 4});
+    }
+    SECTION("before and after a wait for a queue") {
+        constexpr auto head = weft::after(queued.enqueue(tens), queued.dequeue<"head">());
+        CHECK(session.run(10_w * head + ones) == 42);
+    }
+    CHECK(calls == 1);
 }
 
 TEST_CASE("An exception passes through run with its own type, and changes no variable") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/weft.hpp>
 
@@ -36,6 +37,17 @@ TEST_CASE("a plan runs only what the fetches need") {
 TEST_CASE("equal expressions are computed once") {
     constexpr auto plan = weft::plan_of(weft::sum(weft::softmax(x)) + weft::max(weft::softmax(x)));
     STATIC_REQUIRE(plan.step_count() == 4);
+}
+
+TEST_CASE("equal steps share their code, within a plan and between plans") {
+    namespace d = weft::detail;
+    constexpr auto deeper = weft::relu(weft::matmul(hidden, u) + b);
+    using One = d::Program<d::Planned<d::Ids<hidden.id>, d::Ids<x.id>>>;
+    using Two = d::Program<d::Planned<d::Ids<deeper.id>, d::Ids<x.id>>>;
+    using Other = d::Program<d::Planned<d::Ids<product.id>, d::Ids<x.id>>>;
+    STATIC_REQUIRE(Two::step_count == 2 && Two::cost_models.size() == 1);
+    STATIC_REQUIRE(std::is_same_v<One::Code<0>, Two::Code<0>>);
+    STATIC_REQUIRE(!std::is_same_v<One::Code<0>, Other::Code<0>>);
 }
 
 TEST_CASE("constants are folded, unless a feed replaces a part") {

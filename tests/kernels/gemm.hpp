@@ -42,10 +42,10 @@ template <bool TransposeA, bool TransposeB, class T, class M, class N, class K>
 Array<T> product_of(const T* a, const T* b, M m, N n, K k, int parts = 1) {
     constexpr Index size = kernels::gemm_scratch<TransposeA, TransposeB, T, M, N, K>;
     static_assert(size * sizeof(T) <= 1024 * 1024);
-    struct ConstexprVector {
+    struct Scratch {
         alignas(64) T values[size + 1];
     };
-    const auto scratch = std::make_unique<ConstexprVector>();
+    const auto scratch = std::make_unique<Scratch>();
     std::fill_n(scratch->values, size + 1, T{77});
 
     Array<T> sums(m * n);

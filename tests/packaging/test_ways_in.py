@@ -20,6 +20,7 @@ COMPILER = os.environ.get("CXX", "c++")
 SLOPE = "3.000\n"
 # Looking for MPI takes seconds.
 NO_MPI = "-DWEFT_WITH_MPI=OFF"
+COMPILED = "-DLIBRARY=weft::compiled"
 # The search runs, as on a machine without MPI, and finds none.
 MPI_NOT_FOUND = ["-DMPI_CXX_COMPILER=/bin/false", "-DMPI_SKIP_GUESSING=ON"]
 
@@ -176,6 +177,17 @@ class WaysIn(unittest.TestCase):
         self.assertIn("\nCMAKE_BUILD_TYPE:STRING=\n", (self.tree / "CMakeCache.txt").read_text())
         output_of("cmake", "--install", self.tree, "--prefix", self.folder / "prefix")
         self.assertFalse((self.folder / "prefix").exists())
+
+    def test_the_compiled_library_of_a_package(self):
+        self.assertEqual(self.build_and_run(self.installed, COMPILED, NO_MPI), SLOPE)
+        (main,) = self.tree.glob("CMakeFiles/consumer.dir/main.cpp.o")
+        self.assertRegex(output_of("nm", "-C", main), r" U .*weft::detail::open_resources")
+
+    def test_the_compiled_library_of_a_subproject_keeps_its_flags_to_itself(self):
+        output_of(*self.configuring(f"-DCHECKOUT={self.checkout}", COMPILED, NO_MPI))
+        flags = {Path(words[-1]).name: words for words in self.compile_commands()}
+        self.assertIn("-O2", flags["runtime.cpp"])
+        self.assertNotIn("-O2", flags["main.cpp"])
 
     def test_a_subproject_installs_on_request(self):
         output_of(*self.configuring(f"-DCHECKOUT={self.checkout}", "-DWEFT_INSTALL=ON", NO_MPI))

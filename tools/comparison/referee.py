@@ -11,7 +11,7 @@ from pathlib import Path
 from . import wording
 from .agreement import require_agreement
 from .benchmarks import Benchmark, list_benchmarks, rivals_of
-from .compilation import time_compilation
+from .compilation import REBUILT, Project, released_checkout, time_compilation
 from .errors import ComparisonError
 from .machine import KEEP_FREED_MEMORY, choose_cores
 from .results import WEFT, Case
@@ -39,6 +39,8 @@ class Referee:
     def measure(self, row: Row) -> list[Case]:
         if row.kind is Kind.COMPILATION:
             return [self._compilation(row)]
+        if row.kind is Kind.REBUILD:
+            return [self._rebuild(row, program) for program in REBUILT]
         benchmarks = list_benchmarks(self.programs, row.programs, row.name)
         own = [each for each in benchmarks if each.contender == WEFT]
         if not own:
@@ -96,3 +98,15 @@ class Referee:
             for name in (WEFT, "eigen")
         }
         return Case(row.name, {}, take_turns(turns, self.rounds or row.rounds))
+
+    def _rebuild(self, row: Row, program: str) -> Case:
+        contenders = {
+            WEFT: (ROOT, "weft::compiled"),
+            "released": (released_checkout(self.scratch), "weft::weft"),
+        }
+        turns: dict[str, Turn] = {}
+        for name, (weft, library) in contenders.items():
+            folder = self.scratch / f"{name}_{program}_project"
+            project = Project(REBUILT[program], weft, library, self.march, folder)
+            turns[name] = partial(project.time_rebuild, choose_cores(1))
+        return Case(row.name, {"program": program}, take_turns(turns, self.rounds or row.rounds))

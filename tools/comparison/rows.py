@@ -12,6 +12,7 @@ class Kind(enum.Enum):
     TIME = enum.auto()
     MEMORY = enum.auto()
     COMPILATION = enum.auto()
+    REBUILD = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -177,10 +178,22 @@ _ALL = (
         "compile",
         "Compiling the 784-128-10 step",
         (),
-        (Target(1.5, EIGEN, is_limit=True),),
+        (Target(1, EIGEN, is_limit=True),),
         kind=Kind.COMPILATION,
         packages=("pkgconf",),
-        rounds=2,
+        rounds=3,
+    ),
+    Row(
+        "rebuild",
+        "Rebuilding after an edit, with weft::compiled",
+        (),
+        (
+            Target(3, ("released",), {"program": "step"}),
+            Target(4, ("released",), {"program": "fashion"}),
+        ),
+        kind=Kind.REBUILD,
+        packages=("git",),
+        rounds=3,
     ),
 )
 

@@ -15,6 +15,7 @@ PEER_NAMES = {
     "eigen": "Eigen",
     "one_thread": "one thread",
     "planned": "data, variables and plan",
+    "released": "the released headers",
     "tbb": "TBB",
 }
 
@@ -59,6 +60,7 @@ def keys(case: Case) -> list[str]:
     def phrase(key: str, value: str) -> str:
         special = {
             "net": value,
+            "program": value,
             "work": value,
             "pairs": f"{value}+{value} threads",
             "threads": {"1": "one core", "2": "two cores"}.get(value, f"{value} cores"),

@@ -17,7 +17,8 @@ else()
 endif()
 
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE weft::weft)
+set(LIBRARY weft::weft CACHE STRING "The target to link")
+target_link_libraries(consumer PRIVATE ${LIBRARY})
 
 if(TARGET weft::mpi)
     add_executable(with_mpi EXCLUDE_FROM_ALL main.cpp)
