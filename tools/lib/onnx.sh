@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The Python environments of the ONNX importer's checks. The figures in docs/onnx.md are those of
+# The Python environments of the ONNX importer's checks. The figures in the docs are those of
 # these versions.
 
 # With a mypy that is recent enough for the types of onnx and NumPy.

@@ -70,7 +70,8 @@ def main() -> int:
     arguments, flags = parser.parse_known_args()
     chosen = arguments.only or checks
 
-    paths = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")]
+    patterns = ("*.md", "*/README.md", "docs/**/*.md", "examples/**/*.md")
+    paths = {path for pattern in patterns for path in ROOT.glob(pattern)}
     pages = [read_page(path) for path in sorted(paths)]
     # The reference quotes the headers, and tools/reference checks it.
     written = [page for page in pages if page.path.parent != REFERENCE]

@@ -197,6 +197,6 @@ def check(work: Path, pattern: str = "", verbose: bool = False, update_docs: boo
         f"{sum(case.is_folded for case in passed)} were also folded whole."
     )
     if update_docs and not failures and not pattern:
-        page = ROOT / "docs" / "onnx.md"
+        page = ROOT / "python" / "README.md"
         page.write_text(_TABLE.sub(_table(listed), page.read_text()))
     return bool(passed) and not failures
