@@ -1,4 +1,4 @@
-// Calls from several threads on one Session, and the lock upstream of them.
+// Calls from several threads on one Session, and the lock that they use.
 
 #include <algorithm>
 #include <atomic>

@@ -229,7 +229,7 @@ namespace weft::detail::mpi {
 /// A line of a topic's details. Both parts complete a sentence: "the ranks `complaint`: rank 0
 /// `truth`, but rank 2...".
 inline std::string fact(std::string_view complaint, std::string_view truth) {
-    return phrase({complaint, "\t", truth, "\n"});
+    return str_cat({complaint, "\t", truth, "\n"});
 }
 
 struct Topic {
@@ -241,7 +241,7 @@ struct Topic {
 
     [[nodiscard]] std::string facts() const {
         constexpr std::string_view complaint = "are out of step";
-        return fact(complaint, phrase({"is ", activity})) + (details ? details() : "") +
+        return fact(complaint, str_cat({"is ", activity})) + (details ? details() : "") +
                fact(complaint, "has the signature " + std::to_string(signature));
     }
 };
@@ -258,15 +258,15 @@ inline std::string first_difference(std::string_view of_first, std::string_view 
         text.remove_prefix(text.find('\t') + 1);
         return text.substr(0, text.find('\n'));
     };
-    return phrase({"weft: the ranks ", of_first.substr(0, of_first.find('\t')), ": rank 0 ",
-                   truth(of_first), ", but rank ", other, " ", truth(of_other)});
+    return str_cat({"weft: the ranks ", of_first.substr(0, of_first.find('\t')), ": rank 0 ",
+                    truth(of_first), ", but rank ", other, " ", truth(of_other)});
 }
 
 }  // namespace weft::detail::mpi
 // ---- end weft/mpi/topic.hpp
 
 // MPI pairs collectives by their order alone, so ranks that differ would hang or mix up their data.
-// Therefore all that weft does together starts with a roll call, one small all-reduce that is the
+// Therefore all that weft does together starts with a handshake, one small all-reduce that is the
 // same whatever follows. A rank that leaves answers one more, and so nobody waits for it in vain.
 
 namespace weft::detail::mpi {
@@ -274,7 +274,7 @@ namespace weft::detail::mpi {
 /// weft's private copy of a communicator. A failure within MPI ends the job.
 class Channel {
 public:
-    /// Two numbers that ride on a roll call. Each rank learns the largest of each.
+    /// Two numbers that ride on a handshake. Each rank learns the largest of each.
     using Notes = std::array<std::int64_t, 2>;
 
     /// The right to use a channel, which all members but the constant ones need.
@@ -324,17 +324,17 @@ public:
     /// This rank has run out of data, and its batch only stands in for one. It needs no turn.
     std::atomic<bool> is_idle{false};
 
-    /// Starts a roll call. `settle` must come before any other collective.
+    /// Starts a handshake. `settle` must come before any other collective.
     void announce(Topic topic, Notes notes = {}) noexcept {
         topic_ = std::move(topic);
         const auto id = static_cast<std::int64_t>(topic_.id());
         post({.id = id, .complement = ~id, .stayer = rank_, .notes = notes});
     }
 
-    /// Lets MPI work on the roll call, and says whether it is still under way.
+    /// Lets MPI work on the handshake, and says whether it is still under way.
     bool is_calling() noexcept { return !are_done({&request_, 1}); }
 
-    /// Waits for the roll call. If the topics differ, every rank throws the same
+    /// Waits for the handshake. If the topics differ, every rank throws the same
     /// `FailedPreconditionError`. If a rank has left, the job ends.
     Notes settle() {
         wait_for({&request_, 1});
@@ -348,7 +348,7 @@ public:
         return settle();
     }
 
-    /// Answers a last roll call, without waiting. Repeating it does nothing.
+    /// Answers a last handshake, without waiting. Repeating it does nothing.
     void leave() noexcept {
         if (std::exchange(has_left_, true)) return;
         // The others may end the job at once, and what this rank printed tells why.
@@ -439,7 +439,7 @@ private:
         // One rank reports it. The launcher ends the others before they can bury its message.
         if (rank_ != all_.stayer) std::this_thread::sleep_for(std::chrono::seconds(5));
         end_job(
-            phrase(
+            str_cat(
                 {"weft: rank ", all_.leaver, " has left while rank ", all_.stayer, " is ",
                  rank_ == all_.stayer ? topic_.activity : "waiting for it",
                  ". It failed, or it ran out of batches: weft::mpi::in_lockstep evens those out"})
@@ -751,8 +751,8 @@ public:
         distinct_.erase(std::unique(distinct_.begin(), distinct_.end()), distinct_.end());
         if (distinct_.size() > numbers.size()) {
             throw ResourceExhaustedError(
-                phrase({"weft: the ranks looked up ", std::ssize(distinct_),
-                        " different rows of a table, but most_rows is ", std::ssize(numbers)}));
+                str_cat({"weft: the ranks looked up ", std::ssize(distinct_),
+                         " different rows of a table, but most_rows is ", std::ssize(numbers)}));
         }
         const auto rest = std::copy(distinct_.begin(), distinct_.end(), numbers.begin());
         std::fill(rest, numbers.end(), distinct_.empty() ? 0 : distinct_.front());
@@ -923,7 +923,7 @@ public:
 private:
     static std::string facts_of_collective(Hash node, Index count) {
         return fact("took different branches", "is at node " + std::to_string(node)) +
-               fact("give a collective different sizes", phrase({"has ", count, " elements"}));
+               fact("give a collective different sizes", str_cat({"has ", count, " elements"}));
     }
 
     void adopt(std::shared_ptr<Channel> channel, RandomStreams& streams) noexcept {
@@ -941,7 +941,7 @@ private:
 };
 
 template <class TheLayout, class Plan>
-class CallEscort;
+class CallHookFor;
 
 template <class TheSession>
 class RankPeers;
@@ -955,7 +955,7 @@ struct LinkOp : OpBase {
     using State = Link;
 
     template <class TheLayout, class Plan>
-    using Escort = CallEscort<TheLayout, Plan>;
+    using Hook = CallHookFor<TheLayout, Plan>;
 
     template <class TheSession>
     using Peers = RankPeers<TheSession>;
@@ -1054,8 +1054,8 @@ struct FromRank : LinkedOp {
         with_link(leaf, [&](Link& link) {
             const Channel& channel = link.enter(size_to_check(in));
             if (Root >= channel.size()) {
-                throw InvalidArgumentError(phrase({"weft: cannot broadcast from rank ", Root,
-                                                   " among ", channel.size(), " ranks"}));
+                throw InvalidArgumentError(str_cat({"weft: cannot broadcast from rank ", Root,
+                                                    " among ", channel.size(), " ranks"}));
             }
             if (channel.rank() == Root) std::copy(in.begin(), in.end(), out.data);
             channel.broadcast(std::as_writable_bytes(elements(out)), Root);
@@ -1077,8 +1077,8 @@ struct AllGather : LinkedOp {
             const Channel& channel = link.enter(size_to_check(in));
             const Index room = out.template extent<0>();
             if (room < channel.size()) {
-                throw InvalidArgumentError(phrase({"weft: all_gather has room for ", room,
-                                                   " ranks, but there are ", channel.size()}));
+                throw InvalidArgumentError(str_cat({"weft: all_gather has room for ", room,
+                                                    " ranks, but there are ", channel.size()}));
             }
             channel.gather(in.data, out.data, in.count());
             std::fill(out.data + channel.size() * Index{in.count()}, out.end(),
@@ -1359,11 +1359,11 @@ constexpr Hash batch_in(const Graph& graph) noexcept {
     return likeliest;
 }
 
-/// How much this rank counts in a mean of what lies beneath `Roots`.
+/// How much this rank counts in a mean of what lies upstream of `Roots`.
 template <class Weight, class Roots>
 constexpr auto weight_node() noexcept {
     if constexpr (!std::same_as<Weight, ByRows>) {
-        using Given = decltype(hyper<StandIn<double, Shape<>>>(Weight{}));
+        using Given = decltype(hyper<Poison<double, Shape<>>>(Weight{}));
         return stop_gradient(Linked<UnlessIdle, AsNode<double, Given>>{});
     } else if constexpr (constexpr Hash batch = batch_in(Flattened<Roots>::graph); batch != 0) {
         return Linked<UnlessIdle, decltype(count_node<double, 0, 1>(NodeOf<batch>{}))>{};
@@ -1425,7 +1425,7 @@ struct AssignAgreed : Write<Role::accumulate> {
     static constexpr auto apply(auto, auto value) noexcept { return value; }
 };
 
-/// The variables that are written beneath `Roots`, and are real, untrainable and saved.
+/// The variables that are written upstream of `Roots`, and are real, untrainable and saved.
 template <class Roots>
 class Statistics {
     static constexpr const auto& graph = Flattened<Roots>::graph;
@@ -1438,7 +1438,7 @@ class Statistics {
 
     static constexpr Rows rows = [] {
         Rows found;
-        Scratch<bool> is_listed(graph.size, false);
+        ConstexprVector<bool> is_listed(graph.size, false);
         for (int row = 0; row < graph.size; ++row) {
             if (!is_write(graph.role(row))) continue;
             found.writes.add(static_cast<std::size_t>(row));
@@ -1504,7 +1504,7 @@ public:
     constexpr auto minimize(Loss loss, const Variables& variables, Step... step) const noexcept {
         using Trained = decltype(detail::trained_by(loss, detail::as_list(variables)));
         if constexpr (Trained::size() == 0) {
-            return detail::MistakenEffect{};
+            return detail::PoisonEffect{};
         } else {
             using Roots = detail::Ids<Loss::id>;
             using W = decltype(detail::mpi::weight_node<Weight, Roots>());
@@ -1632,14 +1632,14 @@ constexpr auto synchronized(detail::BatchNorm<Label, Momentum, Epsilon, Gamma, B
 }  // namespace mpi
 }  // namespace weft
 // ---- end weft/mpi/batch_norm.hpp
-// ---- begin weft/mpi/escort.hpp
+// ---- begin weft/mpi/call_hook.hpp
 
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 
-// ---- begin weft/mpi/itinerary.hpp
+// ---- begin weft/mpi/schedule.hpp
 
 #include <algorithm>
 #include <array>
@@ -1651,37 +1651,37 @@ constexpr auto synchronized(detail::BatchNorm<Label, Momentum, Epsilon, Gamma, B
 namespace weft::detail::mpi {
 
 /// A step that uses the link.
-struct Stop {
+struct CollectiveStep {
     int step = 0;
     Hash node = 0;
 };
 
-struct Itinerary {
-    std::span<const Stop> stops{};
+struct Schedule {
+    std::span<const CollectiveStep> steps{};
     std::span<const std::size_t> replicas{};  ///< The Session's variables that must start equal.
     Hash signature = 0;                       ///< Equal for equal collectives in equal order.
-    bool may_part = false;                    ///< Some collective is in a branch or a loop.
+    bool may_diverge = false;                 ///< Some collective is in a branch or a loop.
 };
 
 template <class TheLayout, class Plan>
-class ItineraryOf {
+class ScheduleOf {
     static constexpr const auto& table = Plan::table;
 
     struct Found {
-        Bounded<Stop, table.steps.size + 1> stops;
-        Bounded<std::size_t, table.variables.size + 1> replicas;
+        StaticVector<CollectiveStep, table.steps.size + 1> steps;
+        StaticVector<std::size_t, table.variables.size + 1> replicas;
         Hash signature = 0;
-        bool may_part = false;
+        bool may_diverge = false;
     };
 
-    static constexpr const Row& source_of(int edge) noexcept {
-        return table.rows.at[table.edges.at[edge].row];
+    static constexpr const Instruction& source_of(int edge) noexcept {
+        return table.instructions.at[table.edges.at[edge].instr];
     }
 
-    static constexpr bool uses_link(const Row& row) noexcept {
-        for (int e = row.first_edge; e < row.end_edge; ++e) {
+    static constexpr bool uses_link(const Instruction& instr) noexcept {
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             if (table.edges.at[e].use == Use::value &&
-                table.rows.at[source_of(e).holder].node->id == LinkNode::id)
+                table.instructions.at[source_of(e).holder].node->id == LinkNode::id)
                 return true;
         }
         return false;
@@ -1689,22 +1689,22 @@ class ItineraryOf {
 
     static constexpr Found found = [] {
         Found all;
-        Scratch<bool> is_replica(table.variables.size, false);
+        ConstexprVector<bool> is_replica(table.variables.size, false);
         for (int step = 0; step < table.steps.size; ++step) {
-            const Row& row = table.rows.at[table.steps.at[step].row];
-            if (!uses_link(row)) continue;
-            if (row.role == Role::join) {
-                for (int e = row.first_edge; row.node->op == AllSent::name && e < row.end_edge;
-                     ++e) {
+            const Instruction& instr = table.instructions.at[table.steps.at[step].instr];
+            if (!uses_link(instr)) continue;
+            if (instr.role == Role::join) {
+                for (int e = instr.first_edge;
+                     instr.node->op == AllSent::name && e < instr.end_edge; ++e) {
                     if (source_of(e).role == Role::variable)
                         is_replica.at[source_of(e).slot] = true;
                 }
                 continue;
             }
-            all.stops.push({step, row.node->id});
-            all.signature = mix(all.signature, row.node->id);
-            all.may_part = all.may_part || !row.node->op.starts_with(LinkedOp::prefix) ||
-                           table.edges.at[row.end_edge - 1].guard != Guard::absent;
+            all.steps.push({step, instr.node->id});
+            all.signature = mix(all.signature, instr.node->id);
+            all.may_diverge = all.may_diverge || !instr.node->op.starts_with(LinkedOp::prefix) ||
+                              table.edges.at[instr.end_edge - 1].guard != Guard::absent;
         }
         for (const VariableAccess& access : Binding<TheLayout, Plan>::accesses) {
             if (is_replica.at[access.slot]) all.replicas.push(access.variable);
@@ -1713,15 +1713,15 @@ class ItineraryOf {
     }();
 
 public:
-    static constexpr Itinerary value{
-        {found.stops.at, static_cast<std::size_t>(found.stops.size)},
+    static constexpr Schedule value{
+        {found.steps.at, static_cast<std::size_t>(found.steps.size)},
         {found.replicas.at, static_cast<std::size_t>(found.replicas.size)},
-        mix(found.signature, found.may_part ? 1 : 0),
-        found.may_part};
+        mix(found.signature, found.may_diverge ? 1 : 0),
+        found.may_diverge};
 };
 
 }  // namespace weft::detail::mpi
-// ---- end weft/mpi/itinerary.hpp
+// ---- end weft/mpi/schedule.hpp
 // ---- begin weft/mpi/session_facts.hpp
 
 #include <array>
@@ -1753,11 +1753,11 @@ struct SessionFacts {
         std::string all;
         for (const VariableFacts& variable : variables) {
             all += fact(complaint,
-                        phrase({"has the variable '", variable.name, "', ", variable.value->element,
-                                to_string(*variable.value->dims)}));
+                        str_cat({"has the variable '", variable.name, "', ",
+                                 variable.value->element, to_string(*variable.value->dims)}));
         }
         return all + fact(complaint, "has no more variables") +
-               fact(phrase({complaint, ", or by different compilers"}),
+               fact(str_cat({complaint, ", or by different compilers"}),
                     "has the graph " + std::to_string(graph));
     }
 };
@@ -1804,18 +1804,19 @@ namespace weft::detail::mpi {
 
 /// Takes a call through its collectives. Those run on the calling thread and in the plan's order,
 /// whatever the pool does between them, which is what makes that order the same on every rank.
-class Guide {
+class CallHook {
 public:
-    Guide(Resources& resources, Link& link, const SessionFacts& session, const Itinerary& itinerary)
+    CallHook(Resources& resources, Link& link, const SessionFacts& session,
+             const Schedule& schedule)
         : resources_(resources),
           link_(link),
           channel_(link.connect(resources.streams())),
           session_(session),
-          itinerary_(itinerary) {}
+          schedule_(schedule) {}
 
     /// Throws only before the first step, and on every rank if they disagree. After that, a failure
     /// ends the job, unless there is no other rank.
-    Status accompany(const auto& steps, const auto& rethrow) {
+    Status wrap(const auto& steps, const auto& rethrow) {
         const Channel::Turn turn(*channel_);
         begin();
         return or_end_job([&] {
@@ -1829,55 +1830,54 @@ public:
         });
     }
 
-    Status lead(const ParallelWork& work, void* scratch, const auto& run) noexcept {
-        int next = work.begin;
-        for (const Stop& stop : itinerary_.stops) {
-            if (stop.step < next || stop.step >= work.end) continue;
-            Status status = compute(work.between(next, stop.step), run);
-            link_.step = stop.node;
-            if (status.ok()) status = work.between(stop.step, stop.step + 1).run_alone(scratch);
+    Status run(const Execution& execution, StepRange steps) noexcept {
+        int next = steps.begin;
+        for (const CollectiveStep& collective : schedule_.steps) {
+            if (collective.step < next || collective.step >= steps.end) continue;
+            Status status = compute(execution, {next, collective.step});
+            link_.step = collective.node;
+            next = collective.step + 1;
+            if (status.ok()) status = execution.run_serially({collective.step, next});
             if (!status.ok()) return status;
-            next = stop.step + 1;
         }
-        return compute(work.between(next, work.end), run);
+        return compute(execution, {next, steps.end});
     }
 
 private:
     /// About 0.1 ms of work, beside which a look at MPI costs little.
     static constexpr Cycles between_polls = 300'000;
 
-    /// After the first call, the roll call travels while the forward pass runs.
+    /// After the first call, the handshake travels while the forward pass runs.
     void begin() {
-        const bool compares = !link_.has_compared_weights && !itinerary_.replicas.empty();
-        const Hash signature = hash_all({session_.graph, itinerary_.signature, compares ? 1U : 0U});
+        const bool compares = !link_.has_compared_weights && !schedule_.replicas.empty();
+        const Hash signature = hash_all({session_.graph, schedule_.signature, compares ? 1U : 0U});
         channel_->announce(
             {"running a call with collectives", signature, [this] { return facts_of_call(); }});
         if (!link_.has_met || compares) channel_->settle();
         if (compares) compare_weights();
         link_.has_met = true;
-        link_.checks_each_collective = itinerary_.may_part;
+        link_.checks_each_collective = schedule_.may_diverge;
     }
 
     [[nodiscard]] std::string facts_of_call() const {
-        return session_.text() +
-               fact("run different calls",
-                    "has the collectives " + std::to_string(itinerary_.signature));
+        return session_.text() + fact("run different calls",
+                                      "has the collectives " + std::to_string(schedule_.signature));
     }
 
     /// Equal updates never bring together weights that start apart.
     void compare_weights() {
         Hash all = 0;
-        for (const std::size_t variable : itinerary_.replicas) all = mix(all, checksum(variable));
+        for (const std::size_t variable : schedule_.replicas) all = mix(all, checksum(variable));
         channel_->agree({"comparing weights", all, [this] { return facts_of_weights(); }});
         link_.has_compared_weights = true;
     }
 
     [[nodiscard]] std::string facts_of_weights() const {
         std::string all;
-        for (const std::size_t variable : itinerary_.replicas) {
+        for (const std::size_t variable : schedule_.replicas) {
             all +=
-                fact(phrase({"start with different values of '", session_.variables[variable].name,
-                             "', which weft::mpi::broadcast(session) would make equal"}),
+                fact(str_cat({"start with different values of '", session_.variables[variable].name,
+                              "', which weft::mpi::broadcast(session) would make equal"}),
                      "has the checksum " + std::to_string(checksum(variable)));
         }
         return all;
@@ -1890,36 +1890,36 @@ private:
     }
 
     /// Runs steps without collectives, and keeps what is under way moving.
-    Status compute(const ParallelWork& work, const auto& run) noexcept {
-        int next = work.begin;
-        while (next < work.end && link_.is_under_way()) {
+    Status compute(const Execution& execution, StepRange steps) noexcept {
+        int next = steps.begin;
+        while (next < steps.end && link_.is_under_way()) {
             if (ProgressThread* thread = link_.thread())
-                return thread->during([&] { return run(work); });
+                return thread->during([&] { return execution.run({next, steps.end}); });
             const int first = next;
-            for (Cycles spent = 0; next < work.end && spent < between_polls; ++next)
-                spent += work.cost(next).cycles;
-            if (const Status status = run(work.between(first, next)); !status.ok()) return status;
+            for (Cycles spent = 0; next < steps.end && spent < between_polls; ++next)
+                spent += execution.cycles(next);
+            if (const Status status = execution.run({first, next}); !status.ok()) return status;
         }
-        return run(work.between(next, work.end));
+        return execution.run({next, steps.end});
     }
 
     Resources& resources_;
     Link& link_;
     std::shared_ptr<Channel> channel_;
     const SessionFacts& session_;
-    const Itinerary& itinerary_;
+    const Schedule& schedule_;
 };
 
 template <class TheLayout, class Plan>
-class CallEscort : public Guide {
+class CallHookFor : public CallHook {
 public:
-    explicit CallEscort(Resources& resources)
-        : Guide(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
-                ItineraryOf<TheLayout, Plan>::value) {}
+    explicit CallHookFor(Resources& resources)
+        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
+                   ScheduleOf<TheLayout, Plan>::value) {}
 };
 
 }  // namespace weft::detail::mpi
-// ---- end weft/mpi/escort.hpp
+// ---- end weft/mpi/call_hook.hpp
 // ---- begin weft/mpi/lockstep.hpp
 
 #include <concepts>
@@ -1931,6 +1931,57 @@ public:
 #include <type_traits>
 #include <utility>
 
+// ---- begin weft/mpi/dummy_batch.hpp
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+// A rank without data still has to feed its call. It gets a batch like that of a rank that has one:
+// without rows wherever the type allows, and otherwise the same, which then counts for nothing.
+
+namespace weft::detail::mpi {
+
+template <class T, Dim... Sizes>
+void make_like(const Channel& channel, int donor, Tensor<T, Sizes...>& tensor) {
+    using S = ShapeOf<Sizes...>;
+    if constexpr (!is_static_shape<S>) {
+        typename Extents<S>::Array sizes{};
+        for (std::size_t axis = S::dims[0].is_static() ? 0 : 1; axis < sizes.size(); ++axis)
+            sizes[axis] = static_cast<Index>(tensor.extent(axis));
+        tensor.reuse(Uninitialized{}, Extents<S>(channel.value_from(donor, sizes)));
+    }
+    channel.broadcast(std::as_writable_bytes(std::span(tensor.data(), tensor.size())), donor);
+}
+
+/// A number may be a hyper-parameter, which must be the same on every rank.
+template <class Component>
+void make_like(const Channel& channel, int donor, Component& component) {
+    if constexpr (std::is_arithmetic_v<Component>) {
+        component = channel.value_from(donor, component);
+    } else if constexpr (requires { requires Component::RowsAtCompileTime == Eigen::Dynamic; }) {
+        component.resize(0, channel.value_from(donor, component.cols()));
+    } else if constexpr (requires { component.setZero(); }) {
+        component.setZero();
+    } else {
+        component = Component{};
+    }
+}
+
+/// Every rank calls it. On the donor, `batch` starts as a copy of its own.
+template <class Batch>
+void make_stand_in(const Channel& channel, int donor, Batch& batch) {
+    if constexpr (requires { std::get<0>(batch); } && !requires { batch.begin(); }) {
+        std::apply([&](auto&... each) { (make_like(channel, donor, each), ...); }, batch);
+    } else {
+        make_like(channel, donor, batch);
+    }
+}
+
+}  // namespace weft::detail::mpi
+// ---- end weft/mpi/dummy_batch.hpp
 // ---- begin weft/mpi/session.hpp
 
 #include <cstddef>
@@ -2037,7 +2088,7 @@ public:
         : Lifetime(options.thread_level), Communicator(MPI_COMM_WORLD) {
         const int level = options.thread_level;
         if (const int given = detail::mpi::thread_level(); given < level) {
-            throw FailedPreconditionError(detail::phrase(
+            throw FailedPreconditionError(detail::str_cat(
                 {"weft: MPI runs at thread level ", given, ", but ", level, " is needed"}));
         }
     }
@@ -2074,7 +2125,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
     WaitLimits limits;
     resources.admit(limits);
     VariableStore& store = resources.variables();
-    const VariableStore::Step locked(store, write_all, limits);
+    const VariableStore::Locks locked(store, write_all, limits);
 
     const Channel::Turn turn(channel);
     channel.agree({"broadcasting a Session", session.graph, [&] { return session.text(); }});
@@ -2149,57 +2200,6 @@ void broadcast(Session<Roots...>& session, const Communicator& communicator) {
 }  // namespace mpi
 }  // namespace weft
 // ---- end weft/mpi/session.hpp
-// ---- begin weft/mpi/stand_in_batch.hpp
-
-#include <array>
-#include <cstddef>
-#include <span>
-#include <tuple>
-#include <type_traits>
-
-// A rank without data still has to feed its call. It gets a batch like that of a rank that has one:
-// without rows wherever the type allows, and otherwise the same, which then counts for nothing.
-
-namespace weft::detail::mpi {
-
-template <class T, Dim... Sizes>
-void make_like(const Channel& channel, int donor, Tensor<T, Sizes...>& tensor) {
-    using S = ShapeOf<Sizes...>;
-    if constexpr (!is_static_shape<S>) {
-        typename Extents<S>::Array sizes{};
-        for (std::size_t axis = S::dims[0].is_static() ? 0 : 1; axis < sizes.size(); ++axis)
-            sizes[axis] = static_cast<Index>(tensor.extent(axis));
-        tensor.reuse(Uninitialized{}, Extents<S>(channel.value_from(donor, sizes)));
-    }
-    channel.broadcast(std::as_writable_bytes(std::span(tensor.data(), tensor.size())), donor);
-}
-
-/// A number may be a hyper-parameter, which must be the same on every rank.
-template <class Component>
-void make_like(const Channel& channel, int donor, Component& component) {
-    if constexpr (std::is_arithmetic_v<Component>) {
-        component = channel.value_from(donor, component);
-    } else if constexpr (requires { requires Component::RowsAtCompileTime == Eigen::Dynamic; }) {
-        component.resize(0, channel.value_from(donor, component.cols()));
-    } else if constexpr (requires { component.setZero(); }) {
-        component.setZero();
-    } else {
-        component = Component{};
-    }
-}
-
-/// Every rank calls it. On the donor, `batch` starts as a copy of its own.
-template <class Batch>
-void make_stand_in(const Channel& channel, int donor, Batch& batch) {
-    if constexpr (requires { std::get<0>(batch); } && !requires { batch.begin(); }) {
-        std::apply([&](auto&... each) { (make_like(channel, donor, each), ...); }, batch);
-    } else {
-        make_like(channel, donor, batch);
-    }
-}
-
-}  // namespace weft::detail::mpi
-// ---- end weft/mpi/stand_in_batch.hpp
 
 namespace weft::mpi {
 
@@ -2359,7 +2359,7 @@ public:
         return weft::mpi::Lockstep<Batches&>(channel_, batches);
     }
 
-    /// It follows a batch at once, and so needs no roll call.
+    /// It follows a batch at once, and so needs no handshake.
     template <std::size_t Count>
     [[nodiscard]] BatchScores<Count> joined(BatchScores<Count> batch) const {
         std::array<double, Count + 1> sums{};

@@ -9,8 +9,8 @@ void a_window_must_fit_its_input() {
 #if CASE == 1
     // shows: too small
     // shows: "wide"
-    // shows: 4, 5, 6>
-    // shows: Shape<7, 7, 6, 8>
+    // culprit: 4, 5, 6]
+    // culprit: [7, 7, 6, 8]
     [[maybe_unused]] const auto features =
         weft::sequential(weft::conv2d<"wide", 8, 7, 7>(weft::relu), weft::max_pool2d<2, 2>(),
                          weft::flatten())(images);
@@ -24,8 +24,8 @@ void a_window_must_fit_its_input() {
 void a_kernel_must_take_the_channels() {
 #if CASE == 2
     // shows: the input's channels
-    // shows: 4, 5, 6>
-    // shows: Shape<2, 2, 3, 8>
+    // culprit: 4, 5, 6]
+    // culprit: [2, 2, 3, 8]
     [[maybe_unused]] const auto maps =
         weft::conv2d(images, weft::variable<"k", float, 2, 2, 3, 8>());
 #elif CASE == 0

@@ -66,7 +66,7 @@ void run_takes_what_its_op_declares() {
 void an_op_says_why_it_refuses_a_shape() {
 #if CASE == 4
     // shows: needs a vector
-    // shows: Shape<3, 1>
+    // culprit: [3, 1]
     use(weft::make_op<First>()(weft::reshape<3, 1>(x)));
 #elif CASE == 0
     use(weft::make_op<First>()(weft::reshape<3>(x)));

@@ -7,7 +7,8 @@ using namespace weft::literals;
 
 constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 7, 12>();
 constexpr auto narrow = weft::placeholder<"narrow", float, weft::dynamic, 9, 5>();
-constexpr auto ragged = weft::placeholder<"ragged", float, weft::dynamic, weft::dim<"time">>();
+[[maybe_unused]] constexpr auto ragged =
+    weft::placeholder<"ragged", float, weft::dynamic, weft::dim<"time">>();
 constexpr auto padding = weft::placeholder<"padding", bool, weft::dynamic, 9>();
 constexpr auto attend = weft::multi_head_attention<"attend", 2, 3>();
 
@@ -46,8 +47,8 @@ void dropout_keeps_something() {
 void keys_and_values_pair_up() {
 #if CASE == 4
     // shows: "attend"
-    // shows: 7, 12
-    // shows: 9, 5
+    // culprit: 7, 12]
+    // culprit: 9, 5]
     use(attend(x, narrow, x));
 #elif CASE == 0
     use(attend(x, narrow, narrow));
@@ -57,8 +58,8 @@ void keys_and_values_pair_up() {
 void a_mask_fits_the_keys() {
 #if CASE == 5
     // shows: "attend"
-    // shows: 7, 12
-    // shows: 9>
+    // culprit: 7, 12]
+    // culprit: 9]
     use(attend(x, padding));
 #elif CASE == 0
     use(attend(x, narrow, padding));

@@ -337,7 +337,7 @@ void gather_along_needs_indices_for_each_line() {
 void scatter_needs_a_row_for_each_index() {
 #if CASE == 32
     // shows: one row of its operand
-    // shows: 783, 128
+    // culprit: [783, 128]
     use(weft::scatter(w, y, row));
 #elif CASE == 0
     use(weft::scatter(w, 3_w, row));

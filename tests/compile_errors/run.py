@@ -17,7 +17,7 @@ if that is enough, which makes each case several times quicker:
 Cases are numbered from 1. `CASE == 0` marks the valid twin, which keeps a typo from passing for
 a rejection. All the twins are compiled together and must pass. Each broken form is compiled
 alone and must give exactly one error, whose message starts with `weft:`, in a diagnostic of
-under 6 KB that contains the text of each `shows:` line. Source lines that the compiler merely
+under 6.5 KB that contains the text of each `shows:` line. Source lines that the compiler merely
 quotes do not count as showing a text. Clang puts the failed condition before the message, so that
 must be short. The text of a `culprit:` line, a name or a shape, must be in that condition.
 """
@@ -34,7 +34,7 @@ from pathlib import Path
 
 HEADERS = ("weft.hpp", "frozen.hpp")
 VALID_TWINS = 0
-MAX_DIAGNOSTIC_BYTES = 6000
+MAX_DIAGNOSTIC_BYTES = 6500
 MAX_CONDITION_BYTES = 130
 
 CASE_START = re.compile(r"^#if CASE == (\d+)\b", re.MULTILINE)

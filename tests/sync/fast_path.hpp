@@ -1,6 +1,6 @@
 #pragma once
 
-// The short way through a FIFO queue, where it meets the full rules, and the lock upstream of it.
+// A FIFO queue's fast path, where it meets the general one, and its spinlock.
 
 #include <chrono>
 #include <cstddef>

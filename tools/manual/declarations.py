@@ -22,7 +22,7 @@ from clang.cindex import (  # type: ignore[import-not-found, import-untyped, unu
 
 # Overloads that exist only to give a clear compile error are no part of the API.
 MISTAKE = "A mistake, which the error explains."
-HEADER_OF_MISTAKES = "habits.hpp"
+HEADER_OF_MISTAKES = "diagnostics.hpp"
 # Nor is a member that takes this.
 INTERNAL_TAG = "detail::Uninitialized"
 
@@ -154,6 +154,11 @@ def declarations_among(cursors: Iterable[Cursor], scope: str) -> Iterator[Declar
             continue
         if cursor.spelling.startswith("<deduction guide"):
             continue
+        if (
+            cursor.semantic_parent != cursor.lexical_parent
+            and cursor.semantic_parent.kind in CLASSES
+        ):
+            continue  # A member that is defined outside its class.
         header = Path(cursor.location.file.name)
         lines = lines_of(header)
         start = first_line(lines, cursor.location.line - 1)

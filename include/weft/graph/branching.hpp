@@ -74,7 +74,7 @@ constexpr bool is_branch(const Record& user, int position) noexcept {
 template <std::size_t Size>
 struct Branching {
     Conditions of_instruction[Size + 1]{};
-    Hash too_deep = 0;  ///< A node upstream of more conditions than fit.
+    Hash too_deep = 0;  ///< A node inside more branches than fit.
 
     template <class Graph>
     constexpr explicit Branching(const Graph& graph) {

@@ -52,7 +52,7 @@ private:
         int next_input = 0;
     };
 
-    /// An effect that is used both upstream of an `after` and outside it runs once, in its place. A
+    /// An effect that is used both inside an `after` and outside it runs once, in its place. A
     /// dequeue is left as it is, since it runs outside.
     constexpr bool find_placed_effects() {
         for (int instr = fed_count; instr < entries.size; ++instr) {

@@ -83,11 +83,14 @@ private:
                       "weft: multi_head_attention needs inputs [batch, time, features] of one "
                       "element type, with a static number of features");
         static_assert(
-            !sound || !typed || aligned,
+            detail::holds<(!sound || !typed || aligned), shape_text<typename Key::Shape>,
+                          shape_text<typename Value::Shape>>,
             "weft: multi_head_attention needs one batch size, and as many keys as values");
-        static_assert(!sound || !aligned || masks_fit,
-                      "weft: an attention mask is bool [batch, keys], [batch, queries, keys] or "
-                      "[batch, heads, queries, keys], or integer lengths [batch]");
+        static_assert(
+            detail::holds<(!sound || !aligned || masks_fit), shape_text<typename Key::Shape>,
+                          shape_text<typename Masks::Shape>...>,
+            "weft: an attention mask is bool [batch, keys], [batch, queries, keys] or "
+            "[batch, heads, queries, keys], or integer lengths [batch]");
         static_assert(!sound || !masks_fit || valid,
                       "weft: multi_head_attention keeps no earlier blocks, so causal attention and "
                       "self-attention do not stream");
@@ -176,7 +179,7 @@ private:
 /// [batch, queries, keys] or [batch, heads, queries, keys]. An integer node [batch] gives the
 /// number of keys in each example. A query that may attend to nothing gets weights of zero.
 ///
-/// It owns a "kernel" and a "bias" upstream of each of "name/query", "name/key", "name/value" and
+/// It owns a "kernel" and a "bias" under each of "name/query", "name/key", "name/value" and
 /// "name/attention_output".
 template <Name Label, detail::Index Heads, detail::Index KeySize, detail::Index ValueSize = KeySize,
           class... Options>

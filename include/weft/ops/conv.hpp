@@ -65,7 +65,8 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
         conv_rule<Kind, Rank, typename In::Shape, typename W::Shape, Options...>;
     constexpr bool sound =
         fits_domain<Domain::reals, Input, Kernel> && !is_poisoned<In> && !is_poisoned<W>;
-    check_windows<sound ? rule.problem : WindowProblem::fits>();
+    check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
+                  typename W::Shape>();
 
     if constexpr (sound && rule.fits()) {
         // A depthwise kernel is a grouped one with a single input in each group.

@@ -179,7 +179,7 @@ constexpr auto pooled(Input input, Options...) noexcept {
     using In = decltype(operand_in<Domain::reals>(input));
     using T = typename In::Element;
     constexpr WindowRule rule = pool_rule<WindowShape, typename In::Shape, Options...>;
-    check_windows<is_poisoned<In> ? WindowProblem::fits : rule.problem>();
+    check_windows<is_poisoned<In> ? WindowProblem::fits : rule.problem, typename In::Shape>();
     using Out = ShapeFrom<rule.result>;
     using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
 
@@ -198,7 +198,8 @@ template <PoolKind Kind, int... Spatial, class Input, class... Keep>
 constexpr auto globally_pooled(Input input, Keep... keep) noexcept {
     using In = decltype(operand_in<Domain::reals>(input));
     constexpr bool fits = In::rank == sizeof...(Spatial) + 2;
-    check_windows<fits || is_poisoned<In> ? WindowProblem::fits : WindowProblem::input>();
+    check_windows<fits || is_poisoned<In> ? WindowProblem::fits : WindowProblem::input,
+                  typename In::Shape>();
     if constexpr (!fits) {
         return Poison<typename In::Element, typename In::Shape>{};
     } else if constexpr (Kind == PoolKind::max) {

@@ -42,7 +42,9 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
     constexpr const detail::Dims& dims = Old::Shape::dims;
     constexpr bool aligned = Old::rank > 0 && At::Shape::dims.followed_by(
                                                   dims.between(1, dims.rank)) == New::Shape::dims;
-    static_assert(!sound || aligned, "weft: scatter needs one row of its operand for each index");
+    static_assert(detail::holds<(!sound || aligned), detail::shape_text<typename Old::Shape>,
+                                detail::shape_text<typename New::Shape>>,
+                  "weft: scatter needs one row of its operand for each index");
 
     if constexpr (sound && aligned) {
         using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;

@@ -33,7 +33,7 @@ enum class WindowProblem : std::uint8_t {
 };
 
 /// The return type is deduced so that the assertions fire where the builder calls this.
-template <WindowProblem Found>
+template <WindowProblem Found, class... Shapes>
 constexpr auto check_windows() noexcept {
     using enum WindowProblem;
     static_assert(detail::holds<(Found != unknown_option)>,
@@ -42,25 +42,25 @@ constexpr auto check_windows() noexcept {
     static_assert(detail::holds<(Found != unsound_option)>,
                   "weft: stride and dilation take one positive number, or one for each axis; "
                   "padding takes one, or two for each axis, and none negative; groups is positive");
-    static_assert(detail::holds<(Found != input)>,
+    static_assert(detail::holds<(Found != input), shape_text<Shapes>...>,
                   "weft: a 1-D window slides over [batch, time, channels], and a 2-D one over "
                   "[batch, height, width, channels]; the channels are static, and at least one");
     static_assert(detail::holds<(Found != window)>,
                   "weft: a window has at least one cell along each axis");
     static_assert(detail::holds<(Found != causal)>,
                   "weft: causal_padding is for 1-D windows, and not for a transposed convolution");
-    static_assert(detail::holds<(Found != too_small)>,
+    static_assert(detail::holds<(Found != too_small), shape_text<Shapes>...>,
                   "weft: the input is too small to give any output with this window and padding");
-    static_assert(detail::holds<(Found != uneven_stride)>,
+    static_assert(detail::holds<(Found != uneven_stride), shape_text<Shapes>...>,
                   "weft: a stride must divide a run-time size; feed [batch, frames, stride, "
                   "channels] and reshape it to [batch, stride * frames, channels]");
-    static_assert(detail::holds<(Found != kernel)>,
+    static_assert(detail::holds<(Found != kernel), shape_text<Shapes>...>,
                   "weft: a kernel's shape is static and not empty: the window's sizes, then two "
                   "axes of channels");
     static_assert(
-        detail::holds<(Found != channels)>,
+        detail::holds<(Found != channels), shape_text<Shapes>...>,
         "weft: the input's channels must be those that the kernel takes, over all groups");
-    static_assert(detail::holds<(Found != filters)>,
+    static_assert(detail::holds<(Found != filters), shape_text<Shapes>...>,
                   "weft: groups must divide both the channels and the filters");
     static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");

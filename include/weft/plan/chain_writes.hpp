@@ -97,7 +97,7 @@ constexpr void commit_last_writes(Table<N>& table) noexcept {
 }
 
 /// Turns a call into a pure function from the variables' old values to their new ones. Each write
-/// takes the previous write's result, a read upstream of `after` takes the last one before it, and
+/// takes the previous write's result, a read inside an `after` takes the last one before it, and
 /// a variable fetched by itself takes the last of all. Every other operand keeps the old value.
 template <std::size_t N>
 constexpr Table<N> chain_writes(Table<N> table) {

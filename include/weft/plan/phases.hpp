@@ -5,7 +5,7 @@
 #include <weft/plan/table.hpp>
 
 // A host op's callable may block, so it runs outside the locks wherever the graph allows: before
-// them if nothing locked lies upstream of it, and after them if nothing locked lies above it and
+// them if nothing locked lies upstream of it, and after them if nothing locked depends on it and
 // the call has no write that its failure would have to prevent.
 
 namespace weft::detail {

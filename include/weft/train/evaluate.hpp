@@ -18,16 +18,21 @@
 namespace weft {
 namespace detail {
 
-/// The result's type says whether each component of the data has its node.
+/// Whether each component of the data has its node.
 template <class Data, class... Inputs>
-constexpr auto check_inputs(List<Inputs...>) noexcept {
-    constexpr bool all_nodes = (AnyNode<Inputs> && ...);
-    constexpr bool one_each =
-        component_count<std::ranges::range_value_t<Data>> == sizeof...(Inputs);
-    static_assert(all_nodes && one_each,
+constexpr bool inputs_fit(List<Inputs...>) noexcept {
+    return (AnyNode<Inputs> && ...) &&
+           component_count<std::ranges::range_value_t<Data>> == sizeof...(Inputs);
+}
+
+/// The result's type says whether they do.
+template <class Data, class Inputs>
+constexpr auto check_inputs(Inputs) noexcept {
+    constexpr bool fit = inputs_fit<Data>(Inputs{});
+    static_assert(fit,
                   "weft: the inputs are one placeholder for each component of the dataset, as in "
                   "weft::list(x, y)");
-    return std::bool_constant<(all_nodes && one_each)>{};
+    return std::bool_constant<fit>{};
 }
 
 template <class Input>

@@ -121,7 +121,7 @@ History fit(Session<Roots...>& session, auto train, auto inputs,
             Metrics<Training, Evaluation, Labels...> measured, Data&& data, Validation&& validation,
             const FitOptions& options = {}) {
     const auto validate = [&] {
-        if constexpr (!decltype(detail::check_inputs<Data>(detail::as_list(inputs)))::value) {
+        if constexpr (!detail::inputs_fit<Data>(decltype(detail::as_list(inputs)){})) {
             return Scores{};
         } else if constexpr (detail::NumbersItsPasses<Validation>) {
             auto pass = validation.pass(0);

@@ -35,11 +35,6 @@ public:
     template <class = detail::OnDemand>
     [[nodiscard]] std::string dot() const;
 
-    template <class = detail::OnDemand>
-    friend std::ostream& operator<<(std::ostream& out, const GraphPicture& graph) {
-        return out << graph.text();
-    }
-
 private:
     static std::string_view style_of(const detail::Record& record) noexcept {
         using enum detail::Role;
@@ -68,6 +63,12 @@ private:
     const int* inputs_;
     std::span<const int> roots_;
 };
+
+/// Prints `graph.text()`.
+template <class Later = detail::OnDemand>
+std::ostream& operator<<(std::ostream& out, const GraphPicture& graph) {
+    return out << graph.text<Later>();
+}
 
 template <class>
 std::string GraphPicture::text() const {

@@ -21,8 +21,8 @@ constexpr std::string_view parent_of(std::string_view path) noexcept {
     return path.substr(0, end == std::string_view::npos ? 0 : end);
 }
 
-/// Everything lies upstream of "".
-constexpr bool is_beneath(std::string_view path, std::string_view parent) noexcept {
+/// Everything lies under "".
+constexpr bool is_under(std::string_view path, std::string_view parent) noexcept {
     return parent.empty() || (path.starts_with(parent) && path.substr(parent.size(), 1) == "/");
 }
 

@@ -15,8 +15,8 @@ struct EntryRename {
     std::vector<int> axes{};
 };
 
-/// Loads a module of a PyTorch `state_dict` into a layer: `{"fc1", "hidden"}`. What lies upstream
-/// of the two pairs up by name, and "" is the whole model. A recurrent module with several layers
+/// Loads a module of a PyTorch `state_dict` into a layer: `{"fc1", "hidden"}`. Their parts are
+/// matched by name, and "" is the whole model. A recurrent module with several layers
 /// is listed once for each, in order.
 struct ModulePair {
     std::string module{};

@@ -85,14 +85,14 @@ private:
     [[nodiscard]] const ModulePair* closest_pair(std::string_view variable) const noexcept {
         const ModulePair* closest = nullptr;
         for (const ModulePair& pair : pairs_) {
-            if (is_beneath(variable, pair.layer) &&
+            if (is_under(variable, pair.layer) &&
                 (closest == nullptr || pair.layer.size() > closest->layer.size()))
                 closest = &pair;
         }
         return closest;
     }
 
-    /// How the entries of the module at `inner`, upstream of a pair's, begin.
+    /// How the entries of the module at `inner`, inside a paired one, begin.
     static std::string prefix(const ModulePair& pair, std::string_view inner) {
         std::string path(inner);
         std::replace(path.begin(), path.end(), '/', '.');

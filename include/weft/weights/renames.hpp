@@ -48,7 +48,7 @@ inline bool is_permutation(std::span<const int> axes) noexcept {
 
 inline bool has_layer(std::span<const SavedVariable> variables, std::string_view layer) noexcept {
     for (const SavedVariable& variable : variables) {
-        if (is_beneath(variable.name, layer)) return true;
+        if (is_under(variable.name, layer)) return true;
     }
     return false;
 }
