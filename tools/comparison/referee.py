@@ -16,6 +16,7 @@ from .errors import ComparisonError
 from .machine import KEEP_FREED_MEMORY, choose_cores
 from .results import WEFT, Case
 from .rows import Kind, Row
+from .toolchain import ROOT
 from .turns import Turn, take_turns
 from .workers import start_worker
 
