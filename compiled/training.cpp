@@ -1,3 +1,4 @@
+#include <weft/data/pass_threads.hpp>
 #include <weft/train/checkpoint_directory.hpp>
 #include <weft/train/fit.hpp>
 #include <weft/train/graph_picture.hpp>

@@ -1,9 +1,11 @@
-// `fit`, checkpoints and pictures.
+// `fit`, checkpoints, pictures and the threads of datasets.
 
 namespace weft::detail {
 
 WEFT_EXTERN template void check_fit_options(const FitOptions&, std::span<const std::string_view>);
 WEFT_EXTERN template History run_fit_job(const FitJob&, const NoPeers&);
+
+WEFT_EXTERN template class pipeline::PassThreads<>;
 
 namespace checkpoint {
 
@@ -20,6 +22,7 @@ WEFT_EXTERN template RestoreReport restore_bytes(const Subject&, safetensors::By
 namespace pictures {
 
 WEFT_EXTERN template StageSummary summarize(const TableView&);
+WEFT_EXTERN template Summaries summarize_alone(const TableView&);
 WEFT_EXTERN template std::string plan_text(const std::vector<StageSummary>&);
 WEFT_EXTERN template std::string plan_dot(const std::vector<StageSummary>&);
 

@@ -18,7 +18,7 @@ public:
     /// it throws, those drawn stay.
     void fill(Index count, const auto& draw) {
         while (std::cmp_less(size_, count)) {
-            if (size_ == places_.size()) places_.emplace_back();
+            if (size_ == places_.size()) add_place();
             if (!draw(places_[size_])) return;
             ++size_;
         }
@@ -38,12 +38,15 @@ public:
     Index drop_front(Index count) {
         const auto all = items();
         const Index dropped = std::min(count, std::ssize(all));
-        std::rotate(all.begin(), all.begin() + dropped, all.end());
+        for (auto kept = all.begin() + dropped; dropped > 0 && kept != all.end(); ++kept)
+            std::swap(kept[-dropped], *kept);
         size_ -= static_cast<std::size_t>(dropped);
         return dropped;
     }
 
 private:
+    [[gnu::cold]] void add_place() { places_.emplace_back(); }
+
     std::vector<Item> places_;
     std::size_t size_ = 0;
 };

@@ -20,13 +20,13 @@ using ElementOf =
 template <Stage S>
 class ChainTraversal final : public Traversal {
 public:
-    ChainTraversal(S stage, const Pass& pass)
+    [[gnu::cold]] ChainTraversal(S stage, const Pass& pass)
         : Traversal(pass.stop, uses_threads(stage)),
           stage_(std::move(stage)),
           cursor_(stage_, Pass{pass.number, stop_token()}) {}
 
     /// All the chain's threads hear of the stop before the first of them is joined.
-    ~ChainTraversal() override { finish(); }
+    [[gnu::cold]] ~ChainTraversal() override { finish(); }
 
     ElementOf<S>& element() noexcept { return current_.get(); }
 

@@ -27,7 +27,7 @@ public:
     PassThreads(const PassThreads&) = delete;
     PassThreads& operator=(const PassThreads&) = delete;
 
-    ~PassThreads() {
+    [[gnu::cold, gnu::noinline]] ~PassThreads() {
         stop_.request();
         for (std::thread& thread : threads_) thread.join();
     }
@@ -35,7 +35,7 @@ public:
     [[nodiscard]] bool empty() const noexcept { return threads_.empty(); }
 
     /// `work` must not throw.
-    void start(std::function<void()> work) {
+    [[gnu::cold, gnu::noinline]] void start(std::function<void()> work) {
         try {
             threads_.emplace_back(&PassThreads::supervised, this, std::move(work));
         } catch (const std::system_error& error) {
@@ -45,7 +45,7 @@ public:
     }
 
 private:
-    void supervised(const std::function<void()>& work) const noexcept {
+    [[gnu::noinline]] void supervised(const std::function<void()>& work) const noexcept {
         std::atomic<bool> stopped = false;
         const Supervision supervision(ThreadKey::current(), stopped);
         const std::stop_callback on_stop(stop_.token(), [&] {

@@ -76,15 +76,12 @@ bool uses_threads([[maybe_unused]] const auto& stage) noexcept {
     }
 }
 
-[[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
-    throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
-                               std::to_string(minimum) + ", not " + std::to_string(count));
-}
-
 /// Checks a stage's count argument. One too large for an Index is as good as the largest.
 Index checked_count(std::string_view what, Integer auto count, Index minimum) {
-    if (std::cmp_less(count, minimum))
-        refuse_count(what, static_cast<std::intmax_t>(count), minimum);
+    if (std::cmp_less(count, minimum)) {
+        raise<InvalidArgumentError>(
+            {"weft: ", what, " must be at least ", minimum, ", not ", static_cast<Index>(count)});
+    }
     return std::in_range<Index>(count) ? static_cast<Index>(count) : endless;
 }
 

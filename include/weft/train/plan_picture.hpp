@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -36,16 +37,22 @@ StageSummary summary_of_stage() {
     return summary;
 }
 
+using Summaries = std::shared_ptr<const std::vector<StageSummary>>;
+
+template <class = OnDemand>
+Summaries summarize_alone(const TableView& table) {
+    return std::make_shared<std::vector<StageSummary>>(1, summarize(table));
+}
+
 /// The final stage comes first among a call's, and last here.
 template <class Plans>
-std::vector<StageSummary> summaries_of() {
+Summaries summaries_of() {
     if constexpr (requires { Plans::table; }) {
-        std::vector<StageSummary> only(1);
-        only[0] = summarize(TableView(Plans::table));
-        return only;
+        return summarize_alone(TableView(Plans::table));
     } else {
         return []<int... I>(std::integer_sequence<int, I...>) {
-            return std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...};
+            return std::make_shared<std::vector<StageSummary>>(
+                std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...});
         }(std::make_integer_sequence<int, Plans::staging.stages.size>{});
     }
 }
@@ -186,13 +193,13 @@ public:
     /// Each step with what it reads and writes, as streaming the plan prints it.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
-        return detail::pictures::plan_text(stages_);
+        return detail::pictures::plan_text(*stages_);
     }
 
     /// For Graphviz. Boxes are steps, and dashed edges give only order.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string dot() const {
-        return detail::pictures::plan_dot(stages_);
+        return detail::pictures::plan_dot(*stages_);
     }
 
     template <class = detail::OnDemand>
@@ -201,7 +208,7 @@ public:
     }
 
 private:
-    std::vector<detail::pictures::StageSummary> stages_;
+    detail::pictures::Summaries stages_;
 };
 
 /// Prints `PlanPicture(plan).text()`.

@@ -116,10 +116,10 @@ private:
     static Index common_length(const std::array<std::size_t, sizeof...(Tensors)>& lengths) {
         for (std::size_t i = 1; i < lengths.size(); ++i) {
             if (lengths[i] != lengths[0]) {
-                throw InvalidArgumentError("weft: from_tensor_slices: tensor 1 has " +
-                                           std::to_string(lengths[0]) + " rows, but tensor " +
-                                           std::to_string(i + 1) + " has " +
-                                           std::to_string(lengths[i]));
+                raise<InvalidArgumentError>({"weft: from_tensor_slices: tensor 1 has ",
+                                             static_cast<Index>(lengths[0]), " rows, but tensor ",
+                                             static_cast<Index>(i + 1), " has ",
+                                             static_cast<Index>(lengths[i])});
             }
         }
         return static_cast<Index>(lengths[0]);

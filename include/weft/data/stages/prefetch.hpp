@@ -27,7 +27,7 @@ struct Prefetch {
 
     class Cursor {
     public:
-        Cursor(const Prefetch& stage, const Pass& pass)
+        [[gnu::cold]] Cursor(const Prefetch& stage, const Pass& pass)
             : stage_(stage),
               stop_(pass.stop),
               input_(stage.input, Pass{pass.number, stop_.token()}),

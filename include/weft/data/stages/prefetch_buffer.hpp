@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <utility>
@@ -55,7 +56,7 @@ public:
         const std::lock_guard lock(lock_);
         if (size_ == std::ssize(ring_)) widen();
         if (!error) depth_.note_item(bytes_of(item));
-        Slot& slot = slot_at(size_++);
+        Slot& slot = *slot_at(size_++);
         std::swap(slot.item, item);
         slot.error = std::move(error);
         consumer_.wake(wakeups);
@@ -82,13 +83,14 @@ public:
             return false;
         }
 
-        Slot& slot = slot_at(0);
+        std::unique_ptr<Slot>& first = slot_at(0);
+        Slot& slot = *first;
         std::swap(slot.item, item);
         const std::exception_ptr error = std::exchange(slot.error, nullptr);
         front_ = (front_ + 1) % std::ssize(ring_);
         // The used buffer goes where the producer looks next. Left here, it would be out of cache
         // by the time that the ring comes round.
-        if (--size_ + 1 < std::ssize(ring_)) std::swap(slot.item, slot_at(size_).item);
+        if (--size_ + 1 < std::ssize(ring_)) first.swap(slot_at(size_));
         if (size_ <= wake_at_size_) {
             wake_at_size_ = awake;
             lock.unlock();
@@ -129,15 +131,15 @@ private:
         return true;
     }
 
-    Slot& slot_at(Index offset) noexcept {
+    std::unique_ptr<Slot>& slot_at(Index offset) noexcept {
         return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
     }
 
     /// The ring grows on demand, so a generous depth costs nothing until it is used.
-    void widen() {
+    [[gnu::cold]] void widen() {
         std::rotate(ring_.begin(), ring_.begin() + std::exchange(front_, 0), ring_.end());
         const Index slots = std::clamp<Index>(2 * size_, 1, depth_.items());
-        ring_.resize(static_cast<std::size_t>(slots));
+        while (std::ssize(ring_) < slots) ring_.push_back(std::make_unique<Slot>());
     }
 
     Spinlock lock_;
@@ -146,7 +148,7 @@ private:
     PrefetchDepth depth_;
     Clock::time_point first_pause_ = Clock::time_point::max();
     Clock::duration paused_{};
-    std::vector<Slot> ring_;
+    std::vector<std::unique_ptr<Slot>> ring_;
     Index front_ = 0;
     Index size_ = 0;
     Index wake_at_size_ = awake;

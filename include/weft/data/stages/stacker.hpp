@@ -51,9 +51,10 @@ std::array<Index, Rank + 1> with_rows(Index rows, const std::array<Index, Rank>&
 }
 
 template <std::size_t Rank>
-[[noreturn]] void refuse_shapes(std::array<Index, Rank> first, std::array<Index, Rank> other) {
-    throw InvalidArgumentError("weft: batch: cannot stack the shapes " + to_string(first) +
-                               " and " + to_string(other) + "; padded_batch can");
+[[noreturn, gnu::cold]] void refuse_shapes(std::array<Index, Rank> first,
+                                           std::array<Index, Rank> other) {
+    raise<InvalidArgumentError>({"weft: batch: cannot stack the shapes ", to_string(first), " and ",
+                                 to_string(other), "; padded_batch can"});
 }
 
 /// Copies one component of each of `rows`, which are not empty, into `column`.
