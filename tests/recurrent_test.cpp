@@ -1,7 +1,7 @@
 // LSTM and GRU layers, and the orthogonal initializer.
 
+#include "recurrent/activations.hpp"
 #include "recurrent/keras.hpp"
 #include "recurrent/layers.hpp"
-#include "recurrent/lone.hpp"
-#include "recurrent/squash.hpp"
+#include "recurrent/single_sequence.hpp"
 #include "recurrent/streaming.hpp"

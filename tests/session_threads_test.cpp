@@ -110,7 +110,7 @@ TEST_CASE("a 64 MB variable works in a local Session on a thread's stack") {
     CHECK(corner == 2);
 }
 
-/// Two variables that have been read so often that their readers take seats, and no locks.
+/// Two variables that have been read so often that their readers take slots, and no locks.
 struct QuietStore {
     using Store = weft::detail::VariableStore;
     using Access = weft::detail::VariableAccess;

@@ -257,7 +257,7 @@ class _Translator:
         try:
             schema = schema_for(node, opset)
         except NodeError:
-            self._survey(node, scope)
+            self._check_support(node, scope)
             raise
         if found := objections(node, schema):
             self._problems.extend(Problem(self._title(node, scope), cause) for cause in found)
@@ -272,7 +272,7 @@ class _Translator:
             )
             result = CONVERTERS[node.operator].convert(call)
         except (NodeError, _AlreadyReportedError):
-            self._survey(node, scope)
+            self._check_support(node, scope)
             raise
         results = result if isinstance(result, list) else [result]
         for position in range(len(results), len(wanted)):
@@ -329,7 +329,7 @@ class _Translator:
         inner = _Scope(ChainMap(given), _opset(function), arguments, (*scope.callers, node))
         return self._run(body, [decoded(name) for name in function.output], inner)
 
-    def _survey(self, node: Node, scope: _Scope) -> None:
+    def _check_support(self, node: Node, scope: _Scope) -> None:
         """Reports the operators and attributes in the subgraphs of a node that has failed."""
         for graph in subgraphs(node.attributes.values()):
             for inner in (Node.of(proto, scope.arguments) for proto in graph.node):
@@ -338,7 +338,7 @@ class _Translator:
                     with self._reporting(title):
                         found = objections(inner, schema_for(inner, scope.opset))
                         self._problems.extend(Problem(title, cause) for cause in found)
-                self._survey(inner, scope)
+                self._check_support(inner, scope)
 
     @cached_property
     def _inferred(self) -> dict[str, onnx.ValueInfoProto]:

@@ -172,7 +172,7 @@ def resolve_axes(axes: Iterable[int], rank: int) -> list[int]:
 
 
 def in_order(roots: Iterable[Expr]) -> list[Expr]:
-    """All that lies beneath the roots, each after its operands. Graphs are too deep to recurse."""
+    """All that the roots depend on, each after its operands. Graphs are too deep to recurse."""
     done: dict[Expr, None] = {}
     pending = list(roots)[::-1]
     while pending:

@@ -328,7 +328,7 @@ public:
     void announce(Topic topic, Notes notes = {}) noexcept {
         topic_ = std::move(topic);
         const auto id = static_cast<std::int64_t>(topic_.id());
-        post({.id = id, .complement = ~id, .stayer = rank_, .notes = notes});
+        post({.id = id, .complement = ~id, .remaining_rank = rank_, .notes = notes});
     }
 
     /// Lets MPI work on the handshake, and says whether it is still under way.
@@ -338,7 +338,7 @@ public:
     /// `FailedPreconditionError`. If a rank has left, the job ends.
     Notes settle() {
         wait_for({&request_, 1});
-        if (all_.leaver != nobody) end_job_for_leaver();
+        if (all_.departed_rank != nobody) end_job_for_departed_rank();
         if (all_.id != ~all_.complement) throw FailedPreconditionError(difference());
         return all_.notes;
     }
@@ -353,13 +353,13 @@ public:
         if (std::exchange(has_left_, true)) return;
         // The others may end the job at once, and what this rank printed tells why.
         static_cast<void>(std::fflush(nullptr));
-        post({.leaver = rank_});
+        post({.departed_rank = rank_});
     }
 
     /// Frees the copy, if by now every rank has left. If one has not, the job ends.
     bool try_close() noexcept {
         if (!has_left_ || is_calling()) return false;
-        if (all_.stayer != nobody) end_job_for_leaver();
+        if (all_.remaining_rank != nobody) end_job_for_departed_rank();
         serialized([this] { MPI_Comm_free(&handle_); });
         return true;
     }
@@ -412,8 +412,8 @@ private:
     struct Answer {
         std::int64_t id = 0;
         std::int64_t complement = 0;
-        std::int64_t leaver = nobody;
-        std::int64_t stayer = nobody;
+        std::int64_t departed_rank = nobody;
+        std::int64_t remaining_rank = nobody;
         Notes notes{};
     };
 
@@ -435,13 +435,13 @@ private:
         return first_difference(of_first, text_from(other, facts), other);
     }
 
-    [[noreturn]] void end_job_for_leaver() const noexcept {
+    [[noreturn]] void end_job_for_departed_rank() const noexcept {
         // One rank reports it. The launcher ends the others before they can bury its message.
-        if (rank_ != all_.stayer) std::this_thread::sleep_for(std::chrono::seconds(5));
+        if (rank_ != all_.remaining_rank) std::this_thread::sleep_for(std::chrono::seconds(5));
         end_job(
             str_cat(
-                {"weft: rank ", all_.leaver, " has left while rank ", all_.stayer, " is ",
-                 rank_ == all_.stayer ? topic_.activity : "waiting for it",
+                {"weft: rank ", all_.departed_rank, " has left while rank ", all_.remaining_rank,
+                 " is ", rank_ == all_.remaining_rank ? topic_.activity : "waiting for it",
                  ". It failed, or it ran out of batches: weft::mpi::in_lockstep evens those out"})
                 .c_str());
     }

@@ -1964,15 +1964,12 @@ bool uses_threads([[maybe_unused]] const auto& stage) noexcept {
     }
 }
 
-[[noreturn]] inline void refuse_count(std::string_view what, std::intmax_t count, Index minimum) {
-    throw InvalidArgumentError("weft: " + std::string(what) + " must be at least " +
-                               std::to_string(minimum) + ", not " + std::to_string(count));
-}
-
 /// Checks a stage's count argument. One too large for an Index is as good as the largest.
 Index checked_count(std::string_view what, Integer auto count, Index minimum) {
-    if (std::cmp_less(count, minimum))
-        refuse_count(what, static_cast<std::intmax_t>(count), minimum);
+    if (std::cmp_less(count, minimum)) {
+        raise<InvalidArgumentError>(
+            {"weft: ", what, " must be at least ", minimum, ", not ", static_cast<Index>(count)});
+    }
     return std::in_range<Index>(count) ? static_cast<Index>(count) : endless;
 }
 
@@ -2528,13 +2525,13 @@ using ElementOf =
 template <Stage S>
 class ChainTraversal final : public Traversal {
 public:
-    ChainTraversal(S stage, const Pass& pass)
+    [[gnu::cold]] ChainTraversal(S stage, const Pass& pass)
         : Traversal(pass.stop, uses_threads(stage)),
           stage_(std::move(stage)),
           cursor_(stage_, Pass{pass.number, stop_token()}) {}
 
     /// All the chain's threads hear of the stop before the first of them is joined.
-    ~ChainTraversal() override { finish(); }
+    [[gnu::cold]] ~ChainTraversal() override { finish(); }
 
     ElementOf<S>& element() noexcept { return current_.get(); }
 
@@ -2615,7 +2612,7 @@ public:
     /// it throws, those drawn stay.
     void fill(Index count, const auto& draw) {
         while (std::cmp_less(size_, count)) {
-            if (size_ == places_.size()) places_.emplace_back();
+            if (size_ == places_.size()) add_place();
             if (!draw(places_[size_])) return;
             ++size_;
         }
@@ -2635,12 +2632,15 @@ public:
     Index drop_front(Index count) {
         const auto all = items();
         const Index dropped = std::min(count, std::ssize(all));
-        std::rotate(all.begin(), all.begin() + dropped, all.end());
+        for (auto kept = all.begin() + dropped; dropped > 0 && kept != all.end(); ++kept)
+            std::swap(kept[-dropped], *kept);
         size_ -= static_cast<std::size_t>(dropped);
         return dropped;
     }
 
 private:
+    [[gnu::cold]] void add_place() { places_.emplace_back(); }
+
     std::vector<Item> places_;
     std::size_t size_ = 0;
 };
@@ -2786,9 +2786,10 @@ std::array<Index, Rank + 1> with_rows(Index rows, const std::array<Index, Rank>&
 }
 
 template <std::size_t Rank>
-[[noreturn]] void refuse_shapes(std::array<Index, Rank> first, std::array<Index, Rank> other) {
-    throw InvalidArgumentError("weft: batch: cannot stack the shapes " + to_string(first) +
-                               " and " + to_string(other) + "; padded_batch can");
+[[noreturn, gnu::cold]] void refuse_shapes(std::array<Index, Rank> first,
+                                           std::array<Index, Rank> other) {
+    raise<InvalidArgumentError>({"weft: batch: cannot stack the shapes ", to_string(first), " and ",
+                                 to_string(other), "; padded_batch can"});
 }
 
 /// Copies one component of each of `rows`, which are not empty, into `column`.
@@ -4236,7 +4237,7 @@ public:
     PassThreads(const PassThreads&) = delete;
     PassThreads& operator=(const PassThreads&) = delete;
 
-    ~PassThreads() {
+    [[gnu::cold, gnu::noinline]] ~PassThreads() {
         stop_.request();
         for (std::thread& thread : threads_) thread.join();
     }
@@ -4244,7 +4245,7 @@ public:
     [[nodiscard]] bool empty() const noexcept { return threads_.empty(); }
 
     /// `work` must not throw.
-    void start(std::function<void()> work) {
+    [[gnu::cold, gnu::noinline]] void start(std::function<void()> work) {
         try {
             threads_.emplace_back(&PassThreads::supervised, this, std::move(work));
         } catch (const std::system_error& error) {
@@ -4254,7 +4255,7 @@ public:
     }
 
 private:
-    void supervised(const std::function<void()>& work) const noexcept {
+    [[gnu::noinline]] void supervised(const std::function<void()>& work) const noexcept {
         std::atomic<bool> stopped = false;
         const Supervision supervision(ThreadKey::current(), stopped);
         const std::stop_callback on_stop(stop_.token(), [&] {
@@ -4638,6 +4639,7 @@ struct Pinned {
 #include <chrono>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <utility>
@@ -4755,8 +4757,9 @@ namespace weft::detail::pipeline {
 /// swapped in and out, so used buffers travel back to the producer.
 ///
 /// Waking a thread costs the waker microseconds, too much to pay per item in a fast loop. So a
-/// producer that finds the buffer full takes a nap, which the consumer cuts short only when half
-/// the items are gone. Only after a whole nap without a taker does it ask to hear of the next one.
+/// producer that finds the buffer full sleeps for a fixed interval, which the consumer cuts short
+/// only when half the items are gone. Only after a whole interval without a `take` does it wait for
+/// the next one.
 template <class Item>
 class alignas(alignment) PrefetchBuffer {
 public:
@@ -4770,7 +4773,7 @@ public:
         first_pause_ = std::min(first_pause_, pause);
         depth_.note_full(paused_, pause - first_pause_);
         wake_at_size_ = size_ / 2;
-        if (sleep_until(pause + nap, lock)) {
+        if (sleep_until(pause + refill_interval, lock)) {
             depth_.note_shortage();
         } else if (size_ == depth_.items()) {
             wake_at_size_ = size_ - 1;
@@ -4787,7 +4790,7 @@ public:
         const std::lock_guard lock(lock_);
         if (size_ == std::ssize(ring_)) widen();
         if (!error) depth_.note_item(bytes_of(item));
-        Slot& slot = slot_at(size_++);
+        Slot& slot = *slot_at(size_++);
         std::swap(slot.item, item);
         slot.error = std::move(error);
         consumer_.wake(wakeups);
@@ -4814,13 +4817,14 @@ public:
             return false;
         }
 
-        Slot& slot = slot_at(0);
+        std::unique_ptr<Slot>& first = slot_at(0);
+        Slot& slot = *first;
         std::swap(slot.item, item);
         const std::exception_ptr error = std::exchange(slot.error, nullptr);
         front_ = (front_ + 1) % std::ssize(ring_);
         // The used buffer goes where the producer looks next. Left here, it would be out of cache
         // by the time that the ring comes round.
-        if (--size_ + 1 < std::ssize(ring_)) std::swap(slot.item, slot_at(size_).item);
+        if (--size_ + 1 < std::ssize(ring_)) first.swap(slot_at(size_));
         if (size_ <= wake_at_size_) {
             wake_at_size_ = awake;
             lock.unlock();
@@ -4845,7 +4849,7 @@ private:
         std::exception_ptr error{};
     };
 
-    static constexpr std::chrono::milliseconds nap{1};
+    static constexpr std::chrono::milliseconds refill_interval{1};
     static constexpr Index awake = -1;
     static constexpr Parker::Events woken = 1;
 
@@ -4861,15 +4865,15 @@ private:
         return true;
     }
 
-    Slot& slot_at(Index offset) noexcept {
+    std::unique_ptr<Slot>& slot_at(Index offset) noexcept {
         return ring_[static_cast<std::size_t>((front_ + offset) % std::ssize(ring_))];
     }
 
     /// The ring grows on demand, so a generous depth costs nothing until it is used.
-    void widen() {
+    [[gnu::cold]] void widen() {
         std::rotate(ring_.begin(), ring_.begin() + std::exchange(front_, 0), ring_.end());
         const Index slots = std::clamp<Index>(2 * size_, 1, depth_.items());
-        ring_.resize(static_cast<std::size_t>(slots));
+        while (std::ssize(ring_) < slots) ring_.push_back(std::make_unique<Slot>());
     }
 
     Spinlock lock_;
@@ -4878,7 +4882,7 @@ private:
     PrefetchDepth depth_;
     Clock::time_point first_pause_ = Clock::time_point::max();
     Clock::duration paused_{};
-    std::vector<Slot> ring_;
+    std::vector<std::unique_ptr<Slot>> ring_;
     Index front_ = 0;
     Index size_ = 0;
     Index wake_at_size_ = awake;
@@ -4907,7 +4911,7 @@ struct Prefetch {
 
     class Cursor {
     public:
-        Cursor(const Prefetch& stage, const Pass& pass)
+        [[gnu::cold]] Cursor(const Prefetch& stage, const Pass& pass)
             : stage_(stage),
               stop_(pass.stop),
               input_(stage.input, Pass{pass.number, stop_.token()}),
@@ -6475,10 +6479,10 @@ private:
     static Index common_length(const std::array<std::size_t, sizeof...(Tensors)>& lengths) {
         for (std::size_t i = 1; i < lengths.size(); ++i) {
             if (lengths[i] != lengths[0]) {
-                throw InvalidArgumentError("weft: from_tensor_slices: tensor 1 has " +
-                                           std::to_string(lengths[0]) + " rows, but tensor " +
-                                           std::to_string(i + 1) + " has " +
-                                           std::to_string(lengths[i]));
+                raise<InvalidArgumentError>({"weft: from_tensor_slices: tensor 1 has ",
+                                             static_cast<Index>(lengths[0]), " rows, but tensor ",
+                                             static_cast<Index>(i + 1), " has ",
+                                             static_cast<Index>(lengths[i])});
             }
         }
         return static_cast<Index>(lengths[0]);
@@ -24283,8 +24287,8 @@ enum class Order : std::uint8_t {
     interleaved,  ///< [registers of units, units, gates, lanes], for a single sequence.
 };
 
-constexpr Order best_order(bool is_lone) noexcept {
-    return is_lone ? Order::interleaved : Order::packed;
+constexpr Order best_order(bool is_single_sequence) noexcept {
+    return is_single_sequence ? Order::interleaved : Order::packed;
 }
 
 /// The size of one gate's packed matrix, on any target.
@@ -24591,11 +24595,11 @@ struct Lstm {
             },
             [](const Step<T>& step, auto at) __attribute__((always_inline)) {
                 const auto o = gate(at.load(step.next_h));
-                const auto squashed = tanh(at.load(step.next_c));
-                at.store(step.next_h, o * squashed);
+                const auto tanh_c = tanh(at.load(step.next_c));
+                at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
                 at.store(step.saved + 3 * Units, o);
-                at.store(step.saved + 5 * Units, squashed);
+                at.store(step.saved + 5 * Units, tanh_c);
             });
     }
 
@@ -24607,11 +24611,11 @@ struct Lstm {
             const auto g = at.load(step.saved, 2);
             const auto o = at.load(step.saved, 3);
             const auto old_c = at.load(step.saved, 4);
-            const auto squashed = at.load(step.saved, 5);
+            const auto tanh_c = at.load(step.saved, 5);
             const auto dh = at.load(step.dh) + at.load(step.d_output);
-            const auto dc = multiply_add(dh * o, tanh_slope(squashed), at.load(step.dc));
+            const auto dc = multiply_add(dh * o, tanh_slope(tanh_c), at.load(step.dc));
             at.store(step.d_projected, dc * g * sigmoid_slope(i), dc * old_c * sigmoid_slope(f),
-                     dc * i * tanh_slope(g), dh * squashed * sigmoid_slope(o));
+                     dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
             at.store(step.dc, dc * f);
         });
         multiply_gates<gates>(
@@ -36822,7 +36826,7 @@ public:
     /// The caller that served the last waiter may still hold the lock.
     ~StoredQueue() override { catch_up(); }
 
-    /// The short way in for one item. If false, `item` is untouched, and needs a `Put`.
+    /// The fast path for one enqueue. If false, `item` is untouched, and needs a `Put`.
     bool try_push_fast([[maybe_unused]] Item& item, [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_in = [&](Index at, Index last) {
@@ -36834,7 +36838,7 @@ public:
         return false;
     }
 
-    /// The short way out, through `receive(Item&&)`. If false, it takes a `Take`.
+    /// The fast path for one dequeue, through `receive(Item&&)`. If false, it takes a `Take`.
     bool try_pop_fast([[maybe_unused]] const auto& receive,
                       [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
@@ -37441,7 +37445,7 @@ private:
 
 namespace weft::detail {
 
-/// One call's progress through its steps, as a job for a Crew.
+/// One call's progress through its steps, as a job for a `WorkerGroup`.
 ///
 /// The earliest ready step starts first, so a thread tends to follow one branch, as it would alone.
 /// After a failure, the steps before it still run and no others start. The failure that remains is
@@ -51696,6 +51700,7 @@ template <class... Arguments>
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -51878,16 +51883,22 @@ StageSummary summary_of_stage() {
     return summary;
 }
 
+using Summaries = std::shared_ptr<const std::vector<StageSummary>>;
+
+template <class = OnDemand>
+Summaries summarize_alone(const TableView& table) {
+    return std::make_shared<std::vector<StageSummary>>(1, summarize(table));
+}
+
 /// The final stage comes first among a call's, and last here.
 template <class Plans>
-std::vector<StageSummary> summaries_of() {
+Summaries summaries_of() {
     if constexpr (requires { Plans::table; }) {
-        std::vector<StageSummary> only(1);
-        only[0] = summarize(TableView(Plans::table));
-        return only;
+        return summarize_alone(TableView(Plans::table));
     } else {
         return []<int... I>(std::integer_sequence<int, I...>) {
-            return std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...};
+            return std::make_shared<std::vector<StageSummary>>(
+                std::vector<StageSummary>{summary_of_stage<Plans, (I + 1) % sizeof...(I)>()...});
         }(std::make_integer_sequence<int, Plans::staging.stages.size>{});
     }
 }
@@ -52028,13 +52039,13 @@ public:
     /// Each step with what it reads and writes, as streaming the plan prints it.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string text() const {
-        return detail::pictures::plan_text(stages_);
+        return detail::pictures::plan_text(*stages_);
     }
 
     /// For Graphviz. Boxes are steps, and dashed edges give only order.
     template <class = detail::OnDemand>
     [[nodiscard]] std::string dot() const {
-        return detail::pictures::plan_dot(stages_);
+        return detail::pictures::plan_dot(*stages_);
     }
 
     template <class = detail::OnDemand>
@@ -52043,7 +52054,7 @@ public:
     }
 
 private:
-    std::vector<detail::pictures::StageSummary> stages_;
+    detail::pictures::Summaries stages_;
 };
 
 /// Prints `PlanPicture(plan).text()`.

@@ -99,7 +99,7 @@ constexpr auto encoded = weft::repeat<2>(block)(weft::embedding<"words", 4, 4>()
 constexpr auto attended =
     weft::multi_head_attention<"cross", 2, 2>()(encoded, weft::dense<"memory", 3>()(encoded));
 
-TEST_CASE("PyTorch's attention loads, and what lies beneath a pair goes by its name") {
+TEST_CASE("PyTorch's attention loads, and the parts of a pair are matched by name") {
     weft::Session<attended> session;
     weft::restore(
         session, recorded("attention"),

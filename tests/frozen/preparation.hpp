@@ -72,7 +72,7 @@ TEST_CASE("Freezing for one row packs every product for it, with batch normalisa
 constexpr auto steps = weft::placeholder<"steps", float, weft::dynamic, 2, 1>();
 constexpr auto summary = weft::lstm<"summary", 48>()(steps);
 
-TEST_CASE("Freezing for one row packs a recurrent kernel once, for a lone sequence") {
+TEST_CASE("Freezing for one row packs a recurrent kernel once, for a single sequence") {
     CHECK(count<ModelOf<1, summary>::Preparation>("pack_gates") == 1);
     weft::Session<summary> session;
     const auto input = noise(2, 9);

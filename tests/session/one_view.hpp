@@ -58,14 +58,14 @@ TEST_CASE("after places reads and effects") {
     CHECK(session.run(increment, after(b.assign_add(1_w), a + b)) == tuple{7, 9});
 }
 
-TEST_CASE("a write beneath an after and outside it runs once, in its place") {
+TEST_CASE("a write inside an after and outside it runs once, in its place") {
     Session session;
     CHECK(session.run(after(increment, increment)) == 2);
     constexpr auto add_a = b.assign_add(a);
     CHECK(session.run(add_a, after(increment, add_a), b) == tuple{5, 5, 5});
 }
 
-TEST_CASE("a feed reaches beneath an after") {
+TEST_CASE("a feed reaches inside an after") {
     Session session;
     constexpr auto inner = a * 10_w;
     CHECK(session.run(after(increment, inner + a), inner = 100) == 102);

@@ -72,7 +72,7 @@ TEST_CASE("a stream keeps its order while another thread keeps closing the lane"
     CHECK(onlooker.get());
 }
 
-TEST_CASE("a BriefLock excludes, also while its holder is off its core") {
+TEST_CASE("a Spinlock excludes, also while its holder is off its core") {
     constexpr int rounds = 2000;
     weft::detail::Spinlock lock;
     int total = 0;

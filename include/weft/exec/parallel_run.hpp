@@ -15,7 +15,7 @@
 
 namespace weft::detail {
 
-/// One call's progress through its steps, as a job for a Crew.
+/// One call's progress through its steps, as a job for a `WorkerGroup`.
 ///
 /// The earliest ready step starts first, so a thread tends to follow one branch, as it would alone.
 /// After a failure, the steps before it still run and no others start. The failure that remains is

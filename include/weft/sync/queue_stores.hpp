@@ -180,7 +180,7 @@ public:
     /// The caller that served the last waiter may still hold the lock.
     ~StoredQueue() override { catch_up(); }
 
-    /// The short way in for one item. If false, `item` is untouched, and needs a `Put`.
+    /// The fast path for one enqueue. If false, `item` is untouched, and needs a `Put`.
     bool try_push_fast([[maybe_unused]] Item& item, [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_in = [&](Index at, Index last) {
@@ -192,7 +192,7 @@ public:
         return false;
     }
 
-    /// The short way out, through `receive(Item&&)`. If false, it takes a `Take`.
+    /// The fast path for one dequeue, through `receive(Item&&)`. If false, it takes a `Take`.
     bool try_pop_fast([[maybe_unused]] const auto& receive,
                       [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {

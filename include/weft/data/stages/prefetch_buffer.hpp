@@ -24,8 +24,9 @@ namespace weft::detail::pipeline {
 /// swapped in and out, so used buffers travel back to the producer.
 ///
 /// Waking a thread costs the waker microseconds, too much to pay per item in a fast loop. So a
-/// producer that finds the buffer full takes a nap, which the consumer cuts short only when half
-/// the items are gone. Only after a whole nap without a taker does it ask to hear of the next one.
+/// producer that finds the buffer full sleeps for a fixed interval, which the consumer cuts short
+/// only when half the items are gone. Only after a whole interval without a `take` does it wait for
+/// the next one.
 template <class Item>
 class alignas(alignment) PrefetchBuffer {
 public:
@@ -39,7 +40,7 @@ public:
         first_pause_ = std::min(first_pause_, pause);
         depth_.note_full(paused_, pause - first_pause_);
         wake_at_size_ = size_ / 2;
-        if (sleep_until(pause + nap, lock)) {
+        if (sleep_until(pause + refill_interval, lock)) {
             depth_.note_shortage();
         } else if (size_ == depth_.items()) {
             wake_at_size_ = size_ - 1;
@@ -115,7 +116,7 @@ private:
         std::exception_ptr error{};
     };
 
-    static constexpr std::chrono::milliseconds nap{1};
+    static constexpr std::chrono::milliseconds refill_interval{1};
     static constexpr Index awake = -1;
     static constexpr Parker::Events woken = 1;
 

@@ -66,11 +66,11 @@ struct Lstm {
             },
             [](const Step<T>& step, auto at) __attribute__((always_inline)) {
                 const auto o = gate(at.load(step.next_h));
-                const auto squashed = tanh(at.load(step.next_c));
-                at.store(step.next_h, o * squashed);
+                const auto tanh_c = tanh(at.load(step.next_c));
+                at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
                 at.store(step.saved + 3 * Units, o);
-                at.store(step.saved + 5 * Units, squashed);
+                at.store(step.saved + 5 * Units, tanh_c);
             });
     }
 
@@ -82,11 +82,11 @@ struct Lstm {
             const auto g = at.load(step.saved, 2);
             const auto o = at.load(step.saved, 3);
             const auto old_c = at.load(step.saved, 4);
-            const auto squashed = at.load(step.saved, 5);
+            const auto tanh_c = at.load(step.saved, 5);
             const auto dh = at.load(step.dh) + at.load(step.d_output);
-            const auto dc = multiply_add(dh * o, tanh_slope(squashed), at.load(step.dc));
+            const auto dc = multiply_add(dh * o, tanh_slope(tanh_c), at.load(step.dc));
             at.store(step.d_projected, dc * g * sigmoid_slope(i), dc * old_c * sigmoid_slope(f),
-                     dc * i * tanh_slope(g), dh * squashed * sigmoid_slope(o));
+                     dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
             at.store(step.dc, dc * f);
         });
         multiply_gates<gates>(

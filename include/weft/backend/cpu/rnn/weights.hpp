@@ -18,8 +18,8 @@ enum class Order : std::uint8_t {
     interleaved,  ///< [registers of units, units, gates, lanes], for a single sequence.
 };
 
-constexpr Order best_order(bool is_lone) noexcept {
-    return is_lone ? Order::interleaved : Order::packed;
+constexpr Order best_order(bool is_single_sequence) noexcept {
+    return is_single_sequence ? Order::interleaved : Order::packed;
 }
 
 /// The size of one gate's packed matrix, on any target.

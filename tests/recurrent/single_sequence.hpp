@@ -11,7 +11,7 @@
 #include "recurrent/support.hpp"
 #include "support/catch.hpp"
 
-namespace recurrent_lone_test {
+namespace recurrent_single_sequence_test {
 
 using weft::detail::Index;
 namespace rnn = weft::detail::kernels::rnn;
@@ -47,11 +47,11 @@ bool agrees_with_a_batch() {
                               [](float a, float b) { return std::abs(a - b) < 1e-5f; });
 }
 
-TEST_CASE("a lone sequence gives what it would in a batch, in several blocks and a remainder") {
+TEST_CASE("a single sequence gives what it would in a batch, in several blocks and a remainder") {
     CHECK(agrees_with_a_batch<rnn::Lstm, 70, Order::interleaved>());
     CHECK(agrees_with_a_batch<rnn::Gru, 70, Order::interleaved>());
     CHECK(agrees_with_a_batch<rnn::GruResetBefore, 21, Order::interleaved>());
     CHECK(agrees_with_a_batch<rnn::GruResetBefore, 21, Order::as_given>());
 }
 
-}  // namespace recurrent_lone_test
+}  // namespace recurrent_single_sequence_test

@@ -8,7 +8,7 @@
 
 #include "support/catch.hpp"
 
-namespace recurrent_squash_test {
+namespace recurrent_activations_test {
 
 inline float gate(float a) {
     namespace kernels = weft::detail::kernels;
@@ -32,4 +32,4 @@ TEST_CASE("a gate is within 3e-7 of the sigmoid, reaches its limits, and passes 
     CHECK(weft::detail::is_nan(gate(weft::detail::quiet_nan<float>())));
 }
 
-}  // namespace recurrent_squash_test
+}  // namespace recurrent_activations_test
