@@ -11,7 +11,7 @@ REMOTE = re.compile(r"[a-z]+:")
 NAME = re.compile(r"weft::((?:\w+::)*\w+)")
 INDEXED_NAME = re.compile(r"\[`([\w:]+)")
 # The reference leaves out the first, and the others are CMake's targets.
-UNINDEXED = {"detail", "weft", "frozen"}
+UNINDEXED = {"detail", "weft", "frozen", "compiled"}
 
 
 def broken_links(page: Page) -> Iterator[str]:
