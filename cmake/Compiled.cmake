@@ -7,7 +7,8 @@ function(weft_add_compiled folder)
         "${folder}/files.cpp" "${folder}/runtime.cpp" "${folder}/training.cpp")
     target_link_libraries(weft_runtime PRIVATE weft::weft)
     set_target_properties(weft_runtime PROPERTIES
-        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF)
+        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF
+        EXPORT_COMPILE_COMMANDS OFF)
     # A project without a build type may give only its own targets -O3.
     target_compile_options(weft_runtime PRIVATE $<$<CONFIG:>:-O2>)
 

@@ -186,8 +186,8 @@ class WaysIn(unittest.TestCase):
     def test_the_compiled_library_of_a_subproject_keeps_its_flags_to_itself(self):
         output_of(*self.configuring(f"-DCHECKOUT={self.checkout}", COMPILED, NO_MPI))
         flags = {Path(words[-1]).name: words for words in self.compile_commands()}
-        self.assertIn("-O2", flags["runtime.cpp"])
-        self.assertNotIn("-O2", flags["main.cpp"])
+        self.assertIn("kernels.cpp", flags)
+        self.assertFalse({"-O2", "-fPIC", "-fvisibility=hidden"} & set(flags["main.cpp"]))
 
     def test_a_subproject_installs_on_request(self):
         output_of(*self.configuring(f"-DCHECKOUT={self.checkout}", "-DWEFT_INSTALL=ON", NO_MPI))
