@@ -6997,7 +6997,7 @@ enum class Control : std::uint8_t {
 };
 
 /// Facts that hold for a node if they hold for anything upstream of it.
-enum Upstream : unsigned {
+enum UpstreamFlag : unsigned {
     upstream_variable = 1U << 0U,
     upstream_effect = 1U << 1U,
     upstream_queue = 1U << 2U,   ///< A look at a queue's state.
@@ -7014,7 +7014,8 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts = 0;  ///< Of `Upstream`, beside those that its role implies.
+    static constexpr unsigned facts =
+        0;  ///< Of `UpstreamFlag`, beside those that its role implies.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -18681,15 +18682,19 @@ template <Index Count>
 /// Whether sums begin at zero, or at what they hold.
 enum class Start : bool { afresh, resumed };
 
+/// The most multiply-adds that are written out in full.
+inline constexpr Index max_unrolled_terms = 256;
+
 /// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
 /// each spread over several chains.
-template <Index Depth, Start From, class V, std::size_t Count>
+template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
+          std::size_t Count>
 [[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
                                              const auto& weight) noexcept {
     constexpr Index count = Count;
     constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
     constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
-    constexpr bool is_unrolled = Depth * count <= 256 && Depth <= 32 * chains;
+    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
     constexpr Index whole_rounds = Depth - Depth % chains;
 
     V partial[std::size_t{chains}][Count];
@@ -19595,13 +19600,13 @@ constexpr bool is_shallow(Index columns, Index depth) noexcept {
 }
 
 /// Computes `Width` columns of one row, from column `first`, and gives them to the epilogue.
-template <class T, Index Width, Index Depth>
+template <Index MaxUnrolled, class T, Index Width, Index Depth>
 [[gnu::always_inline]] inline void multiply_row_directly(Matrix<T> a, Matrix<T> b, Index row,
                                                          Index first, Fixed<Width>, Fixed<Depth>,
                                                          const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
-    gemv::add_terms<Depth, gemv::Start::afresh>(
+    gemv::add_terms<Depth, gemv::Start::afresh, MaxUnrolled>(
         totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
         [&](Index k, Index j) __attribute__((always_inline)) {
             const T* const source = b.at(k, first + j * lanes_of<T>);
@@ -19614,15 +19619,17 @@ template <class T, Index Width, Index Depth>
         });
 }
 
-template <class T, Index Columns, Index Depth, class Epilogue>
+/// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
+template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
 [[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Range rows,
                                                      Fixed<Columns> columns, Fixed<Depth> depth,
                                                      const Epilogue& shared) noexcept {
+    constexpr Index max_unrolled = is_fixed<Rows> ? gemv::max_unrolled_terms : 64;
     const Epilogue epilogue = shared;
     for (Index row = rows.first; row < rows.end(); ++row) {
         for_each_vector<row_vectors * lanes_of<T>>(
             columns, [&](Index first, auto width) __attribute__((always_inline)) {
-                multiply_row_directly(a, b, row, first, width, depth, epilogue);
+                multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
             });
     }
 }
@@ -20206,9 +20213,9 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
         const bool is_tiny = Choice::is_tiny || (Choice::may_be_tiny && gemm::is_small<T>(m, n, k));
         if (is_tiny && part.index > 0) return;
         if (is_tiny || Choice::direct) {
-            return gemm::multiply_directly(gemm::view<TransposeA>(a, m, k),
-                                           gemm::view<false>(b, k, n),
-                                           (is_tiny ? Part{} : part).of(m), n, k, epilogue);
+            return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
+                                              gemm::view<false>(b, k, n),
+                                              (is_tiny ? Part{} : part).of(m), n, k, epilogue);
         }
     }
     if constexpr (Choice::may_be_swept) {

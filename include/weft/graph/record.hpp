@@ -117,7 +117,7 @@ enum class Control : std::uint8_t {
 };
 
 /// Facts that hold for a node if they hold for anything upstream of it.
-enum Upstream : unsigned {
+enum UpstreamFlag : unsigned {
     upstream_variable = 1U << 0U,
     upstream_effect = 1U << 1U,
     upstream_queue = 1U << 2U,   ///< A look at a queue's state.
@@ -134,7 +134,8 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts = 0;  ///< Of `Upstream`, beside those that its role implies.
+    static constexpr unsigned facts =
+        0;  ///< Of `UpstreamFlag`, beside those that its role implies.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;

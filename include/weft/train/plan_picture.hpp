@@ -10,6 +10,7 @@
 
 #include <weft/core/on_demand.hpp>
 #include <weft/plan/plan.hpp>
+#include <weft/runtime/queues/stages.hpp>
 #include <weft/train/dot_writer.hpp>
 #include <weft/train/plan_summary.hpp>
 

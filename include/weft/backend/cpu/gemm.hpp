@@ -153,9 +153,9 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
         const bool is_tiny = Choice::is_tiny || (Choice::may_be_tiny && gemm::is_small<T>(m, n, k));
         if (is_tiny && part.index > 0) return;
         if (is_tiny || Choice::direct) {
-            return gemm::multiply_directly(gemm::view<TransposeA>(a, m, k),
-                                           gemm::view<false>(b, k, n),
-                                           (is_tiny ? Part{} : part).of(m), n, k, epilogue);
+            return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
+                                              gemm::view<false>(b, k, n),
+                                              (is_tiny ? Part{} : part).of(m), n, k, epilogue);
         }
     }
     if constexpr (Choice::may_be_swept) {

@@ -30,13 +30,13 @@ constexpr bool is_shallow(Index columns, Index depth) noexcept {
 }
 
 /// Computes `Width` columns of one row, from column `first`, and gives them to the epilogue.
-template <class T, Index Width, Index Depth>
+template <Index MaxUnrolled, class T, Index Width, Index Depth>
 [[gnu::always_inline]] inline void multiply_row_directly(Matrix<T> a, Matrix<T> b, Index row,
                                                          Index first, Fixed<Width>, Fixed<Depth>,
                                                          const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
-    gemv::add_terms<Depth, gemv::Start::afresh>(
+    gemv::add_terms<Depth, gemv::Start::afresh, MaxUnrolled>(
         totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
         [&](Index k, Index j) __attribute__((always_inline)) {
             const T* const source = b.at(k, first + j * lanes_of<T>);
@@ -49,15 +49,17 @@ template <class T, Index Width, Index Depth>
         });
 }
 
-template <class T, Index Columns, Index Depth, class Epilogue>
+/// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
+template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
 [[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Range rows,
                                                      Fixed<Columns> columns, Fixed<Depth> depth,
                                                      const Epilogue& shared) noexcept {
+    constexpr Index max_unrolled = is_fixed<Rows> ? gemv::max_unrolled_terms : 64;
     const Epilogue epilogue = shared;
     for (Index row = rows.first; row < rows.end(); ++row) {
         for_each_vector<row_vectors * lanes_of<T>>(
             columns, [&](Index first, auto width) __attribute__((always_inline)) {
-                multiply_row_directly(a, b, row, first, width, depth, epilogue);
+                multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
             });
     }
 }

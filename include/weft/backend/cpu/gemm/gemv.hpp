@@ -43,15 +43,19 @@ template <Index Count>
 /// Whether sums begin at zero, or at what they hold.
 enum class Start : bool { afresh, resumed };
 
+/// The most multiply-adds that are written out in full.
+inline constexpr Index max_unrolled_terms = 256;
+
 /// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
 /// each spread over several chains.
-template <Index Depth, Start From, class V, std::size_t Count>
+template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
+          std::size_t Count>
 [[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
                                              const auto& weight) noexcept {
     constexpr Index count = Count;
     constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
     constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
-    constexpr bool is_unrolled = Depth * count <= 256 && Depth <= 32 * chains;
+    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
     constexpr Index whole_rounds = Depth - Depth % chains;
 
     V partial[std::size_t{chains}][Count];
