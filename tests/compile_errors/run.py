@@ -17,9 +17,10 @@ if that is enough, which makes each case several times quicker:
 Cases are numbered from 1. `CASE == 0` marks the valid twin, which keeps a typo from passing for
 a rejection. All the twins are compiled together and must pass. Each broken form is compiled
 alone and must give exactly one error, whose message starts with `weft:`, in a diagnostic of
-under 6.5 KB that contains the text of each `shows:` line. Source lines that the compiler merely
-quotes do not count as showing a text. Clang puts the failed condition before the message, so that
-must be short. The text of a `culprit:` line, a name or a shape, must be in that condition.
+under 6 KB (6.5 KB with Clang) that contains the text of each `shows:` line. Source lines that the
+compiler merely quotes do not count as showing a text. Clang puts the failed condition before the
+message, so that must be short. The text of a `culprit:` line, a name or a shape, must be in that
+condition.
 """
 
 import argparse
@@ -34,7 +35,9 @@ from pathlib import Path
 
 HEADERS = ("weft.hpp", "frozen.hpp")
 VALID_TWINS = 0
-MAX_DIAGNOSTIC_BYTES = 6500
+MAX_DIAGNOSTIC_BYTES = 6000
+# Clang adds a note and a quoted line for each level of instantiation.
+MAX_CLANG_DIAGNOSTIC_BYTES = 6500
 MAX_CONDITION_BYTES = 130
 
 CASE_START = re.compile(r"^#if CASE == (\d+)\b", re.MULTILINE)
@@ -68,6 +71,8 @@ class Compiler:
         entry = next(entry for entry in entries if Path(entry["file"]).resolve() == source)
         words = shlex.split(entry["command"])
         self._command = words[: words.index("-o")]
+        is_clang = "clang" in self._run("--version").stdout
+        self.max_bytes = MAX_CLANG_DIAGNOSTIC_BYTES if is_clang else MAX_DIAGNOSTIC_BYTES
         self._source = source
         self._folder = build / "compile_errors"
         self._header = self._folder / next(name for name in HEADERS if name in source.read_text())
@@ -119,7 +124,7 @@ def read_cases(source: Path) -> list[Case]:
     return cases
 
 
-def faults_of(case: Case, diagnostic: str) -> list[str]:
+def faults_of(case: Case, diagnostic: str, max_bytes: int) -> list[str]:
     """Lists what is wrong with the diagnostic of a broken form."""
     errors = ERROR.findall(diagnostic)
     if not errors:
@@ -129,7 +134,7 @@ def faults_of(case: Case, diagnostic: str) -> list[str]:
         faults.append(f"gave {len(errors)} errors")
     if not WEFT_MESSAGE.match(errors[0]):
         faults.append("its message does not start with `weft:`")
-    if (size := len(diagnostic.encode())) >= MAX_DIAGNOSTIC_BYTES:
+    if (size := len(diagnostic.encode())) >= max_bytes:
         faults.append(f"its diagnostic takes {size} bytes")
     before, after = next(iter(CONDITION.findall(diagnostic)), ("", ""))
     if len(before) > MAX_CONDITION_BYTES:
@@ -149,7 +154,7 @@ def check_file(compiler: Compiler, source: Path) -> bool:
     failed = 0
     for case in cases:
         diagnostic = compiler.check(case.number).stdout
-        if faults := faults_of(case, diagnostic):
+        if faults := faults_of(case, diagnostic, compiler.max_bytes):
             failed += 1
             print(f"{source}:{case.line}: case {case.number}: {'; '.join(faults)}")
             print(diagnostic[: 2 * MAX_DIAGNOSTIC_BYTES])
