@@ -7014,8 +7014,7 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts =
-        0;  ///< Of `UpstreamFlag`, beside those that its role implies.
+    static constexpr unsigned facts = 0;  ///< `UpstreamFlag`s that its role does not imply.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -9214,7 +9213,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 /// byte.
 template <class T, int N>
 struct Lanes {
-    static_assert(detail::holds<((N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>))>,
+    static_assert(detail::holds<(N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>)>,
                   "weft: lanes come in powers of two that fit a register");
 
     using Element = T;
@@ -10039,7 +10038,7 @@ constexpr int widest_split() noexcept {
 #include <cstddef>
 
 // Instructions of one shape run as one loop, which may start from a product's sums. Walking
-// backwards, a instruction joins the earliest step that uses it. Steps are ordered by their last
+// backwards, an instruction joins the earliest step that uses it. Steps are ordered by their last
 // instructions, so every other user still comes later and no cycle can form.
 
 namespace weft::detail {
@@ -16164,9 +16163,9 @@ class Backward {
 
     struct Partition {
         Selection<size> needed;  ///< From the loss back.
-        int first[sizeof...(Targets) +
-                  1]{};    ///< For each target, an instruction that stands for it,
-        int next[size]{};  ///< and a chain of others, if `after` placed it.
+        /// For each target, an instruction that stands for it.
+        int first[sizeof...(Targets) + 1]{};
+        int next[size]{};  ///< A chain of others, if `after` placed it.
     };
 
     static constexpr Partition partition = [] {
@@ -17052,7 +17051,7 @@ template <Dim Count = 1, class... A>
 constexpr Dim bytes_for_all(List<A...>) noexcept {
     const Dim each[] = {0, bytes_for<A, Count>...};
     Dim total = 0;
-    for (const Dim& arena_bytes : each) total = total + arena_bytes;
+    for (const Dim& bytes : each) total = total + bytes;
     return total;
 }
 
@@ -24397,7 +24396,7 @@ template <int Gates, class Weights, class T>
     const auto take_block = [&]<Index Width>(Index first,
                                              Fixed<Width>) __attribute__((always_inline)) {
         constexpr Index vectors = gemm::vectors_for<T>(Width);
-        constexpr Index last = Width - (vectors - 1) * lanes;
+        constexpr Index last = gemm::last_lanes<T, Width>.value;
         const auto weight = [&](Index k, Index vector, Index gate) __attribute__((always_inline)) {
             const T* const source = weights.at(k, gate, first + vector * lanes);
             if (Weights::order == Order::interleaved || vector + 1 < vectors)
@@ -28057,8 +28056,8 @@ std::string ambiguity_of(const EntryRename& rename, const safetensors::Sizes& sh
 
 /// Empty if it has none.
 template <class = OnDemand>
-std::string contains_poison(const EntryRename& rename, std::span<const SavedVariable> variables,
-                            const safetensors::Contents& contents) {
+std::string mistake_in(const EntryRename& rename, std::span<const SavedVariable> variables,
+                       const safetensors::Contents& contents) {
     const SavedVariable* variable = find_variable(variables, rename.to);
     if (variable == nullptr) {
         if (!has_layer(variables, rename.to)) return "names no saved variable";
@@ -28082,7 +28081,7 @@ std::vector<std::string> mistakes_in(std::span<const EntryRename> renames,
     };
     for (const EntryRename& rename : renames) {
         note("the rename to ", rename.to,
-             rename_to(renames, rename.to) == &rename ? contains_poison(rename, variables, contents)
+             rename_to(renames, rename.to) == &rename ? mistake_in(rename, variables, contents)
                                                       : "is given twice");
     }
     for (const ModulePair& pair : modules) {

@@ -177,9 +177,9 @@ class Backward {
 
     struct Partition {
         Selection<size> needed;  ///< From the loss back.
-        int first[sizeof...(Targets) +
-                  1]{};    ///< For each target, an instruction that stands for it,
-        int next[size]{};  ///< and a chain of others, if `after` placed it.
+        /// For each target, an instruction that stands for it.
+        int first[sizeof...(Targets) + 1]{};
+        int next[size]{};  ///< A chain of others, if `after` placed it.
     };
 
     static constexpr Partition partition = [] {

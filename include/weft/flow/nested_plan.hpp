@@ -28,7 +28,7 @@ template <Dim Count = 1, class... A>
 constexpr Dim bytes_for_all(List<A...>) noexcept {
     const Dim each[] = {0, bytes_for<A, Count>...};
     Dim total = 0;
-    for (const Dim& arena_bytes : each) total = total + arena_bytes;
+    for (const Dim& bytes : each) total = total + bytes;
     return total;
 }
 

@@ -134,8 +134,7 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts =
-        0;  ///< Of `UpstreamFlag`, beside those that its role implies.
+    static constexpr unsigned facts = 0;  ///< `UpstreamFlag`s that its role does not imply.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;

@@ -6,7 +6,7 @@
 #include <weft/plan/table.hpp>
 
 // Instructions of one shape run as one loop, which may start from a product's sums. Walking
-// backwards, a instruction joins the earliest step that uses it. Steps are ordered by their last
+// backwards, an instruction joins the earliest step that uses it. Steps are ordered by their last
 // instructions, so every other user still comes later and no cycle can form.
 
 namespace weft::detail {

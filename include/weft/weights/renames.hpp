@@ -90,8 +90,8 @@ std::string ambiguity_of(const EntryRename& rename, const safetensors::Sizes& sh
 
 /// Empty if it has none.
 template <class = OnDemand>
-std::string contains_poison(const EntryRename& rename, std::span<const SavedVariable> variables,
-                            const safetensors::Contents& contents) {
+std::string mistake_in(const EntryRename& rename, std::span<const SavedVariable> variables,
+                       const safetensors::Contents& contents) {
     const SavedVariable* variable = find_variable(variables, rename.to);
     if (variable == nullptr) {
         if (!has_layer(variables, rename.to)) return "names no saved variable";
@@ -115,7 +115,7 @@ std::vector<std::string> mistakes_in(std::span<const EntryRename> renames,
     };
     for (const EntryRename& rename : renames) {
         note("the rename to ", rename.to,
-             rename_to(renames, rename.to) == &rename ? contains_poison(rename, variables, contents)
+             rename_to(renames, rename.to) == &rename ? mistake_in(rename, variables, contents)
                                                       : "is given twice");
     }
     for (const ModulePair& pair : modules) {

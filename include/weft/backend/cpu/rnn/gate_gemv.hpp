@@ -30,7 +30,7 @@ template <int Gates, class Weights, class T>
     const auto take_block = [&]<Index Width>(Index first,
                                              Fixed<Width>) __attribute__((always_inline)) {
         constexpr Index vectors = gemm::vectors_for<T>(Width);
-        constexpr Index last = Width - (vectors - 1) * lanes;
+        constexpr Index last = gemm::last_lanes<T, Width>.value;
         const auto weight = [&](Index k, Index vector, Index gate) __attribute__((always_inline)) {
             const T* const source = weights.at(k, gate, first + vector * lanes);
             if (Weights::order == Order::interleaved || vector + 1 < vectors)

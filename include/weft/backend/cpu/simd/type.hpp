@@ -21,7 +21,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 /// byte.
 template <class T, int N>
 struct Lanes {
-    static_assert(detail::holds<((N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>))>,
+    static_assert(detail::holds<(N > 0 && (N & (N - 1)) == 0 && N <= lanes_of<T>)>,
                   "weft: lanes come in powers of two that fit a register");
 
     using Element = T;
