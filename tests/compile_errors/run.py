@@ -20,7 +20,7 @@ alone and must give exactly one error, whose message starts with `weft:`, in a d
 under 6 KB (6.5 KB with Clang) that contains the text of each `shows:` line. Source lines that the
 compiler merely quotes do not count as showing a text. Clang puts the failed condition before the
 message, so that must be short. The text of a `culprit:` line, a name or a shape, must be in that
-condition.
+condition. Paths count as if the checkout were /usr/local, so that its place changes no verdict.
 """
 
 import argparse
@@ -33,6 +33,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
 HEADERS = ("weft.hpp", "frozen.hpp")
 VALID_TWINS = 0
 MAX_DIAGNOSTIC_BYTES = 6000
@@ -134,7 +135,7 @@ def faults_of(case: Case, diagnostic: str, max_bytes: int) -> list[str]:
         faults.append(f"gave {len(errors)} errors")
     if not WEFT_MESSAGE.match(errors[0]):
         faults.append("its message does not start with `weft:`")
-    if (size := len(diagnostic.encode())) >= max_bytes:
+    if (size := len(diagnostic.replace(str(ROOT), "/usr/local").encode())) >= max_bytes:
         faults.append(f"its diagnostic takes {size} bytes")
     before, after = next(iter(CONDITION.findall(diagnostic)), ("", ""))
     if len(before) > MAX_CONDITION_BYTES:

@@ -71,7 +71,7 @@ struct Rename {
 
 /// Drops a final mode that the layer does not take.
 template <class Layer, class... Arguments>
-constexpr auto call_with(Arguments...) noexcept {
+constexpr auto call_with(List<Arguments...>) noexcept {
     if constexpr (CallableWith<Layer, Arguments...>) {
         return Applied<Layer, Arguments...>{};
     } else {
@@ -95,9 +95,6 @@ template <class TheOwner, class... Arguments, std::size_t... I>
 auto parameters_for(std::index_sequence<I...>)
     -> List<decltype(parameter_for<TheOwner, I>(Arguments{}))...>;
 
-template <class Layer, class... Parameters>
-auto call_on(List<Parameters...>) -> decltype(call_with<Layer>(Parameters{}...));
-
 template <Name Label, class Layer, Renames What = Renames::everything>
 struct Scope {
     template <class... Arguments>
@@ -105,7 +102,7 @@ struct Scope {
         using TheOwner = OwnerFor<Layer, Arguments...>;
         using Parameters = decltype(parameters_for<TheOwner, Arguments...>(
             std::index_sequence_for<Arguments...>{}));
-        using Result = decltype(call_on<Layer>(Parameters{}));
+        using Result = decltype(call_with<Layer>(Parameters{}));
         return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
             Result{})){};
     }
