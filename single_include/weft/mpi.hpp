@@ -1421,6 +1421,7 @@ namespace weft::detail::mpi {
 /// so two optimizers may share a layer.
 struct AssignAgreed : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_agreed";
+    static constexpr std::string_view device_code = "b";
 
     static constexpr auto apply(auto, auto value) noexcept { return value; }
 };
@@ -1837,7 +1838,7 @@ public:
             Status status = compute(execution, {next, collective.step});
             link_.step = collective.node;
             next = collective.step + 1;
-            if (status.ok()) status = execution.run_serially({collective.step, next});
+            if (status.ok()) status = execution.run_here(collective.step);
             if (!status.ok()) return status;
         }
         return compute(execution, {next, steps.end});
@@ -1883,9 +1884,9 @@ private:
         return all;
     }
 
-    [[nodiscard]] Hash checksum(std::size_t variable) const noexcept {
+    [[nodiscard]] Hash checksum(std::size_t variable) const {
         const auto bytes =
-            session_.variables[variable].bytes_at(resources_.variables().address(variable));
+            session_.variables[variable].bytes_at(resources_.variable_on_host(variable));
         return hash_of({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     }
 
@@ -1938,6 +1939,7 @@ public:
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 // A rank without data still has to feed its call. It gets a batch like that of a rank that has one:
 // without rows wherever the type allows, and otherwise the same, which then counts for nothing.
@@ -1961,6 +1963,10 @@ template <class Component>
 void make_like(const Channel& channel, int donor, Component& component) {
     if constexpr (std::is_arithmetic_v<Component>) {
         component = channel.value_from(donor, component);
+    } else if constexpr (requires { Component(component.host()); }) {
+        auto tensor = component.host();
+        make_like(channel, donor, tensor);
+        component = Component(std::move(tensor));
     } else if constexpr (requires { requires Component::RowsAtCompileTime == Eigen::Dynamic; }) {
         component.resize(0, channel.value_from(donor, component.cols()));
     } else if constexpr (requires { component.setZero(); }) {
@@ -2124,8 +2130,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
                             std::span<const VariableAccess> write_all) {
     WaitLimits limits;
     resources.admit(limits);
-    VariableStore& store = resources.variables();
-    const VariableStore::Locks locked(store, write_all, limits);
+    const VariableStore::Locks locked(resources.variables(), write_all, limits);
 
     const Channel::Turn turn(channel);
     channel.agree({"broadcasting a Session", session.graph, [&] { return session.text(); }});
@@ -2133,7 +2138,11 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
         resources.streams().restore(random_state_from_first(channel, resources.streams().state()));
         for (std::size_t v = 0; v != session.variables.size(); ++v) {
             const bool has_value = channel.value_from(0, locked.has_value(v));
-            if (has_value) channel.broadcast(session.variables[v].bytes_at(store.address(v)), 0);
+            if (has_value) {
+                std::byte* const value = channel.rank() == 0 ? resources.variable_on_host(v)
+                                                             : resources.variable_to_overwrite(v);
+                channel.broadcast(session.variables[v].bytes_at(value), 0);
+            }
             locked.set_has_value(v, has_value);
         }
     });

@@ -7406,16 +7406,20 @@ constexpr int address_of(const Table<N>& table, int instr) noexcept {
     return first_address(table, holder.place) + holder.slot;
 }
 
-/// The position of each run-time axis of a shape among a plan's sizes, and `none` for the others.
+/// The position of a run-time size among a plan's, and `none` for a static one.
+template <std::size_t N>
+constexpr int size_position(const Table<N>& table, const Dim& size) noexcept {
+    return size.is_static() ? none : find_size(table, size);
+}
+
+/// The same for each axis of a shape.
 template <std::size_t N>
 constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
                                                    const Dims& dims) noexcept {
     std::array<int, max_rank> positions{};
-    for (int axis = 0; axis < max_rank; ++axis) {
-        const bool is_dynamic = axis < dims.rank && !dims[axis].is_static();
-        positions[static_cast<std::size_t>(axis)] =
-            is_dynamic ? find_size(table, dims[axis]) : none;
-    }
+    int axis = 0;
+    for (int& position : positions)
+        position = axis < dims.rank ? size_position(table, dims[axis++]) : none;
     return positions;
 }
 
@@ -8182,6 +8186,8 @@ template <class = OnDemand>
 // ---- end weft/core/status.hpp
 // ---- begin weft/exec/execution.hpp
 
+#include <chrono>
+
 // ---- begin weft/backend/cpu/cost.hpp
 
 // Rough running times, for deciding what is worth another thread. They err on the low side, which
@@ -8563,12 +8569,25 @@ protected:
     ~StepPool() = default;
 };
 
+/// Runs a call's steps, some on a device and the others through `execution.run_on_host`.
+class Offload {
+public:
+    /// Successive calls take successive steps. The last step also commits the staged values.
+    virtual Status run(const Execution& execution, StepRange steps) noexcept = 0;
+
+protected:
+    ~Offload() = default;
+};
+
 /// Is called in place of each step, as a profiler needs.
 class StepObserver {
 public:
     /// Must return `execution.call(step, scratch, part, failure)`. Any thread may call it.
     virtual bool observe(const Execution& execution, int step, void* scratch, kernels::Part part,
                          Status& failure) const noexcept = 0;
+
+    /// Hears of a step that has just ended on a device.
+    virtual void record(int step, std::chrono::steady_clock::time_point start) const noexcept = 0;
 
 protected:
     ~StepObserver() = default;
@@ -8584,10 +8603,23 @@ struct Execution {
 
     const TaskGraph* tasks = nullptr;  ///< Only a pool and `cycles` need it.
     StepPool* pool = nullptr;
+    Offload* offload = nullptr;
     const StepObserver* observer = nullptr;
 
     /// Runs some steps. All earlier ones must have run. A failure names its step.
     Status run(StepRange steps) const noexcept {
+        return offload != nullptr ? offload->run(*this, steps) : run_on_host(steps);
+    }
+
+    /// The same for a step that must stay on the calling thread.
+    Status run_here(int step) const noexcept {
+        Execution alone = *this;
+        alone.pool = nullptr;
+        return alone.run({step, step + 1});
+    }
+
+    /// The steps' operands must be in the host's memory.
+    Status run_on_host(StepRange steps) const noexcept {
         return pool != nullptr && steps.size() > 0 ? pool->run(*this, steps) : run_serially(steps);
     }
 
@@ -10188,6 +10220,7 @@ struct KernelIr {
     StaticVector<IrOp, max_ops> loop;  ///< The whole step, or the epilogue of its kernel.
     int kernel = none;                 ///< The instruction that is no loop, if there is one.
     const Record* shape = nullptr;     ///< The node whose shape the step runs over.
+    int first_address = 0;             ///< Among the ports.
     int loop_ports = 0;                ///< How many addresses the loop has.
     int guard_count = 0;               ///< The step runs only if so many conditions
     unsigned guard_values = 0;         ///< equal these bits.
@@ -10213,9 +10246,9 @@ public:
 
         add_guards(leader);
         add_sizes(leader, has_kernel);
-        first_address_ = ir.ports.size;
+        ir.first_address = ir.ports.size;
         if (ir.kernel == none || leader.role == Role::gemm) add_loop(first);
-        ir.loop_ports = ir.ports.size - first_address_;
+        ir.loop_ports = ir.ports.size - ir.first_address;
         if (has_kernel) add_kernel(leader);
     }
 
@@ -10263,7 +10296,7 @@ private:
         if (node->value->scale == 0) return;
         const Dims& dims = *node->value->dims;
         for (int axis = 0; axis < dims.rank; ++axis)
-            ir.ports.push(dims.at[axis].is_static() ? none : find_size(table_, dims.at[axis]));
+            ir.ports.push(size_position(table_, dims.at[axis]));
     }
 
     constexpr void add_kernel(const Instruction& instr) {
@@ -10299,7 +10332,7 @@ private:
     }
 
     constexpr int add_port(int index) {
-        return ir.ports.push(address_of(table_, index)) - first_address_;
+        return ir.ports.push(address_of(table_, index)) - ir.first_address;
     }
 
     constexpr int add(const IrOp& op) {
@@ -10351,7 +10384,6 @@ private:
 
     const Table<N>& table_;
     int step_;
-    int first_address_ = 0;
     StaticVector<Known, KernelIr::max_ops> known_;
 };
 
@@ -11641,6 +11673,10 @@ concept EigenDense =
 
 template <class T, class U, Dim... Sizes>
 auto tensor_source(const Tensor<U, Sizes...>&) -> TensorSource<T, U, Sizes...>;
+
+/// For a `gpu::Tensor`, which converts to the Tensor that it holds.
+template <class T, class Holder>
+auto tensor_source(const Holder& holder) -> decltype(tensor_source<T>(holder.host()));
 
 template <class Target, class Value>
 constexpr auto choose_source() noexcept {
@@ -14615,6 +14651,7 @@ void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
 // ---- begin weft/ops/arithmetic.hpp
 
 #include <concepts>
+#include <string_view>
 
 // ---- begin weft/ops/checks.hpp
 
@@ -14774,6 +14811,10 @@ constexpr auto checked_indices(A indices) noexcept {
 
 // What every elementwise op shares: one builder, with broadcasting. An op adds `apply`, written on
 // `Lanes`, and its gradient rule. The reverse sweep undoes the broadcasting.
+//
+// Its `device_code` is the same function for a GPU: a C expression of `a`, `b`, `c` and `d`, with
+// the macros of backend/gpu/prelude.hpp. `T` is the result's type, and `U` the one in which that
+// wraps. `integer_device_code` takes its place where `a` is not real.
 
 namespace weft::detail {
 
@@ -14926,6 +14967,7 @@ concept OperatorArguments =
 
 #include <concepts>
 #include <limits>
+#include <string_view>
 
 // Comparisons, logic on their results, and `where`. All of them broadcast.
 
@@ -14933,36 +14975,58 @@ namespace weft {
 namespace detail {
 
 struct Equal : WithoutGradient<"equal", Domain::any> {
+    static constexpr std::string_view device_code = "a == b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
 };
 struct NotEqual : WithoutGradient<"not_equal", Domain::any> {
+    static constexpr std::string_view device_code = "a != b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
 };
 struct Less : WithoutGradient<"less", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
 };
 struct LessEqual : WithoutGradient<"less_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a <= b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
 };
 struct Greater : WithoutGradient<"greater", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
 };
 struct GreaterEqual : WithoutGradient<"greater_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a >= b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
 };
 struct And : WithoutGradient<"and", Domain::booleans> {
+    static constexpr std::string_view device_code = "a && b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
 };
 struct Or : WithoutGradient<"or", Domain::booleans> {
+    static constexpr std::string_view device_code = "a || b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
 };
 struct Not : WithoutGradient<"not", Domain::booleans> {
+    static constexpr std::string_view device_code = "!a";
+
     static constexpr auto apply(auto a) noexcept { return !a; }
 };
 struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
+    static constexpr std::string_view device_code = "a != a";
+
     static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
 };
 struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
+    static constexpr std::string_view device_code = "isfinite(a) != 0";
+
     template <class V>
     static constexpr auto apply(V a) noexcept {
         return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
@@ -14970,6 +15034,8 @@ struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
 };
 
 struct Where : Elementwise<"where", Domain::any> {
+    static constexpr std::string_view device_code = "a ? b : c";
+
     static constexpr auto apply(auto condition, auto a, auto b) noexcept {
         return kernels::select(condition, a, b);
     }
@@ -15077,6 +15143,8 @@ namespace weft {
 namespace detail {
 
 struct Add : Elementwise<"add", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a + (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a + b; }
 
     template <int>
@@ -15086,6 +15154,8 @@ struct Add : Elementwise<"add", Domain::numbers> {
 };
 
 struct Subtract : Elementwise<"subtract", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a - (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a - b; }
 
     template <int I>
@@ -15100,6 +15170,8 @@ struct Subtract : Elementwise<"subtract", Domain::numbers> {
 
 struct Multiply : Elementwise<"multiply", Domain::numbers> {
     static constexpr Shortcut shortcut = Shortcut::one_is_neutral;
+    static constexpr std::string_view device_code = "(U)a * (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a * b; }
 
     template <int I>
@@ -15110,6 +15182,8 @@ struct Multiply : Elementwise<"multiply", Domain::numbers> {
 
 /// `a * b`, except that a zero in `a` wins over an infinity or a NaN in `b`.
 struct Weigh : Elementwise<"weigh", Domain::reals> {
+    static constexpr std::string_view device_code = "a == 0 ? 0 : a * b";
+
     template <class V>
     static constexpr V apply(V a, V b) noexcept {
         return kernels::select(a == V{}, V{}, a * b);
@@ -15127,6 +15201,9 @@ struct Weigh : Elementwise<"weigh", Domain::reals> {
 
 struct Divide : Elementwise<"divide", Domain::numbers> {
     static constexpr int cost = 8;
+    static constexpr std::string_view device_code = "a / b";
+    static constexpr std::string_view integer_device_code =
+        "b == 0 || b == -1 ? (T)((U)a * (U)b) : a / b";
 
     static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
 
@@ -15141,6 +15218,8 @@ struct Divide : Elementwise<"divide", Domain::numbers> {
 };
 
 struct Negate : Elementwise<"negate", Domain::numbers> {
+    static constexpr std::string_view device_code = "-(U)a";
+
     static constexpr auto apply(auto a) noexcept { return -a; }
 
     template <int>
@@ -15150,6 +15229,8 @@ struct Negate : Elementwise<"negate", Domain::numbers> {
 };
 
 struct Square : Elementwise<"square", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a * (U)a";
+
     static constexpr auto apply(auto a) noexcept { return a * a; }
 
     template <int>
@@ -15159,6 +15240,8 @@ struct Square : Elementwise<"square", Domain::numbers> {
 };
 
 struct Sign : WithoutGradient<"sign", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > 0 ? 1 : a < 0 ? -1 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         return kernels::select(a > V{}, splat<V>(1), kernels::select(a < V{}, -splat<V>(1), a));
@@ -15166,6 +15249,9 @@ struct Sign : WithoutGradient<"sign", Domain::numbers> {
 };
 
 struct Abs : Elementwise<"abs", Domain::numbers> {
+    static constexpr std::string_view device_code = "fabs(a)";
+    static constexpr std::string_view integer_device_code = "a < 0 ? -(U)a : (U)a";
+
     static constexpr auto apply(auto a) noexcept { return kernels::abs(a); }
 
     template <int>
@@ -15175,6 +15261,8 @@ struct Abs : Elementwise<"abs", Domain::numbers> {
 };
 
 struct Maximum : Elementwise<"maximum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b > a ? b : a";
+
     static constexpr auto apply(auto a, auto b) noexcept { return kernels::maximum(a, b); }
 
     template <int I>
@@ -15184,6 +15272,8 @@ struct Maximum : Elementwise<"maximum", Domain::numbers> {
 };
 
 struct Minimum : Elementwise<"minimum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b < a ? b : a";
+
     static constexpr auto apply(auto a, auto b) noexcept { return kernels::minimum(a, b); }
 
     template <int I>
@@ -15263,12 +15353,19 @@ constexpr auto clip(A a, Low low, High high) noexcept {
 // ---- begin weft/ops/cast.hpp
 
 #include <concepts>
+#include <string_view>
 
 namespace weft {
 namespace detail {
 
 template <class T>
 struct Cast : Elementwise<"cast", Domain::any> {
+    static constexpr std::string_view integer_device_code = std::same_as<T, bool> ? "a != 0" : "a";
+    static constexpr std::string_view device_code = !Integer<T> ? integer_device_code
+                                                    : sizeof(T) == 8
+                                                        ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
+                                                        : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
+
     static constexpr auto apply(auto a) noexcept { return kernels::convert<T>(a); }
 
     template <int, class A>
@@ -15459,6 +15556,8 @@ constexpr auto reshape_to(A a) noexcept {
 
 struct BroadcastTo : Elementwise<"broadcast_to", Domain::any> {
     static constexpr Shortcut shortcut = Shortcut::broadcast;
+    static constexpr std::string_view device_code = "a";
+
     static constexpr auto apply(auto a) noexcept { return a; }
 
     template <int>
@@ -16632,15 +16731,20 @@ struct Write : OpBase {
 
 struct Assign : Write<Role::assign> {
     static constexpr std::string_view name = "assign";
+    static constexpr std::string_view device_code = "b";
 };
 
 struct AssignAdd : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_add";
+    static constexpr std::string_view device_code = "(U)a + (U)b";
+
     static constexpr auto apply(auto latest, auto amount) noexcept { return latest + amount; }
 };
 
 struct AssignSub : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_sub";
+    static constexpr std::string_view device_code = "(U)a - (U)b";
+
     static constexpr auto apply(auto latest, auto amount) noexcept { return latest - amount; }
 };
 
@@ -29597,6 +29701,7 @@ constexpr auto make_op() noexcept {
 // ---- begin weft/ops/maths.hpp
 
 #include <numbers>
+#include <string_view>
 
 // Elementwise functions of real numbers.
 
@@ -29605,6 +29710,7 @@ namespace detail {
 
 struct Exp : Elementwise<"exp", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code = "exp(a)";
 
     static auto apply(auto a) noexcept { return kernels::exp(a); }
 
@@ -29616,6 +29722,7 @@ struct Exp : Elementwise<"exp", Domain::reals> {
 
 struct Expm1 : Elementwise<"expm1", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "expm1(a)";
 
     static auto apply(auto a) noexcept { return kernels::expm1(a); }
 
@@ -29627,6 +29734,7 @@ struct Expm1 : Elementwise<"expm1", Domain::reals> {
 
 struct Log : Elementwise<"log", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "log(a)";
 
     static auto apply(auto a) noexcept { return kernels::log(a); }
 
@@ -29638,6 +29746,7 @@ struct Log : Elementwise<"log", Domain::reals> {
 
 struct Log1p : Elementwise<"log1p", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "log1p(a)";
 
     static auto apply(auto a) noexcept { return kernels::log1p(a); }
 
@@ -29649,6 +29758,7 @@ struct Log1p : Elementwise<"log1p", Domain::reals> {
 
 struct Sqrt : Elementwise<"sqrt", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code = "sqrt(a)";
 
     static auto apply(auto a) noexcept { return kernels::sqrt(a); }
 
@@ -29660,6 +29770,7 @@ struct Sqrt : Elementwise<"sqrt", Domain::reals> {
 
 struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "1 / sqrt(a)";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -29674,6 +29785,7 @@ struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
 
 struct Tanh : Elementwise<"tanh", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "tanh(a)";
 
     static auto apply(auto a) noexcept { return kernels::tanh(a); }
 
@@ -29687,6 +29799,7 @@ struct Cos;
 
 struct Sin : Elementwise<"sin", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "sin(a)";
 
     static auto apply(auto a) noexcept { return kernels::sin(a); }
 
@@ -29698,6 +29811,7 @@ struct Sin : Elementwise<"sin", Domain::reals> {
 
 struct Cos : Elementwise<"cos", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "cos(a)";
 
     static auto apply(auto a) noexcept { return kernels::cos(a); }
 
@@ -29709,6 +29823,7 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 
 struct Erf : Elementwise<"erf", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "erf(a)";
 
     static auto apply(auto a) noexcept { return kernels::erf(a); }
 
@@ -29719,19 +29834,26 @@ struct Erf : Elementwise<"erf", Domain::reals> {
 };
 
 struct Floor : WithoutGradient<"floor", Domain::reals> {
+    static constexpr std::string_view device_code = "floor(a)";
+
     static auto apply(auto a) noexcept { return kernels::floor(a); }
 };
 
 struct Ceil : WithoutGradient<"ceil", Domain::reals> {
+    static constexpr std::string_view device_code = "ceil(a)";
+
     static auto apply(auto a) noexcept { return kernels::ceil(a); }
 };
 
 struct Round : WithoutGradient<"round", Domain::reals> {
+    static constexpr std::string_view device_code = "rint(a)";
+
     static auto apply(auto a) noexcept { return kernels::round(a); }
 };
 
 struct Pow : Elementwise<"pow", Domain::reals> {
     static constexpr int cost = 128;
+    static constexpr std::string_view device_code = "pow(a, b)";
 
     static auto apply(auto a, auto b) noexcept { return kernels::pow(a, b); }
 
@@ -30434,12 +30556,15 @@ inline constexpr detail::Streaming streaming{};
 
 #include <concepts>
 #include <numbers>
+#include <string_view>
 
 namespace weft {
 namespace detail {
 
 /// The gradient is read from the result, so that the input need not be kept for it.
 struct Relu : Elementwise<"relu", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < 0 ? 0 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         using T = typename V::Element;
@@ -30457,6 +30582,8 @@ struct Relu : Elementwise<"relu", Domain::numbers> {
 };
 
 struct Relu6 : Elementwise<"relu6", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < 0 ? 0 : a > 6 ? 6 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         return kernels::minimum(Relu::apply(a), splat<V>(6));
@@ -30470,6 +30597,7 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 
 struct Elu : Elementwise<"elu", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "a < 0 ? expm1(a) : a";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -30484,6 +30612,7 @@ struct Elu : Elementwise<"elu", Domain::reals> {
 
 struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "1 / (1 + exp(-a))";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -30498,6 +30627,7 @@ struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
 
 struct Softplus : Elementwise<"softplus", Domain::reals> {
     static constexpr int cost = 48;
+    static constexpr std::string_view device_code = "(a < 0 ? 0 : a) + log1p(exp(-fabs(a)))";
 
     /// What softplus adds to relu. The exponent is never positive, so nothing overflows.
     static auto excess(auto a) noexcept { return kernels::log1p(kernels::exp(-kernels::abs(a))); }
@@ -32146,6 +32276,8 @@ struct SparseCrossEntropy : OpBase {
 
 struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
     static constexpr int cost = 48;
+    static constexpr std::string_view device_code =
+        "(b == (a < 0 ? 0 : 1) ? 0 : (a < 0 ? -b : 1 - b) * a) + log1p(exp(-fabs(a)))";
 
     template <class V>
     static V apply(V logit, V label) noexcept {
@@ -32251,6 +32383,7 @@ constexpr auto mean_squared_error(Prediction prediction, Target target) noexcept
 // ---- begin weft/ops/moments.hpp
 
 #include <limits>
+#include <string_view>
 
 // ---- begin weft/backend/cpu/moments.hpp
 
@@ -32327,6 +32460,8 @@ struct PeakOf : ReduceBase<"peak", Begin, End> {
 
 /// Whichever is farther from zero.
 struct Farther : WithoutGradient<"farther", Domain::reals> {
+    static constexpr std::string_view device_code = "fabs(b) > fabs(a) ? b : a";
+
     template <class V>
     static V apply(V a, V b) noexcept {
         return kernels::Peak<typename V::Element>{}(a, b);
@@ -32336,12 +32471,17 @@ struct Farther : WithoutGradient<"farther", Domain::reals> {
 template <bool Raises>
 struct UnitFor : WithoutGradient<"unit_for", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code =
+        Raises ? "ldexp((T)1, max(-32, min(EXPONENT(a), 32)) - EXPONENT(a))"
+               : "ldexp((T)1, min(EXPONENT(a), 32) - EXPONENT(a))";
 
     static auto apply(auto peak) noexcept { return kernels::unit_for<Raises>(peak); }
 };
 
 /// `a * unit - pivot - offset`.
 struct Deviation : Elementwise<"deviation", Domain::reals> {
+    static constexpr std::string_view device_code = "fma(a, b, -c) - d";
+
     static auto apply(auto... operands) noexcept { return kernels::deviation(operands...); }
 
     template <int I>
@@ -32393,6 +32533,8 @@ struct SumOfSquares : ReduceBase<"sum_of_squares", Begin, End> {
 /// stays zero.
 struct InverseDeviation : Elementwise<"inverse_deviation", Domain::reals> {
     static constexpr int cost = Rsqrt::cost;
+    static constexpr std::string_view device_code =
+        "1 / sqrt(a + b * c * c < LEAST_NORMAL ? LEAST_NORMAL : a + b * c * c)";
 
     template <class V>
     static V apply(V variance, V epsilon, V unit) noexcept {
@@ -32481,6 +32623,7 @@ namespace detail {
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
     static constexpr bool is_training_only = true;
+    static constexpr std::string_view device_code = "c == 0 ? a : a + (b - a) * c";
 
     template <class V>
     static constexpr V apply(V latest, V value, V share) noexcept {
@@ -34178,6 +34321,7 @@ constexpr auto arg_bottom_k(auto a) noexcept {
 
 #include <cmath>
 #include <concepts>
+#include <string_view>
 #include <type_traits>
 
 namespace weft {
@@ -34185,6 +34329,11 @@ namespace detail {
 
 template <bool Floored>
 struct Remainder : Elementwise<"remainder", Domain::numbers> {
+    static constexpr std::string_view device_code =
+        Floored ? "FLOORED(fmod(a, b), b)" : "fmod(a, b)";
+    static constexpr std::string_view integer_device_code =
+        Floored ? "b == 0 || b == -1 ? 0 : FLOORED(a % b, b)" : "b == 0 || b == -1 ? 0 : a % b";
+
     template <class T>
     static T scalar(T a, T b) noexcept {
         T rest{};
@@ -34305,11 +34454,14 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
 // elementwise op, but call <cmath> for each element.
 
 #include <cmath>
+#include <string_view>
 
 namespace weft {
 namespace detail {
 
 struct Tan : Elementwise<"tan", Domain::reals> {
+    static constexpr std::string_view device_code = "tan(a)";
+
     static auto scalar(auto a) noexcept { return std::tan(a); }
 
     template <int>
@@ -34319,6 +34471,8 @@ struct Tan : Elementwise<"tan", Domain::reals> {
 };
 
 struct Asin : Elementwise<"asin", Domain::reals> {
+    static constexpr std::string_view device_code = "asin(a)";
+
     static auto scalar(auto a) noexcept { return std::asin(a); }
 
     template <int>
@@ -34328,6 +34482,8 @@ struct Asin : Elementwise<"asin", Domain::reals> {
 };
 
 struct Acos : Elementwise<"acos", Domain::reals> {
+    static constexpr std::string_view device_code = "acos(a)";
+
     static auto scalar(auto a) noexcept { return std::acos(a); }
 
     template <int>
@@ -34337,6 +34493,8 @@ struct Acos : Elementwise<"acos", Domain::reals> {
 };
 
 struct Atan : Elementwise<"atan", Domain::reals> {
+    static constexpr std::string_view device_code = "atan(a)";
+
     static auto scalar(auto a) noexcept { return std::atan(a); }
 
     template <int>
@@ -34347,6 +34505,8 @@ struct Atan : Elementwise<"atan", Domain::reals> {
 
 template <bool IsCosine>
 struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
+    static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
+
     static auto scalar(auto a) noexcept { return IsCosine ? std::cosh(a) : std::sinh(a); }
 
     template <int>
@@ -34356,6 +34516,8 @@ struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain
 };
 
 struct Asinh : Elementwise<"asinh", Domain::reals> {
+    static constexpr std::string_view device_code = "asinh(a)";
+
     static auto scalar(auto a) noexcept { return std::asinh(a); }
 
     template <int>
@@ -34365,6 +34527,8 @@ struct Asinh : Elementwise<"asinh", Domain::reals> {
 };
 
 struct Acosh : Elementwise<"acosh", Domain::reals> {
+    static constexpr std::string_view device_code = "acosh(a)";
+
     static auto scalar(auto a) noexcept { return std::acosh(a); }
 
     template <int>
@@ -34374,6 +34538,8 @@ struct Acosh : Elementwise<"acosh", Domain::reals> {
 };
 
 struct Atanh : Elementwise<"atanh", Domain::reals> {
+    static constexpr std::string_view device_code = "atanh(a)";
+
     static auto scalar(auto a) noexcept { return std::atanh(a); }
 
     template <int>
@@ -34521,6 +34687,7 @@ constexpr auto critical_section() noexcept {
 
 #include <cstddef>
 #include <initializer_list>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -34972,6 +35139,8 @@ struct HostResult<Value, List<P...>, Shapes...> {
 
 /// Lets a callable run on after the variable that it was given has been unlocked.
 struct DetachedCopy : Elementwise<"copy", Domain::any> {
+    static constexpr std::string_view device_code = "a";
+
     static constexpr auto apply(auto a) noexcept { return a; }
 
     template <int>
@@ -35084,6 +35253,7 @@ constexpr auto host_op() noexcept {
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 
 // ---- begin weft/runtime/transaction.hpp
 
@@ -35183,7 +35353,6 @@ constexpr StepRange find_locked_steps(const Table<N>& table) {
 // ---- end weft/runtime/object_binding.hpp
 // ---- begin weft/runtime/variable_store.hpp
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <optional>
@@ -35320,12 +35489,6 @@ public:
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
         return memory_.data() + slots_[variable].offset;
-    }
-
-    /// Gives the variables that start as zeros those values. All must be locked.
-    void fill_zeros() const noexcept {
-        for (std::size_t v = 0; v < slots_.size(); ++v)
-            std::fill_n(address(v), slots_[v].zeroed_bytes, std::byte{0});
     }
 
     /// Frees every lock. A variable that was being written loses its value.
@@ -35699,6 +35862,7 @@ Status interruptibly([[maybe_unused]] Frame<Plan>& frame, [[maybe_unused]] const
 #include <span>
 #include <stop_token>
 #include <string>
+#include <utility>
 
 // ---- begin weft/runtime/layout.hpp
 
@@ -38372,6 +38536,19 @@ struct RunnerState {
     std::atomic<int> threads{0};
 };
 
+/// The device of a `gpu::Session`. A variable has a place there and one on the host, and either
+/// may be out of date. The caller holds the variable's lock.
+class AttachedDevice {
+public:
+    AttachedDevice() = default;
+    AttachedDevice(const AttachedDevice&) = delete;
+    AttachedDevice& operator=(const AttachedDevice&) = delete;
+    virtual ~AttachedDevice() = default;
+
+    virtual void copy_to_host(std::size_t variable) = 0;
+    virtual void discard(std::size_t variable) noexcept = 0;
+};
+
 /// Everything that a Session owns. Thread-safe.
 class Resources {
 public:
@@ -38404,6 +38581,22 @@ public:
         }
         repair_after_fork(
             [](void* self) noexcept { static_cast<Resources*>(self)->after_fork<TheLayout>(); });
+    }
+
+    /// Comes before any other use.
+    void attach(std::unique_ptr<AttachedDevice> device) noexcept { device_ = std::move(device); }
+    AttachedDevice* device() const noexcept { return device_.get(); }
+
+    /// A locked variable's value. It may wait for a device.
+    std::byte* variable_on_host(std::size_t variable) const {
+        if (device_) device_->copy_to_host(variable);
+        return variables_.address(variable);
+    }
+
+    /// The place for a locked variable's whole new value.
+    std::byte* variable_to_overwrite(std::size_t variable) const noexcept {
+        if (device_) device_->discard(variable);
+        return variables_.address(variable);
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -38478,6 +38671,7 @@ private:
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
     VariableStore variables_;
+    std::unique_ptr<AttachedDevice> device_;
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;
@@ -38529,7 +38723,10 @@ public:
     explicit StepTimer(Report report) noexcept : report_(report) {}
 
     static StepTiming::Time now() noexcept { return std::chrono::steady_clock::now(); }
-    void record_locking(StepTiming::Time start) const noexcept { report_({none, 0, start}); }
+    void record_locking(StepTiming::Time start) const noexcept { record(none, start); }
+    void record(int step, StepTiming::Time start) const noexcept override {
+        report_({step, 0, start});
+    }
     [[nodiscard]] const StepObserver* observer() const noexcept { return this; }
 
     bool observe(const Execution& execution, int step, void* scratch, kernels::Part part,
@@ -38681,7 +38878,8 @@ struct InitialBinding {
     static constexpr bool only_reads = false;
 };
 
-/// Gives every variable its initial value, in one transaction.
+/// Gives every variable its initial value, in one transaction. That is always done on the CPU, so
+/// that a seed gives the same bits on every device.
 template <class TheLayout>
 void initialize_variables(Resources& resources) {
     using Plan = typename TheLayout::InitialPlan;
@@ -38701,7 +38899,11 @@ void initialize_variables(Resources& resources) {
     const Status status = interruptibly(frame, limits, [&] {
         return transact<InitialBinding<TheLayout>>(resources, frame, limits, NoTimer{}, [&] {
             const Status computed = Executor<Plan>::run(frame, memory.data());
-            if (computed.ok()) resources.variables().fill_zeros();
+            if (!computed.ok()) return computed;
+            for (std::size_t v = 0; v != TheLayout::count; ++v) {
+                std::fill_n(resources.variable_to_overwrite(v), TheLayout::slots[v].zeroed_bytes,
+                            std::byte{0});
+            }
             return computed;
         });
     });
@@ -40998,9 +41200,9 @@ struct CollectiveHookFor<TheLayout, Plan, 0> {
 
 namespace weft::detail {
 
-/// Runs a plan with host ops or collectives in three phases: before, in and after its transaction.
-/// Every callable runs on the calling thread, where a coordinator's stop reaches it and no pool
-/// thread waits.
+/// Runs a plan with host ops, collectives or a device in three phases: before, in and after its
+/// transaction. Every callable runs on the calling thread, where a coordinator's stop reaches it
+/// and no pool thread waits.
 template <class TheLayout, class Plan>
 class HostedStep {
 public:
@@ -41016,20 +41218,19 @@ public:
         }
     }
 
-    Status run(void* scratch, const auto& timer) {
+    /// If a callable throws, so does this, after it has put that step's number in `throwing_step`.
+    Status run(void* scratch, const auto& timer, Offload* offload, int* throwing_step) {
         execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), timer.observer());
+        execution_.offload = offload;
         if (locked.begin > 0) positions_.draw(resources_.streams(), frame_);
         Status status = run_steps({0, locked.begin}, false);
         if (status.ok()) status = run_locked(timer);
         if (status.ok()) status = run_steps({locked.end, execution_.step_count}, false);
-        return status;
-    }
-
-    /// Returns if no callable threw.
-    void rethrow() const {
-        for (const HostCall& call : calls_) {
-            if (call.thrown) std::rethrow_exception(call.thrown);
+        if (status.code == Status::Code::thrown) {
+            if (throwing_step != nullptr) *throwing_step = status.step;
+            rethrow();
         }
+        return status;
     }
 
 private:
@@ -41046,6 +41247,13 @@ private:
         return steps;
     }();
 
+    /// Returns if no callable threw.
+    void rethrow() const {
+        for (const HostCall& call : calls_) {
+            if (call.thrown) std::rethrow_exception(call.thrown);
+        }
+    }
+
     Status run_locked(const auto& timer) {
         CallableLocks locks;
         lock_callables(locks, locked);
@@ -41055,8 +41263,9 @@ private:
             locked.begin > 0 ? WaitLimits{.session_closed = limits_.session_closed} : limits_;
         return transact<Binding<TheLayout, Plan>>(resources_, frame_, limits, timer, [&] {
             if (locked.begin == 0) positions_.draw(resources_.streams(), frame_);
-            return Executor<Plan>::finish(
-                frame_, hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); }));
+            const Status status =
+                hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); });
+            return execution_.offload ? status : Executor<Plan>::finish(frame_, status);
         });
     }
 
@@ -41077,15 +41286,14 @@ private:
     }
 
     Status run_host_step(const HostUse& use, bool is_locked) {
-        const StepRange step{use.step, use.step + 1};
         CallableLocks locks;
         std::optional<LockHolders::Entry> holder;
         if (is_locked) {
             holder.emplace(resources_.lock_holders(), name_of(use.slot));
         } else {
-            lock_callables(locks, step);
+            lock_callables(locks, {use.step, use.step + 1});
         }
-        return execution_.run_serially(step);
+        return execution_.run_here(use.step);
     }
 
     /// Waits until no other call is in an exclusive callable of these steps.
@@ -41135,14 +41343,16 @@ template <class TheLayout, class Plan>
 Status run_plan(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
                 const auto& timer, [[maybe_unused]] int* throwing_step = nullptr) {
     return interruptibly(frame, limits, [&] {
-        if constexpr (calls_out<Plan>) {
-            HostedStep<TheLayout, Plan> step(resources, frame, limits);
-            const Status status = step.run(scratch, timer);
-            if (status.code == Status::Code::thrown) {
-                if (throwing_step != nullptr) *throwing_step = status.step;
-                step.rethrow();
+        if constexpr (requires { typename TheLayout::template DeviceCall<Plan>; }) {
+            if (resources.device() != nullptr) {
+                typename TheLayout::template DeviceCall<Plan> call(resources, frame);
+                return call.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)
+                                       .run(scratch, timer, &call, throwing_step));
             }
-            return status;
+        }
+        if constexpr (calls_out<Plan>) {
+            return HostedStep<TheLayout, Plan>(resources, frame, limits)
+                .run(scratch, timer, nullptr, throwing_step);
         } else {
             return transact<Binding<TheLayout, Plan>>(resources, frame, limits, timer, [&] {
                 // Under the locks, so that a checkpoint has a step's draws only with its writes.
@@ -42562,6 +42772,12 @@ namespace detail {
 
 struct SessionAccess;
 
+/// A `gpu::Session` has a first root that is no node, for which this adds the device's calls.
+template <class Plain, class... Roots>
+struct ExtendedLayout {
+    using Type = Plain;
+};
+
 /// Two or more arguments in braces, as TensorFlow's `run` takes its fetches and its feeds.
 struct Braced {
     // NOLINTNEXTLINE(*-explicit-constructor)
@@ -42582,7 +42798,9 @@ auto refuse_braces() noexcept {
 template <auto... Roots>
 class Session {
     using RootNodes = detail::Arguments<std::remove_cv_t<decltype(Roots)>...>;
-    using Layout = detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>;
+    using Layout = typename detail::ExtendedLayout<
+        detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>,
+        std::remove_cv_t<decltype(Roots)>...>::Type;
 
 public:
     /// Allocates the variables and the bounded queues, and gives the variables their initial
@@ -42809,7 +43027,7 @@ private:
         locked.require_values();
         for (const VariableAccess& read : reads) {
             const auto source = static_cast<std::size_t>(read.slot);
-            std::copy_n(resources.variables().address(read.variable), sources[source].bytes,
+            std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
                         builder.address(source));
             builder.mark_given(source);
         }
@@ -43317,13 +43535,14 @@ private:
 
     RandomState copy(const Subject& session) {
         session.resources.lock_holders().refuse_own();
-        VariableStore& store = session.resources.variables();
-        const VariableStore::Locks locked(store, accesses_, {});
+        const VariableStore::Locks locked(session.resources.variables(), accesses_, {});
         locked.require_values();
         for (std::size_t v = 0; v < copies_.size(); ++v) {
             const SavedVariable& variable = session.variables[v];
-            safetensors::store(variable.dtype, {store.address(variable.position), variable.bytes},
-                               copies_[v].data());
+            safetensors::store(
+                variable.dtype,
+                {session.resources.variable_on_host(variable.position), variable.bytes},
+                copies_[v].data());
         }
         return session.resources.streams().state();
     }
@@ -48078,6 +48297,7 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
 // ---- begin weft/nn/adam.hpp
 
 #include <cstdint>
+#include <string_view>
 
 // ---- begin weft/nn/optimizer.hpp
 
@@ -48502,12 +48722,16 @@ namespace detail {
 // time to compile. The loops are the same either way.
 
 struct Blend : WithoutGradient<"blend", Domain::reals> {
+    static constexpr std::string_view device_code = "a + (b - a) * c";
+
     static constexpr auto apply(auto mean, auto value, auto share) noexcept {
         return mean + (value - mean) * share;
     }
 };
 
 struct BlendSquare : WithoutGradient<"blend_square", Domain::reals> {
+    static constexpr std::string_view device_code = "a + (b * b - a) * c";
+
     static constexpr auto apply(auto mean, auto value, auto share) noexcept {
         return Blend::apply(mean, value * value, share);
     }
@@ -48515,6 +48739,9 @@ struct BlendSquare : WithoutGradient<"blend_square", Domain::reals> {
 
 /// Its first operand is an integer.
 struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
+    static constexpr std::string_view device_code =
+        "b * sqrt(1 - pow(d, (T)a)) / (1 - pow(c, (T)a))";
+
     template <class V>
     static V apply(auto count, V rate, V beta1, V beta2) noexcept {
         const V step = kernels::convert<typename V::Element>(count);
@@ -48525,6 +48752,8 @@ struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
 };
 
 struct AdamDescent : WithoutGradient<"adam_descent", Domain::reals> {
+    static constexpr std::string_view device_code = "a * c / (sqrt(b) + d)";
+
     static auto apply(auto mean, auto mean_square, auto rate, auto epsilon) noexcept {
         return mean * rate / (kernels::sqrt(mean_square) + epsilon);
     }
@@ -49943,7 +50172,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     const VariableStore::Locks locked(resources.variables(), accesses, limits);
     if (random) resources.streams().restore(*random);
     for (const Transfer& transfer : transfers) {
-        transfer.write_to(resources.variables().address(transfer.position));
+        transfer.write_to(resources.variable_to_overwrite(transfer.position));
     }
     locked.commit();
 }

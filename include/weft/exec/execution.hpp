@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include <weft/backend/cpu/cost.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd/float_mode.hpp>
@@ -59,12 +61,25 @@ protected:
     ~StepPool() = default;
 };
 
+/// Runs a call's steps, some on a device and the others through `execution.run_on_host`.
+class Offload {
+public:
+    /// Successive calls take successive steps. The last step also commits the staged values.
+    virtual Status run(const Execution& execution, StepRange steps) noexcept = 0;
+
+protected:
+    ~Offload() = default;
+};
+
 /// Is called in place of each step, as a profiler needs.
 class StepObserver {
 public:
     /// Must return `execution.call(step, scratch, part, failure)`. Any thread may call it.
     virtual bool observe(const Execution& execution, int step, void* scratch, kernels::Part part,
                          Status& failure) const noexcept = 0;
+
+    /// Hears of a step that has just ended on a device.
+    virtual void record(int step, std::chrono::steady_clock::time_point start) const noexcept = 0;
 
 protected:
     ~StepObserver() = default;
@@ -80,10 +95,23 @@ struct Execution {
 
     const TaskGraph* tasks = nullptr;  ///< Only a pool and `cycles` need it.
     StepPool* pool = nullptr;
+    Offload* offload = nullptr;
     const StepObserver* observer = nullptr;
 
     /// Runs some steps. All earlier ones must have run. A failure names its step.
     Status run(StepRange steps) const noexcept {
+        return offload != nullptr ? offload->run(*this, steps) : run_on_host(steps);
+    }
+
+    /// The same for a step that must stay on the calling thread.
+    Status run_here(int step) const noexcept {
+        Execution alone = *this;
+        alone.pool = nullptr;
+        return alone.run({step, step + 1});
+    }
+
+    /// The steps' operands must be in the host's memory.
+    Status run_on_host(StepRange steps) const noexcept {
         return pool != nullptr && steps.size() > 0 ? pool->run(*this, steps) : run_serially(steps);
     }
 

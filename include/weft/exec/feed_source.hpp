@@ -205,6 +205,10 @@ concept EigenDense =
 template <class T, class U, Dim... Sizes>
 auto tensor_source(const Tensor<U, Sizes...>&) -> TensorSource<T, U, Sizes...>;
 
+/// For a `gpu::Tensor`, which converts to the Tensor that it holds.
+template <class T, class Holder>
+auto tensor_source(const Holder& holder) -> decltype(tensor_source<T>(holder.host()));
+
 template <class Target, class Value>
 constexpr auto choose_source() noexcept {
     using T = typename Target::Element;

@@ -69,7 +69,7 @@ private:
         locked.require_values();
         for (const VariableAccess& read : reads) {
             const auto source = static_cast<std::size_t>(read.slot);
-            std::copy_n(resources.variables().address(read.variable), sources[source].bytes,
+            std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
                         builder.address(source));
             builder.mark_given(source);
         }

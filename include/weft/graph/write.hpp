@@ -20,15 +20,20 @@ struct Write : OpBase {
 
 struct Assign : Write<Role::assign> {
     static constexpr std::string_view name = "assign";
+    static constexpr std::string_view device_code = "b";
 };
 
 struct AssignAdd : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_add";
+    static constexpr std::string_view device_code = "(U)a + (U)b";
+
     static constexpr auto apply(auto latest, auto amount) noexcept { return latest + amount; }
 };
 
 struct AssignSub : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_sub";
+    static constexpr std::string_view device_code = "(U)a - (U)b";
+
     static constexpr auto apply(auto latest, auto amount) noexcept { return latest - amount; }
 };
 

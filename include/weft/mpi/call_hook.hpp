@@ -46,7 +46,7 @@ public:
             Status status = compute(execution, {next, collective.step});
             link_.step = collective.node;
             next = collective.step + 1;
-            if (status.ok()) status = execution.run_serially({collective.step, next});
+            if (status.ok()) status = execution.run_here(collective.step);
             if (!status.ok()) return status;
         }
         return compute(execution, {next, steps.end});
@@ -92,9 +92,9 @@ private:
         return all;
     }
 
-    [[nodiscard]] Hash checksum(std::size_t variable) const noexcept {
+    [[nodiscard]] Hash checksum(std::size_t variable) const {
         const auto bytes =
-            session_.variables[variable].bytes_at(resources_.variables().address(variable));
+            session_.variables[variable].bytes_at(resources_.variable_on_host(variable));
         return hash_of({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     }
 

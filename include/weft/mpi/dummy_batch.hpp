@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include <weft/core/tensor.hpp>
 #include <weft/mpi/channel.hpp>
@@ -31,6 +32,10 @@ template <class Component>
 void make_like(const Channel& channel, int donor, Component& component) {
     if constexpr (std::is_arithmetic_v<Component>) {
         component = channel.value_from(donor, component);
+    } else if constexpr (requires { Component(component.host()); }) {
+        auto tensor = component.host();
+        make_like(channel, donor, tensor);
+        component = Component(std::move(tensor));
     } else if constexpr (requires { requires Component::RowsAtCompileTime == Eigen::Dynamic; }) {
         component.resize(0, channel.value_from(donor, component.cols()));
     } else if constexpr (requires { component.setZero(); }) {

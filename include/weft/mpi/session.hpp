@@ -24,8 +24,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
                             std::span<const VariableAccess> write_all) {
     WaitLimits limits;
     resources.admit(limits);
-    VariableStore& store = resources.variables();
-    const VariableStore::Locks locked(store, write_all, limits);
+    const VariableStore::Locks locked(resources.variables(), write_all, limits);
 
     const Channel::Turn turn(channel);
     channel.agree({"broadcasting a Session", session.graph, [&] { return session.text(); }});
@@ -33,7 +32,11 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
         resources.streams().restore(random_state_from_first(channel, resources.streams().state()));
         for (std::size_t v = 0; v != session.variables.size(); ++v) {
             const bool has_value = channel.value_from(0, locked.has_value(v));
-            if (has_value) channel.broadcast(session.variables[v].bytes_at(store.address(v)), 0);
+            if (has_value) {
+                std::byte* const value = channel.rank() == 0 ? resources.variable_on_host(v)
+                                                             : resources.variable_to_overwrite(v);
+                channel.broadcast(session.variables[v].bytes_at(value), 0);
+            }
             locked.set_has_value(v, has_value);
         }
     });

@@ -18,6 +18,7 @@ namespace weft::detail::mpi {
 /// so two optimizers may share a layer.
 struct AssignAgreed : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_agreed";
+    static constexpr std::string_view device_code = "b";
 
     static constexpr auto apply(auto, auto value) noexcept { return value; }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include <weft/nn/optimizer.hpp>
 
@@ -11,12 +12,16 @@ namespace detail {
 // time to compile. The loops are the same either way.
 
 struct Blend : WithoutGradient<"blend", Domain::reals> {
+    static constexpr std::string_view device_code = "a + (b - a) * c";
+
     static constexpr auto apply(auto mean, auto value, auto share) noexcept {
         return mean + (value - mean) * share;
     }
 };
 
 struct BlendSquare : WithoutGradient<"blend_square", Domain::reals> {
+    static constexpr std::string_view device_code = "a + (b * b - a) * c";
+
     static constexpr auto apply(auto mean, auto value, auto share) noexcept {
         return Blend::apply(mean, value * value, share);
     }
@@ -24,6 +29,9 @@ struct BlendSquare : WithoutGradient<"blend_square", Domain::reals> {
 
 /// Its first operand is an integer.
 struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
+    static constexpr std::string_view device_code =
+        "b * sqrt(1 - pow(d, (T)a)) / (1 - pow(c, (T)a))";
+
     template <class V>
     static V apply(auto count, V rate, V beta1, V beta2) noexcept {
         const V step = kernels::convert<typename V::Element>(count);
@@ -34,6 +42,8 @@ struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
 };
 
 struct AdamDescent : WithoutGradient<"adam_descent", Domain::reals> {
+    static constexpr std::string_view device_code = "a * c / (sqrt(b) + d)";
+
     static auto apply(auto mean, auto mean_square, auto rate, auto epsilon) noexcept {
         return mean * rate / (kernels::sqrt(mean_square) + epsilon);
     }

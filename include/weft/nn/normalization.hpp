@@ -20,6 +20,7 @@ namespace detail {
 struct AssignAverage : Write<Role::accumulate> {
     static constexpr std::string_view name = "assign_average";
     static constexpr bool is_training_only = true;
+    static constexpr std::string_view device_code = "c == 0 ? a : a + (b - a) * c";
 
     template <class V>
     static constexpr V apply(V latest, V value, V share) noexcept {

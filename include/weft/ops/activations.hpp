@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <numbers>
+#include <string_view>
 
 #include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/ops/maths.hpp>
@@ -11,6 +12,8 @@ namespace detail {
 
 /// The gradient is read from the result, so that the input need not be kept for it.
 struct Relu : Elementwise<"relu", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < 0 ? 0 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         using T = typename V::Element;
@@ -28,6 +31,8 @@ struct Relu : Elementwise<"relu", Domain::numbers> {
 };
 
 struct Relu6 : Elementwise<"relu6", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < 0 ? 0 : a > 6 ? 6 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         return kernels::minimum(Relu::apply(a), splat<V>(6));
@@ -41,6 +46,7 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 
 struct Elu : Elementwise<"elu", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "a < 0 ? expm1(a) : a";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -55,6 +61,7 @@ struct Elu : Elementwise<"elu", Domain::reals> {
 
 struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "1 / (1 + exp(-a))";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -69,6 +76,7 @@ struct Sigmoid : Elementwise<"sigmoid", Domain::reals> {
 
 struct Softplus : Elementwise<"softplus", Domain::reals> {
     static constexpr int cost = 48;
+    static constexpr std::string_view device_code = "(a < 0 ? 0 : a) + log1p(exp(-fabs(a)))";
 
     /// What softplus adds to relu. The exponent is never positive, so nothing overflows.
     static auto excess(auto a) noexcept { return kernels::log1p(kernels::exp(-kernels::abs(a))); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <string_view>
 
 #include <weft/ops/checks.hpp>
 #include <weft/ops/elementwise.hpp>
@@ -12,6 +13,8 @@ namespace weft {
 namespace detail {
 
 struct Add : Elementwise<"add", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a + (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a + b; }
 
     template <int>
@@ -21,6 +24,8 @@ struct Add : Elementwise<"add", Domain::numbers> {
 };
 
 struct Subtract : Elementwise<"subtract", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a - (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a - b; }
 
     template <int I>
@@ -35,6 +40,8 @@ struct Subtract : Elementwise<"subtract", Domain::numbers> {
 
 struct Multiply : Elementwise<"multiply", Domain::numbers> {
     static constexpr Shortcut shortcut = Shortcut::one_is_neutral;
+    static constexpr std::string_view device_code = "(U)a * (U)b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a * b; }
 
     template <int I>
@@ -45,6 +52,8 @@ struct Multiply : Elementwise<"multiply", Domain::numbers> {
 
 /// `a * b`, except that a zero in `a` wins over an infinity or a NaN in `b`.
 struct Weigh : Elementwise<"weigh", Domain::reals> {
+    static constexpr std::string_view device_code = "a == 0 ? 0 : a * b";
+
     template <class V>
     static constexpr V apply(V a, V b) noexcept {
         return kernels::select(a == V{}, V{}, a * b);
@@ -62,6 +71,9 @@ struct Weigh : Elementwise<"weigh", Domain::reals> {
 
 struct Divide : Elementwise<"divide", Domain::numbers> {
     static constexpr int cost = 8;
+    static constexpr std::string_view device_code = "a / b";
+    static constexpr std::string_view integer_device_code =
+        "b == 0 || b == -1 ? (T)((U)a * (U)b) : a / b";
 
     static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
 
@@ -76,6 +88,8 @@ struct Divide : Elementwise<"divide", Domain::numbers> {
 };
 
 struct Negate : Elementwise<"negate", Domain::numbers> {
+    static constexpr std::string_view device_code = "-(U)a";
+
     static constexpr auto apply(auto a) noexcept { return -a; }
 
     template <int>
@@ -85,6 +99,8 @@ struct Negate : Elementwise<"negate", Domain::numbers> {
 };
 
 struct Square : Elementwise<"square", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a * (U)a";
+
     static constexpr auto apply(auto a) noexcept { return a * a; }
 
     template <int>
@@ -94,6 +110,8 @@ struct Square : Elementwise<"square", Domain::numbers> {
 };
 
 struct Sign : WithoutGradient<"sign", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > 0 ? 1 : a < 0 ? -1 : a";
+
     template <class V>
     static constexpr V apply(V a) noexcept {
         return kernels::select(a > V{}, splat<V>(1), kernels::select(a < V{}, -splat<V>(1), a));
@@ -101,6 +119,9 @@ struct Sign : WithoutGradient<"sign", Domain::numbers> {
 };
 
 struct Abs : Elementwise<"abs", Domain::numbers> {
+    static constexpr std::string_view device_code = "fabs(a)";
+    static constexpr std::string_view integer_device_code = "a < 0 ? -(U)a : (U)a";
+
     static constexpr auto apply(auto a) noexcept { return kernels::abs(a); }
 
     template <int>
@@ -110,6 +131,8 @@ struct Abs : Elementwise<"abs", Domain::numbers> {
 };
 
 struct Maximum : Elementwise<"maximum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b > a ? b : a";
+
     static constexpr auto apply(auto a, auto b) noexcept { return kernels::maximum(a, b); }
 
     template <int I>
@@ -119,6 +142,8 @@ struct Maximum : Elementwise<"maximum", Domain::numbers> {
 };
 
 struct Minimum : Elementwise<"minimum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b < a ? b : a";
+
     static constexpr auto apply(auto a, auto b) noexcept { return kernels::minimum(a, b); }
 
     template <int I>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <string_view>
 
 #include <weft/ops/elementwise.hpp>
 
@@ -9,6 +10,12 @@ namespace detail {
 
 template <class T>
 struct Cast : Elementwise<"cast", Domain::any> {
+    static constexpr std::string_view integer_device_code = std::same_as<T, bool> ? "a != 0" : "a";
+    static constexpr std::string_view device_code = !Integer<T> ? integer_device_code
+                                                    : sizeof(T) == 8
+                                                        ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
+                                                        : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
+
     static constexpr auto apply(auto a) noexcept { return kernels::convert<T>(a); }
 
     template <int, class A>

@@ -35,6 +35,8 @@ struct SparseCrossEntropy : OpBase {
 
 struct SigmoidCrossEntropy : Elementwise<"sigmoid_cross_entropy", Domain::reals> {
     static constexpr int cost = 48;
+    static constexpr std::string_view device_code =
+        "(b == (a < 0 ? 0 : 1) ? 0 : (a < 0 ? -b : 1 - b) * a) + log1p(exp(-fabs(a)))";
 
     template <class V>
     static V apply(V logit, V label) noexcept {

@@ -11,6 +11,10 @@
 
 // What every elementwise op shares: one builder, with broadcasting. An op adds `apply`, written on
 // `Lanes`, and its gradient rule. The reverse sweep undoes the broadcasting.
+//
+// Its `device_code` is the same function for a GPU: a C expression of `a`, `b`, `c` and `d`, with
+// the macros of backend/gpu/prelude.hpp. `T` is the result's type, and `U` the one in which that
+// wraps. `integer_device_code` takes its place where `a` is not real.
 
 namespace weft::detail {
 

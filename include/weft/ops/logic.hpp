@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <limits>
+#include <string_view>
 
 #include <weft/ops/elementwise.hpp>
 
@@ -11,36 +12,58 @@ namespace weft {
 namespace detail {
 
 struct Equal : WithoutGradient<"equal", Domain::any> {
+    static constexpr std::string_view device_code = "a == b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
 };
 struct NotEqual : WithoutGradient<"not_equal", Domain::any> {
+    static constexpr std::string_view device_code = "a != b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
 };
 struct Less : WithoutGradient<"less", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
 };
 struct LessEqual : WithoutGradient<"less_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a <= b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
 };
 struct Greater : WithoutGradient<"greater", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
 };
 struct GreaterEqual : WithoutGradient<"greater_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a >= b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
 };
 struct And : WithoutGradient<"and", Domain::booleans> {
+    static constexpr std::string_view device_code = "a && b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
 };
 struct Or : WithoutGradient<"or", Domain::booleans> {
+    static constexpr std::string_view device_code = "a || b";
+
     static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
 };
 struct Not : WithoutGradient<"not", Domain::booleans> {
+    static constexpr std::string_view device_code = "!a";
+
     static constexpr auto apply(auto a) noexcept { return !a; }
 };
 struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
+    static constexpr std::string_view device_code = "a != a";
+
     static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
 };
 struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
+    static constexpr std::string_view device_code = "isfinite(a) != 0";
+
     template <class V>
     static constexpr auto apply(V a) noexcept {
         return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
@@ -48,6 +71,8 @@ struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
 };
 
 struct Where : Elementwise<"where", Domain::any> {
+    static constexpr std::string_view device_code = "a ? b : c";
+
     static constexpr auto apply(auto condition, auto a, auto b) noexcept {
         return kernels::select(condition, a, b);
     }

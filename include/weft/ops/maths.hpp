@@ -1,6 +1,7 @@
 #pragma once
 
 #include <numbers>
+#include <string_view>
 
 #include <weft/backend/cpu/maths.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -12,6 +13,7 @@ namespace detail {
 
 struct Exp : Elementwise<"exp", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code = "exp(a)";
 
     static auto apply(auto a) noexcept { return kernels::exp(a); }
 
@@ -23,6 +25,7 @@ struct Exp : Elementwise<"exp", Domain::reals> {
 
 struct Expm1 : Elementwise<"expm1", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "expm1(a)";
 
     static auto apply(auto a) noexcept { return kernels::expm1(a); }
 
@@ -34,6 +37,7 @@ struct Expm1 : Elementwise<"expm1", Domain::reals> {
 
 struct Log : Elementwise<"log", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "log(a)";
 
     static auto apply(auto a) noexcept { return kernels::log(a); }
 
@@ -45,6 +49,7 @@ struct Log : Elementwise<"log", Domain::reals> {
 
 struct Log1p : Elementwise<"log1p", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "log1p(a)";
 
     static auto apply(auto a) noexcept { return kernels::log1p(a); }
 
@@ -56,6 +61,7 @@ struct Log1p : Elementwise<"log1p", Domain::reals> {
 
 struct Sqrt : Elementwise<"sqrt", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code = "sqrt(a)";
 
     static auto apply(auto a) noexcept { return kernels::sqrt(a); }
 
@@ -67,6 +73,7 @@ struct Sqrt : Elementwise<"sqrt", Domain::reals> {
 
 struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "1 / sqrt(a)";
 
     template <class V>
     static V apply(V a) noexcept {
@@ -81,6 +88,7 @@ struct Rsqrt : Elementwise<"rsqrt", Domain::reals> {
 
 struct Tanh : Elementwise<"tanh", Domain::reals> {
     static constexpr int cost = 24;
+    static constexpr std::string_view device_code = "tanh(a)";
 
     static auto apply(auto a) noexcept { return kernels::tanh(a); }
 
@@ -94,6 +102,7 @@ struct Cos;
 
 struct Sin : Elementwise<"sin", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "sin(a)";
 
     static auto apply(auto a) noexcept { return kernels::sin(a); }
 
@@ -105,6 +114,7 @@ struct Sin : Elementwise<"sin", Domain::reals> {
 
 struct Cos : Elementwise<"cos", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "cos(a)";
 
     static auto apply(auto a) noexcept { return kernels::cos(a); }
 
@@ -116,6 +126,7 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 
 struct Erf : Elementwise<"erf", Domain::reals> {
     static constexpr int cost = 32;
+    static constexpr std::string_view device_code = "erf(a)";
 
     static auto apply(auto a) noexcept { return kernels::erf(a); }
 
@@ -126,19 +137,26 @@ struct Erf : Elementwise<"erf", Domain::reals> {
 };
 
 struct Floor : WithoutGradient<"floor", Domain::reals> {
+    static constexpr std::string_view device_code = "floor(a)";
+
     static auto apply(auto a) noexcept { return kernels::floor(a); }
 };
 
 struct Ceil : WithoutGradient<"ceil", Domain::reals> {
+    static constexpr std::string_view device_code = "ceil(a)";
+
     static auto apply(auto a) noexcept { return kernels::ceil(a); }
 };
 
 struct Round : WithoutGradient<"round", Domain::reals> {
+    static constexpr std::string_view device_code = "rint(a)";
+
     static auto apply(auto a) noexcept { return kernels::round(a); }
 };
 
 struct Pow : Elementwise<"pow", Domain::reals> {
     static constexpr int cost = 128;
+    static constexpr std::string_view device_code = "pow(a, b)";
 
     static auto apply(auto a, auto b) noexcept { return kernels::pow(a, b); }
 

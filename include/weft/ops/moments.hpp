@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <string_view>
 
 #include <weft/backend/cpu/moments.hpp>
 #include <weft/ops/maths.hpp>
@@ -22,6 +23,8 @@ struct PeakOf : ReduceBase<"peak", Begin, End> {
 
 /// Whichever is farther from zero.
 struct Farther : WithoutGradient<"farther", Domain::reals> {
+    static constexpr std::string_view device_code = "fabs(b) > fabs(a) ? b : a";
+
     template <class V>
     static V apply(V a, V b) noexcept {
         return kernels::Peak<typename V::Element>{}(a, b);
@@ -31,12 +34,17 @@ struct Farther : WithoutGradient<"farther", Domain::reals> {
 template <bool Raises>
 struct UnitFor : WithoutGradient<"unit_for", Domain::reals> {
     static constexpr int cost = 16;
+    static constexpr std::string_view device_code =
+        Raises ? "ldexp((T)1, max(-32, min(EXPONENT(a), 32)) - EXPONENT(a))"
+               : "ldexp((T)1, min(EXPONENT(a), 32) - EXPONENT(a))";
 
     static auto apply(auto peak) noexcept { return kernels::unit_for<Raises>(peak); }
 };
 
 /// `a * unit - pivot - offset`.
 struct Deviation : Elementwise<"deviation", Domain::reals> {
+    static constexpr std::string_view device_code = "fma(a, b, -c) - d";
+
     static auto apply(auto... operands) noexcept { return kernels::deviation(operands...); }
 
     template <int I>
@@ -88,6 +96,8 @@ struct SumOfSquares : ReduceBase<"sum_of_squares", Begin, End> {
 /// stays zero.
 struct InverseDeviation : Elementwise<"inverse_deviation", Domain::reals> {
     static constexpr int cost = Rsqrt::cost;
+    static constexpr std::string_view device_code =
+        "1 / sqrt(a + b * c * c < LEAST_NORMAL ? LEAST_NORMAL : a + b * c * c)";
 
     template <class V>
     static V apply(V variance, V epsilon, V unit) noexcept {

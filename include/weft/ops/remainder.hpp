@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <string_view>
 #include <type_traits>
 
 #include <weft/ops/arithmetic.hpp>
@@ -15,6 +16,11 @@ namespace detail {
 
 template <bool Floored>
 struct Remainder : Elementwise<"remainder", Domain::numbers> {
+    static constexpr std::string_view device_code =
+        Floored ? "FLOORED(fmod(a, b), b)" : "fmod(a, b)";
+    static constexpr std::string_view integer_device_code =
+        Floored ? "b == 0 || b == -1 ? 0 : FLOORED(a % b, b)" : "b == 0 || b == -1 ? 0 : a % b";
+
     template <class T>
     static T scalar(T a, T b) noexcept {
         T rest{};

@@ -37,6 +37,8 @@ constexpr auto reshape_to(A a) noexcept {
 
 struct BroadcastTo : Elementwise<"broadcast_to", Domain::any> {
     static constexpr Shortcut shortcut = Shortcut::broadcast;
+    static constexpr std::string_view device_code = "a";
+
     static constexpr auto apply(auto a) noexcept { return a; }
 
     template <int>

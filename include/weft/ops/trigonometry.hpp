@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <string_view>
 
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/make_op.hpp>
@@ -12,6 +13,8 @@ namespace weft {
 namespace detail {
 
 struct Tan : Elementwise<"tan", Domain::reals> {
+    static constexpr std::string_view device_code = "tan(a)";
+
     static auto scalar(auto a) noexcept { return std::tan(a); }
 
     template <int>
@@ -21,6 +24,8 @@ struct Tan : Elementwise<"tan", Domain::reals> {
 };
 
 struct Asin : Elementwise<"asin", Domain::reals> {
+    static constexpr std::string_view device_code = "asin(a)";
+
     static auto scalar(auto a) noexcept { return std::asin(a); }
 
     template <int>
@@ -30,6 +35,8 @@ struct Asin : Elementwise<"asin", Domain::reals> {
 };
 
 struct Acos : Elementwise<"acos", Domain::reals> {
+    static constexpr std::string_view device_code = "acos(a)";
+
     static auto scalar(auto a) noexcept { return std::acos(a); }
 
     template <int>
@@ -39,6 +46,8 @@ struct Acos : Elementwise<"acos", Domain::reals> {
 };
 
 struct Atan : Elementwise<"atan", Domain::reals> {
+    static constexpr std::string_view device_code = "atan(a)";
+
     static auto scalar(auto a) noexcept { return std::atan(a); }
 
     template <int>
@@ -49,6 +58,8 @@ struct Atan : Elementwise<"atan", Domain::reals> {
 
 template <bool IsCosine>
 struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
+    static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
+
     static auto scalar(auto a) noexcept { return IsCosine ? std::cosh(a) : std::sinh(a); }
 
     template <int>
@@ -58,6 +69,8 @@ struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain
 };
 
 struct Asinh : Elementwise<"asinh", Domain::reals> {
+    static constexpr std::string_view device_code = "asinh(a)";
+
     static auto scalar(auto a) noexcept { return std::asinh(a); }
 
     template <int>
@@ -67,6 +80,8 @@ struct Asinh : Elementwise<"asinh", Domain::reals> {
 };
 
 struct Acosh : Elementwise<"acosh", Domain::reals> {
+    static constexpr std::string_view device_code = "acosh(a)";
+
     static auto scalar(auto a) noexcept { return std::acosh(a); }
 
     template <int>
@@ -76,6 +91,8 @@ struct Acosh : Elementwise<"acosh", Domain::reals> {
 };
 
 struct Atanh : Elementwise<"atanh", Domain::reals> {
+    static constexpr std::string_view device_code = "atanh(a)";
+
     static auto scalar(auto a) noexcept { return std::atanh(a); }
 
     template <int>

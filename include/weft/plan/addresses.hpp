@@ -30,16 +30,20 @@ constexpr int address_of(const Table<N>& table, int instr) noexcept {
     return first_address(table, holder.place) + holder.slot;
 }
 
-/// The position of each run-time axis of a shape among a plan's sizes, and `none` for the others.
+/// The position of a run-time size among a plan's, and `none` for a static one.
+template <std::size_t N>
+constexpr int size_position(const Table<N>& table, const Dim& size) noexcept {
+    return size.is_static() ? none : find_size(table, size);
+}
+
+/// The same for each axis of a shape.
 template <std::size_t N>
 constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
                                                    const Dims& dims) noexcept {
     std::array<int, max_rank> positions{};
-    for (int axis = 0; axis < max_rank; ++axis) {
-        const bool is_dynamic = axis < dims.rank && !dims[axis].is_static();
-        positions[static_cast<std::size_t>(axis)] =
-            is_dynamic ? find_size(table, dims[axis]) : none;
-    }
+    int axis = 0;
+    for (int& position : positions)
+        position = axis < dims.rank ? size_position(table, dims[axis++]) : none;
     return positions;
 }
 

@@ -34,6 +34,7 @@ struct KernelIr {
     StaticVector<IrOp, max_ops> loop;  ///< The whole step, or the epilogue of its kernel.
     int kernel = none;                 ///< The instruction that is no loop, if there is one.
     const Record* shape = nullptr;     ///< The node whose shape the step runs over.
+    int first_address = 0;             ///< Among the ports.
     int loop_ports = 0;                ///< How many addresses the loop has.
     int guard_count = 0;               ///< The step runs only if so many conditions
     unsigned guard_values = 0;         ///< equal these bits.
@@ -59,9 +60,9 @@ public:
 
         add_guards(leader);
         add_sizes(leader, has_kernel);
-        first_address_ = ir.ports.size;
+        ir.first_address = ir.ports.size;
         if (ir.kernel == none || leader.role == Role::gemm) add_loop(first);
-        ir.loop_ports = ir.ports.size - first_address_;
+        ir.loop_ports = ir.ports.size - ir.first_address;
         if (has_kernel) add_kernel(leader);
     }
 
@@ -109,7 +110,7 @@ private:
         if (node->value->scale == 0) return;
         const Dims& dims = *node->value->dims;
         for (int axis = 0; axis < dims.rank; ++axis)
-            ir.ports.push(dims.at[axis].is_static() ? none : find_size(table_, dims.at[axis]));
+            ir.ports.push(size_position(table_, dims.at[axis]));
     }
 
     constexpr void add_kernel(const Instruction& instr) {
@@ -145,7 +146,7 @@ private:
     }
 
     constexpr int add_port(int index) {
-        return ir.ports.push(address_of(table_, index)) - first_address_;
+        return ir.ports.push(address_of(table_, index)) - ir.first_address;
     }
 
     constexpr int add(const IrOp& op) {
@@ -197,7 +198,6 @@ private:
 
     const Table<N>& table_;
     int step_;
-    int first_address_ = 0;
     StaticVector<Known, KernelIr::max_ops> known_;
 };
 

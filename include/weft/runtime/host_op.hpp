@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -103,6 +104,8 @@ struct HostResult<Value, List<P...>, Shapes...> {
 
 /// Lets a callable run on after the variable that it was given has been unlocked.
 struct DetachedCopy : Elementwise<"copy", Domain::any> {
+    static constexpr std::string_view device_code = "a";
+
     static constexpr auto apply(auto a) noexcept { return a; }
 
     template <int>

@@ -13,9 +13,9 @@
 
 namespace weft::detail {
 
-/// Runs a plan with host ops or collectives in three phases: before, in and after its transaction.
-/// Every callable runs on the calling thread, where a coordinator's stop reaches it and no pool
-/// thread waits.
+/// Runs a plan with host ops, collectives or a device in three phases: before, in and after its
+/// transaction. Every callable runs on the calling thread, where a coordinator's stop reaches it
+/// and no pool thread waits.
 template <class TheLayout, class Plan>
 class HostedStep {
 public:
@@ -31,20 +31,19 @@ public:
         }
     }
 
-    Status run(void* scratch, const auto& timer) {
+    /// If a callable throws, so does this, after it has put that step's number in `throwing_step`.
+    Status run(void* scratch, const auto& timer, Offload* offload, int* throwing_step) {
         execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), timer.observer());
+        execution_.offload = offload;
         if (locked.begin > 0) positions_.draw(resources_.streams(), frame_);
         Status status = run_steps({0, locked.begin}, false);
         if (status.ok()) status = run_locked(timer);
         if (status.ok()) status = run_steps({locked.end, execution_.step_count}, false);
-        return status;
-    }
-
-    /// Returns if no callable threw.
-    void rethrow() const {
-        for (const HostCall& call : calls_) {
-            if (call.thrown) std::rethrow_exception(call.thrown);
+        if (status.code == Status::Code::thrown) {
+            if (throwing_step != nullptr) *throwing_step = status.step;
+            rethrow();
         }
+        return status;
     }
 
 private:
@@ -61,6 +60,13 @@ private:
         return steps;
     }();
 
+    /// Returns if no callable threw.
+    void rethrow() const {
+        for (const HostCall& call : calls_) {
+            if (call.thrown) std::rethrow_exception(call.thrown);
+        }
+    }
+
     Status run_locked(const auto& timer) {
         CallableLocks locks;
         lock_callables(locks, locked);
@@ -70,8 +76,9 @@ private:
             locked.begin > 0 ? WaitLimits{.session_closed = limits_.session_closed} : limits_;
         return transact<Binding<TheLayout, Plan>>(resources_, frame_, limits, timer, [&] {
             if (locked.begin == 0) positions_.draw(resources_.streams(), frame_);
-            return Executor<Plan>::finish(
-                frame_, hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); }));
+            const Status status =
+                hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); });
+            return execution_.offload ? status : Executor<Plan>::finish(frame_, status);
         });
     }
 
@@ -92,15 +99,14 @@ private:
     }
 
     Status run_host_step(const HostUse& use, bool is_locked) {
-        const StepRange step{use.step, use.step + 1};
         CallableLocks locks;
         std::optional<LockHolders::Entry> holder;
         if (is_locked) {
             holder.emplace(resources_.lock_holders(), name_of(use.slot));
         } else {
-            lock_callables(locks, step);
+            lock_callables(locks, {use.step, use.step + 1});
         }
-        return execution_.run_serially(step);
+        return execution_.run_here(use.step);
     }
 
     /// Waits until no other call is in an exclusive callable of these steps.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 
 #include <weft/exec/buffers.hpp>
 #include <weft/runtime/transaction.hpp>
@@ -25,7 +26,8 @@ struct InitialBinding {
     static constexpr bool only_reads = false;
 };
 
-/// Gives every variable its initial value, in one transaction.
+/// Gives every variable its initial value, in one transaction. That is always done on the CPU, so
+/// that a seed gives the same bits on every device.
 template <class TheLayout>
 void initialize_variables(Resources& resources) {
     using Plan = typename TheLayout::InitialPlan;
@@ -45,7 +47,11 @@ void initialize_variables(Resources& resources) {
     const Status status = interruptibly(frame, limits, [&] {
         return transact<InitialBinding<TheLayout>>(resources, frame, limits, NoTimer{}, [&] {
             const Status computed = Executor<Plan>::run(frame, memory.data());
-            if (computed.ok()) resources.variables().fill_zeros();
+            if (!computed.ok()) return computed;
+            for (std::size_t v = 0; v != TheLayout::count; ++v) {
+                std::fill_n(resources.variable_to_overwrite(v), TheLayout::slots[v].zeroed_bytes,
+                            std::byte{0});
+            }
             return computed;
         });
     });

@@ -9,6 +9,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <utility>
 
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
@@ -30,6 +31,19 @@ namespace weft::detail {
 struct RunnerState {
     std::size_t queue = 0;
     std::atomic<int> threads{0};
+};
+
+/// The device of a `gpu::Session`. A variable has a place there and one on the host, and either
+/// may be out of date. The caller holds the variable's lock.
+class AttachedDevice {
+public:
+    AttachedDevice() = default;
+    AttachedDevice(const AttachedDevice&) = delete;
+    AttachedDevice& operator=(const AttachedDevice&) = delete;
+    virtual ~AttachedDevice() = default;
+
+    virtual void copy_to_host(std::size_t variable) = 0;
+    virtual void discard(std::size_t variable) noexcept = 0;
 };
 
 /// Everything that a Session owns. Thread-safe.
@@ -64,6 +78,22 @@ public:
         }
         repair_after_fork(
             [](void* self) noexcept { static_cast<Resources*>(self)->after_fork<TheLayout>(); });
+    }
+
+    /// Comes before any other use.
+    void attach(std::unique_ptr<AttachedDevice> device) noexcept { device_ = std::move(device); }
+    AttachedDevice* device() const noexcept { return device_.get(); }
+
+    /// A locked variable's value. It may wait for a device.
+    std::byte* variable_on_host(std::size_t variable) const {
+        if (device_) device_->copy_to_host(variable);
+        return variables_.address(variable);
+    }
+
+    /// The place for a locked variable's whole new value.
+    std::byte* variable_to_overwrite(std::size_t variable) const noexcept {
+        if (device_) device_->discard(variable);
+        return variables_.address(variable);
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -138,6 +168,7 @@ private:
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
     VariableStore variables_;
+    std::unique_ptr<AttachedDevice> device_;
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;

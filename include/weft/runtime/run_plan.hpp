@@ -22,14 +22,16 @@ template <class TheLayout, class Plan>
 Status run_plan(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
                 const auto& timer, [[maybe_unused]] int* throwing_step = nullptr) {
     return interruptibly(frame, limits, [&] {
-        if constexpr (calls_out<Plan>) {
-            HostedStep<TheLayout, Plan> step(resources, frame, limits);
-            const Status status = step.run(scratch, timer);
-            if (status.code == Status::Code::thrown) {
-                if (throwing_step != nullptr) *throwing_step = status.step;
-                step.rethrow();
+        if constexpr (requires { typename TheLayout::template DeviceCall<Plan>; }) {
+            if (resources.device() != nullptr) {
+                typename TheLayout::template DeviceCall<Plan> call(resources, frame);
+                return call.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)
+                                       .run(scratch, timer, &call, throwing_step));
             }
-            return status;
+        }
+        if constexpr (calls_out<Plan>) {
+            return HostedStep<TheLayout, Plan>(resources, frame, limits)
+                .run(scratch, timer, nullptr, throwing_step);
         } else {
             return transact<Binding<TheLayout, Plan>>(resources, frame, limits, timer, [&] {
                 // Under the locks, so that a checkpoint has a step's draws only with its writes.

@@ -27,6 +27,12 @@ namespace detail {
 
 struct SessionAccess;
 
+/// A `gpu::Session` has a first root that is no node, for which this adds the device's calls.
+template <class Plain, class... Roots>
+struct ExtendedLayout {
+    using Type = Plain;
+};
+
 /// Two or more arguments in braces, as TensorFlow's `run` takes its fetches and its feeds.
 struct Braced {
     // NOLINTNEXTLINE(*-explicit-constructor)
@@ -47,7 +53,9 @@ auto refuse_braces() noexcept {
 template <auto... Roots>
 class Session {
     using RootNodes = detail::Arguments<std::remove_cv_t<decltype(Roots)>...>;
-    using Layout = detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>;
+    using Layout = typename detail::ExtendedLayout<
+        detail::Layout<typename RootNodes::Roots, RootNodes::all_nodes>,
+        std::remove_cv_t<decltype(Roots)>...>::Type;
 
 public:
     /// Allocates the variables and the bounded queues, and gives the variables their initial

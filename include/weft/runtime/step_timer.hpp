@@ -28,7 +28,10 @@ public:
     explicit StepTimer(Report report) noexcept : report_(report) {}
 
     static StepTiming::Time now() noexcept { return std::chrono::steady_clock::now(); }
-    void record_locking(StepTiming::Time start) const noexcept { report_({none, 0, start}); }
+    void record_locking(StepTiming::Time start) const noexcept { record(none, start); }
+    void record(int step, StepTiming::Time start) const noexcept override {
+        report_({step, 0, start});
+    }
     [[nodiscard]] const StepObserver* observer() const noexcept { return this; }
 
     bool observe(const Execution& execution, int step, void* scratch, kernels::Part part,

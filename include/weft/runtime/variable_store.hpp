@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <optional>
@@ -39,12 +38,6 @@ public:
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
         return memory_.data() + slots_[variable].offset;
-    }
-
-    /// Gives the variables that start as zeros those values. All must be locked.
-    void fill_zeros() const noexcept {
-        for (std::size_t v = 0; v < slots_.size(); ++v)
-            std::fill_n(address(v), slots_[v].zeroed_bytes, std::byte{0});
     }
 
     /// Frees every lock. A variable that was being written loses its value.

@@ -80,7 +80,7 @@ void apply(Resources& resources, std::span<const Transfer> transfers, const Rand
     const VariableStore::Locks locked(resources.variables(), accesses, limits);
     if (random) resources.streams().restore(*random);
     for (const Transfer& transfer : transfers) {
-        transfer.write_to(resources.variables().address(transfer.position));
+        transfer.write_to(resources.variable_to_overwrite(transfer.position));
     }
     locked.commit();
 }

@@ -95,13 +95,14 @@ private:
 
     RandomState copy(const Subject& session) {
         session.resources.lock_holders().refuse_own();
-        VariableStore& store = session.resources.variables();
-        const VariableStore::Locks locked(store, accesses_, {});
+        const VariableStore::Locks locked(session.resources.variables(), accesses_, {});
         locked.require_values();
         for (std::size_t v = 0; v < copies_.size(); ++v) {
             const SavedVariable& variable = session.variables[v];
-            safetensors::store(variable.dtype, {store.address(variable.position), variable.bytes},
-                               copies_[v].data());
+            safetensors::store(
+                variable.dtype,
+                {session.resources.variable_on_host(variable.position), variable.bytes},
+                copies_[v].data());
         }
         return session.resources.streams().state();
     }

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <weft/gpu/resident_arrays.hpp>
+#include <weft/gpu/variables.hpp>
+#include <weft/gpu/workspace.hpp>
+#include <weft/runtime/resources.hpp>
+
+namespace weft::detail::gpu {
+
+/// All that a Session has on its device. Calls share one queue, and enqueue their steps while they
+/// hold their variables' locks, so the device runs them in an order that keeps them atomic.
+/// Thread-safe.
+class Context final : public AttachedDevice {
+public:
+    /// A list, so that a workspace passes between a call and the pool without an allocation.
+    using Workspaces = std::list<Workspace>;
+
+    Context(std::shared_ptr<OpenDevice> device, std::span<const HostVariable> variables)
+        : device_(std::move(device)),
+          resident_(std::make_shared<ResidentArrays>(device_)),
+          variables_(*device_, variables) {}
+
+    ~Context() override { device_->drain(); }
+
+    /// Null if the Session runs on the CPU.
+    static Context* of(const Resources& resources) noexcept {
+        return static_cast<Context*>(resources.device());
+    }
+
+    void copy_to_host(std::size_t variable) override { variables_.copy_to_host(variable); }
+    void discard(std::size_t variable) noexcept override { variables_.discard(variable); }
+
+    [[nodiscard]] OpenDevice& device() const noexcept { return *device_; }
+    [[nodiscard]] DeviceVariables& variables() noexcept { return variables_; }
+    [[nodiscard]] const std::shared_ptr<ResidentArrays>& resident() const noexcept {
+        return resident_;
+    }
+
+    /// That of the plan with this hash, which `read` describes at its first use.
+    const Partition& partition(Hash plan, PlanIr (*read)(), VariableAccesses accesses) {
+        device_->require_usable();
+        const std::lock_guard guard(mutex_);
+        if (const auto known = partitions_.find(plan); known != partitions_.end())
+            return known->second;
+        Partition added{read(), {}, std::vector<std::size_t>(accesses.size())};
+        added.segments = Partitioner(added.plan, device_->driver().has_double()).segments;
+        for (const VariableAccess& access : accesses)
+            added.variables[static_cast<std::size_t>(access.slot)] = access.variable;
+        return partitions_.emplace(plan, std::move(added)).first->second;
+    }
+
+    /// One workspace. There are as many as calls have ever run at once.
+    Workspaces borrow() {
+        Workspaces one;
+        const std::lock_guard guard(mutex_);
+        if (idle_.empty()) idle_.emplace_back(*device_);
+        one.splice(one.end(), idle_, idle_.begin());
+        return one;
+    }
+
+    void give_back(Workspaces& one) noexcept {
+        if (is_forked()) return;
+        const std::lock_guard guard(mutex_);
+        idle_.splice(idle_.begin(), one);
+    }
+
+    const Executable& executable(Workspace& workspace, const Partition& partition,
+                                 std::span<const Index> sizes, void* const* addresses) {
+        if (const Executable* ready = workspace.find(partition, sizes)) return *ready;
+        return workspace.prepare(partition, sizes, kernels_, [&](const Value& value) {
+            if (value.place == Place::variable)
+                return variables_.address(
+                    partition.variables[static_cast<std::size_t>(value.slot)]);
+            const auto* const elements = static_cast<const std::byte*>(addresses[value.address]);
+            return table(value.node->id, {elements, elements + value.bytes(sizes.data())});
+        });
+    }
+
+private:
+    Address table(Hash node, std::span<const std::byte> elements) {
+        const std::lock_guard guard(tables_mutex_);
+        Handle& copy = tables_[node];
+        if (!copy) copy = resident_->add(elements, "a constant table");
+        return {copy.get()};
+    }
+
+    std::shared_ptr<OpenDevice> device_;
+    std::shared_ptr<ResidentArrays> resident_;
+    DeviceVariables variables_;
+    KernelLibrary kernels_;
+
+    std::mutex tables_mutex_;
+    std::map<Hash, Handle> tables_;
+
+    std::mutex mutex_;  ///< Guards all below.
+    std::map<Hash, Partition> partitions_;
+    Workspaces idle_;
+};
+
+}  // namespace weft::detail::gpu
