@@ -49,7 +49,7 @@ or name the folder that has boost/hana/ with -DWEFT_HANA_INCLUDE_DIR=FOLDER")
 function(weft_find_system)
     add_library(weft::system INTERFACE IMPORTED)
     find_package(Threads REQUIRED)
-    target_link_libraries(weft::system INTERFACE Threads::Threads)
+    target_link_libraries(weft::system INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
     if(APPLE)  # Elsewhere it is part of the C library.
         target_link_libraries(weft::system INTERFACE iconv)
     endif()

@@ -2,6 +2,7 @@
 
 option(WEFT_NATIVE "Build the tests and examples with -march=native" OFF)
 option(WEFT_HEADER_ONLY "Build the tests and examples without weft::compiled" OFF)
+option(WEFT_TEST_DEVICE "Build the tests for a GPU, as tools/check-gpu does" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

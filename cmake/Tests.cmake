@@ -8,8 +8,14 @@ target_link_libraries(weft_test_main PUBLIC Catch2::Catch2)
 # Optimising Catch2 would take half a minute in each build tree.
 target_compile_options(weft_test_main PRIVATE -O0)
 target_include_directories(weft_test_main PUBLIC tests)
-target_compile_definitions(weft_test_main
-    PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+if(WEFT_TEST_DEVICE)
+    # These programs may be taken to another machine, and are run from the checkout's root.
+    target_compile_definitions(weft_test_main PUBLIC WEFT_TEST_DEVICE WEFT_TEST_DATA="tests/data")
+else()
+    target_compile_definitions(weft_test_main
+        PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+    set(needing_a_device gpu_test)
+endif()
 
 # Parsing weft and Catch2 once saves each test several seconds. GCC then loses the pragma that keeps
 # its -Wshadow out of templates; Clang, the demo and the compile-error tests still check that.
@@ -18,6 +24,9 @@ add_library(weft_test_headers OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
 target_link_libraries(weft_test_headers PUBLIC weft_test_main weft::weft)
 target_compile_options(weft_test_headers PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-shadow>)
 target_precompile_headers(weft_test_headers PRIVATE <weft/weft.hpp> tests/support/catch.hpp)
+if(WEFT_TEST_DEVICE)
+    target_precompile_headers(weft_test_headers PRIVATE <weft/gpu.hpp>)
+endif()
 if(NOT WEFT_HEADER_ONLY)
     # The parts of weft::compiled. Linked as a whole, it would parse weft again for each program.
     add_library(weft_test_kernels STATIC compiled/kernels.cpp)
@@ -26,7 +35,7 @@ if(NOT WEFT_HEADER_ONLY)
     target_precompile_headers(weft_test_headers PRIVATE compiled/precompiled.hpp)
 endif()
 
-weft_add_programs(tests *_test.cpp)
+weft_add_programs(tests *_test.cpp ${needing_a_device})
 add_custom_target(threads_tests)
 foreach(name IN LISTS tests)
     target_link_libraries(${name} PRIVATE weft_test_main)

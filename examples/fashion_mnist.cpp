@@ -1,5 +1,6 @@
 // Trains a 784-128-10 network on Fashion-MNIST, or on MNIST, and reports its test accuracy. It
-// leaves a checkpoint, logs for TensorBoard and pictures of its graph.
+// uses a GPU if there is one, and leaves a checkpoint, logs for TensorBoard and pictures of its
+// graph.
 
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/weft.hpp>
+#include <weft/gpu.hpp>
 
 #include "support/fashion_mnist.hpp"
 
@@ -51,16 +52,22 @@ void write(const fs::path& path, const std::string& text) {
         throw weft::FailedPreconditionError("cannot write " + path.string());
 }
 
-void train_and_test(const Folders& folders) {
-    auto [images, labels] = example::load_mnist(folders.data, "train");
-    const example::Examples test = example::load_mnist(folders.data, "t10k");
-    const auto batches = weft::data::from_tensor_slices(std::move(images), std::move(labels))
-                             .shuffle(10'000)
-                             .batch(32)
-                             .prefetch(weft::autotune);
+example::Examples load(const fs::path& folder, const std::string& part) try {
+    return example::load_mnist(folder, part);
+} catch (const weft::NotFoundError& error) {
+    throw weft::NotFoundError(std::string(error.what()) +
+                              "; name the data's folder with --data DIR");
+}
 
+void train_and_test(const Folders& folders) {
+    auto [images, labels] = load(folders.data, "train");
+    const example::Examples test = load(folders.data, "t10k");
+    const auto examples = weft::data::from_tensor_slices(std::move(images), std::move(labels));
+
+    weft::gpu::Session<train> session{{.threads = 1, .seed = 7}};
+    std::cout << "device: " << session.device() << '\n';
+    const auto batches = weft::gpu::prefetch(examples.shuffle(10'000).batch(32), session, 16);
     const fs::path run = new_run(folders.runs);
-    weft::Session<train> session{{.threads = 1, .seed = 7}};
     weft::fit(session, train, weft::list(x, y), metrics, batches,
               {.epochs = 3, .checkpoints = run, .logs = run / "logs", .log_every = 50});
     write(run / "graph.dot", weft::graph_of(loss).dot());
@@ -106,9 +113,6 @@ int main(int argc, char** argv) try {
         << ")\n"
            "  --runs  gets a numbered folder for this run's files\n";
     return wants_help ? 0 : 2;
-} catch (const weft::NotFoundError& error) {
-    std::cerr << "fashion_mnist: " << error.what() << "; name the data's folder with --data DIR\n";
-    return 1;
 } catch (const std::exception& error) {
     std::cerr << "fashion_mnist: " << error.what() << '\n';
     return 1;

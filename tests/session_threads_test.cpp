@@ -16,6 +16,7 @@
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 #include "support/threads.hpp"
 
 namespace {
@@ -39,7 +40,7 @@ void on_threads(int count, const auto& work) {
 constexpr auto counter = weft::variable<"counter", int>(0_w);
 constexpr auto left = weft::variable<"left", int, 1000>(100_w);
 constexpr auto right = weft::variable<"right", int, 1000>(0_w);
-using Session = weft::Session<counter, left, right>;
+using Session = tested::Session<counter, left, right>;
 
 TEST_CASE("a read and a write in one call lose no update, and give unique tickets") {
     constexpr int rounds = 5000;
@@ -81,7 +82,7 @@ TEST_CASE("no call sees half of another, whatever order they name the variables 
 TEST_CASE("concurrent calls take distinct draws of a stream") {
     constexpr auto noise = weft::random_uniform<"noise", double>();
     constexpr std::size_t rounds = 500;
-    weft::Session<> shared;
+    tested::Session<> shared;
     std::vector<double> drawn(4 * rounds);
     on_threads(4, [&](int index) {
         for (std::size_t round = 0; round < rounds; ++round) {
@@ -89,7 +90,7 @@ TEST_CASE("concurrent calls take distinct draws of a stream") {
         }
     });
 
-    weft::Session<> alone;
+    tested::Session<> alone;
     std::vector<double> expected(drawn.size());
     for (double& value : expected) value = alone.run(noise);
     std::sort(drawn.begin(), drawn.end());
@@ -102,7 +103,7 @@ TEST_CASE("a 64 MB variable works in a local Session on a thread's stack") {
     float total = 0;
     float corner = 0;
     on_threads(1, [&](int) {
-        weft::Session<huge> session;
+        tested::Session<huge> session;
         total = session.run(weft::sum(huge.assign(weft::transpose(huge) * 2_w)));
         corner = session[huge].read()(4095, 4095);
     });

@@ -16,6 +16,7 @@
 #include <weft/weft.hpp>
 
 #include "batches.hpp"
+#include "problem_file.hpp"
 
 namespace models {
 
@@ -96,6 +97,16 @@ std::vector<float> train_one_pass(auto& trainer, const Batches<Net>& batches) {
     for (std::size_t batch = 0; batch < batches.count(); ++batch)
         losses.push_back(trainer.step(batches, batch));
     return losses;
+}
+
+template <class Net>
+void offer_training_problem(int batch) {
+    const char* path = wanted_problem_file();
+    if (path == nullptr) return;
+    const Batches<Net> batches(batch);
+    WeftTrainer<Net> trainer(1);
+    const auto initial = trainer.session().run(Net::weights);
+    write_problem(path, batches, initial, train_one_pass(trainer, batches));
 }
 
 /// weft and Eigen after a pass from the same weights.

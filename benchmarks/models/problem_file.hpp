@@ -12,7 +12,6 @@
 #include <weft/weft.hpp>
 
 #include "batches.hpp"
-#include "contest.hpp"
 
 namespace models {
 
@@ -34,16 +33,6 @@ void write_problem(const char* path, const Batches<Net>& batches, const auto& we
     };
     std::apply(add, weights);
     weft::io::write_npz(path, entries);
-}
-
-template <class Net>
-void offer_training_problem(int batch) {
-    const char* path = wanted_problem_file();
-    if (path == nullptr) return;
-    const Batches<Net> batches(batch);
-    WeftTrainer<Net> trainer(1);
-    const auto initial = trainer.session().run(Net::weights);
-    write_problem(path, batches, initial, train_one_pass(trainer, batches));
 }
 
 }  // namespace models

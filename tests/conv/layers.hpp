@@ -11,6 +11,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace conv_layers_test {
 
@@ -74,8 +75,8 @@ TEST_CASE("max pooling passes NaN on, and short inputs are refused") {
     constexpr auto s = placeholder<"s", float, 1, steps, 1>();
     constexpr auto largest = weft::max_pool1d<3>(s, stride<1>);
     const auto run = [&](const std::vector<float>& input) {
-        return weft::eval(largest, weft::gradient(largest, s),
-                          weft::pad<1, 2, 0>(s, weft::reflect_padding), s = input);
+        return tested::eval(largest, weft::gradient(largest, s),
+                            weft::pad<1, 2, 0>(s, weft::reflect_padding), s = input);
     };
     constexpr float inf = reference::positive_infinity<float>();
     constexpr float nan = reference::quiet_nan<float>();
@@ -104,7 +105,7 @@ TEST_CASE("a causal network streams what it gives for the whole sequence") {
     std::mt19937 random(3);
     weft::Tensor<float, 2, steps, 2> signal(length);
     for (float& sample : signal) sample = std::normal_distribution<float>()(random);
-    weft::Session<streamed> session{{.threads = 1}};
+    tested::Session<streamed> session{{.threads = 1}};
     const auto expected = session.run(whole, pairs = signal);
     REQUIRE(expected(0, 20, 0) != expected(1, 20, 0));
 

@@ -56,7 +56,7 @@ TEST_CASE("A custom elementwise op fuses with built-in ones, and into a product"
     STATIC_REQUIRE(plan.step_count() == 1);
     STATIC_REQUIRE(plan.fuses(sums, arctangent(sums), result));
 
-    const auto values = weft::eval(result, rows = {1.F, 2.F}, weights = {1, 0, -1, 0, 2, 0});
+    const auto values = tested::eval(result, rows = {1.F, 2.F}, weights = {1, 0, -1, 0, 2, 0});
     CHECK_THAT(values[0], WithinAbs(std::atan(1.0) * std::tanh(2.0), 1e-6));
     CHECK_THAT(values[1], WithinAbs(std::atan(4.0) * std::tanh(2.0), 1e-6));
     CHECK(values[2] == 0);
@@ -77,7 +77,7 @@ TEST_CASE("A scalar function sees only real elements, of its own types") {
         std::vector<double> expected;
         expected.reserve(fed.size());
         for (const int each : fed) expected.push_back(12 % each == 0 ? 2 * each : each);
-        const auto values = weft::eval(scaled, numbers = fed);
+        const auto values = tested::eval(scaled, numbers = fed);
         REQUIRE(std::vector<double>(values.begin(), values.end()) == expected);
     }
 }
@@ -88,7 +88,7 @@ TEST_CASE("Custom gradients match finite differences, to the second order and wh
     constexpr auto first = weft::gradient(value, point);
     constexpr auto second = weft::gradient(weft::sum(first), point);
     const auto at = [&](const Tensor<double, 3>& where) {
-        return weft::eval(value, weft::sum(first), first, second, point = where);
+        return tested::eval(value, weft::sum(first), first, second, point = where);
     };
 
     constexpr double step = 1e-5;

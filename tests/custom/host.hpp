@@ -24,7 +24,7 @@ constexpr auto split = weft::host_op<"split", Split(const Ints&)>();
 constexpr auto queued = weft::fifo_queue<"queued", 2, int>();
 constexpr auto filler = weft::queue_runner<2>(queued, queued.enqueue(produce() + total));
 constexpr auto divide = weft::host_op<"divide", std::tuple<int, int>(int)>();
-using HostSession = weft::Session<filler, convert, report, split, divide, tally>;
+using HostSession = tested::Session<filler, convert, report, split, divide, tally>;
 
 /// Derived from nothing, so that only its own type catches it.
 struct Trouble {
@@ -44,7 +44,7 @@ TEST_CASE("A host op needs a callable, which can be replaced") {
 
     session[produce].bind([next = std::make_unique<int>(0)] { return ++*next; });
     CHECK(add_produced(session) == 1);
-    CHECK(allocations_in([&] { add_produced(session); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { add_produced(session); }));
     CHECK(session.run(produce() + produce(), produce.call<"again">()) == std::tuple{6, 4});
 
     session[produce].bind([&session, kept = std::make_unique<int>(100)] {

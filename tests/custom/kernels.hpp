@@ -74,26 +74,26 @@ TEST_CASE("A kernel is cut into parts, each with scratch of its own, and allocat
     }
 
     const int threads = GENERATE(1, 3);
-    weft::Session<> session{{.threads = threads}};
+    tested::Session<> session{{.threads = threads}};
     std::vector<int> medians(expected.size());
     const auto run = [&] { session.run(weft::into(median(samples), medians), samples = fed); };
     most_parts = 0;
     run();
     CHECK(medians == expected);
     CHECK((most_parts > 1) == (threads > 1));
-    if (threads == 1) CHECK(allocations_in(run) == 0);
+    if (threads == 1) tested::check_no_allocation(allocations_in(run));
 }
 
 TEST_CASE("Scratch may have a run-time size, and a gradient rule does not see it") {
     constexpr auto series = weft::placeholder<"series", float, 2, weft::dim<"time">>();
-    const auto [values, slopes] = weft::eval(median(series), weft::gradient(median(series), series),
-                                             series = {3, 1, 2, 4, 9, 5});
+    const auto [values, slopes] = tested::eval(
+        median(series), weft::gradient(median(series), series), series = {3, 1, 2, 4, 9, 5});
     CHECK(values == Tensor<float, 2>{2, 5});
     CHECK(slopes == Tensor<float, 2, 3>{{0, 0, 1}, {0, 0, 1}});
 }
 
 TEST_CASE("A kernel fails with its own message, before any variable is written") {
-    weft::Session<total> session;
+    tested::Session<total> session;
     const auto run = [&](int index) {
         return session.run(total.assign_add(1_w), lookup(number, weft::cast<double>(numbers)),
                            number = index, numbers = {10, 20, 30});

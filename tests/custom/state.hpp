@@ -40,7 +40,7 @@ struct Peek : weft::ops::Kernel<"peek"> {
 constexpr auto tally = weft::stateful_op<"tally", Tally>();
 constexpr auto peek = weft::stateful_op<"tally", Peek>();
 constexpr auto scoped_tally = weft::scope<"inner">(tally)(number);
-using TallySession = weft::Session<tally, scoped_tally>;
+using TallySession = tested::Session<tally, scoped_tally>;
 
 TEST_CASE("Each Session owns an op's state, and hands it out") {
     TallySession session;
@@ -48,7 +48,7 @@ TEST_CASE("Each Session owns an op's state, and hands it out") {
     CHECK(session.run(tally(number), number = 2) == 2);
     CHECK(session.run(tally(number), number = 3) == 5);
     CHECK(other.run(tally(number), number = 1) == 1);
-    CHECK(allocations_in([&] { other.run(tally(number), number = 1); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { other.run(tally(number), number = 1); }));
 
     CHECK(session[tally].read().sum == 5);
     session[tally].assign({10});

@@ -19,6 +19,7 @@
 #include <weft/runtime/session.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 #include "support/threads.hpp"
 
 namespace custom_test {

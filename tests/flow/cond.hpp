@@ -13,7 +13,7 @@ TEST_CASE("an untaken branch cannot fail, however deeply it is nested") {
     const auto guarded = [](int number) {
         constexpr auto table = weft::constant<int>(10_w, 20_w, 30_w);
         constexpr auto inner = cond(12_w / n > 3_w, weft::gather(table, n), 12_w / (n - 1_w));
-        return weft::eval(cond(n != 0_w, inner, -1_w), n = number);
+        return tested::eval(cond(n != 0_w, inner, -1_w), n = number);
     };
     CHECK(guarded(0) == -1);
     CHECK(guarded(1) == 20);
@@ -23,10 +23,10 @@ TEST_CASE("an untaken branch cannot fail, however deeply it is nested") {
 
 TEST_CASE("branches may be lists or callables, of run-time sizes") {
     const auto pair = [](int number) {
-        return weft::eval(cond(
-                              n > 0_w, [] { return list(numbers * 2_w, 1_w); },
-                              [] { return std::tuple(0_w, weft::sum(numbers)); }),
-                          n = number, numbers = Ints{1, 2, 3});
+        return tested::eval(cond(
+                                n > 0_w, [] { return list(numbers * 2_w, 1_w); },
+                                [] { return std::tuple(0_w, weft::sum(numbers)); }),
+                            n = number, numbers = Ints{1, 2, 3});
     };
     CHECK(pair(1) == std::tuple(Ints{2, 4, 6}, 1));
     CHECK(pair(0) == std::tuple(Ints{0, 0, 0}, 6));
@@ -107,7 +107,7 @@ TEST_CASE("an untaken branch gives no gradient, not even a NaN") {
     constexpr auto y = cond(x > 0_w, weft::log(shared) * x, weft::square(shared));
     constexpr auto slope = weft::gradient(y, x);
     const auto at = [&](double point) {
-        return weft::eval(slope, weft::gradient(slope, x), x = point);
+        return tested::eval(slope, weft::gradient(slope, x), x = point);
     };
     CHECK(at(0) == std::tuple(0.0, 18.0));
     CHECK(at(-1) == std::tuple(-18.0, 18.0));
@@ -121,8 +121,8 @@ TEST_CASE("large branches give the same bits on several threads") {
     Tensor<float, dynamic> values(400'003);
     const float sign = GENERATE(1.0f, -1.0f);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = sign * static_cast<float>(i % 7);
-    const auto shared = weft::Session<>{{.threads = 3}}.run(y, series = values);
-    CHECK((shared == weft::Session<>{{.threads = 1}}.run(y, series = values)));
+    const auto shared = tested::Session<>{{.threads = 3}}.run(y, series = values);
+    CHECK((shared == tested::Session<>{{.threads = 1}}.run(y, series = values)));
     CHECK(shared[400'002] == Approx(sign > 0 ? std::exp(std::sin(1.0)) : 1.0));
 }
 

@@ -24,15 +24,15 @@ constexpr auto endless = spin(n);
 
 constexpr auto tick = weft::host_op<"tick", int(int)>();
 constexpr auto ticked = [](auto i) { return tick(i); };
-using TickingSession = weft::Session<a, b, tick>;
+using TickingSession = tested::Session<a, b, tick>;
 
 TEST_CASE("a timeout ends a loop, at any depth and with any number of threads") {
     constexpr auto nested = weft::get<0>(
         weft::scan([](auto sum, auto item) { return sum + spin(item); }, 0_w, numbers));
     const auto timed_out = MessageContains("while_loop: timed out after");
-    CHECK_THROWS_MATCHES(weft::eval(endless, n = 1, weft::timeout(1ms)), DeadlineExceededError,
+    CHECK_THROWS_MATCHES(tested::eval(endless, n = 1, weft::timeout(1ms)), DeadlineExceededError,
                          timed_out);
-    CHECK(weft::eval(endless, n = 0, weft::timeout(0ms)) == 0);
+    CHECK(tested::eval(endless, n = 0, weft::timeout(0ms)) == 0);
 
     Session session{{.threads = GENERATE(1, 3)}};
     const std::vector<int> many(1'000'000, 1);
@@ -79,7 +79,7 @@ TEST_CASE("a stop token and close end a loop before its next iteration") {
 
 TEST_CASE("another thread's stop ends a loop in eval") {
     std::stop_source source = weft::detail::new_stop_source();
-    auto call = in_background([&] { return weft::eval(endless, n = 1, source.get_token()); });
+    auto call = in_background([&] { return tested::eval(endless, n = 1, source.get_token()); });
     source.request_stop();
     CHECK_THROWS_MATCHES(call.get(), CancelledError, MessageContains("stop token"));
 }
@@ -105,13 +105,13 @@ TEST_CASE("the manual's square root ends for every number") {
     for (int whole = 1; whole <= 1000; ++whole) {
         for (const float scale : {1e-30F, 1.0F, 1e35F}) {
             const float square = static_cast<float>(whole) * scale;
-            REQUIRE_THAT(weft::eval(root, x = square), WithinRel(std::sqrt(square), 1e-6F));
+            REQUIRE_THAT(tested::eval(root, x = square), WithinRel(std::sqrt(square), 1e-6F));
         }
     }
-    CHECK_THAT(weft::eval(root, x = 0), WithinAbs(0, 1e-30));
+    CHECK_THAT(tested::eval(root, x = 0), WithinAbs(0, 1e-30));
     for (const float other :
          {-18.0F, weft::detail::positive_infinity<float>(), weft::detail::quiet_nan<float>()})
-        CHECK_NOTHROW(weft::eval(root, x = other));
+        CHECK_NOTHROW(tested::eval(root, x = other));
 }
 
 }  // namespace flow_test::interruption

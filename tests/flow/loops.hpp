@@ -24,7 +24,7 @@ TEST_CASE("a while_loop runs as its C++ twin does, with a cond inside") {
         int expected = 0;
         for (int value = start; value != 1; ++expected)
             value = value % 2 == 1 ? 3 * value + 1 : value / 2;
-        CHECK(weft::eval(steps, n = start) == expected);
+        CHECK(tested::eval(steps, n = start) == expected);
     }
 }
 
@@ -36,7 +36,9 @@ TEST_CASE("loops nest, swap their carries, and take run-time sizes") {
             return list(i + 1_w, second, first + weft::get<0>(weft::scan(add, 0_w, numbers)));
         },
         list(0_w, numbers, -numbers));
-    const auto run = [&](int count) { return weft::eval(outer, n = count, numbers = Ints{1, 2}); };
+    const auto run = [&](int count) {
+        return tested::eval(outer, n = count, numbers = Ints{1, 2});
+    };
     CHECK(run(0) == std::tuple(0, Ints{1, 2}, Ints{-1, -2}));
     CHECK(run(3) == std::tuple(3, Ints{2, 1}, Ints{7, 8}));
 }
@@ -54,7 +56,7 @@ TEST_CASE("each iteration sees the writes of the last, and a failure undoes them
     CHECK(run(3) == std::tuple(3, 0, 3, 0 + 12 / 3 + 24 / 2, 7.0));
     CHECK_THROWS_MATCHES(run(9), weft::InvalidArgumentError, MessageContains("division by zero"));
     CHECK(run(0) == std::tuple(0, 3, 3, 16, 7.0));
-    CHECK(allocations_in([&] { run(2); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { run(2); }));
 }
 
 TEST_CASE("a scan carries lists along any axis, in either direction") {
@@ -68,9 +70,9 @@ TEST_CASE("a scan carries lists along any axis, in either direction") {
     constexpr auto start = list(weft::constant<int>(0_w, 0_w), 0_w);
     constexpr auto items = list(grid, weft::expand_dims<0>(numbers));
     const auto run = [&](const Tensor<int, 2, dynamic>& values, const Ints& weights) {
-        return weft::eval(weft::scan<1>(step, start, items, n * 100_w),
-                          weft::get<1>(weft::reverse_scan<1>(step, start, items, n * 100_w)),
-                          grid = values, numbers = weights, n = 1);
+        return tested::eval(weft::scan<1>(step, start, items, n * 100_w),
+                            weft::get<1>(weft::reverse_scan<1>(step, start, items, n * 100_w)),
+                            grid = values, numbers = weights, n = 1);
     };
     using Grid = Tensor<int, 2, dynamic>;
     const auto [forward, backward] = run(Grid{{1, 2, 3}, {4, 5, 6}}, Ints{1, 10, 1});

@@ -16,6 +16,7 @@
 #include <weft/runtime/session.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 
 namespace flow_test {
 
@@ -35,6 +36,6 @@ constexpr auto increment = a.assign_add(1_w);
 constexpr auto noise = weft::random_uniform<"noise", double>();
 constexpr auto descend = weft::sgd(0.25_w).minimize(weft::square(w - 8_w));
 constexpr auto q = weft::fifo_queue<"q", 4, int>();
-using Session = weft::Session<a, b, descend, q>;
+using Session = tested::Session<a, b, descend, q>;
 
 }  // namespace flow_test

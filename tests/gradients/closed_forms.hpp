@@ -8,6 +8,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace gradients_test {
 
@@ -22,7 +23,7 @@ TEST_CASE("derivatives of the third order, and mixed ones") {
     constexpr auto y = weft::exp(a * b) * weft::sin(a);
     constexpr auto second = gradient(gradient(y, a), a);
     const auto [third, mixed] =
-        weft::eval(gradient(second, a), gradient(second, b), a = 0.5, b = 2);
+        tested::eval(gradient(second, a), gradient(second, b), a = 0.5, b = 2);
     const double sine = std::exp(1.0) * std::sin(0.5);
     const double cosine = std::exp(1.0) * std::cos(0.5);
     check_elements(third, {2 * sine + 11 * cosine});
@@ -32,7 +33,7 @@ TEST_CASE("derivatives of the third order, and mixed ones") {
 TEST_CASE("pow has finite derivatives at a base of zero") {
     constexpr auto first = gradient(weft::pow(a, b), a);
     const auto derivatives = [&](double exponent) {
-        return weft::eval(first, gradient(first, a), a = 0, b = exponent);
+        return tested::eval(first, gradient(first, a), a = 0, b = exponent);
     };
     CHECK(derivatives(0) == std::tuple(0.0, 0.0));  // TensorFlow gives NaN here.
     CHECK(derivatives(1) == std::tuple(1.0, 0.0));
@@ -44,8 +45,8 @@ TEST_CASE("the derivatives of prod need no finite, nonzero product") {
     constexpr auto first = gradient(weft::prod(v), v);
     constexpr auto second = gradient(weft::square(first), v);
     const auto derivatives = [&](double p, double q, double r) {
-        return weft::eval(first, gradient(gradient(first, v), v), gradient(second, v),
-                          v = {p, q, r});
+        return tested::eval(first, gradient(gradient(first, v), v), gradient(second, v),
+                            v = {p, q, r});
     };
     using Vector = weft::Tensor<double, 3>;
     CHECK(std::get<0>(derivatives(0x1p600, 0x1p400, 0x1p100)) ==
@@ -60,7 +61,7 @@ TEST_CASE("the derivatives of prod need no finite, nonzero product") {
 TEST_CASE("a gradient is with respect to any node") {
     constexpr auto inner = a * b;
     constexpr auto y = weft::square(inner) + inner + a;
-    const auto [of_inner, of_itself, of_inputs] = weft::eval(
+    const auto [of_inner, of_itself, of_inputs] = tested::eval(
         gradient(y, inner), gradient(y, y), weft::gradients(y, weft::list(a, b, a)), a = 2, b = 3);
     CHECK(of_inner == 13);
     CHECK(of_itself == 1);
@@ -69,7 +70,7 @@ TEST_CASE("a gradient is with respect to any node") {
 
 TEST_CASE("a gradient that nothing reaches is zeros of the input's shape") {
     constexpr auto rows = weft::placeholder<"rows", float, weft::dynamic, 2>();
-    const auto [unconnected, stopped, through_integers] = weft::eval(
+    const auto [unconnected, stopped, through_integers] = tested::eval(
         gradient(a, rows), gradient(weft::stop_gradient(rows), rows),
         gradient(weft::cast<float>(weft::cast<int>(rows)), rows), rows = {1.F, 2.F, 3.F, 4.F});
     const weft::Tensor<float, 2, 2> zeros;
@@ -82,7 +83,7 @@ TEST_CASE("a gradient reaches a variable through each of its reads") {
     static constexpr auto v = weft::variable<"v", double>(3_w);
     static constexpr auto other = weft::variable<"other", int>(0_w);
     static constexpr auto y = v * weft::after(other.assign_add(1_w), weft::square(v));
-    weft::Session<y> session;
+    tested::Session<y> session;
     CHECK(session.run(gradient(y, v)) == 27);
 }
 

@@ -10,6 +10,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 #include "support/upstream.hpp"
 
 namespace gradients_test {
@@ -85,7 +86,7 @@ std::vector<Derivatives> evaluate(const Point& point) {
         all.push_back({array_of(value), array_of(first), array_of(second)});
     };
     std::apply([&](const auto&... results) { (add(results), ...); },
-               weft::eval(Cases::fetches()..., x = point));
+               tested::eval(Cases::fetches()..., x = point));
     return all;
 }
 

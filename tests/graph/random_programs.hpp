@@ -13,6 +13,7 @@
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 
 #ifndef WEFT_PROGRAM_COUNT
 #define WEFT_PROGRAM_COUNT 6
@@ -130,7 +131,7 @@ inline Matrix interpret(Kind kind, const Matrix& a, const Matrix& b) {
     return out;
 }
 
-using TheSession = weft::Session<variable<0>, variable<1>, variable<2>, variable<3>>;
+using TheSession = tested::Session<variable<0>, variable<1>, variable<2>, variable<3>>;
 constexpr auto all_variables = weft::list(variable<0>, variable<1>, variable<2>, variable<3>);
 
 template <std::uint64_t Seed>

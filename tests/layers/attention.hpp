@@ -36,7 +36,7 @@ static_assert(same_node(dropping(queries, memory, weft::streaming),
 static_assert(!same_node(dropping(queries, weft::training), dropping(queries)));
 
 struct Fixture {
-    weft::Session<weft::trainable_variables(own, across)> session;
+    tested::Session<weft::trainable_variables(own, across)> session;
 
     Arrays attend(const Point& point, const std::vector<int>& counts) {
         return arrays_of(

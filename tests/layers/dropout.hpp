@@ -45,7 +45,7 @@ inline constexpr auto dropped =
                scoped(upper, weft::training), scoped(lower, weft::training));
 
 struct Fixture {
-    weft::Session<first> session{{.seed = 5}};
+    tested::Session<first> session{{.seed = 5}};
 
     Arrays drop_ones(float rate) {
         return arrays_of(
@@ -54,7 +54,7 @@ struct Fixture {
 };
 
 TEST_CASE_METHOD(Fixture, "each input and call takes the next draw of its dropout's name") {
-    weft::Session<first> twin{{.seed = 5}};
+    tested::Session<first> twin{{.seed = 5}};
     for (const float rate : {0.5F, 0.0F, 0.875F}) {
         const Arrays results = drop_ones(rate);
         const Arrays for_upper = arrays_of(twin.run(streams));
@@ -77,8 +77,8 @@ TEST_CASE("a random scope gives a model other masks, and keeps its weights") {
     constexpr auto again = weft::random_scope<"again">(model)(one, weft::training);
     STATIC_REQUIRE(same_node(weft::random_scope<"again">(model)(one), model(one)));
 
-    weft::Session<plain, again> session;
-    weft::Session<first> twin;
+    tested::Session<plain, again> session;
+    tested::Session<first> twin;
     const Arrays results = arrays_of(session.run(model(one), plain, again, chance = 1));
     const Arrays draws = arrays_of(twin.run(weft::random_uniform<"drop", float, 1, width>(),
                                             weft::random_uniform<"again/drop", float, 1, width>()));

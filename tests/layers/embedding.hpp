@@ -56,7 +56,7 @@ TEST_CASE("each optimizer takes Keras's step on a table, and a lazy one only on 
     auto sections = reference::load("embedding");
     REQUIRE(sections.size() > 1);
 
-    weft::Session<train_all> session;
+    tested::Session<train_all> session;
     const auto start = sections[0].take("table").as<float>();
     const auto for_each_weight = [&]<class... V>(weft::List<V...>, auto visit) {
         (visit(V{}), ...);
@@ -91,7 +91,7 @@ static_assert(plan.writes_in_place(tally));
 static_assert(plan.writes_in_place(weft::variable_named<"sgd/tally/momentum">(with_momentum)));
 
 struct Fixture {
-    weft::Session<with_momentum> session;
+    tested::Session<with_momentum> session;
 
     /// The total that the call saw.
     float count(const std::vector<int>& rows, int by = 1) {
@@ -119,7 +119,7 @@ TEST_CASE_METHOD(Fixture, "an update of rows sums repeats, after the call has re
         CHECK(tallies() == expected);
     }
     const std::vector<int> rows{5, 5, 999};
-    CHECK(allocations_in([&] { count(rows); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { count(rows); }));
 }
 
 TEST_CASE_METHOD(Fixture, "a failed step changes no row") {

@@ -55,7 +55,7 @@ enum Result : std::uint8_t {
 };
 
 struct Fixture {
-    weft::Session<by_rows, inferred> session;
+    tested::Session<by_rows, inferred> session;
     std::vector<Section> sections = reference::load("normalization");
 
     Arrays run(const Point& point) { return arrays_of(session.run(everything, input = point)); }
@@ -103,7 +103,7 @@ TEST_CASE("neither an untaken branch nor an empty batch changes the averages") {
     static constexpr auto layer = weft::batch_norm<"layer">(0_w, 0_w);
     static constexpr auto result = weft::cond(learns, layer(column, weft::training), layer(column));
 
-    weft::Session<result> session;
+    tested::Session<result> session;
     const auto run = [&](const std::vector<float>& values, bool is_training) {
         return session.run(result, column = values, learns = is_training);
     };
@@ -118,7 +118,7 @@ inline constexpr auto normalized = weft::batch_norm<"norm">(0.5_w)(rows, weft::t
 
 TEST_CASE("an empty batch gives batch_norm gradients of zero") {
     constexpr auto loss = weft::mean(weft::square(normalized - 1_w));
-    weft::Session<loss> session;
+    tested::Session<loss> session;
     const auto [d_gamma, d_beta] = session.run(
         weft::gradients(loss, weft::trainable_variables(loss)), rows = std::vector<float>{});
     reference::check_elements(d_gamma, {0, 0});
@@ -126,7 +126,7 @@ TEST_CASE("an empty batch gives batch_norm gradients of zero") {
 }
 
 TEST_CASE("batch_norm takes a channel whose squares overflow, and one that is constant") {
-    weft::Session<normalized> session;
+    tested::Session<normalized> session;
     for (int step = 0; step < 2; ++step) {
         reference::check_elements(
             session.run(normalized, rows = {3e30F, 98765.4F, -1e30F, 98765.4F, 3e30F, 98765.4F,

@@ -15,6 +15,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 #include "support/upstream.hpp"
 
 namespace layers_test {

@@ -17,7 +17,7 @@ constexpr auto count_if_asked = weft::cond(takes_part, weft::mpi::all_reduce(1_w
 
 constexpr auto unset = weft::variable<"unset", int>();
 constexpr auto from_host = weft::host_op<"from_host", double(double)>();
-using Session = weft::Session<total, unset, from_host>;
+using Session = tested::Session<total, unset, from_host>;
 
 TEST_CASE("all_reduce, broadcast and all_gather, and their gradients", "[together]") {
     const int ranks = world().size();

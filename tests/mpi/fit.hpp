@@ -108,7 +108,7 @@ TEST_CASE("each rank resumes its own streams", "[together]") {
         weft::variable<"total", double>(0_w, weft::untrainable, weft::unsaved);
     static constexpr auto step = weft::group(train, total.assign_add(weft::sum(x)));
     const auto run = [](int epochs) {
-        weft::Session<step> session;
+        tested::Session<step> session;
         weft::fit(session, step, inputs, metrics, batches_of(world(), 2 * world().size()),
                   {.epochs = epochs,
                    .checkpoints = world().rank() == 0 ? shared_folder() / "streams" : "",

@@ -12,6 +12,7 @@
 #include <weft/mpi.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 
 namespace mpi_test {
 
@@ -64,7 +65,7 @@ constexpr auto w = weft::variable<"w", double>(0_w);
 constexpr auto loss = weft::mean_squared_error(w * x, y);
 constexpr auto train = weft::mpi::averaged(weft::sgd(0.1_w, 0.5_w)).minimize(loss);
 constexpr auto metrics = weft::metrics<"loss">(loss);
-using Session = weft::Session<train>;
+using Session = tested::Session<train>;
 
 constexpr int examples = 13;
 
@@ -133,7 +134,7 @@ constexpr weft::mpi::Packing packing{.bucket_bytes = 40, .most_rows = 9};
 
 constexpr auto train = weft::mpi::averaged<packing>(optimizer).clip_global_norm(0.75_w).minimize(
     loss_with(weft::mpi::synchronized(norm)));
-using Session = weft::Session<train>;
+using Session = tested::Session<train>;
 
 struct Batch {
     std::vector<int> tokens;

@@ -54,7 +54,7 @@ TEST_CASE("a plain loop learns what one process does on the joined batches", "[t
     }
 
     const Reals some{1, 2};
-    CHECK(allocations_in([&] { session.run(train, x = some, y = some); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { session.run(train, x = some, y = some); }));
 }
 
 TEST_CASE("apply_gradients trains on batches from a queue", "[together]") {
@@ -64,7 +64,7 @@ TEST_CASE("apply_gradients trains on batches from a queue", "[together]") {
     constexpr auto error = weft::mean_squared_error(w * weft::get<0>(batch), weft::get<1>(batch));
     constexpr auto step =
         weft::mpi::averaged(weft::sgd(0.1_w)).apply_gradients(weft::gradient(error, w), w);
-    weft::Session<step> session;
+    tested::Session<step> session;
 
     // Only rank 0 gets two rows.
     const int count = world().size() + 1;
@@ -81,7 +81,7 @@ TEST_CASE("apply_gradients trains on batches from a queue", "[together]") {
 TEST_CASE("embeddings, batch norm and clipping match one process on uneven batches", "[together]") {
     using namespace network;
     constexpr auto train_alone = optimizer.clip_global_norm(0.75_w).minimize(loss_with(norm));
-    weft::Session<train_alone> alone{{.seed = 3}};
+    tested::Session<train_alone> alone{{.seed = 3}};
     Session session{{.seed = 3 + world().rank()}};
     weft::mpi::broadcast(session);
     const std::vector<double> before = state_of(session);
@@ -165,7 +165,7 @@ TEST_CASE("ranks draw their own masks, but keep equal weights and statistics", "
     using namespace fixed;
     const int rank = world().rank();
     const int ranks = world().size();
-    weft::Session<train> session;
+    tested::Session<train> session;
 
     // Rank r weighs r + 1 and has r + 1 batches, whose type leaves no way to be empty.
     weft::Tensor<double, 8, 1> rows;
@@ -214,7 +214,7 @@ TEST_CASE("ranks that differ are refused, and can then go on", "[together]") {
         MessageContains("built from different graphs: rank 0 has the variable '") &&
             MessageContains("but rank 1 has the variable '"));
 
-    weft::Session<weft::mpi::averaged(weft::sgd(0.2_w, 0.5_w)).minimize(loss)> faster;
+    tested::Session<weft::mpi::averaged(weft::sgd(0.2_w, 0.5_w)).minimize(loss)> faster;
     CHECK_THROWS_MATCHES(is_odd_one ? weft::mpi::broadcast(faster) : weft::mpi::broadcast(session),
                          FailedPreconditionError, MessageContains("built from different graphs"));
 

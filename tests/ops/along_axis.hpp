@@ -14,9 +14,9 @@ TEST_CASE("a remainder has the sign of the divisor, or of the dividend") {
     constexpr auto b = placeholder<"b", int, dynamic>();
     const auto both = [&](const std::vector<int>& divisors) {
         const std::vector<int> dividends{7, -7, 7, -7, -6, std::numeric_limits<int>::min()};
-        return weft::eval(weft::floor_mod(a, b), weft::truncate_mod(a, b),
-                          weft::floor_mod(weft::cast<double>(a), 2.5_w), a = dividends,
-                          b = divisors);
+        return tested::eval(weft::floor_mod(a, b), weft::truncate_mod(a, b),
+                            weft::floor_mod(weft::cast<double>(a), 2.5_w), a = dividends,
+                            b = divisors);
     };
     const auto [floored, truncated, real] = both({3, 3, -3, -3, 3, -1});
     check_elements(floored, {1, 2, -2, -1, 0, 0});
@@ -30,9 +30,9 @@ TEST_CASE("lines are summed, ranked and picked from") {
     constexpr auto x = placeholder<"x", float, dynamic, 4>();
     constexpr auto at = placeholder<"at", std::int64_t, 1, 4>();
     const auto all = [&](const std::vector<float>& values, std::int64_t last) {
-        return weft::eval(weft::cumsum<-1>(x), weft::reverse_cumsum<0>(x), weft::arg_top_k<3>(x),
-                          weft::arg_bottom_k<2>(x), weft::gather_along<0>(x, at), x = values,
-                          at = std::vector<std::int64_t>{1, 0, 0, last});
+        return tested::eval(weft::cumsum<-1>(x), weft::reverse_cumsum<0>(x), weft::arg_top_k<3>(x),
+                            weft::arg_bottom_k<2>(x), weft::gather_along<0>(x, at), x = values,
+                            at = std::vector<std::int64_t>{1, 0, 0, last});
     };
     const auto [sums, tails, top, bottom, picked] = all({2, 5, 2, 1, 4, 3, 7, 7}, 1);
     check_elements(sums, {2, 7, 9, 10, 4, 7, 14, 21});
@@ -53,8 +53,8 @@ TEST_CASE("scatter replaces rows") {
     constexpr auto at = placeholder<"at", int, 2>();
     const std::vector<int> values{1, 2, 3, 4, 5, 6};
     const auto replaced = [&](int last) {
-        return weft::eval(weft::scatter(x, at, weft::reshape<2, 2>(-weft::iota<4>())), x = values,
-                          at = {2, last});
+        return tested::eval(weft::scatter(x, at, weft::reshape<2, 2>(-weft::iota<4>())), x = values,
+                            at = {2, last});
     };
     check_elements(replaced(0), {-2, -3, 3, 4, 0, -1});
     check_elements(replaced(2), {1, 2, 3, 4, -2, -3});

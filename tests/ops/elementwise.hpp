@@ -90,7 +90,7 @@ TEST_CASE("kernels flush denormals, and leave the caller's arithmetic alone") {
     constexpr auto x = placeholder<"x", float>();
     const volatile float denormal = 1e-40F;
     const volatile float doubled = denormal * 2;  // Zero, in a program linked with -ffast-math.
-    const auto [same, is_positive] = weft::eval(x, x > 0_w, x = float{denormal});
+    const auto [same, is_positive] = tested::eval(x, x > 0_w, x = float{denormal});
     CHECK(same == 1e-40F);
     CHECK(!is_positive);
     CHECK(std::bit_cast<int>(denormal * 2) == std::bit_cast<int>(float{doubled}));

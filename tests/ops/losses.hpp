@@ -30,8 +30,8 @@ TEST_CASE("cross-entropies of infinite logits") {
     constexpr auto dense = weft::softmax_cross_entropy(z, weft::one_hot<2>(label));
     const auto check = [&](const weft::Tensor<float, 2>& logits, int truth, double loss,
                            double slope) {
-        const auto results = weft::eval(sparse, dense, weft::gradient(sparse, z),
-                                        weft::gradient(dense, z), z = logits, label = truth);
+        const auto results = tested::eval(sparse, dense, weft::gradient(sparse, z),
+                                          weft::gradient(dense, z), z = logits, label = truth);
         CAPTURE(logits, truth);
         check_elements(std::get<0>(results), {loss});
         check_elements(std::get<1>(results), {loss});
@@ -48,7 +48,7 @@ TEST_CASE("the sigmoid cross-entropy of a certain and right logit is zero") {
     constexpr auto z = placeholder<"z", float, 4>();
     constexpr auto loss = weft::sigmoid_cross_entropy(z, weft::constant<float>(0_w, 1_w, 0_w, 1_w));
     const auto [value, slope] =
-        weft::eval(loss, weft::gradient(loss, z), z = {-inf, inf, 0.F, 0.F});
+        tested::eval(loss, weft::gradient(loss, z), z = {-inf, inf, 0.F, 0.F});
     check_elements(value, {0, 0, std::log(2.0), std::log(2.0)});
     check_elements(slope, {0, 0, 0.5, -0.5});
 }
@@ -70,9 +70,9 @@ TEST_CASE("clipping keeps zeros, and spreads an infinity only by the global norm
     constexpr auto a = placeholder<"a", float, 2>();
     constexpr auto b = placeholder<"b", float, 2>();
     const auto clipped_b = [&](float first, float second) {
-        return weft::eval(weft::get<1>(weft::clip_by_norm(weft::list(a, b), 1_w)),
-                          weft::get<1>(weft::clip_by_global_norm(weft::list(a, b), 1_w)),
-                          a = {first, 0.F}, b = {second, 0.F});
+        return tested::eval(weft::get<1>(weft::clip_by_norm(weft::list(a, b), 1_w)),
+                            weft::get<1>(weft::clip_by_global_norm(weft::list(a, b), 1_w)),
+                            a = {first, 0.F}, b = {second, 0.F});
     };
     check_elements(std::get<0>(clipped_b(0, 0)), {0, 0});
     check_elements(std::get<1>(clipped_b(0, 0)), {0, 0});

@@ -33,7 +33,7 @@ TEST_CASE("print shows a value once, and passes it and its gradient on") {
     constexpr auto x = placeholder<"x", float, 2>();
     constexpr auto y = weft::square(weft::print<"seen">(x));
     std::tuple<weft::Tensor<float, 2>, weft::Tensor<float, 2>> results;
-    const auto run = [&] { results = weft::eval(y, weft::gradient(y, x), x = {1.5F, -3.F}); };
+    const auto run = [&] { results = tested::eval(y, weft::gradient(y, x), x = {1.5F, -3.F}); };
     CHECK(stderr_of(run) == "seen: [1.5, -3]\n");
     check_elements(std::get<0>(results), {2.25, 9});
     check_elements(std::get<1>(results), {3, -6});

@@ -29,7 +29,7 @@ TEMPLATE_TEST_CASE("norms and clipping hold at any scale", "", float, double) {
     for (const T scale : extreme_scales<T>()) {
         CAPTURE(scale);
         // 2^2 + 3^2 + 6^2 = 7^2.
-        const auto [value, slope, together, alone] = weft::eval(
+        const auto [value, slope, together, alone] = tested::eval(
             norm, weft::gradient(norm, a),
             weft::get<0>(weft::clip_by_global_norm(weft::list(a, b), 3.5_w)),
             weft::clip_by_norm(b, 3_w), a = {2 * scale, -3 * scale}, b = {6 * scale, T{0}});
@@ -45,7 +45,7 @@ TEMPLATE_TEST_CASE("norms and clipping hold at any scale", "", float, double) {
 
     // Here even the norm is too large.
     constexpr T largest = std::numeric_limits<T>::max();
-    check_elements(weft::eval(weft::clip_by_norm(a, 2_w), a = {largest, -largest}),
+    check_elements(tested::eval(weft::clip_by_norm(a, 2_w), a = {largest, -largest}),
                    {std::sqrt(2.), -std::sqrt(2.)});
 }
 
@@ -60,8 +60,8 @@ TEMPLATE_TEST_CASE("standardize holds at any scale, along rows and columns", "",
         CAPTURE(scale);
         // The mean is 1, and the deviation 5.
         const auto [row, columns, slopes] =
-            weft::eval(along_row, weft::standardize<0>(pair, 1e-20_w), slope,
-                       x = {6 * scale, -4 * scale, 6 * scale, -4 * scale});
+            tested::eval(along_row, weft::standardize<0>(pair, 1e-20_w), slope,
+                         x = {6 * scale, -4 * scale, 6 * scale, -4 * scale});
         check_elements(row, {1, -1, 1, -1});
         check_elements(columns, {1, -1, -1, 1, 1, -1, -1, 1});
         if (scale < std::numeric_limits<T>::max() / 1000) check_elements(slopes[0] * scale, {0.1});
@@ -71,7 +71,7 @@ TEMPLATE_TEST_CASE("standardize holds at any scale, along rows and columns", "",
 TEST_CASE("standardize makes zeros of equal numbers, and resolves close ones") {
     constexpr auto x = placeholder<"x", float, dynamic>();
     const auto standardized = [&](const std::vector<float>& values) {
-        return weft::eval(weft::standardize(x, 0_w), x = values);
+        return tested::eval(weft::standardize(x, 0_w), x = values);
     };
     for (const float level : {0.F, 100.1F, -1234.567F, 98765.4F, 3e38F}) {
         for (const std::size_t size : {1U, 250U, 768U, 5001U})
@@ -83,8 +83,8 @@ TEST_CASE("standardize makes zeros of equal numbers, and resolves close ones") {
 
 TEST_CASE("the slopes of asinh and acosh hold where a square overflows") {
     constexpr auto x = placeholder<"x", float>();
-    const auto [of_asinh, of_acosh] =
-        weft::eval(weft::gradient(weft::asinh(x), x), weft::gradient(weft::acosh(x), x), x = 1e30F);
+    const auto [of_asinh, of_acosh] = tested::eval(weft::gradient(weft::asinh(x), x),
+                                                   weft::gradient(weft::acosh(x), x), x = 1e30F);
     CHECK_THAT(of_asinh, WithinRel(1e-30F, 1e-5F));
     CHECK_THAT(of_acosh, WithinRel(1e-30F, 1e-5F));
 }
@@ -95,22 +95,22 @@ TEMPLATE_TEST_CASE("a long running sum does not drift", "", float, double) {
     constexpr auto step = placeholder<"step", T>();
     const auto tenth = static_cast<T>(0.1);
     const auto [line, columns] =
-        weft::eval(weft::cumsum<0>(weft::broadcast_to<length>(step)),
-                   weft::reverse_cumsum<0>(weft::broadcast_to<length, 3>(step)), step = tenth);
+        tested::eval(weft::cumsum<0>(weft::broadcast_to<length>(step)),
+                     weft::reverse_cumsum<0>(weft::broadcast_to<length, 3>(step)), step = tenth);
     CHECK(line[length - 1] == tenth * length);
     CHECK(columns[2] == tenth * length);
 }
 
 TEST_CASE("a running sum passes infinities on") {
     constexpr auto x = placeholder<"x", float, 4>();
-    check_elements(weft::eval(weft::cumsum<0>(x), x = {1.F, inf, 2.F, -inf}), {1, inf, inf, nan});
+    check_elements(tested::eval(weft::cumsum<0>(x), x = {1.F, inf, 2.F, -inf}), {1, inf, inf, nan});
 }
 
 TEST_CASE("a position or an extent that does not fit its type is an error") {
     constexpr auto rows = weft::dim<"rows">;
     constexpr auto x = placeholder<"x", bool, rows, 0>();
     const auto with_rows = [&](auto node, weft::detail::Index count) {
-        return weft::eval(node, x, x = weft::Tensor<bool, rows, 0>(count));
+        return tested::eval(node, x, x = weft::Tensor<bool, rows, 0>(count));
     };
     constexpr weft::detail::Index most = std::numeric_limits<int>::max();
     CHECK(std::get<0>(with_rows(weft::extent<0>(x), most)) == most);

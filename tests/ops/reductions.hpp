@@ -32,7 +32,7 @@ TEST_CASE("reductions match TensorFlow") {
 
 TEST_CASE("a float sum of 2^25 ones is exact") {
     constexpr auto one = placeholder<"one", float>();
-    CHECK(weft::eval(weft::sum(weft::broadcast_to<1 << 25>(one)), one = 1) == 0x1p25F);
+    CHECK(tested::eval(weft::sum(weft::broadcast_to<1 << 25>(one)), one = 1) == 0x1p25F);
 }
 
 }  // namespace ops_test

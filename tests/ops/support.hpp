@@ -15,6 +15,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 #include "support/upstream.hpp"
 
 namespace ops_test {
@@ -102,7 +103,7 @@ void compare_with_tensorflow(const std::string& file, weft::List<Inputs...>, Cas
             [&](const auto&... results) {
                 (check_case(section, cases.name, Cases::inputs, results), ...);
             },
-            weft::eval(Cases::fetches()..., feed(Inputs{}, section)...));
+            tested::eval(Cases::fetches()..., feed(Inputs{}, section)...));
         section.check_all_taken();
     }
 }

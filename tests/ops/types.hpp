@@ -45,8 +45,8 @@ TEST_CASE("casts between all types match TensorFlow") {
 
 TEST_CASE("a cast truncates, and gives the lowest int for what does not fit") {
     constexpr auto x = placeholder<"x", float, 7>();
-    const auto [whole, truth] = weft::eval(weft::cast<int>(x), weft::cast<bool>(x),
-                                           x = {-1.9F, 1.9F, -0.F, nan, inf, -inf, 3e9F});
+    const auto [whole, truth] = tested::eval(weft::cast<int>(x), weft::cast<bool>(x),
+                                             x = {-1.9F, 1.9F, -0.F, nan, inf, -inf, 3e9F});
     check_elements(whole, {-1, 1, 0, lowest_int, lowest_int, lowest_int, lowest_int});
     check_elements(truth, {1, 1, 0, 1, 1, 1, 1});
 }
@@ -58,13 +58,13 @@ TEMPLATE_TEST_CASE("rounding to 16 bits takes ties to even, and overflows to inf
     constexpr auto brain = weft::round_to_bfloat16(x);
 
     check_elements(
-        weft::eval(half, x = {2049, 2051, -2049.5F, 65519, 65520, 0x1p-25F, 0x3p-25F, -inf, nan}),
+        tested::eval(half, x = {2049, 2051, -2049.5F, 65519, 65520, 0x1p-25F, 0x3p-25F, -inf, nan}),
         {2048, 2052, -2050, 65504, inf, 0, 0x1p-23, -inf, nan});
-    check_elements(weft::eval(brain, x = {257, 259, -257.5F, 0x1.fep127F, 0x1.ffp127F, 0, 0x3p-25F,
-                                          -inf, nan}),
+    check_elements(tested::eval(brain, x = {257, 259, -257.5F, 0x1.fep127F, 0x1.ffp127F, 0,
+                                            0x3p-25F, -inf, nan}),
                    {256, 260, -258, 0x1.fep127, inf, 0, 0x3p-25, -inf, nan});
-    check_elements(weft::eval(weft::gradient(weft::sum(half * brain), x),
-                              x = {0, 1, 2, 3, 4, 5, 6, 257, 2049}),
+    check_elements(tested::eval(weft::gradient(weft::sum(half * brain), x),
+                                x = {0, 1, 2, 3, 4, 5, 6, 257, 2049}),
                    {0, 2, 4, 6, 8, 10, 12, 513, 4096});
 }
 
@@ -105,8 +105,8 @@ TEST_CASE("integer ops match TensorFlow") {
 TEST_CASE("integers wrap around, but their mean does not") {
     constexpr auto x = placeholder<"x", int, 2>();
     constexpr int lowest = std::numeric_limits<int>::min();
-    const auto [quotient, magnitude, difference, total, mean] =
-        weft::eval(x / -1_w, weft::abs(x), x - 1_w, weft::sum(x), weft::mean(x), x = {lowest, -3});
+    const auto [quotient, magnitude, difference, total, mean] = tested::eval(
+        x / -1_w, weft::abs(x), x - 1_w, weft::sum(x), weft::mean(x), x = {lowest, -3});
     check_elements(quotient, {lowest_int, 3});
     check_elements(magnitude, {lowest_int, 3});
     check_elements(difference, {-lowest_int - 1, -4});

@@ -28,7 +28,7 @@ TEST_CASE("a call that could fail or leave a trace claims its element or room") 
 TEST_CASE("single elements and batches mix, within a handle and beyond it") {
     // The first fills a handle to its last byte, and the second needs the pool.
     const auto check = [](auto queue, const auto& blank) {
-        weft::Session<decltype(queue){}> session;
+        tested::Session<decltype(queue){}> session;
         auto row = blank;
         const auto numbered = [&](int number) {
             for (int& each : row) each = number++;

@@ -16,7 +16,7 @@ TEST_CASE("components travel together, and wrong sizes store nothing (Q19)") {
     constexpr auto flags = weft::placeholder<"flags", bool, weft::dim<"flags">>();
     using Rows = Tensor<float, dynamic, dynamic>;
     using Flags = Tensor<bool, dynamic>;
-    weft::Session<pairs> session;
+    tested::Session<pairs> session;
     const auto enqueue = [&](const Rows& some_rows, const Flags& some_flags) {
         session.run(pairs.enqueue_many(rows, flags), rows = some_rows, flags = some_flags);
     };
@@ -39,7 +39,7 @@ TEST_CASE("components travel together, and wrong sizes store nothing (Q19)") {
 TEST_CASE("a padding queue pads each batch to its own longest (Q24, Q25)") {
     using Grid = Tensor<int, weft::dim<"height">, weft::dim<"width">>;
     constexpr auto grids = weft::padding_fifo_queue<"grids", 8, Grid>();
-    weft::Session<grids> session;
+    tested::Session<grids> session;
     const auto queue = session[grids];
     for (const Grid& grid : {Grid{{1, 2, 3}}, Grid{{4}, {5}}, Grid(0, 1), Grid{{6, 7}}, Grid{{8}}})
         queue.enqueue(grid);
@@ -58,7 +58,7 @@ TEST_CASE("run-time sizes of elements") {
     constexpr auto lines = weft::padding_fifo_queue<"lines", 4, Ints, Ints>();
     constexpr auto triples = weft::fifo_queue<"triples", 4, Tensor<int, 3>>();
     constexpr auto first = weft::get<0>(lines.dequeue<"first">());
-    weft::Session<lines, triples> session;
+    tested::Session<lines, triples> session;
     session[lines].enqueue(Ints{1, 2}, Ints{0, 0});
     session[lines].enqueue(Ints{3, 4, 5}, Ints{0, 0, 0});
 
@@ -80,7 +80,7 @@ TEST_CASE("run-time sizes of elements") {
 constexpr auto bag = weft::random_shuffle_queue<"bag", 6, 3, int>();
 
 TEST_CASE("a shuffle queue keeps its floor until it is closed (Q20 to Q22)") {
-    weft::Session<bag> session;
+    tested::Session<bag> session;
     const auto queue = session[bag];
     queue.enqueue_many({1, 2, 3, 4, 5});
     CHECK_THROWS_AS(queue.dequeue_many(3, no_wait), weft::DeadlineExceededError);
@@ -99,7 +99,7 @@ TEST_CASE("a shuffle queue keeps its floor until it is closed (Q20 to Q22)") {
 
 TEST_CASE("a shuffle queue's order follows the seed, and favours none (Q23)") {
     const auto order = [](int seed) {
-        weft::Session<bag> session{{.threads = 1, .seed = seed}};
+        tested::Session<bag> session{{.threads = 1, .seed = seed}};
         session[bag].enqueue_many({1, 2, 3});
         session[bag].close();
         const Ints drawn = drained(session[bag]);
@@ -114,7 +114,7 @@ TEST_CASE("a shuffle queue's order follows the seed, and favours none (Q23)") {
 
 TEST_CASE("a priority queue sorts, keeps ties in order and loses nothing (Q26 to Q28)") {
     constexpr auto tasks = weft::priority_queue<"tasks", 4, int>();
-    weft::Session<tasks> session;
+    tested::Session<tasks> session;
     const auto queue = session[tasks];
     using Keys = std::vector<std::int64_t>;
     queue.enqueue_many(Keys{5, -1, 5, 5}, Ints{0, 1, 2, 3});

@@ -174,14 +174,14 @@ TEST_CASE("closing a Session cancels blocked and later calls (S10)") {
 TEST_CASE("after warm-up, calls on bounded queues allocate nothing") {
     constexpr auto images = weft::fifo_queue<"images", 64, Tensor<float, 2000>>();
     constexpr auto noise = weft::random_uniform<"noise", float, 2000>();
-    weft::Session<images, counter, outer> session;
+    tested::Session<images, counter, outer> session;
     const auto pass = [&](int count) {
         for (int i = 0; i < count; ++i) session.run(outer.execute(images.enqueue(noise)));
         for (int i = 0; i < count; i += 4)
             session.run(weft::sum(images.dequeue_many<"batch", 4>()), patiently);
     };
     pass(4);
-    CHECK(allocations_in([&] { pass(64); }) == 0);
+    tested::check_no_allocation(allocations_in([&] { pass(64); }));
 }
 
 TEST_CASE("a model trains on dequeued batches as it does on fed ones") {
@@ -196,8 +196,8 @@ TEST_CASE("a model trains on dequeued batches as it does on fed ones") {
 
     const Tensor<float, 2, 3> xs{{1, 0, 2}, {0, 3, -1}};
     const Ints ys{0, 1};
-    weft::Session<train> queued;
-    weft::Session<train> fed;
+    tested::Session<train> queued;
+    tested::Session<train> fed;
     for (int step = 0; step < 3; ++step) {
         queued[examples].enqueue_many(xs, ys);
         CHECK(queued.run(train, loss) == fed.run(train, loss, inputs = xs, labels = ys));

@@ -14,12 +14,12 @@
 namespace runtime_test {
 
 constexpr auto counting = weft::queue_runner<3>(q, q.enqueue(increment));
-using Counting = weft::Session<counting>;
+using Counting = tested::Session<counting>;
 
 /// `r` feeds `q`, which feeds `last`. A zero fails the first runner.
 constexpr auto last = weft::fifo_queue<"last", 2, int>();
 constexpr auto dividing = weft::queue_runner<2>(q, q.enqueue(reply* reply / reply));
-using Chain = weft::Session<dividing, weft::queue_runner(last, last.enqueue(head))>;
+using Chain = tested::Session<dividing, weft::queue_runner(last, last.enqueue(head))>;
 
 TEST_CASE("the last producer closes its queue, and join needs no stop (R1)") {
     Chain session;
@@ -112,7 +112,7 @@ TEST_CASE("a stop wakes a producer that waits on a queue without a runner (R7)")
 TEST_CASE("a runner's threads share one pass over a dataset, and pass on its error") {
     constexpr auto factor = weft::placeholder<"factor", int>();
     constexpr auto filling = weft::queue_runner<3>(q, q.enqueue(n * factor));
-    weft::Session<filling> session;
+    tested::Session<filling> session;
     weft::Coordinator coord;
     const auto start = [&](int failing) {
         const auto pair = [=](int number) {

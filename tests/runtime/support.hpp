@@ -6,6 +6,7 @@
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 #include "support/threads.hpp"
 
 namespace runtime_test {
@@ -23,7 +24,7 @@ constexpr auto counter = weft::variable<"counter", int>(0_w);
 constexpr auto total = weft::variable<"total", int>(0_w);
 constexpr auto outer = weft::critical_section<"outer">();
 constexpr auto inner = weft::critical_section<"inner">();
-using Session = weft::Session<q, r, counter, total, outer, inner>;
+using Session = tested::Session<q, r, counter, total, outer, inner>;
 
 constexpr auto n = weft::placeholder<"n", int>();
 constexpr auto head = q.dequeue<"head">();

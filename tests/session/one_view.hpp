@@ -8,6 +8,7 @@
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 
 namespace one_view_test {
 
@@ -19,7 +20,7 @@ constexpr auto a = weft::variable<"a", int>(1_w);
 constexpr auto b = weft::variable<"b", int>(2_w);
 constexpr auto n = weft::placeholder<"n", int>();
 constexpr auto increment = a.assign_add(1_w);
-using Session = weft::Session<a, b>;
+using Session = tested::Session<a, b>;
 
 TEST_CASE("operands see the variables from before the call") {
     Session session;
@@ -77,7 +78,7 @@ TEST_CASE("a loss is from before the update, or after it where placed") {
     constexpr auto loss = weft::square(w);
     constexpr auto train = weft::sgd(0.25_w).minimize(loss);
     constexpr auto later = after(train, loss);
-    weft::Session<train> session;
+    tested::Session<train> session;
     CHECK(session.run(train, loss, later, weft::gradient(later, w), weft::gradient(later, loss),
                       w) == tuple{weft::Done{}, 9.0f, 2.25f, 3.0f, 1.0f, 1.5f});
 }
@@ -107,8 +108,8 @@ TEST_CASE("a bad batch leaves the weights and the optimizer as they were") {
     const auto learn = [&](auto& session, const std::vector<float>& xs,
                            const std::vector<int>& ys) { session.run(train, x = xs, y = ys); };
 
-    weft::Session<train> disturbed;
-    weft::Session<train> calm;
+    tested::Session<train> disturbed;
+    tested::Session<train> calm;
     for (int round = 0; round < 2; ++round) {
         CHECK_THROWS_AS(learn(disturbed, {1, 2, 3, 4}, {0, 3}), weft::InvalidArgumentError);
         CHECK_THROWS_AS(learn(disturbed, {1, 2, 3, 4}, {0}), weft::InvalidArgumentError);

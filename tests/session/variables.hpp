@@ -9,6 +9,7 @@
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
+#include "support/tested.hpp"
 
 namespace variables_test {
 
@@ -18,7 +19,7 @@ using weft::Tensor;
 constexpr auto counter = weft::variable<"counter", std::int64_t>(5_w);
 constexpr auto vector = weft::variable<"vector", float, 3>(weft::constant<float>(1_w, 2_w, 3_w));
 constexpr auto blank = weft::variable<"blank", int>();
-using Session = weft::Session<counter, vector, blank>;
+using Session = tested::Session<counter, vector, blank>;
 
 TEST_CASE("session[v] reads and writes plain values") {
     Session session;
@@ -63,7 +64,7 @@ TEST_CASE("an initial value may be computed from other variables") {
     constexpr auto source = weft::variable<"source", float, 2, 2>(weft::glorot_uniform);
     constexpr auto twice = weft::variable<"twice", float, 2, 2>(source * 2_w);
     constexpr auto total = weft::variable<"total", float, 2>(weft::sum(twice - source * 2_w) + 1_w);
-    weft::Session<total> session{{.seed = 3}};
+    tested::Session<total> session{{.seed = 3}};
     const auto state = session.run(source, twice, total);
     CHECK(std::get<0>(state)(0, 0) != 0);
     CHECK(std::get<1>(state)(1, 0) == 2 * std::get<0>(state)(1, 0));
@@ -86,26 +87,26 @@ TEST_CASE("a draw depends on the seed, the name and the number of the call") {
     constexpr auto noise = weft::random_normal<"noise", float, 5>();
     constexpr auto other = weft::random_normal<"other", float, 5>();
     const int seed = 7;
-    weft::Session<> session{{.threads = 1, .seed = seed}};
+    tested::Session<> session{{.threads = 1, .seed = seed}};
     const auto [first, again, beside] = session.run(noise, noise * 1_w, other);
     const auto second = session.run(noise);
     CHECK((first == again && first != beside && first != second));
 
-    weft::Session<> replay{{.seed = seed}};
+    tested::Session<> replay{{.seed = seed}};
     CHECK(replay.run(noise) == first);
     CHECK(replay.run(noise) == second);
-    CHECK(weft::Session<>{{.seed = seed + 1}}.run(noise) != first);
+    CHECK(tested::Session<>{{.seed = seed + 1}}.run(noise) != first);
 }
 
 TEST_CASE("a negative thread count is refused") {
-    CHECK_THROWS_AS(weft::Session<>({.threads = -1}), weft::InvalidArgumentError);
+    CHECK_THROWS_AS(tested::Session<>({.threads = -1}), weft::InvalidArgumentError);
 }
 
 TEST_CASE("kernels flush denormals, and leave the caller's arithmetic alone") {
     constexpr auto x = weft::placeholder<"x", float>();
     volatile float tiny = std::numeric_limits<float>::denorm_min();
     const float fed = tiny;
-    CHECK(weft::eval(x, x > 0_w, x * 2_w, x = fed) == std::tuple{fed, false, 0.0f});
+    CHECK(tested::eval(x, x > 0_w, x * 2_w, x = fed) == std::tuple{fed, false, 0.0f});
     CHECK(tiny * 2 > 0);
 }
 

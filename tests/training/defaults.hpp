@@ -9,6 +9,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace training_test::defaults {
 
@@ -28,7 +29,7 @@ TEST_CASE("optimizers have Keras's defaults") {
         stepped<"a">(weft::sgd()), stepped<"b">(weft::sgd(0.1_w, 0.9_w)),
         stepped<"c">(weft::sgd(0.1_w, 0.9_w, weft::nesterov)), stepped<"d">(weft::rmsprop()),
         stepped<"e">(weft::adagrad()), stepped<"f">(weft::adam()), stepped<"g">(weft::adamw()));
-    weft::Session<weights> session;
+    tested::Session<weights> session;
     const auto check_step = [&](double slope, std::vector<double> expected) {
         // Keras holds its rate as a float, and the figures have nine digits.
         reference::check_close(reference::array_of(session.run(weights, gradient = slope)),
@@ -49,7 +50,7 @@ TEST_CASE("epsilon sits where Keras has it") {
     static constexpr auto rmsprop = stepped<"a", 0>(weft::rmsprop());
     static constexpr auto adagrad = stepped<"b", 0>(weft::adagrad(1e-3_w, 0_w));
     static constexpr auto adam = stepped<"c", 0>(weft::adam());
-    weft::Session<rmsprop, adagrad, adam> session;
+    tested::Session<rmsprop, adagrad, adam> session;
     const auto [a, b, c] = session.run(rmsprop, adagrad, adam, gradient = 1e-6);
     // Keras holds the rate as a float, and raises Adam's betas to their powers as floats too.
     CHECK_THAT(a, WithinRel(-3.16227623e-6, 1e-7));

@@ -11,6 +11,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace training_test::keras {
 
@@ -81,7 +82,7 @@ TEST_CASE("optimizers take Keras's steps") {
 
     auto sections = reference::load("optimizers");
     REQUIRE(sections.size() > 1);
-    weft::Session<move_all> session;
+    tested::Session<move_all> session;
     session.run(start, start_w = sections[0].take("w").as<float>(),
                 start_b = sections[0].take("b").as<float>());
     for (std::size_t i = 1; i < sections.size(); ++i) {
@@ -97,7 +98,7 @@ TEST_CASE("optimizers take Keras's steps") {
 TEST_CASE("schedules give Keras's rates") {
     constexpr auto now = placeholder<"now", std::int64_t>();
     for (reference::Section& section : reference::load("schedules")) {
-        const auto rates = weft::eval(
+        const auto rates = tested::eval(
             weft::exponential_decay(0.9_w, now, 4_w, 0.7_w),
             weft::exponential_decay(0.9_w, now, 4_w, 0.7_w, weft::staircase),
             weft::inverse_time_decay(0.9_w, now, 4_w, 0.7_w),
@@ -133,7 +134,7 @@ TEST_CASE("a dense network follows Keras through Adam's steps") {
 
     auto sections = reference::load("network");
     REQUIRE(sections.size() > 1);
-    weft::Session<train> session;
+    tested::Session<train> session;
     [&]<class... V>(weft::List<V...>) {
         (session[V{}].assign(sections[0].take(std::string(V::name.view())).template as<float>()),
          ...);

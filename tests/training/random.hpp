@@ -13,6 +13,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace training_test::random {
 
@@ -79,7 +80,7 @@ TEST_CASE("initializers have Keras's bounds and deviations") {
                    matrix<"g">(weft::uniform_initializer(-1_w, 3_w)),
                    matrix<"h">(weft::normal_initializer(2_w, 0.5_w)), matrix<"i">(weft::zeros),
                    matrix<"j">(weft::ones));
-    weft::Session<all> session;
+    tested::Session<all> session;
     const auto values = session.run(all);
     check_uniform_within(sample_of(std::get<0>(values)), std::sqrt(6.0 / 400));
     check_uniform_within(sample_of(std::get<1>(values)), std::sqrt(6.0 / 60));
@@ -108,7 +109,7 @@ TEST_CASE("random nodes have their moments and ranges, and are fresh in each cal
                    weft::random_normal<"d", float, weft::dynamic>(),
                    weft::random_normal<"e", double, weft::dynamic>(1_w, 3_w),
                    weft::truncated_normal<"f", float, weft::dynamic>());
-    weft::Session<all> session;
+    tested::Session<all> session;
     const auto draw = [&](int count) {
         return session.run(all, rows = weft::Tensor<bool, weft::dynamic>(count));
     };

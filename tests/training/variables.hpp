@@ -10,6 +10,7 @@
 
 #include "support/catch.hpp"
 #include "support/reference.hpp"
+#include "support/tested.hpp"
 
 namespace training_test::variables {
 
@@ -25,7 +26,7 @@ TEST_CASE("two optimizers see one view of a graph, and each counts its own step"
     static constexpr auto train_b =
         weft::sgd(0.25_w).minimize(loss, weft::trainable_variables<"second/">(loss), step);
     constexpr auto state = weft::list(a, b, step);
-    weft::Session<train_a, train_b> session;
+    tested::Session<train_a, train_b> session;
     CHECK(std::get<2>(session.run(train_a, train_b, state)) == std::tuple(0.5, 2.5, 2));
     CHECK(std::get<1>(session.run(train_a, state)) == std::tuple(-0.75, 2.5, 3));
 }
@@ -34,7 +35,7 @@ TEST_CASE("AdamW decays only the trainable variables that a gradient reaches") {
     static constexpr auto fixed = weft::variable<"fixed", double>(5_w, weft::untrainable);
     static constexpr auto train =
         weft::adamw(0.1_w, 0.5_w, 0.9_w, 0.999_w, 0_w).minimize(a * weft::stop_gradient(b) * fixed);
-    weft::Session<train> session;
+    tested::Session<train> session;
     const auto [done, trained, stopped, untrained] = session.run(train, a, b, fixed);
     reference::check_elements(trained, {2 - 0.1 * 0.5 * 2 - 0.1});
     CHECK(stopped == 3);
@@ -46,7 +47,7 @@ TEST_CASE("one optimizer trains variables of both real types") {
     static constexpr auto rate = weft::variable<"rate", float>(2_w, weft::untrainable);
     static constexpr auto train =
         weft::sgd(rate).clip_global_norm(1_w).minimize(a * 3_w + weft::cast<double>(narrow) * 4_w);
-    weft::Session<train> session;
+    tested::Session<train> session;
     const auto [done, wide_value, narrow_value] = session.run(train, a, narrow);
     reference::check_elements(wide_value, {2 - 2 * 0.6});
     reference::check_elements(narrow_value, {4 - 2 * 0.8});

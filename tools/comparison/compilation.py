@@ -10,7 +10,8 @@ from .machine import run_on
 from .toolchain import ROOT, compiler, output_of
 
 PROGRAMS = ROOT / "benchmarks" / "compile"
-REBUILT = {"step": PROGRAMS / "weft_step.cpp", "fashion": ROOT / "examples" / "fashion_mnist.cpp"}
+# Within the released checkout, unless absolute. Today's example also compiles the GPU back end.
+REBUILT = {"step": PROGRAMS / "weft_step.cpp", "fashion": Path("examples/fashion_mnist.cpp")}
 RELEASED_COMMIT = "0ca04e7"
 HIDDEN_LAYER = '"hidden", {}>'
 

@@ -108,6 +108,7 @@ class Referee:
         turns: dict[str, Turn] = {}
         for name, (weft, library) in contenders.items():
             folder = self.scratch / f"{name}_{program}_project"
-            project = Project(REBUILT[program], weft, library, self.march, folder)
+            source = released_checkout(self.scratch) / REBUILT[program]
+            project = Project(source, weft, library, self.march, folder)
             turns[name] = partial(project.time_rebuild, choose_cores(1))
         return Case(row.name, {"program": program}, take_turns(turns, self.rounds or row.rounds))

@@ -51,8 +51,7 @@ private:
         std::vector<Index> room(static_cast<std::size_t>(partition.plan.address_count), none);
         partition.for_each_device_value([&](const Value& value) {
             Index& largest = room[position_of(value)];
-            if (value.place != Place::variable && value.place != Place::table)
-                largest = std::max(largest, value.bytes(sizes));
+            if (value.place != Place::variable) largest = std::max(largest, value.bytes(sizes));
         });
         return room;
     }

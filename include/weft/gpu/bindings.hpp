@@ -14,6 +14,7 @@
 #include <weft/backend/gpu/kernels/random.hpp>
 #include <weft/backend/gpu/kernels/reduce.hpp>
 #include <weft/flow/cond.hpp>
+#include <weft/nn/attention_masks.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/optimizer_rows.hpp>
 #include <weft/ops/argmax.hpp>
@@ -141,8 +142,13 @@ void generate(Is<ArgReduce<Largest, Axis, MayNotFit>>, StepWriter& step) {
     arg_reduce(step, Axis, Largest);
 }
 
-inline void generate(Is<Softmax>, StepWriter& step) { softmax(step, false); }
-inline void generate(Is<LogSoftmax>, StepWriter& step) { softmax(step, true); }
+inline void generate(Is<Softmax>, StepWriter& step) { softmax(step, "exp(in[i] - shift) / total"); }
+inline void generate(Is<LogSoftmax>, StepWriter& step) {
+    softmax(step, "in[i] - shift - log(total)");
+}
+inline void generate(Is<MaskedSoftmax>, StepWriter& step) {
+    softmax(step, "isinf(shift) && shift < 0 ? 0 : exp(in[i] - shift) / total");
+}
 inline void generate(Is<SparseCrossEntropy>, StepWriter& step) { sparse_cross_entropy(step); }
 
 // Sizes, positions and checks.

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/gpu/resident_arrays.hpp>
+#include <weft/gpu/prefetched_batches.hpp>
 #include <weft/gpu/variables.hpp>
 #include <weft/gpu/workspace.hpp>
 #include <weft/runtime/resources.hpp>
@@ -26,7 +26,7 @@ public:
 
     Context(std::shared_ptr<OpenDevice> device, std::span<const HostVariable> variables)
         : device_(std::move(device)),
-          resident_(std::make_shared<ResidentArrays>(device_)),
+          prefetched_(std::make_shared<PrefetchedBatches>(device_)),
           variables_(*device_, variables) {}
 
     ~Context() override { device_->drain(); }
@@ -41,8 +41,8 @@ public:
 
     [[nodiscard]] OpenDevice& device() const noexcept { return *device_; }
     [[nodiscard]] DeviceVariables& variables() noexcept { return variables_; }
-    [[nodiscard]] const std::shared_ptr<ResidentArrays>& resident() const noexcept {
-        return resident_;
+    [[nodiscard]] const std::shared_ptr<PrefetchedBatches>& prefetched() const noexcept {
+        return prefetched_;
     }
 
     /// That of the plan with this hash, which `read` describes at its first use.
@@ -74,32 +74,16 @@ public:
     }
 
     const Executable& executable(Workspace& workspace, const Partition& partition,
-                                 std::span<const Index> sizes, void* const* addresses) {
-        if (const Executable* ready = workspace.find(partition, sizes)) return *ready;
-        return workspace.prepare(partition, sizes, kernels_, [&](const Value& value) {
-            if (value.place == Place::variable)
-                return variables_.address(
-                    partition.variables[static_cast<std::size_t>(value.slot)]);
-            const auto* const elements = static_cast<const std::byte*>(addresses[value.address]);
-            return table(value.node->id, {elements, elements + value.bytes(sizes.data())});
-        });
+                                 std::span<const Index> sizes) {
+        const Executable* const ready = workspace.find(partition, sizes);
+        return ready ? *ready : workspace.prepare(partition, sizes, kernels_, variables_);
     }
 
 private:
-    Address table(Hash node, std::span<const std::byte> elements) {
-        const std::lock_guard guard(tables_mutex_);
-        Handle& copy = tables_[node];
-        if (!copy) copy = resident_->add(elements, "a constant table");
-        return {copy.get()};
-    }
-
     std::shared_ptr<OpenDevice> device_;
-    std::shared_ptr<ResidentArrays> resident_;
+    std::shared_ptr<PrefetchedBatches> prefetched_;
     DeviceVariables variables_;
     KernelLibrary kernels_;
-
-    std::mutex tables_mutex_;
-    std::map<Hash, Handle> tables_;
 
     std::mutex mutex_;  ///< Guards all below.
     std::map<Hash, Partition> partitions_;

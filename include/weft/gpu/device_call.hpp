@@ -50,7 +50,7 @@ public:
           partition_(partition),
           sizes_(sizes.data()),
           addresses_(addresses),
-          executable_(context.executable(workspace(), partition, sizes, addresses)) {}
+          executable_(context.executable(workspace(), partition, sizes)) {}
 
     DeviceCall(const DeviceCall&) = delete;
     DeviceCall& operator=(const DeviceCall&) = delete;
@@ -151,7 +151,7 @@ private:
             const std::span<const std::byte> bytes = on_host(value);
             const Index offset = layout.offset(value);
             if (bytes.empty()) continue;
-            if (const auto prefetched = context_.resident()->find(bytes)) {
+            if (const auto prefetched = context_.prefetched()->find(bytes)) {
                 driver.copy(memory.arena() + offset, *prefetched, std::ssize(bytes));
                 is_copying_a_feed_ = true;
             } else {

@@ -33,6 +33,7 @@ struct DeviceSearch {
 
     DeviceSearch& ask(std::string_view driver, std::vector<Candidate> (*find)()) {
         try {
+            refuse_if_forked();
             for (Candidate& each : find()) found.push_back(std::move(each));
         } catch (const Error& error) {
             problems += str_cat({"; there is no ", driver, ": ", OpenDevice::cause_of(error)});

@@ -17,7 +17,7 @@ namespace weft::detail::gpu {
 enum class Site : std::uint8_t { host, device };
 
 /// Consecutive steps at one site. On the device they are one launch, between its copies. Those
-/// leave out variables and tables, which are copied only when they are out of date.
+/// leave out variables, which are copied only when they are out of date.
 struct Segment {
     Site site = Site::host;
     StepRange steps;
@@ -92,7 +92,7 @@ private:
     void bring(const Value& value, Site site) {
         Whereabouts& known = values_[value.holder];
         bool& is_there = site == Site::host ? known.is_on_host : known.is_on_device;
-        if (value.place == Place::variable || value.place == Place::table || is_there) return;
+        if (value.place == Place::variable || is_there) return;
         is_there = true;
         if (site == Site::device) {
             segments.back().uploads.push_back(value);
@@ -112,6 +112,10 @@ struct Partition {
 
     [[nodiscard]] std::span<const StepIr> steps(StepRange range) const noexcept {
         return {plan.steps.begin() + range.begin, plan.steps.begin() + range.end};
+    }
+
+    [[nodiscard]] std::size_t variable_of(const Value& value) const noexcept {
+        return variables[static_cast<std::size_t>(value.slot)];
     }
 
     /// Visits what each step on the device reads or writes.

@@ -26,10 +26,10 @@ public:
     explicit Tensor(Host host) : Tensor(std::move(host), nullptr) {}
 
     /// For `prefetch`. Blocks for the copy.
-    Tensor(Host host, detail::gpu::ResidentArrays* device) {
+    Tensor(Host host, detail::gpu::PrefetchedBatches* device) {
         auto copies = std::make_shared<Copies>(std::move(host));
         const std::span elements(copies->host.data(), copies->host.size());
-        if (device) copies->on_device = device->add(std::as_bytes(elements), "a prefetched batch");
+        if (device) copies->on_device = device->add(std::as_bytes(elements));
         copies_ = std::move(copies);
     }
 
@@ -56,17 +56,17 @@ private:
 namespace detail::gpu {
 
 template <class Component>
-Component to_device(Component component, ResidentArrays*) {
+Component to_device(Component component, PrefetchedBatches*) {
     return component;
 }
 
 template <class T, Dim... Sizes>
-weft::gpu::Tensor<T, Sizes...> to_device(Tensor<T, Sizes...> tensor, ResidentArrays* device) {
+weft::gpu::Tensor<T, Sizes...> to_device(Tensor<T, Sizes...> tensor, PrefetchedBatches* device) {
     return {std::move(tensor), device};
 }
 
 template <class... Components>
-auto uploader(std::shared_ptr<ResidentArrays> device,
+auto uploader(std::shared_ptr<PrefetchedBatches> device,
               std::type_identity<std::tuple<Components...>>) {
     return [device = std::move(device)](Components... components) {
         return std::tuple(gpu::to_device(std::move(components), device.get())...);
@@ -86,7 +86,7 @@ template <class Stage, auto... Roots>
     const auto* context = detail::gpu::Context::of(detail::SessionAccess::resources(session));
     using Values = detail::pipeline::ValuesOf<typename Stage::Item>;
     return dataset
-        .map(detail::gpu::uploader(context ? context->resident() : nullptr,
+        .map(detail::gpu::uploader(context ? context->prefetched() : nullptr,
                                    std::type_identity<Values>{}))
         .prefetch(depth);
 }

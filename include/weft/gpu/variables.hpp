@@ -36,7 +36,7 @@ public:
     /// so it too needs the old value.
     void prepare(const Partition& partition, StepRange steps, Site site) {
         const auto state_of = [&](const Value& value) -> State& {
-            return states_[partition.variables[static_cast<std::size_t>(value.slot)]];
+            return states_[partition.variable_of(value)];
         };
         device_.use([&](Device& driver) {
             const std::lock_guard guard(mutex_);

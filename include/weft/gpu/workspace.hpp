@@ -12,6 +12,7 @@
 #include <weft/gpu/arena_layout.hpp>
 #include <weft/gpu/kernel_library.hpp>
 #include <weft/gpu/open_device.hpp>
+#include <weft/gpu/variables.hpp>
 
 namespace weft::detail::gpu {
 
@@ -33,9 +34,6 @@ struct Executable {
 /// The device memory of one call at a time, and what has been prepared for it.
 class Workspace {
 public:
-    /// Gives the address of a variable or a table.
-    using Locate = std::function<Address(const Value&)>;
-
     explicit Workspace(OpenDevice& device) noexcept : device_(device) {}
 
     [[nodiscard]] Address arena() const noexcept { return {arena_.memory.get()}; }
@@ -55,13 +53,13 @@ public:
 
     /// Allocates and builds all that a call will need, so that neither can fail within its step.
     const Executable& prepare(const Partition& partition, std::span<const Index> sizes,
-                              KernelLibrary& kernels, const Locate& locate) {
+                              KernelLibrary& kernels, const DeviceVariables& variables) {
         Executable executable{&partition, {sizes.begin(), sizes.end()}, {partition, sizes.data()}};
         const ArenaLayout& layout = executable.layout;
         reserve(staging_, layout.copied_bytes());
         // Only the generators know their scratch, and only the arena its address.
-        if (reserve(arena_, layout.bytes() + generate(executable, locate)))
-            generate(executable, locate);
+        if (reserve(arena_, layout.bytes() + generate(executable, variables)))
+            generate(executable, variables);
 
         Device& driver = device_.driver();
         kernels.link(driver, executable.commands);
@@ -98,14 +96,14 @@ private:
     }
 
     /// Writes the commands, and returns how many bytes of scratch they need.
-    Index generate(Executable& executable, const Locate& locate) const {
+    Index generate(Executable& executable, const DeviceVariables& variables) const {
         const Partition& partition = *executable.partition;
         const ArenaLayout& layout = executable.layout;
         std::vector<Address> addresses(static_cast<std::size_t>(partition.plan.address_count));
         partition.for_each_device_value([&](const Value& value) {
             const Index offset = layout.offset(value);
             addresses[static_cast<std::size_t>(value.address)] =
-                offset == none ? locate(value) : arena() + offset;
+                offset == none ? variables.address(partition.variable_of(value)) : arena() + offset;
         });
         const DeviceFrame frame{device_.driver(), executable.sizes.data(), addresses,
                                 arena() + layout.bytes(), arena() + layout.failure_offset()};

@@ -12,13 +12,17 @@ struct OnHost : PassesGradient {
     static constexpr Role role = Role::view;
 };
 
+struct KeepOnHost {
+    constexpr auto operator()(auto a) const noexcept {
+        using In = decltype(operand(a));
+        return make_node<OnHost, typename In::Element, typename In::Shape>(In{});
+    }
+};
+
 }  // namespace detail
 
-/// `a`, whose step a `gpu::Session` runs on the CPU, with the ops that are fused into that step.
-/// Its inputs and its gradient stay where they were. Elsewhere it changes nothing.
-constexpr auto on_host(auto a) noexcept {
-    using In = decltype(detail::operand(a));
-    return detail::make_node<detail::OnHost, typename In::Element, typename In::Shape>(In{});
-}
+/// `on_host(a)` is `a`, whose step a `gpu::Session` runs on the CPU, with the ops that are fused
+/// into that step. Its inputs and its gradient stay where they were. It also serves as a layer.
+inline constexpr detail::KeepOnHost on_host{};
 
 }  // namespace weft

@@ -50,7 +50,8 @@ def step(state: State, batch: tuple[Array, Array]) -> tuple[State, Array]:
 
 
 def prepare(problem_file: str, options: list[str], cores: int) -> Job:
-    """With `scan`, one call takes a step for each batch. Threads follow the process's affinity."""
+    """With `scan`, one call takes a step for each batch. Threads follow the process's affinity.
+    With `gpu`, each step is fed from the host, and keeps full precision."""
     problem = Problem.read(problem_file)
     # XLA reads these when it is first used.
     flags = "--xla_cpu_prefer_vector_width=512 --xla_cpu_multi_thread_eigen="
@@ -63,7 +64,13 @@ def prepare(problem_file: str, options: list[str], cores: int) -> Job:
     scans = "scan" in options
     function: Any = (lambda state, all_: jax.lax.scan(step, state, all_)) if scans else step
     data = (problem.inputs, problem.labels)
-    feeds = jax.device_put([data] if scans else list(zip(*data)))
+    feeds = [data] if scans else list(zip(*data))
+    if "gpu" not in options:
+        feeds = jax.device_put(feeds)
+    elif jax.default_backend() == "gpu":
+        jax.config.update("jax_default_matmul_precision", "highest")
+    else:
+        raise RuntimeError("JAX finds no GPU")
     call = jax.jit(function, donate_argnums=0).lower(state, feeds[0]).compile()
 
     def run() -> Any:

@@ -15,8 +15,8 @@
 
 namespace weft::detail::gpu {
 
-/// Whether this process was forked after a driver was opened. The driver's threads are then gone,
-/// and a call into it may hang.
+/// Whether this process was forked after it looked for a driver. The driver's threads are then
+/// gone, and a call into it may hang.
 inline bool is_forked() noexcept {
     static const pid_t opener = ::getpid();
     return ::getpid() != opener;
@@ -39,7 +39,6 @@ class SharedLibrary {
 public:
     /// Opens the first of `names` that is there.
     explicit SharedLibrary(std::span<const std::string> names) {
-        refuse_if_forked();
         for (const std::string& name : names) {
             if (handle_ == nullptr) handle_ = ::dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
         }

@@ -67,20 +67,23 @@ public:
         return {address, &type, elements};
     }
 
-    /// Starts a kernel that runs only if the step should. `T` is the type of the result's elements,
-    /// and `U` the one in which they wrap.
+    /// Starts a kernel. `T` is the type of the result's elements, and `U` the one in which they
+    /// wrap. It must do nothing unless `is_live`, but may not return before a barrier: PoCL
+    /// miscompiles that.
     [[nodiscard]] KernelWriter kernel() const {
         KernelWriter k;
+        std::string is_live = "true";
         if (heeds_failure_) {
             k.output("failure", {frame_.failure, &element_type("int"), 1});
-            k.declare({"if (*failure != 0) return;"});
+            is_live = "*failure == 0";
         }
         int number = 0;
         for (const auto& [value, wanted] : step_.conditions) {
             const std::string name = str_cat({"condition", number++});
             k.input(name, array(value));
-            k.declare({"if (", wanted ? "!*" : "*", name, ") return;"});
+            is_live += str_cat({wanted ? " && *" : " && !*", name});
         }
+        k.declare({"const bool is_live = ", is_live, ";"});
         k.declare({typedefs(*result().type)});
         return k;
     }
@@ -102,7 +105,7 @@ public:
     /// static, so that arrays of all sizes share a kernel.
     void for_each(KernelWriter& k, Size count, std::string_view body) {
         k.declare({"const Int i = GROUP * ", group_size, " + THREAD;"});
-        k.declare({"if (i >= ", k.text_of(run_time(count.value)), ") return;"});
+        k.declare({"if (i >= ", k.text_of(run_time(count.value)), " || !is_live) return;"});
         launch(k, divide_up(count.value, group_size), body);
     }
 

@@ -82,7 +82,7 @@ inline Tile choose_tile(const Gemm& gemm, Index most_slices) noexcept {
 
 /// Declares the range of the depth for `slice`.
 inline constexpr std::string_view depth_range = R"(
-    const Int k_begin = slice * chunk, k_end = depth < k_begin + chunk ? depth : k_begin + chunk;)";
+    const Int k_begin = slice * chunk, k_end = is_live ? min(depth, k_begin + chunk) : 0;)";
 
 /// A thread for each result and slice. `store` takes `value`, at `i` of [slices, results].
 inline std::string direct_body(const Loads& loads, std::string_view store) {
@@ -149,7 +149,7 @@ inline std::string tiled_body(const Loads& loads, std::string_view store) {
     #pragma unroll
     for (int e = 0; e < down * across; ++e) {
         const Int m = m0 + e / across * side + own_row, n = n0 + e % across * side + own_column;
-        if (m >= rows || n >= columns) continue;
+        if (m >= rows || n >= columns || !is_live) continue;
         const Int i = slice * results + (is_interleaved ? m * batches + z : z * rows + m) * columns + n;
         const T value = (T)sums[e / across][e % across];)",
                     store, "\n    }"});

@@ -47,7 +47,7 @@ inline void sort_positions(StepWriter& step, const Span& indices, const Span& so
     Int place = first;
     for (Int begin = first; begin < first + merged && begin < count; begin += run) {
         Int low = begin;
-        for (Int high = begin + run < count ? begin + run : count; low < high;) {
+        for (Int high = min(begin + run, count); low < high;) {
             const Int middle = low + (high - low) / 2;
             const Int other = run == 1 ? middle : (Int)from[middle];
             if (indices[other] < indices[own] || (indices[other] == indices[own] && other < own))

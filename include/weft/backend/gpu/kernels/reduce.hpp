@@ -65,10 +65,8 @@ public:
             k.size("chunk", run_time(divide_up(lines.length.value, parts)));
             k.declare({"const Int part = GROUP / groups, line = GROUP % groups * teams + ", slot});
         }
-        // A thread without a line must still reach each barrier.
-        k.declare(
-            {"const Int end = line >= lines ? 0 : extent < (part + 1) * chunk ? extent : "
-             "(part + 1) * chunk;"});
+        k.declare({"const bool has_line = is_live && line < lines;"});
+        k.declare({"const Int end = !has_line ? 0 : min(extent, (part + 1) * chunk);"});
         k.declare({"const Int first = line / inner * extent * inner + line % inner;"});
     }
 
@@ -106,8 +104,8 @@ public:
     /// Has one thread of each team store `value`, in an array of [parts, lines].
     void store(const Span& out, std::string_view value) {
         k.output("out", out);
-        body_ += str_cat(
-            {"\n    if (member == 0 && line < lines) out[part * lines + line] = ", value, ";"});
+        body_ +=
+            str_cat({"\n    if (member == 0 && has_line) out[part * lines + line] = ", value, ";"});
     }
 
     void launch() { step_.launch(k, groups_ * parts_, body_); }
@@ -160,20 +158,21 @@ inline void arg_reduce(StepWriter& step, int axis, bool largest) {
     kernel.launch();
 }
 
-/// Gives each row's largest logit as `shift`, and the sum of the shifted exponentials as `total`.
+/// Gives each row's largest logit, or a NaN, as `shift`, and the sum of the shifted exponentials as
+/// `total`.
 inline LineKernel softmax_totals(StepWriter& step) {
     const Array in = step.operand(0);
     LineKernel kernel(step, in, Lines::of(in, in.rank() - 1, in.rank()));
-    kernel.fold("T", "shift", {in.type->lowest, "b > a ? b : a"});
+    kernel.fold("T", "shift", {in.type->lowest, "isnan(b) || b > a ? b : a"});
     kernel.fold("T", "total", {"0", "a + b", "exp(in[i] - shift)"});
     return kernel;
 }
 
-inline void softmax(StepWriter& step, bool is_logarithm) {
+/// `result` is an expression of `in[i]`, `shift` and `total`.
+inline void softmax(StepWriter& step, std::string_view result) {
     LineKernel kernel = softmax_totals(step);
     kernel.k.output("out", step.result());
-    kernel.for_each(is_logarithm ? "out[i] = in[i] - shift - log(total);"
-                                 : "out[i] = exp(in[i] - shift) / total;");
+    kernel.for_each(str_cat({"out[i] = ", result, ";"}));
     kernel.launch();
 }
 

@@ -6,26 +6,26 @@
 #include <mutex>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
 
 #include <weft/gpu/open_device.hpp>
 
 namespace weft::detail::gpu {
 
-/// Arrays of the host that cannot change, and have a copy on the device: prefetched batches, and
-/// constant tables. A call knows its operands by their addresses, and so finds them. Thread-safe.
-class ResidentArrays : public std::enable_shared_from_this<ResidentArrays> {
+/// Prefetched batches: arrays of the host that cannot change, and have a copy on the device. A call
+/// knows its feeds by their addresses, and so finds them. Thread-safe.
+class PrefetchedBatches : public std::enable_shared_from_this<PrefetchedBatches> {
 public:
-    explicit ResidentArrays(std::shared_ptr<OpenDevice> device) : device_(std::move(device)) {}
+    explicit PrefetchedBatches(std::shared_ptr<OpenDevice> device) : device_(std::move(device)) {}
 
     /// Blocks for the copy, but not for the steps that are running. The copy is known, and the
-    /// array must stay as it is, while the result lives. Its `get()` is the memory's handle.
-    [[nodiscard]] Handle add(std::span<const std::byte> array, std::string_view purpose) {
+    /// array must stay as it is, while the result lives.
+    [[nodiscard]] Handle add(std::span<const std::byte> array) {
         device_->require_usable();
         Entries taken = take_spare(array.size());
         if (taken.empty())
-            taken.push_back({device_->allocate(std::ssize(array), purpose), array.size()});
+            taken.push_back(
+                {device_->allocate(std::ssize(array), "a prefetched batch"), array.size()});
         const auto entry = taken.begin();
         device_->use([&](Device& driver) {
             if (!array.empty()) driver.upload(Queue::transfer, {entry->memory.get()}, array);
