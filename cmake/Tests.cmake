@@ -14,7 +14,6 @@ if(WEFT_TEST_DEVICE)
 else()
     target_compile_definitions(weft_test_main
         PUBLIC WEFT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
-    set(needing_a_device gpu_test)
 endif()
 
 # Parsing weft and Catch2 once saves each test several seconds. GCC then loses the pragma that keeps
@@ -35,7 +34,7 @@ if(NOT WEFT_HEADER_ONLY)
     target_precompile_headers(weft_test_headers PRIVATE compiled/precompiled.hpp)
 endif()
 
-weft_add_programs(tests *_test.cpp ${needing_a_device})
+weft_add_programs(tests *_test.cpp gpu_test)
 add_custom_target(threads_tests)
 foreach(name IN LISTS tests)
     target_link_libraries(${name} PRIVATE weft_test_main)
@@ -52,6 +51,12 @@ foreach(name IN LISTS tests)
         add_dependencies(threads_tests ${name})
     endif()
 endforeach()
+
+# It needs a device, so it is built only when it is named, and is no test of CTest's.
+add_executable(gpu_test EXCLUDE_FROM_ALL tests/gpu_test.cpp)
+target_link_libraries(gpu_test PRIVATE weft_test_main weft_test_headers)
+target_precompile_headers(gpu_test REUSE_FROM weft_test_headers)
+set_target_properties(gpu_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 # One file that includes every header, so that the compiler and clang-tidy also see those that no
 # test includes.

@@ -79,26 +79,7 @@
 
 // All that weft asks of a driver. CUDA and OpenCL differ only behind `Device`.
 
-namespace weft {
-
-/// A device or its driver has failed, or a kernel did not build.
-class [[gnu::visibility("default")]] DeviceError : public Error {
-public:
-    using Error::Error;
-};
-
-namespace gpu {
-
-/// A device that a `gpu::Session` can use.
-struct DeviceInfo {
-    std::string name;          ///< Such as "cuda:0", "opencl:1" or "cpu".
-    std::string description;   ///< What its maker calls it.
-    std::uint64_t memory = 0;  ///< In bytes.
-};
-
-}  // namespace gpu
-
-namespace detail::gpu {
+namespace weft::detail::gpu {
 
 /// The threads of every work-group, which CUDA calls a block.
 inline constexpr Index group_size = 256;
@@ -196,13 +177,14 @@ public:
 
 /// A device that a driver has found.
 struct Candidate {
-    weft::gpu::DeviceInfo info;
+    std::string name;
+    std::string description;
+    std::uint64_t memory = 0;
     bool is_gpu = false;
     std::function<std::shared_ptr<Device>()> open;
 };
 
-}  // namespace detail::gpu
-}  // namespace weft
+}  // namespace weft::detail::gpu
 // ---- end weft/backend/gpu/device.hpp
 
 // Drivers are opened at run time, so that one binary runs with or without them.
@@ -792,8 +774,7 @@ inline std::vector<Candidate> find_devices() {
         const Size memory = get<Size>(cu.get_total_memory, device);
         try {
             const Nvrtc nvrtc(get<int>(cu.get_version), architecture);
-            found.push_back({{str_cat({"cuda:", ordinal}), name.data(), memory},
-                             true,
+            found.push_back({str_cat({"cuda:", ordinal}), name.data(), memory, true,
                              [device, nvrtc] { return std::make_shared<Driver>(device, nvrtc); }});
         } catch (const DeviceError&) {
             if (found.empty() && ordinal + 1 == count) throw;
@@ -1120,9 +1101,9 @@ inline std::vector<Candidate> find_devices() {
     for (void* platform : list(api().get_platforms)) {
         for (void* device : list(api().get_devices, platform, device_type_all)) {
             if (number_of<Size>(device, device_max_work_group_size) < Size{group_size}) continue;
-            found.push_back({{str_cat({"opencl:", std::ssize(found)}),
-                              text_of(api().get_device_info, device, device_name),
-                              number_of<std::uint64_t>(device, device_global_mem_size)},
+            found.push_back({str_cat({"opencl:", std::ssize(found)}),
+                             text_of(api().get_device_info, device, device_name),
+                             number_of<std::uint64_t>(device, device_global_mem_size),
                              (number_of<Flags>(device, device_type) & device_type_gpu) != 0,
                              [device] { return std::make_shared<Driver>(device); }});
         }
@@ -1251,8 +1232,7 @@ struct DeviceSearch {
     [[nodiscard]] const Candidate* best_gpu() const noexcept {
         const Candidate* best = nullptr;
         for (const Candidate& each : found) {
-            if (each.is_gpu && (best == nullptr || each.info.memory > best->info.memory))
-                best = &each;
+            if (each.is_gpu && (best == nullptr || each.memory > best->memory)) best = &each;
         }
         return best;
     }
@@ -1260,7 +1240,7 @@ struct DeviceSearch {
     /// "cuda" stands for "cuda:0".
     [[nodiscard]] const Candidate* named(const std::string& name) const {
         const auto match = std::find_if(found.begin(), found.end(), [&](const Candidate& each) {
-            return each.info.name == name || each.info.name == name + ":0";
+            return each.name == name || each.name == name + ":0";
         });
         return match == found.end() ? nullptr : &*match;
     }
@@ -1275,12 +1255,12 @@ inline std::shared_ptr<OpenDevice> open_device(const std::string& option) {
     search.ask_cuda();
     if (chosen() == nullptr) search.ask_opencl();
     if (const Candidate* device = chosen())
-        return std::make_shared<OpenDevice>(device->info.name, device->open());
+        return std::make_shared<OpenDevice>(device->name, device->open());
     if (name.empty()) return nullptr;
 
     std::string present;
     for (const Candidate& each : search.found)
-        present += str_cat({each.info.name, " (", each.info.description, "), "});
+        present += str_cat({each.name, " (", each.description, "), "});
     raise<NotFoundError>({"weft: ", option.empty() ? "WEFT_DEVICE" : "the option `device`",
                           " names '", name, "', but the devices are: ", present, cpu_name,
                           search.problems});
@@ -1290,12 +1270,20 @@ inline std::shared_ptr<OpenDevice> open_device(const std::string& option) {
 
 namespace gpu {
 
+/// A device that a `gpu::Session` can use.
+struct DeviceInfo {
+    std::string name;          ///< Such as "cuda:0", "opencl:1" or "cpu".
+    std::string description;   ///< What its maker calls it.
+    std::uint64_t memory = 0;  ///< In bytes.
+};
+
 /// CUDA's devices, then OpenCL's, and last the CPU. A GPU that both drivers serve appears twice.
 /// Thread-safe. It allocates, and blocks while the drivers load.
 [[nodiscard]] inline std::vector<DeviceInfo> devices() {
     detail::gpu::DeviceSearch search;
     std::vector<DeviceInfo> all;
-    for (const auto& each : search.ask_cuda().ask_opencl().found) all.push_back(each.info);
+    for (const auto& each : search.ask_cuda().ask_opencl().found)
+        all.push_back({each.name, each.description, each.memory});
     all.push_back(
         {std::string(detail::gpu::cpu_name), "the host's processor",
          static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE))});
@@ -4378,7 +4366,7 @@ public:
     template <std::same_as<weft::SessionOptions> Options>
     explicit Session(const Options& options) : Session(options, detail::gpu::open_device({})) {}
 
-    /// For a device that is open already. Null is the CPU.
+    // For a device that is open already. Null is the CPU.
     Session(const weft::SessionOptions& options, std::shared_ptr<detail::gpu::OpenDevice> device)
         : Base(options) {
         if (!device) return;
@@ -4423,7 +4411,7 @@ public:
     Tensor() = default;
     explicit Tensor(Host host) : Tensor(std::move(host), nullptr) {}
 
-    /// For `prefetch`. Blocks for the copy.
+    // For `prefetch`. Blocks for the copy.
     Tensor(Host host, detail::gpu::PrefetchedBatches* device) {
         auto copies = std::make_shared<Copies>(std::move(host));
         const std::span elements(copies->host.data(), copies->host.size());

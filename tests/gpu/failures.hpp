@@ -18,7 +18,7 @@ struct Misspelt : weft::ops::Elementwise<"misspelt"> {
 TEST_CASE("an absent device is named, with those that are there", "[driver]") {
     CHECK_THROWS_MATCHES(weft::gpu::Session<>({.device = "cuda:99"}), weft::NotFoundError,
                          MessageContains("'cuda:99'") && MessageContains("cpu") &&
-                             MessageContains(tested::stateless().device()));
+                             MessageContains(on_device::stateless().device()));
     const ScopedVariable named("WEFT_DEVICE", "gpu");
     CHECK_THROWS_MATCHES(weft::gpu::Session<>(), weft::NotFoundError,
                          MessageContains("WEFT_DEVICE names 'gpu'"));

@@ -19,7 +19,7 @@ void compare_on(auto& session, double tolerance, auto fetches, const auto&... fe
 }
 
 void compare(double tolerance, auto fetches, const auto&... feeds) {
-    compare_on(tested::stateless(), tolerance, fetches, feeds...);
+    compare_on(on_device::stateless(), tolerance, fetches, feeds...);
 }
 
 /// One operand is transposed in each product, and the second has an epilogue.
@@ -43,9 +43,11 @@ TEST_CASE("products of every tile, whole or in slices") {
                                                              {1, 2, 700, 3},
                                                              {3, 17, 33, 19},
                                                              {1, 33, 1000, 20},
-                                                             {1, 129, 2200, 50},
-                                                             {2, 4100, 21, 10}})
-        compare_products(tested::stateless(), sizes);
+                                                             {256, 18, 40, 70},
+                                                             {256, 18, 40, 40},
+                                                             {256, 18, 20, 70},
+                                                             {256, 18, 10, 70}})
+        compare_products(on_device::stateless(), sizes);
 }
 
 TEST_CASE("a product's batch axes broadcast, and its integers wrap") {
@@ -85,7 +87,7 @@ TEST_CASE("reductions of short and long lines, across and along memory") {
 TEST_CASE("a long sum's rounding error stays small") {
     constexpr auto x = placeholder<"x", float, dynamic>();
     const std::vector<float> tenths(3'000'000, 0.1f);
-    CHECK_THAT(tested::eval(weft::sum(x), x = tenths), WithinRel(3e6 * double{0.1f}, 2e-6));
+    CHECK_THAT(on_device::eval(weft::sum(x), x = tenths), WithinRel(3e6 * double{0.1f}, 2e-6));
 }
 
 TEST_CASE("repeated indices add their gradients, however many there are") {
@@ -114,12 +116,12 @@ TEST_CASE("one seed gives the same draws on every device") {
     }
 }
 
-TEST_CASE("an array of over a billion elements is indexed in 64 bits", "[.large]") {
+TEST_CASE("an array of over a billion elements is indexed in 64 bits") {
     constexpr auto x = placeholder<"x", std::uint8_t, dynamic, 1>();
     constexpr auto y = placeholder<"y", std::uint8_t, dim<"n">>();
     const auto some = filled(Tensor<std::uint8_t, dynamic>(47'000), 0, 100);
     const auto sums =
-        tested::eval(weft::max<1>(x + y), x = std::span(some.data(), some.size()), y = some);
+        on_device::eval(weft::max<1>(x + y), x = std::span(some.data(), some.size()), y = some);
     CHECK(sums.array().cast<int>().matrix() == (some.array().cast<int>() + 100).matrix());
 }
 

@@ -73,7 +73,7 @@ TEST_CASE("every optimizer, clipping, schedule and loss has its kernels") {
     constexpr auto rate =
         weft::cosine_decay(0.1_w, step, 10_w) * weft::exponential_decay(1.0_w, step, 5_w, 0.5_w);
     const auto check = [&](auto optimizer) {
-        const auto placement = tested::stateless().placement(optimizer.minimize(loss, step));
+        const auto placement = on_device::stateless().placement(optimizer.minimize(loss, step));
         INFO(placement);
         CHECK(placement.on_host() == 0);
         CHECK(placement.on_device() > 0);

@@ -25,7 +25,7 @@ TEST_CASE("the devices are listed, and one is chosen by its name") {
     const std::vector<weft::gpu::DeviceInfo> all = weft::gpu::devices();
     CHECK(all.back().name == "cpu");
     const auto own = std::find_if(all.begin(), all.end(), [](const auto& device) {
-        return device.name == tested::stateless().device();
+        return device.name == on_device::stateless().device();
     });
     REQUIRE(own != all.end());
     CHECK(own->memory > 1'000'000);
@@ -78,10 +78,10 @@ TEST_CASE("on_host keeps one step on the CPU, and the placement shows its copies
 TEST_CASE("a custom op runs on the CPU, unless it has device code") {
     constexpr auto there = weft::make_op<TripleAnywhere>()(pair);
     constexpr auto here = weft::make_op<Triple>()(pair);
-    CHECK(tested::stateless().placement(there).on_host() == 0);
-    CHECK(tested::stateless().placement(here).on_device() == 0);
-    reference::check_elements(tested::eval(there, pair = {-1, 2}), {-3, 6});
-    reference::check_elements(tested::eval(here, pair = {-1, 2}), {-3, 6});
+    CHECK(on_device::stateless().placement(there).on_host() == 0);
+    CHECK(on_device::stateless().placement(here).on_device() == 0);
+    reference::check_elements(on_device::eval(there, pair = {-1, 2}), {-3, 6});
+    reference::check_elements(on_device::eval(here, pair = {-1, 2}), {-3, 6});
 }
 
 TEST_CASE("each side sees what the other has written to a variable") {
@@ -117,9 +117,9 @@ inline float scales[] = {1, 2};
 
 TEST_CASE("a table is read anew by each call, as on the CPU") {
     constexpr auto scaled = pair * weft::table<"scales", scales>();
-    reference::check_elements(tested::eval(scaled, pair = {3, 3}), {3, 6});
+    reference::check_elements(on_device::eval(scaled, pair = {3, 3}), {3, 6});
     scales[1] = 5;
-    reference::check_elements(tested::eval(scaled, pair = {3, 3}), {3, 15});
+    reference::check_elements(on_device::eval(scaled, pair = {3, 3}), {3, 15});
 }
 
 TEST_CASE("a device without double leaves those steps to the CPU") {

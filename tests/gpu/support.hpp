@@ -19,8 +19,8 @@
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
+#include "support/on_device.hpp"
 #include "support/reference.hpp"
-#include "support/tested.hpp"
 
 namespace gpu_test {
 

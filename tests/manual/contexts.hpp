@@ -96,6 +96,9 @@ extern weft::Frozen<512, wet> model;
 // ---- docs/fit.md#fitting-and-evaluating
 extern decltype(batches) held_out, test;
 
+// ---- docs/gpu.md#where-each-step-runs
+extern weft::gpu::Session<train> session;
+
 // ---- docs/graphs.md#writes-and-order
 constexpr auto counter = weft::variable<"counter", int>(0_w);
 extern weft::Session<counter> session;

@@ -1,36 +1,20 @@
 // Tests that hold on any device run their graphs through `tested::Session` and `tested::eval`. With
-// -DWEFT_TEST_DEVICE=ON those use a `weft::gpu::Session`, on the device that WEFT_DEVICE names.
+// -DWEFT_TEST_DEVICE=ON those use a `weft::gpu::Session`.
 #pragma once
+
+#ifdef WEFT_TEST_DEVICE
+
+#include "support/on_device.hpp"
+
+namespace tested = on_device;
+
+#else
 
 #include <cstddef>
 
 #include <weft/weft.hpp>
 
 #include "support/catch.hpp"
-
-#ifdef WEFT_TEST_DEVICE
-
-#include <weft/gpu.hpp>
-
-namespace tested {
-
-using weft::gpu::Session;
-
-/// A driver allocates as it likes. gpu/copies.hpp counts what weft itself does.
-inline void check_no_allocation(std::size_t) {}
-
-inline Session<>& stateless() {
-    static Session<> session;
-    return session;
-}
-
-auto eval(const auto&... arguments) { return stateless().run(arguments...); }
-
-TEST_CASE("these tests have a device") { CHECK(stateless().device() != "cpu"); }
-
-}  // namespace tested
-
-#else
 
 namespace tested {
 

@@ -27,6 +27,7 @@ TOPICS = {
     "data": ("Datasets", ["data"]),
     "io": ("Files and summaries", ["io"]),
     "sync": ("Threads, queues and coordinators", ["sync"]),
+    "gpu": ("GPUs", ["gpu"]),
     "mpi": ("Several machines", ["mpi", "mpi.hpp"]),
 }
 

@@ -66,6 +66,12 @@ public:
     using Error::Error;
 };
 
+/// A GPU or its driver has failed, or a kernel did not build for it.
+class [[gnu::visibility("default")]] DeviceError : public Error {
+public:
+    using Error::Error;
+};
+
 namespace detail {
 
 /// Throws. Without exceptions it ends the program, as the standard library does.

@@ -48,8 +48,7 @@ struct DeviceSearch {
     [[nodiscard]] const Candidate* best_gpu() const noexcept {
         const Candidate* best = nullptr;
         for (const Candidate& each : found) {
-            if (each.is_gpu && (best == nullptr || each.info.memory > best->info.memory))
-                best = &each;
+            if (each.is_gpu && (best == nullptr || each.memory > best->memory)) best = &each;
         }
         return best;
     }
@@ -57,7 +56,7 @@ struct DeviceSearch {
     /// "cuda" stands for "cuda:0".
     [[nodiscard]] const Candidate* named(const std::string& name) const {
         const auto match = std::find_if(found.begin(), found.end(), [&](const Candidate& each) {
-            return each.info.name == name || each.info.name == name + ":0";
+            return each.name == name || each.name == name + ":0";
         });
         return match == found.end() ? nullptr : &*match;
     }
@@ -72,12 +71,12 @@ inline std::shared_ptr<OpenDevice> open_device(const std::string& option) {
     search.ask_cuda();
     if (chosen() == nullptr) search.ask_opencl();
     if (const Candidate* device = chosen())
-        return std::make_shared<OpenDevice>(device->info.name, device->open());
+        return std::make_shared<OpenDevice>(device->name, device->open());
     if (name.empty()) return nullptr;
 
     std::string present;
     for (const Candidate& each : search.found)
-        present += str_cat({each.info.name, " (", each.info.description, "), "});
+        present += str_cat({each.name, " (", each.description, "), "});
     raise<NotFoundError>({"weft: ", option.empty() ? "WEFT_DEVICE" : "the option `device`",
                           " names '", name, "', but the devices are: ", present, cpu_name,
                           search.problems});
@@ -87,12 +86,20 @@ inline std::shared_ptr<OpenDevice> open_device(const std::string& option) {
 
 namespace gpu {
 
+/// A device that a `gpu::Session` can use.
+struct DeviceInfo {
+    std::string name;          ///< Such as "cuda:0", "opencl:1" or "cpu".
+    std::string description;   ///< What its maker calls it.
+    std::uint64_t memory = 0;  ///< In bytes.
+};
+
 /// CUDA's devices, then OpenCL's, and last the CPU. A GPU that both drivers serve appears twice.
 /// Thread-safe. It allocates, and blocks while the drivers load.
 [[nodiscard]] inline std::vector<DeviceInfo> devices() {
     detail::gpu::DeviceSearch search;
     std::vector<DeviceInfo> all;
-    for (const auto& each : search.ask_cuda().ask_opencl().found) all.push_back(each.info);
+    for (const auto& each : search.ask_cuda().ask_opencl().found)
+        all.push_back({each.name, each.description, each.memory});
     all.push_back(
         {std::string(detail::gpu::cpu_name), "the host's processor",
          static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE))});

@@ -25,7 +25,7 @@ public:
     Tensor() = default;
     explicit Tensor(Host host) : Tensor(std::move(host), nullptr) {}
 
-    /// For `prefetch`. Blocks for the copy.
+    // For `prefetch`. Blocks for the copy.
     Tensor(Host host, detail::gpu::PrefetchedBatches* device) {
         auto copies = std::make_shared<Copies>(std::move(host));
         const std::span elements(copies->host.data(), copies->host.size());

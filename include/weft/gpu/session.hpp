@@ -129,7 +129,7 @@ public:
     template <std::same_as<weft::SessionOptions> Options>
     explicit Session(const Options& options) : Session(options, detail::gpu::open_device({})) {}
 
-    /// For a device that is open already. Null is the CPU.
+    // For a device that is open already. Null is the CPU.
     Session(const weft::SessionOptions& options, std::shared_ptr<detail::gpu::OpenDevice> device)
         : Base(options) {
         if (!device) return;

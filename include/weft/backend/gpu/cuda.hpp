@@ -226,8 +226,7 @@ inline std::vector<Candidate> find_devices() {
         const Size memory = get<Size>(cu.get_total_memory, device);
         try {
             const Nvrtc nvrtc(get<int>(cu.get_version), architecture);
-            found.push_back({{str_cat({"cuda:", ordinal}), name.data(), memory},
-                             true,
+            found.push_back({str_cat({"cuda:", ordinal}), name.data(), memory, true,
                              [device, nvrtc] { return std::make_shared<Driver>(device, nvrtc); }});
         } catch (const DeviceError&) {
             if (found.empty() && ordinal + 1 == count) throw;

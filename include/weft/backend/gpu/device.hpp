@@ -15,26 +15,7 @@
 
 // All that weft asks of a driver. CUDA and OpenCL differ only behind `Device`.
 
-namespace weft {
-
-/// A device or its driver has failed, or a kernel did not build.
-class [[gnu::visibility("default")]] DeviceError : public Error {
-public:
-    using Error::Error;
-};
-
-namespace gpu {
-
-/// A device that a `gpu::Session` can use.
-struct DeviceInfo {
-    std::string name;          ///< Such as "cuda:0", "opencl:1" or "cpu".
-    std::string description;   ///< What its maker calls it.
-    std::uint64_t memory = 0;  ///< In bytes.
-};
-
-}  // namespace gpu
-
-namespace detail::gpu {
+namespace weft::detail::gpu {
 
 /// The threads of every work-group, which CUDA calls a block.
 inline constexpr Index group_size = 256;
@@ -132,10 +113,11 @@ public:
 
 /// A device that a driver has found.
 struct Candidate {
-    weft::gpu::DeviceInfo info;
+    std::string name;
+    std::string description;
+    std::uint64_t memory = 0;
     bool is_gpu = false;
     std::function<std::shared_ptr<Device>()> open;
 };
 
-}  // namespace detail::gpu
-}  // namespace weft
+}  // namespace weft::detail::gpu

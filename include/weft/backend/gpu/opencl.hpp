@@ -217,9 +217,9 @@ inline std::vector<Candidate> find_devices() {
     for (void* platform : list(api().get_platforms)) {
         for (void* device : list(api().get_devices, platform, device_type_all)) {
             if (number_of<Size>(device, device_max_work_group_size) < Size{group_size}) continue;
-            found.push_back({{str_cat({"opencl:", std::ssize(found)}),
-                              text_of(api().get_device_info, device, device_name),
-                              number_of<std::uint64_t>(device, device_global_mem_size)},
+            found.push_back({str_cat({"opencl:", std::ssize(found)}),
+                             text_of(api().get_device_info, device, device_name),
+                             number_of<std::uint64_t>(device, device_global_mem_size),
                              (number_of<Flags>(device, device_type) & device_type_gpu) != 0,
                              [device] { return std::make_shared<Driver>(device); }});
         }
