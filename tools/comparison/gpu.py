@@ -27,7 +27,7 @@ ROWS = {
     "wide": ("784-1024-1024-10, batch 4,096", 1.1),
     "conv": ("the convolutional net, batch 256", 1.0),
 }
-LEAST_BUSY_PERCENT = 90
+BUSY_PERCENT = 90
 TURN_SECONDS = 0.2
 ROUNDS = 5
 
@@ -47,7 +47,7 @@ class Weft:
     def read(self) -> str:
         assert self.process.stdout is not None
         if line := self.process.stdout.readline():
-            return line.strip()
+            return str(line).strip()
         raise ComparisonError("gpu_steps failed")
 
     def time(self, seconds: float) -> float:
@@ -81,16 +81,24 @@ def compare(program: Path, row: str, peers: list[Setup]) -> str:
     if not peers:
         return line
     ratio = min(time for name, time in times.items() if name != own) / times[own]
-    return f"{line}; {ratio:.2f} times as fast, against a target of {target}"
+    return f"{line}; {ratio:.2f} times as fast, for a target of {target}"
 
 
 def busy_percent(program: Path) -> float:
     """The share of the time in which a kernel runs, as the driver samples it."""
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-i", "0"]
+    query = [
+        "nvidia-smi",
+        "--query-gpu=utilization.gpu",
+        "--format=csv,noheader,nounits",
+        "-i",
+        "0",
+    ]
     with start_weft(program, "epoch") as weft:
         weft.read()
         weft.time(2)  # It builds the kernels, and fills the driver's first sampling period.
-        with subprocess.Popen([*query, "-lms", "200"], stdout=subprocess.PIPE, text=True) as sampler:
+        with subprocess.Popen(
+            [*query, "-lms", "200"], stdout=subprocess.PIPE, text=True
+        ) as sampler:
             try:
                 weft.time(5)
             finally:
@@ -113,7 +121,7 @@ def main() -> int:
             print(compare(program, row, peers), flush=True)
         if shutil.which("nvidia-smi"):
             busy = busy_percent(program)
-            print(f"an epoch with prefetch: busy {busy:.0f}%, against a target of {LEAST_BUSY_PERCENT}%")
+            print(f"an epoch with prefetch: busy {busy:.0f}%, for a target of {BUSY_PERCENT}%")
         else:
             print("left out the epoch with prefetch, for want of nvidia-smi")
     except ComparisonError as error:

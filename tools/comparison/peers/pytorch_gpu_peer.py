@@ -13,7 +13,9 @@ torch.backends.cudnn.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
 
 
-def update(weights: list[Array], gradients: list[Array], moments: list[Array], count: Array) -> None:
+def update(
+    weights: list[Array], gradients: list[Array], moments: list[Array], count: Array
+) -> None:
     count += 1
     rate = RATE * torch.sqrt(1 - BETA2**count) / (1 - BETA1**count)
     for weight, gradient, mean, square in zip(weights, gradients, moments[::2], moments[1::2]):
