@@ -135,7 +135,8 @@ struct Matrix {
         std::vector<float>(static_cast<std::size_t>(leading_size * columns));
 
     float& operator()(int row, int column) {
-        return elements[static_cast<std::size_t>(row + column * leading_size)];
+        const int position = row + column * leading_size;
+        return elements[static_cast<std::size_t>(position)];
     }
 };
 
@@ -308,9 +309,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     require(grid_x > 0 && grid_y * grid_z * block_y * block_z == 1 && block_x == gpu::group_size &&
                 shared_bytes == 0 && extra == nullptr,
             "a launch has blocks of the size that its kernel expects");
-    std::vector<std::uint64_t> values;
-    for (std::size_t i = 0; i < function->is_memory.size(); ++i)
-        values.push_back(*static_cast<const std::uint64_t*>(parameters[i]));
+    std::vector<std::uint64_t> values(function->is_memory.size());
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = *static_cast<const std::uint64_t*>(parameters[i]);
     return enqueue(stream, [=] {
         gpu::Launch launch{{}, function->kernel.get(), grid_x, values};
         for (std::size_t i = 0; i < values.size(); ++i) {
