@@ -70,6 +70,8 @@ function(weft_add_model target model)
 
     if(NOT TARGET ${target})
         add_executable(${target} "${folder}/main.cpp")
+        find_package(Threads REQUIRED)
+        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Threads::Threads)
         if(NOT given_EMBED)
             add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND "${CMAKE_COMMAND}" -E copy
                 "${weights}" "$<TARGET_FILE_DIR:${target}>/${target}.safetensors")

@@ -4,6 +4,7 @@
 #include "frozen/denormals.hpp"
 #include "frozen/loading.hpp"
 #include "frozen/preparation.hpp"
+#include "frozen/sizes.hpp"
 #include "frozen/state.hpp"
 #include "frozen/streaming.hpp"
 #include "frozen/twins.hpp"

@@ -4,3 +4,4 @@
 #include "layers/dropout.hpp"
 #include "layers/embedding.hpp"
 #include "layers/normalization.hpp"
+#include "layers/tiled_attention.hpp"

@@ -71,6 +71,12 @@
 
 // The last of the kernels, after which nothing needs the macro.
 #include <weft/backend/cpu/distinct.hpp>
+#include <weft/ops/attention.hpp>
+#include <weft/ops/ensure.hpp>
+#include <weft/ops/fourier.hpp>
+#include <weft/ops/non_max_suppression.hpp>
+#include <weft/ops/quantized.hpp>
+#include <weft/ops/trees.hpp>
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop

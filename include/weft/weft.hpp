@@ -17,6 +17,7 @@
 #include <weft/frozen.hpp>
 #include <weft/frozen/freeze.hpp>
 #include <weft/frozen/save_as_source.hpp>
+#include <weft/frozen/threads.hpp>
 #include <weft/graph/queue.hpp>
 #include <weft/graph/queue_runner.hpp>
 #include <weft/graph/section.hpp>

@@ -460,6 +460,7 @@ inline constexpr std::string_view opencl_prelude = R"(
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+typedef char schar;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
 #define GLOBAL __global
 #define SHARED __local
@@ -469,6 +470,7 @@ inline constexpr std::string_view opencl_prelude = R"(
 )";
 
 inline constexpr std::string_view cuda_prelude = R"(
+typedef signed char schar;
 typedef unsigned char uchar;
 typedef unsigned int uint;
 typedef unsigned long ulong;
@@ -1321,9 +1323,8 @@ struct DeviceInfo {
 #include <string_view>
 #include <utility>
 
-// ---- begin weft/backend/gpu/kernels/basic.hpp
+// ---- begin weft/backend/gpu/kernels/attention.hpp
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -1381,6 +1382,7 @@ inline const ElementType& element_type(std::string_view weft_name) noexcept {
          "as_double(0x7ff0000000000000ul)"},
         {"int", "int", "uint", 4, "(int)0x80000000u", "0x7fffffff"},
         {"int64", "long", "ulong", 8, "(long)0x8000000000000000ul", "0x7fffffffffffffffl"},
+        {"int8", "schar", "uchar", 1, "(-128)", "127"},
         {"uint8", "uchar", "uchar", 1, "0", "255"},
         {"bool", "uchar", "uchar", 1, "0", "1"}};
     return *std::find_if(std::begin(all), std::end(all),
@@ -1927,6 +1929,140 @@ private:
 }  // namespace weft::detail::gpu
 // ---- end weft/backend/gpu/step_writer.hpp
 
+// Attention with a thread for each query or key of a head, which walks all the others. Neighbouring
+// threads then read the same rows.
+
+namespace weft::detail::gpu {
+
+/// Declares the operands, their sizes, and the strides of the bias.
+inline KernelWriter attention_kernel(StepWriter& step, bool is_causal) {
+    const Array q = step.operand(0);
+    const Array bias = step.operand(3);
+    KernelWriter k = step.kernel();
+    k.input("q", q);
+    k.input("k", step.operand(1));
+    k.input("v", step.operand(2));
+    k.input("bias", bias);
+    k.size("queries", q.size(1));
+    k.size("keys", step.operand(1).size(1));
+    k.size("heads", q.size(2));
+    k.constant("depth", q.size(3).value);
+    k.constant("value_depth", step.operand(2).size(3).value);
+    k.constant("is_causal", is_causal ? 1 : 0);
+    k.declare({"const T never = ", q.type->lowest, ";"});
+    int axis = 0;
+    for (const std::string_view name : {"per_example", "per_head", "per_query", "per_key"}) {
+        const bool varies = bias.rank() > 0 && (*bias.dims)[axis] != 1;
+        k.size(name, varies ? bias.count(axis + 1) : Size{0});
+        ++axis;
+    }
+    return k;
+}
+
+/// Statements that give the rows of a `query` and a `key`, and their `score`. They pass over a pair
+/// that is masked.
+inline constexpr std::string_view attention_score = R"(
+        const Int query_row = (example * queries + query) * heads + head;
+        const Int key_row = (example * keys + key) * heads + head;
+        T score = bias[example * per_example + head * per_head + query * per_query + key * per_key];
+        if (score == never || (is_causal && key > query)) continue;
+        for (int d = 0; d < depth; ++d) score += q[query_row * depth + d] * k[key_row * depth + d];
+        if (score == never) continue;)";
+
+/// Statements that give the `weight` of a pair and the `slope` of its score.
+inline constexpr std::string_view attention_slope = R"(
+        const T weight = exp(score - peaks[query_row]) / totals[query_row];
+        T slope = -means[query_row];
+        for (int d = 0; d < value_depth; ++d)
+            slope += dy[query_row * value_depth + d] * v[key_row * value_depth + d];
+        slope *= weight;)";
+
+/// Statements that say which `query` or `key` of which `head` thread `i` has, and its `row`.
+inline std::string attention_thread(std::string_view own, std::string_view count) {
+    return str_cat({"    const Int ", own, " = i % ", count, ", head = i / ", count,
+                    " % heads, example = i / ", count, " / heads;\n    const Int row = (example * ",
+                    count, " + ", own, ") * heads + head;"});
+}
+
+/// Statements that find a query's `peak` and `total`. `also` follows each new `weight`, before
+/// which all earlier ones have shrunk by `factor`.
+inline std::string attention_softmax(std::string_view also) {
+    return str_cat({R"(
+    T peak = never, total = 0;
+    for (Int key = 0; key < keys; ++key) {)",
+                    attention_score, R"(
+        const T higher = score > peak ? score : peak;
+        const T factor = exp(peak - higher), weight = exp(score - higher);
+        total = total * factor + weight;
+        peak = higher;)",
+                    also, "\n    }"});
+}
+
+inline void attention(StepWriter& step, bool is_causal) {
+    KernelWriter k = attention_kernel(step, is_causal);
+    k.output("out", step.result());
+    step.for_each(k, step.result().count(0, 3),
+                  str_cat({attention_thread("query", "queries"), "\n    T sums[value_depth] = {0};",
+                           attention_softmax(R"(
+        for (int d = 0; d < value_depth; ++d)
+            sums[d] = sums[d] * factor + weight * v[key_row * value_depth + d];)"),
+                           R"(
+    for (int d = 0; d < value_depth; ++d) out[row * value_depth + d] = total == 0 ? 0 : sums[d] / total;)"}));
+}
+
+/// The result has the gradients for the queries, the keys and the values, end to end.
+inline void attention_gradient(StepWriter& step, bool is_causal) {
+    const Size query_count = step.operand(0).count(0, 3);
+    const ElementType& type = *step.result().type;
+    const Span peaks = step.scratch(type, query_count.value);
+    const Span totals = step.scratch(type, query_count.value);
+    const Span means = step.scratch(type, query_count.value);
+    const auto start = [&] {
+        KernelWriter k = attention_kernel(step, is_causal);
+        k.input("dy", step.operand(4));
+        k.output("out", step.result());
+        k.output("peaks", peaks);
+        k.output("totals", totals);
+        k.output("means", means);
+        return k;
+    };
+
+    KernelWriter of_queries = start();
+    of_queries.input("y", step.operand(5));
+    step.for_each(of_queries, query_count,
+                  str_cat({attention_thread("query", "queries"), attention_softmax(""), R"(
+    T mean = 0, sums[depth] = {0};
+    for (int d = 0; d < value_depth; ++d) mean += dy[row * value_depth + d] * y[row * value_depth + d];
+    peaks[row] = peak, totals[row] = total, means[row] = mean;
+    for (Int key = 0; key < keys; ++key) {)",
+                           attention_score, attention_slope, R"(
+        for (int d = 0; d < depth; ++d) sums[d] += slope * k[key_row * depth + d];
+    }
+    for (int d = 0; d < depth; ++d) out[row * depth + d] = sums[d];)"}));
+
+    KernelWriter of_keys = start();
+    of_keys.size("first_key", step.operand(0).count());
+    of_keys.size("key_count", step.operand(1).count());
+    step.for_each(of_keys, step.operand(1).count(0, 3),
+                  str_cat({attention_thread("key", "keys"), R"(
+    T sums[depth] = {0}, value_sums[value_depth] = {0};
+    for (Int query = 0; query < queries; ++query) {)",
+                           attention_score, attention_slope, R"(
+        for (int d = 0; d < depth; ++d) sums[d] += slope * q[query_row * depth + d];
+        for (int d = 0; d < value_depth; ++d) value_sums[d] += weight * dy[query_row * value_depth + d];
+    }
+    for (int d = 0; d < depth; ++d) out[first_key + row * depth + d] = sums[d];
+    for (int d = 0; d < value_depth; ++d) out[first_key + key_count + row * value_depth + d] = value_sums[d];)"}));
+}
+
+}  // namespace weft::detail::gpu
+// ---- end weft/backend/gpu/kernels/attention.hpp
+// ---- begin weft/backend/gpu/kernels/basic.hpp
+
+#include <span>
+#include <string>
+#include <string_view>
+
 // Kernels that move elements or check them, with a thread for each.
 
 namespace weft::detail::gpu {
@@ -1953,6 +2089,14 @@ inline void check_each(StepWriter& step, std::string_view test) {
     k.input("a", step.operand(0));
     if (step.operand_count() > 1) k.input("b", step.operand(1));
     step.fail_if(k, test, step.operand(0).count());
+}
+
+/// Fails if `test` holds for the `size` of an axis of the first operand. `wanted` is the second.
+inline void check_size(StepWriter& step, int axis, std::string_view test) {
+    KernelWriter k = step.kernel();
+    k.input("wanted", step.operand(1));
+    k.size("size", step.operand(0).size(axis));
+    step.fail_if(k, test);
 }
 
 /// Operand 1 if operand 0 is `side`. Otherwise operand 2, or zeros.
@@ -2924,7 +3068,7 @@ struct Is {};
 template <class Op>
 concept HasGenerator = requires(StepWriter& step) { generate(Is<Op>{}, step); };
 
-// Products, convolutions and pools.
+// Products, convolutions, pools and attention.
 
 template <class Sliding>
 constexpr Windows windows_of(Direction direction = Direction::forward) noexcept {
@@ -2987,6 +3131,16 @@ void generate(Is<MaxUnpool<Sliding>>, StepWriter& step) {
     max_unpool(step, windows_of<Sliding>());
 }
 
+template <bool IsCausal>
+void generate(Is<Attention<IsCausal>>, StepWriter& step) {
+    attention(step, IsCausal);
+}
+
+template <bool IsCausal>
+void generate(Is<AttentionGradient<IsCausal>>, StepWriter& step) {
+    attention_gradient(step, IsCausal);
+}
+
 // Reductions.
 
 template <int Begin, int End>
@@ -3045,6 +3199,7 @@ inline void generate(Is<SparseCrossEntropy>, StepWriter& step) { sparse_cross_en
 inline bool overflows(const StepWriter& step, Index index) noexcept {
     const std::string_view type = step.result().type->name;
     return (type == "int" && index > largest_index<int>) ||
+           (type == "schar" && index > largest_index<std::int8_t>) ||
            (type == "uchar" && index > largest_index<std::uint8_t>);
 }
 
@@ -3067,6 +3222,11 @@ void generate(Is<CheckIndices<Subject>>, StepWriter& step) {
 template <Name Layer>
 void generate(Is<CheckLookup<Layer>>, StepWriter& step) {
     generate(Is<CheckIndices<"">>{}, step);
+}
+
+template <int Axis, bool IsExact>
+void generate(Is<CheckSize<Axis, IsExact>>, StepWriter& step) {
+    check_size(step, Axis, IsExact ? "size != *wanted" : "size < *wanted");
 }
 
 inline void generate(Is<CheckDivisor>, StepWriter& step) { check_each(step, "a[i] == 0"); }

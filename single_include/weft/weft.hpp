@@ -459,9 +459,9 @@ namespace weft {
 
 /// What a tensor can hold.
 template <class T>
-concept Element =
-    std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, int> ||
-    std::same_as<T, std::int64_t> || std::same_as<T, std::uint8_t> || std::same_as<T, bool>;
+concept Element = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, int> ||
+                  std::same_as<T, std::int64_t> || std::same_as<T, std::int8_t> ||
+                  std::same_as<T, std::uint8_t> || std::same_as<T, bool>;
 
 namespace detail {
 
@@ -477,6 +477,7 @@ constexpr std::string_view element_name() noexcept {
     if constexpr (std::same_as<T, double>) return "double";
     if constexpr (std::same_as<T, int>) return "int";
     if constexpr (std::same_as<T, std::int64_t>) return "int64";
+    if constexpr (std::same_as<T, std::int8_t>) return "int8";
     if constexpr (std::same_as<T, std::uint8_t>) return "uint8";
     if constexpr (std::same_as<T, bool>) return "bool";
     return "void";
@@ -574,6 +575,11 @@ constexpr Index round_up(Index value, Index multiple) noexcept {
     return (value + multiple - 1) / multiple * multiple;
 }
 
+/// `divisor` is positive.
+constexpr Index floor_divide(Index value, Index divisor) noexcept {
+    return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
 }  // namespace weft::detail
 // ---- end weft/core/index.hpp
 // ---- begin weft/data/component.hpp
@@ -608,7 +614,7 @@ constexpr Index round_up(Index value, Index multiple) noexcept {
 namespace weft {
 
 /// The size of one axis: a number, or a formula over sizes that are known at run time, such as
-/// "batch" or "batch * time - batch". Make one from an integer, `weft::dynamic` or `weft::dim<>`.
+/// "batch" or "batch * div(time, 2)". Make one from an integer, `weft::dynamic` or `weft::dim<>`.
 struct Dim {
     static constexpr std::size_t formula_capacity = 96;
 
@@ -648,11 +654,11 @@ namespace detail {
 
 constexpr bool is_digit(char letter) noexcept { return letter >= '0' && letter <= '9'; }
 
-/// Formulas are words between spaces, so a name must not look like a number or an operator.
+/// Formulas are words between spaces, so a name must not look like a number, an operator or a call.
 constexpr bool is_dim_name(std::string_view name) noexcept {
     if (name.empty() || name.size() > 31) return false;
     for (const char letter : name) {
-        if (letter == ' ') return false;
+        if (letter == ' ' || letter == ',' || letter == '(' || letter == ')') return false;
     }
     return !is_digit(name[0]) && name[0] != '-' && name[0] != '+' && name[0] != '*';
 }
@@ -667,7 +673,8 @@ template <Name Label>
 constexpr Dim checked_dim() noexcept {
     static_assert(
         detail::holds<is_dim_name(Label.view())>,
-        "weft: a dim's name is 1 to 31 characters, starts with a letter and has no space");
+        "weft: a dim's name is 1 to 31 characters, starts with a letter and has no space, comma or "
+        "parenthesis");
     return dim_named(is_dim_name(Label.view()) ? Label.view() : "batch");
 }
 
@@ -737,38 +744,76 @@ void print_elements(std::ostream& out, const T* data, std::span<const Index> siz
 
 // ---- begin weft/core/formula.hpp
 
+#include <algorithm>
 #include <cstddef>
+#include <numeric>
 #include <optional>
 #include <string_view>
 
-// Arithmetic on sizes. A formula is a polynomial in named sizes with one canonical spelling, so
-// two sizes that are always equal compare equal, and diagnostics show them as plain text.
+// ---- begin weft/core/hash.hpp
+
+#include <cstdint>
+#include <string_view>
 
 namespace weft::detail {
 
-/// Not constexpr: reaching it while compiling stops the build with this name in the message.
-inline void weft_size_formula_is_too_long() noexcept {}
+using Hash = std::uint64_t;
 
-/// A coefficient times some names, which are sorted and point into the text of a `Dim`.
+inline constexpr Hash golden_ratio = 0x9e3779b97f4a7c15U;
+
+/// Folds `value` into `seed`, with SplitMix64's finaliser so that every bit of both matters.
+constexpr Hash mix(Hash seed, Hash value) noexcept {
+    Hash bits = seed * golden_ratio + value + 1;
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31U);
+}
+
+/// FNV-1a. Random streams are keyed by it, so changing it changes what a seed draws.
+constexpr Hash hash_of(std::string_view text) noexcept {
+    Hash bits = 0xcbf29ce484222325U;
+    for (const char letter : text) {
+        bits = (bits ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
+    }
+    return bits;
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/hash.hpp
+
+// Arithmetic on sizes. A formula is a polynomial with one canonical spelling, so equal polynomials
+// compare equal, and diagnostics show them as plain text.
+//
+// A factor is a name, or one of two functions: `div(a, n)`, which rounds down, and `min(a, b)`.
+// Their arguments have no negative coefficient. So no factor is negative, and none shrinks as a
+// name grows.
+
+namespace weft::detail {
+
+// Not constexpr: reaching one while compiling stops the build with its name in the message.
+inline void weft_size_formula_is_too_long() noexcept {}
+inline void weft_a_size_needs_a_positive_divisor() noexcept {}
+
+/// A coefficient times some factors, which are sorted and point into the text of a `Dim`.
 struct Term {
     static constexpr int max_degree = 6;
 
     Index coefficient = 1;
     int degree = 0;
-    std::string_view names[max_degree]{};
+    std::string_view factors[max_degree]{};
 
-    constexpr void multiply(std::string_view name) noexcept {
+    constexpr void multiply(std::string_view factor) noexcept {
         if (degree == max_degree) return weft_size_formula_is_too_long();
         int at = degree++;
-        for (; at > 0 && name < names[at - 1]; --at) names[at] = names[at - 1];
-        names[at] = name;
+        for (; at > 0 && factor < factors[at - 1]; --at) factors[at] = factors[at - 1];
+        factors[at] = factor;
     }
 
-    constexpr bool divide(std::string_view name) noexcept {
+    constexpr bool divide(std::string_view factor) noexcept {
         int at = 0;
-        while (at < degree && names[at] != name) ++at;
+        while (at < degree && factors[at] != factor) ++at;
         if (at == degree) return false;
-        for (--degree; at < degree; ++at) names[at] = names[at + 1];
+        for (--degree; at < degree; ++at) factors[at] = factors[at + 1];
         return true;
     }
 
@@ -776,7 +821,7 @@ struct Term {
     [[nodiscard]] constexpr int compare(const Term& other) const noexcept {
         if (degree != other.degree) return other.degree - degree;
         for (int i = 0; i < degree; ++i) {
-            if (const int order = names[i].compare(other.names[i]); order != 0) return order;
+            if (const int order = factors[i].compare(other.factors[i]); order != 0) return order;
         }
         return 0;
     }
@@ -801,13 +846,34 @@ struct Polynomial {
     }
 };
 
-/// The result points into `size`, which must outlive it.
-constexpr Polynomial parse(const Dim& size) noexcept {
+/// The position of the first `separator` from `begin` on that is outside all parentheses.
+constexpr std::size_t find_outer(std::string_view text, char separator,
+                                 std::size_t begin) noexcept {
+    for (int depth = 0; begin < text.size() && (depth > 0 || text[begin] != separator); ++begin)
+        depth += (text[begin] == '(' ? 1 : 0) - (text[begin] == ')' ? 1 : 0);
+    return begin;
+}
+
+/// A factor that is no name.
+struct FunctionCall {
+    bool is_division;
+    std::string_view first;
+    std::string_view second;
+
+    constexpr explicit FunctionCall(std::string_view factor) noexcept
+        : is_division(factor.starts_with("div")) {
+        const std::string_view arguments = factor.substr(4, factor.size() - 5);
+        first = arguments.substr(0, find_outer(arguments, ',', 0));
+        second = arguments.substr(first.size() + 2);
+    }
+};
+
+/// The result points into `text`, which must outlive it.
+constexpr Polynomial parse(std::string_view text) noexcept {
     Polynomial sum;
-    Term term{.coefficient = size.is_static() ? size.size() : 1};
-    const std::string_view text = size.formula();
+    Term term;
     for (std::size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
-        while (end < text.size() && text[end] != ' ') ++end;
+        end = find_outer(text, ' ', begin);
         const std::string_view word = text.substr(begin, end - begin);
         if (word == "+" || word == "-") {
             if (begin > 0) sum.add(term);
@@ -824,6 +890,13 @@ constexpr Polynomial parse(const Dim& size) noexcept {
     return sum;
 }
 
+constexpr Polynomial parse(const Dim& size) noexcept {
+    if (!size.is_static()) return parse(size.formula());
+    Polynomial number;
+    number.add({.coefficient = size.size()});
+    return number;
+}
+
 class FormulaWriter {
 public:
     constexpr void term(const Term& term) noexcept {
@@ -836,8 +909,17 @@ public:
         }
         for (int i = 0; i < term.degree; ++i) {
             if (numbered || i > 0) word("*");
-            word(term.names[i]);
+            word(term.factors[i]);
         }
+    }
+
+    constexpr void call(std::string_view function, const Dim& first, const Dim& second) noexcept {
+        append(function);
+        put('(');
+        argument(first);
+        append(", ");
+        argument(second);
+        put(')');
     }
 
     [[nodiscard]] constexpr bool empty() const noexcept { return length_ == 0; }
@@ -849,9 +931,17 @@ private:
         size_.text[length_++] = letter;
     }
 
+    constexpr void append(std::string_view text) noexcept {
+        for (const char letter : text) put(letter);
+    }
+
     constexpr void word(std::string_view text) noexcept {
         if (length_ > 0) put(' ');
-        for (const char letter : text) put(letter);
+        append(text);
+    }
+
+    constexpr void argument(const Dim& size) noexcept {
+        size.is_static() ? digits(size.size()) : append(size.formula());
     }
 
     constexpr void digits(Index number) noexcept {
@@ -873,6 +963,30 @@ constexpr Dim spell(const Polynomial& sum) noexcept {
     return writer.result();
 }
 
+constexpr Dim spell_call(std::string_view function, const Dim& first, const Dim& second) noexcept {
+    FormulaWriter writer;
+    writer.call(function, first, second);
+    return writer.result();
+}
+
+/// What is left of a size where every factor is 0.
+constexpr Index constant_term(const Polynomial& sum) noexcept {
+    const Term& last = sum.terms[sum.count - 1];
+    return last.degree == 0 ? last.coefficient : 0;
+}
+
+constexpr Hash value_at_hashes(const Dim& size) noexcept {
+    const Polynomial sum = parse(size);
+    Hash total = 0;
+    for (int t = 0; t < sum.count; ++t) {
+        auto product = static_cast<Hash>(sum.terms[t].coefficient);
+        for (int k = 0; k < sum.terms[t].degree; ++k)
+            product *= hash_of(sum.terms[t].factors[k]) | 1U;
+        total += product;
+    }
+    return total;
+}
+
 /// `size / divisor`, if `divisor` is a single term that divides every term of `size`.
 constexpr std::optional<Dim> divide_exactly(const Dim& size, const Dim& divisor) noexcept {
     const Polynomial by = parse(divisor);
@@ -885,7 +999,7 @@ constexpr std::optional<Dim> divide_exactly(const Dim& size, const Dim& divisor)
         if (term.coefficient % factor.coefficient != 0) return std::nullopt;
         term.coefficient /= factor.coefficient;
         for (int k = 0; k < factor.degree; ++k) {
-            if (!term.divide(factor.names[k])) return std::nullopt;
+            if (!term.divide(factor.factors[k])) return std::nullopt;
         }
         quotient.add(term);
     }
@@ -915,7 +1029,8 @@ constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
         for (int j = 0; j < right.count; ++j) {
             detail::Term term = left.terms[i];
             term.coefficient *= right.terms[j].coefficient;
-            for (int k = 0; k < right.terms[j].degree; ++k) term.multiply(right.terms[j].names[k]);
+            for (int k = 0; k < right.terms[j].degree; ++k)
+                term.multiply(right.terms[j].factors[k]);
             product.add(term);
         }
     }
@@ -924,6 +1039,51 @@ constexpr Dim operator*(const Dim& a, const Dim& b) noexcept {
 
 /// The difference of two sizes.
 constexpr Dim operator-(const Dim& a, const Dim& b) noexcept { return a + Dim(-1) * b; }
+
+/// A size divided by a positive number, and rounded down: `(dim<"time"> + 1) / 2`.
+constexpr Dim operator/(const Dim& size, std::ptrdiff_t divisor) noexcept {
+    if (divisor < 1) detail::weft_a_size_needs_a_positive_divisor();
+    detail::Polynomial whole = detail::parse(size);
+    detail::Polynomial rest = whole;
+    detail::Index common = divisor;
+    for (int i = 0; i < rest.count; ++i) {
+        detail::Term& term = rest.terms[i];
+        whole.terms[i].coefficient = detail::floor_divide(term.coefficient, divisor);
+        term.coefficient -= whole.terms[i].coefficient * divisor;
+        if (term.degree > 0) common = std::gcd(common, term.coefficient);
+    }
+    if (common == divisor) return detail::spell(whole);
+    for (int i = 0; i < rest.count; ++i) rest.terms[i].coefficient /= common;
+    divisor /= common;
+
+    // Two divisions in a row are one: (a / m + b) / n is (a + m * b) / (m * n).
+    for (int i = 0; i < rest.count; ++i) {
+        detail::Term& term = rest.terms[i];
+        if (term.coefficient != 1 || term.degree != 1 || !term.factors[0].starts_with("div("))
+            continue;
+        const detail::FunctionCall inner(term.factors[0]);
+        const detail::Index first_divisor = detail::constant_term(detail::parse(inner.second));
+        term.coefficient = 0;
+        const Dim dividend = detail::dim_named(inner.first) + first_divisor * detail::spell(rest);
+        return detail::spell(whole) + dividend / (first_divisor * divisor);
+    }
+    return detail::spell(whole) + detail::spell_call("div", detail::spell(rest), divisor);
+}
+
+/// The smaller of two sizes: `slice<0, 0, smaller(dim<"time">, 512)>(a)` keeps up to 512 rows.
+constexpr Dim smaller(const Dim& a, const Dim& b) noexcept {
+    const Dim difference = a - b;
+    detail::Polynomial positive = detail::parse(difference);
+    for (int i = 0; i < positive.count; ++i)
+        positive.terms[i].coefficient = std::max(positive.terms[i].coefficient, detail::Index{0});
+    const Dim only_a = detail::spell(positive);
+    const Dim only_b = only_a - difference;
+    if (only_a == 0 || only_b == 0) return a - only_a;
+    const bool are_in_order = only_a.formula() > only_b.formula();
+    return a - only_a +
+           detail::spell_call("min", are_in_order ? only_a : only_b,
+                              are_in_order ? only_b : only_a);
+}
 
 }  // namespace weft
 // ---- end weft/core/formula.hpp
@@ -987,6 +1147,16 @@ struct Dims {
     [[nodiscard]] constexpr Dim element_count() const noexcept {
         Dim product = 1;
         for (int axis = 0; axis < rank; ++axis) product = product * at[axis];
+        return product;
+    }
+
+    /// Equal for shapes with equally many elements. That number may be too long to spell out, so
+    /// this is its value where each factor is its own hash.
+    [[nodiscard]] constexpr Hash count_hash() const noexcept {
+        auto product = static_cast<Hash>(static_size());
+        for (int axis = 0; axis < rank; ++axis) {
+            if (!at[axis].is_static()) product *= value_at_hashes(at[axis]);
+        }
         return product;
     }
 
@@ -1204,43 +1374,18 @@ private:
 #include <cstddef>
 #include <string_view>
 
-// ---- begin weft/core/hash.hpp
-
-#include <cstdint>
-#include <string_view>
-
-namespace weft::detail {
-
-using Hash = std::uint64_t;
-
-inline constexpr Hash golden_ratio = 0x9e3779b97f4a7c15U;
-
-/// Folds `value` into `seed`, with SplitMix64's finaliser so that every bit of both matters.
-constexpr Hash mix(Hash seed, Hash value) noexcept {
-    Hash bits = seed * golden_ratio + value + 1;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31U);
-}
-
-/// FNV-1a. Random streams are keyed by it, so changing it changes what a seed draws.
-constexpr Hash hash_of(std::string_view text) noexcept {
-    Hash bits = 0xcbf29ce484222325U;
-    for (const char letter : text) {
-        bits = (bits ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
-    }
-    return bits;
-}
-
-}  // namespace weft::detail
-// ---- end weft/core/hash.hpp
-
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
+#if defined(__AVX512BW__) && defined(__AVX512VL__) && defined(__AVX512VNNI__)
+#define WEFT_TARGET for_avx512_vnni
+#elif defined(__AVX512BW__) && defined(__AVX512VL__)
 #define WEFT_TARGET for_avx512
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+#define WEFT_TARGET for_avx_vnni
 #elif defined(__FMA__) || defined(__AVX512F__)
 #define WEFT_TARGET for_avx_fma
 #elif defined(__AVX__)
 #define WEFT_TARGET for_avx
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define WEFT_TARGET for_dot_product
 #else
 #define WEFT_TARGET for_base
 #endif
@@ -1479,7 +1624,7 @@ class Tensor {
     using Index = detail::Index;
 
     static_assert(detail::holds<Element<T>>,
-                  "weft: a Tensor holds float, double, int, int64_t, uint8_t or bool");
+                  "weft: a Tensor holds float, double, int, int64_t, int8_t, uint8_t or bool");
     static_assert(detail::holds<Shape::dims.is_valid()>,
                   "weft: a Tensor has at most 6 axes, none negative");
 
@@ -6684,7 +6829,133 @@ template <class First, class... Rest>
 // ---- begin weft/plan/sizes.hpp
 
 #include <cstddef>
+#include <string_view>
 
+// ---- begin weft/core/postfix.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// A size's formula as a program for a stack machine, which gives a number or another formula.
+
+namespace weft::detail {
+
+struct Token {
+    enum class Kind : std::uint8_t { number, name, add, multiply, divide, minimum };
+
+    Kind kind = Kind::number;
+    Index number = 0;  ///< For a name, whatever the caller needs to look it up.
+};
+
+class Postfix {
+public:
+    /// `look_up(name)` gives the number for a name's token.
+    constexpr Postfix(const Dim& size, const auto& look_up) noexcept {
+        add_sum(parse(size), look_up);
+    }
+
+    [[nodiscard]] constexpr std::span<const Token> tokens() const noexcept {
+        return {tokens_, count_};
+    }
+
+private:
+    using Kind = Token::Kind;
+
+    constexpr void push(Kind kind, Index value = 0) noexcept { tokens_[count_++] = {kind, value}; }
+
+    constexpr void add_sum(const Polynomial& sum, const auto& look_up) noexcept {
+        for (int t = 0; t < sum.count; ++t) {
+            const Term& term = sum.terms[t];
+            const bool is_numbered = term.coefficient != 1 || term.degree == 0;
+            if (is_numbered) push(Kind::number, term.coefficient);
+            for (int k = 0; k < term.degree; ++k) {
+                add_factor(term.factors[k], look_up);
+                if (is_numbered || k > 0) push(Kind::multiply);
+            }
+            if (t > 0) push(Kind::add);
+        }
+    }
+
+    constexpr void add_factor(std::string_view factor, const auto& look_up) noexcept {
+        if (is_dim_name(factor)) return push(Kind::name, look_up(factor));
+        const FunctionCall call(factor);
+        add_sum(parse(call.first), look_up);
+        add_sum(parse(call.second), look_up);
+        push(call.is_division ? Kind::divide : Kind::minimum);
+    }
+
+    /// No formula has more tokens than characters.
+    Token tokens_[Dim::formula_capacity];
+    std::size_t count_ = 0;
+};
+
+/// The arithmetic of a call's sizes.
+struct OnNumbers {
+    using Value = Index;
+
+    static Index multiply(Index a, Index b) { return checked_product(a, b); }
+    static Index divide(Index a, Index b) noexcept { return a / b; }
+    static Index minimum(Index a, Index b) noexcept { return std::min(a, b); }
+};
+
+struct OnFormulas {
+    using Value = Dim;
+
+    static constexpr Dim multiply(const Dim& a, const Dim& b) noexcept { return a * b; }
+    static constexpr Dim divide(const Dim& a, const Dim& b) noexcept { return a / b.size(); }
+    static constexpr Dim minimum(const Dim& a, const Dim& b) noexcept { return smaller(a, b); }
+};
+
+/// `value_of(number)` gives the value of a name's token.
+template <class Arithmetic>
+constexpr auto evaluate(std::span<const Token> tokens, const auto& value_of) {
+    // Each value that waits takes at least four characters of the formula, such as "a + ".
+    typename Arithmetic::Value stack[Dim::formula_capacity / 4 + 1];
+    auto* top = stack;
+    for (const auto& [kind, given] : tokens) {
+        using Kind = Token::Kind;
+        if (kind == Kind::number || kind == Kind::name) {
+            *top++ = kind == Kind::name ? value_of(given) : given;
+            continue;
+        }
+        const auto& b = *--top;
+        auto& a = top[-1];
+        if (kind == Kind::add) a = a + b;
+        if (kind == Kind::multiply) a = Arithmetic::multiply(a, b);
+        if (kind == Kind::divide) a = Arithmetic::divide(a, b);
+        if (kind == Kind::minimum) a = Arithmetic::minimum(a, b);
+    }
+    return stack[0];
+}
+
+/// A size with each name replaced by the size `replacement(name)`.
+constexpr Dim substitute(const Dim& size, const auto& replacement) noexcept {
+    if (size.is_static()) return size;
+    std::string_view names[Dim::formula_capacity / 4 + 1];
+    Index count = 0;
+    const Postfix program(size, [&](std::string_view name) {
+        names[count] = name;
+        return count++;
+    });
+    return evaluate<OnFormulas>(program.tokens(),
+                                [&](Index at) -> Dim { return replacement(names[at]); });
+}
+
+/// Whether `holds(name)` for every name in a size.
+constexpr bool all_names(const Dim& size, const auto& holds) noexcept {
+    bool all = true;
+    static_cast<void>(Postfix(size, [&](std::string_view name) {
+        all = all && holds(name);
+        return Index{0};
+    }));
+    return all;
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/postfix.hpp
 // ---- begin weft/plan/table.hpp
 
 #include <array>
@@ -7325,13 +7596,8 @@ constexpr bool is_fed_size(const Table<N>& table, const Dim& size) noexcept {
 /// Whether feeds give every name in a size's formula.
 template <std::size_t N>
 constexpr bool follows_from_names(const Table<N>& table, const Dim& size) noexcept {
-    const Polynomial sum = parse(size);
-    for (int t = 0; t < sum.count; ++t) {
-        for (int k = 0; k < sum.terms[t].degree; ++k) {
-            if (!is_fed_size(table, dim_named(sum.terms[t].names[k]))) return false;
-        }
-    }
-    return true;
+    return all_names(size,
+                     [&](std::string_view name) { return is_fed_size(table, dim_named(name)); });
 }
 
 template <std::size_t N>
@@ -8097,6 +8363,7 @@ struct [[nodiscard]] Status {
         out_of_range,
         division_by_zero,
         too_short,
+        sizes_differ,
         empty_range,
         refused,  ///< By a custom op, for its own `reason`.
         thrown,   ///< By a host op's callable. Its call has the exception.
@@ -8134,6 +8401,9 @@ struct [[nodiscard]] Status {
             case Code::too_short:
                 return str_cat({"weft: ", op, " needs an axis of size ", limit,
                                 " or more, but it has size ", value});
+            case Code::sizes_differ:
+                return str_cat(
+                    {"weft: ", op, " needs an axis of size ", limit, ", but it has size ", value});
             case Code::empty_range:
                 return str_cat({"weft: ", op, ": the range [", value, ", ", limit, ") is empty"});
             case Code::not_a_fraction:
@@ -9840,6 +10110,11 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
     asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
 }
 
+/// The same for a line that is not needed soon enough to displace one from the first level.
+[[gnu::always_inline]] inline void prefetch_to_second_level(const void* address) noexcept {
+    __builtin_prefetch(address, 0, 2);
+}
+
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/prefetch.hpp
 
@@ -10007,7 +10282,7 @@ struct FusedLoop {
     template <class Share>
     friend void run_loop(const FusedLoop& shared, Share share) noexcept {
         const FusedLoop loop = shared;
-        constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
+        constexpr bool is_scalar = std::is_same_v<Columns, Fixed<1>>;
         constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
         const auto columns = loop.extents.template count<Split>();
         const auto rows = loop.extents.template count<0, Split>();
@@ -10030,11 +10305,12 @@ struct FusedLoop {
     }
 
 private:
+    using Columns = decltype(Extents<S>{}.template count<Split>());
+
     static constexpr int widest = std::max({int{sizeof(typename Operations::Element)}...});
 
     /// Short rows are never cut, so their loops keep a fixed length.
     static constexpr bool may_have_long_rows = [] {
-        using Columns = decltype(Extents<S>{}.template count<Split>());
         if constexpr (is_fixed<Columns>) return Columns::value >= 1024;
         return true;
     }();
@@ -11001,6 +11277,17 @@ public:
         }
     }
 
+    /// The same, with something to do after each step.
+    static Status run(const Frame<Plan>& frame, void* scratch,
+                      const std::invocable auto& after_step) noexcept {
+        Status status;
+        for (int step = 0; step < step_count && status.ok(); ++step) {
+            status = serial(frame, scratch).run_serially({step, step + 1});
+            after_step();
+        }
+        return finish(frame, status);
+    }
+
     /// The same, on a pool if the call is large.
     static Status run(const Frame<Plan>& frame, void* scratch,
                       [[maybe_unused]] PoolSource auto& threads, std::nullptr_t = {}) noexcept {
@@ -11750,9 +12037,11 @@ constexpr auto check_feed() noexcept {
 
 // ---- begin weft/exec/size_solver.hpp
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -11838,23 +12127,13 @@ public:
 
     /// Evaluates the sizes that are formulas.
     void finish() {
-        if constexpr (!formulas.empty()) evaluate_formulas();
+        if constexpr (!tokens.empty()) evaluate_formulas();
     }
 
 private:
     static constexpr Index unknown = -1;
     static constexpr const auto& table = Plan::table;
     static constexpr std::size_t size_count = table.sizes.size;
-
-    struct Monomial {
-        Index coefficient = 0;
-        std::array<int, Term::max_degree> factors{none, none, none, none, none, none};
-    };
-
-    struct Formula {
-        int position = none;
-        std::array<Monomial, Polynomial::max_terms> terms;
-    };
 
     static constexpr auto names = [] {
         std::array<std::string_view, size_count> all;
@@ -11866,47 +12145,41 @@ private:
         return !is_dim_name(names[i]) && follows_from_names(table, *table.sizes.at[i]);
     }
 
-    static constexpr auto formulas = [] {
-        constexpr std::size_t count = [] {
-            std::size_t derived = 0;
-            for (std::size_t i = 0; i < size_count; ++i) derived += is_derived(i);
-            return derived;
-        }();
-        std::array<Formula, count> all;
-        for (std::size_t i = 0, next = 0; i < size_count; ++i) {
-            if (!is_derived(i)) continue;
-            Formula& formula = all[next++];
-            formula.position = static_cast<int>(i);
-            const Polynomial sum = parse(*table.sizes.at[i]);
-            for (std::size_t t = 0; t < static_cast<std::size_t>(sum.count); ++t) {
-                const Term& term = sum.terms[t];
-                formula.terms[t].coefficient = term.coefficient;
-                for (std::size_t k = 0; k < static_cast<std::size_t>(term.degree); ++k) {
-                    formula.terms[t].factors[k] = find_size(table, dim_named(term.names[k]));
-                }
-            }
+    static constexpr Postfix program_of(std::size_t i) noexcept {
+        return {*table.sizes.at[i],
+                [](std::string_view name) { return find_size(table, dim_named(name)); }};
+    }
+
+    /// Where each size's tokens start among all of them. A size that feeds give has none.
+    static constexpr auto starts = [] {
+        std::array<std::size_t, size_count + 1> all{};
+        for (std::size_t i = 0; i < size_count; ++i)
+            all[i + 1] = all[i] + (is_derived(i) ? program_of(i).tokens().size() : 0);
+        return all;
+    }();
+
+    static constexpr auto tokens = [] {
+        std::array<Token, starts.back()> all;
+        for (std::size_t i = 0; i < size_count; ++i) {
+            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.begin() + starts[i]);
         }
         return all;
     }();
 
     void evaluate_formulas() {
-        for (const Formula& formula : formulas) {
-            if (!status_.ok()) return;
-            Index total = 0;
-            for (const Monomial& term : formula.terms) {
-                Index product = term.coefficient;
-                for (const int factor : term.factors) {
-                    if (factor != none) product = checked_product(product, size(factor));
-                }
-                total += product;
-            }
+        for (std::size_t i = 0; i < size_count && status_.ok(); ++i) {
+            if (starts[i] == starts[i + 1]) continue;
+            const int position = static_cast<int>(i);
+            const Index total =
+                evaluate<OnNumbers>(std::span(tokens).subspan(starts[i], starts[i + 1] - starts[i]),
+                                    [this](Index named) { return size(static_cast<int>(named)); });
             if (total < 0) {
-                refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
+                refuse({Status::Code::wrong_size, name(position), total}, [&] {
                     raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
-                                                 name(formula.position), "' ", total});
+                                                 name(position), "' ", total});
                 });
             }
-            give(formula.position, total, "the other feeds");
+            give(position, total, "the other feeds");
         }
     }
 
@@ -14750,6 +15023,18 @@ constexpr auto extent(A a) noexcept {
     }
 }
 
+/// The value of a size that the feeds settle, as a scalar: `extent<dim<"past"> + dim<"time">>()`.
+template <Dim Size, class T = int>
+constexpr auto extent() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: extent takes a size and a number type, or an axis and a node");
+    if constexpr (valid) {
+        return detail::size_node<T, Size>();
+    } else {
+        return detail::Poison<int, Shape<>>{};
+    }
+}
+
 }  // namespace weft
 // ---- end weft/ops/extent.hpp
 
@@ -15387,7 +15672,7 @@ struct Cast : Elementwise<"cast", Domain::any> {
 template <class T, class A>
 constexpr auto cast(A a) noexcept {
     static_assert(detail::holds<Element<T>>,
-                  "weft: cast takes float, double, int, int64_t, uint8_t or bool");
+                  "weft: cast takes float, double, int, int64_t, int8_t, uint8_t or bool");
     if constexpr (!Element<T>) {
         return detail::Poison<T, detail::ShapeOfOperand<A>>{};
     } else if constexpr (detail::operands_fit<T, A>) {
@@ -15621,7 +15906,7 @@ template <Dim... Sizes, class A>
 constexpr auto reshape(A a) noexcept {
     using In = decltype(detail::operand(a));
     constexpr detail::Dims to = detail::complete(In::Shape::dims, {Sizes...});
-    constexpr bool valid = to.is_valid() && to.element_count() == In::Shape::dims.element_count();
+    constexpr bool valid = to.is_valid() && to.count_hash() == In::Shape::dims.count_hash();
     static_assert(
         detail::holds<(valid || detail::is_poisoned<In>), detail::shape_text<typename In::Shape>>,
         "weft: reshape must keep the number of elements, in at most 6 axes; one size "
@@ -15750,6 +16035,14 @@ template <class T>
     // A block spans whole cache lines both ways, and few enough pages to stay in the TLB.
     constexpr Index block = std::max(Index{32}, Index{alignment / sizeof(T)});
 
+    // The three planes of a colour image would leave most of a square empty.
+    if (constexpr Index few = 3; rows <= few) {
+        for (Index j = 0; j < columns; ++j) {
+            for (Index i = 0; i < few && i < rows; ++i)
+                out[j * out_stride + i] = in[i * in_stride + j];
+        }
+        return;
+    }
     for (Index top = 0; top < rows; top += block) {
         const Index bottom = std::min(rows, top + block);
         for (Index column = 0; column < columns; column += side) {
@@ -16631,7 +16924,7 @@ inline constexpr bool is_declarable = Element<T> && S::dims.is_valid();
 template <Name Label, class T, class S>
 constexpr auto check_declaration() noexcept {
     static_assert(detail::holds<Element<T>>,
-                  "weft: an element type is float, double, int, int64_t, uint8_t or bool");
+                  "weft: an element type is float, double, int, int64_t, int8_t, uint8_t or bool");
     static_assert(detail::holds<(!Element<T> || S::dims.is_valid())>,
                   "weft: a shape has at most 6 sizes, none negative; write weft::dynamic for one "
                   "that is known at run time");
@@ -18213,6 +18506,7 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -18222,6 +18516,7 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 
 #include <array>
 #include <cstddef>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -18232,47 +18527,117 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 #include <cstddef>
 #include <cstdint>
 
-// ---- begin weft/frozen/bounds.hpp
+// ---- begin weft/core/huge_pages.hpp
+
+#include <cstddef>
+#include <memory>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+namespace weft::detail {
+
+/// Asks for large pages under memory that has yet to be written. They are quicker to map, and
+/// streaming through them misses the TLB far less.
+inline void ask_for_huge_pages([[maybe_unused]] const AlignedBuffer& memory) noexcept {
+#if defined(__linux__)
+    constexpr std::size_t page = std::size_t{2} << 20U;
+    void* start = memory.data();
+    auto bytes = static_cast<std::size_t>(memory.capacity());
+    if (std::align(page, page, start, bytes) != nullptr)
+        ::madvise(start, bytes / page * page, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/huge_pages.hpp
+// ---- begin weft/frozen/limits.hpp
 
 #include <algorithm>
+#include <cstddef>
+#include <string_view>
 
-// What a limit on every named size makes of the sizes that follow from them.
+// The limits of a frozen model's named sizes, and what they make of the sizes that follow.
 
-namespace weft::detail::frozen {
+namespace weft {
 
-/// The largest that a size can be if no named size exceeds `rows`, or a little more.
-constexpr Index at_most(const Dim& size, Index rows) noexcept {
-    if (size.is_static()) return size.size();
-    const Polynomial sum = parse(size);
-    Index total = 0;
-    for (int t = 0; t < sum.count; ++t) {
-        Index term = sum.terms[t].coefficient;
-        for (int k = 0; k < sum.terms[t].degree; ++k) term *= term > 0 ? rows : 0;
-        total += term;
+/// The type of `weft::limit`.
+template <Name Label, std::size_t Most>
+struct Limit {};
+
+/// Among the fetches of a frozen model, gives one named size a limit of its own:
+/// `weft::freeze<8>(session, logits, weft::limit<"time", 512>)`.
+template <Name Label, std::size_t Most>
+inline constexpr Limit<Label, Most> limit{};
+
+namespace detail::frozen {
+
+template <class A>
+inline constexpr bool is_limit = false;
+template <Name Label, std::size_t Most>
+inline constexpr bool is_limit<Limit<Label, Most>> = true;
+
+/// `Rows` is the limit of each name that has none of its own.
+template <std::size_t Rows, class... Own>
+struct Limits;
+
+template <std::size_t Rows, Name... Label, std::size_t... Most>
+struct Limits<Rows, Limit<Label, Most>...> {
+    static constexpr bool are_positive = std::min({Rows, Most...}) > 0;
+
+    /// A name whose limit is 1 is pinned: it is exactly 1.
+    static constexpr bool pin_some = std::min({Rows, Most...}) == 1;
+
+    static constexpr Index of([[maybe_unused]] std::string_view name) noexcept {
+        std::size_t most = Rows;
+        ((most = Label.view() == name ? Most : most), ...);
+        return static_cast<Index>(most);
     }
-    return std::max<Index>(total, 0);
-}
 
-constexpr Index most_elements(const Dims& dims, Index rows) noexcept {
-    Index count = 1;
-    for (int axis = 0; axis < dims.rank; ++axis) count *= at_most(dims[axis], rows);
-    return count;
-}
-
-/// A shape when every named size is 1. A size may come out negative.
-constexpr Dims for_one_row(Dims dims) noexcept {
-    for (int axis = 0; axis < dims.rank; ++axis) {
-        if (dims[axis].is_static()) continue;
-        const Polynomial sum = parse(dims[axis]);
-        Index total = 0;
-        for (int t = 0; t < sum.count; ++t) total += sum.terms[t].coefficient;
-        dims.at[axis] = total;
+    /// The largest that a size can be, or a little more.
+    static constexpr Index at_most(const Dim& size) noexcept {
+        Polynomial sum = parse(size);
+        for (int t = 0; t < sum.count; ++t) {
+            if (Term& term = sum.terms[t]; term.degree > 0 && term.coefficient < 0)
+                term.coefficient = 0;
+        }
+        return std::max<Index>(substitute(spell(sum), of).size(), 0);
     }
-    return dims;
-}
 
-}  // namespace weft::detail::frozen
-// ---- end weft/frozen/bounds.hpp
+    static constexpr Index most_elements(const Dims& dims) noexcept {
+        Index count = dims.static_size();
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            if (!dims[axis].is_static()) count *= at_most(dims[axis]);
+        }
+        return count;
+    }
+
+    /// A shape without its pinned names. A size may come out negative.
+    static constexpr Dims pinned(Dims dims) noexcept {
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            dims.at[axis] = substitute(dims[axis], [](std::string_view name) {
+                return of(name) == 1 ? Dim(1) : dim_named(name);
+            });
+        }
+        return dims;
+    }
+};
+
+/// A class, so that a deep model works each shape out once.
+template <class TheLimits, class S, bool IsPinned = true>
+struct PinnedShape : ShapeBuilder<TheLimits::pinned(S::dims)> {};
+template <class TheLimits, class S>
+struct PinnedShape<TheLimits, S, false> {
+    using Type = S;
+};
+
+/// For values whose sizes are all static.
+using NoLimits = Limits<0>;
+
+}  // namespace detail::frozen
+}  // namespace weft
+// ---- end weft/frozen/limits.hpp
 
 // A frozen model's memory is laid out while compiling, for the largest call.
 
@@ -18281,9 +18646,13 @@ namespace weft::detail::frozen {
 /// Aligned zeros, which a copy duplicates. Writing them also makes the system map their pages.
 class Block {
 public:
-    explicit Block(Index bytes) : memory_(bytes) { std::fill_n(data(), bytes, std::byte{0}); }
+    explicit Block(Index bytes) : memory_(bytes) {
+        ask_for_huge_pages(memory_);
+        std::fill_n(data(), bytes, std::byte{0});
+    }
 
     Block(const Block& other) : memory_(other.memory_.capacity()) {
+        ask_for_huge_pages(memory_);
         std::copy_n(other.data(), memory_.capacity(), data());
     }
     Block(Block&&) noexcept = default;
@@ -18303,9 +18672,10 @@ struct Offsets {
     std::array<Index, Count> at{};
     Index end = 0;
 
-    constexpr void add(int position, const ValueInfo& value, Index rows = 0) noexcept {
+    template <class TheLimits = NoLimits>
+    constexpr void add(int position, const ValueInfo& value) noexcept {
         at[static_cast<std::size_t>(position)] = end;
-        end += round_up(value.element_bytes * most_elements(*value.dims, rows), alignment);
+        end += round_up(value.element_bytes * TheLimits::most_elements(*value.dims), alignment);
     }
 
     constexpr Index operator[](int position) const noexcept {
@@ -18313,23 +18683,45 @@ struct Offsets {
     }
 };
 
-/// Runs a plan whose named sizes are at most `Rows`, in memory of a fixed size.
-template <class Plan, Index Rows>
+/// Runs a plan on a frame that has all but its tables and its random streams, which make draw
+/// `draw`. The rest goes to `Executor::run`.
+template <class Plan>
+Status run_seeded(Frame<Plan>& frame, void* scratch, std::uint64_t seed, std::uint64_t draw,
+                  auto&... rest) noexcept {
+    static constexpr auto stream_names = [] {
+        std::array<Hash, Plan::table.streams.size> names{};
+        int slot = 0;
+        for (Hash& name : names)
+            name = hash_of(Plan::table.instructions.at[Plan::table.streams.at[slot++]].node->label);
+        return names;
+    }();
+
+    bind_tables(frame);
+    std::array<StreamPosition, stream_names.size()> positions{};
+    for (std::size_t s = 0; s != positions.size(); ++s) {
+        // As in a Session, the inputs of one dropout take successive draws of its stream.
+        std::uint64_t uses = 0;
+        std::uint64_t earlier = 0;
+        for (std::size_t other = 0; other != positions.size(); ++other) {
+            if (other == s) earlier = uses;
+            if (stream_names[other] == stream_names[s]) ++uses;
+        }
+        positions[s] = stream_position(seed, stream_names[s], draw * uses + earlier);
+        frame.template bind<Place::stream>(static_cast<int>(s), positions[s].data());
+    }
+    return Executor<Plan>::run(frame, scratch, rest...);
+}
+
+/// Runs a plan whose named sizes have limits, in memory of a fixed size.
+template <class Plan, class TheLimits>
 class Arena {
     static constexpr const auto& table = Plan::table;
 
     static constexpr auto buffers = [] {
         Offsets<table.buffers.size> all{.end = Executor<Plan>::scratch_bytes};
-        for (int b = 0; b < table.buffers.size; ++b) all.add(b, *table.buffers.at[b].value, Rows);
+        for (int b = 0; b < table.buffers.size; ++b)
+            all.template add<TheLimits>(b, *table.buffers.at[b].value);
         return all;
-    }();
-
-    static constexpr auto stream_names = [] {
-        std::array<Hash, table.streams.size> names{};
-        int slot = 0;
-        for (Hash& name : names)
-            name = hash_of(table.instructions.at[table.streams.at[slot++]].node->label);
-        return names;
     }();
 
 public:
@@ -18339,30 +18731,17 @@ public:
     static constexpr auto most = [] {
         std::array<Index, table.sizes.size> all{};
         int position = 0;
-        for (Index& size : all) size = at_most(*table.sizes.at[position++], Rows);
+        for (Index& size : all) size = TheLimits::at_most(*table.sizes.at[position++]);
         return all;
     }();
 
-    /// The frame has its sizes, feeds, results and variables. Random nodes make draw `draw`.
-    static Status run(Frame<Plan>& frame, std::byte* memory, std::uint64_t seed,
-                      std::uint64_t draw) noexcept {
+    /// The frame has its sizes, feeds, results and variables. The rest is as for `run_seeded`.
+    static Status run(Frame<Plan>& frame, std::byte* memory, std::uint64_t seed, std::uint64_t draw,
+                      auto&... rest) noexcept {
         int slot = 0;
         for (const Index offset : buffers.at)
             frame.template bind<Place::buffer>(slot++, memory + offset);
-        bind_tables(frame);
-        std::array<StreamPosition, stream_names.size()> positions{};
-        for (std::size_t s = 0; s != positions.size(); ++s) {
-            // As in a Session, the inputs of one dropout take successive draws of its stream.
-            std::uint64_t uses = 0;
-            std::uint64_t earlier = 0;
-            for (std::size_t other = 0; other != positions.size(); ++other) {
-                if (other == s) earlier = uses;
-                if (stream_names[other] == stream_names[s]) ++uses;
-            }
-            positions[s] = stream_position(seed, stream_names[s], draw * uses + earlier);
-            frame.template bind<Place::stream>(static_cast<int>(s), positions[s].data());
-        }
-        return Executor<Plan>::run(frame, memory);
+        return run_seeded(frame, memory, seed, draw, rest...);
     }
 };
 
@@ -18386,17 +18765,23 @@ public:
         return memory_.data() + variables[slot];
     }
 
+    /// Reads a variable where it lies. The plan must not write it.
+    void borrow_variable(int slot, const void* address) noexcept {
+        frame_.template bind<Place::variable>(slot, address);
+    }
+
     void bind_result(int slot, void* address) noexcept {
         frame_.template bind<Place::result>(slot, address);
     }
 
-    Status run(std::uint64_t seed) {
-        const AlignedBuffer workspace(Arena<Plan, 0>::bytes);
-        return Arena<Plan, 0>::run(frame_, workspace.data(), seed, initial_draw);
+    /// The rest is as for `run_seeded`.
+    Status run(std::uint64_t seed, const auto&... rest) {
+        const AlignedBuffer workspace(Arena<Plan, NoLimits>::bytes);
+        return Arena<Plan, NoLimits>::run(frame_, workspace.data(), seed, initial_draw, rest...);
     }
 
 private:
-    Block memory_{variables.end};
+    AlignedBuffer memory_{variables.end};
     Frame<Plan> frame_;
 };
 
@@ -18750,7 +19135,7 @@ private:
         }
     }
 
-    [[gnu::always_inline]] void add_to_row(Index row, Register<T> factor,
+    [[gnu::always_inline]] void add_to_row(Index row, auto factor,
                                            const Register<T> (&b_row)[vectors]) noexcept {
 #pragma GCC unroll 8
         for (Index j = 0; j < Vectors; ++j)
@@ -20861,9 +21246,10 @@ namespace weft::detail::inline WEFT_TARGET::kernels::conv {
 struct Run {
     Index pixels = 0;
     Index window = 0;
+    Index stride = 1;
 };
 
-/// The stride must be 1 both ways.
+/// Backward, the stride must be 1 both ways.
 template <class T, Index Channels, Run R>
 class DepthwiseProduct {
 public:
@@ -20896,7 +21282,7 @@ public:
 private:
     static constexpr auto pixels = static_cast<std::size_t>(R.pixels);
     static constexpr auto window = static_cast<std::size_t>(R.window);
-    static constexpr Index inputs = R.pixels + R.window - 1;
+    static constexpr Index inputs = (R.pixels - 1) * R.stride + R.window;
     static constexpr Index strip =
         std::min<Index>(round_up(Channels, lanes_of<T>), 1024 / sizeof(T));
 
@@ -20910,7 +21296,7 @@ private:
 
     /// Takes `count` runs of one row of the result, from column `left` on.
     void sweep(Index row, Index left, Index count) const noexcept {
-        const Index top = row % down_.outputs - down_.before;
+        const Index top = row % down_.outputs * down_.stride - down_.before;
         const auto taps_above = [&](Index edge) {
             const Index room = std::max(edge - top, Index{0});
             return std::min(round_up(room, down_.dilation) / down_.dilation, down_.window);
@@ -20921,7 +21307,7 @@ private:
 
         alignas(alignment) T sums[R.pixels * strip];
         for (; count > 0; --count, left += R.pixels) {
-            const Index column = left - across_.before;
+            const Index column = left * R.stride - across_.before;
             const Index first = std::clamp(-column, Index{0}, inputs);
             const Index end = std::clamp(across_.inputs - column, first, inputs);
             const Reach reach{
@@ -20955,7 +21341,7 @@ private:
                 for (std::size_t k = 0; k < window; ++k, tap += tap_step)
                     factors[k] = gemm::held<T>(Register<T>::load(weights + tap, count));
                 const Index first = corner + i * row_step + channel;
-#pragma GCC unroll 16
+#pragma GCC unroll 32
                 for (Index j = 0; j < inputs; ++j) {
                     if ((present >> j & 1U) == 0) [[unlikely]]
                         continue;
@@ -20976,7 +21362,7 @@ private:
                                               Register<T> value) noexcept {
 #pragma GCC unroll 8
         for (Index p = 0; p < R.pixels; ++p) {
-            const Index k = j - p;
+            const Index k = j - p * R.stride;
             if (k >= 0 && k < R.window) sums[p] = multiply_add(value, factors[k], sums[p]);
         }
     }
@@ -21732,7 +22118,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels::conv {
 enum class Algorithm : std::uint8_t {
     direct,     ///< Registers run along the result's channels. It takes any convolution.
     narrow,     ///< They run along the other channels. One group, and few channels in the result.
-    depthwise,  ///< Groups of one channel, a stride of 1, and a short undilated window across.
+    depthwise,  ///< Groups of one channel, a small stride, and a short undilated window across.
     winograd,   ///< One group, and a dense 3x3 window with a stride of 1.
     winograd_and_rim,  ///< The same, but what is not `worth_tiling` is computed directly.
 };
@@ -21811,15 +22197,16 @@ constexpr Choice cheapest(const Estimates<T>& estimates, Index per_sum, Index ti
 /// A run that wastes the fewest pixels of a row. It has none if sharing loads would gain nothing.
 constexpr Run run_for(const sliding::Windows& likely, sliding::Direction direction) noexcept {
     const sliding::Axis axis = as_forward(likely.across, direction);
-    if (axis.stride > 1 || likely.down.stride > 1 || axis.dilation > 1 || axis.window == 1 ||
-        axis.window > 7 || axis.outputs < 4) {
+    const Index most_stride = direction == sliding::Direction::forward ? 2 : 1;
+    if (std::max(axis.stride, likely.down.stride) > most_stride || axis.dilation > 1 ||
+        axis.window == 1 || axis.window > 7 || axis.outputs < 4) {
         return {};
     }
     Index pixels = 8;
     for (Index fewer = 7; fewer >= 6; --fewer) {
         if (round_up(axis.outputs, fewer) < round_up(axis.outputs, pixels)) pixels = fewer;
     }
-    return {pixels, axis.window};
+    return {pixels, axis.window, axis.stride};
 }
 
 /// For a convolution or its transpose.
@@ -22972,7 +23359,6 @@ private:
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 // ---- begin weft/ops/window_options.hpp
 
@@ -23154,9 +23540,10 @@ constexpr auto check_windows() noexcept {
                   "weft: causal_padding is for 1-D windows, and not for a transposed convolution");
     static_assert(detail::holds<(Found != too_small), shape_text<Shapes>...>,
                   "weft: the input is too small to give any output with this window and padding");
-    static_assert(detail::holds<(Found != uneven_stride), shape_text<Shapes>...>,
-                  "weft: a stride must divide a run-time size; feed [batch, frames, stride, "
-                  "channels] and reshape it to [batch, stride * frames, channels]");
+    static_assert(
+        detail::holds<(Found != uneven_stride), shape_text<Shapes>...>,
+        "weft: with same_padding, a stride must divide a run-time size, since the padding "
+        "depends on the remainder; give the cells with weft::padding");
     static_assert(detail::holds<(Found != kernel), shape_text<Shapes>...>,
                   "weft: a kernel's shape is static and not empty: the window's sizes, then two "
                   "axes of channels");
@@ -23167,17 +23554,6 @@ constexpr auto check_windows() noexcept {
                   "weft: groups must divide both the channels and the filters");
     static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");
-}
-
-constexpr Index floor_divide(Index value, Index divisor) noexcept {
-    return value / divisor - (value % divisor < 0 ? 1 : 0);
-}
-
-/// What is left of a size where every run-time size is 0.
-constexpr Index constant_term(const Dim& size) noexcept {
-    const Polynomial sum = parse(size);
-    const Term& last = sum.terms[sum.count - 1];
-    return last.degree == 0 ? last.coefficient : 0;
 }
 
 /// Where some windows lie on an input, and the shape that they give.
@@ -23228,16 +23604,13 @@ struct WindowRule : WindowOptions {
 
 private:
     constexpr Dim outputs(WindowAxis& axis, const Dim& size) noexcept {
-        const Index rest = constant_term(size);
-        const std::optional<Dim> strides = divide_exactly(size - rest, axis.stride);
-        require(strides.has_value(), WindowProblem::uneven_stride);
         if (padding == WindowSetting::causal) axis.before = axis.span() - 1;
         if (padding == WindowSetting::same) {
-            const Index last_stride = rest - floor_divide(rest - 1, axis.stride) * axis.stride;
-            pad_evenly(axis, axis.span() - last_stride);
+            const Dim last_stride = size - (size - 1) / axis.stride * axis.stride;
+            require(last_stride.is_static(), WindowProblem::uneven_stride);
+            pad_evenly(axis, axis.span() - last_stride.size());
         }
-        const Index slack = rest + axis.before + axis.after - axis.span();
-        return strides.value_or(size) + (floor_divide(slack, axis.stride) + 1);
+        return (size + (axis.before + axis.after - axis.span())) / axis.stride + 1;
     }
 
     constexpr Dim inputs(WindowAxis& axis, const Dim& size) const noexcept {
@@ -23690,150 +24063,249 @@ struct PackedConv : OpBase {
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/packed_conv.hpp
-// ---- begin weft/frozen/strips_matmul.hpp
+// ---- begin weft/frozen/packed_matmul.hpp
 
-#include <algorithm>
 #include <string_view>
 
-// ---- begin weft/backend/cpu/copy.hpp
+// ---- begin weft/backend/cpu/gemm/packed.hpp
+
+// A product whose right operand was packed beforehand, as a frozen model's weights are.
+//
+// A strip of panels stays in the second-level cache while all the rows pass it. Weights seldom fit
+// any cache from call to call, so the last rows fetch the next strip meanwhile.
 
 #include <algorithm>
 
-// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
-namespace weft::detail::inline WEFT_TARGET::kernels {
+/// Memory that a loop asks for, `step` bytes further in each turn.
+struct Lookahead {
+    const char* next = nullptr;
+    Index step = 0;
+};
 
+/// Shares out the fetching of the next strip among the tiles that come before it.
+class StripFetcher {
+public:
+    StripFetcher(const void* next_strip, Index rows, Index bytes_per_turn) noexcept
+        : first_row_(std::max(rows - most_tiles * tile_rows, Index{0})),
+          ahead_{static_cast<const char*>(next_strip), 0} {
+        const Index tiles = round_up(rows - first_row_, tile_rows) / tile_rows;
+        step_ = round_up(bytes_per_turn, tiles) / tiles;
+    }
+
+    /// For a tile that starts at `row`, and has so many turns.
+    Lookahead next(Index row, Index turns) noexcept {
+        ahead_.next += turns * ahead_.step;
+        ahead_.step = row >= first_row_ ? step_ : 0;
+        return ahead_;
+    }
+
+private:
+    static constexpr Index most_tiles = 16;
+
+    Index first_row_;
+    Index step_;
+    Lookahead ahead_;
+};
+
+inline constexpr Index widest_strip = 256;
+
+/// The width of a strip, whose panels have `bytes` for each column.
 template <class T>
-void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
-               AnySize auto width) noexcept {
-    for (Index row = 0; row < rows; ++row) {
-        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
-    }
+constexpr Index strip_columns(Index bytes) noexcept {
+    return std::clamp(64 * 1024 / bytes / panel_width<T>, Index{1}, widest_strip / panel_width<T>) *
+           panel_width<T>;
 }
 
-/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
-template <class T, class Position>
-void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
-            AnySize auto inner, AnySize auto count) noexcept {
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
-                        out + (o * count + i) * inner);
+/// The work of some rows on one panel, whose rows are `panel_width` apart.
+template <class T, class A, class B>
+struct PanelJob {
+    StridedRows<const A> a;
+    const B* b;
+    Index depth;
+    StridedRows<T> sums;
+    Lookahead ahead;
+};
+
+template <int Rows, int Vectors, class T, class A, class B>
+[[gnu::always_inline]] inline void multiply_rows(PanelJob<T, A, B> job, Index first) noexcept {
+    const StridedRows<const A> a{job.a[first], job.a.stride};
+    Microkernel<T, Rows, Vectors> sums;
+    constexpr Index unrolled = std::max<Index>(Index{alignment} / (panel_width<T> * sizeof(B)), 1);
+    Index k = 0;
+#pragma GCC unroll 2
+    for (; k + unrolled <= job.depth; k += unrolled) {
+        for (Index line = 0; line < panel_width<T> * Index{sizeof(B)}; line += alignment)
+            prefetch_to_second_level(job.ahead.next + line);
+        job.ahead.next += unrolled * job.ahead.step;
+#pragma GCC unroll 4
+        for (Index i = 0; i < unrolled; ++i)
+            sums.add_outer_product(a, k + i, job.b + (k + i) * panel_width<T>, whole<T>);
+    }
+    for (; unrolled > 1 && k < job.depth; ++k)
+        sums.add_outer_product(a, k, job.b + k * panel_width<T>, whole<T>);
+    sums.store(job.sums[first], job.sums.stride);
+}
+
+/// Takes up to `tile_rows` rows.
+template <int Vectors, class T, class A, class B>
+[[gnu::noinline]] void multiply_panel(const PanelJob<T, A, B>& job, Index rows) noexcept {
+    if (rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0);
+    if constexpr (tile_rows > 4) {
+        if ((rows & 4) != 0) multiply_rows<4, Vectors>(job, 0);
+    }
+    if ((rows & 2) != 0) multiply_rows<2, Vectors>(job, rows & 4);
+    if ((rows & 1) != 0) multiply_rows<1, Vectors>(job, rows & 6);
+}
+
+/// A single row takes this many panels at once, so that it does not wait for its own sums.
+inline constexpr Index row_panels = row_vectors / tile_vectors;
+
+template <class T, class A, class B>
+[[gnu::noinline]] void multiply_row(StridedRows<const A> a, const B* b, Index depth,
+                                    T* sums) noexcept {
+    Microkernel<T, 1, tile_vectors> tiles[row_panels];
+    for (Index k = 0; k < depth; ++k) {
+#pragma GCC unroll 4
+        for (Index i = 0; i < row_panels; ++i)
+            tiles[i].add_outer_product(a, k, b + (i * depth + k) * panel_width<T>, whole<T>);
+    }
+#pragma GCC unroll 4
+    for (Index i = 0; i < row_panels; ++i) tiles[i].store(sums + i * panel_width<T>, 0);
+}
+
+/// Packed panels, and the code for the last of them, which may be narrower.
+template <class T, class A, class B>
+struct PackedPanels {
+    using Kernel = void (*)(const PanelJob<T, A, B>&, Index rows) noexcept;
+
+    template <Index Columns>
+    static constexpr Kernel edge_for =
+        multiply_panel<vectors_for<T>((Columns - 1) % panel_width<T> + 1), T, A, B>;
+
+    const B* data;
+    Index depth;
+    Kernel edge;
+};
+
+/// Multiplies some rows by some columns. `a` starts at the first of those rows.
+template <class T, class A, class B>
+[[gnu::noinline]] void multiply_packed(StridedRows<const A> a, Range rows, PackedPanels<T, A, B> b,
+                                       Range columns, Sink<T> sink) noexcept {
+    constexpr Index row_width = row_panels * panel_width<T>;
+    const Index width =
+        rows.size == 1 ? widest_strip : strip_columns<T>(b.depth * Index{sizeof(B)});
+    alignas(alignment) T sums[tile_rows * widest_strip];
+    for (Index first = columns.first; first < columns.end() && rows.size > 0; first += width) {
+        const Range strip = columns.part(first, width);
+        const Index stride = round_up(strip.size, panel_width<T>);
+        const B* const panels = b.data + first * b.depth;
+        StripFetcher fetcher(panels + stride * b.depth, rows.size, panel_width<T> * sizeof(B));
+        for (Index row = 0, count = 0; row < rows.size; row += count) {
+            count = next_tile_rows(rows.size - row);
+            Index done = 0;
+            for (; rows.size == 1 && done + row_width <= strip.size; done += row_width)
+                multiply_row(a, panels + done * b.depth, b.depth, sums + done);
+            for (; done < strip.size; done += panel_width<T>) {
+                const PanelJob<T, A, B> job{{a[row], a.stride},
+                                            panels + done * b.depth,
+                                            b.depth,
+                                            {sums + done, stride},
+                                            fetcher.next(row, b.depth)};
+                done + panel_width<T> <= strip.size ? multiply_panel<tile_vectors>(job, count)
+                                                    : b.edge(job, count);
+            }
+            sink({sums, stride, rows.first + row, first, count, strip.size});
         }
     }
 }
 
-/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
-template <class T, class Position>
-void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
-                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
-    using Vector = Lanes<T, lanes_of<T>>;
-    std::fill_n(out, Index{outer * length * inner}, T{});
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            const T* from = in + (o * count + i) * inner;
-            T* to = out + (o * length + indices[i]) * inner;
-            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
-                (Vector::load(to + at, width) + Vector::load(from + at, width))
-                    .store(to + at, width);
-            });
+/// The last panel is filled up with zeros.
+template <class T>
+[[gnu::noinline]] void pack_whole_panels(const T* b, Index depth, Index columns,
+                                         T* packed) noexcept {
+    // A few rows at a time, so that B is read in the order that it lies in.
+    for (Index top = 0; top < depth; top += streaming_depth) {
+        for (Index first = 0; first < columns; first += panel_width<T>) {
+            const Index width = std::min(panel_width<T>, columns - first);
+            for (Index k = top; k < std::min(top + streaming_depth, depth); ++k) {
+                T* const row = packed + first * depth + k * panel_width<T>;
+                std::fill(std::copy_n(b + k * columns + first, width, row), row + panel_width<T>,
+                          T{});
+            }
         }
     }
 }
 
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/copy.hpp
+template <class T, Index Depth, Index Columns>
+struct PackedGemm {
+    using Panels = PackedPanels<T, T, T>;
 
-// A product copies a wide matrix into panels in each call, since it is slow to walk down. Weights
-// are cut once into strips of columns, each narrow enough to be read where it lies.
+    /// In `T`s.
+    static constexpr Index size = Depth * round_up(Columns, panel_width<T>);
+
+    static void pack(const T* b, T* packed) noexcept {
+        pack_whole_panels(b, Depth, Columns, packed);
+    }
+
+    /// As `multiply` does.
+    template <class Epilogue>
+    static void run(const T* a, Index rows, const T* packed, const Epilogue& epilogue,
+                    Part part) noexcept {
+        const ApplyEpilogue<T, Fixed<Columns>, Epilogue> apply{&epilogue, rows};
+        const bool by_columns = is_cut_by_columns<T>(rows, Columns, part.count);
+        const Range own = (by_columns ? Part{} : part).of(rows, tile_rows);
+        multiply_packed<T>(StridedRows<const T>{a + own.first * Depth, Depth}, own,
+                           Panels{packed, Depth, Panels::template edge_for<Columns>},
+                           (by_columns ? part : Part{}).of(Columns, panel_width<T>),
+                           Sink<T>(&apply));
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/packed.hpp
+
+// A product copies a wide matrix into panels in each call. These two ops do that once.
 
 namespace weft::detail::frozen {
 
-/// As many columns as one row's sums have registers for, which is also whole panels.
-template <class T>
-inline constexpr Index strip_width = kernels::gemm::row_vectors * kernels::lanes_of<T>;
-
-/// Lays a matrix out as one row-major strip after another.
-struct PackStrips : OpBase {
-    static constexpr std::string_view name = "pack_strips";
+template <class Code>
+struct PackPanels : OpBase {
+    static constexpr std::string_view name = "pack_panels";
     static constexpr Role role = Role::kernel;
     static constexpr bool is_differentiable = false;
 
-    template <class Out>
-    static void run(Out out, auto in) noexcept {
-        constexpr Index width = strip_width<typename Out::Element>;
-        const Index depth = in.template extent<0>();
-        const Index columns = in.template extent<1>();
-        for (Index first = 0; first < columns; first += width) {
-            const Index own = std::min(width, columns - first);
-            kernels::copy_rows(in.data + first, columns, out.data + first * depth, own, depth, own);
-        }
-    }
+    static void run(auto out, auto in) noexcept { Code::pack(in.data, out.data); }
 };
 
-/// An epilogue over a whole product, as one strip of it sees it.
-template <class Epilogue>
-struct FromColumn {
-    Epilogue epilogue;
-    Index first_column;
-
-    [[gnu::always_inline]] void operator()(Index row, Index column, auto sums,
-                                           auto count) const noexcept {
-        epilogue(row, first_column + column, sums, count);
-    }
-
-    [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
-        epilogue.prefetch(row, first_column + column);
-    }
-};
-
-template <class A, bool TransposeA, class B>
-class StripsKernel {
-    using T = typename A::Element;
-    static constexpr Index depth = B::Shape::dims[0].size();
-    static constexpr Index columns = B::Shape::dims[1].size();
-    static constexpr Index width = strip_width<T>;
-    static constexpr Index last_width = (columns - 1) % width + 1;
-
-    template <Index Width>
-    using Strip = View<const T, Shape<depth, Width>>;
-    template <Index Width>
-    using Product = MatMulKernel<A, TransposeA, Strip<Width>, false>;
-
-public:
-    static constexpr Index scratch_bytes =
-        std::max(Product<width>::scratch_bytes, Product<last_width>::scratch_bytes);
-
-    static constexpr kernels::Cycles cycles(const auto& out, const A& a, const B& b) noexcept {
-        return MatMulKernel<A, TransposeA, B, false>::cycles(out, a, b);
-    }
-
-    template <class Epilogue>
-    static void run(const auto& out, const A& a, const B& b, void* scratch,
-                    const Epilogue& epilogue, kernels::Part part) noexcept {
-        const auto multiply = [&]<Index Width>(Index first, Fixed<Width>) {
-            Product<Width>::run(out, a, Strip<Width>{{}, b.data + first * depth}, scratch,
-                                FromColumn<Epilogue>{epilogue, first}, part);
-        };
-        for (Index first = 0; first + width <= columns; first += width)
-            multiply(first, Fixed<width>{});
-        if constexpr (last_width != width) multiply(columns - last_width, Fixed<last_width>{});
-    }
-};
-
-/// A product whose operand 1 comes from `PackStrips`.
-struct StripsMatMul : OpBase {
+/// Operand 1 comes from `PackPanels`. All axes of operand 0 but the last are its rows.
+template <class Code>
+struct PackedMatMul : OpBase {
     static constexpr std::string_view name = "matmul";
     static constexpr Role role = Role::gemm;
-    static constexpr Shortcut shortcut = Shortcut::reads_transposed;
     static constexpr bool is_differentiable = false;
 
-    template <class A, bool TransposeA, class B, bool>
-    using Kernel = StripsKernel<A, TransposeA, B>;
+    template <class A, bool, class B, bool>
+    struct Kernel {
+        static constexpr Index scratch_bytes = 0;
+        static constexpr int last = A::Shape::rank - 1;
+
+        static constexpr kernels::Cycles cycles(const auto& out, const A& a, const B&) noexcept {
+            return kernels::gemm_cost<typename A::Element>(a.template count<0, last>(),
+                                                           out.template extent<last>(),
+                                                           a.template extent<last>());
+        }
+
+        static void run(const auto&, const A& a, const B& b, void*, const auto& epilogue,
+                        kernels::Part part) noexcept {
+            Code::run(a.data, a.template count<0, last>(), b.data, epilogue, part);
+        }
+    };
 };
 
 }  // namespace weft::detail::frozen
-// ---- end weft/frozen/strips_matmul.hpp
+// ---- end weft/frozen/packed_matmul.hpp
 // ---- begin weft/ops/recurrence.hpp
 
 #include <cstdint>
@@ -23868,18 +24340,13 @@ struct StripsMatMul : OpBase {
 
 #include <cmath>
 #include <concepts>
+#include <limits>
 
 #include <Eigen/Core>
 
-// ---- begin weft/backend/cpu/simd/exponential.hpp
+// ---- begin weft/backend/cpu/simd/erf.hpp
 
-// exp and expm1. Eigen's overflow early and never reach 0, which a masked softmax relies on.
-
-#include <array>
-#include <concepts>
 #include <cstddef>
-#include <limits>
-#include <numbers>
 
 // ---- begin weft/backend/cpu/simd/clamp.hpp
 
@@ -23917,6 +24384,48 @@ template <std::floating_point T, int N>
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/clamp.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// By Horner's rule. The constant term comes first.
+template <int N, std::size_t Count>
+[[gnu::always_inline]] inline Lanes<float, N> polynomial(Lanes<float, N> x,
+                                                         const float (&terms)[Count]) noexcept {
+    Lanes<float, N> sum(terms[Count - 1]);
+#pragma GCC unroll 16
+    for (std::size_t i = Count - 1; i > 0; --i)
+        sum = multiply_add(sum, x, Lanes<float, N>(terms[i - 1]));
+    return sum;
+}
+
+/// erf(x) as x + x p(x^2) near 0, and elsewhere as 1 - q(|x| - 1)^4, which needs no exponential.
+/// Both are minimax fits. With rounding it is within 1.5 units of the last place.
+template <int N>
+[[gnu::always_inline]] inline Lanes<float, N> polynomial_erf(Lanes<float, N> x) noexcept {
+    using L = Lanes<float, N>;
+    constexpr float p[] = {0.12837915F,   -0.37612468F, 0.11281552F,
+                           -0.026757024F, 0.004979115F, -0.0005919342F};
+    constexpr float q[] = {0.6297695F,    -0.4154851F,    0.004319349F,
+                           0.05083505F,   -0.0037880903F, -0.0054194904F,
+                           0.0012808368F, 3.7250433e-5F,  -2.698052e-5F};
+    const L size = lowered_to(abs(x), 4.F);
+    const L root = polynomial(size - L(1), q);
+    const L square = root * root;
+    const L inner = multiply_add(size, polynomial(size * size, p), size);
+    return copy_sign(select(size < L(0.9375F), inner, multiply_add(-square, square, L(1))), x);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/erf.hpp
+// ---- begin weft/backend/cpu/simd/exponential.hpp
+
+// exp and expm1. Eigen's overflow early and never reach 0, which a masked softmax relies on.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <numbers>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 namespace exponential {
@@ -23967,13 +24476,19 @@ template <class T, int N>
     return Lanes<T, N>::from_raw(__builtin_bit_cast(typename Lanes<T, N>::Raw, bits));
 }
 
+/// exp(x) as (1 + excess) * 2^exponent.
 template <class T, int N>
-[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
+struct Reduced {
+    Lanes<T, N> excess;
+    typename Split<T, N>::Exponent exponent;
+};
+
+template <class T, int N>
+[[gnu::always_inline]] inline Reduced<T, N> reduce(Lanes<T, N> x) noexcept {
     using C = Constants<T>;
     using L = Lanes<T, N>;
     using Exponent = typename Split<T, N>::Exponent;
 
-    x = clamped(x, C::lowest, C::highest);
     const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
     const L n = rounded - L(C::rounder);
     const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));
@@ -23984,10 +24499,15 @@ template <class T, int N>
         series = multiply_add(series, r, L(C::series[i - 1]));
     }
 
-    const auto exponent =
-        Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)));
-    const auto half = Exponent::from_raw(exponent.raw >> 1);
-    return {multiply_add(r * r, series, r), half, exponent - half};
+    return {multiply_add(r * r, series, r),
+            Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)))};
+}
+
+template <class T, int N>
+[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
+    const auto [excess, exponent] = reduce(clamped(x, Constants<T>::lowest, Constants<T>::highest));
+    const auto half = Split<T, N>::Exponent::from_raw(exponent.raw >> 1);
+    return {excess, half, exponent - half};
 }
 
 }  // namespace exponential
@@ -23997,6 +24517,15 @@ template <std::floating_point T, int N>
     const auto parts = exponential::split(x);
     const auto scale = exponential::power_of_two<T, N>(parts.first);
     return multiply_add(parts.excess, scale, scale) * exponential::power_of_two<T, N>(parts.second);
+}
+
+/// The same for a softmax, with fewer instructions. It gives 0 for what is not a normal number.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> exp_of_nonpositive(Lanes<T, N> x) noexcept {
+    constexpr T lowest = -exponential::Constants<T>::exponent_bias * std::numbers::ln2_v<T>;
+    const auto parts = exponential::reduce(raised_to(x, lowest));
+    const auto scale = exponential::power_of_two<T, N>(parts.exponent);
+    return multiply_add(parts.excess, scale, scale);
 }
 
 /// exp(x) - 1, without the cancellation near 0.
@@ -24218,12 +24747,41 @@ inline Lanes<T, N> round(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> erf(Lanes<T, N> a) noexcept {
-    return each_lane([](T x) { return std::erf(x); }, a);
+    if constexpr (std::same_as<T, float>) {
+        return polynomial_erf(a);
+    } else {
+        return each_lane([](T x) { return std::erf(x); }, a);
+    }
+}
+
+/// A double's logarithm is exact enough for every power that a float can hold.
+template <int N>
+inline Lanes<float, N> power_in_doubles(Lanes<float, N> base, Lanes<float, N> exponent) noexcept {
+    if constexpr (N > lanes_of<double>) {
+        return join(power_in_doubles(low_half(base), low_half(exponent)),
+                    power_in_doubles(high_half(base), high_half(exponent)));
+    } else {
+        return convert<float>(exp(convert<double>(exponent) * log(convert<double>(base))));
+    }
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> pow(Lanes<T, N> base, Lanes<T, N> exponent) noexcept {
-    return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
+    const auto one_by_one = [&] {
+        return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
+    };
+    if constexpr (!std::same_as<T, float> || fast_math::is_on) {
+        return one_by_one();
+    } else {
+        // Only a positive base and finite operands need no special case.
+        using L = Lanes<float, N>;
+        const L largest(std::numeric_limits<float>::max());
+        const auto is_plain = (base > L{}) & (base <= largest) & (abs(exponent) <= largest);
+        const L plain = power_in_doubles(base, exponent);
+        const bool has_others =
+            fold_lanes(convert<int>(!is_plain), [](auto a, auto b) { return a + b; }) > 0;
+        return has_others ? select(is_plain, plain, one_by_one()) : plain;
+    }
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
@@ -25058,6 +25616,54 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
 #include <initializer_list>
 #include <string_view>
 
+// ---- begin weft/backend/cpu/copy.hpp
+
+#include <algorithm>
+
+// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+template <class T>
+void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
+               AnySize auto width) noexcept {
+    for (Index row = 0; row < rows; ++row) {
+        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
+    }
+}
+
+/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
+template <class T, class Position>
+void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
+            AnySize auto inner, AnySize auto count) noexcept {
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
+                        out + (o * count + i) * inner);
+        }
+    }
+}
+
+/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
+template <class T, class Position>
+void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
+                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
+    using Vector = Lanes<T, lanes_of<T>>;
+    std::fill_n(out, Index{outer * length * inner}, T{});
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            const T* from = in + (o * count + i) * inner;
+            T* to = out + (o * length + indices[i]) * inner;
+            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
+                (Vector::load(to + at, width) + Vector::load(from + at, width))
+                    .store(to + at, width);
+            });
+        }
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/copy.hpp
 // ---- begin weft/ops/slice.hpp
 
 #include <algorithm>
@@ -25517,7 +26123,7 @@ template <class Op>
 inline constexpr bool takes_scale = Prepacking<Op>::exists && !RecurrentPass<Op>;
 
 /// The layout in which a product reads its weights without copying them.
-enum class Packing : std::uint8_t { as_is, row, strips, transposed };
+enum class Packing : std::uint8_t { as_is, row, panels, transposed };
 
 template <class A, class B>
 constexpr Packing packing_for() noexcept {
@@ -25534,9 +26140,20 @@ constexpr Packing packing_for() noexcept {
             return Packing::row;
         if (Choice::direct) return Packing::as_is;
         if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
-        const bool is_wide = kernels::gemm::is_large_and_wide<T>(columns, depth, strip_width<T>);
-        return is_wide ? Packing::strips : Packing::as_is;
+        return kernels::gemm::is_large_and_wide<T>(columns, depth, kernels::gemm::panel_width<T>)
+                   ? Packing::panels
+                   : Packing::as_is;
     }
+}
+
+/// `B` holds a matrix in its last two axes.
+template <class S, class A, class B>
+constexpr auto packed_product(A, B) noexcept {
+    using T = typename A::Element;
+    using Code = kernels::gemm::PackedGemm<T, B::Shape::dims.from_back(1).size(),
+                                           B::Shape::dims.from_back(0).size()>;
+    return MakeNode<PackedMatMul<Code>, T, S, A,
+                    Prepared<MakeNode<PackPanels<Code>, T, Shape<Code::size>, B>>>{};
 }
 
 template <>
@@ -25549,9 +26166,8 @@ struct Prepacking<MatMul> {
     static constexpr auto build(A, B) noexcept {
         using T = typename A::Element;
         constexpr Packing packing = packing_for<A, B>();
-        if constexpr (packing == Packing::strips) {
-            return MakeNode<StripsMatMul, T, S, A,
-                            Prepared<MakeNode<PackStrips, T, typename B::Shape, B>>>{};
+        if constexpr (packing == Packing::panels) {
+            return packed_product<S>(A{}, B{});
         } else if constexpr (packing == Packing::row) {
             constexpr const Dims& dims = B::Shape::dims;
             using Method = kernels::gemv::Method<T, dims[0].size(), dims[1].size()>;
@@ -25591,7 +26207,14 @@ struct Prepacking<Conv<Sliding, Groups, D>> {
         using Code =
             typename PlainKernel<Conv<Sliding, Groups, D>, View<const T, typename A::Shape>,
                                  typename W::Shape>::Code;
-        if constexpr (Code::packed_size > 0) {
+        constexpr Dim filters = S::dims.from_back(0);
+        // With one tap on each pixel, it is a matrix product.
+        if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
+                      S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
+                      Sliding::down.stride * Sliding::across.stride == 1 &&
+                      filters.size() >= kernels::lanes_of<T>) {
+            return packed_product<S>(A{}, W{});
+        } else if constexpr (Code::packed_size > 0) {
             return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
                             Prepared<MakeNode<PackConv<Code>, T, Shape<Code::packed_size>, W>>>{};
         } else {
@@ -25634,12 +26257,7 @@ struct CallNodeAt {
     using Node = decltype(Split::template call_node<Pos>());
 };
 
-/// Whether a node can be given static sizes when every named size is 1.
-constexpr bool fits_one_row(const Record& node) noexcept {
-    return node.value->scale == 0 || for_one_row(*node.value->dims).is_valid();
-}
-
-template <class Roots, bool OneRow>
+template <class Roots, class TheLimits>
 struct Split {
     static constexpr const auto& graph = Flattened<Roots>::graph;
     using Graph = std::remove_cvref_t<decltype(graph)>;
@@ -25651,16 +26269,22 @@ struct Split {
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
     }(Positions{});
 
-    /// With one row, static sizes let the kernels for small products be inlined.
+    /// Static sizes let the kernels for small products be inlined. A graph in which pinning would
+    /// make a size negative stays as it is.
     static constexpr bool is_pinned = [] {
-        bool fits = OneRow;
-        for (int instr = 0; fits && instr < Graph::size; ++instr)
-            fits = fits_one_row(*graph.entries[instr].node);
+        bool fits = TheLimits::pin_some;
+        HashMap seen;
+        for (int instr = 0; fits && instr < Graph::size; ++instr) {
+            const ValueInfo& value = *graph.entries[instr].node->value;
+            if (value.scale == 0 || seen.find(value.layout) != none) continue;
+            seen.set(value.layout, 0);
+            fits = TheLimits::pinned(*value.dims).is_valid();
+        }
         return fits;
     }();
 
     template <class S>
-    using CallShape = std::conditional_t<is_pinned, ShapeFrom<for_one_row(S::dims)>, S>;
+    using CallShape = typename PinnedShape<TheLimits, S, is_pinned>::Type;
 
     template <int Pos>
     using Weight = typename WeightAt<Split, Pos>::Node;
@@ -25911,9 +26535,9 @@ template <Hash Variable>
     requires requires { OpOf<Variable>::source; }
 inline constexpr Hash source_of<Variable> = OpOf<Variable>::source;
 
-template <class Roots, Index Rows>
+template <class Roots, class TheLimits>
 struct Model {
-    using Nodes = Split<Roots, Rows == 1>;
+    using Nodes = Split<Roots, TheLimits>;
     using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
@@ -25970,7 +26594,28 @@ struct Model {
         return all;
     }();
 
-    using Workspace = Arena<Plan, Rows>;
+    /// `state` and `weights` are laid out as `places` says.
+    static void bind_variables(Frame<Plan>& frame, std::byte* state, std::byte* weights) noexcept {
+        int slot = 0;
+        for (const bool is_state : places.is_state) {
+            frame.template bind<Place::variable>(
+                slot, (is_state ? state : weights) + places.offsets[slot]);
+            ++slot;
+        }
+    }
+
+    /// Whether an input has a size of that name.
+    static constexpr bool has_size(std::string_view name) noexcept {
+        for (std::size_t i = 0; i != Inputs::count; ++i) {
+            const Dims& dims = *Inputs::record(i)->value->dims;
+            for (int axis = 0; axis < dims.rank; ++axis) {
+                if (dims[axis].formula() == name) return true;
+            }
+        }
+        return false;
+    }
+
+    using Workspace = Arena<Plan, TheLimits>;
 
     /// A call of a few plain steps is compiled as one function, in which no frame exists.
     static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
@@ -25980,7 +26625,7 @@ struct Model {
     static constexpr auto staging = [] {
         Offsets<Inputs::count> all{.end = places.state_bytes + Workspace::bytes};
         for (int i = 0; i < Plan::table.fed_count; ++i)
-            all.add(i, *Plan::table.instructions.at[i].node->value, Rows);
+            all.template add<TheLimits>(i, *Plan::table.instructions.at[i].node->value);
         return all;
     }();
 
@@ -26008,18 +26653,18 @@ struct Model {
 
 namespace weft::detail::frozen {
 
-/// What `run` would give, when every named size is 1.
-template <class Result>
-struct ForOneRow {
+/// What `run` would give, without the pinned names.
+template <class TheLimits, class Result>
+struct PinnedResult {
     using Type = Result;
 };
-template <class T, Dim... Sizes>
-struct ForOneRow<Tensor<T, Sizes...>> {
-    using Type = TensorOf<T, ShapeFrom<for_one_row(ShapeOf<Sizes...>::dims)>>;
+template <class TheLimits, class T, Dim... Sizes>
+struct PinnedResult<TheLimits, Tensor<T, Sizes...>> {
+    using Type = TensorOf<T, typename PinnedShape<TheLimits, ShapeOf<Sizes...>>::Type>;
 };
-template <class... Parts>
-struct ForOneRow<std::tuple<Parts...>> {
-    using Type = std::tuple<typename ForOneRow<Parts>::Type...>;
+template <class TheLimits, class... Parts>
+struct PinnedResult<TheLimits, std::tuple<Parts...>> {
+    using Type = std::tuple<typename PinnedResult<TheLimits, Parts>::Type...>;
 };
 
 /// Calls `visit` with the result of each fetch in turn.
@@ -26125,6 +26770,14 @@ struct IntoNode<Into<Source, Buffer>> {
     static constexpr Hash id = Source::id;
 };
 
+/// `weft::Threads`, which this file must not need.
+template <class Argument>
+concept LendsThreads = requires(const Argument& argument) { pool_source(argument); };
+
+/// Any other argument is taken for a `weft::into`, so that `check_one` can say what is wrong.
+template <class Argument>
+concept IsBuffer = !is_feed<Argument> && !LendsThreads<Argument>;
+
 template <class TheModel, class... Args>
 class Call {
     using Plan = typename TheModel::Plan;
@@ -26152,7 +26805,7 @@ class Call {
     static constexpr bool is_known = [] {
         if constexpr (is_feed<Argument>)
             return Inputs::position(Argument::Node::id) < Inputs::count;
-        return fetch_of(IntoNode<Argument>::id) < TheModel::fetch_count;
+        return LendsThreads<Argument> || fetch_of(IntoNode<Argument>::id) < TheModel::fetch_count;
     }();
 
     template <class Argument>
@@ -26171,8 +26824,8 @@ class Call {
                 refuse_argument<title_of<IntoNode<Argument>::id>, false>();
             } else {
                 static_assert(detail::holds<never<Argument>>,
-                              "weft: a frozen call takes feeds, `x = value`, and buffers for its "
-                              "results, `weft::into(y, buffer)`");
+                              "weft: a frozen call takes feeds, `x = value`, buffers for its "
+                              "results, `weft::into(y, buffer)`, and `weft::Threads`");
             }
             return std::false_type{};
         }
@@ -26195,7 +26848,15 @@ class Call {
         return Problem{};
     }();
 
+    static constexpr Selection<sizeof...(Args)> lenders{LendsThreads<Args>...};
+
 public:
+    static constexpr bool has_threads = lenders.count > 0;
+
+    static auto& threads(const Args&... args) noexcept {
+        return pool_source(std::get<lenders.at[0]>(std::tie(args...)));
+    }
+
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
     static constexpr auto check() noexcept {
         if constexpr (!all_of({decltype(check_one<Args>())::value...})) {
@@ -26302,7 +26963,7 @@ private:
     template <class Argument>
     static void redirect([[maybe_unused]] const Argument& argument,
                          [[maybe_unused]] Outputs& outputs) noexcept {
-        if constexpr (!is_feed<Argument>) {
+        if constexpr (IsBuffer<Argument>) {
             auto& output = std::get<fetch_of(IntoNode<Argument>::id)>(outputs);
             const auto bytes = std::as_writable_bytes(argument.buffer);
             output = bytes.first(std::min(bytes.size(), output.size()));
@@ -26313,7 +26974,7 @@ private:
     static bool holds_result([[maybe_unused]] const Argument& argument,
                              [[maybe_unused]] const Frame<Plan>& frame,
                              [[maybe_unused]] const Outputs& outputs, Status& status) noexcept {
-        if constexpr (!is_feed<Argument>) {
+        if constexpr (IsBuffer<Argument>) {
             constexpr std::size_t own = fetch_of(IntoNode<Argument>::id);
             constexpr std::string_view title = NodeText<NodeOf<IntoNode<Argument>::id>>::title;
             using S = typename TheModel::template Fetch<own>::Shape;
@@ -26354,6 +27015,7 @@ private:
 
 // ---- begin weft/weights/saved_variable.hpp
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -26662,6 +27324,7 @@ inline constexpr std::string_view dtype_of = [] {
     if constexpr (std::same_as<T, double>) return "F64";
     if constexpr (std::same_as<T, int>) return "I32";
     if constexpr (std::same_as<T, std::int64_t>) return "I64";
+    if constexpr (std::same_as<T, std::int8_t>) return "I8";
     if constexpr (std::same_as<T, std::uint8_t>) return "U8";
     if constexpr (std::same_as<T, bool>) return "BOOL";
 }();
@@ -26720,6 +27383,7 @@ inline const Conversion* find_conversion(std::string_view from, std::string_view
         Conversion::of<std::uint16_t, int64_t>("U16"),
         Conversion::of<std::int8_t, int64_t>("I8"),
         Conversion::of<std::uint8_t, int64_t>("U8"),
+        Conversion::of<std::int8_t, std::int8_t>(),
         Conversion::of<std::uint8_t, std::uint8_t>(),
         Conversion::of<std::uint8_t, bool>(),
     };
@@ -26813,6 +27477,14 @@ struct Transfer {
     const safetensors::Conversion* conversion = nullptr;
     std::vector<int> axes{};
 
+    /// Whether the entry's bytes can be used as they are. A truth may be stored as any byte.
+    [[nodiscard]] bool is_plain_copy() const noexcept {
+        const auto address = reinterpret_cast<std::uintptr_t>(entry.data.data());
+        return std::endian::native == std::endian::little && axes.empty() &&
+               conversion->from == conversion->to && conversion->to != "BOOL" &&
+               address % safetensors::element_bytes(conversion->to) == 0;
+    }
+
     void write_to(void* address) const noexcept {
         safetensors::load(entry, *conversion, axes, address);
     }
@@ -26881,11 +27553,18 @@ public:
         return preparation_.variable(static_cast<int>(source));
     }
 
+    /// Reads a source where it lies, until `finish` returns.
+    void borrow(std::size_t source, const void* elements) noexcept {
+        preparation_.borrow_variable(static_cast<int>(source), elements);
+    }
+
     /// Keeps a source that is optional from getting its initial value.
     void mark_given(std::size_t source) noexcept { is_given_[source] = true; }
 
-    /// Fills `weights` unless a check in the graph refuses the values.
-    Status finish(std::uint64_t seed, std::unique_ptr<Weights>& weights) {
+    /// Fills `weights` unless a check in the graph refuses the values. It may be given something to
+    /// do after each step.
+    Status finish(std::uint64_t seed, std::unique_ptr<Weights>& weights,
+                  const auto&... after_step) {
         if constexpr (optional.count > 0) {
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
@@ -26894,7 +27573,7 @@ public:
         for (const Index offset : TheModel::places.offsets.at) {
             preparation_.bind_result(slot++, made->values.data() + offset);
         }
-        const Status status = preparation_.run(seed);
+        const Status status = preparation_.run(seed, after_step...);
         if (status.ok()) weights = std::move(made);
         return status;
     }
@@ -28393,9 +29072,17 @@ LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_pt
     std::string problems = problems_of(match, contents, variables, allow_extra);
     if (problems.empty()) {
         WeightsBuilder<TheModel> builder;
-        for (const weights::Transfer& transfer : match.transfers)
-            transfer.write_to(builder.address(transfer.position));
-        const Status status = builder.finish(seed, made);
+        for (const weights::Transfer& transfer : match.transfers) {
+            if (transfer.is_plain_copy()) {
+                builder.borrow(transfer.position, transfer.entry.data.data());
+            } else {
+                transfer.write_to(builder.address(transfer.position));
+            }
+        }
+        // A mapped file need not stay in memory beside the weights that are made from it.
+        const Status status = builder.finish(seed, made, [&] {
+            if constexpr (requires { bytes.drop_pages(); }) bytes.drop_pages();
+        });
         if (status.ok()) return {};
         problems = "\n  " + status.message();
     }
@@ -28478,27 +29165,53 @@ namespace detail::frozen {
 
 struct Access;
 
+/// The result's type says whether a limit is sound.
+template <Name Size, bool IsKnown, bool IsUnambiguous>
+constexpr auto check_limit() noexcept {
+    static_assert(detail::holds<IsKnown, Size>,
+                  "weft: no input has the size that this limit names");
+    static_assert(detail::holds<(!IsKnown || IsUnambiguous), Size>,
+                  "weft: this size is given two limits");
+    return std::bool_constant<(IsKnown && IsUnambiguous)>{};
+}
+
+template <std::size_t Rows, class Fetches, class Own>
+struct SortedSpecification;
+
 /// The model of some fetches, or one without any if they have a mistake.
-template <std::size_t Rows, class... Fetches>
-struct Specification {
-    static_assert(detail::holds<(Rows > 0)>, "weft: a frozen model takes at least one row");
+template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most>
+struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> {
+    using TheLimits = Limits<Rows, Limit<Label, Most>...>;
+    static_assert(detail::holds<TheLimits::are_positive>,
+                  "weft: a frozen model takes at least one row, and no limit is 0");
 
     using Sorted = Arguments<Fetches...>;
-    static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
+    static constexpr bool can_plan =
+        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive;
     using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
-    using TheModel = Model<Roots, Index{Rows}>;
-    static constexpr bool is_sound = can_plan && decltype(TheModel::check())::value;
+    using TheModel = Model<Roots, TheLimits>;
+    static constexpr bool is_sound =
+        can_plan && decltype(TheModel::check())::value &&
+        all_of({decltype(check_limit<Label, !can_plan || TheModel::has_size(Label.view()),
+                                     TheLimits::of(Label.view()) == Index{Most}>())::value...});
 
     using AsRun =
         std::conditional_t<is_sound, typename detail::Call<Fetches...>::Result, std::tuple<>>;
-    using Result =
-        std::conditional_t<TheModel::Nodes::is_pinned, typename ForOneRow<AsRun>::Type, AsRun>;
+    using Result = std::conditional_t<TheModel::Nodes::is_pinned,
+                                      typename PinnedResult<TheLimits, AsRun>::Type, AsRun>;
 };
+
+/// Sorts the arguments of `Frozen` into fetches and limits.
+template <std::size_t Rows, class... Given>
+using Specification = SortedSpecification<
+    Rows, typename Joined<std::conditional_t<is_limit<Given>, List<>, List<Given>>...>::Type,
+    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type>;
 
 }  // namespace detail::frozen
 
 /// Some fetches with their own weights and memory, for code that must not wait: an audio callback,
-/// a control loop. No run-time size of a call, be it the batch or the time, may exceed `Rows`.
+/// a control loop. No named size of a call may exceed `Rows`, or its own `weft::limit`, which
+/// stands among the fetches.
 ///
 /// The variables that the fetches write are its state, which carries on from call to call. One
 /// thread at a time uses a model, but for `update`. Constructing and copying one allocates, and a
@@ -28512,7 +29225,7 @@ class Frozen {
     using Frame = detail::Frame<typename Model::Plan>;
 
 public:
-    /// What `Session::run` gives for the fetches. With one row, its sizes are static.
+    /// What `Session::run` gives for the fetches. A size whose limit is 1 is static.
     using Result = typename Specification::Result;
 
     static constexpr std::size_t rows = Rows;
@@ -28547,9 +29260,9 @@ public:
     /// reals are NaN and its integers the lowest of their type, the state is as it was, and
     /// `status()` tells why. Truths and bytes have no such value, so tensors of them are emptied.
     ///
-    /// Takes no lock, allocates nothing and makes no system call.
+    /// Takes no lock, allocates nothing and makes no system call, unless it is given `Threads`.
     template <class... Feeds>
-        requires(detail::is_feed<Feeds> && ...)
+        requires(!(detail::frozen::IsBuffer<Feeds> || ...))
     const Result& operator()(const Feeds&... feeds) noexcept {
         static_assert(detail::holds<(!detail::frozen::hides_failure<Result>)>,
                       "weft: a failed call would pass for a valid bool or uint8_t result; take it "
@@ -28564,10 +29277,10 @@ public:
     /// `f(x = input, weft::into(y, output))` writes to the front of the caller's buffer, which may
     /// be the input too. If the call fails, the state is as it was.
     ///
-    /// Takes no lock, allocates nothing and makes no system call.
+    /// Takes no lock, allocates nothing and makes no system call, unless it is given `Threads`.
     template <class... Arguments>
     Status operator()(const Arguments&... arguments) noexcept
-        requires(!(detail::is_feed<Arguments> && ...))
+        requires(detail::frozen::IsBuffer<Arguments> || ...)
     {
         call(arguments...);
         return status_;
@@ -28680,22 +29393,17 @@ private:
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
+            if constexpr (Call::has_threads) return run_plan(frame, Call::threads(arguments...));
             return run_plan(frame);
         }
         return {};
     }
 
-    Status run_plan(Frame& frame) noexcept {
+    Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
-        std::byte* const values = weights_->values.data();
-        int slot = 0;
-        for (const bool is_state : Model::places.is_state) {
-            frame.template bind<detail::Place::variable>(
-                slot, (is_state ? memory : values) + Model::places.offsets[slot]);
-            ++slot;
-        }
+        Model::bind_variables(frame, memory, weights_->values.data());
         const Status status =
-            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_);
+            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
         if (status.ok()) ++draws_;
         return status;
     }
@@ -28711,17 +29419,11 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`, and to the program around it.
+/// Opens a frozen model to `freeze`.
 struct Access {
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));
-    }
-
-    /// The result, which means nothing unless `model.status()` is ok.
-    static const auto& call(auto& model, const auto&... feeds) noexcept {
-        model.call(feeds...);
-        return model.result_;
     }
 };
 
@@ -28886,12 +29588,418 @@ constexpr auto placeholder() noexcept {
 
 // ---- begin weft/nn/attention_masks.hpp
 
-#include <algorithm>
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-#include <string_view>
+// ---- begin weft/ops/attention.hpp
 
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/attention/backward.hpp
+
+#include <algorithm>
+
+// ---- begin weft/backend/cpu/attention/tiles.hpp
+
+// What attention and its gradient share. Both work on a block of keys at a time, and never hold
+// more scores than that: see Dao and others, "FlashAttention" (2022).
+//
+// Queries lie along the lanes. So a softmax needs no shuffle, and keys and values are read where
+// they are, as the left operands of the GEMM microkernel.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::attention {
+
+using gemm::Matrix;
+using gemm::panel_width;
+
+inline constexpr Index key_block = 96;
+
+/// So many panels of queries share each block of keys while it is in the cache.
+template <class T>
+inline constexpr Index panel_count = round_up(96, panel_width<T>) / panel_width<T>;
+template <class T>
+inline constexpr Index query_block = panel_count<T> * panel_width<T>;
+
+/// The queries, keys and values of one head. The rows of each matrix are times.
+template <class T>
+struct Head {
+    Matrix<T> queries;
+    Matrix<T> keys;
+    Matrix<T> values;
+    Matrix<T> bias;  ///< [queries, keys]. It may be null, and its rows may all be one.
+    Index query_count;
+    Index key_count;
+    bool is_causal;
+
+    /// The keys that some of these queries may attend to.
+    [[nodiscard]] Range keys_for(Range some) const noexcept {
+        return {0, is_causal ? std::min(key_count, some.end()) : key_count};
+    }
+};
+
+/// Some queries, and the width of each row that belongs to them.
+template <class T>
+struct Panel {
+    Range queries;
+    Index width = round_up(queries.size, lanes_of<T>);
+
+    /// Calls `body(offset)` for each register of a row.
+    [[gnu::always_inline]] void for_each_register(auto body) const noexcept {
+        for (Index j = 0; j < width; j += lanes_of<T>) body(j);
+    }
+
+    /// Turns the rows of a matrix [all queries, depth] into a tile [depth, width].
+    void pack(const Matrix<T>& source, Index depth, T* tile) const noexcept {
+        if (queries.size < width) std::fill_n(tile, depth * width, T{});
+        transpose(source.at(queries.first, 0), source.row_stride, tile, width, queries.size, depth);
+    }
+
+    /// The way back.
+    void unpack(const T* tile, Index depth, T* target, Index stride) const noexcept {
+        transpose(tile, width, target + queries.first * stride, stride, depth, queries.size);
+    }
+};
+
+template <class T>
+[[gnu::always_inline]] inline Register<T> load(const T* source) noexcept {
+    return Register<T>::load(source, whole<T>);
+}
+
+/// `sums = a * b`, or with `resume` `sums += a * b`. Each row of `sums` is `columns` rounded up to
+/// whole registers, which is at most a panel.
+template <class T>
+[[gnu::noinline]] void multiply_panel(const Matrix<T>& a, Index rows, Index depth, const T* b,
+                                      Index b_stride, Index columns, T* sums,
+                                      bool resume) noexcept {
+    static constexpr auto whole_registers = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<gemm::TileKernel<T>, sizeof...(I)>{
+            gemm::multiply_tile<T, I + 1, Fixed<lanes_of<T>>>...};
+    }(std::make_integer_sequence<int, gemm::tile_vectors>{});
+    const Index width = round_up(columns, lanes_of<T>);
+    const gemm::TileKernel<T> kernel =
+        width == columns ? whole_registers[static_cast<std::size_t>(width / lanes_of<T> - 1)]
+                         : gemm::kernels_for<T>(columns).edge;
+    gemm::TileJob<T> job{a, b, b_stride, 0, columns, depth, sums, resume};
+    for (Index row = 0; row < rows; row += job.rows) {
+        job.rows = gemm::next_tile_rows(rows - row);
+        job.a = a.from(row, 0);
+        job.sums = sums + row * width;
+        kernel(job);
+    }
+}
+
+/// The scores of some keys for a panel of queries, as a tile [keys, width].
+template <class T>
+class Scores {
+public:
+    alignas(alignment) T at[key_block * panel_width<T>];
+
+    /// `packed` is the tile of the queries. A bias of -inf hides a key, whatever its score.
+    void compute(const Head<T>& head, Index depth, const Panel<T>& panel, const T* packed,
+                 Range keys) noexcept {
+        const Index width = panel.width;
+        multiply_panel(head.keys.from(keys.first, 0), keys.size, depth, packed, width, width, at,
+                       false);
+        if (head.bias.data != nullptr) add_bias(head.bias.from(0, keys.first), panel, keys.size);
+        for (Index key = std::max(keys.first, panel.queries.first + 1);
+             head.is_causal && key < keys.end(); ++key) {
+            std::fill_n(at + (key - keys.first) * width, std::min(key - panel.queries.first, width),
+                        -positive_infinity<T>());
+        }
+    }
+
+    /// Raises each query's `peak` to its largest score, and replaces the scores by their
+    /// exponentials relative to that. Its `total` of them grows, after shrinking by `factor`.
+    void update_softmax(const Panel<T>& panel, Index keys, T* peaks, T* totals,
+                        T* factors) noexcept {
+        const Index width = panel.width;
+        panel.for_each_register([&](Index j) {
+            // NaN need not be noticed here: it spoils the total anyway.
+            Register<T> even = load(peaks + j);
+            Register<T> odd = even;
+            for (Index key = 0; key < keys; key += 2) {
+                even = first_if_beyond<true>(load(at + key * width + j), even);
+                odd =
+                    first_if_beyond<true>(load(at + std::min(key + 1, keys - 1) * width + j), odd);
+            }
+            const Register<T> peak = first_if_beyond<true>(even, odd);
+            const Register<T> factor = exp_of_nonpositive(load(peaks + j) - shift_for(peak));
+            const Register<T> total = exponentiate(j, width, keys, shift_for(peak), Register<T>(1));
+            peak.store(peaks + j, whole<T>);
+            factor.store(factors + j, whole<T>);
+            multiply_add(load(totals + j), factor, total).store(totals + j, whole<T>);
+        });
+    }
+
+    /// Replaces the scores by the weights, given the final peaks and totals.
+    void normalize(const Panel<T>& panel, Index keys, const T* peaks, const T* totals) noexcept {
+        panel.for_each_register([&](Index j) {
+            exponentiate(j, panel.width, keys, shift_for(load(peaks + j)),
+                         inverse(load(totals + j)));
+        });
+    }
+
+    /// A query that may attend to nothing has a total of 0, and gets weights of 0.
+    [[gnu::always_inline]] static Register<T> inverse(Register<T> total) noexcept {
+        return select(total == Register<T>{}, total, Register<T>(1) / total);
+    }
+
+private:
+    [[gnu::always_inline]] static Register<T> shift_for(Register<T> peak) noexcept {
+        return raised_to(peak, std::numeric_limits<T>::lowest());
+    }
+
+    [[gnu::always_inline]] Register<T> exponentiate(Index j, Index width, Index keys,
+                                                    Register<T> shift, Register<T> scale) noexcept {
+        Register<T> total;
+#pragma GCC unroll 2
+        for (Index key = 0; key < keys; ++key) {
+            const Register<T> weight =
+                exp_of_nonpositive(load(at + key * width + j) - shift) * scale;
+            weight.store(at + key * width + j, whole<T>);
+            total = total + weight;
+        }
+        return total;
+    }
+
+    void add_bias(const Matrix<T>& bias, const Panel<T>& panel, Index keys) noexcept {
+        const bool is_shared = bias.row_stride == 0;
+        if (!is_shared) panel.pack(bias, keys, bias_);
+        for (Index key = 0; key < keys; ++key) {
+            panel.for_each_register([&](Index j) {
+                const Index place = key * panel.width + j;
+                const Register<T> term =
+                    is_shared ? Register<T>(bias.data[key]) : load(bias_ + place);
+                const auto hides = term < Register<T>(std::numeric_limits<T>::lowest());
+                select(hides, term, load(at + place) + term).store(at + place, whole<T>);
+            });
+        }
+    }
+
+    alignas(alignment) T bias_[key_block * panel_width<T>];
+};
+
+/// The state of the softmax for a panel of queries.
+template <class T>
+struct Statistics {
+    alignas(alignment) T peaks[panel_width<T>];
+    alignas(alignment) T totals[panel_width<T>];
+    alignas(alignment) T factors[panel_width<T>];
+
+    void start() noexcept {
+        std::fill_n(peaks, panel_width<T>, -positive_infinity<T>());
+        std::fill_n(totals, panel_width<T>, T{});
+    }
+};
+
+/// Calls `body(index, panel)` for each panel of a block of queries.
+template <class T>
+[[gnu::always_inline]] inline void for_each_panel(Range queries, auto body) noexcept {
+    for (Index index = 0; index * panel_width<T> < queries.size; ++index)
+        body(index, Panel<T>{queries.part(queries.first + index * panel_width<T>, panel_width<T>)});
+}
+
+/// Calls `body(keys)` for each block of the keys that some queries may attend to.
+template <class T>
+[[gnu::always_inline]] inline void for_each_key_block(const Head<T>& head, Range queries,
+                                                      auto body) noexcept {
+    const Range all = head.keys_for(queries);
+    for (Index first = 0; first < all.size; first += key_block) body(all.part(first, key_block));
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::attention
+// ---- end weft/backend/cpu/attention/tiles.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::attention {
+
+/// One head's result and its gradient, and where the gradients of its operands go. Each has the
+/// strides of the operand that it belongs to.
+template <class T>
+struct Gradients {
+    Matrix<T> result;
+    Matrix<T> of_result;
+    T* of_queries;
+    T* of_keys;
+    T* of_values;
+};
+
+/// The gradients of one head, from weights that it computes again. An object is its scratch memory.
+template <class T, Index Depth, Index ValueDepth>
+class Backward {
+public:
+    [[gnu::noinline]] void run(const Head<T>& head, const Gradients<T>& gradients) noexcept {
+        for (Index key = 0; key < head.key_count; ++key) {
+            std::fill_n(gradients.of_keys + key * head.keys.row_stride, Depth, T{});
+            std::fill_n(gradients.of_values + key * head.values.row_stride, ValueDepth, T{});
+        }
+        const Range all{0, head.query_count};
+        for (Index first = 0; first < all.size; first += query_block<T>) {
+            const Range queries = all.part(first, query_block<T>);
+            for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+                start(head, gradients, panels_[index], panel);
+            });
+            for_each_key_block(head, queries,
+                               [&](Range keys) { add_block(head, gradients, queries, keys); });
+            for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+                panel.unpack(panels_[index].of_queries, Depth, gradients.of_queries,
+                             head.queries.row_stride);
+            });
+        }
+    }
+
+private:
+    struct PanelState {
+        Scores<T> weights;
+        Statistics<T> statistics;
+        alignas(alignment) T of_scores[key_block * panel_width<T>];
+        alignas(alignment) T queries[Depth * panel_width<T>];
+        alignas(alignment) T of_queries[Depth * panel_width<T>];
+        alignas(alignment) T of_result[ValueDepth * panel_width<T>];
+        alignas(alignment) T means[panel_width<T>];  ///< Of each query's gradients of weights.
+    };
+
+    void start(const Head<T>& head, const Gradients<T>& gradients, PanelState& state,
+               const Panel<T>& panel) noexcept {
+        panel.pack(head.queries, Depth, state.queries);
+        panel.pack(gradients.of_result, ValueDepth, state.of_result);
+        panel.pack(gradients.result, ValueDepth, tile_);
+        panel.for_each_register([&](Index j) {
+            Register<T> mean;
+            for (Index at = j; at < ValueDepth * panel.width; at += panel.width)
+                mean = multiply_add(load(tile_ + at), load(state.of_result + at), mean);
+            mean.store(state.means + j, whole<T>);
+        });
+        std::fill_n(state.of_queries, Depth * panel.width, T{});
+
+        Statistics<T>& own = state.statistics;
+        own.start();
+        for_each_key_block(head, panel.queries, [&](Range keys) {
+            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.update_softmax(panel, keys.size, own.peaks, own.totals, own.factors);
+        });
+    }
+
+    void add_block(const Head<T>& head, const Gradients<T>& gradients, Range queries,
+                   Range keys) noexcept {
+        for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+            PanelState& state = panels_[index];
+            const Index width = panel.width;
+            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.normalize(panel, keys.size, state.statistics.peaks,
+                                    state.statistics.totals);
+            multiply_panel(head.values.from(keys.first, 0), keys.size, ValueDepth, state.of_result,
+                           width, width, state.of_scores, false);
+            panel.for_each_register([&](Index j) {
+                const Register<T> mean = load(state.means + j);
+                for (Index at = j; at < keys.size * width; at += width) {
+                    (load(state.weights.at + at) * (load(state.of_scores + at) - mean))
+                        .store(state.of_scores + at, whole<T>);
+                }
+            });
+            multiply_panel(head.keys.from(keys.first, 0).transposed(), Depth, keys.size,
+                           state.of_scores, width, width, state.of_queries, true);
+        });
+        const auto weights = [this](Index index) { return panels_[index].weights.at; };
+        const auto of_scores = [this](Index index) { return panels_[index].of_scores; };
+        add_product(weights, gradients.of_result, ValueDepth, queries, keys, gradients.of_values);
+        add_product(of_scores, head.queries, Depth, queries, keys, gradients.of_keys);
+    }
+
+    /// Adds the product of some tiles [keys, queries] and the rows of `b` to those of `target`.
+    void add_product(auto tile_of, const Matrix<T>& b, Index columns, Range queries, Range keys,
+                     T* target) noexcept {
+        for (Index column = 0; column < columns; column += panel_width<T>) {
+            const Index own = std::min(panel_width<T>, columns - column);
+            for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+                multiply_panel(Matrix<T>{tile_of(index), panel.width, 1}, keys.size,
+                               panel.queries.size, b.at(panel.queries.first, column), b.row_stride,
+                               own, tile_, index > 0);
+            });
+            for (Index key = 0; key < keys.size; ++key) {
+                T* const row = target + (keys.first + key) * b.row_stride + column;
+                const T* const terms = tile_ + key * round_up(own, lanes_of<T>);
+                for_each_vector<lanes_of<T>>(own, [&](Index j, auto count) {
+                    (Register<T>::load(row + j, count) + load(terms + j)).store(row + j, count);
+                });
+            }
+        }
+    }
+
+    PanelState panels_[panel_count<T>];
+    alignas(alignment) T tile_[std::max(key_block, ValueDepth) * panel_width<T>];
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::attention
+// ---- end weft/backend/cpu/attention/backward.hpp
+// ---- begin weft/backend/cpu/attention/forward.hpp
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::attention {
+
+/// Attention for one block of queries. An object is its scratch memory.
+template <class T, Index Depth, Index ValueDepth>
+class Forward {
+public:
+    /// The rows of `out` are those of all queries, `stride` apart.
+    [[gnu::noinline]] void run(const Head<T>& head, Range queries, T* out, Index stride) noexcept {
+        for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+            panel.pack(head.queries, Depth, queries_[index]);
+            std::fill_n(sums_[index], ValueDepth * panel.width, T{});
+            statistics_[index].start();
+        });
+        for_each_key_block(head, queries, [&](Range keys) {
+            // Rows of all heads are a multiple of a cache's way apart, and would evict each other.
+            copy_rows(head.values.at(keys.first, 0), head.values.row_stride, values_, ValueDepth,
+                      keys.size, Fixed<ValueDepth>{});
+            for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+                if (keys.first < head.keys_for(panel.queries).size)
+                    attend(head, index, panel, keys);
+            });
+        });
+        for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
+            Statistics<T>& own = statistics_[index];
+            panel.for_each_register([&](Index j) {
+                Scores<T>::inverse(load(own.totals + j)).store(own.factors + j, whole<T>);
+            });
+            scale_sums(index, panel);
+            panel.unpack(sums_[index], ValueDepth, out, stride);
+        });
+    }
+
+private:
+    void attend(const Head<T>& head, Index index, const Panel<T>& panel, Range keys) noexcept {
+        Statistics<T>& own = statistics_[index];
+        scores_.compute(head, Depth, panel, queries_[index], keys);
+        scores_.update_softmax(panel, keys.size, own.peaks, own.totals, own.factors);
+        if (keys.first > 0) scale_sums(index, panel);
+        multiply_panel(Matrix<T>{values_, 1, ValueDepth}, ValueDepth, keys.size, scores_.at,
+                       panel.width, panel.width, sums_[index], true);
+    }
+
+    void scale_sums(Index index, const Panel<T>& panel) noexcept {
+        panel.for_each_register([&](Index j) {
+            const Register<T> factor = load(statistics_[index].factors + j);
+            T* sums = sums_[index] + j;
+            for (Index d = 0; d < ValueDepth; ++d, sums += panel.width)
+                (load(sums) * factor).store(sums, whole<T>);
+        });
+    }
+
+    Scores<T> scores_;
+    Statistics<T> statistics_[panel_count<T>];
+    alignas(alignment) T queries_[panel_count<T>][Depth * panel_width<T>];
+    alignas(alignment) T sums_[panel_count<T>][ValueDepth * panel_width<T>];
+    alignas(alignment) T values_[key_block * ValueDepth];
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::attention
+// ---- end weft/backend/cpu/attention/forward.hpp
 // ---- begin weft/ops/gather.hpp
 
 #include <concepts>
@@ -28957,9 +30065,9 @@ template <class A>
 constexpr auto index_operand(A a) noexcept {
     using In = decltype(operand(a));
     constexpr bool is_integer = Integer<typename In::Element>;
-    static_assert(
-        detail::holds<(is_integer || is_poisoned<In>)>,
-        "weft: indices and labels are int, int64_t or uint8_t; convert with weft::cast<int>");
+    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
+                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
+                  "weft::cast<int>");
     return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
 }
 
@@ -29012,6 +30120,8 @@ constexpr auto one_hot(Indices indices) noexcept {
 // ---- end weft/ops/gather.hpp
 // ---- begin weft/ops/softmax.hpp
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
 // ---- begin weft/backend/cpu/softmax.hpp
@@ -29391,9 +30501,10 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
                             std::conditional_t<std::same_as<P, Undecided>, A, Undecided>...>;
         constexpr bool has_t = (std::same_as<P, Undecided> || ...);
         if constexpr (!(Element<Decided<R, T>> && ... && Element<Decided<P, T>>)) {
-            static_assert(detail::holds<never<Op>>,
-                          "weft: an op takes and gives float, double, int, int64_t, uint8_t or "
-                          "bool");
+            static_assert(
+                detail::holds<never<Op>>,
+                "weft: an op takes and gives float, double, int, int64_t, int8_t, uint8_t or "
+                "bool");
             return Untyped{};
         } else if constexpr (!(operands_fit<Decided<P, T>, A> && ...)) {
             constexpr Selection<sizeof...(A)> mismatches{!operands_fit<Decided<P, T>, A>...};
@@ -29828,7 +30939,7 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 };
 
 struct Erf : Elementwise<"erf", Domain::reals> {
-    static constexpr int cost = 32;
+    static constexpr int cost = 24;
     static constexpr std::string_view device_code = "erf(a)";
 
     static auto apply(auto a) noexcept { return kernels::erf(a); }
@@ -29953,38 +31064,6 @@ struct LogSoftmax : OverLastAxis<"log_softmax"> {
     }
 };
 
-template <class Op>
-struct LastAxisBuilder : OpBuilder<Op> {
-    using OpBuilder<Op>::operator();
-
-    template <class A>
-    constexpr auto operator()(A a, int /*axis*/) const noexcept {
-        static_assert(
-            detail::holds<never<A>>,
-            "weft: softmax takes no axis, and works over the last; move another there with "
-            "weft::transpose");
-        return (*this)(a);
-    }
-};
-
-}  // namespace detail
-
-/// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
-inline constexpr detail::LastAxisBuilder<detail::Softmax> softmax{};
-
-/// The logarithm of `softmax`, accurate where that would round to 0.
-inline constexpr detail::LastAxisBuilder<detail::LogSoftmax> log_softmax{};
-
-}  // namespace weft
-// ---- end weft/ops/softmax.hpp
-
-// From scores [batch, heads, queries, keys] and masks to attention weights.
-
-namespace weft {
-namespace detail {
-
-struct CausalMask {};
-
 /// A softmax that gives zeros for a row of nothing but -inf. Its gradient is then zero too.
 struct MaskedSoftmax : Softmax {
     static constexpr std::string_view name = "masked_softmax";
@@ -30005,6 +31084,335 @@ struct MaskedSoftmax : Softmax {
         }
     }
 };
+
+template <class Op>
+struct LastAxisBuilder : OpBuilder<Op> {
+    using OpBuilder<Op>::operator();
+
+    template <class A>
+    constexpr auto operator()(A a, int /*axis*/) const noexcept {
+        static_assert(
+            detail::holds<never<A>>,
+            "weft: softmax takes no axis, and works over the last; move another there with "
+            "weft::transpose");
+        return (*this)(a);
+    }
+};
+
+}  // namespace detail
+
+/// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
+inline constexpr detail::LastAxisBuilder<detail::Softmax> softmax{};
+
+/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
+inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
+
+/// The logarithm of `softmax`, accurate where that would round to 0.
+inline constexpr detail::LastAxisBuilder<detail::LogSoftmax> log_softmax{};
+
+}  // namespace weft
+// ---- end weft/ops/softmax.hpp
+
+// Attention as one step. Its operands are [batch, time, heads, depth], and a bias of the scores,
+// [batch, heads, queries, keys], which is a scalar if there is none.
+
+namespace weft {
+namespace detail {
+
+struct CausalMask {};
+
+/// The score of a key that a query may not attend to.
+template <class T>
+using Hidden = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
+
+/// What `causal_mask` allows, for scores of shape `S`.
+template <class S>
+constexpr auto so_far() noexcept {
+    return expand_dims<1>(iota<S::dims[2]>()) >= iota<S::dims[3]>();
+}
+
+/// Attention and its gradient from ordinary ops, which store every weight. Only the derivatives
+/// that have no kernel use them. Here the heads come before the time.
+template <bool IsCausal, class Q, class K, class V, class Bias, class Dy>
+struct UnfusedAttention {
+    static constexpr auto turned(auto a) noexcept { return transpose<0, 2, 1, 3>(a); }
+    static constexpr auto flipped(auto a) noexcept { return matrix_transpose(a); }
+
+    static constexpr auto q = turned(Q{});
+    static constexpr auto k = turned(K{});
+    static constexpr auto v = turned(V{});
+    static constexpr auto dy = turned(Dy{});
+
+    static constexpr auto weights = [] {
+        const auto scores = matmul(q, flipped(k)) + Bias{};
+        if constexpr (IsCausal) {
+            return masked_softmax(where(so_far<typename decltype(scores)::Shape>(), scores,
+                                        Hidden<typename Q::Element>{}));
+        } else {
+            return masked_softmax(scores);
+        }
+    }();
+
+    static constexpr auto mean(auto a) noexcept { return sum<-1>(weights * a, keep_dims); }
+    static constexpr auto through_softmax(auto a) noexcept { return weights * (a - mean(a)); }
+
+    static constexpr auto of_weights = matmul(dy, flipped(v));
+    static constexpr auto of_scores = through_softmax(of_weights);
+
+    /// The gradient for operand `I` of `AttentionGradient`, from those for its three results.
+    template <int I>
+    static constexpr auto second(auto for_queries, auto for_keys, auto for_values) noexcept {
+        const auto for_dscores =
+            matmul(turned(for_queries), flipped(k)) + matmul(q, flipped(turned(for_keys)));
+        const auto for_dweights = through_softmax(for_dscores);
+        const auto for_scores = through_softmax(for_dscores * (of_weights - mean(of_weights)) -
+                                                of_weights * mean(for_dscores) +
+                                                matmul(dy, flipped(turned(for_values))));
+        if constexpr (I == 0) {
+            return turned(matmul(for_scores, k) + matmul(of_scores, turned(for_keys)));
+        } else if constexpr (I == 1) {
+            return turned(matmul(flipped(for_scores), q) +
+                          matmul(flipped(of_scores), turned(for_queries)));
+        } else if constexpr (I == 2) {
+            return turned(matmul(flipped(for_dweights), dy));
+        } else if constexpr (I == 3) {
+            return for_scores;
+        } else {
+            return turned(matmul(for_dweights, v) + matmul(weights, turned(for_values)));
+        }
+    }
+};
+
+template <bool IsCausal>
+struct AttentionBase : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_divisible = true;
+
+    template <class A>
+    static constexpr Index depth_of = A::Shape::dims[3].size();
+
+    /// Head `index` counts through the batch.
+    template <class A>
+    static Index start_of(const A& a, Index index) noexcept {
+        const Index heads = a.template extent<2>();
+        return index / heads * a.template count<1>() + index % heads * depth_of<A>;
+    }
+
+    template <class A>
+    static auto matrix_of(const A& a, Index index) noexcept {
+        return kernels::gemm::Matrix<typename A::Element>{a.data + start_of(a, index),
+                                                          a.template count<2>(), 1};
+    }
+
+    template <class Q, class Bias>
+    static auto head_of(const Q& q, const auto& k, const auto& v, const Bias& bias,
+                        Index index) noexcept {
+        kernels::attention::Head<typename Q::Element> head{matrix_of(q, index),
+                                                           matrix_of(k, index),
+                                                           matrix_of(v, index),
+                                                           {},
+                                                           q.template extent<1>(),
+                                                           k.template extent<1>(),
+                                                           IsCausal};
+        if constexpr (Bias::Shape::rank > 0) {
+            const Index heads = q.template extent<2>();
+            const auto sizes = bias.all();
+            const Index matrix = index / heads % sizes[0] * sizes[1] + index % heads % sizes[1];
+            head.bias = {bias.data + matrix * bias.template count<2>(),
+                         sizes[2] == 1 ? 0 : sizes[3], 1};
+        }
+        return head;
+    }
+
+    template <class Q, class V>
+    static constexpr kernels::Cycles forward_cycles(const Q& q, const V& v) noexcept {
+        // An exponential costs about as much as 16 multiply-adds.
+        return q.template extent<0>() * q.template extent<2>() *
+               kernels::gemm_cost<typename Q::Element>(
+                   q.template extent<1>(), v.template extent<1>(), depth_of<Q> + depth_of<V> + 16);
+    }
+};
+
+/// The gradients for the queries, the keys and the values, end to end. After the operands of
+/// `Attention` come the gradient for its result, and that result.
+template <bool IsCausal>
+struct AttentionGradient : AttentionBase<IsCausal> {
+    using Base = AttentionBase<IsCausal>;
+    static constexpr std::string_view name = "attention_gradient";
+
+    template <class Q, class V>
+    using Code = kernels::attention::Backward<typename Q::Element, Base::template depth_of<Q>,
+                                              Base::template depth_of<V>>;
+
+    template <class Q, class V>
+    static constexpr Index scratch_bytes(auto, Q, auto, V, auto...) noexcept {
+        return sizeof(Code<Q, V>);
+    }
+
+    static constexpr kernels::Cycles cycles(auto, auto q, auto, auto v, auto...) noexcept {
+        return 3 * Base::forward_cycles(q, v);
+    }
+
+    template <class Q, class V>
+    static void run(auto out, Q q, auto k, V v, auto bias, auto dy, auto y, void* scratch,
+                    kernels::Part part) noexcept {
+        const kernels::Range own = part.of(q.template extent<0>() * q.template extent<2>());
+        auto* const of_keys = out.data + Index{q.count()};
+        for (Index head = own.first; head < own.end(); ++head) {
+            static_cast<Code<Q, V>*>(scratch)->run(
+                Base::head_of(q, k, v, bias, head),
+                {Base::matrix_of(y, head), Base::matrix_of(dy, head),
+                 out.data + Base::start_of(q, head), of_keys + Base::start_of(k, head),
+                 of_keys + Index{k.count()} + Base::start_of(v, head)});
+        }
+    }
+
+    /// The part of a value like this op's that belongs to operand `I`.
+    template <int I, class... A>
+    static constexpr auto part_for(auto packed, List<A...>) noexcept {
+        constexpr Dim counts[] = {dims_of<A>.element_count()...};
+        constexpr Dim offset = (I > 0 ? counts[0] : 0) + (I > 1 ? counts[1] : 0);
+        return reshape_to<typename TypeAt<I, A...>::Shape>(
+            window<0, offset, counts[I], false>(packed));
+    }
+
+    /// The result of `Attention` only saves work: `second` counts what flows through it.
+    template <int I, class Q, class K, class V, class Bias, class Dy>
+    static constexpr auto gradient(auto upstream, auto, Q, K, V, Bias, Dy, auto) noexcept {
+        constexpr List<Q, K, V> operands;
+        return UnfusedAttention<IsCausal, Q, K, V, Bias, Dy>::template second<I>(
+            part_for<0>(upstream, operands), part_for<1>(upstream, operands),
+            part_for<2>(upstream, operands));
+    }
+};
+
+template <bool IsCausal>
+struct Attention : AttentionBase<IsCausal> {
+    using Base = AttentionBase<IsCausal>;
+    static constexpr std::string_view name = "attention";
+
+    template <class Q, class V>
+    using Code = kernels::attention::Forward<typename Q::Element, Base::template depth_of<Q>,
+                                             Base::template depth_of<V>>;
+
+    template <class Q, class V>
+    static constexpr Index scratch_bytes(auto, Q, auto, V, auto) noexcept {
+        return sizeof(Code<Q, V>);
+    }
+
+    static constexpr kernels::Cycles cycles(auto, auto q, auto, auto v, auto) noexcept {
+        return Base::forward_cycles(q, v);
+    }
+
+    template <class Q, class V>
+    static void run(auto out, Q q, auto k, V v, auto bias, void* scratch,
+                    kernels::Part part) noexcept {
+        constexpr Index block = kernels::attention::query_block<typename Q::Element>;
+        const kernels::Range queries{0, q.template extent<1>()};
+        const Index blocks = round_up(queries.size, block) / block;
+        const kernels::Range own =
+            part.of(q.template extent<0>() * q.template extent<2>() * blocks);
+        for (Index unit = own.first; unit < own.end(); ++unit) {
+            static_cast<Code<Q, V>*>(scratch)->run(Base::head_of(q, k, v, bias, unit / blocks),
+                                                   queries.part(unit % blocks * block, block),
+                                                   out.data + Base::start_of(out, unit / blocks),
+                                                   out.template count<2>());
+        }
+    }
+
+    template <int I, class Dy, class Q, class K, class V, class Bias>
+    static constexpr auto gradient(Dy dy, auto y, Q q, K k, V v, Bias bias) noexcept {
+        if constexpr (I == 3) {
+            return UnfusedAttention<IsCausal, Q, K, V, Bias, Dy>::of_scores;
+        } else {
+            using Op = AttentionGradient<IsCausal>;
+            constexpr Dim count = dims_of<Q>.element_count() + dims_of<K>.element_count() +
+                                  dims_of<V>.element_count();
+            return Op::template part_for<I>(make_node<Op, typename Q::Element, ShapeOf<count>>(
+                                                q, k, v, bias, dy, stop_gradient(y)),
+                                            list(q, k, v));
+        }
+    }
+};
+
+/// A mask or a bias as the operand of `Attention`.
+template <class T, Dim Keys, class A>
+constexpr auto as_score_bias(A a) noexcept {
+    if constexpr (std::same_as<typename A::Element, bool>) {
+        return as_score_bias<T, Keys>(where(a, 0_w, Hidden<T>{}));
+    } else {
+        constexpr const Dims& dims = A::Shape::dims;
+        return stretch_to<ShapeOf<dims.from_back(3), dims.from_back(2), dims.from_back(1), Keys>>(
+            a);
+    }
+}
+
+template <bool IsCausal, class Q, class K, class V, class... Masks>
+constexpr auto attend(List<Masks...>) noexcept {
+    using T = typename Q::Element;
+    constexpr Dims q = dims_of<Q>;
+    constexpr Dims k = dims_of<K>;
+    constexpr Dims v = dims_of<V>;
+    constexpr bool sound =
+        !is_poisoned<Q> && !is_poisoned<K> && !is_poisoned<V> && !(is_poisoned<Masks> || ...);
+    constexpr bool fit = q.rank == 4 && k == q.with(1, k[1]) && v == k.with(3, v[3]) &&
+                         q[3].size() > 0 && v[3].size() > 0;
+    static_assert(detail::holds<(!sound || fit), shape_text<typename Q::Shape>,
+                                shape_text<typename K::Shape>, shape_text<typename V::Shape>>,
+                  "weft: attention takes queries, keys and values of [batch, time, heads, depth], "
+                  "with static depths, and as many keys as values");
+    constexpr bool masks_fit = ((broadcasts_to(dims_of<Masks>, {q[0], q[2], q[1], k[1]}) &&
+                                 (std::same_as<typename Masks::Element, T> ||
+                                  std::same_as<typename Masks::Element, bool>)) &&
+                                ...);
+    static_assert(
+        detail::holds<(!sound || !fit || masks_fit), shape_text<typename Masks::Shape>...>,
+        "weft: attention takes causal_mask, and bool masks or biases of its element type "
+        "that broadcast to [batch, heads, queries, keys]");
+
+    using S = ShapeFrom<q.with(3, v[3])>;
+    if constexpr (!sound || !fit || !masks_fit) {
+        return Poison<T, S>{};
+    } else if constexpr (sizeof...(Masks) == 0) {
+        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+                                                    MakeNode<Constant<0>, T, Shape<>>{});
+    } else {
+        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+                                                    (as_score_bias<T, k[1]>(Masks{}) + ...));
+    }
+}
+
+}  // namespace detail
+
+/// An option of `attention` and `multi_head_attention`: query `i` attends only to the keys up to
+/// `i`.
+inline constexpr detail::CausalMask causal_mask{};
+
+/// `softmax(query . key) . value` for each head, in memory that grows only with the length, as does
+/// that of its gradient. The operands and the result are [batch, time, heads, depth]. It does not
+/// scale the scores, so multiply the query by `1 / sqrt(depth)` first.
+///
+/// Further arguments are `causal_mask`, `bool` masks that are true where attention is allowed, and
+/// biases of the scores. They broadcast to [batch, heads, queries, keys]. A query that may attend
+/// to nothing gives zeros. The gradient for a bias, and a second derivative, store every weight.
+template <class Query, class Key, class Value, class... Masks>
+constexpr auto attention(Query, Key, Value, Masks...) noexcept {
+    using T = detail::CommonReal<Query, Key, Value>;
+    detail::check_domain<detail::Domain::reals, Query, Key, Value>();
+    constexpr auto given =
+        detail::filter<!std::same_as<Masks, detail::CausalMask>...>(List<Masks...>{});
+    return detail::attend<(std::same_as<Masks, detail::CausalMask> || ...),
+                          detail::AsNode<T, Query>, detail::AsNode<T, Key>,
+                          detail::AsNode<T, Value>>(
+        []<class... A>(List<A...>) { return list(detail::operand(A{})...); }(given));
+}
+
+}  // namespace weft
+// ---- end weft/ops/attention.hpp
+
+// The masks of `multi_head_attention`.
+
+namespace weft::detail {
 
 /// The sizes of a bool mask, with those of the scores that it leaves out as 1.
 constexpr Dims mask_dims(const Dims& dims) noexcept {
@@ -30051,31 +31459,19 @@ constexpr auto cleared_padding(In in, List<Masks...>) noexcept {
     }
 }
 
-template <Name Layer, bool IsCausal, class Scores, class... Masks>
-constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
-    using T = typename Scores::Element;
-    constexpr const Dims& dims = Scores::Shape::dims;
+/// The weights themselves, for a dropout to act on.
+template <bool IsCausal, class Scores, class... Allowed>
+constexpr auto attention_weights(Scores scores, Allowed... allowed) noexcept {
     if constexpr (IsCausal) {
-        const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
-        return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
-    } else if constexpr (sizeof...(Masks) > 0) {
-        using Never = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
-        return make_op<MaskedSoftmax>()(
-            where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
+        return attention_weights<false>(scores, so_far<typename Scores::Shape>(), allowed...);
+    } else if constexpr (sizeof...(Allowed) > 0) {
+        return masked_softmax(where((allowed && ...), scores, Hidden<typename Scores::Element>{}));
     } else {
         return softmax(scores);
     }
 }
 
-}  // namespace detail
-
-/// An option of `multi_head_attention`: query `i` attends only to the keys up to `i`.
-inline constexpr detail::CausalMask causal_mask{};
-
-/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
-inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
-
-}  // namespace weft
+}  // namespace weft::detail
 // ---- end weft/nn/attention_masks.hpp
 // ---- begin weft/nn/dense.hpp
 
@@ -30592,7 +31988,12 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 
     template <class V>
     static constexpr V apply(V a) noexcept {
-        return kernels::minimum(Relu::apply(a), splat<V>(6));
+        using T = typename V::Element;
+        if constexpr (std::floating_point<T>) {
+            return kernels::clamped(a, T{0}, T{6});
+        } else {
+            return kernels::minimum(Relu::apply(a), splat<V>(6));
+        }
     }
 
     template <int>
@@ -31043,28 +32444,41 @@ private:
         }
     }
 
-    template <class Scores, class Query, class... Masks>
+    template <class Scores, class Query, class... Masks, class... Mode>
     static constexpr auto attend(Query query, auto value, auto key, List<Masks...>,
-                                 auto... mode) noexcept {
+                                 Mode...) noexcept {
         using T = typename Query::Element;
         constexpr Literal<1 / square_root(KeySize)> scale;
         const auto queries = split_heads<KeySize>(project<"/query", KeySize>(query) * scale);
         const auto keys = split_heads<KeySize>(project<"/key", KeySize>(key));
         const auto values = split_heads<ValueSize>(project<"/value", ValueSize>(value));
 
-        const auto weights = attention_weights<Label, is_causal>(
-            matmul(queries, matrix_transpose(keys)), Masks{}...);
-        const auto heads = matmul(dropped<Options...>(weights, mode...), values);
+        const auto heads =
+            mix<Mode...>(queries, keys, values, allowed_by<Label, Scores::dims[3]>(Masks{})...);
 
         constexpr Index width = Heads * ValueSize;
         constexpr Index features = dims_of<Query>[2].size();
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
                 GlorotAsMatrix<width, features>{});
-        const auto joined =
-            reshape<Scores::dims[0], Scores::dims[2], width>(transpose<0, 2, 1, 3>(heads));
+        const auto joined = reshape<Scores::dims[0], Scores::dims[2], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
+    }
+
+    /// A dropout needs every weight stored. Without one, this is a single step.
+    template <class... Mode>
+    static constexpr auto mix(auto queries, auto keys, auto values, auto... allowed) noexcept {
+        if constexpr ((is_dropout<Options> || ...) && (std::same_as<Mode, Training> || ...)) {
+            const auto turned = [](auto a) { return transpose<0, 2, 1, 3>(a); };
+            const auto weights = attention_weights<is_causal>(
+                matmul(turned(queries), matrix_transpose(turned(keys))), allowed...);
+            return turned(matmul(dropped<Options...>(weights, Mode{}...), turned(values)));
+        } else if constexpr (is_causal) {
+            return attention(queries, keys, values, causal_mask, allowed...);
+        } else {
+            return attention(queries, keys, values, allowed...);
+        }
     }
 
     /// One product for all the heads: [batch, time, heads * size].
@@ -31087,21 +32501,19 @@ private:
         }
     }
 
-    /// Gives [batch, heads, time, size].
+    /// Gives [batch, time, heads, size].
     template <Index Size, class In>
     static constexpr auto split_heads(In in) noexcept {
-        return transpose<0, 2, 1, 3>(reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in));
+        return reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in);
     }
 
-    /// Applies the dropout among some options, if there is one.
-    template <class First = void, class... Rest>
-    static constexpr auto dropped(auto weights, [[maybe_unused]] auto... mode) noexcept {
-        if constexpr (std::is_void_v<First>) {
-            return weights;
-        } else if constexpr (is_dropout<First>) {
-            return First{}(weights, mode...);
+    /// Applies the dropout among some options.
+    template <class First, class... Rest>
+    static constexpr auto dropped(auto weights, auto mode) noexcept {
+        if constexpr (is_dropout<First>) {
+            return First{}(weights, mode);
         } else {
-            return dropped<Rest...>(weights, mode...);
+            return dropped<Rest...>(weights, mode);
         }
     }
 };
@@ -34245,21 +35657,25 @@ struct AddAlong : OpBase {
     }
 };
 
-template <bool Largest>
+template <bool Largest, bool HasRunTimeLength>
 struct BestPositions : OpBase {
     static constexpr std::string_view name = Largest ? "arg_top_k" : "arg_bottom_k";
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 32;
+    static constexpr bool can_fail = HasRunTimeLength;
 
     template <class In>
-    static void run(auto out, In in) noexcept {
+    static Status run(auto out, In in) noexcept {
         constexpr int last = In::Shape::rank - 1;
         const Index length = in.template extent<last>();
         const Index count = out.template extent<last>();
-        for (Index line = 0; line < in.template count<0, last>(); ++line) {
+        if (length < count) return {Status::Code::too_short, name, length, count};
+        const Status status = check_fits<int>("arg_top_k: position", length - 1);
+        for (Index line = 0; status.ok() && line < in.template count<0, last>(); ++line) {
             kernels::best_positions<Largest>(in.data + line * length, length,
                                              out.data + line * count, count);
         }
+        return status;
     }
 };
 
@@ -34268,14 +35684,14 @@ constexpr auto best_positions(A a) noexcept {
     using In = decltype(operand_in<Domain::numbers>(a));
     constexpr Dim length = In::Shape::dims.from_back(0);
     constexpr bool valid =
-        In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
+        In::rank > 0 && Count >= 0 && (!length.is_static() || Count <= length.size());
     static_assert(detail::holds<(valid || is_poisoned<In>)>,
-                  "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
+                  "weft: arg_top_k and arg_bottom_k need a last axis of k or more elements");
     static_assert(detail::holds<(length.size() <= largest_index<int>)>,
                   "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
     if constexpr (valid) {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
-        return make_node<BestPositions<Largest>, int, S>(In{});
+        return make_node<BestPositions<Largest, !length.is_static()>, int, S>(In{});
     } else {
         return Poison<int, typename In::Shape>{};
     }
@@ -34308,7 +35724,8 @@ constexpr auto gather_along(A a, Indices indices) noexcept {
 }
 
 /// The positions of the `K` largest elements along the last axis, largest first, as `int`s. Ties go
-/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements.
+/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements. A
+/// run-time axis that is shorter than `K` raises `InvalidArgumentError`.
 template <detail::Index K>
 constexpr auto arg_top_k(auto a) noexcept {
     return detail::best_positions<true, K>(a);
@@ -34609,6 +36026,1226 @@ PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/distinct.hpp
+// ---- begin weft/ops/ensure.hpp
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+// Checks that a graph asks for, of what is known only at run time.
+
+namespace weft {
+namespace detail {
+
+struct PassingCheck : Check {
+    template <int>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        return dy;
+    }
+};
+
+template <Name Reason>
+struct CheckCondition : PassingCheck {
+    static constexpr std::string_view name = "ensure";
+
+    static Status run(auto, auto holds) noexcept {
+        if (*holds.data) return {};
+        return {.code = Status::Code::refused, .op = name, .reason = Reason.text};
+    }
+};
+
+/// Compares an axis with operand 1, which it must equal, or else at least reach.
+template <int Axis, bool IsExact>
+struct CheckSize : PassingCheck {
+    static constexpr std::string_view name = IsExact ? "ensure_shape" : "ensure_at_least";
+
+    static Status run(auto in, auto wanted) noexcept {
+        const Index size = in.template extent<Axis>();
+        if (IsExact ? size == *wanted.data : size >= *wanted.data) return {};
+        return {IsExact ? Status::Code::sizes_differ : Status::Code::too_short, name, size,
+                *wanted.data};
+    }
+};
+
+template <int Axis, Dim Size, bool IsExact, class A>
+constexpr auto checked_size(A a) noexcept {
+    if constexpr (A::Shape::dims[Axis] == Size) {
+        return a;
+    } else {
+        return make_node<CheckSize<Axis, IsExact>, typename A::Element, typename A::Shape>(
+            a, size_node<std::int64_t, Size>());
+    }
+}
+
+template <class S, int Axis = 0, class A>
+constexpr auto ensured(A a) noexcept;
+
+/// A gradient may be computed without the forward check, so it has a check of its own.
+struct CheckedReshape : Reshape {
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        return ensured<typename A::Shape>(dy);
+    }
+};
+
+template <class S, int Axis, class A>
+constexpr auto ensured(A a) noexcept {
+    if constexpr (S::dims == A::Shape::dims) {
+        return a;
+    } else if constexpr (Axis == S::rank) {
+        return make_node<CheckedReshape, typename A::Element, S>(a);
+    } else {
+        return ensured<S, Axis + 1>(checked_size<Axis, S::dims[Axis], true>(a));
+    }
+}
+
+/// Whether two shapes may be equal in some call.
+constexpr bool may_be_equal(const Dims& a, const Dims& b) noexcept {
+    for (int axis = 0; axis < a.rank; ++axis) {
+        if (const Dim gap = a[axis] - b[axis]; gap.is_static() && gap != 0) return false;
+    }
+    return a.rank == b.rank;
+}
+
+}  // namespace detail
+
+/// `a`, in a call where the scalar `condition` holds. Any other call raises `InvalidArgumentError`,
+/// whose message gives the `Reason`.
+template <Name Reason, class Condition, class A>
+constexpr auto ensure(Condition condition, A a) noexcept {
+    using Test = decltype(detail::operand(condition));
+    using In = decltype(detail::operand(a));
+    constexpr bool valid = std::same_as<typename Test::Element, bool> && Test::rank == 0;
+    static_assert(detail::holds<(valid || detail::is_poisoned<Test>)>,
+                  "weft: ensure takes one bool, and then a value; reduce with weft::all");
+    return detail::make_node<detail::CheckCondition<Reason>, typename In::Element,
+                             typename In::Shape, valid>(In{}, Test{});
+}
+
+/// `a` with other formulas for its sizes, so that it goes with a node whose sizes are equal only
+/// for some feeds. A call in which they differ raises `InvalidArgumentError`.
+template <Dim... Sizes, class A>
+constexpr auto ensure_shape(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    using S = detail::ShapeOf<Sizes...>;
+    constexpr bool valid = S::dims.is_valid() && detail::may_be_equal(In::Shape::dims, S::dims);
+    static_assert(detail::holds<(valid || detail::is_poisoned<In>),
+                                detail::shape_text<typename In::Shape>, detail::shape_text<S>>,
+                  "weft: ensure_shape was given a shape that its operand can never have");
+    if constexpr (valid) {
+        return detail::ensured<S>(In{});
+    } else {
+        return detail::Poison<typename In::Element, S>{};
+    }
+}
+
+/// `a`, in a call where an axis has `Size` positions or more. Any other call raises
+/// `InvalidArgumentError`.
+template <int Axis, Dim Size, class A>
+constexpr auto ensure_at_least(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    detail::check_axis<Axis, In>();
+    if constexpr (detail::is_axis(Axis, In::rank)) {
+        return detail::checked_size<detail::resolve_axis(Axis, In::rank), Size, false>(In{});
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/ensure.hpp
+// ---- begin weft/ops/fourier.hpp
+
+#include <bit>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <string_view>
+#include <vector>
+
+#include <unsupported/Eigen/FFT>
+
+// Discrete Fourier transforms, on Eigen's FFT. A complex value has a last axis of 2.
+
+namespace weft {
+namespace detail {
+
+/// Eigen's transform of any other length writes to its plan, which threads share.
+constexpr bool has_only_small_factors(Index length) noexcept {
+    for (const Index factor : {2, 3, 5}) {
+        while (length % factor == 0) length /= factor;
+    }
+    return length == 1;
+}
+
+/// Makes the plan on its first call, which allocates. It is never destroyed, so that a static
+/// object's destructor may still run a graph.
+template <class T, Index Length>
+Eigen::FFT<T>& fourier_plan() noexcept {
+    static auto* const plan = [] {
+        auto* const made = new Eigen::FFT<T>;  // NOLINT(bugprone-unhandled-exception-at-new)
+        std::vector<std::complex<T>> zeros(2 * std::size_t{Length});
+        made->fwd(zeros.data(), zeros.data() + Length, Length);
+        return made;
+    }();
+    return *plan;
+}
+
+/// It depends on nothing, so a frozen model makes the plan before its first call.
+template <class T, Index Length>
+struct PlanFourier : OpBase {
+    static constexpr std::string_view name = "plan_fft";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto is_made) noexcept {
+        fourier_plan<T, Length>();
+        *is_made.data = true;
+    }
+};
+
+template <class A>
+constexpr auto complex_fft(A a) noexcept;
+
+constexpr auto conjugate(auto a) noexcept {
+    using T = typename decltype(a)::Element;
+    return a * (1_w - 2_w * iota<2, T>());
+}
+
+struct Fourier : OpBase {
+    static constexpr std::string_view name = "fft";
+    static constexpr Role role = Role::kernel;
+    static constexpr int cost = 128;
+    static constexpr bool is_divisible = true;
+
+    template <class Out>
+    static void run(Out out, auto in, auto /*plan*/, kernels::Part part) noexcept {
+        using Complex = std::complex<typename Out::Element>;
+        constexpr Index length = Out::Shape::dims.from_back(1).size();
+        auto& plan = fourier_plan<typename Out::Element, length>();
+        const kernels::Range rows = part.of(out.template count<0, Out::Shape::rank - 2>());
+        for (Index at = rows.first * length; at < rows.end() * length; at += length) {
+            plan.fwd(reinterpret_cast<Complex*>(out.data) + at,
+                     reinterpret_cast<const Complex*>(in.data) + at, length);
+        }
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        return conjugate(complex_fft(conjugate(dy)));
+    }
+};
+
+constexpr auto complex_product(auto a, auto b) noexcept {
+    const auto times_i = concat<-1>(-slice<-1, 1>(a), slice<-1, 0, 1>(a));
+    return a * slice<-1, 0, 1>(b) + times_i * slice<-1, 1>(b);
+}
+
+/// A transform of any length, as a convolution: see Bluestein, "A linear filtering approach to the
+/// computation of discrete Fourier transform" (1970).
+template <Index Length, class A>
+constexpr auto chirp_transform(A a) noexcept {
+    using T = typename A::Element;
+    constexpr auto padded = static_cast<Index>(std::bit_ceil(2 * std::size_t{Length} - 1));
+    const auto chirp = [](auto position) {
+        const auto square = position * position;
+        const auto within_turn = square - square / Literal<2 * Length>{} * Literal<2 * Length>{};
+        const auto angle = cast<double>(within_turn) * Literal<std::numbers::pi / double{Length}>{};
+        return cast<T>(stack<1>(cos(angle), -sin(angle)));
+    };
+    const auto weights = chirp(iota<Length, std::int64_t>());
+    const auto around = iota<padded, std::int64_t>();
+    const auto filter = complex_fft(conjugate(chirp(minimum(around, Literal<padded>{} - around))));
+    const auto spectrum = complex_fft(pad<-2, 0, padded - Length>(complex_product(a, weights)));
+    const auto sums = conjugate(complex_fft(conjugate(complex_product(spectrum, filter))));
+    return complex_product(slice<-2, 0, Length>(sums), weights / Literal<padded>{});
+}
+
+template <class A>
+constexpr auto complex_fft(A a) noexcept {
+    using T = typename A::Element;
+    constexpr Index length = dims_of<A>.from_back(1).size();
+    if constexpr (length == 1) {
+        return a;
+    } else if constexpr (has_only_small_factors(length)) {
+        return make_node<Fourier, T, typename A::Shape>(
+            a, MakeNode<PlanFourier<T, length>, bool, Shape<>>{});
+    } else {
+        return chirp_transform<length>(a);
+    }
+}
+
+/// The operand of a transform, or a poison value after a failed check.
+template <bool IsComplex, class A>
+constexpr auto signal_operand(A a) noexcept {
+    using In = decltype(operand_in<Domain::reals>(a));
+    constexpr const Dims& dims = In::Shape::dims;
+    constexpr bool valid =
+        IsComplex ? In::rank >= 2 && dims.from_back(0) == 2 && dims.from_back(1).size() > 0
+                  : In::rank >= 1 && In::rank < max_rank && dims.from_back(0).size() > 0;
+    static_assert(
+        detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
+        "weft: a Fourier transform needs a static length on the last axis, or for complex "
+        "values before a last axis of 2");
+    if constexpr (valid) {
+        return In{};
+    } else {
+        return Poison<typename In::Element, std::conditional_t<IsComplex, Shape<1, 2>, Shape<1>>>{};
+    }
+}
+
+}  // namespace detail
+
+/// The discrete Fourier transform of complex values [..., length, 2], without scaling.
+constexpr auto fft(auto a) noexcept { return detail::complex_fft(detail::signal_operand<true>(a)); }
+
+/// The inverse of `fft`.
+constexpr auto ifft(auto a) noexcept {
+    using In = decltype(detail::signal_operand<true>(a));
+    return detail::conjugate(fft(detail::conjugate(In{}))) /
+           Literal<In::Shape::dims.from_back(1).size()>{};
+}
+
+/// The transform of real values [..., length], as [..., length / 2 + 1, 2]. The other frequencies
+/// are the conjugates of these.
+constexpr auto rfft(auto a) noexcept {
+    using In = decltype(detail::signal_operand<false>(a));
+    return slice<-2, 0, In::Shape::dims.from_back(0) / 2 + 1>(
+        fft(pad<-1, 0, 1>(expand_dims<-1>(In{}))));
+}
+
+/// The inverse of `rfft`, which gives [..., Length].
+template <detail::Index Length>
+constexpr auto irfft(auto a) noexcept {
+    using In = decltype(detail::signal_operand<true>(a));
+    constexpr detail::Index kept = Length / 2 + 1;
+    constexpr bool valid = Length > 0 && In::Shape::dims.from_back(1) == kept;
+    static_assert(
+        detail::holds<(valid || detail::is_poisoned<In>), detail::shape_text<typename In::Shape>>,
+        "weft: irfft<n> takes n / 2 + 1 frequencies");
+    if constexpr (valid) {
+        // Each frequency that has a twin among the others counts twice.
+        const auto at = iota<kept>();
+        const auto twins = where(at == 0_w || 2_w * at == Literal<Length>{}, 1_w, 2_w);
+        const auto weighted = In{} * expand_dims<1>(cast<typename In::Element>(twins));
+        return squeeze<-1>(slice<-1, 0, 1>(ifft(pad<-2, 0, Length - kept>(weighted))));
+    } else {
+        return detail::Poison<typename In::Element, Shape<1>>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/fourier.hpp
+// ---- begin weft/ops/non_max_suppression.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+struct NonMaxSuppression : OpBase {
+    static constexpr std::string_view name = "non_max_suppression";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = true;
+    static constexpr int cost = 64;
+
+    static Status run(auto out, auto boxes, auto scores, auto most, auto overlap_limit,
+                      auto score_limit) noexcept {
+        const Index count = out.template extent<2>();
+        if (const Status status = check_fits<int>("non_max_suppression: box", count - 1);
+            !status.ok())
+            return status;
+        for (Index line = 0; line < out.template count<0, 2>(); ++line) {
+            const auto* const own_boxes = boxes.data + line / out.template extent<1>() * count * 4;
+            const auto* const own_scores = scores.data + line * count;
+
+            // The line first holds the candidates, best first. The chosen ones move to its front.
+            int* const chosen = out.data + line * count;
+            int* end = chosen;
+            for (int box = 0; box < count; ++box) {
+                if (!is_nan(own_scores[box]) && own_scores[box] > *score_limit.data) *end++ = box;
+            }
+            std::sort(chosen, end, [&](int a, int b) {
+                return own_scores[a] > own_scores[b] || (own_scores[a] == own_scores[b] && a < b);
+            });
+            int* next = chosen;
+            for (const int* box = chosen; box != end && next - chosen < *most.data; ++box) {
+                const auto hides = [&](Index better) {
+                    return overlap(own_boxes + 4 * better, own_boxes + 4 * Index{*box}) >
+                           *overlap_limit.data;
+                };
+                if (std::none_of(chosen, next, hides)) *next++ = *box;
+            }
+            std::fill(next, chosen + count, -1);
+        }
+        return {};
+    }
+
+private:
+    /// The area of the intersection over that of the union.
+    template <class T>
+    static T overlap(const T* a, const T* b) noexcept {
+        T a_area = 1;
+        T b_area = 1;
+        T shared = 1;
+        for (const int axis : {0, 1}) {
+            const auto [a_low, a_high] = std::minmax(a[axis], a[axis + 2]);
+            const auto [b_low, b_high] = std::minmax(b[axis], b[axis + 2]);
+            a_area *= a_high - a_low;
+            b_area *= b_high - b_low;
+            shared *= std::max(std::min(a_high, b_high) - std::max(a_low, b_low), T{0});
+        }
+        return shared > 0 ? shared / (a_area + b_area - shared) : 0;
+    }
+};
+
+}  // namespace detail
+
+/// Chooses boxes from the best score down, for each image and class. It passes over a box whose
+/// intersection over union with a chosen one exceeds `overlap_limit`, or whose score does not
+/// exceed `score_limit`, and stops at `most`, an `int64_t`. Those three are scalars.
+///
+/// `boxes` is [images, boxes, 4], with two opposite corners each, and `scores` [images, classes,
+/// boxes]. The result has the shape of `scores`: the positions of the chosen boxes, and then -1.
+template <class Boxes, class Scores, class Most, class OverlapLimit, class ScoreLimit>
+constexpr auto non_max_suppression(Boxes, Scores, Most, OverlapLimit, ScoreLimit) noexcept {
+    using namespace detail;
+    using T = CommonReal<Boxes, Scores, OverlapLimit, ScoreLimit>;
+    check_domain<Domain::reals, Boxes, Scores, OverlapLimit, ScoreLimit>();
+    check_operands<std::int64_t, Most>();
+    using In = AsNode<T, Boxes>;
+    using Ranks = AsNode<T, Scores>;
+    constexpr bool fit =
+        Ranks::rank == 3 && dims_of<In> == Dims{dims_of<Ranks>[0], dims_of<Ranks>[2], 4} &&
+        dims_of<Most>.rank + dims_of<OverlapLimit>.rank + dims_of<ScoreLimit>.rank == 0;
+    static_assert(detail::holds<(fit || is_poisoned<In> || is_poisoned<Ranks>),
+                                shape_text<typename In::Shape>, shape_text<typename Ranks::Shape>>,
+                  "weft: non_max_suppression takes boxes [images, boxes, 4], scores [images, "
+                  "classes, boxes] and three scalars");
+    return make_node<NonMaxSuppression, int, typename Ranks::Shape, fit>(
+        In{}, Ranks{}, AsNode<std::int64_t, Most>{}, AsNode<T, OverlapLimit>{},
+        AsNode<T, ScoreLimit>{});
+}
+
+}  // namespace weft
+// ---- end weft/ops/non_max_suppression.hpp
+// ---- begin weft/ops/quantized.hpp
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/integer_conv.hpp
+
+// A convolution of bytes whose sums are exact `int`s, over images without padding. A matrix product
+// is one with a single tap.
+//
+// Each block of pixels is copied into a matrix of patches, unless the microkernel can read it as it
+// lies. Sums go to an epilogue as in `multiply`.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/integer/weights.hpp
+
+// The weights of an integer product, packed for its microkernel.
+//
+// Inputs and weights are shifted into the ranges of the instruction's types. With `a - y = a' + s`
+// and `b - z = b' - z'`, a sum of `(a - y) * (b - z)` is then that of `a' * b'`, plus `s` times the
+// column's sum of `b - z`, minus `z'` times the row's sum of `a'`.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+// ---- begin weft/backend/cpu/integer/dot.hpp
+
+// What lets the GEMM microkernel multiply bytes. Each lane of its sums takes the dot product of a
+// few consecutive terms. No sum saturates. x86's `pmaddubsw` can, so it serves only for weights
+// that are too small for that. With others, and no dot product of bytes, both sides widen to 16
+// bits.
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::integer {
+
+/// A lane: a group of terms, or a sum, which wraps.
+using Word = std::uint32_t;
+
+/// A weight within this of zero is small: twice its product with a byte fits 16 bits. Quantizers
+/// give such weights when told to reduce their range.
+inline constexpr int small_weight = 64;
+
+/// The type in which the instructions take an input, beside any weights and beside small ones. They
+/// take a weight as a signed byte.
+#if (defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512VL__)) || \
+    (defined(__AVXVNNI__) && !defined(__AVX512F__))
+using InputForAny = std::uint8_t;
+using InputForSmall = std::uint8_t;
+#elif defined(__ARM_FEATURE_DOTPROD)
+using InputForAny = std::int8_t;
+using InputForSmall = std::int8_t;
+#elif defined(__AVX2__)
+using InputForAny = std::int16_t;
+using InputForSmall = std::uint8_t;
+#else
+using InputForAny = std::int16_t;
+using InputForSmall = std::int16_t;
+#endif
+
+template <class Input>
+inline constexpr Index group = sizeof(Word) / sizeof(Input);
+
+template <class Input>
+struct InputGroup {
+    Input terms[group<Input>];
+};
+
+template <class Input>
+struct WeightGroup {
+    std::int8_t terms[group<Input>];
+};
+
+/// A group of inputs in each lane.
+template <class Input>
+struct Inputs {
+    Register<Word> groups;
+};
+
+/// A register of `Term`s from as many bytes.
+template <class Term, class Byte>
+[[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
+    using Raw = typename Register<Term>::Raw;
+    const auto bytes = Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>);
+    // GCC would widen each half by itself.
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    if constexpr (sizeof(Term) == 2) {
+        const auto narrow = __m256i(bytes.raw);
+        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm512_cvtepi8_epi16(narrow)
+                                                                   : _mm512_cvtepu8_epi16(narrow)));
+    }
+#elif defined(__AVX2__)
+    if constexpr (sizeof(Term) == 2) {
+        const auto narrow = __m128i(bytes.raw);
+        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm256_cvtepi8_epi16(narrow)
+                                                                   : _mm256_cvtepu8_epi16(narrow)));
+    }
+#endif
+    return Register<Term>::from_raw(__builtin_convertvector(bytes.raw, Raw));
+}
+
+template <class Input, class Raw>
+[[gnu::always_inline]] inline Raw add_dot_products(Raw sums, Raw inputs, Raw weights) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    const auto a = __m512i(inputs);
+    const auto b = __m512i(weights);
+#if defined(__AVX512VNNI__)
+    return Raw(_mm512_dpbusd_epi32(__m512i(sums), a, b));
+#else
+    return sums + Raw(sizeof(Input) == 2
+                          ? _mm512_madd_epi16(a, b)
+                          : _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)));
+#endif
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+    return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
+#elif defined(__AVX2__)
+    const auto a = __m256i(inputs);
+    const auto b = __m256i(weights);
+    // In assembly, since GCC regroups the additions of an unrolled loop and spills the sums, which
+    // it also does to keep the ones in a register.
+    __m256i products = sizeof(Input) == 2 ? _mm256_madd_epi16(a, b) : _mm256_maddubs_epi16(a, b);
+    if constexpr (sizeof(Input) == 1) {
+        static constexpr auto ones = Raw{} + 0x0001'0001;
+        asm("vpmaddwd {%1, %0, %0|%0, %0, %1}" : "+x"(products) : "m"(ones));
+    }
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sums) : "x"(products));
+    return sums;
+#elif defined(__SSE2__) && !defined(__AVX__)
+    return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
+#elif defined(__ARM_FEATURE_DOTPROD)
+    return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
+#else
+    using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
+    const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };
+    return sums +
+           Raw(first(inputs) * first(weights) + (Signed(inputs) >> 16) * (Signed(weights) >> 16));
+#endif
+}
+
+// The microkernel finds these three by their arguments.
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Inputs<Input> broadcast_as(InputGroup<Input> inputs) noexcept {
+    return {Register<Word>(std::bit_cast<Word>(inputs))};
+}
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Register<Word> load_as(const WeightGroup<Input>* source,
+                                                     Fixed<lanes_of<Word>>) noexcept {
+    const auto terms =
+        load_terms<std::make_signed_t<Input>>(reinterpret_cast<const std::int8_t*>(source));
+    return Register<Word>::from_raw(Register<Word>::Raw(terms.raw));
+}
+
+template <class Input>
+[[gnu::always_inline]] inline Register<Word> multiply_add(Inputs<Input> inputs,
+                                                          Register<Word> weights,
+                                                          Register<Word> sums) noexcept {
+    return Register<Word>::from_raw(
+        add_dot_products<Input>(sums.raw, inputs.groups.raw, weights.raw));
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::integer
+// ---- end weft/backend/cpu/integer/dot.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::integer {
+
+inline constexpr Index panel_width = gemm::panel_width<Word>;
+
+/// What is subtracted from a byte to make it fit a `To`. A wider type has room for any zero point.
+template <class To, class Byte>
+constexpr int shift_for(Byte zero_point) noexcept {
+    if constexpr (sizeof(To) > 1) return zero_point;
+    return int{std::numeric_limits<Byte>::min()} - int{std::numeric_limits<To>::min()};
+}
+
+/// The bytes of one group's weights. It is enough on every target, since no shape may depend on
+/// that.
+constexpr Index packed_bytes(Index depth, Index columns) noexcept {
+    return (round_up(depth, 4) + 8) * round_up(columns, 64) + 64;
+}
+
+template <class B>
+constexpr std::int8_t as_signed(B weight) noexcept {
+    return static_cast<std::int8_t>(weight - shift_for<std::int8_t>(B{}));
+}
+
+template <class B>
+[[gnu::noinline]] bool are_small(const B* weights, Index count) noexcept {
+    std::uint8_t widest = 0;
+    for (Index i = 0; i < count; ++i)
+        widest = std::max(widest, static_cast<std::uint8_t>(as_signed(weights[i]) + small_weight));
+    return widest <= 2 * small_weight;
+}
+
+/// The weights of one group, [depth, columns], in some memory: a header, two corrections for each
+/// column, and the panels.
+template <class Input>
+class PackedWeights {
+public:
+    /// Only `pack` writes to the memory.
+    PackedWeights(const std::uint8_t* memory, Index depth, Index columns) noexcept
+        : memory_(reinterpret_cast<Word*>(const_cast<std::uint8_t*>(memory))),
+          depth_(depth),
+          columns_(columns) {}
+
+    [[nodiscard]] Index words() const noexcept {
+        return round_up(depth_, group<Input>) / group<Input>;
+    }
+    [[nodiscard]] bool were_packed_so() const noexcept { return memory_[3] == sizeof(Input); }
+    [[nodiscard]] bool has_zero_points() const noexcept { return memory_[0] != 0; }
+    [[nodiscard]] bool has_starts() const noexcept { return memory_[1] != 0; }
+    [[nodiscard]] Input input_shift() const noexcept { return static_cast<Input>(memory_[2]); }
+    [[nodiscard]] Word* starts() const noexcept { return memory_ + alignment / sizeof(Word); }
+    [[nodiscard]] Word* zero_points() const noexcept { return starts() + padded_columns(); }
+    [[nodiscard]] WeightGroup<Input>* panels() const noexcept {
+        return reinterpret_cast<WeightGroup<Input>*>(zero_points() + padded_columns());
+    }
+
+    /// The rows of `weights` are `stride` apart.
+    template <class A, class B>
+    [[gnu::noinline]] void pack(const B* weights, Index stride, const B* zeros,
+                                A input_zero) const noexcept {
+        std::memset(memory_, 0, static_cast<std::size_t>(packed_bytes(depth_, columns_)));
+        const int excess = shift_for<Input>(input_zero) - input_zero;
+        memory_[1] = static_cast<Word>(excess);
+        memory_[2] = static_cast<Word>(shift_for<Input>(input_zero));
+        memory_[3] = sizeof(Input);
+        for (Index first = 0; first < columns_; first += panel_width) {
+            const Index width = std::min(panel_width, columns_ - first);
+            for (Index k = 0; k < depth_; ++k) {
+                const B* const given = weights + k * stride + first;
+                WeightGroup<Input>* const row =
+                    panels() + first * words() + k / group<Input> * panel_width;
+                for (Index j = 0; j < width; ++j)
+                    row[j].terms[k % group<Input>] = as_signed(given[j]);
+                for (Index j = 0; excess != 0 && j < width; ++j)
+                    starts()[first + j] +=
+                        static_cast<Word>(excess * (given[j] - zeros[first + j]));
+            }
+        }
+        for (Index j = 0; j < columns_; ++j) {
+            zero_points()[j] = static_cast<Word>(int{as_signed(zeros[j])});
+            memory_[0] |= zero_points()[j];
+        }
+    }
+
+private:
+    [[nodiscard]] Index padded_columns() const noexcept { return round_up(columns_, panel_width); }
+
+    Word* memory_;
+    Index depth_;
+    Index columns_;
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::integer
+// ---- end weft/backend/cpu/integer/weights.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+namespace integer {
+
+template <class Input>
+using Panels = gemm::PackedPanels<Word, InputGroup<Input>, WeightGroup<Input>>;
+
+inline constexpr Index most_rows = 22 * gemm::tile_rows;
+
+/// A block of patches, which stays in the second-level cache.
+template <class Input>
+struct Block {
+    Index depth;
+
+    [[nodiscard]] constexpr Index row_terms() const noexcept {
+        return round_up(depth, lanes_of<Input>);
+    }
+
+    [[nodiscard]] constexpr Index rows() const noexcept {
+        const Index fitting = 192 * 1024 / (row_terms() * Index{sizeof(Input)});
+        return std::clamp<Index>(fitting - fitting % gemm::tile_rows, gemm::tile_rows, most_rows);
+    }
+
+    /// The last row is written up to a register past its end.
+    [[nodiscard]] constexpr Index bytes() const noexcept {
+        return rows() * row_terms() * Index{sizeof(Input)} + register_bytes;
+    }
+};
+
+/// All of a convolution that depends on no shape.
+template <class A, class Input>
+class Product {
+public:
+    Product(const conv::Weights& sizes, const sliding::Windows& windows, const A* source,
+            Input* patches, gemm::Sink<int> sink) noexcept
+        : sizes_(sizes), windows_(windows), source_(source), patches_(patches), sink_(sink) {}
+
+    [[gnu::noinline]] void run(const std::uint8_t* packed, typename Panels<Input>::Kernel edge,
+                               Part part) noexcept {
+        const Index pixels =
+            windows_.images * windows_.targets_per_image(sliding::Direction::forward);
+        const bool by_columns = gemm::is_cut_by_columns<Word>(pixels, sizes_.outputs, part.count);
+        const Range rows = (by_columns ? Part{} : part).of(pixels, gemm::tile_rows);
+        const Range columns = (by_columns ? part : Part{}).of(sizes_.outputs, panel_width);
+        for (Index row = rows.first; row < rows.end() && columns.size > 0;
+             row += Block<Input>{depth()}.rows()) {
+            const Range block = rows.part(row, Block<Input>{depth()}.rows());
+            for (Index index = 0; index < sizes_.groups; ++index) {
+                const PackedWeights<Input> weights(
+                    packed + index * packed_bytes(depth(), sizes_.outputs), depth(),
+                    sizes_.outputs);
+                const Rows a = rows_for(source_ + index * sizes_.inputs, block, weights);
+                const auto finish = [&](const gemm::Tile<Word>& tile) {
+                    correct(tile, weights, row_sums_ + (tile.row - row));
+                    sink_({reinterpret_cast<const int*>(tile.sums), tile.stride, tile.row,
+                           index * sizes_.outputs + tile.column, tile.rows, tile.columns});
+                };
+                gemm::multiply_packed(a, block,
+                                      Panels<Input>{weights.panels(), weights.words(), edge},
+                                      columns, gemm::Sink<Word>(&finish));
+            }
+        }
+    }
+
+private:
+    using Rows = gemm::StridedRows<const InputGroup<Input>>;
+
+    [[nodiscard]] Index depth() const noexcept { return sizes_.taps * sizes_.inputs; }
+
+    /// The left operand for some pixels, with its row sums if the weights need them.
+    Rows rows_for(const A* source, Range pixels, const PackedWeights<Input>& weights) noexcept {
+        const auto as_rows = [](const void* first, Index stride) {
+            return Rows{static_cast<const InputGroup<Input>*>(first), stride / group<Input>};
+        };
+        const bool is_matrix =
+            sizes_.taps * sizes_.groups * windows_.down.stride * windows_.across.stride == 1;
+        if (std::is_same_v<A, Input> && is_matrix && depth() % group<Input> == 0 &&
+            !weights.has_zero_points())
+            return as_rows(source + pixels.first * depth(), depth());
+
+        gather_patches(source, pixels, weights.input_shift());
+        if (weights.has_zero_points()) sum_rows(pixels.size);
+        return as_rows(patches_, Block<Input>{depth()}.row_terms());
+    }
+
+    void gather_patches(const A* source, Range pixels, Input shift) const noexcept {
+        const sliding::Axis down = windows_.down;
+        const sliding::Axis across = windows_.across;
+        const Index channels = sizes_.groups * sizes_.inputs;
+        // Taps that lie side by side are copied as one run.
+        const Index run_taps = sizes_.groups == 1 && across.dilation == 1 ? across.window : 1;
+        const Index run_length = run_taps * sizes_.inputs;
+        const Index terms = Block<Input>{depth()}.row_terms();
+        const A* const end = source_ + windows_.images * down.inputs * across.inputs * channels;
+
+        Index x = pixels.first % across.outputs;
+        Index y = pixels.first / across.outputs % down.outputs;
+        Index image = pixels.first / across.outputs / down.outputs;
+        for (Index i = 0; i < pixels.size; ++i) {
+            Input* patch = patches_ + i * terms;
+            for (Index row = 0; row < down.window; ++row) {
+                const Index line = image * down.inputs + y * down.stride + row * down.dilation;
+                const A* const left =
+                    source + (line * across.inputs + x * across.stride) * channels;
+                for (Index tap = 0; tap < across.window; tap += run_taps, patch += run_length)
+                    copy_run(left + tap * across.dilation * channels, run_length, end, shift,
+                             patch);
+            }
+            Register<Input>{}.store(patch, whole<Input>);
+            if (++x < across.outputs) continue;
+            x = 0;
+            if (++y < down.outputs) continue;
+            y = 0;
+            ++image;
+        }
+    }
+
+    /// It moves whole registers where it can. What follows overwrites the excess.
+    [[gnu::always_inline]] static void copy_run(const A* source, Index length, const A* end,
+                                                Input shift, Input* patch) noexcept {
+        Index j = 0;
+        for (; j < length && end - (source + j) >= lanes_of<Input>; j += lanes_of<Input>)
+            (load_terms<Input>(source + j) - Register<Input>(shift)).store(patch + j, whole<Input>);
+        for (; j < length; ++j) patch[j] = static_cast<Input>(source[j] - shift);
+    }
+
+    void sum_rows(Index rows) noexcept {
+        const Register<Word> ones(group<Input> == 2 ? 0x0001'0001 : 0x0101'0101);
+        const Index terms = Block<Input>{depth()}.row_terms();
+        for (Index i = 0; i < rows; ++i) {
+            Register<Word> total;
+            for (Index k = 0; k < terms; k += lanes_of<Input>) {
+                const auto inputs = Register<Input>::load(patches_ + i * terms + k, whole<Input>);
+                total = multiply_add(
+                    Inputs<Input>{Register<Word>::from_raw(Register<Word>::Raw(inputs.raw))}, ones,
+                    total);
+            }
+            row_sums_[i] = fold_lanes(total, [](auto a, auto b) { return a + b; });
+        }
+    }
+
+    static void correct(gemm::Tile<Word> tile, const PackedWeights<Input>& weights,
+                        const Word* row_sums) noexcept {
+        const bool has_zero_points = weights.has_zero_points();
+        if (!weights.has_starts() && !has_zero_points) return;
+        const auto load = [](const Word* at) { return Register<Word>::load(at, whole<Word>); };
+        const Word* const starts = weights.starts() + tile.column;
+        const Word* const zero_points = weights.zero_points() + tile.column;
+        for (Index i = 0; i < tile.rows; ++i) {
+            // The tile is the product's own scratch memory.
+            Word* const sums = const_cast<Word*>(tile.sums) + i * tile.stride;
+            const Register<Word> row_sum(row_sums[i]);
+            for (Index j = 0; j < tile.columns; j += lanes_of<Word>) {
+                const Register<Word> sum = load(sums + j) + load(starts + j);
+                (has_zero_points ? sum - load(zero_points + j) * row_sum : sum)
+                    .store(sums + j, whole<Word>);
+            }
+        }
+    }
+
+    conv::Weights sizes_;
+    const sliding::Windows& windows_;
+    const A* source_;
+    Input* patches_;
+    gemm::Sink<int> sink_;
+    Word row_sums_[most_rows]{};
+};
+
+}  // namespace integer
+
+template <conv::Weights W>
+class IntegerConvolution {
+    static constexpr Index depth = W.taps * W.inputs;
+    static constexpr Index group_bytes = integer::packed_bytes(depth, W.outputs);
+
+public:
+    static constexpr Index packed_bytes = W.groups * group_bytes;
+    static constexpr Index scratch_bytes =
+        std::max(integer::Block<integer::InputForAny>{depth}.bytes(),
+                 integer::Block<integer::InputForSmall>{depth}.bytes());
+
+    static constexpr Cycles cycles(Index pixels) noexcept {
+        return gemm_cost<int>(pixels, W.groups * W.outputs,
+                              depth / integer::group<integer::InputForAny> + 1);
+    }
+
+    /// There is a zero point for each column of the weights.
+    template <class B>
+    static void pack(const B* weights, const B* zero_points, auto input_zero,
+                     std::uint8_t* packed) noexcept {
+        constexpr Index columns = W.groups * W.outputs;
+        with_input(integer::are_small(weights, depth * columns), [&]<class Input>(Input) {
+            for (Index i = 0; i < W.groups; ++i) {
+                integer::PackedWeights<Input>(packed + i * group_bytes, depth, W.outputs)
+                    .pack(weights + i * W.outputs, columns, zero_points + i * W.outputs,
+                          input_zero);
+            }
+        });
+    }
+
+    template <class A, class Epilogue>
+    static void run(const sliding::Windows& windows, const A* source, const std::uint8_t* packed,
+                    void* scratch, const Epilogue& epilogue, Part part) noexcept {
+        const gemm::ApplyEpilogue<int, Fixed<W.outputs>, Epilogue> apply{
+            &epilogue, windows.images * windows.targets_per_image(sliding::Direction::forward)};
+        multiply(windows, source, packed, scratch, gemm::Sink<int>(&apply), part);
+    }
+
+private:
+    static void with_input(bool weights_are_small, const auto& action) noexcept {
+        weights_are_small ? action(integer::InputForSmall{}) : action(integer::InputForAny{});
+    }
+
+    template <class A>
+    static void multiply(const sliding::Windows& windows, const A* source,
+                         const std::uint8_t* packed, void* scratch, gemm::Sink<int> sink,
+                         Part part) noexcept {
+        const integer::PackedWeights<integer::InputForSmall> first(packed, depth, W.outputs);
+        with_input(first.were_packed_so(), [&]<class Input>(Input) {
+            integer::Product<A, Input>(W, windows, source, static_cast<Input*>(scratch), sink)
+                .run(packed, integer::Panels<Input>::template edge_for<W.outputs>, part);
+        });
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/integer_conv.hpp
+
+// Arithmetic on quantized values. A byte `q` stands for `(q - zero_point) * scale`.
+
+namespace weft {
+namespace detail {
+
+template <class T>
+concept Byte = Integer<T> && sizeof(T) == 1;
+
+/// Adding this rounds a small float to an integer, which it leaves in the low bits.
+inline constexpr float rounder = kernels::exponential::Constants<float>::rounder;
+
+/// `rounder` more than the whole steps from a zero point, which stop at the ends of `T`.
+template <class T, class L>
+[[gnu::always_inline]] inline L rounded_steps(L steps, L zero_point) noexcept {
+    using Limits = std::numeric_limits<T>;
+    const L raised = kernels::first_if_beyond<true>(steps, L(Limits::min()) - zero_point);
+    return kernels::first_if_beyond<false>(raised, L(Limits::max()) - zero_point) + L(rounder);
+}
+
+/// Rounds `a`, adds the zero point `b`, and cuts the sum off at the ends of `T`.
+template <class T>
+struct Saturate : WithoutGradient<"quantize", Domain::reals> {
+    static constexpr int cost = 6;
+    static constexpr std::string_view device_code = std::is_signed_v<T>
+                                                        ? "fmin(fmax(rint(a) + b, -128.f), 127.f)"
+                                                        : "fmin(fmax(rint(a) + b, 0.f), 255.f)";
+
+    template <int N>
+    static auto apply(kernels::Lanes<float, N> a, kernels::Lanes<float, N> zero_point) noexcept {
+        const auto bits = kernels::to_bits(rounded_steps<T>(a, zero_point) + zero_point);
+        return kernels::convert<T>(kernels::Lanes<int, N>::from_raw(bits));
+    }
+};
+
+/// The same less the zero point, and still a float.
+template <class T>
+struct SaturateSteps : WithoutGradient<"quantize", Domain::reals> {
+    static constexpr int cost = 4;
+    static constexpr std::string_view device_code =
+        std::is_signed_v<T> ? "fmin(fmax(rint(a) + b, -128.f), 127.f) - b"
+                            : "fmin(fmax(rint(a) + b, 0.f), 255.f) - b";
+
+    template <class L>
+    static L apply(L a, L zero_point) noexcept {
+        return rounded_steps<T>(a, zero_point) - L(rounder);
+    }
+};
+
+template <template <class> class Op, class T, class Steps>
+constexpr auto saturated(Steps steps, auto zero_point) noexcept {
+    constexpr bool valid = Byte<T> && std::same_as<typename Steps::Element, float>;
+    static_assert(detail::holds<(valid || is_poisoned<Steps>)>,
+                  "weft: quantize converts float to int8_t or uint8_t");
+    if constexpr (valid) {
+        return elementwise<Op<T>>(steps, cast<float>(zero_point));
+    } else {
+        return Poison<float, typename Steps::Shape>{};
+    }
+}
+
+/// The sum of each column of [..., columns], less its zero points.
+struct ColumnSums : OpBase {
+    static constexpr std::string_view name = "column_sums";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto weights, auto zero_points) noexcept {
+        std::fill(out.begin(), out.end(), 0);
+        for (Index at = 0; at < weights.count(); at += out.count()) {
+            for (Index j = 0; j < out.count(); ++j) out[j] += weights[at + j] - zero_points[j];
+        }
+    }
+};
+
+/// From weights, their zero points and that of the inputs. A frozen model does it only once.
+template <kernels::conv::Weights W>
+struct PackBytes : OpBase {
+    static constexpr std::string_view name = "pack_bytes";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto weights, auto zero_points, auto input_zero) noexcept {
+        kernels::IntegerConvolution<W>::pack(weights.data, zero_points.data, *input_zero.data,
+                                             out.data);
+    }
+};
+
+/// Operand 1 comes from `PackBytes`.
+template <class Sliding, kernels::conv::Weights W>
+struct IntegerConv : OpBase {
+    static constexpr std::string_view name = W.taps == 1 ? "integer_matmul" : "integer_conv";
+    static constexpr Role role = Role::gemm;
+
+    template <class A, bool, class Packed, bool>
+    struct Kernel {
+        using Code = kernels::IntegerConvolution<W>;
+        static constexpr Index scratch_bytes = Code::scratch_bytes;
+        static constexpr int last = A::Shape::rank - 1;
+
+        static constexpr kernels::Cycles cycles(const auto& out, const A&, const Packed&) noexcept {
+            return Code::cycles(out.template count<0, last>());
+        }
+
+        static void run(const auto& out, const A& a, const Packed& w, void* scratch,
+                        const auto& epilogue, kernels::Part part) noexcept {
+            Code::run(windows(a, out), a.data, w.data, scratch, epilogue, part);
+        }
+
+        static kernels::sliding::Windows windows(const A& a, const auto& out) noexcept {
+            if constexpr (W.taps == 1 && Sliding::down.stride * Sliding::across.stride == 1) {
+                const Index rows = a.template count<0, last>();
+                return {1, {}, {.inputs = rows, .outputs = rows}};
+            } else {
+                return Sliding::between(a, out);
+            }
+        }
+    };
+};
+
+/// Reports the first mistake in some quantized operands. The result's type says whether they fit.
+template <class A, class B, class AZero, class BZero>
+constexpr auto check_quantized() noexcept {
+    constexpr bool is_known =
+        !is_poisoned<A> && !is_poisoned<B> && !is_poisoned<AZero> && !is_poisoned<BZero>;
+    constexpr bool are_bytes = Byte<typename A::Element> && Byte<typename B::Element> &&
+                               std::same_as<typename A::Element, typename AZero::Element> &&
+                               std::same_as<typename B::Element, typename BZero::Element>;
+    static_assert(
+        detail::holds<(!is_known || are_bytes)>,
+        "weft: an integer product takes int8_t or uint8_t, each with a zero point of its type");
+    constexpr bool fit =
+        AZero::rank == 0 && broadcasts_to(dims_of<BZero>, {dims_of<B>.from_back(0)});
+    static_assert(
+        detail::holds<(!is_known || !are_bytes || fit), shape_text<typename AZero::Shape>,
+                      shape_text<typename BZero::Shape>>,
+        "weft: an integer product takes one zero point for its input, and for its weights "
+        "one, or one for each column");
+    return std::bool_constant<(is_known && are_bytes && fit)>{};
+}
+
+/// A zero point as a node. A literal takes the type of its operand.
+template <class A, class Zero>
+using ZeroPoint =
+    AsNode<std::conditional_t<Adaptable<Zero>, typename A::Element, CommonElement<Zero>>, Zero>;
+
+template <class Sliding, Index Groups, class S, class A, class B, class AZero>
+constexpr auto integer_sums(A a, B b, AZero a_zero, auto b_zero) noexcept {
+    constexpr auto sizes = conv_weights<typename B::Shape, Groups>;
+    using Columns = Shape<Groups * sizes.outputs>;
+    const auto b_zeros = stretch_to<Columns>(b_zero);
+    if constexpr (record_of<AZero>.uniform.known) {
+        using Bytes = Shape<kernels::IntegerConvolution<sizes>::packed_bytes>;
+        return make_node<IntegerConv<Sliding, sizes>, int, S>(
+            a, make_node<PackBytes<sizes>, std::uint8_t, Bytes>(b, b_zeros, a_zero));
+    } else {
+        // It may change from call to call, so it stays out of the packed weights.
+        return integer_sums<Sliding, Groups, S>(a, b, ZerosLike<AZero>{}, b_zero) -
+               cast<int>(a_zero) * make_node<ColumnSums, int, Columns>(b, b_zeros);
+    }
+}
+
+}  // namespace detail
+
+/// `a / scale`, rounded with halves going to the even neighbour, plus `zero_point`, and cut off at
+/// the ends of `T`, which is `int8_t` or `uint8_t`. A NaN gives the lowest value. `a` and `scale`
+/// are `float`, and all three broadcast.
+template <class T, class A, class Scale, class Zero>
+constexpr auto quantize(A a, Scale scale, Zero zero_point) noexcept {
+    return detail::saturated<detail::Saturate, T>(detail::operand(a) / scale, zero_point);
+}
+
+/// The `float` that `quantize`'s byte stands for. It has no gradient.
+template <class T, class A, class Scale, class Zero>
+constexpr auto fake_quantize(A a, Scale scale, Zero zero_point) noexcept {
+    return detail::saturated<detail::SaturateSteps, T>(detail::operand(a) / scale, zero_point) *
+           scale;
+}
+
+/// `matmul(a - a_zero, b - b_zero)` of bytes, as `int`s. No sum saturates. It wraps where it does
+/// not fit, which takes over 33,000 terms. `b` is a matrix of static size, `a_zero` a scalar, and
+/// `b_zero` a scalar or one for each column.
+template <class A, class B, class AZero = detail::ZeroFill, class BZero = detail::ZeroFill>
+constexpr auto integer_matmul(A a, B b, AZero = {}, BZero = {}) noexcept {
+    using In = decltype(detail::operand(a));
+    using W = decltype(detail::operand(b));
+    using InZero = detail::ZeroPoint<In, AZero>;
+    using WZero = detail::ZeroPoint<W, BZero>;
+    constexpr const detail::Dims& dims = W::Shape::dims;
+    constexpr bool sound = decltype(detail::check_quantized<In, W, InZero, WZero>())::value;
+    constexpr bool fits = In::rank > 0 && W::rank == 2 && dims.dynamic_count() == 0 &&
+                          dims.static_size() > 0 && In::Shape::dims.from_back(0) == dims[0];
+    static_assert(detail::holds<(!sound || fits), detail::shape_text<typename In::Shape>,
+                                detail::shape_text<typename W::Shape>>,
+                  "weft: integer_matmul needs a static matrix on the right, with as many rows as "
+                  "the left has columns");
+    if constexpr (sound && fits) {
+        using Tap = typename detail::SlidesOf<detail::WindowAxis{}, detail::WindowAxis{}>::Type;
+        using S = detail::ShapeFrom<In::Shape::dims.with(In::rank - 1, dims[1])>;
+        return detail::integer_sums<Tap, 1, S>(In{}, W{}, InZero{}, WZero{});
+    } else {
+        return detail::Poison<int, typename In::Shape>{};
+    }
+}
+
+/// The same for `conv2d`, with its options. Padding stands for a real zero.
+template <class A, class Kernel, class AZero, class KernelZero, class... Options>
+constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... options) noexcept {
+    using namespace detail;
+    using In = decltype(operand(a));
+    using W = decltype(operand(kernel));
+    constexpr ZeroPoint<In, AZero> in_zero;
+    constexpr ZeroPoint<W, KernelZero> w_zero;
+    constexpr bool sound =
+        decltype(check_quantized<In, W, ZeroPoint<In, AZero>, ZeroPoint<W, KernelZero>>())::value;
+    constexpr WindowRule rule =
+        conv_rule<ConvKind::plain, 2, typename In::Shape, typename W::Shape, Options...>;
+    check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
+                  typename W::Shape>();
+
+    if constexpr (!sound || !rule.fits()) {
+        return Poison<int, ShapeFrom<rule.result>>{};
+    } else if constexpr (constexpr auto sizes = conv_weights<typename W::Shape, rule.groups>;
+                         rule.groups > 1 && sizes.inputs == 1 && sizes.taps <= 256) {
+        // A depthwise sum has no terms to group. It is below 2^24, so a float holds it exactly.
+        return cast<int>(conv2d(cast<float>(In{}) - cast<float>(in_zero),
+                                cast<float>(W{}) - cast<float>(w_zero), options...));
+    } else {
+        constexpr WindowAxis down = rule.down();
+        constexpr WindowAxis across = rule.across();
+        const auto padded_input = pad<1, down.before, down.after>(
+            pad<2, across.before, across.after>(In{}, in_zero), in_zero);
+        using Sliding =
+            typename SlidesOf<WindowAxis{down.window, down.stride, down.dilation},
+                              WindowAxis{across.window, across.stride, across.dilation}>::Type;
+        return integer_sums<Sliding, rule.groups, ShapeFrom<rule.result>>(padded_input, W{},
+                                                                          in_zero, w_zero);
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/quantized.hpp
+// ---- begin weft/ops/trees.hpp
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+struct FindLeaves : OpBase {
+    static constexpr std::string_view name = "find_leaves";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = true;
+
+    static constexpr Index cycles(auto leaves, auto...) noexcept { return 64 * leaves.count(); }
+
+    /// One tree after another, so that each stays in the cache for all the rows.
+    static Status run(auto leaves, auto rows, auto splits, auto thresholds, auto roots) noexcept {
+        const Index features = rows.template extent<1>();
+        const Index trees = roots.count();
+        for (Index tree = 0; tree < trees; ++tree) {
+            for (Index row = 0; row < rows.template extent<0>(); ++row) {
+                int next = roots[tree];
+                for (int last = -1; next >= 0;) {
+                    if (next <= last || next >= thresholds.count()) return malformed(tree);
+                    const int* const split = splits.data + 4 * Index{last = next};
+                    if (split[0] < 0 || split[0] >= features) return malformed(tree);
+                    const auto value = rows[row * features + split[0]];
+                    next = split[is_nan(value) ? 3 : 1 + int{value > thresholds[last]}];
+                }
+                leaves[row * trees + tree] = ~next;
+            }
+        }
+        return {};
+    }
+
+private:
+    static Status malformed(Index tree) noexcept {
+        return {.code = Status::Code::refused,
+                .op = name,
+                .value = tree,
+                .reason = "tree {} names a feature or a later split that does not exist"};
+    }
+};
+
+}  // namespace detail
+
+/// The leaf that each of some decision trees gives each row of [rows, features], as `int`s of
+/// [rows, trees]. Look the leaves' values up with `gather`.
+///
+/// A split has a threshold, and a row of `splits`: its feature, and where to go if that is at most
+/// the threshold, above it, or NaN. Such a place is a later split, or `~leaf`. `roots` has the
+/// place where each tree starts. Tables that break these rules raise `InvalidArgumentError`.
+template <class Rows, class Splits, class Thresholds, class Roots>
+constexpr auto find_leaves(Rows, Splits, Thresholds, Roots) noexcept {
+    using namespace detail;
+    using T = CommonReal<Rows, Thresholds>;
+    check_domain<Domain::reals, Rows, Thresholds>();
+    check_operands<int, Splits, Roots>();
+    using In = AsNode<T, Rows>;
+    using Limits = AsNode<T, Thresholds>;
+    using Table = AsNode<int, Splits>;
+    using Starts = AsNode<int, Roots>;
+    constexpr bool sound =
+        !is_poisoned<In> && !is_poisoned<Limits> && !is_poisoned<Table> && !is_poisoned<Starts>;
+    constexpr bool fit = In::rank == 2 && Limits::rank == 1 && Starts::rank == 1 &&
+                         dims_of<Table> == Dims{dims_of<Limits>[0], 4};
+    static_assert(
+        detail::holds<(!sound || fit), shape_text<typename In::Shape>,
+                      shape_text<typename Table::Shape>, shape_text<typename Limits::Shape>>,
+        "weft: find_leaves takes [rows, features], splits [n, 4], thresholds [n] and "
+        "roots [trees]");
+    return make_node<FindLeaves, int, ShapeOf<dims_of<In>[0], dims_of<Starts>[0]>, fit>(
+        In{}, Table{}, Limits{}, Starts{});
+}
+
+}  // namespace weft
+// ---- end weft/ops/trees.hpp
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop
@@ -38471,7 +41108,7 @@ template <class Later = OnDemand>
 
 namespace weft::detail {
 
-/// A Session's `PoolSource`. Thread-safe.
+/// The `PoolSource` of a Session, or of `Threads`. Thread-safe.
 class Workers {
 public:
     /// Starts no thread. Throws InvalidArgumentError if a number of threads is negative.
@@ -43043,9 +45680,9 @@ private:
 
 }  // namespace detail::frozen
 
-/// A model that computes `fetches` for up to `Rows` rows, from a copy of the Session's variables as
-/// they were between two steps. The Session need not own those that are `unsaved` and have an
-/// initial value, such as a stream's state.
+/// A model that computes `fetches` for up to `Rows` rows, or each size's `weft::limit`, from a copy
+/// of the Session's variables as they were between two steps. The Session need not own those that
+/// are `unsaved` and have an initial value, such as a stream's state.
 ///
 /// Thread-safe, and allocates. It blocks as `run` does, and writers wait only while the variables
 /// are copied. It works after `close`.
@@ -43696,6 +46333,48 @@ void save_as_source(const Session<Roots...>& session, const std::filesystem::pat
 
 }  // namespace weft
 // ---- end weft/frozen/save_as_source.hpp
+// ---- begin weft/frozen/threads.hpp
+
+#include <memory>
+
+namespace weft {
+
+/// Threads for the large calls of frozen models: `model(x = input, threads)`. The result is the
+/// same, bit for bit. A call that uses them takes locks, and the first at each size allocates.
+///
+/// Any number of models and threads may use one at the same time. It must outlive their calls.
+class Threads {
+public:
+    /// `count` includes the thread that calls. The others start with the first call that is large
+    /// enough, or come from `executor`. Allocates, and throws `InvalidArgumentError` for a count
+    /// below 1.
+    explicit Threads(int count, TaskExecutor* executor = nullptr) {
+        if (count < 1)
+            detail::raise<InvalidArgumentError>({"weft: a call cannot have ", count, " threads"});
+        state_ = std::make_unique<State>(SessionOptions{.threads = count, .executor = executor});
+    }
+
+    Threads(const Threads&) = delete;
+    Threads& operator=(const Threads&) = delete;
+    ~Threads() = default;
+
+private:
+    struct State {
+        explicit State(const SessionOptions& options) : workers(options) {}
+
+        detail::Workers workers;
+        detail::AtFork at_fork{&workers};
+    };
+
+    friend detail::Workers& pool_source(const Threads& threads) noexcept {
+        return threads.state_->workers;
+    }
+
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace weft
+// ---- end weft/frozen/threads.hpp
 // ---- begin weft/io/csv.hpp
 
 #include <algorithm>
@@ -44729,6 +47408,7 @@ public:
     virtual bool read(std::size_t field, double& value) = 0;
     virtual bool read(std::size_t field, int& value) = 0;
     virtual bool read(std::size_t field, std::int64_t& value) = 0;
+    virtual bool read(std::size_t field, std::int8_t& value) = 0;
     virtual bool read(std::size_t field, std::uint8_t& value) = 0;
     virtual bool read(std::size_t field, bool& value) = 0;
     virtual bool read(std::size_t field, std::string& value) = 0;
@@ -44938,8 +47618,9 @@ namespace weft::io {
 template <class T>
 [[nodiscard]] auto column(std::string_view name) {
     constexpr bool is_cell_value = detail::csv::CellValue<T>;
-    static_assert(is_cell_value,
-                  "weft: a column is float, double, int, int64_t, uint8_t, bool or std::string");
+    static_assert(
+        is_cell_value,
+        "weft: a column is float, double, int, int64_t, int8_t, uint8_t, bool or std::string");
     return detail::csv::Column<std::conditional_t<is_cell_value, T, double>>(name);
 }
 
@@ -44961,7 +47642,7 @@ template <class T, class... Names>
     static_assert(
         gatherable,
         "weft: columns<T> takes one or more names or column<T>s, where T is float, double, "
-        "int, int64_t, uint8_t or bool; for a vector of names, write columns<T, count>");
+        "int, int64_t, int8_t, uint8_t or bool; for a vector of names, write columns<T, count>");
     if constexpr (gatherable) {
         return detail::csv::Columns<T, sizeof...(Names)>({Column(names)...});
     } else {
@@ -46135,6 +48816,7 @@ public:
     bool read(std::size_t field, double& value) override { return read_number(field, value); }
     bool read(std::size_t field, int& value) override { return read_number(field, value); }
     bool read(std::size_t field, std::int64_t& value) override { return read_number(field, value); }
+    bool read(std::size_t field, std::int8_t& value) override { return read_number(field, value); }
     bool read(std::size_t field, std::uint8_t& value) override { return read_number(field, value); }
     bool read(std::size_t field, bool& value) override { return read_number(field, value); }
 
@@ -46885,8 +49567,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_idx(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(is_element,
-                  "weft: read_idx converts to float, double, int, int64_t, uint8_t or bool");
+    static_assert(
+        is_element,
+        "weft: read_idx converts to float, double, int, int64_t, int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_idx_header(*file));
@@ -47135,8 +49818,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npy(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(is_element,
-                  "weft: read_npy converts to float, double, int, int64_t, uint8_t or bool");
+    static_assert(
+        is_element,
+        "weft: read_npy converts to float, double, int, int64_t, int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_npy_header(*file));
@@ -47645,8 +50329,9 @@ template <class = detail::OnDemand>
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npz(const std::filesystem::path& path, std::string_view name) {
     constexpr bool is_element = Element<T>;
-    static_assert(is_element,
-                  "weft: read_npz converts to float, double, int, int64_t, uint8_t or bool");
+    static_assert(
+        is_element,
+        "weft: read_npz converts to float, double, int, int64_t, int8_t, uint8_t or bool");
     detail::files::RawFile file(path);
     detail::zip::Member<> member(file, detail::files::find_array(file, name));
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(

@@ -37,9 +37,9 @@ void a_kernel_must_take_the_channels() {
 void a_stride_must_divide_a_run_time_size() {
 #if CASE == 3
     // shows: a stride must divide a run-time size
-    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound);
+    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound, weft::same_padding);
 #elif CASE == 0
-    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound, weft::stride<1>);
+    [[maybe_unused]] const auto pooled = weft::max_pool1d<2>(sound);
 #endif
 }
 

@@ -81,4 +81,16 @@ void a_truth_cannot_show_a_failure(weft::Frozen<1, (louder > 1_w)>& model,
 #endif
 }
 
+constexpr auto block = weft::placeholder<"block", float, weft::dim<"time">>();
+
+void a_limit_names_a_size() {
+#if CASE == 8
+    // shows: no input has the size
+    // shows: tiem
+    const weft::Frozen<1, block * gain, weft::limit<"tiem", 64>> model;
+#elif CASE == 0
+    const weft::Frozen<1, block * gain, weft::limit<"time", 64>> model;
+#endif
+}
+
 }  // namespace frozen_misuse

@@ -361,3 +361,24 @@ void extents_fit_an_int() {
     use(weft::extent<0>(weft::placeholder<"long", bool, 0x7fff'ffff>()));
 #endif
 }
+
+void an_integer_product_takes_bytes() {
+    constexpr auto bytes = weft::placeholder<"bytes", std::int8_t, 4, 4>();
+#if CASE == 35
+    // shows: takes int8_t or uint8_t
+    use(weft::integer_matmul(weft::cast<int>(bytes), bytes));
+#elif CASE == 0
+    use(weft::integer_matmul(bytes, bytes));
+#endif
+}
+
+void attention_takes_a_value_for_each_key() {
+    constexpr auto heads = weft::placeholder<"heads", float, 1, 7, 2, 8>();
+#if CASE == 36
+    // shows: as many keys as values
+    // culprit: [1, 6, 2, 8]
+    use(weft::attention(heads, heads, weft::slice<1, 1>(heads)));
+#elif CASE == 0
+    use(weft::attention(weft::slice<1, 1>(heads), heads, heads));
+#endif
+}

@@ -133,6 +133,11 @@ TEST_CASE("depthwise runs match plain loops") {
         const Example example(draws, sizes, windows);
         check_images<sizes, Direction::forward, Algorithm::depthwise, run>(windows, example, 3);
         check_images<sizes, Direction::backward, Algorithm::depthwise, run>(windows, example, 4);
+
+        windows.down.stride = draws.between(1, 2);
+        windows.across.stride = 2;
+        check_images<sizes, Direction::forward, Algorithm::depthwise, kernels::conv::Run{7, 3, 2}>(
+            windows, Example(draws, sizes, windows), 3);
     }
 }
 

@@ -29,7 +29,7 @@ template <weft::Name Label>
 constexpr auto norm =
     weft::batch_norm<Label>(0.99_w, 1e-3_w, weft::glorot_uniform, weft::glorot_uniform);
 
-// Wide enough for strips with a remainder, and then narrow enough to be transposed.
+// Wide enough for panels with a remainder, and then narrow enough to be transposed.
 constexpr auto codes = weft::placeholder<"codes", float, weft::dynamic, 70>();
 constexpr auto tied = weft::variable<"tied", float, 301, 70>(weft::glorot_uniform);
 constexpr auto bias = weft::variable<"bias", float, 301>(weft::glorot_uniform);
@@ -39,7 +39,7 @@ constexpr auto narrow = weft::dense<"narrow", 2>()(wide);
 
 TEST_CASE("Freezing packs weights once, and folds batch normalisation into them") {
     using Model = ModelOf<20, wide, narrow>;
-    CHECK(count<Model::Preparation>("pack_strips") == 1);
+    CHECK(count<Model::Preparation>("pack_panels") == 1);
     CHECK(count<Model::Plan>("transpose") == 0);
     CHECK(count<Model::Plan>("rsqrt") == 0);
     CHECK(count<Model::Plan>("multiply") == 0);

@@ -79,6 +79,14 @@ TEST_CASE("prod passes finite differences, with zeros too") {
     }
 }
 
+TEST_CASE("attention and Fourier transforms pass finite differences") {
+    constexpr auto heads = weft::reshape<1, 3, 2, 3>(x);
+    constexpr auto others = weft::reshape<1, 3, 2, 3>(mirrored);
+    check_derivatives(generic_point(),
+                      op("attention", weft::attention(heads, others, heads, x, weft::causal_mask)),
+                      op("rfft", weft::rfft(weft::reshape<3, 6>(x))));
+}
+
 /// A small recurrent net over the rows of `x`, whose weights come from `x` too.
 inline constexpr auto recur = [](auto state, auto row) {
     const auto mixed = weft::matmul(state, weft::sum<0>(mirrored)) + row;

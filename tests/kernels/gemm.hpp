@@ -9,6 +9,7 @@
 #include <memory>
 
 #include <weft/backend/cpu/gemm.hpp>
+#include <weft/backend/cpu/gemm/packed.hpp>
 
 #include "../support/catch.hpp"
 #include "support.hpp"
@@ -237,6 +238,39 @@ void check_sparse_product(Index m, Index n, Index k, float special) {
             CHECK(std::equal(wanted.data(), wanted.data() + rows * n, &sums[first * n], are_same));
         }
     }
+}
+
+template <Index Depth, Index Columns>
+void check_packed_product() {
+    using Code = kernels::gemm::PackedGemm<float, Depth, Columns>;
+    const auto b = small_integers<float>(Depth * Columns, 1);
+    const Array<float> packed(Code::size);
+    Code::pack(b.data(), packed.data());
+    for (const Index rows : {0, 1, 7, 8, 125}) {
+        const auto a = small_integers<float>(rows * Depth, 2);
+        Array<float> expected(rows * Columns);
+        for (Index at = 0; at < rows * Columns; ++at) {
+            for (Index k = 0; k < Depth; ++k)
+                expected[at] += a[at / Columns * Depth + k] * b[k * Columns + at % Columns];
+        }
+        for (const int parts : {1, 3}) {
+            CAPTURE(Depth, Columns, rows, parts);
+            const Array<float> sums(rows * Columns);
+            const Array<int> visits(rows * Columns);
+            int strays = 0;
+            const Record<float> record{sums.data(), visits.data(), Columns, rows, &strays};
+            for (int part = 0; part < parts; ++part)
+                Code::run(a.data(), rows, packed.data(), record, {part, parts});
+            CHECK(std::count(visits.data(), &visits[rows * Columns], 1) == rows * Columns);
+            CHECK(std::equal(sums.data(), &sums[rows * Columns], expected.data()));
+            CHECK(strays == 0);
+        }
+    }
+}
+
+TEST_CASE("a product with packed weights is exact, over several strips", "[kernels]") {
+    check_packed_product<131, 275>();
+    check_packed_product<3, 5>();
 }
 
 TEST_CASE("skipping zeros changes no sum, even beside an infinity or a NaN", "[kernels]") {

@@ -117,6 +117,22 @@ TEMPLATE_TEST_CASE("tanh and sigmoid keep their bounds all through their working
     CHECK(std::isnan(kernels::sigmoid(TestType(nan<float>))[0]));
 }
 
+TEST_CASE("pow of floats is within one unit of the last place", "[kernels]") {
+    using L = kernels::Register<float>;
+    const auto bases = maths_arguments<float>();
+    double worst = 0;
+    for (const float exponent : {2.F, 3.F, -0.37F, 41.5F, 0.F, inf<float>, nan<float>}) {
+        for (std::size_t first = 0; first + L::size <= bases.size(); first += L::size) {
+            const L powers = kernels::pow(L::load(&bases[first], Fixed<L::size>{}), L(exponent));
+            for (int i = 0; i < L::size; ++i) {
+                const float base = bases[first + static_cast<std::size_t>(i)];
+                worst = std::max(worst, error_of(powers[i], powl(base, exponent)));
+            }
+        }
+    }
+    CHECK(worst <= 1);
+}
+
 TEST_CASE("tanh never exceeds 1", "[kernels]") {
     float largest = 0;
     for (int i = 0; i < 1 << 21; ++i) {

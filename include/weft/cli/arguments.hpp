@@ -1,9 +1,11 @@
 #pragma once
 
+#include <charconv>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include <weft/core/errors.hpp>
@@ -22,14 +24,25 @@ public:
 struct Arguments {
     std::vector<std::filesystem::path> files;
     std::filesystem::path output_directory;
+    int threads = 1;
+    int repeats = 0;
     bool asks_for_help = false;
 };
+
+inline int parse_count(std::string_view option, std::string_view word) {
+    int count = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), count);
+    if (error != std::errc{} || end != word.data() + word.size() || count < 1)
+        throw UsageError(std::string(option) + " needs a positive number");
+    return count;
+}
 
 /// `words` leaves out the program's name.
 inline Arguments parse_arguments(std::span<const char* const> words) {
     Arguments found;
     for (auto next = words.begin(); next != words.end(); ++next) {
         const std::string_view word = *next;
+        const std::string_view option = word.substr(0, word.find('='));
         if (word == "-h" || word == "--help") {
             found.asks_for_help = true;
             return found;
@@ -38,6 +51,12 @@ inline Arguments parse_arguments(std::span<const char* const> words) {
             if (!found.output_directory.empty()) throw UsageError("-o is given twice");
             if (++next == words.end()) throw UsageError("-o needs a directory");
             found.output_directory = *next;
+        } else if (option == "--threads" || option == "--repeat") {
+            const bool is_joined = option != word;
+            const bool follows = !is_joined && next + 1 != words.end();
+            const std::string_view value =
+                follows ? *++next : word.substr(option.size() + (is_joined ? 1 : 0));
+            (option == "--threads" ? found.threads : found.repeats) = parse_count(option, value);
         } else if (word.starts_with('-')) {
             throw UsageError("there is no option " + std::string(word));
         } else {

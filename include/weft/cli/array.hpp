@@ -3,14 +3,18 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include <weft/core/memory.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/io/atomic_file.hpp>
 #include <weft/io/input_file.hpp>
@@ -29,17 +33,19 @@ struct Array {
     [[nodiscard]] bool has_batch() const noexcept { return batch_axis >= 0; }
     [[nodiscard]] Index rows() const noexcept { return *(sizes.begin() + batch_axis); }
 
-    template <class T>
-    [[nodiscard]] std::span<const T> elements() const noexcept {
-        return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+    /// Throws if no memory could hold it.
+    static Array zeros(files::StoredType type, std::vector<Index> sizes, int batch_axis) {
+        const Index bytes = std::accumulate(sizes.begin(), sizes.end(),
+                                            static_cast<Index>(type.bytes), checked_product);
+        return {type, std::move(sizes), std::vector<unsigned char>(static_cast<std::size_t>(bytes)),
+                batch_axis};
     }
 
     /// Zeros of the same kind, with another size of the batch.
     [[nodiscard]] Array with_rows(Index count) const {
-        Array made{.type = type, .sizes = sizes, .batch_axis = batch_axis};
-        *(made.sizes.begin() + batch_axis) = count;
-        made.bytes.resize(static_cast<std::size_t>(made.count(0, std::ssize(sizes))) * type.bytes);
-        return made;
+        std::vector<Index> changed = sizes;
+        *(changed.begin() + batch_axis) = count;
+        return zeros(type, std::move(changed), batch_axis);
     }
 
     /// The product of the sizes of axes `begin` up to `end`.
@@ -59,9 +65,25 @@ inline void copy_rows(const Array& from, Index from_row, Array& to, Index to_row
     }
 }
 
+/// `results` are the outputs, and then a count for each that has an axis to cut. The counts go.
+inline void cut_to_counts(std::vector<Array>& results, std::span<const int> axes) {
+    std::size_t next_count = axes.size();
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+        if (axes[i] < 0) continue;
+        std::int64_t count = 0;
+        std::memcpy(&count, results[next_count++].bytes.data(), sizeof count);
+        Array whole = std::move(results[i]);
+        const int batch_axis = std::exchange(whole.batch_axis, axes[i]);
+        results[i] = whole.with_rows(std::clamp<Index>(count, 0, whole.rows()));
+        copy_rows(whole, 0, results[i], 0, results[i].rows());
+        results[i].batch_axis = batch_axis;
+    }
+    results.resize(axes.size());
+}
+
 constexpr int batch_axis_of(const Dims& dims) noexcept {
     for (int axis = 0; axis < dims.rank; ++axis) {
-        if (!dims[axis].is_static()) return axis;
+        if (dims[axis] == dynamic) return axis;
     }
     return -1;
 }
@@ -78,13 +100,14 @@ struct Port {
         return files::json_string(name) + ": " + std::string(element) + " " + to_string(*dims);
     }
 
+    /// The model compares the run-time sizes, but for the batch, which may be cut first.
     [[nodiscard]] bool takes(std::span<const Index> sizes) const noexcept {
         if (std::ssize(sizes) != dims->rank) return false;
-        const int batch_axis = batch_axis_of(*dims);
         for (int axis = 0; axis < dims->rank; ++axis) {
             const Dim& size = (*dims)[axis];
-            if (sizes.begin()[axis] != (size.is_static() ? size.size() : sizes.begin()[batch_axis]))
-                return false;
+            const Index given = sizes.begin()[axis];
+            if (size.is_static() && given != size.size()) return false;
+            if (size == dynamic && given != sizes.begin()[batch_axis_of(*dims)]) return false;
         }
         return true;
     }

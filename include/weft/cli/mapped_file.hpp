@@ -15,6 +15,16 @@
 
 namespace weft::detail::cli {
 
+/// A checkpoint in memory.
+struct CheckpointBytes : std::string_view {
+    bool is_mapped = false;
+
+    /// Frees the pages of a mapped file. They are read again when they are needed.
+    void drop_pages() const noexcept {
+        if (is_mapped) ::madvise(const_cast<char*>(data()), size(), MADV_DONTNEED);
+    }
+};
+
 /// A file's bytes in place, which spares a large model's start a copy of its weights.
 class MappedFile {
 public:
@@ -39,8 +49,8 @@ public:
         if (size_ > 0) ::munmap(address_, size_);
     }
 
-    [[nodiscard]] std::string_view bytes() const noexcept {
-        return {static_cast<const char*>(address_), size_};
+    [[nodiscard]] CheckpointBytes bytes() const noexcept {
+        return {{static_cast<const char*>(address_), size_}, true};
     }
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include <weft/cli/array.hpp>
 #include <weft/cli/mapped_file.hpp>
 #include <weft/frozen/load.hpp>
+#include <weft/frozen/threads.hpp>
 #include <weft/io/output_file.hpp>
 
 namespace weft::cli {
@@ -56,8 +58,8 @@ protected:
     ~Program() = default;
 
 private:
-    virtual LoadStatus load(std::string_view checkpoint) = 0;
-    virtual Status call(std::span<const Array> inputs, std::vector<Array>& outputs) = 0;
+    virtual LoadStatus load(CheckpointBytes checkpoint) = 0;
+    virtual std::vector<Array> call(std::span<const Array> inputs, const Threads& threads) = 0;
 
     [[nodiscard]] bool takes_weights() const noexcept { return options_.weights.empty(); }
 
@@ -71,7 +73,10 @@ private:
             text += " " + file;
             legend += "\n  " + file + "  " + ports_[i].description();
         }
-        return text + " -o OUT_DIR" + legend + "\nThe outputs go to OUT_DIR, as 0.npy and so on.";
+        return text + " -o OUT_DIR" + legend +
+               "\nThe outputs go to OUT_DIR, as 0.npy and so on."
+               "\n  --threads N  computes on N threads, and not on one"
+               "\n  --repeat N   computes N times more, and prints the mean time";
     }
 
     [[nodiscard]] Arguments checked_arguments(std::span<const char* const> words) const {
@@ -97,19 +102,28 @@ private:
             const std::filesystem::path& path = arguments.files.front();
             load_or_throw(MappedFile(path).bytes(), '"' + path.string() + '"');
         } else {
-            load_or_throw(options_.weights, "the embedded checkpoint");
+            load_or_throw({options_.weights}, "the embedded checkpoint");
         }
         std::vector<Array> inputs;
         for (std::size_t i = 0; i < paths.size(); ++i)
             inputs.push_back(read_input(paths[i], ports_[i]));
 
-        const std::vector<Array> outputs = compute(inputs, common_rows(inputs, paths));
+        const Index rows = common_rows(inputs, paths);
+        const Threads threads(arguments.threads);
+        const std::vector<Array> outputs = compute(inputs, rows, threads);
+        if (arguments.repeats > 0) {
+            const auto start = std::chrono::steady_clock::now();
+            for (int i = 0; i < arguments.repeats; ++i) compute(inputs, rows, threads);
+            const std::chrono::duration<double, std::milli> time =
+                std::chrono::steady_clock::now() - start;
+            std::printf("%.6f ms\n", time.count() / arguments.repeats);
+        }
         files::make_directories(arguments.output_directory);
         for (std::size_t i = 0; i < outputs.size(); ++i)
             write_output(arguments.output_directory / (std::to_string(i) + ".npy"), outputs[i]);
     }
 
-    void load_or_throw(std::string_view checkpoint, const std::string& subject) {
+    void load_or_throw(CheckpointBytes checkpoint, const std::string& subject) {
         if (const LoadStatus status = load(checkpoint); !status.ok())
             throw InvalidArgumentError("weft: " + subject + " " + status.cause);
     }
@@ -131,15 +145,8 @@ private:
         return first->rows();
     }
 
-    std::vector<Array> call_or_throw(std::span<const Array> inputs) {
-        std::vector<Array> outputs;
-        if (const Status status = call(inputs, outputs); !status.ok())
-            throw InvalidArgumentError(status.message());
-        return outputs;
-    }
-
-    std::vector<Array> compute(std::span<const Array> inputs, Index rows) {
-        if (rows <= most_rows_) return call_or_throw(inputs);
+    std::vector<Array> compute(std::span<const Array> inputs, Index rows, const Threads& threads) {
+        if (rows <= most_rows_) return call(inputs, threads);
         if (!options_.has_independent_rows) {
             throw InvalidArgumentError("weft: the batch has " + std::to_string(rows) +
                                        " rows, but this program was built for at most " +
@@ -156,7 +163,7 @@ private:
                 piece[i] = inputs[i].with_rows(count);
                 copy_rows(inputs[i], first, piece[i], 0, count);
             }
-            const std::vector<Array> results = call_or_throw(piece);
+            const std::vector<Array> results = call(piece, threads);
             for (std::size_t i = 0; i < results.size(); ++i) {
                 const Array& result = results[i];
                 if (first == 0)

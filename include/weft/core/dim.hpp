@@ -11,7 +11,7 @@
 namespace weft {
 
 /// The size of one axis: a number, or a formula over sizes that are known at run time, such as
-/// "batch" or "batch * time - batch". Make one from an integer, `weft::dynamic` or `weft::dim<>`.
+/// "batch" or "batch * div(time, 2)". Make one from an integer, `weft::dynamic` or `weft::dim<>`.
 struct Dim {
     static constexpr std::size_t formula_capacity = 96;
 
@@ -51,11 +51,11 @@ namespace detail {
 
 constexpr bool is_digit(char letter) noexcept { return letter >= '0' && letter <= '9'; }
 
-/// Formulas are words between spaces, so a name must not look like a number or an operator.
+/// Formulas are words between spaces, so a name must not look like a number, an operator or a call.
 constexpr bool is_dim_name(std::string_view name) noexcept {
     if (name.empty() || name.size() > 31) return false;
     for (const char letter : name) {
-        if (letter == ' ') return false;
+        if (letter == ' ' || letter == ',' || letter == '(' || letter == ')') return false;
     }
     return !is_digit(name[0]) && name[0] != '-' && name[0] != '+' && name[0] != '*';
 }
@@ -70,7 +70,8 @@ template <Name Label>
 constexpr Dim checked_dim() noexcept {
     static_assert(
         detail::holds<is_dim_name(Label.view())>,
-        "weft: a dim's name is 1 to 31 characters, starts with a letter and has no space");
+        "weft: a dim's name is 1 to 31 characters, starts with a letter and has no space, comma or "
+        "parenthesis");
     return dim_named(is_dim_name(Label.view()) ? Label.view() : "batch");
 }
 

@@ -34,4 +34,9 @@ constexpr Index round_up(Index value, Index multiple) noexcept {
     return (value + multiple - 1) / multiple * multiple;
 }
 
+/// `divisor` is positive.
+constexpr Index floor_divide(Index value, Index divisor) noexcept {
+    return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
 }  // namespace weft::detail

@@ -72,6 +72,16 @@ struct Dims {
         return product;
     }
 
+    /// Equal for shapes with equally many elements. That number may be too long to spell out, so
+    /// this is its value where each factor is its own hash.
+    [[nodiscard]] constexpr Hash count_hash() const noexcept {
+        auto product = static_cast<Hash>(static_size());
+        for (int axis = 0; axis < rank; ++axis) {
+            if (!at[axis].is_static()) product *= value_at_hashes(at[axis]);
+        }
+        return product;
+    }
+
     [[nodiscard]] constexpr bool is_valid() const noexcept {
         for (int axis = 0; axis < rank; ++axis) {
             if (at[axis].size() < 0) return false;

@@ -19,6 +19,7 @@ struct [[nodiscard]] Status {
         out_of_range,
         division_by_zero,
         too_short,
+        sizes_differ,
         empty_range,
         refused,  ///< By a custom op, for its own `reason`.
         thrown,   ///< By a host op's callable. Its call has the exception.
@@ -56,6 +57,9 @@ struct [[nodiscard]] Status {
             case Code::too_short:
                 return str_cat({"weft: ", op, " needs an axis of size ", limit,
                                 " or more, but it has size ", value});
+            case Code::sizes_differ:
+                return str_cat(
+                    {"weft: ", op, " needs an axis of size ", limit, ", but it has size ", value});
             case Code::empty_range:
                 return str_cat({"weft: ", op, ": the range [", value, ", ", limit, ") is empty"});
             case Code::not_a_fraction:

@@ -13,12 +13,18 @@
 
 #include <weft/core/hash.hpp>
 
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
+#if defined(__AVX512BW__) && defined(__AVX512VL__) && defined(__AVX512VNNI__)
+#define WEFT_TARGET for_avx512_vnni
+#elif defined(__AVX512BW__) && defined(__AVX512VL__)
 #define WEFT_TARGET for_avx512
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+#define WEFT_TARGET for_avx_vnni
 #elif defined(__FMA__) || defined(__AVX512F__)
 #define WEFT_TARGET for_avx_fma
 #elif defined(__AVX__)
 #define WEFT_TARGET for_avx
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define WEFT_TARGET for_dot_product
 #else
 #define WEFT_TARGET for_base
 #endif

@@ -60,6 +60,17 @@ public:
         }
     }
 
+    /// The same, with something to do after each step.
+    static Status run(const Frame<Plan>& frame, void* scratch,
+                      const std::invocable auto& after_step) noexcept {
+        Status status;
+        for (int step = 0; step < step_count && status.ok(); ++step) {
+            status = serial(frame, scratch).run_serially({step, step + 1});
+            after_step();
+        }
+        return finish(frame, status);
+    }
+
     /// The same, on a pool if the call is large.
     static Status run(const Frame<Plan>& frame, void* scratch,
                       [[maybe_unused]] PoolSource auto& threads, std::nullptr_t = {}) noexcept {

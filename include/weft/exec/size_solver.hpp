@@ -1,15 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
 #include <weft/core/errors.hpp>
-#include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
 #include <weft/core/on_demand.hpp>
+#include <weft/core/postfix.hpp>
 #include <weft/core/status.hpp>
 #include <weft/core/str_cat.hpp>
 #include <weft/exec/frame.hpp>
@@ -97,23 +99,13 @@ public:
 
     /// Evaluates the sizes that are formulas.
     void finish() {
-        if constexpr (!formulas.empty()) evaluate_formulas();
+        if constexpr (!tokens.empty()) evaluate_formulas();
     }
 
 private:
     static constexpr Index unknown = -1;
     static constexpr const auto& table = Plan::table;
     static constexpr std::size_t size_count = table.sizes.size;
-
-    struct Monomial {
-        Index coefficient = 0;
-        std::array<int, Term::max_degree> factors{none, none, none, none, none, none};
-    };
-
-    struct Formula {
-        int position = none;
-        std::array<Monomial, Polynomial::max_terms> terms;
-    };
 
     static constexpr auto names = [] {
         std::array<std::string_view, size_count> all;
@@ -125,47 +117,41 @@ private:
         return !is_dim_name(names[i]) && follows_from_names(table, *table.sizes.at[i]);
     }
 
-    static constexpr auto formulas = [] {
-        constexpr std::size_t count = [] {
-            std::size_t derived = 0;
-            for (std::size_t i = 0; i < size_count; ++i) derived += is_derived(i);
-            return derived;
-        }();
-        std::array<Formula, count> all;
-        for (std::size_t i = 0, next = 0; i < size_count; ++i) {
-            if (!is_derived(i)) continue;
-            Formula& formula = all[next++];
-            formula.position = static_cast<int>(i);
-            const Polynomial sum = parse(*table.sizes.at[i]);
-            for (std::size_t t = 0; t < static_cast<std::size_t>(sum.count); ++t) {
-                const Term& term = sum.terms[t];
-                formula.terms[t].coefficient = term.coefficient;
-                for (std::size_t k = 0; k < static_cast<std::size_t>(term.degree); ++k) {
-                    formula.terms[t].factors[k] = find_size(table, dim_named(term.names[k]));
-                }
-            }
+    static constexpr Postfix program_of(std::size_t i) noexcept {
+        return {*table.sizes.at[i],
+                [](std::string_view name) { return find_size(table, dim_named(name)); }};
+    }
+
+    /// Where each size's tokens start among all of them. A size that feeds give has none.
+    static constexpr auto starts = [] {
+        std::array<std::size_t, size_count + 1> all{};
+        for (std::size_t i = 0; i < size_count; ++i)
+            all[i + 1] = all[i] + (is_derived(i) ? program_of(i).tokens().size() : 0);
+        return all;
+    }();
+
+    static constexpr auto tokens = [] {
+        std::array<Token, starts.back()> all;
+        for (std::size_t i = 0; i < size_count; ++i) {
+            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.begin() + starts[i]);
         }
         return all;
     }();
 
     void evaluate_formulas() {
-        for (const Formula& formula : formulas) {
-            if (!status_.ok()) return;
-            Index total = 0;
-            for (const Monomial& term : formula.terms) {
-                Index product = term.coefficient;
-                for (const int factor : term.factors) {
-                    if (factor != none) product = checked_product(product, size(factor));
-                }
-                total += product;
-            }
+        for (std::size_t i = 0; i < size_count && status_.ok(); ++i) {
+            if (starts[i] == starts[i + 1]) continue;
+            const int position = static_cast<int>(i);
+            const Index total =
+                evaluate<OnNumbers>(std::span(tokens).subspan(starts[i], starts[i + 1] - starts[i]),
+                                    [this](Index named) { return size(static_cast<int>(named)); });
             if (total < 0) {
-                refuse({Status::Code::wrong_size, name(formula.position), total}, [&] {
+                refuse({Status::Code::wrong_size, name(position), total}, [&] {
                     raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
-                                                 name(formula.position), "' ", total});
+                                                 name(position), "' ", total});
                 });
             }
-            give(formula.position, total, "the other feeds");
+            give(position, total, "the other feeds");
         }
     }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -35,6 +36,14 @@ struct IntoNode<Into<Source, Buffer>> {
     static constexpr Hash id = Source::id;
 };
 
+/// `weft::Threads`, which this file must not need.
+template <class Argument>
+concept LendsThreads = requires(const Argument& argument) { pool_source(argument); };
+
+/// Any other argument is taken for a `weft::into`, so that `check_one` can say what is wrong.
+template <class Argument>
+concept IsBuffer = !is_feed<Argument> && !LendsThreads<Argument>;
+
 template <class TheModel, class... Args>
 class Call {
     using Plan = typename TheModel::Plan;
@@ -62,7 +71,7 @@ class Call {
     static constexpr bool is_known = [] {
         if constexpr (is_feed<Argument>)
             return Inputs::position(Argument::Node::id) < Inputs::count;
-        return fetch_of(IntoNode<Argument>::id) < TheModel::fetch_count;
+        return LendsThreads<Argument> || fetch_of(IntoNode<Argument>::id) < TheModel::fetch_count;
     }();
 
     template <class Argument>
@@ -81,8 +90,8 @@ class Call {
                 refuse_argument<title_of<IntoNode<Argument>::id>, false>();
             } else {
                 static_assert(detail::holds<never<Argument>>,
-                              "weft: a frozen call takes feeds, `x = value`, and buffers for its "
-                              "results, `weft::into(y, buffer)`");
+                              "weft: a frozen call takes feeds, `x = value`, buffers for its "
+                              "results, `weft::into(y, buffer)`, and `weft::Threads`");
             }
             return std::false_type{};
         }
@@ -105,7 +114,15 @@ class Call {
         return Problem{};
     }();
 
+    static constexpr Selection<sizeof...(Args)> lenders{LendsThreads<Args>...};
+
 public:
+    static constexpr bool has_threads = lenders.count > 0;
+
+    static auto& threads(const Args&... args) noexcept {
+        return pool_source(std::get<lenders.at[0]>(std::tie(args...)));
+    }
+
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
     static constexpr auto check() noexcept {
         if constexpr (!all_of({decltype(check_one<Args>())::value...})) {
@@ -212,7 +229,7 @@ private:
     template <class Argument>
     static void redirect([[maybe_unused]] const Argument& argument,
                          [[maybe_unused]] Outputs& outputs) noexcept {
-        if constexpr (!is_feed<Argument>) {
+        if constexpr (IsBuffer<Argument>) {
             auto& output = std::get<fetch_of(IntoNode<Argument>::id)>(outputs);
             const auto bytes = std::as_writable_bytes(argument.buffer);
             output = bytes.first(std::min(bytes.size(), output.size()));
@@ -223,7 +240,7 @@ private:
     static bool holds_result([[maybe_unused]] const Argument& argument,
                              [[maybe_unused]] const Frame<Plan>& frame,
                              [[maybe_unused]] const Outputs& outputs, Status& status) noexcept {
-        if constexpr (!is_feed<Argument>) {
+        if constexpr (IsBuffer<Argument>) {
             constexpr std::size_t own = fetch_of(IntoNode<Argument>::id);
             constexpr std::string_view title = NodeText<NodeOf<IntoNode<Argument>::id>>::title;
             using S = typename TheModel::template Fetch<own>::Shape;

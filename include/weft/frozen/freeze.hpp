@@ -79,9 +79,9 @@ private:
 
 }  // namespace detail::frozen
 
-/// A model that computes `fetches` for up to `Rows` rows, from a copy of the Session's variables as
-/// they were between two steps. The Session need not own those that are `unsaved` and have an
-/// initial value, such as a stream's state.
+/// A model that computes `fetches` for up to `Rows` rows, or each size's `weft::limit`, from a copy
+/// of the Session's variables as they were between two steps. The Session need not own those that
+/// are `unsaved` and have an initial value, such as a stream's state.
 ///
 /// Thread-safe, and allocates. It blocks as `run` does, and writers wait only while the variables
 /// are copied. It works after `close`.

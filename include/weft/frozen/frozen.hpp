@@ -21,27 +21,53 @@ namespace detail::frozen {
 
 struct Access;
 
+/// The result's type says whether a limit is sound.
+template <Name Size, bool IsKnown, bool IsUnambiguous>
+constexpr auto check_limit() noexcept {
+    static_assert(detail::holds<IsKnown, Size>,
+                  "weft: no input has the size that this limit names");
+    static_assert(detail::holds<(!IsKnown || IsUnambiguous), Size>,
+                  "weft: this size is given two limits");
+    return std::bool_constant<(IsKnown && IsUnambiguous)>{};
+}
+
+template <std::size_t Rows, class Fetches, class Own>
+struct SortedSpecification;
+
 /// The model of some fetches, or one without any if they have a mistake.
-template <std::size_t Rows, class... Fetches>
-struct Specification {
-    static_assert(detail::holds<(Rows > 0)>, "weft: a frozen model takes at least one row");
+template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most>
+struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> {
+    using TheLimits = Limits<Rows, Limit<Label, Most>...>;
+    static_assert(detail::holds<TheLimits::are_positive>,
+                  "weft: a frozen model takes at least one row, and no limit is 0");
 
     using Sorted = Arguments<Fetches...>;
-    static constexpr bool can_plan = decltype(check_fetches<Sorted>())::value && Rows > 0;
+    static constexpr bool can_plan =
+        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive;
     using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
-    using TheModel = Model<Roots, Index{Rows}>;
-    static constexpr bool is_sound = can_plan && decltype(TheModel::check())::value;
+    using TheModel = Model<Roots, TheLimits>;
+    static constexpr bool is_sound =
+        can_plan && decltype(TheModel::check())::value &&
+        all_of({decltype(check_limit<Label, !can_plan || TheModel::has_size(Label.view()),
+                                     TheLimits::of(Label.view()) == Index{Most}>())::value...});
 
     using AsRun =
         std::conditional_t<is_sound, typename detail::Call<Fetches...>::Result, std::tuple<>>;
-    using Result =
-        std::conditional_t<TheModel::Nodes::is_pinned, typename ForOneRow<AsRun>::Type, AsRun>;
+    using Result = std::conditional_t<TheModel::Nodes::is_pinned,
+                                      typename PinnedResult<TheLimits, AsRun>::Type, AsRun>;
 };
+
+/// Sorts the arguments of `Frozen` into fetches and limits.
+template <std::size_t Rows, class... Given>
+using Specification = SortedSpecification<
+    Rows, typename Joined<std::conditional_t<is_limit<Given>, List<>, List<Given>>...>::Type,
+    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type>;
 
 }  // namespace detail::frozen
 
 /// Some fetches with their own weights and memory, for code that must not wait: an audio callback,
-/// a control loop. No run-time size of a call, be it the batch or the time, may exceed `Rows`.
+/// a control loop. No named size of a call may exceed `Rows`, or its own `weft::limit`, which
+/// stands among the fetches.
 ///
 /// The variables that the fetches write are its state, which carries on from call to call. One
 /// thread at a time uses a model, but for `update`. Constructing and copying one allocates, and a
@@ -55,7 +81,7 @@ class Frozen {
     using Frame = detail::Frame<typename Model::Plan>;
 
 public:
-    /// What `Session::run` gives for the fetches. With one row, its sizes are static.
+    /// What `Session::run` gives for the fetches. A size whose limit is 1 is static.
     using Result = typename Specification::Result;
 
     static constexpr std::size_t rows = Rows;
@@ -90,9 +116,9 @@ public:
     /// reals are NaN and its integers the lowest of their type, the state is as it was, and
     /// `status()` tells why. Truths and bytes have no such value, so tensors of them are emptied.
     ///
-    /// Takes no lock, allocates nothing and makes no system call.
+    /// Takes no lock, allocates nothing and makes no system call, unless it is given `Threads`.
     template <class... Feeds>
-        requires(detail::is_feed<Feeds> && ...)
+        requires(!(detail::frozen::IsBuffer<Feeds> || ...))
     const Result& operator()(const Feeds&... feeds) noexcept {
         static_assert(detail::holds<(!detail::frozen::hides_failure<Result>)>,
                       "weft: a failed call would pass for a valid bool or uint8_t result; take it "
@@ -107,10 +133,10 @@ public:
     /// `f(x = input, weft::into(y, output))` writes to the front of the caller's buffer, which may
     /// be the input too. If the call fails, the state is as it was.
     ///
-    /// Takes no lock, allocates nothing and makes no system call.
+    /// Takes no lock, allocates nothing and makes no system call, unless it is given `Threads`.
     template <class... Arguments>
     Status operator()(const Arguments&... arguments) noexcept
-        requires(!(detail::is_feed<Arguments> && ...))
+        requires(detail::frozen::IsBuffer<Arguments> || ...)
     {
         call(arguments...);
         return status_;
@@ -223,22 +249,17 @@ private:
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
+            if constexpr (Call::has_threads) return run_plan(frame, Call::threads(arguments...));
             return run_plan(frame);
         }
         return {};
     }
 
-    Status run_plan(Frame& frame) noexcept {
+    Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
-        std::byte* const values = weights_->values.data();
-        int slot = 0;
-        for (const bool is_state : Model::places.is_state) {
-            frame.template bind<detail::Place::variable>(
-                slot, (is_state ? memory : values) + Model::places.offsets[slot]);
-            ++slot;
-        }
+        Model::bind_variables(frame, memory, weights_->values.data());
         const Status status =
-            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_);
+            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
         if (status.ok()) ++draws_;
         return status;
     }
@@ -254,17 +275,11 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`, and to the program around it.
+/// Opens a frozen model to `freeze`.
 struct Access {
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));
-    }
-
-    /// The result, which means nothing unless `model.status()` is ok.
-    static const auto& call(auto& model, const auto&... feeds) noexcept {
-        model.call(feeds...);
-        return model.result_;
     }
 };
 

@@ -96,9 +96,17 @@ LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_pt
     std::string problems = problems_of(match, contents, variables, allow_extra);
     if (problems.empty()) {
         WeightsBuilder<TheModel> builder;
-        for (const weights::Transfer& transfer : match.transfers)
-            transfer.write_to(builder.address(transfer.position));
-        const Status status = builder.finish(seed, made);
+        for (const weights::Transfer& transfer : match.transfers) {
+            if (transfer.is_plain_copy()) {
+                builder.borrow(transfer.position, transfer.entry.data.data());
+            } else {
+                transfer.write_to(builder.address(transfer.position));
+            }
+        }
+        // A mapped file need not stay in memory beside the weights that are made from it.
+        const Status status = builder.finish(seed, made, [&] {
+            if constexpr (requires { bytes.drop_pages(); }) bytes.drop_pages();
+        });
         if (status.ok()) return {};
         problems = "\n  " + status.message();
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -61,9 +62,9 @@ template <Hash Variable>
     requires requires { OpOf<Variable>::source; }
 inline constexpr Hash source_of<Variable> = OpOf<Variable>::source;
 
-template <class Roots, Index Rows>
+template <class Roots, class TheLimits>
 struct Model {
-    using Nodes = Split<Roots, Rows == 1>;
+    using Nodes = Split<Roots, TheLimits>;
     using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
@@ -120,7 +121,28 @@ struct Model {
         return all;
     }();
 
-    using Workspace = Arena<Plan, Rows>;
+    /// `state` and `weights` are laid out as `places` says.
+    static void bind_variables(Frame<Plan>& frame, std::byte* state, std::byte* weights) noexcept {
+        int slot = 0;
+        for (const bool is_state : places.is_state) {
+            frame.template bind<Place::variable>(
+                slot, (is_state ? state : weights) + places.offsets[slot]);
+            ++slot;
+        }
+    }
+
+    /// Whether an input has a size of that name.
+    static constexpr bool has_size(std::string_view name) noexcept {
+        for (std::size_t i = 0; i != Inputs::count; ++i) {
+            const Dims& dims = *Inputs::record(i)->value->dims;
+            for (int axis = 0; axis < dims.rank; ++axis) {
+                if (dims[axis].formula() == name) return true;
+            }
+        }
+        return false;
+    }
+
+    using Workspace = Arena<Plan, TheLimits>;
 
     /// A call of a few plain steps is compiled as one function, in which no frame exists.
     static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
@@ -130,7 +152,7 @@ struct Model {
     static constexpr auto staging = [] {
         Offsets<Inputs::count> all{.end = places.state_bytes + Workspace::bytes};
         for (int i = 0; i < Plan::table.fed_count; ++i)
-            all.add(i, *Plan::table.instructions.at[i].node->value, Rows);
+            all.template add<TheLimits>(i, *Plan::table.instructions.at[i].node->value);
         return all;
     }();
 

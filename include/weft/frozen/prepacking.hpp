@@ -6,7 +6,7 @@
 
 #include <weft/frozen/gemv_matmul.hpp>
 #include <weft/frozen/packed_conv.hpp>
-#include <weft/frozen/strips_matmul.hpp>
+#include <weft/frozen/packed_matmul.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/recurrence.hpp>
@@ -41,7 +41,7 @@ template <class Op>
 inline constexpr bool takes_scale = Prepacking<Op>::exists && !RecurrentPass<Op>;
 
 /// The layout in which a product reads its weights without copying them.
-enum class Packing : std::uint8_t { as_is, row, strips, transposed };
+enum class Packing : std::uint8_t { as_is, row, panels, transposed };
 
 template <class A, class B>
 constexpr Packing packing_for() noexcept {
@@ -58,9 +58,20 @@ constexpr Packing packing_for() noexcept {
             return Packing::row;
         if (Choice::direct) return Packing::as_is;
         if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
-        const bool is_wide = kernels::gemm::is_large_and_wide<T>(columns, depth, strip_width<T>);
-        return is_wide ? Packing::strips : Packing::as_is;
+        return kernels::gemm::is_large_and_wide<T>(columns, depth, kernels::gemm::panel_width<T>)
+                   ? Packing::panels
+                   : Packing::as_is;
     }
+}
+
+/// `B` holds a matrix in its last two axes.
+template <class S, class A, class B>
+constexpr auto packed_product(A, B) noexcept {
+    using T = typename A::Element;
+    using Code = kernels::gemm::PackedGemm<T, B::Shape::dims.from_back(1).size(),
+                                           B::Shape::dims.from_back(0).size()>;
+    return MakeNode<PackedMatMul<Code>, T, S, A,
+                    Prepared<MakeNode<PackPanels<Code>, T, Shape<Code::size>, B>>>{};
 }
 
 template <>
@@ -73,9 +84,8 @@ struct Prepacking<MatMul> {
     static constexpr auto build(A, B) noexcept {
         using T = typename A::Element;
         constexpr Packing packing = packing_for<A, B>();
-        if constexpr (packing == Packing::strips) {
-            return MakeNode<StripsMatMul, T, S, A,
-                            Prepared<MakeNode<PackStrips, T, typename B::Shape, B>>>{};
+        if constexpr (packing == Packing::panels) {
+            return packed_product<S>(A{}, B{});
         } else if constexpr (packing == Packing::row) {
             constexpr const Dims& dims = B::Shape::dims;
             using Method = kernels::gemv::Method<T, dims[0].size(), dims[1].size()>;
@@ -115,7 +125,14 @@ struct Prepacking<Conv<Sliding, Groups, D>> {
         using Code =
             typename PlainKernel<Conv<Sliding, Groups, D>, View<const T, typename A::Shape>,
                                  typename W::Shape>::Code;
-        if constexpr (Code::packed_size > 0) {
+        constexpr Dim filters = S::dims.from_back(0);
+        // With one tap on each pixel, it is a matrix product.
+        if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
+                      S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
+                      Sliding::down.stride * Sliding::across.stride == 1 &&
+                      filters.size() >= kernels::lanes_of<T>) {
+            return packed_product<S>(A{}, W{});
+        } else if constexpr (Code::packed_size > 0) {
             return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
                             Prepared<MakeNode<PackConv<Code>, T, Shape<Code::packed_size>, W>>>{};
         } else {

@@ -10,24 +10,24 @@
 
 #include <weft/core/real.hpp>
 #include <weft/exec/results.hpp>
-#include <weft/frozen/bounds.hpp>
+#include <weft/frozen/limits.hpp>
 
 // The results that a frozen model keeps, with room for its largest call.
 
 namespace weft::detail::frozen {
 
-/// What `run` would give, when every named size is 1.
-template <class Result>
-struct ForOneRow {
+/// What `run` would give, without the pinned names.
+template <class TheLimits, class Result>
+struct PinnedResult {
     using Type = Result;
 };
-template <class T, Dim... Sizes>
-struct ForOneRow<Tensor<T, Sizes...>> {
-    using Type = TensorOf<T, ShapeFrom<for_one_row(ShapeOf<Sizes...>::dims)>>;
+template <class TheLimits, class T, Dim... Sizes>
+struct PinnedResult<TheLimits, Tensor<T, Sizes...>> {
+    using Type = TensorOf<T, typename PinnedShape<TheLimits, ShapeOf<Sizes...>>::Type>;
 };
-template <class... Parts>
-struct ForOneRow<std::tuple<Parts...>> {
-    using Type = std::tuple<typename ForOneRow<Parts>::Type...>;
+template <class TheLimits, class... Parts>
+struct PinnedResult<TheLimits, std::tuple<Parts...>> {
+    using Type = std::tuple<typename PinnedResult<TheLimits, Parts>::Type...>;
 };
 
 /// Calls `visit` with the result of each fetch in turn.

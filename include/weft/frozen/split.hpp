@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <weft/frozen/analysis.hpp>
-#include <weft/frozen/bounds.hpp>
 #include <weft/frozen/fold.hpp>
+#include <weft/frozen/limits.hpp>
 #include <weft/frozen/prepacking.hpp>
 
 // Builds the graph that a frozen call runs. Its leaves are the inputs, the state, and values that
@@ -24,12 +24,7 @@ struct CallNodeAt {
     using Node = decltype(Split::template call_node<Pos>());
 };
 
-/// Whether a node can be given static sizes when every named size is 1.
-constexpr bool fits_one_row(const Record& node) noexcept {
-    return node.value->scale == 0 || for_one_row(*node.value->dims).is_valid();
-}
-
-template <class Roots, bool OneRow>
+template <class Roots, class TheLimits>
 struct Split {
     static constexpr const auto& graph = Flattened<Roots>::graph;
     using Graph = std::remove_cvref_t<decltype(graph)>;
@@ -41,16 +36,22 @@ struct Split {
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
     }(Positions{});
 
-    /// With one row, static sizes let the kernels for small products be inlined.
+    /// Static sizes let the kernels for small products be inlined. A graph in which pinning would
+    /// make a size negative stays as it is.
     static constexpr bool is_pinned = [] {
-        bool fits = OneRow;
-        for (int instr = 0; fits && instr < Graph::size; ++instr)
-            fits = fits_one_row(*graph.entries[instr].node);
+        bool fits = TheLimits::pin_some;
+        HashMap seen;
+        for (int instr = 0; fits && instr < Graph::size; ++instr) {
+            const ValueInfo& value = *graph.entries[instr].node->value;
+            if (value.scale == 0 || seen.find(value.layout) != none) continue;
+            seen.set(value.layout, 0);
+            fits = TheLimits::pinned(*value.dims).is_valid();
+        }
         return fits;
     }();
 
     template <class S>
-    using CallShape = std::conditional_t<is_pinned, ShapeFrom<for_one_row(S::dims)>, S>;
+    using CallShape = typename PinnedShape<TheLimits, S, is_pinned>::Type;
 
     template <int Pos>
     using Weight = typename WeightAt<Split, Pos>::Node;

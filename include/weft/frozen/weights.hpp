@@ -48,11 +48,18 @@ public:
         return preparation_.variable(static_cast<int>(source));
     }
 
+    /// Reads a source where it lies, until `finish` returns.
+    void borrow(std::size_t source, const void* elements) noexcept {
+        preparation_.borrow_variable(static_cast<int>(source), elements);
+    }
+
     /// Keeps a source that is optional from getting its initial value.
     void mark_given(std::size_t source) noexcept { is_given_[source] = true; }
 
-    /// Fills `weights` unless a check in the graph refuses the values.
-    Status finish(std::uint64_t seed, std::unique_ptr<Weights>& weights) {
+    /// Fills `weights` unless a check in the graph refuses the values. It may be given something to
+    /// do after each step.
+    Status finish(std::uint64_t seed, std::unique_ptr<Weights>& weights,
+                  const auto&... after_step) {
         if constexpr (optional.count > 0) {
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
@@ -61,7 +68,7 @@ public:
         for (const Index offset : TheModel::places.offsets.at) {
             preparation_.bind_result(slot++, made->values.data() + offset);
         }
-        const Status status = preparation_.run(seed);
+        const Status status = preparation_.run(seed, after_step...);
         if (status.ok()) weights = std::move(made);
         return status;
     }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/backend/gpu/kernels/attention.hpp>
 #include <weft/backend/gpu/kernels/basic.hpp>
 #include <weft/backend/gpu/kernels/conv.hpp>
 #include <weft/backend/gpu/kernels/gemm.hpp>
@@ -14,12 +15,13 @@
 #include <weft/backend/gpu/kernels/random.hpp>
 #include <weft/backend/gpu/kernels/reduce.hpp>
 #include <weft/flow/cond.hpp>
-#include <weft/nn/attention_masks.hpp>
 #include <weft/nn/dropout.hpp>
 #include <weft/nn/optimizer_rows.hpp>
 #include <weft/ops/argmax.hpp>
+#include <weft/ops/attention.hpp>
 #include <weft/ops/conv_ops.hpp>
 #include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/ensure.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/moments.hpp>
 #include <weft/ops/on_host.hpp>
@@ -36,7 +38,7 @@ struct Is {};
 template <class Op>
 concept HasGenerator = requires(StepWriter& step) { generate(Is<Op>{}, step); };
 
-// Products, convolutions and pools.
+// Products, convolutions, pools and attention.
 
 template <class Sliding>
 constexpr Windows windows_of(Direction direction = Direction::forward) noexcept {
@@ -99,6 +101,16 @@ void generate(Is<MaxUnpool<Sliding>>, StepWriter& step) {
     max_unpool(step, windows_of<Sliding>());
 }
 
+template <bool IsCausal>
+void generate(Is<Attention<IsCausal>>, StepWriter& step) {
+    attention(step, IsCausal);
+}
+
+template <bool IsCausal>
+void generate(Is<AttentionGradient<IsCausal>>, StepWriter& step) {
+    attention_gradient(step, IsCausal);
+}
+
 // Reductions.
 
 template <int Begin, int End>
@@ -157,6 +169,7 @@ inline void generate(Is<SparseCrossEntropy>, StepWriter& step) { sparse_cross_en
 inline bool overflows(const StepWriter& step, Index index) noexcept {
     const std::string_view type = step.result().type->name;
     return (type == "int" && index > largest_index<int>) ||
+           (type == "schar" && index > largest_index<std::int8_t>) ||
            (type == "uchar" && index > largest_index<std::uint8_t>);
 }
 
@@ -179,6 +192,11 @@ void generate(Is<CheckIndices<Subject>>, StepWriter& step) {
 template <Name Layer>
 void generate(Is<CheckLookup<Layer>>, StepWriter& step) {
     generate(Is<CheckIndices<"">>{}, step);
+}
+
+template <int Axis, bool IsExact>
+void generate(Is<CheckSize<Axis, IsExact>>, StepWriter& step) {
+    check_size(step, Axis, IsExact ? "size != *wanted" : "size < *wanted");
 }
 
 inline void generate(Is<CheckDivisor>, StepWriter& step) { check_each(step, "a[i] == 0"); }

@@ -26,6 +26,7 @@ inline constexpr std::string_view dtype_of = [] {
     if constexpr (std::same_as<T, double>) return "F64";
     if constexpr (std::same_as<T, int>) return "I32";
     if constexpr (std::same_as<T, std::int64_t>) return "I64";
+    if constexpr (std::same_as<T, std::int8_t>) return "I8";
     if constexpr (std::same_as<T, std::uint8_t>) return "U8";
     if constexpr (std::same_as<T, bool>) return "BOOL";
 }();
@@ -84,6 +85,7 @@ inline const Conversion* find_conversion(std::string_view from, std::string_view
         Conversion::of<std::uint16_t, int64_t>("U16"),
         Conversion::of<std::int8_t, int64_t>("I8"),
         Conversion::of<std::uint8_t, int64_t>("U8"),
+        Conversion::of<std::int8_t, std::int8_t>(),
         Conversion::of<std::uint8_t, std::uint8_t>(),
         Conversion::of<std::uint8_t, bool>(),
     };

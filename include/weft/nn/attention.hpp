@@ -106,28 +106,41 @@ private:
         }
     }
 
-    template <class Scores, class Query, class... Masks>
+    template <class Scores, class Query, class... Masks, class... Mode>
     static constexpr auto attend(Query query, auto value, auto key, List<Masks...>,
-                                 auto... mode) noexcept {
+                                 Mode...) noexcept {
         using T = typename Query::Element;
         constexpr Literal<1 / square_root(KeySize)> scale;
         const auto queries = split_heads<KeySize>(project<"/query", KeySize>(query) * scale);
         const auto keys = split_heads<KeySize>(project<"/key", KeySize>(key));
         const auto values = split_heads<ValueSize>(project<"/value", ValueSize>(value));
 
-        const auto weights = attention_weights<Label, is_causal>(
-            matmul(queries, matrix_transpose(keys)), Masks{}...);
-        const auto heads = matmul(dropped<Options...>(weights, mode...), values);
+        const auto heads =
+            mix<Mode...>(queries, keys, values, allowed_by<Label, Scores::dims[3]>(Masks{})...);
 
         constexpr Index width = Heads * ValueSize;
         constexpr Index features = dims_of<Query>[2].size();
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
                 GlorotAsMatrix<width, features>{});
-        const auto joined =
-            reshape<Scores::dims[0], Scores::dims[2], width>(transpose<0, 2, 1, 3>(heads));
+        const auto joined = reshape<Scores::dims[0], Scores::dims[2], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
+    }
+
+    /// A dropout needs every weight stored. Without one, this is a single step.
+    template <class... Mode>
+    static constexpr auto mix(auto queries, auto keys, auto values, auto... allowed) noexcept {
+        if constexpr ((is_dropout<Options> || ...) && (std::same_as<Mode, Training> || ...)) {
+            const auto turned = [](auto a) { return transpose<0, 2, 1, 3>(a); };
+            const auto weights = attention_weights<is_causal>(
+                matmul(turned(queries), matrix_transpose(turned(keys))), allowed...);
+            return turned(matmul(dropped<Options...>(weights, Mode{}...), turned(values)));
+        } else if constexpr (is_causal) {
+            return attention(queries, keys, values, causal_mask, allowed...);
+        } else {
+            return attention(queries, keys, values, allowed...);
+        }
     }
 
     /// One product for all the heads: [batch, time, heads * size].
@@ -150,21 +163,19 @@ private:
         }
     }
 
-    /// Gives [batch, heads, time, size].
+    /// Gives [batch, time, heads, size].
     template <Index Size, class In>
     static constexpr auto split_heads(In in) noexcept {
-        return transpose<0, 2, 1, 3>(reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in));
+        return reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in);
     }
 
-    /// Applies the dropout among some options, if there is one.
-    template <class First = void, class... Rest>
-    static constexpr auto dropped(auto weights, [[maybe_unused]] auto... mode) noexcept {
-        if constexpr (std::is_void_v<First>) {
-            return weights;
-        } else if constexpr (is_dropout<First>) {
-            return First{}(weights, mode...);
+    /// Applies the dropout among some options.
+    template <class First, class... Rest>
+    static constexpr auto dropped(auto weights, auto mode) noexcept {
+        if constexpr (is_dropout<First>) {
+            return First{}(weights, mode);
         } else {
-            return dropped<Rest...>(weights, mode...);
+            return dropped<Rest...>(weights, mode);
         }
     }
 };

@@ -1,42 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-#include <string_view>
-
-#include <weft/core/real.hpp>
+#include <weft/ops/attention.hpp>
 #include <weft/ops/gather.hpp>
-#include <weft/ops/softmax.hpp>
 
-// From scores [batch, heads, queries, keys] and masks to attention weights.
+// The masks of `multi_head_attention`.
 
-namespace weft {
-namespace detail {
-
-struct CausalMask {};
-
-/// A softmax that gives zeros for a row of nothing but -inf. Its gradient is then zero too.
-struct MaskedSoftmax : Softmax {
-    static constexpr std::string_view name = "masked_softmax";
-
-    template <class Out>
-    static void run(Out out, auto in, auto part) noexcept {
-        using T = typename Out::Element;
-        Softmax::run(out, in, part);
-
-        const Index columns = columns_of(in);
-        const auto [first, rows] = part.of(rows_of(in));
-        const auto is_masked = [](T score) { return is_infinite(score) && std::signbit(score); };
-        for (Index at = first * columns; at < (first + rows) * columns; at += columns) {
-            if (is_nan(out.data[at]) &&
-                std::all_of(in.data + at, in.data + at + columns, is_masked)) {
-                std::fill_n(out.data + at, columns, T{});
-            }
-        }
-    }
-};
+namespace weft::detail {
 
 /// The sizes of a bool mask, with those of the scores that it leaves out as 1.
 constexpr Dims mask_dims(const Dims& dims) noexcept {
@@ -83,28 +52,16 @@ constexpr auto cleared_padding(In in, List<Masks...>) noexcept {
     }
 }
 
-template <Name Layer, bool IsCausal, class Scores, class... Masks>
-constexpr auto attention_weights(Scores scores, Masks... masks) noexcept {
-    using T = typename Scores::Element;
-    constexpr const Dims& dims = Scores::Shape::dims;
+/// The weights themselves, for a dropout to act on.
+template <bool IsCausal, class Scores, class... Allowed>
+constexpr auto attention_weights(Scores scores, Allowed... allowed) noexcept {
     if constexpr (IsCausal) {
-        const auto so_far = expand_dims<1>(iota<dims[2]>()) >= iota<dims[3]>();
-        return attention_weights<Layer, false>(scores, expand_dims<0>(so_far), masks...);
-    } else if constexpr (sizeof...(Masks) > 0) {
-        using Never = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
-        return make_op<MaskedSoftmax>()(
-            where((allowed_by<Layer, dims[3]>(masks) && ...), scores, Never{}));
+        return attention_weights<false>(scores, so_far<typename Scores::Shape>(), allowed...);
+    } else if constexpr (sizeof...(Allowed) > 0) {
+        return masked_softmax(where((allowed && ...), scores, Hidden<typename Scores::Element>{}));
     } else {
         return softmax(scores);
     }
 }
 
-}  // namespace detail
-
-/// An option of `multi_head_attention`: query `i` attends only to the keys up to `i`.
-inline constexpr detail::CausalMask causal_mask{};
-
-/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
-inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
-
-}  // namespace weft
+}  // namespace weft::detail

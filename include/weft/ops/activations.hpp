@@ -35,7 +35,12 @@ struct Relu6 : Elementwise<"relu6", Domain::numbers> {
 
     template <class V>
     static constexpr V apply(V a) noexcept {
-        return kernels::minimum(Relu::apply(a), splat<V>(6));
+        using T = typename V::Element;
+        if constexpr (std::floating_point<T>) {
+            return kernels::clamped(a, T{0}, T{6});
+        } else {
+            return kernels::minimum(Relu::apply(a), splat<V>(6));
+        }
     }
 
     template <int>

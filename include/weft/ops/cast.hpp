@@ -31,7 +31,7 @@ struct Cast : Elementwise<"cast", Domain::any> {
 template <class T, class A>
 constexpr auto cast(A a) noexcept {
     static_assert(detail::holds<Element<T>>,
-                  "weft: cast takes float, double, int, int64_t, uint8_t or bool");
+                  "weft: cast takes float, double, int, int64_t, int8_t, uint8_t or bool");
     if constexpr (!Element<T>) {
         return detail::Poison<T, detail::ShapeOfOperand<A>>{};
     } else if constexpr (detail::operands_fit<T, A>) {

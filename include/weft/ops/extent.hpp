@@ -85,4 +85,16 @@ constexpr auto extent(A a) noexcept {
     }
 }
 
+/// The value of a size that the feeds settle, as a scalar: `extent<dim<"past"> + dim<"time">>()`.
+template <Dim Size, class T = int>
+constexpr auto extent() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: extent takes a size and a number type, or an axis and a node");
+    if constexpr (valid) {
+        return detail::size_node<T, Size>();
+    } else {
+        return detail::Poison<int, Shape<>>{};
+    }
+}
+
 }  // namespace weft

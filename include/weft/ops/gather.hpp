@@ -69,9 +69,9 @@ template <class A>
 constexpr auto index_operand(A a) noexcept {
     using In = decltype(operand(a));
     constexpr bool is_integer = Integer<typename In::Element>;
-    static_assert(
-        detail::holds<(is_integer || is_poisoned<In>)>,
-        "weft: indices and labels are int, int64_t or uint8_t; convert with weft::cast<int>");
+    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
+                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
+                  "weft::cast<int>");
     return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
 }
 

@@ -125,7 +125,7 @@ struct Cos : Elementwise<"cos", Domain::reals> {
 };
 
 struct Erf : Elementwise<"erf", Domain::reals> {
-    static constexpr int cost = 32;
+    static constexpr int cost = 24;
     static constexpr std::string_view device_code = "erf(a)";
 
     static auto apply(auto a) noexcept { return kernels::erf(a); }

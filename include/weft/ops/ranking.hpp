@@ -54,21 +54,25 @@ struct AddAlong : OpBase {
     }
 };
 
-template <bool Largest>
+template <bool Largest, bool HasRunTimeLength>
 struct BestPositions : OpBase {
     static constexpr std::string_view name = Largest ? "arg_top_k" : "arg_bottom_k";
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 32;
+    static constexpr bool can_fail = HasRunTimeLength;
 
     template <class In>
-    static void run(auto out, In in) noexcept {
+    static Status run(auto out, In in) noexcept {
         constexpr int last = In::Shape::rank - 1;
         const Index length = in.template extent<last>();
         const Index count = out.template extent<last>();
-        for (Index line = 0; line < in.template count<0, last>(); ++line) {
+        if (length < count) return {Status::Code::too_short, name, length, count};
+        const Status status = check_fits<int>("arg_top_k: position", length - 1);
+        for (Index line = 0; status.ok() && line < in.template count<0, last>(); ++line) {
             kernels::best_positions<Largest>(in.data + line * length, length,
                                              out.data + line * count, count);
         }
+        return status;
     }
 };
 
@@ -77,14 +81,14 @@ constexpr auto best_positions(A a) noexcept {
     using In = decltype(operand_in<Domain::numbers>(a));
     constexpr Dim length = In::Shape::dims.from_back(0);
     constexpr bool valid =
-        In::rank > 0 && length.is_static() && Count >= 0 && Count <= length.size();
+        In::rank > 0 && Count >= 0 && (!length.is_static() || Count <= length.size());
     static_assert(detail::holds<(valid || is_poisoned<In>)>,
-                  "weft: arg_top_k and arg_bottom_k need a static last axis of k or more elements");
+                  "weft: arg_top_k and arg_bottom_k need a last axis of k or more elements");
     static_assert(detail::holds<(length.size() <= largest_index<int>)>,
                   "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
     if constexpr (valid) {
         using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
-        return make_node<BestPositions<Largest>, int, S>(In{});
+        return make_node<BestPositions<Largest, !length.is_static()>, int, S>(In{});
     } else {
         return Poison<int, typename In::Shape>{};
     }
@@ -117,7 +121,8 @@ constexpr auto gather_along(A a, Indices indices) noexcept {
 }
 
 /// The positions of the `K` largest elements along the last axis, largest first, as `int`s. Ties go
-/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements.
+/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements. A
+/// run-time axis that is shorter than `K` raises `InvalidArgumentError`.
 template <detail::Index K>
 constexpr auto arg_top_k(auto a) noexcept {
     return detail::best_positions<true, K>(a);

@@ -96,7 +96,7 @@ template <Dim... Sizes, class A>
 constexpr auto reshape(A a) noexcept {
     using In = decltype(detail::operand(a));
     constexpr detail::Dims to = detail::complete(In::Shape::dims, {Sizes...});
-    constexpr bool valid = to.is_valid() && to.element_count() == In::Shape::dims.element_count();
+    constexpr bool valid = to.is_valid() && to.count_hash() == In::Shape::dims.count_hash();
     static_assert(
         detail::holds<(valid || detail::is_poisoned<In>), detail::shape_text<typename In::Shape>>,
         "weft: reshape must keep the number of elements, in at most 6 axes; one size "

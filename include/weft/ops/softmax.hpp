@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include <weft/backend/cpu/softmax.hpp>
+#include <weft/core/real.hpp>
 #include <weft/ops/make_op.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/reduce.hpp>
@@ -58,6 +61,27 @@ struct LogSoftmax : OverLastAxis<"log_softmax"> {
     }
 };
 
+/// A softmax that gives zeros for a row of nothing but -inf. Its gradient is then zero too.
+struct MaskedSoftmax : Softmax {
+    static constexpr std::string_view name = "masked_softmax";
+
+    template <class Out>
+    static void run(Out out, auto in, auto part) noexcept {
+        using T = typename Out::Element;
+        Softmax::run(out, in, part);
+
+        const Index columns = columns_of(in);
+        const auto [first, rows] = part.of(rows_of(in));
+        const auto is_masked = [](T score) { return is_infinite(score) && std::signbit(score); };
+        for (Index at = first * columns; at < (first + rows) * columns; at += columns) {
+            if (is_nan(out.data[at]) &&
+                std::all_of(in.data + at, in.data + at + columns, is_masked)) {
+                std::fill_n(out.data + at, columns, T{});
+            }
+        }
+    }
+};
+
 template <class Op>
 struct LastAxisBuilder : OpBuilder<Op> {
     using OpBuilder<Op>::operator();
@@ -76,6 +100,9 @@ struct LastAxisBuilder : OpBuilder<Op> {
 
 /// `exp(a) / sum(exp(a))` over the last axis, without overflow. A logit of -inf gives exactly 0.
 inline constexpr detail::LastAxisBuilder<detail::Softmax> softmax{};
+
+/// `softmax`, except that a row of nothing but -inf gives zeros, and a gradient of zero.
+inline constexpr detail::LastAxisBuilder<detail::MaskedSoftmax> masked_softmax{};
 
 /// The logarithm of `softmax`, accurate where that would round to 0.
 inline constexpr detail::LastAxisBuilder<detail::LogSoftmax> log_softmax{};

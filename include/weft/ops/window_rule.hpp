@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include <weft/backend/cpu/conv/sliding.hpp>
 #include <weft/core/formula.hpp>
@@ -51,9 +50,10 @@ constexpr auto check_windows() noexcept {
                   "weft: causal_padding is for 1-D windows, and not for a transposed convolution");
     static_assert(detail::holds<(Found != too_small), shape_text<Shapes>...>,
                   "weft: the input is too small to give any output with this window and padding");
-    static_assert(detail::holds<(Found != uneven_stride), shape_text<Shapes>...>,
-                  "weft: a stride must divide a run-time size; feed [batch, frames, stride, "
-                  "channels] and reshape it to [batch, stride * frames, channels]");
+    static_assert(
+        detail::holds<(Found != uneven_stride), shape_text<Shapes>...>,
+        "weft: with same_padding, a stride must divide a run-time size, since the padding "
+        "depends on the remainder; give the cells with weft::padding");
     static_assert(detail::holds<(Found != kernel), shape_text<Shapes>...>,
                   "weft: a kernel's shape is static and not empty: the window's sizes, then two "
                   "axes of channels");
@@ -64,17 +64,6 @@ constexpr auto check_windows() noexcept {
                   "weft: groups must divide both the channels and the filters");
     static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");
-}
-
-constexpr Index floor_divide(Index value, Index divisor) noexcept {
-    return value / divisor - (value % divisor < 0 ? 1 : 0);
-}
-
-/// What is left of a size where every run-time size is 0.
-constexpr Index constant_term(const Dim& size) noexcept {
-    const Polynomial sum = parse(size);
-    const Term& last = sum.terms[sum.count - 1];
-    return last.degree == 0 ? last.coefficient : 0;
 }
 
 /// Where some windows lie on an input, and the shape that they give.
@@ -125,16 +114,13 @@ struct WindowRule : WindowOptions {
 
 private:
     constexpr Dim outputs(WindowAxis& axis, const Dim& size) noexcept {
-        const Index rest = constant_term(size);
-        const std::optional<Dim> strides = divide_exactly(size - rest, axis.stride);
-        require(strides.has_value(), WindowProblem::uneven_stride);
         if (padding == WindowSetting::causal) axis.before = axis.span() - 1;
         if (padding == WindowSetting::same) {
-            const Index last_stride = rest - floor_divide(rest - 1, axis.stride) * axis.stride;
-            pad_evenly(axis, axis.span() - last_stride);
+            const Dim last_stride = size - (size - 1) / axis.stride * axis.stride;
+            require(last_stride.is_static(), WindowProblem::uneven_stride);
+            pad_evenly(axis, axis.span() - last_stride.size());
         }
-        const Index slack = rest + axis.before + axis.after - axis.span();
-        return strides.value_or(size) + (floor_divide(slack, axis.stride) + 1);
+        return (size + (axis.before + axis.after - axis.span())) / axis.stride + 1;
     }
 
     constexpr Dim inputs(WindowAxis& axis, const Dim& size) const noexcept {

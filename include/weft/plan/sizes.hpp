@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
-#include <weft/core/formula.hpp>
+#include <weft/core/postfix.hpp>
 #include <weft/plan/table.hpp>
 
 namespace weft::detail {
@@ -25,13 +26,8 @@ constexpr bool is_fed_size(const Table<N>& table, const Dim& size) noexcept {
 /// Whether feeds give every name in a size's formula.
 template <std::size_t N>
 constexpr bool follows_from_names(const Table<N>& table, const Dim& size) noexcept {
-    const Polynomial sum = parse(size);
-    for (int t = 0; t < sum.count; ++t) {
-        for (int k = 0; k < sum.terms[t].degree; ++k) {
-            if (!is_fed_size(table, dim_named(sum.terms[t].names[k]))) return false;
-        }
-    }
-    return true;
+    return all_names(size,
+                     [&](std::string_view name) { return is_fed_size(table, dim_named(name)); });
 }
 
 template <std::size_t N>

@@ -16,7 +16,7 @@
 
 namespace weft::detail {
 
-/// A Session's `PoolSource`. Thread-safe.
+/// The `PoolSource` of a Session, or of `Threads`. Thread-safe.
 class Workers {
 public:
     /// Starts no thread. Throws InvalidArgumentError if a number of threads is negative.

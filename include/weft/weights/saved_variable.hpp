@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -48,6 +49,14 @@ struct Transfer {
     safetensors::Entry entry{};
     const safetensors::Conversion* conversion = nullptr;
     std::vector<int> axes{};
+
+    /// Whether the entry's bytes can be used as they are. A truth may be stored as any byte.
+    [[nodiscard]] bool is_plain_copy() const noexcept {
+        const auto address = reinterpret_cast<std::uintptr_t>(entry.data.data());
+        return std::endian::native == std::endian::little && axes.empty() &&
+               conversion->from == conversion->to && conversion->to != "BOOL" &&
+               address % safetensors::element_bytes(conversion->to) == 0;
+    }
 
     void write_to(void* address) const noexcept {
         safetensors::load(entry, *conversion, axes, address);

@@ -177,7 +177,7 @@ struct FusedLoop {
     template <class Share>
     friend void run_loop(const FusedLoop& shared, Share share) noexcept {
         const FusedLoop loop = shared;
-        constexpr bool is_scalar = S::dims.between(Split, S::rank).element_count() == 1;
+        constexpr bool is_scalar = std::is_same_v<Columns, Fixed<1>>;
         constexpr int lanes = is_scalar ? 1 : register_bytes / widest;
         const auto columns = loop.extents.template count<Split>();
         const auto rows = loop.extents.template count<0, Split>();
@@ -200,11 +200,12 @@ struct FusedLoop {
     }
 
 private:
+    using Columns = decltype(Extents<S>{}.template count<Split>());
+
     static constexpr int widest = std::max({int{sizeof(typename Operations::Element)}...});
 
     /// Short rows are never cut, so their loops keep a fixed length.
     static constexpr bool may_have_long_rows = [] {
-        using Columns = decltype(Extents<S>{}.template count<Split>());
         if constexpr (is_fixed<Columns>) return Columns::value >= 1024;
         return true;
     }();

@@ -7,10 +7,12 @@
 
 #include <cmath>
 #include <concepts>
+#include <limits>
 
 #include <Eigen/Core>
 
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/backend/cpu/simd/erf.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
 #include <weft/backend/cpu/simd/sigmoid.hpp>
 #include <weft/backend/cpu/simd/tanh.hpp>
@@ -131,12 +133,41 @@ inline Lanes<T, N> round(Lanes<T, N> a) noexcept {
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> erf(Lanes<T, N> a) noexcept {
-    return each_lane([](T x) { return std::erf(x); }, a);
+    if constexpr (std::same_as<T, float>) {
+        return polynomial_erf(a);
+    } else {
+        return each_lane([](T x) { return std::erf(x); }, a);
+    }
+}
+
+/// A double's logarithm is exact enough for every power that a float can hold.
+template <int N>
+inline Lanes<float, N> power_in_doubles(Lanes<float, N> base, Lanes<float, N> exponent) noexcept {
+    if constexpr (N > lanes_of<double>) {
+        return join(power_in_doubles(low_half(base), low_half(exponent)),
+                    power_in_doubles(high_half(base), high_half(exponent)));
+    } else {
+        return convert<float>(exp(convert<double>(exponent) * log(convert<double>(base))));
+    }
 }
 
 template <std::floating_point T, int N>
 inline Lanes<T, N> pow(Lanes<T, N> base, Lanes<T, N> exponent) noexcept {
-    return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
+    const auto one_by_one = [&] {
+        return each_lane([](T x, T y) { return std::pow(x, y); }, base, exponent);
+    };
+    if constexpr (!std::same_as<T, float> || fast_math::is_on) {
+        return one_by_one();
+    } else {
+        // Only a positive base and finite operands need no special case.
+        using L = Lanes<float, N>;
+        const L largest(std::numeric_limits<float>::max());
+        const auto is_plain = (base > L{}) & (base <= largest) & (abs(exponent) <= largest);
+        const L plain = power_in_doubles(base, exponent);
+        const bool has_others =
+            fold_lanes(convert<int>(!is_plain), [](auto a, auto b) { return a + b; }) > 0;
+        return has_others ? select(is_plain, plain, one_by_one()) : plain;
+    }
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels

@@ -35,6 +35,14 @@ template <class T>
     // A block spans whole cache lines both ways, and few enough pages to stay in the TLB.
     constexpr Index block = std::max(Index{32}, Index{alignment / sizeof(T)});
 
+    // The three planes of a colour image would leave most of a square empty.
+    if (constexpr Index few = 3; rows <= few) {
+        for (Index j = 0; j < columns; ++j) {
+            for (Index i = 0; i < few && i < rows; ++i)
+                out[j * out_stride + i] = in[i * in_stride + j];
+        }
+        return;
+    }
     for (Index top = 0; top < rows; top += block) {
         const Index bottom = std::min(rows, top + block);
         for (Index column = 0; column < columns; column += side) {

@@ -48,6 +48,7 @@ inline const ElementType& element_type(std::string_view weft_name) noexcept {
          "as_double(0x7ff0000000000000ul)"},
         {"int", "int", "uint", 4, "(int)0x80000000u", "0x7fffffff"},
         {"int64", "long", "ulong", 8, "(long)0x8000000000000000ul", "0x7fffffffffffffffl"},
+        {"int8", "schar", "uchar", 1, "(-128)", "127"},
         {"uint8", "uchar", "uchar", 1, "0", "255"},
         {"bool", "uchar", "uchar", 1, "0", "1"}};
     return *std::find_if(std::begin(all), std::end(all),

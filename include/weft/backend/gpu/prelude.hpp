@@ -11,6 +11,7 @@ inline constexpr std::string_view opencl_prelude = R"(
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+typedef char schar;
 #define KERNEL __kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
 #define GLOBAL __global
 #define SHARED __local
@@ -20,6 +21,7 @@ inline constexpr std::string_view opencl_prelude = R"(
 )";
 
 inline constexpr std::string_view cuda_prelude = R"(
+typedef signed char schar;
 typedef unsigned char uchar;
 typedef unsigned int uint;
 typedef unsigned long ulong;

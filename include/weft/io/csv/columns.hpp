@@ -163,8 +163,9 @@ namespace weft::io {
 template <class T>
 [[nodiscard]] auto column(std::string_view name) {
     constexpr bool is_cell_value = detail::csv::CellValue<T>;
-    static_assert(is_cell_value,
-                  "weft: a column is float, double, int, int64_t, uint8_t, bool or std::string");
+    static_assert(
+        is_cell_value,
+        "weft: a column is float, double, int, int64_t, int8_t, uint8_t, bool or std::string");
     return detail::csv::Column<std::conditional_t<is_cell_value, T, double>>(name);
 }
 
@@ -186,7 +187,7 @@ template <class T, class... Names>
     static_assert(
         gatherable,
         "weft: columns<T> takes one or more names or column<T>s, where T is float, double, "
-        "int, int64_t, uint8_t or bool; for a vector of names, write columns<T, count>");
+        "int, int64_t, int8_t, uint8_t or bool; for a vector of names, write columns<T, count>");
     if constexpr (gatherable) {
         return detail::csv::Columns<T, sizeof...(Names)>({Column(names)...});
     } else {

@@ -30,6 +30,7 @@ public:
     virtual bool read(std::size_t field, double& value) = 0;
     virtual bool read(std::size_t field, int& value) = 0;
     virtual bool read(std::size_t field, std::int64_t& value) = 0;
+    virtual bool read(std::size_t field, std::int8_t& value) = 0;
     virtual bool read(std::size_t field, std::uint8_t& value) = 0;
     virtual bool read(std::size_t field, bool& value) = 0;
     virtual bool read(std::size_t field, std::string& value) = 0;

@@ -69,6 +69,7 @@ public:
     bool read(std::size_t field, double& value) override { return read_number(field, value); }
     bool read(std::size_t field, int& value) override { return read_number(field, value); }
     bool read(std::size_t field, std::int64_t& value) override { return read_number(field, value); }
+    bool read(std::size_t field, std::int8_t& value) override { return read_number(field, value); }
     bool read(std::size_t field, std::uint8_t& value) override { return read_number(field, value); }
     bool read(std::size_t field, bool& value) override { return read_number(field, value); }
 

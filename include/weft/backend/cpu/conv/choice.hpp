@@ -19,7 +19,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels::conv {
 enum class Algorithm : std::uint8_t {
     direct,     ///< Registers run along the result's channels. It takes any convolution.
     narrow,     ///< They run along the other channels. One group, and few channels in the result.
-    depthwise,  ///< Groups of one channel, a stride of 1, and a short undilated window across.
+    depthwise,  ///< Groups of one channel, a small stride, and a short undilated window across.
     winograd,   ///< One group, and a dense 3x3 window with a stride of 1.
     winograd_and_rim,  ///< The same, but what is not `worth_tiling` is computed directly.
 };
@@ -98,15 +98,16 @@ constexpr Choice cheapest(const Estimates<T>& estimates, Index per_sum, Index ti
 /// A run that wastes the fewest pixels of a row. It has none if sharing loads would gain nothing.
 constexpr Run run_for(const sliding::Windows& likely, sliding::Direction direction) noexcept {
     const sliding::Axis axis = as_forward(likely.across, direction);
-    if (axis.stride > 1 || likely.down.stride > 1 || axis.dilation > 1 || axis.window == 1 ||
-        axis.window > 7 || axis.outputs < 4) {
+    const Index most_stride = direction == sliding::Direction::forward ? 2 : 1;
+    if (std::max(axis.stride, likely.down.stride) > most_stride || axis.dilation > 1 ||
+        axis.window == 1 || axis.window > 7 || axis.outputs < 4) {
         return {};
     }
     Index pixels = 8;
     for (Index fewer = 7; fewer >= 6; --fewer) {
         if (round_up(axis.outputs, fewer) < round_up(axis.outputs, pixels)) pixels = fewer;
     }
-    return {pixels, axis.window};
+    return {pixels, axis.window, axis.stride};
 }
 
 /// For a convolution or its transpose.

@@ -19,9 +19,10 @@ namespace weft::detail::inline WEFT_TARGET::kernels::conv {
 struct Run {
     Index pixels = 0;
     Index window = 0;
+    Index stride = 1;
 };
 
-/// The stride must be 1 both ways.
+/// Backward, the stride must be 1 both ways.
 template <class T, Index Channels, Run R>
 class DepthwiseProduct {
 public:
@@ -54,7 +55,7 @@ public:
 private:
     static constexpr auto pixels = static_cast<std::size_t>(R.pixels);
     static constexpr auto window = static_cast<std::size_t>(R.window);
-    static constexpr Index inputs = R.pixels + R.window - 1;
+    static constexpr Index inputs = (R.pixels - 1) * R.stride + R.window;
     static constexpr Index strip =
         std::min<Index>(round_up(Channels, lanes_of<T>), 1024 / sizeof(T));
 
@@ -68,7 +69,7 @@ private:
 
     /// Takes `count` runs of one row of the result, from column `left` on.
     void sweep(Index row, Index left, Index count) const noexcept {
-        const Index top = row % down_.outputs - down_.before;
+        const Index top = row % down_.outputs * down_.stride - down_.before;
         const auto taps_above = [&](Index edge) {
             const Index room = std::max(edge - top, Index{0});
             return std::min(round_up(room, down_.dilation) / down_.dilation, down_.window);
@@ -79,7 +80,7 @@ private:
 
         alignas(alignment) T sums[R.pixels * strip];
         for (; count > 0; --count, left += R.pixels) {
-            const Index column = left - across_.before;
+            const Index column = left * R.stride - across_.before;
             const Index first = std::clamp(-column, Index{0}, inputs);
             const Index end = std::clamp(across_.inputs - column, first, inputs);
             const Reach reach{
@@ -113,7 +114,7 @@ private:
                 for (std::size_t k = 0; k < window; ++k, tap += tap_step)
                     factors[k] = gemm::held<T>(Register<T>::load(weights + tap, count));
                 const Index first = corner + i * row_step + channel;
-#pragma GCC unroll 16
+#pragma GCC unroll 32
                 for (Index j = 0; j < inputs; ++j) {
                     if ((present >> j & 1U) == 0) [[unlikely]]
                         continue;
@@ -134,7 +135,7 @@ private:
                                               Register<T> value) noexcept {
 #pragma GCC unroll 8
         for (Index p = 0; p < R.pixels; ++p) {
-            const Index k = j - p;
+            const Index k = j - p * R.stride;
             if (k >= 0 && k < R.window) sums[p] = multiply_add(value, factors[k], sums[p]);
         }
     }

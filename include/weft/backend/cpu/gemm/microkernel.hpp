@@ -153,7 +153,7 @@ private:
         }
     }
 
-    [[gnu::always_inline]] void add_to_row(Index row, Register<T> factor,
+    [[gnu::always_inline]] void add_to_row(Index row, auto factor,
                                            const Register<T> (&b_row)[vectors]) noexcept {
 #pragma GCC unroll 8
         for (Index j = 0; j < Vectors; ++j)

@@ -61,13 +61,19 @@ template <class T, int N>
     return Lanes<T, N>::from_raw(__builtin_bit_cast(typename Lanes<T, N>::Raw, bits));
 }
 
+/// exp(x) as (1 + excess) * 2^exponent.
 template <class T, int N>
-[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
+struct Reduced {
+    Lanes<T, N> excess;
+    typename Split<T, N>::Exponent exponent;
+};
+
+template <class T, int N>
+[[gnu::always_inline]] inline Reduced<T, N> reduce(Lanes<T, N> x) noexcept {
     using C = Constants<T>;
     using L = Lanes<T, N>;
     using Exponent = typename Split<T, N>::Exponent;
 
-    x = clamped(x, C::lowest, C::highest);
     const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
     const L n = rounded - L(C::rounder);
     const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));
@@ -78,10 +84,15 @@ template <class T, int N>
         series = multiply_add(series, r, L(C::series[i - 1]));
     }
 
-    const auto exponent =
-        Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)));
-    const auto half = Exponent::from_raw(exponent.raw >> 1);
-    return {multiply_add(r * r, series, r), half, exponent - half};
+    return {multiply_add(r * r, series, r),
+            Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)))};
+}
+
+template <class T, int N>
+[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
+    const auto [excess, exponent] = reduce(clamped(x, Constants<T>::lowest, Constants<T>::highest));
+    const auto half = Split<T, N>::Exponent::from_raw(exponent.raw >> 1);
+    return {excess, half, exponent - half};
 }
 
 }  // namespace exponential
@@ -91,6 +102,15 @@ template <std::floating_point T, int N>
     const auto parts = exponential::split(x);
     const auto scale = exponential::power_of_two<T, N>(parts.first);
     return multiply_add(parts.excess, scale, scale) * exponential::power_of_two<T, N>(parts.second);
+}
+
+/// The same for a softmax, with fewer instructions. It gives 0 for what is not a normal number.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> exp_of_nonpositive(Lanes<T, N> x) noexcept {
+    constexpr T lowest = -exponential::Constants<T>::exponent_bias * std::numbers::ln2_v<T>;
+    const auto parts = exponential::reduce(raised_to(x, lowest));
+    const auto scale = exponential::power_of_two<T, N>(parts.exponent);
+    return multiply_add(parts.excess, scale, scale);
 }
 
 /// exp(x) - 1, without the cancellation near 0.

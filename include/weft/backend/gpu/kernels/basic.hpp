@@ -34,6 +34,14 @@ inline void check_each(StepWriter& step, std::string_view test) {
     step.fail_if(k, test, step.operand(0).count());
 }
 
+/// Fails if `test` holds for the `size` of an axis of the first operand. `wanted` is the second.
+inline void check_size(StepWriter& step, int axis, std::string_view test) {
+    KernelWriter k = step.kernel();
+    k.input("wanted", step.operand(1));
+    k.size("size", step.operand(0).size(axis));
+    step.fail_if(k, test);
+}
+
 /// Operand 1 if operand 0 is `side`. Otherwise operand 2, or zeros.
 inline void choose(StepWriter& step, bool side) {
     KernelWriter k = step.kernel();

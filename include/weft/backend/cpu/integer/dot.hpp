@@ -1,0 +1,144 @@
+#pragma once
+
+// What lets the GEMM microkernel multiply bytes. Each lane of its sums takes the dot product of a
+// few consecutive terms. No sum saturates. x86's `pmaddubsw` can, so it serves only for weights
+// that are too small for that. With others, and no dot product of bytes, both sides widen to 16
+// bits.
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/backend/cpu/gemm/microkernel.hpp>
+#include <weft/backend/cpu/simd.hpp>
+#include <weft/core/index.hpp>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::integer {
+
+/// A lane: a group of terms, or a sum, which wraps.
+using Word = std::uint32_t;
+
+/// A weight within this of zero is small: twice its product with a byte fits 16 bits. Quantizers
+/// give such weights when told to reduce their range.
+inline constexpr int small_weight = 64;
+
+/// The type in which the instructions take an input, beside any weights and beside small ones. They
+/// take a weight as a signed byte.
+#if (defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512VL__)) || \
+    (defined(__AVXVNNI__) && !defined(__AVX512F__))
+using InputForAny = std::uint8_t;
+using InputForSmall = std::uint8_t;
+#elif defined(__ARM_FEATURE_DOTPROD)
+using InputForAny = std::int8_t;
+using InputForSmall = std::int8_t;
+#elif defined(__AVX2__)
+using InputForAny = std::int16_t;
+using InputForSmall = std::uint8_t;
+#else
+using InputForAny = std::int16_t;
+using InputForSmall = std::int16_t;
+#endif
+
+template <class Input>
+inline constexpr Index group = sizeof(Word) / sizeof(Input);
+
+template <class Input>
+struct InputGroup {
+    Input terms[group<Input>];
+};
+
+template <class Input>
+struct WeightGroup {
+    std::int8_t terms[group<Input>];
+};
+
+/// A group of inputs in each lane.
+template <class Input>
+struct Inputs {
+    Register<Word> groups;
+};
+
+/// A register of `Term`s from as many bytes.
+template <class Term, class Byte>
+[[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
+    using Raw = typename Register<Term>::Raw;
+    const auto bytes = Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>);
+    // GCC would widen each half by itself.
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    if constexpr (sizeof(Term) == 2) {
+        const auto narrow = __m256i(bytes.raw);
+        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm512_cvtepi8_epi16(narrow)
+                                                                   : _mm512_cvtepu8_epi16(narrow)));
+    }
+#elif defined(__AVX2__)
+    if constexpr (sizeof(Term) == 2) {
+        const auto narrow = __m128i(bytes.raw);
+        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm256_cvtepi8_epi16(narrow)
+                                                                   : _mm256_cvtepu8_epi16(narrow)));
+    }
+#endif
+    return Register<Term>::from_raw(__builtin_convertvector(bytes.raw, Raw));
+}
+
+template <class Input, class Raw>
+[[gnu::always_inline]] inline Raw add_dot_products(Raw sums, Raw inputs, Raw weights) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    const auto a = __m512i(inputs);
+    const auto b = __m512i(weights);
+#if defined(__AVX512VNNI__)
+    return Raw(_mm512_dpbusd_epi32(__m512i(sums), a, b));
+#else
+    return sums + Raw(sizeof(Input) == 2
+                          ? _mm512_madd_epi16(a, b)
+                          : _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)));
+#endif
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+    return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
+#elif defined(__AVX2__)
+    const auto a = __m256i(inputs);
+    const auto b = __m256i(weights);
+    // In assembly, since GCC regroups the additions of an unrolled loop and spills the sums, which
+    // it also does to keep the ones in a register.
+    __m256i products = sizeof(Input) == 2 ? _mm256_madd_epi16(a, b) : _mm256_maddubs_epi16(a, b);
+    if constexpr (sizeof(Input) == 1) {
+        static constexpr auto ones = Raw{} + 0x0001'0001;
+        asm("vpmaddwd {%1, %0, %0|%0, %0, %1}" : "+x"(products) : "m"(ones));
+    }
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sums) : "x"(products));
+    return sums;
+#elif defined(__SSE2__) && !defined(__AVX__)
+    return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
+#elif defined(__ARM_FEATURE_DOTPROD)
+    return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
+#else
+    using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
+    const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };
+    return sums +
+           Raw(first(inputs) * first(weights) + (Signed(inputs) >> 16) * (Signed(weights) >> 16));
+#endif
+}
+
+// The microkernel finds these three by their arguments.
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Inputs<Input> broadcast_as(InputGroup<Input> inputs) noexcept {
+    return {Register<Word>(std::bit_cast<Word>(inputs))};
+}
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Register<Word> load_as(const WeightGroup<Input>* source,
+                                                     Fixed<lanes_of<Word>>) noexcept {
+    const auto terms =
+        load_terms<std::make_signed_t<Input>>(reinterpret_cast<const std::int8_t*>(source));
+    return Register<Word>::from_raw(Register<Word>::Raw(terms.raw));
+}
+
+template <class Input>
+[[gnu::always_inline]] inline Register<Word> multiply_add(Inputs<Input> inputs,
+                                                          Register<Word> weights,
+                                                          Register<Word> sums) noexcept {
+    return Register<Word>::from_raw(
+        add_dot_products<Input>(sums.raw, inputs.groups.raw, weights.raw));
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::integer
