@@ -11,10 +11,20 @@ import numpy as np
 from . import sizes
 from .elements import BOOL, INT, Array, Element, bare_literal, cpp_name, is_integer, is_real
 from .errors import UndecidedError, require
-from .folding import constant, fold, foldable, is_filled_with, is_plain_number, reshaped_expr
+from .folding import (
+    check_affordable,
+    constant,
+    fold,
+    foldable,
+    is_filled_with,
+    is_plain_number,
+    reshaped_expr,
+)
 from .layouts import (
     arranged,
     as_tensor,
+    ensure_shape,
+    ensure_size,
     laid_out,
     order_ending_in,
     order_of,
@@ -56,9 +66,51 @@ def broadcast_shape(*shapes: Shape) -> Shape:
     result: list[Size] = []
     for column in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes)):
         long = set(column) - {1}
-        require(len(long) <= 1, f"{' and '.join(map(shape_text, shapes))} do not broadcast")
-        result.append(long.pop() if long else 1)
+        size = sizes.simplest(long or {1})
+        fit = all(sizes.may_equal(size, other) for other in long)
+        require(fit, f"{' and '.join(map(shape_text, shapes))} do not broadcast")
+        result.append(size)
     return tuple(result)
+
+
+def fitted(value: Value, shape: Shape) -> Value:
+    """The value with sizes that broadcast to a shape. No symbolic size is taken for 1."""
+    pairs = zip(value.shape, shape[len(shape) - value.rank :])
+    wanted = tuple(own if 1 in (own, size) else size for own, size in pairs)
+    misfit = f"{shape_text(value.shape)} and {shape_text(shape)} do not broadcast"
+    return ensure_shape(value, wanted, misfit)
+
+
+def broadcast(value: Value, shape: Shape) -> Value:
+    """Repeats a value to the shape that it and `shape` broadcast to."""
+    value = fitted(value, (1,) * (value.rank - len(shape)) + shape)
+    shape = broadcast_shape(value.shape, shape)
+    value = with_rank(value, len(shape))
+    if shape == value.shape:
+        return value
+    if isinstance(value, Constant) and not value.origin.is_weight and sizes.is_static(shape):
+        fixed = sizes.all_static(shape, "the shape")
+        check_affordable(fixed)
+        return constant(np.broadcast_to(value.array, fixed), value.element)
+    order = order_of(value)
+    operand = arranged(reshape(value, ())) if is_plain_number(value) else arranged(value, order)
+    shape = tuple(shape[axis] for axis in order)
+    head = f"broadcast_to<{sizes.arguments(shape)}>"
+    return laid_out(call(head, [operand], value.element, shape), order)
+
+
+def before_broadcast(value: Value) -> Value:
+    """The value without the repeats that a broadcast gave it. Masks stay small that way."""
+    while isinstance(value, Tensor) and value.expr.function == "broadcast_to":
+        inner = value.expr.inputs[0]
+        if inner.shape:
+            value = Tensor(inner, value.axes)
+        else:
+            value = with_rank(
+                inner.constant if inner.form is Form.LITERAL and inner.constant else plain(inner),
+                value.rank,
+            )
+    return value
 
 
 def leader_of(values: Sequence[Value]) -> Value:
@@ -85,6 +137,17 @@ def _follower(value: Value, leader: Value, order: Sequence[int]) -> Expr | str:
     return reshaped_expr(arranged(turned), shape)
 
 
+def _scaled_before_reshape(symbol: str, values: Sequence[Value], shape: Shape) -> Value | None:
+    """There the scaling can join the step that makes the value."""
+    x, factor = values
+    if isinstance(x, Constant) or x.shape != shape or x.expr.function != "reshape":
+        return None
+    if not is_plain_number(factor):
+        return None
+    scaled = elementwise(symbol, [plain(x.expr.inputs[0]), reshape(factor, ())])
+    return Tensor(reshaped_expr(arranged(scaled), x.expr.shape), x.axes)
+
+
 def elementwise(
     function: str,
     values: Sequence[Value],
@@ -97,7 +160,13 @@ def elementwise(
     shape = broadcast_shape(*(value.shape for value in values))
     if (known := fold(values, element, on_arrays, on_sizes)) is not None:
         return known
+    values = [fitted(value, shape) for value in values]
+    narrow = [before_broadcast(value) for value in values]
+    if broadcast_shape(*(value.shape for value in narrow)) != shape:
+        return broadcast(elementwise(function, narrow, on_arrays, on_sizes, element), shape)
     leader = leader_of(values)
+    if function in ("*", "/") and (scaled := _scaled_before_reshape(function, values, shape)):
+        return scaled
     full = with_rank(leader, len(shape))
     order = order_of(full)
     operands = tuple(
@@ -125,7 +194,8 @@ def arithmetic(
 
 def _is_neutral(number: int, operand: Operand, beside: Operand) -> bool:
     other, candidate = of_one_type(beside, operand)
-    same_shape = broadcast_shape(other.shape, candidate.shape) == other.shape
+    aligned = zip(candidate.shape[::-1], other.shape[::-1])
+    same_shape = candidate.rank <= other.rank and all(own in (1, size) for own, size in aligned)
     return same_shape and is_filled_with(candidate, number)
 
 
@@ -149,13 +219,12 @@ def _divide_arrays(a: Array, b: Array) -> Any:
     return (a - np.fmod(a, b)) // b if is_integer(a.dtype) else a / b
 
 
-def _divide_sizes(a: Size, b: Size) -> Any:
-    if not isinstance(a, sizes.Batched) and not isinstance(b, sizes.Batched):
-        return _divide_arrays(np.asarray(a), np.asarray(b)).item()
-    exact = sizes.quotient(a, b)
-    if exact is None:
+def _divide_reals(a: Size, b: Size) -> Any:
+    if isinstance(a, sizes.Formula):
+        return sizes.ratio(a, b)
+    if isinstance(b, sizes.Formula):
         raise UndecidedError("a quotient")
-    return exact
+    return np.divide(a, b).item()
 
 
 def check_divisor(b: Operand) -> None:
@@ -165,7 +234,15 @@ def check_divisor(b: Operand) -> None:
 
 def divide(a: Operand, b: Operand) -> Value:
     check_divisor(b)
-    return arithmetic("/", a, b, _divide_arrays, _divide_sizes)
+    if _is_neutral(1, b, a):
+        return of_one_type(a, b)[0]
+    on_sizes = _divide_reals if is_real(of_one_type(a, b)[0].element) else sizes.truncated_quotient
+    return arithmetic("/", a, b, _divide_arrays, on_sizes)
+
+
+def floor_mod(a: Operand, b: Operand) -> Value:
+    check_divisor(b)
+    return arithmetic("floor_mod", a, b, np.mod, sizes.remainder)
 
 
 def maximum(a: Operand, b: Operand) -> Value:
@@ -174,6 +251,13 @@ def maximum(a: Operand, b: Operand) -> Value:
 
 def minimum(a: Operand, b: Operand) -> Value:
     return arithmetic("minimum", a, b, np.minimum, sizes.smaller)
+
+
+def rounded(function: str, value: Value) -> Value:
+    """`function` is floor or ceil."""
+    require_real(value)
+    on_sizes = sizes.rounded_down if function == "floor" else sizes.rounded_up
+    return elementwise(function, [value], getattr(np, function), on_sizes)
 
 
 def square(value: Value) -> Value:
@@ -209,6 +293,11 @@ def where(condition: Value, a: Operand, b: Operand) -> Value:
     return elementwise("where", values, np.where, lambda holds, x, y: x if holds else y)
 
 
+def _truncated(size: Size) -> Size:
+    down = sizes.rounded_down(size)
+    return down if down == size or not sizes.less(size, 0) else sizes.rounded_up(size)
+
+
 def cast(value: Value, element: Element) -> Value:
     if value.element == element:
         return value
@@ -217,7 +306,9 @@ def cast(value: Value, element: Element) -> Value:
             with np.errstate(all="ignore"):
                 return constant(value.array.astype(element), element)
         if element.itemsize >= INT.itemsize:
-            return constant(value.array, element)
+            whole = _truncated if is_integer(element) else lambda size: size
+            if (known := fold([value], element, None, whole)) is not None:
+                return known
     return elementwise(f"cast<{cpp_name(element)}>", [value], element=element)
 
 
@@ -298,8 +389,8 @@ def over_last_axis(
     operand = arranged(value, order)
     shape = operand.shape if length is None else (*operand.shape[:-1], length)
     element = value.element if element is None else element
-    mixes_rows = not sizes.is_static([value.shape[axis]])
-    return laid_out(call(function, [operand], element, shape, mixes_rows), order)
+    across = [value.shape[axis]]
+    return laid_out(call(function, [operand], element, shape, across), order)
 
 
 def _flattened_as_it_lies(source: Tensor, weights: Constant) -> tuple[Value, Value]:
@@ -319,12 +410,16 @@ def matmul(a: Value, b: Value) -> Value:
         return squeeze(matmul(a, unsqueeze(b, 1)), a.rank - 1)
     if a.rank == 1:
         return squeeze(matmul(unsqueeze(a, 0), b), b.rank - 2)
-    require(
-        a.shape[-1] == b.shape[-2],
-        f"{shape_text(a.shape)} cannot be multiplied by {shape_text(b.shape)}",
-    )
+    misfit = f"{shape_text(a.shape)} cannot be multiplied by {shape_text(b.shape)}"
+    depth = sizes.simplest([a.shape[-1], b.shape[-2]])
+    a, b = ensure_size(a, a.rank - 1, depth, misfit), ensure_size(b, b.rank - 2, depth, misfit)
     if b.rank == 2:
-        if isinstance(a, Tensor) and a.unflattened and isinstance(b, Constant):
+        if (
+            isinstance(a, Tensor)
+            and a.unflattened
+            and isinstance(b, Constant)
+            and sizes.is_static(a.unflattened.shape[1:])
+        ):
             a, b = _flattened_as_it_lies(a.unflattened, b)
         # Against one matrix, the other axes are just rows, in whatever order.
         order = order_ending_in(a, a.rank - 1)
@@ -332,4 +427,5 @@ def matmul(a: Value, b: Value) -> Value:
         shape = (*left.shape[:-1], b.shape[1])
         return laid_out(call("matmul", [left, arranged(b)], a.element, shape), order)
     shape = (*broadcast_shape(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1])
+    a, b = (fitted(each, (*shape[:-2], 1, 1)) for each in (a, b))
     return plain(call("matmul", [arranged(a), arranged(b)], a.element, shape))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import checkpoint, program
-from .batching import batching_of
+from .batching import batching_of, check_sizes_are_given
 from .converters import CONVERTERS
 from .errors import ModelError
 from .header import Header, notes
@@ -50,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL.onnx")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the files go")
-    add("--embed", action="store_true", help="write the weights as source, in weights.hpp")
+    add("--embed", action="store_true", help="compile the weights in, through weights.hpp")
     add(
         "--dim",
         type=_assignment,
@@ -93,21 +93,22 @@ def _import(options: argparse.Namespace) -> list[str]:
         raise ModelError("--dim gives one name two sizes")
     tensors = TensorReader(options.model)
     model = resolve(translate(read_model(options.model), tensors, fixed, options.batch))
+    check_sizes_are_given(model)
     batching, header = batching_of(model, options.rows), Header(model)
     main = program.main_source(model, header, batching, options.namespace, options.embed)
-    files: dict[str, Iterable[bytes]] = {
-        "model.hpp": [header.text(options.model.name, options.namespace).encode()],
-        "main.cpp": [main.encode()],
-        "CMakeLists.txt": [program.cmake_lists()],
+    files = {
+        "model.hpp": header.text(options.model.name, options.namespace).encode(),
+        "main.cpp": main.encode(),
+        "CMakeLists.txt": program.cmake_lists(),
     }
     weights = checkpoint.safetensors(model.weights)
     if options.embed:
-        files["weights.hpp"] = checkpoint.as_source(weights, options.namespace)
+        files.update(checkpoint.embedded(weights, options.namespace))
     else:
-        files["model.safetensors"] = [weights]
+        files["model.safetensors"] = weights
     sources = [options.model.resolve(), *tensors.files]
     if options.depfile:
-        files["model.d"] = [program.dependency_rule(options.output / "model.hpp", sources)]
+        files["model.d"] = program.dependency_rule(options.output / "model.hpp", sources)
     write_all(options.output, files, sources)
     return notes(model)
 

@@ -18,6 +18,7 @@ FLOAT: Element = np.dtype(np.float32)
 DOUBLE: Element = np.dtype(np.float64)
 INT: Element = np.dtype(np.int32)
 INT64: Element = np.dtype(np.int64)
+INT8: Element = np.dtype(np.int8)
 UINT8: Element = np.dtype(np.uint8)
 BOOL: Element = np.dtype(np.bool_)
 
@@ -26,6 +27,7 @@ _CPP_NAMES = {
     DOUBLE: "double",
     INT: "int",
     INT64: "std::int64_t",
+    INT8: "std::int8_t",
     UINT8: "std::uint8_t",
     BOOL: "bool",
 }
@@ -89,7 +91,7 @@ def typed_literal(number: Any, element: Element) -> str:
     text = _limit(number, element) or str(element.type(number)).lower()
     if element == FLOAT and not text.endswith(")"):
         text += "F"
-    elif element in (INT64, UINT8):
+    elif element in (INT64, INT8, UINT8):
         text = f"{cpp_name(element)}{{{text}}}"
     return f"weft::scalar<{text}>"
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any, Callable
 
 import numpy as np
 
-from . import sizes
-from .elements import INT, Element, bare_literal, cpp_name, is_integer, is_uniform, typed_literal
+from . import formulas, sizes
+from .elements import INT64, Element, bare_literal, cpp_name, is_integer, is_uniform, typed_literal
 from .errors import UndecidedError, require
-from .sizes import Batched, Shape, Size
+from .sizes import Formula, Shape, Size
 from .values import Constant, Expr, Form, Move, Origin, Value, call
 
 #: Up to this many elements, an initializer may be an option, such as the scales of a Resize.
@@ -22,10 +24,10 @@ _MOST_ELEMENTS = 2**30
 def constant(contents: Any, element: Element | None = None) -> Constant:
     array = np.asarray(contents)
     element = array.dtype if element is None else element
-    if array.dtype != object or not any(isinstance(each, Batched) for each in array.flat):
+    if array.dtype != object or not any(isinstance(each, Formula) for each in array.flat):
         array = array.astype(element, copy=False)
     else:
-        rounded = [n if isinstance(n, Batched) else element.type(n).item() for n in array.flat]
+        rounded = [n if isinstance(n, Formula) else element.type(n).item() for n in array.flat]
         array = np.array(rounded, dtype=object).reshape(array.shape)
     return Constant(array, element, Origin(array.shape))
 
@@ -41,7 +43,7 @@ def size_vector(shape: Iterable[Size], element: Element) -> Constant:
 
 
 def check_affordable(shape: Iterable[int]) -> None:
-    count = sizes.evaluate(sizes.product(shape), 1)
+    count = math.prod(shape)
     require(count <= _MOST_ELEMENTS, f"it makes a constant of {count} elements")
 
 
@@ -103,17 +105,41 @@ def _literal(number: Any, element: Element) -> Expr:
     return Expr(Form.LITERAL, text, (), element, (), constant(number, element))
 
 
+def _count_expr(factor: formulas.Factor) -> Expr:
+    if isinstance(factor, formulas.Symbol):
+        assert factor.count
+        expr: Expr = factor.count.expr
+        return expr
+    operands = (size_expr(factor.first, INT64), size_expr(factor.second, INT64))
+    if factor.name == "min":
+        return call("minimum", operands, INT64, ())
+    return Expr(Form.OPERATOR, "/", operands, INT64, ())
+
+
 def size_expr(size: Size, element: Element) -> Expr:
     """A size as a scalar node."""
-    if not isinstance(size, Batched):
+    if not isinstance(size, Formula):
         return _literal(size, element)
-    batch = Expr(Form.BATCH, "", (), INT, (), mixes_rows=True)
-    batch = call(f"cast<{cpp_name(element)}>", [batch], element, ())
-    total = _literal(size.coefficients[-1], element)
-    for factor in size.coefficients[-2::-1]:
-        total = Expr(Form.OPERATOR, "*", (total, batch), element, ())
-        total = Expr(Form.OPERATOR, "+", (total, _literal(factor, element)), element, ())
-    return batch if size == sizes.BATCH else total
+
+    def joined(symbol: str, operands: Iterable[Expr]) -> Expr:
+        return reduce(lambda a, b: Expr(Form.OPERATOR, symbol, (a, b), element, ()), operands)
+
+    def extent(factor: formulas.Factor) -> Expr:
+        whole = formulas.of(factor)
+        if not sizes.counts_in([whole]):
+            head = f"extent<{sizes.arguments([whole])}, {cpp_name(element)}>"
+            return call(head, [], element, (), across=[whole])
+        count = _count_expr(factor)
+        return (
+            count if element == INT64 else call(f"cast<{cpp_name(element)}>", [count], element, ())
+        )
+
+    def term(factors: formulas.Monomial, number: formulas.Coefficient) -> Expr:
+        scale = [_literal(number, element)] if number != 1 or not factors else []
+        return joined("*", [*scale, *map(extent, factors)])
+
+    # Factor by factor, since a sum may be negative, which no extent is.
+    return joined("+", (term(*each) for each in size.terms))
 
 
 def reshaped_expr(expr: Expr, shape: Shape) -> Expr:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from . import sizes
 from .elements import cpp_name, is_real
 from .naming import Identifiers, namespace_brackets, quoted
-from .values import Expr, Form
+from .scopes import scopes_of
+from .values import Expr, Form, in_order
 from .variables import Model
 
 _COLUMNS = 100
@@ -40,6 +42,10 @@ class Header:
         self._pool = Identifiers(["inputs", "outputs", "weights"])
         self.identifiers = {each: self._pool.new(each.name or "input") for each in model.inputs}
         self._outputs = [(self._pool.new(name or "output"), expr) for name, expr in model.outputs]
+        self.outputs = [identifier for identifier, _ in self._outputs]
+        self.counts = {at: self._pool.new(f"{self.outputs[at]}_count") for at in model.counts}
+        self._outputs += [(self.counts[at], each.expr) for at, each in model.counts.items()]
+        self._scopes = scopes_of(model.nodes)
         for identifier, expr in self._outputs:
             if expr.form is not Form.VARIABLE:
                 self.identifiers.setdefault(expr, identifier)
@@ -95,11 +101,6 @@ class Header:
         if node.form is Form.VARIABLE:
             is_fixed = is_real(node.element) and not node.is_trainable
             return self._declared("variable", node) + ("(weft::untrainable)" if is_fixed else "()")
-        if node.form is Form.BATCH:
-            source = next(
-                n for n in self._model.nodes if n.form is Form.INPUT and sizes.BATCH in n.shape
-            )
-            return f"weft::extent<{source.shape.index(sizes.BATCH)}>({self.identifiers[source]})"
         if node.form is Form.LITERAL:
             return node.head
         if node.form is Form.OPERATOR:
@@ -110,11 +111,24 @@ class Header:
         return f"{head}({', '.join(operands)})"
 
     def _declaration(self, node: Expr) -> str:
-        return wrapped(
-            f"inline constexpr auto {self.identifiers[node]} =", self._definition(node) + ";"
+        is_local = node in self._scopes
+        start = f"{'const' if is_local else 'inline constexpr'} auto {self.identifiers[node]} ="
+        if node.form is not Form.LAMBDA:
+            return wrapped(start, self._definition(node) + ";")
+        *parameters, result = node.inputs
+        formals = ", ".join(
+            f"[[maybe_unused]] auto {self.identifiers[each]}" for each in parameters
         )
+        local = (each for each, scope in self._scopes.items() if scope is node)
+        named = (each for each in local if each in self.identifiers and each not in parameters)
+        body = [*map(self._declaration, named), wrapped("return", self._use(result) + ";")]
+        opening = wrapped(start, f"[{'=' * is_local}]({formals}) {{")
+        return "\n".join([opening, textwrap.indent("\n".join(body), "    "), "};"])
 
     def _variables_in(self, node: Expr) -> Iterator[Expr]:
+        if node.form is Form.LAMBDA:
+            yield from (each for each in in_order([node]) if each.form is Form.VARIABLE)
+            return
         for operand in node.inputs:
             if operand.form is Form.VARIABLE:
                 yield operand
@@ -129,7 +143,7 @@ class Header:
             is_leaf = node.form is Form.INPUT or (
                 node.form is Form.VARIABLE and node not in results
             )
-            if node in self.identifiers and not is_leaf:
+            if node in self.identifiers and not is_leaf and node not in self._scopes:
                 variables = [
                     each for each in dict.fromkeys(self._variables_in(node)) if each not in declared
                 ]
@@ -144,8 +158,10 @@ class Header:
         ports = [("Input", each.name or "", each) for each in self._model.inputs]
         ports += [("Output", name, expr) for name, expr in self._model.outputs]
         for kind, name, expr in ports:
-            shape = sizes.shape_text(expr.shape)
+            shape = sizes.shape_text(map(sizes.at_most, expr.shape))
             yield f"// {kind} {quoted(name)}: {cpp_name(expr.element)} {shape}"
+        for at, count in self._model.counts.items():
+            yield f"// Along axis {count.axis}, {self.outputs[at]} has {self.counts[at]} results."
         yield from (f"// Note: {note}." for note in notes(self._model))
 
     def text(self, source: str, namespace: str) -> str:
@@ -164,15 +180,16 @@ class Header:
             *self._body(),
             "",
             listed("inputs", [self.identifiers[each] for each in inputs]),
-            listed("outputs", [identifier for identifier, _ in self._outputs]),
+            listed("outputs", self.outputs),
             f"\n{closing}",
         ]
         return "\n".join(lines)
 
 
 def notes(model: Model) -> list[str]:
-    """Accounts for each weight that is in no variable."""
+    """Accounts for each size that is not free, and each weight that is in no variable."""
     return [
+        *model.notes,
         *(
             f"no output depends on the initializer {quoted(name)}, which is left out"
             for name in model.unused

@@ -7,11 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from onnx import TensorProto, TensorShapeProto, ValueInfoProto
 
+from . import formulas
 from .elements import element_of
-from .errors import ModelError, NodeError, require
-from .naming import decoded, printable
-from .sizes import BATCH, Size
-from .values import Expr, Form
+from .errors import ModelError, require
+from .formulas import Symbol
+from .naming import SizeNames, decoded, printable
+from .sizes import BATCH_SYMBOL, Size
+from .values import Expr, Form, call
+
+#: A decoder's first call has no earlier keys and values.
+_MAY_BE_EMPTY = re.compile("past|cache|prev|history|kv", re.IGNORECASE)
 
 
 def _is_unnamed(dim: TensorShapeProto.Dimension) -> bool:
@@ -28,8 +33,15 @@ def _symbols(value: ValueInfoProto) -> list[tuple[int, str, bool]]:
     ]
 
 
+def _may_be_empty(name: str, inputs: Sequence[ValueInfoProto]) -> bool:
+    users = (each for each in inputs if any(name == own for _, own, _ in _symbols(each)))
+    return bool(_MAY_BE_EMPTY.search(name)) or all(
+        _MAY_BE_EMPTY.search(decoded(each.name)) for each in users
+    )
+
+
 class Sizes:
-    """What each symbolic size of the inputs stands for."""
+    """What each symbolic size of the inputs stands for. It learns from pass to pass."""
 
     def __init__(
         self, inputs: Sequence[ValueInfoProto], fixed: Mapping[str, int], batch: Collection[str]
@@ -49,9 +61,39 @@ class Sizes:
             leading = [name for axis, name, unnamed in symbols if axis == 0 and not unnamed]
             unnamed = [name for axis, name, unnamed in symbols if axis == 0 and unnamed]
             batch = (called_batch or [name for name in leading if name not in fixed])[:1] + unnamed
-        self._sizes: dict[str, Size] = {**dict.fromkeys(batch, BATCH), **fixed}
+
+        pool, of_batch = SizeNames([BATCH_SYMBOL.name]), Symbol(BATCH_SYMBOL.name)
+        self._symbols = {
+            name: of_batch
+            if name in batch
+            else Symbol(pool.new(name), least=0 if _may_be_empty(name, inputs) else 1)
+            for name in names
+            if name not in fixed
+        }
+        self._sizes: dict[str, Size] = {n: formulas.of(each) for n, each in self._symbols.items()}
+        self._sizes.update(fixed)
+
+    @property
+    def state(self) -> object:
+        """It changes whenever something has been learned."""
+        return [*self._sizes.values(), *(each.least for each in self._symbols.values())]
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"the model needs the size {printable(name)} to equal {self._sizes[name]}"
+            for name, symbol in self._symbols.items()
+            if self._sizes[name] != formulas.of(symbol)
+        ]
+
+    def identify(self, symbol: Symbol, size: Size) -> None:
+        for name, old in self._sizes.items():
+            self._sizes[name] = formulas.substitute(
+                old, lambda each: size if each == symbol else formulas.of(each)
+            )
 
     def placeholder(self, value: ValueInfoProto) -> Expr:
+        """Raises KeyError for a size that no input has."""
         kind = value.type.WhichOneof("value") or "none"
         require(kind == "tensor_type", f"its type, {kind.removesuffix('_type')}, is not supported")
         tensor = value.type.tensor_type
@@ -62,10 +104,16 @@ class Sizes:
         )
         require(tensor.HasField("shape"), "it declares no shape")
         shape: list[Size] = [dim.dim_value for dim in tensor.shape.dim]
-        open_names = [name for _, name, _ in _symbols(value) if name not in self._sizes]
-        if open_names:
-            options = " ".join(f"--dim {printable(name)}=SIZE" for name in open_names)
-            raise NodeError(f"only the batch may vary; fix the rest with {options}")
         for axis, name, _ in _symbols(value):
             shape[axis] = self._sizes[name]
         return Expr(Form.INPUT, "", (), element, tuple(shape), name=decoded(value.name))
+
+    def checked(self, expr: Expr) -> Expr:
+        """An input, in a call whose sizes are no smaller than the import has taken them to be."""
+        leasts: dict[Size, int] = {formulas.of(each): each.least for each in self._symbols.values()}
+        for axis, size in enumerate(expr.shape):
+            # The program refuses an empty batch itself.
+            if leasts.get(size, 0) > (size == formulas.of(BATCH_SYMBOL)):
+                head = f"ensure_at_least<{axis}, {leasts[size]}>"
+                expr = call(head, [expr], expr.element, expr.shape)
+        return expr

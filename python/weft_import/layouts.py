@@ -14,8 +14,16 @@ from dataclasses import replace
 from . import sizes
 from .errors import require
 from .folding import expr_of, reshaped_expr
+from .formulas import Symbol
 from .sizes import Shape, Size, shape_text
 from .values import Constant, Expr, Tensor, Value, call, inverse
+
+
+class SizeFoundError(Exception):
+    """The model works only if a symbol has this size. The import starts again with that."""
+
+    def __init__(self, symbol: Symbol, size: Size) -> None:
+        self.symbol, self.size = symbol, size
 
 
 def plain(expr: Expr) -> Tensor:
@@ -58,6 +66,26 @@ def arranged(value: Value, order: Sequence[int] | None = None) -> Expr:
     return transposed_expr(tensor.expr, tensor.axes)
 
 
+def ensure_shape(value: Value, shape: Shape, otherwise: str) -> Value:
+    """The value under a shape that it must have. What is not certain is checked in each call."""
+    if value.shape == shape:
+        return value
+    pairs = [(a, b) for a, b in zip(value.shape, shape) if a != b]
+    require(value.rank == len(shape) and all(sizes.may_equal(*each) for each in pairs), otherwise)
+    for pair in pairs:
+        if found := sizes.solution(*pair):
+            raise SizeFoundError(*found)
+    tensor = as_tensor(value)
+    in_memory = [shape[axis] for axis in tensor.order]
+    head = f"ensure_shape<{sizes.arguments(in_memory)}>"
+    across = [size for pair in pairs for size in pair]
+    return Tensor(call(head, [tensor.expr], value.element, in_memory, across), tensor.axes)
+
+
+def ensure_size(value: Value, axis: int, size: Size, otherwise: str) -> Value:
+    return ensure_shape(value, (*value.shape[:axis], size, *value.shape[axis + 1 :]), otherwise)
+
+
 def transpose(value: Value, order: Sequence[int]) -> Value:
     require(sorted(order) == list(range(value.rank)), f"{list(order)} is no order of its axes")
     if isinstance(value, Tensor):
@@ -74,16 +102,16 @@ def move_axis(value: Value, source: int, target: int) -> Value:
 
 def _matching_runs(old: Shape, new: Shape) -> list[tuple[list[int], list[int]]]:
     """Cuts two shapes' long axes into the shortest runs that hold equally many elements."""
-    huge_batch = 2**61 - 1
     axes = (_long_axes(old), _long_axes(new))
     runs: list[tuple[list[int], list[int]]] = []
-    counts = [1, 1]
+    counts: list[Size] = [1, 1]
     while axes[0] or axes[1]:
         if counts[0] == counts[1]:
             runs.append(([], []))
-        side = 0 if counts[0] <= counts[1] else 1
+        likely = [sizes.evaluate(count, 2**61 - 1) for count in counts]
+        side = 0 if axes[0] and (likely[0] <= likely[1] or not axes[1]) else 1
         runs[-1][side].append(axes[side].pop(0))
-        counts[side] *= sizes.evaluate((old, new)[side][runs[-1][side][-1]], huge_batch)
+        counts[side] *= (old, new)[side][runs[-1][side][-1]]
     return runs
 
 
@@ -102,16 +130,36 @@ def _order_after_reshape(tensor: Tensor, shape: Shape) -> list[int] | None:
     return order
 
 
+def _holding(value: Value, shape: Shape, otherwise: str) -> Value:
+    """The value in a shape that has as many elements as another, which it must have."""
+    others = list(shape)
+    own = [axis for axis, size in enumerate(value.shape) if not _remove(others, size)]
+    own = [axis for axis in own if value.shape[axis] != 1]
+    # The sizes that both have cancel. One of the rest may then follow from the others.
+    for axis in own:
+        rest = sizes.product(value.shape[other] for other in own if other != axis)
+        size = sizes.quotient(sizes.product(others), rest)
+        if size is not None and not sizes.is_static([value.shape[axis]]):
+            return ensure_size(value, axis, size, otherwise)
+    flat = reshape(value, [sizes.product(value.shape)])
+    return ensure_shape(flat, (sizes.product(shape),), otherwise)
+
+
+def _remove(items: list[Size], item: Size) -> bool:
+    if item in items:
+        items.remove(item)
+        return True
+    return False
+
+
 def reshape(value: Value, new_sizes: Iterable[Size]) -> Value:
     shape = tuple(new_sizes)
     if shape == value.shape:
         return value
-    hint = "" if sizes.is_static(value.shape + shape) else "; fix the batch with --dim"
-    require(
-        sizes.product(shape) == sizes.product(value.shape)
-        and all(sizes.never_below(size, 0) for size in shape),
-        f"{shape_text(value.shape)} cannot be reshaped to {shape_text(shape)}{hint}",
-    )
+    misfit = f"{shape_text(value.shape)} cannot be reshaped to {shape_text(shape)}"
+    require(not any(sizes.always_below(size, 0) for size in shape), misfit)
+    if sizes.product(shape) != sizes.product(value.shape):
+        return reshape(_holding(value, shape, misfit), shape)
     if isinstance(value, Constant):
         fixed = sizes.all_static(shape, "the shape")
         return value.moved(lambda array: array.reshape(fixed))
@@ -132,8 +180,8 @@ def unsqueeze(value: Value, *axes: int) -> Value:
 
 
 def squeeze(value: Value, *axes: int) -> Value:
-    are_ones = all(sizes.equal(value.shape[axis], 1) for axis in axes)
-    require(are_ones, "an axis to remove is not of size 1")
+    for axis in axes:
+        value = ensure_size(value, axis, 1, "an axis to remove is not of size 1")
     return reshape(value, (size for axis, size in enumerate(value.shape) if axis not in axes))
 
 

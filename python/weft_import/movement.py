@@ -10,18 +10,19 @@ import numpy as np
 from . import algebra, sizes
 from .elements import INT, INT64, Array, Element, cpp_name, is_integer
 from .errors import require
-from .folding import check_affordable, constant, foldable, is_plain_number, part_of
+from .folding import check_affordable, constant, foldable, part_of
 from .layouts import (
     along_axis,
     arranged,
     as_tensor,
+    ensure_shape,
+    ensure_size,
     laid_out,
     order_of,
     plain,
     reshape,
     squeeze,
     unsqueeze,
-    with_rank,
 )
 from .sizes import Shape, Size, shape_text
 from .values import Constant, Form, Tensor, Value, call
@@ -36,21 +37,31 @@ def with_size(shape: Shape, axis: int, *new: Size) -> Shape:
 
 def iota(count: Size, element: Element) -> Tensor:
     head = f"iota<{sizes.arguments([count])}, {cpp_name(element)}>"
-    return plain(call(head, [], element, [count], mixes_rows=not sizes.is_static([count])))
+    return plain(call(head, [], element, [count], across=[count]))
+
+
+def positions(count: Size, element: Element = INT64) -> Value:
+    """0 up to `count`, as a constant if it can be one."""
+    if not isinstance(count, int):
+        return iota(count, element)
+    check_affordable([count])
+    return constant(np.arange(count), element)
 
 
 def window(value: Value, axis: int, begin: Size, end: Size) -> Value:
-    """Positions `begin` up to `end`, which lie inside the axis."""
+    """Positions `begin` up to `end`. A call in which they do not lie inside the axis fails."""
     if (begin, end) == (0, value.shape[axis]):
         return value
     if isinstance(value, Constant) and isinstance(begin, int) and isinstance(end, int):
         return part_of(value, lambda array: array[(*[slice(None)] * axis, slice(begin, end))])
+    if sizes.counts_in([begin]) and not sizes.counts_in([end - begin]):
+        return gather(value, axis, algebra.add(iota(end - begin, INT64), constant(begin, INT64)))
     tensor = as_tensor(value)
     at = tensor.axes[axis]
     head = f"slice<{sizes.arguments([at, begin, end])}>"
     shape = with_size(tensor.expr.shape, at, end - begin)
-    mixes_rows = not sizes.is_static([value.shape[axis], begin])
-    return Tensor(call(head, [tensor.expr], value.element, shape, mixes_rows), tensor.axes)
+    across = [value.shape[axis], begin, end]
+    return Tensor(call(head, [tensor.expr], value.element, shape, across), tensor.axes)
 
 
 def pick(value: Value, axis: int, position: Size) -> Value:
@@ -61,18 +72,20 @@ def pick(value: Value, axis: int, position: Size) -> Value:
 def split(value: Value, axis: int, lengths: Sequence[Size]) -> list[Value]:
     ends: list[Size] = [0]
     for length in lengths:
-        require(sizes.never_below(length, 0), "a part has a negative size")
+        require(not sizes.always_below(length, 0), "a part has a negative size")
         ends.append(ends[-1] + length)
-    require(ends[-1] == value.shape[axis], f"{shape_text(lengths)} do not add up to the axis")
+    value = ensure_size(value, axis, ends[-1], f"{shape_text(lengths)} do not add up to the axis")
     return [window(value, axis, begin, end) for begin, end in zip(ends, ends[1:])]
 
 
 def concat(values: Sequence[Value], axis: int) -> Value:
     values = algebra.of_one_type(*values)
-    require(
-        len({(each.rank, with_size(each.shape, axis)) for each in values}) == 1,
-        f"{' and '.join(shape_text(each.shape) for each in values)} cannot be joined",
-    )
+    misfit = f"{' and '.join(shape_text(each.shape) for each in values)} cannot be joined"
+    require(len({each.rank for each in values}) == 1, misfit)
+    common = tuple(map(sizes.simplest, zip(*(each.shape for each in values))))
+    values = [
+        ensure_shape(each, with_size(common, axis, each.shape[axis]), misfit) for each in values
+    ]
     values = [each for each in values if each.shape[axis] != 0] or values[:1]
     if len(values) == 1:
         return values[0]
@@ -93,23 +106,6 @@ def concat(values: Sequence[Value], axis: int) -> Value:
 
 def stack(values: Sequence[Value], axis: int) -> Value:
     return concat([unsqueeze(each, axis) for each in values], axis)
-
-
-def broadcast(value: Value, shape: Shape) -> Value:
-    """Repeats a value to the shape that it and `shape` broadcast to."""
-    shape = algebra.broadcast_shape(value.shape, shape)
-    value = with_rank(value, len(shape))
-    if shape == value.shape:
-        return value
-    if isinstance(value, Constant) and not value.origin.is_weight and sizes.is_static(shape):
-        fixed = sizes.all_static(shape, "the shape")
-        check_affordable(fixed)
-        return constant(np.broadcast_to(value.array, fixed), value.element)
-    order = order_of(value)
-    operand = arranged(reshape(value, ())) if is_plain_number(value) else arranged(value, order)
-    shape = tuple(shape[axis] for axis in order)
-    head = f"broadcast_to<{sizes.arguments(shape)}>"
-    return laid_out(call(head, [operand], value.element, shape), order)
 
 
 def from_start(indices: Value, length: Size) -> Value:
@@ -143,17 +139,19 @@ def gather(value: Value, axis: int, indices: Value) -> Value:
             order += [axis + each for each in inner]
         else:
             order.append(old if old < axis else old + indices.rank - 1)
-    positions = arranged(indices, inner)
+    places = arranged(indices, inner)
     is_table = at == 0 and tensor.expr.form is Form.STORED and isinstance(indices, Tensor)
     head = "embedding_lookup" if is_table else f"gather<{at}>"
-    shape = with_size(tensor.expr.shape, at, *positions.shape)
-    mixes_rows = not sizes.is_static([value.shape[axis]])
-    return laid_out(call(head, [tensor.expr, positions], value.element, shape, mixes_rows), order)
+    shape = with_size(tensor.expr.shape, at, *places.shape)
+    across = [value.shape[axis]]
+    return laid_out(call(head, [tensor.expr, places], value.element, shape, across), order)
 
 
-def take(value: Value, axis: int, positions: Sequence[int] | Array) -> Value:
-    """Picks positions that are known now."""
-    at = np.asarray(positions, dtype=np.int64)
+def take(value: Value, axis: int, places: Value | Sequence[int] | Array) -> Value:
+    """Picks positions that follow from the sizes, in the cheapest way if they are known now."""
+    if isinstance(places, Tensor) or (isinstance(places, Constant) and places.is_symbolic):
+        return gather(value, axis, places)
+    at = np.asarray(places.array if isinstance(places, Constant) else places, dtype=np.int64)
     steps = set(np.diff(at).tolist()) if at.ndim == 1 else None
     if steps is not None and steps <= {1}:
         first = int(at[0]) if at.size else 0
@@ -171,58 +169,70 @@ def gather_along(value: Value, axis: int, indices: Value) -> Value:
     order = order_of(algebra.leader_of([value, indices]))
     operands = [arranged(value, order), arranged(indices, order)]
     head = f"gather_along<{order.index(axis)}>"
-    mixes_rows = not sizes.is_static([value.shape[axis]])
-    return laid_out(call(head, operands, value.element, operands[1].shape, mixes_rows), order)
+    across = [value.shape[axis]]
+    return laid_out(call(head, operands, value.element, operands[1].shape, across), order)
 
 
-def scatter(value: Value, positions: Value, rows: Value) -> Value:
+def scatter(value: Value, places: Value, rows: Value) -> Value:
     """Replaces positions of the first axis. None is negative."""
     value, rows = algebra.of_one_type(value, rows)
-    require(rows.shape == positions.shape + value.shape[1:], "its updates do not fit its indices")
-    known = foldable([value, positions, rows])
+    rows = ensure_shape(rows, places.shape + value.shape[1:], "its updates do not fit its indices")
+    known = foldable([value, places, rows])
     if known and not known[1].is_symbolic:
         array = known[0].array.astype(np.result_type(known[0].array, known[2].array))
         array[known[1].array] = known[2].array
         return constant(array, value.element)
-    operands = [arranged(each) for each in (value, positions, rows)]
-    mixes_rows = not sizes.is_static(value.shape + rows.shape)
-    return plain(call("scatter", operands, value.element, value.shape, mixes_rows))
+    operands = [arranged(each) for each in (value, places, rows)]
+    across = value.shape + rows.shape
+    return plain(call("scatter", operands, value.element, value.shape, across))
+
+
+def every(value: Value, axis: int, first: Size, step: int, count: Size) -> Value:
+    """`count` positions, `step` apart."""
+    steps = algebra.multiply(positions(count), step)
+    return take(value, axis, algebra.add(steps, constant(first, INT64)))
 
 
 def flip(value: Value, axis: int) -> Value:
-    return take(value, axis, range(sizes.static(value.shape[axis], "reversing an axis"))[::-1])
+    return every(value, axis, value.shape[axis] - 1, -1, value.shape[axis])
 
 
-def pad(value: Value, axis: int, before: int, after: int, fill: algebra.Operand = 0) -> Value:
+def pad(value: Value, axis: int, before: Size, after: Size, fill: algebra.Operand = 0) -> Value:
     """Adds cells of one number, or removes cells where a count is negative."""
     value, cell = algebra.of_one_type(value, fill)
-    length = value.shape[axis]
-    require(sizes.never_below(length + min(before, 0) + min(after, 0), 0), "it crops too much")
-    value = window(value, axis, -min(before, 0), length + min(after, 0))
-    before, after = max(before, 0), max(after, 0)
+    begin, end = -sizes.smaller(before, 0), value.shape[axis] + sizes.smaller(after, 0)
+    require(not sizes.always_below(end, begin), "it crops too much")
+    value = window(value, axis, begin, end)
+    before, after = sizes.larger(before, 0), sizes.larger(after, 0)
     cell = reshape(cell, ())
     if isinstance(value, Constant) or before == after == 0:
-        ends = [broadcast(cell, with_size(value.shape, axis, count)) for count in (before, after)]
+        ends = [
+            algebra.broadcast(cell, with_size(value.shape, axis, count))
+            for count in (before, after)
+        ]
         return concat([ends[0], value, ends[1]], axis)
     at = value.axes[axis]
     shape = with_size(value.expr.shape, at, value.shape[axis] + before + after)
-    head = f"pad<{at}, {before}, {after}>"
-    return Tensor(call(head, [value.expr, arranged(cell)], value.element, shape), value.axes)
+    head = f"pad<{sizes.arguments([at, before, after])}>"
+    across = [shape[at]]
+    padded = call(head, [value.expr, arranged(cell)], value.element, shape, across)
+    return Tensor(padded, value.axes)
 
 
-def weighted_sum(value: Value, axis: int, positions: Array, weights: Array) -> Value:
+def weighted_sum(value: Value, axis: int, cells: Value, weights: Value) -> Value:
     """A new axis, each cell of which mixes some cells of the old. Both tables are [cells, taps]."""
     algebra.require_real(value)
-    if positions.shape[1] <= 2:
+    weights = algebra.cast(weights, value.element)
+    taps = sizes.static(cells.shape[1], "the size of a window")
+    if taps <= 2:
         terms = [
             algebra.multiply(
-                take(value, axis, at), along_axis(constant(share, value.element), axis, value.rank)
+                take(value, axis, pick(cells, 1, tap)),
+                along_axis(pick(weights, 1, tap), axis, value.rank),
             )
-            for at, share in zip(positions.T, weights.T)
+            for tap in range(taps)
         ]
         return fold_left(algebra.add, terms)
-    shares = constant(
-        weights.reshape(weights.shape + (1,) * (value.rank - 1 - axis)), value.element
-    )
-    taps = algebra.multiply(take(value, axis, positions), shares)
-    return algebra.reduce("sum", taps, [axis + 1], keep=False)
+    shares = reshape(weights, weights.shape + (1,) * (value.rank - 1 - axis))
+    products = algebra.multiply(take(value, axis, cells), shares)
+    return algebra.reduce("sum", products, [axis + 1], keep=False)

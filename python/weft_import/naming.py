@@ -33,6 +33,8 @@ _C_FUNCTIONS = "adler32 alloca atexit compress crc32 crypt deflate inflate iszer
 
 _LONGEST_IDENTIFIER = 60
 _LONGEST_LABEL = 400
+#: weft takes 31 characters, but a formula must hold several names.
+_LONGEST_SIZE_NAME = 20
 
 
 def decoded(name: str | bytes) -> str:
@@ -109,6 +111,18 @@ class Identifiers:
         if not word[:1].isalpha() or word.startswith(_MACRO_PREFIXES):
             word = f"value_{word}".rstrip("_")
         return self._pool.claim(word)
+
+
+class SizeNames:
+    """Gives each symbolic size a name of its own that weft takes, unchanged if it can be."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._pool = _Pool(taken)
+
+    def new(self, name: str) -> str:
+        word = "_".join(re.findall(r"[A-Za-z0-9]+", name))
+        word = word if word[:1].isalpha() else f"size_{word}"
+        return self._pool.claim(word[:_LONGEST_SIZE_NAME].rstrip("_"))
 
 
 class Labels:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any, Callable, Protocol
 
+import numpy as np
 from onnx import AttributeProto, GraphProto, NodeProto, defs, helper
 
 from . import sizes
-from .elements import HALVES, Array, is_integer, is_real
+from .elements import HALVES, INT64, Array, is_integer, is_real
 from .errors import NodeError, NotConstantError, require
-from .folding import FEW
+from .folding import FEW, constant
 from .naming import decoded, printable, quoted
 from .reading import subgraphs
 from .sizes import Size
@@ -50,8 +51,12 @@ class Node:
         )
 
     @property
+    def qualified(self) -> str:
+        return f"{self.domain}.{self.operator}" if self.domain else self.operator
+
+    @property
     def title(self) -> str:
-        operator = printable(f"{self.domain}.{self.operator}" if self.domain else self.operator)
+        operator = printable(self.qualified)
         if self.name or not any(self.outputs):
             return f"{operator} node {quoted(self.name)}"
         return f"{operator} node with the output {quoted(next(filter(None, self.outputs)))}"
@@ -103,9 +108,21 @@ def _weights_behind(value: Tensor) -> frozenset[str]:
     nodes = in_order([value.expr])
     origins = [node.constant.origin for node in nodes if node.constant]
     weights = [origin for origin in origins if origin.is_weight]
-    if any(node.form is Form.INPUT for node in nodes) or any(each.size > FEW for each in weights):
+    if any(node.form in (Form.INPUT, Form.PARAMETER) for node in nodes) or any(
+        each.size > FEW for each in weights
+    ):
         return frozenset()
     return frozenset(each.name or "" for each in weights)
+
+
+def classes_note(classes: Sequence[str]) -> str:
+    return f"a class is given as its position among {', '.join(map(quoted, classes))}"
+
+
+class Inline(Protocol):
+    def __call__(
+        self, graph: GraphProto, arguments: Sequence[Item] = (), is_conditional: bool = False
+    ) -> Sequence[Item]: ...
 
 
 @dataclass(frozen=True)
@@ -118,7 +135,18 @@ class Call:
     #: For each output, whether anything uses it.
     wanted: Sequence[bool]
     tensors: TensorReader
-    inline: Callable[[GraphProto], Sequence[Item]]
+    #: Converts a subgraph for some arguments. With `is_conditional`, it may not run in every call.
+    inline: Inline
+    #: Tells the user something about the import.
+    note: Callable[[str], None]
+    #: Tells this use of the node from any other.
+    origin: str
+    #: Set for a loop whose outputs are used in a way that needs all of their room filled.
+    must_run_to_its_bound: bool
+
+    def positions_for(self, classes: Sequence[str]) -> Constant:
+        self.note(classes_note(classes))
+        return constant(np.arange(len(classes)), INT64)
 
     @property
     def version(self) -> int:
@@ -164,7 +192,7 @@ class Call:
         return operand
 
     def constant(self, position: int) -> Constant:
-        """An input that must be known now, at least in terms of the batch."""
+        """An input that must be known now, at least in terms of the symbolic sizes."""
         value = self[position]
         if not isinstance(value, Constant):
             message = f"{self._input_title(position)} must be a constant, or follow from shapes"
@@ -200,3 +228,9 @@ class Call:
 
     def axis(self, rank: int, default: int = 0) -> int:
         return resolve_axis(self.attribute("axis", default), rank)
+
+
+def made_by(value: Value, *operators: str) -> Call | None:
+    """The node that made a value, if it is one of ONNX's own operators of those names."""
+    source = value.source
+    return source if source and source.node.qualified in operators else None

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from .errors import ModelError
 from .naming import quoted
 
 
-def write_all(
-    directory: Path, files: Mapping[str, Iterable[bytes]], sources: Collection[Path]
-) -> None:
+def write_all(directory: Path, files: Mapping[str, bytes], sources: Collection[Path]) -> None:
     """Writes every file in full before it replaces any. Other files there are left alone."""
     for path in (directory / name for name in files):
         if path.is_dir() or path.resolve() in sources:
@@ -22,9 +20,8 @@ def write_all(
     try:
         directory.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".weft-import-", dir=directory) as drafts:
-            for name, pieces in files.items():
-                with (Path(drafts) / name).open("wb") as file:
-                    file.writelines(pieces)
+            for name, contents in files.items():
+                (Path(drafts) / name).write_bytes(contents)
             for name in files:
                 (Path(drafts) / name).replace(directory / name)
     except BaseException:

@@ -21,11 +21,19 @@ def main_source(
             name if each in used else f"weft::cli::unused({name})" for each, name in names.items()
         )
         inputs = f"weft::list({', '.join(marked)})"
+    outputs = f"{namespace}::outputs"
+    if model.counts:
+        members = [f"{namespace}::{each}" for each in header.outputs]
+        for at, count in model.counts.items():
+            members[at] = (
+                f"weft::cli::first<{count.axis}>({members[at]}, {namespace}::{header.counts[at]})"
+            )
+        outputs = f"weft::list({', '.join(members)})"
     options = [f".has_independent_rows = {str(batching.has_independent_rows).lower()}"]
     if embed:
         options.append(f".weights = {namespace}::weights")
     weights_header = '#include "weights.hpp"\n' if embed else ""
-    declaration = wrapped("    constexpr auto inputs =", inputs + ";")
+    rows = "" if batching.rows is None else f"<{batching.rows}>"
     return f"""\
 // Written by weft-import. It runs as: model {"" if embed else "WEIGHTS "}IN.npy... -o OUT_DIR
 
@@ -34,9 +42,10 @@ def main_source(
 #include "model.hpp"
 {weights_header}
 int main(int argc, char** argv) {{
-{declaration}
+{wrapped("    constexpr auto inputs =", inputs + ";")}
+{wrapped("    constexpr auto outputs =", outputs + ";")}
     const weft::cli::Options options{{{", ".join(options)}}};
-    return weft::cli::run<{batching.rows}>(argc, argv, inputs, {namespace}::outputs, options);
+    return weft::cli::run{rows}(argc, argv, inputs, outputs, options);
 }}
 """
 
@@ -76,8 +85,10 @@ option(MODEL_NATIVE "Use all of this CPU's instructions, which other CPUs may la
 
 {_finding_weft()}
 
+find_package(Threads REQUIRED)
+
 add_executable(model main.cpp)
-target_link_libraries(model PRIVATE weft::frozen)
+target_link_libraries(model PRIVATE weft::frozen Threads::Threads)
 if(MODEL_NATIVE AND NOT CMAKE_CROSSCOMPILING)
     target_compile_options(model PRIVATE -march=native)
 endif()

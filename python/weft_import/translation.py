@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import onnx
@@ -14,19 +14,33 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 
 from . import sizes
 from .converters import CONVERTERS, constants, objections, schema_for
-from .elements import HALVES, Array, cpp_name, element_of, is_real
+from .counting import misused_counts
+from .elements import HALVES, INT64, Array, cpp_name, element_of, is_real
 from .errors import NodeError, NotConstantError, Problem, UnsupportedModelError, require
-from .folding import constant
+from .folding import constant, size_expr
 from .inputs import Sizes
-from .layouts import arranged, as_tensor, plain, reshape, transpose
+from .layouts import SizeFoundError, arranged, as_tensor, plain, reshape, transpose
 from .masking import mask_softmaxes
 from .naming import decoded, quoted
-from .nodes import Call, Node, domain_of, needed_nodes
+from .nodes import Call, Node, classes_note, domain_of, needed_nodes
 from .parameters import Parameters
 from .reading import inferred_values, stored_tensors, subgraphs
 from .sharing import sharing_in
 from .tensors import TensorReader
 from .values import Constant, Expr, Form, Item, Tensor, Value, in_order
+
+
+@dataclass(frozen=True)
+class OutputCount:
+    """How many positions along an axis of an output mean something."""
+
+    axis: int
+    expr: Expr
+
+
+def _count_of(output: Expr) -> OutputCount | None:
+    axes = [axis for axis, size in enumerate(output.shape) if sizes.counts_in([size])]
+    return OutputCount(axes[0], size_expr(output.shape[axes[0]], INT64)) if axes else None
 
 
 @dataclass(frozen=True)
@@ -39,26 +53,31 @@ class Graph:
     weights: Mapping[str, bool]
     #: Equal for the uses of a weight that share a variable.
     keys: Mapping[Constant, object]
+    notes: Sequence[str]
+    #: By the position of their outputs.
+    counts: Mapping[int, OutputCount]
 
 
 @dataclass(frozen=True)
 class _Findings:
-    """What a pass finds out about weights too late, for the next pass to know from the start."""
+    """What a pass finds out too late, for the next pass to know from the start."""
 
-    #: Those that a shape or an option follows from, which must be constants.
+    #: The weights that a shape or an option follows from, which must be constants.
     settings: set[str] = field(default_factory=set)
     #: Those that are used in several arrangements. Each is stored as it is, and the graph moves it.
     unmoved: set[str] = field(default_factory=set)
+    #: The loops whose outputs are used in a way that needs all their turns.
+    full_loops: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
-        return len(self.settings) + len(self.unmoved)
+        return len(self.settings) + len(self.unmoved) + len(self.full_loops)
 
 
 @dataclass(frozen=True)
 class _Scope:
     #: None stands for a value that could not be made, which has been reported.
     values: ChainMap[str, Item | None]
-    opset: int | None
+    opsets: Mapping[str, int]
     #: The attributes of the function that is being inlined, and the functions around this point.
     arguments: Mapping[str, AttributeProto]
     callers: tuple[Node, ...] = ()
@@ -68,14 +87,34 @@ class _AlreadyReportedError(Exception):
     """Something inside a node has failed."""
 
 
-def _opset(owner: ModelProto | FunctionProto) -> int | None:
-    return next((each.version for each in owner.opset_import if not domain_of(each.domain)), None)
+def _opsets(owner: ModelProto | FunctionProto) -> dict[str, int]:
+    return {domain_of(each.domain): each.version for each in owner.opset_import}
+
+
+def _only_names_classes(tensor: onnx.TensorProto, graph: GraphProto) -> bool:
+    """Whether it holds the strings from which a classifier picks its answer."""
+    users = (node.op_type for node in graph.node if tensor.name in node.input)
+    return tensor.data_type == onnx.TensorProto.STRING and {*users} == {"ArrayFeatureExtractor"}
+
+
+def _declared_inputs(graph: GraphProto) -> list[onnx.ValueInfoProto]:
+    # Old models list their initializers among the inputs.
+    stored = {each.name for each in graph.initializer}
+    stored |= {each.values.name for each in graph.sparse_initializer}
+    return [value for value in graph.input if value.name not in stored]
 
 
 def _typed(item: Item, half: int | None) -> Item:
     if isinstance(item, tuple):
         return tuple(replace(each, half=half) for each in item)
     return item if item.half == half else replace(item, half=half)
+
+
+def _traced(item: Item, call: Call) -> Item:
+    """Notes the node that made a value, unless that only passed it on."""
+    if isinstance(item, tuple) or any(item is each for each in call.operands):
+        return item
+    return replace(item, source=call)
 
 
 def _named(item: Item, name: str) -> Item:
@@ -91,7 +130,10 @@ def _named(item: Item, name: str) -> Item:
 
 
 class _Translator:
-    def __init__(self, model: ModelProto, tensors: TensorReader, findings: _Findings) -> None:
+    def __init__(
+        self, model: ModelProto, tensors: TensorReader, symbols: Sizes, findings: _Findings
+    ) -> None:
+        self._sizes = symbols
         self._findings = findings
         self._parameters = Parameters(model)
         self._model = model
@@ -101,26 +143,25 @@ class _Translator:
             for each in model.functions
         }
         self._problems: list[Problem] = []
+        self._notes: list[str] = []
+        self._uses: Counter[str] = Counter()
         self._weights: dict[str, bool] = {}
         self._dequantized: dict[object, Item] = {}
 
-    def translate(self, fixed: Mapping[str, int], batch: Collection[str]) -> Graph | None:
-        """Gives None if it adds to the findings."""
-        graph, known = self._model.graph, len(self._findings)
-        scope = _Scope(ChainMap(), _opset(self._model), {})
-        # Old models list their initializers among the inputs.
-        stored = {each.name for each in graph.initializer}
-        stored |= {each.values.name for each in graph.sparse_initializer}
-        declared = [value for value in graph.input if value.name not in stored]
-        self._sizes = Sizes(declared, fixed, batch)
+    def translate(self) -> Graph | None:
+        """Gives None if it adds to the findings, or learns something about a size."""
+        graph, known = self._model.graph, (len(self._findings), self._sizes.state)
+        scope = _Scope(ChainMap(), _opsets(self._model), {})
         inputs = []
-        for value in declared:
+        for value in _declared_inputs(graph):
             name = decoded(value.name)
             scope.values[name] = None
             with self._reporting(f"input {quoted(name)}"):
                 inputs.append(self._sizes.placeholder(value))
                 code = value.type.tensor_type.elem_type
-                typed = _typed(plain(inputs[-1]), code if code in HALVES else None)
+                typed = _typed(
+                    plain(self._sizes.checked(inputs[-1])), code if code in HALVES else None
+                )
                 scope.values[name] = _named(typed, name)
 
         outputs = []
@@ -130,20 +171,34 @@ class _Translator:
                     raise NodeError("a sequence is not supported")
                 if item is not None:
                     outputs.append((decoded(value.name), self._output(value, item)))
-        nodes = in_order(expr for _, expr in outputs)
+        counts = {at: _count_of(expr) for at, (_, expr) in enumerate(outputs)}
+        counted = {at: count for at, count in counts.items() if count}
+        nodes = in_order([*(expr for _, expr in outputs), *(c.expr for c in counted.values())])
+        self._check_counts(nodes)
         sharing = sharing_in(nodes)
         self._findings.unmoved.update(sharing.overlapping)
-        if len(self._findings) > known:
+        if (len(self._findings), self._sizes.state) != known:
             return None
         if self._problems:
             raise UnsupportedModelError(self._problems)
         mask_softmaxes(nodes)
-        return Graph(inputs, outputs, self._weights, sharing.keys)
+        notes = [*self._sizes.notes, *dict.fromkeys(self._notes)]
+        return Graph(inputs, outputs, self._weights, sharing.keys, notes, counted)
 
-    @staticmethod
-    def _output(declared: onnx.ValueInfoProto, value: Constant | Tensor) -> Expr:
+    def _check_counts(self, nodes: Sequence[Expr]) -> None:
+        for origin, use in misused_counts(nodes).items():
+            if origin.startswith("Loop "):
+                self._findings.full_loops.add(origin)
+            else:
+                cause = f"the length of its result depends on values, so {use} cannot work along it"
+                self._problems.append(Problem(origin, cause))
+
+    def _output(self, declared: onnx.ValueInfoProto, value: Constant | Tensor) -> Expr:
         require(not declared.type.HasField("optional_type"), "an optional is not supported")
-        if code := declared.type.tensor_type.elem_type:
+        counted = [size for size in value.shape if sizes.counts_in([size])]
+        require(len(counted) < 2, "several of its sizes depend on values")
+        code = declared.type.tensor_type.elem_type
+        if code and not (code == onnx.TensorProto.STRING and self._notes):
             promised, actual = cpp_name(element_of(code)), cpp_name(value.element)
             require(promised == actual, f"it is declared as {promised}, but is {actual}")
         return arranged(value)
@@ -190,7 +245,10 @@ class _Translator:
             scope.values[name] = None
             kind = "initializer" if values is tensor else "sparse initializer"
             with self._reporting(f"{kind} {quoted(name)}"):
-                if isinstance(tensor, onnx.TensorProto):
+                if _only_names_classes(values, graph):
+                    self._notes.append(classes_note([*map(decoded, values.string_data)]))
+                    value = constant(np.arange(len(values.string_data), dtype=np.int64))
+                elif isinstance(tensor, onnx.TensorProto):
                     value = constant(self._tensors.read(tensor))
                 else:
                     value = constant(self._tensors.read_sparse(tensor))
@@ -253,7 +311,7 @@ class _Translator:
     def _apply(self, node: Node, scope: _Scope, used: set[str]) -> Sequence[Item | None]:
         if function := self._functions.get((node.domain, node.operator, node.overload)):
             return self._inline_function(node, function, scope)
-        node, opset = constants.without_constant_fill(node, scope.opset)
+        node, opset = constants.without_constant_fill(node, scope.opsets.get(node.domain))
         try:
             schema = schema_for(node, opset)
         except NodeError:
@@ -267,10 +325,8 @@ class _Translator:
             if any(name and item is None for name, item in zip(node.inputs, operands)):
                 raise _AlreadyReportedError
             wanted = [name in used for name in node.outputs]
-            call = Call(
-                node, schema, operands, wanted, self._tensors, lambda g: self._inline(g, scope)
-            )
-            result = CONVERTERS[node.operator].convert(call)
+            call = self._call(node, schema, operands, wanted, scope)
+            result = CONVERTERS[node.qualified].convert(call)
         except (NodeError, _AlreadyReportedError):
             self._check_support(node, scope)
             raise
@@ -280,7 +336,33 @@ class _Translator:
             require(not wanted[position], f"the output {quoted(formal.name)} is not supported")
         if node.operator == "DequantizeLinear":
             results = [self._dequantized_once(call, results[0])]
-        return results if node.operator == "If" else [_typed(each, call.half) for each in results]
+        if node.operator in ("If", "Loop", "Scan"):
+            return results
+        return [_typed(_traced(each, call), call.half) for each in results]
+
+    def _call(
+        self,
+        node: Node,
+        schema: onnx.defs.OpSchema,
+        operands: Sequence[Item | None],
+        wanted: Sequence[bool],
+        scope: _Scope,
+    ) -> Call:
+        title = self._title(node, scope)
+        self._uses[title] += 1
+        origin = title if self._uses[title] == 1 else f"{title}, use {self._uses[title]}"
+        inline, is_full = partial(self._inline, scope), origin in self._findings.full_loops
+        return Call(
+            node,
+            schema,
+            operands,
+            wanted,
+            self._tensors,
+            inline,
+            self._notes.append,
+            origin,
+            is_full,
+        )
 
     def _dequantized_once(self, call: Call, result: Item) -> Item:
         """Quantizers repeat the node for each use of a weight."""
@@ -296,8 +378,21 @@ class _Translator:
             require(not name or name in scope.values, f"nothing computes its input {quoted(name)}")
         return [scope.values[name] if name else None for name in node.inputs]
 
-    def _inline(self, graph: GraphProto, scope: _Scope) -> list[Item]:
-        items = self._run_graph(graph, replace(scope, values=scope.values.new_child()))
+    def _inline(
+        self,
+        scope: _Scope,
+        graph: GraphProto,
+        arguments: Sequence[Item] = (),
+        is_conditional: bool = False,
+    ) -> list[Item]:
+        names = [decoded(each.name) for each in graph.input]
+        require(len(names) == len(arguments), "its subgraph takes other inputs")
+        values = scope.values.new_child(dict(zip(names, arguments)))
+        try:
+            items = self._run_graph(graph, replace(scope, values=values))
+        except SizeFoundError as found:
+            found.symbol.stays_free |= is_conditional
+            raise
         if any(item is None for item in items):
             raise _AlreadyReportedError
         return [item for item in items if item is not None]
@@ -326,7 +421,7 @@ class _Translator:
                 if decoded(name) in formals and decoded(name) not in given:
                     copy.input[at] = ""
         arguments = {**defaults, **node.attributes}
-        inner = _Scope(ChainMap(given), _opset(function), arguments, (*scope.callers, node))
+        inner = _Scope(ChainMap(given), _opsets(function), arguments, (*scope.callers, node))
         return self._run(body, [decoded(name) for name in function.output], inner)
 
     def _check_support(self, node: Node, scope: _Scope) -> None:
@@ -336,7 +431,7 @@ class _Translator:
                 title = self._title(inner, scope)
                 if (inner.domain, inner.operator, inner.overload) not in self._functions:
                     with self._reporting(title):
-                        found = objections(inner, schema_for(inner, scope.opset))
+                        found = objections(inner, schema_for(inner, scope.opsets.get(inner.domain)))
                         self._problems.extend(Problem(title, cause) for cause in found)
                 self._check_support(inner, scope)
 
@@ -359,7 +454,11 @@ def translate(
 ) -> Graph:
     for tensor in stored_tensors(model):
         tensors.locate(tensor)
-    findings, graph = _Findings(), None
+    symbols, findings, graph = Sizes(_declared_inputs(model.graph), fixed, batch), _Findings(), None
     while graph is None:
-        graph = _Translator(model, tensors, findings).translate(fixed, batch)
+        try:
+            graph = _Translator(model, tensors, symbols, findings).translate()
+        except SizeFoundError as found:
+            if not found.symbol.stays_free:
+                symbols.identify(found.symbol, found.size)
     return graph

@@ -6,11 +6,14 @@ import enum
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Callable, Union
+from typing import TYPE_CHECKING, Callable, Union
 
 from .elements import Array, Element, cpp_name
 from .errors import NodeError, require
-from .sizes import Shape, Size, shape_text
+from .sizes import Shape, Size, check_length, shape_text
+
+if TYPE_CHECKING:
+    from .nodes import Call
 
 MOST_AXES = 6
 
@@ -38,7 +41,7 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    """A value that is known now. An array of objects holds sizes, some of which are `Batched`."""
+    """A value that is known now. An array of objects holds sizes, some of which are `Formula`."""
 
     array: Array
     element: Element
@@ -49,9 +52,11 @@ class Constant:
     suffix: str = ""
     #: One of `HALVES`, if that is its type in the model.
     half: int | None = None
+    #: The model's node that made it, for a later one that recognises a pattern.
+    source: Call | None = None
 
     def moved(self, move: Move) -> Constant:
-        return replace(self, array=move(self.array), moves=(*self.moves, move))
+        return replace(self, array=move(self.array), moves=(*self.moves, move), source=None)
 
     @property
     def shape(self) -> Shape:
@@ -71,7 +76,8 @@ class Form(enum.Enum):
     STORED = enum.auto()  # A constant that awaits its variable.
     VARIABLE = enum.auto()  # Its label is `head`.
     LITERAL = enum.auto()  # Its text is `head`.
-    BATCH = enum.auto()  # The size of the batch, as an int.
+    PARAMETER = enum.auto()  # Of a lambda.
+    LAMBDA = enum.auto()  # Its operands are its parameters, and then its result.
     CALL = enum.auto()  # head(operands...)
     APPLY = enum.auto()  # first(rest...)
     OPERATOR = enum.auto()  # head operand, or operand head operand
@@ -88,14 +94,17 @@ class Expr:
     shape: Shape
     #: Its value, if that is known now.
     constant: Constant | None = None
-    #: Set where the shapes do not show that it works across the batch.
-    mixes_rows: bool = False
+    #: The sizes of the axes along which a position's result depends on other positions, or on how
+    #: many there are, where the shapes do not show that.
+    across: Sequence[Size] = ()
     is_trainable: bool = True
     #: The model's name for it. Without one, it is written where it is used.
     name: str | None = None
 
     def __post_init__(self) -> None:
         cpp_name(self.element)
+        for size in self.shape:
+            check_length(size)
         if len(self.shape) > MOST_AXES:
             raise NodeError(f"the shape {shape_text(self.shape)} has more than {MOST_AXES} axes")
 
@@ -118,8 +127,9 @@ class Tensor:
     axes: tuple[int, ...]
     #: If it is a matrix that took a transposition to flatten, what it was before.
     unflattened: Tensor | None = None
-    #: As for a `Constant`.
+    #: These are as for a `Constant`.
     half: int | None = None
+    source: Call | None = None
 
     @property
     def element(self) -> Element:
@@ -153,10 +163,10 @@ def call(
     operands: Iterable[Expr | str],
     element: Element,
     shape: Iterable[Size],
-    mixes_rows: bool = False,
+    across: Sequence[Size] = (),
 ) -> Expr:
     return Expr(
-        Form.CALL, f"weft::{function}", tuple(operands), element, tuple(shape), None, mixes_rows
+        Form.CALL, f"weft::{function}", tuple(operands), element, tuple(shape), None, across
     )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .elements import Array, is_real
 from .folding import reshaped_expr
 from .naming import Labels
-from .translation import Graph
+from .translation import Graph, OutputCount
 from .values import Constant, Expr, Form, in_order
 
 
@@ -25,6 +25,8 @@ class Model:
     #: The initializers that no output depends on, and the learned ones that became something else.
     unused: Sequence[str]
     absorbed: Sequence[str]
+    notes: Sequence[str]
+    counts: Mapping[int, OutputCount]
 
 
 class _Resolver:
@@ -72,11 +74,13 @@ def resolve(graph: Graph) -> Model:
     resolver = _Resolver(labels, graph.keys)
     for each in graph.inputs:
         resolver.resolved[each] = replace(each, head=labels.new(each.name or ""))
-    for expr in in_order(expr for _, expr in graph.outputs):
+    roots = [*(expr for _, expr in graph.outputs), *(each.expr for each in graph.counts.values())]
+    for expr in in_order(roots):
         resolver.add(expr)
 
     outputs = [(name, resolver.resolved[expr]) for name, expr in graph.outputs]
-    nodes = in_order(expr for _, expr in outputs)
+    counts = {at: replace(c, expr=resolver.resolved[c.expr]) for at, c in graph.counts.items()}
+    nodes = in_order(resolver.resolved[each] for each in roots)
     stored = {
         node.head: node.constant for node in nodes if node.form is Form.VARIABLE and node.constant
     }
@@ -88,4 +92,6 @@ def resolve(graph: Graph) -> Model:
         weights={label: value.array for label, value in stored.items()},
         unused=[name for name, is_used in graph.weights.items() if not is_used],
         absorbed=[name for name, is_used in graph.weights.items() if is_used and name not in kept],
+        notes=graph.notes,
+        counts=counts,
     )

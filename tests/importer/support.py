@@ -9,10 +9,11 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
-from onnx_checks.building import CheckError, import_model
+from onnx_checks.building import Builder, CheckError, import_model
 
 #: Compiled programs are kept here from run to run.
 WORK = Path(os.environ["WEFT_ONNX_WORK"])
+_OTHERS = '"ai.onnx.ml": 3, "com.microsoft": 1'
 
 
 def noise(*shape, seed=0):
@@ -21,7 +22,7 @@ def noise(*shape, seed=0):
 
 def model_of(text, opset=18, **initializers):
     """An initializer is an array, a tuple for noise of that shape, or a list of integers."""
-    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1]>'
+    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1, {_OTHERS}]>'
     model = onnx.parser.parse_model(f"{header} graph {text}")
     for seed, (name, contents) in enumerate(initializers.items()):
         array = noise(*contents, seed=seed) if isinstance(contents, tuple) else np.asarray(contents)
@@ -45,6 +46,15 @@ def save(model, folder):
     path = folder / "model.onnx"
     path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
     return path
+
+
+def programs_of(models):
+    """Takes a model and its options by each name, and compiles them all at once."""
+    folders = []
+    for name, (model, *options) in models.items():
+        folder = WORK / "tests" / name
+        folders.append(import_model(save(model, folder), folder, *options))
+    return dict(zip(models, Builder(WORK).build(folders)))
 
 
 class ImportTest(unittest.TestCase):

@@ -3,6 +3,7 @@
 import errno
 import random
 import shutil
+from pathlib import Path
 from unittest import mock
 
 from onnx import TensorProto
@@ -133,12 +134,16 @@ class Output(ImportTest):
         with self.assertRaises(CheckError):
             self.imported(model_of("(float[2, 2] x) => (float y) { y = Det(x) }"))
 
-        def full_disk(*_):
-            yield b"start"
-            raise OSError(errno.ENOSPC, "No space left on device")
+        write_bytes = Path.write_bytes
+
+        def full_disk(path, contents):
+            if path.name == "weights.hpp":
+                write_bytes(path, b"start")
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return write_bytes(path, contents)
 
         other = model_of("(float[2] x) => (float[2] y) { y = Relu(x) }")
-        with mock.patch("weft_import.checkpoint.as_source", full_disk):
+        with mock.patch.object(Path, "write_bytes", full_disk):
             with self.assertRaisesRegex(CheckError, "No space left"):
                 self.imported(other, "--embed")
             self.assertEqual(self.contents(), before)

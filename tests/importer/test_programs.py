@@ -7,10 +7,10 @@ import unittest
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from onnx_checks.building import Builder, CheckError, check_close, import_model, save_inputs
+from onnx_checks.building import CheckError, check_close, save_inputs
 
 from .random_models import random_model
-from .support import WORK, expected, model_of, noise, save
+from .support import expected, model_of, noise, programs_of
 
 HOSTILE = [
     *('a"b', "back\\", "line\nbreak\r", "*/ #error /*", "??/", "nul\0one", "nul\0two", "${x};]]"),
@@ -180,11 +180,7 @@ class Programs(unittest.TestCase):
             "coupled": (coupled_model(), "--rows=3"),
             **{f"random{seed}": (model, "--rows=3") for seed, (model, _) in enumerate(cls.random)},
         }
-        folders = []
-        for name, (model, *options) in models.items():
-            folder = WORK / "tests" / name
-            folders.append(import_model(save(model, folder), folder, *options))
-        cls.programs = dict(zip(models, Builder(WORK).build(folders)))
+        cls.programs = programs_of(models)
 
     def check(self, name, model, *inputs):
         check_close(self.programs[name](*inputs), expected(model, *inputs), 1e-5, 1e-5)
@@ -291,6 +287,9 @@ class Programs(unittest.TestCase):
             ([weights, x, *out], 2, 'IN2.npy  "mask": bool [batch]'),
             ([weights, x, *rest, "-o"], 2, "-o needs a directory"),
             ([weights, x, *rest, "--fast", *out], 2, "no option --fast"),
+            ([weights, x, *rest, *out, "--threads"], 2, "--threads needs a positive number"),
+            ([weights, x, *rest, "--threads=0", *out], 2, "--threads needs a positive number"),
+            ([weights, x, *rest, "--repeat", "2x", *out], 2, "--repeat needs a positive number"),
             ([x, x, *rest, *out], 1, 'in0.npy" '),
             ([file("empty", b""), x, *rest, *out], 1, 'empty" '),
             ([file("short", weights.read_bytes()[:-1]), x, *rest, *out], 1, "truncated"),

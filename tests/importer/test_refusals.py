@@ -24,17 +24,15 @@ class Refusals(ImportTest):
         self.assertEqual(
             self.refusal(model).splitlines()[1:],
             [
-                '  Det node "first": the operator is not supported',
+                '  Det node "first" and 1 more: the operator is not supported',
                 '  Softmax node "second": the attribute "colour" is not supported',
                 '  local.Unheard node "third": the operator is not supported',
                 '  Pad node "fourth": the attribute "mode" is not supported with the value '
                 "'sideways'",
                 '  Gemm node "fifth": the attribute "alpha" must be of type FLOAT',
-                '  Det node "sixth": the operator is not supported',
                 '  Reshape node "seventh": the input "shape" must be a constant, '
                 "or follow from shapes",
                 '  Unique node "inner": the operator is not supported',
-                '  If node "eighth": the input "cond" must be a constant, or follow from shapes',
             ],
         )
 
@@ -74,19 +72,48 @@ class Refusals(ImportTest):
         model.graph.node.append(helper.make_node("Det", ["w"], ["unused"]))
         self.assertIn("weft::matmul", self.imported(model))
 
+    def test_an_operator_has_one_short_line(self):
+        nodes = " ".join(f"y{n} = Add(x, w{n})" for n in range(3, 40))
+        text = (
+            f"(float[2] x) => ({', '.join(f'float[2] y{n}' for n in range(3, 40))}) {{ {nodes} }}"
+        )
+        _, line = self.refusal(model_of(text, **{f"w{n}": (n,) for n in range(3, 40)})).splitlines()
+        self.assertIn('"y3" and 36 more: [2] and [3] do not broadcast; ', line)
+        self.assertTrue(line.endswith("[2] and [5] do not broadcast; and more"))
+
     def test_symbolic_sizes(self):
         model = model_of("(float[time, batch_size, ?] x) => (float[?, ?, ?] y) { y = Relu(x) }")
-        self.assertIn("--dim time=SIZE --dim x:2=SIZE", self.refusal(model))
         self.assertIn("sizes: time, batch_size, x:2", self.refusal(model, "--dim", "tim=3"))
+        self.assertIn('weft::dim<"time">, weft::dynamic, weft::dim<"x_2">>', self.imported(model))
         header = self.imported(model, "--dim", "time=3", "--dim", "x:2=4")
         self.assertIn('"x", float, 3, weft::dynamic, 4>', header)
         header = self.imported(model, "--batch", "time", "--dim", "batch_size=1", "--dim", "x:2=4")
         self.assertIn('"x", float, weft::dynamic, 1, 4>', header)
 
-    def test_what_depends_on_the_size_of_the_batch(self):
-        text = "(float[N, 2] x) => (float[?, 2] y) { y = Slice(x, zero, three) }"
-        model = model_of(text, zero=[0], three=[3])
-        self.assertIn("depends on the size of the batch", self.refusal(model))
-        squeezed = model_of("(float[N, 2] x) => (float[2] y) { y = Squeeze(x, zero) }", zero=[0])
-        self.assertIn("fix that with --dim", self.refusal(squeezed))
-        self.assertIn("weft::slice<0, 0, 3>(x)", self.imported(model, "--dim", "N=5"))
+    def test_a_rank_that_depends_on_a_size(self):
+        model = model_of("(float[N, 2] x) => (float[?] y) { y = Squeeze(x) }")
+        self.assertIn("depends on a symbolic size; fix that with --dim", self.refusal(model))
+        self.assertIn("weft::reshape<2>(x)", self.imported(model, "--dim", "N=1"))
+
+    def test_a_size_that_no_needed_input_gives(self):
+        text = "(float[N] x) => (float[?] y) { s = Shape(x)  y = ConstantOfShape(s) }"
+        self.assertIn("depend on the size batch", self.refusal(model_of(text)))
+
+    def test_a_length_that_depends_on_values_is_not_summed_along(self):
+        for use in ("ReduceMax(at)", "Concat<axis = 1>(at, at)", "Reshape(at, flat)"):
+            text = f"(float[2, 3] x) => (int64[] y) {{ [find] at = NonZero(x)  y = {use} }}"
+            message = self.refusal(model_of(text, flat=[-1]))
+            self.assertIn(
+                'NonZero node "find": the length of its result depends on values', message
+            )
+
+    def test_a_loop_whose_outputs_have_no_bound(self):
+        model = model_of(
+            """(float x) => (float last, float[?] all) {
+                last, all = Loop("", yes, x) <body = b (int64 i, bool c, float v)
+                    => (bool more, float half, float out) {
+                        half = Mul(v, v)  more = Greater(half, x)  out = Identity(v) }>
+            }""",
+            yes=True,
+        )
+        self.assertIn("no count that follows from shapes", self.refusal(model))

@@ -137,4 +137,4 @@ def dropout(node: Call) -> Result:
         )
     if node.version < 12 or not node.wants(1):
         return node[0]
-    return [node[0], movement.broadcast(constant(True), node[0].shape)]
+    return [node[0], algebra.broadcast(constant(True), node[0].shape)]

@@ -9,11 +9,11 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from .. import algebra, layouts, movement, sizes
-from ..elements import FLOAT, INT64, element_of, is_integer
+from ..elements import DOUBLE, FLOAT, INT64, element_of, is_integer
 from ..errors import UndecidedError, require
 from ..folding import check_affordable, constant, size_vector
 from ..nodes import Call, Node, attribute_value
-from ..values import Value
+from ..values import Constant, Value
 from .registry import converter
 
 
@@ -35,7 +35,7 @@ def literal(node: Call) -> Value:
 def constant_of_shape(node: Call) -> Value:
     fill = node.attribute("value")
     number = constant(0, FLOAT) if fill is None else constant(node.tensors.read(fill))
-    return movement.broadcast(layouts.reshape(number, ()), tuple(node.sizes(0)))
+    return algebra.broadcast(layouts.reshape(number, ()), tuple(node.sizes(0)))
 
 
 def without_constant_fill(node: Node, opset: int | None) -> tuple[Node, int | None]:
@@ -68,9 +68,10 @@ def arange(node: Call) -> Value:
     start, limit, step = (node.constant(position).array.item() for position in range(3))
     require(step != 0, "its step is zero")
     if not sizes.is_static([start, limit, step]):
-        count = sizes.quotient(limit - start, step)
-        if count is None or not sizes.never_below(count, 0):
+        steps = algebra.divide(*(constant(each, DOUBLE) for each in (limit - start, step)))
+        if not isinstance(steps, Constant):
             raise UndecidedError("the length")
+        count = sizes.larger(sizes.rounded_up(steps.array.item()), 0)
         return algebra.add(algebra.multiply(movement.iota(count, element), node[2]), node[0])
     if is_integer(element):
         length = -((start - limit) // step)

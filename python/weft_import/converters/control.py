@@ -1,13 +1,14 @@
-"""Branches and sequences, which are resolved during the import."""
+"""Branches, and sequences, which are resolved during the import."""
 
 from __future__ import annotations
 
-from .. import layouts, movement, sizes
+from .. import algebra, layouts, movement, sizes
 from ..elements import INT64
 from ..errors import NodeError, require
 from ..folding import constant
 from ..nodes import Call
-from ..values import Item, Value, resolve_axis
+from ..sizes import shape_text
+from ..values import Constant, Item, Value, call, resolve_axis
 from .registry import Result, converter
 
 
@@ -19,10 +20,30 @@ def identity(node: Call) -> Item:
     return operand
 
 
+def choose(condition: Value, then: Value, otherwise: Value) -> Value:
+    """Only the one that is chosen is computed."""
+    then, otherwise = algebra.of_one_type(then, otherwise)
+    misfit = f"its branches give {shape_text(then.shape)} and {shape_text(otherwise.shape)}"
+    require(then.shape == otherwise.shape, misfit)
+    order = layouts.order_of(algebra.leader_of([then, otherwise]))
+    branches = [layouts.arranged(each, order) for each in (then, otherwise)]
+    test = layouts.arranged(layouts.reshape(condition, ()))
+    return layouts.laid_out(call("cond", [test, *branches], then.element, branches[0].shape), order)
+
+
 @converter("If", "then_branch", "else_branch")
 def branch(node: Call) -> Result:
-    taken = "then_branch" if node.array(0).item() else "else_branch"
-    return list(node.inline(node.attribute(taken)))
+    graphs = [node.attribute(name) for name in ("then_branch", "else_branch")]
+    if isinstance(node[0], Constant):
+        return list(node.inline(graphs[not node.array(0).item()]))
+    results: list[Item] = []
+    for then, otherwise in zip(*(node.inline(each, is_conditional=True) for each in graphs)):
+        if isinstance(then, tuple) or isinstance(otherwise, tuple):
+            raise NodeError(
+                "a branch that gives a sequence needs a condition that follows from shapes"
+            )
+        results.append(choose(node[0], then, otherwise))
+    return results
 
 
 @converter("SequenceConstruct SequenceEmpty", "dtype")

@@ -6,9 +6,9 @@ import operator
 from functools import reduce
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import helper
 
-from .. import algebra, layouts, movement, sizes
+from .. import algebra
 from ..algebra import Function
 from ..elements import BOOL, DOUBLE, HALVES, INT64, Element, element_of, is_real
 from ..errors import require
@@ -24,7 +24,6 @@ _REAL_FUNCTIONS: dict[str, Function | None] = {
     "Asinh": np.arcsinh,
     "Atan": np.arctan,
     "Atanh": np.arctanh,
-    "Ceil": np.ceil,
     "Cos": np.cos,
     "Cosh": np.cosh,
     "Erf": None,
@@ -67,10 +66,9 @@ def real_function(node: Call) -> Value:
     return algebra.real_function(name.lower(), node[0], _REAL_FUNCTIONS[name])
 
 
-@converter("Floor")
-def floor(node: Call) -> Value:
-    algebra.require_real(node[0])
-    return algebra.elementwise("floor", [node[0]], np.floor, sizes.rounded_down)
+@converter("Floor Ceil")
+def rounded(node: Call) -> Value:
+    return algebra.rounded(node.node.operator.lower(), node[0])
 
 
 @converter(" ".join(_ARITHMETIC))
@@ -111,7 +109,7 @@ def remainder(node: Call) -> Value:
     algebra.check_divisor(node[1])
     if node.attribute("fmod"):
         return algebra.arithmetic("truncate_mod", node[0], node[1], np.fmod)
-    return algebra.arithmetic("floor_mod", node[0], node[1], np.mod, sizes.remainder)
+    return algebra.floor_mod(node[0], node[1])
 
 
 @converter("Pow")
@@ -154,6 +152,10 @@ def compare(node: Call) -> Value:
 def logic(node: Call) -> Value:
     require(all(each.element == BOOL for each in node.values()), "it takes only the type bool")
     symbol, on_arrays = _LOGIC[node.node.operator]
+    # PyTorch's floor division of sizes asks about a remainder, which then does not matter.
+    for each in node.values():
+        if symbol == "&&" and isinstance(each, Constant) and not each.array.any():
+            return algebra.broadcast(each, algebra.broadcast_shape(node[0].shape, node[1].shape))
     return algebra.elementwise(symbol, node.values(), on_arrays)
 
 
@@ -177,7 +179,7 @@ def is_infinite(node: Call) -> Value:
         return algebra.compare(algebra.absolute(x), "==", np.inf)
     if negative or positive:
         return algebra.compare(x, "==", np.inf if positive else -np.inf)
-    return movement.broadcast(constant(False), x.shape)
+    return algebra.broadcast(constant(False), x.shape)
 
 
 def _converted(x: Value, element: Element, half: int | None) -> Value:
@@ -198,24 +200,3 @@ def cast(node: Call) -> Value:
 @converter("CastLike", "saturate", "round_mode")
 def cast_like(node: Call) -> Value:
     return _converted(node[0], node[1].element, node.half)
-
-
-@converter("DequantizeLinear", "axis", block_size=(0,), output_dtype=(0, TensorProto.FLOAT))
-def dequantize(node: Call) -> Value:
-    """Quantized weights become floats."""
-    x, scale = node[0], node[1]
-
-    def per_channel(value: Value) -> Value:
-        if value.shape in ((), (1,)):
-            return layouts.reshape(value, ())
-        return layouts.along_axis(value, node.axis(x.rank), x.rank)
-
-    centred = algebra.cast(x, scale.element)
-    if node.has(2):
-        centred = algebra.subtract(centred, per_channel(algebra.cast(node[2], scale.element)))
-    if isinstance(centred, Constant) and isinstance(factor := per_channel(scale), Constant):
-        weights = constant(centred.array * factor.array, scale.element)
-        weights.origin.name = node.node.inputs[0]
-        weights.origin.is_weight = weights.rank > 0 and weights.array.size > 0
-        return weights
-    return algebra.multiply(centred, per_channel(scale))

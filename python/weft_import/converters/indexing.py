@@ -6,13 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import algebra, layouts, movement, sizes
-from ..elements import INT, INT64
+from .. import algebra, counting, layouts, movement, sizes
+from ..elements import BOOL, INT, INT64
 from ..errors import require
 from ..folding import constant
 from ..nodes import Call
-from ..values import Constant, Value, resolve_axis
+from ..values import Constant, Value, call, resolve_axis
 from .registry import Result, converter
+
+_TOO_LARGE = "its indices are larger than its data"
 
 
 @converter("Gather", "axis")
@@ -28,15 +30,9 @@ def gather_elements(node: Call) -> Value:
     require(x.rank == indices.rank, "its inputs differ in rank")
     for other, size in enumerate(indices.shape):
         if other != axis:
-            require(sizes.never_below(x.shape[other], size), "its indices are larger than its data")
+            require(not sizes.always_below(x.shape[other], size), _TOO_LARGE)
             x = movement.window(x, other, 0, size)
     return movement.gather_along(x, axis, movement.from_start(indices, x.shape[axis]))
-
-
-def _positions(count: sizes.Size) -> Value:
-    return (
-        constant(np.arange(count), INT64) if isinstance(count, int) else movement.iota(count, INT64)
-    )
 
 
 def _within(indices: Value, length: sizes.Size) -> Value:
@@ -61,9 +57,12 @@ def _rows_and_positions(x: Value, indices: Value, shared: int) -> tuple[Value, V
     require(
         0 <= shared < indices.rank and 0 < depth <= x.rank - shared, "an index has a wrong length"
     )
-    require(x.shape[:shared] == indices.shape[:shared], "its inputs' batch axes differ")
+    wanted = x.shape[:shared] + indices.shape[shared:]
+    indices = layouts.ensure_shape(indices, wanted, "its inputs' batch axes differ")
     last, lengths = indices.rank - 1, x.shape[: shared + depth]
-    coordinates = [layouts.along_axis(_positions(lengths[at]), at, last) for at in range(shared)]
+    coordinates = [
+        layouts.along_axis(movement.positions(lengths[at]), at, last) for at in range(shared)
+    ]
     coordinates += [
         _within(movement.pick(indices, last, at), lengths[shared + at]) for at in range(depth)
     ]
@@ -93,8 +92,9 @@ def scatter_elements(node: Call) -> Value:
         if at == axis:
             coordinates.append(_within(indices, x.shape[at]))
         else:
-            require(sizes.never_below(x.shape[at], size), "its indices are larger than its data")
-            coordinates.append(layouts.along_axis(_positions(size), at, x.rank))
+            require(not sizes.always_below(x.shape[at], size), _TOO_LARGE)
+            inside = movement.window(movement.positions(x.shape[at]), 0, 0, size)
+            coordinates.append(layouts.along_axis(inside, at, x.rank))
     cells = layouts.reshape(x, [sizes.product(x.shape)])
     return layouts.reshape(movement.scatter(cells, _flat(coordinates, x.shape), node[2]), x.shape)
 
@@ -116,7 +116,7 @@ def one_hot(node: Call) -> Value:
 @converter("Trilu", "upper")
 def triangle(node: Call) -> Value:
     x = node[0]
-    rows, columns = map(_positions, x.shape[-2:])
+    rows, columns = map(movement.positions, x.shape[-2:])
     diagonal = algebra.subtract(layouts.unsqueeze(columns, 0), layouts.unsqueeze(rows, 1))
     offset = layouts.reshape(node[1], ()) if node.has(1) else 0
     return algebra.where(
@@ -143,14 +143,48 @@ def top_k(node: Call) -> Result:
     algebra.require_number(x)
     axis = node.axis(x.rank)
     [count] = node.integers(1) if node.has(1) else [node.attribute("k")]
-    require(0 <= count <= sizes.static(x.shape[axis], "the axis's size"), "k exceeds the axis")
+    require(count >= 0 and not sizes.always_below(x.shape[axis], count), "k exceeds the axis")
     function = "arg_top_k" if node.attribute("largest", 1) else "arg_bottom_k"
     positions = algebra.over_last_axis(f"{function}<{count}>", x, axis, INT, count)
     return [movement.gather_along(x, axis, positions), algebra.cast(positions, INT64)]
 
 
 @converter("NonZero")
-def non_zero(node: Call) -> Constant:
-    """Its shape depends on values. Old exports use it on constants, to make a range."""
-    require(node[0].rank > 0, "a scalar is not supported")
-    return constant(np.nonzero(node.array(0)), INT64)
+def non_zero(node: Call) -> Value:
+    x = node[0]
+    require(x.rank > 0, "a scalar is not supported")
+    if isinstance(x, Constant):
+        return constant(np.nonzero(node.array(0)), INT64)
+    flat = counting.true_positions(algebra.cast(x, BOOL), node.origin)
+    return movement.stack(counting.coordinates(flat, x.shape), 0)
+
+
+@converter("NonMaxSuppression", center_point_box=(0, 1))
+def non_max_suppression(node: Call) -> Value:
+    boxes, scores = algebra.of_one_type(node[0], node[1])
+    require(boxes.rank == scores.rank == 3, "its boxes and its scores need three axes")
+    shape = (scores.shape[0], scores.shape[2], 4)
+    boxes = layouts.ensure_shape(boxes, shape, "its boxes do not fit its scores")
+    if node.attribute("center_point_box"):
+        centres, sides = movement.split(boxes, 2, [2, 2])
+        boxes = movement.concat(
+            [algebra.add(centres, algebra.multiply(sides, n)) for n in (-0.5, 0.5)], 2
+        )
+    defaults = constant(0, INT64), constant(0, scores.element), constant(-np.inf, scores.element)
+    limits = [
+        layouts.reshape(node[at], ()) if node.has(at) else v for at, v in enumerate(defaults, 2)
+    ]
+    operands = [layouts.arranged(each) for each in (boxes, scores, *limits)]
+    chosen: Value = layouts.plain(
+        call("non_max_suppression", operands, INT, scores.shape, shape[1:])
+    )
+    if isinstance(most := limits[0], Constant) and not sizes.never_below(
+        most.array.item(), sizes.UNBOUNDED
+    ):
+        chosen = movement.window(
+            chosen, 2, 0, sizes.smaller(sizes.larger(most.array.item(), 0), shape[1])
+        )
+    flat = counting.true_positions(algebra.compare(chosen, ">=", 0), node.origin)
+    image, kind, _ = counting.coordinates(flat, chosen.shape)
+    box = movement.gather(layouts.reshape(chosen, [sizes.product(chosen.shape)]), 0, flat)
+    return movement.stack([image, kind, algebra.cast(algebra.maximum(box, 0), INT64)], 1)

@@ -23,7 +23,7 @@ def _standardized(x: Value, axes: Sequence[int], epsilon: float) -> Value:
     tensor = as_tensor(x)
     head = f"standardize<{sizes.arguments(sorted(tensor.axes[axis] for axis in axes))}>"
     result = as_tensor(algebra.elementwise(head, algebra.of_one_type(tensor, epsilon)))
-    result.expr.mixes_rows = not sizes.is_static(x.shape[axis] for axis in axes)
+    result.expr.across = [x.shape[axis] for axis in axes]
     return result
 
 

@@ -1,4 +1,4 @@
-"""Matrix products."""
+"""Matrix products and convolutions, which may turn out to be quantized, or part of attention."""
 
 from __future__ import annotations
 
@@ -10,21 +10,41 @@ from ..errors import require
 from ..layouts import reshape, transpose
 from ..nodes import Call
 from ..values import Value
+from . import windows
+from .attention import recognised_attention
+from .convolution import convolve, kernel_sizes, plus_bias
+from .quantization import Quantized, integer_convolution, integer_product
 from .registry import converter
+from .windows import AUTO_PADS, WINDOW_ATTRIBUTES
+
+
+@converter("Conv", *WINDOW_ATTRIBUTES, "group", auto_pad=AUTO_PADS)
+def conv(node: Call) -> Value:
+    algebra.require_real(algebra.of_one_type(node[0], node[1])[0])
+    if in_integers := integer_convolution(node):
+        return in_integers
+    slides = windows.forward_slides(node, kernel_sizes(node, node[1])[2:])
+    y = convolve(node[0], node[1], slides, node.attribute("group"))
+    return plus_bias(y, node[2]) if node.has(2) else y
 
 
 @converter("MatMul")
 def matmul(node: Call) -> Value:
-    return algebra.matmul(node[0], node[1])
+    a, b = node.values()
+    in_integers = integer_product(Quantized.behind(a), Quantized.behind(b))
+    return in_integers or recognised_attention(a, b) or algebra.matmul(a, b)
 
 
 @converter("Gemm", "alpha", "beta", "transA", "transB")
 def gemm(node: Call) -> Value:
     require(node[0].rank == node[1].rank == 2, "it needs two matrices")
     algebra.require_real(node[0])
-    a = transpose(node[0], [1, 0]) if node.attribute("transA") else node[0]
-    b = transpose(node[1], [1, 0]) if node.attribute("transB") else node[1]
-    product = algebra.multiply(algebra.matmul(a, b), node.attribute("alpha"))
+    sides = [(node[at], node.attribute(name)) for at, name in enumerate(["transA", "transB"])]
+    a, b = (transpose(x, [1, 0]) if is_turned else x for x, is_turned in sides)
+    quantized = (Quantized.behind(x) for x, _ in sides)
+    integers = (q.transposed() if q and turned else q for q, (_, turned) in zip(quantized, sides))
+    product = integer_product(*integers) or algebra.matmul(a, b)
+    product = algebra.multiply(product, node.attribute("alpha"))
     if not node.has(2) or node.attribute("beta") == 0:
         return product
     return algebra.add(product, algebra.multiply(node[2], node.attribute("beta")))

@@ -9,7 +9,7 @@ from .. import algebra, movement, sizes
 from ..elements import is_integer
 from ..errors import require
 from ..folding import constant, is_filled_with
-from ..layouts import arranged, plain, reshape, transpose
+from ..layouts import arranged, ensure_shape, plain, reshape, transpose
 from ..naming import Labels, quoted
 from ..nodes import Call
 from ..sizes import Shape
@@ -86,10 +86,10 @@ class _Pass:
         shape = (_batch_first(self.node, 0).shape[0], self.count, self.units)
         states: list[Value] = []
         for position in range(_INITIAL_STATE, _INITIAL_STATE + parts):
-            state = movement.broadcast(constant(0, self.node[0].element), shape)
+            state = algebra.broadcast(constant(0, self.node[0].element), shape)
             if self.node.has(position):
                 state = algebra.of_one_type(_batch_first(self.node, position), state)[0]
-                require(state.shape == shape, "the shape of its initial state does not fit")
+                state = ensure_shape(state, shape, "the shape of its initial state does not fit")
             states.append(movement.pick(state, 1, self.index))
         return states
 
@@ -149,7 +149,7 @@ class _Pass:
         name = self.node.node.name or self.node.node.operator
         results = Expr(form, head, tuple(operands), x.element, (batch, time, self.units))
         results.name = f"{name}/backward" if self.index else name
-        results.mixes_rows = not sizes.is_static([time])
+        results.across = [time]
         shapes = [results.shape, *[(batch, self.units)] * (len(parts) - 1)]
         return [
             plain(call(f"get<{at}>", [results], x.element, shape))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import algebra, layouts, movement, sizes
+from .. import algebra, layouts, movement
 from ..algebra import real_function, reduce
 from ..elements import BOOL
 from ..nodes import Call
@@ -65,5 +65,5 @@ def cumulative_sum(node: Call) -> Value:
         x = movement.pad(x, axis, -1, 1) if backwards else movement.pad(x, axis, 1, -1)
     tensor = layouts.as_tensor(x)
     head = f"{'reverse_cumsum' if backwards else 'cumsum'}<{tensor.axes[axis]}>"
-    mixes_rows = not sizes.is_static([x.shape[axis]])
-    return Tensor(call(head, [tensor.expr], x.element, tensor.expr.shape, mixes_rows), tensor.axes)
+    across = [x.shape[axis]]
+    return Tensor(call(head, [tensor.expr], x.element, tensor.expr.shape, across), tensor.axes)

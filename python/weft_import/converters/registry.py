@@ -16,6 +16,9 @@ from ..values import Item
 #: The converters were written against the operators of these opsets.
 OLDEST_OPSET = 7
 NEWEST_OPSET = 27
+#: Of ai.onnx.ml. The next one only withdraws operators that exporters still write.
+_NEWEST_CLASSICAL_OPSET = 4
+_RUNTIME_DOMAIN = "com.microsoft"
 
 #: One output, or a list of them. Those that nothing uses may be left off the end.
 Result = Union[Item, list[Item]]
@@ -29,11 +32,13 @@ class Converter:
     attributes: Mapping[str, Collection[object] | None]
 
 
+#: By their operators' names, with the domain unless that is ONNX's own.
 CONVERTERS: dict[str, Converter] = {}
+_RUNTIME_SCHEMAS: dict[str, defs.OpSchema] = {}
 
 
 def converter(
-    operators: str, *attributes: str, **choices: Collection[object]
+    operators: str, *attributes: str, **choices: Collection[object] | None
 ) -> Callable[[Convert], Convert]:
     """Registers a converter for operators separated by spaces. Other attributes are refused."""
 
@@ -45,10 +50,45 @@ def converter(
     return register
 
 
+def declare_operator(name: str, inputs: int | None, like: str, *integers: str) -> str:
+    """One of ONNX Runtime's, of which onnx knows nothing. It has the attributes of one of ONNX's
+    own, and some more. Gives its name for `converter`."""
+    schema: Any = defs.OpSchema
+    optional, variadic = (
+        schema.FormalParameterOption.Optional,
+        schema.FormalParameterOption.Variadic,
+    )
+
+    def formals(count: int | None) -> list[Any]:
+        option = optional if count else variadic
+        return [
+            schema.FormalParameter(str(at), "T", param_option=option) for at in range(count or 1)
+        ]
+
+    further = (schema.Attribute(each, schema.AttrType.INT, required=False) for each in integers)
+    _RUNTIME_SCHEMAS[f"{_RUNTIME_DOMAIN}.{name}"] = schema(
+        name,
+        _RUNTIME_DOMAIN,
+        1,
+        inputs=formals(inputs),
+        outputs=formals(None),
+        type_constraints=[("T", ["tensor(float)"], "")],
+        attributes=[*defs.get_schema(like, 13).attributes.values(), *further],
+    )
+    return f"{_RUNTIME_DOMAIN}.{name}"
+
+
 def schema_for(node: Node, opset: int | None) -> defs.OpSchema:
-    require(not node.domain and node.operator in CONVERTERS, "the operator is not supported")
+    """`opset` is that of the node's domain."""
+    require(node.qualified in CONVERTERS, "the operator is not supported")
     if opset is None:
-        raise NodeError("the model imports no version of ONNX's own operators")
+        raise NodeError("the model imports no version of the operator's domain")
+    if node.domain == _RUNTIME_DOMAIN:
+        return _RUNTIME_SCHEMAS[node.qualified]
+    if node.domain:
+        older = min(opset, _NEWEST_CLASSICAL_OPSET)
+        require(defs.has(node.operator, older, node.domain), f"opset {opset} has no such operator")
+        return defs.get_schema(node.operator, older, node.domain)
     known = defs.onnx_opset_version()
     require(opset <= known, f"the installed onnx package knows opsets up to {known}, not {opset}")
     try:
@@ -71,7 +111,7 @@ def _kind(schema: defs.OpSchema, attribute: str) -> str:
 
 def objections(node: Node, schema: defs.OpSchema) -> list[str]:
     """All that can be said against a node without knowing its operands."""
-    understood = CONVERTERS[node.operator].attributes
+    understood = CONVERTERS[node.qualified].attributes
     found = [
         f"the attribute {quoted(name)} is missing"
         for name, formal in schema.attributes.items()
@@ -87,7 +127,7 @@ def objections(node: Node, schema: defs.OpSchema) -> list[str]:
             value = attribute_value(attribute)
             found.extend(
                 f"{subject} is not supported with the value {each!a}"
-                for each in (value if isinstance(value, list) else [value])
+                for each in dict.fromkeys(value if isinstance(value, list) else [value])
                 if each not in choices
             )
     if not schema.min_input <= len(node.inputs) <= schema.max_input:

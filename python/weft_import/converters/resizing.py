@@ -1,4 +1,5 @@
-"""Resize, one axis at a time. Which cells each output mixes, and how, is worked out here."""
+"""Resize, one axis at a time. Which cells each output mixes, and how, is worked out now
+if the sizes are static, and otherwise in each call."""
 
 from __future__ import annotations
 
@@ -7,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import movement, sizes
-from ..elements import Array
-from ..errors import require
-from ..folding import check_affordable
+from .. import algebra, layouts, movement, sizes
+from ..algebra import add, compare, divide, multiply, rounded, subtract, where
+from ..elements import DOUBLE, FLOAT, INT64, Element
+from ..errors import UndecidedError, require
+from ..folding import constant
 from ..nodes import Call
+from ..sizes import Size
 from ..values import Value, resolve_axes
 from .registry import converter
 
@@ -21,95 +24,125 @@ _MAPPING = "coordinate_transformation_mode"
 @dataclass(frozen=True)
 class _Stretch:
     axis: int
-    inputs: int
-    outputs: int
-    scale: float
+    inputs: Size
+    outputs: Size
+    #: None if it is the ratio of two sizes that is known only at run time.
+    scale: float | None
+
+
+def _scaled(length: Size, scale: float) -> Size:
+    if isinstance(length, int):
+        return math.floor(np.float32(scale) * np.float32(length))
+    return sizes.rounded_down(length * scale)  # type: ignore[operator]
 
 
 def _by_scales(x: Value, axes: list[int], scales: list[float]) -> list[_Stretch]:
     require(len(scales) == len(axes) and min(scales) > 0, "it needs a positive scale for each axis")
-    changed = [(axis, scale) for axis, scale in zip(axes, scales) if scale != 1]
-    lengths = sizes.all_static((x.shape[axis] for axis, _ in changed), "a new size")
     return [
-        _Stretch(axis, length, math.floor(np.float32(scale) * np.float32(length)), scale)
-        for (axis, scale), length in zip(changed, lengths)
+        _Stretch(axis, x.shape[axis], _scaled(x.shape[axis], scale), scale)
+        for axis, scale in zip(axes, scales)
+        if scale != 1
     ]
+
+
+def _ratio(new: Size, old: Size) -> float | None:
+    if isinstance(new, int) and isinstance(old, int):
+        return new / old
+    exact = sizes.quotient(new, old)
+    return exact if isinstance(exact, int) else None
 
 
 def _by_sizes(node: Call, axes: list[int]) -> list[_Stretch]:
-    x, wanted, policy = (
-        node[0],
-        node.sizes(3),
-        node.attribute("keep_aspect_ratio_policy", "stretch"),
-    )
+    policy, wanted = node.attribute("keep_aspect_ratio_policy", "stretch"), node.sizes(3)
     require(len(wanted) == len(axes), "it needs a size for each axis")
-    changed = [
-        (axis, *sizes.all_static([x.shape[axis], size], "a new size"))
-        for axis, size in zip(axes, wanted)
-        if size != x.shape[axis] or policy != "stretch"
-    ]
+    given = [node[0].shape[axis] for axis in axes]
     if policy == "stretch":
-        return [_Stretch(axis, old, new, new / old) for axis, old, new in changed]
-    scale = (min if policy == "not_larger" else max)(new / old for _, old, new in changed)
-    return [_Stretch(axis, old, int(scale * old + 0.5), scale) for axis, old, _ in changed]
+        triples = zip(axes, given, wanted)
+        return [
+            _Stretch(axis, old, new, _ratio(new, old)) for axis, old, new in triples if old != new
+        ]
+    olds, news = sizes.all_static(given, "a new size"), sizes.all_static(wanted, "a new size")
+    scale = (min if policy == "not_larger" else max)(new / old for old, new in zip(olds, news))
+    return [_Stretch(axis, old, int(scale * old + 0.5), scale) for axis, old in zip(axes, olds)]
 
 
-def _sources(stretch: _Stretch, mapping: str, real: type[np.floating]) -> Array:
+def _sources(stretch: _Stretch, mapping: str, real: Element) -> Value:
     """Where each output lies on the input's axis."""
-    at: Array = np.arange(stretch.outputs, dtype=real)
-    scale = stretch.scale
-    exact_length = stretch.scale * stretch.inputs
+    at = movement.positions(stretch.outputs, real)
+    inputs, outputs = constant(stretch.inputs, real), constant(stretch.outputs, real)
+    scale = divide(outputs, inputs) if stretch.scale is None else constant(stretch.scale, real)
     if mapping == "asymmetric":
-        return at / scale
+        return divide(at, scale)
     if mapping == "tf_half_pixel_for_nn":
-        return (at + 0.5) / scale
+        return divide(add(at, 0.5), scale)
     if mapping == "align_corners":
+        likely = [sizes.evaluate(size, 127) for size in (stretch.inputs, stretch.outputs)]
         require(
-            math.isclose(exact_length, stretch.outputs, rel_tol=1e-6),
+            stretch.scale is None
+            or math.isclose(stretch.scale * likely[0], likely[1], rel_tol=1e-6),
             "align_corners with a scale that gives no whole size is not supported, "
             "since runtimes differ on it",
         )
-        return at * (stretch.inputs - 1) / max(stretch.outputs - 1, 1)
-    if mapping == "pytorch_half_pixel" and stretch.outputs == 1:
-        return at
-    centred: Array = (at + 0.5) / scale - 0.5
+        return divide(multiply(at, subtract(inputs, 1)), algebra.maximum(subtract(outputs, 1), 1))
+    centred = subtract(divide(add(at, 0.5), scale), 0.5)
+    if mapping == "pytorch_half_pixel":
+        return where(compare(outputs, ">", 1), centred, at)
     if mapping == "half_pixel_symmetric":
-        return centred + stretch.inputs / 2 * (1 - stretch.outputs / exact_length)
+        return add(centred, divide(subtract(inputs, divide(outputs, scale)), 2))
     return centred
 
 
-def _nearest(sources: Array, rounding: str) -> Array:
-    rounded: dict[str, Array] = {
-        "floor": np.floor(sources),
-        "ceil": np.ceil(sources),
-        "round_prefer_floor": np.ceil(sources - 0.5),
-        "round_prefer_ceil": np.floor(sources + 0.5),
-    }
-    return rounded[rounding].astype(np.int64)
+def _inside(cells: Value, stretch: _Stretch) -> Value:
+    last = constant(stretch.inputs - 1, INT64)
+    return algebra.minimum(algebra.maximum(algebra.cast(cells, INT64), 0), last)
 
 
-def _cubic(distance: Array, a: float) -> Array:
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = a * (((distance - 5) * distance + 8) * distance - 4)
-    return np.where(distance <= 1, near, np.where(distance < 2, far, 0))
-
-
-def _interpolated(node: Call, x: Value, stretch: _Stretch, sources: Array) -> Value:
-    is_cubic = node.attribute("mode") == "cubic"
-    # Antialiasing widens the filter as much as the axis shrinks.
-    shrink = min(stretch.scale, 1) if node.attribute("antialias") else 1
-    reach = math.ceil((2 if is_cubic else 1) / shrink)
-    cells = np.add.outer(np.floor(sources).astype(np.int64), np.arange(1 - reach, reach + 1))
-    distance = np.abs(cells - sources[:, None]) * shrink
-    weights = (
-        _cubic(distance, node.attribute("cubic_coeff_a"))
-        if is_cubic
-        else np.maximum(1 - distance, 0)
+def _nearest(node: Call, x: Value, stretch: _Stretch, mapping: str) -> Value:
+    require(
+        node.version >= 11 or (stretch.scale or 0) >= 1,
+        "before opset 11, shrinking to the nearest cell is not supported",
     )
+    rounding = node.attribute("nearest_mode", "floor")
+    function, shift = {
+        "round_prefer_floor": ("ceil", -0.5),
+        "round_prefer_ceil": ("floor", 0.5),
+    }.get(rounding, (rounding, 0))
+    # Runtimes round in floats, which decides the ties.
+    cells = rounded(function, add(_sources(stretch, mapping, FLOAT), shift))
+    return movement.take(x, stretch.axis, _inside(cells, stretch))
+
+
+def _cubic(distance: Value, a: float) -> Value:
+    def polynomial(first: float, *others: float) -> Value:
+        total: Value = constant(first, distance.element)
+        for coefficient in others:
+            total = add(multiply(total, distance), coefficient)
+        return total
+
+    far = where(compare(distance, "<", 2), polynomial(a, -5 * a, 8 * a, -4 * a), 0)
+    return where(compare(distance, "<=", 1), polynomial(a + 2, -a - 3, 0, 1), far)
+
+
+def _interpolated(node: Call, x: Value, stretch: _Stretch, mapping: str) -> Value:
+    is_cubic, shrink = node.attribute("mode") == "cubic", 1.0
+    if node.attribute("antialias"):
+        # The filter widens as much as the axis shrinks.
+        if stretch.scale is None:
+            raise UndecidedError("the width of the filter")
+        shrink = min(stretch.scale, 1)
+    reach = math.ceil((2 if is_cubic else 1) / shrink)
+    sources = layouts.unsqueeze(_sources(stretch, mapping, DOUBLE), 1)
+    cells = add(rounded("floor", sources), add(movement.positions(2 * reach, DOUBLE), 1 - reach))
+    distance = multiply(algebra.absolute(subtract(cells, sources)), shrink)
+    if is_cubic:
+        weights = _cubic(distance, node.attribute("cubic_coeff_a"))
+    else:
+        weights = algebra.maximum(subtract(1, distance), 0)
+    inside = _inside(cells, stretch)
     if node.attribute("exclude_outside"):
-        weights = weights * ((cells >= 0) & (cells < stretch.inputs))
-    weights = weights / weights.sum(axis=1, keepdims=True)
-    return movement.weighted_sum(x, stretch.axis, cells.clip(0, stretch.inputs - 1), weights)
+        weights = where(compare(algebra.cast(inside, DOUBLE), "==", cells), weights, 0)
+    weights = divide(weights, algebra.reduce("sum", weights, [1]))
+    return movement.weighted_sum(x, stretch.axis, inside, weights)
 
 
 def _stretches(node: Call) -> list[_Stretch]:
@@ -146,18 +179,11 @@ def _stretches(node: Call) -> list[_Stretch]:
 def resize(node: Call) -> Value:
     x, mapping = node[0], node.attribute(_MAPPING, "asymmetric")
     for stretch in _stretches(node):
-        require(stretch.inputs > 0 and stretch.outputs > 0, "an axis is empty")
-        check_affordable([stretch.outputs])
-        if node.attribute("mode") != "nearest":
-            x = _interpolated(node, x, stretch, _sources(stretch, mapping, np.float64))
-            continue
         require(
-            node.version >= 11 or stretch.scale >= 1,
-            "before opset 11, shrinking to the nearest cell is not supported",
+            stretch.inputs != 0 and not sizes.never_below(0, stretch.outputs), "an axis is empty"
         )
-        # Runtimes round in floats, which decides the ties.
-        cells = _nearest(
-            _sources(stretch, mapping, np.float32), node.attribute("nearest_mode", "floor")
+        sizes.assume_positive(stretch.outputs)
+        x = (_nearest if node.attribute("mode") == "nearest" else _interpolated)(
+            node, x, stretch, mapping
         )
-        x = movement.take(x, stretch.axis, cells.clip(0, stretch.inputs - 1))
     return x

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from .. import layouts, movement, sizes
-from ..errors import NodeError, require
+from .. import algebra, layouts, movement, sizes
+from ..elements import INT64
+from ..errors import require
+from ..folding import constant
 from ..layouts import reshape, transpose
-from ..nodes import Call
+from ..nodes import Call, made_by
 from ..sizes import Size, shape_text
-from ..values import Value, resolve_axes
+from ..values import Constant, Value, resolve_axes
 from .registry import Result, converter
+
+
+def _completed(x: Value, shape: Sequence[Size]) -> tuple[Value, Size]:
+    """The size in the place of -1, and the input with the sizes for which there is one."""
+    given = -sizes.product(shape)
+    misfit = f"{shape_text(x.shape)} cannot be reshaped to {shape_text(shape)}"
+    if sizes.quotient(sizes.product(x.shape), given) is None:
+        # Most likely, a symbolic size was taken from another input that must have the same.
+        for axis, (old, new) in enumerate(zip(x.shape, shape)):
+            if not sizes.is_static([new]) and new not in x.shape and old not in shape:
+                x = layouts.ensure_size(x, axis, new, misfit)
+    require(given != 0, misfit)
+    fixed = sizes.product(size for size in shape if isinstance(size, int) and size != -1)
+    varying = sizes.product(size for size in shape if not isinstance(size, int))
+    return x, sizes.floor_quotient(sizes.floor_quotient(sizes.product(x.shape), varying), fixed)
 
 
 @converter("Reshape", allowzero=(0, 1))
@@ -19,13 +36,8 @@ def reshape_to(node: Call) -> Value:
     if not node.attribute("allowzero"):
         shape = [x.shape[axis] if size == 0 else size for axis, size in enumerate(shape)]
     if -1 in shape:
-        rest = sizes.quotient(sizes.product(x.shape), -sizes.product(shape))
-        if rest is None:
-            hint = "" if sizes.is_static(x.shape) else "; fix the batch with --dim"
-            raise NodeError(
-                f"{shape_text(x.shape)} cannot be reshaped to {shape_text(shape)}{hint}"
-            )
-        shape[shape.index(-1)] = rest
+        at = shape.index(-1)
+        x, shape[at] = _completed(x, shape)
     return reshape(x, shape)
 
 
@@ -69,31 +81,58 @@ def split(node: Call) -> Result:
     if lengths is None:
         require(node.attribute("num_outputs", count) == count, "num_outputs is not its outputs'")
         total = x.shape[axis]
-        step = sizes.quotient(total, count)
-        if step is None:
-            step = -(-sizes.static(total, "the size of a part") // count)
+        step = (total + count - 1) // count
         lengths = [step] * (count - 1) + [total - step * (count - 1)]
     require(len(lengths) == count, "it needs a size for each output")
     return list(movement.split(x, axis, lengths))
 
 
-def _clamped(position: Size, length: Size) -> Size:
-    """A bound of a forward slice. On the batch, it must hold for every size."""
+def _from_start(position: Size, length: Size) -> Size:
     if isinstance(position, int) and abs(position) >= sizes.UNBOUNDED:
-        return length if position > 0 else 0
-    if sizes.less(position, 0):
-        position += length
-    return sizes.smaller(sizes.larger(position, 0), length)
+        return length if position > 0 else -1
+    if sizes.always_below(position, 0):
+        return position + length
+    # A formula that may have either sign, such as `time - 4`, is meant as a position.
+    sizes.assume_positive(position + 1)
+    return position
+
+
+def _clamped(position: Size, low: Size, high: Size) -> Size:
+    """A bound of a slice. A formula is left as it is where that keeps the sizes simple: within a
+    table of positions or a mask. A call in which it lies outside then fails."""
+    if isinstance(high, int) and not isinstance(position, int):
+        return position
+    return sizes.smaller(sizes.larger(position, low), high)
 
 
 def _slice_axis(x: Value, axis: int, start: Size, end: Size, step: int) -> Value:
-    if step == 1:
-        begin = _clamped(start, x.shape[axis])
-        return movement.window(x, axis, begin, sizes.larger(begin, _clamped(end, x.shape[axis])))
-    first, last, length = sizes.all_static([start, end, x.shape[axis]], "a slice with a step")
     require(step != 0, "a step is zero")
-    # Unlike in Python, a backward slice that starts before the axis takes its first cell.
-    return movement.take(x, axis, range(length)[max(first, -length) : last : step])
+    length, is_backward = x.shape[axis], step < 0
+    first = _clamped(_from_start(start, length), 0, length - is_backward)
+    last = _clamped(_from_start(end, length), -is_backward, length - is_backward)
+    distance = sizes.larger(first - last if is_backward else last - first, 0)
+    if step == 1:
+        return movement.window(x, axis, first, first + distance)
+    return movement.every(x, axis, first, step, (distance + abs(step) - 1) // abs(step))
+
+
+def _moving_window(node: Call) -> Value | None:
+    """A slice from `i` to `i + n`, where `i` is known only at run time, as in a loop's body."""
+
+    def bare(value: Value) -> Value:
+        while view := made_by(value, "Unsqueeze", "Reshape"):
+            value = view[0]
+        return value
+
+    total = made_by(bare(node[2]), "Add") if node[1].shape == (1,) else None
+    if total is None or isinstance(node[1], Constant) or bare(total[0]) is not bare(node[1]):
+        return None
+    if not isinstance(length := total[1], Constant) or (node.has(4) and node.integers(4) != [1]):
+        return None
+    [axis] = resolve_axes(node.option("axes", 3) or [0], node[0].rank)
+    first = movement.from_start(node[1], node[0].shape[axis])
+    offsets = movement.positions(sizes.larger(length.array.item(), 0), first.element)
+    return movement.gather(node[0], axis, algebra.add(first, offsets))
 
 
 @converter("Slice", "starts", "ends", "axes")
@@ -101,6 +140,8 @@ def cut(node: Call) -> Value:
     x = node[0]
     if node.version < 10:
         starts, ends = node.attribute("starts"), node.attribute("ends")
+    elif window := _moving_window(node):
+        return window
     else:
         starts, ends = node.sizes(1), node.sizes(2)
     axes = resolve_axes(node.option("axes", 3) or range(len(starts)), x.rank)
@@ -113,7 +154,7 @@ def cut(node: Call) -> Value:
 
 @converter("Expand")
 def expand(node: Call) -> Value:
-    return movement.broadcast(node[0], tuple(node.sizes(1)))
+    return algebra.broadcast(node[0], tuple(node.sizes(1)))
 
 
 @converter("Tile")
@@ -123,26 +164,41 @@ def tile(node: Call) -> Value:
     for axis, count in enumerate(repeats):
         if count != 1:
             size = x.shape[axis]
-            copies = movement.broadcast(
+            copies = algebra.broadcast(
                 layouts.unsqueeze(x, axis), movement.with_size(x.shape, axis, count, size)
             )
             x = reshape(copies, movement.with_size(x.shape, axis, count * size))
     return x
 
 
+def _continued(x: Value, axis: int, before: Size, after: Size, mode: str) -> Value:
+    """Pads with cells of the axis itself."""
+    length = x.shape[axis]
+    at = algebra.subtract(movement.positions(before + length + after), constant(before, INT64))
+    last = constant(length - 1, INT64)
+    if mode == "edge":
+        return movement.take(x, axis, algebra.minimum(algebra.maximum(at, 0), last))
+    period = constant(length if mode == "wrap" else sizes.larger(2 * length - 2, 1), INT64)
+    at = algebra.floor_mod(at, period)
+    if mode == "reflect":
+        at = algebra.subtract(last, algebra.absolute(algebra.subtract(last, at)))
+    return movement.take(x, axis, at)
+
+
 @converter("Pad", "pads", "value", mode=("constant", "reflect", "edge", "wrap"))
 def pad(node: Call) -> Value:
-    x, mode, pads = node[0], node.attribute("mode"), node.option("pads", 1) or []
+    x, mode = node[0], node.attribute("mode")
+    pads = node.sizes(1) if node.has(1) else node.attribute("pads", [])
     axes = resolve_axes(node.integers(3) if node.has(3) else range(x.rank), x.rank)
     require(len(pads) == 2 * len(axes), "it needs two pads for each axis")
     fill = node[2] if node.has(2) else node.attribute("value", 0)
     for axis, before, after in zip(axes, pads, pads[len(axes) :]):
-        if mode == "constant" or max(before, after) <= 0:
+        added = [sizes.larger(count, 0) for count in (before, after)]
+        if mode == "constant" or added == [0, 0]:
             x = movement.pad(x, axis, before, after, fill)
         else:
-            x = movement.pad(x, axis, min(before, 0), min(after, 0))
-            cells = np.arange(sizes.static(x.shape[axis], "the padding"))
-            x = movement.take(x, axis, np.pad(cells, (max(before, 0), max(after, 0)), mode))
+            x = movement.pad(x, axis, before - added[0], after - added[1])
+            x = _continued(x, axis, added[0], added[1], mode)
     return x
 
 
@@ -180,7 +236,7 @@ def depth_to_space(node: Call) -> Value:
 def space_to_depth(node: Call) -> Value:
     block = node.attribute("blocksize")
     batch, channels, *plane = node[0].shape
-    height, width = (size // block for size in sizes.all_static(plane, "the image's size"))
+    height, width = (size // block for size in plane)
     cells = reshape(node[0], [batch, channels, height, block, width, block])
     merged = reshape(
         transpose(cells, [0, 2, 4, 3, 5, 1]), [batch, height, width, channels * block**2]
