@@ -28,16 +28,19 @@ def cells(verdict: Verdict, work: str) -> list[str]:
 
 
 def row_lines(cases: Sequence[Case]) -> Iterator[list[str]]:
-    """A row of many cases shows only its median and its worst."""
+    """A row of many cases shows only its middle and its worst."""
     verdicts = verdicts_of(cases)
     typical = typical_verdict(cases)
     if typical is None:
         yield from (cells(verdict, wording.title(verdict.case)) for verdict in verdicts)
         return
     row = ROWS[cases[0].row]
-    work = f"{row.title}: the median of {len(cases)} cases"
+    middle = "geometric mean" if row.is_geometric else "median"
+    work = f"{row.title}: the {middle} of {len(cases)} cases"
     yield [f"`{row.name}`", work, "", "", wording.peer(typical.peer), *outcome_cells(typical)]
-    worst = min(verdicts, key=lambda verdict: verdict.ratio.value)
+    worst = (max if typical.target.is_limit else min)(
+        verdicts, key=lambda verdict: verdict.ratio.value
+    )
     yield cells(worst, f"The worst: {', '.join(wording.keys(worst.case))}")
 
 
@@ -54,8 +57,21 @@ def grid(cases: Sequence[Case]) -> str:
     )
 
 
+def models(rows: Sequence[Sequence[Case]]) -> str:
+    """A line for each model, with weft's figure and its ratio in each row."""
+    lines: dict[str, list[str]] = {}
+    for verdict in (verdict for cases in rows for verdict in verdicts_of(cases)):
+        [name] = wording.keys(verdict.case)
+        cell = f"{wording.amount(verdict.case, WEFT)}: {verdict.ratio.value:.2f}"
+        lines.setdefault(name, [name]).append(cell)
+    return table(["Model", *(f"`{cases[0].row}`" for cases in rows)], lines.values())
+
+
 def markdown(report: Report) -> str:
     rows = report.by_row().values()
     main = table(HEADINGS, (line for cases in rows for line in row_lines(cases)))
-    grids = [grid(cases) for cases in rows if typical_verdict(cases)]
+    many = [cases for cases in rows if typical_verdict(cases)]
+    of_models = [cases for cases in many if ROWS[cases[0].row].kind.is_of_models]
+    grids = [grid(cases) for cases in many if cases not in of_models]
+    grids += [models(of_models)] if of_models else []
     return "\n".join([main, *grids, table(["Measured with", ""], report.setting.items())])

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from . import wording
+from . import models, wording
 from .agreement import require_agreement
 from .benchmarks import Benchmark, list_benchmarks, rivals_of
 from .compilation import REBUILT, Project, released_checkout, time_compilation
 from .errors import ComparisonError
 from .machine import KEEP_FREED_MEMORY, choose_cores
 from .results import WEFT, Case
-from .rows import Kind, Row
+from .rows import ONNX_RUNTIME, Kind, Row
 from .toolchain import ROOT
 from .turns import Turn, take_turns
 from .workers import start_worker
@@ -42,6 +42,8 @@ class Referee:
             return [self._compilation(row)]
         if row.kind is Kind.REBUILD:
             return [self._rebuild(row, program) for program in REBUILT]
+        if row.kind.is_of_models:
+            return [self._model(row, title) for title in models.CASES]
         benchmarks = list_benchmarks(self.programs, row.programs, row.name)
         own = [each for each in benchmarks if each.contender == WEFT]
         if not own:
@@ -92,6 +94,16 @@ class Referee:
             "planned": [reading["planned_bytes"] for reading in readings],
         }
         return Case(row.name, own.keys, samples)
+
+    def _model(self, row: Row, title: str) -> Case:
+        model, cores = models.deploy(title, self.march), choose_cores(row.cores)
+        calls = model.calls_in(row.turn_seconds, cores) if row.kind is Kind.MODEL_TIME else 0
+        turns: dict[str, Turn] = {
+            WEFT: lambda: model.run_weft(cores, calls)[row.kind],
+            ONNX_RUNTIME: lambda: model.run_peer(cores, calls)[row.kind],
+        }
+        self.versions[f"{ONNX_RUNTIME}, on imported models"] = model.peer_version
+        return Case(row.name, {"net": title}, take_turns(turns, self.rounds or row.rounds))
 
     def _compilation(self, row: Row) -> Case:
         turns: dict[str, Turn] = {

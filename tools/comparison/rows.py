@@ -13,6 +13,13 @@ class Kind(enum.Enum):
     MEMORY = enum.auto()
     COMPILATION = enum.auto()
     REBUILD = enum.auto()
+    MODEL_TIME = enum.auto()
+    MODEL_START = enum.auto()
+    MODEL_MEMORY = enum.auto()
+
+    @property
+    def is_of_models(self) -> bool:
+        return self in (Kind.MODEL_TIME, Kind.MODEL_START, Kind.MODEL_MEMORY)
 
 
 @dataclass(frozen=True)
@@ -40,11 +47,13 @@ class Row:
     rounds: int = 9
     turn_seconds: float = 0.1
     typical: float | None = None  # A target for the median of many cases.
+    is_geometric: bool = False  # Whether `typical` is for their geometric mean instead.
     is_charted: bool = False
 
 
 FRAMEWORKS = ("JAX", "PyTorch", "TensorFlow")
 EIGEN = ("eigen",)
+ONNX_RUNTIME = "ONNX Runtime"
 
 # Adam divides by a gradient's size, which magnifies the rounding of those near zero.
 LOSS_TOLERANCE = 2e-3
@@ -52,6 +61,23 @@ OUTPUT_TOLERANCE = 1e-4
 
 # "No slower", where both sides should do the very same work and so differ only by noise.
 LEVEL = 0.95
+
+
+def _of_models(name: str, title: str, kind: Kind, typical: float, cores: int = 1) -> Row:
+    return Row(
+        name,
+        title,
+        (),
+        (Target(1, (ONNX_RUNTIME,), is_limit=kind is Kind.MODEL_MEMORY),),
+        kind,
+        cores,
+        packages=("pkgconf", "time"),
+        rounds={Kind.MODEL_TIME: 7, Kind.MODEL_START: 3, Kind.MODEL_MEMORY: 1}[kind],
+        turn_seconds=0.25,
+        typical=typical,
+        is_geometric=True,
+    )
+
 
 _ALL = (
     Row(
@@ -87,7 +113,7 @@ _ALL = (
         "conv_inference",
         "Frozen convolutional net, one image",
         ("conv_net",),
-        (Target(1.3, ("ONNX Runtime",)),),
+        (Target(1.3, (ONNX_RUNTIME,)),),
         frameworks=setups.INFERENCE,
         tolerance=OUTPUT_TOLERANCE,
         is_charted=True,
@@ -106,6 +132,10 @@ _ALL = (
         (Target(1.3, EIGEN),),
         is_charted=True,
     ),
+    _of_models("models", "Imported models, one core", Kind.MODEL_TIME, 1.25),
+    _of_models("models_threads", "Imported models, two cores", Kind.MODEL_TIME, 1.25, cores=2),
+    _of_models("models_start", "Imported models, to the first result", Kind.MODEL_START, 1),
+    _of_models("models_memory", "Imported models, peak memory", Kind.MODEL_MEMORY, 1),
     Row(
         "counter",
         "Incrementing a counter",

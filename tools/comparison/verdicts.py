@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median, quantiles
+from statistics import geometric_mean, median, quantiles
 
 from .results import WEFT, Case
 from .rows import ROWS, Target
@@ -62,13 +62,16 @@ def verdicts_of(cases: Sequence[Case]) -> list[Verdict]:
 
 
 def typical_verdict(cases: Sequence[Case]) -> Verdict | None:
-    """The median ratio of one row's cases, if the row has a target for it."""
-    wanted = ROWS[cases[0].row].typical
+    """The middle ratio of one row's cases, if the row has a target for it."""
+    row = ROWS[cases[0].row]
     verdicts = verdicts_of(cases)
-    if wanted is None or not verdicts:
+    if row.typical is None or not verdicts:
         return None
-    ratio = Ratio.of([verdict.ratio.value for verdict in verdicts])
-    return replace(verdicts[0], target=replace(verdicts[0].target, ratio=wanted), ratio=ratio)
+    values = [verdict.ratio.value for verdict in verdicts]
+    ratio = Ratio.of(values)
+    if row.is_geometric:
+        ratio = replace(ratio, value=geometric_mean(values))
+    return replace(verdicts[0], target=replace(verdicts[0].target, ratio=row.typical), ratio=ratio)
 
 
 def is_all_reached(cases: Sequence[Case]) -> bool:

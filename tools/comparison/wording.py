@@ -23,7 +23,7 @@ PEER_NAMES = {
 def amount(case: Case, contender: str) -> str:
     """The contender's median, to three digits."""
     value = median(case.samples[contender])
-    if ROWS[case.row].kind is Kind.MEMORY:
+    if ROWS[case.row].kind in (Kind.MEMORY, Kind.MODEL_MEMORY):
         value, unit = value / 1e6, "MB"
     else:
         scales = ((1, "s"), (1e-3, "ms"), (1e-6, "\N{MICRO SIGN}s"))

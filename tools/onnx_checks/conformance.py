@@ -16,12 +16,15 @@ import onnx
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.backend.test.case.test_case import TestCase
+from weft_import.batching import check_sizes_are_given
 from weft_import.converters import CONVERTERS
 from weft_import.elements import Array
-from weft_import.errors import UnsupportedModelError
+from weft_import.errors import ModelError, UnsupportedModelError
+from weft_import.nodes import Node
 from weft_import.reading import subgraphs
 from weft_import.tensors import TensorReader
 from weft_import.translation import Graph, translate
+from weft_import.variables import resolve
 
 from .building import ROOT, Builder, CheckError, check_close, import_model
 
@@ -34,7 +37,8 @@ gather_elements_1 scatternd top_k cumsum_2d_axis_0 reduce_l2_keep_dims_example g
 einsum_batch_matmul convtranspose_pad maxpool_2d_ceil averagepool_2d_dilations
 layer_normalization_2d_axis1 lstm_with_initial_bias lstm_with_peepholes gru_seq_length
 simple_rnn_defaults attention_3d_causal resize_upsample_scales_linear if det_2d
-softmax_axis_1_expanded
+softmax_axis_1_expanded qlinearconv convinteger_with_padding dynamicquantizelinear loop11
+nonmaxsuppression_two_classes dft_inverse
 """
 SAMPLE = f"^test_({'|'.join(_SAMPLED.split())})$"
 _TABLE = re.compile(r"(?<=<!-- operators -->\n).*(?=<!-- end of operators -->)", re.S)
@@ -55,14 +59,15 @@ class Case:
     refusal: str = ""
     failure: str = ""
     is_folded: bool = False
+    #: Whether each size above 1 of an input is replaced by a name for that number.
+    is_symbolic: bool = False
 
     @property
     def group(self) -> str:
         """Its operator, or nothing for an operator's expansion into several others."""
         nodes = self.model.graph.node
-        return (
-            str(nodes[0].op_type) if len(nodes) == 1 and "expanded" not in self.source.name else ""
-        )
+        is_single = len(nodes) == 1 and "expanded" not in self.source.name
+        return Node.of(nodes[0], {}).qualified if is_single else ""
 
     @property
     def data(self) -> tuple[dict[str, Any], Sequence[Any]]:
@@ -72,6 +77,8 @@ class Case:
     def with_constants(self, names: Iterable[str]) -> ModelProto:
         model = ModelProto()
         model.CopyFrom(self.model)
+        if all(each.domain for each in model.opset_import):
+            model.opset_import.append(helper.make_opsetid("", 13))
         for name in sorted(names):
             data = self.data[0][name]
             tensor = (
@@ -79,16 +86,24 @@ class Case:
             )
             model.graph.node.insert(0, helper.make_node("Constant", [], [name], value=tensor))
             model.graph.input.remove(next(each for each in model.graph.input if each.name == name))
+        for value in model.graph.input if self.is_symbolic else ():
+            for dim in value.type.tensor_type.shape.dim:
+                if dim.dim_value > 1:
+                    dim.dim_param = f"size{dim.dim_value}"
         return model
 
     def check(self, outputs: Sequence[Array]) -> None:
         expected = [_array(each) for each in self.data[1]]
-        check_close(outputs, expected, self.source.rtol, self.source.atol)
+        atol = self.source.atol
+        if self.group in ("DFT", "STFT"):
+            # Rounding errs by a share of the largest term, in the expected values too.
+            atol += 2.0**-23 * float(np.abs(expected[0]).max())
+        check_close(outputs, expected, self.source.rtol, atol)
 
 
 def _operators(graph: GraphProto) -> set[str]:
     inner = (_operators(each) for node in graph.node for each in subgraphs(node.attribute))
-    return {f"{node.domain}{node.op_type}" for node in graph.node}.union(*inner)
+    return {Node.of(node, {}).qualified for node in graph.node}.union(*inner)
 
 
 def _inputs_behind(graph: GraphProto, names: set[str]) -> set[str]:
@@ -108,7 +123,7 @@ def _prepare(case: Case) -> None:
     """Makes constants of the inputs that weft needs while compiling, or notes the refusal."""
     while True:
         try:
-            _translated(case.with_constants(case.fixed))
+            check_sizes_are_given(resolve(_translated(case.with_constants(case.fixed))))
         except UnsupportedModelError as error:
             wanted = {problem.not_constant for problem in error.problems if problem.not_constant}
             more = _inputs_behind(case.model.graph, wanted) - case.fixed
@@ -118,6 +133,8 @@ def _prepare(case: Case) -> None:
             case.refusal = "; ".join(f"{each.subject}: {each.cause}" for each in error.problems)
             if "do not fit each other" in case.refusal:
                 case.failure = f"a valid model is called malformed: {case.refusal}"
+        except ModelError as error:
+            case.refusal = str(error)
         return
 
 
@@ -166,12 +183,20 @@ def _table(cases: Sequence[Case]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def check(work: Path, pattern: str = "", verbose: bool = False, update_docs: bool = False) -> bool:
+def check(
+    work: Path,
+    pattern: str = "",
+    verbose: bool = False,
+    update_docs: bool = False,
+    symbolic: bool = False,
+) -> bool:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         collected = collect_testcases(None)  # type: ignore[arg-type]
     cases = [
-        Case(each, each.model) for each in collected if each.model and re.search(pattern, each.name)
+        Case(each, each.model, is_symbolic=symbolic)
+        for each in collected
+        if each.model and re.search(pattern, each.name)
     ]
     for case in cases:
         _prepare(case)
@@ -196,7 +221,7 @@ def check(work: Path, pattern: str = "", verbose: bool = False, update_docs: boo
         f"{sum(bool(case.fixed) for case in passed)} had inputs made constants, and "
         f"{sum(case.is_folded for case in passed)} were also folded whole."
     )
-    if update_docs and not failures and not pattern:
+    if update_docs and not failures and not pattern and not symbolic:
         page = ROOT / "python" / "README.md"
         page.write_text(_TABLE.sub(_table(listed), page.read_text()))
     return bool(passed) and not failures

@@ -62,10 +62,6 @@ def _resnet(widths: Sequence[int], depth: int, classes: int) -> Any:
     )
 
 
-def resnet18() -> Any:
-    return _resnet([64, 128, 256, 512], 2, 1000)
-
-
 def depthwise() -> Any:
     """An inverted residual with squeeze and excitation, flattened from several pixels."""
 
