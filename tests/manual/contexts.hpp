@@ -86,6 +86,10 @@ void train_on(const std::tuple<Images, Labels>&);
 // ---- docs/deployment.md#deployment
 extern weft::Tensor<float, 1, 784> example;
 
+// ---- docs/deployment.md#threads
+extern weft::Tensor<float, 1, 784> example;
+extern weft::Frozen<1, logits> model;
+
 // ---- docs/deployment.md#streams
 constexpr auto network = weft::conv1d<"effect", 1, 3>(weft::causal_padding);
 
