@@ -4468,10 +4468,11 @@ weft::gpu::Placement placement_of(Plan<Last, Whole>, const Context* context) {
         add_plan<Whole>(writer, context);
     } else {
         constexpr int count = Whole::staging.stages.size;
-        const auto add_stage = [&]<int Number, int Position = (Number + 1) % count>() {
+        const auto add_stage = [&]<int Number>() {
+            constexpr int position = (Number + 1) % Whole::staging.stages.size;
             if (count > 1) writer.start_stage(Number);
-            if constexpr (Whole::staging.stages.at[Position].has_work)
-                add_plan<typename Whole::template Plan<Position>>(writer, context);
+            if constexpr (Whole::staging.stages.at[position].has_work)
+                add_plan<typename Whole::template Plan<position>>(writer, context);
         };
         [&]<int... Number>(std::integer_sequence<int, Number...>) {
             (add_stage.template operator()<Number>(), ...);
