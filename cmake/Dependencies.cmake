@@ -35,6 +35,7 @@ function(weft_fetch_headers target url sha256 headers wanted)
             message(FATAL_ERROR
                 "weft needs ${wanted}. The SHA-256 of ${url} is ${found}, not ${sha256}.")
         endif()
+        # The pattern also takes unsupported/Eigen, which has the FFT.
         file(ARCHIVE_EXTRACT INPUT "${folder}/archive" DESTINATION "${folder}/unpacked"
             PATTERNS "*/${headers}/*")
         file(GLOB unpacked "${folder}/unpacked/*/${headers}")

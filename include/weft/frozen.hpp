@@ -40,13 +40,16 @@
 #include <weft/ops/activations.hpp>
 #include <weft/ops/argmax.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/attention.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/concat.hpp>
 #include <weft/ops/conv.hpp>
 #include <weft/ops/cross_entropy.hpp>
 #include <weft/ops/cumulative.hpp>
 #include <weft/ops/custom.hpp>
+#include <weft/ops/ensure.hpp>
 #include <weft/ops/extent.hpp>
+#include <weft/ops/fourier.hpp>
 #include <weft/ops/gates.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/half_precision.hpp>
@@ -54,9 +57,11 @@
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/non_max_suppression.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/pool.hpp>
 #include <weft/ops/print.hpp>
+#include <weft/ops/quantized.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/ranking.hpp>
 #include <weft/ops/reduce.hpp>
@@ -67,16 +72,11 @@
 #include <weft/ops/softmax.hpp>
 #include <weft/ops/standardize.hpp>
 #include <weft/ops/transpose.hpp>
+#include <weft/ops/trees.hpp>
 #include <weft/ops/trigonometry.hpp>
 
 // The last of the kernels, after which nothing needs the macro.
 #include <weft/backend/cpu/distinct.hpp>
-#include <weft/ops/attention.hpp>
-#include <weft/ops/ensure.hpp>
-#include <weft/ops/fourier.hpp>
-#include <weft/ops/non_max_suppression.hpp>
-#include <weft/ops/quantized.hpp>
-#include <weft/ops/trees.hpp>
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop

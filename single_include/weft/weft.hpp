@@ -35410,622 +35410,6 @@ using detail::kernels::tanh;
 
 }  // namespace weft::ops
 // ---- end weft/ops/custom.hpp
-// ---- begin weft/ops/gates.hpp
-// Activations that saturate, or weigh their input by a saturating function of it. Each is a few
-// elementwise ops, which fuse into one loop.
-
-#include <numbers>
-
-namespace weft {
-namespace detail {
-
-struct Softsign {
-    constexpr auto operator()(auto a) const noexcept {
-        const auto x = operand_in<Domain::reals>(a);
-        return x / (1_w + abs(x));
-    }
-};
-
-struct HardSigmoid {
-    constexpr auto operator()(auto a) const noexcept {
-        return relu6(operand_in<Domain::reals>(a) + 3_w) * Literal<1.0 / 6>{};
-    }
-};
-
-struct HardSilu {
-    constexpr auto operator()(auto a) const noexcept {
-        const auto x = operand_in<Domain::reals>(a);
-        return x * HardSigmoid{}(x);
-    }
-};
-
-struct Mish {
-    constexpr auto operator()(auto a) const noexcept {
-        const auto x = operand_in<Domain::reals>(a);
-        return x * tanh(softplus(x));
-    }
-};
-
-struct TanhGelu {
-    constexpr auto operator()(auto a) const noexcept {
-        using Slope = Literal<std::numbers::sqrt2 * std::numbers::inv_sqrtpi>;
-        const auto x = operand_in<Domain::reals>(a);
-        return 0.5_w * x * (1_w + tanh(Slope{} * x * (1_w + 0.044715_w * square(x))));
-    }
-};
-
-}  // namespace detail
-
-/// `a / (1 + abs(a))`.
-inline constexpr detail::Softsign softsign{};
-
-/// `relu6(a + 3) / 6`.
-inline constexpr detail::HardSigmoid hard_sigmoid{};
-
-/// `a * hard_sigmoid(a)`, also called hard swish.
-inline constexpr detail::HardSilu hard_silu{};
-
-/// `a * tanh(softplus(a))`.
-inline constexpr detail::Mish mish{};
-
-/// `a * (1 + tanh(sqrt(2 / pi) * (a + 0.044715 * a^3))) / 2`, which is within 5e-4 of `gelu`.
-inline constexpr detail::TanhGelu tanh_gelu{};
-
-}  // namespace weft
-// ---- end weft/ops/gates.hpp
-// ---- begin weft/ops/half_precision.hpp
-
-#include <bit>
-#include <limits>
-
-// Rounding to the values of a 16-bit real, without a change of element type.
-
-namespace weft {
-namespace detail {
-
-/// Rounds to a binary format with `Digits` significant bits, and exponents up to `MaxExponent`.
-template <Name Label, int Digits, int MaxExponent>
-struct RoundToFormat : Elementwise<Label, Domain::reals> {
-    static constexpr int cost = 12;
-
-    template <class T, int N>
-    static auto apply(kernels::Lanes<T, N> a) noexcept {
-        using Reals = kernels::Lanes<T, N>;
-        using Bits = kernels::native::Signed<sizeof(T)>;
-        using Limits = std::numeric_limits<T>;
-        constexpr int dropped = Limits::digits - Digits;
-        constexpr Bits unit = Bits{1} << dropped;
-        constexpr Bits beyond = bits_of_power<T>(MaxExponent + 1);
-
-        // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
-        const auto bits = kernels::to_bits(kernels::abs(a));
-        const auto nearest =
-            ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
-        const auto or_infinity = nearest < beyond ? nearest : Bits{infinity_bits<T>};
-        auto rounded = Reals::from_raw(__builtin_bit_cast(typename Reals::Raw, or_infinity));
-
-        if constexpr (MaxExponent + 1 < Limits::max_exponent) {
-            // The format's subnormals are the multiples of one step.
-            constexpr int min_exponent = 1 - MaxExponent;
-            constexpr T step = std::bit_cast<T>(bits_of_power<T>(min_exponent + 1 - Digits));
-            const auto is_subnormal = kernels::to_mask<N>(bits < bits_of_power<T>(min_exponent));
-            const auto steps = kernels::round(kernels::abs(a) * Reals(1 / step));
-            rounded = kernels::select(is_subnormal, steps * Reals(step), rounded);
-        }
-        return kernels::select(kernels::is_nan(a), a, kernels::copy_sign(rounded, a));
-    }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto) noexcept {
-        return dy;
-    }
-
-private:
-    /// The bits of 2 to the `exponent`.
-    template <class T>
-    static consteval auto bits_of_power(int exponent) noexcept {
-        using Limits = std::numeric_limits<T>;
-        const kernels::native::Signed<sizeof(T)> biased = exponent + Limits::max_exponent - 1;
-        return biased << (Limits::digits - 1);
-    }
-};
-
-struct RoundToFloat16 : RoundToFormat<"round_to_float16", 11, 15> {};
-struct RoundToBfloat16 : RoundToFormat<"round_to_bfloat16", 8, 127> {};
-
-}  // namespace detail
-
-/// The nearest `float16` or `bfloat16`, in the operand's own type. A tie goes to even, and what is
-/// too large to infinity. The gradient passes through unchanged, as it does through a `cast`.
-inline constexpr detail::Unary<detail::RoundToFloat16> round_to_float16{};
-inline constexpr detail::Unary<detail::RoundToBfloat16> round_to_bfloat16{};
-
-}  // namespace weft
-// ---- end weft/ops/half_precision.hpp
-// ---- begin weft/ops/print.hpp
-
-#include <array>
-#include <cstddef>
-#include <cstdio>
-#include <ostream>
-#include <streambuf>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-/// Writes to stderr in large pieces, so that lines from several threads stay whole. It needs
-/// neither the heap nor <iostream>, whose objects are built before `main`.
-class StderrBuffer final : public std::streambuf {
-public:
-    StderrBuffer() noexcept { setp(text_.data(), text_.data() + text_.size()); }
-
-protected:
-    int sync() override {
-        // A debugging aid must not fail a call, so a closed stderr is ignored.
-        static_cast<void>(
-            std::fwrite(pbase(), 1, static_cast<std::size_t>(pptr() - pbase()), stderr));
-        setp(pbase(), epptr());
-        return 0;
-    }
-
-    int_type overflow(int_type letter) override {
-        sync();
-        return letter == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(letter));
-    }
-
-private:
-    std::array<char, 4096> text_{};
-};
-
-template <Name Caption>
-struct Print : PassesGradient {
-    static constexpr std::string_view name = "print";
-    static constexpr Role role = Role::inspect;
-    static constexpr bool is_effect = true;
-
-    static void run(auto in) noexcept {
-        StderrBuffer buffer;
-        std::ostream out(&buffer);
-        if (!Caption.view().empty()) out << Caption.view() << ": ";
-        print_elements(out, in.data, in.all());
-        out << '\n' << std::flush;
-    }
-};
-
-}  // namespace detail
-
-/// `a`, which is also written to stderr as a line whenever it is computed: `print<"loss">(a)`.
-/// Gradients pass through it.
-template <Name Caption = "", class A>
-constexpr auto print(A a) noexcept {
-    using In = decltype(detail::operand(a));
-    return detail::make_node<detail::Print<Caption>, typename In::Element, typename In::Shape>(
-        In{});
-}
-
-}  // namespace weft
-// ---- end weft/ops/print.hpp
-// ---- begin weft/ops/ranking.hpp
-// Finding the best elements of each line, and picking a line's elements by their positions.
-
-#include <algorithm>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-template <int Axis>
-void for_each_pick(auto whole, auto indices, auto visit) noexcept {
-    kernels::for_each_pick(indices.data, whole.template count<0, Axis>(),
-                           whole.template extent<Axis>(), indices.template extent<Axis>(),
-                           whole.template count<Axis + 1>(), visit);
-}
-
-template <int Axis>
-struct AddAlong;
-
-template <int Axis>
-struct GatherAlong : OpBase {
-    static constexpr std::string_view name = "gather_along";
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto in, auto indices) noexcept {
-        for_each_pick<Axis>(in, indices, [&](Index pick, Index cell) { out[pick] = in[cell]; });
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<AddAlong<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <int Axis>
-struct AddAlong : OpBase {
-    static constexpr std::string_view name = "scatter_add_along";
-    static constexpr Role role = Role::kernel;
-
-    template <class Out>
-    static void run(Out out, auto in, auto indices) noexcept {
-        std::fill(out.begin(), out.end(), typename Out::Element{});
-        for_each_pick<Axis>(out, indices, [&](Index pick, Index cell) { out[cell] += in[pick]; });
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<GatherAlong<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <bool Largest, bool HasRunTimeLength>
-struct BestPositions : OpBase {
-    static constexpr std::string_view name = Largest ? "arg_top_k" : "arg_bottom_k";
-    static constexpr Role role = Role::kernel;
-    static constexpr int cost = 32;
-    static constexpr bool can_fail = HasRunTimeLength;
-
-    template <class In>
-    static Status run(auto out, In in) noexcept {
-        constexpr int last = In::Shape::rank - 1;
-        const Index length = in.template extent<last>();
-        const Index count = out.template extent<last>();
-        if (length < count) return {Status::Code::too_short, name, length, count};
-        const Status status = check_fits<int>("arg_top_k: position", length - 1);
-        for (Index line = 0; status.ok() && line < in.template count<0, last>(); ++line) {
-            kernels::best_positions<Largest>(in.data + line * length, length,
-                                             out.data + line * count, count);
-        }
-        return status;
-    }
-};
-
-template <bool Largest, Index Count, class A>
-constexpr auto best_positions(A a) noexcept {
-    using In = decltype(operand_in<Domain::numbers>(a));
-    constexpr Dim length = In::Shape::dims.from_back(0);
-    constexpr bool valid =
-        In::rank > 0 && Count >= 0 && (!length.is_static() || Count <= length.size());
-    static_assert(detail::holds<(valid || is_poisoned<In>)>,
-                  "weft: arg_top_k and arg_bottom_k need a last axis of k or more elements");
-    static_assert(detail::holds<(length.size() <= largest_index<int>)>,
-                  "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
-    if constexpr (valid) {
-        using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
-        return make_node<BestPositions<Largest, !length.is_static()>, int, S>(In{});
-    } else {
-        return Poison<int, typename In::Shape>{};
-    }
-}
-
-}  // namespace detail
-
-/// Picks from each line along an axis by that line's own indices: along axis 1 of a matrix, it
-/// gives `a(i, indices(i, j))`. On the other axes both have the same sizes. An index outside the
-/// axis raises `InvalidArgumentError`. Repeated indices add their gradients.
-template <int Axis, class A, class Indices>
-constexpr auto gather_along(A a, Indices indices) noexcept {
-    using In = decltype(detail::operand(a));
-    using At = decltype(detail::index_operand(indices));
-    detail::check_axis<Axis, In>();
-    constexpr bool sound =
-        detail::is_axis(Axis, In::rank) && !detail::is_poisoned<In> && !detail::is_poisoned<At>;
-    constexpr int axis = sound ? detail::resolve_axis(Axis, In::rank) : 0;
-    constexpr const detail::Dims& dims = In::Shape::dims;
-    constexpr bool aligned = At::Shape::dims.with(axis, dims[axis]) == dims;
-    static_assert(!sound || aligned,
-                  "weft: gather_along needs indices with its operand's sizes on every other axis");
-    if constexpr (sound && aligned) {
-        return detail::make_node<detail::GatherAlong<axis>, typename In::Element,
-                                 typename At::Shape>(
-            In{}, detail::checked_indices<"gather_along: index", dims[axis]>(At{}));
-    } else {
-        return detail::Poison<typename In::Element, typename At::Shape>{};
-    }
-}
-
-/// The positions of the `K` largest elements along the last axis, largest first, as `int`s. Ties go
-/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements. A
-/// run-time axis that is shorter than `K` raises `InvalidArgumentError`.
-template <detail::Index K>
-constexpr auto arg_top_k(auto a) noexcept {
-    return detail::best_positions<true, K>(a);
-}
-
-/// The positions of the `K` smallest, smallest first.
-template <detail::Index K>
-constexpr auto arg_bottom_k(auto a) noexcept {
-    return detail::best_positions<false, K>(a);
-}
-
-}  // namespace weft
-// ---- end weft/ops/ranking.hpp
-// ---- begin weft/ops/remainder.hpp
-// What a division leaves over, with either of the two usual signs.
-
-#include <cmath>
-#include <concepts>
-#include <string_view>
-#include <type_traits>
-
-namespace weft {
-namespace detail {
-
-template <bool Floored>
-struct Remainder : Elementwise<"remainder", Domain::numbers> {
-    static constexpr std::string_view device_code =
-        Floored ? "FLOORED(fmod(a, b), b)" : "fmod(a, b)";
-    static constexpr std::string_view integer_device_code =
-        Floored ? "b == 0 || b == -1 ? 0 : FLOORED(a % b, b)" : "b == 0 || b == -1 ? 0 : a % b";
-
-    template <class T>
-    static T scalar(T a, T b) noexcept {
-        T rest{};
-        if constexpr (std::floating_point<T>) {
-            rest = std::fmod(a, b);
-        } else if (b != 0 && !(std::is_signed_v<T> && b == static_cast<T>(-1))) {
-            // The lowest integer modulo -1 would trap.
-            rest = static_cast<T>(a % b);
-        }
-        if constexpr (Floored && std::is_signed_v<T>) {
-            if (rest != 0 && (rest < 0) != (b < 0)) rest += b;
-        }
-        return rest;
-    }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
-        if constexpr (I == 0) {
-            return dy;
-        } else {
-            return dy * round((y - a) / b);
-        }
-    }
-};
-
-template <bool Floored, class A, class B>
-constexpr auto remainder_of(A a, B b) noexcept {
-    using T = CommonElement<A, B>;
-    if constexpr (Integer<T> && operands_fit<T, A, B>) {
-        return make_op<Remainder<Floored>>()(a, checked_divisor(AsNode<T, B>{}));
-    } else {
-        return make_op<Remainder<Floored>>()(a, b);
-    }
-}
-
-}  // namespace detail
-
-/// The remainder with the sign of `b`, as Python's `%`. An integer divisor of zero raises
-/// `InvalidArgumentError`.
-template <class A, class B>
-constexpr auto floor_mod(A a, B b) noexcept {
-    return detail::remainder_of<true>(a, b);
-}
-
-/// The remainder with the sign of `a`, as C++'s `%` and `std::fmod`.
-template <class A, class B>
-constexpr auto truncate_mod(A a, B b) noexcept {
-    return detail::remainder_of<false>(a, b);
-}
-
-/// `truncate_mod(a, b)`, which goes with the `/` of integers.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator%(A a, B b) noexcept {
-    return detail::remainder_of<false>(a, b);
-}
-
-}  // namespace weft
-// ---- end weft/ops/remainder.hpp
-// ---- begin weft/ops/scatter.hpp
-
-#include <cstdint>
-#include <numeric>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-/// Where each row of the result lies among the old rows, followed by the new ones. Gathering from
-/// those gives a replaced row no gradient, even one that a repeated index replaced.
-struct ScatterSources : OpBase {
-    static constexpr std::string_view name = "scatter_sources";
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto indices) noexcept {
-        const Index old_rows = out.count();
-        std::iota(out.data, out.data + old_rows, std::int64_t{0});
-        for (Index i = 0; i < indices.count(); ++i) out.data[indices.data[i]] = old_rows + i;
-    }
-};
-
-}  // namespace detail
-
-/// `a` with the positions `indices` of its first axis replaced by `rows`, which has the shape of
-/// `gather(a, indices)`. Of repeated indices the last counts. An index outside the axis raises
-/// `InvalidArgumentError`.
-template <class A, class Indices, class Rows>
-constexpr auto scatter(A, Indices indices, Rows) noexcept {
-    using T = detail::CommonElement<A, Rows>;
-    using Old = detail::AsNode<T, A>;
-    using New = detail::AsNode<T, Rows>;
-    using At = decltype(detail::index_operand(indices));
-    detail::check_operands<T, A, Rows>();
-    constexpr bool sound = detail::operands_fit<T, A, Rows> && !detail::is_poisoned<Old> &&
-                           !detail::is_poisoned<New> && !detail::is_poisoned<At>;
-    constexpr const detail::Dims& dims = Old::Shape::dims;
-    constexpr bool aligned = Old::rank > 0 && At::Shape::dims.followed_by(
-                                                  dims.between(1, dims.rank)) == New::Shape::dims;
-    static_assert(detail::holds<(!sound || aligned), detail::shape_text<typename Old::Shape>,
-                                detail::shape_text<typename New::Shape>>,
-                  "weft: scatter needs one row of its operand for each index");
-
-    if constexpr (sound && aligned) {
-        using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;
-        constexpr auto sources =
-            detail::make_node<detail::ScatterSources, std::int64_t, detail::ShapeOf<dims[0]>>(
-                detail::checked_indices<"scatter: index", dims[0]>(At{}));
-        return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
-    } else {
-        return detail::Poison<T, typename Old::Shape>{};
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/scatter.hpp
-// ---- begin weft/ops/trigonometry.hpp
-// The circular and hyperbolic functions beyond `sin`, `cos` and `tanh`. They fuse like any
-// elementwise op, but call <cmath> for each element.
-
-#include <cmath>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-struct Tan : Elementwise<"tan", Domain::reals> {
-    static constexpr std::string_view device_code = "tan(a)";
-
-    static auto scalar(auto a) noexcept { return std::tan(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
-        return dy * (1_w + square(y));
-    }
-};
-
-struct Asin : Elementwise<"asin", Domain::reals> {
-    static constexpr std::string_view device_code = "asin(a)";
-
-    static auto scalar(auto a) noexcept { return std::asin(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(1_w - square(a));
-    }
-};
-
-struct Acos : Elementwise<"acos", Domain::reals> {
-    static constexpr std::string_view device_code = "acos(a)";
-
-    static auto scalar(auto a) noexcept { return std::acos(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return -dy * rsqrt(1_w - square(a));
-    }
-};
-
-struct Atan : Elementwise<"atan", Domain::reals> {
-    static constexpr std::string_view device_code = "atan(a)";
-
-    static auto scalar(auto a) noexcept { return std::atan(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy / (1_w + square(a));
-    }
-};
-
-template <bool IsCosine>
-struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
-    static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
-
-    static auto scalar(auto a) noexcept { return IsCosine ? std::cosh(a) : std::sinh(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * make_op<Hyperbolic<!IsCosine>>()(a);
-    }
-};
-
-struct Asinh : Elementwise<"asinh", Domain::reals> {
-    static constexpr std::string_view device_code = "asinh(a)";
-
-    static auto scalar(auto a) noexcept { return std::asinh(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
-        return dy / make_op<Hyperbolic<true>>()(y);  // The square of the operand could overflow.
-    }
-};
-
-struct Acosh : Elementwise<"acosh", Domain::reals> {
-    static constexpr std::string_view device_code = "acosh(a)";
-
-    static auto scalar(auto a) noexcept { return std::acosh(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * rsqrt(a - 1_w) * rsqrt(a + 1_w);
-    }
-};
-
-struct Atanh : Elementwise<"atanh", Domain::reals> {
-    static constexpr std::string_view device_code = "atanh(a)";
-
-    static auto scalar(auto a) noexcept { return std::atanh(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy / (1_w - square(a));
-    }
-};
-
-}  // namespace detail
-
-/// Elementwise functions of `float` or `double`, as in `<cmath>`.
-inline constexpr auto tan = make_op<detail::Tan>();
-inline constexpr auto asin = make_op<detail::Asin>();
-inline constexpr auto acos = make_op<detail::Acos>();
-inline constexpr auto atan = make_op<detail::Atan>();
-inline constexpr auto sinh = make_op<detail::Hyperbolic<false>>();
-inline constexpr auto cosh = make_op<detail::Hyperbolic<true>>();
-inline constexpr auto asinh = make_op<detail::Asinh>();
-inline constexpr auto acosh = make_op<detail::Acosh>();
-inline constexpr auto atanh = make_op<detail::Atanh>();
-
-}  // namespace weft
-// ---- end weft/ops/trigonometry.hpp
-
-// The last of the kernels, after which nothing needs the macro.
-// ---- begin weft/backend/cpu/distinct.hpp
-
-// Finds the repeats in a list of indices, in time and memory that depend only on its length.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-/// A hash table, in the caller's memory, of positions in `indices`. It needs more slots than there
-/// are indices.
-template <class Slot, class Position>
-struct PositionTable {
-    static constexpr std::int64_t vacant = -1;
-
-    Slot* slots;
-    Index size;
-    const Position* indices;
-
-    /// The slot that holds a position of `index`, or else the vacant one where it belongs.
-    Slot& find(Position index) const noexcept {
-        auto at = static_cast<Index>(mix(0, static_cast<Hash>(index)) % static_cast<Hash>(size));
-        while (slots[at] != vacant && indices[slots[at]] != index) at = at + 1 == size ? 0 : at + 1;
-        return slots[at];
-    }
-
-    /// Enters the first position of each of `count` indices.
-    void fill(Index count) const noexcept {
-        std::fill_n(slots, size, vacant);
-        for (Index i = count - 1; i >= 0; --i) find(indices[i]) = i;
-    }
-};
-
-template <class Slot, class Position>
-PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/distinct.hpp
 // ---- begin weft/ops/ensure.hpp
 
 #include <concepts>
@@ -36164,9 +35548,126 @@ constexpr auto ensure_at_least(A a) noexcept {
 #include <string_view>
 #include <vector>
 
-#include <unsupported/Eigen/FFT>
+// ---- begin weft/ops/trigonometry.hpp
+// The circular and hyperbolic functions beyond `sin`, `cos` and `tanh`. They fuse like any
+// elementwise op, but call <cmath> for each element.
+
+#include <cmath>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+struct Tan : Elementwise<"tan", Domain::reals> {
+    static constexpr std::string_view device_code = "tan(a)";
+
+    static auto scalar(auto a) noexcept { return std::tan(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy * (1_w + square(y));
+    }
+};
+
+struct Asin : Elementwise<"asin", Domain::reals> {
+    static constexpr std::string_view device_code = "asin(a)";
+
+    static auto scalar(auto a) noexcept { return std::asin(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * rsqrt(1_w - square(a));
+    }
+};
+
+struct Acos : Elementwise<"acos", Domain::reals> {
+    static constexpr std::string_view device_code = "acos(a)";
+
+    static auto scalar(auto a) noexcept { return std::acos(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return -dy * rsqrt(1_w - square(a));
+    }
+};
+
+struct Atan : Elementwise<"atan", Domain::reals> {
+    static constexpr std::string_view device_code = "atan(a)";
+
+    static auto scalar(auto a) noexcept { return std::atan(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy / (1_w + square(a));
+    }
+};
+
+template <bool IsCosine>
+struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
+    static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
+
+    static auto scalar(auto a) noexcept { return IsCosine ? std::cosh(a) : std::sinh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * make_op<Hyperbolic<!IsCosine>>()(a);
+    }
+};
+
+struct Asinh : Elementwise<"asinh", Domain::reals> {
+    static constexpr std::string_view device_code = "asinh(a)";
+
+    static auto scalar(auto a) noexcept { return std::asinh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto y, auto) noexcept {
+        return dy / make_op<Hyperbolic<true>>()(y);  // The square of the operand could overflow.
+    }
+};
+
+struct Acosh : Elementwise<"acosh", Domain::reals> {
+    static constexpr std::string_view device_code = "acosh(a)";
+
+    static auto scalar(auto a) noexcept { return std::acosh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * rsqrt(a - 1_w) * rsqrt(a + 1_w);
+    }
+};
+
+struct Atanh : Elementwise<"atanh", Domain::reals> {
+    static constexpr std::string_view device_code = "atanh(a)";
+
+    static auto scalar(auto a) noexcept { return std::atanh(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy / (1_w - square(a));
+    }
+};
+
+}  // namespace detail
+
+/// Elementwise functions of `float` or `double`, as in `<cmath>`.
+inline constexpr auto tan = make_op<detail::Tan>();
+inline constexpr auto asin = make_op<detail::Asin>();
+inline constexpr auto acos = make_op<detail::Acos>();
+inline constexpr auto atan = make_op<detail::Atan>();
+inline constexpr auto sinh = make_op<detail::Hyperbolic<false>>();
+inline constexpr auto cosh = make_op<detail::Hyperbolic<true>>();
+inline constexpr auto asinh = make_op<detail::Asinh>();
+inline constexpr auto acosh = make_op<detail::Acosh>();
+inline constexpr auto atanh = make_op<detail::Atanh>();
+
+}  // namespace weft
+// ---- end weft/ops/trigonometry.hpp
 
 // Discrete Fourier transforms, on Eigen's FFT. A complex value has a last axis of 2.
+
+// Many projects copy only the folder Eigen/, and the rest of weft needs no more.
+#if __has_include(<unsupported/Eigen/FFT>)
+#include <unsupported/Eigen/FFT>
 
 namespace weft {
 namespace detail {
@@ -36335,7 +35836,141 @@ constexpr auto irfft(auto a) noexcept {
 }
 
 }  // namespace weft
+
+#endif
 // ---- end weft/ops/fourier.hpp
+// ---- begin weft/ops/gates.hpp
+// Activations that saturate, or weigh their input by a saturating function of it. Each is a few
+// elementwise ops, which fuse into one loop.
+
+#include <numbers>
+
+namespace weft {
+namespace detail {
+
+struct Softsign {
+    constexpr auto operator()(auto a) const noexcept {
+        const auto x = operand_in<Domain::reals>(a);
+        return x / (1_w + abs(x));
+    }
+};
+
+struct HardSigmoid {
+    constexpr auto operator()(auto a) const noexcept {
+        return relu6(operand_in<Domain::reals>(a) + 3_w) * Literal<1.0 / 6>{};
+    }
+};
+
+struct HardSilu {
+    constexpr auto operator()(auto a) const noexcept {
+        const auto x = operand_in<Domain::reals>(a);
+        return x * HardSigmoid{}(x);
+    }
+};
+
+struct Mish {
+    constexpr auto operator()(auto a) const noexcept {
+        const auto x = operand_in<Domain::reals>(a);
+        return x * tanh(softplus(x));
+    }
+};
+
+struct TanhGelu {
+    constexpr auto operator()(auto a) const noexcept {
+        using Slope = Literal<std::numbers::sqrt2 * std::numbers::inv_sqrtpi>;
+        const auto x = operand_in<Domain::reals>(a);
+        return 0.5_w * x * (1_w + tanh(Slope{} * x * (1_w + 0.044715_w * square(x))));
+    }
+};
+
+}  // namespace detail
+
+/// `a / (1 + abs(a))`.
+inline constexpr detail::Softsign softsign{};
+
+/// `relu6(a + 3) / 6`.
+inline constexpr detail::HardSigmoid hard_sigmoid{};
+
+/// `a * hard_sigmoid(a)`, also called hard swish.
+inline constexpr detail::HardSilu hard_silu{};
+
+/// `a * tanh(softplus(a))`.
+inline constexpr detail::Mish mish{};
+
+/// `a * (1 + tanh(sqrt(2 / pi) * (a + 0.044715 * a^3))) / 2`, which is within 5e-4 of `gelu`.
+inline constexpr detail::TanhGelu tanh_gelu{};
+
+}  // namespace weft
+// ---- end weft/ops/gates.hpp
+// ---- begin weft/ops/half_precision.hpp
+
+#include <bit>
+#include <limits>
+
+// Rounding to the values of a 16-bit real, without a change of element type.
+
+namespace weft {
+namespace detail {
+
+/// Rounds to a binary format with `Digits` significant bits, and exponents up to `MaxExponent`.
+template <Name Label, int Digits, int MaxExponent>
+struct RoundToFormat : Elementwise<Label, Domain::reals> {
+    static constexpr int cost = 12;
+
+    template <class T, int N>
+    static auto apply(kernels::Lanes<T, N> a) noexcept {
+        using Reals = kernels::Lanes<T, N>;
+        using Bits = kernels::native::Signed<sizeof(T)>;
+        using Limits = std::numeric_limits<T>;
+        constexpr int dropped = Limits::digits - Digits;
+        constexpr Bits unit = Bits{1} << dropped;
+        constexpr Bits beyond = bits_of_power<T>(MaxExponent + 1);
+
+        // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
+        const auto bits = kernels::to_bits(kernels::abs(a));
+        const auto nearest =
+            ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
+        const auto or_infinity = nearest < beyond ? nearest : Bits{infinity_bits<T>};
+        auto rounded = Reals::from_raw(__builtin_bit_cast(typename Reals::Raw, or_infinity));
+
+        if constexpr (MaxExponent + 1 < Limits::max_exponent) {
+            // The format's subnormals are the multiples of one step.
+            constexpr int min_exponent = 1 - MaxExponent;
+            constexpr T step = std::bit_cast<T>(bits_of_power<T>(min_exponent + 1 - Digits));
+            const auto is_subnormal = kernels::to_mask<N>(bits < bits_of_power<T>(min_exponent));
+            const auto steps = kernels::round(kernels::abs(a) * Reals(1 / step));
+            rounded = kernels::select(is_subnormal, steps * Reals(step), rounded);
+        }
+        return kernels::select(kernels::is_nan(a), a, kernels::copy_sign(rounded, a));
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto) noexcept {
+        return dy;
+    }
+
+private:
+    /// The bits of 2 to the `exponent`.
+    template <class T>
+    static consteval auto bits_of_power(int exponent) noexcept {
+        using Limits = std::numeric_limits<T>;
+        const kernels::native::Signed<sizeof(T)> biased = exponent + Limits::max_exponent - 1;
+        return biased << (Limits::digits - 1);
+    }
+};
+
+struct RoundToFloat16 : RoundToFormat<"round_to_float16", 11, 15> {};
+struct RoundToBfloat16 : RoundToFormat<"round_to_bfloat16", 8, 127> {};
+
+}  // namespace detail
+
+/// The nearest `float16` or `bfloat16`, in the operand's own type. A tie goes to even, and what is
+/// too large to infinity. The gradient passes through unchanged, as it does through a `cast`.
+inline constexpr detail::Unary<detail::RoundToFloat16> round_to_float16{};
+inline constexpr detail::Unary<detail::RoundToBfloat16> round_to_bfloat16{};
+
+}  // namespace weft
+// ---- end weft/ops/half_precision.hpp
 // ---- begin weft/ops/non_max_suppression.hpp
 
 #include <algorithm>
@@ -36431,6 +36066,70 @@ constexpr auto non_max_suppression(Boxes, Scores, Most, OverlapLimit, ScoreLimit
 
 }  // namespace weft
 // ---- end weft/ops/non_max_suppression.hpp
+// ---- begin weft/ops/print.hpp
+
+#include <array>
+#include <cstddef>
+#include <cstdio>
+#include <ostream>
+#include <streambuf>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+/// Writes to stderr in large pieces, so that lines from several threads stay whole. It needs
+/// neither the heap nor <iostream>, whose objects are built before `main`.
+class StderrBuffer final : public std::streambuf {
+public:
+    StderrBuffer() noexcept { setp(text_.data(), text_.data() + text_.size()); }
+
+protected:
+    int sync() override {
+        // A debugging aid must not fail a call, so a closed stderr is ignored.
+        static_cast<void>(
+            std::fwrite(pbase(), 1, static_cast<std::size_t>(pptr() - pbase()), stderr));
+        setp(pbase(), epptr());
+        return 0;
+    }
+
+    int_type overflow(int_type letter) override {
+        sync();
+        return letter == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(letter));
+    }
+
+private:
+    std::array<char, 4096> text_{};
+};
+
+template <Name Caption>
+struct Print : PassesGradient {
+    static constexpr std::string_view name = "print";
+    static constexpr Role role = Role::inspect;
+    static constexpr bool is_effect = true;
+
+    static void run(auto in) noexcept {
+        StderrBuffer buffer;
+        std::ostream out(&buffer);
+        if (!Caption.view().empty()) out << Caption.view() << ": ";
+        print_elements(out, in.data, in.all());
+        out << '\n' << std::flush;
+    }
+};
+
+}  // namespace detail
+
+/// `a`, which is also written to stderr as a line whenever it is computed: `print<"loss">(a)`.
+/// Gradients pass through it.
+template <Name Caption = "", class A>
+constexpr auto print(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    return detail::make_node<detail::Print<Caption>, typename In::Element, typename In::Shape>(
+        In{});
+}
+
+}  // namespace weft
+// ---- end weft/ops/print.hpp
 // ---- begin weft/ops/quantized.hpp
 
 #include <algorithm>
@@ -37168,6 +36867,272 @@ constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... 
 
 }  // namespace weft
 // ---- end weft/ops/quantized.hpp
+// ---- begin weft/ops/ranking.hpp
+// Finding the best elements of each line, and picking a line's elements by their positions.
+
+#include <algorithm>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+template <int Axis>
+void for_each_pick(auto whole, auto indices, auto visit) noexcept {
+    kernels::for_each_pick(indices.data, whole.template count<0, Axis>(),
+                           whole.template extent<Axis>(), indices.template extent<Axis>(),
+                           whole.template count<Axis + 1>(), visit);
+}
+
+template <int Axis>
+struct AddAlong;
+
+template <int Axis>
+struct GatherAlong : OpBase {
+    static constexpr std::string_view name = "gather_along";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        for_each_pick<Axis>(in, indices, [&](Index pick, Index cell) { out[pick] = in[cell]; });
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<AddAlong<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <int Axis>
+struct AddAlong : OpBase {
+    static constexpr std::string_view name = "scatter_add_along";
+    static constexpr Role role = Role::kernel;
+
+    template <class Out>
+    static void run(Out out, auto in, auto indices) noexcept {
+        std::fill(out.begin(), out.end(), typename Out::Element{});
+        for_each_pick<Axis>(out, indices, [&](Index pick, Index cell) { out[cell] += in[pick]; });
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<GatherAlong<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <bool Largest, bool HasRunTimeLength>
+struct BestPositions : OpBase {
+    static constexpr std::string_view name = Largest ? "arg_top_k" : "arg_bottom_k";
+    static constexpr Role role = Role::kernel;
+    static constexpr int cost = 32;
+    static constexpr bool can_fail = HasRunTimeLength;
+
+    template <class In>
+    static Status run(auto out, In in) noexcept {
+        constexpr int last = In::Shape::rank - 1;
+        const Index length = in.template extent<last>();
+        const Index count = out.template extent<last>();
+        if (length < count) return {Status::Code::too_short, name, length, count};
+        const Status status = check_fits<int>("arg_top_k: position", length - 1);
+        for (Index line = 0; status.ok() && line < in.template count<0, last>(); ++line) {
+            kernels::best_positions<Largest>(in.data + line * length, length,
+                                             out.data + line * count, count);
+        }
+        return status;
+    }
+};
+
+template <bool Largest, Index Count, class A>
+constexpr auto best_positions(A a) noexcept {
+    using In = decltype(operand_in<Domain::numbers>(a));
+    constexpr Dim length = In::Shape::dims.from_back(0);
+    constexpr bool valid =
+        In::rank > 0 && Count >= 0 && (!length.is_static() || Count <= length.size());
+    static_assert(detail::holds<(valid || is_poisoned<In>)>,
+                  "weft: arg_top_k and arg_bottom_k need a last axis of k or more elements");
+    static_assert(detail::holds<(length.size() <= largest_index<int>)>,
+                  "weft: the positions of arg_top_k and arg_bottom_k do not fit an int");
+    if constexpr (valid) {
+        using S = ShapeFrom<In::Shape::dims.with(In::rank - 1, Count)>;
+        return make_node<BestPositions<Largest, !length.is_static()>, int, S>(In{});
+    } else {
+        return Poison<int, typename In::Shape>{};
+    }
+}
+
+}  // namespace detail
+
+/// Picks from each line along an axis by that line's own indices: along axis 1 of a matrix, it
+/// gives `a(i, indices(i, j))`. On the other axes both have the same sizes. An index outside the
+/// axis raises `InvalidArgumentError`. Repeated indices add their gradients.
+template <int Axis, class A, class Indices>
+constexpr auto gather_along(A a, Indices indices) noexcept {
+    using In = decltype(detail::operand(a));
+    using At = decltype(detail::index_operand(indices));
+    detail::check_axis<Axis, In>();
+    constexpr bool sound =
+        detail::is_axis(Axis, In::rank) && !detail::is_poisoned<In> && !detail::is_poisoned<At>;
+    constexpr int axis = sound ? detail::resolve_axis(Axis, In::rank) : 0;
+    constexpr const detail::Dims& dims = In::Shape::dims;
+    constexpr bool aligned = At::Shape::dims.with(axis, dims[axis]) == dims;
+    static_assert(!sound || aligned,
+                  "weft: gather_along needs indices with its operand's sizes on every other axis");
+    if constexpr (sound && aligned) {
+        return detail::make_node<detail::GatherAlong<axis>, typename In::Element,
+                                 typename At::Shape>(
+            In{}, detail::checked_indices<"gather_along: index", dims[axis]>(At{}));
+    } else {
+        return detail::Poison<typename In::Element, typename At::Shape>{};
+    }
+}
+
+/// The positions of the `K` largest elements along the last axis, largest first, as `int`s. Ties go
+/// to the first, and a NaN is larger than any number. `gather_along<-1>` gives the elements. A
+/// run-time axis that is shorter than `K` raises `InvalidArgumentError`.
+template <detail::Index K>
+constexpr auto arg_top_k(auto a) noexcept {
+    return detail::best_positions<true, K>(a);
+}
+
+/// The positions of the `K` smallest, smallest first.
+template <detail::Index K>
+constexpr auto arg_bottom_k(auto a) noexcept {
+    return detail::best_positions<false, K>(a);
+}
+
+}  // namespace weft
+// ---- end weft/ops/ranking.hpp
+// ---- begin weft/ops/remainder.hpp
+// What a division leaves over, with either of the two usual signs.
+
+#include <cmath>
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+namespace weft {
+namespace detail {
+
+template <bool Floored>
+struct Remainder : Elementwise<"remainder", Domain::numbers> {
+    static constexpr std::string_view device_code =
+        Floored ? "FLOORED(fmod(a, b), b)" : "fmod(a, b)";
+    static constexpr std::string_view integer_device_code =
+        Floored ? "b == 0 || b == -1 ? 0 : FLOORED(a % b, b)" : "b == 0 || b == -1 ? 0 : a % b";
+
+    template <class T>
+    static T scalar(T a, T b) noexcept {
+        T rest{};
+        if constexpr (std::floating_point<T>) {
+            rest = std::fmod(a, b);
+        } else if (b != 0 && !(std::is_signed_v<T> && b == static_cast<T>(-1))) {
+            // The lowest integer modulo -1 would trap.
+            rest = static_cast<T>(a % b);
+        }
+        if constexpr (Floored && std::is_signed_v<T>) {
+            if (rest != 0 && (rest < 0) != (b < 0)) rest += b;
+        }
+        return rest;
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
+        if constexpr (I == 0) {
+            return dy;
+        } else {
+            return dy * round((y - a) / b);
+        }
+    }
+};
+
+template <bool Floored, class A, class B>
+constexpr auto remainder_of(A a, B b) noexcept {
+    using T = CommonElement<A, B>;
+    if constexpr (Integer<T> && operands_fit<T, A, B>) {
+        return make_op<Remainder<Floored>>()(a, checked_divisor(AsNode<T, B>{}));
+    } else {
+        return make_op<Remainder<Floored>>()(a, b);
+    }
+}
+
+}  // namespace detail
+
+/// The remainder with the sign of `b`, as Python's `%`. An integer divisor of zero raises
+/// `InvalidArgumentError`.
+template <class A, class B>
+constexpr auto floor_mod(A a, B b) noexcept {
+    return detail::remainder_of<true>(a, b);
+}
+
+/// The remainder with the sign of `a`, as C++'s `%` and `std::fmod`.
+template <class A, class B>
+constexpr auto truncate_mod(A a, B b) noexcept {
+    return detail::remainder_of<false>(a, b);
+}
+
+/// `truncate_mod(a, b)`, which goes with the `/` of integers.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator%(A a, B b) noexcept {
+    return detail::remainder_of<false>(a, b);
+}
+
+}  // namespace weft
+// ---- end weft/ops/remainder.hpp
+// ---- begin weft/ops/scatter.hpp
+
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+/// Where each row of the result lies among the old rows, followed by the new ones. Gathering from
+/// those gives a replaced row no gradient, even one that a repeated index replaced.
+struct ScatterSources : OpBase {
+    static constexpr std::string_view name = "scatter_sources";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto indices) noexcept {
+        const Index old_rows = out.count();
+        std::iota(out.data, out.data + old_rows, std::int64_t{0});
+        for (Index i = 0; i < indices.count(); ++i) out.data[indices.data[i]] = old_rows + i;
+    }
+};
+
+}  // namespace detail
+
+/// `a` with the positions `indices` of its first axis replaced by `rows`, which has the shape of
+/// `gather(a, indices)`. Of repeated indices the last counts. An index outside the axis raises
+/// `InvalidArgumentError`.
+template <class A, class Indices, class Rows>
+constexpr auto scatter(A, Indices indices, Rows) noexcept {
+    using T = detail::CommonElement<A, Rows>;
+    using Old = detail::AsNode<T, A>;
+    using New = detail::AsNode<T, Rows>;
+    using At = decltype(detail::index_operand(indices));
+    detail::check_operands<T, A, Rows>();
+    constexpr bool sound = detail::operands_fit<T, A, Rows> && !detail::is_poisoned<Old> &&
+                           !detail::is_poisoned<New> && !detail::is_poisoned<At>;
+    constexpr const detail::Dims& dims = Old::Shape::dims;
+    constexpr bool aligned = Old::rank > 0 && At::Shape::dims.followed_by(
+                                                  dims.between(1, dims.rank)) == New::Shape::dims;
+    static_assert(detail::holds<(!sound || aligned), detail::shape_text<typename Old::Shape>,
+                                detail::shape_text<typename New::Shape>>,
+                  "weft: scatter needs one row of its operand for each index");
+
+    if constexpr (sound && aligned) {
+        using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;
+        constexpr auto sources =
+            detail::make_node<detail::ScatterSources, std::int64_t, detail::ShapeOf<dims[0]>>(
+                detail::checked_indices<"scatter: index", dims[0]>(At{}));
+        return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
+    } else {
+        return detail::Poison<T, typename Old::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/scatter.hpp
 // ---- begin weft/ops/trees.hpp
 
 #include <concepts>
@@ -37246,6 +37211,46 @@ constexpr auto find_leaves(Rows, Splits, Thresholds, Roots) noexcept {
 
 }  // namespace weft
 // ---- end weft/ops/trees.hpp
+
+// The last of the kernels, after which nothing needs the macro.
+// ---- begin weft/backend/cpu/distinct.hpp
+
+// Finds the repeats in a list of indices, in time and memory that depend only on its length.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// A hash table, in the caller's memory, of positions in `indices`. It needs more slots than there
+/// are indices.
+template <class Slot, class Position>
+struct PositionTable {
+    static constexpr std::int64_t vacant = -1;
+
+    Slot* slots;
+    Index size;
+    const Position* indices;
+
+    /// The slot that holds a position of `index`, or else the vacant one where it belongs.
+    Slot& find(Position index) const noexcept {
+        auto at = static_cast<Index>(mix(0, static_cast<Hash>(index)) % static_cast<Hash>(size));
+        while (slots[at] != vacant && indices[slots[at]] != index) at = at + 1 == size ? 0 : at + 1;
+        return slots[at];
+    }
+
+    /// Enters the first position of each of `count` indices.
+    void fill(Index count) const noexcept {
+        std::fill_n(slots, size, vacant);
+        for (Index i = count - 1; i >= 0; --i) find(indices[i]) = i;
+    }
+};
+
+template <class Slot, class Position>
+PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/distinct.hpp
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop

@@ -112,11 +112,12 @@ class WaysIn(unittest.TestCase):
         commands = json.loads((self.tree / "compile_commands.json").read_text())
         return [shlex.split(entry["command"]) for entry in commands]
 
-    def archive(self, name, headers, within):
+    def archive(self, name, root, *folders):
         """The options that fetch `name` from an archive laid out as its release is."""
         path = self.folder / f"{name}.tar.gz"
         with tarfile.open(path, "w:gz", compresslevel=1) as archive:
-            archive.add(headers, f"release-1.0/{within}")
+            for within in folders:
+                archive.add(Path(root, within), f"release-1.0/{within}")
             archive.add(CONSUMER, "release-1.0/doc")
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
         return [f"-DWEFT_{name}_URL={path.as_uri()}", f"-DWEFT_{name}_SHA256={digest}"]
@@ -201,13 +202,14 @@ class WaysIn(unittest.TestCase):
             output_of(*git, *step)
         options = [
             f"-DREPOSITORY={repository.as_uri()}",
-            *self.archive("EIGEN", eigen_folder() / "Eigen", "Eigen"),
-            *self.archive("BOOST", "/usr/include/boost/hana", "boost/hana"),
+            *self.archive("EIGEN", eigen_folder(), "Eigen", "unsupported/Eigen"),
+            *self.archive("BOOST", "/usr/include", "boost/hana"),
         ]
         self.assertEqual(self.build_and_run(*options, *without("Eigen3"), *NO_HANA, NO_MPI), SLOPE)
         fetched = [Path(word) for word in self.compile_commands()[0] if "/dependencies/" in word]
         self.assertEqual(
-            {e.name for folder in fetched for e in folder.iterdir()}, {"Eigen", "boost"}
+            {e.name for folder in fetched for e in folder.iterdir()},
+            {"Eigen", "unsupported", "boost"},
         )
 
         # What was fetched is not fetched again.
@@ -217,7 +219,7 @@ class WaysIn(unittest.TestCase):
 
     def test_a_failed_fetch_names_what_is_missing(self):
         no_eigen = [f"-DCHECKOUT={self.checkout}", *without("Eigen3")]
-        url, _ = self.archive("EIGEN", eigen_folder() / "Eigen/Core", "Eigen/Core")
+        url, _ = self.archive("EIGEN", eigen_folder(), "Eigen/Core")
         self.assertRegex(self.refusal(*no_eigen, url), "needs Eigen 3.4.*The SHA-256 of")
         self.assertRegex(self.refusal(*no_eigen, f"{url}.gone"), "needs Eigen 3.4.*Downloading")
         no_hana = [

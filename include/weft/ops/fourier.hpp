@@ -8,14 +8,16 @@
 #include <string_view>
 #include <vector>
 
-#include <unsupported/Eigen/FFT>
-
 #include <weft/ops/maths.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/trigonometry.hpp>
 
 // Discrete Fourier transforms, on Eigen's FFT. A complex value has a last axis of 2.
+
+// Many projects copy only the folder Eigen/, and the rest of weft needs no more.
+#if __has_include(<unsupported/Eigen/FFT>)
+#include <unsupported/Eigen/FFT>
 
 namespace weft {
 namespace detail {
@@ -184,3 +186,5 @@ constexpr auto irfft(auto a) noexcept {
 }
 
 }  // namespace weft
+
+#endif
