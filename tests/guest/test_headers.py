@@ -89,7 +89,9 @@ class Headers(unittest.TestCase):
 
     def test_no_macro_is_left_defined(self):
         left, seen, is_ours = set(), set(), False
-        for line in output_of(*COMPILER, *FLAGS, "-E", "-dD", self.source(HEADERS)).splitlines():
+        text = output_of(*COMPILER, *FLAGS, "-E", "-dD", self.source(HEADERS))
+        # The text of a GPU's kernels has macros of its own, inside raw strings.
+        for line in re.sub(r'(?s)\bR"(\w*)\(.*?\)\1"', "", text).splitlines():
             if place := re.match(r'# \d+ "(.*)"', line):
                 is_ours = place[1].startswith(str(INCLUDE))
             elif is_ours and (macro := re.match(r"#(define|undef) (\w+)", line)):

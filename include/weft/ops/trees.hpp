@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <weft/core/real.hpp>
+#include <weft/core/status.hpp>
 #include <weft/ops/elementwise.hpp>
 
 namespace weft {
