@@ -19620,6 +19620,19 @@ constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcep
     return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
 }
 
+/// The sums that one part of a product computes.
+struct PartOfProduct {
+    Range rows;
+    Range columns;
+};
+
+template <class T>
+constexpr PartOfProduct part_of_product(Index rows, Index columns, Part part) noexcept {
+    const bool by_columns = is_cut_by_columns<T>(rows, columns, part.count);
+    return {(by_columns ? Part{} : part).of(rows, tile_rows),
+            (by_columns ? part : Part{}).of(columns, panel_width<T>)};
+}
+
 /// The extents of a block, and which operands are first copied into the order they are read in.
 struct Blocking {
     Index rows;
@@ -19957,9 +19970,7 @@ public:
           packed_a_(unfinished_ + layout.unfinished) {}
 
     void run(Part part) noexcept {
-        const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
-        const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
-        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
+        const auto [rows, columns] = part_of_product<T>(operands_.rows, operands_.columns, part);
         const Range depths{0, operands_.depth};
         for (Index column = columns.first; column < columns.end(); column += block_.columns) {
             for (Index row = rows.first; row < rows.end(); row += block_.rows) {
@@ -24254,11 +24265,9 @@ struct PackedGemm {
     static void run(const T* a, Index rows, const T* packed, const Epilogue& epilogue,
                     Part part) noexcept {
         const ApplyEpilogue<T, Fixed<Columns>, Epilogue> apply{&epilogue, rows};
-        const bool by_columns = is_cut_by_columns<T>(rows, Columns, part.count);
-        const Range own = (by_columns ? Part{} : part).of(rows, tile_rows);
+        const auto [own, columns] = part_of_product<T>(rows, Columns, part);
         multiply_packed<T>(StridedRows<const T>{a + own.first * Depth, Depth}, own,
-                           Panels{packed, Depth, Panels::template edge_for<Columns>},
-                           (by_columns ? part : Part{}).of(Columns, panel_width<T>),
+                           Panels{packed, Depth, Panels::template edge_for<Columns>}, columns,
                            Sink<T>(&apply));
     }
 };
@@ -36441,12 +36450,10 @@ public:
                                Part part) noexcept {
         const Index pixels =
             windows_.images * windows_.targets_per_image(sliding::Direction::forward);
-        const bool by_columns = gemm::is_cut_by_columns<Word>(pixels, sizes_.outputs, part.count);
-        const Range rows = (by_columns ? Part{} : part).of(pixels, gemm::tile_rows);
-        const Range columns = (by_columns ? part : Part{}).of(sizes_.outputs, panel_width);
-        for (Index row = rows.first; row < rows.end() && columns.size > 0;
-             row += Block<Input>{depth()}.rows()) {
-            const Range block = rows.part(row, Block<Input>{depth()}.rows());
+        const auto [rows, columns] = gemm::part_of_product<Word>(pixels, sizes_.outputs, part);
+        const Index block_rows = Block<Input>{depth()}.rows();
+        for (Index row = rows.first; row < rows.end() && columns.size > 0; row += block_rows) {
+            const Range block = rows.part(row, block_rows);
             for (Index index = 0; index < sizes_.groups; ++index) {
                 const PackedWeights<Input> weights(
                     packed + index * packed_bytes(depth(), sizes_.outputs), depth(),

@@ -59,12 +59,10 @@ public:
                                Part part) noexcept {
         const Index pixels =
             windows_.images * windows_.targets_per_image(sliding::Direction::forward);
-        const bool by_columns = gemm::is_cut_by_columns<Word>(pixels, sizes_.outputs, part.count);
-        const Range rows = (by_columns ? Part{} : part).of(pixels, gemm::tile_rows);
-        const Range columns = (by_columns ? part : Part{}).of(sizes_.outputs, panel_width);
-        for (Index row = rows.first; row < rows.end() && columns.size > 0;
-             row += Block<Input>{depth()}.rows()) {
-            const Range block = rows.part(row, Block<Input>{depth()}.rows());
+        const auto [rows, columns] = gemm::part_of_product<Word>(pixels, sizes_.outputs, part);
+        const Index block_rows = Block<Input>{depth()}.rows();
+        for (Index row = rows.first; row < rows.end() && columns.size > 0; row += block_rows) {
+            const Range block = rows.part(row, block_rows);
             for (Index index = 0; index < sizes_.groups; ++index) {
                 const PackedWeights<Input> weights(
                     packed + index * packed_bytes(depth(), sizes_.outputs), depth(),

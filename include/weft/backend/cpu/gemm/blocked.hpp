@@ -70,9 +70,7 @@ public:
           packed_a_(unfinished_ + layout.unfinished) {}
 
     void run(Part part) noexcept {
-        const bool by_columns = is_cut_by_columns<T>(operands_.rows, operands_.columns, part.count);
-        const Range rows = (by_columns ? Part{} : part).of(operands_.rows, tile_rows);
-        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, panel_width<T>);
+        const auto [rows, columns] = part_of_product<T>(operands_.rows, operands_.columns, part);
         const Range depths{0, operands_.depth};
         for (Index column = columns.first; column < columns.end(); column += block_.columns) {
             for (Index row = rows.first; row < rows.end(); row += block_.rows) {

@@ -7,6 +7,7 @@
 
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/gemm/operands.hpp>
+#include <weft/backend/cpu/part.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
@@ -76,6 +77,19 @@ constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcep
     if (parts == 1 || rows < parts * tile_rows) return true;
     const Index panels = round_up(columns, panel_width<T>) / panel_width<T>;
     return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
+}
+
+/// The sums that one part of a product computes.
+struct PartOfProduct {
+    Range rows;
+    Range columns;
+};
+
+template <class T>
+constexpr PartOfProduct part_of_product(Index rows, Index columns, Part part) noexcept {
+    const bool by_columns = is_cut_by_columns<T>(rows, columns, part.count);
+    return {(by_columns ? Part{} : part).of(rows, tile_rows),
+            (by_columns ? part : Part{}).of(columns, panel_width<T>)};
 }
 
 /// The extents of a block, and which operands are first copied into the order they are read in.

@@ -191,11 +191,9 @@ struct PackedGemm {
     static void run(const T* a, Index rows, const T* packed, const Epilogue& epilogue,
                     Part part) noexcept {
         const ApplyEpilogue<T, Fixed<Columns>, Epilogue> apply{&epilogue, rows};
-        const bool by_columns = is_cut_by_columns<T>(rows, Columns, part.count);
-        const Range own = (by_columns ? Part{} : part).of(rows, tile_rows);
+        const auto [own, columns] = part_of_product<T>(rows, Columns, part);
         multiply_packed<T>(StridedRows<const T>{a + own.first * Depth, Depth}, own,
-                           Panels{packed, Depth, Panels::template edge_for<Columns>},
-                           (by_columns ? part : Part{}).of(Columns, panel_width<T>),
+                           Panels{packed, Depth, Panels::template edge_for<Columns>}, columns,
                            Sink<T>(&apply));
     }
 };
