@@ -120,6 +120,11 @@ def from_start(indices: Value, length: Size) -> Value:
     return algebra.where(algebra.compare(indices, "<", 0), wrapped, indices)
 
 
+def nearest_inside(indices: Value, length: Size) -> Value:
+    """Indices into an axis, with those outside it moved to its nearer end."""
+    return algebra.minimum(algebra.maximum(indices, 0), constant(length - 1, INT64))
+
+
 def gather(value: Value, axis: int, indices: Value) -> Value:
     """Picks positions along an axis. None is negative."""
     if isinstance(indices, Constant):

@@ -106,8 +106,8 @@ def reciprocal(node: Call) -> Value:
 
 @converter("Mod", fmod=(0, 1))
 def remainder(node: Call) -> Value:
-    algebra.check_divisor(node[1])
     if node.attribute("fmod"):
+        algebra.check_divisor(node[1])
         return algebra.arithmetic("truncate_mod", node[0], node[1], np.fmod)
     return algebra.floor_mod(node[0], node[1])
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from .. import algebra, movement, sizes
-from ..elements import FLOAT, INT64, is_real
+from ..elements import FLOAT, is_real
 from ..errors import require
-from ..folding import constant
 from ..nodes import Call
 from ..sizes import Size
 from ..values import Constant, Value
@@ -77,7 +76,7 @@ def _natively(kind: str, x: Value, slides: Sequence[Slide]) -> tuple[Value, Sequ
 def _cells(slide: Slide, may_be_padding: bool = False) -> tuple[Value, Value]:
     """The cells of each window, moved inside the axis, and whether they were inside."""
     cells = slide.cells()
-    nearest = algebra.minimum(algebra.maximum(cells, 0), constant(slide.inputs - 1, INT64))
+    nearest = movement.nearest_inside(cells, slide.inputs)
     is_inside = algebra.compare(cells, "==", nearest)
     if isinstance(is_inside, Constant) and not may_be_padding:
         require(bool(is_inside.array.any(axis=1).all()), "a window holds only padding")

@@ -93,8 +93,7 @@ def _sources(stretch: _Stretch, mapping: str, real: Element) -> Value:
 
 
 def _inside(cells: Value, stretch: _Stretch) -> Value:
-    last = constant(stretch.inputs - 1, INT64)
-    return algebra.minimum(algebra.maximum(algebra.cast(cells, INT64), 0), last)
+    return movement.nearest_inside(algebra.cast(cells, INT64), stretch.inputs)
 
 
 def _nearest(node: Call, x: Value, stretch: _Stretch, mapping: str) -> Value:

@@ -175,12 +175,12 @@ def _continued(x: Value, axis: int, before: Size, after: Size, mode: str) -> Val
     """Pads with cells of the axis itself."""
     length = x.shape[axis]
     at = algebra.subtract(movement.positions(before + length + after), constant(before, INT64))
-    last = constant(length - 1, INT64)
     if mode == "edge":
-        return movement.take(x, axis, algebra.minimum(algebra.maximum(at, 0), last))
+        return movement.take(x, axis, movement.nearest_inside(at, length))
     period = constant(length if mode == "wrap" else sizes.larger(2 * length - 2, 1), INT64)
     at = algebra.floor_mod(at, period)
     if mode == "reflect":
+        last = constant(length - 1, INT64)
         at = algebra.subtract(last, algebra.absolute(algebra.subtract(last, at)))
     return movement.take(x, axis, at)
 
