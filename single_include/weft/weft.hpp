@@ -1378,9 +1378,15 @@ private:
 #define WEFT_TARGET for_avx512_vnni
 #elif defined(__AVX512BW__) && defined(__AVX512VL__)
 #define WEFT_TARGET for_avx512
+#elif defined(__AVXVNNI__) && defined(__FMA__) && !defined(__AVX512F__)
+#define WEFT_TARGET for_avx_vnni_fma
 #elif defined(__AVXVNNI__) && !defined(__AVX512F__)
 #define WEFT_TARGET for_avx_vnni
-#elif defined(__FMA__) || defined(__AVX512F__)
+#elif (defined(__AVX2__) && defined(__FMA__)) || defined(__AVX512F__)
+#define WEFT_TARGET for_avx2_fma
+#elif defined(__AVX2__)
+#define WEFT_TARGET for_avx2
+#elif defined(__FMA__)
 #define WEFT_TARGET for_avx_fma
 #elif defined(__AVX__)
 #define WEFT_TARGET for_avx
@@ -9263,11 +9269,65 @@ template <class V, int... I>
     }
 }
 
+#if defined(__AVX2__)
+
+/// Fills a register with wider integers in one instruction. GCC would widen each half by itself.
+template <class To, class From, class V>
+[[gnu::always_inline]] inline auto extend(V narrow) noexcept {
+    constexpr bool sign = std::is_signed_v<From>;
+    Vector<long long, sizeof(V) == 32 ? 4 : 2> a{};
+    if constexpr (sizeof(V) == 8) {
+        a[0] = __builtin_bit_cast(long long, narrow);
+    } else {
+        a = decltype(a)(narrow);
+    }
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    // GCC 12 warns of an uninitialised value inside the unmasked forms.
+    if constexpr (sizeof(To) == 2) {
+        return sign ? _mm512_cvtepi8_epi16(a) : _mm512_cvtepu8_epi16(a);
+    } else if constexpr (sizeof(From) == 1) {
+        return sign ? _mm512_maskz_cvtepi8_epi32(0xFFFF, a) : _mm512_maskz_cvtepu8_epi32(0xFFFF, a);
+    } else {
+        return sign ? _mm512_maskz_cvtepi16_epi32(0xFFFF, a)
+                    : _mm512_maskz_cvtepu16_epi32(0xFFFF, a);
+    }
+#else
+    if constexpr (sizeof(To) == 2) {
+        return sign ? _mm256_cvtepi8_epi16(a) : _mm256_cvtepu8_epi16(a);
+    } else if constexpr (sizeof(From) == 1) {
+        return sign ? _mm256_cvtepi8_epi32(a) : _mm256_cvtepu8_epi32(a);
+    } else {
+        return sign ? _mm256_cvtepi16_epi32(a) : _mm256_cvtepu16_epi32(a);
+    }
+#endif
+}
+
+/// The low byte of each of a register's 32-bit lanes.
+template <class V>
+[[gnu::always_inline]] inline auto low_bytes(V v) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    return _mm512_maskz_cvtepi32_epi8(0xFFFF, __m512i(v));
+#else
+    const __m256i halves = _mm256_shuffle_epi8(__m256i(v), _mm256_set1_epi32(0x0C08'0400));
+    return _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
+                              _mm256_extracti128_si256(halves, 1))[0];
+#endif
+}
+
+#endif
+
 /// Converts integers lane by lane, halving or doubling their width at each step: GCC converts
 /// across a larger ratio one lane at a time.
 template <class To, int N, class V>
 [[gnu::always_inline]] inline Vector<To, N> resize_integers(V v) noexcept {
     constexpr std::size_t width = sizeof(V) / N;
+#if defined(__AVX2__)
+    if constexpr (N == lanes_of<To> && sizeof(To) > width && sizeof(To) <= 4) {
+        return Vector<To, N>(extend<To, std::remove_cvref_t<decltype(v[0])>>(v));
+    } else if constexpr (sizeof(V) == register_bytes && width == 4 && sizeof(To) == 1) {
+        return Vector<To, N>(low_bytes(v));
+    }
+#endif
     if constexpr (sizeof(To) > 2 * width) {
         return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<2 * width>, N>));
     } else if constexpr (2 * sizeof(To) < width) {
@@ -21260,12 +21320,12 @@ struct Run {
     Index stride = 1;
 };
 
-/// Backward, the stride must be 1 both ways.
-template <class T, Index Channels, Run R>
+/// Backward, the stride must be 1 both ways. An input is an element of the source less `Zero`.
+template <class T, Index Channels, Run R, class Source = T, int Zero = 0>
 class DepthwiseProduct {
 public:
-    DepthwiseProduct(const sliding::Windows& windows, sliding::Direction direction, const T* source,
-                     const T* weights, gemm::Sink<T> sink) noexcept
+    DepthwiseProduct(const sliding::Windows& windows, sliding::Direction direction,
+                     const Source* source, const T* weights, gemm::Sink<T> sink) noexcept
         : images_(windows.images),
           down_(as_forward(windows.down, direction)),
           across_(as_forward(windows.across, direction)),
@@ -21340,7 +21400,7 @@ private:
         const Index rows = reach.rows;
         const Range columns = reach.columns;
         const unsigned present = ((1U << columns.size) - 1) << columns.first;
-        const T* const source = source_;
+        const Source* const source = source_;
         const T* const weights = weights_;
 
         const auto sum_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
@@ -21356,8 +21416,9 @@ private:
                 for (Index j = 0; j < inputs; ++j) {
                     if ((present >> j & 1U) == 0) [[unlikely]]
                         continue;
-                    const T* const input = source + (first + j * Channels);
-                    spread(sums, factors, j, gemm::held<T>(Register<T>::load(input, count)));
+                    Register<T> input = gemm::load_as<T>(source + (first + j * Channels), count);
+                    if constexpr (Zero != 0) input = input - Register<T>(Zero);
+                    spread(sums, factors, j, gemm::held<T>(input));
                 }
             }
 #pragma GCC unroll 8
@@ -21381,7 +21442,7 @@ private:
     Index images_;
     sliding::Axis down_;
     sliding::Axis across_;
-    const T* source_;
+    const Source* source_;
     const T* weights_;
     Index tap_step_;
     gemm::Sink<T> sink_;
@@ -24086,6 +24147,7 @@ struct PackedConv : OpBase {
 // any cache from call to call, so the last rows fetch the next strip meanwhile.
 
 #include <algorithm>
+#include <type_traits>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
@@ -24137,12 +24199,21 @@ struct PanelJob {
     Index depth;
     StridedRows<T> sums;
     Lookahead ahead;
+    const T* starts;
 };
+
+/// Sums of integers start from a row of corrections, and those of reals from zero.
+template <class T, int Rows, int Vectors>
+[[gnu::always_inline]] inline void start(Microkernel<T, Rows, Vectors>& sums, const T* starts,
+                                         Index column = 0) noexcept {
+    if constexpr (std::is_integral_v<T>) sums.load(starts + column, 0);
+}
 
 template <int Rows, int Vectors, class T, class A, class B>
 [[gnu::always_inline]] inline void multiply_rows(PanelJob<T, A, B> job, Index first) noexcept {
     const StridedRows<const A> a{job.a[first], job.a.stride};
     Microkernel<T, Rows, Vectors> sums;
+    start(sums, job.starts);
     constexpr Index unrolled = std::max<Index>(Index{alignment} / (panel_width<T> * sizeof(B)), 1);
     Index k = 0;
 #pragma GCC unroll 2
@@ -24175,8 +24246,10 @@ inline constexpr Index row_panels = row_vectors / tile_vectors;
 
 template <class T, class A, class B>
 [[gnu::noinline]] void multiply_row(StridedRows<const A> a, const B* b, Index depth,
-                                    T* sums) noexcept {
+                                    const T* starts, T* sums) noexcept {
     Microkernel<T, 1, tile_vectors> tiles[row_panels];
+#pragma GCC unroll 4
+    for (Index i = 0; i < row_panels; ++i) start(tiles[i], starts, i * panel_width<T>);
     for (Index k = 0; k < depth; ++k) {
 #pragma GCC unroll 4
         for (Index i = 0; i < row_panels; ++i)
@@ -24198,6 +24271,11 @@ struct PackedPanels {
     const B* data;
     Index depth;
     Kernel edge;
+    const T* starts = nullptr;  ///< Of each column's sums, if they are integers.
+
+    [[nodiscard]] const T* starts_at(Index column) const noexcept {
+        return std::is_integral_v<T> ? starts + column : nullptr;
+    }
 };
 
 /// Multiplies some rows by some columns. `a` starts at the first of those rows.
@@ -24217,13 +24295,12 @@ template <class T, class A, class B>
             count = next_tile_rows(rows.size - row);
             Index done = 0;
             for (; rows.size == 1 && done + row_width <= strip.size; done += row_width)
-                multiply_row(a, panels + done * b.depth, b.depth, sums + done);
+                multiply_row(a, panels + done * b.depth, b.depth, b.starts_at(first + done),
+                             sums + done);
             for (; done < strip.size; done += panel_width<T>) {
-                const PanelJob<T, A, B> job{{a[row], a.stride},
-                                            panels + done * b.depth,
-                                            b.depth,
-                                            {sums + done, stride},
-                                            fetcher.next(row, b.depth)};
+                const PanelJob<T, A, B> job{
+                    {a[row], a.stride},    panels + done * b.depth,    b.depth,
+                    {sums + done, stride}, fetcher.next(row, b.depth), b.starts_at(first + done)};
                 done + panel_width<T> <= strip.size ? multiply_panel<tile_vectors>(job, count)
                                                     : b.edge(job, count);
             }
@@ -36234,23 +36311,7 @@ struct Inputs {
 /// A register of `Term`s from as many bytes.
 template <class Term, class Byte>
 [[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
-    using Raw = typename Register<Term>::Raw;
-    const auto bytes = Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>);
-    // GCC would widen each half by itself.
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    if constexpr (sizeof(Term) == 2) {
-        const auto narrow = __m256i(bytes.raw);
-        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm512_cvtepi8_epi16(narrow)
-                                                                   : _mm512_cvtepu8_epi16(narrow)));
-    }
-#elif defined(__AVX2__)
-    if constexpr (sizeof(Term) == 2) {
-        const auto narrow = __m128i(bytes.raw);
-        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm256_cvtepi8_epi16(narrow)
-                                                                   : _mm256_cvtepu8_epi16(narrow)));
-    }
-#endif
-    return Register<Term>::from_raw(__builtin_convertvector(bytes.raw, Raw));
+    return convert<Term>(Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>));
 }
 
 template <class Input, class Raw>
@@ -36361,10 +36422,9 @@ public:
     [[nodiscard]] Index words() const noexcept {
         return round_up(depth_, group<Input>) / group<Input>;
     }
-    [[nodiscard]] bool were_packed_so() const noexcept { return memory_[3] == sizeof(Input); }
+    [[nodiscard]] bool were_packed_so() const noexcept { return memory_[2] == sizeof(Input); }
     [[nodiscard]] bool has_zero_points() const noexcept { return memory_[0] != 0; }
-    [[nodiscard]] bool has_starts() const noexcept { return memory_[1] != 0; }
-    [[nodiscard]] Input input_shift() const noexcept { return static_cast<Input>(memory_[2]); }
+    [[nodiscard]] Input input_shift() const noexcept { return static_cast<Input>(memory_[1]); }
     [[nodiscard]] Word* starts() const noexcept { return memory_ + alignment / sizeof(Word); }
     [[nodiscard]] Word* zero_points() const noexcept { return starts() + padded_columns(); }
     [[nodiscard]] WeightGroup<Input>* panels() const noexcept {
@@ -36377,9 +36437,8 @@ public:
                                 A input_zero) const noexcept {
         std::memset(memory_, 0, static_cast<std::size_t>(packed_bytes(depth_, columns_)));
         const int excess = shift_for<Input>(input_zero) - input_zero;
-        memory_[1] = static_cast<Word>(excess);
-        memory_[2] = static_cast<Word>(shift_for<Input>(input_zero));
-        memory_[3] = sizeof(Input);
+        memory_[1] = static_cast<Word>(shift_for<Input>(input_zero));
+        memory_[2] = sizeof(Input);
         for (Index first = 0; first < columns_; first += panel_width) {
             const Index width = std::min(panel_width, columns_ - first);
             for (Index k = 0; k < depth_; ++k) {
@@ -36460,13 +36519,15 @@ public:
                     sizes_.outputs);
                 const Rows a = rows_for(source_ + index * sizes_.inputs, block, weights);
                 const auto finish = [&](const gemm::Tile<Word>& tile) {
-                    correct(tile, weights, row_sums_ + (tile.row - row));
+                    if (weights.has_zero_points())
+                        correct(tile, weights, row_sums_ + (tile.row - row));
                     sink_({reinterpret_cast<const int*>(tile.sums), tile.stride, tile.row,
                            index * sizes_.outputs + tile.column, tile.rows, tile.columns});
                 };
-                gemm::multiply_packed(a, block,
-                                      Panels<Input>{weights.panels(), weights.words(), edge},
-                                      columns, gemm::Sink<Word>(&finish));
+                gemm::multiply_packed(
+                    a, block,
+                    Panels<Input>{weights.panels(), weights.words(), edge, weights.starts()},
+                    columns, gemm::Sink<Word>(&finish));
             }
         }
     }
@@ -36550,19 +36611,14 @@ private:
 
     static void correct(gemm::Tile<Word> tile, const PackedWeights<Input>& weights,
                         const Word* row_sums) noexcept {
-        const bool has_zero_points = weights.has_zero_points();
-        if (!weights.has_starts() && !has_zero_points) return;
         const auto load = [](const Word* at) { return Register<Word>::load(at, whole<Word>); };
-        const Word* const starts = weights.starts() + tile.column;
         const Word* const zero_points = weights.zero_points() + tile.column;
         for (Index i = 0; i < tile.rows; ++i) {
             // The tile is the product's own scratch memory.
             Word* const sums = const_cast<Word*>(tile.sums) + i * tile.stride;
             const Register<Word> row_sum(row_sums[i]);
             for (Index j = 0; j < tile.columns; j += lanes_of<Word>) {
-                const Register<Word> sum = load(sums + j) + load(starts + j);
-                (has_zero_points ? sum - load(zero_points + j) * row_sum : sum)
-                    .store(sums + j, whole<Word>);
+                (load(sums + j) - load(zero_points + j) * row_sum).store(sums + j, whole<Word>);
             }
         }
     }
@@ -36752,6 +36808,41 @@ struct IntegerConv : OpBase {
     };
 };
 
+/// A depthwise convolution of bytes less `Zero`, with float weights.
+template <class Sliding, kernels::conv::Run R, int Zero>
+struct DepthwiseOfBytes : OpBase {
+    static constexpr std::string_view name = "integer_conv";
+    static constexpr Role role = Role::gemm;
+
+    template <class A, bool, class W, bool>
+    struct Kernel {
+        static constexpr Index channels = W::Shape::dims.from_back(0).size();
+        static constexpr Index scratch_bytes = 0;
+
+        static constexpr kernels::Cycles cycles(const auto& out, const A&, const W&) noexcept {
+            return kernels::registers_for(out.count(), sizeof(float)) * Sliding::taps;
+        }
+
+        template <class Epilogue>
+        static void run(const auto& out, const A& a, const W& w, void*, const Epilogue& epilogue,
+                        kernels::Part part) noexcept {
+            const kernels::gemm::ApplyEpilogue<float, Fixed<channels>, Epilogue> apply{
+                &epilogue, out.template count<0, 3>()};
+            kernels::conv::DepthwiseProduct<float, channels, R, typename A::Element, Zero>(
+                Sliding::between(a, out), Direction::forward, a.data, w.data,
+                kernels::gemm::Sink<float>(&apply))
+                .run(part);
+        }
+    };
+};
+
+/// Converts floats that are known to be whole and to fit.
+struct WholeToInt : WithoutGradient<"cast", Domain::reals> {
+    static constexpr std::string_view device_code = "a";
+
+    static constexpr auto apply(auto a) noexcept { return kernels::convert_unchecked<int>(a); }
+};
+
 /// Reports the first mistake in some quantized operands. The result's type says whether they fit.
 template <class A, class B, class AZero, class BZero>
 constexpr auto check_quantized() noexcept {
@@ -36857,8 +36948,19 @@ constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... 
     } else if constexpr (constexpr auto sizes = conv_weights<typename W::Shape, rule.groups>;
                          rule.groups > 1 && sizes.inputs == 1 && sizes.taps <= 256) {
         // A depthwise sum has no terms to group. It is below 2^24, so a float holds it exactly.
-        return cast<int>(conv2d(cast<float>(In{}) - cast<float>(in_zero),
-                                cast<float>(W{}) - cast<float>(w_zero), options...));
+        const auto weights = cast<float>(W{}) - cast<float>(w_zero);
+        using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
+        constexpr auto run = kernels::conv::run_for(
+            likely_windows<Sliding, Direction::forward, typename In::Shape>, Direction::forward);
+        using Zero = ZeroPoint<In, AZero>;
+        if constexpr (run.pixels > 0 && sizes.outputs == 1 && record_of<Zero>.uniform.known) {
+            using Op = DepthwiseOfBytes<Sliding, run, uniform_value<Zero>>;
+            return elementwise<WholeToInt>(
+                make_node<Op, float, ShapeFrom<rule.result>>(In{}, weights));
+        } else {
+            return elementwise<WholeToInt>(
+                conv2d(cast<float>(In{}) - cast<float>(in_zero), weights, options...));
+        }
     } else {
         constexpr WindowAxis down = rule.down();
         constexpr WindowAxis across = rule.across();

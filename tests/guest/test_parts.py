@@ -63,6 +63,22 @@ class Parts(unittest.TestCase):
         self.assertTrue(any("7kernels" in name for name in narrow))
         self.assertEqual([name for name in narrow & wide if "7kernels" in name], [])
 
+    def test_targets_of_one_name_lay_weights_out_alike(self):
+        source = self.folder / "layout.cpp"
+        source.write_text(
+            "#include <weft/backend/cpu/integer/dot.hpp>\n"
+            "namespace weft::detail { template <class, int...> int layout; }\n"
+            "using namespace weft::detail::kernels;\n"
+            "template int weft::detail::layout<weft::detail::Target, register_bytes,\n"
+            "    gemm::tile_rows, sizeof(integer::InputForAny), sizeof(integer::InputForSmall)>;"
+        )
+        layouts = {}
+        for units in ("avx", "fma", "avx2", "avx2 fma", "avxvnni", "avxvnni fma", "avx512f"):
+            flags = ["-march=x86-64", *(f"-m{unit}" for unit in units.split())]
+            [symbol] = (s for s in symbols(self.compile("layout", source, *flags)) if "layout" in s)
+            target = re.search(r"for_\w+Target", symbol)[0]
+            self.assertEqual(layouts.setdefault(target, symbol), symbol, units)
+
     def test_a_library_exports_no_function_of_weft_but_those_of_errors(self):
         # Whatever the flags say, GCC exports variable templates, and the standard library's member
         # templates. Those that depend on the target have it in their names.

@@ -111,15 +111,19 @@ void check_integer_conv() {
             expected.push_back(sum_at(row / 3, row % 3 * 2 - 1, at / filters - 1, at % filters));
     }
     CAPTURE(Groups);
-    check_elements(tested::eval(weft::integer_conv2d(x, w, x_zero, -4_w, weft::stride<2, 1>,
-                                                     weft::padding<1>, weft::groups<Groups>),
-                                x = pixels, w = weights, x_zero = std::uint8_t{9}),
-                   expected);
+    const auto sums = [=](auto zero) {
+        return weft::integer_conv2d(x, w, zero, -4_w, weft::stride<2, 1>, weft::padding<1>,
+                                    weft::groups<Groups>);
+    };
+    const auto [fed, constant] =
+        tested::eval(sums(x_zero), sums(9_w), x = pixels, w = weights, x_zero = std::uint8_t{9});
+    check_elements(fed, expected);
+    check_elements(constant, expected);
 }
 
 TEST_CASE("integer_conv2d is exact, and pads with the zero point") {
     check_integer_conv<2, 3, 19>();
-    check_integer_conv<11, 1, 1>();
+    check_integer_conv<19, 1, 1>();
 }
 
 }  // namespace ops_test

@@ -17,9 +17,15 @@
 #define WEFT_TARGET for_avx512_vnni
 #elif defined(__AVX512BW__) && defined(__AVX512VL__)
 #define WEFT_TARGET for_avx512
+#elif defined(__AVXVNNI__) && defined(__FMA__) && !defined(__AVX512F__)
+#define WEFT_TARGET for_avx_vnni_fma
 #elif defined(__AVXVNNI__) && !defined(__AVX512F__)
 #define WEFT_TARGET for_avx_vnni
-#elif defined(__FMA__) || defined(__AVX512F__)
+#elif (defined(__AVX2__) && defined(__FMA__)) || defined(__AVX512F__)
+#define WEFT_TARGET for_avx2_fma
+#elif defined(__AVX2__)
+#define WEFT_TARGET for_avx2
+#elif defined(__FMA__)
 #define WEFT_TARGET for_avx_fma
 #elif defined(__AVX__)
 #define WEFT_TARGET for_avx

@@ -129,6 +129,41 @@ struct IntegerConv : OpBase {
     };
 };
 
+/// A depthwise convolution of bytes less `Zero`, with float weights.
+template <class Sliding, kernels::conv::Run R, int Zero>
+struct DepthwiseOfBytes : OpBase {
+    static constexpr std::string_view name = "integer_conv";
+    static constexpr Role role = Role::gemm;
+
+    template <class A, bool, class W, bool>
+    struct Kernel {
+        static constexpr Index channels = W::Shape::dims.from_back(0).size();
+        static constexpr Index scratch_bytes = 0;
+
+        static constexpr kernels::Cycles cycles(const auto& out, const A&, const W&) noexcept {
+            return kernels::registers_for(out.count(), sizeof(float)) * Sliding::taps;
+        }
+
+        template <class Epilogue>
+        static void run(const auto& out, const A& a, const W& w, void*, const Epilogue& epilogue,
+                        kernels::Part part) noexcept {
+            const kernels::gemm::ApplyEpilogue<float, Fixed<channels>, Epilogue> apply{
+                &epilogue, out.template count<0, 3>()};
+            kernels::conv::DepthwiseProduct<float, channels, R, typename A::Element, Zero>(
+                Sliding::between(a, out), Direction::forward, a.data, w.data,
+                kernels::gemm::Sink<float>(&apply))
+                .run(part);
+        }
+    };
+};
+
+/// Converts floats that are known to be whole and to fit.
+struct WholeToInt : WithoutGradient<"cast", Domain::reals> {
+    static constexpr std::string_view device_code = "a";
+
+    static constexpr auto apply(auto a) noexcept { return kernels::convert_unchecked<int>(a); }
+};
+
 /// Reports the first mistake in some quantized operands. The result's type says whether they fit.
 template <class A, class B, class AZero, class BZero>
 constexpr auto check_quantized() noexcept {
@@ -234,8 +269,19 @@ constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... 
     } else if constexpr (constexpr auto sizes = conv_weights<typename W::Shape, rule.groups>;
                          rule.groups > 1 && sizes.inputs == 1 && sizes.taps <= 256) {
         // A depthwise sum has no terms to group. It is below 2^24, so a float holds it exactly.
-        return cast<int>(conv2d(cast<float>(In{}) - cast<float>(in_zero),
-                                cast<float>(W{}) - cast<float>(w_zero), options...));
+        const auto weights = cast<float>(W{}) - cast<float>(w_zero);
+        using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
+        constexpr auto run = kernels::conv::run_for(
+            likely_windows<Sliding, Direction::forward, typename In::Shape>, Direction::forward);
+        using Zero = ZeroPoint<In, AZero>;
+        if constexpr (run.pixels > 0 && sizes.outputs == 1 && record_of<Zero>.uniform.known) {
+            using Op = DepthwiseOfBytes<Sliding, run, uniform_value<Zero>>;
+            return elementwise<WholeToInt>(
+                make_node<Op, float, ShapeFrom<rule.result>>(In{}, weights));
+        } else {
+            return elementwise<WholeToInt>(
+                conv2d(cast<float>(In{}) - cast<float>(in_zero), weights, options...));
+        }
     } else {
         constexpr WindowAxis down = rule.down();
         constexpr WindowAxis across = rule.across();

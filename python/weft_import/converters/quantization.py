@@ -3,7 +3,6 @@ and anything else between a dequantization and a quantization."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -206,11 +205,8 @@ def _convolved(node: Call, x: Quantized, kernel: Quantized, element: Element) ->
     require({x.integers.element, kernel.integers.element} <= {*_BYTES}, "it takes only bytes")
     fit = x.varies_only_along(None) and kernel.varies_only_along(0)
     require(fit, "it needs one zero point for its input, and at most one for each filter")
-    _, inputs, *taps = kernel_sizes(node, kernel.integers)
+    taps = kernel_sizes(node, kernel.integers)[2:]
     slides, groups = windows.forward_slides(node, taps), node.attribute("group")
-    # As in weft's own op: a depthwise sum has no terms to group, and a float holds it exactly.
-    if inputs == 1 < groups and math.prod(taps) <= 256:
-        return cast(convolve(x.steps(), kernel.steps(), slides, groups), element)
     zeros = (_vector(x.zero), _vector(kernel.zero))
     return cast(convolve(x.integers, kernel.integers, slides, groups, zeros), element)
 

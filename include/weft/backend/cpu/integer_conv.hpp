@@ -69,13 +69,15 @@ public:
                     sizes_.outputs);
                 const Rows a = rows_for(source_ + index * sizes_.inputs, block, weights);
                 const auto finish = [&](const gemm::Tile<Word>& tile) {
-                    correct(tile, weights, row_sums_ + (tile.row - row));
+                    if (weights.has_zero_points())
+                        correct(tile, weights, row_sums_ + (tile.row - row));
                     sink_({reinterpret_cast<const int*>(tile.sums), tile.stride, tile.row,
                            index * sizes_.outputs + tile.column, tile.rows, tile.columns});
                 };
-                gemm::multiply_packed(a, block,
-                                      Panels<Input>{weights.panels(), weights.words(), edge},
-                                      columns, gemm::Sink<Word>(&finish));
+                gemm::multiply_packed(
+                    a, block,
+                    Panels<Input>{weights.panels(), weights.words(), edge, weights.starts()},
+                    columns, gemm::Sink<Word>(&finish));
             }
         }
     }
@@ -159,19 +161,14 @@ private:
 
     static void correct(gemm::Tile<Word> tile, const PackedWeights<Input>& weights,
                         const Word* row_sums) noexcept {
-        const bool has_zero_points = weights.has_zero_points();
-        if (!weights.has_starts() && !has_zero_points) return;
         const auto load = [](const Word* at) { return Register<Word>::load(at, whole<Word>); };
-        const Word* const starts = weights.starts() + tile.column;
         const Word* const zero_points = weights.zero_points() + tile.column;
         for (Index i = 0; i < tile.rows; ++i) {
             // The tile is the product's own scratch memory.
             Word* const sums = const_cast<Word*>(tile.sums) + i * tile.stride;
             const Register<Word> row_sum(row_sums[i]);
             for (Index j = 0; j < tile.columns; j += lanes_of<Word>) {
-                const Register<Word> sum = load(sums + j) + load(starts + j);
-                (has_zero_points ? sum - load(zero_points + j) * row_sum : sum)
-                    .store(sums + j, whole<Word>);
+                (load(sums + j) - load(zero_points + j) * row_sum).store(sums + j, whole<Word>);
             }
         }
     }

@@ -22,12 +22,12 @@ struct Run {
     Index stride = 1;
 };
 
-/// Backward, the stride must be 1 both ways.
-template <class T, Index Channels, Run R>
+/// Backward, the stride must be 1 both ways. An input is an element of the source less `Zero`.
+template <class T, Index Channels, Run R, class Source = T, int Zero = 0>
 class DepthwiseProduct {
 public:
-    DepthwiseProduct(const sliding::Windows& windows, sliding::Direction direction, const T* source,
-                     const T* weights, gemm::Sink<T> sink) noexcept
+    DepthwiseProduct(const sliding::Windows& windows, sliding::Direction direction,
+                     const Source* source, const T* weights, gemm::Sink<T> sink) noexcept
         : images_(windows.images),
           down_(as_forward(windows.down, direction)),
           across_(as_forward(windows.across, direction)),
@@ -102,7 +102,7 @@ private:
         const Index rows = reach.rows;
         const Range columns = reach.columns;
         const unsigned present = ((1U << columns.size) - 1) << columns.first;
-        const T* const source = source_;
+        const Source* const source = source_;
         const T* const weights = weights_;
 
         const auto sum_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
@@ -118,8 +118,9 @@ private:
                 for (Index j = 0; j < inputs; ++j) {
                     if ((present >> j & 1U) == 0) [[unlikely]]
                         continue;
-                    const T* const input = source + (first + j * Channels);
-                    spread(sums, factors, j, gemm::held<T>(Register<T>::load(input, count)));
+                    Register<T> input = gemm::load_as<T>(source + (first + j * Channels), count);
+                    if constexpr (Zero != 0) input = input - Register<T>(Zero);
+                    spread(sums, factors, j, gemm::held<T>(input));
                 }
             }
 #pragma GCC unroll 8
@@ -143,7 +144,7 @@ private:
     Index images_;
     sliding::Axis down_;
     sliding::Axis across_;
-    const T* source_;
+    const Source* source_;
     const T* weights_;
     Index tap_step_;
     gemm::Sink<T> sink_;

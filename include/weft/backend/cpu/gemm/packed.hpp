@@ -6,6 +6,7 @@
 // any cache from call to call, so the last rows fetch the next strip meanwhile.
 
 #include <algorithm>
+#include <type_traits>
 
 #include <weft/backend/cpu/gemm/blocking.hpp>
 #include <weft/backend/cpu/gemm/sinks.hpp>
@@ -63,12 +64,21 @@ struct PanelJob {
     Index depth;
     StridedRows<T> sums;
     Lookahead ahead;
+    const T* starts;
 };
+
+/// Sums of integers start from a row of corrections, and those of reals from zero.
+template <class T, int Rows, int Vectors>
+[[gnu::always_inline]] inline void start(Microkernel<T, Rows, Vectors>& sums, const T* starts,
+                                         Index column = 0) noexcept {
+    if constexpr (std::is_integral_v<T>) sums.load(starts + column, 0);
+}
 
 template <int Rows, int Vectors, class T, class A, class B>
 [[gnu::always_inline]] inline void multiply_rows(PanelJob<T, A, B> job, Index first) noexcept {
     const StridedRows<const A> a{job.a[first], job.a.stride};
     Microkernel<T, Rows, Vectors> sums;
+    start(sums, job.starts);
     constexpr Index unrolled = std::max<Index>(Index{alignment} / (panel_width<T> * sizeof(B)), 1);
     Index k = 0;
 #pragma GCC unroll 2
@@ -101,8 +111,10 @@ inline constexpr Index row_panels = row_vectors / tile_vectors;
 
 template <class T, class A, class B>
 [[gnu::noinline]] void multiply_row(StridedRows<const A> a, const B* b, Index depth,
-                                    T* sums) noexcept {
+                                    const T* starts, T* sums) noexcept {
     Microkernel<T, 1, tile_vectors> tiles[row_panels];
+#pragma GCC unroll 4
+    for (Index i = 0; i < row_panels; ++i) start(tiles[i], starts, i * panel_width<T>);
     for (Index k = 0; k < depth; ++k) {
 #pragma GCC unroll 4
         for (Index i = 0; i < row_panels; ++i)
@@ -124,6 +136,11 @@ struct PackedPanels {
     const B* data;
     Index depth;
     Kernel edge;
+    const T* starts = nullptr;  ///< Of each column's sums, if they are integers.
+
+    [[nodiscard]] const T* starts_at(Index column) const noexcept {
+        return std::is_integral_v<T> ? starts + column : nullptr;
+    }
 };
 
 /// Multiplies some rows by some columns. `a` starts at the first of those rows.
@@ -143,13 +160,12 @@ template <class T, class A, class B>
             count = next_tile_rows(rows.size - row);
             Index done = 0;
             for (; rows.size == 1 && done + row_width <= strip.size; done += row_width)
-                multiply_row(a, panels + done * b.depth, b.depth, sums + done);
+                multiply_row(a, panels + done * b.depth, b.depth, b.starts_at(first + done),
+                             sums + done);
             for (; done < strip.size; done += panel_width<T>) {
-                const PanelJob<T, A, B> job{{a[row], a.stride},
-                                            panels + done * b.depth,
-                                            b.depth,
-                                            {sums + done, stride},
-                                            fetcher.next(row, b.depth)};
+                const PanelJob<T, A, B> job{
+                    {a[row], a.stride},    panels + done * b.depth,    b.depth,
+                    {sums + done, stride}, fetcher.next(row, b.depth), b.starts_at(first + done)};
                 done + panel_width<T> <= strip.size ? multiply_panel<tile_vectors>(job, count)
                                                     : b.edge(job, count);
             }

@@ -61,23 +61,7 @@ struct Inputs {
 /// A register of `Term`s from as many bytes.
 template <class Term, class Byte>
 [[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
-    using Raw = typename Register<Term>::Raw;
-    const auto bytes = Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>);
-    // GCC would widen each half by itself.
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    if constexpr (sizeof(Term) == 2) {
-        const auto narrow = __m256i(bytes.raw);
-        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm512_cvtepi8_epi16(narrow)
-                                                                   : _mm512_cvtepu8_epi16(narrow)));
-    }
-#elif defined(__AVX2__)
-    if constexpr (sizeof(Term) == 2) {
-        const auto narrow = __m128i(bytes.raw);
-        return Register<Term>::from_raw(Raw(std::is_signed_v<Byte> ? _mm256_cvtepi8_epi16(narrow)
-                                                                   : _mm256_cvtepu8_epi16(narrow)));
-    }
-#endif
-    return Register<Term>::from_raw(__builtin_convertvector(bytes.raw, Raw));
+    return convert<Term>(Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>));
 }
 
 template <class Input, class Raw>

@@ -59,10 +59,9 @@ public:
     [[nodiscard]] Index words() const noexcept {
         return round_up(depth_, group<Input>) / group<Input>;
     }
-    [[nodiscard]] bool were_packed_so() const noexcept { return memory_[3] == sizeof(Input); }
+    [[nodiscard]] bool were_packed_so() const noexcept { return memory_[2] == sizeof(Input); }
     [[nodiscard]] bool has_zero_points() const noexcept { return memory_[0] != 0; }
-    [[nodiscard]] bool has_starts() const noexcept { return memory_[1] != 0; }
-    [[nodiscard]] Input input_shift() const noexcept { return static_cast<Input>(memory_[2]); }
+    [[nodiscard]] Input input_shift() const noexcept { return static_cast<Input>(memory_[1]); }
     [[nodiscard]] Word* starts() const noexcept { return memory_ + alignment / sizeof(Word); }
     [[nodiscard]] Word* zero_points() const noexcept { return starts() + padded_columns(); }
     [[nodiscard]] WeightGroup<Input>* panels() const noexcept {
@@ -75,9 +74,8 @@ public:
                                 A input_zero) const noexcept {
         std::memset(memory_, 0, static_cast<std::size_t>(packed_bytes(depth_, columns_)));
         const int excess = shift_for<Input>(input_zero) - input_zero;
-        memory_[1] = static_cast<Word>(excess);
-        memory_[2] = static_cast<Word>(shift_for<Input>(input_zero));
-        memory_[3] = sizeof(Input);
+        memory_[1] = static_cast<Word>(shift_for<Input>(input_zero));
+        memory_[2] = sizeof(Input);
         for (Index first = 0; first < columns_; first += panel_width) {
             const Index width = std::min(panel_width, columns_ - first);
             for (Index k = 0; k < depth_; ++k) {

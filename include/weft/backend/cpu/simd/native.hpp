@@ -59,11 +59,65 @@ template <class V, int... I>
     }
 }
 
+#if defined(__AVX2__)
+
+/// Fills a register with wider integers in one instruction. GCC would widen each half by itself.
+template <class To, class From, class V>
+[[gnu::always_inline]] inline auto extend(V narrow) noexcept {
+    constexpr bool sign = std::is_signed_v<From>;
+    Vector<long long, sizeof(V) == 32 ? 4 : 2> a{};
+    if constexpr (sizeof(V) == 8) {
+        a[0] = __builtin_bit_cast(long long, narrow);
+    } else {
+        a = decltype(a)(narrow);
+    }
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    // GCC 12 warns of an uninitialised value inside the unmasked forms.
+    if constexpr (sizeof(To) == 2) {
+        return sign ? _mm512_cvtepi8_epi16(a) : _mm512_cvtepu8_epi16(a);
+    } else if constexpr (sizeof(From) == 1) {
+        return sign ? _mm512_maskz_cvtepi8_epi32(0xFFFF, a) : _mm512_maskz_cvtepu8_epi32(0xFFFF, a);
+    } else {
+        return sign ? _mm512_maskz_cvtepi16_epi32(0xFFFF, a)
+                    : _mm512_maskz_cvtepu16_epi32(0xFFFF, a);
+    }
+#else
+    if constexpr (sizeof(To) == 2) {
+        return sign ? _mm256_cvtepi8_epi16(a) : _mm256_cvtepu8_epi16(a);
+    } else if constexpr (sizeof(From) == 1) {
+        return sign ? _mm256_cvtepi8_epi32(a) : _mm256_cvtepu8_epi32(a);
+    } else {
+        return sign ? _mm256_cvtepi16_epi32(a) : _mm256_cvtepu16_epi32(a);
+    }
+#endif
+}
+
+/// The low byte of each of a register's 32-bit lanes.
+template <class V>
+[[gnu::always_inline]] inline auto low_bytes(V v) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    return _mm512_maskz_cvtepi32_epi8(0xFFFF, __m512i(v));
+#else
+    const __m256i halves = _mm256_shuffle_epi8(__m256i(v), _mm256_set1_epi32(0x0C08'0400));
+    return _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
+                              _mm256_extracti128_si256(halves, 1))[0];
+#endif
+}
+
+#endif
+
 /// Converts integers lane by lane, halving or doubling their width at each step: GCC converts
 /// across a larger ratio one lane at a time.
 template <class To, int N, class V>
 [[gnu::always_inline]] inline Vector<To, N> resize_integers(V v) noexcept {
     constexpr std::size_t width = sizeof(V) / N;
+#if defined(__AVX2__)
+    if constexpr (N == lanes_of<To> && sizeof(To) > width && sizeof(To) <= 4) {
+        return Vector<To, N>(extend<To, std::remove_cvref_t<decltype(v[0])>>(v));
+    } else if constexpr (sizeof(V) == register_bytes && width == 4 && sizeof(To) == 1) {
+        return Vector<To, N>(low_bytes(v));
+    }
+#endif
     if constexpr (sizeof(To) > 2 * width) {
         return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<2 * width>, N>));
     } else if constexpr (2 * sizeof(To) < width) {
