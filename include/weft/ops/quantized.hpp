@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/backend/cpu/integer_conv.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
 #include <weft/ops/conv.hpp>
@@ -27,8 +28,10 @@ inline constexpr float rounder = kernels::exponential::Constants<float>::rounder
 template <class T, class L>
 [[gnu::always_inline]] inline L rounded_steps(L steps, L zero_point) noexcept {
     using Limits = std::numeric_limits<T>;
-    const L raised = kernels::first_if_beyond<true>(steps, L(Limits::min()) - zero_point);
-    return kernels::first_if_beyond<false>(raised, L(Limits::max()) - zero_point) + L(rounder);
+    const L low = kernels::hidden(L(Limits::min()) - zero_point);
+    const L high = kernels::hidden(L(Limits::max()) - zero_point);
+    return kernels::first_if_beyond<false>(kernels::first_if_beyond<true>(steps, low), high) +
+           L(rounder);
 }
 
 /// Rounds `a`, adds the zero point `b`, and cuts the sum off at the ends of `T`.
@@ -41,8 +44,9 @@ struct Saturate : WithoutGradient<"quantize", Domain::reals> {
 
     template <int N>
     static auto apply(kernels::Lanes<float, N> a, kernels::Lanes<float, N> zero_point) noexcept {
-        const auto bits = kernels::to_bits(rounded_steps<T>(a, zero_point) + zero_point);
-        return kernels::convert<T>(kernels::Lanes<int, N>::from_raw(bits));
+        const auto bits = kernels::to_bits(rounded_steps<T>(a, zero_point));
+        return kernels::convert<T>(kernels::Lanes<int, N>::from_raw(bits) +
+                                   kernels::convert_unchecked<int>(zero_point));
     }
 };
 

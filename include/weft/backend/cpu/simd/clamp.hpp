@@ -13,8 +13,7 @@ namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// Against a constant that it knows, GCC compares and blends.
 template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<T, N> hidden_constant(T value) noexcept {
-    Lanes<T, N> lanes(value);
+[[gnu::always_inline]] constexpr Lanes<T, N> hidden(Lanes<T, N> lanes) noexcept {
     if constexpr (N == 1 || sizeof(lanes) >= 16) {
         if (!std::is_constant_evaluated()) native::keep_in_register(lanes.raw);
     }
@@ -23,12 +22,12 @@ template <class T, int N>
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
-    return first_if_beyond<true>(hidden_constant<T, N>(low), a);
+    return first_if_beyond<true>(hidden(Lanes<T, N>(low)), a);
 }
 
 template <std::floating_point T, int N>
 [[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
-    return first_if_beyond<false>(hidden_constant<T, N>(high), a);
+    return first_if_beyond<false>(hidden(Lanes<T, N>(high)), a);
 }
 
 template <std::floating_point T, int N>
