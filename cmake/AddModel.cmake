@@ -1,5 +1,5 @@
 # weft_add_model(target MODEL.onnx [EMBED] [NAMESPACE name] [ROWS n] [DIMS name=size...]
-#                [BATCH name...])
+#                [BATCH name...] [WEIGHTS format])
 #
 # Imports the model while building, and again whenever it or its external data changes. A new target
 # becomes the model's program. An existing one gets model.hpp on its include path. Either way, the
@@ -31,10 +31,10 @@ function(weft_find_python_with_onnx importer)
 endfunction()
 
 function(weft_add_model target model)
-    cmake_parse_arguments(PARSE_ARGV 2 given "EMBED" "NAMESPACE;ROWS" "DIMS;BATCH")
+    cmake_parse_arguments(PARSE_ARGV 2 given "EMBED" "NAMESPACE;ROWS;WEIGHTS" "DIMS;BATCH")
     if(DEFINED given_UNPARSED_ARGUMENTS OR DEFINED given_KEYWORDS_MISSING_VALUES)
         message(FATAL_ERROR "weft_add_model takes a target, a model, and then EMBED, "
-            "NAMESPACE name, ROWS n, DIMS name=size... or BATCH name..., but it was given: ${ARGN}")
+            "NAMESPACE name, ROWS n, WEIGHTS format, DIMS name=size... or BATCH name..., but it was given: ${ARGN}")
     endif()
     get_property(importer GLOBAL PROPERTY WEFT_IMPORTER)
     weft_find_python_with_onnx("${importer}")
@@ -52,7 +52,9 @@ function(weft_add_model target model)
     list(TRANSFORM given_DIMS PREPEND "--dim=")
     list(TRANSFORM given_BATCH PREPEND "--batch=")
     list(TRANSFORM given_ROWS PREPEND "--rows=")
-    set(options "--namespace=${given_NAMESPACE}" ${given_DIMS} ${given_BATCH} ${given_ROWS})
+    list(TRANSFORM given_WEIGHTS PREPEND "--weights=")
+    set(options "--namespace=${given_NAMESPACE}" ${given_DIMS} ${given_BATCH} ${given_ROWS}
+        ${given_WEIGHTS})
     set(weights "${folder}/model.safetensors")
     if(given_EMBED)
         list(APPEND options --embed)

@@ -3,6 +3,7 @@
 #include "frozen/calls.hpp"
 #include "frozen/denormals.hpp"
 #include "frozen/loading.hpp"
+#include "frozen/narrow.hpp"
 #include "frozen/preparation.hpp"
 #include "frozen/sizes.hpp"
 #include "frozen/state.hpp"

@@ -5,6 +5,7 @@
 #include "kernels/lanes.hpp"
 #include "kernels/maths.hpp"
 #include "kernels/microkernel.hpp"
+#include "kernels/narrow.hpp"
 #include "kernels/permute.hpp"
 #include "kernels/random.hpp"
 #include "kernels/reduce.hpp"

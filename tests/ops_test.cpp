@@ -5,6 +5,7 @@
 #include "ops/elementwise.hpp"
 #include "ops/errors.hpp"
 #include "ops/fourier.hpp"
+#include "ops/half.hpp"
 #include "ops/losses.hpp"
 #include "ops/print.hpp"
 #include "ops/products.hpp"

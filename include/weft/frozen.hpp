@@ -47,6 +47,7 @@
 #include <weft/ops/cross_entropy.hpp>
 #include <weft/ops/cumulative.hpp>
 #include <weft/ops/custom.hpp>
+#include <weft/ops/dynamic_slice.hpp>
 #include <weft/ops/ensure.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/fourier.hpp>
@@ -57,6 +58,7 @@
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/narrow_matrix.hpp>
 #include <weft/ops/non_max_suppression.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/pool.hpp>

@@ -17,6 +17,7 @@
 #include <weft/frozen.hpp>
 #include <weft/frozen/freeze.hpp>
 #include <weft/frozen/save_as_source.hpp>
+#include <weft/frozen/save_narrowed.hpp>
 #include <weft/frozen/threads.hpp>
 #include <weft/graph/queue.hpp>
 #include <weft/graph/queue_runner.hpp>
@@ -24,6 +25,7 @@
 #include <weft/io/csv.hpp>
 #include <weft/io/csv_dataset.hpp>
 #include <weft/io/idx.hpp>
+#include <weft/io/mapped_file.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/summary_writer.hpp>

@@ -53,8 +53,10 @@ inline constexpr std::string_view weights{{{symbol}, {size}}};
 
 
 def safetensors(weights: Mapping[str, Array]) -> bytes:
-    # The widest types go first, so that every entry is aligned.
-    ordered = sorted(weights.items(), key=lambda entry: -entry[1].itemsize)
+    # Whole cache lines go first, and then the widest types, so that every entry is aligned.
+    ordered = sorted(
+        weights.items(), key=lambda entry: (entry[1].nbytes % 64 > 0, -entry[1].itemsize)
+    )
     entries, offset = {}, 0
     for label, array in ordered:
         span = [offset, offset + array.nbytes]
@@ -65,7 +67,7 @@ def safetensors(weights: Mapping[str, Array]) -> bytes:
         }
         offset = span[1]
     header = json.dumps(entries, separators=(",", ":")).encode()
-    header += b" " * (-len(header) % 8)
+    header += b" " * (-(8 + len(header)) % 64)
     elements = (
         array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes() for _, array in ordered
     )

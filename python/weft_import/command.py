@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import checkpoint, program
+from . import checkpoint, narrowing, program
 from .batching import batching_of, check_sizes_are_given
 from .converters import CONVERTERS
 from .errors import ModelError
@@ -51,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("model", type=Path, metavar="MODEL.onnx")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the files go")
     add("--embed", action="store_true", help="compile the weights in, through weights.hpp")
+    add("--weights", choices=narrowing.FORMATS, help="keep the matrices of floats in fewer bits")
     add(
         "--dim",
         type=_assignment,
@@ -94,6 +95,8 @@ def _import(options: argparse.Namespace) -> list[str]:
     tensors = TensorReader(options.model)
     model = resolve(translate(read_model(options.model), tensors, fixed, options.batch))
     check_sizes_are_given(model)
+    if options.weights:
+        model = narrowing.narrow(model, options.weights)
     batching, header = batching_of(model, options.rows), Header(model)
     main = program.main_source(model, header, batching, options.namespace, options.embed)
     files = {

@@ -98,6 +98,8 @@ class Header:
     def _definition(self, node: Expr) -> str:
         if node.form is Form.INPUT:
             return self._declared("placeholder", node) + "()"
+        if node.narrowed:
+            return node.narrowed
         if node.form is Form.VARIABLE:
             is_fixed = is_real(node.element) and not node.is_trainable
             return self._declared("variable", node) + ("(weft::untrainable)" if is_fixed else "()")

@@ -100,6 +100,8 @@ class Expr:
     is_trainable: bool = True
     #: The model's name for it. Without one, it is written where it is used.
     name: str | None = None
+    #: How a variable is declared, if it is kept as a narrow matrix.
+    narrowed: str = ""
 
     def __post_init__(self) -> None:
         cpp_name(self.element)

@@ -467,11 +467,15 @@ typedef char schar;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define GROUP ((Int)get_group_id(0))
 #define THREAD ((int)get_local_id(0))
+#define FUNCTION static inline
+FUNCTION float from_float16(ushort bits) { return vload_half(0, (const half*)&bits); }
+FUNCTION ushort to_float16(float x) { ushort bits; vstore_half_rte(x, 0, (half*)&bits); return bits; }
 )";
 
 inline constexpr std::string_view cuda_prelude = R"(
 typedef signed char schar;
 typedef unsigned char uchar;
+typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 #define KERNEL extern "C" __global__ void __launch_bounds__(256)
@@ -482,6 +486,10 @@ typedef unsigned long ulong;
 #define THREAD ((int)threadIdx.x)
 #define as_float(bits) __uint_as_float(bits)
 #define as_double(bits) __longlong_as_double(bits)
+#define as_uint(x) __float_as_uint(x)
+#define FUNCTION static __device__ inline
+FUNCTION float from_float16(ushort bits) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
+FUNCTION ushort to_float16(float x) { ushort bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
 )";
 
 /// What the formulas of ops share. `EXPONENT` is that of the nearest normal number.
@@ -491,6 +499,8 @@ inline constexpr std::string_view formula_macros = R"(
 #define EXPONENT(x) (!isfinite(x) ? MAX_EXPONENT : fabs(x) < LEAST_NORMAL ? 1 - MAX_EXPONENT : ilogb(x))
 #define SQUARE(x) ((x) * (x))
 #define FLOORED(rest, by) ((rest) != 0 && ((rest) < 0) != ((by) < 0) ? (rest) + (by) : (rest))
+#define from_bfloat16(bits) as_float((uint)(bits) << 16)
+#define to_bfloat16(x) (ushort)(isnan(x) ? 0x7fc0 : (as_uint(x) + 0x7fff + (as_uint(x) >> 16 & 1)) >> 16)
 )";
 
 }  // namespace weft::detail::gpu
@@ -1362,7 +1372,17 @@ struct ElementType {
     std::string_view lowest;
     std::string_view highest;
 
+    /// A 16-bit real lies in memory as its bits, and is computed as a float.
+    [[nodiscard]] bool is_half() const noexcept { return bytes == 2; }
     [[nodiscard]] bool is_real() const noexcept { return name == "float" || name == "double"; }
+
+    /// Expressions for a stored element as it is computed, and for the way back.
+    [[nodiscard]] std::string loaded(std::string_view element) const {
+        return is_half() ? str_cat({"from_", weft_name, "(", element, ")"}) : std::string(element);
+    }
+    [[nodiscard]] std::string stored(std::string_view value) const {
+        return is_half() ? str_cat({"to_", weft_name, "(", value, ")"}) : std::string(value);
+    }
 
     /// A number as `to_bits` gives it. A real one is spelled by its bits, so that none is lost.
     [[nodiscard]] std::string literal(std::uint64_t bits) const {
@@ -1380,6 +1400,8 @@ inline const ElementType& element_type(std::string_view weft_name) noexcept {
         {"float", "float", "float", 4, "as_float(0xff800000u)", "as_float(0x7f800000u)"},
         {"double", "double", "double", 8, "as_double(0xfff0000000000000ul)",
          "as_double(0x7ff0000000000000ul)"},
+        {"float16", "ushort", "ushort", 2, "0xfc00", "0x7c00"},
+        {"bfloat16", "ushort", "ushort", 2, "0xff80", "0x7f80"},
         {"int", "int", "uint", 4, "(int)0x80000000u", "0x7fffffff"},
         {"int64", "long", "ulong", 8, "(long)0x8000000000000000ul", "0x7fffffffffffffffl"},
         {"int8", "schar", "uchar", 1, "(-128)", "127"},
@@ -1586,6 +1608,7 @@ struct StepIr {
     std::vector<Value> reads;  ///< Each value in memory, once.
     std::vector<Value> writes;
     bool is_kept_on_host = false;  ///< By `weft::on_host`.
+    bool can_be_undone = false;    ///< Which the host does.
 
     [[nodiscard]] bool can_fail() const noexcept { return kernel != nullptr && kernel->can_fail; }
 };
@@ -1613,6 +1636,7 @@ public:
             const int key = table.steps.at[position].instr;
             plan.steps.push_back(read_step(key));
             plan.steps.back().is_kept_on_host = std::count(kept.begin(), kept.end(), key) > 0;
+            plan.steps.back().can_be_undone = at(key).can_be_undone;
         }
         plan.own_steps = table.steps.size;
         plan.address_count = first_address(table, Place::buffer) + table.buffers.size;
@@ -1860,8 +1884,11 @@ private:
         return whole;
     }
 
+    /// The type in which an op of the loop is computed.
     [[nodiscard]] const ElementType& type_of(int op) const noexcept {
-        return element_type(step_.loop[static_cast<std::size_t>(op)].node->value->element);
+        const ElementType& own =
+            element_type(step_.loop[static_cast<std::size_t>(op)].node->value->element);
+        return own.is_half() ? element_type("float") : own;
     }
 
     /// The fused loop for element `i`. Op `n` of the IR gives `vn`.
@@ -1873,15 +1900,17 @@ private:
             const ElementType& type = type_of(number);
             const std::string name = str_cat({"v", number});
             const std::string port = str_cat({"port", number++});
-            const Span span{address(op.address), &type, shape.elements};
+            const ElementType& own = element_type(op.node->value->element);
+            const Span span{address(op.address), &own, shape.elements};
             const auto define = [&](const std::string& as) {
                 text += str_cat({"\n    const ", type.name, " ", name, " = ", as, ";"});
             };
             switch (op.kind) {
                 case IrOp::Kind::load:
                     k.input(port, span);
-                    define(str_cat(
-                        {port, "[", k.broadcast_index("i", shape, shape.rank(), op.varying), "]"}));
+                    define(own.loaded(
+                        str_cat({port, "[", k.broadcast_index("i", shape, shape.rank(), op.varying),
+                                 "]"})));
                     break;
                 case IrOp::Kind::splat:
                     define(type.literal(op.bits));
@@ -1891,10 +1920,13 @@ private:
                     break;
                 case IrOp::Kind::apply:
                     text += application(op, type, name);
+                    if (own.is_half())
+                        text += str_cat({" ", name, " = ", own.loaded(own.stored(name)), ";"});
                     break;
                 case IrOp::Kind::store:
                     k.output(port, span);
-                    text += str_cat({"\n    ", port, "[i] = v", op.arguments[0], ";"});
+                    text += str_cat({"\n    ", port,
+                                     "[i] = ", own.stored(str_cat({"v", op.arguments[0]})), ";"});
                     break;
             }
         }
@@ -2156,6 +2188,32 @@ inline void unslice(StepWriter& step, int axis, bool is_checked) {
     step.for_each_result(k, R"(
     const Int j = i % whole - start;
     const T value = j >= 0 && j < part ? in[i / whole * part + j] : 0;)");
+}
+
+/// Starts an update of a part of operand 0, which may be the result itself.
+inline void keep_the_rest(StepWriter& step) {
+    if (step.operand(0).address == step.result().address) return;
+    KernelWriter k = step.kernel();
+    k.input("latest", step.operand(0));
+    step.for_each_result(k, "    const T value = latest[i];");
+}
+
+inline void update_slice(StepWriter& step, int axis) {
+    keep_the_rest(step);
+    KernelWriter k = window_kernel(step, step.operand(2), step.result(), axis, false);
+    k.input("update", step.operand(2));
+    k.output("out", step.result());
+    step.for_each(k, step.operand(2).count(),
+                  "    out[i / part * whole + start + i % part] = update[i];");
+}
+
+/// Fails unless operand 1's number of positions, from operand 0 on, lie within operand 2.
+inline void check_start(StepWriter& step) {
+    KernelWriter k = step.kernel();
+    k.input("start", step.operand(0));
+    k.input("part", step.operand(1));
+    k.input("whole", step.operand(2));
+    step.fail_if(k, "*start < 0 || *start > *whole - *part");
 }
 
 inline void concat(StepWriter& step, int axis) {
@@ -2659,15 +2717,31 @@ inline void scatter_add(StepWriter& step, int axis) {
     out[(outer * rows + row) * width + i % width] = (T)total;)");
 }
 
+/// Of each run of equal indices, only the last writes its row.
+inline void scatter(StepWriter& step) {
+    const Array indices = step.operand(1);
+    const Span sorted = step.scratch(element_type("int64"), indices.elements);
+    sort_positions(step, indices, sorted);
+    keep_the_rest(step);
+
+    KernelWriter k = step.kernel();
+    k.input("indices", indices);
+    k.input("sorted", sorted);
+    k.input("rows", step.operand(2));
+    k.output("out", step.result());
+    k.size("count", indices.count());
+    k.size("width", step.result().count(1));
+    step.for_each(k, step.operand(2).count(), R"(
+    const Int j = i / width, own = (Int)sorted[j];
+    if (j + 1 < count && indices[sorted[j + 1]] == indices[own]) return;
+    out[(Int)indices[own] * width + i % width] = rows[own * width + i % width];)");
+}
+
 /// Combines some distinct rows `a` of a variable with values `b`. A negative row is skipped, and a
 /// fourth operand may turn the whole write off.
 inline void write_rows(StepWriter& step, std::string_view combined) {
     const Array out = step.result();
-    if (step.operand(0).address != out.address) {
-        KernelWriter k = step.kernel();
-        k.input("latest", step.operand(0));
-        step.for_each_result(k, "    const T value = latest[i];");
-    }
+    keep_the_rest(step);
     KernelWriter k = step.kernel();
     if (step.operand_count() > 3) {
         k.input("enabled", step.operand(3));
@@ -3229,6 +3303,11 @@ void generate(Is<CheckSize<Axis, IsExact>>, StepWriter& step) {
     check_size(step, Axis, IsExact ? "size != *wanted" : "size < *wanted");
 }
 
+template <Name Subject, Status::Code IfBeyond>
+void generate(Is<CheckStart<Subject, IfBeyond>>, StepWriter& step) {
+    check_start(step);
+}
+
 inline void generate(Is<CheckDivisor>, StepWriter& step) { check_each(step, "a[i] == 0"); }
 inline void generate(Is<CheckRate>, StepWriter& step) { check_each(step, "!(*a >= 0 && *a < 1)"); }
 
@@ -3248,6 +3327,18 @@ template <int Axis, bool Checked>
 void generate(Is<Unslice<Axis, Checked>>, StepWriter& step) {
     unslice(step, Axis, Checked);
 }
+
+template <int Axis>
+void generate(Is<DynamicSlice<Axis>>, StepWriter& step) {
+    slice(step, Axis, false);
+}
+
+template <int Axis>
+void generate(Is<UpdateSlice<Axis>>, StepWriter& step) {
+    update_slice(step, Axis);
+}
+
+inline void generate(Is<Scatter>, StepWriter& step) { scatter(step); }
 
 template <int Axis>
 void generate(Is<Concat<Axis>>, StepWriter& step) {
@@ -3497,8 +3588,8 @@ class Partitioner {
 public:
     Partitioner(const PlanIr& plan, bool has_double) {
         for (const StepIr& step : plan.steps) {
-            const bool stays =
-                step.is_kept_on_host || !has_kernel(step, has_double) || only_hands_back(step);
+            const bool stays = step.is_kept_on_host || step.can_be_undone ||
+                               !has_kernel(step, has_double) || only_hands_back(step);
             add(step, stays ? Site::host : Site::device);
         }
     }
@@ -4156,7 +4247,9 @@ public:
                 const Status status = segment.site == Site::host
                                           ? run_on_host(execution, part)
                                           : run_on_device(execution, segment, part, own_launch);
-                if (!status.ok()) return status;
+                if (status.ok()) continue;
+                prepare_to_undo(status.step);
+                return status;
             }
             return {};
         } catch (const std::exception& error) {
@@ -4196,6 +4289,14 @@ private:
     [[nodiscard]] std::span<std::byte> on_host(const Value& value) const noexcept {
         auto* const elements = static_cast<std::byte*>(addresses_[value.address]);
         return {elements, elements + value.bytes(sizes_)};
+    }
+
+    /// The host is about to write these variables again, which the device may have read meanwhile.
+    void prepare_to_undo(int failed_step) {
+        for (int step = 0; step < failed_step; ++step) {
+            if (partition_.steps({step, step + 1}).front().can_be_undone)
+                context_.variables().prepare(partition_, {step, step + 1}, Site::host);
+        }
     }
 
     Status run_on_host(const Execution& execution, StepRange steps) const noexcept {

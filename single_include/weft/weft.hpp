@@ -454,27 +454,59 @@ inline constexpr Name shape_text<Shape<First, Rest...>> =
 #include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
+
+// NOLINTBEGIN(readability-identifier-naming): <Eigen/Core> is too slow to parse for two names.
+namespace Eigen {
+struct half;
+struct bfloat16;
+}  // namespace Eigen
 
 namespace weft {
+
+/// The 16-bit reals, which are Eigen's. An op computes in `float`, and rounds its result.
+using float16 = Eigen::half;
+using bfloat16 = Eigen::bfloat16;
+
+/// Names the 4-bit format of a frozen model's matrices. It is no element type.
+struct int4;
+// NOLINTEND(readability-identifier-naming)
 
 /// What a tensor can hold.
 template <class T>
 concept Element = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, int> ||
                   std::same_as<T, std::int64_t> || std::same_as<T, std::int8_t> ||
-                  std::same_as<T, std::uint8_t> || std::same_as<T, bool>;
+                  std::same_as<T, std::uint8_t> || std::same_as<T, bool> ||
+                  std::same_as<T, float16> || std::same_as<T, bfloat16>;
 
 namespace detail {
+
+template <class T>
+concept Half = std::same_as<T, float16> || std::same_as<T, bfloat16>;
+
+template <class T>
+concept Real = std::floating_point<T> || Half<T>;
+
+/// The type in which elements are computed, and held in registers.
+template <class T>
+using Computed = std::conditional_t<Half<T>, float, T>;
+
+/// One of C++'s numbers, or one of weft's.
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T> || Half<T>;
 
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
 
 template <class T>
-concept Number = Integer<T> || std::floating_point<T>;
+concept Number = Integer<T> || Real<T>;
 
 template <class T>
 constexpr std::string_view element_name() noexcept {
     if constexpr (std::same_as<T, float>) return "float";
     if constexpr (std::same_as<T, double>) return "double";
+    if constexpr (std::same_as<T, float16>) return "float16";
+    if constexpr (std::same_as<T, bfloat16>) return "bfloat16";
     if constexpr (std::same_as<T, int>) return "int";
     if constexpr (std::same_as<T, std::int64_t>) return "int64";
     if constexpr (std::same_as<T, std::int8_t>) return "int8";
@@ -703,7 +735,7 @@ void print_element(std::ostream& out, T value) {
     if constexpr (std::is_same_v<T, bool>) {
         out << (value ? "true" : "false");
     } else {
-        out << +value;  // A byte is a number here, not a character.
+        out << +static_cast<Computed<T>>(value);  // A byte is a number here, not a character.
     }
 }
 
@@ -1630,7 +1662,8 @@ class Tensor {
     using Index = detail::Index;
 
     static_assert(detail::holds<Element<T>>,
-                  "weft: a Tensor holds float, double, int, int64_t, int8_t, uint8_t or bool");
+                  "weft: a Tensor holds float, double, float16, bfloat16, int, int64_t, int8_t, "
+                  "uint8_t or bool");
     static_assert(detail::holds<Shape::dims.is_valid()>,
                   "weft: a Tensor has at most 6 axes, none negative");
 
@@ -7265,6 +7298,11 @@ enum class Shortcut : std::uint8_t {
     matrix_transpose,
     one_is_neutral,
     reads_transposed,  ///< A product that can read its operands with their last two axes swapped.
+    widening,
+    narrowing,       ///< It may be skipped, together with a `widening` of its result.
+    window,          ///< Its result lies in operand 0, from where operand 1 says along its `axis`.
+    partial_update,  ///< A `PartialUpdate`.
+    unpacking,       ///< Of a narrow matrix.
 };
 
 /// An op's part in control flow.
@@ -7297,7 +7335,9 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts = 0;  ///< `UpstreamFlag`s that its role does not imply.
+    static constexpr bool is_saved = false;
+    static constexpr bool only_moves = false;  ///< It takes 16-bit reals as they are.
+    static constexpr unsigned facts = 0;       ///< `UpstreamFlag`s that its role does not imply.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -7318,10 +7358,14 @@ struct ValueInfo {
 template <class T, class S>
 inline constexpr ValueInfo value_info = [] {
     ValueInfo info{.element = element_name<T>(),
-                   .is_floating = std::is_floating_point_v<T>,
+                   .is_floating = Real<T>,
                    .dims = &S::dims,
                    .type = mix(type_hash<T>, type_hash<S>)};
-    if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);
+    if constexpr (Half<T>) {
+        info.element_bytes = 2;
+    } else if constexpr (!std::is_void_v<T>) {
+        info.element_bytes = sizeof(T);
+    }
     info.static_bytes = info.element_bytes * S::dims.static_size();
     for (int axis = 0; axis < S::rank; ++axis) {
         const Dim& size = S::dims[axis];
@@ -7369,6 +7413,7 @@ struct Record {
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;
+    bool is_saved = false;
     unsigned upstream = 0;
     Uniform uniform{};
     const ValueInfo* value = nullptr;
@@ -7435,8 +7480,11 @@ struct Instruction {
     bool is_live = false;
     Phase phase = Phase::locked;
 
-    int commits = none;  ///< The variable of which this is the last value.
-    int holder = none;   ///< The instruction whose memory holds the value, which is often this one.
+    int commits = none;  ///< The variable of which this is the last value, or updates a part.
+    int overwritten_by = none;   ///< The next such update of this value.
+    bool can_be_undone = false;  ///< It may write before a step that can fail.
+    bool is_view = false;        ///< Its step only points its address into its operand.
+    int holder = none;  ///< The instruction whose memory holds the value, which is often this one.
     Place place = Place::nowhere;
     int slot = none;  ///< Which feed, result, variable and so on.
 
@@ -7575,6 +7623,17 @@ constexpr bool has_value(const Instruction& instr) noexcept {
     return instr.node->value->element_bytes > 0;
 }
 
+/// Whether an instruction's kernel can change a part of operand 0 where that lies.
+constexpr bool updates_part(const Instruction& instr) noexcept {
+    return instr.role == Role::kernel &&
+           (writes_rows(instr.node->role) || instr.node->shortcut == Shortcut::partial_update);
+}
+
+/// The edge of a `PartialUpdate` to the part that it replaces.
+constexpr auto& replaced_part(auto& table, const Instruction& update) noexcept {
+    return table.edges.at[update.first_edge + update.node->operand_count];
+}
+
 constexpr bool same_layout(const Record* a, const Record* b) noexcept {
     return a->value->layout == b->value->layout;
 }
@@ -7708,8 +7767,8 @@ namespace weft::detail {
 
 class Interruption;
 
-/// All that the steps of one call know at run time. They only read it, so any thread may run any
-/// step once its needs are met.
+/// All that the steps of one call know at run time. Any thread may run any step once its needs
+/// are met.
 struct FrameView {
     const Index* sizes = nullptr;
     void* const* addresses = nullptr;
@@ -7747,7 +7806,7 @@ struct Frame {
     static constexpr bool has_loop = runs_a_loop(Plan::table);
 
     std::array<Index, size_count> sizes{};
-    std::array<void*, address_count> addresses{};
+    mutable std::array<void*, address_count> addresses{};  ///< A `ViewStep` sets its own.
     const Interruption* interruption = nullptr;
 
     [[nodiscard]] FrameView view() const noexcept {
@@ -7950,9 +8009,9 @@ struct [[nodiscard]] Feed {
 namespace detail {
 
 template <class Value>
-using Held = std::conditional_t<std::is_lvalue_reference_v<Value> &&
-                                    !std::is_arithmetic_v<std::remove_reference_t<Value>>,
-                                const std::remove_reference_t<Value>&, std::remove_cvref_t<Value>>;
+using Held =
+    std::conditional_t<std::is_lvalue_reference_v<Value> && !Arithmetic<std::remove_cvref_t<Value>>,
+                       const std::remove_reference_t<Value>&, std::remove_cvref_t<Value>>;
 
 /// An array of these is well-formed even for a node without a value.
 template <class T>
@@ -8125,7 +8184,8 @@ inline constexpr auto title_of =
     name_from<DefinitionOf<Id>::record.title().size()>(DefinitionOf<Id>::record.title());
 
 template <class A>
-inline constexpr auto uniform_value = from_bits<typename A::Element>(record_of<A>.uniform.bits);
+inline constexpr auto uniform_value =
+    from_bits<Computed<typename A::Element>>(record_of<A>.uniform.bits);
 
 /// Kernels flush denormals, so folding must not keep what they would lose.
 template <class T>
@@ -8177,6 +8237,7 @@ inline constexpr Record common_record{
     .is_effect = Op::is_effect,
     .can_fail = Op::can_fail,
     .is_differentiable = Op::is_differentiable,
+    .is_saved = Op::is_saved,
     .upstream = Op::facts | (Op::is_effect ? upstream_effect : 0U) |
                 (Op::role == Role::variable ? upstream_variable : 0U),
     .value = &value_info<T, S>,
@@ -8258,16 +8319,6 @@ template <class A>
 inline constexpr bool is_poisoned_node = false;
 template <AnyNode A>
 inline constexpr bool is_poisoned_node<A> = is_poisoned<A>;
-
-/// Every op enters a graph through this. `Valid` is what the builder asserted.
-template <class Op, class T, class S, bool Valid = true, class... Operands>
-constexpr auto make_node(Operands...) noexcept {
-    if constexpr (Valid) {
-        return MakeNode<Op, T, S, Operands...>{};
-    } else {
-        return Poison<T, S>{};
-    }
-}
 
 }  // namespace weft::detail
 
@@ -8384,6 +8435,7 @@ struct [[nodiscard]] Status {
         // A loop was told to end, for this `reason`. Its call raises.
         deadline_exceeded,
         cancelled,
+        cache_full,  ///< Of an attention that streams.
     };
 
     Code code = Code::ok;
@@ -8407,6 +8459,9 @@ struct [[nodiscard]] Status {
             case Code::too_short:
                 return str_cat({"weft: ", op, " needs an axis of size ", limit,
                                 " or more, but it has size ", value});
+            case Code::cache_full:
+                return str_cat({"weft: the cache of '", op, "' is full: it holds ", value,
+                                " positions, and this call needs ", limit});
             case Code::sizes_differ:
                 return str_cat(
                     {"weft: ", op, " needs an axis of size ", limit, ", but it has size ", value});
@@ -9033,6 +9088,7 @@ inline bool repays_threads(const Execution& execution, StepRange steps, const Th
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <utility>
 
@@ -10005,6 +10061,133 @@ template <class U, class T, int N>
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/convert.hpp
+// ---- begin weft/backend/cpu/simd/half.hpp
+
+// The 16-bit reals. They are only ever stored, so a register holds them as floats. Nothing here
+// depends on whether denormals are flushed.
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+namespace half {
+
+/// The significant bits, and the largest exponent.
+template <Half H>
+inline constexpr int digits = std::same_as<H, float16> ? 11 : 8;
+template <Half H>
+inline constexpr int max_exponent = std::same_as<H, float16> ? 15 : 127;
+
+/// The bits of 2 to the `exponent`.
+template <class T>
+consteval auto bits_of_power(int exponent) noexcept {
+    using Limits = std::numeric_limits<T>;
+    const native::Signed<sizeof(T)> biased = exponent + Limits::max_exponent - 1;
+    return biased << (Limits::digits - 1);
+}
+
+template <class T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> with_bits(auto bits) noexcept {
+    return Lanes<T, N>::from_raw(__builtin_bit_cast(typename Lanes<T, N>::Raw, bits));
+}
+
+/// How much larger a float's exponent field is than a `float16`'s, once they are aligned.
+inline constexpr int rebias = (127 - 15) << 23;
+
+template <Half H, int N>
+[[gnu::always_inline]] inline Lanes<float, N> widen(Lanes<std::uint16_t, N> stored) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    if constexpr (std::same_as<H, float16> && N == 16)
+        return with_bits<float, N>(_mm512_maskz_cvtph_ps(0xFFFF, __m256i(stored.raw)));
+#endif
+#if defined(__F16C__)
+    if constexpr (std::same_as<H, float16> && N == 8)
+        return with_bits<float, N>(_mm256_cvtph_ps(__m128i(stored.raw)));
+#elif defined(__aarch64__)
+    if constexpr (std::same_as<H, float16> && N == 4)
+        return with_bits<float, N>(vcvt_f32_f16(float16x4_t(stored.raw)));
+#endif
+    const auto bits = convert<int>(stored).raw;
+    if constexpr (std::same_as<H, bfloat16>) {
+        return with_bits<float, N>(bits << 16);
+    } else {
+        const auto magnitude = bits & 0x7fff;
+        const auto steps = convert<float>(Lanes<int, N>::from_raw(magnitude));
+        const auto subnormal = to_bits(steps * Lanes<float, N>(0x1p-24F));
+        const auto normal = (magnitude << 13) + rebias;
+        const auto wide = magnitude < 0x0400   ? subnormal
+                          : magnitude < 0x7c00 ? normal
+                                               : normal + rebias;
+        return with_bits<float, N>(wide | (bits & 0x8000) << 16);
+    }
+}
+
+}  // namespace half
+
+/// The nearest value of `H`. A tie goes to even, and what is too large to infinity.
+template <Half H, std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> round_to(Lanes<T, N> a) noexcept {
+    using Reals = Lanes<T, N>;
+    using Bits = native::Signed<sizeof(T)>;
+    constexpr int dropped = std::numeric_limits<T>::digits - half::digits<H>;
+    constexpr Bits unit = Bits{1} << dropped;
+    constexpr Bits beyond = half::bits_of_power<T>(half::max_exponent<H> + 1);
+
+    // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
+    const auto bits = to_bits(abs(a));
+    const auto nearest =
+        ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
+    auto rounded = half::with_bits<T, N>(nearest < beyond ? nearest : Bits{infinity_bits<T>});
+
+    if constexpr (half::max_exponent<H> + 1 < std::numeric_limits<T>::max_exponent) {
+        // The subnormals of `H` are the last place of a number of this size.
+        constexpr int min_exponent = 1 - half::max_exponent<H>;
+        const Reals shift(std::bit_cast<T>(half::bits_of_power<T>(min_exponent + dropped)));
+        const auto is_subnormal = to_mask<N>(bits < half::bits_of_power<T>(min_exponent));
+        rounded = select(is_subnormal, abs(a) + shift - shift, rounded);
+    }
+    return select(is_nan(a), a, copy_sign(rounded, a));
+}
+
+/// Reads `count <= N` elements of any type, as the type in which they are computed.
+template <int N, class T>
+[[gnu::always_inline]] inline auto load_computed(const T* source, AnySize auto count) noexcept {
+    if constexpr (Half<T>) {
+        const auto* const stored = reinterpret_cast<const std::uint16_t*>(source);
+        return half::widen<T>(Lanes<std::uint16_t, N>::load(stored, count));
+    } else {
+        return Lanes<T, N>::load(source, count);
+    }
+}
+
+/// The way back, which rounds.
+template <class T, int N>
+[[gnu::always_inline]] inline void store_computed(Lanes<Computed<T>, N> value, T* target,
+                                                  AnySize auto count) noexcept {
+    if constexpr (Half<T>) {
+        const Lanes<float, N> rounded = round_to<T>(value);
+        const auto magnitude = to_bits(rounded) & 0x7fff'ffff;
+        constexpr int infinity = infinity_bits<float>;
+        auto narrow = magnitude > infinity ? magnitude >> 16 | 0x40 : magnitude >> 16;
+        if constexpr (std::same_as<T, float16>) {
+            constexpr int least_normal = half::bits_of_power<float>(-14);
+            const auto subnormal = convert<int>(abs(rounded) * Lanes<float, N>(0x1p24F)).raw;
+            const auto not_finite = (magnitude >> 13 & 0x7fff) | (narrow & 0x40) << 3;
+            narrow = magnitude < least_normal ? subnormal
+                     : magnitude < infinity   ? (magnitude - half::rebias) >> 13
+                                              : not_finite;
+        }
+        convert<std::uint16_t>(Lanes<int, N>::from_raw(narrow | (to_bits(rounded) >> 16 & 0x8000)))
+            .store(reinterpret_cast<std::uint16_t*>(target), count);
+    } else {
+        value.store(target, count);
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/half.hpp
 // ---- begin weft/backend/cpu/simd/loop.hpp
 
 #include <type_traits>
@@ -10224,7 +10407,7 @@ template <int Position, class L>
 
 template <class T>
 struct Operation {
-    using Element = T;
+    using Element = Computed<T>;
     static constexpr Axes varying = 0;
     static constexpr Cycles cost = 0;
 
@@ -10248,9 +10431,9 @@ struct Load : Operation<T> {
     [[gnu::always_inline]] static auto run(const At& at, const AnyLoopValues&) noexcept {
         const T* source = static_cast<const T*>(at.ports[Port]) + at.template offset<Varying>();
         if constexpr ((Varying & At::column_axes) == 0) {
-            return Lanes<T, At::lanes>(*source);
+            return Lanes<Computed<T>, At::lanes>(static_cast<Computed<T>>(*source));
         } else {
-            return Lanes<T, At::lanes>::load(source, at.count);
+            return load_computed<At::lanes>(source, at.count);
         }
     }
 };
@@ -10280,6 +10463,8 @@ struct Apply : Operation<T> {
                                            const auto& values) noexcept {
         if constexpr (requires { Op::skips_empty_lanes; }) {
             return Op::apply_to_first(at.count, lanes_at<Arguments>(values)...);
+        } else if constexpr (Half<T>) {
+            return round_to<T>(Op::apply(lanes_at<Arguments>(values)...));
         } else {
             return Op::apply(lanes_at<Arguments>(values)...);
         }
@@ -10294,7 +10479,8 @@ struct Store : Operation<T> {
     [[gnu::always_inline]] static L run(const At& at,
                                         const LoopValue<Argument, L>& stored) noexcept {
         const L value = stored.lanes;
-        value.store(static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(), at.count);
+        store_computed(value, static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(),
+                       at.count);
         return value;
     }
 };
@@ -10642,7 +10828,7 @@ private:
     }
 
     constexpr void add_kernel(const Instruction& instr) {
-        ir.code = mix(ir.code, instr.node->op_type);
+        ir.code = mix(ir.code, instr.node->op_type + (instr.is_view ? 1 : 0));
         if (instr.role == Role::kernel || instr.role == Role::measure) add_port(ir.kernel);
         for (int index = instr.next_member; instr.role == Role::tuple && index != none;
              index = at(index).next_member) {
@@ -10970,6 +11156,21 @@ struct EmptyStep {
     static Status run(const FrameView&, const int*, void*, kernels::Whole) noexcept { return {}; }
 };
 
+/// A slice that stays where it is. Only the steps that follow this one read its address.
+template <int Axis, class Part, class Whole>
+struct ViewStep : EmptyStep {
+    static Status run(const FrameView& frame, const int* ports, void*, kernels::Whole) noexcept {
+        using Ports = ViewPorts<Part, Whole>;
+        const int* const addresses = ports + Ports::first_address;
+        const auto whole =
+            view_at<Whole>(frame, ports + Ports::template first_size<1>, addresses[1]);
+        const auto start = *static_cast<const std::int64_t*>(frame.addresses[addresses[2]]);
+        const void* const first = whole.data + start * whole.template count<Axis + 1>();
+        const_cast<void*&>(frame.addresses[addresses[0]]) = const_cast<void*>(first);
+        return {};
+    }
+};
+
 /// A step of a branch. Each of its `Count` conditions must equal its bit of `Wanted`. They are
 /// tested in order, since a later one may not have been computed.
 template <class Unguarded, int Count, unsigned Wanted>
@@ -11038,7 +11239,7 @@ constexpr auto loop_operation() noexcept {
     if constexpr (Kind == IrOp::Kind::load) {
         return kernels::Load<T, Port, Varying>{};
     } else if constexpr (Kind == IrOp::Kind::splat) {
-        return kernels::Splat<T, Immediate<T, Bits>>{};
+        return kernels::Splat<Computed<T>, Immediate<Computed<T>, Bits>>{};
     } else if constexpr (Kind == IrOp::Kind::sums) {
         return kernels::GemmSums<T>{};
     } else if constexpr (Kind == IrOp::Kind::store) {
@@ -11121,6 +11322,8 @@ class Codegen {
             using Kernel =
                 typename Op::template Kernel<A, operands[0].transposed, B, operands[1].transposed>;
             return GemmStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
+        } else if constexpr (leader.is_view) {
+            return ViewStep<Op::axis, ResultView<ir.shape->id>, OperandView<operands[0].as->id>>{};
         } else if constexpr (leader.role == Role::tuple) {
             return tuple_step<Op, decltype(operand_views(Operands{}))>();
         } else {
@@ -11385,6 +11588,22 @@ public:
     /// If the steps have succeeded, copies the staged values into their variables.
     static Status finish(const Frame<Plan>& frame, const Status& status) noexcept {
         if (status.ok()) copy_staged_values(frame);
+        return undo_if_failed(frame, status);
+    }
+
+    /// Puts back what the writes before a failed step have replaced, by running each again on that.
+    static Status undo_if_failed([[maybe_unused]] const Frame<Plan>& frame,
+                                 const Status& status) noexcept {
+        if constexpr (!undos.empty()) {
+            for (const Undo& undo : undos) {
+                if (status.ok() || undo.step > status.step) continue;
+                const StepCall& write = TheProgram::calls[static_cast<std::size_t>(undo.step)];
+                std::array<int, KernelIr::max_ports> ports{};
+                *std::copy_n(write.ports, undo.last_port, ports.data()) = undo.replaced;
+                Status unused;
+                write.run(frame.view(), ports.data(), nullptr, {}, unused);
+            }
+        }
         return status;
     }
 
@@ -11408,6 +11627,28 @@ private:
                 all.push({static_cast<std::size_t>(address_of(table, variable.after)),
                           static_cast<std::size_t>(first_address(table, Place::variable) + v),
                           static_cast<std::size_t>(variable.node->value->static_bytes)});
+            }
+            return all;
+        }();
+        return first_of<found.size>(found.at);
+    }();
+
+    struct Undo {
+        int step = 0;
+        int last_port = 0;  ///< That of the new part.
+        int replaced = 0;   ///< The address of the old one.
+    };
+
+    /// The last write comes first.
+    static constexpr auto undos = [] {
+        constexpr auto found = [] {
+            StaticVector<Undo, std::size_t{step_count} + 1> all;
+            for (int step = step_count - 1; step >= 0; --step) {
+                const int key = table.steps.at[step].instr;
+                const Instruction& write = table.instructions.at[key];
+                if (!write.can_be_undone || write.place != Place::variable) continue;
+                all.push({step, KernelIrBuilder(table, key).ir.ports.size - 1,
+                          address_of(table, replaced_part(table, write).instr)});
             }
             return all;
         }();
@@ -11633,6 +11874,80 @@ constexpr auto operator/(Literal<A>, Literal<B>) noexcept {
 
 }  // namespace weft
 // ---- end weft/graph/literal.hpp
+// ---- begin weft/graph/make_node.hpp
+
+#include <string_view>
+
+// An op on 16-bit reals is the same op on floats, between two conversions. So no kernel and no
+// gradient rule knows of those types. A plan drops the conversions between one op and the next.
+
+namespace weft::detail {
+
+template <class T, class A>
+constexpr auto narrowed(A) noexcept;
+template <class A>
+constexpr auto widened(A) noexcept;
+
+/// A fused loop converts as it loads, and rounds each 16-bit result, which leaves these no work.
+template <Shortcut Which>
+struct ImplicitCast : OpBase {
+    static constexpr std::string_view name = "cast";
+    static constexpr std::string_view device_code = "a";
+    static constexpr Role role = Role::elementwise;
+    static constexpr Shortcut shortcut = Which;
+
+    static constexpr auto apply(auto a) noexcept { return a; }
+
+    template <class>
+    static constexpr float on_scalars(float value) noexcept {
+        return value;
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        return narrowed<typename A::Element>(widened(dy));
+    }
+};
+
+/// A node in the type in which it is computed.
+template <class A>
+constexpr auto widened(A) noexcept {
+    if constexpr (Half<typename A::Element>) {
+        return MakeNode<ImplicitCast<Shortcut::widening>, float, typename A::Shape, A>{};
+    } else {
+        return typename A::Handle{};
+    }
+}
+
+/// The way back, for a result of type `T`.
+template <class T, class A>
+constexpr auto narrowed(A) noexcept {
+    if constexpr (Half<T>) {
+        return MakeNode<ImplicitCast<Shortcut::narrowing>, T, typename A::Shape, A>{};
+    } else {
+        return typename A::Handle{};
+    }
+}
+
+template <class Op>
+concept Computes = !Op::only_moves && (Op::role == Role::elementwise || Op::role == Role::gemm ||
+                                       Op::role == Role::kernel || Op::role == Role::measure);
+
+/// Every op enters a graph through this. `Valid` is what the builder asserted.
+template <class Op, class T, class S, bool Valid = true, class... Operands>
+constexpr auto make_node(Operands...) noexcept {
+    if constexpr (!Valid) {
+        return Poison<T, S>{};
+    } else if constexpr (all_of({!Half<T>, !Half<typename Operands::Element>...}) ||
+                         !Computes<Op>) {
+        return MakeNode<Op, T, S, Operands...>{};
+    } else {
+        return narrowed<T>(MakeNode<Op, Computed<T>, S, decltype(widened(Operands{}))...>{});
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/graph/make_node.hpp
 
 // How the arguments of a builder agree on one element type and become nodes of it.
 
@@ -11652,7 +11967,10 @@ template <class A>
 concept HasValue = AnyNode<A> && !std::is_void_v<typename A::Element>;
 
 template <class A>
-concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
+concept RealNode = AnyNode<A> && Real<typename A::Element>;
+
+template <class A>
+inline constexpr bool is_half_node = requires { requires Half<typename A::Element>; };
 
 /// An operand's own element type, and how strongly it insists on it.
 template <class T, int Strength>
@@ -11732,7 +12050,7 @@ constexpr Mismatch mismatch_of_number(Value value) noexcept {
 template <class T, class A>
 constexpr Mismatch mismatch_of() noexcept {
     if constexpr (Adaptable<A>) {
-        return mismatch_of_number<T>(A::value);
+        return mismatch_of_number<Computed<T>>(A::value);
     } else if constexpr (HasValue<A>) {
         return std::same_as<typename A::Element, T> ? Mismatch::fits : Mismatch::type;
     } else if constexpr (AnyNode<A>) {
@@ -11740,7 +12058,7 @@ constexpr Mismatch mismatch_of() noexcept {
     } else if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
         return Mismatch::uncalled;
     } else {
-        return std::is_arithmetic_v<A> ? Mismatch::raw_number : Mismatch::foreign;
+        return Arithmetic<A> ? Mismatch::raw_number : Mismatch::foreign;
     }
 }
 
@@ -11791,7 +12109,7 @@ constexpr auto as_node() noexcept {
     } else if constexpr (requires { requires std::same_as<typename A::Element, T>; }) {
         return typename A::Handle{};
     } else {
-        return MakeNode<Constant<to_bits(static_cast<T>(A::value))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(A::value))>, T, Shape<>>{};
     }
 }
 
@@ -11853,25 +12171,29 @@ template <class T, class Value>
 struct NumberSource {
     // A wider float is fine, as `rate = 0.01` is, but a fraction is never cut to an integer.
     static constexpr bool type_fits =
-        std::floating_point<T>
-            ? Number<Value>
-            : std::integral<Value> && std::same_as<T, bool> == std::same_as<Value, bool>;
+        Real<T> ? Number<Value>
+                : std::integral<Value> && std::same_as<T, bool> == std::same_as<Value, bool>;
     template <class S>
     static constexpr bool shape_fits = S::rank == 0 || S::dims.static_size() == 1;
 
     T number;
 
-    NumberSource(Value value, std::string_view node) : number(static_cast<T>(value)) {
+    NumberSource(Value value, std::string_view node)
+        : number(static_cast<T>(static_cast<Computed<T>>(value))) {
         if (!check(value, node).ok()) {
             raise<InvalidArgumentError>("weft: the feed of '" + std::string(node) + "' is " +
-                                        std::to_string(value) + ", which does not fit " +
-                                        std::string(element_name<T>()));
+                                        std::to_string(static_cast<Computed<Value>>(value)) +
+                                        ", which does not fit " + std::string(element_name<T>()));
         }
     }
 
-    static Status check(Value value, std::string_view node) noexcept {
-        if (std::floating_point<T> || mismatch_of_number<T>(value) == Mismatch::fits) return {};
-        return {Status::Code::number_does_not_fit, node};
+    static Status check([[maybe_unused]] Value value,
+                        [[maybe_unused]] std::string_view node) noexcept {
+        if constexpr (!Real<T>) {
+            if (mismatch_of_number<T>(value) != Mismatch::fits)
+                return {Status::Code::number_does_not_fit, node};
+        }
+        return {};
     }
 
     [[nodiscard]] static std::array<Index, 0> leading_sizes() noexcept { return {}; }
@@ -11885,7 +12207,7 @@ struct LiteralSource : NumberSource<T, T> {
     static constexpr bool type_fits = operands_fit<T, Value>;
 
     LiteralSource(Value, std::string_view node)
-        : NumberSource<T, T>(static_cast<T>(Value::value), node) {}
+        : NumberSource<T, T>(static_cast<T>(static_cast<Computed<T>>(Value::value)), node) {}
 };
 
 template <class T, class Range>
@@ -12036,7 +12358,7 @@ constexpr auto choose_source() noexcept {
     using T = typename Target::Element;
     if constexpr (std::is_void_v<T>) {
         return std::type_identity<NoSource>{};
-    } else if constexpr (std::is_arithmetic_v<Value>) {
+    } else if constexpr (Arithmetic<Value>) {
         return std::type_identity<NumberSource<T, Value>>{};
     } else if constexpr (is_literal<Value>) {
         return std::type_identity<LiteralSource<T, Value>>{};
@@ -13090,8 +13412,9 @@ constexpr int take_buffer(Table<N>& table, ConstexprVector<FreeBuffer>& free,
 
 /// When the last use of a value ends.
 struct LastUse {
-    int position = none;  ///< On one thread.
-    double time = 0;      ///< On as many as the steps can use.
+    int position = none;   ///< On one thread.
+    double time = 0;       ///< On as many as the steps can use.
+    bool is_kept = false;  ///< Until the call ends, for undoing a write.
 };
 
 template <std::size_t N>
@@ -13107,7 +13430,7 @@ constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
                 const Edge& edge = table.edges.at[e];
                 if (edge.use != Use::value) continue;
                 LastUse& use = last_uses.at[table.instructions.at[edge.instr].holder];
-                use = {position, std::max(use.time, end)};
+                use = {position, std::max(use.time, end), use.is_kept || instr.can_be_undone};
             }
         }
     }
@@ -13127,9 +13450,13 @@ constexpr Table<N> allocate(Table<N> table) {
             Instruction& instr = table.instructions.at[index];
             if (!instr.is_stored || instr.place != Place::nowhere) continue;
             instr.place = Place::buffer;
-            instr.slot = take_buffer(table, free, instr.node->value, timeline.start(position));
+            // A view changes its buffer's address, and uses the memory only on a device.
+            instr.slot = instr.is_view ? table.buffers.push({instr.node->value})
+                                       : take_buffer(table, free, instr.node->value,
+                                                     timeline.start(position));
             const bool is_staged = instr.commits != none;
-            if (!is_staged) dead_after.add(last_uses.at[index].position, index);
+            if (!is_staged && !instr.is_view && !last_uses.at[index].is_kept)
+                dead_after.add(last_uses.at[index].position, index);
         }
         dead_after.for_each(position, [&](int index) {
             free.push({table.instructions.at[index].slot, last_uses.at[index].time});
@@ -13687,6 +14014,21 @@ constexpr void place_result(Table<N>& table, Instruction& fetch) noexcept {
     fetch.is_live = !direct;
 }
 
+/// Whether a slice's elements lie side by side, in memory that no buffer takes over.
+template <std::size_t N>
+constexpr bool can_be_a_view(const Table<N>& table, const Instruction& slice) noexcept {
+    const Edge& edge = table.edges.at[slice.first_edge];
+    const Instruction& whole = table.instructions.at[table.instructions.at[edge.instr].holder];
+    const bool lasts = whole.role == Role::fed || whole.role == Role::variable ||
+                       whole.role == Role::table || whole.commits != none;
+    const Dims& dims = *edge.as->value->dims;
+    int axis = 0;
+    while (axis < dims.rank && dims[axis] == 1) ++axis;
+    const Dims& part = *slice.node->value->dims;
+    return lasts && slice.place == Place::nowhere && axis < dims.rank && dims[axis] != part[axis] &&
+           dims.with(axis, part[axis]) == part;
+}
+
 /// Settles where the values that come from outside a call, or leave it, are kept.
 template <std::size_t N>
 constexpr Table<N> place(Table<N> table) {
@@ -13715,7 +14057,13 @@ constexpr Table<N> place(Table<N> table) {
             place_result(table, instr);
         }
     }
+    // Steps around a host op may run outside the locks, where a view of a variable is not safe.
     if (table.object_count > 0) PhaseMarker<N>(table).run();
+    for (int index = 0; table.object_count == 0 && index < table.first_fetch; ++index) {
+        Instruction& instr = table.instructions.at[index];
+        if (instr.node->shortcut == Shortcut::window && instr.is_live && instr.role == Role::kernel)
+            instr.is_view = can_be_a_view(table, instr);
+    }
     return table;
 }
 
@@ -13775,8 +14123,8 @@ constexpr Table<N> prune(Table<N> table) {
 #include <cstddef>
 
 // Orders the steps. A step may overwrite a variable only after every reader of the old value and
-// every step that can fail. Where the graph does not allow that, as in a swap, the new value is
-// staged in a buffer and copied once all steps have run.
+// every step that can fail, unless it can be undone. Where the graph does not allow that, as in a
+// swap, the new value is staged in a buffer and copied once all steps have run.
 
 namespace weft::detail {
 
@@ -13803,11 +14151,14 @@ public:
         for (int v = 0; v < table_.variables.size; ++v) {
             VariableUse& variable = table_.variables.at[v];
             if (variable.after == none) continue;
-            Instruction& last = table_.instructions.at[variable.after];
-            variable.is_staged = !pending_.at[last.step].writes;
-            if (variable.is_staged) continue;
-            last.place = Place::variable;
-            last.slot = v;
+            variable.is_staged = !pending_.at[at(variable.after).step].writes;
+            int write =
+                variable.before == none ? variable.after : overwriter_of(at(variable.before));
+            for (; write != none && pending_.at[at(write).step].writes;
+                 write = at(write).overwritten_by) {
+                at(write).place = Place::variable;
+                at(write).slot = v;
+            }
         }
     }
 
@@ -13821,6 +14172,17 @@ private:
         int position = none;
         int last_needed_by = none;
     };
+
+    [[nodiscard]] constexpr Instruction& at(int index) const noexcept {
+        return table_.instructions.at[index];
+    }
+
+    /// The write that takes the place of a value, if any.
+    [[nodiscard]] constexpr int overwriter_of(const Instruction& value) const noexcept {
+        if (value.overwritten_by != none || value.role != Role::variable)
+            return value.overwritten_by;
+        return value.slot == none ? none : table_.variables.at[value.slot].after;
+    }
 
     constexpr void link(int index) {
         const Instruction& instr = table_.instructions.at[index];
@@ -13837,27 +14199,30 @@ private:
                 inputs_.add(instr.step, source.step);
                 users_.add(source.step, instr.step);
             }
-            // A write of some rows expects to find the others where its result goes.
+            // An update expects to find the rest where its result goes.
             const bool in_place =
-                e == instr.first_edge && instr.commits != none && writes_rows(instr.node->role);
-            if (edge.use == Use::value && !in_place) {
-                link_to_writer(instr, edge, table_.instructions.at[source.holder]);
-            }
+                e == instr.first_edge && instr.commits != none && updates_part(instr);
+            if (edge.use != Use::value || in_place) continue;
+            const Instruction& holder = at(source.holder);
+            const int whole = holder.is_view ? table_.edges.at[holder.first_edge].instr : none;
+            if (whole != none) link_to_writer(instr, at(at(whole).holder), false);
+            link_to_writer(instr, holder,
+                           is_elementwise(instr.role) && same_layout(edge.as, instr.node));
         }
         if (index == instr.step && own.must_stage) own.writes = false;
     }
 
-    constexpr void link_to_writer(const Instruction& reader, const Edge& edge,
-                                  const Instruction& holder) {
-        if (holder.role != Role::variable) return;
-        const int write = table_.variables.at[holder.slot].after;
+    /// `is_aligned` if the reader takes each element where its own result has the same one.
+    constexpr void link_to_writer(const Instruction& reader, const Instruction& holder,
+                                  bool is_aligned) {
+        const int write = overwriter_of(holder);
         if (write == none) return;
         const int writer = table_.instructions.at[write].step;
         if (writer != reader.step) {
             ++pending_.at[writer].readers;
             readers_.add(writer, reader.step);
             writers_.add(reader.step, writer);
-        } else if (!is_elementwise(reader.role) || !same_layout(edge.as, reader.node)) {
+        } else if (!is_aligned) {
             pending_.at[writer].must_stage = true;  // It would read what it has just overwritten.
         }
     }
@@ -13881,7 +14246,7 @@ private:
         if (!pending.writes) {
             if (step < cursor_ && is_due(step)) late_.push(step);
         } else if (pending.readers == 0) {
-            ready_writes_.push(step);
+            (at(step).can_be_undone ? late_ : ready_writes_).push(step);
         }
     }
 
@@ -13902,12 +14267,18 @@ private:
         return next();
     }
 
-    /// Only writes are left to run, and none may: the first gives up its place.
+    /// Only writes are left to run, and none may: the first gives up its place. An update goes
+    /// last, since it would have to copy its whole variable.
     constexpr int stage_a_write() {
         while (oldest_ < table_.instructions.size && !is_waiting(oldest_)) ++oldest_;
         if (oldest_ == table_.instructions.size) return none;
-        pending_.at[oldest_].writes = false;
-        return oldest_;
+        int step = oldest_;
+        while (step < table_.instructions.size &&
+               (!is_waiting(step) || pending_.at[step].inputs > 0 || updates_part(at(step))))
+            ++step;
+        if (step == table_.instructions.size) step = oldest_;
+        pending_.at[step].writes = false;
+        return step;
     }
 
     constexpr void emit(int step) {
@@ -13926,6 +14297,8 @@ private:
         table_.steps.push({step, first_need, table_.needs.size, own.writes});
 
         if (can_fail(step)) --fallible_;
+        if (const int next = at(step).overwritten_by; next != none && !own.writes)
+            pending_.at[next].writes = false;
         users_.for_each(step, [&](int user) {
             if (--pending_.at[user].inputs == 0) offer(user);
         });
@@ -13959,6 +14332,108 @@ constexpr Table<N> schedule(Table<N> table) {
 // ---- begin weft/plan/simplify.hpp
 
 #include <cstddef>
+
+// ---- begin weft/plan/in_place.hpp
+
+#include <cstddef>
+
+// `v.assign(scatter(v, ...))` need not copy `v`. Where a variable's new value is its old one with
+// some parts replaced, those updates become the writes, and the assignments only wait for them.
+
+namespace weft::detail {
+
+template <std::size_t N>
+class InPlaceUpdates {
+public:
+    constexpr explicit InPlaceUpdates(Table<N>& table) noexcept : table_(table) {}
+
+    constexpr void run() {
+        bool has_updates = false;
+        for (int index = 0; !has_updates && index < table_.first_fetch; ++index)
+            has_updates = updates_part(at(index));
+        if (!has_updates) return;
+        for (int v = 0; v < table_.variables.size; ++v) {
+            if (is_updated_in_parts(table_.variables.at[v])) commit_updates(v);
+        }
+        choose_undos();
+    }
+
+private:
+    [[nodiscard]] constexpr Instruction& at(int index) const noexcept {
+        return table_.instructions.at[index];
+    }
+
+    static constexpr bool is_assignment(const Instruction& instr) noexcept {
+        return instr.role == Role::copy && instr.node->role == Role::assign;
+    }
+
+    /// The instruction whose value this one passes on or updates, or `none`.
+    [[nodiscard]] constexpr int previous(int index) const noexcept {
+        const Instruction& instr = at(index);
+        const bool continues = is_assignment(instr) || updates_part(instr) ||
+                               (instr.role == Role::join && has_value(instr));
+        if (!continues) return none;
+        const Edge& edge = table_.edges.at[instr.first_edge + (is_assignment(instr) ? 1 : 0)];
+        // A copy may broadcast.
+        const bool is_whole = edge.as->value->static_bytes == instr.node->value->static_bytes;
+        return edge.use == Use::value && is_whole ? edge.instr : none;
+    }
+
+    [[nodiscard]] constexpr bool is_updated_in_parts(const VariableUse& variable) const noexcept {
+        bool is_updated = false;
+        int index = variable.after;
+        for (; index != none && index != variable.before; index = previous(index))
+            is_updated = is_updated || updates_part(at(index));
+        return is_updated && index != none;
+    }
+
+    constexpr void commit_updates(int v) noexcept {
+        VariableUse& variable = table_.variables.at[v];
+        int later = none;
+        for (int index = variable.after; index != variable.before; index = previous(index)) {
+            Instruction& instr = at(index);
+            if (is_assignment(instr)) {
+                instr.role = Role::join;
+                instr.commits = none;
+                ++instr.first_edge;
+            } else if (updates_part(instr)) {
+                if (later == none) variable.after = index;
+                instr.commits = v;
+                instr.overwritten_by = later;
+                later = index;
+            }
+        }
+        at(variable.before).overwritten_by = later;
+    }
+
+    /// A write that a step which can fail depends on cannot wait for that step. It keeps what it
+    /// replaces instead. A host op or a collective may end a call with no chance to put that back.
+    constexpr void choose_undos() {
+        bool has_objects = false;
+        for (int index = 0; index < table_.first_fetch; ++index)
+            has_objects = has_objects || is_object(at(index).role);
+
+        ConstexprVector<bool> precedes_check(table_.first_fetch, false);
+        for (int index = table_.first_fetch - 1; index >= 0; --index) {
+            Instruction& instr = at(index);
+            if (updates_part(instr) && instr.node->shortcut == Shortcut::partial_update) {
+                instr.can_be_undone =
+                    instr.commits != none && precedes_check.at[index] && !has_objects;
+                replaced_part(table_, instr).use = instr.can_be_undone ? Use::value : Use::nothing;
+            }
+            // A measure only looks at sizes.
+            if (instr.role == Role::measure) continue;
+            if (!precedes_check.at[index] && !instr.node->can_end_call()) continue;
+            for (int e = instr.first_edge; e < instr.end_edge; ++e)
+                precedes_check.at[table_.edges.at[e].instr] = true;
+        }
+    }
+
+    Table<N>& table_;
+};
+
+}  // namespace weft::detail
+// ---- end weft/plan/in_place.hpp
 
 namespace weft::detail {
 
@@ -14024,6 +14499,18 @@ constexpr void drop_unit_factor(Table<N>& table, Instruction& instr) noexcept {
     }
 }
 
+/// An op takes a 16-bit result of another as that computed it, before it was rounded.
+template <std::size_t N>
+constexpr void skip_rounding(Table<N>& table, Instruction& widening) noexcept {
+    Edge& edge = table.edges.at[widening.first_edge];
+    const Instruction& source = table.instructions.at[edge.instr];
+    if (source.role != Role::elementwise || source.node->shortcut != Shortcut::narrowing) return;
+    const Edge& unrounded = table.edges.at[source.first_edge];
+    if (unrounded.use != Use::value || !same_layout(unrounded.as, source.node)) return;
+    edge = unrounded;
+    widening.role = Role::view;
+}
+
 /// A loop draws afresh in each iteration, unless the call uses the same draw outside it.
 template <std::size_t N>
 constexpr void settle_freshness(Table<N>& table, Instruction& instr) noexcept {
@@ -14070,7 +14557,10 @@ constexpr Table<N> simplify(Table<N> table) {
         if (instr.role == Role::elementwise && instr.node->shortcut == Shortcut::one_is_neutral) {
             drop_unit_factor(table, instr);
         }
+        if (instr.role == Role::elementwise && instr.node->shortcut == Shortcut::widening)
+            skip_rounding(table, instr);
     }
+    InPlaceUpdates<N>(table).run();
     return table;
 }
 
@@ -14540,12 +15030,16 @@ struct Rebuilt {
     using Node = decltype(Rule::template rebuild<Id>());
 };
 
+template <class Rule, class Nodes>
+struct AllRebuilt;
 template <class Rule, class... Nodes>
-auto rebuilt(List<Nodes...>) -> List<typename Rebuilt<Rule, Nodes::id>::Node...>;
+struct AllRebuilt<Rule, List<Nodes...>> {
+    using Type = List<typename Rebuilt<Rule, Nodes::id>::Node...>;
+};
 
 /// A list of nodes, each rebuilt.
 template <class Rule, class Nodes>
-using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
+using RebuiltList = typename AllRebuilt<Rule, Nodes>::Type;
 
 template <class Rule, class Flat, std::size_t... Pos>
 constexpr auto rebuild_in_order(std::index_sequence<Pos...>) noexcept {
@@ -14705,6 +15199,7 @@ struct Branch : PassesGradient {
 template <bool Side>
 struct Choose : Branch<Side> {
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
 
     static void run(auto out, auto condition, auto taken, auto... otherwise) noexcept {
         const Index count = out.count();
@@ -15050,7 +15545,8 @@ constexpr auto count_node([[maybe_unused]] A a) noexcept {
     if constexpr (axes.dynamic_count() == 0) {
         static_assert(detail::holds<(axes.static_size() <= largest_index<T>)>,
                       "weft: this extent does not fit an int");
-        return MakeNode<Constant<to_bits(static_cast<T>(axes.static_size()))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(axes.static_size()))>, T,
+                        Shape<>>{};
     } else {
         return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
     }
@@ -15200,7 +15696,7 @@ template <class Vector>
 template <class T>
 constexpr bool in_domain(Domain domain) noexcept {
     if (domain == Domain::numbers) return Number<T>;
-    if (domain == Domain::reals) return std::floating_point<T>;
+    if (domain == Domain::reals) return Real<T>;
     return domain == Domain::any || std::same_as<T, bool>;
 }
 
@@ -15250,7 +15746,7 @@ struct Broadcast {
 /// Lanes on which to try an op's `apply`: of `T`, if the op takes that.
 template <class Op, class T>
 using ProbeLanes = kernels::Lanes<
-    std::conditional_t<in_domain<T>(Op::domain), T,
+    std::conditional_t<in_domain<T>(Op::domain), Computed<T>,
                        std::conditional_t<Op::domain == Domain::booleans, bool, float>>,
     1>;
 
@@ -15272,7 +15768,11 @@ struct ElementwiseRule {
 template <class Op, class... A>
 constexpr auto elementwise(A...) noexcept {
     using Rule = ElementwiseRule<Op, KindOf<A>...>;
-    if constexpr (Rule::is_valid) {
+    if constexpr (Rule::is_valid && Half<typename Rule::T>) {
+        using Result = typename Rule::Result;
+        return make_node<Op, std::conditional_t<Real<Result>, typename Rule::T, Result>,
+                         typename Rule::Shape>(AsNode<typename Rule::T, A>{}...);
+    } else if constexpr (Rule::is_valid) {
         return MakeNode<Op, typename Rule::Result, typename Rule::Shape,
                         AsNode<typename Rule::T, A>...>{};
     } else {
@@ -15304,7 +15804,7 @@ struct Unary {
 
 /// What people take for an operand: a number, a container of them, or a declaration without `()`.
 template <class A>
-concept OperandByMistake = std::is_arithmetic_v<A> || Element<typename A::value_type> ||
+concept OperandByMistake = Arithmetic<A> || Element<typename A::value_type> ||
                            std::is_function_v<std::remove_pointer_t<A>>;
 
 /// What an operator takes. The likely mistakes get in so that the builder can say what to write.
@@ -15709,6 +16209,9 @@ constexpr auto clip(A a, Low low, High high) noexcept {
 namespace weft {
 namespace detail {
 
+template <class T, class A>
+constexpr auto converted(A) noexcept;
+
 template <class T>
 struct Cast : Elementwise<"cast", Domain::any> {
     static constexpr std::string_view integer_device_code = std::same_as<T, bool> ? "a != 0" : "a";
@@ -15717,13 +16220,26 @@ struct Cast : Elementwise<"cast", Domain::any> {
                                                         ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
                                                         : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
 
-    static constexpr auto apply(auto a) noexcept { return kernels::convert<T>(a); }
+    static constexpr auto apply(auto a) noexcept { return kernels::convert<Computed<T>>(a); }
+
+    /// A constant is not folded into a 16-bit real, which would skip its rounding.
+    template <class Op>
+        requires(!Half<T>)
+    static constexpr T on_scalars(auto value) noexcept {
+        return Elementwise::on_scalars<Op>(value);
+    }
 
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A) noexcept {
-        return elementwise<Cast<typename A::Element>>(dy);
+        return converted<typename A::Element>(dy);
     }
 };
+
+/// Unlike other ops, it sees a 16-bit operand as it was rounded.
+template <class T, class A>
+constexpr auto converted(A) noexcept {
+    return MakeNode<Cast<T>, T, typename A::Shape, A>{};
+}
 
 }  // namespace detail
 
@@ -15731,14 +16247,15 @@ struct Cast : Elementwise<"cast", Domain::any> {
 /// NaN, gives the lowest `int` or `int64_t`. Anything but zero is `true`.
 template <class T, class A>
 constexpr auto cast(A a) noexcept {
-    static_assert(detail::holds<Element<T>>,
-                  "weft: cast takes float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(
+        detail::holds<Element<T>>,
+        "weft: cast takes float, double, float16, bfloat16, int, int64_t, int8_t, uint8_t or bool");
     if constexpr (!Element<T>) {
         return detail::Poison<T, detail::ShapeOfOperand<A>>{};
     } else if constexpr (detail::operands_fit<T, A>) {
         return detail::AsNode<T, A>{};
     } else {
-        return detail::elementwise<detail::Cast<T>>(a);
+        return detail::converted<T>(detail::operand(a));
     }
 }
 
@@ -15907,6 +16424,7 @@ constexpr auto reshape_to(A a) noexcept {
 
 struct BroadcastTo : Elementwise<"broadcast_to", Domain::any> {
     static constexpr Shortcut shortcut = Shortcut::broadcast;
+    static constexpr bool only_moves = true;
     static constexpr std::string_view device_code = "a";
 
     static constexpr auto apply(auto a) noexcept { return a; }
@@ -16036,7 +16554,8 @@ constexpr auto zeros_like(auto a) noexcept {
 constexpr auto ones_like(auto a) noexcept {
     using In = decltype(detail::operand(a));
     using T = typename In::Element;
-    return detail::MakeNode<detail::Constant<detail::to_bits(T{1})>, T, typename In::Shape>{};
+    return detail::MakeNode<detail::Constant<detail::to_bits(detail::Computed<T>{1})>, T,
+                            typename In::Shape>{};
 }
 
 /// `a`, but a constant as far as gradients go.
@@ -16250,6 +16769,7 @@ struct Transpose : OpBase {
 
     static constexpr std::string_view name = "transpose";
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
     static constexpr Shortcut shortcut = order == last_two_swapped<sizeof...(Axes)>()
                                              ? Shortcut::matrix_transpose
                                              : Shortcut::absent;
@@ -16984,7 +17504,8 @@ inline constexpr bool is_declarable = Element<T> && S::dims.is_valid();
 template <Name Label, class T, class S>
 constexpr auto check_declaration() noexcept {
     static_assert(detail::holds<Element<T>>,
-                  "weft: an element type is float, double, int, int64_t, int8_t, uint8_t or bool");
+                  "weft: an element type is float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     static_assert(detail::holds<(!Element<T> || S::dims.is_valid())>,
                   "weft: a shape has at most 6 sizes, none negative; write weft::dynamic for one "
                   "that is known at run time");
@@ -17271,7 +17792,7 @@ constexpr auto variable(Arguments...) noexcept {
 
     if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
         constexpr bool trainable =
-            std::floating_point<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
+            detail::Real<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
         constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);
         using Initial = decltype(detail::initial_value<Label, T, S, Arguments...>());
         return detail::MakeVariable<Label, T, S, Initial, trainable, saved>{};
@@ -17996,7 +18517,7 @@ template <int... Axes>
 constexpr auto mean(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
     using T = typename In::Element;
-    using Wide = std::conditional_t<std::floating_point<T>, T, std::int64_t>;
+    using Wide = std::conditional_t<detail::Real<T>, T, std::int64_t>;
     const auto total =
         detail::reduction<"mean", detail::Reduction::sum, detail::Domain::numbers, Axes...>(
             cast<Wide>(In{}), keep...);
@@ -18032,7 +18553,7 @@ constexpr auto stacked(List<A...>) noexcept {
 /// Those of `nodes` whose counterparts in the first list are floating-point.
 template <class... A>
 constexpr auto where_real(List<A...>, auto nodes) noexcept {
-    return filter<std::floating_point<typename A::Element>...>(nodes);
+    return filter<Real<typename A::Element>...>(nodes);
 }
 
 template <std::size_t Begin, std::size_t Count>
@@ -18574,11 +19095,15 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 
 // ---- begin weft/frozen/model.hpp
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // ---- begin weft/frozen/arena.hpp
 
@@ -18808,6 +19333,7 @@ public:
 /// A plan with static sizes that runs once, on variables of its own.
 template <class Plan>
 class SingleRun {
+    static constexpr int first_variable = first_address(Plan::table, Place::variable);
     static constexpr auto variables = [] {
         constexpr const auto& used = Plan::table.variables;
         Offsets<used.size> all;
@@ -18828,6 +19354,10 @@ public:
     /// Reads a variable where it lies. The plan must not write it.
     void borrow_variable(int slot, const void* address) noexcept {
         frame_.template bind<Place::variable>(slot, address);
+    }
+
+    [[nodiscard]] const void* bound_variable(int slot) const noexcept {
+        return frame_.view().addresses[first_variable + slot];
     }
 
     void bind_result(int slot, void* address) noexcept {
@@ -18861,6 +19391,15 @@ private:
 
 namespace weft::detail::frozen {
 
+/// How a variable's elements make up a matrix.
+struct MatrixForm {
+    Index depth = 0;
+    Index columns = 0;
+    bool is_transposed = false;
+
+    friend constexpr bool operator==(MatrixForm, MatrixForm) noexcept = default;
+};
+
 /// What freezing makes of one node.
 struct NodeInfo {
     int uses = 0;
@@ -18872,6 +19411,9 @@ struct NodeInfo {
     int scale = none;  ///< In the product and in the last sum.
     int bias = none;   ///< In the last sum.
     int shift = none;  ///< In the last sum.
+
+    int matrix = none;  ///< In a product or a lookup: the narrow matrix that it reads.
+    MatrixForm form{};  ///< In that matrix.
 };
 
 template <class Graph>
@@ -19002,7 +19544,9 @@ private:
         const int unscaled = source_of(scaled.value);
         const Sides biased = split<Add>(unscaled);
         const int product = biased.value == none ? unscaled : source_of(biased.value);
-        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed) return;
+        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed ||
+            found_.at[product].matrix != none)
+            return;
 
         found_.at[product].scale = scaled.weight;
         found_.at[unscaled].stands_for = biased.value;
@@ -19019,29 +19563,16 @@ private:
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/fold.hpp
-// ---- begin weft/frozen/prepacking.hpp
+// ---- begin weft/frozen/narrow_ops.hpp
 
 #include <cstdint>
 #include <string_view>
-#include <type_traits>
 
-// ---- begin weft/frozen/gemv_matmul.hpp
+// ---- begin weft/backend/cpu/gemm/sinks.hpp
 
-#include <algorithm>
-#include <string_view>
-
-// ---- begin weft/backend/cpu/gemm/gemv.hpp
-
-// GEMV: one row times a matrix, mostly one that was packed for it. Each weight is read once, so
-// loads set the pace, and in a small network so does the length of each chain of additions.
+// The consumers of finished tiles.
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <cstring>
-#include <functional>
-#include <type_traits>
-#include <utility>
 
 // ---- begin weft/backend/cpu/gemm/microkernel.hpp
 
@@ -19054,7 +19585,6 @@ private:
 // whatever the tile's shape or place.
 
 #include <cstddef>
-#include <type_traits>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
@@ -19085,11 +19615,7 @@ inline constexpr Fixed<Columns - (vectors_for<T>(Columns) - 1) * lanes_of<T>> la
 template <class T, class Stored>
 [[gnu::always_inline]] inline Register<T> load_as(const Stored* source,
                                                   AnySize auto count) noexcept {
-    if constexpr (std::is_same_v<T, Stored>) {
-        return Register<T>::load(source, count);
-    } else {
-        return convert<T>(Lanes<Stored, lanes_of<T>>::load(source, count));
-    }
+    return convert<T>(load_computed<lanes_of<T>>(source, count));
 }
 
 template <class T>
@@ -19124,8 +19650,14 @@ public:
     /// The rank-1 update: adds `a[i][k] * b[j]` to each sum.
     [[gnu::always_inline]] void add_outer_product(const auto& a, Index k, const auto* b,
                                                   AnySize auto last) noexcept {
+        add_outer_product(a, k, b, lanes, last);
+    }
+
+    /// The same where the vectors of `b` are `b_stride` apart.
+    [[gnu::always_inline]] void add_outer_product(const auto& a, Index k, const auto* b,
+                                                  Index b_stride, AnySize auto last) noexcept {
         Register<T> b_row[vectors];
-        load_row(b_row, b, lanes, whole<T>, last);
+        load_row(b_row, b, b_stride, whole<T>, last);
 #pragma GCC unroll 16
         for (Index i = 0; i < Rows; ++i) add_to_row(i, broadcast_as<T>(a[i][k]), b_row);
     }
@@ -19207,314 +19739,6 @@ private:
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
 // ---- end weft/backend/cpu/gemm/microkernel.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemv {
-
-using gemm::vectors_for;
-
-/// Enough independent sums to keep the multipliers busy.
-inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
-
-/// As many sums as leave registers for their operands.
-inline constexpr Index max_sums = 12;
-
-/// Cuts `registers` into the fewest runs of at most `most`, and gives the length of all but the
-/// last.
-constexpr Index even_run(Index registers, Index most) noexcept {
-    const Index runs = round_up(registers, most) / most;
-    return round_up(registers, runs) / runs;
-}
-
-/// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
-template <Index Count>
-[[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
-    [&]<Index... I>(std::integer_sequence<Index, I...>) __attribute__((always_inline)) {
-        (body(Fixed<I>{}), ...);
-    }(std::make_integer_sequence<Index, Count>{});
-}
-
-/// Whether sums begin at zero, or at what they hold.
-enum class Start : bool { afresh, resumed };
-
-/// The most multiply-adds that are written out in full.
-inline constexpr Index max_unrolled_terms = 256;
-
-/// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
-/// each spread over several chains.
-template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
-          std::size_t Count>
-[[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
-                                             const auto& weight) noexcept {
-    constexpr Index count = Count;
-    constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
-    constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
-    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
-    constexpr Index whole_rounds = Depth - Depth % chains;
-
-    V partial[std::size_t{chains}][Count];
-#pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) partial[0][j] = From == Start::resumed ? sums[j] : V{};
-
-    const auto add_round = [&](Index first, Index terms,
-                               bool opens) __attribute__((always_inline)) {
-#pragma GCC unroll 16
-        for (Index i = 0; i < terms; ++i) {
-            const V x = factor(first + i);
-            const bool is_empty = opens && (i > 0 || From == Start::afresh);
-#pragma GCC unroll 16
-            for (Index j = 0; j < count; ++j) {
-                const V w = weight(first + i, j);
-                partial[i][j] = is_empty ? x * w : multiply_add(x, w, partial[i][j]);
-                // Or GCC would put the terms in order of chains, one chain after another.
-                if constexpr (is_unrolled && !has_fused_multiply_add)
-                    native::keep_in_register(partial[i][j].raw);
-            }
-        }
-    };
-    add_round(0, std::min(chains, Depth), true);
-    if constexpr (is_unrolled) {
-#pragma GCC unroll 32
-        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
-    } else {
-        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
-    }
-    add_round(whole_rounds, Depth % chains, false);
-
-    // Adding from the far end makes a balanced tree of the chains.
-#pragma GCC unroll 16
-    for (Index i = chains - 1; i > 0; --i) {
-        const auto parent = i - static_cast<Index>(std::bit_floor(static_cast<std::size_t>(i)));
-#pragma GCC unroll 16
-        for (Index j = 0; j < count; ++j) partial[parent][j] = partial[parent][j] + partial[i][j];
-    }
-#pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) sums[j] = partial[0][j];
-}
-
-/// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
-template <Index Count, class T>
-[[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
-    return [packed](Index k, Index j) __attribute__((always_inline)) {
-        return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
-    };
-}
-
-/// Gives element `k` of a row in every lane. A load does that for nothing, but a compiler that saw
-/// the row being stored would pick it out of a register instead, with two shuffles.
-template <class T>
-[[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) { return Register<T>(row[k]); };
-}
-
-/// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
-template <class T>
-[[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) {
-        double pair = 0;  // Only its bits count.
-        static_assert(sizeof(pair) == 2 * sizeof(T));
-        std::memcpy(&pair, row + 2 * k, sizeof(pair));
-        const auto pairs = [pair]<int... I>(std::integer_sequence<int, I...>) {
-            return Register<double>::Raw{(static_cast<void>(I), pair)...};
-        }(std::make_integer_sequence<int, lanes_of<double>>{});
-        return Register<T>::from_raw(typename Register<T>::Raw(pairs));
-    };
-}
-
-/// The matrix lies as row-major strips of whole registers. Lanes are columns.
-template <class T, Index Depth, Index Columns>
-class ByStrips {
-    static constexpr Index lanes = lanes_of<T>;
-    static constexpr Index registers = vectors_for<T>(Columns);
-    static constexpr Index width = even_run(registers, max_sums) * lanes;
-
-    /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
-    /// gives the factors of both. Only a deep product repays the shuffles that part them.
-    static constexpr bool takes_pairs =
-        sizeof(T) == 4 && 2 * registers <= sums_in_flight && Depth % 2 == 0 && Depth >= 48;
-
-public:
-    static constexpr Index size = Depth * registers * lanes;
-
-    static constexpr Index position(Index k, Index column) noexcept {
-        if constexpr (takes_pairs) {
-            const Index sum = column / lanes * 2 + column % 4 / 2;
-            const Index lane = column % lanes / 4 * 4 + column % 2 * 2 + k % 2;
-            return (k / 2 * 2 * registers + sum) * lanes + lane;
-        } else {
-            const Index first = column - column % width;
-            return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
-        }
-    }
-
-    /// Calls `finish(column, sums, count)` for each register of columns.
-    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
-                                                const auto& finish) noexcept {
-        const auto take_strip = [&]<Index Width>(Index first,
-                                                 Fixed<Width>) __attribute__((always_inline)) {
-            constexpr Index count = vectors_for<T>(Width);
-            Register<T> sums[std::size_t{count}];
-            if constexpr (takes_pairs) {
-                Register<T> halves[std::size_t{2 * count}];
-                add_terms<Depth / 2, Start::afresh>(halves, pairs_of(row),
-                                                    lines_of<2 * count>(packed));
-#pragma GCC unroll 16
-                for (Index j = 0; j < count; ++j)
-                    sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
-                                             std::make_integer_sequence<int, lanes>{});
-            } else {
-                add_terms<Depth, Start::afresh>(sums, broadcasts_of(row),
-                                                lines_of<count>(packed + first * Depth));
-            }
-            unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
-                finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
-            });
-        };
-        for_each_vector<width>(Fixed<Columns>{}, take_strip);
-    }
-
-private:
-    /// Of every four lanes, the first two are the sums of `a`'s pairs, and the others of `b`'s.
-    template <int... I>
-    [[gnu::always_inline]] static Register<T> add_neighbours(
-        Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
-        const auto even =
-            __builtin_shufflevector(a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...);
-        const auto odd = __builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...);
-        return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
-    }
-};
-
-/// Lanes are depths, and each column is a dot product. The matrix lies in groups of as many columns
-/// as there are lanes.
-template <class T, Index Depth, Index Columns>
-class ByDots {
-    static constexpr int lanes = lanes_of<T>;
-    static constexpr Index padded_depth = round_up(Depth, lanes);
-    using V = Register<T>;
-
-public:
-    static constexpr Index size = padded_depth * Columns;
-
-    static constexpr Index position(Index k, Index column) noexcept {
-        const Index first = column - column % lanes;
-        const Index width = std::min<Index>(lanes, Columns - first);
-        return first * padded_depth + (k / lanes * width + column % lanes) * lanes + k % lanes;
-    }
-
-    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
-                                                const auto& finish) noexcept {
-        for_each_vector<lanes>(
-            Fixed<Columns>{}, [&](Index first, auto width) __attribute__((always_inline)) {
-                finish(first, dots(row, packed + first * padded_depth, width), width);
-            });
-    }
-
-private:
-    template <Index Width>
-    [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
-        const auto factor = [row](Index part) __attribute__((always_inline)) {
-            return V::load(row + part * lanes, whole<T>);
-        };
-        const auto weight = lines_of<Width>(group);
-        constexpr Index parts = Depth / lanes;
-        V sums[std::size_t{Width}];
-        add_terms<parts, Start::afresh>(sums, factor, weight);
-        if constexpr (Depth % lanes != 0) {
-            const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
-#pragma GCC unroll 16
-            for (Index j = 0; j < Width; ++j)
-                sums[j] = multiply_add(rest, weight(parts, j), sums[j]);
-        }
-        if constexpr (Width == 1) {
-            return Lanes<T, 1>(fold_lanes(sums[0], std::plus{}));
-        } else {
-            constexpr int run = std::bit_ceil(unsigned{Width});
-            return fold_runs<run>(merge<0, run>(sums));
-        }
-    }
-
-    /// Lane `i` holds a share of column `First + i % Count`.
-    template <int First, int Count, std::size_t Width>
-    [[gnu::always_inline]] static V merge(const V (&sums)[Width]) noexcept {
-        if constexpr (Count == 1) {
-            return sums[First];
-        } else {
-            constexpr int half = Count / 2;
-            constexpr std::make_integer_sequence<int, lanes> all;
-            const V low = merge<First, half>(sums);
-            V high = low;
-            if constexpr (First + half < int{Width}) high = merge<First + half, half>(sums);
-            if constexpr (half == 1 && sizeof(T) == 4) {
-                return zip<0>(low, high, all) + zip<2>(low, high, all);
-            } else {
-                return alternate<half, 0>(low, high, all) + alternate<half, 1>(low, high, all);
-            }
-        }
-    }
-
-    /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
-    template <int First, int... I>
-    [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
-        return V::from_raw(__builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...));
-    }
-
-    /// Adds up runs of `Run` lanes, into the first.
-    template <int Run, int N>
-    [[gnu::always_inline]] static Lanes<T, N> fold_runs(Lanes<T, N> shares) noexcept {
-        if constexpr (N == Run) {
-            return shares;
-        } else {
-            return join(fold_runs<Run>(low_half(shares) + high_half(shares)), Lanes<T, N / 2>{});
-        }
-    }
-};
-
-/// Counts the instructions of the two methods: beside the terms, a load for each factor, and for
-/// dots about three shuffles and additions for each column. Those make a long chain, so dots must
-/// win clearly.
-template <class T>
-constexpr bool suits_dots(Index depth, Index columns) noexcept {
-    const Index parts = vectors_for<T>(depth);
-    const Index registers = vectors_for<T>(columns);
-    const Index by_dots = columns * (parts + 3) + registers * parts;
-    const Index by_strips = depth * (registers + round_up(registers, max_sums) / max_sums);
-    return 8 * by_dots < 7 * by_strips;
-}
-
-template <class T, Index Depth, Index Columns>
-using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
-                                  ByStrips<T, Depth, Columns>>;
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemv
-// ---- end weft/backend/cpu/gemm/gemv.hpp
-// ---- begin weft/ops/matmul.hpp
-
-#include <string_view>
-
-// ---- begin weft/backend/cpu/gemm.hpp
-
-// GEMM: matrix products, whose results go straight to an epilogue. This file picks the method.
-
-#include <algorithm>
-
-// ---- begin weft/backend/cpu/gemm/blocked.hpp
-
-// The general product: blocks of B that fit the cache, swept by tiles that fit the registers.
-// The blocking and the packing follow Goto and van de Geijn; see microkernel.hpp.
-
-#include <algorithm>
-
-// ---- begin weft/backend/cpu/gemm/blocking.hpp
-
-// How a product is cut to fit the caches, and the scratch memory that takes. No choice here changes
-// any result.
-
-#include <algorithm>
-
 // ---- begin weft/backend/cpu/gemm/operands.hpp
 
 // What every way of multiplying takes and gives.
@@ -19610,6 +19834,1302 @@ private:
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
 // ---- end weft/backend/cpu/gemm/operands.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+/// An epilogue that wants to hear of a position some time before its sums are ready.
+template <class Epilogue>
+concept Prefetching =
+    requires(const Epilogue& epilogue, Index position) { epilogue.prefetch(position, position); };
+
+/// Gives each vector of a tile to the epilogue, which is inlined at most twice: for whole vectors,
+/// and for the tail of a row.
+template <class T, AnySize Columns, class Epilogue>
+struct ApplyEpilogue {
+    const Epilogue* shared;
+    Index rows;
+
+    void operator()(const Tile<T>& finished) const noexcept {
+        // Local copies stay in registers, whatever the epilogue stores to.
+        const Epilogue epilogue = *shared;
+        const Tile<T> tile = finished;
+        const Index last_row = rows - 1;
+        const Index end = tile.columns & -Index{lanes_of<T>};
+        for (Index i = 0; i < tile.rows; ++i) {
+            const T* sums = tile.sums + i * tile.stride;
+            const auto apply = [&](Index j, auto count) __attribute__((always_inline)) {
+                if constexpr (Prefetching<Epilogue>) {
+                    epilogue.prefetch(std::min(tile.row + i + tile_rows, last_row),
+                                      tile.column + j);
+                }
+                epilogue(tile.row + i, tile.column + j, Register<T>::load(sums + j, count), count);
+            };
+            if constexpr (at_most<Columns> >= lanes_of<T>) {
+                for (Index j = 0; j < end; j += lanes_of<T>) apply(j, whole<T>);
+            }
+            if constexpr (!is_fixed<Columns>) {
+                if (end < tile.columns) apply(end, tile.columns - end);
+            } else if constexpr (Columns::value % lanes_of<T> != 0) {
+                if (end < tile.columns) apply(end, tail_of<lanes_of<T>>(Columns{}));
+            }
+        }
+    }
+};
+
+/// A product with at most this many columns would leave most lanes idle. It is computed transposed.
+template <class T>
+inline constexpr Index max_narrow_columns = std::clamp(lanes_of<T> / 4, 1, 4);
+
+/// Takes tiles of a narrow product's transpose, and passes them on the right way round.
+template <class T>
+struct TransposeBack {
+    Sink<T> sink;
+
+    void operator()(const Tile<T>& tile) const noexcept {
+        if (tile.rows == 1) return sink({tile.sums, 1, tile.column, 0, tile.columns, 1});
+        T sums[max_narrow_columns<T> * panel_width<T>];
+        for (Index i = 0; i < tile.rows; ++i) {
+            for (Index j = 0; j < tile.columns; ++j)
+                sums[j * tile.rows + i] = tile.sums[i * tile.stride + j];
+        }
+        sink({sums, tile.rows, tile.column, 0, tile.columns, tile.rows});
+    }
+};
+
+/// The product over no depth at all.
+template <class T>
+void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
+    constexpr Index lanes = lanes_of<T>;
+    const T zeros[lanes] = {};
+    for (Index column = 0; column < columns; column += lanes) {
+        sink({zeros, 0, rows.first, column, rows.size, std::min(lanes, columns - column)});
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/sinks.hpp
+// ---- begin weft/backend/cpu/narrow_gemm.hpp
+
+// A product whose right operand is kept in 16, 8 or 4 bits, and is unpacked only in registers.
+// Parts are cut by columns, so that each thread reads its own share of the weights.
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/narrow/block_tile.hpp
+
+// Floats times a matrix of 8-bit or 4-bit blocks. The floats are first rounded to blocks of bytes
+// too, so that each pair of blocks is an exact integer dot product, times two scales. Widening the
+// weights instead would take longer than reading them from memory.
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/integer/dot.hpp
+
+// What lets the GEMM microkernel multiply bytes. Each lane of its sums takes the dot product of a
+// few consecutive terms. No sum saturates. x86's `pmaddubsw` can, so it serves only for weights
+// that are too small for that. With others, and no dot product of bytes, both sides widen to 16
+// bits.
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::integer {
+
+/// A lane: a group of terms, or a sum, which wraps.
+using Word = std::uint32_t;
+
+/// A weight within this of zero is small: twice its product with a byte fits 16 bits. Quantizers
+/// give such weights when told to reduce their range.
+inline constexpr int small_weight = 64;
+
+/// The type in which the instructions take an input, beside any weights and beside small ones. They
+/// take a weight as a signed byte.
+#if (defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512VL__)) || \
+    (defined(__AVXVNNI__) && !defined(__AVX512F__))
+using InputForAny = std::uint8_t;
+using InputForSmall = std::uint8_t;
+#elif defined(__ARM_FEATURE_DOTPROD)
+using InputForAny = std::int8_t;
+using InputForSmall = std::int8_t;
+#elif defined(__AVX2__)
+using InputForAny = std::int16_t;
+using InputForSmall = std::uint8_t;
+#else
+using InputForAny = std::int16_t;
+using InputForSmall = std::int16_t;
+#endif
+
+template <class Input>
+inline constexpr Index group = sizeof(Word) / sizeof(Input);
+
+template <class Input>
+struct InputGroup {
+    Input terms[group<Input>];
+};
+
+template <class Input>
+struct WeightGroup {
+    std::int8_t terms[group<Input>];
+};
+
+/// A group of inputs in each lane.
+template <class Input>
+struct Inputs {
+    Register<Word> groups;
+};
+
+/// A register of `Term`s from as many bytes.
+template <class Term, class Byte>
+[[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
+    return convert<Term>(Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>));
+}
+
+template <class Input, class Raw>
+[[gnu::always_inline]] inline Raw add_dot_products(Raw sums, Raw inputs, Raw weights) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    const auto a = __m512i(inputs);
+    const auto b = __m512i(weights);
+#if defined(__AVX512VNNI__)
+    return Raw(_mm512_dpbusd_epi32(__m512i(sums), a, b));
+#else
+    return sums + Raw(sizeof(Input) == 2
+                          ? _mm512_madd_epi16(a, b)
+                          : _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)));
+#endif
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+    return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
+#elif defined(__AVX2__)
+    const auto a = __m256i(inputs);
+    const auto b = __m256i(weights);
+    // In assembly, since GCC regroups the additions of an unrolled loop and spills the sums, which
+    // it also does to keep the ones in a register.
+    __m256i products = sizeof(Input) == 2 ? _mm256_madd_epi16(a, b) : _mm256_maddubs_epi16(a, b);
+    if constexpr (sizeof(Input) == 1) {
+        static constexpr auto ones = Raw{} + 0x0001'0001;
+        asm("vpmaddwd {%1, %0, %0|%0, %0, %1}" : "+x"(products) : "m"(ones));
+    }
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sums) : "x"(products));
+    return sums;
+#elif defined(__SSE2__) && !defined(__AVX__)
+    return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
+#elif defined(__ARM_FEATURE_DOTPROD)
+    return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
+#else
+    using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
+    const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };
+    return sums +
+           Raw(first(inputs) * first(weights) + (Signed(inputs) >> 16) * (Signed(weights) >> 16));
+#endif
+}
+
+/// Whether bytes are multiplied in pairs, whose sums are 16 bits wide. Where all of those fit,
+/// `add_pair_sums` and one `join_pair_sums` take fewer instructions than `add_dot_products`.
+inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputForAny);
+
+template <class Raw>
+[[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
+                                                [[maybe_unused]] Raw weights) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    sums = Raw(
+        _mm512_add_epi16(__m512i(sums), _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights))));
+#elif defined(__AVX2__)
+    sums = Raw(
+        _mm256_add_epi16(__m256i(sums), _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights))));
+#endif
+    native::keep_in_register(sums);
+    return sums;
+}
+
+template <class Raw>
+[[gnu::always_inline]] inline Raw join_pair_sums(Raw sums) noexcept {
+    return add_dot_products<std::int16_t>(Raw{}, sums, Raw{} + 0x0001'0001);
+}
+
+// The microkernel finds these three by their arguments.
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Inputs<Input> broadcast_as(InputGroup<Input> inputs) noexcept {
+    return {Register<Word>(std::bit_cast<Word>(inputs))};
+}
+
+template <class T, class Input>
+[[gnu::always_inline]] inline Register<Word> load_as(const WeightGroup<Input>* source,
+                                                     Fixed<lanes_of<Word>>) noexcept {
+    const auto terms =
+        load_terms<std::make_signed_t<Input>>(reinterpret_cast<const std::int8_t*>(source));
+    return Register<Word>::from_raw(Register<Word>::Raw(terms.raw));
+}
+
+template <class Input>
+[[gnu::always_inline]] inline Register<Word> multiply_add(Inputs<Input> inputs,
+                                                          Register<Word> weights,
+                                                          Register<Word> sums) noexcept {
+    return Register<Word>::from_raw(
+        add_dot_products<Input>(sums.raw, inputs.groups.raw, weights.raw));
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::integer
+// ---- end weft/backend/cpu/integer/dot.hpp
+// ---- begin weft/backend/cpu/narrow/format.hpp
+
+// How a matrix [depth, columns] is kept in 16, 8 or 4 bits. Files hold these bytes, and every
+// target reads them where they lie, so docs/precision.md defines them and `version` names them.
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+#include <Eigen/Core>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+inline constexpr int version = 1;
+
+inline constexpr Index panel_columns = 16;
+
+/// So many weights of a column share a scale.
+inline constexpr Index block_depth = 32;
+
+/// A word has a byte for each of so many consecutive weights of one column.
+inline constexpr Index word_terms = 4;
+
+/// A word for each column of a panel.
+inline constexpr Index line_bytes = panel_columns * word_terms;
+
+/// A byte of 4-bit weights has one from the first half of its block, and one from the second.
+template <class Format>
+inline constexpr Index weights_per_byte = std::same_as<Format, int4> ? 2 : 1;
+
+template <class Format>
+inline constexpr Index block_lines = block_depth / word_terms / weights_per_byte<Format>;
+
+/// What is added to a 4-bit weight to store it.
+inline constexpr int nibble_offset = 8;
+
+template <class Format>
+struct Layout {
+    Index depth;
+    Index columns;
+
+    [[nodiscard]] constexpr Index panels() const noexcept {
+        return round_up(columns, panel_columns) / panel_columns;
+    }
+    [[nodiscard]] constexpr Index blocks() const noexcept {
+        return round_up(depth, block_depth) / block_depth;
+    }
+
+    /// In a panel of integers, each two blocks follow a line of their `bfloat16` scales. So all is
+    /// read in one stream, which the hardware can foresee.
+    static constexpr Index start_of(Index block) noexcept {
+        return (block / 2 + 1 + block * block_lines<Format>)*line_bytes;
+    }
+    static constexpr Index scales_of(Index block) noexcept {
+        return start_of(block & -2) - line_bytes + (block & 1) * line_bytes / 2;
+    }
+
+    [[nodiscard]] constexpr Index panel_bytes() const noexcept {
+        if constexpr (Half<Format>) return round_up(depth * panel_columns * 2, line_bytes);
+        return start_of(blocks() - 1) + block_lines<Format> * line_bytes;
+    }
+
+    /// Where an integer lies within its panel.
+    static constexpr Index byte_of(Index k, Index column) noexcept {
+        return start_of(k / block_depth) + k / word_terms % block_lines<Format> * line_bytes +
+               column % panel_columns * word_terms + k % word_terms;
+    }
+
+    /// Writes the weights of one column, `stride` apart.
+    void unpack(const std::uint8_t* packed, Index column, float* out, Index stride) const noexcept {
+        const std::uint8_t* const panel = packed + column / panel_columns * panel_bytes();
+        const auto own = [=](const auto* row) {
+            return load_computed<1>(row + column % panel_columns, Fixed<1>{})[0];
+        };
+        for (Index k = 0; k < depth; ++k) {
+            if constexpr (Half<Format>) {
+                out[k * stride] = own(reinterpret_cast<const Format*>(panel) + k * panel_columns);
+            } else {
+                const std::uint8_t byte = panel[byte_of(k, column)];
+                const int nibble = k % block_depth < block_depth / 2 ? byte & 0xf : byte >> 4;
+                const int steps = std::same_as<Format, int4> ? nibble - nibble_offset
+                                                             : std::bit_cast<std::int8_t>(byte);
+                out[k * stride] =
+                    static_cast<float>(steps) *
+                    own(reinterpret_cast<const bfloat16*>(panel + scales_of(k / block_depth)));
+            }
+        }
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow/format.hpp
+// ---- begin weft/backend/cpu/narrow/tile_job.hpp
+
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+inline constexpr int panel_vectors = panel_columns / lanes_of<float>;
+
+/// The distance between the rows of a job's sums.
+inline constexpr Index sums_stride = 256;
+
+/// The work of some rows on some panels.
+template <class Format, class Input>
+struct TileJob {
+    Layout<Format> layout;
+    const Input* inputs;
+    const std::uint8_t* weights;
+    Index panel_stride;
+    Index lookahead;  ///< How many bytes ahead the weights are fetched.
+    float* sums;
+
+    /// Where the part of a register starts, from the same place in the first panel.
+    [[nodiscard, gnu::always_inline]] const std::uint8_t* at(Index offset, Index vector,
+                                                             Index vector_bytes) const noexcept {
+        return weights + vector / panel_vectors * panel_stride + offset +
+               vector % panel_vectors * vector_bytes;
+    }
+
+    /// Weights come from memory, whose pages are too short for the hardware to run ahead.
+    template <int Panels>
+    [[gnu::always_inline]] void prefetch(Index offset) const noexcept {
+#pragma GCC unroll 4
+        for (Index i = 0; i < Panels; ++i)
+            prefetch_to_second_level(weights + i * panel_stride + offset + lookahead);
+    }
+
+    [[gnu::always_inline]] void store(Index row, Index vector, Register<float> sum) const noexcept {
+        sum.store(sums + row * sums_stride + vector * lanes_of<float>, whole<float>);
+    }
+};
+
+/// Calls `body(row, vector)`, unrolled.
+template <int Rows, int Panels>
+[[gnu::always_inline]] inline void for_each_sum(const auto& body) noexcept {
+    constexpr Index vectors = Panels * panel_vectors;
+#pragma GCC unroll 32
+    for (Index n = 0; n < Rows * vectors; ++n) body(n / vectors, n % vectors);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow/tile_job.hpp
+// ---- begin weft/backend/cpu/simd/exponential.hpp
+
+// exp and expm1. Eigen's overflow early and never reach 0, which a masked softmax relies on.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <numbers>
+
+// ---- begin weft/backend/cpu/simd/clamp.hpp
+
+// Cutting floating-point lanes off at a constant, in one instruction for each end. NaN passes.
+
+#include <concepts>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// Against a constant that it knows, GCC compares and blends.
+template <class T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> hidden(Lanes<T, N> lanes) noexcept {
+    if constexpr (N == 1 || sizeof(lanes) >= 16) {
+        if (!std::is_constant_evaluated()) native::keep_in_register(lanes.raw);
+    }
+    return lanes;
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
+    return first_if_beyond<true>(hidden(Lanes<T, N>(low)), a);
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
+    return first_if_beyond<false>(hidden(Lanes<T, N>(high)), a);
+}
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] constexpr Lanes<T, N> clamped(Lanes<T, N> a, T low, T high) noexcept {
+    return lowered_to(raised_to(a, low), high);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/clamp.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+namespace exponential {
+
+template <std::floating_point T>
+struct Constants {
+    static constexpr bool single = std::same_as<T, float>;
+    static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+    static constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
+
+    /// Beyond these, exp is 0 or infinite.
+    static constexpr T lowest = single ? -104 : -746;
+    static constexpr T highest = single ? 89 : 710;
+
+    /// Adding this rounds a small number to an integer, which it leaves in the low bits.
+    static constexpr T rounder = single ? T(0x1.8p23) : T(0x1.8p52);
+
+    /// ln 2 in two parts. The first is short enough for its whole multiples to be exact.
+    static constexpr T ln2_high = single ? T(0x1.62e4p-1) : T(0x1.62e42feep-1);
+    static constexpr T ln2_low = single ? T(0x1.7f7d1cf79abcap-20) : T(0x1.a39ef35793c76p-33);
+
+    /// 1/2!, 1/3! and so on, until a term is below the rounding error for |r| <= ln(2) / 2.
+    static constexpr auto series = [] {
+        std::array<T, single ? 6 : 12> terms{};
+        double factorial = 1;
+        for (std::size_t i = 0; i < terms.size(); ++i) {
+            factorial *= static_cast<double>(i + 2);
+            terms[i] = static_cast<T>(1 / factorial);
+        }
+        return terms;
+    }();
+};
+
+/// exp(x) as (1 + excess) * 2^first * 2^second. One power of two could not span every result.
+template <class T, int N>
+struct Split {
+    using Exponent = Lanes<native::Signed<sizeof(T)>, N>;
+
+    Lanes<T, N> excess;
+    Exponent first;
+    Exponent second;
+};
+
+template <class T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> power_of_two(typename Split<T, N>::Exponent n) noexcept {
+    const auto biased = wrapping(n + decltype(n)(Constants<T>::exponent_bias));
+    const decltype(biased) bits = biased << Constants<T>::fraction_bits;
+    return Lanes<T, N>::from_raw(__builtin_bit_cast(typename Lanes<T, N>::Raw, bits));
+}
+
+/// exp(x) as (1 + excess) * 2^exponent.
+template <class T, int N>
+struct Reduced {
+    Lanes<T, N> excess;
+    typename Split<T, N>::Exponent exponent;
+};
+
+template <class T, int N>
+[[gnu::always_inline]] inline Reduced<T, N> reduce(Lanes<T, N> x) noexcept {
+    using C = Constants<T>;
+    using L = Lanes<T, N>;
+    using Exponent = typename Split<T, N>::Exponent;
+
+    const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
+    const L n = rounded - L(C::rounder);
+    const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));
+
+    L series(C::series.back());
+#pragma GCC unroll 16
+    for (std::size_t i = C::series.size() - 1; i > 0; --i) {
+        series = multiply_add(series, r, L(C::series[i - 1]));
+    }
+
+    return {multiply_add(r * r, series, r),
+            Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)))};
+}
+
+template <class T, int N>
+[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
+    const auto [excess, exponent] = reduce(clamped(x, Constants<T>::lowest, Constants<T>::highest));
+    const auto half = Split<T, N>::Exponent::from_raw(exponent.raw >> 1);
+    return {excess, half, exponent - half};
+}
+
+}  // namespace exponential
+
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> exp(Lanes<T, N> x) noexcept {
+    const auto parts = exponential::split(x);
+    const auto scale = exponential::power_of_two<T, N>(parts.first);
+    return multiply_add(parts.excess, scale, scale) * exponential::power_of_two<T, N>(parts.second);
+}
+
+/// The same for a softmax, with fewer instructions. It gives 0 for what is not a normal number.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> exp_of_nonpositive(Lanes<T, N> x) noexcept {
+    constexpr T lowest = -exponential::Constants<T>::exponent_bias * std::numbers::ln2_v<T>;
+    const auto parts = exponential::reduce(raised_to(x, lowest));
+    const auto scale = exponential::power_of_two<T, N>(parts.exponent);
+    return multiply_add(parts.excess, scale, scale);
+}
+
+/// exp(x) - 1, without the cancellation near 0.
+template <std::floating_point T, int N>
+[[gnu::always_inline]] inline Lanes<T, N> expm1(Lanes<T, N> x) noexcept {
+    const auto parts = exponential::split(x);
+    const auto scale = exponential::power_of_two<T, N>(parts.first);
+    const auto scaled_one = exponential::power_of_two<T, N>(-parts.second);
+    const auto scaled = multiply_add(parts.excess, scale, scale - scaled_one);
+    return copy_sign(scaled * exponential::power_of_two<T, N>(parts.second), x);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/exponential.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+template <class Format>
+class BlockTile {
+    using Word = integer::Word;
+    using Words = Register<Word>;
+
+    static constexpr bool is_int4 = std::same_as<Format, int4>;
+
+    /// The type in which the instructions take a weight. An input is its signed form.
+    using Term = std::conditional_t<is_int4, integer::InputForSmall, integer::InputForAny>;
+
+    /// As 16-bit terms, a word of bytes becomes two: its even bytes, and its odd ones.
+    static constexpr Index halves = sizeof(Term);
+    static constexpr Index block_words = block_depth / word_terms;
+
+    /// How much larger each weight is when it is multiplied.
+    static constexpr int offset = is_int4 ? nibble_offset : std::is_unsigned_v<Term> ? 128 : 0;
+
+    /// A block's sums of 4-bit weights fit 16 bits.
+    static constexpr bool sums_pairs = is_int4 && integer::has_only_pair_sums;
+
+public:
+    /// A block of one row.
+    struct Input {
+        Word terms[std::size_t{block_words * halves}];
+        float scale;
+        Word start;  ///< What makes up for the offset.
+    };
+
+    static constexpr int panels = std::max(2 / panel_vectors, 1);
+    static constexpr int rows = (register_count == 32 ? 12 : 8) / (panels * panel_vectors);
+
+    static constexpr Index inputs_per_row(Layout<Format> layout) noexcept {
+        return layout.blocks();
+    }
+
+    [[gnu::noinline]] static void quantize(const float* row, Index depth, Input* blocks) noexcept {
+        for (; depth >= block_depth; depth -= block_depth, row += block_depth)
+            quantize_block(row, *blocks++);
+        if (depth == 0) return;
+        float last[block_depth]{};
+        std::copy_n(row, depth, last);
+        quantize_block(last, *blocks);
+    }
+
+    template <int Rows, int Panels>
+    [[gnu::noinline]] static void multiply(const TileJob<Format, Input>& shared) noexcept {
+        const TileJob<Format, Input> job = shared;
+        constexpr std::size_t vectors = Panels * panel_vectors;
+        const Index blocks = job.layout.blocks();
+        Register<float> totals[std::size_t{Rows}][vectors];
+
+        for (Index block = 0; block < blocks; ++block) {
+            const gemm::StridedRows<const Input> inputs{job.inputs + block, blocks};
+            Words sums[std::size_t{Rows}][vectors];
+            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+                if constexpr (offset != 0 && !sums_pairs) sums[i][j] = Words(inputs[i]->start);
+            });
+            job.template prefetch<Panels>(job.layout.scales_of(block));
+            const Index first = job.layout.start_of(block);
+#pragma GCC unroll 8
+            for (Index line = 0; line < block_lines<Format>; ++line) {
+                job.template prefetch<Panels>(first + line * line_bytes);
+                add_line(job, first + line * line_bytes, inputs, line, sums);
+            }
+
+            Register<float> scales[vectors];
+            for_each_sum<1, Panels>([&](Index, Index j) __attribute__((always_inline)) {
+                const std::uint8_t* const at =
+                    job.at(job.layout.scales_of(block), j, register_bytes / 2);
+                scales[j] =
+                    gemm::load_as<float>(reinterpret_cast<const bfloat16*>(at), whole<float>);
+            });
+            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+                Words sum = sums[i][j];
+                if constexpr (sums_pairs)
+                    sum =
+                        Words::from_raw(integer::join_pair_sums(sum.raw)) + Words(inputs[i]->start);
+                totals[i][j] =
+                    multiply_add(convert<float>(convert<int>(sum)),
+                                 scales[j] * Register<float>(inputs[i]->scale), totals[i][j]);
+            });
+        }
+        for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            job.store(i, j, totals[i][j]);
+        });
+    }
+
+private:
+    /// The even or the odd bytes of some words, as 16-bit terms.
+    template <int N>
+    [[gnu::always_inline]] static Lanes<Word, N> half_of(Lanes<Word, N> words,
+                                                         Index half) noexcept {
+        using Raw = typename Lanes<Word, N>::Raw;
+        const auto pairs = native::Vector<std::uint16_t, 2 * N>(words.raw);
+        return Lanes<Word, N>::from_raw(
+            Raw(native::Vector<std::int16_t, 2 * N>(half == 0 ? pairs << 8 : pairs) >> 8));
+    }
+
+    /// Adds the products of one line of each panel.
+    template <std::size_t Rows, std::size_t Vectors>
+    [[gnu::always_inline]] static void add_line(const TileJob<Format, Input>& job, Index position,
+                                                gemm::StridedRows<const Input> inputs, Index line,
+                                                Words (&sums)[Rows][Vectors]) noexcept {
+        constexpr int tile_panels = Vectors / panel_vectors;
+#pragma GCC unroll 4
+        for (Index part = 0; part < weights_per_byte<Format> * halves; ++part) {
+            const Index nibble = part / halves;
+            Words weights[Vectors];
+            for_each_sum<1, tile_panels>([&](Index, Index j) __attribute__((always_inline)) {
+                Words bytes =
+                    Words::load(reinterpret_cast<const Word*>(job.at(position, j, register_bytes)),
+                                whole<Word>);
+                if constexpr (is_int4)
+                    bytes.raw = (nibble == 0 ? bytes.raw : bytes.raw >> 4) & 0x0f0f'0f0f;
+                if constexpr (offset == 128) bytes.raw ^= 0x8080'8080;
+                weights[j] = halves == 1 ? bytes : half_of(bytes, part % halves);
+            });
+            const Index word = (line + nibble * block_lines<Format>)*halves + part % halves;
+            for_each_sum<Rows, tile_panels>([&](Index i, Index j) __attribute__((always_inline)) {
+                const Words terms(inputs[i]->terms[word]);
+                if constexpr (sums_pairs) {
+                    sums[i][j].raw =
+                        integer::add_pair_sums(sums[i][j].raw, weights[j].raw, terms.raw);
+                } else {
+                    sums[i][j].raw =
+                        integer::add_dot_products<Term>(sums[i][j].raw, weights[j].raw, terms.raw);
+                }
+            });
+        }
+    }
+
+    /// The largest magnitude becomes 127. A NaN or an infinity passes into the scale.
+    [[gnu::always_inline]] static void quantize_block(const float* values, Input& block) noexcept {
+        using Ints = Register<int>;
+        const auto larger = [](auto a, auto b) { return maximum(a, b); };
+        Ints peaks;
+        for (Index k = 0; k < block_depth; k += lanes_of<float>)
+            peaks = larger(
+                peaks,
+                Ints::from_raw(to_bits(abs(Register<float>::load(values + k, whole<float>)))));
+        const Single<float> peak(std::bit_cast<float>(fold_lanes(peaks, larger)));
+        const Register<float> factor((Single<float>(127) / peak)[0]);
+        const Register<float> rounder(exponential::Constants<float>::rounder);
+
+        std::int8_t bytes[block_depth];
+        Ints total;
+        for (Index k = 0; k < block_depth; k += lanes_of<float>) {
+            const auto rounded =
+                multiply_add(Register<float>::load(values + k, whole<float>), factor, rounder);
+            const Ints steps = Ints::from_raw(to_bits(rounded)) - Ints::from_raw(to_bits(rounder));
+            convert<std::int8_t>(steps).store(bytes + k, whole<float>);
+            total = total + steps;
+        }
+        block.scale = (peak / Single<float>(127))[0];
+        block.start = static_cast<Word>(-offset) *
+                      static_cast<Word>(fold_lanes(total, [](auto a, auto b) { return a + b; }));
+        if constexpr (halves == 1) {
+            std::memcpy(block.terms, bytes, sizeof bytes);
+        } else {
+            std::int16_t terms[block_depth];
+            for (Index k = 0; k < block_depth; k += word_terms) {
+                for (const Index i : {0, 1, 2, 3}) terms[k + i] = bytes[k + i / 2 + i % 2 * 2];
+            }
+            std::memcpy(block.terms, terms, sizeof terms);
+        }
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow/block_tile.hpp
+// ---- begin weft/backend/cpu/narrow/half_tile.hpp
+
+// Floats times a matrix of 16-bit reals, which the microkernel widens as it loads them.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+template <Half Format>
+struct HalfTile {
+    using Input = float;
+
+    static constexpr int rows = gemm::tile_rows;
+    static constexpr int panels = std::max(gemm::tile_vectors / panel_vectors, 1);
+
+    static constexpr Index inputs_per_row(Layout<Format> layout) noexcept { return layout.depth; }
+
+    template <int Rows, int Panels>
+    [[gnu::noinline]] static void multiply(const TileJob<Format, Input>& shared) noexcept {
+        const TileJob<Format, Input> job = shared;
+        const gemm::StridedRows<const float> a{job.inputs, job.layout.depth};
+        const Index stride = panel_vectors > 1 ? lanes_of<float> : job.panel_stride / 2;
+        const auto* const b = reinterpret_cast<const Format*>(job.weights);
+
+        // A single row adds its terms in several chains, so that it does not wait for its own sums.
+        constexpr int chains = Rows == 1 ? std::max(8 / (Panels * panel_vectors), 1) : 1;
+        constexpr Index unrolled = std::max(chains, 2);
+        gemm::Microkernel<float, Rows, Panels * panel_vectors> sums[std::size_t{chains}];
+        Index k = 0;
+        for (; k + unrolled <= job.layout.depth; k += unrolled) {
+#pragma GCC unroll 8
+            for (Index i = 0; i < unrolled; ++i) {
+                if (i % 2 == 0) job.template prefetch<Panels>((k + i) * line_bytes / 2);
+                sums[i % chains].add_outer_product(a, k + i, b + (k + i) * panel_columns, stride,
+                                                   whole<float>);
+            }
+        }
+        for (; k < job.layout.depth; ++k)
+            sums[0].add_outer_product(a, k, b + k * panel_columns, stride, whole<float>);
+
+        for_each_sum<Rows, Panels>([&](Index row, Index vector) __attribute__((always_inline)) {
+            Register<float> total = sums[0](row, vector);
+#pragma GCC unroll 8
+            for (int chain = 1; chain < chains; ++chain) total = total + sums[chain](row, vector);
+            job.store(row, vector, total);
+        });
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow/half_tile.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+template <class Format>
+struct TileOf {
+    using Type = BlockTile<Format>;
+};
+template <Half Format>
+struct TileOf<Format> {
+    using Type = HalfTile<Format>;
+};
+
+template <class Format>
+class Product {
+public:
+    using Tile = typename TileOf<Format>::Type;
+    using Input = typename Tile::Input;
+
+    /// A single row is bound by the memory, and many by the arithmetic.
+    static constexpr Cycles cycles(Layout<Format> layout, Index rows) noexcept {
+        const Index depth = Half<Format> ? layout.depth : layout.depth / 3;
+        return layout.panels() * layout.panel_bytes() / 2 +
+               gemm_cost<float>(rows, layout.columns, depth);
+    }
+
+    [[gnu::noinline]] static void run(Layout<Format> layout, const Input* inputs, Index rows,
+                                      const std::uint8_t* weights, gemm::Sink<float> sink,
+                                      Part part) noexcept {
+        const Index width = rows == 1 ? sums_stride : Tile::panels * panel_columns;
+        const Range columns = part.of(layout.columns, Tile::panels * panel_columns);
+        const Index panel_bytes = layout.panel_bytes();
+        alignas(alignment) float sums[Tile::rows * sums_stride];
+
+        for (Index first = columns.first; first < columns.end(); first += width) {
+            const Range strip = columns.part(first, width);
+            const Index panels = round_up(strip.size, panel_columns) / panel_columns;
+            for (Index row = 0; row < rows; row += Tile::rows) {
+                const Index count = std::min<Index>(Tile::rows, rows - row);
+                Job job{layout,
+                        inputs + row * Tile::inputs_per_row(layout),
+                        weights + first / panel_columns * panel_bytes,
+                        panel_bytes,
+                        rows == 1 ? row_lookahead : Tile::panels * panel_bytes,
+                        sums};
+                if (rows > 1 && panels == Tile::panels) {
+                    multiply_rows<Tile::rows>(job, count);
+                } else {
+                    multiply_singly(job, count, panels);
+                }
+                sink({sums, sums_stride, row, first, count, strip.size});
+            }
+        }
+    }
+
+private:
+    using Job = TileJob<Format, Input>;
+
+    static constexpr Index row_lookahead = 768;
+
+    /// Takes up to `Most` rows.
+    template <int Most>
+    static void multiply_rows(Job job, Index rows) noexcept {
+        for (; rows >= Most; rows -= Most) {
+            Tile::template multiply<Most, Tile::panels>(job);
+            job.inputs += Most * Tile::inputs_per_row(job.layout);
+            job.sums += Most * sums_stride;
+        }
+        if constexpr (Most > 1) multiply_rows<(Most > 2 ? 2 : 1)>(job, rows);
+    }
+
+    /// One panel at a time. A single row so reads the weights in the order that they lie in.
+    static void multiply_singly(Job job, Index rows, Index panels) noexcept {
+        job.panel_stride = 0;
+        for (; panels > 0; --panels) {
+            rows == 1 ? Tile::template multiply<1, 1>(job) : multiply_rows<Tile::rows>(job, rows);
+            job.weights += job.layout.panel_bytes();
+            job.sums += panel_columns;
+        }
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow_gemm.hpp
+// ---- begin weft/ops/narrow_matrix.hpp
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+template <class Format>
+concept WeightFormat =
+    Half<Format> || std::same_as<Format, std::int8_t> || std::same_as<Format, int4>;
+
+template <class Format>
+constexpr auto check_weight_format() noexcept {
+    static_assert(detail::holds<WeightFormat<Format>>,
+                  "weft: weights are narrowed to bfloat16, float16, std::int8_t or weft::int4");
+    static_assert(
+        detail::holds<(!WeightFormat<Format> || std::endian::native == std::endian::little)>,
+        "weft: narrow weights need a little-endian processor");
+}
+
+/// Such as "#int4.v1.576x1536". Without it, a file's bytes could pass for another matrix's.
+template <class Format, Index Depth, Index Columns, bool IsTransposed>
+constexpr auto narrow_suffix() noexcept {
+    constexpr std::string_view format =
+        std::same_as<Format, int4> ? "int4" : element_name<Format>();
+    constexpr std::string_view order = IsTransposed ? ".t" : "";
+    return Name("#") + name_from<format.size()>(format) + ".v" +
+           numeral<kernels::narrow::version>() + "." + numeral<Depth>() + "x" + numeral<Columns>() +
+           name_from<order.size()>(order);
+}
+
+/// The variable that holds a narrow matrix. It may stand for the variable `Original`, which is then
+/// the matrix in any shape, or its transpose.
+template <Name Label, class TheFormat, Index Depth, Index Columns, bool IsTransposed = false,
+          Hash Original = 0>
+struct NarrowVariableOp
+    : VariableOp<Label + narrow_suffix<TheFormat, Depth, Columns, IsTransposed>(), false, true> {
+    using Format = TheFormat;
+
+    static constexpr Name original_name = Label;
+    static constexpr Hash original = Original;
+    static constexpr Index depth = Depth;
+    static constexpr Index columns = Columns;
+    static constexpr bool is_transposed = IsTransposed;
+    static constexpr Hash identity = mix(hash_of(NarrowVariableOp::label), Original);
+
+    template <Name Prefix>
+    using Prefixed = NarrowVariableOp<Prefix + Label, Format, Depth, Columns>;
+};
+
+template <class Op>
+inline constexpr kernels::narrow::Layout<typename Op::Format> narrow_layout{Op::depth, Op::columns};
+
+template <class Op>
+using NarrowVariable =
+    MakeNode<Op, std::uint8_t, Shape<narrow_layout<Op>.panels(), narrow_layout<Op>.panel_bytes()>>;
+
+template <class Format>
+struct Unpack : OpBase {
+    static constexpr std::string_view name = "narrow_matrix";
+    static constexpr Role role = Role::kernel;
+    static constexpr Shortcut shortcut = Shortcut::unpacking;
+
+    static void run(auto out, auto packed) noexcept {
+        const kernels::narrow::Layout<Format> layout{out.template extent<0>(),
+                                                     out.template extent<1>()};
+        for (Index column = 0; column < layout.columns; ++column)
+            layout.unpack(packed.data, column, out.data + column, layout.columns);
+    }
+};
+
+}  // namespace detail
+
+/// A `float` matrix whose variable holds it as `Format`: `bfloat16`, `float16`, `std::int8_t` or
+/// `weft::int4`. It is loaded, and never trained. A frozen model multiplies by it, and looks up
+/// rows of its transpose, as it lies. A `Session` unpacks it in each call.
+template <Name Label, class Format, detail::Index Rows, detail::Index Columns>
+constexpr auto narrow_matrix() noexcept {
+    using S = Shape<(Rows > 0 ? Rows : 1), (Columns > 0 ? Columns : 1)>;
+    detail::check_weight_format<Format>();
+    static_assert(detail::holds<(Rows > 0 && Columns > 0)>,
+                  "weft: narrow_matrix needs at least one row and column");
+    if constexpr (detail::WeightFormat<Format> && Rows > 0 && Columns > 0) {
+        return detail::make_node<detail::Unpack<Format>, float, S>(
+            detail::NarrowVariable<detail::NarrowVariableOp<Label, Format, Rows, Columns>>{});
+    } else {
+        return detail::Poison<float, S>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/narrow_matrix.hpp
+
+// The ops that read a narrow matrix as it lies.
+
+namespace weft::detail::frozen {
+
+/// The rows of a left operand, as the blocks that the product takes. It is an op of its own, so
+/// that the products of one input share it.
+template <class Format>
+struct QuantizeRows : OpBase {
+    using Tile = kernels::narrow::BlockTile<Format>;
+
+    static constexpr std::string_view name = "quantize_rows";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_divisible = true;
+    static constexpr int cost = 12;
+
+    template <class In>
+    static void run(auto out, In in, kernels::Part part) noexcept {
+        constexpr int last = In::Shape::rank - 1;
+        const kernels::Range own = part.of(in.template count<0, last>());
+        for (Index row = own.first; row < own.end(); ++row) {
+            Tile::quantize(in.data + row * in.template extent<last>(), in.template extent<last>(),
+                           reinterpret_cast<typename Tile::Input*>(
+                               out.data + row * out.template extent<last>()));
+        }
+    }
+};
+
+template <class Format, Index Depth, Index Columns>
+struct NarrowMatMul : OpBase {
+    static constexpr std::string_view name = "matmul";
+    static constexpr Role role = Role::gemm;
+
+    template <class A, bool, class B, bool>
+    struct Kernel {
+        using Code = kernels::narrow::Product<Format>;
+        static constexpr Index scratch_bytes = 0;
+        static constexpr int last = A::Shape::rank - 1;
+
+        static constexpr kernels::Cycles cycles(const auto&, const A& a, const B&) noexcept {
+            return Code::cycles({Depth, Columns}, a.template count<0, last>());
+        }
+
+        template <class Epilogue>
+        static void run(const auto&, const A& a, const B& b, void*, const Epilogue& epilogue,
+                        kernels::Part part) noexcept {
+            const Index rows = a.template count<0, last>();
+            const kernels::gemm::ApplyEpilogue<float, Fixed<Columns>, Epilogue> apply{&epilogue,
+                                                                                      rows};
+            Code::run({Depth, Columns}, reinterpret_cast<const typename Code::Input*>(a.data), rows,
+                      b.data, kernels::gemm::Sink<float>(&apply), part);
+        }
+    };
+};
+
+/// The columns at some indices, which have been checked.
+template <class Format, Index Depth, Index Columns>
+struct NarrowLookup : OpBase {
+    static constexpr std::string_view name = "embedding_lookup";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto packed, auto indices) noexcept {
+        constexpr kernels::narrow::Layout<Format> layout{Depth, Columns};
+        for (Index i = 0; i < indices.count(); ++i)
+            layout.unpack(packed.data, indices.data[i], out.data + i * Depth, 1);
+    }
+};
+
+/// `Matrix` is the op of a `NarrowVariable`.
+template <class Matrix, class S, class A>
+constexpr auto narrow_product(A) noexcept {
+    using Format = typename Matrix::Format;
+    using Op = NarrowMatMul<Format, Matrix::depth, Matrix::columns>;
+    if constexpr (Half<Format>) {
+        return MakeNode<Op, float, S, A, NarrowVariable<Matrix>>{};
+    } else {
+        constexpr Index bytes = narrow_layout<Matrix>.blocks() *
+                                Index{sizeof(typename QuantizeRows<Format>::Tile::Input)};
+        using Blocks = MakeNode<QuantizeRows<Format>, std::uint8_t,
+                                ShapeFrom<A::Shape::dims.with(A::rank - 1, bytes)>, A>;
+        return MakeNode<Op, float, S, Blocks, NarrowVariable<Matrix>>{};
+    }
+}
+
+template <class Matrix, class T, class S, class Indices>
+constexpr auto narrow_lookup(Indices) noexcept {
+    using Op = NarrowLookup<typename Matrix::Format, Matrix::depth, Matrix::columns>;
+    return narrowed<T>(MakeNode<Op, float, S, NarrowVariable<Matrix>, Indices>{});
+}
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/narrow_ops.hpp
+// ---- begin weft/frozen/narrowing.hpp
+
+// ---- begin weft/ops/lookup.hpp
+
+#include <string_view>
+
+// ---- begin weft/ops/gather.hpp
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/copy.hpp
+
+#include <algorithm>
+
+// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+template <class T>
+void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
+               AnySize auto width) noexcept {
+    for (Index row = 0; row < rows; ++row) {
+        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
+    }
+}
+
+/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
+template <class T, class Position>
+void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
+            AnySize auto inner, AnySize auto count) noexcept {
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
+                        out + (o * count + i) * inner);
+        }
+    }
+}
+
+/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
+template <class T, class Position>
+void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
+                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
+    using Vector = Lanes<T, lanes_of<T>>;
+    std::fill_n(out, Index{outer * length * inner}, T{});
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            const T* from = in + (o * count + i) * inner;
+            T* to = out + (o * length + indices[i]) * inner;
+            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
+                (Vector::load(to + at, width) + Vector::load(from + at, width))
+                    .store(to + at, width);
+            });
+        }
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/copy.hpp
+
+// Ops that take integer indices.
+
+namespace weft {
+namespace detail {
+
+template <int Axis>
+struct ScatterAdd;
+
+template <int Axis>
+struct Gather : OpBase {
+    static constexpr std::string_view name = "gather";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
+                        in.template extent<Axis>(), in.template count<Axis + 1>(), indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <int Axis>
+struct ScatterAdd : OpBase {
+    static constexpr std::string_view name = "scatter_add";
+    static constexpr Role role = Role::kernel;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
+                             out.template extent<Axis>(), out.template count<Axis + 1>(),
+                             indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<Gather<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <bool MayNotFit>
+struct Iota : OpBase {
+    static constexpr std::string_view name = "iota";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = MayNotFit;
+
+    template <class Out>
+    static Status run(Out out) noexcept {
+        for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
+        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
+    }
+};
+
+template <class A>
+constexpr auto index_operand(A a) noexcept {
+    using In = decltype(operand(a));
+    constexpr bool is_integer = Integer<typename In::Element>;
+    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
+                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
+                  "weft::cast<int>");
+    return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
+}
+
+}  // namespace detail
+
+/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
+/// or for a run-time size `InvalidArgumentError`.
+template <Dim Size, class T = int>
+constexpr auto iota() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: iota takes a size and a number type");
+    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
+    static_assert(fits, "weft: iota's last position does not fit its type");
+    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
+    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
+}
+
+/// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
+/// `InvalidArgumentError`; negative ones do not wrap. Repeated indices add their gradients.
+template <int Axis = 0, class A, class Indices>
+constexpr auto gather(A a, Indices indices) noexcept {
+    using In = decltype(detail::operand(a));
+    using At = decltype(detail::index_operand(indices));
+    detail::check_axis<Axis, In>();
+    constexpr bool fits = In::rank - 1 + At::rank <= detail::max_rank;
+    static_assert(fits, "weft: gather's result would have more than 6 axes");
+
+    if constexpr (detail::is_axis(Axis, In::rank) && fits) {
+        constexpr int axis = detail::resolve_axis(Axis, In::rank);
+        constexpr const detail::Dims& dims = In::Shape::dims;
+        using S = detail::ShapeFrom<dims.between(0, axis)
+                                        .followed_by(At::Shape::dims)
+                                        .followed_by(dims.between(axis + 1, dims.rank))>;
+        return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
+            In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+/// Adds a last axis of size `Depth`, with a 1 at each index. An index outside it gives all zeros.
+template <Dim Depth, class T = float, class Indices>
+constexpr auto one_hot(Indices indices) noexcept {
+    using At = decltype(detail::index_operand(indices));
+    using Wide = std::common_type_t<typename At::Element, int>;
+    return cast<T>(expand_dims<-1>(cast<Wide>(At{})) == iota<Depth, Wide>());
+}
+
+}  // namespace weft
+// ---- end weft/ops/gather.hpp
+
+// A lookup is a gather whose gradient an optimizer can recognise, and then need not compute.
+
+namespace weft {
+namespace detail {
+
+struct LookupGradient : ScatterAdd<0> {
+    static constexpr std::string_view name = "embedding_gradient";
+};
+
+struct Lookup : Gather<0> {
+    static constexpr std::string_view name = "embedding_lookup";
+
+    template <int, class Table>
+    static constexpr auto gradient(auto dy, auto, Table, auto indices) noexcept {
+        return make_node<LookupGradient, typename Table::Element, typename Table::Shape>(dy,
+                                                                                         indices);
+    }
+};
+
+/// Names the layer in its message, with the scopes around it.
+template <Name Layer>
+struct CheckLookup : CheckIndices<Layer + ": index"> {
+    template <Name Prefix>
+    using Prefixed = CheckLookup<Prefix + Layer>;
+};
+
+template <Name Layer, class Table, class Indices>
+constexpr auto lookup(Table table, Indices indices) noexcept {
+    using In = decltype(operand(table));
+    using At = decltype(index_operand(indices));
+    constexpr bool valid = In::rank > 0 && In::rank - 1 + At::rank <= max_rank;
+    static_assert(detail::holds<(valid || is_poisoned<In> || is_poisoned<At>)>,
+                  "weft: an embedding needs a table with rows, and gives at most 6 axes");
+
+    if constexpr (valid) {
+        constexpr const Dims& dims = In::Shape::dims;
+        using S = ShapeFrom<At::Shape::dims.followed_by(dims.between(1, In::rank))>;
+        using Checked = MakeNode<CheckLookup<Layer>, typename At::Element, typename At::Shape, At,
+                                 decltype(size_node<std::int64_t, dims[0]>())>;
+        return make_node<Lookup, typename In::Element, S>(In{}, Checked{});
+    } else {
+        return Poison<typename In::Element, typename At::Shape>{};
+    }
+}
+
+}  // namespace detail
+
+/// The rows of `table` at some indices, like `gather`. If the table is a variable that is used in
+/// no other way, an optimizer can update only those rows: see its `lazy_rows`.
+template <class Table, class Indices>
+constexpr auto embedding_lookup(Table table, Indices indices) noexcept {
+    return detail::lookup<"embedding_lookup">(table, indices);
+}
+
+}  // namespace weft
+// ---- end weft/ops/lookup.hpp
+// ---- begin weft/ops/matmul.hpp
+
+#include <string_view>
+
+// ---- begin weft/backend/cpu/gemm.hpp
+
+// GEMM: matrix products, whose results go straight to an epilogue. This file picks the method.
+
+#include <algorithm>
+
+// ---- begin weft/backend/cpu/gemm/blocked.hpp
+
+// The general product: blocks of B that fit the cache, swept by tiles that fit the registers.
+// The blocking and the packing follow Goto and van de Geijn; see microkernel.hpp.
+
+#include <algorithm>
+
+// ---- begin weft/backend/cpu/gemm/blocking.hpp
+
+// How a product is cut to fit the caches, and the scratch memory that takes. No choice here changes
+// any result.
+
+#include <algorithm>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
@@ -20148,6 +21668,303 @@ template <class T>
 
 #include <cstddef>
 
+// ---- begin weft/backend/cpu/gemm/gemv.hpp
+
+// GEMV: one row times a matrix, mostly one that was packed for it. Each weight is read once, so
+// loads set the pace, and in a small network so does the length of each chain of additions.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemv {
+
+using gemm::vectors_for;
+
+/// Enough independent sums to keep the multipliers busy.
+inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
+
+/// As many sums as leave registers for their operands.
+inline constexpr Index max_sums = 12;
+
+/// Cuts `registers` into the fewest runs of at most `most`, and gives the length of all but the
+/// last.
+constexpr Index even_run(Index registers, Index most) noexcept {
+    const Index runs = round_up(registers, most) / most;
+    return round_up(registers, runs) / runs;
+}
+
+/// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
+template <Index Count>
+[[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
+    [&]<Index... I>(std::integer_sequence<Index, I...>) __attribute__((always_inline)) {
+        (body(Fixed<I>{}), ...);
+    }(std::make_integer_sequence<Index, Count>{});
+}
+
+/// Whether sums begin at zero, or at what they hold.
+enum class Start : bool { afresh, resumed };
+
+/// The most multiply-adds that are written out in full.
+inline constexpr Index max_unrolled_terms = 256;
+
+/// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
+/// each spread over several chains.
+template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
+          std::size_t Count>
+[[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
+                                             const auto& weight) noexcept {
+    constexpr Index count = Count;
+    constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
+    constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
+    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
+    constexpr Index whole_rounds = Depth - Depth % chains;
+
+    V partial[std::size_t{chains}][Count];
+#pragma GCC unroll 16
+    for (Index j = 0; j < count; ++j) partial[0][j] = From == Start::resumed ? sums[j] : V{};
+
+    const auto add_round = [&](Index first, Index terms,
+                               bool opens) __attribute__((always_inline)) {
+#pragma GCC unroll 16
+        for (Index i = 0; i < terms; ++i) {
+            const V x = factor(first + i);
+            const bool is_empty = opens && (i > 0 || From == Start::afresh);
+#pragma GCC unroll 16
+            for (Index j = 0; j < count; ++j) {
+                const V w = weight(first + i, j);
+                partial[i][j] = is_empty ? x * w : multiply_add(x, w, partial[i][j]);
+                // Or GCC would put the terms in order of chains, one chain after another.
+                if constexpr (is_unrolled && !has_fused_multiply_add)
+                    native::keep_in_register(partial[i][j].raw);
+            }
+        }
+    };
+    add_round(0, std::min(chains, Depth), true);
+    if constexpr (is_unrolled) {
+#pragma GCC unroll 32
+        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
+    } else {
+        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
+    }
+    add_round(whole_rounds, Depth % chains, false);
+
+    // Adding from the far end makes a balanced tree of the chains.
+#pragma GCC unroll 16
+    for (Index i = chains - 1; i > 0; --i) {
+        const auto parent = i - static_cast<Index>(std::bit_floor(static_cast<std::size_t>(i)));
+#pragma GCC unroll 16
+        for (Index j = 0; j < count; ++j) partial[parent][j] = partial[parent][j] + partial[i][j];
+    }
+#pragma GCC unroll 16
+    for (Index j = 0; j < count; ++j) sums[j] = partial[0][j];
+}
+
+/// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
+template <Index Count, class T>
+[[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
+    return [packed](Index k, Index j) __attribute__((always_inline)) {
+        return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
+    };
+}
+
+/// Gives element `k` of a row in every lane. A load does that for nothing, but a compiler that saw
+/// the row being stored would pick it out of a register instead, with two shuffles.
+template <class T>
+[[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
+    asm("" : "+r"(row));
+    return [row](Index k) __attribute__((always_inline)) { return Register<T>(row[k]); };
+}
+
+/// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
+template <class T>
+[[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
+    asm("" : "+r"(row));
+    return [row](Index k) __attribute__((always_inline)) {
+        double pair = 0;  // Only its bits count.
+        static_assert(sizeof(pair) == 2 * sizeof(T));
+        std::memcpy(&pair, row + 2 * k, sizeof(pair));
+        const auto pairs = [pair]<int... I>(std::integer_sequence<int, I...>) {
+            return Register<double>::Raw{(static_cast<void>(I), pair)...};
+        }(std::make_integer_sequence<int, lanes_of<double>>{});
+        return Register<T>::from_raw(typename Register<T>::Raw(pairs));
+    };
+}
+
+/// The matrix lies as row-major strips of whole registers. Lanes are columns.
+template <class T, Index Depth, Index Columns>
+class ByStrips {
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index registers = vectors_for<T>(Columns);
+    static constexpr Index width = even_run(registers, max_sums) * lanes;
+
+    /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
+    /// gives the factors of both. Only a deep product repays the shuffles that part them.
+    static constexpr bool takes_pairs =
+        sizeof(T) == 4 && 2 * registers <= sums_in_flight && Depth % 2 == 0 && Depth >= 48;
+
+public:
+    static constexpr Index size = Depth * registers * lanes;
+
+    static constexpr Index position(Index k, Index column) noexcept {
+        if constexpr (takes_pairs) {
+            const Index sum = column / lanes * 2 + column % 4 / 2;
+            const Index lane = column % lanes / 4 * 4 + column % 2 * 2 + k % 2;
+            return (k / 2 * 2 * registers + sum) * lanes + lane;
+        } else {
+            const Index first = column - column % width;
+            return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
+        }
+    }
+
+    /// Calls `finish(column, sums, count)` for each register of columns.
+    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
+                                                const auto& finish) noexcept {
+        const auto take_strip = [&]<Index Width>(Index first,
+                                                 Fixed<Width>) __attribute__((always_inline)) {
+            constexpr Index count = vectors_for<T>(Width);
+            Register<T> sums[std::size_t{count}];
+            if constexpr (takes_pairs) {
+                Register<T> halves[std::size_t{2 * count}];
+                add_terms<Depth / 2, Start::afresh>(halves, pairs_of(row),
+                                                    lines_of<2 * count>(packed));
+#pragma GCC unroll 16
+                for (Index j = 0; j < count; ++j)
+                    sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
+                                             std::make_integer_sequence<int, lanes>{});
+            } else {
+                add_terms<Depth, Start::afresh>(sums, broadcasts_of(row),
+                                                lines_of<count>(packed + first * Depth));
+            }
+            unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
+                finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
+            });
+        };
+        for_each_vector<width>(Fixed<Columns>{}, take_strip);
+    }
+
+private:
+    /// Of every four lanes, the first two are the sums of `a`'s pairs, and the others of `b`'s.
+    template <int... I>
+    [[gnu::always_inline]] static Register<T> add_neighbours(
+        Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
+        const auto even =
+            __builtin_shufflevector(a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...);
+        const auto odd = __builtin_shufflevector(
+            a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...);
+        return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
+    }
+};
+
+/// Lanes are depths, and each column is a dot product. The matrix lies in groups of as many columns
+/// as there are lanes.
+template <class T, Index Depth, Index Columns>
+class ByDots {
+    static constexpr int lanes = lanes_of<T>;
+    static constexpr Index padded_depth = round_up(Depth, lanes);
+    using V = Register<T>;
+
+public:
+    static constexpr Index size = padded_depth * Columns;
+
+    static constexpr Index position(Index k, Index column) noexcept {
+        const Index first = column - column % lanes;
+        const Index width = std::min<Index>(lanes, Columns - first);
+        return first * padded_depth + (k / lanes * width + column % lanes) * lanes + k % lanes;
+    }
+
+    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
+                                                const auto& finish) noexcept {
+        for_each_vector<lanes>(
+            Fixed<Columns>{}, [&](Index first, auto width) __attribute__((always_inline)) {
+                finish(first, dots(row, packed + first * padded_depth, width), width);
+            });
+    }
+
+private:
+    template <Index Width>
+    [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
+        const auto factor = [row](Index part) __attribute__((always_inline)) {
+            return V::load(row + part * lanes, whole<T>);
+        };
+        const auto weight = lines_of<Width>(group);
+        constexpr Index parts = Depth / lanes;
+        V sums[std::size_t{Width}];
+        add_terms<parts, Start::afresh>(sums, factor, weight);
+        if constexpr (Depth % lanes != 0) {
+            const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
+#pragma GCC unroll 16
+            for (Index j = 0; j < Width; ++j)
+                sums[j] = multiply_add(rest, weight(parts, j), sums[j]);
+        }
+        if constexpr (Width == 1) {
+            return Lanes<T, 1>(fold_lanes(sums[0], std::plus{}));
+        } else {
+            constexpr int run = std::bit_ceil(unsigned{Width});
+            return fold_runs<run>(merge<0, run>(sums));
+        }
+    }
+
+    /// Lane `i` holds a share of column `First + i % Count`.
+    template <int First, int Count, std::size_t Width>
+    [[gnu::always_inline]] static V merge(const V (&sums)[Width]) noexcept {
+        if constexpr (Count == 1) {
+            return sums[First];
+        } else {
+            constexpr int half = Count / 2;
+            constexpr std::make_integer_sequence<int, lanes> all;
+            const V low = merge<First, half>(sums);
+            V high = low;
+            if constexpr (First + half < int{Width}) high = merge<First + half, half>(sums);
+            if constexpr (half == 1 && sizeof(T) == 4) {
+                return zip<0>(low, high, all) + zip<2>(low, high, all);
+            } else {
+                return alternate<half, 0>(low, high, all) + alternate<half, 1>(low, high, all);
+            }
+        }
+    }
+
+    /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
+    template <int First, int... I>
+    [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
+        return V::from_raw(__builtin_shufflevector(
+            a.raw, b.raw, (I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...));
+    }
+
+    /// Adds up runs of `Run` lanes, into the first.
+    template <int Run, int N>
+    [[gnu::always_inline]] static Lanes<T, N> fold_runs(Lanes<T, N> shares) noexcept {
+        if constexpr (N == Run) {
+            return shares;
+        } else {
+            return join(fold_runs<Run>(low_half(shares) + high_half(shares)), Lanes<T, N / 2>{});
+        }
+    }
+};
+
+/// Counts the instructions of the two methods: beside the terms, a load for each factor, and for
+/// dots about three shuffles and additions for each column. Those make a long chain, so dots must
+/// win clearly.
+template <class T>
+constexpr bool suits_dots(Index depth, Index columns) noexcept {
+    const Index parts = vectors_for<T>(depth);
+    const Index registers = vectors_for<T>(columns);
+    const Index by_dots = columns * (parts + 3) + registers * parts;
+    const Index by_strips = depth * (registers + round_up(registers, max_sums) / max_sums);
+    return 8 * by_dots < 7 * by_strips;
+}
+
+template <class T, Index Depth, Index Columns>
+using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
+                                  ByStrips<T, Depth, Columns>>;
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemv
+// ---- end weft/backend/cpu/gemm/gemv.hpp
+
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
 template <class T>
@@ -20286,85 +22103,6 @@ template <class T>
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
 // ---- end weft/backend/cpu/gemm/dots.hpp
-// ---- begin weft/backend/cpu/gemm/sinks.hpp
-
-// The consumers of finished tiles.
-
-#include <algorithm>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-/// An epilogue that wants to hear of a position some time before its sums are ready.
-template <class Epilogue>
-concept Prefetching =
-    requires(const Epilogue& epilogue, Index position) { epilogue.prefetch(position, position); };
-
-/// Gives each vector of a tile to the epilogue, which is inlined at most twice: for whole vectors,
-/// and for the tail of a row.
-template <class T, AnySize Columns, class Epilogue>
-struct ApplyEpilogue {
-    const Epilogue* shared;
-    Index rows;
-
-    void operator()(const Tile<T>& finished) const noexcept {
-        // Local copies stay in registers, whatever the epilogue stores to.
-        const Epilogue epilogue = *shared;
-        const Tile<T> tile = finished;
-        const Index last_row = rows - 1;
-        const Index end = tile.columns & -Index{lanes_of<T>};
-        for (Index i = 0; i < tile.rows; ++i) {
-            const T* sums = tile.sums + i * tile.stride;
-            const auto apply = [&](Index j, auto count) __attribute__((always_inline)) {
-                if constexpr (Prefetching<Epilogue>) {
-                    epilogue.prefetch(std::min(tile.row + i + tile_rows, last_row),
-                                      tile.column + j);
-                }
-                epilogue(tile.row + i, tile.column + j, Register<T>::load(sums + j, count), count);
-            };
-            if constexpr (at_most<Columns> >= lanes_of<T>) {
-                for (Index j = 0; j < end; j += lanes_of<T>) apply(j, whole<T>);
-            }
-            if constexpr (!is_fixed<Columns>) {
-                if (end < tile.columns) apply(end, tile.columns - end);
-            } else if constexpr (Columns::value % lanes_of<T> != 0) {
-                if (end < tile.columns) apply(end, tail_of<lanes_of<T>>(Columns{}));
-            }
-        }
-    }
-};
-
-/// A product with at most this many columns would leave most lanes idle. It is computed transposed.
-template <class T>
-inline constexpr Index max_narrow_columns = std::clamp(lanes_of<T> / 4, 1, 4);
-
-/// Takes tiles of a narrow product's transpose, and passes them on the right way round.
-template <class T>
-struct TransposeBack {
-    Sink<T> sink;
-
-    void operator()(const Tile<T>& tile) const noexcept {
-        if (tile.rows == 1) return sink({tile.sums, 1, tile.column, 0, tile.columns, 1});
-        T sums[max_narrow_columns<T> * panel_width<T>];
-        for (Index i = 0; i < tile.rows; ++i) {
-            for (Index j = 0; j < tile.columns; ++j)
-                sums[j * tile.rows + i] = tile.sums[i * tile.stride + j];
-        }
-        sink({sums, tile.rows, tile.column, 0, tile.columns, tile.rows});
-    }
-};
-
-/// The product over no depth at all.
-template <class T>
-void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
-    constexpr Index lanes = lanes_of<T>;
-    const T zeros[lanes] = {};
-    for (Index column = 0; column < columns; column += lanes) {
-        sink({zeros, 0, rows.first, column, rows.size, std::min(lanes, columns - column)});
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/sinks.hpp
 // ---- begin weft/backend/cpu/gemm/sparse.hpp
 
 // A product that passes over the zeros of A, of which a ReLU and its gradient leave about half.
@@ -20961,6 +22699,139 @@ constexpr auto matmul(A, B) noexcept {
 
 }  // namespace weft
 // ---- end weft/ops/matmul.hpp
+
+// Finds the matrices that a frozen model keeps narrow, and the products and lookups that read them.
+
+namespace weft {
+
+/// The type of `weft::weights_as`.
+template <class Format>
+struct WeightsAs {};
+
+/// Among the fetches of a frozen model, keeps its `float` matrices as `Format`: `bfloat16`,
+/// `float16`, `std::int8_t` or `weft::int4`. `Frozen<1, logits, weft::weights_as<weft::int4>>`.
+template <class Format>
+inline constexpr WeightsAs<Format> weights_as{};
+
+namespace detail::frozen {
+
+template <class A>
+inline constexpr bool is_weights_as = false;
+template <class Format>
+inline constexpr bool is_weights_as<WeightsAs<Format>> = true;
+
+/// A variable is narrowed if all of its uses read it as one matrix. A 16-bit one loses nothing by
+/// that, and a `narrow_matrix` is narrow already, whatever else uses it.
+template <class Graph>
+class MatrixFinder {
+public:
+    constexpr MatrixFinder(const Graph& graph, const Analysis<Graph>& found, bool narrows_floats)
+        : graph_(graph), found_(found), narrows_floats_(narrows_floats), traces_(Graph::size) {}
+
+    constexpr Analysis<Graph> run() && {
+        for (int instr = 0; instr < Graph::size; ++instr) visit(instr);
+        for (int i = 0; i < Graph::root_count; ++i) keep_wide(graph_.roots[i]);
+        for (int instr = 0; instr < Graph::size; ++instr) {
+            int& matrix = found_.at[instr].matrix;
+            if (matrix != none && traces_.at[matrix].stays_wide) matrix = none;
+        }
+        return found_;
+    }
+
+private:
+    /// Whose elements a value has.
+    struct Trace {
+        int matrix = none;
+        bool is_transposed = false;
+        bool stays_wide = false;  ///< In the matrix itself.
+    };
+
+    [[nodiscard]] constexpr const Record& node(int instr) const noexcept {
+        return *graph_.entries[instr].node;
+    }
+
+    constexpr void keep_wide(int instr) noexcept {
+        const int matrix = traces_.at[instr].matrix;
+        if (matrix != none && node(matrix).role == Role::variable)
+            traces_.at[matrix].stays_wide = true;
+    }
+
+    constexpr void visit(int instr) noexcept {
+        const int followed = found_.at[instr].is_fixed ? follow(instr) : read(instr);
+        for (int i = 0; i < graph_.entries[instr].input_count; ++i) {
+            if (i != followed) keep_wide(graph_.input(instr, i));
+        }
+    }
+
+    /// For a value that depends only on weights. Gives the operand that it passes on, or `none`.
+    constexpr int follow(int instr) noexcept {
+        const Record& own = node(instr);
+        if (own.role == Role::variable) {
+            const Index bytes = own.value->is_floating ? own.value->element_bytes : 0;
+            if ((bytes == 2 || (bytes == 4 && narrows_floats_)) && own.is_saved)
+                traces_.at[instr].matrix = instr;
+            return none;
+        }
+        if (own.shortcut == Shortcut::unpacking) {
+            traces_.at[instr].matrix = instr;
+            found_.at[instr].form = {(*own.value->dims)[0].size(), (*own.value->dims)[1].size()};
+        }
+        if (own.operand_count == 0 || traces_.at[graph_.input(instr, 0)].matrix == none)
+            return none;
+
+        Trace trace = traces_.at[graph_.input(instr, 0)];
+        const bool transposes =
+            own.shortcut == Shortcut::matrix_transpose && own.value->dims->rank == 2;
+        const bool keeps_order = own.role == Role::view || own.role == Role::read ||
+                                 own.shortcut == Shortcut::widening ||
+                                 own.op_type == type_hash<Cast<float>>;
+        const bool keeps_layout = own.value->layout == own.inputs[0]->value->layout;
+        if (!transposes && !(keeps_order && (keeps_layout || !trace.is_transposed))) return none;
+        traces_.at[instr] = {trace.matrix, trace.is_transposed != transposes};
+        return 0;
+    }
+
+    /// For any other. Gives the operand that it reads as a narrow matrix, or `none`.
+    constexpr int read(int instr) noexcept {
+        const Hash op = node(instr).op_type;
+        const bool is_lookup = op == type_hash<Lookup> || op == type_hash<Gather<0>>;
+        if (!is_lookup && op != type_hash<MatMul>) return none;
+        const int position = is_lookup ? 0 : 1;
+        const Trace trace = traces_.at[graph_.input(instr, position)];
+        const Dims& dims = *node(instr).inputs[position]->value->dims;
+        if (trace.matrix == none || dims.rank != 2) return none;
+
+        // A table's rows are the columns of the matrix.
+        const MatrixForm form{dims[1 - position].size(), dims[position].size(),
+                              trace.is_transposed != is_lookup};
+        MatrixForm& known = found_.at[trace.matrix].form;
+        const bool is_large = form.depth >= kernels::narrow::block_depth &&
+                              form.columns >= kernels::narrow::panel_columns;
+        if (known.depth == 0 && is_large) known = form;
+        if (known != form) return none;
+        found_.at[instr].matrix = trace.matrix;
+        return position;
+    }
+
+    const Graph& graph_;
+    Analysis<Graph> found_;
+    bool narrows_floats_;
+    ConstexprVector<Trace> traces_;
+};
+
+}  // namespace detail::frozen
+}  // namespace weft
+// ---- end weft/frozen/narrowing.hpp
+// ---- begin weft/frozen/prepacking.hpp
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/frozen/gemv_matmul.hpp
+
+#include <algorithm>
+#include <string_view>
 
 // A product of one row, or of so few that each may go alone, on weights that are packed for it.
 
@@ -24434,43 +26305,6 @@ struct PackedMatMul : OpBase {
 
 #include <cstddef>
 
-// ---- begin weft/backend/cpu/simd/clamp.hpp
-
-// Cutting floating-point lanes off at a constant, in one instruction for each end. NaN passes.
-
-#include <concepts>
-#include <type_traits>
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-/// Against a constant that it knows, GCC compares and blends.
-template <class T, int N>
-[[gnu::always_inline]] constexpr Lanes<T, N> hidden_constant(T value) noexcept {
-    Lanes<T, N> lanes(value);
-    if constexpr (N == 1 || sizeof(lanes) >= 16) {
-        if (!std::is_constant_evaluated()) native::keep_in_register(lanes.raw);
-    }
-    return lanes;
-}
-
-template <std::floating_point T, int N>
-[[gnu::always_inline]] constexpr Lanes<T, N> raised_to(Lanes<T, N> a, T low) noexcept {
-    return first_if_beyond<true>(hidden_constant<T, N>(low), a);
-}
-
-template <std::floating_point T, int N>
-[[gnu::always_inline]] constexpr Lanes<T, N> lowered_to(Lanes<T, N> a, T high) noexcept {
-    return first_if_beyond<false>(hidden_constant<T, N>(high), a);
-}
-
-template <std::floating_point T, int N>
-[[gnu::always_inline]] constexpr Lanes<T, N> clamped(Lanes<T, N> a, T low, T high) noexcept {
-    return lowered_to(raised_to(a, low), high);
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/simd/clamp.hpp
-
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
 /// By Horner's rule. The constant term comes first.
@@ -24503,129 +26337,6 @@ template <int N>
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/erf.hpp
-// ---- begin weft/backend/cpu/simd/exponential.hpp
-
-// exp and expm1. Eigen's overflow early and never reach 0, which a masked softmax relies on.
-
-#include <array>
-#include <concepts>
-#include <cstddef>
-#include <limits>
-#include <numbers>
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-namespace exponential {
-
-template <std::floating_point T>
-struct Constants {
-    static constexpr bool single = std::same_as<T, float>;
-    static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
-    static constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
-
-    /// Beyond these, exp is 0 or infinite.
-    static constexpr T lowest = single ? -104 : -746;
-    static constexpr T highest = single ? 89 : 710;
-
-    /// Adding this rounds a small number to an integer, which it leaves in the low bits.
-    static constexpr T rounder = single ? T(0x1.8p23) : T(0x1.8p52);
-
-    /// ln 2 in two parts. The first is short enough for its whole multiples to be exact.
-    static constexpr T ln2_high = single ? T(0x1.62e4p-1) : T(0x1.62e42feep-1);
-    static constexpr T ln2_low = single ? T(0x1.7f7d1cf79abcap-20) : T(0x1.a39ef35793c76p-33);
-
-    /// 1/2!, 1/3! and so on, until a term is below the rounding error for |r| <= ln(2) / 2.
-    static constexpr auto series = [] {
-        std::array<T, single ? 6 : 12> terms{};
-        double factorial = 1;
-        for (std::size_t i = 0; i < terms.size(); ++i) {
-            factorial *= static_cast<double>(i + 2);
-            terms[i] = static_cast<T>(1 / factorial);
-        }
-        return terms;
-    }();
-};
-
-/// exp(x) as (1 + excess) * 2^first * 2^second. One power of two could not span every result.
-template <class T, int N>
-struct Split {
-    using Exponent = Lanes<native::Signed<sizeof(T)>, N>;
-
-    Lanes<T, N> excess;
-    Exponent first;
-    Exponent second;
-};
-
-template <class T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> power_of_two(typename Split<T, N>::Exponent n) noexcept {
-    const auto biased = wrapping(n + decltype(n)(Constants<T>::exponent_bias));
-    const decltype(biased) bits = biased << Constants<T>::fraction_bits;
-    return Lanes<T, N>::from_raw(__builtin_bit_cast(typename Lanes<T, N>::Raw, bits));
-}
-
-/// exp(x) as (1 + excess) * 2^exponent.
-template <class T, int N>
-struct Reduced {
-    Lanes<T, N> excess;
-    typename Split<T, N>::Exponent exponent;
-};
-
-template <class T, int N>
-[[gnu::always_inline]] inline Reduced<T, N> reduce(Lanes<T, N> x) noexcept {
-    using C = Constants<T>;
-    using L = Lanes<T, N>;
-    using Exponent = typename Split<T, N>::Exponent;
-
-    const L rounded = multiply_add(x, L(std::numbers::log2e_v<T>), L(C::rounder));
-    const L n = rounded - L(C::rounder);
-    const L r = multiply_add(n, L(-C::ln2_low), multiply_add(n, L(-C::ln2_high), x));
-
-    L series(C::series.back());
-#pragma GCC unroll 16
-    for (std::size_t i = C::series.size() - 1; i > 0; --i) {
-        series = multiply_add(series, r, L(C::series[i - 1]));
-    }
-
-    return {multiply_add(r * r, series, r),
-            Exponent::from_raw(to_bits(rounded)) - Exponent::from_raw(to_bits(L(C::rounder)))};
-}
-
-template <class T, int N>
-[[gnu::always_inline]] inline Split<T, N> split(Lanes<T, N> x) noexcept {
-    const auto [excess, exponent] = reduce(clamped(x, Constants<T>::lowest, Constants<T>::highest));
-    const auto half = Split<T, N>::Exponent::from_raw(exponent.raw >> 1);
-    return {excess, half, exponent - half};
-}
-
-}  // namespace exponential
-
-template <std::floating_point T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> exp(Lanes<T, N> x) noexcept {
-    const auto parts = exponential::split(x);
-    const auto scale = exponential::power_of_two<T, N>(parts.first);
-    return multiply_add(parts.excess, scale, scale) * exponential::power_of_two<T, N>(parts.second);
-}
-
-/// The same for a softmax, with fewer instructions. It gives 0 for what is not a normal number.
-template <std::floating_point T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> exp_of_nonpositive(Lanes<T, N> x) noexcept {
-    constexpr T lowest = -exponential::Constants<T>::exponent_bias * std::numbers::ln2_v<T>;
-    const auto parts = exponential::reduce(raised_to(x, lowest));
-    const auto scale = exponential::power_of_two<T, N>(parts.exponent);
-    return multiply_add(parts.excess, scale, scale);
-}
-
-/// exp(x) - 1, without the cancellation near 0.
-template <std::floating_point T, int N>
-[[gnu::always_inline]] inline Lanes<T, N> expm1(Lanes<T, N> x) noexcept {
-    const auto parts = exponential::split(x);
-    const auto scale = exponential::power_of_two<T, N>(parts.first);
-    const auto scaled_one = exponential::power_of_two<T, N>(-parts.second);
-    const auto scaled = multiply_add(parts.excess, scale, scale - scaled_one);
-    return copy_sign(scaled * exponential::power_of_two<T, N>(parts.second), x);
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/simd/exponential.hpp
 // ---- begin weft/backend/cpu/simd/sigmoid.hpp
 
 // 1 / (1 + exp(-x)) in `float`. With x = r - n ln 2, exp(-x) is 2^n p(-r) / p(r) for a short
@@ -25702,54 +27413,6 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
 #include <initializer_list>
 #include <string_view>
 
-// ---- begin weft/backend/cpu/copy.hpp
-
-#include <algorithm>
-
-// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-template <class T>
-void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
-               AnySize auto width) noexcept {
-    for (Index row = 0; row < rows; ++row) {
-        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
-    }
-}
-
-/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
-template <class T, class Position>
-void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
-            AnySize auto inner, AnySize auto count) noexcept {
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
-                        out + (o * count + i) * inner);
-        }
-    }
-}
-
-/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
-template <class T, class Position>
-void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
-                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
-    using Vector = Lanes<T, lanes_of<T>>;
-    std::fill_n(out, Index{outer * length * inner}, T{});
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            const T* from = in + (o * count + i) * inner;
-            T* to = out + (o * length + indices[i]) * inner;
-            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
-                (Vector::load(to + at, width) + Vector::load(from + at, width))
-                    .store(to + at, width);
-            });
-        }
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/copy.hpp
 // ---- begin weft/ops/slice.hpp
 
 #include <algorithm>
@@ -25767,6 +27430,7 @@ template <int Axis, bool Checked>
 struct Window : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr bool can_fail = Checked;
+    static constexpr bool only_moves = true;
 
     static Status check(auto part, auto whole, Index offset) noexcept {
         const Index end = offset + part.template extent<Axis>();
@@ -25879,6 +27543,7 @@ template <int Axis>
 struct Concat : OpBase {
     static constexpr std::string_view name = "concat";
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
 
     static void run(auto out, auto... parts) noexcept {
         if (out.count() == 0) return;
@@ -26343,13 +28008,23 @@ struct CallNodeAt {
     using Node = decltype(Split::template call_node<Pos>());
 };
 
-template <class Roots, class TheLimits>
+/// The new nodes for some inputs of an instruction.
+template <class Split, template <class, int> class At, int Pos, int First, class Sequence>
+struct InputsAt;
+template <class Split, template <class, int> class At, int Pos, int First, int... I>
+struct InputsAt<Split, At, Pos, First, std::integer_sequence<int, I...>> {
+    using Type = List<typename At<Split, Split::graph.input(Pos, First + I)>::Node...>;
+};
+
+/// `Format` is that of `weights_as`, or void.
+template <class Roots, class TheLimits, class Format>
 struct Split {
     static constexpr const auto& graph = Flattened<Roots>::graph;
     using Graph = std::remove_cvref_t<decltype(graph)>;
     using Positions = std::make_integer_sequence<int, Graph::size>;
 
-    static constexpr auto analysis = analyze(graph);
+    static constexpr auto analysis =
+        MatrixFinder<Graph>(graph, analyze(graph), !std::is_void_v<Format>).run();
     static constexpr auto found = []<int... Pos>(std::integer_sequence<int, Pos...>) {
         const bool scalable[] = {takes_scale<OpOf<graph.entries[Pos].node->id>>..., false};
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
@@ -26400,6 +28075,15 @@ struct Split {
             return Prepared<Weight<Pos>>{};
         } else if constexpr (node.role == Role::variable) {
             return NodeOf<node.id>{};
+        } else if constexpr (own.matrix != none) {
+            using Matrix = decltype(narrow_variable_op<own.matrix>());
+            using S = CallShape<typename NodeOf<node.id>::Shape>;
+            if constexpr (node.role == Role::gemm) {
+                return narrow_product<Matrix, S>(CallNode<graph.input(Pos, 0)>{});
+            } else {
+                return narrow_lookup<Matrix, typename NodeOf<node.id>::Element, S>(
+                    CallNode<graph.input(Pos, 1)>{});
+            }
         } else if constexpr (own.shift != none) {
             constexpr int side = graph.input(Pos, 0) == own.shift ? 1 : 0;
             return CallNode<graph.input(Pos, side)>{} + Prepared<decltype(folded_bias<Pos>())>{};
@@ -26417,6 +28101,19 @@ struct Split {
     }
 
 private:
+    template <int Pos>
+    static constexpr auto narrow_variable_op() noexcept {
+        constexpr Hash id = graph.entries[Pos].node->id;
+        if constexpr (graph.role(Pos) == Role::variable) {
+            using T = typename NodeOf<id>::Element;
+            constexpr MatrixForm form = found.at[Pos].form;
+            return NarrowVariableOp<OpOf<id>::declared_name, std::conditional_t<Half<T>, T, Format>,
+                                    form.depth, form.columns, form.is_transposed, id>{};
+        } else {
+            return OpOf<Weight<graph.input(Pos, 0)>::id>{};
+        }
+    }
+
     template <int Pos>
     static constexpr bool can_prepack() noexcept {
         constexpr Record node = *graph.entries[Pos].node;
@@ -26457,19 +28154,17 @@ private:
         }
     }
 
-    template <template <class, int> class At, int Pos, int First, int... I>
-    static auto inputs(std::integer_sequence<int, I...>)
-        -> List<typename At<Split, graph.input(Pos, First + I)>::Node...>;
-
     /// The same op on new inputs.
     template <template <class, int> class At, int Pos>
     static constexpr auto rebuilt() noexcept {
         constexpr Record node = *graph.entries[Pos].node;
         using Old = NodeOf<node.id>;
         using Operands =
-            decltype(inputs<At, Pos, 0>(std::make_integer_sequence<int, node.operand_count>{}));
-        using Controls = decltype(inputs<At, Pos, node.operand_count>(
-            std::make_integer_sequence<int, node.input_count - node.operand_count>{}));
+            typename InputsAt<Split, At, Pos, 0,
+                              std::make_integer_sequence<int, node.operand_count>>::Type;
+        using Controls = typename InputsAt<
+            Split, At, Pos, node.operand_count,
+            std::make_integer_sequence<int, node.input_count - node.operand_count>>::Type;
         return Defined<
             Definition<OpOf<node.id>, typename Old::Element, CallShape<typename Old::Shape>,
                        Operands, Controls, node.origin == node.id ? 0 : node.origin>>{};
@@ -26621,9 +28316,36 @@ template <Hash Variable>
     requires requires { OpOf<Variable>::source; }
 inline constexpr Hash source_of<Variable> = OpOf<Variable>::source;
 
-template <class Roots, class TheLimits>
+/// Where a variable of a call's plan is kept.
+enum class Storage : std::uint8_t {
+    state,       ///< In the model's memory, with its start among the prepared values.
+    zero_state,  ///< The same, but it starts from zeros, of which no copy is kept.
+    prepared,
+    matrix,  ///< A narrow one, by itself.
+};
+
+template <Hash Variable>
+concept NarrowMatrix = requires { OpOf<Variable>::original; };
+
+constexpr Storage storage_of(const VariableUse& use, bool is_narrow) noexcept {
+    if (use.after == none) return is_narrow ? Storage::matrix : Storage::prepared;
+    const Record& node = *use.node;
+    const bool starts_from_zeros = !node.is_saved && node.input_count > 0 &&
+                                   node.inputs[0]->uniform.known &&
+                                   node.inputs[0]->uniform.bits == 0;
+    return starts_from_zeros ? Storage::zero_state : Storage::state;
+}
+
+/// What calls read. It never changes once made.
+struct Weights {
+    Block values;  ///< The prepared ones.
+    std::vector<std::shared_ptr<const void>> matrices;
+    std::uint64_t seed = 0;
+};
+
+template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Roots, TheLimits>;
+    using Nodes = Split<Roots, TheLimits, Format>;
     using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
@@ -26652,41 +28374,68 @@ struct Model {
     static constexpr const auto& variables = Plan::table.variables;
     static constexpr int variable_count = variables.size;
 
-    template <int... V>
-    static auto plan_preparation(std::integer_sequence<int, V...>)
-        -> Planned<Ids<source_of<variables.at[V].node->id>...>>;
-
-    /// Its results are the variables of `Plan`, and its variables are those of the user's graph.
-    struct Preparation
-        : decltype(plan_preparation(std::make_integer_sequence<int, variable_count>{})){};
-
-    /// The state comes first, both in the weights, which hold its start, and in a model's memory.
+    /// The state comes first in a model's memory, and its start in the prepared values.
     struct Places {
-        Offsets<std::size_t{variable_count}> offsets;
+        std::array<Storage, std::size_t{variable_count}> storage{};
+        Offsets<std::size_t{variable_count}> offsets{};     ///< For a matrix, its number.
+        Selection<std::size_t{variable_count}> prepared{};  ///< With the starts.
+        Selection<std::size_t{variable_count}> matrices{};
+        Index start_bytes = 0;
         Index state_bytes = 0;
-        std::array<bool, std::size_t{variable_count}> is_state{};
+        Index prepared_bytes = 0;
     };
 
-    static constexpr Places places = [] {
-        Places all;
-        for (const bool state : {true, false}) {
+    static constexpr Places places = []<std::size_t... V>(std::index_sequence<V...>) {
+        Places all{
+            .storage = {storage_of(variables.at[V], NarrowMatrix<variables.at[V].node->id>)...}};
+        const auto lay_out = [&](Storage storage, Index first) {
+            all.offsets.end = first;
             for (int v = 0; v < variable_count; ++v) {
-                if ((variables.at[v].after != none) != state) continue;
-                all.offsets.add(v, *variables.at[v].node->value);
-                all.is_state[static_cast<std::size_t>(v)] = state;
+                if (all.storage[static_cast<std::size_t>(v)] == storage)
+                    all.offsets.add(v, *variables.at[v].node->value);
             }
-            if (state) all.state_bytes = all.offsets.end;
+            return all.offsets.end;
+        };
+        all.start_bytes = lay_out(Storage::state, 0);
+        all.state_bytes = lay_out(Storage::zero_state, all.start_bytes);
+        all.prepared_bytes = lay_out(Storage::prepared, all.start_bytes);
+        for (std::size_t v = 0; v != sizeof...(V); ++v) {
+            if (all.storage[v] == Storage::matrix) {
+                all.offsets.at[v] = static_cast<Index>(all.matrices.count);
+                all.matrices.add(v);
+            } else if (all.storage[v] != Storage::zero_state) {
+                all.prepared.add(v);
+            }
         }
         return all;
-    }();
+    }(std::make_index_sequence<variable_count>{});
 
-    /// `state` and `weights` are laid out as `places` says.
-    static void bind_variables(Frame<Plan>& frame, std::byte* state, std::byte* weights) noexcept {
+    template <std::size_t... I>
+    static auto plan_preparation(std::index_sequence<I...>)
+        -> Planned<Ids<source_of<variables.at[places.prepared.at[I]].node->id>...>>;
+
+    /// Its results are the prepared values, and its variables are those of the user's graph.
+    struct Preparation
+        : decltype(plan_preparation(std::make_index_sequence<places.prepared.count>{})){};
+
+    static void restart(std::byte* state, const Weights& weights) noexcept {
+        std::copy_n(weights.values.data(), places.start_bytes, state);
+        std::fill(state + places.start_bytes, state + places.state_bytes, std::byte{0});
+    }
+
+    static void bind_variables(Frame<Plan>& frame, std::byte* state,
+                               const Weights& weights) noexcept {
+        const std::byte* const prepared = weights.values.data();
         int slot = 0;
-        for (const bool is_state : places.is_state) {
-            frame.template bind<Place::variable>(
-                slot, (is_state ? state : weights) + places.offsets[slot]);
-            ++slot;
+        for (const Storage storage : places.storage) {
+            const Index offset = places.offsets[slot];
+            if (places.matrices.count > 0 && storage == Storage::matrix) {
+                frame.template bind<Place::variable>(
+                    slot++, weights.matrices[static_cast<std::size_t>(offset)].get());
+            } else {
+                frame.template bind<Place::variable>(
+                    slot++, (storage == Storage::prepared ? prepared : state) + offset);
+            }
         }
     }
 
@@ -26776,7 +28525,7 @@ void give_sizes([[maybe_unused]] Tensor<T, Sizes...>& result,
 
 template <class Result>
 std::span<std::byte> bytes_of_result(Result& result) noexcept {
-    if constexpr (std::is_arithmetic_v<Result>) {
+    if constexpr (Arithmetic<Result>) {
         return std::as_writable_bytes(std::span(&result, 1));
     } else if constexpr (std::is_same_v<Result, Done>) {
         return {};
@@ -26791,7 +28540,7 @@ void fill_with_zeros(auto& results) noexcept {
 }
 
 template <class T>
-concept HasInvalidValue = std::is_signed_v<T>;
+concept HasInvalidValue = std::is_signed_v<Computed<T>>;
 
 /// Whether a result can tell a failure by its elements or by its size.
 template <class Result>
@@ -26815,6 +28564,8 @@ void invalidate([[maybe_unused]] T& value) noexcept {
         // As bits, since -ffast-math lets a compiler drop the store of a NaN.
         const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
         std::memcpy(&value, &nan, sizeof(T));
+    } else if constexpr (Half<T>) {
+        value = std::numeric_limits<T>::quiet_NaN();
     } else if constexpr (std::is_arithmetic_v<T>) {
         value = std::numeric_limits<T>::lowest();
     }
@@ -27023,7 +28774,7 @@ private:
         using Plain = std::remove_cvref_t<Value>;
         T* const copy = reinterpret_cast<T*>(staging);
         const T* first = copy;
-        if constexpr (std::is_arithmetic_v<Plain> || is_literal<Plain>) {
+        if constexpr (Arithmetic<Plain> || is_literal<Plain>) {
             *copy = feed.source.number;  // Its source does not last for the call.
         } else if (const T* in_place = feed.source.in_place()) {
             first = in_place;
@@ -27084,6 +28835,7 @@ private:
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27098,7 +28850,112 @@ private:
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
+// ---- begin weft/backend/cpu/narrow/pack.hpp
+
+// Rounding a matrix into a narrow format.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
+
+/// One block of some neighbouring columns, with a column in each lane.
+template <class Format>
+class BlockPacker {
+public:
+    using Reals = Register<float>;
+
+    Reals weights[block_depth];
+
+    /// `column` is the first of them, and `top` the block's first row.
+    void store(Layout<Format> layout, Index top, Index column, std::uint8_t* panel) const noexcept {
+        const Index lane = column % panel_columns;
+        if constexpr (Half<Format>) {
+            for (Index k = 0; k < std::min(block_depth, layout.depth - top); ++k)
+                store_computed(weights[k],
+                               reinterpret_cast<Format*>(panel) + (top + k) * panel_columns + lane,
+                               whole<float>);
+        } else {
+            const Reals scale = round_to<bfloat16>(scale_for_peak());
+            store_computed(
+                scale,
+                reinterpret_cast<bfloat16*>(panel + layout.scales_of(top / block_depth)) + lane,
+                whole<float>);
+            for (Index line = 0; line < block_lines<Format>; ++line) {
+                Register<std::uint32_t> word;
+                for (Index k = 0; k < word_terms; ++k)
+                    word.raw |= byte_for(line * word_terms + k, scale).raw
+                                << static_cast<unsigned>(8 * k);
+                std::uint8_t* const first = panel + layout.byte_of(top + line * word_terms, column);
+                word.store(reinterpret_cast<std::uint32_t*>(first), whole<float>);
+            }
+        }
+    }
+
+private:
+    static constexpr bool is_int4 = std::same_as<Format, int4>;
+
+    /// The nearest integers that the format has.
+    static Reals whole_steps(Reals steps) noexcept {
+        const Reals rounder(exponential::Constants<float>::rounder);
+        return (is_int4 ? clamped(steps, -8.F, 7.F) : clamped(steps, -127.F, 127.F)) + rounder -
+               rounder;
+    }
+
+    static Reals ratio(Reals a, Reals b) noexcept { return select(b == Reals{}, b, a / b); }
+
+    [[nodiscard]] Register<std::uint32_t> byte_for(Index k, Reals scale) const noexcept {
+        const auto steps = [&](Index row) {
+            return convert<int>(whole_steps(ratio(weights[row], scale))).raw;
+        };
+        if constexpr (is_int4) {
+            const auto low = (steps(k) + nibble_offset) & 0xf;
+            const auto high = (steps(k + block_depth / 2) + nibble_offset) & 0xf;
+            return convert<std::uint32_t>(Register<int>::from_raw(low | high << 4));
+        } else {
+            return convert<std::uint32_t>(Register<int>::from_raw(steps(k) & 0xff));
+        }
+    }
+
+    /// The largest weight goes to the end of the range, for 4 bits to its longer end. A scale with
+    /// the least squared error would cut that weight off, which costs a language model more.
+    [[nodiscard]] Reals scale_for_peak() const noexcept {
+        Reals peak;
+        for (const Reals weight : weights)
+            peak = select((abs(weight) > abs(peak)) | is_nan(weight), weight, peak);
+        return is_int4 ? peak / Reals(-nibble_offset) : abs(peak) / Reals(127);
+    }
+};
+
+/// `source` is [depth, columns], or its transpose.
+template <class Format, class T>
+[[gnu::noinline]] void pack(Layout<Format> layout, const T* source, bool is_transposed,
+                            std::uint8_t* packed) noexcept {
+    const Index row_stride = is_transposed ? 1 : layout.columns;
+    const Index column_stride = is_transposed ? layout.depth : 1;
+    std::fill_n(packed, layout.panels() * layout.panel_bytes(), 0);
+    for (Index column = 0; column < layout.columns; column += lanes_of<float>) {
+        const Index width = std::min<Index>(lanes_of<float>, layout.columns - column);
+        for (Index top = 0; top < layout.depth; top += block_depth) {
+            BlockPacker<Format> block;
+            for (Index k = 0; k < std::min(block_depth, layout.depth - top); ++k) {
+                float row[lanes_of<float>]{};
+                for (Index j = 0; j < width; ++j)
+                    row[j] = source[(top + k) * row_stride + (column + j) * column_stride];
+                block.weights[k] = Register<float>::load(row, whole<float>);
+            }
+            block.store(layout, top, column,
+                        packed + column / panel_columns * layout.panel_bytes());
+        }
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::narrow
+// ---- end weft/backend/cpu/narrow/pack.hpp
 // ---- begin weft/weights/saved_variable.hpp
 
 #include <bit>
@@ -27359,46 +29216,8 @@ inline std::string shape_text(const Sizes& shape) {
 #include <cstring>
 #include <span>
 #include <string_view>
-#include <type_traits>
 
-// ---- begin weft/io/half.hpp
-
-#include <bit>
-#include <cstdint>
-
-// The 16-bit floating-point types that files hold. Every value of either is exactly a float.
-
-namespace weft::detail::files {
-
-/// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
-struct Float16 {
-    std::uint16_t bits;
-};
-
-/// The upper half of a float.
-struct BFloat16 {
-    std::uint16_t bits;
-};
-
-constexpr float to_float(Float16 value) noexcept {
-    const std::uint32_t exponent = (value.bits >> 10U) & 0x1fU;
-    const std::uint32_t fraction = value.bits & 0x3ffU;
-    const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
-    if (exponent == 0) {
-        // These subnormals are normal floats, so a mode that flushes subnormals does not lose them.
-        const float magnitude = static_cast<float>(fraction) * 0x1p-24f;
-        return sign == 0 ? magnitude : -magnitude;
-    }
-    const std::uint32_t rebiased = exponent == 0x1f ? 0xff : exponent + (127 - 15);
-    return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
-}
-
-constexpr float to_float(BFloat16 value) noexcept {
-    return std::bit_cast<float>(std::uint32_t{value.bits} << 16U);
-}
-
-}  // namespace weft::detail::files
-// ---- end weft/io/half.hpp
+#include <Eigen/Core>
 
 // Between an entry's elements and weft's. None of this allocates or can fail halfway.
 
@@ -27408,6 +29227,8 @@ template <Element T>
 inline constexpr std::string_view dtype_of = [] {
     if constexpr (std::same_as<T, float>) return "F32";
     if constexpr (std::same_as<T, double>) return "F64";
+    if constexpr (std::same_as<T, float16>) return "F16";
+    if constexpr (std::same_as<T, bfloat16>) return "BF16";
     if constexpr (std::same_as<T, int>) return "I32";
     if constexpr (std::same_as<T, std::int64_t>) return "I64";
     if constexpr (std::same_as<T, std::int8_t>) return "I8";
@@ -27426,12 +29247,8 @@ void convert(const unsigned char* from, std::size_t stride, std::size_t count, v
     }
     for (std::size_t i = 0; i < count; ++i) {
         const auto stored = files::load_little_endian<Stored>(from + i * stride * sizeof(Stored));
-        if constexpr (std::is_class_v<Stored>) {
-            static_cast<T*>(to)[i] = static_cast<T>(files::to_float(stored));
-        } else {
-            // NOLINTNEXTLINE(bugprone-signed-char-misuse): an I8 is a number, with its sign.
-            static_cast<T*>(to)[i] = static_cast<T>(stored);
-        }
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an I8 is a number, with its sign.
+        static_cast<T*>(to)[i] = static_cast<T>(stored);
     }
 }
 
@@ -27451,12 +29268,14 @@ inline const Conversion* find_conversion(std::string_view from, std::string_view
     using std::int64_t;
     static constexpr Conversion exact[] = {
         Conversion::of<float, float>(),
-        Conversion::of<files::Float16, float>("F16"),
-        Conversion::of<files::BFloat16, float>("BF16"),
+        Conversion::of<float16, float>("F16"),
+        Conversion::of<bfloat16, float>("BF16"),
         Conversion::of<double, double>(),
         Conversion::of<float, double>("F32"),
-        Conversion::of<files::Float16, double>("F16"),
-        Conversion::of<files::BFloat16, double>("BF16"),
+        Conversion::of<float16, double>("F16"),
+        Conversion::of<bfloat16, double>("BF16"),
+        Conversion::of<float16, float16>(),
+        Conversion::of<bfloat16, bfloat16>(),
         Conversion::of<int, int>(),
         Conversion::of<std::int16_t, int>("I16"),
         Conversion::of<std::uint16_t, int>("U16"),
@@ -27604,16 +29423,46 @@ struct Mismatch {
 
 namespace weft::detail::frozen {
 
-/// What calls read: the prepared values, and the state to start from. It never changes once made.
-struct Weights {
-    Block values;
-    std::uint64_t seed = 0;
-};
-
 /// A variable of the user's graph that the weights are made from.
 struct Source : weights::SavedVariable {
     bool is_optional = false;  ///< It is unsaved and has an initial value.
 };
+
+/// A narrow matrix, which is given as it is kept, or is made from the variable that it stands for.
+struct MatrixSource {
+    weights::SavedVariable packed;
+    weights::SavedVariable original;
+    MatrixForm form;
+    void (*pack)(MatrixForm, const void* original, std::byte* packed) noexcept = nullptr;
+    bool is_declared = false;  ///< By `narrow_matrix`.
+
+    [[nodiscard]] constexpr const weights::SavedVariable& in_graph() const noexcept {
+        return is_declared ? packed : original;
+    }
+};
+
+template <class Format, class T>
+void pack_matrix(MatrixForm form, const void* original, std::byte* packed) noexcept {
+    kernels::narrow::pack<Format>({form.depth, form.columns}, static_cast<const T*>(original),
+                                  form.is_transposed, reinterpret_cast<std::uint8_t*>(packed));
+}
+
+template <Hash Id>
+constexpr MatrixSource describe_matrix(std::size_t position) noexcept {
+    using Op = OpOf<Id>;
+    constexpr Hash original = [] {
+        if constexpr (Op::original != 0) {
+            return Op::original;
+        } else {
+            return decltype(variable<Op::original_name, float, Op::depth, Op::columns>())::id;
+        }
+    }();
+    return {weights::SavedVariable::of<Id>(position),
+            weights::SavedVariable::of<original>(position),
+            {Op::depth, Op::columns, Op::is_transposed},
+            &pack_matrix<typename Op::Format, typename NodeOf<original>::Element>,
+            Op::original == 0};
+}
 
 /// Gathers the variables, and then computes all that depends only on them.
 template <class TheModel>
@@ -27632,7 +29481,15 @@ public:
         return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>(V)...};
     }(std::make_integer_sequence<int, used.size>{});
 
-    static constexpr bool needs_nothing = std::ranges::all_of(sources, &Source::is_optional);
+    /// Their positions follow those of the sources.
+    static constexpr auto matrices = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<MatrixSource, sizeof...(I)>{
+            describe_matrix<TheModel::variables.at[TheModel::places.matrices.at[I]].node->id>(
+                sources.size() + I)...};
+    }(std::make_index_sequence<TheModel::places.matrices.count>{});
+
+    static constexpr bool needs_nothing =
+        matrices.empty() && std::ranges::all_of(sources, &Source::is_optional);
 
     /// Where the elements of a source go.
     [[nodiscard]] std::byte* address(std::size_t source) const noexcept {
@@ -27642,6 +29499,24 @@ public:
     /// Reads a source where it lies, until `finish` returns.
     void borrow(std::size_t source, const void* elements) noexcept {
         preparation_.borrow_variable(static_cast<int>(source), elements);
+    }
+
+    /// Uses a matrix where it lies, for as long as the weights last.
+    void keep(const MatrixSource& matrix, std::shared_ptr<const void> packed) noexcept {
+        matrices_[matrix.packed.position - sources.size()] = std::move(packed);
+    }
+
+    /// Gives memory of its own to a matrix, for the caller to fill.
+    [[nodiscard]] std::byte* allocate(const MatrixSource& matrix) {
+        const auto block = std::make_shared<Block>(static_cast<Index>(matrix.packed.bytes));
+        keep(matrix, {block, block->data()});
+        return block->data();
+    }
+
+    /// Those of a source or of a matrix, once they are given.
+    [[nodiscard]] const void* elements(std::size_t position) const noexcept {
+        return position < sources.size() ? preparation_.bound_variable(static_cast<int>(position))
+                                         : matrices_[position - sources.size()].get();
     }
 
     /// Keeps a source that is optional from getting its initial value.
@@ -27654,10 +29529,11 @@ public:
         if constexpr (optional.count > 0) {
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
-        auto made = std::make_unique<Weights>(Weights{Block(TheModel::places.offsets.end), seed});
-        int slot = 0;
-        for (const Index offset : TheModel::places.offsets.at) {
-            preparation_.bind_result(slot++, made->values.data() + offset);
+        auto made = std::make_unique<Weights>(
+            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed});
+        for (std::size_t i = 0; i != TheModel::places.prepared.count; ++i) {
+            const Index offset = TheModel::places.offsets.at[TheModel::places.prepared.at[i]];
+            preparation_.bind_result(static_cast<int>(i), made->values.data() + offset);
         }
         const Status status = preparation_.run(seed, after_step...);
         if (status.ok()) weights = std::move(made);
@@ -27703,6 +29579,7 @@ private:
 
     SingleRun<Preparation> preparation_;
     std::array<bool, sources.size()> is_given_{};
+    std::vector<std::shared_ptr<const void>> matrices_{matrices.size()};
 };
 
 }  // namespace weft::detail::frozen
@@ -28221,6 +30098,7 @@ Status check_seal(const Contents& contents) {
 #include <array>
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 // What the names of variables and entries say. A name is a path, whose last part is its leaf.
@@ -28260,6 +30138,21 @@ constexpr bool is_optimizer_slot(std::string_view name,
         if (find_variable(variables, rest) != nullptr) return true;
     }
     return false;
+}
+
+/// The name of a narrow matrix is that of its original, this, and its format.
+inline constexpr char narrow_mark = '#';
+
+/// The name of an entry that holds `original` in any narrow format, or null.
+inline const std::string* find_narrow_entry(const safetensors::Contents& contents,
+                                            std::string_view original) {
+    const std::string start = std::string(original) + narrow_mark;
+    for (auto at = contents.entries.lower_bound(start);
+         at != contents.entries.end() && at->first.starts_with(start); ++at) {
+        if (at->second.dtype == "U8" && at->first.find(".v", start.size()) != std::string::npos)
+            return &at->first;
+    }
+    return nullptr;
 }
 
 /// Starts the names of the entries in which `fit` keeps the state of streams, one for each rank.
@@ -28725,7 +30618,9 @@ private:
     /// A program may give a variable of its own the name of a layer's.
     static bool suits_layout(const SavedVariable& variable, Layout layout) noexcept {
         const Dims& dims = *variable.dims;
-        if (!variable.dtype.starts_with('F')) return false;
+        if (!variable.dtype.starts_with('F') && variable.dtype != "BF16") return false;
+        const bool is_gated = layout == Layout::gates || layout == Layout::gate_bias;
+        if (is_gated && variable.dtype.ends_with("16")) return false;
         if (layout == Layout::gate_bias) return dims.rank == 1 || (dims.rank == 2 && dims[0] == 2);
         if (layout == Layout::gates) return dims.rank == 2;
         return dims.rank >= (layout == Layout::kernel ? 2 : 1);
@@ -28980,15 +30875,17 @@ namespace weft::detail::weights {
 template <class Later = OnDemand>
 class Match {
 public:
-    std::vector<std::string> mistakes;  ///< In the options. If there are any, the rest is empty.
-    std::vector<Transfer> transfers;    ///< In the order of the variables. They point into this.
+    std::vector<std::string>
+        mistakes;  ///< In the options or the format. If there are any, the rest is empty.
+    std::vector<Transfer> transfers;  ///< In the order of the variables. They point into this.
     std::vector<std::pair<std::string_view, Mismatch>>
         mismatches;                  ///< With their variables' names.
     std::vector<std::string> extra;  ///< Entries without a variable.
 
     /// By their own names, which spares a program the code for all the rest.
     Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents)
-        : contents_(contents) {
+        : mistakes(other_format(variables, contents)), contents_(contents) {
+        if (!mistakes.empty()) return;
         for (const SavedVariable& variable : variables) take(variable, variable.name, {});
         find_extra();
     }
@@ -28998,6 +30895,7 @@ public:
           const auto& options, const Outline& graph)
         : mistakes(mistakes_in(options.rename, options.pytorch, variables, contents)),
           contents_(contents) {
+        if (mistakes.empty()) mistakes = other_format(variables, contents);
         if (!mistakes.empty()) return;
         const Deferred<PyTorchNames<>, Later> names(options.pytorch, variables, contents);
         Deferred<PyTorchLayouts<>, Later> layouts(
@@ -29029,6 +30927,25 @@ public:
     }
 
 private:
+    /// One line if the file keeps a matrix in another format than its variable, and so likely all.
+    static std::vector<std::string> other_format(std::span<const SavedVariable> variables,
+                                                 const safetensors::Contents& contents) {
+        for (const SavedVariable& variable : variables) {
+            if (contents.entries.contains(variable.name)) continue;
+            const std::size_t mark =
+                variable.dtype == "U8" ? variable.name.rfind(narrow_mark) : std::string_view::npos;
+            const std::string_view original = variable.name.substr(0, mark);
+            const std::string* const entry = find_narrow_entry(contents, original);
+            if (entry == nullptr) continue;
+            const std::string_view wanted =
+                original == variable.name ? variable.dtype : variable.name.substr(mark + 1);
+            return {"the matrix " + files::json_string(original) + " is narrowed to " +
+                    files::json_string(entry->substr(original.size() + 1)) +
+                    ", but the model takes it as " + files::json_string(wanted)};
+        }
+        return {};
+    }
+
     /// Null if there is no such entry.
     const safetensors::Entry* claim(std::string_view name) {
         const auto found = contents_.entries.find(name);
@@ -29140,39 +31057,97 @@ std::string problems_of(const auto& match, const safetensors::Contents& contents
     return problems;
 }
 
-/// Fills `made` only on success. Any further arguments go to the `Match`.
-template <class TheModel>
-LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
-                        bool allow_extra, const auto&... further) {
-    const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
-                                  std::size(bytes));
-    safetensors::Contents contents;
-    std::uint64_t seed = 0;
-    if (LoadStatus status = open_checkpoint(file, contents, seed); !status.ok()) return status;
+/// A `MappedFile`, which this file must not need.
+template <class Bytes>
+concept Mapping = requires(const Bytes& bytes) { share_mapping(bytes, nullptr); };
 
-    std::vector<weights::SavedVariable> variables;
-    for (const Source& source : WeightsBuilder<TheModel>::sources) {
-        if (!source.is_optional) variables.push_back(source);
-    }
-    const Deferred<weights::Match<>, TheModel> match(variables, contents, further...);
-    std::string problems = problems_of(match, contents, variables, allow_extra);
-    if (problems.empty()) {
-        WeightsBuilder<TheModel> builder;
-        for (const weights::Transfer& transfer : match.transfers) {
-            if (transfer.is_plain_copy()) {
+/// A mapped file need not stay in memory beside what is made from it.
+template <class Bytes>
+void drop_if_mapped([[maybe_unused]] const Bytes& bytes) noexcept {
+    if constexpr (Mapping<Bytes>) drop_pages(bytes);
+}
+
+/// A model's variables, on their way from a file. It may point into that.
+template <class TheModel>
+class Checkpoint {
+    using Builder = WeightsBuilder<TheModel>;
+
+public:
+    Builder builder;
+    std::uint64_t seed = 0;
+
+    /// Any further arguments go to the `Match`.
+    LoadStatus read(const safetensors::ByteRange auto& bytes, bool allow_extra,
+                    const auto&... further) {
+        const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
+                                      std::size(bytes));
+        if (LoadStatus status = open_checkpoint(file, contents_, seed); !status.ok()) return status;
+
+        std::vector<weights::SavedVariable> variables;
+        for (const Source& source : Builder::sources) {
+            if (!source.is_optional) variables.push_back(source);
+        }
+        for (const MatrixSource& matrix : Builder::matrices)
+            variables.push_back(is_packed(matrix) ? matrix.packed : matrix.original);
+        match_.emplace(variables, contents_, further...);
+        const std::string problems = problems_of(*match_, contents_, variables, allow_extra);
+        if (!problems.empty()) return misfit(problems);
+
+        for (const weights::Transfer& transfer : match_->transfers) {
+            if (transfer.position >= Builder::sources.size()) {
+                if constexpr (!Builder::matrices.empty()) take_matrix(transfer, bytes);
+            } else if (transfer.is_plain_copy()) {
                 builder.borrow(transfer.position, transfer.entry.data.data());
             } else {
                 transfer.write_to(builder.address(transfer.position));
             }
         }
-        // A mapped file need not stay in memory beside the weights that are made from it.
-        const Status status = builder.finish(seed, made, [&] {
-            if constexpr (requires { bytes.drop_pages(); }) bytes.drop_pages();
-        });
-        if (status.ok()) return {};
-        problems = "\n  " + status.message();
+        return {};
     }
-    return {LoadStatus::Code::does_not_fit, "does not fit this model:" + problems};
+
+    static LoadStatus misfit(const std::string& problems) {
+        return {LoadStatus::Code::does_not_fit, "does not fit this model:" + problems};
+    }
+
+private:
+    /// An entry in another narrow format counts, so that the `Match` can say so.
+    [[nodiscard]] bool is_packed(const MatrixSource& matrix) const {
+        return weights::find_narrow_entry(contents_, matrix.original.name) != nullptr;
+    }
+
+    template <class Bytes>
+    void take_matrix(const weights::Transfer& transfer, const Bytes& bytes) {
+        const MatrixSource& matrix = Builder::matrices[transfer.position - Builder::sources.size()];
+        const void* const elements = transfer.entry.data.data();
+        if (is_packed(matrix)) {
+            if constexpr (Mapping<Bytes>) {
+                if (reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
+                    return builder.keep(matrix, share_mapping(bytes, elements));
+            }
+            transfer.write_to(builder.allocate(matrix));
+        } else if (transfer.is_plain_copy()) {
+            matrix.pack(matrix.form, elements, builder.allocate(matrix));
+        } else {
+            const AlignedBuffer original(static_cast<Index>(matrix.original.bytes));
+            transfer.write_to(original.data());
+            matrix.pack(matrix.form, original.data(), builder.allocate(matrix));
+        }
+        drop_if_mapped(bytes);
+    }
+
+    safetensors::Contents contents_;
+    std::optional<Deferred<weights::Match<>, TheModel>> match_;
+};
+
+/// Fills `made` only on success. The rest is as for `Checkpoint::read`.
+template <class TheModel>
+LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
+                        const auto&... settings) {
+    Checkpoint<TheModel> checkpoint;
+    if (LoadStatus status = checkpoint.read(bytes, settings...); !status.ok()) return status;
+    const Status status =
+        checkpoint.builder.finish(checkpoint.seed, made, [&] { drop_if_mapped(bytes); });
+    return status.ok() ? LoadStatus{} : checkpoint.misfit("\n  " + status.message());
 }
 
 }  // namespace detail::frozen
@@ -29261,21 +31236,27 @@ constexpr auto check_limit() noexcept {
     return std::bool_constant<(IsKnown && IsUnambiguous)>{};
 }
 
-template <std::size_t Rows, class Fetches, class Own>
+template <std::size_t Rows, class Fetches, class Own, class Formats>
 struct SortedSpecification;
 
 /// The model of some fetches, or one without any if they have a mistake.
-template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most>
-struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> {
+template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most, class... Format>
+struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>,
+                           List<WeightsAs<Format>...>> {
     using TheLimits = Limits<Rows, Limit<Label, Most>...>;
     static_assert(detail::holds<TheLimits::are_positive>,
                   "weft: a frozen model takes at least one row, and no limit is 0");
 
+    static_assert(detail::holds<(sizeof...(Format) <= 1)>,
+                  "weft: a frozen model takes one weights_as");
+    static constexpr bool has_sound_format =
+        ((check_weight_format<Format>(), WeightFormat<Format>) && ...);
+
     using Sorted = Arguments<Fetches...>;
     static constexpr bool can_plan =
-        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive;
+        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive && has_sound_format;
     using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
-    using TheModel = Model<Roots, TheLimits>;
+    using TheModel = Model<Roots, TheLimits, TypeAt<0, Format..., void>>;
     static constexpr bool is_sound =
         can_plan && decltype(TheModel::check())::value &&
         all_of({decltype(check_limit<Label, !can_plan || TheModel::has_size(Label.view()),
@@ -29287,11 +31268,14 @@ struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> 
                                       typename PinnedResult<TheLimits, AsRun>::Type, AsRun>;
 };
 
-/// Sorts the arguments of `Frozen` into fetches and limits.
+/// Sorts the arguments of `Frozen` into fetches, limits and the format.
 template <std::size_t Rows, class... Given>
 using Specification = SortedSpecification<
-    Rows, typename Joined<std::conditional_t<is_limit<Given>, List<>, List<Given>>...>::Type,
-    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type>;
+    Rows,
+    typename Joined<
+        std::conditional_t<is_limit<Given> || is_weights_as<Given>, List<>, List<Given>>...>::Type,
+    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type,
+    typename Joined<std::conditional_t<is_weights_as<Given>, List<Given>, List<>>...>::Type>;
 
 }  // namespace detail::frozen
 
@@ -29382,9 +31366,9 @@ public:
         restart();
     }
 
-    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. An entry
-    /// that the fetches do not use is refused, unless it is an optimizer's state. If it fails,
-    /// nothing has changed. Allocates.
+    /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
+    /// entry that the fetches do not use is refused, unless it is an optimizer's state. If it
+    /// fails, nothing has changed. Allocates.
     LoadStatus load(const detail::safetensors::ByteRange auto& bytes) {
         return load_with(bytes, false);
     }
@@ -29423,7 +31407,14 @@ private:
     LoadStatus load_with(const auto& bytes, const auto&... settings) {
         std::unique_ptr<Weights> weights;
         LoadStatus status = detail::frozen::load_weights<Model>(bytes, weights, settings...);
-        if (status.ok()) *this = Frozen(std::move(weights));
+        if (!status.ok()) return status;
+        if (memory_.data() == nullptr || target_ != own_target)
+            *this = Frozen(std::unique_ptr<Weights>());
+        // It keeps its memory, since a large state must not exist twice.
+        weights_ = std::move(weights);
+        mailbox_ = {};
+        status_ = {};
+        restart();
         return status;
     }
 
@@ -29447,7 +31438,7 @@ private:
     }
 
     void restart() noexcept {
-        if (can_run()) std::copy_n(weights_->values.data(), state_bytes, memory_.data());
+        if (can_run()) Model::restart(memory_.data(), *weights_);
         draws_ = 0;
     }
 
@@ -29487,7 +31478,7 @@ private:
 
     Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
-        Model::bind_variables(frame, memory, weights_->values.data());
+        Model::bind_variables(frame, memory, *weights_);
         const Status status =
             Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
         if (status.ok()) ++draws_;
@@ -29505,8 +31496,13 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`.
+/// Opens a frozen model to `freeze` and `save_narrowed`.
 struct Access {
+    template <class TheFrozen>
+    struct Inside {
+        using Specification = typename TheFrozen::Specification;
+    };
+
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));
@@ -29615,7 +31611,9 @@ constexpr auto constant(Numbers...) noexcept {
         sizeof...(Numbers) > 0 && detail::all_of({detail::Adaptable<Numbers>...});
     static_assert(detail::holds<(Element<T> && numbers)>,
                   "weft: constant<T> takes an element type, and literals such as 1_w or scalar<n>");
-    if constexpr (Element<T> && numbers) {
+    if constexpr (detail::Half<T> && numbers) {
+        return detail::narrowed<T>(constant<float>(Numbers{}...));
+    } else if constexpr (Element<T> && numbers) {
         detail::check_operands<T, Numbers...>();
         using Op =
             detail::VectorOp<T, detail::record_of<detail::AsNode<T, Numbers>>.uniform.bits...>;
@@ -29712,19 +31710,20 @@ template <class T>
 inline constexpr Index query_block = panel_count<T> * panel_width<T>;
 
 /// The queries, keys and values of one head. The rows of each matrix are times.
-template <class T>
+template <class T, class Stored = T>
 struct Head {
     Matrix<T> queries;
-    Matrix<T> keys;
-    Matrix<T> values;
+    Matrix<Stored> keys;
+    Matrix<Stored> values;
     Matrix<T> bias;  ///< [queries, keys]. It may be null, and its rows may all be one.
     Index query_count;
     Index key_count;
     bool is_causal;
+    Index past = 0;  ///< The keys that come before the first query's own.
 
     /// The keys that some of these queries may attend to.
     [[nodiscard]] Range keys_for(Range some) const noexcept {
-        return {0, is_causal ? std::min(key_count, some.end()) : key_count};
+        return {0, is_causal ? std::min(key_count, past + some.end()) : key_count};
     }
 };
 
@@ -29785,16 +31784,17 @@ class Scores {
 public:
     alignas(alignment) T at[key_block * panel_width<T>];
 
-    /// `packed` is the tile of the queries. A bias of -inf hides a key, whatever its score.
-    void compute(const Head<T>& head, Index depth, const Panel<T>& panel, const T* packed,
-                 Range keys) noexcept {
+    /// `packed` is the tile of the queries, and `rows` starts at the first of the keys. A bias of
+    /// -inf hides a key, whatever its score.
+    void compute(const auto& head, Index depth, const Panel<T>& panel, const T* packed, Range keys,
+                 const Matrix<T>& rows) noexcept {
         const Index width = panel.width;
-        multiply_panel(head.keys.from(keys.first, 0), keys.size, depth, packed, width, width, at,
-                       false);
+        multiply_panel(rows, keys.size, depth, packed, width, width, at, false);
         if (head.bias.data != nullptr) add_bias(head.bias.from(0, keys.first), panel, keys.size);
-        for (Index key = std::max(keys.first, panel.queries.first + 1);
-             head.is_causal && key < keys.end(); ++key) {
-            std::fill_n(at + (key - keys.first) * width, std::min(key - panel.queries.first, width),
+        const Index own_key = head.past + panel.queries.first;
+        for (Index key = std::max(keys.first, own_key + 1); head.is_causal && key < keys.end();
+             ++key) {
+            std::fill_n(at + (key - keys.first) * width, std::min(key - own_key, width),
                         -positive_infinity<T>());
         }
     }
@@ -29891,8 +31891,7 @@ template <class T>
 }
 
 /// Calls `body(keys)` for each block of the keys that some queries may attend to.
-template <class T>
-[[gnu::always_inline]] inline void for_each_key_block(const Head<T>& head, Range queries,
+[[gnu::always_inline]] inline void for_each_key_block(const auto& head, Range queries,
                                                       auto body) noexcept {
     const Range all = head.keys_for(queries);
     for (Index first = 0; first < all.size; first += key_block) body(all.part(first, key_block));
@@ -29965,7 +31964,8 @@ private:
         Statistics<T>& own = state.statistics;
         own.start();
         for_each_key_block(head, panel.queries, [&](Range keys) {
-            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.compute(head, Depth, panel, state.queries, keys,
+                                  head.keys.from(keys.first, 0));
             state.weights.update_softmax(panel, keys.size, own.peaks, own.totals, own.factors);
         });
     }
@@ -29975,7 +31975,8 @@ private:
         for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
             PanelState& state = panels_[index];
             const Index width = panel.width;
-            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.compute(head, Depth, panel, state.queries, keys,
+                                  head.keys.from(keys.first, 0));
             state.weights.normalize(panel, keys.size, state.statistics.peaks,
                                     state.statistics.totals);
             multiply_panel(head.values.from(keys.first, 0), keys.size, ValueDepth, state.of_result,
@@ -30025,15 +32026,17 @@ private:
 // ---- begin weft/backend/cpu/attention/forward.hpp
 
 #include <algorithm>
+#include <type_traits>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::attention {
 
 /// Attention for one block of queries. An object is its scratch memory.
-template <class T, Index Depth, Index ValueDepth>
+template <class T, Index Depth, Index ValueDepth, class Stored = T>
 class Forward {
 public:
     /// The rows of `out` are those of all queries, `stride` apart.
-    [[gnu::noinline]] void run(const Head<T>& head, Range queries, T* out, Index stride) noexcept {
+    [[gnu::noinline]] void run(const Head<T, Stored>& head, Range queries, T* out,
+                               Index stride) noexcept {
         for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
             panel.pack(head.queries, Depth, queries_[index]);
             std::fill_n(sums_[index], ValueDepth * panel.width, T{});
@@ -30041,8 +32044,8 @@ public:
         });
         for_each_key_block(head, queries, [&](Range keys) {
             // Rows of all heads are a multiple of a cache's way apart, and would evict each other.
-            copy_rows(head.values.at(keys.first, 0), head.values.row_stride, values_, ValueDepth,
-                      keys.size, Fixed<ValueDepth>{});
+            copy_block<ValueDepth>(head.values, keys, values_);
+            if constexpr (converts) copy_block<Depth>(head.keys, keys, keys_);
             for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
                 if (keys.first < head.keys_for(panel.queries).size)
                     attend(head, index, panel, keys);
@@ -30059,9 +32062,30 @@ public:
     }
 
 private:
-    void attend(const Head<T>& head, Index index, const Panel<T>& panel, Range keys) noexcept {
+    static constexpr bool converts = !std::is_same_v<T, Stored>;
+
+    template <Index Width>
+    static void copy_block(const Matrix<Stored>& source, Range rows, T* block) noexcept {
+        for (Index i = 0; i < rows.size; ++i) {
+            for_each_vector<lanes_of<T>>(Fixed<Width>{}, [&](Index d, auto count) {
+                gemm::load_as<T>(source.at(rows.first + i, d), count)
+                    .store(block + i * Width + d, count);
+            });
+        }
+    }
+
+    [[nodiscard]] Matrix<T> key_rows(const Head<T, Stored>& head, Range keys) const noexcept {
+        if constexpr (converts) {
+            return {keys_, Depth, 1};
+        } else {
+            return head.keys.from(keys.first, 0);
+        }
+    }
+
+    void attend(const Head<T, Stored>& head, Index index, const Panel<T>& panel,
+                Range keys) noexcept {
         Statistics<T>& own = statistics_[index];
-        scores_.compute(head, Depth, panel, queries_[index], keys);
+        scores_.compute(head, Depth, panel, queries_[index], keys, key_rows(head, keys));
         scores_.update_softmax(panel, keys.size, own.peaks, own.totals, own.factors);
         if (keys.first > 0) scale_sums(index, panel);
         multiply_panel(Matrix<T>{values_, 1, ValueDepth}, ValueDepth, keys.size, scores_.at,
@@ -30082,128 +32106,11 @@ private:
     alignas(alignment) T queries_[panel_count<T>][Depth * panel_width<T>];
     alignas(alignment) T sums_[panel_count<T>][ValueDepth * panel_width<T>];
     alignas(alignment) T values_[key_block * ValueDepth];
+    alignas(alignment) T keys_[converts ? key_block * Depth : 1];
 };
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::attention
 // ---- end weft/backend/cpu/attention/forward.hpp
-// ---- begin weft/ops/gather.hpp
-
-#include <concepts>
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-// Ops that take integer indices.
-
-namespace weft {
-namespace detail {
-
-template <int Axis>
-struct ScatterAdd;
-
-template <int Axis>
-struct Gather : OpBase {
-    static constexpr std::string_view name = "gather";
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto in, auto indices) noexcept {
-        kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
-                        in.template extent<Axis>(), in.template count<Axis + 1>(), indices.count());
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <int Axis>
-struct ScatterAdd : OpBase {
-    static constexpr std::string_view name = "scatter_add";
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto in, auto indices) noexcept {
-        kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
-                             out.template extent<Axis>(), out.template count<Axis + 1>(),
-                             indices.count());
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<Gather<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <bool MayNotFit>
-struct Iota : OpBase {
-    static constexpr std::string_view name = "iota";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool can_fail = MayNotFit;
-
-    template <class Out>
-    static Status run(Out out) noexcept {
-        for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
-        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
-    }
-};
-
-template <class A>
-constexpr auto index_operand(A a) noexcept {
-    using In = decltype(operand(a));
-    constexpr bool is_integer = Integer<typename In::Element>;
-    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
-                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
-                  "weft::cast<int>");
-    return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
-}
-
-}  // namespace detail
-
-/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
-/// or for a run-time size `InvalidArgumentError`.
-template <Dim Size, class T = int>
-constexpr auto iota() noexcept {
-    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
-    static_assert(valid, "weft: iota takes a size and a number type");
-    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
-    static_assert(fits, "weft: iota's last position does not fit its type");
-    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
-    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
-}
-
-/// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
-/// `InvalidArgumentError`; negative ones do not wrap. Repeated indices add their gradients.
-template <int Axis = 0, class A, class Indices>
-constexpr auto gather(A a, Indices indices) noexcept {
-    using In = decltype(detail::operand(a));
-    using At = decltype(detail::index_operand(indices));
-    detail::check_axis<Axis, In>();
-    constexpr bool fits = In::rank - 1 + At::rank <= detail::max_rank;
-    static_assert(fits, "weft: gather's result would have more than 6 axes");
-
-    if constexpr (detail::is_axis(Axis, In::rank) && fits) {
-        constexpr int axis = detail::resolve_axis(Axis, In::rank);
-        constexpr const detail::Dims& dims = In::Shape::dims;
-        using S = detail::ShapeFrom<dims.between(0, axis)
-                                        .followed_by(At::Shape::dims)
-                                        .followed_by(dims.between(axis + 1, dims.rank))>;
-        return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
-            In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
-    } else {
-        return detail::Poison<typename In::Element, typename In::Shape>{};
-    }
-}
-
-/// Adds a last axis of size `Depth`, with a 1 at each index. An index outside it gives all zeros.
-template <Dim Depth, class T = float, class Indices>
-constexpr auto one_hot(Indices indices) noexcept {
-    using At = decltype(detail::index_operand(indices));
-    using Wide = std::common_type_t<typename At::Element, int>;
-    return cast<T>(expand_dims<-1>(cast<Wide>(At{})) == iota<Depth, Wide>());
-}
-
-}  // namespace weft
-// ---- end weft/ops/gather.hpp
 // ---- begin weft/ops/softmax.hpp
 
 #include <algorithm>
@@ -30587,10 +32494,10 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
                             std::conditional_t<std::same_as<P, Undecided>, A, Undecided>...>;
         constexpr bool has_t = (std::same_as<P, Undecided> || ...);
         if constexpr (!(Element<Decided<R, T>> && ... && Element<Decided<P, T>>)) {
-            static_assert(
-                detail::holds<never<Op>>,
-                "weft: an op takes and gives float, double, int, int64_t, int8_t, uint8_t or "
-                "bool");
+            static_assert(detail::holds<never<Op>>,
+                          "weft: an op takes and gives float, double, float16, bfloat16, int, "
+                          "int64_t, int8_t, uint8_t or "
+                          "bool");
             return Untyped{};
         } else if constexpr (!(operands_fit<Decided<P, T>, A> && ...)) {
             constexpr Selection<sizeof...(A)> mismatches{!operands_fit<Decided<P, T>, A>...};
@@ -31209,7 +33116,7 @@ struct CausalMask {};
 
 /// The score of a key that a query may not attend to.
 template <class T>
-using Hidden = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
+using Hidden = MakeNode<Constant<to_bits(-positive_infinity<Computed<T>>())>, T, Shape<>>;
 
 /// What `causal_mask` allows, for scores of shape `S`.
 template <class S>
@@ -31433,6 +33340,18 @@ constexpr auto as_score_bias(A a) noexcept {
     }
 }
 
+/// Each head of some keys or values, once for each of the `Heads` of the queries that share it.
+template <Dim Heads, class A>
+constexpr auto repeat_heads(A a) noexcept {
+    constexpr const Dims& dims = A::Shape::dims;
+    if constexpr (dims[2] == Heads) {
+        return a;
+    } else {
+        using Groups = ShapeOf<dims[0], dims[1], dims[2], Heads.size() / dims[2].size(), dims[3]>;
+        return reshape_to<ShapeFrom<dims.with(2, Heads)>>(stretch_to<Groups>(expand_dims<3>(a)));
+    }
+}
+
 template <bool IsCausal, class Q, class K, class V, class... Masks>
 constexpr auto attend(List<Masks...>) noexcept {
     using T = typename Q::Element;
@@ -31441,8 +33360,10 @@ constexpr auto attend(List<Masks...>) noexcept {
     constexpr Dims v = dims_of<V>;
     constexpr bool sound =
         !is_poisoned<Q> && !is_poisoned<K> && !is_poisoned<V> && !(is_poisoned<Masks> || ...);
-    constexpr bool fit = q.rank == 4 && k == q.with(1, k[1]) && v == k.with(3, v[3]) &&
-                         q[3].size() > 0 && v[3].size() > 0;
+    constexpr bool are_grouped =
+        q[2].size() > 0 && k[2].size() > 0 && q[2].size() % k[2].size() == 0;
+    constexpr bool fit = q.rank == 4 && k == q.with(1, k[1]).with(2, are_grouped ? k[2] : q[2]) &&
+                         v == k.with(3, v[3]) && q[3].size() > 0 && v[3].size() > 0;
     static_assert(detail::holds<(!sound || fit), shape_text<typename Q::Shape>,
                                 shape_text<typename K::Shape>, shape_text<typename V::Shape>>,
                   "weft: attention takes queries, keys and values of [batch, time, heads, depth], "
@@ -31460,10 +33381,12 @@ constexpr auto attend(List<Masks...>) noexcept {
     if constexpr (!sound || !fit || !masks_fit) {
         return Poison<T, S>{};
     } else if constexpr (sizeof...(Masks) == 0) {
-        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+        return make_node<Attention<IsCausal>, T, S>(Q{}, repeat_heads<q[2]>(K{}),
+                                                    repeat_heads<q[2]>(V{}),
                                                     MakeNode<Constant<0>, T, Shape<>>{});
     } else {
-        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+        return make_node<Attention<IsCausal>, T, S>(Q{}, repeat_heads<q[2]>(K{}),
+                                                    repeat_heads<q[2]>(V{}),
                                                     (as_score_bias<T, k[1]>(Masks{}) + ...));
     }
 }
@@ -31476,7 +33399,8 @@ inline constexpr detail::CausalMask causal_mask{};
 
 /// `softmax(query . key) . value` for each head, in memory that grows only with the length, as does
 /// that of its gradient. The operands and the result are [batch, time, heads, depth]. It does not
-/// scale the scores, so multiply the query by `1 / sqrt(depth)` first.
+/// scale the scores, so multiply the query by `1 / sqrt(depth)` first. Keys and values may have
+/// fewer heads, each of which then serves as many neighbouring heads of the query.
 ///
 /// Further arguments are `causal_mask`, `bool` masks that are true where attention is allowed, and
 /// biases of the scores. They broadcast to [batch, heads, queries, keys]. A query that may attend
@@ -31827,7 +33751,7 @@ struct TruncatedNormal : Sampler<"truncated_normal"> {
 template <class Op, Name Label, class T, class S, class... Bounds>
 constexpr auto sample(Bounds... bounds) noexcept {
     check_declaration<Label, T, S>();
-    constexpr bool typed = std::floating_point<T> || (Integer<T> && sizeof...(Bounds) > 0);
+    constexpr bool typed = Real<T> || (Integer<T> && sizeof...(Bounds) > 0);
     static_assert(detail::holds<(!is_declarable<T, S> || typed)>,
                   "weft: random nodes are float or double; random_uniform also gives integers, "
                   "from a low and a high bound");
@@ -32229,6 +34153,22 @@ struct Dense {
     }
 };
 
+template <Name Label, Index Units, class Activation = Silu>
+struct GatedFeedForward {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using Gate =
+            decltype(Dense<Label + "/gate", Units, Activation, DefaultKernel, NoBias>{}(input));
+        if constexpr (is_poisoned<Gate>) {
+            return Poison<typename Gate::Element, ShapeFrom<dims_of<Input>>>{};
+        } else {
+            const auto up = Dense<Label + "/up", Units, Linear, DefaultKernel, NoBias>{}(input);
+            return Dense<Label + "/down", dims_of<Input>.from_back(0).size(), Linear, DefaultKernel,
+                         NoBias>{}(Gate{} * up);
+        }
+    }
+};
+
 struct Flatten {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
@@ -32261,6 +34201,14 @@ constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
     } else {
         return detail::Dense<Label, units, Activation, KernelInit, BiasInit>{};
     }
+}
+
+/// The layer `down(activation(gate(x)) * up(x))`, of three `dense` layers without biases, under
+/// "name/gate", "name/up" and "name/down". It gives the shape of `x`. With `silu` it is SwiGLU.
+template <Name Label, detail::Index Units, class Activation = detail::Silu>
+constexpr auto gated_feed_forward(Activation = {}) noexcept {
+    static_assert(detail::holds<(Units > 0)>, "weft: gated_feed_forward needs at least one unit");
+    return detail::GatedFeedForward<Label, (Units > 0 ? Units : 1), Activation>{};
 }
 
 /// The layer that keeps the first axis and merges the others.
@@ -32430,6 +34378,516 @@ constexpr auto dropout(Rate) noexcept {
 
 }  // namespace weft
 // ---- end weft/nn/dropout.hpp
+// ---- begin weft/nn/kv_cache.hpp
+
+#include <cstdint>
+#include <type_traits>
+
+// ---- begin weft/ops/cached_attention.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+// ---- begin weft/backend/cpu/attention/one_query.hpp
+
+// Attention for a single query, as in generating text. With no other queries to fill the lanes,
+// they run along the depth.
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::attention {
+
+/// It takes no bias.
+template <class T, class Stored, Index Depth, Index ValueDepth>
+class OneQuery {
+public:
+    [[gnu::noinline]] static void run(const Head<T, Stored>& head, Index query, T* out) noexcept {
+        const Range all = head.keys_for({query, 1});
+        alignas(alignment) T weights[block];
+        Vector sums[std::size_t{gemm::vectors_for<T>(ValueDepth)}];
+        Vector peak(std::numeric_limits<T>::lowest());
+        Vector totals;
+
+        for (Index first = 0; first < all.size; first += block) {
+            const Range keys = all.part(first, block);
+            const Vector before = peak;
+            peak = first_if_beyond<true>(score(head, query, keys, weights), peak);
+            const Vector factor = exp_of_nonpositive(before - peak);
+            totals = totals * factor;
+            for (Index j = 0; j < keys.size; j += lanes) {
+                const Vector weight = exp_of_nonpositive(load(weights + j) - peak);
+                weight.store(weights + j, whole<T>);
+                totals = totals + weight;
+            }
+            along<ValueDepth>([&](Index d, auto) { sums[d / lanes] = sums[d / lanes] * factor; });
+            for (Index j = 0; j < keys.size; ++j) {
+                const Stored* const value = head.values.at(first + j, 0);
+                along<ValueDepth>([&](Index d, auto count) {
+                    sums[d / lanes] = multiply_add(
+                        Vector(weights[j]), gemm::load_as<T>(value + d, count), sums[d / lanes]);
+                });
+            }
+        }
+        const Vector inverse = Scores<T>::inverse(Vector(fold_lanes(totals, add)));
+        along<ValueDepth>(
+            [&](Index d, auto count) { (sums[d / lanes] * inverse).store(out + d, count); });
+    }
+
+private:
+    using Vector = Register<T>;
+
+    static constexpr int lanes = lanes_of<T>;
+    static constexpr Index block = 64;
+    static constexpr auto add = [](auto a, auto b) { return a + b; };
+
+    /// `for_each_vector`, unrolled.
+    template <Index Size>
+    [[gnu::always_inline, gnu::flatten]] static void along(const auto& body) noexcept {
+#pragma GCC unroll 16
+        for (Index d = 0; d < Size - Size % lanes; d += lanes) body(d, whole<T>);
+        if constexpr (Size % lanes != 0) body(Size - Size % lanes, Fixed<Size % lanes>{});
+    }
+
+    /// Writes whole registers of scores, filled up with -inf, and gives the largest in every lane.
+    static Vector score(const Head<T, Stored>& head, Index query, Range keys, T* scores) noexcept {
+        const auto larger = [](auto a, auto b) { return first_if_beyond<true>(a, b); };
+        const T* const own = head.queries.at(query, 0);
+        Vector peaks(std::numeric_limits<T>::lowest());
+        for (Index j = 0; j < keys.size; j += lanes) {
+            Square<T, lanes> products;
+            Index row = keys.first + j;
+#pragma GCC unroll 16
+            for (Vector& sum : products) {
+                const Stored* const key = head.keys.at(std::min(row, keys.end() - 1), 0);
+                // The rows of other heads lie between, which the hardware does not foresee.
+                for (Index d = 0; d < Depth; d += Index{alignment / sizeof(Stored)})
+                    prefetch(key + lanes * head.keys.row_stride + d);
+                for (Index d = 0; d < ValueDepth; d += Index{alignment / sizeof(Stored)})
+                    prefetch(head.values.at(row, d));
+                along<Depth>([&](Index d, auto count) {
+                    sum = multiply_add(Vector::load(own + d, count),
+                                       gemm::load_as<T>(key + d, count), sum);
+                });
+                ++row;
+            }
+            const Vector some = pad(fold_rows(products, add), std::min<Index>(keys.size - j, lanes),
+                                    -positive_infinity<T>());
+            some.store(scores + j, whole<T>);
+            peaks = larger(some, peaks);
+        }
+        return Vector(fold_lanes(peaks, larger));
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::attention
+// ---- end weft/backend/cpu/attention/one_query.hpp
+
+namespace weft::detail {
+
+/// Causal attention over caches [batch, capacity, heads, depth], of any real type. The last operand
+/// is the number of positions before the first query. The cost does not depend on the capacity.
+struct CachedAttention : AttentionBase<true> {
+    static constexpr std::string_view name = "cached_attention";
+    static constexpr bool only_moves = true;
+
+    template <class Q, class V>
+    using Code = kernels::attention::Forward<typename Q::Element, depth_of<Q>, depth_of<V>,
+                                             typename V::Element>;
+
+    template <class Q, class V>
+    static constexpr Index scratch_bytes(auto, Q, auto, V, auto) noexcept {
+        return sizeof(Code<Q, V>);
+    }
+
+    /// An estimate sees no values, so it takes some of the cache to be filled.
+    template <class Q, class V>
+    static constexpr kernels::Cycles cycles(auto, Q q, auto, V v, auto) noexcept {
+        const Index keys = std::min<Index>(v.template extent<1>(), 512);
+        return q.template extent<0>() * q.template extent<2>() *
+               kernels::gemm_cost<typename Q::Element>(q.template extent<1>() + 2, keys,
+                                                       depth_of<Q> + depth_of<V> + 16);
+    }
+
+    template <class Q, class V>
+    static void run(auto out, Q q, auto k, V v, auto past, void* scratch,
+                    kernels::Part part) noexcept {
+        using T = typename Q::Element;
+        using Stored = typename V::Element;
+        const kernels::Range queries{0, q.template extent<1>()};
+        const bool is_few = queries.size < kernels::lanes_of<T> / 2;
+        const Index block = is_few ? 1 : kernels::attention::query_block<T>;
+        const Index blocks = round_up(queries.size, block) / block;
+        const Index group = q.template extent<2>() / v.template extent<2>();
+
+        const kernels::Range own =
+            part.of(q.template extent<0>() * q.template extent<2>() * blocks);
+        for (Index unit = own.first; unit < own.end(); ++unit) {
+            const Index index = unit / blocks;
+            const kernels::attention::Head<T, Stored> head{matrix_of(q, index),
+                                                           matrix_of(k, index / group),
+                                                           matrix_of(v, index / group),
+                                                           {},
+                                                           queries.size,
+                                                           *past.data + queries.size,
+                                                           true,
+                                                           *past.data};
+            T* const first = out.data + start_of(out, index);
+            const Index stride = out.template count<2>();
+            if (is_few) {
+                kernels::attention::OneQuery<T, Stored, depth_of<Q>, depth_of<V>>::run(
+                    head, unit % blocks, first + unit % blocks * stride);
+            } else {
+                static_cast<Code<Q, V>*>(scratch)->run(
+                    head, queries.part(unit % blocks * block, block), first, stride);
+            }
+        }
+    }
+
+    /// That of attention over the whole cache, with a mask.
+    template <int I, class Q, class K, class V>
+    static constexpr auto gradient(auto dy, auto y, Q q, K k, V v, auto past) noexcept {
+        using T = typename Q::Element;
+        constexpr Dim heads = dims_of<Q>[2];
+        const auto allowed = expand_dims<1>(iota<dims_of<Q>[1], std::int64_t>() + past) >=
+                             iota<dims_of<K>[1], std::int64_t>();
+        const auto of_each = Attention<false>::gradient<I>(
+            dy, y, q, repeat_heads<heads>(cast<T>(k)), repeat_heads<heads>(cast<T>(v)),
+            as_score_bias<T, dims_of<K>[1]>(allowed));
+        using A = TypeAt<I, Q, K, V>;
+        constexpr const Dims& dims = dims_of<A>;
+        return cast<typename A::Element>(
+            sum<3>(reshape<dims[0], dims[1], dims[2], -1, dims[3]>(of_each)));
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/ops/cached_attention.hpp
+// ---- begin weft/ops/dynamic_slice.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+// ---- begin weft/ops/partial_update.hpp
+
+#include <algorithm>
+
+namespace weft::detail {
+
+/// An op that gives a whole with a part of it replaced: `run(out, whole, where, part)`. A plan may
+/// make `out` the whole itself. `part_of(whole, where, part)` builds what is replaced.
+struct PartialUpdate : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr Shortcut shortcut = Shortcut::partial_update;
+    static constexpr bool only_moves = true;
+
+    template <class Part>
+    static constexpr kernels::Cycles cycles(auto, auto, auto, Part part) noexcept {
+        return kernels::registers_for(part.count(), sizeof(typename Part::Element)) * 2 *
+               kernels::access_cost;
+    }
+
+    static void keep_the_rest(auto out, auto whole) noexcept {
+        if (out.data != whole.data) std::copy_n(whole.data, Index{out.count()}, out.data);
+    }
+};
+
+/// The replaced part is a control input, which a plan computes only if it may have to undo this.
+template <class Op, class Whole, class Where, class Part>
+constexpr auto updated(Whole whole, Where where, Part part) noexcept {
+    return Defined<
+        Definition<Op, typename Whole::Element, typename Whole::Shape,
+                   List<typename Whole::Handle, typename Where::Handle, typename Part::Handle>,
+                   List<decltype(Op::part_of(whole, where, part))>>>{};
+}
+
+}  // namespace weft::detail
+// ---- end weft/ops/partial_update.hpp
+
+// Slices that start where a node says.
+
+namespace weft {
+namespace detail {
+
+/// Passes on a start, if so many positions from there lie within an axis.
+template <Name Subject, Status::Code IfBeyond = Status::Code::too_short>
+struct CheckStart : Check {
+    static constexpr std::string_view name = "check_start";
+
+    static Status run(auto start, auto length, auto size) noexcept {
+        if (const std::int64_t first = *start.data; first < 0 || first > *size.data)
+            return {Status::Code::out_of_range, Subject.view(), *start.data, *size.data + 1};
+        if (*length.data <= *size.data - *start.data) return {};
+        return {IfBeyond, Subject.view(), *size.data, *start.data + *length.data};
+    }
+};
+
+template <class Op, Dim Length, Dim Size>
+constexpr auto checked_start(auto start) noexcept {
+    return make_node<Op, std::int64_t, Shape<>>(cast<std::int64_t>(start),
+                                                size_node<std::int64_t, Length>(),
+                                                size_node<std::int64_t, Size>());
+}
+
+/// Its start has been checked.
+template <int Axis>
+struct DynamicSlice : Slice<Axis, false> {
+    static constexpr std::string_view name = "dynamic_slice";
+    static constexpr Shortcut shortcut = Shortcut::window;
+    static constexpr int axis = Axis;
+};
+
+template <int Axis>
+struct UpdateSlice : PartialUpdate {
+    static constexpr std::string_view name = "dynamic_update_slice";
+
+    static void run(auto out, auto whole, auto start, auto part) noexcept {
+        keep_the_rest(out, whole);
+        if (part.count() == 0) return;
+        const auto width = part.template count<Axis>();
+        kernels::copy_rows(part.data, width,
+                           out.data + *start.data * out.template count<Axis + 1>(),
+                           out.template count<Axis>(), out.template count<0, Axis>(), width);
+    }
+
+    template <class Part>
+    static constexpr auto part_of(auto whole, auto start, Part) noexcept {
+        return make_node<Slice<Axis, false>, typename Part::Element, typename Part::Shape>(whole,
+                                                                                           start);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto, auto start, auto part) noexcept {
+        if constexpr (I == 0) {
+            return updated<UpdateSlice>(dy, start, zeros_like(part));
+        } else {
+            return part_of(dy, start, part);
+        }
+    }
+};
+
+/// Reports the first mistake in an axis and a start. The result's type says whether they fit.
+template <int Axis, class In, class Start>
+constexpr auto check_window() noexcept {
+    check_axis<Axis, In>();
+    constexpr bool sound = is_axis(Axis, In::rank) && !is_poisoned<In> && !is_poisoned<Start>;
+    static_assert(detail::holds<(!sound || Start::rank == 0), shape_text<typename Start::Shape>>,
+                  "weft: a dynamic slice starts at an integer scalar");
+    return std::bool_constant<(sound && Start::rank == 0)>{};
+}
+
+}  // namespace detail
+
+/// `Length` positions of one axis, from the integer scalar `start` on. A range outside the axis
+/// raises `InvalidArgumentError`. A slice of a variable or a feed is a view, and copies nothing, if
+/// the axes before `Axis` have size 1.
+template <int Axis, Dim Length, class A, class Start>
+constexpr auto dynamic_slice(A a, Start start) noexcept {
+    using In = decltype(detail::operand(a));
+    using At = decltype(detail::index_operand(start));
+    if constexpr (decltype(detail::check_window<Axis, In, At>())::value) {
+        constexpr int axis = detail::resolve_axis(Axis, In::rank);
+        using S = detail::ShapeFrom<In::Shape::dims.with(axis, Length)>;
+        static_assert(detail::holds<S::dims.is_valid()>, "weft: a slice's length is not negative");
+        return detail::make_node<detail::DynamicSlice<axis>, typename In::Element, S,
+                                 S::dims.is_valid()>(
+            In{}, detail::checked_start<detail::CheckStart<"dynamic_slice">, Length,
+                                        In::Shape::dims[axis]>(At{}));
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+/// `a` with such a slice replaced by `part`, whose other sizes are those of `a`.
+/// `v.assign(dynamic_update_slice<0>(v, part, start))` writes only that slice.
+template <int Axis, class A, class Part, class Start>
+constexpr auto dynamic_update_slice(A, Part, Start start) noexcept {
+    using T = detail::CommonElement<A, Part>;
+    using In = detail::AsNode<T, A>;
+    using New = detail::AsNode<T, Part>;
+    using At = decltype(detail::index_operand(start));
+    detail::check_operands<T, A, Part>();
+    constexpr bool sound =
+        decltype(detail::check_window<Axis, In, At>())::value && !detail::is_poisoned<New>;
+    constexpr int axis = sound ? detail::resolve_axis(Axis, In::rank) : 0;
+    constexpr const detail::Dims& dims = In::Shape::dims;
+    constexpr bool aligned = dims.with(axis, New::Shape::dims[axis]) == New::Shape::dims;
+    static_assert(detail::holds<(!sound || aligned), detail::shape_text<typename In::Shape>,
+                                detail::shape_text<typename New::Shape>>,
+                  "weft: dynamic_update_slice needs equal sizes on every axis but the sliced one");
+
+    if constexpr (sound && aligned) {
+        return detail::updated<detail::UpdateSlice<axis>>(
+            In{},
+            detail::checked_start<detail::CheckStart<"dynamic_update_slice">,
+                                  New::Shape::dims[axis], dims[axis]>(At{}),
+            New{});
+    } else {
+        return detail::Poison<T, typename In::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/dynamic_slice.hpp
+
+namespace weft {
+namespace detail {
+
+/// `Stored` is void for the layer's own element type.
+template <Index Capacity, class Stored>
+struct KvCache {
+    /// The number of earlier positions, if there is room for `Time` more.
+    template <Name Layer, Dim Time>
+    static constexpr auto past() noexcept {
+        return checked_start<CheckStart<Layer, Status::Code::cache_full>, Time, Capacity>(
+            length<Layer>());
+    }
+
+    /// Appends a block's keys and values, and attends to all so far.
+    template <Name Layer, class Q, class K, class V>
+    static constexpr auto attend(Q queries, K keys, V values) noexcept {
+        using T = typename Q::Element;
+        constexpr Dim time = dims_of<Q>[1];
+        const auto start = past<Layer, time>();
+        const auto old_keys = cache<Layer + "/key_cache", KindOf<K>>();
+        const auto old_values = cache<Layer + "/value_cache", KindOf<V>>();
+        using Kept = typename decltype(old_keys)::Element;
+        const auto all_keys = updated<UpdateSlice<1>>(old_keys, start, cast<Kept>(keys));
+        const auto all_values = updated<UpdateSlice<1>>(old_values, start, cast<Kept>(values));
+
+        using S = ShapeFrom<dims_of<Q>.with(3, dims_of<V>[3])>;
+        using Heads = decltype(narrowed<T>(make_node<CachedAttention, Computed<T>, S>(
+            widened(queries), all_keys, all_values, start)));
+        return WithEffects<
+            Heads, decltype(old_keys.assign(all_keys)), decltype(old_values.assign(all_values)),
+            decltype(length<Layer>().assign(start + size_node<std::int64_t, time>()))>{};
+    }
+
+private:
+    template <Name Layer>
+    static constexpr auto length() noexcept {
+        return variable<Layer + "/length", std::int64_t>(zeros, untrainable, unsaved);
+    }
+
+    template <Name Label, class Block>
+    static constexpr auto cache() noexcept {
+        using T = std::conditional_t<std::is_void_v<Stored>, typename Block::Element, Stored>;
+        constexpr const Dims& dims = dims_of<Block>;
+        return variable<Label, T, dims[0], Capacity, dims[2], dims[3]>(zeros, untrainable, unsaved);
+    }
+};
+
+template <class A>
+inline constexpr bool is_kv_cache = false;
+template <Index Capacity, class Stored>
+inline constexpr bool is_kv_cache<KvCache<Capacity, Stored>> =
+    Capacity > 0 && (std::is_void_v<Stored> || Half<Stored> || std::is_same_v<Stored, float>);
+
+}  // namespace detail
+
+/// An option of a causal attention layer, with which it streams: it keeps the keys and values of up
+/// to `Capacity` positions, in the layer's element type or in `Stored`, such as `float16`. A call
+/// that does not fit fails with `Status::Code::cache_full`, and changes nothing.
+template <detail::Index Capacity, class Stored = void>
+inline constexpr detail::KvCache<Capacity, Stored> kv_cache{};
+
+}  // namespace weft
+// ---- end weft/nn/kv_cache.hpp
+// ---- begin weft/nn/rotary.hpp
+
+#include <concepts>
+#include <cstdint>
+
+namespace weft {
+namespace detail {
+
+struct Interleaved {};
+
+template <class Base, bool IsInterleaved>
+class Rotary {
+public:
+    template <class Input, Operand Start = decltype(0_w)>
+    constexpr auto operator()(Input input, Start start = {}) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        using At = decltype(index_operand(start));
+        constexpr Index depth = In::Shape::dims.from_back(0).size();
+        constexpr bool sound = !is_poisoned<In> && !is_poisoned<At>;
+        constexpr bool valid = In::rank >= 3 && depth > 0 && depth % 2 == 0 && At::rank == 0 &&
+                               (dims_of<Base> == Dims{} || dims_of<Base> == Dims{depth / 2});
+        static_assert(detail::holds<(!sound || valid), shape_text<typename In::Shape>>,
+                      "weft: rotary_embedding takes [batch, time, ..., depth] with a static, even "
+                      "depth, a scalar start, and a base or depth / 2 frequencies");
+        if constexpr (sound && valid) {
+            return narrowed<typename In::Element>(rotated<depth / 2>(widened(In{}), At{}));
+        } else {
+            return Poison<typename In::Element, typename In::Shape>{};
+        }
+    }
+
+    template <class Input>
+    constexpr auto operator()(Input input, Streaming) const noexcept {
+        static_assert(detail::holds<never<Input>>,
+                      "weft: rotary_embedding keeps no position; to stream, give it the block's "
+                      "start, or make it an option of the attention");
+        return input;
+    }
+
+private:
+    template <class T, Index Pairs>
+    static constexpr auto frequencies() noexcept {
+        if constexpr (dims_of<Base>.rank == 0) {
+            return 1_w / pow(cast<T>(Base{}), iota<Pairs, T>() / Literal<Pairs>{});
+        } else {
+            return cast<T>(Base{});
+        }
+    }
+
+    /// Each pair `(a, b)` becomes `(a cos - b sin, b cos + a sin)`.
+    template <Index Pairs, class In>
+    static constexpr auto rotated(In in, auto start) noexcept {
+        using T = typename In::Element;
+        constexpr const Dims& dims = In::Shape::dims;
+        constexpr Index rows = IsInterleaved ? Pairs : 2;
+        constexpr Index columns = IsInterleaved ? 2 : Pairs;
+        const auto pairs =
+            reshape<dims[0], dims[1], dims.between(2, In::rank - 1).element_count(), rows, columns>(
+                in);
+        const auto swapped =
+            make_node<Gather<(IsInterleaved ? 4 : 3)>, T, typename decltype(pairs)::Shape>(
+                pairs, constant<int>(1_w, 0_w));
+
+        const auto positions = cast<T>(iota<dims[1], std::int64_t>() + cast<std::int64_t>(start));
+        const auto angles = reshape<dims[1], 1, 1, 1>(positions) *
+                            reshape<(IsInterleaved ? Pairs : 1), -1>(frequencies<T, Pairs>());
+        const auto signs = reshape<(IsInterleaved ? 1 : 2), -1>(constant<T>(-1_w, 1_w));
+        return reshape_to<typename In::Shape>(pairs * cos(angles) + swapped * sin(angles) * signs);
+    }
+};
+
+template <class A>
+inline constexpr bool is_rotary = false;
+template <class Base, bool IsInterleaved>
+inline constexpr bool is_rotary<Rotary<Base, IsInterleaved>> = true;
+
+}  // namespace detail
+
+/// An option of `rotary_embedding`: neighbours form a pair, and not the two halves of the depth.
+inline constexpr detail::Interleaved interleaved{};
+
+/// The layer that turns pair `i` at position `p` by the angle `p / base^(2 i / depth)`. In place of
+/// a base it takes a vector of frequencies. It is called on [batch, time, ..., depth], and perhaps
+/// an integer scalar for the first position. It is also an option of an attention layer.
+template <Operand Base = decltype(10000_w)>
+constexpr auto rotary_embedding(Base = {},
+                                std::same_as<detail::Interleaved> auto... order) noexcept {
+    return detail::Rotary<Base, (sizeof...(order) > 0)>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/rotary.hpp
 
 namespace weft {
 namespace detail {
@@ -32449,12 +34907,13 @@ template <Name Label, class Rate>
 inline constexpr bool is_dropout<Dropout<Label, Rate>> = true;
 
 template <class A>
-concept AttentionOption = std::same_as<A, CausalMask> || std::same_as<A, NoBias> || is_dropout<A>;
+concept AttentionOption = std::same_as<A, CausalMask> || std::same_as<A, NoBias> || is_dropout<A> ||
+                          is_rotary<A> || is_kv_cache<A>;
 
 template <class A>
-concept Sequence = HasValue<A> && std::floating_point<typename A::Element>;
+concept Sequence = HasValue<A> && Real<typename A::Element>;
 
-template <Name Label, Index Heads, Index KeySize, Index ValueSize, class... Options>
+template <Name Label, Index Heads, Index KeyHeads, Index KeySize, Index ValueSize, class... Options>
 class MultiHeadAttention {
 public:
     template <class... Arguments>
@@ -32484,6 +34943,9 @@ private:
     static constexpr bool is_causal = (std::same_as<Options, CausalMask> || ...);
     static constexpr bool has_bias = !(std::same_as<Options, NoBias> || ...);
 
+    static constexpr auto rotaries = filter<is_rotary<Options>...>(List<Options...>{});
+    static constexpr auto caches = filter<is_kv_cache<Options>...>(List<Options...>{});
+
     template <class In, class T>
     static constexpr bool is_batch_of =
         In::rank == 3 && dims_of<In>[2].is_static() && std::same_as<typename In::Element, T>;
@@ -32500,8 +34962,12 @@ private:
                                  dims_of<Value>.between(0, 2) == dims_of<Key>.between(0, 2);
         constexpr bool masks_fit = aligned && (is_mask_for<Scores, KindOf<Masks>>() && ...);
         constexpr bool is_self = Query::id == Key::id || Query::id == Value::id;
-        constexpr bool needs_past = is_causal || is_self;
-        constexpr bool valid = masks_fit && !(needs_past && (std::same_as<Mode, Streaming> || ...));
+        constexpr bool needs_past =
+            (is_causal || is_self || rotaries.size() > 0) && (std::same_as<Mode, Streaming> || ...);
+        constexpr bool can_stream = is_causal && caches.size() > 0 && sizeof...(Masks) == 0 &&
+                                    dims_of<Query>[0].is_static() &&
+                                    dims_of<Key>[1] == dims_of<Query>[1];
+        constexpr bool valid = masks_fit && (!needs_past || can_stream);
 
         static_assert(!sound || typed,
                       "weft: multi_head_attention needs inputs [batch, time, features] of one "
@@ -32516,10 +34982,12 @@ private:
             "weft: an attention mask is bool [batch, keys], [batch, queries, keys] or "
             "[batch, heads, queries, keys], or integer lengths [batch]");
         static_assert(!sound || !masks_fit || valid,
-                      "weft: multi_head_attention keeps no earlier blocks, so causal attention and "
-                      "self-attention do not stream");
+                      "weft: to stream, attention needs causal_mask and a kv_cache, no other mask, "
+                      "a static batch size, and a key for each query");
 
-        if constexpr (valid) {
+        if constexpr (valid && needs_past) {
+            return stream(Query{}, Value{}, Key{});
+        } else if constexpr (valid) {
             constexpr auto of_keys = filter<KeyMask<Masks>...>(List<Masks...>{});
             constexpr auto of_queries = filter<(is_self && KeyMask<Masks>)...>(List<Masks...>{});
             return attend<Scores>(cleared_padding<Label, true>(Query{}, of_queries),
@@ -32533,21 +35001,49 @@ private:
     template <class Scores, class Query, class... Masks, class... Mode>
     static constexpr auto attend(Query query, auto value, auto key, List<Masks...>,
                                  Mode...) noexcept {
-        using T = typename Query::Element;
+        return output<Query>(mix<Mode...>(
+            rotated(queries_of(query), 0_w), repeat_heads<Heads>(rotated(keys_of(key), 0_w)),
+            repeat_heads<Heads>(values_of(value)), allowed_by<Label, Scores::dims[3]>(Masks{})...));
+    }
+
+    template <class Query>
+    static constexpr auto stream(Query query, auto value, auto key) noexcept {
+        using Cache = decltype(get<0>(caches));
+        const auto start = Cache::template past<Label, dims_of<Query>[1]>();
+        return output<Query>(Cache::template attend<Label>(
+            rotated(queries_of(query), start), rotated(keys_of(key), start), values_of(value)));
+    }
+
+    // These give [batch, time, heads, size].
+
+    static constexpr auto queries_of(auto in) noexcept {
         constexpr Literal<1 / square_root(KeySize)> scale;
-        const auto queries = split_heads<KeySize>(project<"/query", KeySize>(query) * scale);
-        const auto keys = split_heads<KeySize>(project<"/key", KeySize>(key));
-        const auto values = split_heads<ValueSize>(project<"/value", ValueSize>(value));
+        return split_heads<Heads>(project<"/query", Heads, KeySize>(in) * scale);
+    }
+    static constexpr auto keys_of(auto in) noexcept {
+        return split_heads<KeyHeads>(project<"/key", KeyHeads, KeySize>(in));
+    }
+    static constexpr auto values_of(auto in) noexcept {
+        return split_heads<KeyHeads>(project<"/value", KeyHeads, ValueSize>(in));
+    }
 
-        const auto heads =
-            mix<Mode...>(queries, keys, values, allowed_by<Label, Scores::dims[3]>(Masks{})...);
+    static constexpr auto rotated(auto heads, [[maybe_unused]] auto start) noexcept {
+        if constexpr (rotaries.size() > 0) {
+            return get<0>(rotaries)(heads, start);
+        } else {
+            return heads;
+        }
+    }
 
+    template <class Query>
+    static constexpr auto output(auto heads) noexcept {
+        using T = typename Query::Element;
         constexpr Index width = Heads * ValueSize;
         constexpr Index features = dims_of<Query>[2].size();
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
                 GlorotAsMatrix<width, features>{});
-        const auto joined = reshape<Scores::dims[0], Scores::dims[2], width>(heads);
+        const auto joined = reshape<dims_of<Query>[0], dims_of<Query>[1], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
     }
@@ -32568,13 +35064,13 @@ private:
     }
 
     /// One product for all the heads: [batch, time, heads * size].
-    template <Name Part, Index Size, class In>
+    template <Name Part, Index Count, Index Size, class In>
     static constexpr auto project(In in) noexcept {
         constexpr Index features = dims_of<In>[2].size();
         const auto kernel =
-            variable<Label + Part + "/kernel", typename In::Element, features, Heads, Size>(
-                GlorotAsMatrix<features, Heads * Size>{});
-        return plus_bias<Part, Heads, Size>(matmul(in, reshape<features, Heads * Size>(kernel)));
+            variable<Label + Part + "/kernel", typename In::Element, features, Count, Size>(
+                GlorotAsMatrix<features, Count * Size>{});
+        return plus_bias<Part, Count, Size>(matmul(in, reshape<features, Count * Size>(kernel)));
     }
 
     template <Name Part, Index... Sizes, class In>
@@ -32587,10 +35083,9 @@ private:
         }
     }
 
-    /// Gives [batch, time, heads, size].
-    template <Index Size, class In>
+    template <Index Count, class In>
     static constexpr auto split_heads(In in) noexcept {
-        return reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in);
+        return reshape<dims_of<In>[0], dims_of<In>[1], Count, dims_of<In>[2].size() / Count>(in);
     }
 
     /// Applies the dropout among some options.
@@ -32604,10 +35099,30 @@ private:
     }
 };
 
+template <Name Label, Index Heads, Index KeyHeads, Index KeySize, Index ValueSize, class... Options>
+constexpr auto attention_layer(Options...) noexcept {
+    constexpr bool sized = Heads > 0 && KeyHeads > 0 && KeySize > 0 && ValueSize > 0;
+    constexpr bool grouped = sized && Heads % (sized ? KeyHeads : 1) == 0;
+    constexpr bool known =
+        (AttentionOption<Options> && ...) && (0 + ... + int{is_dropout<Options>}) <= 1 &&
+        (0 + ... + int{is_rotary<Options>}) <= 1 && (0 + ... + int{is_kv_cache<Options>}) <= 1;
+    static_assert(sized, "weft: multi_head_attention needs at least one head, of a positive size");
+    static_assert(!sized || grouped,
+                  "weft: grouped_query_attention needs as many query heads for each key head");
+    static_assert(
+        !grouped || known,
+        "weft: the options of multi_head_attention are causal_mask, no_bias, one "
+        "dropout, one rotary_embedding, and one kv_cache of a positive size and a real type");
+    return std::conditional_t<
+        grouped, MultiHeadAttention<Label, Heads, KeyHeads, KeySize, ValueSize, Options...>,
+        MultiHeadAttention<Label, 1, 1, 1, 1>>{};
+}
+
 }  // namespace detail
 
-/// Keras's `MultiHeadAttention`. The options, in any order, are `causal_mask`, `no_bias` and a
-/// `dropout` for the attention weights.
+/// Keras's `MultiHeadAttention`. The options, in any order, are `causal_mask`, `no_bias`, a
+/// `dropout` for the attention weights, a `rotary_embedding`, and the `kv_cache` with which it
+/// streams.
 ///
 /// The layer takes `(query, [value, [key]], masks..., [mode])`, each input [batch, time, features],
 /// and gives the shape of the query. A mask is true where attention is allowed: [batch, keys],
@@ -32618,17 +35133,16 @@ private:
 /// "name/attention_output".
 template <Name Label, detail::Index Heads, detail::Index KeySize, detail::Index ValueSize = KeySize,
           class... Options>
-constexpr auto multi_head_attention(Options...) noexcept {
-    constexpr bool sized = Heads > 0 && KeySize > 0 && ValueSize > 0;
-    constexpr bool known = (detail::AttentionOption<Options> && ...) &&
-                           (0 + ... + int{detail::is_dropout<Options>}) <= 1;
-    static_assert(sized, "weft: multi_head_attention needs at least one head, of a positive size");
-    static_assert(!sized || known,
-                  "weft: the options of multi_head_attention are causal_mask, no_bias and one "
-                  "dropout");
-    return std::conditional_t<
-        sized, detail::MultiHeadAttention<Label, Heads, KeySize, ValueSize, Options...>,
-        detail::MultiHeadAttention<Label, 1, 1, 1>>{};
+constexpr auto multi_head_attention(Options... options) noexcept {
+    return detail::attention_layer<Label, Heads, Heads, KeySize, ValueSize>(options...);
+}
+
+/// The same with only `KeyHeads` heads of keys and values, which neighbouring heads of the query
+/// share.
+template <Name Label, detail::Index Heads, detail::Index KeyHeads, detail::Index HeadSize,
+          class... Options>
+constexpr auto grouped_query_attention(Options... options) noexcept {
+    return detail::attention_layer<Label, Heads, KeyHeads, HeadSize, HeadSize>(options...);
 }
 
 }  // namespace weft
@@ -33219,9 +35733,9 @@ constexpr auto cells_in_windows() noexcept {
         using Plane = ShapeFrom<In::Shape::dims.with(0, 1).with(last, 1)>;
         using Counts = ShapeFrom<Out::dims.with(0, 1).with(last, 1)>;
         return make_node<SumPool<Sliding, Direction::forward>, T, Counts>(
-            MakeNode<Constant<to_bits(T{1})>, T, Plane>{});
+            MakeNode<Constant<to_bits(Computed<T>{1})>, T, Plane>{});
     } else {
-        return MakeNode<Constant<to_bits(static_cast<T>(Sliding::taps))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(Sliding::taps))>, T, Shape<>>{};
     }
 }
 
@@ -33656,67 +36170,6 @@ constexpr auto operator-=(A, const auto&) noexcept {
 
 #include <concepts>
 
-// ---- begin weft/ops/lookup.hpp
-
-#include <string_view>
-
-// A lookup is a gather whose gradient an optimizer can recognise, and then need not compute.
-
-namespace weft {
-namespace detail {
-
-struct LookupGradient : ScatterAdd<0> {
-    static constexpr std::string_view name = "embedding_gradient";
-};
-
-struct Lookup : Gather<0> {
-    static constexpr std::string_view name = "embedding_lookup";
-
-    template <int, class Table>
-    static constexpr auto gradient(auto dy, auto, Table, auto indices) noexcept {
-        return make_node<LookupGradient, typename Table::Element, typename Table::Shape>(dy,
-                                                                                         indices);
-    }
-};
-
-/// Names the layer in its message, with the scopes around it.
-template <Name Layer>
-struct CheckLookup : CheckIndices<Layer + ": index"> {
-    template <Name Prefix>
-    using Prefixed = CheckLookup<Prefix + Layer>;
-};
-
-template <Name Layer, class Table, class Indices>
-constexpr auto lookup(Table table, Indices indices) noexcept {
-    using In = decltype(operand(table));
-    using At = decltype(index_operand(indices));
-    constexpr bool valid = In::rank > 0 && In::rank - 1 + At::rank <= max_rank;
-    static_assert(detail::holds<(valid || is_poisoned<In> || is_poisoned<At>)>,
-                  "weft: an embedding needs a table with rows, and gives at most 6 axes");
-
-    if constexpr (valid) {
-        constexpr const Dims& dims = In::Shape::dims;
-        using S = ShapeFrom<At::Shape::dims.followed_by(dims.between(1, In::rank))>;
-        using Checked = MakeNode<CheckLookup<Layer>, typename At::Element, typename At::Shape, At,
-                                 decltype(size_node<std::int64_t, dims[0]>())>;
-        return make_node<Lookup, typename In::Element, S>(In{}, Checked{});
-    } else {
-        return Poison<typename In::Element, typename At::Shape>{};
-    }
-}
-
-}  // namespace detail
-
-/// The rows of `table` at some indices, like `gather`. If the table is a variable that is used in
-/// no other way, an optimizer can update only those rows: see its `lazy_rows`.
-template <class Table, class Indices>
-constexpr auto embedding_lookup(Table table, Indices indices) noexcept {
-    return detail::lookup<"embedding_lookup">(table, indices);
-}
-
-}  // namespace weft
-// ---- end weft/ops/lookup.hpp
-
 namespace weft {
 namespace detail {
 
@@ -33737,7 +36190,7 @@ struct Embedding {
 template <Name Label, detail::Index Count, detail::Index Width, class T = float,
           class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {
-    constexpr bool valid = Count > 0 && Width > 0 && std::floating_point<T>;
+    constexpr bool valid = Count > 0 && Width > 0 && detail::Real<T>;
     static_assert(valid, "weft: embedding needs at least one row and column, of float or double");
     return std::conditional_t<valid, detail::Embedding<Label, Count, Width, T, Init>,
                               detail::Embedding<Label, 1, 1>>{};
@@ -34202,8 +36655,8 @@ private:
 
         const auto mean = (Of::pivot + Of::offset) / Of::unit;
         // An infinite average would turn into NaN at the next step.
-        const auto variance =
-            minimum(Of::variance / Of::unit / Of::unit, scalar<std::numeric_limits<T>::max()>);
+        const auto variance = minimum(Of::variance / Of::unit / Of::unit,
+                                      scalar<std::numeric_limits<Computed<T>>::max()>);
         const auto share =
             if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
 
@@ -34237,6 +36690,33 @@ struct LayerNorm {
     }
 };
 
+template <Name Label, class Epsilon, class GammaInit = DefaultGamma>
+struct RmsNorm {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr Index width = In::Shape::dims.from_back(0).size();
+        constexpr bool valid = In::rank > 0 && width > 0;
+        static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
+                      "weft: rms_norm needs an input whose last size is static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            // As in `Moments`, the squares are taken in a unit in which they cannot overflow.
+            constexpr Axes last = axes_between(In::rank - 1, In::rank);
+            const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
+            const auto squares =
+                reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
+            const auto factor = elementwise<InverseDeviation>(squares / Literal<width>{},
+                                                              hyper<Like>(Epsilon{}), unit);
+            return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
+                   per_channel<Label + "/gamma", Like>(GammaInit{});
+        } else {
+            return Poison<typename In::Element, typename In::Shape>{};
+        }
+    }
+};
+
 }  // namespace detail
 
 /// The layer `gamma * (x - mean) / sqrt(variance + epsilon) + beta`, for each channel of the last
@@ -34260,6 +36740,13 @@ template <Name Label, class Epsilon = decltype(1e-3_w), class GammaInit = detail
           class BetaInit = detail::DefaultBias>
 constexpr auto layer_norm(Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
     return detail::LayerNorm<Label, detail::Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+/// The layer `gamma * x / sqrt(mean(square(x)) + epsilon)`, along the last axis. It owns
+/// "name/gamma".
+template <Name Label, class Epsilon = decltype(1e-6_w), class GammaInit = detail::DefaultGamma>
+constexpr auto rms_norm(Epsilon = {}, GammaInit = {}) noexcept {
+    return detail::RmsNorm<Label, detail::Hyper<Epsilon>, GammaInit>{};
 }
 
 }  // namespace weft
@@ -35990,70 +38477,29 @@ inline constexpr detail::TanhGelu tanh_gelu{};
 // ---- end weft/ops/gates.hpp
 // ---- begin weft/ops/half_precision.hpp
 
-#include <bit>
-#include <limits>
-
 // Rounding to the values of a 16-bit real, without a change of element type.
 
 namespace weft {
 namespace detail {
 
-/// Rounds to a binary format with `Digits` significant bits, and exponents up to `MaxExponent`.
-template <Name Label, int Digits, int MaxExponent>
-struct RoundToFormat : Elementwise<Label, Domain::reals> {
+template <Name Label, Half H>
+struct RoundTo : Elementwise<Label, Domain::reals> {
     static constexpr int cost = 12;
 
-    template <class T, int N>
-    static auto apply(kernels::Lanes<T, N> a) noexcept {
-        using Reals = kernels::Lanes<T, N>;
-        using Bits = kernels::native::Signed<sizeof(T)>;
-        using Limits = std::numeric_limits<T>;
-        constexpr int dropped = Limits::digits - Digits;
-        constexpr Bits unit = Bits{1} << dropped;
-        constexpr Bits beyond = bits_of_power<T>(MaxExponent + 1);
-
-        // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
-        const auto bits = kernels::to_bits(kernels::abs(a));
-        const auto nearest =
-            ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
-        const auto or_infinity = nearest < beyond ? nearest : Bits{infinity_bits<T>};
-        auto rounded = Reals::from_raw(__builtin_bit_cast(typename Reals::Raw, or_infinity));
-
-        if constexpr (MaxExponent + 1 < Limits::max_exponent) {
-            // The format's subnormals are the multiples of one step.
-            constexpr int min_exponent = 1 - MaxExponent;
-            constexpr T step = std::bit_cast<T>(bits_of_power<T>(min_exponent + 1 - Digits));
-            const auto is_subnormal = kernels::to_mask<N>(bits < bits_of_power<T>(min_exponent));
-            const auto steps = kernels::round(kernels::abs(a) * Reals(1 / step));
-            rounded = kernels::select(is_subnormal, steps * Reals(step), rounded);
-        }
-        return kernels::select(kernels::is_nan(a), a, kernels::copy_sign(rounded, a));
-    }
+    static auto apply(auto a) noexcept { return kernels::round_to<H>(a); }
 
     template <int>
     static constexpr auto gradient(auto dy, auto, auto) noexcept {
         return dy;
     }
-
-private:
-    /// The bits of 2 to the `exponent`.
-    template <class T>
-    static consteval auto bits_of_power(int exponent) noexcept {
-        using Limits = std::numeric_limits<T>;
-        const kernels::native::Signed<sizeof(T)> biased = exponent + Limits::max_exponent - 1;
-        return biased << (Limits::digits - 1);
-    }
 };
-
-struct RoundToFloat16 : RoundToFormat<"round_to_float16", 11, 15> {};
-struct RoundToBfloat16 : RoundToFormat<"round_to_bfloat16", 8, 127> {};
 
 }  // namespace detail
 
 /// The nearest `float16` or `bfloat16`, in the operand's own type. A tie goes to even, and what is
 /// too large to infinity. The gradient passes through unchanged, as it does through a `cast`.
-inline constexpr detail::Unary<detail::RoundToFloat16> round_to_float16{};
-inline constexpr detail::Unary<detail::RoundToBfloat16> round_to_bfloat16{};
+inline constexpr detail::Unary<detail::RoundTo<"round_to_float16", float16>> round_to_float16{};
+inline constexpr detail::Unary<detail::RoundTo<"round_to_bfloat16", bfloat16>> round_to_bfloat16{};
 
 }  // namespace weft
 // ---- end weft/ops/half_precision.hpp
@@ -36251,132 +38697,6 @@ constexpr auto print(A a) noexcept {
 #include <cstdint>
 #include <cstring>
 #include <limits>
-
-// ---- begin weft/backend/cpu/integer/dot.hpp
-
-// What lets the GEMM microkernel multiply bytes. Each lane of its sums takes the dot product of a
-// few consecutive terms. No sum saturates. x86's `pmaddubsw` can, so it serves only for weights
-// that are too small for that. With others, and no dot product of bytes, both sides widen to 16
-// bits.
-
-#include <bit>
-#include <cstdint>
-#include <type_traits>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::integer {
-
-/// A lane: a group of terms, or a sum, which wraps.
-using Word = std::uint32_t;
-
-/// A weight within this of zero is small: twice its product with a byte fits 16 bits. Quantizers
-/// give such weights when told to reduce their range.
-inline constexpr int small_weight = 64;
-
-/// The type in which the instructions take an input, beside any weights and beside small ones. They
-/// take a weight as a signed byte.
-#if (defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512VL__)) || \
-    (defined(__AVXVNNI__) && !defined(__AVX512F__))
-using InputForAny = std::uint8_t;
-using InputForSmall = std::uint8_t;
-#elif defined(__ARM_FEATURE_DOTPROD)
-using InputForAny = std::int8_t;
-using InputForSmall = std::int8_t;
-#elif defined(__AVX2__)
-using InputForAny = std::int16_t;
-using InputForSmall = std::uint8_t;
-#else
-using InputForAny = std::int16_t;
-using InputForSmall = std::int16_t;
-#endif
-
-template <class Input>
-inline constexpr Index group = sizeof(Word) / sizeof(Input);
-
-template <class Input>
-struct InputGroup {
-    Input terms[group<Input>];
-};
-
-template <class Input>
-struct WeightGroup {
-    std::int8_t terms[group<Input>];
-};
-
-/// A group of inputs in each lane.
-template <class Input>
-struct Inputs {
-    Register<Word> groups;
-};
-
-/// A register of `Term`s from as many bytes.
-template <class Term, class Byte>
-[[gnu::always_inline]] inline Register<Term> load_terms(const Byte* source) noexcept {
-    return convert<Term>(Lanes<Byte, lanes_of<Term>>::load(source, whole<Term>));
-}
-
-template <class Input, class Raw>
-[[gnu::always_inline]] inline Raw add_dot_products(Raw sums, Raw inputs, Raw weights) noexcept {
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    const auto a = __m512i(inputs);
-    const auto b = __m512i(weights);
-#if defined(__AVX512VNNI__)
-    return Raw(_mm512_dpbusd_epi32(__m512i(sums), a, b));
-#else
-    return sums + Raw(sizeof(Input) == 2
-                          ? _mm512_madd_epi16(a, b)
-                          : _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)));
-#endif
-#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
-    return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
-#elif defined(__AVX2__)
-    const auto a = __m256i(inputs);
-    const auto b = __m256i(weights);
-    // In assembly, since GCC regroups the additions of an unrolled loop and spills the sums, which
-    // it also does to keep the ones in a register.
-    __m256i products = sizeof(Input) == 2 ? _mm256_madd_epi16(a, b) : _mm256_maddubs_epi16(a, b);
-    if constexpr (sizeof(Input) == 1) {
-        static constexpr auto ones = Raw{} + 0x0001'0001;
-        asm("vpmaddwd {%1, %0, %0|%0, %0, %1}" : "+x"(products) : "m"(ones));
-    }
-    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(sums) : "x"(products));
-    return sums;
-#elif defined(__SSE2__) && !defined(__AVX__)
-    return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
-#elif defined(__ARM_FEATURE_DOTPROD)
-    return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
-#else
-    using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
-    const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };
-    return sums +
-           Raw(first(inputs) * first(weights) + (Signed(inputs) >> 16) * (Signed(weights) >> 16));
-#endif
-}
-
-// The microkernel finds these three by their arguments.
-
-template <class T, class Input>
-[[gnu::always_inline]] inline Inputs<Input> broadcast_as(InputGroup<Input> inputs) noexcept {
-    return {Register<Word>(std::bit_cast<Word>(inputs))};
-}
-
-template <class T, class Input>
-[[gnu::always_inline]] inline Register<Word> load_as(const WeightGroup<Input>* source,
-                                                     Fixed<lanes_of<Word>>) noexcept {
-    const auto terms =
-        load_terms<std::make_signed_t<Input>>(reinterpret_cast<const std::int8_t*>(source));
-    return Register<Word>::from_raw(Register<Word>::Raw(terms.raw));
-}
-
-template <class Input>
-[[gnu::always_inline]] inline Register<Word> multiply_add(Inputs<Input> inputs,
-                                                          Register<Word> weights,
-                                                          Register<Word> sums) noexcept {
-    return Register<Word>::from_raw(
-        add_dot_products<Input>(sums.raw, inputs.groups.raw, weights.raw));
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::integer
-// ---- end weft/backend/cpu/integer/dot.hpp
 
 namespace weft::detail::inline WEFT_TARGET::kernels::integer {
 
@@ -36706,8 +39026,10 @@ inline constexpr float rounder = kernels::exponential::Constants<float>::rounder
 template <class T, class L>
 [[gnu::always_inline]] inline L rounded_steps(L steps, L zero_point) noexcept {
     using Limits = std::numeric_limits<T>;
-    const L raised = kernels::first_if_beyond<true>(steps, L(Limits::min()) - zero_point);
-    return kernels::first_if_beyond<false>(raised, L(Limits::max()) - zero_point) + L(rounder);
+    const L low = kernels::hidden(L(Limits::min()) - zero_point);
+    const L high = kernels::hidden(L(Limits::max()) - zero_point);
+    return kernels::first_if_beyond<false>(kernels::first_if_beyond<true>(steps, low), high) +
+           L(rounder);
 }
 
 /// Rounds `a`, adds the zero point `b`, and cuts the sum off at the ends of `T`.
@@ -36720,8 +39042,9 @@ struct Saturate : WithoutGradient<"quantize", Domain::reals> {
 
     template <int N>
     static auto apply(kernels::Lanes<float, N> a, kernels::Lanes<float, N> zero_point) noexcept {
-        const auto bits = kernels::to_bits(rounded_steps<T>(a, zero_point) + zero_point);
-        return kernels::convert<T>(kernels::Lanes<int, N>::from_raw(bits));
+        const auto bits = kernels::to_bits(rounded_steps<T>(a, zero_point));
+        return kernels::convert<T>(kernels::Lanes<int, N>::from_raw(bits) +
+                                   kernels::convert_unchecked<int>(zero_point));
     }
 };
 
@@ -37188,23 +39511,44 @@ constexpr auto operator%(A a, B b) noexcept {
 // ---- end weft/ops/remainder.hpp
 // ---- begin weft/ops/scatter.hpp
 
+#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <string_view>
 
 namespace weft {
 namespace detail {
 
-/// Where each row of the result lies among the old rows, followed by the new ones. Gathering from
-/// those gives a replaced row no gradient, even one that a repeated index replaced.
-struct ScatterSources : OpBase {
-    static constexpr std::string_view name = "scatter_sources";
-    static constexpr Role role = Role::kernel;
+/// Its indices have been checked.
+struct Scatter : PartialUpdate {
+    static constexpr std::string_view name = "scatter";
 
-    static void run(auto out, auto indices) noexcept {
-        const Index old_rows = out.count();
-        std::iota(out.data, out.data + old_rows, std::int64_t{0});
-        for (Index i = 0; i < indices.count(); ++i) out.data[indices.data[i]] = old_rows + i;
+    static void run(auto out, auto whole, auto indices, auto rows) noexcept {
+        keep_the_rest(out, whole);
+        const Index width = out.template count<1>();
+        for (Index i = 0; i < indices.count(); ++i)
+            std::copy_n(rows.data + i * width, width, out.data + indices.data[i] * width);
+    }
+
+    template <class Rows>
+    static constexpr auto part_of(auto whole, auto indices, Rows) noexcept {
+        return make_node<Gather<0>, typename Rows::Element, typename Rows::Shape>(whole, indices);
+    }
+
+    /// A row that a later one replaces gets no gradient.
+    template <int I, class Whole, class Indices, class Rows>
+    static constexpr auto gradient(auto dy, auto, Whole, Indices indices, Rows rows) noexcept {
+        if constexpr (I == 0) {
+            return updated<Scatter>(dy, indices, zeros_like(rows));
+        } else {
+            constexpr const Dims& dims = Indices::Shape::dims;
+            const auto own =
+                reshape_to<typename Indices::Shape>(iota<dims.element_count(), std::int64_t>());
+            const MakeNode<Constant<0>, std::int64_t, ShapeOf<Whole::Shape::dims[0]>> none_yet;
+            const auto last = part_of(updated<Scatter>(none_yet, indices, own), indices, own);
+            using Column =
+                ShapeFrom<dims.followed_by(Dims{1, 1, 1, 1, 1, 1}.between(1, Whole::rank))>;
+            return where(reshape_to<Column>(last == own), part_of(dy, indices, rows), 0_w);
+        }
     }
 };
 
@@ -37212,7 +39556,7 @@ struct ScatterSources : OpBase {
 
 /// `a` with the positions `indices` of its first axis replaced by `rows`, which has the shape of
 /// `gather(a, indices)`. Of repeated indices the last counts. An index outside the axis raises
-/// `InvalidArgumentError`.
+/// `InvalidArgumentError`. `v.assign(scatter(v, indices, rows))` writes only those rows.
 template <class A, class Indices, class Rows>
 constexpr auto scatter(A, Indices indices, Rows) noexcept {
     using T = detail::CommonElement<A, Rows>;
@@ -37230,11 +39574,8 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
                   "weft: scatter needs one row of its operand for each index");
 
     if constexpr (sound && aligned) {
-        using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;
-        constexpr auto sources =
-            detail::make_node<detail::ScatterSources, std::int64_t, detail::ShapeOf<dims[0]>>(
-                detail::checked_indices<"scatter: index", dims[0]>(At{}));
-        return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
+        return detail::updated<detail::Scatter>(
+            Old{}, detail::checked_indices<"scatter: index", dims[0]>(At{}), New{});
     } else {
         return detail::Poison<T, typename Old::Shape>{};
     }
@@ -44022,7 +46363,8 @@ private:
             if (locked.begin == 0) positions_.draw(resources_.streams(), frame_);
             const Status status =
                 hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); });
-            return execution_.offload ? status : Executor<Plan>::finish(frame_, status);
+            return execution_.offload ? Executor<Plan>::undo_if_failed(frame_, status)
+                                      : Executor<Plan>::finish(frame_, status);
         });
     }
 
@@ -45734,8 +48076,12 @@ template <class TheLayout, class TheModel>
 struct Snapshot {
     static constexpr const auto& sources = WeightsBuilder<TheModel>::sources;
 
+    static constexpr const auto& matrices = WeightsBuilder<TheModel>::matrices;
+
     struct Matched {
-        StaticVector<VariableAccess, sources.size() + 1> reads;  ///< In the order of locking.
+        StaticVector<VariableAccess, sources.size() + matrices.size() + 1>
+            reads;                                     ///< In the order of locking.
+        std::size_t of_matrix[matrices.size() + 1]{};  ///< The Session's variable.
         Hash stranger = 0;  ///< A variable that the Session should have, and has not.
     };
 
@@ -45752,13 +48098,21 @@ struct Snapshot {
             if (!starts_afresh) wanted.set(sources[s].id, static_cast<int>(s));
         }
 
+        HashMap narrow;
+        for (const MatrixSource& matrix : matrices) narrow.set(matrix.in_graph().id, 0);
+
         Matched result;
         HashMap owned;
         for (std::size_t v = 0; v != TheLayout::count; ++v) {
             const Hash id = TheLayout::Variables::record(v)->id;
-            owned.set(id, 0);
-            if (const int source = wanted.find(id); source != none)
+            owned.set(id, static_cast<int>(v));
+            if (const int source = wanted.find(id); source != none || narrow.find(id) != none)
                 result.reads.push({v, source, true, false});
+        }
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const int variable = owned.find(matrices[m].in_graph().id);
+            if (variable == none) result.stranger = matrices[m].in_graph().id;
+            result.of_matrix[m] = static_cast<std::size_t>(variable);
         }
         for (const Source& source : sources) {
             if (!source.is_optional && owned.find(source.id) == none) result.stranger = source.id;
@@ -45768,7 +48122,13 @@ struct Snapshot {
 
     static std::unique_ptr<Weights> take(Resources& resources) {
         WeightsBuilder<TheModel> builder;
-        const std::uint64_t seed = copy(resources, builder);
+        std::array<AlignedBuffer, matrices.size()> originals;
+        const std::uint64_t seed = copy(resources, builder, originals);
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const AlignedBuffer original = std::move(originals[m]);
+            if (!matrices[m].is_declared)
+                matrices[m].pack(matrices[m].form, original.data(), builder.allocate(matrices[m]));
+        }
         std::unique_ptr<Weights> weights;
         if (const Status status = builder.finish(seed, weights); !status.ok()) {
             throw InvalidArgumentError(status.message());
@@ -45778,15 +48138,24 @@ struct Snapshot {
 
 private:
     /// Writers wait only for this.
-    static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder) {
+    static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder,
+                              std::span<AlignedBuffer> originals) {
         const std::span reads(matched.reads.at, static_cast<std::size_t>(matched.reads.size));
         const VariableStore::Locks locked(resources.variables(), reads, {});
         locked.require_values();
         for (const VariableAccess& read : reads) {
+            if (read.slot == none) continue;
             const auto source = static_cast<std::size_t>(read.slot);
             std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
                         builder.address(source));
             builder.mark_given(source);
+        }
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const std::size_t bytes = matrices[m].in_graph().bytes;
+            if (!matrices[m].is_declared) originals[m].reserve(static_cast<Index>(bytes));
+            std::copy_n(
+                resources.variable_on_host(matched.of_matrix[m]), bytes,
+                matrices[m].is_declared ? builder.allocate(matrices[m]) : originals[m].data());
         }
         return resources.streams().state().seed;
     }
@@ -46112,8 +48481,9 @@ struct Image {
 };
 
 /// Equal contents give equal bytes. All text must be UTF-8, and no entry be named `metadata_key`.
+/// An entry that is a whole number of cache lines can be made to start on one, by `boundary`.
 template <class = OnDemand>
-Image write(const Contents& contents) {
+Image write(const Contents& contents, std::size_t boundary = 8) {
     using files::json_string;
     std::string json = "{" + json_string(metadata_key) + ":{";
     for (const auto& [key, value] : contents.metadata) {
@@ -46125,9 +48495,10 @@ Image write(const Contents& contents) {
     // With the widest elements first and the header padded, each entry is aligned in a mapped file.
     Image image;
     std::uint64_t offset = 0;
-    for (const std::size_t width : {8U, 4U, 2U, 1U, 0U}) {
+    for (const std::size_t width : {64U, 8U, 4U, 2U, 1U, 0U}) {
         for (const auto& [name, entry] : contents.entries) {
-            if (element_bytes(entry.dtype) != width) continue;
+            const bool fills_lines = boundary == 64 && entry.data.size() % boundary == 0;
+            if ((fills_lines ? boundary : element_bytes(entry.dtype)) != width) continue;
             json += ',' + json_string(name) + R"(:{"dtype":)" + json_string(entry.dtype);
             json += R"(,"shape":)" + shape_text(entry.shape);
             json += R"(,"data_offsets":)" + shape_text({offset, offset + entry.data.size()}) + '}';
@@ -46136,7 +48507,7 @@ Image write(const Contents& contents) {
         }
     }
     json += '}';
-    while (json.size() % 8 != 0) json += ' ';
+    while ((length_bytes + json.size()) % boundary != 0) json += ' ';
 
     files::append_little_endian<std::uint64_t>(image.header, json.size());
     image.header += json;
@@ -46447,6 +48818,205 @@ void save_as_source(const Session<Roots...>& session, const std::filesystem::pat
 
 }  // namespace weft
 // ---- end weft/frozen/save_as_source.hpp
+// ---- begin weft/frozen/save_narrowed.hpp
+
+#include <filesystem>
+#include <string>
+
+// ---- begin weft/io/mapped_file.hpp
+
+#include <cerrno>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// ---- begin weft/io/raw_file.hpp
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <system_error>
+
+namespace weft::detail::files {
+
+/// A regular file's bytes as they are stored.
+class RawFile {
+public:
+    explicit RawFile(const std::filesystem::path& path) : name_(path.string()) {
+        // Asked first because opening a pipe would block, and a pipe has no size to check against.
+        std::error_code error;
+        const auto status = std::filesystem::status(path, error);
+        if (error) cannot_open(error);
+        if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
+        file_.reset(std::fopen(name_.c_str(), "rb"));
+        if (!file_) cannot_open({errno, std::generic_category()});
+        // Measured through the handle, since a writer may have replaced the file meanwhile.
+        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
+        if (end < 0) cannot_read();
+        size_ = static_cast<std::uint64_t>(end);
+        rewind();
+    }
+
+    [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
+
+    /// Fills `bytes`, unless the file ends first. Returns how many were read.
+    std::size_t read(std::span<unsigned char> bytes) {
+        const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file_.get());
+        if (std::ferror(file_.get()) != 0) cannot_read();
+        return count;
+    }
+
+    /// `offset` is at most the size.
+    void seek(std::uint64_t offset) {
+        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
+    }
+    void rewind() { seek(0); }
+
+    /// What errors call the file.
+    [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }
+
+    /// Throws an error that names the file. `cause` continues the sentence.
+    template <class Failure>
+    [[noreturn]] void fail(const std::string& cause) const {
+        raise<Failure>({"weft: ", subject(), " ", cause});
+    }
+
+private:
+    struct Close {
+        void operator()(std::FILE* file) const noexcept { std::fclose(file); }
+    };
+
+    [[noreturn]] void cannot_open(std::error_code error) const {
+        if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) {
+            fail<NotFoundError>("does not exist");
+        }
+        fail<FailedPreconditionError>("cannot be opened: " + error.message());
+    }
+
+    [[noreturn]] void cannot_read() const {
+        const std::error_code error(errno, std::generic_category());
+        fail<DataLossError>("cannot be read: " + error.message());
+    }
+
+    std::string name_;
+    std::uint64_t size_ = 0;
+    std::unique_ptr<std::FILE, Close> file_;
+};
+
+}  // namespace weft::detail::files
+// ---- end weft/io/raw_file.hpp
+
+namespace weft::detail {
+
+/// Marks bytes that were compiled in, and so last.
+struct InProgram {};
+
+}  // namespace weft::detail
+
+namespace weft::io {
+
+/// A file's bytes in place, as a range for `Frozen::load`. A model reads its narrow matrices there,
+/// and keeps the mapping for as long as it needs it. It makes its other weights with no second
+/// copy.
+///
+/// The file must not be changed meanwhile. It may be replaced or removed. Thread-safe.
+class MappedFile : public std::string_view {
+public:
+    /// Raises as `read_npy` does for a file that cannot be read. Blocks and allocates.
+    explicit MappedFile(const std::filesystem::path& path) {
+        // It refuses what is missing, unreadable or no regular file.
+        const detail::files::RawFile file(path);
+        const auto bytes = static_cast<std::size_t>(file.size());
+        if (bytes == 0) return;
+
+        const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        void* const address = descriptor < 0
+                                  ? MAP_FAILED
+                                  : ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        const std::error_code error(errno, std::generic_category());
+        if (descriptor >= 0) ::close(descriptor);
+        if (address == MAP_FAILED)
+            file.fail<FailedPreconditionError>("cannot be read: " + error.message());
+        mapping_.reset(address, [bytes](void* first) { ::munmap(first, bytes); });
+        std::string_view::operator=({static_cast<const char*>(address), bytes});
+    }
+
+    MappedFile(detail::InProgram, std::string_view bytes) noexcept : std::string_view(bytes) {}
+
+private:
+    friend std::shared_ptr<const void> share_mapping(const MappedFile& file,
+                                                     const void* part) noexcept {
+        return {file.mapping_, part};
+    }
+
+    /// They are read again when they are needed.
+    friend void drop_pages(const MappedFile& file) noexcept {
+        if (file.mapping_) ::madvise(file.mapping_.get(), file.size(), MADV_DONTNEED);
+    }
+
+    std::shared_ptr<void> mapping_;
+};
+
+}  // namespace weft::io
+// ---- end weft/io/mapped_file.hpp
+
+namespace weft {
+
+/// Writes the variables that the frozen model `TheFrozen` takes from the checkpoint `from`, with
+/// its narrow matrices as it keeps them. The model can then use a `MappedFile` of that in place.
+///
+/// Raises `InvalidArgumentError` where `load` would fail. The file appears whole or not at all.
+/// Blocks and allocates; thread-safe.
+template <class TheFrozen>
+void save_narrowed(const std::filesystem::path& from, const std::filesystem::path& to,
+                   const LoadOptions& options = {}) {
+    namespace safetensors = detail::safetensors;
+    using Specification = typename detail::frozen::Access::Inside<TheFrozen>::Specification;
+    using Builder = detail::frozen::WeightsBuilder<typename Specification::TheModel>;
+
+    const io::MappedFile source(from);
+    detail::frozen::Checkpoint<typename Specification::TheModel> checkpoint;
+    const LoadStatus status =
+        checkpoint.read(source, options.allow_extra, options,
+                        detail::weights::OutlineOf<typename Specification::Roots>::value);
+    if (!status.ok())
+        detail::raise<InvalidArgumentError>({"weft: \"", from.string(), "\" ", status.cause});
+
+    safetensors::Contents contents;
+    const auto add = [&](const detail::weights::SavedVariable& variable, const void* elements) {
+        contents.entries[std::string(variable.name)] = {
+            std::string(variable.dtype),
+            variable.shape(),
+            {static_cast<const unsigned char*>(elements), variable.bytes}};
+    };
+    for (const detail::frozen::Source& variable : Builder::sources) {
+        if (!variable.is_optional) add(variable, checkpoint.builder.elements(variable.position));
+    }
+    for (const detail::frozen::MatrixSource& matrix : Builder::matrices)
+        add(matrix.packed, checkpoint.builder.elements(matrix.packed.position));
+    contents.metadata[std::string(safetensors::seed_key)] = std::to_string(checkpoint.seed);
+    safetensors::seal(contents);
+
+    const safetensors::Image image = safetensors::write(contents, detail::alignment);
+    detail::files::AtomicFile<> file(to);
+    file.write(image.header);
+    for (const safetensors::Bytes piece : image.data) file.write(piece);
+    file.commit();
+}
+
+}  // namespace weft
+// ---- end weft/frozen/save_narrowed.hpp
 // ---- begin weft/frozen/threads.hpp
 
 #include <memory>
@@ -46979,87 +49549,6 @@ private:
 #ifdef WEFT_WITH_ZLIB
 #include <zlib.h>
 #endif
-
-// ---- begin weft/io/raw_file.hpp
-
-#include <cerrno>
-#include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <filesystem>
-#include <memory>
-#include <span>
-#include <string>
-#include <system_error>
-
-namespace weft::detail::files {
-
-/// A regular file's bytes as they are stored.
-class RawFile {
-public:
-    explicit RawFile(const std::filesystem::path& path) : name_(path.string()) {
-        // Asked first because opening a pipe would block, and a pipe has no size to check against.
-        std::error_code error;
-        const auto status = std::filesystem::status(path, error);
-        if (error) cannot_open(error);
-        if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
-        file_.reset(std::fopen(name_.c_str(), "rb"));
-        if (!file_) cannot_open({errno, std::generic_category()});
-        // Measured through the handle, since a writer may have replaced the file meanwhile.
-        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
-        if (end < 0) cannot_read();
-        size_ = static_cast<std::uint64_t>(end);
-        rewind();
-    }
-
-    [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
-
-    /// Fills `bytes`, unless the file ends first. Returns how many were read.
-    std::size_t read(std::span<unsigned char> bytes) {
-        const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file_.get());
-        if (std::ferror(file_.get()) != 0) cannot_read();
-        return count;
-    }
-
-    /// `offset` is at most the size.
-    void seek(std::uint64_t offset) {
-        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
-    }
-    void rewind() { seek(0); }
-
-    /// What errors call the file.
-    [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }
-
-    /// Throws an error that names the file. `cause` continues the sentence.
-    template <class Failure>
-    [[noreturn]] void fail(const std::string& cause) const {
-        raise<Failure>({"weft: ", subject(), " ", cause});
-    }
-
-private:
-    struct Close {
-        void operator()(std::FILE* file) const noexcept { std::fclose(file); }
-    };
-
-    [[noreturn]] void cannot_open(std::error_code error) const {
-        if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) {
-            fail<NotFoundError>("does not exist");
-        }
-        fail<FailedPreconditionError>("cannot be opened: " + error.message());
-    }
-
-    [[noreturn]] void cannot_read() const {
-        const std::error_code error(errno, std::generic_category());
-        fail<DataLossError>("cannot be read: " + error.message());
-    }
-
-    std::string name_;
-    std::uint64_t size_ = 0;
-    std::unique_ptr<std::FILE, Close> file_;
-};
-
-}  // namespace weft::detail::files
-// ---- end weft/io/raw_file.hpp
 
 namespace weft::detail::files {
 
@@ -47882,7 +50371,11 @@ namespace weft::detail::files {
 template <class T, class Stored>
 bool fits(const Stored& value) noexcept {
     using Limits = std::numeric_limits<T>;
-    if constexpr (std::same_as<T, float> && std::same_as<Stored, double>) {
+    if constexpr (Half<T>) {
+        const auto real = static_cast<double>(value);
+        return !is_finite(real) ||
+               (fits<float>(real) && is_finite(float{static_cast<T>(static_cast<float>(real))}));
+    } else if constexpr (std::same_as<T, float> && std::same_as<Stored, double>) {
         return !is_finite(value) || std::abs(value) <= double{Limits::max()};
     } else if constexpr (std::floating_point<T>) {
         return true;
@@ -49385,6 +51878,8 @@ template <class... Components>
 #include <string>
 #include <vector>
 
+#include <Eigen/Core>
+
 namespace weft::detail::files {
 
 /// NumPy's bool. Any byte but 0 is true: Pillow, for one, writes 255.
@@ -49406,7 +51901,7 @@ struct StoredType {
         return offer('b', Truth{}) ||
                offer('u', std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{}) ||
                offer('i', std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}) ||
-               offer('f', Float16{}, float{}, double{});
+               offer('f', float16{}, float{}, double{});
     }
 };
 
@@ -49555,13 +52050,15 @@ private:
             const auto value = number(load_in_order<Stored>(bytes + i * sizeof(Stored), order));
             if (!fits<T>(value)) refuse(value, done_ + i);
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): these bytes are signed numbers.
-            block[i] = static_cast<T>(value);
+            block[i] = static_cast<T>(static_cast<Computed<T>>(value));
         }
     }
 
-    static auto number(Number auto value) noexcept { return value; }
+    template <Number Stored>
+    static Computed<Stored> number(Stored value) noexcept {
+        return value;
+    }
     static int number(Truth value) noexcept { return value.byte != 0 ? 1 : 0; }
-    static float number(Float16 value) noexcept { return to_float(value); }
 
     [[noreturn]] void refuse(Number auto value, std::size_t position) {
         std::array<char, 32> digits{};
@@ -49681,9 +52178,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_idx(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_idx converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_idx converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_idx_header(*file));
@@ -49902,8 +52399,10 @@ namespace weft::detail::files {
 
 template <Element T>
 constexpr StoredType stored_type_of() noexcept {
+    static_assert(detail::holds<(!std::same_as<T, bfloat16>)>,
+                  "weft: NumPy has no bfloat16; cast it to float, or save it in a checkpoint");
     if (std::same_as<T, bool>) return {'b', sizeof(T)};
-    if (std::floating_point<T>) return {'f', sizeof(T)};
+    if (Real<T>) return {'f', sizeof(T)};
     return {std::is_signed_v<T> ? 'i' : 'u', sizeof(T)};
 }
 
@@ -49932,9 +52431,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npy(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_npy converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_npy converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_npy_header(*file));
@@ -50443,9 +52942,9 @@ template <class = detail::OnDemand>
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npz(const std::filesystem::path& path, std::string_view name) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_npz converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_npz converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     detail::files::RawFile file(path);
     detail::zip::Member<> member(file, detail::files::find_array(file, name));
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
@@ -51386,7 +53885,7 @@ concept Alike = std::same_as<typename A::Element, typename B::Element> &&
 
 template <class... V>
 constexpr bool are_real_variables(List<V...>) noexcept {
-    return all_of({(is_variable<V> && RealNode<V>)...});
+    return all_of({(is_variable<V> && RealNode<V>)...}) && all_of({!is_half_node<V>...});
 }
 
 template <class... G, class... V>
@@ -51852,6 +54351,11 @@ public:
     /// Whether `node` is computed and written to memory, and does not just pass through registers.
     [[nodiscard]] static constexpr bool stores(AnyNode auto node) noexcept {
         return computes(node) && table.instructions.at[index_of(node)].is_stored;
+    }
+
+    /// Whether `node` is a `dynamic_slice` that copies nothing.
+    [[nodiscard]] static constexpr bool is_view(AnyNode auto node) noexcept {
+        return computes(node) && table.instructions.at[index_of(node)].is_view;
     }
 
     /// Whether `step` uses a value of `earlier`, or overwrites a variable that it reads.

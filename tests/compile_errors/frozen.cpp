@@ -93,4 +93,13 @@ void a_limit_names_a_size() {
 #endif
 }
 
+void weights_have_a_known_format() {
+#if CASE == 9
+    // shows: weights are narrowed to
+    const weft::Frozen<1, louder, weft::weights_as<int>> model;
+#elif CASE == 0
+    const weft::Frozen<1, louder, weft::weights_as<weft::int4>> model;
+#endif
+}
+
 }  // namespace frozen_misuse

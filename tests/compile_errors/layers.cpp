@@ -69,9 +69,36 @@ void a_mask_fits_the_keys() {
 void self_attention_does_not_stream() {
 #if CASE == 6
     // shows: "attend"
-    // shows: do not stream
+    // shows: a kv_cache
     use(weft::sequential(attend)(x, weft::streaming));
 #elif CASE == 0
     use(attend(x, narrow, weft::streaming));
+#endif
+}
+
+void query_heads_share_key_heads_evenly() {
+#if CASE == 7
+    // shows: as many query heads for each key head
+    use(weft::grouped_query_attention<"grouped", 3, 2, 4>()(x));
+#elif CASE == 0
+    use(weft::grouped_query_attention<"grouped", 4, 2, 4>()(x));
+#endif
+}
+
+void rotation_needs_pairs() {
+#if CASE == 8
+    // shows: even depth
+    use(weft::rotary_embedding()(narrow));
+#elif CASE == 0
+    use(weft::rotary_embedding()(x));
+#endif
+}
+
+void rotation_keeps_no_position() {
+#if CASE == 9
+    // shows: keeps no position
+    use(weft::sequential(weft::rotary_embedding())(x, weft::streaming));
+#elif CASE == 0
+    use(weft::rotary_embedding()(x, 5_w));
 #endif
 }

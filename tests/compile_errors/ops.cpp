@@ -382,3 +382,21 @@ void attention_takes_a_value_for_each_key() {
     use(weft::attention(weft::slice<1, 1>(heads), heads, heads));
 #endif
 }
+
+void a_dynamic_slice_has_one_start() {
+#if CASE == 37
+    // shows: starts at an integer scalar
+    use(weft::dynamic_slice<1, 2>(heads, y));
+#elif CASE == 0
+    use(weft::dynamic_slice<1, 2>(heads, 1_w));
+#endif
+}
+
+void an_updated_slice_keeps_the_other_sizes() {
+#if CASE == 38
+    // shows: every axis but the sliced one
+    use(weft::dynamic_update_slice<2>(heads, weft::slice<1, 1>(heads), 0_w));
+#elif CASE == 0
+    use(weft::dynamic_update_slice<1>(heads, weft::slice<1, 1>(heads), 0_w));
+#endif
+}

@@ -116,7 +116,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
     rows = [ROWS[name] for name in dict.fromkeys(options.rows or ROWS)]
     if options.no_frameworks:
-        rows = [row for row in rows if not row.kind.is_of_models]
+        rows = [row for row in rows if not row.kind.is_of_models and not row.kind.is_of_language]
     out = sys.stderr if options.markdown else sys.stdout
     try:
         report = load(options.load, rows, out) if options.load else measure(rows, options, out)

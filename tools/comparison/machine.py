@@ -1,5 +1,7 @@
 """The cores that contenders run on, and how a process is kept to them."""
 
+from __future__ import annotations
+
 import os
 import platform
 import re
@@ -34,15 +36,25 @@ def choose_cores(count: int) -> list[int]:
     return list(by_core.values())[-count:]
 
 
-def run_on(cores: Sequence[int], command: Sequence[str], environment: Mapping[str, str]) -> str:
-    """Gives the standard output."""
+def finished_on(
+    cores: Sequence[int],
+    command: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+    text: str = "",
+) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
         command,
-        env={**os.environ, **environment},
+        env={**os.environ, **(environment or {})},
         preexec_fn=partial(os.sched_setaffinity, 0, cores),
         capture_output=True,
-        text=True,
+        input=text,
+        errors="replace",
     )
     if done.returncode != 0:
         raise ComparisonError(f"{command[0]} ended with {done.returncode}:\n{done.stderr[-2000:]}")
-    return done.stdout
+    return done
+
+
+def run_on(cores: Sequence[int], command: Sequence[str], environment: Mapping[str, str]) -> str:
+    """Gives the standard output."""
+    return finished_on(cores, command, environment).stdout

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from . import models, wording
+from . import language, models, wording
 from .agreement import require_agreement
 from .benchmarks import Benchmark, list_benchmarks, rivals_of
 from .compilation import REBUILT, Project, released_checkout, time_compilation
@@ -44,6 +44,8 @@ class Referee:
             return [self._rebuild(row, program) for program in REBUILT]
         if row.kind.is_of_models:
             return [self._model(row, title) for title in models.CASES]
+        if row.kind.is_of_language:
+            return list(self._language(row))
         benchmarks = list_benchmarks(self.programs, row.programs, row.name)
         own = [each for each in benchmarks if each.contender == WEFT]
         if not own:
@@ -104,6 +106,14 @@ class Referee:
         }
         self.versions[f"{ONNX_RUNTIME}, on imported models"] = model.peer_version
         return Case(row.name, {"net": title}, take_turns(turns, self.rounds or row.rounds))
+
+    def _language(self, row: Row) -> Iterator[Case]:
+        is_timed = row.kind in (Kind.GENERATION, Kind.PROMPT)
+        for form in ["int4"] if row.kind is Kind.CAPACITY else language.FORMATS:
+            for threads in (1, 2) if is_timed else (2,):
+                turns = language.turns(row.kind, form, choose_cores(threads), self.march)
+                keys = {"net": form} | ({"threads": str(threads)} if is_timed else {})
+                yield Case(row.name, keys, take_turns(turns, self.rounds or row.rounds))
 
     def _compilation(self, row: Row) -> Case:
         turns: dict[str, Turn] = {

@@ -16,6 +16,16 @@ class Kind(enum.Enum):
     MODEL_TIME = enum.auto()
     MODEL_START = enum.auto()
     MODEL_MEMORY = enum.auto()
+    GENERATION = enum.auto()
+    PROMPT = enum.auto()
+    PERPLEXITY = enum.auto()
+    LANGUAGE_MEMORY = enum.auto()
+    CAPACITY = enum.auto()
+    LANGUAGE_BUILD = enum.auto()
+
+    @property
+    def is_of_language(self) -> bool:
+        return self.value >= Kind.GENERATION.value
 
     @property
     def is_of_models(self) -> bool:
@@ -54,6 +64,7 @@ class Row:
 FRAMEWORKS = ("JAX", "PyTorch", "TensorFlow")
 EIGEN = ("eigen",)
 ONNX_RUNTIME = "ONNX Runtime"
+LLAMA_CPP = "llama.cpp"
 
 # Adam divides by a gradient's size, which magnifies the rounding of those near zero.
 LOSS_TOLERANCE = 2e-3
@@ -76,6 +87,16 @@ def _of_models(name: str, title: str, kind: Kind, typical: float, cores: int = 1
         turn_seconds=0.25,
         typical=typical,
         is_geometric=True,
+    )
+
+
+def _of_language(
+    name: str, title: str, kind: Kind, ratio: float, peer: str, rounds: int = 1
+) -> Row:
+    target = Target(ratio, (peer,), is_limit=kind not in (Kind.GENERATION, Kind.PROMPT))
+    packages = ("pkgconf", "time", "libpcre2-dev", "fortunes-min")
+    return Row(
+        f"lm_{name}", f"SmolLM2, {title}", (), (target,), kind, packages=packages, rounds=rounds
     )
 
 
@@ -136,6 +157,19 @@ _ALL = (
     _of_models("models_threads", "Imported models, two cores", Kind.MODEL_TIME, 1.25, cores=2),
     _of_models("models_start", "Imported models, to the first result", Kind.MODEL_START, 1),
     _of_models("models_memory", "Imported models, peak memory", Kind.MODEL_MEMORY, 1),
+    _of_language("generate", "a new token", Kind.GENERATION, 1.15, LLAMA_CPP, rounds=5),
+    _of_language("prompt", "a token of a prompt of 512", Kind.PROMPT, 1.25, LLAMA_CPP, rounds=3),
+    _of_language("perplexity", "perplexity", Kind.PERPLEXITY, 1.01, LLAMA_CPP),
+    _of_language("memory", "peak memory", Kind.LANGUAGE_MEMORY, 1.1, "needed"),
+    _of_language(
+        "capacity",
+        "a new token at a capacity of 32,768",
+        Kind.CAPACITY,
+        1.1,
+        "small_cache",
+        rounds=9,
+    ),
+    _of_language("compile", "building", Kind.LANGUAGE_BUILD, 1, "minute"),
     Row(
         "counter",
         "Incrementing a counter",

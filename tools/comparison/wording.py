@@ -13,9 +13,12 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 PEER_NAMES = {
     "early": "the first steps",
     "eigen": "Eigen",
+    "minute": "a minute",
+    "needed": "weights and cache",
     "one_thread": "one thread",
     "planned": "data, variables and plan",
     "released": "the released headers",
+    "small_cache": "a capacity of 512",
     "tbb": "TBB",
 }
 
@@ -23,7 +26,9 @@ PEER_NAMES = {
 def amount(case: Case, contender: str) -> str:
     """The contender's median, to three digits."""
     value = median(case.samples[contender])
-    if ROWS[case.row].kind in (Kind.MEMORY, Kind.MODEL_MEMORY):
+    if ROWS[case.row].kind is Kind.PERPLEXITY:
+        return f"{value:.2f}"
+    if ROWS[case.row].kind in (Kind.MEMORY, Kind.MODEL_MEMORY, Kind.LANGUAGE_MEMORY):
         value, unit = value / 1e6, "MB"
     else:
         scales = ((1, "s"), (1e-3, "ms"), (1e-6, "\N{MICRO SIGN}s"))

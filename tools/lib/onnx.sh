@@ -9,5 +9,5 @@ onnx_environment() {
 
 peers_environment() {
     conda_environment onnx-peers onnx=1.20 onnxscript onnxruntime=1.24 pytorch-cpu=2.10 \
-        torchvision transformers skl2onnx
+        torchvision transformers skl2onnx gguf
 }

@@ -84,8 +84,10 @@ private:
     static constexpr std::array<Hash, sizeof...(In)> ids{Unmarked<In>::Node::id...};
     static constexpr std::array<int, sizeof...(Out)> counted_axes{Unmarked<Out>::counted_axis...};
 
-    LoadStatus load(CheckpointBytes checkpoint) override {
-        return frozen::load_weights<Model>(checkpoint, weights_, false);
+    LoadStatus load(const io::MappedFile& checkpoint) override {
+        LoadStatus status = frozen::load_weights<Model>(checkpoint, weights_, false);
+        if (status.ok()) Model::restart(state_.data(), *weights_);
+        return status;
     }
 
     std::vector<Array> call(std::span<const Array> inputs, const Threads& threads) override {
@@ -103,7 +105,7 @@ private:
             ask_for_huge_pages(workspace_);
         }
         buffers.bind(frame, workspace_.data() + scratch_bytes);
-        Model::bind_variables(frame, weights_->values.data(), weights_->values.data());
+        Model::bind_variables(frame, state_.data(), *weights_);
         const Status status = frozen::run_seeded(frame, workspace_.data(), weights_->seed, draws_++,
                                                  pool_source(threads));
         if (!status.ok()) raise_failure(status);
@@ -148,6 +150,7 @@ private:
     }
 
     std::unique_ptr<frozen::Weights> weights_;
+    AlignedBuffer state_{Model::places.state_bytes};
     AlignedBuffer workspace_;
     std::uint64_t draws_ = 0;
 };

@@ -13,9 +13,9 @@
 
 #include <weft/cli/arguments.hpp>
 #include <weft/cli/array.hpp>
-#include <weft/cli/mapped_file.hpp>
 #include <weft/frozen/load.hpp>
 #include <weft/frozen/threads.hpp>
+#include <weft/io/mapped_file.hpp>
 #include <weft/io/output_file.hpp>
 
 namespace weft::cli {
@@ -58,7 +58,7 @@ protected:
     ~Program() = default;
 
 private:
-    virtual LoadStatus load(CheckpointBytes checkpoint) = 0;
+    virtual LoadStatus load(const io::MappedFile& checkpoint) = 0;
     virtual std::vector<Array> call(std::span<const Array> inputs, const Threads& threads) = 0;
 
     [[nodiscard]] bool takes_weights() const noexcept { return options_.weights.empty(); }
@@ -100,9 +100,9 @@ private:
         const auto paths = std::span(arguments.files).last(ports_.size());
         if (takes_weights()) {
             const std::filesystem::path& path = arguments.files.front();
-            load_or_throw(MappedFile(path).bytes(), '"' + path.string() + '"');
+            load_or_throw(io::MappedFile(path), '"' + path.string() + '"');
         } else {
-            load_or_throw({options_.weights}, "the embedded checkpoint");
+            load_or_throw({InProgram{}, options_.weights}, "the embedded checkpoint");
         }
         std::vector<Array> inputs;
         for (std::size_t i = 0; i < paths.size(); ++i)
@@ -123,7 +123,7 @@ private:
             write_output(arguments.output_directory / (std::to_string(i) + ".npy"), outputs[i]);
     }
 
-    void load_or_throw(CheckpointBytes checkpoint, const std::string& subject) {
+    void load_or_throw(const io::MappedFile& checkpoint, const std::string& subject) {
         if (const LoadStatus status = load(checkpoint); !status.ok())
             throw InvalidArgumentError("weft: " + subject + " " + status.cause);
     }

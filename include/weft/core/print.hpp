@@ -5,6 +5,7 @@
 #include <span>
 #include <type_traits>
 
+#include <weft/core/element.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail {
@@ -14,7 +15,7 @@ void print_element(std::ostream& out, T value) {
     if constexpr (std::is_same_v<T, bool>) {
         out << (value ? "true" : "false");
     } else {
-        out << +value;  // A byte is a number here, not a character.
+        out << +static_cast<Computed<T>>(value);  // A byte is a number here, not a character.
     }
 }
 

@@ -34,6 +34,7 @@ struct [[nodiscard]] Status {
         // A loop was told to end, for this `reason`. Its call raises.
         deadline_exceeded,
         cancelled,
+        cache_full,  ///< Of an attention that streams.
     };
 
     Code code = Code::ok;
@@ -57,6 +58,9 @@ struct [[nodiscard]] Status {
             case Code::too_short:
                 return str_cat({"weft: ", op, " needs an axis of size ", limit,
                                 " or more, but it has size ", value});
+            case Code::cache_full:
+                return str_cat({"weft: the cache of '", op, "' is full: it holds ", value,
+                                " positions, and this call needs ", limit});
             case Code::sizes_differ:
                 return str_cat(
                     {"weft: ", op, " needs an axis of size ", limit, ", but it has size ", value});

@@ -54,7 +54,8 @@ class Tensor {
     using Index = detail::Index;
 
     static_assert(detail::holds<Element<T>>,
-                  "weft: a Tensor holds float, double, int, int64_t, int8_t, uint8_t or bool");
+                  "weft: a Tensor holds float, double, float16, bfloat16, int, int64_t, int8_t, "
+                  "uint8_t or bool");
     static_assert(detail::holds<Shape::dims.is_valid()>,
                   "weft: a Tensor has at most 6 axes, none negative");
 

@@ -26,7 +26,7 @@ constexpr auto loop_operation() noexcept {
     if constexpr (Kind == IrOp::Kind::load) {
         return kernels::Load<T, Port, Varying>{};
     } else if constexpr (Kind == IrOp::Kind::splat) {
-        return kernels::Splat<T, Immediate<T, Bits>>{};
+        return kernels::Splat<Computed<T>, Immediate<Computed<T>, Bits>>{};
     } else if constexpr (Kind == IrOp::Kind::sums) {
         return kernels::GemmSums<T>{};
     } else if constexpr (Kind == IrOp::Kind::store) {
@@ -109,6 +109,8 @@ class Codegen {
             using Kernel =
                 typename Op::template Kernel<A, operands[0].transposed, B, operands[1].transposed>;
             return GemmStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
+        } else if constexpr (leader.is_view) {
+            return ViewStep<Op::axis, ResultView<ir.shape->id>, OperandView<operands[0].as->id>>{};
         } else if constexpr (leader.role == Role::tuple) {
             return tuple_step<Op, decltype(operand_views(Operands{}))>();
         } else {

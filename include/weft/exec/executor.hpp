@@ -108,6 +108,22 @@ public:
     /// If the steps have succeeded, copies the staged values into their variables.
     static Status finish(const Frame<Plan>& frame, const Status& status) noexcept {
         if (status.ok()) copy_staged_values(frame);
+        return undo_if_failed(frame, status);
+    }
+
+    /// Puts back what the writes before a failed step have replaced, by running each again on that.
+    static Status undo_if_failed([[maybe_unused]] const Frame<Plan>& frame,
+                                 const Status& status) noexcept {
+        if constexpr (!undos.empty()) {
+            for (const Undo& undo : undos) {
+                if (status.ok() || undo.step > status.step) continue;
+                const StepCall& write = TheProgram::calls[static_cast<std::size_t>(undo.step)];
+                std::array<int, KernelIr::max_ports> ports{};
+                *std::copy_n(write.ports, undo.last_port, ports.data()) = undo.replaced;
+                Status unused;
+                write.run(frame.view(), ports.data(), nullptr, {}, unused);
+            }
+        }
         return status;
     }
 
@@ -131,6 +147,28 @@ private:
                 all.push({static_cast<std::size_t>(address_of(table, variable.after)),
                           static_cast<std::size_t>(first_address(table, Place::variable) + v),
                           static_cast<std::size_t>(variable.node->value->static_bytes)});
+            }
+            return all;
+        }();
+        return first_of<found.size>(found.at);
+    }();
+
+    struct Undo {
+        int step = 0;
+        int last_port = 0;  ///< That of the new part.
+        int replaced = 0;   ///< The address of the old one.
+    };
+
+    /// The last write comes first.
+    static constexpr auto undos = [] {
+        constexpr auto found = [] {
+            StaticVector<Undo, std::size_t{step_count} + 1> all;
+            for (int step = step_count - 1; step >= 0; --step) {
+                const int key = table.steps.at[step].instr;
+                const Instruction& write = table.instructions.at[key];
+                if (!write.can_be_undone || write.place != Place::variable) continue;
+                all.push({step, KernelIrBuilder(table, key).ir.ports.size - 1,
+                          address_of(table, replaced_part(table, write).instr)});
             }
             return all;
         }();

@@ -31,25 +31,29 @@ template <class T, class Value>
 struct NumberSource {
     // A wider float is fine, as `rate = 0.01` is, but a fraction is never cut to an integer.
     static constexpr bool type_fits =
-        std::floating_point<T>
-            ? Number<Value>
-            : std::integral<Value> && std::same_as<T, bool> == std::same_as<Value, bool>;
+        Real<T> ? Number<Value>
+                : std::integral<Value> && std::same_as<T, bool> == std::same_as<Value, bool>;
     template <class S>
     static constexpr bool shape_fits = S::rank == 0 || S::dims.static_size() == 1;
 
     T number;
 
-    NumberSource(Value value, std::string_view node) : number(static_cast<T>(value)) {
+    NumberSource(Value value, std::string_view node)
+        : number(static_cast<T>(static_cast<Computed<T>>(value))) {
         if (!check(value, node).ok()) {
             raise<InvalidArgumentError>("weft: the feed of '" + std::string(node) + "' is " +
-                                        std::to_string(value) + ", which does not fit " +
-                                        std::string(element_name<T>()));
+                                        std::to_string(static_cast<Computed<Value>>(value)) +
+                                        ", which does not fit " + std::string(element_name<T>()));
         }
     }
 
-    static Status check(Value value, std::string_view node) noexcept {
-        if (std::floating_point<T> || mismatch_of_number<T>(value) == Mismatch::fits) return {};
-        return {Status::Code::number_does_not_fit, node};
+    static Status check([[maybe_unused]] Value value,
+                        [[maybe_unused]] std::string_view node) noexcept {
+        if constexpr (!Real<T>) {
+            if (mismatch_of_number<T>(value) != Mismatch::fits)
+                return {Status::Code::number_does_not_fit, node};
+        }
+        return {};
     }
 
     [[nodiscard]] static std::array<Index, 0> leading_sizes() noexcept { return {}; }
@@ -63,7 +67,7 @@ struct LiteralSource : NumberSource<T, T> {
     static constexpr bool type_fits = operands_fit<T, Value>;
 
     LiteralSource(Value, std::string_view node)
-        : NumberSource<T, T>(static_cast<T>(Value::value), node) {}
+        : NumberSource<T, T>(static_cast<T>(static_cast<Computed<T>>(Value::value)), node) {}
 };
 
 template <class T, class Range>
@@ -214,7 +218,7 @@ constexpr auto choose_source() noexcept {
     using T = typename Target::Element;
     if constexpr (std::is_void_v<T>) {
         return std::type_identity<NoSource>{};
-    } else if constexpr (std::is_arithmetic_v<Value>) {
+    } else if constexpr (Arithmetic<Value>) {
         return std::type_identity<NumberSource<T, Value>>{};
     } else if constexpr (is_literal<Value>) {
         return std::type_identity<LiteralSource<T, Value>>{};

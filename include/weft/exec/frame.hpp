@@ -12,8 +12,8 @@ namespace weft::detail {
 
 class Interruption;
 
-/// All that the steps of one call know at run time. They only read it, so any thread may run any
-/// step once its needs are met.
+/// All that the steps of one call know at run time. Any thread may run any step once its needs
+/// are met.
 struct FrameView {
     const Index* sizes = nullptr;
     void* const* addresses = nullptr;
@@ -51,7 +51,7 @@ struct Frame {
     static constexpr bool has_loop = runs_a_loop(Plan::table);
 
     std::array<Index, size_count> sizes{};
-    std::array<void*, address_count> addresses{};
+    mutable std::array<void*, address_count> addresses{};  ///< A `ViewStep` sets its own.
     const Interruption* interruption = nullptr;
 
     [[nodiscard]] FrameView view() const noexcept {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <utility>
 
@@ -249,6 +250,21 @@ struct EmptyStep {
 
     static constexpr Cycles cycles(const Index*, const int*) noexcept { return 0; }
     static Status run(const FrameView&, const int*, void*, kernels::Whole) noexcept { return {}; }
+};
+
+/// A slice that stays where it is. Only the steps that follow this one read its address.
+template <int Axis, class Part, class Whole>
+struct ViewStep : EmptyStep {
+    static Status run(const FrameView& frame, const int* ports, void*, kernels::Whole) noexcept {
+        using Ports = ViewPorts<Part, Whole>;
+        const int* const addresses = ports + Ports::first_address;
+        const auto whole =
+            view_at<Whole>(frame, ports + Ports::template first_size<1>, addresses[1]);
+        const auto start = *static_cast<const std::int64_t*>(frame.addresses[addresses[2]]);
+        const void* const first = whole.data + start * whole.template count<Axis + 1>();
+        const_cast<void*&>(frame.addresses[addresses[0]]) = const_cast<void*>(first);
+        return {};
+    }
 };
 
 /// A step of a branch. Each of its `Count` conditions must equal its bit of `Wanted`. They are

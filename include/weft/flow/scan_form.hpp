@@ -37,7 +37,7 @@ constexpr auto stacked(List<A...>) noexcept {
 /// Those of `nodes` whose counterparts in the first list are floating-point.
 template <class... A>
 constexpr auto where_real(List<A...>, auto nodes) noexcept {
-    return filter<std::floating_point<typename A::Element>...>(nodes);
+    return filter<Real<typename A::Element>...>(nodes);
 }
 
 template <std::size_t Begin, std::size_t Count>

@@ -8,6 +8,15 @@
 
 namespace weft::detail::frozen {
 
+/// How a variable's elements make up a matrix.
+struct MatrixForm {
+    Index depth = 0;
+    Index columns = 0;
+    bool is_transposed = false;
+
+    friend constexpr bool operator==(MatrixForm, MatrixForm) noexcept = default;
+};
+
 /// What freezing makes of one node.
 struct NodeInfo {
     int uses = 0;
@@ -19,6 +28,9 @@ struct NodeInfo {
     int scale = none;  ///< In the product and in the last sum.
     int bias = none;   ///< In the last sum.
     int shift = none;  ///< In the last sum.
+
+    int matrix = none;  ///< In a product or a lookup: the narrow matrix that it reads.
+    MatrixForm form{};  ///< In that matrix.
 };
 
 template <class Graph>

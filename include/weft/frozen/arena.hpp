@@ -121,6 +121,7 @@ public:
 /// A plan with static sizes that runs once, on variables of its own.
 template <class Plan>
 class SingleRun {
+    static constexpr int first_variable = first_address(Plan::table, Place::variable);
     static constexpr auto variables = [] {
         constexpr const auto& used = Plan::table.variables;
         Offsets<used.size> all;
@@ -141,6 +142,10 @@ public:
     /// Reads a variable where it lies. The plan must not write it.
     void borrow_variable(int slot, const void* address) noexcept {
         frame_.template bind<Place::variable>(slot, address);
+    }
+
+    [[nodiscard]] const void* bound_variable(int slot) const noexcept {
+        return frame_.view().addresses[first_variable + slot];
     }
 
     void bind_result(int slot, void* address) noexcept {

@@ -203,7 +203,7 @@ private:
         using Plain = std::remove_cvref_t<Value>;
         T* const copy = reinterpret_cast<T*>(staging);
         const T* first = copy;
-        if constexpr (std::is_arithmetic_v<Plain> || is_literal<Plain>) {
+        if constexpr (Arithmetic<Plain> || is_literal<Plain>) {
             *copy = feed.source.number;  // Its source does not last for the call.
         } else if (const T* in_place = feed.source.in_place()) {
             first = in_place;

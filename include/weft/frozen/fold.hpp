@@ -78,7 +78,9 @@ private:
         const int unscaled = source_of(scaled.value);
         const Sides biased = split<Add>(unscaled);
         const int product = biased.value == none ? unscaled : source_of(biased.value);
-        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed) return;
+        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed ||
+            found_.at[product].matrix != none)
+            return;
 
         found_.at[product].scale = scaled.weight;
         found_.at[unscaled].stands_for = biased.value;

@@ -19,8 +19,12 @@ template <class TheLayout, class TheModel>
 struct Snapshot {
     static constexpr const auto& sources = WeightsBuilder<TheModel>::sources;
 
+    static constexpr const auto& matrices = WeightsBuilder<TheModel>::matrices;
+
     struct Matched {
-        StaticVector<VariableAccess, sources.size() + 1> reads;  ///< In the order of locking.
+        StaticVector<VariableAccess, sources.size() + matrices.size() + 1>
+            reads;                                     ///< In the order of locking.
+        std::size_t of_matrix[matrices.size() + 1]{};  ///< The Session's variable.
         Hash stranger = 0;  ///< A variable that the Session should have, and has not.
     };
 
@@ -37,13 +41,21 @@ struct Snapshot {
             if (!starts_afresh) wanted.set(sources[s].id, static_cast<int>(s));
         }
 
+        HashMap narrow;
+        for (const MatrixSource& matrix : matrices) narrow.set(matrix.in_graph().id, 0);
+
         Matched result;
         HashMap owned;
         for (std::size_t v = 0; v != TheLayout::count; ++v) {
             const Hash id = TheLayout::Variables::record(v)->id;
-            owned.set(id, 0);
-            if (const int source = wanted.find(id); source != none)
+            owned.set(id, static_cast<int>(v));
+            if (const int source = wanted.find(id); source != none || narrow.find(id) != none)
                 result.reads.push({v, source, true, false});
+        }
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const int variable = owned.find(matrices[m].in_graph().id);
+            if (variable == none) result.stranger = matrices[m].in_graph().id;
+            result.of_matrix[m] = static_cast<std::size_t>(variable);
         }
         for (const Source& source : sources) {
             if (!source.is_optional && owned.find(source.id) == none) result.stranger = source.id;
@@ -53,7 +65,13 @@ struct Snapshot {
 
     static std::unique_ptr<Weights> take(Resources& resources) {
         WeightsBuilder<TheModel> builder;
-        const std::uint64_t seed = copy(resources, builder);
+        std::array<AlignedBuffer, matrices.size()> originals;
+        const std::uint64_t seed = copy(resources, builder, originals);
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const AlignedBuffer original = std::move(originals[m]);
+            if (!matrices[m].is_declared)
+                matrices[m].pack(matrices[m].form, original.data(), builder.allocate(matrices[m]));
+        }
         std::unique_ptr<Weights> weights;
         if (const Status status = builder.finish(seed, weights); !status.ok()) {
             throw InvalidArgumentError(status.message());
@@ -63,15 +81,24 @@ struct Snapshot {
 
 private:
     /// Writers wait only for this.
-    static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder) {
+    static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder,
+                              std::span<AlignedBuffer> originals) {
         const std::span reads(matched.reads.at, static_cast<std::size_t>(matched.reads.size));
         const VariableStore::Locks locked(resources.variables(), reads, {});
         locked.require_values();
         for (const VariableAccess& read : reads) {
+            if (read.slot == none) continue;
             const auto source = static_cast<std::size_t>(read.slot);
             std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
                         builder.address(source));
             builder.mark_given(source);
+        }
+        for (std::size_t m = 0; m != matrices.size(); ++m) {
+            const std::size_t bytes = matrices[m].in_graph().bytes;
+            if (!matrices[m].is_declared) originals[m].reserve(static_cast<Index>(bytes));
+            std::copy_n(
+                resources.variable_on_host(matched.of_matrix[m]), bytes,
+                matrices[m].is_declared ? builder.allocate(matrices[m]) : originals[m].data());
         }
         return resources.streams().state().seed;
     }

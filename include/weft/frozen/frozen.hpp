@@ -31,21 +31,27 @@ constexpr auto check_limit() noexcept {
     return std::bool_constant<(IsKnown && IsUnambiguous)>{};
 }
 
-template <std::size_t Rows, class Fetches, class Own>
+template <std::size_t Rows, class Fetches, class Own, class Formats>
 struct SortedSpecification;
 
 /// The model of some fetches, or one without any if they have a mistake.
-template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most>
-struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> {
+template <std::size_t Rows, class... Fetches, Name... Label, std::size_t... Most, class... Format>
+struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>,
+                           List<WeightsAs<Format>...>> {
     using TheLimits = Limits<Rows, Limit<Label, Most>...>;
     static_assert(detail::holds<TheLimits::are_positive>,
                   "weft: a frozen model takes at least one row, and no limit is 0");
 
+    static_assert(detail::holds<(sizeof...(Format) <= 1)>,
+                  "weft: a frozen model takes one weights_as");
+    static constexpr bool has_sound_format =
+        ((check_weight_format<Format>(), WeightFormat<Format>) && ...);
+
     using Sorted = Arguments<Fetches...>;
     static constexpr bool can_plan =
-        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive;
+        decltype(check_fetches<Sorted>())::value && TheLimits::are_positive && has_sound_format;
     using Roots = std::conditional_t<can_plan, typename Sorted::Roots, Ids<>>;
-    using TheModel = Model<Roots, TheLimits>;
+    using TheModel = Model<Roots, TheLimits, TypeAt<0, Format..., void>>;
     static constexpr bool is_sound =
         can_plan && decltype(TheModel::check())::value &&
         all_of({decltype(check_limit<Label, !can_plan || TheModel::has_size(Label.view()),
@@ -57,11 +63,14 @@ struct SortedSpecification<Rows, List<Fetches...>, List<Limit<Label, Most>...>> 
                                       typename PinnedResult<TheLimits, AsRun>::Type, AsRun>;
 };
 
-/// Sorts the arguments of `Frozen` into fetches and limits.
+/// Sorts the arguments of `Frozen` into fetches, limits and the format.
 template <std::size_t Rows, class... Given>
 using Specification = SortedSpecification<
-    Rows, typename Joined<std::conditional_t<is_limit<Given>, List<>, List<Given>>...>::Type,
-    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type>;
+    Rows,
+    typename Joined<
+        std::conditional_t<is_limit<Given> || is_weights_as<Given>, List<>, List<Given>>...>::Type,
+    typename Joined<std::conditional_t<is_limit<Given>, List<Given>, List<>>...>::Type,
+    typename Joined<std::conditional_t<is_weights_as<Given>, List<Given>, List<>>...>::Type>;
 
 }  // namespace detail::frozen
 
@@ -152,9 +161,9 @@ public:
         restart();
     }
 
-    /// Takes the weights from a checkpoint's bytes, which it does not keep, and resets. An entry
-    /// that the fetches do not use is refused, unless it is an optimizer's state. If it fails,
-    /// nothing has changed. Allocates.
+    /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
+    /// entry that the fetches do not use is refused, unless it is an optimizer's state. If it
+    /// fails, nothing has changed. Allocates.
     LoadStatus load(const detail::safetensors::ByteRange auto& bytes) {
         return load_with(bytes, false);
     }
@@ -193,7 +202,14 @@ private:
     LoadStatus load_with(const auto& bytes, const auto&... settings) {
         std::unique_ptr<Weights> weights;
         LoadStatus status = detail::frozen::load_weights<Model>(bytes, weights, settings...);
-        if (status.ok()) *this = Frozen(std::move(weights));
+        if (!status.ok()) return status;
+        if (memory_.data() == nullptr || target_ != own_target)
+            *this = Frozen(std::unique_ptr<Weights>());
+        // It keeps its memory, since a large state must not exist twice.
+        weights_ = std::move(weights);
+        mailbox_ = {};
+        status_ = {};
+        restart();
         return status;
     }
 
@@ -217,7 +233,7 @@ private:
     }
 
     void restart() noexcept {
-        if (can_run()) std::copy_n(weights_->values.data(), state_bytes, memory_.data());
+        if (can_run()) Model::restart(memory_.data(), *weights_);
         draws_ = 0;
     }
 
@@ -257,7 +273,7 @@ private:
 
     Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
-        Model::bind_variables(frame, memory, weights_->values.data());
+        Model::bind_variables(frame, memory, *weights_);
         const Status status =
             Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
         if (status.ok()) ++draws_;
@@ -275,8 +291,13 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze`.
+/// Opens a frozen model to `freeze` and `save_narrowed`.
 struct Access {
+    template <class TheFrozen>
+    struct Inside {
+        using Specification = typename TheFrozen::Specification;
+    };
+
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
         return TheFrozen(std::move(weights));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,39 +79,97 @@ std::string problems_of(const auto& match, const safetensors::Contents& contents
     return problems;
 }
 
-/// Fills `made` only on success. Any further arguments go to the `Match`.
-template <class TheModel>
-LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
-                        bool allow_extra, const auto&... further) {
-    const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
-                                  std::size(bytes));
-    safetensors::Contents contents;
-    std::uint64_t seed = 0;
-    if (LoadStatus status = open_checkpoint(file, contents, seed); !status.ok()) return status;
+/// A `MappedFile`, which this file must not need.
+template <class Bytes>
+concept Mapping = requires(const Bytes& bytes) { share_mapping(bytes, nullptr); };
 
-    std::vector<weights::SavedVariable> variables;
-    for (const Source& source : WeightsBuilder<TheModel>::sources) {
-        if (!source.is_optional) variables.push_back(source);
-    }
-    const Deferred<weights::Match<>, TheModel> match(variables, contents, further...);
-    std::string problems = problems_of(match, contents, variables, allow_extra);
-    if (problems.empty()) {
-        WeightsBuilder<TheModel> builder;
-        for (const weights::Transfer& transfer : match.transfers) {
-            if (transfer.is_plain_copy()) {
+/// A mapped file need not stay in memory beside what is made from it.
+template <class Bytes>
+void drop_if_mapped([[maybe_unused]] const Bytes& bytes) noexcept {
+    if constexpr (Mapping<Bytes>) drop_pages(bytes);
+}
+
+/// A model's variables, on their way from a file. It may point into that.
+template <class TheModel>
+class Checkpoint {
+    using Builder = WeightsBuilder<TheModel>;
+
+public:
+    Builder builder;
+    std::uint64_t seed = 0;
+
+    /// Any further arguments go to the `Match`.
+    LoadStatus read(const safetensors::ByteRange auto& bytes, bool allow_extra,
+                    const auto&... further) {
+        const safetensors::Bytes file(reinterpret_cast<const unsigned char*>(std::data(bytes)),
+                                      std::size(bytes));
+        if (LoadStatus status = open_checkpoint(file, contents_, seed); !status.ok()) return status;
+
+        std::vector<weights::SavedVariable> variables;
+        for (const Source& source : Builder::sources) {
+            if (!source.is_optional) variables.push_back(source);
+        }
+        for (const MatrixSource& matrix : Builder::matrices)
+            variables.push_back(is_packed(matrix) ? matrix.packed : matrix.original);
+        match_.emplace(variables, contents_, further...);
+        const std::string problems = problems_of(*match_, contents_, variables, allow_extra);
+        if (!problems.empty()) return misfit(problems);
+
+        for (const weights::Transfer& transfer : match_->transfers) {
+            if (transfer.position >= Builder::sources.size()) {
+                if constexpr (!Builder::matrices.empty()) take_matrix(transfer, bytes);
+            } else if (transfer.is_plain_copy()) {
                 builder.borrow(transfer.position, transfer.entry.data.data());
             } else {
                 transfer.write_to(builder.address(transfer.position));
             }
         }
-        // A mapped file need not stay in memory beside the weights that are made from it.
-        const Status status = builder.finish(seed, made, [&] {
-            if constexpr (requires { bytes.drop_pages(); }) bytes.drop_pages();
-        });
-        if (status.ok()) return {};
-        problems = "\n  " + status.message();
+        return {};
     }
-    return {LoadStatus::Code::does_not_fit, "does not fit this model:" + problems};
+
+    static LoadStatus misfit(const std::string& problems) {
+        return {LoadStatus::Code::does_not_fit, "does not fit this model:" + problems};
+    }
+
+private:
+    /// An entry in another narrow format counts, so that the `Match` can say so.
+    [[nodiscard]] bool is_packed(const MatrixSource& matrix) const {
+        return weights::find_narrow_entry(contents_, matrix.original.name) != nullptr;
+    }
+
+    template <class Bytes>
+    void take_matrix(const weights::Transfer& transfer, const Bytes& bytes) {
+        const MatrixSource& matrix = Builder::matrices[transfer.position - Builder::sources.size()];
+        const void* const elements = transfer.entry.data.data();
+        if (is_packed(matrix)) {
+            if constexpr (Mapping<Bytes>) {
+                if (reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
+                    return builder.keep(matrix, share_mapping(bytes, elements));
+            }
+            transfer.write_to(builder.allocate(matrix));
+        } else if (transfer.is_plain_copy()) {
+            matrix.pack(matrix.form, elements, builder.allocate(matrix));
+        } else {
+            const AlignedBuffer original(static_cast<Index>(matrix.original.bytes));
+            transfer.write_to(original.data());
+            matrix.pack(matrix.form, original.data(), builder.allocate(matrix));
+        }
+        drop_if_mapped(bytes);
+    }
+
+    safetensors::Contents contents_;
+    std::optional<Deferred<weights::Match<>, TheModel>> match_;
+};
+
+/// Fills `made` only on success. The rest is as for `Checkpoint::read`.
+template <class TheModel>
+LoadStatus load_weights(const safetensors::ByteRange auto& bytes, std::unique_ptr<Weights>& made,
+                        const auto&... settings) {
+    Checkpoint<TheModel> checkpoint;
+    if (LoadStatus status = checkpoint.read(bytes, settings...); !status.ok()) return status;
+    const Status status =
+        checkpoint.builder.finish(checkpoint.seed, made, [&] { drop_if_mapped(bytes); });
+    return status.ok() ? LoadStatus{} : checkpoint.misfit("\n  " + status.message());
 }
 
 }  // namespace detail::frozen

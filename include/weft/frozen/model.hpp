@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <weft/frozen/arena.hpp>
 #include <weft/frozen/split.hpp>
@@ -62,9 +66,36 @@ template <Hash Variable>
     requires requires { OpOf<Variable>::source; }
 inline constexpr Hash source_of<Variable> = OpOf<Variable>::source;
 
-template <class Roots, class TheLimits>
+/// Where a variable of a call's plan is kept.
+enum class Storage : std::uint8_t {
+    state,       ///< In the model's memory, with its start among the prepared values.
+    zero_state,  ///< The same, but it starts from zeros, of which no copy is kept.
+    prepared,
+    matrix,  ///< A narrow one, by itself.
+};
+
+template <Hash Variable>
+concept NarrowMatrix = requires { OpOf<Variable>::original; };
+
+constexpr Storage storage_of(const VariableUse& use, bool is_narrow) noexcept {
+    if (use.after == none) return is_narrow ? Storage::matrix : Storage::prepared;
+    const Record& node = *use.node;
+    const bool starts_from_zeros = !node.is_saved && node.input_count > 0 &&
+                                   node.inputs[0]->uniform.known &&
+                                   node.inputs[0]->uniform.bits == 0;
+    return starts_from_zeros ? Storage::zero_state : Storage::state;
+}
+
+/// What calls read. It never changes once made.
+struct Weights {
+    Block values;  ///< The prepared ones.
+    std::vector<std::shared_ptr<const void>> matrices;
+    std::uint64_t seed = 0;
+};
+
+template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Roots, TheLimits>;
+    using Nodes = Split<Roots, TheLimits, Format>;
     using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
@@ -93,41 +124,68 @@ struct Model {
     static constexpr const auto& variables = Plan::table.variables;
     static constexpr int variable_count = variables.size;
 
-    template <int... V>
-    static auto plan_preparation(std::integer_sequence<int, V...>)
-        -> Planned<Ids<source_of<variables.at[V].node->id>...>>;
-
-    /// Its results are the variables of `Plan`, and its variables are those of the user's graph.
-    struct Preparation
-        : decltype(plan_preparation(std::make_integer_sequence<int, variable_count>{})){};
-
-    /// The state comes first, both in the weights, which hold its start, and in a model's memory.
+    /// The state comes first in a model's memory, and its start in the prepared values.
     struct Places {
-        Offsets<std::size_t{variable_count}> offsets;
+        std::array<Storage, std::size_t{variable_count}> storage{};
+        Offsets<std::size_t{variable_count}> offsets{};     ///< For a matrix, its number.
+        Selection<std::size_t{variable_count}> prepared{};  ///< With the starts.
+        Selection<std::size_t{variable_count}> matrices{};
+        Index start_bytes = 0;
         Index state_bytes = 0;
-        std::array<bool, std::size_t{variable_count}> is_state{};
+        Index prepared_bytes = 0;
     };
 
-    static constexpr Places places = [] {
-        Places all;
-        for (const bool state : {true, false}) {
+    static constexpr Places places = []<std::size_t... V>(std::index_sequence<V...>) {
+        Places all{
+            .storage = {storage_of(variables.at[V], NarrowMatrix<variables.at[V].node->id>)...}};
+        const auto lay_out = [&](Storage storage, Index first) {
+            all.offsets.end = first;
             for (int v = 0; v < variable_count; ++v) {
-                if ((variables.at[v].after != none) != state) continue;
-                all.offsets.add(v, *variables.at[v].node->value);
-                all.is_state[static_cast<std::size_t>(v)] = state;
+                if (all.storage[static_cast<std::size_t>(v)] == storage)
+                    all.offsets.add(v, *variables.at[v].node->value);
             }
-            if (state) all.state_bytes = all.offsets.end;
+            return all.offsets.end;
+        };
+        all.start_bytes = lay_out(Storage::state, 0);
+        all.state_bytes = lay_out(Storage::zero_state, all.start_bytes);
+        all.prepared_bytes = lay_out(Storage::prepared, all.start_bytes);
+        for (std::size_t v = 0; v != sizeof...(V); ++v) {
+            if (all.storage[v] == Storage::matrix) {
+                all.offsets.at[v] = static_cast<Index>(all.matrices.count);
+                all.matrices.add(v);
+            } else if (all.storage[v] != Storage::zero_state) {
+                all.prepared.add(v);
+            }
         }
         return all;
-    }();
+    }(std::make_index_sequence<variable_count>{});
 
-    /// `state` and `weights` are laid out as `places` says.
-    static void bind_variables(Frame<Plan>& frame, std::byte* state, std::byte* weights) noexcept {
+    template <std::size_t... I>
+    static auto plan_preparation(std::index_sequence<I...>)
+        -> Planned<Ids<source_of<variables.at[places.prepared.at[I]].node->id>...>>;
+
+    /// Its results are the prepared values, and its variables are those of the user's graph.
+    struct Preparation
+        : decltype(plan_preparation(std::make_index_sequence<places.prepared.count>{})){};
+
+    static void restart(std::byte* state, const Weights& weights) noexcept {
+        std::copy_n(weights.values.data(), places.start_bytes, state);
+        std::fill(state + places.start_bytes, state + places.state_bytes, std::byte{0});
+    }
+
+    static void bind_variables(Frame<Plan>& frame, std::byte* state,
+                               const Weights& weights) noexcept {
+        const std::byte* const prepared = weights.values.data();
         int slot = 0;
-        for (const bool is_state : places.is_state) {
-            frame.template bind<Place::variable>(
-                slot, (is_state ? state : weights) + places.offsets[slot]);
-            ++slot;
+        for (const Storage storage : places.storage) {
+            const Index offset = places.offsets[slot];
+            if (places.matrices.count > 0 && storage == Storage::matrix) {
+                frame.template bind<Place::variable>(
+                    slot++, weights.matrices[static_cast<std::size_t>(offset)].get());
+            } else {
+                frame.template bind<Place::variable>(
+                    slot++, (storage == Storage::prepared ? prepared : state) + offset);
+            }
         }
     }
 

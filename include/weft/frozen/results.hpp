@@ -53,7 +53,7 @@ void give_sizes([[maybe_unused]] Tensor<T, Sizes...>& result,
 
 template <class Result>
 std::span<std::byte> bytes_of_result(Result& result) noexcept {
-    if constexpr (std::is_arithmetic_v<Result>) {
+    if constexpr (Arithmetic<Result>) {
         return std::as_writable_bytes(std::span(&result, 1));
     } else if constexpr (std::is_same_v<Result, Done>) {
         return {};
@@ -68,7 +68,7 @@ void fill_with_zeros(auto& results) noexcept {
 }
 
 template <class T>
-concept HasInvalidValue = std::is_signed_v<T>;
+concept HasInvalidValue = std::is_signed_v<Computed<T>>;
 
 /// Whether a result can tell a failure by its elements or by its size.
 template <class Result>
@@ -92,6 +92,8 @@ void invalidate([[maybe_unused]] T& value) noexcept {
         // As bits, since -ffast-math lets a compiler drop the store of a NaN.
         const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
         std::memcpy(&value, &nan, sizeof(T));
+    } else if constexpr (Half<T>) {
+        value = std::numeric_limits<T>::quiet_NaN();
     } else if constexpr (std::is_arithmetic_v<T>) {
         value = std::numeric_limits<T>::lowest();
     }

@@ -7,6 +7,8 @@
 #include <weft/frozen/analysis.hpp>
 #include <weft/frozen/fold.hpp>
 #include <weft/frozen/limits.hpp>
+#include <weft/frozen/narrow_ops.hpp>
+#include <weft/frozen/narrowing.hpp>
 #include <weft/frozen/prepacking.hpp>
 
 // Builds the graph that a frozen call runs. Its leaves are the inputs, the state, and values that
@@ -24,13 +26,23 @@ struct CallNodeAt {
     using Node = decltype(Split::template call_node<Pos>());
 };
 
-template <class Roots, class TheLimits>
+/// The new nodes for some inputs of an instruction.
+template <class Split, template <class, int> class At, int Pos, int First, class Sequence>
+struct InputsAt;
+template <class Split, template <class, int> class At, int Pos, int First, int... I>
+struct InputsAt<Split, At, Pos, First, std::integer_sequence<int, I...>> {
+    using Type = List<typename At<Split, Split::graph.input(Pos, First + I)>::Node...>;
+};
+
+/// `Format` is that of `weights_as`, or void.
+template <class Roots, class TheLimits, class Format>
 struct Split {
     static constexpr const auto& graph = Flattened<Roots>::graph;
     using Graph = std::remove_cvref_t<decltype(graph)>;
     using Positions = std::make_integer_sequence<int, Graph::size>;
 
-    static constexpr auto analysis = analyze(graph);
+    static constexpr auto analysis =
+        MatrixFinder<Graph>(graph, analyze(graph), !std::is_void_v<Format>).run();
     static constexpr auto found = []<int... Pos>(std::integer_sequence<int, Pos...>) {
         const bool scalable[] = {takes_scale<OpOf<graph.entries[Pos].node->id>>..., false};
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
@@ -81,6 +93,15 @@ struct Split {
             return Prepared<Weight<Pos>>{};
         } else if constexpr (node.role == Role::variable) {
             return NodeOf<node.id>{};
+        } else if constexpr (own.matrix != none) {
+            using Matrix = decltype(narrow_variable_op<own.matrix>());
+            using S = CallShape<typename NodeOf<node.id>::Shape>;
+            if constexpr (node.role == Role::gemm) {
+                return narrow_product<Matrix, S>(CallNode<graph.input(Pos, 0)>{});
+            } else {
+                return narrow_lookup<Matrix, typename NodeOf<node.id>::Element, S>(
+                    CallNode<graph.input(Pos, 1)>{});
+            }
         } else if constexpr (own.shift != none) {
             constexpr int side = graph.input(Pos, 0) == own.shift ? 1 : 0;
             return CallNode<graph.input(Pos, side)>{} + Prepared<decltype(folded_bias<Pos>())>{};
@@ -98,6 +119,19 @@ struct Split {
     }
 
 private:
+    template <int Pos>
+    static constexpr auto narrow_variable_op() noexcept {
+        constexpr Hash id = graph.entries[Pos].node->id;
+        if constexpr (graph.role(Pos) == Role::variable) {
+            using T = typename NodeOf<id>::Element;
+            constexpr MatrixForm form = found.at[Pos].form;
+            return NarrowVariableOp<OpOf<id>::declared_name, std::conditional_t<Half<T>, T, Format>,
+                                    form.depth, form.columns, form.is_transposed, id>{};
+        } else {
+            return OpOf<Weight<graph.input(Pos, 0)>::id>{};
+        }
+    }
+
     template <int Pos>
     static constexpr bool can_prepack() noexcept {
         constexpr Record node = *graph.entries[Pos].node;
@@ -138,19 +172,17 @@ private:
         }
     }
 
-    template <template <class, int> class At, int Pos, int First, int... I>
-    static auto inputs(std::integer_sequence<int, I...>)
-        -> List<typename At<Split, graph.input(Pos, First + I)>::Node...>;
-
     /// The same op on new inputs.
     template <template <class, int> class At, int Pos>
     static constexpr auto rebuilt() noexcept {
         constexpr Record node = *graph.entries[Pos].node;
         using Old = NodeOf<node.id>;
         using Operands =
-            decltype(inputs<At, Pos, 0>(std::make_integer_sequence<int, node.operand_count>{}));
-        using Controls = decltype(inputs<At, Pos, node.operand_count>(
-            std::make_integer_sequence<int, node.input_count - node.operand_count>{}));
+            typename InputsAt<Split, At, Pos, 0,
+                              std::make_integer_sequence<int, node.operand_count>>::Type;
+        using Controls = typename InputsAt<
+            Split, At, Pos, node.operand_count,
+            std::make_integer_sequence<int, node.input_count - node.operand_count>>::Type;
         return Defined<
             Definition<OpOf<node.id>, typename Old::Element, CallShape<typename Old::Shape>,
                        Operands, Controls, node.origin == node.id ? 0 : node.origin>>{};

@@ -6,23 +6,55 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
+#include <weft/backend/cpu/narrow/pack.hpp>
 #include <weft/frozen/model.hpp>
 #include <weft/graph/group.hpp>
 #include <weft/weights/saved_variable.hpp>
 
 namespace weft::detail::frozen {
 
-/// What calls read: the prepared values, and the state to start from. It never changes once made.
-struct Weights {
-    Block values;
-    std::uint64_t seed = 0;
-};
-
 /// A variable of the user's graph that the weights are made from.
 struct Source : weights::SavedVariable {
     bool is_optional = false;  ///< It is unsaved and has an initial value.
 };
+
+/// A narrow matrix, which is given as it is kept, or is made from the variable that it stands for.
+struct MatrixSource {
+    weights::SavedVariable packed;
+    weights::SavedVariable original;
+    MatrixForm form;
+    void (*pack)(MatrixForm, const void* original, std::byte* packed) noexcept = nullptr;
+    bool is_declared = false;  ///< By `narrow_matrix`.
+
+    [[nodiscard]] constexpr const weights::SavedVariable& in_graph() const noexcept {
+        return is_declared ? packed : original;
+    }
+};
+
+template <class Format, class T>
+void pack_matrix(MatrixForm form, const void* original, std::byte* packed) noexcept {
+    kernels::narrow::pack<Format>({form.depth, form.columns}, static_cast<const T*>(original),
+                                  form.is_transposed, reinterpret_cast<std::uint8_t*>(packed));
+}
+
+template <Hash Id>
+constexpr MatrixSource describe_matrix(std::size_t position) noexcept {
+    using Op = OpOf<Id>;
+    constexpr Hash original = [] {
+        if constexpr (Op::original != 0) {
+            return Op::original;
+        } else {
+            return decltype(variable<Op::original_name, float, Op::depth, Op::columns>())::id;
+        }
+    }();
+    return {weights::SavedVariable::of<Id>(position),
+            weights::SavedVariable::of<original>(position),
+            {Op::depth, Op::columns, Op::is_transposed},
+            &pack_matrix<typename Op::Format, typename NodeOf<original>::Element>,
+            Op::original == 0};
+}
 
 /// Gathers the variables, and then computes all that depends only on them.
 template <class TheModel>
@@ -41,7 +73,15 @@ public:
         return std::array<Source, sizeof...(V)>{describe<used.at[V].node->id>(V)...};
     }(std::make_integer_sequence<int, used.size>{});
 
-    static constexpr bool needs_nothing = std::ranges::all_of(sources, &Source::is_optional);
+    /// Their positions follow those of the sources.
+    static constexpr auto matrices = []<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<MatrixSource, sizeof...(I)>{
+            describe_matrix<TheModel::variables.at[TheModel::places.matrices.at[I]].node->id>(
+                sources.size() + I)...};
+    }(std::make_index_sequence<TheModel::places.matrices.count>{});
+
+    static constexpr bool needs_nothing =
+        matrices.empty() && std::ranges::all_of(sources, &Source::is_optional);
 
     /// Where the elements of a source go.
     [[nodiscard]] std::byte* address(std::size_t source) const noexcept {
@@ -51,6 +91,24 @@ public:
     /// Reads a source where it lies, until `finish` returns.
     void borrow(std::size_t source, const void* elements) noexcept {
         preparation_.borrow_variable(static_cast<int>(source), elements);
+    }
+
+    /// Uses a matrix where it lies, for as long as the weights last.
+    void keep(const MatrixSource& matrix, std::shared_ptr<const void> packed) noexcept {
+        matrices_[matrix.packed.position - sources.size()] = std::move(packed);
+    }
+
+    /// Gives memory of its own to a matrix, for the caller to fill.
+    [[nodiscard]] std::byte* allocate(const MatrixSource& matrix) {
+        const auto block = std::make_shared<Block>(static_cast<Index>(matrix.packed.bytes));
+        keep(matrix, {block, block->data()});
+        return block->data();
+    }
+
+    /// Those of a source or of a matrix, once they are given.
+    [[nodiscard]] const void* elements(std::size_t position) const noexcept {
+        return position < sources.size() ? preparation_.bound_variable(static_cast<int>(position))
+                                         : matrices_[position - sources.size()].get();
     }
 
     /// Keeps a source that is optional from getting its initial value.
@@ -63,10 +121,11 @@ public:
         if constexpr (optional.count > 0) {
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
-        auto made = std::make_unique<Weights>(Weights{Block(TheModel::places.offsets.end), seed});
-        int slot = 0;
-        for (const Index offset : TheModel::places.offsets.at) {
-            preparation_.bind_result(slot++, made->values.data() + offset);
+        auto made = std::make_unique<Weights>(
+            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed});
+        for (std::size_t i = 0; i != TheModel::places.prepared.count; ++i) {
+            const Index offset = TheModel::places.offsets.at[TheModel::places.prepared.at[i]];
+            preparation_.bind_result(static_cast<int>(i), made->values.data() + offset);
         }
         const Status status = preparation_.run(seed, after_step...);
         if (status.ok()) weights = std::move(made);
@@ -112,6 +171,7 @@ private:
 
     SingleRun<Preparation> preparation_;
     std::array<bool, sources.size()> is_given_{};
+    std::vector<std::shared_ptr<const void>> matrices_{matrices.size()};
 };
 
 }  // namespace weft::detail::frozen

@@ -21,11 +21,13 @@
 #include <weft/ops/attention.hpp>
 #include <weft/ops/conv_ops.hpp>
 #include <weft/ops/cross_entropy.hpp>
+#include <weft/ops/dynamic_slice.hpp>
 #include <weft/ops/ensure.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/moments.hpp>
 #include <weft/ops/on_host.hpp>
 #include <weft/ops/pool.hpp>
+#include <weft/ops/scatter.hpp>
 
 // Which generator writes each op's kernel. An op is matched by its exact type, never by its name or
 // its base, and one that is missing here runs on the CPU. An elementwise op has its `device_code`.
@@ -199,6 +201,11 @@ void generate(Is<CheckSize<Axis, IsExact>>, StepWriter& step) {
     check_size(step, Axis, IsExact ? "size != *wanted" : "size < *wanted");
 }
 
+template <Name Subject, Status::Code IfBeyond>
+void generate(Is<CheckStart<Subject, IfBeyond>>, StepWriter& step) {
+    check_start(step);
+}
+
 inline void generate(Is<CheckDivisor>, StepWriter& step) { check_each(step, "a[i] == 0"); }
 inline void generate(Is<CheckRate>, StepWriter& step) { check_each(step, "!(*a >= 0 && *a < 1)"); }
 
@@ -218,6 +225,18 @@ template <int Axis, bool Checked>
 void generate(Is<Unslice<Axis, Checked>>, StepWriter& step) {
     unslice(step, Axis, Checked);
 }
+
+template <int Axis>
+void generate(Is<DynamicSlice<Axis>>, StepWriter& step) {
+    slice(step, Axis, false);
+}
+
+template <int Axis>
+void generate(Is<UpdateSlice<Axis>>, StepWriter& step) {
+    update_slice(step, Axis);
+}
+
+inline void generate(Is<Scatter>, StepWriter& step) { scatter(step); }
 
 template <int Axis>
 void generate(Is<Concat<Axis>>, StepWriter& step) {

@@ -69,7 +69,9 @@ public:
                 const Status status = segment.site == Site::host
                                           ? run_on_host(execution, part)
                                           : run_on_device(execution, segment, part, own_launch);
-                if (!status.ok()) return status;
+                if (status.ok()) continue;
+                prepare_to_undo(status.step);
+                return status;
             }
             return {};
         } catch (const std::exception& error) {
@@ -109,6 +111,14 @@ private:
     [[nodiscard]] std::span<std::byte> on_host(const Value& value) const noexcept {
         auto* const elements = static_cast<std::byte*>(addresses_[value.address]);
         return {elements, elements + value.bytes(sizes_)};
+    }
+
+    /// The host is about to write these variables again, which the device may have read meanwhile.
+    void prepare_to_undo(int failed_step) {
+        for (int step = 0; step < failed_step; ++step) {
+            if (partition_.steps({step, step + 1}).front().can_be_undone)
+                context_.variables().prepare(partition_, {step, step + 1}, Site::host);
+        }
     }
 
     Status run_on_host(const Execution& execution, StepRange steps) const noexcept {

@@ -51,8 +51,8 @@ class Partitioner {
 public:
     Partitioner(const PlanIr& plan, bool has_double) {
         for (const StepIr& step : plan.steps) {
-            const bool stays =
-                step.is_kept_on_host || !has_kernel(step, has_double) || only_hands_back(step);
+            const bool stays = step.is_kept_on_host || step.can_be_undone ||
+                               !has_kernel(step, has_double) || only_hands_back(step);
             add(step, stays ? Site::host : Site::device);
         }
     }

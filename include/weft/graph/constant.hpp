@@ -79,7 +79,9 @@ constexpr auto constant(Numbers...) noexcept {
         sizeof...(Numbers) > 0 && detail::all_of({detail::Adaptable<Numbers>...});
     static_assert(detail::holds<(Element<T> && numbers)>,
                   "weft: constant<T> takes an element type, and literals such as 1_w or scalar<n>");
-    if constexpr (Element<T> && numbers) {
+    if constexpr (detail::Half<T> && numbers) {
+        return detail::narrowed<T>(constant<float>(Numbers{}...));
+    } else if constexpr (Element<T> && numbers) {
         detail::check_operands<T, Numbers...>();
         using Op =
             detail::VectorOp<T, detail::record_of<detail::AsNode<T, Numbers>>.uniform.bits...>;

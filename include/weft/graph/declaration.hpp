@@ -21,7 +21,8 @@ inline constexpr bool is_declarable = Element<T> && S::dims.is_valid();
 template <Name Label, class T, class S>
 constexpr auto check_declaration() noexcept {
     static_assert(detail::holds<Element<T>>,
-                  "weft: an element type is float, double, int, int64_t, int8_t, uint8_t or bool");
+                  "weft: an element type is float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     static_assert(detail::holds<(!Element<T> || S::dims.is_valid())>,
                   "weft: a shape has at most 6 sizes, none negative; write weft::dynamic for one "
                   "that is known at run time");

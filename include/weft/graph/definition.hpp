@@ -32,7 +32,8 @@ inline constexpr auto title_of =
     name_from<DefinitionOf<Id>::record.title().size()>(DefinitionOf<Id>::record.title());
 
 template <class A>
-inline constexpr auto uniform_value = from_bits<typename A::Element>(record_of<A>.uniform.bits);
+inline constexpr auto uniform_value =
+    from_bits<Computed<typename A::Element>>(record_of<A>.uniform.bits);
 
 /// Kernels flush denormals, so folding must not keep what they would lose.
 template <class T>
@@ -84,6 +85,7 @@ inline constexpr Record common_record{
     .is_effect = Op::is_effect,
     .can_fail = Op::can_fail,
     .is_differentiable = Op::is_differentiable,
+    .is_saved = Op::is_saved,
     .upstream = Op::facts | (Op::is_effect ? upstream_effect : 0U) |
                 (Op::role == Role::variable ? upstream_variable : 0U),
     .value = &value_info<T, S>,
@@ -165,16 +167,6 @@ template <class A>
 inline constexpr bool is_poisoned_node = false;
 template <AnyNode A>
 inline constexpr bool is_poisoned_node<A> = is_poisoned<A>;
-
-/// Every op enters a graph through this. `Valid` is what the builder asserted.
-template <class Op, class T, class S, bool Valid = true, class... Operands>
-constexpr auto make_node(Operands...) noexcept {
-    if constexpr (Valid) {
-        return MakeNode<Op, T, S, Operands...>{};
-    } else {
-        return Poison<T, S>{};
-    }
-}
 
 }  // namespace weft::detail
 

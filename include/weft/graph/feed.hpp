@@ -1,6 +1,7 @@
 #pragma once
 
 #include <type_traits>
+#include <weft/core/element.hpp>
 
 namespace weft {
 
@@ -16,9 +17,9 @@ struct [[nodiscard]] Feed {
 namespace detail {
 
 template <class Value>
-using Held = std::conditional_t<std::is_lvalue_reference_v<Value> &&
-                                    !std::is_arithmetic_v<std::remove_reference_t<Value>>,
-                                const std::remove_reference_t<Value>&, std::remove_cvref_t<Value>>;
+using Held =
+    std::conditional_t<std::is_lvalue_reference_v<Value> && !Arithmetic<std::remove_cvref_t<Value>>,
+                       const std::remove_reference_t<Value>&, std::remove_cvref_t<Value>>;
 
 /// An array of these is well-formed even for a node without a value.
 template <class T>

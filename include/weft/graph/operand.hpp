@@ -8,8 +8,8 @@
 
 #include <weft/core/element.hpp>
 #include <weft/core/real.hpp>
-#include <weft/graph/definition.hpp>
 #include <weft/graph/literal.hpp>
+#include <weft/graph/make_node.hpp>
 
 // How the arguments of a builder agree on one element type and become nodes of it.
 
@@ -29,7 +29,10 @@ template <class A>
 concept HasValue = AnyNode<A> && !std::is_void_v<typename A::Element>;
 
 template <class A>
-concept RealNode = AnyNode<A> && std::floating_point<typename A::Element>;
+concept RealNode = AnyNode<A> && Real<typename A::Element>;
+
+template <class A>
+inline constexpr bool is_half_node = requires { requires Half<typename A::Element>; };
 
 /// An operand's own element type, and how strongly it insists on it.
 template <class T, int Strength>
@@ -109,7 +112,7 @@ constexpr Mismatch mismatch_of_number(Value value) noexcept {
 template <class T, class A>
 constexpr Mismatch mismatch_of() noexcept {
     if constexpr (Adaptable<A>) {
-        return mismatch_of_number<T>(A::value);
+        return mismatch_of_number<Computed<T>>(A::value);
     } else if constexpr (HasValue<A>) {
         return std::same_as<typename A::Element, T> ? Mismatch::fits : Mismatch::type;
     } else if constexpr (AnyNode<A>) {
@@ -117,7 +120,7 @@ constexpr Mismatch mismatch_of() noexcept {
     } else if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
         return Mismatch::uncalled;
     } else {
-        return std::is_arithmetic_v<A> ? Mismatch::raw_number : Mismatch::foreign;
+        return Arithmetic<A> ? Mismatch::raw_number : Mismatch::foreign;
     }
 }
 
@@ -168,7 +171,7 @@ constexpr auto as_node() noexcept {
     } else if constexpr (requires { requires std::same_as<typename A::Element, T>; }) {
         return typename A::Handle{};
     } else {
-        return MakeNode<Constant<to_bits(static_cast<T>(A::value))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(A::value))>, T, Shape<>>{};
     }
 }
 

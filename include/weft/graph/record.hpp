@@ -102,6 +102,11 @@ enum class Shortcut : std::uint8_t {
     matrix_transpose,
     one_is_neutral,
     reads_transposed,  ///< A product that can read its operands with their last two axes swapped.
+    widening,
+    narrowing,       ///< It may be skipped, together with a `widening` of its result.
+    window,          ///< Its result lies in operand 0, from where operand 1 says along its `axis`.
+    partial_update,  ///< A `PartialUpdate`.
+    unpacking,       ///< Of a narrow matrix.
 };
 
 /// An op's part in control flow.
@@ -134,7 +139,9 @@ struct OpBase {
     static constexpr Control control = Control::absent;
     static constexpr bool is_effect = false;
     static constexpr bool can_fail = false;
-    static constexpr unsigned facts = 0;  ///< `UpstreamFlag`s that its role does not imply.
+    static constexpr bool is_saved = false;
+    static constexpr bool only_moves = false;  ///< It takes 16-bit reals as they are.
+    static constexpr unsigned facts = 0;       ///< `UpstreamFlag`s that its role does not imply.
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
@@ -155,10 +162,14 @@ struct ValueInfo {
 template <class T, class S>
 inline constexpr ValueInfo value_info = [] {
     ValueInfo info{.element = element_name<T>(),
-                   .is_floating = std::is_floating_point_v<T>,
+                   .is_floating = Real<T>,
                    .dims = &S::dims,
                    .type = mix(type_hash<T>, type_hash<S>)};
-    if constexpr (!std::is_void_v<T>) info.element_bytes = sizeof(T);
+    if constexpr (Half<T>) {
+        info.element_bytes = 2;
+    } else if constexpr (!std::is_void_v<T>) {
+        info.element_bytes = sizeof(T);
+    }
     info.static_bytes = info.element_bytes * S::dims.static_size();
     for (int axis = 0; axis < S::rank; ++axis) {
         const Dim& size = S::dims[axis];
@@ -206,6 +217,7 @@ struct Record {
     bool is_effect = false;
     bool can_fail = false;
     bool is_differentiable = false;
+    bool is_saved = false;
     unsigned upstream = 0;
     Uniform uniform{};
     const ValueInfo* value = nullptr;

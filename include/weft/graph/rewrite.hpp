@@ -13,12 +13,16 @@ struct Rebuilt {
     using Node = decltype(Rule::template rebuild<Id>());
 };
 
+template <class Rule, class Nodes>
+struct AllRebuilt;
 template <class Rule, class... Nodes>
-auto rebuilt(List<Nodes...>) -> List<typename Rebuilt<Rule, Nodes::id>::Node...>;
+struct AllRebuilt<Rule, List<Nodes...>> {
+    using Type = List<typename Rebuilt<Rule, Nodes::id>::Node...>;
+};
 
 /// A list of nodes, each rebuilt.
 template <class Rule, class Nodes>
-using RebuiltList = decltype(rebuilt<Rule>(Nodes{}));
+using RebuiltList = typename AllRebuilt<Rule, Nodes>::Type;
 
 template <class Rule, class Flat, std::size_t... Pos>
 constexpr auto rebuild_in_order(std::index_sequence<Pos...>) noexcept {

@@ -135,7 +135,7 @@ constexpr auto variable(Arguments...) noexcept {
 
     if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
         constexpr bool trainable =
-            std::floating_point<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
+            detail::Real<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
         constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);
         using Initial = decltype(detail::initial_value<Label, T, S, Arguments...>());
         return detail::MakeVariable<Label, T, S, Initial, trainable, saved>{};

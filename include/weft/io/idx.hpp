@@ -21,9 +21,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_idx(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_idx converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_idx converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_idx_header(*file));

@@ -19,8 +19,10 @@ namespace weft::detail::files {
 
 template <Element T>
 constexpr StoredType stored_type_of() noexcept {
+    static_assert(detail::holds<(!std::same_as<T, bfloat16>)>,
+                  "weft: NumPy has no bfloat16; cast it to float, or save it in a checkpoint");
     if (std::same_as<T, bool>) return {'b', sizeof(T)};
-    if (std::floating_point<T>) return {'f', sizeof(T)};
+    if (Real<T>) return {'f', sizeof(T)};
     return {std::is_signed_v<T> ? 'i' : 'u', sizeof(T)};
 }
 
@@ -49,9 +51,9 @@ namespace weft::io {
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npy(const std::filesystem::path& path) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_npy converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_npy converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     const auto file = detail::files::open_input(path);
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(
         *file, detail::files::read_npy_header(*file));

@@ -87,9 +87,9 @@ template <class = detail::OnDemand>
 template <class T, Dim... Sizes>
 [[nodiscard]] auto read_npz(const std::filesystem::path& path, std::string_view name) {
     constexpr bool is_element = Element<T>;
-    static_assert(
-        is_element,
-        "weft: read_npz converts to float, double, int, int64_t, int8_t, uint8_t or bool");
+    static_assert(is_element,
+                  "weft: read_npz converts to float, double, float16, bfloat16, int, int64_t, "
+                  "int8_t, uint8_t or bool");
     detail::files::RawFile file(path);
     detail::zip::Member<> member(file, detail::files::find_array(file, name));
     return detail::files::read_array<std::conditional_t<is_element, T, double>, Sizes...>(

@@ -17,7 +17,6 @@
 #include <weft/core/tensor.hpp>
 #include <weft/io/byte_order.hpp>
 #include <weft/io/content.hpp>
-#include <weft/io/half.hpp>
 #include <weft/io/stored_array.hpp>
 #include <weft/io/stored_number.hpp>
 
@@ -60,13 +59,15 @@ private:
             const auto value = number(load_in_order<Stored>(bytes + i * sizeof(Stored), order));
             if (!fits<T>(value)) refuse(value, done_ + i);
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): these bytes are signed numbers.
-            block[i] = static_cast<T>(value);
+            block[i] = static_cast<T>(static_cast<Computed<T>>(value));
         }
     }
 
-    static auto number(Number auto value) noexcept { return value; }
+    template <Number Stored>
+    static Computed<Stored> number(Stored value) noexcept {
+        return value;
+    }
     static int number(Truth value) noexcept { return value.byte != 0 ? 1 : 0; }
-    static float number(Float16 value) noexcept { return to_float(value); }
 
     [[noreturn]] void refuse(Number auto value, std::size_t position) {
         std::array<char, 32> digits{};

@@ -9,11 +9,11 @@
 #include <cstring>
 #include <span>
 #include <string_view>
-#include <type_traits>
+
+#include <Eigen/Core>
 
 #include <weft/core/element.hpp>
 #include <weft/io/byte_order.hpp>
-#include <weft/io/half.hpp>
 #include <weft/io/safetensors.hpp>
 
 // Between an entry's elements and weft's. None of this allocates or can fail halfway.
@@ -24,6 +24,8 @@ template <Element T>
 inline constexpr std::string_view dtype_of = [] {
     if constexpr (std::same_as<T, float>) return "F32";
     if constexpr (std::same_as<T, double>) return "F64";
+    if constexpr (std::same_as<T, float16>) return "F16";
+    if constexpr (std::same_as<T, bfloat16>) return "BF16";
     if constexpr (std::same_as<T, int>) return "I32";
     if constexpr (std::same_as<T, std::int64_t>) return "I64";
     if constexpr (std::same_as<T, std::int8_t>) return "I8";
@@ -42,12 +44,8 @@ void convert(const unsigned char* from, std::size_t stride, std::size_t count, v
     }
     for (std::size_t i = 0; i < count; ++i) {
         const auto stored = files::load_little_endian<Stored>(from + i * stride * sizeof(Stored));
-        if constexpr (std::is_class_v<Stored>) {
-            static_cast<T*>(to)[i] = static_cast<T>(files::to_float(stored));
-        } else {
-            // NOLINTNEXTLINE(bugprone-signed-char-misuse): an I8 is a number, with its sign.
-            static_cast<T*>(to)[i] = static_cast<T>(stored);
-        }
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an I8 is a number, with its sign.
+        static_cast<T*>(to)[i] = static_cast<T>(stored);
     }
 }
 
@@ -67,12 +65,14 @@ inline const Conversion* find_conversion(std::string_view from, std::string_view
     using std::int64_t;
     static constexpr Conversion exact[] = {
         Conversion::of<float, float>(),
-        Conversion::of<files::Float16, float>("F16"),
-        Conversion::of<files::BFloat16, float>("BF16"),
+        Conversion::of<float16, float>("F16"),
+        Conversion::of<bfloat16, float>("BF16"),
         Conversion::of<double, double>(),
         Conversion::of<float, double>("F32"),
-        Conversion::of<files::Float16, double>("F16"),
-        Conversion::of<files::BFloat16, double>("BF16"),
+        Conversion::of<float16, double>("F16"),
+        Conversion::of<bfloat16, double>("BF16"),
+        Conversion::of<float16, float16>(),
+        Conversion::of<bfloat16, bfloat16>(),
         Conversion::of<int, int>(),
         Conversion::of<std::int16_t, int>("I16"),
         Conversion::of<std::uint16_t, int>("U16"),

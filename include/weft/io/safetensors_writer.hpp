@@ -40,8 +40,9 @@ struct Image {
 };
 
 /// Equal contents give equal bytes. All text must be UTF-8, and no entry be named `metadata_key`.
+/// An entry that is a whole number of cache lines can be made to start on one, by `boundary`.
 template <class = OnDemand>
-Image write(const Contents& contents) {
+Image write(const Contents& contents, std::size_t boundary = 8) {
     using files::json_string;
     std::string json = "{" + json_string(metadata_key) + ":{";
     for (const auto& [key, value] : contents.metadata) {
@@ -53,9 +54,10 @@ Image write(const Contents& contents) {
     // With the widest elements first and the header padded, each entry is aligned in a mapped file.
     Image image;
     std::uint64_t offset = 0;
-    for (const std::size_t width : {8U, 4U, 2U, 1U, 0U}) {
+    for (const std::size_t width : {64U, 8U, 4U, 2U, 1U, 0U}) {
         for (const auto& [name, entry] : contents.entries) {
-            if (element_bytes(entry.dtype) != width) continue;
+            const bool fills_lines = boundary == 64 && entry.data.size() % boundary == 0;
+            if ((fills_lines ? boundary : element_bytes(entry.dtype)) != width) continue;
             json += ',' + json_string(name) + R"(:{"dtype":)" + json_string(entry.dtype);
             json += R"(,"shape":)" + shape_text(entry.shape);
             json += R"(,"data_offsets":)" + shape_text({offset, offset + entry.data.size()}) + '}';
@@ -64,7 +66,7 @@ Image write(const Contents& contents) {
         }
     }
     json += '}';
-    while (json.size() % 8 != 0) json += ' ';
+    while ((length_bytes + json.size()) % boundary != 0) json += ' ';
 
     files::append_little_endian<std::uint64_t>(image.header, json.size());
     image.header += json;

@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include <Eigen/Core>
+
+#include <weft/core/element.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/on_demand.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/io/half.hpp>
 
 namespace weft::detail::files {
 
@@ -35,7 +37,7 @@ struct StoredType {
         return offer('b', Truth{}) ||
                offer('u', std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{}) ||
                offer('i', std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}) ||
-               offer('f', Float16{}, float{}, double{});
+               offer('f', float16{}, float{}, double{});
     }
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include <weft/core/element.hpp>
 #include <weft/core/real.hpp>
 
 // Whether an element type can take a number that a file stores.
@@ -16,7 +17,11 @@ namespace weft::detail::files {
 template <class T, class Stored>
 bool fits(const Stored& value) noexcept {
     using Limits = std::numeric_limits<T>;
-    if constexpr (std::same_as<T, float> && std::same_as<Stored, double>) {
+    if constexpr (Half<T>) {
+        const auto real = static_cast<double>(value);
+        return !is_finite(real) ||
+               (fits<float>(real) && is_finite(float{static_cast<T>(static_cast<float>(real))}));
+    } else if constexpr (std::same_as<T, float> && std::same_as<Stored, double>) {
         return !is_finite(value) || std::abs(value) <= double{Limits::max()};
     } else if constexpr (std::floating_point<T>) {
         return true;

@@ -6,6 +6,8 @@
 #include <weft/nn/attention_masks.hpp>
 #include <weft/nn/dense.hpp>
 #include <weft/nn/dropout.hpp>
+#include <weft/nn/kv_cache.hpp>
+#include <weft/nn/rotary.hpp>
 
 namespace weft {
 namespace detail {
@@ -25,12 +27,13 @@ template <Name Label, class Rate>
 inline constexpr bool is_dropout<Dropout<Label, Rate>> = true;
 
 template <class A>
-concept AttentionOption = std::same_as<A, CausalMask> || std::same_as<A, NoBias> || is_dropout<A>;
+concept AttentionOption = std::same_as<A, CausalMask> || std::same_as<A, NoBias> || is_dropout<A> ||
+                          is_rotary<A> || is_kv_cache<A>;
 
 template <class A>
-concept Sequence = HasValue<A> && std::floating_point<typename A::Element>;
+concept Sequence = HasValue<A> && Real<typename A::Element>;
 
-template <Name Label, Index Heads, Index KeySize, Index ValueSize, class... Options>
+template <Name Label, Index Heads, Index KeyHeads, Index KeySize, Index ValueSize, class... Options>
 class MultiHeadAttention {
 public:
     template <class... Arguments>
@@ -60,6 +63,9 @@ private:
     static constexpr bool is_causal = (std::same_as<Options, CausalMask> || ...);
     static constexpr bool has_bias = !(std::same_as<Options, NoBias> || ...);
 
+    static constexpr auto rotaries = filter<is_rotary<Options>...>(List<Options...>{});
+    static constexpr auto caches = filter<is_kv_cache<Options>...>(List<Options...>{});
+
     template <class In, class T>
     static constexpr bool is_batch_of =
         In::rank == 3 && dims_of<In>[2].is_static() && std::same_as<typename In::Element, T>;
@@ -76,8 +82,12 @@ private:
                                  dims_of<Value>.between(0, 2) == dims_of<Key>.between(0, 2);
         constexpr bool masks_fit = aligned && (is_mask_for<Scores, KindOf<Masks>>() && ...);
         constexpr bool is_self = Query::id == Key::id || Query::id == Value::id;
-        constexpr bool needs_past = is_causal || is_self;
-        constexpr bool valid = masks_fit && !(needs_past && (std::same_as<Mode, Streaming> || ...));
+        constexpr bool needs_past =
+            (is_causal || is_self || rotaries.size() > 0) && (std::same_as<Mode, Streaming> || ...);
+        constexpr bool can_stream = is_causal && caches.size() > 0 && sizeof...(Masks) == 0 &&
+                                    dims_of<Query>[0].is_static() &&
+                                    dims_of<Key>[1] == dims_of<Query>[1];
+        constexpr bool valid = masks_fit && (!needs_past || can_stream);
 
         static_assert(!sound || typed,
                       "weft: multi_head_attention needs inputs [batch, time, features] of one "
@@ -92,10 +102,12 @@ private:
             "weft: an attention mask is bool [batch, keys], [batch, queries, keys] or "
             "[batch, heads, queries, keys], or integer lengths [batch]");
         static_assert(!sound || !masks_fit || valid,
-                      "weft: multi_head_attention keeps no earlier blocks, so causal attention and "
-                      "self-attention do not stream");
+                      "weft: to stream, attention needs causal_mask and a kv_cache, no other mask, "
+                      "a static batch size, and a key for each query");
 
-        if constexpr (valid) {
+        if constexpr (valid && needs_past) {
+            return stream(Query{}, Value{}, Key{});
+        } else if constexpr (valid) {
             constexpr auto of_keys = filter<KeyMask<Masks>...>(List<Masks...>{});
             constexpr auto of_queries = filter<(is_self && KeyMask<Masks>)...>(List<Masks...>{});
             return attend<Scores>(cleared_padding<Label, true>(Query{}, of_queries),
@@ -109,21 +121,49 @@ private:
     template <class Scores, class Query, class... Masks, class... Mode>
     static constexpr auto attend(Query query, auto value, auto key, List<Masks...>,
                                  Mode...) noexcept {
-        using T = typename Query::Element;
+        return output<Query>(mix<Mode...>(
+            rotated(queries_of(query), 0_w), repeat_heads<Heads>(rotated(keys_of(key), 0_w)),
+            repeat_heads<Heads>(values_of(value)), allowed_by<Label, Scores::dims[3]>(Masks{})...));
+    }
+
+    template <class Query>
+    static constexpr auto stream(Query query, auto value, auto key) noexcept {
+        using Cache = decltype(get<0>(caches));
+        const auto start = Cache::template past<Label, dims_of<Query>[1]>();
+        return output<Query>(Cache::template attend<Label>(
+            rotated(queries_of(query), start), rotated(keys_of(key), start), values_of(value)));
+    }
+
+    // These give [batch, time, heads, size].
+
+    static constexpr auto queries_of(auto in) noexcept {
         constexpr Literal<1 / square_root(KeySize)> scale;
-        const auto queries = split_heads<KeySize>(project<"/query", KeySize>(query) * scale);
-        const auto keys = split_heads<KeySize>(project<"/key", KeySize>(key));
-        const auto values = split_heads<ValueSize>(project<"/value", ValueSize>(value));
+        return split_heads<Heads>(project<"/query", Heads, KeySize>(in) * scale);
+    }
+    static constexpr auto keys_of(auto in) noexcept {
+        return split_heads<KeyHeads>(project<"/key", KeyHeads, KeySize>(in));
+    }
+    static constexpr auto values_of(auto in) noexcept {
+        return split_heads<KeyHeads>(project<"/value", KeyHeads, ValueSize>(in));
+    }
 
-        const auto heads =
-            mix<Mode...>(queries, keys, values, allowed_by<Label, Scores::dims[3]>(Masks{})...);
+    static constexpr auto rotated(auto heads, [[maybe_unused]] auto start) noexcept {
+        if constexpr (rotaries.size() > 0) {
+            return get<0>(rotaries)(heads, start);
+        } else {
+            return heads;
+        }
+    }
 
+    template <class Query>
+    static constexpr auto output(auto heads) noexcept {
+        using T = typename Query::Element;
         constexpr Index width = Heads * ValueSize;
         constexpr Index features = dims_of<Query>[2].size();
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
                 GlorotAsMatrix<width, features>{});
-        const auto joined = reshape<Scores::dims[0], Scores::dims[2], width>(heads);
+        const auto joined = reshape<dims_of<Query>[0], dims_of<Query>[1], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
     }
@@ -144,13 +184,13 @@ private:
     }
 
     /// One product for all the heads: [batch, time, heads * size].
-    template <Name Part, Index Size, class In>
+    template <Name Part, Index Count, Index Size, class In>
     static constexpr auto project(In in) noexcept {
         constexpr Index features = dims_of<In>[2].size();
         const auto kernel =
-            variable<Label + Part + "/kernel", typename In::Element, features, Heads, Size>(
-                GlorotAsMatrix<features, Heads * Size>{});
-        return plus_bias<Part, Heads, Size>(matmul(in, reshape<features, Heads * Size>(kernel)));
+            variable<Label + Part + "/kernel", typename In::Element, features, Count, Size>(
+                GlorotAsMatrix<features, Count * Size>{});
+        return plus_bias<Part, Count, Size>(matmul(in, reshape<features, Count * Size>(kernel)));
     }
 
     template <Name Part, Index... Sizes, class In>
@@ -163,10 +203,9 @@ private:
         }
     }
 
-    /// Gives [batch, time, heads, size].
-    template <Index Size, class In>
+    template <Index Count, class In>
     static constexpr auto split_heads(In in) noexcept {
-        return reshape<dims_of<In>[0], dims_of<In>[1], Heads, Size>(in);
+        return reshape<dims_of<In>[0], dims_of<In>[1], Count, dims_of<In>[2].size() / Count>(in);
     }
 
     /// Applies the dropout among some options.
@@ -180,10 +219,30 @@ private:
     }
 };
 
+template <Name Label, Index Heads, Index KeyHeads, Index KeySize, Index ValueSize, class... Options>
+constexpr auto attention_layer(Options...) noexcept {
+    constexpr bool sized = Heads > 0 && KeyHeads > 0 && KeySize > 0 && ValueSize > 0;
+    constexpr bool grouped = sized && Heads % (sized ? KeyHeads : 1) == 0;
+    constexpr bool known =
+        (AttentionOption<Options> && ...) && (0 + ... + int{is_dropout<Options>}) <= 1 &&
+        (0 + ... + int{is_rotary<Options>}) <= 1 && (0 + ... + int{is_kv_cache<Options>}) <= 1;
+    static_assert(sized, "weft: multi_head_attention needs at least one head, of a positive size");
+    static_assert(!sized || grouped,
+                  "weft: grouped_query_attention needs as many query heads for each key head");
+    static_assert(
+        !grouped || known,
+        "weft: the options of multi_head_attention are causal_mask, no_bias, one "
+        "dropout, one rotary_embedding, and one kv_cache of a positive size and a real type");
+    return std::conditional_t<
+        grouped, MultiHeadAttention<Label, Heads, KeyHeads, KeySize, ValueSize, Options...>,
+        MultiHeadAttention<Label, 1, 1, 1, 1>>{};
+}
+
 }  // namespace detail
 
-/// Keras's `MultiHeadAttention`. The options, in any order, are `causal_mask`, `no_bias` and a
-/// `dropout` for the attention weights.
+/// Keras's `MultiHeadAttention`. The options, in any order, are `causal_mask`, `no_bias`, a
+/// `dropout` for the attention weights, a `rotary_embedding`, and the `kv_cache` with which it
+/// streams.
 ///
 /// The layer takes `(query, [value, [key]], masks..., [mode])`, each input [batch, time, features],
 /// and gives the shape of the query. A mask is true where attention is allowed: [batch, keys],
@@ -194,17 +253,16 @@ private:
 /// "name/attention_output".
 template <Name Label, detail::Index Heads, detail::Index KeySize, detail::Index ValueSize = KeySize,
           class... Options>
-constexpr auto multi_head_attention(Options...) noexcept {
-    constexpr bool sized = Heads > 0 && KeySize > 0 && ValueSize > 0;
-    constexpr bool known = (detail::AttentionOption<Options> && ...) &&
-                           (0 + ... + int{detail::is_dropout<Options>}) <= 1;
-    static_assert(sized, "weft: multi_head_attention needs at least one head, of a positive size");
-    static_assert(!sized || known,
-                  "weft: the options of multi_head_attention are causal_mask, no_bias and one "
-                  "dropout");
-    return std::conditional_t<
-        sized, detail::MultiHeadAttention<Label, Heads, KeySize, ValueSize, Options...>,
-        detail::MultiHeadAttention<Label, 1, 1, 1>>{};
+constexpr auto multi_head_attention(Options... options) noexcept {
+    return detail::attention_layer<Label, Heads, Heads, KeySize, ValueSize>(options...);
+}
+
+/// The same with only `KeyHeads` heads of keys and values, which neighbouring heads of the query
+/// share.
+template <Name Label, detail::Index Heads, detail::Index KeyHeads, detail::Index HeadSize,
+          class... Options>
+constexpr auto grouped_query_attention(Options... options) noexcept {
+    return detail::attention_layer<Label, Heads, KeyHeads, HeadSize, HeadSize>(options...);
 }
 
 }  // namespace weft

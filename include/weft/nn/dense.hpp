@@ -44,6 +44,22 @@ struct Dense {
     }
 };
 
+template <Name Label, Index Units, class Activation = Silu>
+struct GatedFeedForward {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using Gate =
+            decltype(Dense<Label + "/gate", Units, Activation, DefaultKernel, NoBias>{}(input));
+        if constexpr (is_poisoned<Gate>) {
+            return Poison<typename Gate::Element, ShapeFrom<dims_of<Input>>>{};
+        } else {
+            const auto up = Dense<Label + "/up", Units, Linear, DefaultKernel, NoBias>{}(input);
+            return Dense<Label + "/down", dims_of<Input>.from_back(0).size(), Linear, DefaultKernel,
+                         NoBias>{}(Gate{} * up);
+        }
+    }
+};
+
 struct Flatten {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
@@ -76,6 +92,14 @@ constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
     } else {
         return detail::Dense<Label, units, Activation, KernelInit, BiasInit>{};
     }
+}
+
+/// The layer `down(activation(gate(x)) * up(x))`, of three `dense` layers without biases, under
+/// "name/gate", "name/up" and "name/down". It gives the shape of `x`. With `silu` it is SwiGLU.
+template <Name Label, detail::Index Units, class Activation = detail::Silu>
+constexpr auto gated_feed_forward(Activation = {}) noexcept {
+    static_assert(detail::holds<(Units > 0)>, "weft: gated_feed_forward needs at least one unit");
+    return detail::GatedFeedForward<Label, (Units > 0 ? Units : 1), Activation>{};
 }
 
 /// The layer that keeps the first axis and merges the others.

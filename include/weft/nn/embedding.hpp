@@ -25,7 +25,7 @@ struct Embedding {
 template <Name Label, detail::Index Count, detail::Index Width, class T = float,
           class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {
-    constexpr bool valid = Count > 0 && Width > 0 && std::floating_point<T>;
+    constexpr bool valid = Count > 0 && Width > 0 && detail::Real<T>;
     static_assert(valid, "weft: embedding needs at least one row and column, of float or double");
     return std::conditional_t<valid, detail::Embedding<Label, Count, Width, T, Init>,
                               detail::Embedding<Label, 1, 1>>{};

@@ -95,8 +95,8 @@ private:
 
         const auto mean = (Of::pivot + Of::offset) / Of::unit;
         // An infinite average would turn into NaN at the next step.
-        const auto variance =
-            minimum(Of::variance / Of::unit / Of::unit, scalar<std::numeric_limits<T>::max()>);
+        const auto variance = minimum(Of::variance / Of::unit / Of::unit,
+                                      scalar<std::numeric_limits<Computed<T>>::max()>);
         const auto share =
             if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
 
@@ -130,6 +130,33 @@ struct LayerNorm {
     }
 };
 
+template <Name Label, class Epsilon, class GammaInit = DefaultGamma>
+struct RmsNorm {
+    template <class Input>
+    constexpr auto operator()(Input input) const noexcept {
+        using In = decltype(operand_in<Domain::reals>(input));
+        constexpr Index width = In::Shape::dims.from_back(0).size();
+        constexpr bool valid = In::rank > 0 && width > 0;
+        static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
+                      "weft: rms_norm needs an input whose last size is static");
+
+        if constexpr (valid) {
+            using Like = KindOf<In>;
+            // As in `Moments`, the squares are taken in a unit in which they cannot overflow.
+            constexpr Axes last = axes_between(In::rank - 1, In::rank);
+            const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
+            const auto squares =
+                reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
+            const auto factor = elementwise<InverseDeviation>(squares / Literal<width>{},
+                                                              hyper<Like>(Epsilon{}), unit);
+            return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
+                   per_channel<Label + "/gamma", Like>(GammaInit{});
+        } else {
+            return Poison<typename In::Element, typename In::Shape>{};
+        }
+    }
+};
+
 }  // namespace detail
 
 /// The layer `gamma * (x - mean) / sqrt(variance + epsilon) + beta`, for each channel of the last
@@ -153,6 +180,13 @@ template <Name Label, class Epsilon = decltype(1e-3_w), class GammaInit = detail
           class BetaInit = detail::DefaultBias>
 constexpr auto layer_norm(Epsilon = {}, GammaInit = {}, BetaInit = {}) noexcept {
     return detail::LayerNorm<Label, detail::Hyper<Epsilon>, GammaInit, BetaInit>{};
+}
+
+/// The layer `gamma * x / sqrt(mean(square(x)) + epsilon)`, along the last axis. It owns
+/// "name/gamma".
+template <Name Label, class Epsilon = decltype(1e-6_w), class GammaInit = detail::DefaultGamma>
+constexpr auto rms_norm(Epsilon = {}, GammaInit = {}) noexcept {
+    return detail::RmsNorm<Label, detail::Hyper<Epsilon>, GammaInit>{};
 }
 
 }  // namespace weft

@@ -68,7 +68,7 @@ concept Alike = std::same_as<typename A::Element, typename B::Element> &&
 
 template <class... V>
 constexpr bool are_real_variables(List<V...>) noexcept {
-    return all_of({(is_variable<V> && RealNode<V>)...});
+    return all_of({(is_variable<V> && RealNode<V>)...}) && all_of({!is_half_node<V>...});
 }
 
 template <class... G, class... V>

@@ -21,7 +21,7 @@ struct CausalMask {};
 
 /// The score of a key that a query may not attend to.
 template <class T>
-using Hidden = MakeNode<Constant<to_bits(-positive_infinity<T>())>, T, Shape<>>;
+using Hidden = MakeNode<Constant<to_bits(-positive_infinity<Computed<T>>())>, T, Shape<>>;
 
 /// What `causal_mask` allows, for scores of shape `S`.
 template <class S>
@@ -245,6 +245,18 @@ constexpr auto as_score_bias(A a) noexcept {
     }
 }
 
+/// Each head of some keys or values, once for each of the `Heads` of the queries that share it.
+template <Dim Heads, class A>
+constexpr auto repeat_heads(A a) noexcept {
+    constexpr const Dims& dims = A::Shape::dims;
+    if constexpr (dims[2] == Heads) {
+        return a;
+    } else {
+        using Groups = ShapeOf<dims[0], dims[1], dims[2], Heads.size() / dims[2].size(), dims[3]>;
+        return reshape_to<ShapeFrom<dims.with(2, Heads)>>(stretch_to<Groups>(expand_dims<3>(a)));
+    }
+}
+
 template <bool IsCausal, class Q, class K, class V, class... Masks>
 constexpr auto attend(List<Masks...>) noexcept {
     using T = typename Q::Element;
@@ -253,8 +265,10 @@ constexpr auto attend(List<Masks...>) noexcept {
     constexpr Dims v = dims_of<V>;
     constexpr bool sound =
         !is_poisoned<Q> && !is_poisoned<K> && !is_poisoned<V> && !(is_poisoned<Masks> || ...);
-    constexpr bool fit = q.rank == 4 && k == q.with(1, k[1]) && v == k.with(3, v[3]) &&
-                         q[3].size() > 0 && v[3].size() > 0;
+    constexpr bool are_grouped =
+        q[2].size() > 0 && k[2].size() > 0 && q[2].size() % k[2].size() == 0;
+    constexpr bool fit = q.rank == 4 && k == q.with(1, k[1]).with(2, are_grouped ? k[2] : q[2]) &&
+                         v == k.with(3, v[3]) && q[3].size() > 0 && v[3].size() > 0;
     static_assert(detail::holds<(!sound || fit), shape_text<typename Q::Shape>,
                                 shape_text<typename K::Shape>, shape_text<typename V::Shape>>,
                   "weft: attention takes queries, keys and values of [batch, time, heads, depth], "
@@ -272,10 +286,12 @@ constexpr auto attend(List<Masks...>) noexcept {
     if constexpr (!sound || !fit || !masks_fit) {
         return Poison<T, S>{};
     } else if constexpr (sizeof...(Masks) == 0) {
-        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+        return make_node<Attention<IsCausal>, T, S>(Q{}, repeat_heads<q[2]>(K{}),
+                                                    repeat_heads<q[2]>(V{}),
                                                     MakeNode<Constant<0>, T, Shape<>>{});
     } else {
-        return make_node<Attention<IsCausal>, T, S>(Q{}, K{}, V{},
+        return make_node<Attention<IsCausal>, T, S>(Q{}, repeat_heads<q[2]>(K{}),
+                                                    repeat_heads<q[2]>(V{}),
                                                     (as_score_bias<T, k[1]>(Masks{}) + ...));
     }
 }
@@ -288,7 +304,8 @@ inline constexpr detail::CausalMask causal_mask{};
 
 /// `softmax(query . key) . value` for each head, in memory that grows only with the length, as does
 /// that of its gradient. The operands and the result are [batch, time, heads, depth]. It does not
-/// scale the scores, so multiply the query by `1 / sqrt(depth)` first.
+/// scale the scores, so multiply the query by `1 / sqrt(depth)` first. Keys and values may have
+/// fewer heads, each of which then serves as many neighbouring heads of the query.
 ///
 /// Further arguments are `causal_mask`, `bool` masks that are true where attention is allowed, and
 /// biases of the scores. They broadcast to [batch, heads, queries, keys]. A query that may attend

@@ -22,6 +22,7 @@ struct Branch : PassesGradient {
 template <bool Side>
 struct Choose : Branch<Side> {
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
 
     static void run(auto out, auto condition, auto taken, auto... otherwise) noexcept {
         const Index count = out.count();

@@ -21,6 +21,7 @@ template <int Axis>
 struct Concat : OpBase {
     static constexpr std::string_view name = "concat";
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
 
     static void run(auto out, auto... parts) noexcept {
         if (out.count() == 0) return;

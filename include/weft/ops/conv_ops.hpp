@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include <weft/backend/cpu/conv.hpp>
-#include <weft/graph/definition.hpp>
+#include <weft/graph/make_node.hpp>
 #include <weft/ops/window_rule.hpp>
 
 // A convolution ties together its input, its kernel and its output. Each of three ops gives one of

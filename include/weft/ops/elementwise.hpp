@@ -49,7 +49,7 @@ template <class Vector>
 template <class T>
 constexpr bool in_domain(Domain domain) noexcept {
     if (domain == Domain::numbers) return Number<T>;
-    if (domain == Domain::reals) return std::floating_point<T>;
+    if (domain == Domain::reals) return Real<T>;
     return domain == Domain::any || std::same_as<T, bool>;
 }
 
@@ -99,7 +99,7 @@ struct Broadcast {
 /// Lanes on which to try an op's `apply`: of `T`, if the op takes that.
 template <class Op, class T>
 using ProbeLanes = kernels::Lanes<
-    std::conditional_t<in_domain<T>(Op::domain), T,
+    std::conditional_t<in_domain<T>(Op::domain), Computed<T>,
                        std::conditional_t<Op::domain == Domain::booleans, bool, float>>,
     1>;
 
@@ -121,7 +121,11 @@ struct ElementwiseRule {
 template <class Op, class... A>
 constexpr auto elementwise(A...) noexcept {
     using Rule = ElementwiseRule<Op, KindOf<A>...>;
-    if constexpr (Rule::is_valid) {
+    if constexpr (Rule::is_valid && Half<typename Rule::T>) {
+        using Result = typename Rule::Result;
+        return make_node<Op, std::conditional_t<Real<Result>, typename Rule::T, Result>,
+                         typename Rule::Shape>(AsNode<typename Rule::T, A>{}...);
+    } else if constexpr (Rule::is_valid) {
         return MakeNode<Op, typename Rule::Result, typename Rule::Shape,
                         AsNode<typename Rule::T, A>...>{};
     } else {
@@ -153,7 +157,7 @@ struct Unary {
 
 /// What people take for an operand: a number, a container of them, or a declaration without `()`.
 template <class A>
-concept OperandByMistake = std::is_arithmetic_v<A> || Element<typename A::value_type> ||
+concept OperandByMistake = Arithmetic<A> || Element<typename A::value_type> ||
                            std::is_function_v<std::remove_pointer_t<A>>;
 
 /// What an operator takes. The likely mistakes get in so that the builder can say what to write.

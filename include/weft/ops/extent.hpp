@@ -52,7 +52,8 @@ constexpr auto count_node([[maybe_unused]] A a) noexcept {
     if constexpr (axes.dynamic_count() == 0) {
         static_assert(detail::holds<(axes.static_size() <= largest_index<T>)>,
                       "weft: this extent does not fit an int");
-        return MakeNode<Constant<to_bits(static_cast<T>(axes.static_size()))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(axes.static_size()))>, T,
+                        Shape<>>{};
     } else {
         return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
     }

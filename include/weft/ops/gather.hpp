@@ -23,6 +23,7 @@ template <int Axis>
 struct Gather : OpBase {
     static constexpr std::string_view name = "gather";
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
 
     static void run(auto out, auto in, auto indices) noexcept {
         kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),

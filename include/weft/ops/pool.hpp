@@ -166,9 +166,9 @@ constexpr auto cells_in_windows() noexcept {
         using Plane = ShapeFrom<In::Shape::dims.with(0, 1).with(last, 1)>;
         using Counts = ShapeFrom<Out::dims.with(0, 1).with(last, 1)>;
         return make_node<SumPool<Sliding, Direction::forward>, T, Counts>(
-            MakeNode<Constant<to_bits(T{1})>, T, Plane>{});
+            MakeNode<Constant<to_bits(Computed<T>{1})>, T, Plane>{});
     } else {
-        return MakeNode<Constant<to_bits(static_cast<T>(Sliding::taps))>, T, Shape<>>{};
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(Sliding::taps))>, T, Shape<>>{};
     }
 }
 

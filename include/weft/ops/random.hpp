@@ -76,7 +76,7 @@ struct TruncatedNormal : Sampler<"truncated_normal"> {
 template <class Op, Name Label, class T, class S, class... Bounds>
 constexpr auto sample(Bounds... bounds) noexcept {
     check_declaration<Label, T, S>();
-    constexpr bool typed = std::floating_point<T> || (Integer<T> && sizeof...(Bounds) > 0);
+    constexpr bool typed = Real<T> || (Integer<T> && sizeof...(Bounds) > 0);
     static_assert(detail::holds<(!is_declarable<T, S> || typed)>,
                   "weft: random nodes are float or double; random_uniform also gives integers, "
                   "from a low and a high bound");

@@ -101,7 +101,7 @@ template <int... Axes>
 constexpr auto mean(auto a, std::same_as<detail::KeepDims> auto... keep) noexcept {
     using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
     using T = typename In::Element;
-    using Wide = std::conditional_t<std::floating_point<T>, T, std::int64_t>;
+    using Wide = std::conditional_t<detail::Real<T>, T, std::int64_t>;
     const auto total =
         detail::reduction<"mean", detail::Reduction::sum, detail::Domain::numbers, Axes...>(
             cast<Wide>(In{}), keep...);

@@ -37,6 +37,7 @@ constexpr auto reshape_to(A a) noexcept {
 
 struct BroadcastTo : Elementwise<"broadcast_to", Domain::any> {
     static constexpr Shortcut shortcut = Shortcut::broadcast;
+    static constexpr bool only_moves = true;
     static constexpr std::string_view device_code = "a";
 
     static constexpr auto apply(auto a) noexcept { return a; }
@@ -166,7 +167,8 @@ constexpr auto zeros_like(auto a) noexcept {
 constexpr auto ones_like(auto a) noexcept {
     using In = decltype(detail::operand(a));
     using T = typename In::Element;
-    return detail::MakeNode<detail::Constant<detail::to_bits(T{1})>, T, typename In::Shape>{};
+    return detail::MakeNode<detail::Constant<detail::to_bits(detail::Computed<T>{1})>, T,
+                            typename In::Shape>{};
 }
 
 /// `a`, but a constant as far as gradients go.

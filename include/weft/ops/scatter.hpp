@@ -1,27 +1,48 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <string_view>
 
 #include <weft/ops/checks.hpp>
-#include <weft/ops/concat.hpp>
 #include <weft/ops/gather.hpp>
+#include <weft/ops/partial_update.hpp>
 #include <weft/ops/reshape.hpp>
 
 namespace weft {
 namespace detail {
 
-/// Where each row of the result lies among the old rows, followed by the new ones. Gathering from
-/// those gives a replaced row no gradient, even one that a repeated index replaced.
-struct ScatterSources : OpBase {
-    static constexpr std::string_view name = "scatter_sources";
-    static constexpr Role role = Role::kernel;
+/// Its indices have been checked.
+struct Scatter : PartialUpdate {
+    static constexpr std::string_view name = "scatter";
 
-    static void run(auto out, auto indices) noexcept {
-        const Index old_rows = out.count();
-        std::iota(out.data, out.data + old_rows, std::int64_t{0});
-        for (Index i = 0; i < indices.count(); ++i) out.data[indices.data[i]] = old_rows + i;
+    static void run(auto out, auto whole, auto indices, auto rows) noexcept {
+        keep_the_rest(out, whole);
+        const Index width = out.template count<1>();
+        for (Index i = 0; i < indices.count(); ++i)
+            std::copy_n(rows.data + i * width, width, out.data + indices.data[i] * width);
+    }
+
+    template <class Rows>
+    static constexpr auto part_of(auto whole, auto indices, Rows) noexcept {
+        return make_node<Gather<0>, typename Rows::Element, typename Rows::Shape>(whole, indices);
+    }
+
+    /// A row that a later one replaces gets no gradient.
+    template <int I, class Whole, class Indices, class Rows>
+    static constexpr auto gradient(auto dy, auto, Whole, Indices indices, Rows rows) noexcept {
+        if constexpr (I == 0) {
+            return updated<Scatter>(dy, indices, zeros_like(rows));
+        } else {
+            constexpr const Dims& dims = Indices::Shape::dims;
+            const auto own =
+                reshape_to<typename Indices::Shape>(iota<dims.element_count(), std::int64_t>());
+            const MakeNode<Constant<0>, std::int64_t, ShapeOf<Whole::Shape::dims[0]>> none_yet;
+            const auto last = part_of(updated<Scatter>(none_yet, indices, own), indices, own);
+            using Column =
+                ShapeFrom<dims.followed_by(Dims{1, 1, 1, 1, 1, 1}.between(1, Whole::rank))>;
+            return where(reshape_to<Column>(last == own), part_of(dy, indices, rows), 0_w);
+        }
     }
 };
 
@@ -29,7 +50,7 @@ struct ScatterSources : OpBase {
 
 /// `a` with the positions `indices` of its first axis replaced by `rows`, which has the shape of
 /// `gather(a, indices)`. Of repeated indices the last counts. An index outside the axis raises
-/// `InvalidArgumentError`.
+/// `InvalidArgumentError`. `v.assign(scatter(v, indices, rows))` writes only those rows.
 template <class A, class Indices, class Rows>
 constexpr auto scatter(A, Indices indices, Rows) noexcept {
     using T = detail::CommonElement<A, Rows>;
@@ -47,11 +68,8 @@ constexpr auto scatter(A, Indices indices, Rows) noexcept {
                   "weft: scatter needs one row of its operand for each index");
 
     if constexpr (sound && aligned) {
-        using Listed = detail::ShapeFrom<dims.with(0, At::Shape::dims.element_count())>;
-        constexpr auto sources =
-            detail::make_node<detail::ScatterSources, std::int64_t, detail::ShapeOf<dims[0]>>(
-                detail::checked_indices<"scatter: index", dims[0]>(At{}));
-        return gather(concat<0>(Old{}, detail::reshape_to<Listed>(New{})), sources);
+        return detail::updated<detail::Scatter>(
+            Old{}, detail::checked_indices<"scatter: index", dims[0]>(At{}), New{});
     } else {
         return detail::Poison<T, typename Old::Shape>{};
     }

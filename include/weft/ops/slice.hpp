@@ -19,6 +19,7 @@ template <int Axis, bool Checked>
 struct Window : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr bool can_fail = Checked;
+    static constexpr bool only_moves = true;
 
     static Status check(auto part, auto whole, Index offset) noexcept {
         const Index end = offset + part.template extent<Axis>();

@@ -46,6 +46,7 @@ struct Transpose : OpBase {
 
     static constexpr std::string_view name = "transpose";
     static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
     static constexpr Shortcut shortcut = order == last_two_swapped<sizeof...(Axes)>()
                                              ? Shortcut::matrix_transpose
                                              : Shortcut::absent;

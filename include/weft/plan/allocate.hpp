@@ -51,8 +51,9 @@ constexpr int take_buffer(Table<N>& table, ConstexprVector<FreeBuffer>& free,
 
 /// When the last use of a value ends.
 struct LastUse {
-    int position = none;  ///< On one thread.
-    double time = 0;      ///< On as many as the steps can use.
+    int position = none;   ///< On one thread.
+    double time = 0;       ///< On as many as the steps can use.
+    bool is_kept = false;  ///< Until the call ends, for undoing a write.
 };
 
 template <std::size_t N>
@@ -68,7 +69,7 @@ constexpr void find_last_uses(const Table<N>& table, const Timeline& timeline,
                 const Edge& edge = table.edges.at[e];
                 if (edge.use != Use::value) continue;
                 LastUse& use = last_uses.at[table.instructions.at[edge.instr].holder];
-                use = {position, std::max(use.time, end)};
+                use = {position, std::max(use.time, end), use.is_kept || instr.can_be_undone};
             }
         }
     }
@@ -88,9 +89,13 @@ constexpr Table<N> allocate(Table<N> table) {
             Instruction& instr = table.instructions.at[index];
             if (!instr.is_stored || instr.place != Place::nowhere) continue;
             instr.place = Place::buffer;
-            instr.slot = take_buffer(table, free, instr.node->value, timeline.start(position));
+            // A view changes its buffer's address, and uses the memory only on a device.
+            instr.slot = instr.is_view ? table.buffers.push({instr.node->value})
+                                       : take_buffer(table, free, instr.node->value,
+                                                     timeline.start(position));
             const bool is_staged = instr.commits != none;
-            if (!is_staged) dead_after.add(last_uses.at[index].position, index);
+            if (!is_staged && !instr.is_view && !last_uses.at[index].is_kept)
+                dead_after.add(last_uses.at[index].position, index);
         }
         dead_after.for_each(position, [&](int index) {
             free.push({table.instructions.at[index].slot, last_uses.at[index].time});

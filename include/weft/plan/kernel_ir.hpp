@@ -114,7 +114,7 @@ private:
     }
 
     constexpr void add_kernel(const Instruction& instr) {
-        ir.code = mix(ir.code, instr.node->op_type);
+        ir.code = mix(ir.code, instr.node->op_type + (instr.is_view ? 1 : 0));
         if (instr.role == Role::kernel || instr.role == Role::measure) add_port(ir.kernel);
         for (int index = instr.next_member; instr.role == Role::tuple && index != none;
              index = at(index).next_member) {

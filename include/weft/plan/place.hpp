@@ -21,6 +21,21 @@ constexpr void place_result(Table<N>& table, Instruction& fetch) noexcept {
     fetch.is_live = !direct;
 }
 
+/// Whether a slice's elements lie side by side, in memory that no buffer takes over.
+template <std::size_t N>
+constexpr bool can_be_a_view(const Table<N>& table, const Instruction& slice) noexcept {
+    const Edge& edge = table.edges.at[slice.first_edge];
+    const Instruction& whole = table.instructions.at[table.instructions.at[edge.instr].holder];
+    const bool lasts = whole.role == Role::fed || whole.role == Role::variable ||
+                       whole.role == Role::table || whole.commits != none;
+    const Dims& dims = *edge.as->value->dims;
+    int axis = 0;
+    while (axis < dims.rank && dims[axis] == 1) ++axis;
+    const Dims& part = *slice.node->value->dims;
+    return lasts && slice.place == Place::nowhere && axis < dims.rank && dims[axis] != part[axis] &&
+           dims.with(axis, part[axis]) == part;
+}
+
 /// Settles where the values that come from outside a call, or leave it, are kept.
 template <std::size_t N>
 constexpr Table<N> place(Table<N> table) {
@@ -49,7 +64,13 @@ constexpr Table<N> place(Table<N> table) {
             place_result(table, instr);
         }
     }
+    // Steps around a host op may run outside the locks, where a view of a variable is not safe.
     if (table.object_count > 0) PhaseMarker<N>(table).run();
+    for (int index = 0; table.object_count == 0 && index < table.first_fetch; ++index) {
+        Instruction& instr = table.instructions.at[index];
+        if (instr.node->shortcut == Shortcut::window && instr.is_live && instr.role == Role::kernel)
+            instr.is_view = can_be_a_view(table, instr);
+    }
     return table;
 }
 

@@ -43,6 +43,11 @@ public:
         return computes(node) && table.instructions.at[index_of(node)].is_stored;
     }
 
+    /// Whether `node` is a `dynamic_slice` that copies nothing.
+    [[nodiscard]] static constexpr bool is_view(AnyNode auto node) noexcept {
+        return computes(node) && table.instructions.at[index_of(node)].is_view;
+    }
+
     /// Whether `step` uses a value of `earlier`, or overwrites a variable that it reads.
     [[nodiscard]] static constexpr bool depends_on(std::size_t step, std::size_t earlier) noexcept {
         const detail::Step& later = table.steps.at[step];

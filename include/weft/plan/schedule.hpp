@@ -5,8 +5,8 @@
 #include <weft/plan/table.hpp>
 
 // Orders the steps. A step may overwrite a variable only after every reader of the old value and
-// every step that can fail. Where the graph does not allow that, as in a swap, the new value is
-// staged in a buffer and copied once all steps have run.
+// every step that can fail, unless it can be undone. Where the graph does not allow that, as in a
+// swap, the new value is staged in a buffer and copied once all steps have run.
 
 namespace weft::detail {
 
@@ -33,11 +33,14 @@ public:
         for (int v = 0; v < table_.variables.size; ++v) {
             VariableUse& variable = table_.variables.at[v];
             if (variable.after == none) continue;
-            Instruction& last = table_.instructions.at[variable.after];
-            variable.is_staged = !pending_.at[last.step].writes;
-            if (variable.is_staged) continue;
-            last.place = Place::variable;
-            last.slot = v;
+            variable.is_staged = !pending_.at[at(variable.after).step].writes;
+            int write =
+                variable.before == none ? variable.after : overwriter_of(at(variable.before));
+            for (; write != none && pending_.at[at(write).step].writes;
+                 write = at(write).overwritten_by) {
+                at(write).place = Place::variable;
+                at(write).slot = v;
+            }
         }
     }
 
@@ -51,6 +54,17 @@ private:
         int position = none;
         int last_needed_by = none;
     };
+
+    [[nodiscard]] constexpr Instruction& at(int index) const noexcept {
+        return table_.instructions.at[index];
+    }
+
+    /// The write that takes the place of a value, if any.
+    [[nodiscard]] constexpr int overwriter_of(const Instruction& value) const noexcept {
+        if (value.overwritten_by != none || value.role != Role::variable)
+            return value.overwritten_by;
+        return value.slot == none ? none : table_.variables.at[value.slot].after;
+    }
 
     constexpr void link(int index) {
         const Instruction& instr = table_.instructions.at[index];
@@ -67,27 +81,30 @@ private:
                 inputs_.add(instr.step, source.step);
                 users_.add(source.step, instr.step);
             }
-            // A write of some rows expects to find the others where its result goes.
+            // An update expects to find the rest where its result goes.
             const bool in_place =
-                e == instr.first_edge && instr.commits != none && writes_rows(instr.node->role);
-            if (edge.use == Use::value && !in_place) {
-                link_to_writer(instr, edge, table_.instructions.at[source.holder]);
-            }
+                e == instr.first_edge && instr.commits != none && updates_part(instr);
+            if (edge.use != Use::value || in_place) continue;
+            const Instruction& holder = at(source.holder);
+            const int whole = holder.is_view ? table_.edges.at[holder.first_edge].instr : none;
+            if (whole != none) link_to_writer(instr, at(at(whole).holder), false);
+            link_to_writer(instr, holder,
+                           is_elementwise(instr.role) && same_layout(edge.as, instr.node));
         }
         if (index == instr.step && own.must_stage) own.writes = false;
     }
 
-    constexpr void link_to_writer(const Instruction& reader, const Edge& edge,
-                                  const Instruction& holder) {
-        if (holder.role != Role::variable) return;
-        const int write = table_.variables.at[holder.slot].after;
+    /// `is_aligned` if the reader takes each element where its own result has the same one.
+    constexpr void link_to_writer(const Instruction& reader, const Instruction& holder,
+                                  bool is_aligned) {
+        const int write = overwriter_of(holder);
         if (write == none) return;
         const int writer = table_.instructions.at[write].step;
         if (writer != reader.step) {
             ++pending_.at[writer].readers;
             readers_.add(writer, reader.step);
             writers_.add(reader.step, writer);
-        } else if (!is_elementwise(reader.role) || !same_layout(edge.as, reader.node)) {
+        } else if (!is_aligned) {
             pending_.at[writer].must_stage = true;  // It would read what it has just overwritten.
         }
     }
@@ -111,7 +128,7 @@ private:
         if (!pending.writes) {
             if (step < cursor_ && is_due(step)) late_.push(step);
         } else if (pending.readers == 0) {
-            ready_writes_.push(step);
+            (at(step).can_be_undone ? late_ : ready_writes_).push(step);
         }
     }
 
@@ -132,12 +149,18 @@ private:
         return next();
     }
 
-    /// Only writes are left to run, and none may: the first gives up its place.
+    /// Only writes are left to run, and none may: the first gives up its place. An update goes
+    /// last, since it would have to copy its whole variable.
     constexpr int stage_a_write() {
         while (oldest_ < table_.instructions.size && !is_waiting(oldest_)) ++oldest_;
         if (oldest_ == table_.instructions.size) return none;
-        pending_.at[oldest_].writes = false;
-        return oldest_;
+        int step = oldest_;
+        while (step < table_.instructions.size &&
+               (!is_waiting(step) || pending_.at[step].inputs > 0 || updates_part(at(step))))
+            ++step;
+        if (step == table_.instructions.size) step = oldest_;
+        pending_.at[step].writes = false;
+        return step;
     }
 
     constexpr void emit(int step) {
@@ -156,6 +179,8 @@ private:
         table_.steps.push({step, first_need, table_.needs.size, own.writes});
 
         if (can_fail(step)) --fallible_;
+        if (const int next = at(step).overwritten_by; next != none && !own.writes)
+            pending_.at[next].writes = false;
         users_.for_each(step, [&](int user) {
             if (--pending_.at[user].inputs == 0) offer(user);
         });

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include <weft/plan/in_place.hpp>
 #include <weft/plan/table.hpp>
 
 namespace weft::detail {
@@ -68,6 +69,18 @@ constexpr void drop_unit_factor(Table<N>& table, Instruction& instr) noexcept {
     }
 }
 
+/// An op takes a 16-bit result of another as that computed it, before it was rounded.
+template <std::size_t N>
+constexpr void skip_rounding(Table<N>& table, Instruction& widening) noexcept {
+    Edge& edge = table.edges.at[widening.first_edge];
+    const Instruction& source = table.instructions.at[edge.instr];
+    if (source.role != Role::elementwise || source.node->shortcut != Shortcut::narrowing) return;
+    const Edge& unrounded = table.edges.at[source.first_edge];
+    if (unrounded.use != Use::value || !same_layout(unrounded.as, source.node)) return;
+    edge = unrounded;
+    widening.role = Role::view;
+}
+
 /// A loop draws afresh in each iteration, unless the call uses the same draw outside it.
 template <std::size_t N>
 constexpr void settle_freshness(Table<N>& table, Instruction& instr) noexcept {
@@ -114,7 +127,10 @@ constexpr Table<N> simplify(Table<N> table) {
         if (instr.role == Role::elementwise && instr.node->shortcut == Shortcut::one_is_neutral) {
             drop_unit_factor(table, instr);
         }
+        if (instr.role == Role::elementwise && instr.node->shortcut == Shortcut::widening)
+            skip_rounding(table, instr);
     }
+    InPlaceUpdates<N>(table).run();
     return table;
 }
 

@@ -45,8 +45,11 @@ struct Instruction {
     bool is_live = false;
     Phase phase = Phase::locked;
 
-    int commits = none;  ///< The variable of which this is the last value.
-    int holder = none;   ///< The instruction whose memory holds the value, which is often this one.
+    int commits = none;  ///< The variable of which this is the last value, or updates a part.
+    int overwritten_by = none;   ///< The next such update of this value.
+    bool can_be_undone = false;  ///< It may write before a step that can fail.
+    bool is_view = false;        ///< Its step only points its address into its operand.
+    int holder = none;  ///< The instruction whose memory holds the value, which is often this one.
     Place place = Place::nowhere;
     int slot = none;  ///< Which feed, result, variable and so on.
 
@@ -183,6 +186,17 @@ constexpr bool same_guards(const Table<N>& table, const Instruction& a,
 
 constexpr bool has_value(const Instruction& instr) noexcept {
     return instr.node->value->element_bytes > 0;
+}
+
+/// Whether an instruction's kernel can change a part of operand 0 where that lies.
+constexpr bool updates_part(const Instruction& instr) noexcept {
+    return instr.role == Role::kernel &&
+           (writes_rows(instr.node->role) || instr.node->shortcut == Shortcut::partial_update);
+}
+
+/// The edge of a `PartialUpdate` to the part that it replaces.
+constexpr auto& replaced_part(auto& table, const Instruction& update) noexcept {
+    return table.edges.at[update.first_edge + update.node->operand_count];
 }
 
 constexpr bool same_layout(const Record* a, const Record* b) noexcept {

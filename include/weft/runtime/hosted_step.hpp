@@ -78,7 +78,8 @@ private:
             if (locked.begin == 0) positions_.draw(resources_.streams(), frame_);
             const Status status =
                 hook_.wrap([&] { return run_steps(locked, true); }, [&] { rethrow(); });
-            return execution_.offload ? status : Executor<Plan>::finish(frame_, status);
+            return execution_.offload ? Executor<Plan>::undo_if_failed(frame_, status)
+                                      : Executor<Plan>::finish(frame_, status);
         });
     }
 

@@ -21,15 +21,17 @@ namespace weft::detail::weights {
 template <class Later = OnDemand>
 class Match {
 public:
-    std::vector<std::string> mistakes;  ///< In the options. If there are any, the rest is empty.
-    std::vector<Transfer> transfers;    ///< In the order of the variables. They point into this.
+    std::vector<std::string>
+        mistakes;  ///< In the options or the format. If there are any, the rest is empty.
+    std::vector<Transfer> transfers;  ///< In the order of the variables. They point into this.
     std::vector<std::pair<std::string_view, Mismatch>>
         mismatches;                  ///< With their variables' names.
     std::vector<std::string> extra;  ///< Entries without a variable.
 
     /// By their own names, which spares a program the code for all the rest.
     Match(std::span<const SavedVariable> variables, const safetensors::Contents& contents)
-        : contents_(contents) {
+        : mistakes(other_format(variables, contents)), contents_(contents) {
+        if (!mistakes.empty()) return;
         for (const SavedVariable& variable : variables) take(variable, variable.name, {});
         find_extra();
     }
@@ -39,6 +41,7 @@ public:
           const auto& options, const Outline& graph)
         : mistakes(mistakes_in(options.rename, options.pytorch, variables, contents)),
           contents_(contents) {
+        if (mistakes.empty()) mistakes = other_format(variables, contents);
         if (!mistakes.empty()) return;
         const Deferred<PyTorchNames<>, Later> names(options.pytorch, variables, contents);
         Deferred<PyTorchLayouts<>, Later> layouts(
@@ -70,6 +73,25 @@ public:
     }
 
 private:
+    /// One line if the file keeps a matrix in another format than its variable, and so likely all.
+    static std::vector<std::string> other_format(std::span<const SavedVariable> variables,
+                                                 const safetensors::Contents& contents) {
+        for (const SavedVariable& variable : variables) {
+            if (contents.entries.contains(variable.name)) continue;
+            const std::size_t mark =
+                variable.dtype == "U8" ? variable.name.rfind(narrow_mark) : std::string_view::npos;
+            const std::string_view original = variable.name.substr(0, mark);
+            const std::string* const entry = find_narrow_entry(contents, original);
+            if (entry == nullptr) continue;
+            const std::string_view wanted =
+                original == variable.name ? variable.dtype : variable.name.substr(mark + 1);
+            return {"the matrix " + files::json_string(original) + " is narrowed to " +
+                    files::json_string(entry->substr(original.size() + 1)) +
+                    ", but the model takes it as " + files::json_string(wanted)};
+        }
+        return {};
+    }
+
     /// Null if there is no such entry.
     const safetensors::Entry* claim(std::string_view name) {
         const auto found = contents_.entries.find(name);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <weft/weights/saved_variable.hpp>
@@ -45,6 +46,21 @@ constexpr bool is_optimizer_slot(std::string_view name,
         if (find_variable(variables, rest) != nullptr) return true;
     }
     return false;
+}
+
+/// The name of a narrow matrix is that of its original, this, and its format.
+inline constexpr char narrow_mark = '#';
+
+/// The name of an entry that holds `original` in any narrow format, or null.
+inline const std::string* find_narrow_entry(const safetensors::Contents& contents,
+                                            std::string_view original) {
+    const std::string start = std::string(original) + narrow_mark;
+    for (auto at = contents.entries.lower_bound(start);
+         at != contents.entries.end() && at->first.starts_with(start); ++at) {
+        if (at->second.dtype == "U8" && at->first.find(".v", start.size()) != std::string::npos)
+            return &at->first;
+    }
+    return nullptr;
 }
 
 /// Starts the names of the entries in which `fit` keeps the state of streams, one for each rank.

@@ -60,7 +60,9 @@ private:
     /// A program may give a variable of its own the name of a layer's.
     static bool suits_layout(const SavedVariable& variable, Layout layout) noexcept {
         const Dims& dims = *variable.dims;
-        if (!variable.dtype.starts_with('F')) return false;
+        if (!variable.dtype.starts_with('F') && variable.dtype != "BF16") return false;
+        const bool is_gated = layout == Layout::gates || layout == Layout::gate_bias;
+        if (is_gated && variable.dtype.ends_with("16")) return false;
         if (layout == Layout::gate_bias) return dims.rank == 1 || (dims.rank == 2 && dims[0] == 2);
         if (layout == Layout::gates) return dims.rank == 2;
         return dims.rank >= (layout == Layout::kernel ? 2 : 1);

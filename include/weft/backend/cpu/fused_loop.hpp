@@ -59,7 +59,7 @@ template <int Position, class L>
 
 template <class T>
 struct Operation {
-    using Element = T;
+    using Element = Computed<T>;
     static constexpr Axes varying = 0;
     static constexpr Cycles cost = 0;
 
@@ -83,9 +83,9 @@ struct Load : Operation<T> {
     [[gnu::always_inline]] static auto run(const At& at, const AnyLoopValues&) noexcept {
         const T* source = static_cast<const T*>(at.ports[Port]) + at.template offset<Varying>();
         if constexpr ((Varying & At::column_axes) == 0) {
-            return Lanes<T, At::lanes>(*source);
+            return Lanes<Computed<T>, At::lanes>(static_cast<Computed<T>>(*source));
         } else {
-            return Lanes<T, At::lanes>::load(source, at.count);
+            return load_computed<At::lanes>(source, at.count);
         }
     }
 };
@@ -115,6 +115,8 @@ struct Apply : Operation<T> {
                                            const auto& values) noexcept {
         if constexpr (requires { Op::skips_empty_lanes; }) {
             return Op::apply_to_first(at.count, lanes_at<Arguments>(values)...);
+        } else if constexpr (Half<T>) {
+            return round_to<T>(Op::apply(lanes_at<Arguments>(values)...));
         } else {
             return Op::apply(lanes_at<Arguments>(values)...);
         }
@@ -129,7 +131,8 @@ struct Store : Operation<T> {
     [[gnu::always_inline]] static L run(const At& at,
                                         const LoopValue<Argument, L>& stored) noexcept {
         const L value = stored.lanes;
-        value.store(static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(), at.count);
+        store_computed(value, static_cast<T*>(at.ports[Port]) + at.template offset<~Axes{0}>(),
+                       at.count);
         return value;
     }
 };

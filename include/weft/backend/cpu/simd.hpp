@@ -4,6 +4,7 @@
 
 #include <weft/backend/cpu/simd/arithmetic.hpp>
 #include <weft/backend/cpu/simd/convert.hpp>
+#include <weft/backend/cpu/simd/half.hpp>
 #include <weft/backend/cpu/simd/logic.hpp>
 #include <weft/backend/cpu/simd/loop.hpp>
 #include <weft/backend/cpu/simd/shuffle.hpp>

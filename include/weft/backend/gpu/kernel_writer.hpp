@@ -28,7 +28,17 @@ struct ElementType {
     std::string_view lowest;
     std::string_view highest;
 
+    /// A 16-bit real lies in memory as its bits, and is computed as a float.
+    [[nodiscard]] bool is_half() const noexcept { return bytes == 2; }
     [[nodiscard]] bool is_real() const noexcept { return name == "float" || name == "double"; }
+
+    /// Expressions for a stored element as it is computed, and for the way back.
+    [[nodiscard]] std::string loaded(std::string_view element) const {
+        return is_half() ? str_cat({"from_", weft_name, "(", element, ")"}) : std::string(element);
+    }
+    [[nodiscard]] std::string stored(std::string_view value) const {
+        return is_half() ? str_cat({"to_", weft_name, "(", value, ")"}) : std::string(value);
+    }
 
     /// A number as `to_bits` gives it. A real one is spelled by its bits, so that none is lost.
     [[nodiscard]] std::string literal(std::uint64_t bits) const {
@@ -46,6 +56,8 @@ inline const ElementType& element_type(std::string_view weft_name) noexcept {
         {"float", "float", "float", 4, "as_float(0xff800000u)", "as_float(0x7f800000u)"},
         {"double", "double", "double", 8, "as_double(0xfff0000000000000ul)",
          "as_double(0x7ff0000000000000ul)"},
+        {"float16", "ushort", "ushort", 2, "0xfc00", "0x7c00"},
+        {"bfloat16", "ushort", "ushort", 2, "0xff80", "0x7f80"},
         {"int", "int", "uint", 4, "(int)0x80000000u", "0x7fffffff"},
         {"int64", "long", "ulong", 8, "(long)0x8000000000000000ul", "0x7fffffffffffffffl"},
         {"int8", "schar", "uchar", 1, "(-128)", "127"},

@@ -72,6 +72,7 @@ struct StepIr {
     std::vector<Value> reads;  ///< Each value in memory, once.
     std::vector<Value> writes;
     bool is_kept_on_host = false;  ///< By `weft::on_host`.
+    bool can_be_undone = false;    ///< Which the host does.
 
     [[nodiscard]] bool can_fail() const noexcept { return kernel != nullptr && kernel->can_fail; }
 };
@@ -99,6 +100,7 @@ public:
             const int key = table.steps.at[position].instr;
             plan.steps.push_back(read_step(key));
             plan.steps.back().is_kept_on_host = std::count(kept.begin(), kept.end(), key) > 0;
+            plan.steps.back().can_be_undone = at(key).can_be_undone;
         }
         plan.own_steps = table.steps.size;
         plan.address_count = first_address(table, Place::buffer) + table.buffers.size;

@@ -145,8 +145,11 @@ private:
         return whole;
     }
 
+    /// The type in which an op of the loop is computed.
     [[nodiscard]] const ElementType& type_of(int op) const noexcept {
-        return element_type(step_.loop[static_cast<std::size_t>(op)].node->value->element);
+        const ElementType& own =
+            element_type(step_.loop[static_cast<std::size_t>(op)].node->value->element);
+        return own.is_half() ? element_type("float") : own;
     }
 
     /// The fused loop for element `i`. Op `n` of the IR gives `vn`.
@@ -158,15 +161,17 @@ private:
             const ElementType& type = type_of(number);
             const std::string name = str_cat({"v", number});
             const std::string port = str_cat({"port", number++});
-            const Span span{address(op.address), &type, shape.elements};
+            const ElementType& own = element_type(op.node->value->element);
+            const Span span{address(op.address), &own, shape.elements};
             const auto define = [&](const std::string& as) {
                 text += str_cat({"\n    const ", type.name, " ", name, " = ", as, ";"});
             };
             switch (op.kind) {
                 case IrOp::Kind::load:
                     k.input(port, span);
-                    define(str_cat(
-                        {port, "[", k.broadcast_index("i", shape, shape.rank(), op.varying), "]"}));
+                    define(own.loaded(
+                        str_cat({port, "[", k.broadcast_index("i", shape, shape.rank(), op.varying),
+                                 "]"})));
                     break;
                 case IrOp::Kind::splat:
                     define(type.literal(op.bits));
@@ -176,10 +181,13 @@ private:
                     break;
                 case IrOp::Kind::apply:
                     text += application(op, type, name);
+                    if (own.is_half())
+                        text += str_cat({" ", name, " = ", own.loaded(own.stored(name)), ";"});
                     break;
                 case IrOp::Kind::store:
                     k.output(port, span);
-                    text += str_cat({"\n    ", port, "[i] = v", op.arguments[0], ";"});
+                    text += str_cat({"\n    ", port,
+                                     "[i] = ", own.stored(str_cat({"v", op.arguments[0]})), ";"});
                     break;
             }
         }

@@ -68,7 +68,8 @@ private:
         Statistics<T>& own = state.statistics;
         own.start();
         for_each_key_block(head, panel.queries, [&](Range keys) {
-            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.compute(head, Depth, panel, state.queries, keys,
+                                  head.keys.from(keys.first, 0));
             state.weights.update_softmax(panel, keys.size, own.peaks, own.totals, own.factors);
         });
     }
@@ -78,7 +79,8 @@ private:
         for_each_panel<T>(queries, [&](Index index, const Panel<T>& panel) {
             PanelState& state = panels_[index];
             const Index width = panel.width;
-            state.weights.compute(head, Depth, panel, state.queries, keys);
+            state.weights.compute(head, Depth, panel, state.queries, keys,
+                                  head.keys.from(keys.first, 0));
             state.weights.normalize(panel, keys.size, state.statistics.peaks,
                                     state.statistics.totals);
             multiply_panel(head.values.from(keys.first, 0), keys.size, ValueDepth, state.of_result,

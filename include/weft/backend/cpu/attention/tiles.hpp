@@ -32,19 +32,20 @@ template <class T>
 inline constexpr Index query_block = panel_count<T> * panel_width<T>;
 
 /// The queries, keys and values of one head. The rows of each matrix are times.
-template <class T>
+template <class T, class Stored = T>
 struct Head {
     Matrix<T> queries;
-    Matrix<T> keys;
-    Matrix<T> values;
+    Matrix<Stored> keys;
+    Matrix<Stored> values;
     Matrix<T> bias;  ///< [queries, keys]. It may be null, and its rows may all be one.
     Index query_count;
     Index key_count;
     bool is_causal;
+    Index past = 0;  ///< The keys that come before the first query's own.
 
     /// The keys that some of these queries may attend to.
     [[nodiscard]] Range keys_for(Range some) const noexcept {
-        return {0, is_causal ? std::min(key_count, some.end()) : key_count};
+        return {0, is_causal ? std::min(key_count, past + some.end()) : key_count};
     }
 };
 
@@ -105,16 +106,17 @@ class Scores {
 public:
     alignas(alignment) T at[key_block * panel_width<T>];
 
-    /// `packed` is the tile of the queries. A bias of -inf hides a key, whatever its score.
-    void compute(const Head<T>& head, Index depth, const Panel<T>& panel, const T* packed,
-                 Range keys) noexcept {
+    /// `packed` is the tile of the queries, and `rows` starts at the first of the keys. A bias of
+    /// -inf hides a key, whatever its score.
+    void compute(const auto& head, Index depth, const Panel<T>& panel, const T* packed, Range keys,
+                 const Matrix<T>& rows) noexcept {
         const Index width = panel.width;
-        multiply_panel(head.keys.from(keys.first, 0), keys.size, depth, packed, width, width, at,
-                       false);
+        multiply_panel(rows, keys.size, depth, packed, width, width, at, false);
         if (head.bias.data != nullptr) add_bias(head.bias.from(0, keys.first), panel, keys.size);
-        for (Index key = std::max(keys.first, panel.queries.first + 1);
-             head.is_causal && key < keys.end(); ++key) {
-            std::fill_n(at + (key - keys.first) * width, std::min(key - panel.queries.first, width),
+        const Index own_key = head.past + panel.queries.first;
+        for (Index key = std::max(keys.first, own_key + 1); head.is_causal && key < keys.end();
+             ++key) {
+            std::fill_n(at + (key - keys.first) * width, std::min(key - own_key, width),
                         -positive_infinity<T>());
         }
     }
@@ -211,8 +213,7 @@ template <class T>
 }
 
 /// Calls `body(keys)` for each block of the keys that some queries may attend to.
-template <class T>
-[[gnu::always_inline]] inline void for_each_key_block(const Head<T>& head, Range queries,
+[[gnu::always_inline]] inline void for_each_key_block(const auto& head, Range queries,
                                                       auto body) noexcept {
     const Range all = head.keys_for(queries);
     for (Index first = 0; first < all.size; first += key_block) body(all.part(first, key_block));

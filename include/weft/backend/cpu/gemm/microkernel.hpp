@@ -9,7 +9,6 @@
 // whatever the tile's shape or place.
 
 #include <cstddef>
-#include <type_traits>
 
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/core/index.hpp>
@@ -43,11 +42,7 @@ inline constexpr Fixed<Columns - (vectors_for<T>(Columns) - 1) * lanes_of<T>> la
 template <class T, class Stored>
 [[gnu::always_inline]] inline Register<T> load_as(const Stored* source,
                                                   AnySize auto count) noexcept {
-    if constexpr (std::is_same_v<T, Stored>) {
-        return Register<T>::load(source, count);
-    } else {
-        return convert<T>(Lanes<Stored, lanes_of<T>>::load(source, count));
-    }
+    return convert<T>(load_computed<lanes_of<T>>(source, count));
 }
 
 template <class T>
@@ -82,8 +77,14 @@ public:
     /// The rank-1 update: adds `a[i][k] * b[j]` to each sum.
     [[gnu::always_inline]] void add_outer_product(const auto& a, Index k, const auto* b,
                                                   AnySize auto last) noexcept {
+        add_outer_product(a, k, b, lanes, last);
+    }
+
+    /// The same where the vectors of `b` are `b_stride` apart.
+    [[gnu::always_inline]] void add_outer_product(const auto& a, Index k, const auto* b,
+                                                  Index b_stride, AnySize auto last) noexcept {
         Register<T> b_row[vectors];
-        load_row(b_row, b, lanes, whole<T>, last);
+        load_row(b_row, b, b_stride, whole<T>, last);
 #pragma GCC unroll 16
         for (Index i = 0; i < Rows; ++i) add_to_row(i, broadcast_as<T>(a[i][k]), b_row);
     }

@@ -102,6 +102,29 @@ template <class Input, class Raw>
 #endif
 }
 
+/// Whether bytes are multiplied in pairs, whose sums are 16 bits wide. Where all of those fit,
+/// `add_pair_sums` and one `join_pair_sums` take fewer instructions than `add_dot_products`.
+inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputForAny);
+
+template <class Raw>
+[[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
+                                                [[maybe_unused]] Raw weights) noexcept {
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    sums = Raw(
+        _mm512_add_epi16(__m512i(sums), _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights))));
+#elif defined(__AVX2__)
+    sums = Raw(
+        _mm256_add_epi16(__m256i(sums), _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights))));
+#endif
+    native::keep_in_register(sums);
+    return sums;
+}
+
+template <class Raw>
+[[gnu::always_inline]] inline Raw join_pair_sums(Raw sums) noexcept {
+    return add_dot_products<std::int16_t>(Raw{}, sums, Raw{} + 0x0001'0001);
+}
+
 // The microkernel finds these three by their arguments.
 
 template <class T, class Input>

@@ -101,6 +101,32 @@ inline void unslice(StepWriter& step, int axis, bool is_checked) {
     const T value = j >= 0 && j < part ? in[i / whole * part + j] : 0;)");
 }
 
+/// Starts an update of a part of operand 0, which may be the result itself.
+inline void keep_the_rest(StepWriter& step) {
+    if (step.operand(0).address == step.result().address) return;
+    KernelWriter k = step.kernel();
+    k.input("latest", step.operand(0));
+    step.for_each_result(k, "    const T value = latest[i];");
+}
+
+inline void update_slice(StepWriter& step, int axis) {
+    keep_the_rest(step);
+    KernelWriter k = window_kernel(step, step.operand(2), step.result(), axis, false);
+    k.input("update", step.operand(2));
+    k.output("out", step.result());
+    step.for_each(k, step.operand(2).count(),
+                  "    out[i / part * whole + start + i % part] = update[i];");
+}
+
+/// Fails unless operand 1's number of positions, from operand 0 on, lie within operand 2.
+inline void check_start(StepWriter& step) {
+    KernelWriter k = step.kernel();
+    k.input("start", step.operand(0));
+    k.input("part", step.operand(1));
+    k.input("whole", step.operand(2));
+    step.fail_if(k, "*start < 0 || *start > *whole - *part");
+}
+
 inline void concat(StepWriter& step, int axis) {
     Index start = 0;
     for (int position = 0; position < step.operand_count(); ++position) {

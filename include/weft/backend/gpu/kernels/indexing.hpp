@@ -103,15 +103,31 @@ inline void scatter_add(StepWriter& step, int axis) {
     out[(outer * rows + row) * width + i % width] = (T)total;)");
 }
 
+/// Of each run of equal indices, only the last writes its row.
+inline void scatter(StepWriter& step) {
+    const Array indices = step.operand(1);
+    const Span sorted = step.scratch(element_type("int64"), indices.elements);
+    sort_positions(step, indices, sorted);
+    keep_the_rest(step);
+
+    KernelWriter k = step.kernel();
+    k.input("indices", indices);
+    k.input("sorted", sorted);
+    k.input("rows", step.operand(2));
+    k.output("out", step.result());
+    k.size("count", indices.count());
+    k.size("width", step.result().count(1));
+    step.for_each(k, step.operand(2).count(), R"(
+    const Int j = i / width, own = (Int)sorted[j];
+    if (j + 1 < count && indices[sorted[j + 1]] == indices[own]) return;
+    out[(Int)indices[own] * width + i % width] = rows[own * width + i % width];)");
+}
+
 /// Combines some distinct rows `a` of a variable with values `b`. A negative row is skipped, and a
 /// fourth operand may turn the whole write off.
 inline void write_rows(StepWriter& step, std::string_view combined) {
     const Array out = step.result();
-    if (step.operand(0).address != out.address) {
-        KernelWriter k = step.kernel();
-        k.input("latest", step.operand(0));
-        step.for_each_result(k, "    const T value = latest[i];");
-    }
+    keep_the_rest(step);
     KernelWriter k = step.kernel();
     if (step.operand_count() > 3) {
         k.input("enabled", step.operand(3));
