@@ -29,10 +29,14 @@ constexpr auto from_words = weft::sequential(
     weft::gru<"gru", 3>(weft::return_sequences),
     weft::gru<"reset_before", 3>(weft::reset_before))(words);
 
-using Session = weft::Session<from_images, from_words>;
+constexpr auto decoded = weft::sequential(weft::embedding<"embedding", 5, 2, weft::bfloat16>(),
+                                          weft::rms_norm<"rms_norm">(),
+                                          weft::grouped_query_attention<"attention", 2, 1, 3>(),
+                                          weft::gated_feed_forward<"mlp", 3>())(words);
 
-TEST_CASE("a stored checkpoint of every layer loads whole") {
-    const fs::path path = fixture("safetensors/version1_layers.safetensors");
+template <class Session>
+void check_loads_whole(const std::string& name) {
+    const fs::path path = fixture("safetensors/" + name + ".safetensors");
     Session session{{.seed = 1}};
     weft::restore(session, path);
 
@@ -42,6 +46,11 @@ TEST_CASE("a stored checkpoint of every layer loads whole") {
     for (const auto& [name, entry] : contents_of(stored).entries) {
         CHECK(st::text_of(restored.entries.at(name).data) == st::text_of(entry.data));
     }
+}
+
+TEST_CASE("a stored checkpoint of every layer loads whole") {
+    check_loads_whole<weft::Session<from_images, from_words>>("version1_layers");
+    check_loads_whole<weft::Session<decoded>>("version1_decoder");
 }
 
 TEST_CASE("every format version has a stored checkpoint") {

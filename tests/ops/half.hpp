@@ -82,7 +82,7 @@ TEST_CASE("ops on 16-bit reals accumulate in float, and round their results") {
 TEST_CASE("layers on 16-bit reals give what they do on floats, rounded") {
     constexpr auto wide = placeholder<"wide", float, 1, 3, 4>();
     const auto network = [](auto in) {
-        const auto mixed = weft::softmax(weft::standardize<-1>(weft::tanh(in), 1e-3_w));
+        const auto mixed = weft::softmax(weft::standardize<-1>(weft::atan(in), 1e-3_w));
         const auto heads = weft::reshape<1, 3, 1, 4>(weft::cumsum<1>(mixed));
         return weft::cast<float>(weft::attention(
             heads, heads, weft::where(heads > 0.3_w, heads, 0_w), weft::causal_mask));

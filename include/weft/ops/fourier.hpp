@@ -120,7 +120,7 @@ constexpr auto complex_fft(A a) noexcept {
         return a;
     } else if constexpr (has_only_small_factors(length)) {
         return make_node<Fourier, T, typename A::Shape>(
-            a, MakeNode<PlanFourier<T, length>, bool, Shape<>>{});
+            a, MakeNode<PlanFourier<Computed<T>, length>, bool, Shape<>>{});
     } else {
         return chirp_transform<length>(a);
     }

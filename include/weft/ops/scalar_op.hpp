@@ -64,11 +64,13 @@ concept HasScalar = requires(T... values) {
 template <class Op, class T, class R, class... Nodes>
 constexpr auto scalar_node(Typed<T, R, Nodes...>) noexcept {
     using Shapes = Broadcast<typename Nodes::Shape...>;
-    if constexpr (HasScalar<Op, typename Nodes::Element...>) {
+    if constexpr (HasScalar<Op, Computed<typename Nodes::Element>...>) {
         static_assert(detail::holds<Shapes::is_possible, shape_text<typename Nodes::Shape>...>,
                       "weft: these shapes do not broadcast; from the last axis back, sizes must be "
                       "equal or 1");
-        using Result = std::remove_cvref_t<decltype(Op::scalar(typename Nodes::Element{}...))>;
+        using Given =
+            std::remove_cvref_t<decltype(Op::scalar(Computed<typename Nodes::Element>{}...))>;
+        using Result = std::conditional_t<Half<T> && Real<Given>, T, Given>;
         return make_node<EachLane<Op>, Result, typename Shapes::Shape, Shapes::is_possible>(
             Nodes{}...);
     } else {

@@ -52,8 +52,7 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
         if constexpr (!(Element<Decided<R, T>> && ... && Element<Decided<P, T>>)) {
             static_assert(detail::holds<never<Op>>,
                           "weft: an op takes and gives float, double, float16, bfloat16, int, "
-                          "int64_t, int8_t, uint8_t or "
-                          "bool");
+                          "int64_t, int8_t, uint8_t or bool");
             return Untyped{};
         } else if constexpr (!(operands_fit<Decided<P, T>, A> && ...)) {
             constexpr Selection<sizeof...(A)> mismatches{!operands_fit<Decided<P, T>, A>...};

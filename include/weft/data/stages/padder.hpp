@@ -106,10 +106,10 @@ public:
 
 private:
     static bool can_hold(double value) noexcept {
-        if (!is_finite(value)) return std::floating_point<T>;
+        if (!is_finite(value)) return Real<T>;
         const bool in_range = value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                               value <= static_cast<double>(std::numeric_limits<T>::max());
-        if (std::floating_point<T>) return in_range;
+        if (Real<T>) return in_range;
         // From 2^53 on, a double may not be the integer that was given.
         return in_range && value == std::trunc(value) && std::abs(value) < 0x1p53;
     }

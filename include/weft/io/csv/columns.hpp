@@ -25,7 +25,10 @@
 namespace weft::detail::csv {
 
 template <class T>
-concept CellValue = Element<T> || std::same_as<T, std::string>;
+concept CellNumber = Element<T> && !Half<T>;
+
+template <class T>
+concept CellValue = CellNumber<T> || std::same_as<T, std::string>;
 
 template <class C>
 concept Component = requires(const C component, Selection selection, Table& table,
@@ -171,7 +174,7 @@ template <class T>
 
 /// `Count` columns gathered into a `Tensor<T, Count>`, from a list of names that is made at run
 /// time. A list of another length raises `InvalidArgumentError`.
-template <Element T, std::size_t Count>
+template <detail::csv::CellNumber T, std::size_t Count>
     requires(Count > 0)
 [[nodiscard]] auto columns(const std::vector<std::string>& names) {
     return detail::csv::Columns<T, Count>({names.begin(), names.end()});
@@ -182,8 +185,8 @@ template <Element T, std::size_t Count>
 template <class T, class... Names>
 [[nodiscard]] auto columns(const Names&... names) {
     using Column = detail::csv::Column<T>;
-    constexpr bool gatherable =
-        Element<T> && sizeof...(Names) > 0 && (std::convertible_to<const Names&, Column> && ...);
+    constexpr bool gatherable = detail::csv::CellNumber<T> && sizeof...(Names) > 0 &&
+                                (std::convertible_to<const Names&, Column> && ...);
     static_assert(
         gatherable,
         "weft: columns<T> takes one or more names or column<T>s, where T is float, double, "
