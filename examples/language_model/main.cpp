@@ -38,7 +38,7 @@ using Net = Llama<Config>;
 constexpr auto next_logits = Net::logits(weft::slice<1, -1>(Net::features(weft::streaming)));
 
 /// A longer prompt goes in blocks, which keeps the workspace small.
-constexpr std::size_t block = 192;
+constexpr std::size_t block = 96;
 using Model = FrozenWithWeights<block, next_logits>;
 
 using Options = std::map<std::string, std::string>;

@@ -105,7 +105,8 @@ MPI_Datatype datatype() noexcept {
     } else if constexpr (sizeof(T) == 1) {
         return MPI_UINT8_T;
     } else {
-        static_assert(std::integral<T> && sizeof(T) == sizeof(std::int64_t));
+        static_assert(std::integral<T> && sizeof(T) == sizeof(std::int64_t),
+                      "weft: MPI has no 16-bit reals; convert with weft::cast<float>");
         return MPI_INT64_T;
     }
 }

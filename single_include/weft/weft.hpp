@@ -3834,10 +3834,10 @@ public:
 
 private:
     static bool can_hold(double value) noexcept {
-        if (!is_finite(value)) return std::floating_point<T>;
+        if (!is_finite(value)) return Real<T>;
         const bool in_range = value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                               value <= static_cast<double>(std::numeric_limits<T>::max());
-        if (std::floating_point<T>) return in_range;
+        if (Real<T>) return in_range;
         // From 2^53 on, a double may not be the integer that was given.
         return in_range && value == std::trunc(value) && std::abs(value) < 0x1p53;
     }
@@ -20038,14 +20038,13 @@ inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputF
 template <class Raw>
 [[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
                                                 [[maybe_unused]] Raw weights) noexcept {
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    sums = Raw(
-        _mm512_add_epi16(__m512i(sums), _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights))));
-#elif defined(__AVX2__)
-    sums = Raw(
-        _mm256_add_epi16(__m256i(sums), _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights))));
+#if defined(__AVX2__)
+    // In one piece, since a compiler would make all the products first, and spill them.
+    Raw products;
+    asm("vpmaddubsw {%3, %2, %1|%1, %2, %3}\n\tvpaddw {%1, %0, %0|%0, %0, %1}"
+        : "+v"(sums), "=&v"(products)
+        : "v"(inputs), "v"(weights));
 #endif
-    native::keep_in_register(sums);
     return sums;
 }
 
@@ -20581,15 +20580,14 @@ struct HalfTile {
 
         // A single row adds its terms in several chains, so that it does not wait for its own sums.
         constexpr int chains = Rows == 1 ? std::max(8 / (Panels * panel_vectors), 1) : 1;
-        constexpr Index unrolled = std::max(chains, 2);
         gemm::Microkernel<float, Rows, Panels * panel_vectors> sums[std::size_t{chains}];
         Index k = 0;
-        for (; k + unrolled <= job.layout.depth; k += unrolled) {
+        for (; k + chains <= job.layout.depth; k += chains) {
 #pragma GCC unroll 8
-            for (Index i = 0; i < unrolled; ++i) {
+            for (Index i = 0; i < chains; ++i) {
                 if (i % 2 == 0) job.template prefetch<Panels>((k + i) * line_bytes / 2);
-                sums[i % chains].add_outer_product(a, k + i, b + (k + i) * panel_columns, stride,
-                                                   whole<float>);
+                sums[i].add_outer_product(a, k + i, b + (k + i) * panel_columns, stride,
+                                          whole<float>);
             }
         }
         for (; k < job.layout.depth; ++k)
@@ -32496,8 +32494,7 @@ constexpr auto match_signature(R (*)(P...), A...) noexcept {
         if constexpr (!(Element<Decided<R, T>> && ... && Element<Decided<P, T>>)) {
             static_assert(detail::holds<never<Op>>,
                           "weft: an op takes and gives float, double, float16, bfloat16, int, "
-                          "int64_t, int8_t, uint8_t or "
-                          "bool");
+                          "int64_t, int8_t, uint8_t or bool");
             return Untyped{};
         } else if constexpr (!(operands_fit<Decided<P, T>, A> && ...)) {
             constexpr Selection<sizeof...(A)> mismatches{!operands_fit<Decided<P, T>, A>...};
@@ -32713,11 +32710,13 @@ concept HasScalar = requires(T... values) {
 template <class Op, class T, class R, class... Nodes>
 constexpr auto scalar_node(Typed<T, R, Nodes...>) noexcept {
     using Shapes = Broadcast<typename Nodes::Shape...>;
-    if constexpr (HasScalar<Op, typename Nodes::Element...>) {
+    if constexpr (HasScalar<Op, Computed<typename Nodes::Element>...>) {
         static_assert(detail::holds<Shapes::is_possible, shape_text<typename Nodes::Shape>...>,
                       "weft: these shapes do not broadcast; from the last axis back, sizes must be "
                       "equal or 1");
-        using Result = std::remove_cvref_t<decltype(Op::scalar(typename Nodes::Element{}...))>;
+        using Given =
+            std::remove_cvref_t<decltype(Op::scalar(Computed<typename Nodes::Element>{}...))>;
+        using Result = std::conditional_t<Half<T> && Real<Given>, T, Given>;
         return make_node<EachLane<Op>, Result, typename Shapes::Shape, Shapes::is_possible>(
             Nodes{}...);
     } else {
@@ -38343,7 +38342,7 @@ constexpr auto complex_fft(A a) noexcept {
         return a;
     } else if constexpr (has_only_small_factors(length)) {
         return make_node<Fourier, T, typename A::Shape>(
-            a, MakeNode<PlanFourier<T, length>, bool, Shape<>>{});
+            a, MakeNode<PlanFourier<Computed<T>, length>, bool, Shape<>>{});
     } else {
         return chirp_transform<length>(a);
     }
@@ -50083,7 +50082,10 @@ inline std::string excerpts(std::span<const std::string> texts) {
 namespace weft::detail::csv {
 
 template <class T>
-concept CellValue = Element<T> || std::same_as<T, std::string>;
+concept CellNumber = Element<T> && !Half<T>;
+
+template <class T>
+concept CellValue = CellNumber<T> || std::same_as<T, std::string>;
 
 template <class C>
 concept Component = requires(const C component, Selection selection, Table& table,
@@ -50229,7 +50231,7 @@ template <class T>
 
 /// `Count` columns gathered into a `Tensor<T, Count>`, from a list of names that is made at run
 /// time. A list of another length raises `InvalidArgumentError`.
-template <Element T, std::size_t Count>
+template <detail::csv::CellNumber T, std::size_t Count>
     requires(Count > 0)
 [[nodiscard]] auto columns(const std::vector<std::string>& names) {
     return detail::csv::Columns<T, Count>({names.begin(), names.end()});
@@ -50240,8 +50242,8 @@ template <Element T, std::size_t Count>
 template <class T, class... Names>
 [[nodiscard]] auto columns(const Names&... names) {
     using Column = detail::csv::Column<T>;
-    constexpr bool gatherable =
-        Element<T> && sizeof...(Names) > 0 && (std::convertible_to<const Names&, Column> && ...);
+    constexpr bool gatherable = detail::csv::CellNumber<T> && sizeof...(Names) > 0 &&
+                                (std::convertible_to<const Names&, Column> && ...);
     static_assert(
         gatherable,
         "weft: columns<T> takes one or more names or column<T>s, where T is float, double, "

@@ -109,14 +109,13 @@ inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputF
 template <class Raw>
 [[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
                                                 [[maybe_unused]] Raw weights) noexcept {
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    sums = Raw(
-        _mm512_add_epi16(__m512i(sums), _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights))));
-#elif defined(__AVX2__)
-    sums = Raw(
-        _mm256_add_epi16(__m256i(sums), _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights))));
+#if defined(__AVX2__)
+    // In one piece, since a compiler would make all the products first, and spill them.
+    Raw products;
+    asm("vpmaddubsw {%3, %2, %1|%1, %2, %3}\n\tvpaddw {%1, %0, %0|%0, %0, %1}"
+        : "+v"(sums), "=&v"(products)
+        : "v"(inputs), "v"(weights));
 #endif
-    native::keep_in_register(sums);
     return sums;
 }
 

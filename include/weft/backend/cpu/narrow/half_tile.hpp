@@ -29,15 +29,14 @@ struct HalfTile {
 
         // A single row adds its terms in several chains, so that it does not wait for its own sums.
         constexpr int chains = Rows == 1 ? std::max(8 / (Panels * panel_vectors), 1) : 1;
-        constexpr Index unrolled = std::max(chains, 2);
         gemm::Microkernel<float, Rows, Panels * panel_vectors> sums[std::size_t{chains}];
         Index k = 0;
-        for (; k + unrolled <= job.layout.depth; k += unrolled) {
+        for (; k + chains <= job.layout.depth; k += chains) {
 #pragma GCC unroll 8
-            for (Index i = 0; i < unrolled; ++i) {
+            for (Index i = 0; i < chains; ++i) {
                 if (i % 2 == 0) job.template prefetch<Panels>((k + i) * line_bytes / 2);
-                sums[i % chains].add_outer_product(a, k + i, b + (k + i) * panel_columns, stride,
-                                                   whole<float>);
+                sums[i].add_outer_product(a, k + i, b + (k + i) * panel_columns, stride,
+                                          whole<float>);
             }
         }
         for (; k < job.layout.depth; ++k)
