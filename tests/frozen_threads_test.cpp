@@ -5,6 +5,7 @@
 #include "frozen/loading.hpp"
 #include "frozen/narrow.hpp"
 #include "frozen/preparation.hpp"
+#include "frozen/rings.hpp"
 #include "frozen/sizes.hpp"
 #include "frozen/state.hpp"
 #include "frozen/streaming.hpp"

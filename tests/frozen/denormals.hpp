@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "frozen/support.hpp"
@@ -45,6 +46,25 @@ TEST_CASE("A small frozen model makes no denormal, and leaves its caller's mode 
         CHECK(model(input = silence)[0] == 0);
     }
     CHECK(flushes() == caller_flushes);
+}
+#endif
+
+#if defined(__SSE2__)
+TEST_CASE("A call flushes, however much of that its caller does") {
+    const unsigned own = __builtin_ia32_stmxcsr();
+    const unsigned mode = (own & ~0x807fU) | GENERATE(0U, 0x40U, 0x8000U, 0x8040U);
+    auto model = weft::freeze(weft::Session<decay>(), echo);
+    constexpr std::array small{2e-38F, 0.F, 0.F};
+    constexpr std::array denormal{0.F, 1e-40F, 0.F};
+
+    __builtin_ia32_ldmxcsr(mode);
+    model(input = small);
+    const auto echoed = model(input = denormal);
+    const unsigned left = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(own);
+    CHECK(std::bit_cast<unsigned>(echoed[0]) == 0);
+    CHECK(std::bit_cast<unsigned>(echoed[1]) == 0);
+    CHECK((left & ~0x3fU) == mode);
 }
 #endif
 

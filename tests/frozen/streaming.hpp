@@ -24,7 +24,7 @@ TEST_CASE("A frozen stream gives what the whole sequence does") {
 
     SECTION("in blocks of any length, in place") {
         using Model = preparation::ModelOf<16, streamed>;
-        CHECK(preparation::count<Model::Preparation>("pack_conv") == 1);
+        CHECK(preparation::count<Model::Plan>("append_to_ring") == 1);
         CHECK(preparation::count<Model::Plan>("multiply") == 0);
 
         auto model = weft::freeze<16>(session, streamed);

@@ -77,6 +77,10 @@ class Codegen {
     static auto operand_views(std::index_sequence<I...>)
         -> List<OperandView<operands[I].as->id>...>;
 
+    template <class Kernel, class A, class B, class Loop, std::size_t... I>
+    static auto gemm_step(std::index_sequence<I...>)
+        -> GemmStep<Kernel, A, B, Loop, OperandView<operands[2 + I].as->id>...>;
+
     /// The node of a tuple's result, counting those that the call uses; 0 beyond the last.
     static constexpr Hash used_result(std::size_t number) noexcept {
         int index = leader.next_member;
@@ -108,7 +112,9 @@ class Codegen {
             using B = OperandView<operands[1].as->id>;
             using Kernel =
                 typename Op::template Kernel<A, operands[0].transposed, B, operands[1].transposed>;
-            return GemmStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
+            constexpr std::size_t further = kernel_operands(leader) - 2;
+            return decltype(gemm_step<Kernel, A, B, decltype(loop(LoopOps{}))>(
+                std::make_index_sequence<further>{})){};
         } else if constexpr (leader.is_view) {
             return ViewStep<Op::axis, ResultView<ir.shape->id>, OperandView<operands[0].as->id>>{};
         } else if constexpr (leader.role == Role::tuple) {

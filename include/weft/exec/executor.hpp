@@ -49,14 +49,17 @@ public:
     /// Whether no call of the plan is large enough for threads.
     static constexpr bool is_always_small = TheProgram::is_static && least_large_size > 0;
 
+    /// A few small steps of static sizes are compiled as one function.
+    static constexpr bool is_straight_line = is_always_small && table.sizes.size == 0 &&
+                                             TheProgram::working_steps <= 32 && scratch_bytes == 0;
+
     /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
     /// and allocates nothing.
-    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (step_count <= max_unrolled_steps) {
-            return finish(
-                frame, run_unrolled(frame.view(), scratch, std::make_index_sequence<step_count>{}));
+    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (is_straight_line) {
+            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
         } else {
-            return finish(frame, serial(frame, scratch).run_serially(all_steps));
+            return run_out_of_line(frame, scratch);
         }
     }
 
@@ -132,6 +135,8 @@ private:
     /// tenth of the smallest calls.
     static constexpr int max_unrolled_steps = 64;
 
+    using Steps = std::make_index_sequence<step_count>;
+
     struct StagedCopy {
         std::size_t from = 0;
         std::size_t to = 0;
@@ -194,14 +199,30 @@ private:
                 scratch};
     }
 
+    static Status run_out_of_line(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
+            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
+        } else {
+            return finish(frame, serial(frame, scratch).run_serially(all_steps));
+        }
+    }
+
     template <std::size_t... Step>
-    static Status run_unrolled([[maybe_unused]] const FrameView& frame,
-                               [[maybe_unused]] void* scratch,
-                               std::index_sequence<Step...>) noexcept {
+    [[gnu::always_inline]] static Status run_unrolled([[maybe_unused]] const FrameView& frame,
+                                                      [[maybe_unused]] void* scratch,
+                                                      std::index_sequence<Step...>) noexcept {
         const kernels::FlushDenormals mode(TheProgram::does_float_maths);
         Status status;
         static_cast<void>((run_one<Step>(frame, scratch, status) && ...));
         return status;
+    }
+
+    /// Clang flattens only the calls that a function makes itself.
+    template <class Code>
+    [[gnu::always_inline, gnu::flatten]] static bool run_inlined(const FrameView& frame,
+                                                                 const int* ports,
+                                                                 Status& failure) noexcept {
+        return run_step<Code>(frame, ports, nullptr, {}, failure);
     }
 
     template <std::size_t Step>
@@ -209,7 +230,12 @@ private:
                                                Status& failure) noexcept {
         constexpr const int* ports = step_kinds<Plan>.ports[Step];
         using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
-        if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>) return true;
+        if constexpr (is_straight_line) {
+            if (run_inlined<Code>(frame, ports, failure)) return true;
+        } else {
+            if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>)
+                return true;
+        }
         failure.step = Step;
         return false;
     }

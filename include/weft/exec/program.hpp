@@ -87,6 +87,14 @@ class Program<Plan, std::index_sequence<Kind...>> {
 public:
     static constexpr int step_count = table.steps.size;
 
+    /// Those that do more than mark a point in the order.
+    static constexpr int working_steps = [] {
+        int count = 0;
+        for (int step = 0; step < step_count; ++step)
+            count += table.instructions.at[table.steps.at[step].instr].role == Role::join ? 0 : 1;
+        return count;
+    }();
+
     template <std::size_t K>
     using Code = typename Codegen<Plan, table.steps.at[kinds.first_step[K]].instr>::Type;
 

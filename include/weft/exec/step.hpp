@@ -77,7 +77,8 @@ struct LoopStep {
         return Loop::cycles(extents_at<S>(sizes, ports));
     }
 
-    static Status run(const FrameView& frame, const int* ports, void*, auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports, void*,
+                                             auto share) noexcept {
         run_loop(bind_loop<Loop>(frame, ports, ports + size_port_count<S>, typename Loop::Ports{}),
                  share);
         return {};
@@ -85,8 +86,8 @@ struct LoopStep {
 };
 
 /// A matrix product or a convolution of `A` and `B`, with a chain of elementwise ops as its
-/// epilogue.
-template <class Kernel, class A, class B, class Loop>
+/// epilogue. Any `Further` operands have static shapes.
+template <class Kernel, class A, class B, class Loop, class... Further>
 struct GemmStep {
     using S = typename Loop::Shape;
 
@@ -100,12 +101,15 @@ struct GemmStep {
                                                       sizes_at<B>(sizes, ports + b_sizes));
     }
 
-    static Status run(const FrameView& frame, const int* ports, void* scratch,
-                      auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports,
+                                             void* scratch, auto share) noexcept {
         const Loop loop = bind_loop<Loop>(frame, ports, ports + addresses, typename Loop::Ports{});
         const int* const operands = ports + addresses + Loop::Ports::size();
-        Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
-                    view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share);
+        [&]<std::size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
+            Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
+                        view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share,
+                        view_at<Further>(frame, nullptr, operands[2 + I])...);
+        }(std::index_sequence_for<Further...>{});
         return {};
     }
 
@@ -165,8 +169,8 @@ public:
         }
     }
 
-    static Status run(const FrameView& frame, const int* ports, void* scratch,
-                      auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports,
+                                             void* scratch, auto share) noexcept {
         if constexpr (Op::can_fail || Op::control == Control::loop) {
             return call_with_extras(frame, ports, scratch, share);
         } else {
@@ -176,9 +180,9 @@ public:
     }
 
 private:
-    static auto call_with_extras(const FrameView& frame, const int* ports,
-                                 [[maybe_unused]] void* scratch,
-                                 [[maybe_unused]] auto share) noexcept {
+    [[gnu::always_inline]] static auto call_with_extras(const FrameView& frame, const int* ports,
+                                                        [[maybe_unused]] void* scratch,
+                                                        [[maybe_unused]] auto share) noexcept {
         if constexpr (has_scratch && takes_share) {
             return call(frame, ports, scratch, share);
         } else if constexpr (has_scratch) {
@@ -190,8 +194,8 @@ private:
         }
     }
 
-    static auto call(const FrameView& frame, const int* ports,
-                     [[maybe_unused]] auto... extras) noexcept {
+    [[gnu::always_inline]] static auto call(const FrameView& frame, const int* ports,
+                                            [[maybe_unused]] auto... extras) noexcept {
         const int* const addresses = ports + Ports::first_address;
         if constexpr (Op::role == Role::inspect) {
             return Op::run(view_at<Operand>(frame, ports + Ports::template first_size<I + 1>,

@@ -24,6 +24,8 @@ struct NodeInfo {
     bool is_fixed = false;  ///< Its value depends only on the weights.
     int stands_for = none;  ///< It is dropped, and its users take this instruction instead.
 
+    bool is_on_ring = false;  ///< It reads or writes a state that is kept as a ring buffer.
+
     // Set where `(x * w + bias) * scale + shift` is folded.
     int scale = none;  ///< In the product and in the last sum.
     int bias = none;   ///< In the last sum.

@@ -59,8 +59,9 @@ struct Offsets {
 /// Runs a plan on a frame that has all but its tables and its random streams, which make draw
 /// `draw`. The rest goes to `Executor::run`.
 template <class Plan>
-Status run_seeded(Frame<Plan>& frame, void* scratch, std::uint64_t seed, std::uint64_t draw,
-                  auto&... rest) noexcept {
+[[gnu::always_inline]] inline Status run_seeded(Frame<Plan>& frame, void* scratch,
+                                                std::uint64_t seed, std::uint64_t draw,
+                                                auto&... rest) noexcept {
     static constexpr auto stream_names = [] {
         std::array<Hash, Plan::table.streams.size> names{};
         int slot = 0;
@@ -109,8 +110,9 @@ public:
     }();
 
     /// The frame has its sizes, feeds, results and variables. The rest is as for `run_seeded`.
-    static Status run(Frame<Plan>& frame, std::byte* memory, std::uint64_t seed, std::uint64_t draw,
-                      auto&... rest) noexcept {
+    [[gnu::always_inline]] static Status run(Frame<Plan>& frame, std::byte* memory,
+                                             std::uint64_t seed, std::uint64_t draw,
+                                             auto&... rest) noexcept {
         int slot = 0;
         for (const Index offset : buffers.at)
             frame.template bind<Place::buffer>(slot++, memory + offset);

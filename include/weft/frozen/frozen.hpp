@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -20,6 +21,13 @@ namespace weft {
 namespace detail::frozen {
 
 struct Access;
+
+struct ResetPoint {
+    explicit ResetPoint(Index bytes) : state(bytes) {}
+
+    Block state;
+    std::uint64_t draws = 0;
+};
 
 /// The result's type says whether a limit is sound.
 template <Name Size, bool IsKnown, bool IsUnambiguous>
@@ -98,10 +106,11 @@ public:
     /// A model without weights, whose calls fail until it has some; unless it needs none.
     Frozen() : Frozen(initial_weights()) {}
 
-    /// Copies the weights and the state, but not the last result.
+    /// Copies the weights, the state and the reset point, but not the last result.
     Frozen(const Frozen& other)
         : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
           mailbox_(other.mailbox_),
+          reset_point_(other.can_run() ? other.reset_point_ : std::nullopt),
           draws_(other.draws_),
           target_(other.target_ == own_target ? own_target : mixed_targets) {
         if (other.can_run()) {
@@ -154,11 +163,20 @@ public:
     /// How the last call ended.
     [[nodiscard]] const Status& status() const noexcept { return status_; }
 
-    /// Starts a new stream: the state and the random nodes go back to where they began. It is as
-    /// safe in real time as a call is.
+    /// Starts a new stream: the state and the random nodes go back to where they began, or to the
+    /// reset point. It is as safe in real time as a call is.
     void reset() noexcept {
         mailbox_.receive(weights_);
         restart();
+    }
+
+    /// Makes the present state the one to which `reset` returns, such as after a warm-up. It stays
+    /// through `update`, and `load` drops it. Allocates a copy of the state, the first time only.
+    void set_reset_point() {
+        if (!can_run()) return;
+        if (!reset_point_) reset_point_.emplace(state_bytes);
+        std::copy_n(memory_.data(), state_bytes, reset_point_->state.data());
+        reset_point_->draws = draws_;
     }
 
     /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
@@ -208,6 +226,7 @@ private:
         // It keeps its memory, since a large state must not exist twice.
         weights_ = std::move(weights);
         mailbox_ = {};
+        reset_point_.reset();
         status_ = {};
         restart();
         return status;
@@ -233,12 +252,17 @@ private:
     }
 
     void restart() noexcept {
-        if (can_run()) Model::restart(memory_.data(), *weights_);
-        draws_ = 0;
+        draws_ = reset_point_ ? reset_point_->draws : 0;
+        if (!can_run()) return;
+        if (reset_point_) {
+            std::copy_n(reset_point_->state.data(), state_bytes, memory_.data());
+        } else {
+            Model::restart(memory_.data(), *weights_);
+        }
     }
 
     [[gnu::flatten]] void call(const auto&... arguments) noexcept
-        requires Model::is_small
+        requires detail::Executor<typename Model::Plan>::is_straight_line
     {
         keep(run(arguments...));
     }
@@ -253,7 +277,7 @@ private:
     }
 
     template <class... Arguments>
-    Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
+    [[gnu::always_inline]] Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
         using Call = detail::frozen::Call<Model, Arguments...>;
         if constexpr (!Specification::is_sound) {
         } else if constexpr (decltype(Call::check())::value) {
@@ -271,7 +295,7 @@ private:
         return {};
     }
 
-    Status run_plan(Frame& frame, auto&... threads) noexcept {
+    [[gnu::always_inline]] Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
         Model::bind_variables(frame, memory, *weights_);
         const Status status =
@@ -284,6 +308,7 @@ private:
     detail::frozen::Block memory_{std::max<detail::Index>(Model::memory_bytes, 1)};
     std::unique_ptr<Weights> weights_;
     detail::frozen::Mailbox<Weights> mailbox_;
+    std::optional<detail::frozen::ResetPoint> reset_point_;
     std::uint64_t draws_ = 0;
     std::uint32_t target_ = own_target;
     Status status_;

@@ -42,11 +42,11 @@ struct GemvKernel {
         return rows(a) * kernels::registers_for(Method::size, sizeof(T));
     }
 
-    static void run(const auto&, const A& a, const Packed& b, void*, const auto& shared,
-                    kernels::Part part) noexcept {
+    [[gnu::always_inline]] static void run(const auto&, const A& a, const Packed& b, void*,
+                                           const auto& shared, auto share) noexcept {
         const auto epilogue = shared;  // The copy lets its addresses stay in registers.
         const Index depth = a.template extent<A::Shape::rank - 1>();
-        const kernels::Range own = part.of(rows(a));
+        const kernels::Range own = kernels::Part(share).of(rows(a));
         for (Index row = own.first; row < own.end(); ++row) {
             Method::multiply(
                 a.data + row * depth, b.data,

@@ -202,10 +202,6 @@ struct Model {
 
     using Workspace = Arena<Plan, TheLimits>;
 
-    /// A call of a few plain steps is compiled as one function, in which no frame exists.
-    static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
-                                     Executor<Plan>::scratch_bytes == 0;
-
     /// Room for a copy of each input, after the state and the workspace.
     static constexpr auto staging = [] {
         Offsets<Inputs::count> all{.end = places.state_bytes + Workspace::bytes};

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <type_traits>
 
 #include <weft/frozen/gemv_matmul.hpp>
 #include <weft/frozen/packed_conv.hpp>
 #include <weft/frozen/packed_matmul.hpp>
+#include <weft/frozen/prepared.hpp>
+#include <weft/frozen/small_conv.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/recurrence.hpp>
@@ -14,18 +15,6 @@
 // The ops that can do better once they know that operand 1 is made of weights.
 
 namespace weft::detail::frozen {
-
-/// To a call's plan, the value of node `Source` is a variable that is only read.
-template <Hash Source>
-struct PreparedOp : OpBase {
-    static constexpr std::string_view name = "prepared";
-    static constexpr Role role = Role::variable;
-    static constexpr Hash source = Source;
-    static constexpr Hash identity = mix(hash_of(name), Source);
-};
-
-template <class A>
-using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
 
 template <class Op>
 concept RecurrentPass = requires { Op::kernel_order; };
@@ -54,7 +43,9 @@ constexpr Packing packing_for() noexcept {
         constexpr Index columns = B::Shape::dims[1].size();
         using Choice = kernels::gemm::Choice<false, false, T, Rows, Fixed<columns>, Fixed<depth>>;
         const bool can_go_by_rows = sizeof(T) >= 4 && columns > 0 && depth > 0;
-        if (can_go_by_rows && (std::is_same_v<Rows, Fixed<1>> || Choice::is_tiny))
+        // Rows that share no loads cost little if the whole matrix is a few registers.
+        const bool is_slight = depth * columns <= 128;
+        if (can_go_by_rows && (std::is_same_v<Rows, Fixed<1>> || Choice::is_tiny || is_slight))
             return Packing::row;
         if (Choice::direct) return Packing::as_is;
         if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
@@ -126,11 +117,14 @@ struct Prepacking<Conv<Sliding, Groups, D>> {
             typename PlainKernel<Conv<Sliding, Groups, D>, View<const T, typename A::Shape>,
                                  typename W::Shape>::Code;
         constexpr Dim filters = S::dims.from_back(0);
-        // With one tap on each pixel, it is a matrix product.
-        if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
-                      S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
-                      Sliding::down.stride * Sliding::across.stride == 1 &&
-                      filters.size() >= kernels::lanes_of<T>) {
+        if constexpr (D == Direction::forward && Groups == 1 &&
+                      is_small_conv<Sliding, typename A::Shape, S>()) {
+            return small_conv<Sliding, S>(A{}, W{});
+        } else if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
+                             S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
+                             Sliding::down.stride * Sliding::across.stride == 1 &&
+                             filters.size() >= kernels::lanes_of<T>) {
+            // With one tap on each pixel, it is a matrix product.
             return packed_product<S>(A{}, W{});
         } else if constexpr (Code::packed_size > 0) {
             return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,

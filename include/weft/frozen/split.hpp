@@ -10,6 +10,7 @@
 #include <weft/frozen/narrow_ops.hpp>
 #include <weft/frozen/narrowing.hpp>
 #include <weft/frozen/prepacking.hpp>
+#include <weft/frozen/rings.hpp>
 
 // Builds the graph that a frozen call runs. Its leaves are the inputs, the state, and values that
 // are prepared from the weights.
@@ -42,7 +43,8 @@ struct Split {
     using Positions = std::make_integer_sequence<int, Graph::size>;
 
     static constexpr auto analysis =
-        MatrixFinder<Graph>(graph, analyze(graph), !std::is_void_v<Format>).run();
+        MatrixFinder<Graph>(graph, find_rings(graph, analyze(graph)), !std::is_void_v<Format>)
+            .run();
     static constexpr auto found = []<int... Pos>(std::integer_sequence<int, Pos...>) {
         const bool scalable[] = {takes_scale<OpOf<graph.entries[Pos].node->id>>..., false};
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
@@ -102,6 +104,13 @@ struct Split {
                 return narrow_lookup<Matrix, typename NodeOf<node.id>::Element, S>(
                     CallNode<graph.input(Pos, 1)>{});
             }
+        } else if constexpr (own.is_on_ring && node.role == Role::assign) {
+            constexpr int joined = graph.input(graph.input(Pos, 1), 0);
+            return append_to_ring(CallNode<graph.input(joined, 0)>{},
+                                  CallNode<graph.input(joined, 1)>{});
+        } else if constexpr (own.is_on_ring) {
+            return OnRing<OpOf<node.id>::dilation, CallShape<typename NodeOf<node.id>::Shape>,
+                          CallNode<graph.input(Pos, 0)>, CallNode<graph.input(Pos, 1)>>{};
         } else if constexpr (own.shift != none) {
             constexpr int side = graph.input(Pos, 0) == own.shift ? 1 : 0;
             return CallNode<graph.input(Pos, side)>{} + Prepared<decltype(folded_bias<Pos>())>{};

@@ -23,6 +23,7 @@
 #include <weft/ops/cross_entropy.hpp>
 #include <weft/ops/dynamic_slice.hpp>
 #include <weft/ops/ensure.hpp>
+#include <weft/ops/history.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/moments.hpp>
 #include <weft/ops/on_host.hpp>
@@ -241,6 +242,11 @@ inline void generate(Is<Scatter>, StepWriter& step) { scatter(step); }
 template <int Axis>
 void generate(Is<Concat<Axis>>, StepWriter& step) {
     concat(step, Axis);
+}
+
+template <Index Dilation>
+void generate(Is<WithHistory<Dilation>>, StepWriter& step) {
+    concat(step, 1);
 }
 
 template <bool Side>

@@ -106,6 +106,7 @@ enum class Shortcut : std::uint8_t {
     narrowing,       ///< It may be skipped, together with a `widening` of its result.
     window,          ///< Its result lies in operand 0, from where operand 1 says along its `axis`.
     partial_update,  ///< A `PartialUpdate`.
+    history,         ///< A `WithHistory`.
     unpacking,       ///< Of a narrow matrix.
 };
 

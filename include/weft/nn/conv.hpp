@@ -9,8 +9,8 @@
 
 #include <weft/graph/after.hpp>
 #include <weft/nn/dense.hpp>
-#include <weft/ops/concat.hpp>
 #include <weft/ops/conv.hpp>
+#include <weft/ops/history.hpp>
 
 namespace weft {
 namespace detail {
@@ -112,7 +112,8 @@ class ConvLayer {
             const auto state =
                 variable<Label + "/state", typename In::Element, dims[0], history, dims[2]>(
                     zeros, untrainable, unsaved);
-            const auto joined = concat<1>(state, block);
+            const auto joined = make_node<WithHistory<rule.across().dilation>, typename In::Element,
+                                          ShapeFrom<dims.with(1, dims[1] + history)>>(state, block);
             using Streamed = decltype(finish(
                 convolution<Kind, 1>(joined, kernel, UnlessCausal<Arguments>{}...), streaming));
             return WithEffects<Streamed, decltype(state.assign(slice<1, -history>(joined)))>{};

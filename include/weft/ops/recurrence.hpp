@@ -125,8 +125,9 @@ struct Recurrence {
         using InOrder = Forward<Taped, Other>;
 
         template <class Out, class Projected>
-        static void run(Out out, Projected projected, auto kernel, auto bias, auto lengths,
-                        auto initial, kernels::Part part) noexcept {
+        [[gnu::always_inline]] static void run(Out out, Projected projected, auto kernel, auto bias,
+                                               auto lengths, auto initial, auto share) noexcept {
+            const kernels::Part part = share;
             using T = typename Out::Element;
             const Index examples = projected.template extent<0>();
             // A model that is frozen for one row has a batch of 1, whatever `Steps` says.

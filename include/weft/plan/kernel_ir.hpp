@@ -45,6 +45,12 @@ struct KernelIr {
     StaticVector<int, max_ports> ports;
 };
 
+/// The further operands of a product that has a gradient are only for that.
+constexpr int kernel_operands(const Instruction& instr) noexcept {
+    return instr.role == Role::gemm && instr.node->is_differentiable ? 2
+                                                                     : instr.node->operand_count;
+}
+
 template <std::size_t N>
 class KernelIrBuilder {
 public:
@@ -77,11 +83,6 @@ private:
 
     [[nodiscard]] constexpr const Instruction& at(int index) const noexcept {
         return table_.instructions.at[index];
-    }
-
-    /// A product may have further operands, which only its gradient needs.
-    static constexpr int kernel_operands(const Instruction& instr) noexcept {
-        return instr.role == Role::gemm ? 2 : instr.node->operand_count;
     }
 
     constexpr void add_guards(const Instruction& instr) {

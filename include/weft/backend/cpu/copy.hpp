@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/core/index.hpp>
@@ -9,12 +10,24 @@
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
+/// A few reals move in whole registers. A compiler's own copy may be a call, or may store pieces
+/// that are too narrow for the next load to take them up at once.
+template <class T, AnySize Count>
+[[gnu::always_inline]] inline void copy(const T* from, T* to, Count count) noexcept {
+    if constexpr (std::is_floating_point_v<T> && requires { requires Count::value <= 256; }) {
+        for_each_vector<lanes_of<T>>(count, [&](Index at, auto width) {
+            Register<T>::load(from + at, width).store(to + at, width);
+        });
+    } else {
+        std::copy_n(from, Index{count}, to);
+    }
+}
+
 template <class T>
 void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
                AnySize auto width) noexcept {
-    for (Index row = 0; row < rows; ++row) {
-        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
-    }
+    for (Index row = 0; row < rows; ++row)
+        copy(from + row * from_stride, to + row * to_stride, width);
 }
 
 /// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/rnn/cells.hpp>
 #include <weft/backend/cpu/rnn/walk.hpp>
@@ -94,7 +95,7 @@ template <class Cell, Index Units, class T>
                 std::copy_n(initial_row<Cell, Units>(in, sequences.batch, state, example), Units,
                             h + state * sequences.batch * Units);
         } else if (kept.sequence) {
-            std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
+            copy(out + sequences.reversed().first_row(example) * Units, h, Fixed<Units>{});
         }
         if (kept.sequence) sequences.clear_padding(out, Units, example);
         if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);

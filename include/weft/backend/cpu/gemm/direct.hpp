@@ -36,7 +36,7 @@ template <Index MaxUnrolled, class T, Index Width, Index Depth>
                                                          const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
-    gemv::add_terms<Depth, gemv::Start::afresh, MaxUnrolled>(
+    gemv::add_terms<Depth, MaxUnrolled>(
         totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
         [&](Index k, Index j) __attribute__((always_inline)) {
             const T* const source = b.at(k, first + j * lanes_of<T>);

@@ -40,16 +40,12 @@ template <Index Count>
     }(std::make_integer_sequence<Index, Count>{});
 }
 
-/// Whether sums begin at zero, or at what they hold.
-enum class Start : bool { afresh, resumed };
-
 /// The most multiply-adds that are written out in full.
 inline constexpr Index max_unrolled_terms = 256;
 
-/// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
-/// each spread over several chains.
-template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
-          std::size_t Count>
+/// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
+/// sums are each spread over several chains.
+template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
 [[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
                                              const auto& weight) noexcept {
     constexpr Index count = Count;
@@ -60,18 +56,17 @@ template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class
 
     V partial[std::size_t{chains}][Count];
 #pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) partial[0][j] = From == Start::resumed ? sums[j] : V{};
+    for (Index j = 0; j < count; ++j) partial[0][j] = V{};
 
     const auto add_round = [&](Index first, Index terms,
                                bool opens) __attribute__((always_inline)) {
 #pragma GCC unroll 16
         for (Index i = 0; i < terms; ++i) {
             const V x = factor(first + i);
-            const bool is_empty = opens && (i > 0 || From == Start::afresh);
 #pragma GCC unroll 16
             for (Index j = 0; j < count; ++j) {
                 const V w = weight(first + i, j);
-                partial[i][j] = is_empty ? x * w : multiply_add(x, w, partial[i][j]);
+                partial[i][j] = opens ? x * w : multiply_add(x, w, partial[i][j]);
                 // Or GCC would put the terms in order of chains, one chain after another.
                 if constexpr (is_unrolled && !has_fused_multiply_add)
                     native::keep_in_register(partial[i][j].raw);
@@ -164,15 +159,13 @@ public:
             Register<T> sums[std::size_t{count}];
             if constexpr (takes_pairs) {
                 Register<T> halves[std::size_t{2 * count}];
-                add_terms<Depth / 2, Start::afresh>(halves, pairs_of(row),
-                                                    lines_of<2 * count>(packed));
+                add_terms<Depth / 2>(halves, pairs_of(row), lines_of<2 * count>(packed));
 #pragma GCC unroll 16
                 for (Index j = 0; j < count; ++j)
                     sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
                                              std::make_integer_sequence<int, lanes>{});
             } else {
-                add_terms<Depth, Start::afresh>(sums, broadcasts_of(row),
-                                                lines_of<count>(packed + first * Depth));
+                add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
             }
             unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
                 finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
@@ -228,7 +221,7 @@ private:
         const auto weight = lines_of<Width>(group);
         constexpr Index parts = Depth / lanes;
         V sums[std::size_t{Width}];
-        add_terms<parts, Start::afresh>(sums, factor, weight);
+        add_terms<parts>(sums, factor, weight);
         if constexpr (Depth % lanes != 0) {
             const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
 #pragma GCC unroll 16

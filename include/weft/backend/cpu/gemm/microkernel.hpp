@@ -130,6 +130,15 @@ public:
         }
     }
 
+    [[gnu::always_inline]] void add(const T* source, Index row_stride) noexcept {
+#pragma GCC unroll 32
+        for (Index n = 0; n < Rows * Vectors; ++n) {
+            Register<T>& sum = sums_[n / Vectors][n % Vectors];
+            sum = sum + Register<T>::load(source + n / Vectors * row_stride + n % Vectors * lanes,
+                                          whole<T>);
+        }
+    }
+
     [[gnu::always_inline]] void store(T* target, Index row_stride) const noexcept {
 #pragma GCC unroll 32
         for (Index n = 0; n < Rows * Vectors; ++n) {

@@ -50,28 +50,28 @@ struct Lstm {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                const auto i = gate(at.load(step.projected, 0) + sum(0));
-                const auto f = gate(at.load(step.projected, 1) + sum(1));
-                const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                const auto old_c = at.load(step.c);
-                at.store(step.next_h, at.load(step.projected, 3) + sum(3));
-                at.store(step.next_c, multiply_add(f, old_c, i * g));
-                if (!step.saved) return;
-                at.store(step.factors, at.load(step.h));
-                at.store(step.saved, i, f, g);
-                at.store(step.saved + 4 * Units, old_c);
-            },
-            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
-                const auto o = gate(at.load(step.next_h));
+            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum)
+                                  __attribute__((always_inline)) {
+                                      const auto i = gate(at.load(step.projected, 0) + sum(0));
+                                      const auto f = gate(at.load(step.projected, 1) + sum(1));
+                                      const auto g = tanh(at.load(step.projected, 2) + sum(2));
+                                      const auto old_c = at.load(step.c);
+                                      at.store(step.next_c, multiply_add(f, old_c, i * g));
+                                      if (!step.saved) return;
+                                      at.store(step.factors, at.load(step.h));
+                                      at.store(step.saved, i, f, g);
+                                      at.store(step.saved + 4 * Units, old_c);
+                                  }),
+            on_gates<3>([](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
                 const auto tanh_c = tanh(at.load(step.next_c));
+                const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
                 at.store(step.saved + 3 * Units, o);
                 at.store(step.saved + 5 * Units, tanh_c);
-            });
+            }));
     }
 
     template <Index Units, class T, int Slots>
@@ -89,11 +89,11 @@ struct Lstm {
                      dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
             at.store(step.dc, dc * f);
         });
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1, 2, 3>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (sum(0) + sum(1)) + (sum(2) + sum(3)));
-            });
+            }));
     }
 };
 
@@ -106,7 +106,7 @@ struct GruBase {
     /// `z * h + (1 - z) * n`, which keeps `h` exactly if the gate is shut.
     template <class V>
     [[gnu::always_inline]] static V blend(V z, V h, V n) noexcept {
-        return multiply_add(z, h, (V(1) - z) * n);
+        return multiply_add(V(1) - z, n, z * h);
     }
 
     template <class V>
@@ -131,7 +131,7 @@ struct GruBase {
 
 /// The reset gate scales the product of the state, which has a bias of its own.
 struct Gru : GruBase {
-    static constexpr int work = 1;  ///< `n`, before its activation.
+    static constexpr int work = 1;  ///< `r`.
     static constexpr int factors = 1;
     static constexpr int saved = 4;
     static constexpr bool has_recurrent_bias = true;
@@ -139,27 +139,24 @@ struct Gru : GruBase {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T* bias) noexcept {
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                const auto r = gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
-                const auto recalled = at.load(bias, 2) + sum(2);
-                at.store(step.next_h, at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                at.store(step.work, multiply_add(r, recalled, at.load(step.projected, 2)));
-                if (!step.saved) return;
-                at.store(step.saved + Units, r);
-                at.store(step.saved + 3 * Units, recalled);
-            },
-            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
-                const auto z = gate(at.load(step.next_h));
-                const auto n = tanh(at.load(step.work));
-                const auto h = at.load(step.h);
-                at.store(step.next_h, blend(z, h, n));
-                if (!step.saved) return;
-                at.store(step.factors, h);
-                at.store(step.saved, z);
-                at.store(step.saved + 2 * Units, n);
-            });
+            on_gates<1>([bias](const Step<T>& step, auto at,
+                               auto sum) __attribute__((always_inline)) {
+                at.store(step.work, gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1)));
+            }),
+            on_gates<0, 2>(
+                [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+                    const auto r = at.load(step.work);
+                    const auto recalled = at.load(bias, 2) + sum(2);
+                    const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                    const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                    const auto h = at.load(step.h);
+                    at.store(step.next_h, blend(z, h, n));
+                    if (!step.saved) return;
+                    at.store(step.factors, h);
+                    at.store(step.saved, z, r, n, recalled);
+                }));
     }
 
     template <Index Units, class T, int Slots>
@@ -171,11 +168,11 @@ struct Gru : GruBase {
             at.store(step.d_projected, dz, dr, dn);
             at.store(step.d_recurrent, dz, dr, dn * r);
         });
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_recurrent; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1, 2>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (at.load(step.dh) + sum(0)) + (sum(1) + sum(2)));
-            });
+            }));
     }
 };
 
@@ -189,9 +186,9 @@ struct GruResetBefore : GruBase {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
-        multiply_gates<2>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [](const Step<T>& step, auto at, auto sum) {
+            on_gates<0, 1>([](const Step<T>& step, auto at, auto sum) {
                 const auto z = gate(at.load(step.projected, 0) + sum(0));
                 const auto r = gate(at.load(step.projected, 1) + sum(1));
                 const auto h = at.load(step.h);
@@ -199,14 +196,14 @@ struct GruResetBefore : GruBase {
                 if (!step.saved) return;
                 at.store(step.factors, h, r * h);
                 at.store(step.saved, z, r);
-            });
-        multiply_gates<1>(
+            }));
+        multiply_gates(
             group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
-            [](const Step<T>& step, auto at, auto sum) {
+            on_gates<0>([](const Step<T>& step, auto at, auto sum) {
                 const auto n = tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
                 if (step.saved) at.store(step.saved + 2 * Units, n);
-            });
+            }));
     }
 
     template <Index Units, class T, int Slots>
@@ -216,20 +213,19 @@ struct GruResetBefore : GruBase {
             at.store(step.d_projected, dz);
             at.store(step.d_projected + 2 * Units, dn);
         });
-        multiply_gates<1>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected + 2 * Units; },
-            weights.from(2),
-            [](const StepBack<T>& step, auto at, auto sum) {
+            weights.from(2), on_gates<0>([](const StepBack<T>& step, auto at, auto sum) {
                 const auto r = at.load(step.saved, 1);
                 at.store(step.d_projected + Units,
                          sum(0) * at.load(step.factors) * sigmoid_slope(r));
                 at.store(step.dh, multiply_add(sum(0), r, at.load(step.dh)));
-            });
-        multiply_gates<2>(
+            }));
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, at.load(step.dh) + (sum(0) + sum(1)));
-            });
+            }));
     }
 };
 

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <utility>
 
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/rnn/gate_gemv.hpp>
@@ -66,7 +67,7 @@ template <int Gates, Index Width, class T>
 template <int Gates, class Weights, class Step, int Slots>
 [[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
-                                                  const auto& finish) noexcept {
+                                                  const auto&... finish) noexcept {
     using T = typename Weights::Element;
     constexpr Index panel = panel_width<T>;
     constexpr Index per_gate = Slots * panel;
@@ -88,42 +89,63 @@ template <int Gates, class Weights, class Step, int Slots>
         if (tiled < count) {
             multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
         }
-        for (int slot = 0; slot < count; ++slot) {
-            const Step step = group.steps[slot];
-            for_each_vector<lanes_of<T>>(width, [&](Index offset,
-                                                    auto lanes) __attribute__((always_inline)) {
-                const T* const own = sums + slot * panel + offset;
-                finish(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
-                       [own](int gate) {
-                           return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
-                       });
-            });
-        }
+        const auto visit_all = [&](const auto& visit) __attribute__((always_inline)) {
+            for (int slot = 0; slot < count; ++slot) {
+                const Step step = group.steps[slot];
+                for_each_vector<lanes_of<T>>(
+                    width, [&](Index offset, auto lanes) __attribute__((always_inline)) {
+                        const T* const own = sums + slot * panel + offset;
+                        visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                              [own](int gate) {
+                                  return Register<T>::load(own + gate * Slots * panel_width<T>,
+                                                           whole<T>);
+                              });
+                    });
+            }
+        };
+        (visit_all(finish), ...);
     };
     for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
 }
 
-struct NothingLeft {
-    void operator()(const auto& /*step*/, auto /*place*/) const noexcept {}
+/// The work on the sums of some gates: `finish(step, place, sum)`, where `sum(gate)` is a register.
+/// The gates are in rising order.
+template <class Finish, int... Gate>
+struct Stage {
+    using Gates = std::integer_sequence<int, Gate...>;
+    Finish finish;
 };
 
-/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
-/// units of every step, where `sum(gate)` is a register. Neither it nor `complete(step, place)` may
-/// write to the rows. That comes some time later, so that the processor overlaps their chains.
-template <int Gates, class Weights, class Step, int Slots, class Complete = NothingLeft>
+template <int... Gate, class Finish>
+constexpr Stage<Finish, Gate...> on_gates(Finish finish) noexcept {
+    return {finish};
+}
+
+/// Multiplies `row_of(step)` by the first few matrices, and runs each stage in turn on all the
+/// units of every step. A stage must not write to the rows.
+///
+/// A single small sequence waits for each step. It takes the product stage by stage, so that the
+/// processor has one to compute while it waits for the activations of the last.
+template <class Weights, class Step, int Slots, class... Stages>
 [[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
-                                                  const auto& finish,
-                                                  const Complete& complete = {}) noexcept {
+                                                  const Stages&... stages) noexcept {
+    constexpr int gates = (int{Stages::Gates::size()} + ...);
     if constexpr (Slots == 1 && requires { weights.at(0, 0, 0); }) {
         const Step step = group.steps[0];
-        gate_gemv<Gates>(
-            row_of(step), weights,
-            [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); },
-            [&](auto at) __attribute__((always_inline)) { complete(step, at); });
+        const auto multiply = [&](auto some_gates,
+                                  const auto&... finish) __attribute__((always_inline)) {
+            gate_gemv(some_gates, row_of(step), weights,
+                      [&](auto at, auto sum)
+                          __attribute__((always_inline)) { (finish(step, at, sum), ...); });
+        };
+        if constexpr (is_worth_packing<typename Weights::Element>(Weights::units, gates)) {
+            multiply(std::make_integer_sequence<int, gates>{}, stages.finish...);
+        } else {
+            (multiply(typename Stages::Gates{}, stages.finish), ...);
+        }
     } else {
-        multiply_group<Gates>(group, row_of, weights, finish);
-        for_each_place<typename Weights::Element, Weights::units>(group, complete);
+        multiply_group<gates>(group, row_of, weights, stages.finish...);
     }
 }
 

@@ -56,6 +56,7 @@ struct Group {
 
 /// Calls `advance(group)` until each of `examples` has ended. `locate(cursor)` describes a step.
 template <int Slots>
+    requires(Slots > 1)
 [[gnu::always_inline]] inline void walk(const Sequences& sequences, Range examples,
                                         const auto& locate, const auto& advance) noexcept {
     Cursor cursors[std::size_t{Slots}];
@@ -78,6 +79,21 @@ template <int Slots>
                                  false};
         }
         advance(group);
+    }
+}
+
+/// With one slot there is nothing to arrange, and a single step needs no loop at all.
+template <int Slots>
+    requires(Slots == 1)
+[[gnu::always_inline]] inline void walk(const Sequences& sequences, Range examples,
+                                        const auto& locate, const auto& advance) noexcept {
+    for (Index example = examples.first; example < examples.end(); ++example) {
+        const Index length = sequences.length(example);
+        for (Index step = 0; step < length; ++step) {
+            const Index row = sequences.first_row(example) + step * sequences.direction();
+            advance(Group<decltype(locate(Cursor{})), 1>{
+                {locate(Cursor{example, row, length - step, step == 0})}, 1});
+        }
     }
 }
 

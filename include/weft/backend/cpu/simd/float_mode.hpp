@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <limits>
 
 #include <weft/core/target.hpp>
 
@@ -17,6 +19,25 @@ public:
     FloatMode flushing() const noexcept { return FloatMode(bits_ | flush_bits); }
 
     void make_current() const noexcept { write(bits_); }
+
+    /// True only if this thread flushes already, as audio threads do. Reading the mode would wait
+    /// for all earlier arithmetic, so this tries two numbers instead. The first raises no
+    /// flag.
+    static bool is_seen_to_flush() noexcept {
+#if defined(__AVX__)
+        using Limits = std::numeric_limits<float>;
+        float result = 0;
+        // Rounding up gives 1, unless the operand is read as zero.
+        asm volatile("vroundss {$10, %1, %1, %0|%0, %1, %1, 10}"
+                     : "=x"(result)
+                     : "x"(Limits::denorm_min()));
+        if (std::bit_cast<Bits>(result) != 0) return false;
+        asm volatile("vmulss {%1, %1, %0|%0, %1, %1}" : "=x"(result) : "x"(0x1p-70F));
+        return std::bit_cast<Bits>(result) == 0;
+#else
+        return false;
+#endif
+    }
 
     friend bool operator==(FloatMode, FloatMode) = default;
 
@@ -61,7 +82,7 @@ public:
 
     /// Does not so much as read the mode unless it `is_needed`.
     explicit FlushDenormals(bool is_needed) noexcept {
-        if (!is_needed) return;
+        if (!is_needed || FloatMode::is_seen_to_flush()) return;
         own_ = FloatMode::current();
         wanted_ = own_.flushing();
         enter();
