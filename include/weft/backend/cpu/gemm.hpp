@@ -62,7 +62,11 @@ struct Method {
                     Sink<T> sink, const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
         if constexpr (may_use_dots) {
             if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
-                return multiply_by_dots(operands, scratch, sink, part);
+                if constexpr (at_most<K> <= max_fixed_dot_depth) {
+                    return multiply_by_dots(operands, K{}, scratch, sink, part);
+                } else {
+                    return multiply_by_dots(operands, operands.depth, scratch, sink, part);
+                }
             }
         }
         if constexpr (may_use_tiles) {

@@ -16,7 +16,14 @@
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
 inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
-inline constexpr Index sweep_vectors = 4;
+
+/// A last tile of one or two vectors would take as long as a full one, so five may share them out.
+constexpr Index sweep_vectors(Index vectors) noexcept {
+    return has_fused_multiply_add && round_up(vectors, 5) / 5 < round_up(vectors, 4) / 4 &&
+                   vectors <= 10
+               ? 5
+               : 4;
+}
 
 /// Each run of rows reads all of B, which must be shallow or stay in the first-level cache. Narrow
 /// tiles have too few sums to keep the multipliers busy for long.
@@ -43,7 +50,7 @@ template <class T, Index Width>
 #pragma GCC unroll 4
     for (Index i = 0; i < sweep_rows; ++i) {
         if (i + 1 < sweep_rows && i < skipped) continue;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
         for (Index j = 0; j < Width / lanes_of<T>; ++j)
             epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
         if constexpr (last != lanes_of<T>)
@@ -61,7 +68,7 @@ template <class T, Index Columns, class Epilogue>
     for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
-        for_each_vector<sweep_vectors * lanes_of<T>>(
+        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
             columns, [&](Index column, auto width) __attribute__((always_inline)) {
                 sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
                            wanted - row, column, width, epilogue);

@@ -80,6 +80,7 @@ void multiply_tile(const TileJob<T>& job) noexcept {
 
     if (job.rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0, last);
     if constexpr (tile_rows > 4) {
+        if (job.rows == 3) return multiply_rows<3, Vectors>(job, 0, last);
         if ((job.rows & 4) != 0) multiply_rows<4, Vectors>(job, 0, last);
     }
     if ((job.rows & 2) != 0) multiply_rows<2, Vectors>(job, job.rows & 4, last);
