@@ -98,6 +98,60 @@ private:
     Vector<Units> c_ = Vector<Units>::Zero();
 };
 
+/// One step of a GRU on one feature, with weights in Keras's layout.
+template <Product Method, int Units>
+class Gru {
+public:
+    Gru(const float* kernel, const float* recurrent_kernel, const float* bias)
+        : recurrent_(recurrent_kernel, bias + 3 * Units), kernel_(kernel), bias_(bias) {}
+
+    const Vector<Units>& operator()(float input) {
+        const Vector<3 * Units> recalled = recurrent_(h_);
+        const Vector<3 * Units> given = bias_ + input * kernel_;
+        const auto part = [](const auto& sums, int i) {
+            return sums.template segment<Units>(i * Units).array();
+        };
+        const Vector<Units> reset = sigmoid(part(given, 1) + part(recalled, 1));
+        const Vector<Units> next = (part(given, 2) + reset.array() * part(recalled, 2)).tanh();
+        h_ = next.array() + sigmoid(part(given, 0) + part(recalled, 0)) * (h_ - next).array();
+        return h_;
+    }
+
+private:
+    Affine<Method, Units, 3 * Units> recurrent_;
+    Vector<3 * Units> kernel_;
+    Vector<3 * Units> bias_;
+    Vector<Units> h_ = Vector<Units>::Zero();
+};
+
+/// One sample of a causal convolution with three taps, on a ring buffer.
+template <Product Method, int Channels, unsigned Dilation>
+class CausalConv {
+public:
+    CausalConv(const float* kernel, const float* bias)
+        : oldest_(kernel, bias),
+          middle_(kernel + Channels * Channels, bias),
+          newest_(kernel + 2 * Channels * Channels, bias) {}
+
+    Vector<Channels> operator()(const Vector<Channels>& input) {
+        Vector<Channels> sums = oldest_(history_.col(at_));
+        middle_.add_product(history_.col((at_ + Dilation) % (2 * Dilation)), sums);
+        newest_.add_product(input, sums);
+        history_.col(at_) = input;
+        at_ = (at_ + 1) % (2 * Dilation);
+        return sums;
+    }
+
+private:
+    using History = Eigen::Matrix<float, Channels, 2 * Dilation>;
+
+    Affine<Method, Channels, Channels> oldest_;
+    Affine<Method, Channels, Channels> middle_;
+    Affine<Method, Channels, Channels> newest_;
+    History history_ = History::Zero();
+    unsigned at_ = 0;
+};
+
 }  // namespace by_hand
 
 #pragma GCC diagnostic pop

@@ -1,10 +1,11 @@
-// A frozen LSTM 1-32-1 beside the same model written by hand with Eigen, and training steps with
-// and without padding.
+// A frozen LSTM 1-32-1 and GRU 1-16-1 beside the same models written by hand with Eigen, and
+// training steps with and without padding.
 
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -17,76 +18,98 @@ namespace {
 
 using by_hand::Product;
 
-constexpr int units = 32;
-constexpr auto effect =
-    weft::sequential(weft::lstm<"lstm", units>(weft::return_sequences), weft::dense<"out", 1>());
-constexpr auto sample = weft::placeholder<"sample", float, 1, 1, 1>();
-constexpr auto block = weft::placeholder<"block", float, 1, weft::dim<"time">, 1>();
-constexpr auto next_sample = effect(sample, weft::streaming);
-constexpr auto next_block = effect(block, weft::streaming);
+constexpr auto samples = weft::placeholder<"samples", float, 1, weft::dim<"time">, 1>();
 
-using EffectSession = weft::Session<next_sample>;
+/// A recurrent layer called "cell", and a dense output.
+template <auto Cell, template <Product, int> class ByHand, int Units>
+struct Effect {
+    static constexpr int units = Units;
+    static constexpr auto next = weft::dense<"out", 1>()(Cell(samples, weft::streaming));
+    using Session = weft::Session<next>;
+
+    template <Product Method>
+    using EigenCell = ByHand<Method, Units>;
+};
+
+using LstmEffect = Effect<weft::lstm<"cell", 32>(weft::return_sequences), by_hand::Lstm, 32>;
+using GruEffect = Effect<weft::gru<"cell", 16>(weft::return_sequences), by_hand::Gru, 16>;
 
 std::vector<float> tone(std::size_t length) {
-    std::vector<float> samples(length);
-    for (std::size_t i = 0; i < length; ++i) samples[i] = std::sin(0.1f * static_cast<float>(i));
-    return samples;
+    std::vector<float> values(length);
+    for (std::size_t i = 0; i < length; ++i) values[i] = std::sin(0.1f * static_cast<float>(i));
+    return values;
 }
 
-class WeftEffect {
+template <class Model>
+class InWeft {
 public:
-    explicit WeftEffect(EffectSession& session) : model_(weft::freeze(session, next_sample)) {}
+    explicit InWeft(typename Model::Session& session)
+        : model_(weft::freeze(session, Model::next)) {}
 
-    float operator()(float input) { return model_(sample = std::array{input})[0]; }
+    float operator()(float input) { return model_(samples = std::array{input})[0]; }
 
 private:
-    weft::Frozen<1, next_sample> model_;
+    weft::Frozen<1, Model::next> model_;
 };
 
 /// The same model and weights in Eigen's fixed-size types.
-template <Product Method>
-class EigenEffect {
+template <class Model, Product Method>
+class InEigen {
 public:
-    explicit EigenEffect(EffectSession& session)
-        : lstm_(read<"lstm/kernel">(session).data(), read<"lstm/recurrent_kernel">(session).data(),
-                read<"lstm/bias">(session).data()),
+    explicit InEigen(typename Model::Session& session)
+        : cell_(read<"cell/kernel">(session).data(), read<"cell/recurrent_kernel">(session).data(),
+                read<"cell/bias">(session).data()),
           kernel_(read<"out/kernel">(session).data()),
           bias_(read<"out/bias">(session)[0]) {}
 
-    [[gnu::flatten]] float operator()(float input) { return kernel_.dot(lstm_(input)) + bias_; }
+    [[gnu::flatten]] float operator()(float input) { return kernel_.dot(cell_(input)) + bias_; }
 
 private:
     template <weft::Name Label>
-    static auto read(EffectSession& session) {
-        return session[weft::variable_named<Label>(next_sample)].read();
+    static auto read(typename Model::Session& session) {
+        return session[weft::variable_named<Label>(Model::next)].read();
     }
 
-    by_hand::Lstm<Method, units> lstm_;
-    by_hand::Vector<units> kernel_;
+    typename Model::template EigenCell<Method> cell_;
+    by_hand::Vector<Model::units> kernel_;
     float bias_;
 };
 
 /// Each call waits for the state that the last one left.
-template <class Effect>
+template <class Model, class Contender>
 void one_sample(benchmark::State& state) {
-    EffectSession session{{.threads = 1}};
-    const auto process = std::make_unique<Effect>(session);
-    const std::vector<float> samples = tone(1024);
-    for (const float input : samples) {
-        const float expected = session.run(next_sample, sample = std::array{input})[0];
+    typename Model::Session session{{.threads = 1}};
+    const auto process = std::make_unique<Contender>(session);
+    const std::vector<float> inputs = tone(1024);
+    for (const float input : inputs) {
+        const float expected = session.run(Model::next, samples = std::array{input})[0];
         if (!(std::abs((*process)(input)-expected) < 1e-5f))
             return state.SkipWithError("the result differs from a Session's");
     }
     std::size_t turn = 0;
-    for (auto _ : state) benchmark::DoNotOptimize((*process)(samples[turn++ % 1024]));
+    for (auto _ : state) benchmark::DoNotOptimize((*process)(inputs[turn++ % 1024]));
 }
 
-void block_of_64_weft(benchmark::State& state) {
-    const EffectSession session{{.threads = 1}};
-    auto frozen = weft::freeze<64>(session, next_block);
-    const std::vector<float> samples = tone(64);
-    for (auto _ : state) benchmark::DoNotOptimize(frozen(block = samples)[0]);
+template <class Model>
+void block_of_64(benchmark::State& state) {
+    const typename Model::Session session{{.threads = 1}};
+    auto frozen = weft::freeze<64>(session, Model::next);
+    const std::vector<float> inputs = tone(64);
+    for (auto _ : state) benchmark::DoNotOptimize(frozen(samples = inputs)[0]);
     state.SetItemsProcessed(state.iterations() * 64);
+}
+
+template <class Model>
+bool add_row(const std::string& row) {
+    const auto add = [&](const char* contender, void (*run)(benchmark::State&)) {
+        benchmark::RegisterBenchmark((row + contender).c_str(), run)->UseRealTime();
+    };
+    add("/weft", one_sample<Model, InWeft<Model>>);
+    add("/eigen/product:general", one_sample<Model, InEigen<Model, Product::general>>);
+    add("/eigen/product:columns", one_sample<Model, InEigen<Model, Product::columns>>);
+    add("/eigen/product:chains", one_sample<Model, InEigen<Model, Product::chains>>);
+    add("_block_of_64", block_of_64<Model>);
+    return true;
 }
 
 constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 100, 32>();
@@ -106,14 +129,8 @@ void training_step(benchmark::State& state) {
     for (auto _ : state) session.run(train, x = inputs, lengths = sizes);
 }
 
-BENCHMARK_TEMPLATE(one_sample, WeftEffect)->Name("frozen_lstm/weft")->UseRealTime();
-BENCHMARK_TEMPLATE(one_sample, EigenEffect<Product::general>)
-    ->Name("frozen_lstm/eigen/product:general")
-    ->UseRealTime();
-BENCHMARK_TEMPLATE(one_sample, EigenEffect<Product::columns>)
-    ->Name("frozen_lstm/eigen/product:columns")
-    ->UseRealTime();
-BENCHMARK(block_of_64_weft);
+[[maybe_unused]] const bool registered =
+    add_row<LstmEffect>("frozen_lstm") && add_row<GruEffect>("frozen_gru");
 BENCHMARK(training_step)->Arg(100)->Arg(0)->Unit(benchmark::kMillisecond);
 
 }  // namespace

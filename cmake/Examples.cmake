@@ -19,6 +19,15 @@ foreach(name IN ITEMS spiral_train train_and_serve)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Debug>:-O2>)
 endforeach()
 
+find_library(WEFT_SNDFILE sndfile DOC "libsndfile, for the example amplifier")
+if(WEFT_SNDFILE)
+    add_executable(amplifier EXCLUDE_FROM_ALL examples/amplifier/amplifier.cpp)
+    target_link_libraries(amplifier PRIVATE weft::weft "${WEFT_SNDFILE}")
+    set_target_properties(amplifier PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+    add_dependencies(examples amplifier)
+endif()
+
 if(NOT WEFT_BUILD_TESTS)
     return()
 endif()
@@ -45,6 +54,13 @@ foreach(output IN LISTS outputs)
         target_precompile_headers(${name} REUSE_FROM weft_test_headers)
     endif()
 endforeach()
+
+if(WEFT_SNDFILE)
+    add_test(NAME examples.amplifier COMMAND Python3::Interpreter
+        "${PROJECT_SOURCE_DIR}/tests/examples/test_amplifier.py" $<TARGET_FILE:amplifier>)
+    set_tests_properties(examples.amplifier PROPERTIES LABELS "examples;models")
+    add_dependencies(checked_models amplifier)
+endif()
 
 foreach(name IN ITEMS coordinator critical_section producer_thread queue_runner)
     set_property(TEST examples.${name} APPEND PROPERTY LABELS threads)
