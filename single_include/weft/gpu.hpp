@@ -3345,6 +3345,11 @@ void generate(Is<Concat<Axis>>, StepWriter& step) {
     concat(step, Axis);
 }
 
+template <Index Dilation>
+void generate(Is<WithHistory<Dilation>>, StepWriter& step) {
+    concat(step, 1);
+}
+
 template <bool Side>
 void generate(Is<Choose<Side>>, StepWriter& step) {
     choose(step, Side);

@@ -7302,6 +7302,7 @@ enum class Shortcut : std::uint8_t {
     narrowing,       ///< It may be skipped, together with a `widening` of its result.
     window,          ///< Its result lies in operand 0, from where operand 1 says along its `axis`.
     partial_update,  ///< A `PartialUpdate`.
+    history,         ///< A `WithHistory`.
     unpacking,       ///< Of a narrow matrix.
 };
 
@@ -8659,7 +8660,9 @@ struct Whole {
 // ---- end weft/backend/cpu/part.hpp
 // ---- begin weft/backend/cpu/simd/float_mode.hpp
 
+#include <bit>
 #include <cstdint>
+#include <limits>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -8674,6 +8677,25 @@ public:
     FloatMode flushing() const noexcept { return FloatMode(bits_ | flush_bits); }
 
     void make_current() const noexcept { write(bits_); }
+
+    /// True only if this thread flushes already, as audio threads do. Reading the mode would wait
+    /// for all earlier arithmetic, so this tries two numbers instead. The first raises no
+    /// flag.
+    static bool is_seen_to_flush() noexcept {
+#if defined(__AVX__)
+        using Limits = std::numeric_limits<float>;
+        float result = 0;
+        // Rounding up gives 1, unless the operand is read as zero.
+        asm volatile("vroundss {$10, %1, %1, %0|%0, %1, %1, 10}"
+                     : "=x"(result)
+                     : "x"(Limits::denorm_min()));
+        if (std::bit_cast<Bits>(result) != 0) return false;
+        asm volatile("vmulss {%1, %1, %0|%0, %1, %1}" : "=x"(result) : "x"(0x1p-70F));
+        return std::bit_cast<Bits>(result) == 0;
+#else
+        return false;
+#endif
+    }
 
     friend bool operator==(FloatMode, FloatMode) = default;
 
@@ -8718,7 +8740,7 @@ public:
 
     /// Does not so much as read the mode unless it `is_needed`.
     explicit FlushDenormals(bool is_needed) noexcept {
-        if (!is_needed) return;
+        if (!is_needed || FloatMode::is_seen_to_flush()) return;
         own_ = FloatMode::current();
         wanted_ = own_.flushing();
         enter();
@@ -10759,6 +10781,12 @@ struct KernelIr {
     StaticVector<int, max_ports> ports;
 };
 
+/// The further operands of a product that has a gradient are only for that.
+constexpr int kernel_operands(const Instruction& instr) noexcept {
+    return instr.role == Role::gemm && instr.node->is_differentiable ? 2
+                                                                     : instr.node->operand_count;
+}
+
 template <std::size_t N>
 class KernelIrBuilder {
 public:
@@ -10791,11 +10819,6 @@ private:
 
     [[nodiscard]] constexpr const Instruction& at(int index) const noexcept {
         return table_.instructions.at[index];
-    }
-
-    /// A product may have further operands, which only its gradient needs.
-    static constexpr int kernel_operands(const Instruction& instr) noexcept {
-        return instr.role == Role::gemm ? 2 : instr.node->operand_count;
     }
 
     constexpr void add_guards(const Instruction& instr) {
@@ -10981,7 +11004,8 @@ struct LoopStep {
         return Loop::cycles(extents_at<S>(sizes, ports));
     }
 
-    static Status run(const FrameView& frame, const int* ports, void*, auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports, void*,
+                                             auto share) noexcept {
         run_loop(bind_loop<Loop>(frame, ports, ports + size_port_count<S>, typename Loop::Ports{}),
                  share);
         return {};
@@ -10989,8 +11013,8 @@ struct LoopStep {
 };
 
 /// A matrix product or a convolution of `A` and `B`, with a chain of elementwise ops as its
-/// epilogue.
-template <class Kernel, class A, class B, class Loop>
+/// epilogue. Any `Further` operands have static shapes.
+template <class Kernel, class A, class B, class Loop, class... Further>
 struct GemmStep {
     using S = typename Loop::Shape;
 
@@ -11004,12 +11028,15 @@ struct GemmStep {
                                                       sizes_at<B>(sizes, ports + b_sizes));
     }
 
-    static Status run(const FrameView& frame, const int* ports, void* scratch,
-                      auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports,
+                                             void* scratch, auto share) noexcept {
         const Loop loop = bind_loop<Loop>(frame, ports, ports + addresses, typename Loop::Ports{});
         const int* const operands = ports + addresses + Loop::Ports::size();
-        Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
-                    view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share);
+        [&]<std::size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
+            Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
+                        view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share,
+                        view_at<Further>(frame, nullptr, operands[2 + I])...);
+        }(std::index_sequence_for<Further...>{});
         return {};
     }
 
@@ -11069,8 +11096,8 @@ public:
         }
     }
 
-    static Status run(const FrameView& frame, const int* ports, void* scratch,
-                      auto share) noexcept {
+    [[gnu::always_inline]] static Status run(const FrameView& frame, const int* ports,
+                                             void* scratch, auto share) noexcept {
         if constexpr (Op::can_fail || Op::control == Control::loop) {
             return call_with_extras(frame, ports, scratch, share);
         } else {
@@ -11080,9 +11107,9 @@ public:
     }
 
 private:
-    static auto call_with_extras(const FrameView& frame, const int* ports,
-                                 [[maybe_unused]] void* scratch,
-                                 [[maybe_unused]] auto share) noexcept {
+    [[gnu::always_inline]] static auto call_with_extras(const FrameView& frame, const int* ports,
+                                                        [[maybe_unused]] void* scratch,
+                                                        [[maybe_unused]] auto share) noexcept {
         if constexpr (has_scratch && takes_share) {
             return call(frame, ports, scratch, share);
         } else if constexpr (has_scratch) {
@@ -11094,8 +11121,8 @@ private:
         }
     }
 
-    static auto call(const FrameView& frame, const int* ports,
-                     [[maybe_unused]] auto... extras) noexcept {
+    [[gnu::always_inline]] static auto call(const FrameView& frame, const int* ports,
+                                            [[maybe_unused]] auto... extras) noexcept {
         const int* const addresses = ports + Ports::first_address;
         if constexpr (Op::role == Role::inspect) {
             return Op::run(view_at<Operand>(frame, ports + Ports::template first_size<I + 1>,
@@ -11290,6 +11317,10 @@ class Codegen {
     static auto operand_views(std::index_sequence<I...>)
         -> List<OperandView<operands[I].as->id>...>;
 
+    template <class Kernel, class A, class B, class Loop, std::size_t... I>
+    static auto gemm_step(std::index_sequence<I...>)
+        -> GemmStep<Kernel, A, B, Loop, OperandView<operands[2 + I].as->id>...>;
+
     /// The node of a tuple's result, counting those that the call uses; 0 beyond the last.
     static constexpr Hash used_result(std::size_t number) noexcept {
         int index = leader.next_member;
@@ -11321,7 +11352,9 @@ class Codegen {
             using B = OperandView<operands[1].as->id>;
             using Kernel =
                 typename Op::template Kernel<A, operands[0].transposed, B, operands[1].transposed>;
-            return GemmStep<Kernel, A, B, decltype(loop(LoopOps{}))>{};
+            constexpr std::size_t further = kernel_operands(leader) - 2;
+            return decltype(gemm_step<Kernel, A, B, decltype(loop(LoopOps{}))>(
+                std::make_index_sequence<further>{})){};
         } else if constexpr (leader.is_view) {
             return ViewStep<Op::axis, ResultView<ir.shape->id>, OperandView<operands[0].as->id>>{};
         } else if constexpr (leader.role == Role::tuple) {
@@ -11419,6 +11452,14 @@ class Program<Plan, std::index_sequence<Kind...>> {
 
 public:
     static constexpr int step_count = table.steps.size;
+
+    /// Those that do more than mark a point in the order.
+    static constexpr int working_steps = [] {
+        int count = 0;
+        for (int step = 0; step < step_count; ++step)
+            count += table.instructions.at[table.steps.at[step].instr].role == Role::join ? 0 : 1;
+        return count;
+    }();
 
     template <std::size_t K>
     using Code = typename Codegen<Plan, table.steps.at[kinds.first_step[K]].instr>::Type;
@@ -11529,14 +11570,17 @@ public:
     /// Whether no call of the plan is large enough for threads.
     static constexpr bool is_always_small = TheProgram::is_static && least_large_size > 0;
 
+    /// A few small steps of static sizes are compiled as one function.
+    static constexpr bool is_straight_line = is_always_small && table.sizes.size == 0 &&
+                                             TheProgram::working_steps <= 32 && scratch_bytes == 0;
+
     /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
     /// and allocates nothing.
-    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (step_count <= max_unrolled_steps) {
-            return finish(
-                frame, run_unrolled(frame.view(), scratch, std::make_index_sequence<step_count>{}));
+    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (is_straight_line) {
+            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
         } else {
-            return finish(frame, serial(frame, scratch).run_serially(all_steps));
+            return run_out_of_line(frame, scratch);
         }
     }
 
@@ -11612,6 +11656,8 @@ private:
     /// tenth of the smallest calls.
     static constexpr int max_unrolled_steps = 64;
 
+    using Steps = std::make_index_sequence<step_count>;
+
     struct StagedCopy {
         std::size_t from = 0;
         std::size_t to = 0;
@@ -11674,14 +11720,30 @@ private:
                 scratch};
     }
 
+    static Status run_out_of_line(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
+            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
+        } else {
+            return finish(frame, serial(frame, scratch).run_serially(all_steps));
+        }
+    }
+
     template <std::size_t... Step>
-    static Status run_unrolled([[maybe_unused]] const FrameView& frame,
-                               [[maybe_unused]] void* scratch,
-                               std::index_sequence<Step...>) noexcept {
+    [[gnu::always_inline]] static Status run_unrolled([[maybe_unused]] const FrameView& frame,
+                                                      [[maybe_unused]] void* scratch,
+                                                      std::index_sequence<Step...>) noexcept {
         const kernels::FlushDenormals mode(TheProgram::does_float_maths);
         Status status;
         static_cast<void>((run_one<Step>(frame, scratch, status) && ...));
         return status;
+    }
+
+    /// Clang flattens only the calls that a function makes itself.
+    template <class Code>
+    [[gnu::always_inline, gnu::flatten]] static bool run_inlined(const FrameView& frame,
+                                                                 const int* ports,
+                                                                 Status& failure) noexcept {
+        return run_step<Code>(frame, ports, nullptr, {}, failure);
     }
 
     template <std::size_t Step>
@@ -11689,7 +11751,12 @@ private:
                                                Status& failure) noexcept {
         constexpr const int* ports = step_kinds<Plan>.ports[Step];
         using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
-        if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>) return true;
+        if constexpr (is_straight_line) {
+            if (run_inlined<Code>(frame, ports, failure)) return true;
+        } else {
+            if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>)
+                return true;
+        }
         failure.step = Step;
         return false;
     }
@@ -19077,6 +19144,7 @@ constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -19271,8 +19339,9 @@ struct Offsets {
 /// Runs a plan on a frame that has all but its tables and its random streams, which make draw
 /// `draw`. The rest goes to `Executor::run`.
 template <class Plan>
-Status run_seeded(Frame<Plan>& frame, void* scratch, std::uint64_t seed, std::uint64_t draw,
-                  auto&... rest) noexcept {
+[[gnu::always_inline]] inline Status run_seeded(Frame<Plan>& frame, void* scratch,
+                                                std::uint64_t seed, std::uint64_t draw,
+                                                auto&... rest) noexcept {
     static constexpr auto stream_names = [] {
         std::array<Hash, Plan::table.streams.size> names{};
         int slot = 0;
@@ -19321,8 +19390,9 @@ public:
     }();
 
     /// The frame has its sizes, feeds, results and variables. The rest is as for `run_seeded`.
-    static Status run(Frame<Plan>& frame, std::byte* memory, std::uint64_t seed, std::uint64_t draw,
-                      auto&... rest) noexcept {
+    [[gnu::always_inline]] static Status run(Frame<Plan>& frame, std::byte* memory,
+                                             std::uint64_t seed, std::uint64_t draw,
+                                             auto&... rest) noexcept {
         int slot = 0;
         for (const Index offset : buffers.at)
             frame.template bind<Place::buffer>(slot++, memory + offset);
@@ -19406,6 +19476,8 @@ struct NodeInfo {
     bool is_state = false;  ///< A variable that the graph writes.
     bool is_fixed = false;  ///< Its value depends only on the weights.
     int stands_for = none;  ///< It is dropped, and its users take this instruction instead.
+
+    bool is_on_ring = false;  ///< It reads or writes a state that is kept as a ring buffer.
 
     // Set where `(x * w + bias) * scale + shift` is folded.
     int scale = none;  ///< In the product and in the last sum.
@@ -19700,6 +19772,15 @@ public:
         for (Index n = 0; n < Rows * Vectors; ++n) {
             sums_[n / Vectors][n % Vectors] = Register<T>::load(
                 source + n / Vectors * row_stride + n % Vectors * lanes, whole<T>);
+        }
+    }
+
+    [[gnu::always_inline]] void add(const T* source, Index row_stride) noexcept {
+#pragma GCC unroll 32
+        for (Index n = 0; n < Rows * Vectors; ++n) {
+            Register<T>& sum = sums_[n / Vectors][n % Vectors];
+            sum = sum + Register<T>::load(source + n / Vectors * row_stride + n % Vectors * lanes,
+                                          whole<T>);
         }
     }
 
@@ -20890,17 +20971,30 @@ constexpr auto narrow_lookup(Indices) noexcept {
 // ---- begin weft/backend/cpu/copy.hpp
 
 #include <algorithm>
+#include <type_traits>
 
 // Moving blocks of elements about: slices, concatenation, gathers and their gradients.
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
+/// A few reals move in whole registers. A compiler's own copy may be a call, or may store pieces
+/// that are too narrow for the next load to take them up at once.
+template <class T, AnySize Count>
+[[gnu::always_inline]] inline void copy(const T* from, T* to, Count count) noexcept {
+    if constexpr (std::is_floating_point_v<T> && requires { requires Count::value <= 256; }) {
+        for_each_vector<lanes_of<T>>(count, [&](Index at, auto width) {
+            Register<T>::load(from + at, width).store(to + at, width);
+        });
+    } else {
+        std::copy_n(from, Index{count}, to);
+    }
+}
+
 template <class T>
 void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
                AnySize auto width) noexcept {
-    for (Index row = 0; row < rows; ++row) {
-        std::copy_n(from + row * from_stride, Index{width}, to + row * to_stride);
-    }
+    for (Index row = 0; row < rows; ++row)
+        copy(from + row * from_stride, to + row * to_stride, width);
 }
 
 /// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
@@ -21364,6 +21458,7 @@ void multiply_tile(const TileJob<T>& job) noexcept {
 
     if (job.rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0, last);
     if constexpr (tile_rows > 4) {
+        if (job.rows == 3) return multiply_rows<3, Vectors>(job, 0, last);
         if ((job.rows & 4) != 0) multiply_rows<4, Vectors>(job, 0, last);
     }
     if ((job.rows & 2) != 0) multiply_rows<2, Vectors>(job, job.rows & 4, last);
@@ -21704,16 +21799,12 @@ template <Index Count>
     }(std::make_integer_sequence<Index, Count>{});
 }
 
-/// Whether sums begin at zero, or at what they hold.
-enum class Start : bool { afresh, resumed };
-
 /// The most multiply-adds that are written out in full.
 inline constexpr Index max_unrolled_terms = 256;
 
-/// Adds `factor(k) * weight(k, j)` to each `sums[j]`, for all `k` below `Depth`. A few sums are
-/// each spread over several chains.
-template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class V,
-          std::size_t Count>
+/// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
+/// sums are each spread over several chains.
+template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
 [[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
                                              const auto& weight) noexcept {
     constexpr Index count = Count;
@@ -21724,18 +21815,17 @@ template <Index Depth, Start From, Index MaxUnrolled = max_unrolled_terms, class
 
     V partial[std::size_t{chains}][Count];
 #pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) partial[0][j] = From == Start::resumed ? sums[j] : V{};
+    for (Index j = 0; j < count; ++j) partial[0][j] = V{};
 
     const auto add_round = [&](Index first, Index terms,
                                bool opens) __attribute__((always_inline)) {
 #pragma GCC unroll 16
         for (Index i = 0; i < terms; ++i) {
             const V x = factor(first + i);
-            const bool is_empty = opens && (i > 0 || From == Start::afresh);
 #pragma GCC unroll 16
             for (Index j = 0; j < count; ++j) {
                 const V w = weight(first + i, j);
-                partial[i][j] = is_empty ? x * w : multiply_add(x, w, partial[i][j]);
+                partial[i][j] = opens ? x * w : multiply_add(x, w, partial[i][j]);
                 // Or GCC would put the terms in order of chains, one chain after another.
                 if constexpr (is_unrolled && !has_fused_multiply_add)
                     native::keep_in_register(partial[i][j].raw);
@@ -21828,15 +21918,13 @@ public:
             Register<T> sums[std::size_t{count}];
             if constexpr (takes_pairs) {
                 Register<T> halves[std::size_t{2 * count}];
-                add_terms<Depth / 2, Start::afresh>(halves, pairs_of(row),
-                                                    lines_of<2 * count>(packed));
+                add_terms<Depth / 2>(halves, pairs_of(row), lines_of<2 * count>(packed));
 #pragma GCC unroll 16
                 for (Index j = 0; j < count; ++j)
                     sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
                                              std::make_integer_sequence<int, lanes>{});
             } else {
-                add_terms<Depth, Start::afresh>(sums, broadcasts_of(row),
-                                                lines_of<count>(packed + first * Depth));
+                add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
             }
             unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
                 finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
@@ -21892,7 +21980,7 @@ private:
         const auto weight = lines_of<Width>(group);
         constexpr Index parts = Depth / lanes;
         V sums[std::size_t{Width}];
-        add_terms<parts, Start::afresh>(sums, factor, weight);
+        add_terms<parts>(sums, factor, weight);
         if constexpr (Depth % lanes != 0) {
             const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
 #pragma GCC unroll 16
@@ -21986,7 +22074,7 @@ template <Index MaxUnrolled, class T, Index Width, Index Depth>
                                                          const auto& epilogue) noexcept {
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
-    gemv::add_terms<Depth, gemv::Start::afresh, MaxUnrolled>(
+    gemv::add_terms<Depth, MaxUnrolled>(
         totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
         [&](Index k, Index j) __attribute__((always_inline)) {
             const T* const source = b.at(k, first + j * lanes_of<T>);
@@ -22029,10 +22117,13 @@ namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 /// With more rows than this, it is quicker to transpose B.
 inline constexpr Index max_dot_rows = 4;
 
+/// Short dot products are mostly set-up, unless their depth is compiled in.
+inline constexpr Index max_fixed_dot_depth = 64;
+
 /// Multiplies `x` by each of `Count` runs of `y`, and leaves the lanes of each result to be added.
 template <int Count, class T>
-[[gnu::always_inline]] inline void partial_dots(const T* x, const T* y, Index y_stride, Index depth,
-                                                Register<T>* results) noexcept {
+[[gnu::always_inline]] inline void partial_dots(const T* x, const T* y, Index y_stride,
+                                                AnySize auto depth, Register<T>* results) noexcept {
     constexpr Index lanes = lanes_of<T>;
     // Two chains hide the latency of the additions.
     Microkernel<T, 1, Count> even;
@@ -22046,14 +22137,15 @@ template <int Count, class T>
         even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
         k += lanes;
     }
-    if (k < depth) odd.add_dot_products(&x, k, y + k, y_stride, depth - k);
+    if (k < depth) odd.add_dot_products(&x, k, y + k, y_stride, tail_of<lanes>(depth));
 #pragma GCC unroll 4
     for (int i = 0; i < Count; ++i) results[i] = even(0, i) + odd(0, i);
 }
 
 /// Writes the dot products of `x` with `count` runs of `y`, at most a register of them.
 template <class T>
-void dots(const T* x, const T* y, Index y_stride, Index depth, Index count, T* sums) noexcept {
+void dots(const T* x, const T* y, Index y_stride, AnySize auto depth, Index count,
+          T* sums) noexcept {
     constexpr int lanes = lanes_of<T>;
     constexpr int group = std::min(lanes, 4);
     if (count == lanes) {
@@ -22073,10 +22165,10 @@ void dots(const T* x, const T* y, Index y_stride, Index depth, Index count, T* s
 
 /// Needs at most `max_dot_rows` rows. If they are not contiguous, they are gathered in `scratch`.
 template <class T>
-[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, T* scratch, Sink<T> sink,
-                                        Part part) noexcept {
+[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, AnySize auto depth, T* scratch,
+                                        Sink<T> sink, Part part) noexcept {
     constexpr Index lanes = lanes_of<T>;
-    auto [a, b, rows, columns, depth] = operands;
+    auto [a, b, rows, columns, _] = operands;
     if (a.column_stride != 1) {
         for (Index row = 0; row < rows; ++row) {
             for (Index k = 0; k < depth; ++k) scratch[row * depth + k] = *a.at(row, k);
@@ -22089,7 +22181,9 @@ template <class T>
     const Range own = part.of(columns, width);
     for (Index first = own.first; first < own.end(); first += width) {
         const Index size = std::min(width, columns - first);
-        for (Index j = 0; j < size; j += lanes) {
+        for (Index next = 0; next < size; next += lanes) {
+            // A whole register of sums shares its shuffles, so the last one steps back.
+            const Index j = size - next > 2 && size > lanes ? std::min(next, size - lanes) : next;
             for (Index row = 0; row < rows; ++row) {
                 dots(a.at(row, 0), b.at(0, first + j), b.column_stride, depth,
                      std::min(lanes, size - j), sums + row * width + j);
@@ -22323,7 +22417,14 @@ template <class T>
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
 inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
-inline constexpr Index sweep_vectors = 4;
+
+/// A last tile of one or two vectors would take as long as a full one, so five may share them out.
+constexpr Index sweep_vectors(Index vectors) noexcept {
+    return has_fused_multiply_add && round_up(vectors, 5) / 5 < round_up(vectors, 4) / 4 &&
+                   vectors <= 10
+               ? 5
+               : 4;
+}
 
 /// Each run of rows reads all of B, which must be shallow or stay in the first-level cache. Narrow
 /// tiles have too few sums to keep the multipliers busy for long.
@@ -22350,7 +22451,7 @@ template <class T, Index Width>
 #pragma GCC unroll 4
     for (Index i = 0; i < sweep_rows; ++i) {
         if (i + 1 < sweep_rows && i < skipped) continue;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
         for (Index j = 0; j < Width / lanes_of<T>; ++j)
             epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
         if constexpr (last != lanes_of<T>)
@@ -22368,7 +22469,7 @@ template <class T, Index Columns, class Epilogue>
     for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
-        for_each_vector<sweep_vectors * lanes_of<T>>(
+        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
             columns, [&](Index column, auto width) __attribute__((always_inline)) {
                 sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
                            wanted - row, column, width, epilogue);
@@ -22423,7 +22524,11 @@ struct Method {
                     Sink<T> sink, const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
         if constexpr (may_use_dots) {
             if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
-                return multiply_by_dots(operands, scratch, sink, part);
+                if constexpr (at_most<K> <= max_fixed_dot_depth) {
+                    return multiply_by_dots(operands, K{}, scratch, sink, part);
+                } else {
+                    return multiply_by_dots(operands, operands.depth, scratch, sink, part);
+                }
             }
         }
         if constexpr (may_use_tiles) {
@@ -22823,7 +22928,6 @@ private:
 // ---- begin weft/frozen/prepacking.hpp
 
 #include <cstdint>
-#include <string_view>
 #include <type_traits>
 
 // ---- begin weft/frozen/gemv_matmul.hpp
@@ -22867,11 +22971,11 @@ struct GemvKernel {
         return rows(a) * kernels::registers_for(Method::size, sizeof(T));
     }
 
-    static void run(const auto&, const A& a, const Packed& b, void*, const auto& shared,
-                    kernels::Part part) noexcept {
+    [[gnu::always_inline]] static void run(const auto&, const A& a, const Packed& b, void*,
+                                           const auto& shared, auto share) noexcept {
         const auto epilogue = shared;  // The copy lets its addresses stay in registers.
         const Index depth = a.template extent<A::Shape::rank - 1>();
-        const kernels::Range own = part.of(rows(a));
+        const kernels::Range own = kernels::Part(share).of(rows(a));
         for (Index row = own.first; row < own.end(); ++row) {
             Method::multiply(
                 a.data + row * depth, b.data,
@@ -26261,6 +26365,653 @@ struct PackedMatMul : OpBase {
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/packed_matmul.hpp
+// ---- begin weft/frozen/prepared.hpp
+
+#include <string_view>
+
+namespace weft::detail::frozen {
+
+/// To a call's plan, the value of node `Source` is a variable that is only read.
+template <Hash Source>
+struct PreparedOp : OpBase {
+    static constexpr std::string_view name = "prepared";
+    static constexpr Role role = Role::variable;
+    static constexpr Hash source = Source;
+    static constexpr Hash identity = mix(hash_of(name), Source);
+};
+
+template <class A>
+using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/prepared.hpp
+// ---- begin weft/frozen/small_conv.hpp
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/conv/small.hpp
+
+// A 1-D convolution with few weights, as in a stream of audio. Its sizes are constants and its
+// epilogue is inlined, so a single row costs little beyond its arithmetic. A row has the same bits
+// alone as in a tile.
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::conv {
+
+template <class T, Index Taps, Index Depth, Index Columns>
+class SmallConvolution {
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index padded = round_up(Columns, lanes);
+
+    /// With one column, the lanes run along the depth instead.
+    static constexpr bool by_dots = Columns == 1 && Depth >= 4;
+    static constexpr Index width = by_dots ? 1 : padded;
+
+    /// A single row waits for each term in turn, so even and odd channels have a sum each.
+    static constexpr Index chains =
+        !by_dots && Depth >= 4 && Depth % 2 == 0 && padded < gemm::row_vectors * lanes ? 2 : 1;
+
+public:
+    static constexpr Index tile_height = padded == lanes ? 8 : gemm::tile_rows;
+
+    /// The packed weights are [Taps * Depth, Columns], in rows of whole registers.
+    static constexpr Index size = Taps * Depth * width;
+    static constexpr Index position(Index k, Index column) noexcept { return k * width + column; }
+
+    /// Computes `rows` of one sequence, and calls `finish(row, column, sums, count)`.
+    /// `input(row, tap)` gives the address of the channels under a tap.
+    [[gnu::always_inline]] static void run(const auto& input, const T* weights, Range rows,
+                                           const auto& finish) noexcept {
+        alignas(alignment) T sums[std::size_t{tile_height * padded}];
+        for (Index row = rows.first; row < rows.end();) {
+            // The last tile steps back over finished rows, unless a single row is left.
+            const bool is_tile = rows.size >= tile_height && rows.end() - row > 1;
+            const Index first = is_tile ? std::min(row, rows.end() - tile_height) : row;
+            if (is_tile) {
+                multiply_tile(input, first, weights, sums);
+            } else {
+                multiply_row(input, first, weights, sums);
+            }
+            // Both ways share this loop, since a compiler might round two copies of it differently.
+            for (const Index end = first + (is_tile ? tile_height : 1); row < end; ++row) {
+                const T* const own = sums + (row - first) * padded;
+                for_each_vector<lanes>(
+                    Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
+                        finish(row, column, total(Register<T>::load(own + column, whole<T>)),
+                               count);
+                    });
+            }
+        }
+    }
+
+private:
+    template <int Rows, Index Count>
+    using Sums = gemm::Microkernel<T, Rows, gemm::vectors_for<T>(Count)>;
+
+    [[gnu::always_inline]] static void multiply_row(const auto& input, Index row, const T* weights,
+                                                    T* out) noexcept {
+        for_each_vector<gemm::row_vectors / chains * lanes>(
+            Fixed<Columns>{},
+            [&]<Index Count>(Index column, Fixed<Count>) __attribute__((always_inline)) {
+                Sums<1, Count> sums[std::size_t{chains}];
+#pragma GCC unroll 4
+                for (Index tap = 0; tap < Taps; ++tap) {
+                    const T* a = input(row, tap);
+                    asm("" : "+r"(a));  // As in a GEMV, the factors must not come from a register.
+                    const T* const b = weights + tap * Depth * width + column;
+                    if constexpr (by_dots) {
+                        add_dots(sums[0], &a, b);
+                    } else {
+#pragma GCC unroll 8
+                        for (Index k = 0; k < Depth; k += chains) {
+                            gemv::unrolled<chains>([&](auto i) __attribute__((always_inline)) {
+                                sums[i].add_outer_product(&a, k + i, b + (k + i) * width, whole<T>);
+                            });
+                        }
+                    }
+                }
+                gemv::unrolled<chains>([&](auto chain) __attribute__((always_inline)) {
+                    add_up(sums[chain], chain, out + column);
+                });
+            });
+    }
+
+    /// A tile has registers for only one chain at a time.
+    [[gnu::always_inline]] static void multiply_tile(const auto& input, Index first,
+                                                     const T* weights, T* out) noexcept {
+        const T* rows[std::size_t{Taps}][std::size_t{tile_height}];
+        for (Index tap = 0; tap < Taps; ++tap) {
+            for (Index i = 0; i < tile_height; ++i) rows[tap][i] = input(first + i, tap);
+        }
+        for_each_vector<gemm::panel_width<T>>(
+            Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
+                for (Index chain = 0; chain < chains; ++chain)
+                    add_chain<count.value>(rows, chain, weights + column, out + column);
+            });
+    }
+
+    /// Out of line, so that layers which differ only in their dilation or epilogue share it.
+    template <Index Count>
+    [[gnu::noinline]] static void add_chain(const auto& rows, Index chain, const T* weights,
+                                            T* out) noexcept {
+        Sums<tile_height, Count> sums;
+        for (Index tap = 0; tap < Taps; ++tap) {
+            const T* const b = weights + tap * Depth * width;
+            if constexpr (by_dots) {
+                add_dots(sums, rows[tap], b);
+            } else {
+#pragma GCC unroll 2
+                for (Index k = 0; k < Depth; k += chains)
+                    sums.add_outer_product(rows[tap], k + chain, b + (k + chain) * width, whole<T>);
+            }
+        }
+        add_up(sums, chain, out);
+    }
+
+    [[gnu::always_inline]] static void add_dots(auto& sums, const T* const* a,
+                                                const T* b) noexcept {
+        for_each_vector<lanes>(Fixed<Depth>{},
+                               [&](Index k, auto count) __attribute__((always_inline)) {
+                                   sums.add_dot_products(a, k, b + k, 0, count);
+                               });
+    }
+
+    [[gnu::always_inline]] static void add_up(auto& sums, Index chain, T* out) noexcept {
+        if (chain > 0) sums.add(out, padded);
+        sums.store(out, padded);
+    }
+
+    [[gnu::always_inline]] static auto total(Register<T> sums) noexcept {
+        if constexpr (by_dots) {
+            return Lanes<T, 1>(fold_lanes(sums, std::plus{}));
+        } else {
+            return sums;
+        }
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::conv
+// ---- end weft/backend/cpu/conv/small.hpp
+// ---- begin weft/ops/history.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+// ---- begin weft/backend/cpu/ring.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// Copies adjacent rows, one by one unless there are many short ones.
+template <class T, Index Width>
+[[gnu::always_inline]] inline void copy_run(const T* from, T* to, Index rows,
+                                            Fixed<Width> width) noexcept {
+    if (Width >= 8 || rows <= 1) {
+        for (Index row = 0; row < rows; ++row) copy(from + row * Width, to + row * Width, width);
+    } else {
+        copy(from, to, rows * Width);
+    }
+}
+
+/// A ring buffer of `Rows` rows, after `written` have gone in. Row 0 is the oldest, and so is row
+/// `Rows`. No call takes more than `Rows` rows.
+template <class T, Index Rows, Index Width>
+struct Ring {
+    T* data;
+    std::int64_t written;
+
+    [[nodiscard]] T* row(Index position) const noexcept {
+        return data + locate(position, 1).first * Width;
+    }
+
+    void read(Index first, Index count, std::remove_const_t<T>* to) const noexcept {
+        const auto [at, straight] = locate(first, count);
+        copy_run(data + at * Width, to, straight, Fixed<Width>{});
+        copy_run(data, to + straight * Width, count - straight, Fixed<Width>{});
+    }
+
+    void write(Index first, Index count, const T* from) const noexcept {
+        const auto [at, straight] = locate(first, count);
+        copy_run(from, data + at * Width, straight, Fixed<Width>{});
+        copy_run(from + straight * Width, data, count - straight, Fixed<Width>{});
+    }
+
+private:
+    /// The rows that come before the ring wraps round.
+    [[nodiscard]] Range locate(Index first, Index count) const noexcept {
+        const auto at = static_cast<Index>(static_cast<std::uint64_t>(written + first) % Rows);
+        return {at, count <= 1 ? count : std::min(count, Rows - at)};
+    }
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/ring.hpp
+// ---- begin weft/ops/concat.hpp
+
+#include <initializer_list>
+#include <string_view>
+
+// ---- begin weft/ops/slice.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+/// An offset is an operand, since it may be known only at run time. `Checked` is set where the
+/// sizes alone do not show that the part lies inside the whole.
+template <int Axis, bool Checked>
+struct Window : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = Checked;
+    static constexpr bool only_moves = true;
+
+    static Status check(auto part, auto whole, Index offset) noexcept {
+        const Index end = offset + part.template extent<Axis>();
+        if (end <= whole.template extent<Axis>()) return {};
+        return {Status::Code::too_short, "slice", whole.template extent<Axis>(), end};
+    }
+};
+
+template <int Axis, bool Checked>
+struct Unslice;
+
+template <int Axis, bool Checked>
+struct Slice : Window<Axis, Checked> {
+    static constexpr std::string_view name = "slice";
+
+    static Status run(auto out, auto in, auto offset) noexcept {
+        const Status status = Slice::check(out, in, *offset.data);
+        if (!status.ok() || in.count() == 0) return status;
+        const auto width = out.template count<Axis>();
+        kernels::copy_rows(in.data + *offset.data * in.template count<Axis + 1>(),
+                           in.template count<Axis>(), out.data, width,
+                           out.template count<0, Axis>(), width);
+        return {};
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
+        return make_node<Unslice<Axis, Checked>, typename A::Element, typename A::Shape>(dy,
+                                                                                         offset);
+    }
+};
+
+/// Zeros, but for the window that a slice took.
+template <int Axis, bool Checked>
+struct Unslice : Window<Axis, Checked> {
+    static constexpr std::string_view name = "unslice";
+
+    template <class Out>
+    static Status run(Out out, auto in, auto offset) noexcept {
+        const Status status = Unslice::check(in, out, *offset.data);
+        if (!status.ok() || out.count() == 0) return status;
+        std::fill_n(out.data, Index{out.count()}, typename Out::Element{});
+        const auto width = in.template count<Axis>();
+        kernels::copy_rows(in.data, width, out.data + *offset.data * out.template count<Axis + 1>(),
+                           out.template count<Axis>(), in.template count<0, Axis>(), width);
+        return {};
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
+        return make_node<Slice<Axis, Checked>, typename A::Element, typename A::Shape>(dy, offset);
+    }
+};
+
+template <int Axis, Dim Offset, Dim Length, bool Checked, class A>
+constexpr auto window(A a) noexcept {
+    using S = ShapeFrom<A::Shape::dims.with(Axis, Length)>;
+    return make_node<Slice<Axis, Checked>, typename A::Element, S>(
+        a, size_node<std::int64_t, Offset>());
+}
+
+inline constexpr std::ptrdiff_t to_the_end = std::numeric_limits<std::ptrdiff_t>::max();
+
+/// A position along an axis, where negative ones count from the end.
+constexpr Dim position_in(const Dim& size, const Dim& position) noexcept {
+    if (position == to_the_end) return size;
+    return position.size() < 0 ? size + position : position;
+}
+
+}  // namespace detail
+
+/// Positions `Begin` up to `End` of one axis. Negative ones count from the end, and `End` may be
+/// left out. Unlike in NumPy, a range outside the axis is an error: at compile time, or an
+/// `InvalidArgumentError` if the size is known only at run time.
+template <int Axis, Dim Begin, Dim End = detail::to_the_end, class A>
+constexpr auto slice(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    detail::check_axis<Axis, In>();
+    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
+    constexpr int axis = has_axis ? detail::resolve_axis(Axis, In::rank) : 0;
+    constexpr Dim size = In::Shape::dims[axis];
+    constexpr Dim begin = detail::position_in(size, Begin);
+    constexpr Dim end = detail::position_in(size, End);
+    constexpr bool inside =
+        begin.size() >= 0 && (end - begin).size() >= 0 && (size - end).size() >= 0;
+    static_assert(detail::holds<(!has_axis || inside), detail::shape_text<typename In::Shape>>,
+                  "weft: slice needs 0 <= begin <= end <= the axis's size");
+
+    if constexpr (has_axis && inside) {
+        return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/slice.hpp
+
+namespace weft {
+namespace detail {
+
+/// The sizes along `axis` of the first `count` shapes, added up.
+constexpr Dim total_size(std::initializer_list<Dims> shapes, int axis, std::size_t count) noexcept {
+    Dim total = 0;
+    for (std::size_t i = 0; i < count; ++i) total = total + shapes.begin()[i][axis];
+    return total;
+}
+
+template <int Axis>
+struct Concat : OpBase {
+    static constexpr std::string_view name = "concat";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
+
+    static void run(auto out, auto... parts) noexcept {
+        if (out.count() == 0) return;
+        auto* next = out.data;
+        const auto append = [&](auto part) {
+            const auto width = part.template count<Axis>();
+            kernels::copy_rows(part.data, width, next, out.template count<Axis>(),
+                               out.template count<0, Axis>(), width);
+            next += Index{width};
+        };
+        (append(parts), ...);
+    }
+
+    template <int I, class... Parts>
+    static constexpr auto gradient(auto dy, auto, Parts...) noexcept {
+        constexpr Dim offset = total_size({Parts::Shape::dims...}, Axis, I);
+        return window<Axis, offset, TypeAt<I, Parts...>::Shape::dims[Axis], false>(dy);
+    }
+};
+
+}  // namespace detail
+
+/// Joins nodes along an axis. Their other sizes must be equal.
+template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto concat(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    using First = detail::AsNode<T, detail::TypeAt<0, A...>>;
+    detail::check_operands<T, A...>();
+    constexpr bool fit = detail::operands_fit<T, A...>;
+    if constexpr (fit) detail::check_axis<Axis, First>();
+
+    constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
+    constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
+    constexpr const detail::Dims& dims = First::Shape::dims;
+    constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
+    static_assert(detail::holds<(!sound || aligned),
+                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
+                  "weft: concat needs equal sizes on every axis but the joined one");
+
+    if constexpr (sound && aligned) {
+        constexpr Dim size = detail::total_size({detail::dims_of<A>...}, axis, sizeof...(A));
+        return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
+            detail::AsNode<T, A>{}...);
+    } else {
+        return detail::Poison<T, typename First::Shape>{};
+    }
+}
+
+/// Joins nodes of one shape along a new axis.
+template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto stack(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    detail::check_operands<T, A...>();
+    return concat<Axis>(expand_dims<Axis>(detail::AsNode<T, A>{})...);
+}
+
+}  // namespace weft
+// ---- end weft/ops/concat.hpp
+// ---- begin weft/ops/partial_update.hpp
+
+#include <algorithm>
+
+namespace weft::detail {
+
+/// An op that gives a whole with a part of it replaced: `run(out, whole, where, part)`. A plan may
+/// make `out` the whole itself. `part_of(whole, where, part)` builds what is replaced.
+struct PartialUpdate : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr Shortcut shortcut = Shortcut::partial_update;
+    static constexpr bool only_moves = true;
+
+    template <class Part>
+    static constexpr kernels::Cycles cycles(auto, auto, auto, Part part) noexcept {
+        return kernels::registers_for(part.count(), sizeof(typename Part::Element)) * 2 *
+               kernels::access_cost;
+    }
+
+    static void keep_the_rest(auto out, auto whole) noexcept {
+        if (out.data != whole.data) std::copy_n(whole.data, Index{out.count()}, out.data);
+    }
+};
+
+/// The replaced part is a control input, which a plan computes only if it may have to undo this.
+template <class Op, class Whole, class Where, class Part>
+constexpr auto updated(Whole whole, Where where, Part part) noexcept {
+    return Defined<
+        Definition<Op, typename Whole::Element, typename Whole::Shape,
+                   List<typename Whole::Handle, typename Where::Handle, typename Part::Handle>,
+                   List<decltype(Op::part_of(whole, where, part))>>>{};
+}
+
+}  // namespace weft::detail
+// ---- end weft/ops/partial_update.hpp
+
+// The last inputs of a streaming convolution, [batch, time, channels]. A graph keeps them in order.
+// A frozen model, whose state nobody else sees, keeps them in a ring buffer.
+
+namespace weft::detail {
+
+/// A history and then a block, for a convolution with that dilation.
+template <Index Dilation>
+struct WithHistory : Concat<1> {
+    static constexpr Shortcut shortcut = Shortcut::history;
+    static constexpr Index dilation = Dilation;
+};
+
+/// The ring buffer of one example. `clock` counts the rows that have ever been written.
+template <class Rows>
+auto ring_of(Rows rows, Index example, auto clock) noexcept {
+    constexpr const Dims& dims = Rows::Shape::dims;
+    return kernels::Ring<std::remove_pointer_t<decltype(rows.data)>, dims[1].size(),
+                         dims[2].size()>{rows.data + example * rows.template count<1>(),
+                                         *clock.data};
+}
+
+/// `WithHistory` for a ring buffer. It fills in only the rows that the convolution reads.
+template <Index Dilation>
+struct WithRing : OpBase {
+    static constexpr std::string_view name = "with_ring";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_differentiable = false;
+
+    template <class Ring, class Block>
+    static constexpr kernels::Cycles cycles(auto, Ring ring, auto, Block block) noexcept {
+        return kernels::registers_for(block.count(), sizeof(typename Block::Element)) *
+               (ring.template extent<1>() / Dilation + 1) * kernels::access_cost;
+    }
+
+    static void run(auto out, auto history, auto clock, auto block) noexcept {
+        const auto channels = block.template extent<2>();
+        const Index time = block.template extent<1>();
+        const Index kept = history.template extent<1>();
+        for (Index example = 0; example < block.template extent<0>(); ++example) {
+            auto* const rows = out.data + example * out.template count<1>();
+            kernels::copy_run(block.data + example * time * channels, rows + kept * channels, time,
+                              channels);
+            const auto ring = ring_of(history, example, clock);
+            const Index runs = time >= Dilation ? 1 : kept / Dilation;
+            for (Index run = 0; run < runs; ++run) {
+                ring.read(run * Dilation, time >= Dilation ? kept : time,
+                          rows + run * Dilation * channels);
+            }
+        }
+    }
+};
+
+/// Calls `move(ring, first, count, rows)` for the rows of a block that a ring buffer has room for.
+void for_latest_rows(auto history, auto clock, auto block, const auto& move) noexcept {
+    const Index time = block.template extent<1>();
+    const Index count = std::min<Index>(time, history.template extent<1>());
+    for (Index example = 0; example < block.template extent<0>(); ++example) {
+        move(ring_of(history, example, clock), time - count, count,
+             block.data + ((example + 1) * time - count) * block.template extent<2>());
+    }
+}
+
+/// What `AppendToRing` overwrites, in the places of the rows that do.
+struct ReplacedInRing : OpBase {
+    static constexpr std::string_view name = "replaced_in_ring";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto history, auto clock) noexcept {
+        for_latest_rows(history, clock, out, [](auto ring, auto... rows) { ring.read(rows...); });
+    }
+};
+
+struct AppendToRing : PartialUpdate {
+    static constexpr std::string_view name = "append_to_ring";
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto history, auto clock, auto block) noexcept {
+        keep_the_rest(out, history);
+        for_latest_rows(out, clock, block, [](auto ring, auto... rows) { ring.write(rows...); });
+    }
+
+    template <class History, class Clock, class Block>
+    static constexpr auto part_of(History, Clock, Block) noexcept {
+        return MakeNode<ReplacedInRing, typename Block::Element, typename Block::Shape, History,
+                        Clock>{};
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/ops/history.hpp
+
+// The 1-D convolutions of real-time models.
+
+namespace weft::detail::frozen {
+
+/// Whether a convolution from shape `In` to `Out` has few weights, and no padding but causal. A
+/// whole sequence gets the same answer as its blocks, and so the same bits.
+template <class Sliding, class In, class Out>
+constexpr bool is_small_conv() noexcept {
+    constexpr kernels::sliding::Axis time = Sliding::across;
+    constexpr Index history = (time.window - 1) * time.dilation;
+    constexpr Index filters = Out::dims.from_back(0).size();
+    return In::rank == 3 && (time.before == 0 || time.before == history) &&
+           Out::dims[1] == (In::dims[1] + (time.before - history - 1)) / time.stride + 1 &&
+           time.window <= 16 && filters <= 256 &&
+           time.window * In::dims.from_back(0).size() * filters <= Index{16} * 1024;
+}
+
+/// Operand 1 comes from `PackForGemv`. The input follows `Before` rows of zeros, or else those of a
+/// ring buffer, which is given with its clock as operands 2 and 3.
+template <class Code, Index Stride, Index Dilation, Index Before>
+struct SmallConv : OpBase {
+    static constexpr std::string_view name = "conv";
+    static constexpr Role role = Role::gemm;
+    static constexpr bool is_differentiable = false;
+
+    template <class A, bool, class Packed, bool>
+    struct Kernel {
+        using T = typename A::Element;
+        static constexpr Index channels = A::Shape::dims[2].size();
+        static constexpr Index scratch_bytes = 0;
+
+        static constexpr kernels::Cycles cycles(const auto& out, const A&, const Packed&) noexcept {
+            return out.template count<0, 2>() * kernels::registers_for(Code::size, sizeof(T)) / 2;
+        }
+
+        [[gnu::always_inline]] static void run(const auto& out, const A& a, const Packed& w, void*,
+                                               const auto& shared, auto share,
+                                               auto... ring) noexcept {
+            const auto epilogue = shared;  // The copy lets its addresses stay in registers.
+            const kernels::Part part = share;
+            const Index time = out.template extent<1>();
+            const Index examples = a.template extent<0>();
+            const bool by_examples = examples >= 4 * Index{part.count};
+            const kernels::Range own = (by_examples ? part : kernels::Part{}).of(examples);
+            for (Index example = own.first; example < own.end(); ++example) {
+                const T* const block = a.data + example * a.template count<1>();
+                const auto earlier = earlier_rows(example, ring...);
+                Code::run(
+                    [&](Index row, Index tap) __attribute__((always_inline)) {
+                        const Index at = row * Stride + tap * Dilation;
+                        return Before > 0 && at < Before ? earlier(at)
+                                                         : block + (at - Before) * channels;
+                    },
+                    w.data, (by_examples ? kernels::Part{} : part).of(time, Code::tile_height),
+                    [&](Index row, Index column, auto sums, auto count) __attribute__((
+                        always_inline)) { epilogue(example * time + row, column, sums, count); });
+            }
+        }
+
+    private:
+        static constexpr T zeros[Before > 0 ? std::size_t{channels} : 1]{};
+
+        static auto earlier_rows(Index) noexcept {
+            return [](Index) -> const T* { return zeros; };
+        }
+
+        static auto earlier_rows(Index example, auto history, auto clock) noexcept {
+            return [ring = ring_of(history, example, clock)](Index row) { return ring.row(row); };
+        }
+    };
+};
+
+template <class Sliding, class S, class A, class W>
+constexpr auto small_conv(A, W) noexcept {
+    using T = typename A::Element;
+    constexpr kernels::sliding::Axis time = Sliding::across;
+    using Code = kernels::conv::SmallConvolution<T, time.window, A::Shape::dims[2].size(),
+                                                 S::dims[2].size()>;
+    using Packed =
+        Prepared<MakeNode<PackForGemv<Code>, T, Shape<Code::size>, decltype(as_rows(W{}))>>;
+    if constexpr (std::is_same_v<OpOf<A::id>, WithRing<time.dilation>>) {
+        constexpr const Record* const* inputs = record_of<A>.inputs;
+        using History = NodeOf<inputs[0]->id>;
+        return MakeNode<SmallConv<Code, time.stride, time.dilation, History::Shape::dims[1].size()>,
+                        T, S, NodeOf<inputs[2]->id>, Packed, History, NodeOf<inputs[1]->id>>{};
+    } else {
+        return MakeNode<SmallConv<Code, time.stride, time.dilation, time.before>, T, S, A,
+                        Packed>{};
+    }
+}
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/small_conv.hpp
 // ---- begin weft/ops/recurrence.hpp
 
 #include <cstdint>
@@ -26614,13 +27365,14 @@ template <class V>
 
 #include <bit>
 #include <cstddef>
+#include <utility>
 
 // ---- begin weft/backend/cpu/rnn/gate_gemv.hpp
 
-// The product within one step of a single sequence. Each step waits for the last one, so the work
-// is ordered for the processor to have products at hand while it waits for activations.
+// The product within one step of a single sequence.
 
 #include <cstddef>
+#include <utility>
 
 // ---- begin weft/backend/cpu/rnn/place.hpp
 
@@ -26679,6 +27431,7 @@ struct Group {
 
 /// Calls `advance(group)` until each of `examples` has ended. `locate(cursor)` describes a step.
 template <int Slots>
+    requires(Slots > 1)
 [[gnu::always_inline]] inline void walk(const Sequences& sequences, Range examples,
                                         const auto& locate, const auto& advance) noexcept {
     Cursor cursors[std::size_t{Slots}];
@@ -26701,6 +27454,21 @@ template <int Slots>
                                  false};
         }
         advance(group);
+    }
+}
+
+/// With one slot there is nothing to arrange, and a single step needs no loop at all.
+template <int Slots>
+    requires(Slots == 1)
+[[gnu::always_inline]] inline void walk(const Sequences& sequences, Range examples,
+                                        const auto& locate, const auto& advance) noexcept {
+    for (Index example = examples.first; example < examples.end(); ++example) {
+        const Index length = sequences.length(example);
+        for (Index step = 0; step < length; ++step) {
+            const Index row = sequences.first_row(example) + step * sequences.direction();
+            advance(Group<decltype(locate(Cursor{})), 1>{
+                {locate(Cursor{example, row, length - step, step == 0})}, 1});
+        }
     }
 }
 
@@ -26842,52 +27610,55 @@ struct GateWeights {
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
 
-/// Multiplies `row` by `Gates` matrices. For each register of units it calls `finish(place, sum)`,
-/// and `complete(place)` once the next register's product is under way.
-template <int Gates, class Weights, class T>
-[[gnu::always_inline]] inline void gate_gemv(const T* row, Weights weights, const auto& finish,
-                                             const auto& complete) noexcept {
-    using gemv::add_terms;
-    using gemv::Start;
-    constexpr Index units = Weights::units;
-    constexpr Index lanes = lanes_of<T>;
-    constexpr Index block =
-        lanes * gemv::even_run(gemm::vectors_for<T>(units), gemv::max_sums / Gates);
-    // The step before gives its last register of units late, so those terms are added last.
-    constexpr Index early = (units - 1) / lanes * lanes;
+/// The sums of `Width` units, for some gates.
+template <class Weights, Index Width, int... Gate>
+class GateSums {
+    using T = typename Weights::Element;
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index vectors = gemm::vectors_for<T>(Width);
+    static constexpr Index last = gemm::last_lanes<T, Width>.value;
+    static constexpr Index gates[] = {Gate...};
 
-    const auto take_block = [&]<Index Width>(Index first,
-                                             Fixed<Width>) __attribute__((always_inline)) {
-        constexpr Index vectors = gemm::vectors_for<T>(Width);
-        constexpr Index last = gemm::last_lanes<T, Width>.value;
-        const auto weight = [&](Index k, Index vector, Index gate) __attribute__((always_inline)) {
-            const T* const source = weights.at(k, gate, first + vector * lanes);
-            if (Weights::order == Order::interleaved || vector + 1 < vectors)
-                return Register<T>::load(source, whole<T>);
-            return Register<T>::load(source, Fixed<last>{});
-        };
+    static constexpr Index count = sizeof...(Gate);
 
-        Register<T> sums[std::size_t{vectors * Gates}];
-        add_terms<early, Start::afresh>(sums, gemv::broadcasts_of(row),
-                                        [&](Index k, Index j) __attribute__((always_inline)) {
-                                            return weight(k, j / Gates, j % Gates);
-                                        });
+    static constexpr Index rank_of(int gate) noexcept { return (int{Gate < gate} + ...); }
+
+    [[gnu::always_inline]] static void visit(const Register<T>* sums, Index first,
+                                             const auto& finish) noexcept {
         gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) __attribute__((always_inline)) {
-            Register<T> own[std::size_t{Gates}];
-#pragma GCC unroll 4
-            for (Index gate = 0; gate < Gates; ++gate) own[gate] = sums[V * Gates + gate];
-            add_terms<units - early, (early > 0 ? Start::resumed : Start::afresh)>(
-                own, gemv::broadcasts_of(row + early),
-                [&](Index k, Index gate)
-                    __attribute__((always_inline)) { return weight(early + k, V, gate); });
-            const Index unit = first + V * lanes;
-            if (unit > 0) complete(Place<T, units, Fixed<lanes>>{unit - lanes});
-            finish(Place<T, units, Fixed<V + 1 < vectors ? lanes : last>>{unit},
-                   [&own](int gate) __attribute__((always_inline)) { return own[gate]; });
+            finish(
+                Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
+                [sums](int gate)
+                    __attribute__((always_inline)) { return sums[V * count + rank_of(gate)]; });
         });
-    };
-    for_each_vector<block>(Fixed<units>{}, take_block);
-    complete(Place<T, units, Fixed<units - early>>{early});
+    }
+
+public:
+    [[gnu::always_inline]] static void run(const T* row, Weights weights, Index first,
+                                           const auto&... finish) noexcept {
+        Register<T> sums[std::size_t{vectors * count}];
+        gemv::add_terms<Weights::units>(
+            sums, gemv::broadcasts_of(row), [&](Index k, Index j) __attribute__((always_inline)) {
+                const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
+                if (Weights::order == Order::interleaved || j / count + 1 < vectors)
+                    return Register<T>::load(source, whole<T>);
+                return Register<T>::load(source, Fixed<last>{});
+            });
+        (visit(sums, first, finish), ...);
+    }
+};
+
+/// Multiplies `row` by the matrices of some gates, and calls each `finish(place, sum)` for each
+/// register of units.
+template <int... Gate, class Weights, class T>
+[[gnu::always_inline]] inline void gate_gemv(std::integer_sequence<int, Gate...>, const T* row,
+                                             Weights weights, const auto&... finish) noexcept {
+    constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
+                                             gemv::max_sums / Index{sizeof...(Gate)});
+    for_each_vector<vectors * lanes_of<T>>(
+        Fixed<Weights::units>{}, [&](Index first, auto width) __attribute__((always_inline)) {
+            GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
+        });
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn
@@ -26944,7 +27715,7 @@ template <int Gates, Index Width, class T>
 template <int Gates, class Weights, class Step, int Slots>
 [[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
-                                                  const auto& finish) noexcept {
+                                                  const auto&... finish) noexcept {
     using T = typename Weights::Element;
     constexpr Index panel = panel_width<T>;
     constexpr Index per_gate = Slots * panel;
@@ -26966,42 +27737,64 @@ template <int Gates, class Weights, class Step, int Slots>
         if (tiled < count) {
             multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
         }
-        for (int slot = 0; slot < count; ++slot) {
-            const Step step = group.steps[slot];
-            for_each_vector<lanes_of<T>>(width, [&](Index offset,
-                                                    auto lanes) __attribute__((always_inline)) {
-                const T* const own = sums + slot * panel + offset;
-                finish(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
-                       [own](int gate) {
-                           return Register<T>::load(own + gate * Slots * panel_width<T>, whole<T>);
-                       });
-            });
-        }
+        const auto visit_all = [&](const auto& visit) __attribute__((always_inline)) {
+            for (int slot = 0; slot < count; ++slot) {
+                const Step step = group.steps[slot];
+                for_each_vector<lanes_of<T>>(
+                    width, [&](Index offset, auto lanes) __attribute__((always_inline)) {
+                        const T* const own = sums + slot * panel + offset;
+                        visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                              [own](int gate) {
+                                  return Register<T>::load(own + gate * Slots * panel_width<T>,
+                                                           whole<T>);
+                              });
+                    });
+            }
+        };
+        (visit_all(finish), ...);
     };
     for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
 }
 
-struct NothingLeft {
-    void operator()(const auto& /*step*/, auto /*place*/) const noexcept {}
+/// The work on the sums of some gates: `finish(step, place, sum)`, where `sum(gate)` is a register.
+/// The gates are in rising order.
+template <class Finish, int... Gate>
+struct Stage {
+    using Gates = std::integer_sequence<int, Gate...>;
+    Finish finish;
 };
 
-/// Multiplies `row_of(step)` by `Gates` matrices, and calls `finish(step, place, sum)` for all the
-/// units of every step, where `sum(gate)` is a register. Neither it nor `complete(step, place)` may
-/// write to the rows. That comes some time later, so that the processor overlaps their chains.
-template <int Gates, class Weights, class Step, int Slots, class Complete = NothingLeft>
+template <int... Gate, class Finish>
+constexpr Stage<Finish, Gate...> on_gates(Finish finish) noexcept {
+    return {finish};
+}
+
+[[gnu::always_inline]] inline auto for_step(const auto& step, const auto& finish) noexcept {
+    return [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); };
+}
+
+/// Multiplies `row_of(step)` by the first few matrices, and runs each stage in turn on all the
+/// units of every step. A stage must not write to the rows.
+///
+/// A single small sequence waits for each step. It takes the product stage by stage, so that the
+/// processor has one to compute while it waits for the activations of the last.
+template <class Weights, class Step, int Slots, class... Stages>
 [[gnu::always_inline]] inline void multiply_gates(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
-                                                  const auto& finish,
-                                                  const Complete& complete = {}) noexcept {
+                                                  const Stages&... stages) noexcept {
+    constexpr int gates = (int{Stages::Gates::size()} + ...);
     if constexpr (Slots == 1 && requires { weights.at(0, 0, 0); }) {
         const Step step = group.steps[0];
-        gate_gemv<Gates>(
-            row_of(step), weights,
-            [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); },
-            [&](auto at) __attribute__((always_inline)) { complete(step, at); });
+        using T = typename Weights::Element;
+        const T* const row = row_of(step);
+        if constexpr (!is_worth_packing<T>(Weights::units, gates)) {
+            (gate_gemv(typename Stages::Gates{}, row, weights, for_step(step, stages.finish)), ...);
+        } else {
+            gate_gemv(std::make_integer_sequence<int, gates>{}, row, weights,
+                      for_step(step, stages.finish)...);
+        }
     } else {
-        multiply_group<Gates>(group, row_of, weights, finish);
-        for_each_place<typename Weights::Element, Weights::units>(group, complete);
+        multiply_group<gates>(group, row_of, weights, stages.finish...);
     }
 }
 
@@ -27048,28 +27841,28 @@ struct Lstm {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                const auto i = gate(at.load(step.projected, 0) + sum(0));
-                const auto f = gate(at.load(step.projected, 1) + sum(1));
-                const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                const auto old_c = at.load(step.c);
-                at.store(step.next_h, at.load(step.projected, 3) + sum(3));
-                at.store(step.next_c, multiply_add(f, old_c, i * g));
-                if (!step.saved) return;
-                at.store(step.factors, at.load(step.h));
-                at.store(step.saved, i, f, g);
-                at.store(step.saved + 4 * Units, old_c);
-            },
-            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
-                const auto o = gate(at.load(step.next_h));
+            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum)
+                                  __attribute__((always_inline)) {
+                                      const auto i = gate(at.load(step.projected, 0) + sum(0));
+                                      const auto f = gate(at.load(step.projected, 1) + sum(1));
+                                      const auto g = tanh(at.load(step.projected, 2) + sum(2));
+                                      const auto old_c = at.load(step.c);
+                                      at.store(step.next_c, multiply_add(f, old_c, i * g));
+                                      if (!step.saved) return;
+                                      at.store(step.factors, at.load(step.h));
+                                      at.store(step.saved, i, f, g);
+                                      at.store(step.saved + 4 * Units, old_c);
+                                  }),
+            on_gates<3>([](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
                 const auto tanh_c = tanh(at.load(step.next_c));
+                const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
                 at.store(step.saved + 3 * Units, o);
                 at.store(step.saved + 5 * Units, tanh_c);
-            });
+            }));
     }
 
     template <Index Units, class T, int Slots>
@@ -27087,11 +27880,11 @@ struct Lstm {
                      dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
             at.store(step.dc, dc * f);
         });
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1, 2, 3>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (sum(0) + sum(1)) + (sum(2) + sum(3)));
-            });
+            }));
     }
 };
 
@@ -27104,7 +27897,7 @@ struct GruBase {
     /// `z * h + (1 - z) * n`, which keeps `h` exactly if the gate is shut.
     template <class V>
     [[gnu::always_inline]] static V blend(V z, V h, V n) noexcept {
-        return multiply_add(z, h, (V(1) - z) * n);
+        return multiply_add(V(1) - z, n, z * h);
     }
 
     template <class V>
@@ -27129,7 +27922,7 @@ struct GruBase {
 
 /// The reset gate scales the product of the state, which has a bias of its own.
 struct Gru : GruBase {
-    static constexpr int work = 1;  ///< `n`, before its activation.
+    static constexpr int work = 1;  ///< `r`.
     static constexpr int factors = 1;
     static constexpr int saved = 4;
     static constexpr bool has_recurrent_bias = true;
@@ -27137,27 +27930,24 @@ struct Gru : GruBase {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T* bias) noexcept {
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                const auto r = gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1));
-                const auto recalled = at.load(bias, 2) + sum(2);
-                at.store(step.next_h, at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                at.store(step.work, multiply_add(r, recalled, at.load(step.projected, 2)));
-                if (!step.saved) return;
-                at.store(step.saved + Units, r);
-                at.store(step.saved + 3 * Units, recalled);
-            },
-            [](const Step<T>& step, auto at) __attribute__((always_inline)) {
-                const auto z = gate(at.load(step.next_h));
-                const auto n = tanh(at.load(step.work));
-                const auto h = at.load(step.h);
-                at.store(step.next_h, blend(z, h, n));
-                if (!step.saved) return;
-                at.store(step.factors, h);
-                at.store(step.saved, z);
-                at.store(step.saved + 2 * Units, n);
-            });
+            on_gates<1>([bias](const Step<T>& step, auto at,
+                               auto sum) __attribute__((always_inline)) {
+                at.store(step.work, gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1)));
+            }),
+            on_gates<0, 2>(
+                [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+                    const auto r = at.load(step.work);
+                    const auto recalled = at.load(bias, 2) + sum(2);
+                    const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                    const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                    const auto h = at.load(step.h);
+                    at.store(step.next_h, blend(z, h, n));
+                    if (!step.saved) return;
+                    at.store(step.factors, h);
+                    at.store(step.saved, z, r, n, recalled);
+                }));
     }
 
     template <Index Units, class T, int Slots>
@@ -27169,11 +27959,11 @@ struct Gru : GruBase {
             at.store(step.d_projected, dz, dr, dn);
             at.store(step.d_recurrent, dz, dr, dn * r);
         });
-        multiply_gates<gates>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_recurrent; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1, 2>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, (at.load(step.dh) + sum(0)) + (sum(1) + sum(2)));
-            });
+            }));
     }
 };
 
@@ -27187,9 +27977,9 @@ struct GruResetBefore : GruBase {
     template <Index Units, class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
-        multiply_gates<2>(
+        multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            [](const Step<T>& step, auto at, auto sum) {
+            on_gates<0, 1>([](const Step<T>& step, auto at, auto sum) {
                 const auto z = gate(at.load(step.projected, 0) + sum(0));
                 const auto r = gate(at.load(step.projected, 1) + sum(1));
                 const auto h = at.load(step.h);
@@ -27197,14 +27987,14 @@ struct GruResetBefore : GruBase {
                 if (!step.saved) return;
                 at.store(step.factors, h, r * h);
                 at.store(step.saved, z, r);
-            });
-        multiply_gates<1>(
+            }));
+        multiply_gates(
             group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
-            [](const Step<T>& step, auto at, auto sum) {
+            on_gates<0>([](const Step<T>& step, auto at, auto sum) {
                 const auto n = tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
                 if (step.saved) at.store(step.saved + 2 * Units, n);
-            });
+            }));
     }
 
     template <Index Units, class T, int Slots>
@@ -27214,20 +28004,19 @@ struct GruResetBefore : GruBase {
             at.store(step.d_projected, dz);
             at.store(step.d_projected + 2 * Units, dn);
         });
-        multiply_gates<1>(
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected + 2 * Units; },
-            weights.from(2),
-            [](const StepBack<T>& step, auto at, auto sum) {
+            weights.from(2), on_gates<0>([](const StepBack<T>& step, auto at, auto sum) {
                 const auto r = at.load(step.saved, 1);
                 at.store(step.d_projected + Units,
                          sum(0) * at.load(step.factors) * sigmoid_slope(r));
                 at.store(step.dh, multiply_add(sum(0), r, at.load(step.dh)));
-            });
-        multiply_gates<2>(
+            }));
+        multiply_gates(
             group, [](const StepBack<T>& step) { return step.d_projected; }, weights,
-            [](const StepBack<T>& step, auto at, auto sum) {
+            on_gates<0, 1>([](const StepBack<T>& step, auto at, auto sum) {
                 at.store(step.dh, at.load(step.dh) + (sum(0) + sum(1)));
-            });
+            }));
     }
 };
 
@@ -27316,7 +28105,7 @@ template <class Cell, Index Units, class T>
                 std::copy_n(initial_row<Cell, Units>(in, sequences.batch, state, example), Units,
                             h + state * sequences.batch * Units);
         } else if (kept.sequence) {
-            std::copy_n(out + sequences.reversed().first_row(example) * Units, Units, h);
+            copy(out + sequences.reversed().first_row(example) * Units, h, Fixed<Units>{});
         }
         if (kept.sequence) sequences.clear_padding(out, Units, example);
         if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);
@@ -27406,202 +28195,6 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn
 // ---- end weft/backend/cpu/rnn.hpp
-// ---- begin weft/ops/concat.hpp
-
-#include <initializer_list>
-#include <string_view>
-
-// ---- begin weft/ops/slice.hpp
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-/// An offset is an operand, since it may be known only at run time. `Checked` is set where the
-/// sizes alone do not show that the part lies inside the whole.
-template <int Axis, bool Checked>
-struct Window : OpBase {
-    static constexpr Role role = Role::kernel;
-    static constexpr bool can_fail = Checked;
-    static constexpr bool only_moves = true;
-
-    static Status check(auto part, auto whole, Index offset) noexcept {
-        const Index end = offset + part.template extent<Axis>();
-        if (end <= whole.template extent<Axis>()) return {};
-        return {Status::Code::too_short, "slice", whole.template extent<Axis>(), end};
-    }
-};
-
-template <int Axis, bool Checked>
-struct Unslice;
-
-template <int Axis, bool Checked>
-struct Slice : Window<Axis, Checked> {
-    static constexpr std::string_view name = "slice";
-
-    static Status run(auto out, auto in, auto offset) noexcept {
-        const Status status = Slice::check(out, in, *offset.data);
-        if (!status.ok() || in.count() == 0) return status;
-        const auto width = out.template count<Axis>();
-        kernels::copy_rows(in.data + *offset.data * in.template count<Axis + 1>(),
-                           in.template count<Axis>(), out.data, width,
-                           out.template count<0, Axis>(), width);
-        return {};
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
-        return make_node<Unslice<Axis, Checked>, typename A::Element, typename A::Shape>(dy,
-                                                                                         offset);
-    }
-};
-
-/// Zeros, but for the window that a slice took.
-template <int Axis, bool Checked>
-struct Unslice : Window<Axis, Checked> {
-    static constexpr std::string_view name = "unslice";
-
-    template <class Out>
-    static Status run(Out out, auto in, auto offset) noexcept {
-        const Status status = Unslice::check(in, out, *offset.data);
-        if (!status.ok() || out.count() == 0) return status;
-        std::fill_n(out.data, Index{out.count()}, typename Out::Element{});
-        const auto width = in.template count<Axis>();
-        kernels::copy_rows(in.data, width, out.data + *offset.data * out.template count<Axis + 1>(),
-                           out.template count<Axis>(), in.template count<0, Axis>(), width);
-        return {};
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
-        return make_node<Slice<Axis, Checked>, typename A::Element, typename A::Shape>(dy, offset);
-    }
-};
-
-template <int Axis, Dim Offset, Dim Length, bool Checked, class A>
-constexpr auto window(A a) noexcept {
-    using S = ShapeFrom<A::Shape::dims.with(Axis, Length)>;
-    return make_node<Slice<Axis, Checked>, typename A::Element, S>(
-        a, size_node<std::int64_t, Offset>());
-}
-
-inline constexpr std::ptrdiff_t to_the_end = std::numeric_limits<std::ptrdiff_t>::max();
-
-/// A position along an axis, where negative ones count from the end.
-constexpr Dim position_in(const Dim& size, const Dim& position) noexcept {
-    if (position == to_the_end) return size;
-    return position.size() < 0 ? size + position : position;
-}
-
-}  // namespace detail
-
-/// Positions `Begin` up to `End` of one axis. Negative ones count from the end, and `End` may be
-/// left out. Unlike in NumPy, a range outside the axis is an error: at compile time, or an
-/// `InvalidArgumentError` if the size is known only at run time.
-template <int Axis, Dim Begin, Dim End = detail::to_the_end, class A>
-constexpr auto slice(A a) noexcept {
-    using In = decltype(detail::operand(a));
-    detail::check_axis<Axis, In>();
-    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
-    constexpr int axis = has_axis ? detail::resolve_axis(Axis, In::rank) : 0;
-    constexpr Dim size = In::Shape::dims[axis];
-    constexpr Dim begin = detail::position_in(size, Begin);
-    constexpr Dim end = detail::position_in(size, End);
-    constexpr bool inside =
-        begin.size() >= 0 && (end - begin).size() >= 0 && (size - end).size() >= 0;
-    static_assert(detail::holds<(!has_axis || inside), detail::shape_text<typename In::Shape>>,
-                  "weft: slice needs 0 <= begin <= end <= the axis's size");
-
-    if constexpr (has_axis && inside) {
-        return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});
-    } else {
-        return detail::Poison<typename In::Element, typename In::Shape>{};
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/slice.hpp
-
-namespace weft {
-namespace detail {
-
-/// The sizes along `axis` of the first `count` shapes, added up.
-constexpr Dim total_size(std::initializer_list<Dims> shapes, int axis, std::size_t count) noexcept {
-    Dim total = 0;
-    for (std::size_t i = 0; i < count; ++i) total = total + shapes.begin()[i][axis];
-    return total;
-}
-
-template <int Axis>
-struct Concat : OpBase {
-    static constexpr std::string_view name = "concat";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool only_moves = true;
-
-    static void run(auto out, auto... parts) noexcept {
-        if (out.count() == 0) return;
-        auto* next = out.data;
-        const auto append = [&](auto part) {
-            const auto width = part.template count<Axis>();
-            kernels::copy_rows(part.data, width, next, out.template count<Axis>(),
-                               out.template count<0, Axis>(), width);
-            next += Index{width};
-        };
-        (append(parts), ...);
-    }
-
-    template <int I, class... Parts>
-    static constexpr auto gradient(auto dy, auto, Parts...) noexcept {
-        constexpr Dim offset = total_size({Parts::Shape::dims...}, Axis, I);
-        return window<Axis, offset, TypeAt<I, Parts...>::Shape::dims[Axis], false>(dy);
-    }
-};
-
-}  // namespace detail
-
-/// Joins nodes along an axis. Their other sizes must be equal.
-template <int Axis, class... A>
-    requires(sizeof...(A) > 0)
-constexpr auto concat(A...) noexcept {
-    using T = detail::CommonElement<A...>;
-    using First = detail::AsNode<T, detail::TypeAt<0, A...>>;
-    detail::check_operands<T, A...>();
-    constexpr bool fit = detail::operands_fit<T, A...>;
-    if constexpr (fit) detail::check_axis<Axis, First>();
-
-    constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
-    constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
-    constexpr const detail::Dims& dims = First::Shape::dims;
-    constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
-    static_assert(detail::holds<(!sound || aligned),
-                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
-                  "weft: concat needs equal sizes on every axis but the joined one");
-
-    if constexpr (sound && aligned) {
-        constexpr Dim size = detail::total_size({detail::dims_of<A>...}, axis, sizeof...(A));
-        return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
-            detail::AsNode<T, A>{}...);
-    } else {
-        return detail::Poison<T, typename First::Shape>{};
-    }
-}
-
-/// Joins nodes of one shape along a new axis.
-template <int Axis, class... A>
-    requires(sizeof...(A) > 0)
-constexpr auto stack(A...) noexcept {
-    using T = detail::CommonElement<A...>;
-    detail::check_operands<T, A...>();
-    return concat<Axis>(expand_dims<Axis>(detail::AsNode<T, A>{})...);
-}
-
-}  // namespace weft
-// ---- end weft/ops/concat.hpp
 
 // The recurrence of an LSTM or a GRU, on an input that is already projected onto the gates.
 // nn/recurrent.hpp has the builders that users call.
@@ -27718,8 +28311,9 @@ struct Recurrence {
         using InOrder = Forward<Taped, Other>;
 
         template <class Out, class Projected>
-        static void run(Out out, Projected projected, auto kernel, auto bias, auto lengths,
-                        auto initial, kernels::Part part) noexcept {
+        [[gnu::always_inline]] static void run(Out out, Projected projected, auto kernel, auto bias,
+                                               auto lengths, auto initial, auto share) noexcept {
+            const kernels::Part part = share;
             using T = typename Out::Element;
             const Index examples = projected.template extent<0>();
             // A model that is frozen for one row has a batch of 1, whatever `Steps` says.
@@ -27846,18 +28440,6 @@ struct Recurrence {
 
 namespace weft::detail::frozen {
 
-/// To a call's plan, the value of node `Source` is a variable that is only read.
-template <Hash Source>
-struct PreparedOp : OpBase {
-    static constexpr std::string_view name = "prepared";
-    static constexpr Role role = Role::variable;
-    static constexpr Hash source = Source;
-    static constexpr Hash identity = mix(hash_of(name), Source);
-};
-
-template <class A>
-using Prepared = MakeNode<PreparedOp<A::id>, typename A::Element, typename A::Shape>;
-
 template <class Op>
 concept RecurrentPass = requires { Op::kernel_order; };
 
@@ -27885,7 +28467,9 @@ constexpr Packing packing_for() noexcept {
         constexpr Index columns = B::Shape::dims[1].size();
         using Choice = kernels::gemm::Choice<false, false, T, Rows, Fixed<columns>, Fixed<depth>>;
         const bool can_go_by_rows = sizeof(T) >= 4 && columns > 0 && depth > 0;
-        if (can_go_by_rows && (std::is_same_v<Rows, Fixed<1>> || Choice::is_tiny))
+        // Rows that share no loads cost little if the whole matrix is a few registers.
+        const bool is_slight = depth * columns <= 128;
+        if (can_go_by_rows && (std::is_same_v<Rows, Fixed<1>> || Choice::is_tiny || is_slight))
             return Packing::row;
         if (Choice::direct) return Packing::as_is;
         if (Choice::may_be_narrow && columns > 1) return Packing::transposed;
@@ -27957,11 +28541,14 @@ struct Prepacking<Conv<Sliding, Groups, D>> {
             typename PlainKernel<Conv<Sliding, Groups, D>, View<const T, typename A::Shape>,
                                  typename W::Shape>::Code;
         constexpr Dim filters = S::dims.from_back(0);
-        // With one tap on each pixel, it is a matrix product.
-        if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
-                      S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
-                      Sliding::down.stride * Sliding::across.stride == 1 &&
-                      filters.size() >= kernels::lanes_of<T>) {
+        if constexpr (D == Direction::forward && Groups == 1 &&
+                      is_small_conv<Sliding, typename A::Shape, S>()) {
+            return small_conv<Sliding, S>(A{}, W{});
+        } else if constexpr (Sliding::taps * Groups == 1 && D == Direction::forward &&
+                             S::dims == A::Shape::dims.with(A::rank - 1, filters) &&
+                             Sliding::down.stride * Sliding::across.stride == 1 &&
+                             filters.size() >= kernels::lanes_of<T>) {
+            // With one tap on each pixel, it is a matrix product.
             return packed_product<S>(A{}, W{});
         } else if constexpr (Code::packed_size > 0) {
             return MakeNode<PackedConv<Sliding, Groups, D, typename W::Shape>, T, S, A,
@@ -27990,6 +28577,60 @@ struct Prepacking<Op> {
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/prepacking.hpp
+// ---- begin weft/frozen/rings.hpp
+
+#include <cstdint>
+#include <string_view>
+
+// A streaming convolution's state becomes a ring buffer, so that a call costs what its block does.
+
+namespace weft::detail::frozen {
+
+/// Marks each `history.assign(slice(WithHistory(history, block)))`, and that `WithHistory`, where
+/// nothing else in the graph could see the order of the rows.
+template <class Graph>
+constexpr Analysis<Graph> find_rings(const Graph& graph, Analysis<Graph> found) noexcept {
+    for (int write = 0; write < Graph::size; ++write) {
+        if (graph.entries[write].node->op_type != type_hash<Assign>) continue;
+        const int history = graph.input(write, 0);
+        const int latest = graph.input(write, 1);
+        if (graph.entries[latest].input_count == 0 || found.at[history].uses != 2) continue;
+        const int joined = graph.input(latest, 0);
+        if (graph.entries[joined].node->shortcut == Shortcut::history &&
+            graph.input(joined, 0) == history) {
+            found.at[write].is_on_ring = found.at[joined].is_on_ring = true;
+        }
+    }
+    return found;
+}
+
+/// Counts the rows of all earlier blocks, for all the rings whose blocks have `Time` rows.
+template <Dim Time>
+struct ClockOp : OpBase {
+    static constexpr std::string_view name = "clock";
+    static constexpr Role role = Role::variable;
+};
+
+template <class Block>
+using ClockOf = Defined<Definition<ClockOp<Block::Shape::dims[1]>, std::int64_t, Shape<>, List<>,
+                                   List<MakeNode<Constant<0>, std::int64_t, Shape<>>>>>;
+
+template <Index Dilation, class S, class History, class Block>
+using OnRing =
+    MakeNode<WithRing<Dilation>, typename Block::Element, S, History, ClockOf<Block>, Block>;
+
+template <class History, class Block>
+constexpr auto append_to_ring(History history, Block block) noexcept {
+    using Clock = ClockOf<Block>;
+    using Appended = decltype(updated<AppendToRing>(history, Clock{}, block));
+    using Time = decltype(size_node<std::int64_t, Block::Shape::dims[1]>());
+    return WithEffects<
+        MakeNode<Assign, typename History::Element, typename History::Shape, History, Appended>,
+        MakeNode<AssignAdd, std::int64_t, Shape<>, Clock, Time>>{};
+}
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/rings.hpp
 
 // Builds the graph that a frozen call runs. Its leaves are the inputs, the state, and values that
 // are prepared from the weights.
@@ -28022,7 +28663,8 @@ struct Split {
     using Positions = std::make_integer_sequence<int, Graph::size>;
 
     static constexpr auto analysis =
-        MatrixFinder<Graph>(graph, analyze(graph), !std::is_void_v<Format>).run();
+        MatrixFinder<Graph>(graph, find_rings(graph, analyze(graph)), !std::is_void_v<Format>)
+            .run();
     static constexpr auto found = []<int... Pos>(std::integer_sequence<int, Pos...>) {
         const bool scalable[] = {takes_scale<OpOf<graph.entries[Pos].node->id>>..., false};
         return ScaleFolder<Graph>(graph, analysis, scalable).run();
@@ -28082,6 +28724,13 @@ struct Split {
                 return narrow_lookup<Matrix, typename NodeOf<node.id>::Element, S>(
                     CallNode<graph.input(Pos, 1)>{});
             }
+        } else if constexpr (own.is_on_ring && node.role == Role::assign) {
+            constexpr int joined = graph.input(graph.input(Pos, 1), 0);
+            return append_to_ring(CallNode<graph.input(joined, 0)>{},
+                                  CallNode<graph.input(joined, 1)>{});
+        } else if constexpr (own.is_on_ring) {
+            return OnRing<OpOf<node.id>::dilation, CallShape<typename NodeOf<node.id>::Shape>,
+                          CallNode<graph.input(Pos, 0)>, CallNode<graph.input(Pos, 1)>>{};
         } else if constexpr (own.shift != none) {
             constexpr int side = graph.input(Pos, 0) == own.shift ? 1 : 0;
             return CallNode<graph.input(Pos, side)>{} + Prepared<decltype(folded_bias<Pos>())>{};
@@ -28449,10 +29098,6 @@ struct Model {
     }
 
     using Workspace = Arena<Plan, TheLimits>;
-
-    /// A call of a few plain steps is compiled as one function, in which no frame exists.
-    static constexpr bool is_small = Plan::table.sizes.size == 0 && Plan::table.steps.size <= 32 &&
-                                     Executor<Plan>::scratch_bytes == 0;
 
     /// Room for a copy of each input, after the state and the workspace.
     static constexpr auto staging = [] {
@@ -31224,6 +31869,13 @@ namespace detail::frozen {
 
 struct Access;
 
+struct ResetPoint {
+    explicit ResetPoint(Index bytes) : state(bytes) {}
+
+    Block state;
+    std::uint64_t draws = 0;
+};
+
 /// The result's type says whether a limit is sound.
 template <Name Size, bool IsKnown, bool IsUnambiguous>
 constexpr auto check_limit() noexcept {
@@ -31301,10 +31953,11 @@ public:
     /// A model without weights, whose calls fail until it has some; unless it needs none.
     Frozen() : Frozen(initial_weights()) {}
 
-    /// Copies the weights and the state, but not the last result.
+    /// Copies the weights, the state and the reset point, but not the last result.
     Frozen(const Frozen& other)
         : weights_(other.weights_ ? std::make_unique<Weights>(*other.weights_) : nullptr),
           mailbox_(other.mailbox_),
+          reset_point_(other.can_run() ? other.reset_point_ : std::nullopt),
           draws_(other.draws_),
           target_(other.target_ == own_target ? own_target : mixed_targets) {
         if (other.can_run()) {
@@ -31357,11 +32010,20 @@ public:
     /// How the last call ended.
     [[nodiscard]] const Status& status() const noexcept { return status_; }
 
-    /// Starts a new stream: the state and the random nodes go back to where they began. It is as
-    /// safe in real time as a call is.
+    /// Starts a new stream: the state and the random nodes go back to where they began, or to the
+    /// reset point. It is as safe in real time as a call is.
     void reset() noexcept {
         mailbox_.receive(weights_);
         restart();
+    }
+
+    /// Makes the present state the one to which `reset` returns, such as after a warm-up. It stays
+    /// through `update`, and `load` drops it. Allocates a copy of the state, the first time only.
+    void set_reset_point() {
+        if (!can_run()) return;
+        if (!reset_point_) reset_point_.emplace(state_bytes);
+        std::copy_n(memory_.data(), state_bytes, reset_point_->state.data());
+        reset_point_->draws = draws_;
     }
 
     /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
@@ -31411,6 +32073,7 @@ private:
         // It keeps its memory, since a large state must not exist twice.
         weights_ = std::move(weights);
         mailbox_ = {};
+        reset_point_.reset();
         status_ = {};
         restart();
         return status;
@@ -31436,12 +32099,17 @@ private:
     }
 
     void restart() noexcept {
-        if (can_run()) Model::restart(memory_.data(), *weights_);
-        draws_ = 0;
+        draws_ = reset_point_ ? reset_point_->draws : 0;
+        if (!can_run()) return;
+        if (reset_point_) {
+            std::copy_n(reset_point_->state.data(), state_bytes, memory_.data());
+        } else {
+            Model::restart(memory_.data(), *weights_);
+        }
     }
 
     [[gnu::flatten]] void call(const auto&... arguments) noexcept
-        requires Model::is_small
+        requires detail::Executor<typename Model::Plan>::is_straight_line
     {
         keep(run(arguments...));
     }
@@ -31456,7 +32124,7 @@ private:
     }
 
     template <class... Arguments>
-    Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
+    [[gnu::always_inline]] Status run([[maybe_unused]] const Arguments&... arguments) noexcept {
         using Call = detail::frozen::Call<Model, Arguments...>;
         if constexpr (!Specification::is_sound) {
         } else if constexpr (decltype(Call::check())::value) {
@@ -31474,7 +32142,7 @@ private:
         return {};
     }
 
-    Status run_plan(Frame& frame, auto&... threads) noexcept {
+    [[gnu::always_inline]] Status run_plan(Frame& frame, auto&... threads) noexcept {
         std::byte* const memory = memory_.data();
         Model::bind_variables(frame, memory, *weights_);
         const Status status =
@@ -31487,6 +32155,7 @@ private:
     detail::frozen::Block memory_{std::max<detail::Index>(Model::memory_bytes, 1)};
     std::unique_ptr<Weights> weights_;
     detail::frozen::Mailbox<Weights> mailbox_;
+    std::optional<detail::frozen::ResetPoint> reset_point_;
     std::uint64_t draws_ = 0;
     std::uint32_t target_ = own_target;
     Status status_;
@@ -34570,42 +35239,6 @@ struct CachedAttention : AttentionBase<true> {
 #include <cstdint>
 #include <string_view>
 
-// ---- begin weft/ops/partial_update.hpp
-
-#include <algorithm>
-
-namespace weft::detail {
-
-/// An op that gives a whole with a part of it replaced: `run(out, whole, where, part)`. A plan may
-/// make `out` the whole itself. `part_of(whole, where, part)` builds what is replaced.
-struct PartialUpdate : OpBase {
-    static constexpr Role role = Role::kernel;
-    static constexpr Shortcut shortcut = Shortcut::partial_update;
-    static constexpr bool only_moves = true;
-
-    template <class Part>
-    static constexpr kernels::Cycles cycles(auto, auto, auto, Part part) noexcept {
-        return kernels::registers_for(part.count(), sizeof(typename Part::Element)) * 2 *
-               kernels::access_cost;
-    }
-
-    static void keep_the_rest(auto out, auto whole) noexcept {
-        if (out.data != whole.data) std::copy_n(whole.data, Index{out.count()}, out.data);
-    }
-};
-
-/// The replaced part is a control input, which a plan computes only if it may have to undo this.
-template <class Op, class Whole, class Where, class Part>
-constexpr auto updated(Whole whole, Where where, Part part) noexcept {
-    return Defined<
-        Definition<Op, typename Whole::Element, typename Whole::Shape,
-                   List<typename Whole::Handle, typename Where::Handle, typename Part::Handle>,
-                   List<decltype(Op::part_of(whole, where, part))>>>{};
-}
-
-}  // namespace weft::detail
-// ---- end weft/ops/partial_update.hpp
-
 // Slices that start where a node says.
 
 namespace weft {
@@ -35255,7 +35888,8 @@ class ConvLayer {
             const auto state =
                 variable<Label + "/state", typename In::Element, dims[0], history, dims[2]>(
                     zeros, untrainable, unsaved);
-            const auto joined = concat<1>(state, block);
+            const auto joined = make_node<WithHistory<rule.across().dilation>, typename In::Element,
+                                          ShapeFrom<dims.with(1, dims[1] + history)>>(state, block);
             using Streamed = decltype(finish(
                 convolution<Kind, 1>(joined, kernel, UnlessCausal<Arguments>{}...), streaming));
             return WithEffects<Streamed, decltype(state.assign(slice<1, -history>(joined)))>{};

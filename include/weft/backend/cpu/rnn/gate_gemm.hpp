@@ -121,6 +121,10 @@ constexpr Stage<Finish, Gate...> on_gates(Finish finish) noexcept {
     return {finish};
 }
 
+[[gnu::always_inline]] inline auto for_step(const auto& step, const auto& finish) noexcept {
+    return [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); };
+}
+
 /// Multiplies `row_of(step)` by the first few matrices, and runs each stage in turn on all the
 /// units of every step. A stage must not write to the rows.
 ///
@@ -133,16 +137,13 @@ template <class Weights, class Step, int Slots, class... Stages>
     constexpr int gates = (int{Stages::Gates::size()} + ...);
     if constexpr (Slots == 1 && requires { weights.at(0, 0, 0); }) {
         const Step step = group.steps[0];
-        const auto multiply = [&](auto some_gates,
-                                  const auto&... finish) __attribute__((always_inline)) {
-            gate_gemv(some_gates, row_of(step), weights,
-                      [&](auto at, auto sum)
-                          __attribute__((always_inline)) { (finish(step, at, sum), ...); });
-        };
-        if constexpr (is_worth_packing<typename Weights::Element>(Weights::units, gates)) {
-            multiply(std::make_integer_sequence<int, gates>{}, stages.finish...);
+        using T = typename Weights::Element;
+        const T* const row = row_of(step);
+        if constexpr (!is_worth_packing<T>(Weights::units, gates)) {
+            (gate_gemv(typename Stages::Gates{}, row, weights, for_step(step, stages.finish)), ...);
         } else {
-            (multiply(typename Stages::Gates{}, stages.finish), ...);
+            gate_gemv(std::make_integer_sequence<int, gates>{}, row, weights,
+                      for_step(step, stages.finish)...);
         }
     } else {
         multiply_group<gates>(group, row_of, weights, stages.finish...);

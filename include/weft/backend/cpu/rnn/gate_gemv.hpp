@@ -22,41 +22,45 @@ class GateSums {
     static constexpr Index last = gemm::last_lanes<T, Width>.value;
     static constexpr Index gates[] = {Gate...};
 
-    static constexpr Index first_of(int gate) noexcept {
-        return (int{Gate < gate} + ...) * vectors;
+    static constexpr Index count = sizeof...(Gate);
+
+    static constexpr Index rank_of(int gate) noexcept { return (int{Gate < gate} + ...); }
+
+    [[gnu::always_inline]] static void visit(const Register<T>* sums, Index first,
+                                             const auto& finish) noexcept {
+        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) __attribute__((always_inline)) {
+            finish(
+                Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
+                [sums](int gate)
+                    __attribute__((always_inline)) { return sums[V * count + rank_of(gate)]; });
+        });
     }
 
 public:
     [[gnu::always_inline]] static void run(const T* row, Weights weights, Index first,
-                                           const auto& finish) noexcept {
-        Register<T> sums[sizeof...(Gate) * vectors];
+                                           const auto&... finish) noexcept {
+        Register<T> sums[std::size_t{vectors * count}];
         gemv::add_terms<Weights::units>(
             sums, gemv::broadcasts_of(row), [&](Index k, Index j) __attribute__((always_inline)) {
-                const T* const source =
-                    weights.at(k, gates[j / vectors], first + j % vectors * lanes);
-                if (Weights::order == Order::interleaved || j % vectors + 1 < vectors)
+                const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
+                if (Weights::order == Order::interleaved || j / count + 1 < vectors)
                     return Register<T>::load(source, whole<T>);
                 return Register<T>::load(source, Fixed<last>{});
             });
-        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) __attribute__((always_inline)) {
-            finish(
-                Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
-                [&sums](int gate)
-                    __attribute__((always_inline)) { return sums[first_of(gate) + V]; });
-        });
+        (visit(sums, first, finish), ...);
     }
 };
 
-/// Multiplies `row` by the matrices of some gates, and calls `finish(place, sum)` for each register
-/// of units.
+/// Multiplies `row` by the matrices of some gates, and calls each `finish(place, sum)` for each
+/// register of units.
 template <int... Gate, class Weights, class T>
 [[gnu::always_inline]] inline void gate_gemv(std::integer_sequence<int, Gate...>, const T* row,
-                                             Weights weights, const auto& finish) noexcept {
+                                             Weights weights, const auto&... finish) noexcept {
     constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
                                              gemv::max_sums / Index{sizeof...(Gate)});
     for_each_vector<vectors * lanes_of<T>>(
         Fixed<Weights::units>{}, [&](Index first, auto width) __attribute__((always_inline)) {
-            GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish);
+            GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
         });
 }
 
