@@ -16,8 +16,8 @@ WEFT_EXTERN template void kernels::gemm::multiply_blocked(
 WEFT_EXTERN template bool kernels::gemm::try_multiply_sparse(const kernels::gemm::Operands<float>&,
                                                              float*, kernels::gemm::Sink<float>,
                                                              kernels::Part) noexcept;
-WEFT_EXTERN template void kernels::gemm::multiply_by_dots(const kernels::gemm::Operands<float>&, Index,
-                                                          float*, kernels::gemm::Sink<float>,
+WEFT_EXTERN template void kernels::gemm::multiply_by_dots(const kernels::gemm::Operands<float>&,
+                                                          Index, float*, kernels::gemm::Sink<float>,
                                                           kernels::Part) noexcept;
 WEFT_EXTERN template void
 kernels::gemm::multiply_tile<float, kernels::gemm::tile_vectors, Fixed<kernels::lanes_of<float>>>(

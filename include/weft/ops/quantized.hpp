@@ -7,8 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/backend/cpu/integer_conv.hpp>
+#include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
 #include <weft/ops/conv.hpp>
 #include <weft/ops/pad.hpp>
