@@ -58,6 +58,13 @@ def require(condition: object, problem: str) -> None:
         sys.exit(f"build.py: {problem}")
 
 
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        sys.exit(f"build.py: {path} is not JSON: {error}")
+
+
 def literal(text: bytes) -> str:
     return '"' + "".join(f"\\{byte:o}" for byte in text) + '"'
 
@@ -161,9 +168,7 @@ def vocabulary_source(tokenizer: dict[str, Any]) -> str:
 
 
 def build(folder: Path, output: Path, weights: str | None, capacity: int) -> None:
-    config, tokenizer = (
-        json.loads((folder / name).read_bytes()) for name in ("config.json", "tokenizer.json")
-    )
+    config, tokenizer = read_json(folder / "config.json"), read_json(folder / "tokenizer.json")
     checkpoint = folder / "model.safetensors"
     require(checkpoint.exists(), f"{checkpoint} is missing; this example takes no shards")
     weights = weights or config.get("dtype") or config.get("torch_dtype") or "float32"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def _packed_panel(panel: Array, form: str) -> Array:
         low, high = np.split(
             (np.rint(_ratio(blocks, scales)).clip(-8, 7) + 8).astype(np.uint8), 2, 1
         )
-        terms = low | high << 4
+        terms = low | high << np.uint8(4)
     lines = (
         terms.reshape(len(blocks), -1, 4, _PANEL_COLUMNS).swapaxes(2, 3).reshape(len(blocks), -1)
     )
@@ -90,7 +91,7 @@ def narrow(model: Model, form: str) -> Model:
             or variable.narrowed
         ):
             continue
-        matrix = weights[variable.head].reshape(variable.shape)
+        matrix: Array = weights[variable.head].reshape(cast(tuple[int, int], variable.shape))
         matrix = matrix.T if is_transposed else matrix
         depth, columns = matrix.shape
         if depth < _BLOCK_DEPTH or columns < _PANEL_COLUMNS or not np.isfinite(matrix).all():

@@ -130,9 +130,12 @@ def turns(kind: Kind, form: str, cores: Sequence[int], march: str) -> dict[str, 
         prompt, new = (0, NEW_TOKENS) if kind is Kind.GENERATION else (PROMPT_TOKENS, 0)
         own = functools.partial(program.seconds_per_token, cores, _text(prompt or 4), new)
         peers = llama_builds().items()
-        return {WEFT: own} | {
-            name: functools.partial(_peer_seconds, programs, form, cores, prompt, new)
-            for name, programs in peers
+        return {
+            WEFT: own,
+            **{
+                name: functools.partial(_peer_seconds, programs, form, cores, prompt, new)
+                for name, programs in peers
+            },
         }
     if kind is Kind.PERPLEXITY:
         return {
