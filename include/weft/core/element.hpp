@@ -20,7 +20,7 @@ using float16 = Eigen::half;
 using bfloat16 = Eigen::bfloat16;
 
 /// Names the 4-bit format of a frozen model's matrices. It is no element type.
-struct int4;
+struct int4 {};
 // NOLINTEND(readability-identifier-naming)
 
 /// What a tensor can hold.
