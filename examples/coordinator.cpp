@@ -2,14 +2,18 @@
 
 #include <chrono>
 #include <iostream>
+#include <mutex>
 
 #include <weft/sync/coordinator.hpp>
-#include <weft/sync/critical_section.hpp>
 
 int main() {
     using namespace std::chrono_literals;
-    const auto report = weft::exclusive(
-        [](int worker, const char* news) { std::cout << "worker " << worker << news << '\n'; });
+    // A stop would cancel a wait for a `weft::CriticalSection`, and a last report with it.
+    std::mutex output;
+    const auto report = [&](int worker, const char* news) {
+        const std::scoped_lock lock(output);
+        std::cout << "worker " << worker << news << '\n';
+    };
 
     weft::Coordinator coord;
     for (int worker = 0; worker < 5; ++worker) {

@@ -372,8 +372,9 @@ void an_integer_product_takes_bytes() {
 #endif
 }
 
+constexpr auto heads = weft::placeholder<"heads", float, 1, 7, 2, 8>();
+
 void attention_takes_a_value_for_each_key() {
-    constexpr auto heads = weft::placeholder<"heads", float, 1, 7, 2, 8>();
 #if CASE == 36
     // shows: as many keys as values
     // culprit: [1, 6, 2, 8]
