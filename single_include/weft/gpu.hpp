@@ -998,6 +998,7 @@ public:
     }
 
     std::string compile(std::string_view kernels) override {
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the sizes follow.
         std::array texts{opencl_prelude.data(), kernels.data()};
         const std::array sizes{opencl_prelude.size(), kernels.size()};
         const Handle program = built(create(cl_.create_program, cl_.release_program, context_.get(),
@@ -1489,16 +1490,16 @@ public:
         };
         std::string sum;
         Size stride;
-        for (int end = rank; end > 0; --end) {
-            int begin = end;
+        for (int past = rank; past > 0; --past) {
+            int begin = past;
             while (begin > 0 && varies(begin - 1)) --begin;
-            if (begin == end) continue;
+            if (begin == past) continue;
             std::string term(flat);
-            if (end < rank) term += " / " + text_of(shape.count(end, rank));
-            if (begin > 0) term += " % " + text_of(shape.count(begin, end));
+            if (past < rank) term += " / " + text_of(shape.count(past, rank));
+            if (begin > 0) term += " % " + text_of(shape.count(begin, past));
             sum = sum.empty() ? term : str_cat({term, " * ", text_of(stride), " + ", sum});
-            stride = stride * shape.count(begin, end);
-            end = begin + 1;
+            stride = stride * shape.count(begin, past);
+            past = begin + 1;
         }
         return sum.empty() ? "0" : sum;
     }
@@ -3902,7 +3903,7 @@ private:
         const std::span bytes(reinterpret_cast<const unsigned char*>(binary.data()), binary.size());
         std::string checksum = std::to_string(files::Crc32().update(bytes).value());
         checksum.insert(0, checksum_digits - checksum.size(), '0');
-        return str_cat({key, std::string_view("", 1), binary, checksum});
+        return str_cat({key, std::string(1, '\0'), binary, checksum});
     }
 
     [[nodiscard]] std::filesystem::path path_of(const std::string& key) const {

@@ -10706,7 +10706,7 @@ constexpr Table<N> fuse(Table<N> table) {
             instr.is_stored = true;
             add_to_step(table, index, table.edges.at[instr.first_edge].instr);
         }
-        if (!instr.is_live || !(has_code(instr.role) || instr.role == Role::join)) continue;
+        if (!instr.is_live || (!has_code(instr.role) && instr.role != Role::join)) continue;
         const Demand& demand = demands.at[index];
         const Index width = widest_element(table, instr);
         const bool joins = demand.fits_earliest &&
@@ -11544,6 +11544,8 @@ concept PoolSource = requires(Source& source) {
     { source.pool() } -> std::same_as<StepPool*>;
 };
 
+struct StraightLine {};
+
 /// Runs a plan on a frame whose sizes and addresses are bound. `eval`, `Session`, `Frozen` and the
 /// bodies of loops all use it.
 template <class Plan>
@@ -11570,18 +11572,24 @@ public:
     /// Whether no call of the plan is large enough for threads.
     static constexpr bool is_always_small = TheProgram::is_static && least_large_size > 0;
 
-    /// A few small steps of static sizes are compiled as one function.
+    /// Whether it has a few small steps of static sizes, which are worth compiling as one function.
     static constexpr bool is_straight_line = is_always_small && table.sizes.size == 0 &&
                                              TheProgram::working_steps <= 32 && scratch_bytes == 0;
 
     /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
     /// and allocates nothing.
-    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (is_straight_line) {
-            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
+    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
+            return finish(frame, run_unrolled<false>(frame.view(), scratch, Steps{}));
         } else {
-            return run_out_of_line(frame, scratch);
+            return finish(frame, serial(frame, scratch).run_serially(all_steps));
         }
+    }
+
+    /// The same, with every step inlined into the caller.
+    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch,
+                                             StraightLine) noexcept {
+        return finish(frame, run_unrolled<true>(frame.view(), scratch, Steps{}));
     }
 
     /// The same, with something to do after each step.
@@ -11720,21 +11728,13 @@ private:
                 scratch};
     }
 
-    static Status run_out_of_line(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
-            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
-        } else {
-            return finish(frame, serial(frame, scratch).run_serially(all_steps));
-        }
-    }
-
-    template <std::size_t... Step>
+    template <bool Inlines, std::size_t... Step>
     [[gnu::always_inline]] static Status run_unrolled([[maybe_unused]] const FrameView& frame,
                                                       [[maybe_unused]] void* scratch,
                                                       std::index_sequence<Step...>) noexcept {
         const kernels::FlushDenormals mode(TheProgram::does_float_maths);
         Status status;
-        static_cast<void>((run_one<Step>(frame, scratch, status) && ...));
+        static_cast<void>((run_one<Inlines, Step>(frame, scratch, status) && ...));
         return status;
     }
 
@@ -11746,12 +11746,12 @@ private:
         return run_step<Code>(frame, ports, nullptr, {}, failure);
     }
 
-    template <std::size_t Step>
+    template <bool Inlines, std::size_t Step>
     [[gnu::always_inline]] static bool run_one(const FrameView& frame, void* scratch,
                                                Status& failure) noexcept {
         constexpr const int* ports = step_kinds<Plan>.ports[Step];
         using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
-        if constexpr (is_straight_line) {
+        if constexpr (Inlines) {
             if (run_inlined<Code>(frame, ports, failure)) return true;
         } else {
             if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>)
@@ -20625,6 +20625,7 @@ private:
         } else {
             std::int16_t terms[block_depth];
             for (Index k = 0; k < block_depth; k += word_terms) {
+                // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers.
                 for (const Index i : {0, 1, 2, 3}) terms[k + i] = bytes[k + i / 2 + i % 2 * 2];
             }
             std::memcpy(block.terms, terms, sizeof terms);
@@ -21802,6 +21803,21 @@ template <Index Count>
 /// The most multiply-adds that are written out in full.
 inline constexpr Index max_unrolled_terms = 256;
 
+/// Adding from the far end makes a balanced tree of the chains.
+template <class V, std::size_t Chains, std::size_t Count>
+[[gnu::always_inline]] inline void add_chains(V (&partial)[Chains][Count],
+                                              V (&sums)[Count]) noexcept {
+#pragma GCC unroll 16
+    for (std::size_t i = Chains - 1; i > 0; --i) {
+        const std::size_t parent = i - std::bit_floor(i);
+#pragma GCC unroll 16
+        for (std::size_t j = 0; j < Count; ++j)
+            partial[parent][j] = partial[parent][j] + partial[i][j];
+    }
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < Count; ++j) sums[j] = partial[0][j];
+}
+
 /// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
 /// sums are each spread over several chains.
 template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
@@ -21841,15 +21857,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
     }
     add_round(whole_rounds, Depth % chains, false);
 
-    // Adding from the far end makes a balanced tree of the chains.
-#pragma GCC unroll 16
-    for (Index i = chains - 1; i > 0; --i) {
-        const auto parent = i - static_cast<Index>(std::bit_floor(static_cast<std::size_t>(i)));
-#pragma GCC unroll 16
-        for (Index j = 0; j < count; ++j) partial[parent][j] = partial[parent][j] + partial[i][j];
-    }
-#pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) sums[j] = partial[0][j];
+    add_chains(partial, sums);
 }
 
 /// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
@@ -24432,7 +24440,7 @@ constexpr Index max_slices(Index bytes) noexcept {
 
 /// A slice has enough pixels to repay a pass over the weights.
 constexpr Index count_slices(Index images, Index pixels, Index room) noexcept {
-    return power_of_two_within(std::min(std::min(images, pixels / 1024), room));
+    return power_of_two_within(std::min({images, pixels / 1024, room}));
 }
 
 /// Calls `visit(slice, images, share)` for each slice in which `part` has a share.
@@ -32056,6 +32064,9 @@ private:
 
     static constexpr detail::Index state_bytes = Model::places.state_bytes;
 
+    static constexpr bool is_straight_line =
+        detail::Executor<typename Model::Plan>::is_straight_line;
+
     // Inside a user's class, a model can reach a library that lays weights and memory out
     // otherwise.
     static constexpr auto own_target =
@@ -32109,7 +32120,7 @@ private:
     }
 
     [[gnu::flatten]] void call(const auto&... arguments) noexcept
-        requires detail::Executor<typename Model::Plan>::is_straight_line
+        requires is_straight_line
     {
         keep(run(arguments...));
     }
@@ -32136,17 +32147,27 @@ private:
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
-            if constexpr (Call::has_threads) return run_plan(frame, Call::threads(arguments...));
-            return run_plan(frame);
+            if constexpr (is_straight_line) {
+                return run_inlined(frame, detail::StraightLine{});
+            } else if constexpr (Call::has_threads) {
+                return run_plan(frame, Call::threads(arguments...));
+            } else {
+                return run_plan(frame);
+            }
         }
         return {};
     }
 
-    [[gnu::always_inline]] Status run_plan(Frame& frame, auto&... threads) noexcept {
+    /// Calls with different arguments share this.
+    Status run_plan(Frame& frame, auto&... threads) noexcept {
+        return run_inlined(frame, threads...);
+    }
+
+    [[gnu::always_inline]] Status run_inlined(Frame& frame, auto&&... how) noexcept {
         std::byte* const memory = memory_.data();
         Model::bind_variables(frame, memory, *weights_);
         const Status status =
-            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
+            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, how...);
         if (status.ok()) ++draws_;
         return status;
     }

@@ -37,6 +37,14 @@ inline int parse_count(std::string_view option, std::string_view word) {
     return count;
 }
 
+/// The value of the option at `word`: what follows its `=`, or else the next word, if there is one.
+std::string_view take_value(auto& word, auto end) {
+    const std::string_view text = *word;
+    if (const auto sign = text.find('='); sign != std::string_view::npos)
+        return text.substr(sign + 1);
+    return word + 1 == end ? "" : *++word;
+}
+
 /// `words` leaves out the program's name.
 inline Arguments parse_arguments(std::span<const char* const> words) {
     Arguments found;
@@ -52,11 +60,8 @@ inline Arguments parse_arguments(std::span<const char* const> words) {
             if (++next == words.end()) throw UsageError("-o needs a directory");
             found.output_directory = *next;
         } else if (option == "--threads" || option == "--repeat") {
-            const bool is_joined = option != word;
-            const bool follows = !is_joined && next + 1 != words.end();
-            const std::string_view value =
-                follows ? *++next : word.substr(option.size() + (is_joined ? 1 : 0));
-            (option == "--threads" ? found.threads : found.repeats) = parse_count(option, value);
+            auto& count = option == "--threads" ? found.threads : found.repeats;
+            count = parse_count(option, take_value(next, words.end()));
         } else if (word.starts_with('-')) {
             throw UsageError("there is no option " + std::string(word));
         } else {

@@ -105,6 +105,7 @@ private:
             load_or_throw({InProgram{}, options_.weights}, "the embedded checkpoint");
         }
         std::vector<Array> inputs;
+        inputs.reserve(paths.size());
         for (std::size_t i = 0; i < paths.size(); ++i)
             inputs.push_back(read_input(paths[i], ports_[i]));
 

@@ -23,6 +23,8 @@ concept PoolSource = requires(Source& source) {
     { source.pool() } -> std::same_as<StepPool*>;
 };
 
+struct StraightLine {};
+
 /// Runs a plan on a frame whose sizes and addresses are bound. `eval`, `Session`, `Frozen` and the
 /// bodies of loops all use it.
 template <class Plan>
@@ -49,18 +51,24 @@ public:
     /// Whether no call of the plan is large enough for threads.
     static constexpr bool is_always_small = TheProgram::is_static && least_large_size > 0;
 
-    /// A few small steps of static sizes are compiled as one function.
+    /// Whether it has a few small steps of static sizes, which are worth compiling as one function.
     static constexpr bool is_straight_line = is_always_small && table.sizes.size == 0 &&
                                              TheProgram::working_steps <= 32 && scratch_bytes == 0;
 
     /// Runs every step on the calling thread. If it fails, no variable has changed. Takes no lock
     /// and allocates nothing.
-    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (is_straight_line) {
-            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
+    static Status run(const Frame<Plan>& frame, void* scratch) noexcept {
+        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
+            return finish(frame, run_unrolled<false>(frame.view(), scratch, Steps{}));
         } else {
-            return run_out_of_line(frame, scratch);
+            return finish(frame, serial(frame, scratch).run_serially(all_steps));
         }
+    }
+
+    /// The same, with every step inlined into the caller.
+    [[gnu::always_inline]] static Status run(const Frame<Plan>& frame, void* scratch,
+                                             StraightLine) noexcept {
+        return finish(frame, run_unrolled<true>(frame.view(), scratch, Steps{}));
     }
 
     /// The same, with something to do after each step.
@@ -199,21 +207,13 @@ private:
                 scratch};
     }
 
-    static Status run_out_of_line(const Frame<Plan>& frame, void* scratch) noexcept {
-        if constexpr (TheProgram::working_steps <= max_unrolled_steps) {
-            return finish(frame, run_unrolled(frame.view(), scratch, Steps{}));
-        } else {
-            return finish(frame, serial(frame, scratch).run_serially(all_steps));
-        }
-    }
-
-    template <std::size_t... Step>
+    template <bool Inlines, std::size_t... Step>
     [[gnu::always_inline]] static Status run_unrolled([[maybe_unused]] const FrameView& frame,
                                                       [[maybe_unused]] void* scratch,
                                                       std::index_sequence<Step...>) noexcept {
         const kernels::FlushDenormals mode(TheProgram::does_float_maths);
         Status status;
-        static_cast<void>((run_one<Step>(frame, scratch, status) && ...));
+        static_cast<void>((run_one<Inlines, Step>(frame, scratch, status) && ...));
         return status;
     }
 
@@ -225,12 +225,12 @@ private:
         return run_step<Code>(frame, ports, nullptr, {}, failure);
     }
 
-    template <std::size_t Step>
+    template <bool Inlines, std::size_t Step>
     [[gnu::always_inline]] static bool run_one(const FrameView& frame, void* scratch,
                                                Status& failure) noexcept {
         constexpr const int* ports = step_kinds<Plan>.ports[Step];
         using Code = typename TheProgram::template Code<step_kinds<Plan>.of_step[Step]>;
-        if constexpr (is_straight_line) {
+        if constexpr (Inlines) {
             if (run_inlined<Code>(frame, ports, failure)) return true;
         } else {
             if (run_step<Code>(frame, ports, scratch, {}, failure) || is_divisible<Code>)

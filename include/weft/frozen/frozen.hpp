@@ -209,6 +209,9 @@ private:
 
     static constexpr detail::Index state_bytes = Model::places.state_bytes;
 
+    static constexpr bool is_straight_line =
+        detail::Executor<typename Model::Plan>::is_straight_line;
+
     // Inside a user's class, a model can reach a library that lays weights and memory out
     // otherwise.
     static constexpr auto own_target =
@@ -262,7 +265,7 @@ private:
     }
 
     [[gnu::flatten]] void call(const auto&... arguments) noexcept
-        requires detail::Executor<typename Model::Plan>::is_straight_line
+        requires is_straight_line
     {
         keep(run(arguments...));
     }
@@ -289,17 +292,27 @@ private:
             Frame frame;
             const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
-            if constexpr (Call::has_threads) return run_plan(frame, Call::threads(arguments...));
-            return run_plan(frame);
+            if constexpr (is_straight_line) {
+                return run_inlined(frame, detail::StraightLine{});
+            } else if constexpr (Call::has_threads) {
+                return run_plan(frame, Call::threads(arguments...));
+            } else {
+                return run_plan(frame);
+            }
         }
         return {};
     }
 
-    [[gnu::always_inline]] Status run_plan(Frame& frame, auto&... threads) noexcept {
+    /// Calls with different arguments share this.
+    Status run_plan(Frame& frame, auto&... threads) noexcept {
+        return run_inlined(frame, threads...);
+    }
+
+    [[gnu::always_inline]] Status run_inlined(Frame& frame, auto&&... how) noexcept {
         std::byte* const memory = memory_.data();
         Model::bind_variables(frame, memory, *weights_);
         const Status status =
-            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, threads...);
+            Model::Workspace::run(frame, memory + state_bytes, weights_->seed, draws_, how...);
         if (status.ok()) ++draws_;
         return status;
     }

@@ -66,7 +66,7 @@ private:
         const std::span bytes(reinterpret_cast<const unsigned char*>(binary.data()), binary.size());
         std::string checksum = std::to_string(files::Crc32().update(bytes).value());
         checksum.insert(0, checksum_digits - checksum.size(), '0');
-        return str_cat({key, std::string_view("", 1), binary, checksum});
+        return str_cat({key, std::string(1, '\0'), binary, checksum});
     }
 
     [[nodiscard]] std::filesystem::path path_of(const std::string& key) const {

@@ -92,7 +92,7 @@ constexpr Table<N> fuse(Table<N> table) {
             instr.is_stored = true;
             add_to_step(table, index, table.edges.at[instr.first_edge].instr);
         }
-        if (!instr.is_live || !(has_code(instr.role) || instr.role == Role::join)) continue;
+        if (!instr.is_live || (!has_code(instr.role) && instr.role != Role::join)) continue;
         const Demand& demand = demands.at[index];
         const Index width = widest_element(table, instr);
         const bool joins = demand.fits_earliest &&

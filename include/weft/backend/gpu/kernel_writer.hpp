@@ -145,16 +145,16 @@ public:
         };
         std::string sum;
         Size stride;
-        for (int end = rank; end > 0; --end) {
-            int begin = end;
+        for (int past = rank; past > 0; --past) {
+            int begin = past;
             while (begin > 0 && varies(begin - 1)) --begin;
-            if (begin == end) continue;
+            if (begin == past) continue;
             std::string term(flat);
-            if (end < rank) term += " / " + text_of(shape.count(end, rank));
-            if (begin > 0) term += " % " + text_of(shape.count(begin, end));
+            if (past < rank) term += " / " + text_of(shape.count(past, rank));
+            if (begin > 0) term += " % " + text_of(shape.count(begin, past));
             sum = sum.empty() ? term : str_cat({term, " * ", text_of(stride), " + ", sum});
-            stride = stride * shape.count(begin, end);
-            end = begin + 1;
+            stride = stride * shape.count(begin, past);
+            past = begin + 1;
         }
         return sum.empty() ? "0" : sum;
     }

@@ -102,6 +102,7 @@ public:
     }
 
     std::string compile(std::string_view kernels) override {
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the sizes follow.
         std::array texts{opencl_prelude.data(), kernels.data()};
         const std::array sizes{opencl_prelude.size(), kernels.size()};
         const Handle program = built(create(cl_.create_program, cl_.release_program, context_.get(),

@@ -26,7 +26,7 @@ constexpr Index max_slices(Index bytes) noexcept {
 
 /// A slice has enough pixels to repay a pass over the weights.
 constexpr Index count_slices(Index images, Index pixels, Index room) noexcept {
-    return power_of_two_within(std::min(std::min(images, pixels / 1024), room));
+    return power_of_two_within(std::min({images, pixels / 1024, room}));
 }
 
 /// Calls `visit(slice, images, share)` for each slice in which `part` has a share.

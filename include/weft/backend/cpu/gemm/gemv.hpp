@@ -43,6 +43,21 @@ template <Index Count>
 /// The most multiply-adds that are written out in full.
 inline constexpr Index max_unrolled_terms = 256;
 
+/// Adding from the far end makes a balanced tree of the chains.
+template <class V, std::size_t Chains, std::size_t Count>
+[[gnu::always_inline]] inline void add_chains(V (&partial)[Chains][Count],
+                                              V (&sums)[Count]) noexcept {
+#pragma GCC unroll 16
+    for (std::size_t i = Chains - 1; i > 0; --i) {
+        const std::size_t parent = i - std::bit_floor(i);
+#pragma GCC unroll 16
+        for (std::size_t j = 0; j < Count; ++j)
+            partial[parent][j] = partial[parent][j] + partial[i][j];
+    }
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < Count; ++j) sums[j] = partial[0][j];
+}
+
 /// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
 /// sums are each spread over several chains.
 template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
@@ -82,15 +97,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
     }
     add_round(whole_rounds, Depth % chains, false);
 
-    // Adding from the far end makes a balanced tree of the chains.
-#pragma GCC unroll 16
-    for (Index i = chains - 1; i > 0; --i) {
-        const auto parent = i - static_cast<Index>(std::bit_floor(static_cast<std::size_t>(i)));
-#pragma GCC unroll 16
-        for (Index j = 0; j < count; ++j) partial[parent][j] = partial[parent][j] + partial[i][j];
-    }
-#pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) sums[j] = partial[0][j];
+    add_chains(partial, sums);
 }
 
 /// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.

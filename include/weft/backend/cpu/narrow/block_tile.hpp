@@ -180,6 +180,7 @@ private:
         } else {
             std::int16_t terms[block_depth];
             for (Index k = 0; k < block_depth; k += word_terms) {
+                // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers.
                 for (const Index i : {0, 1, 2, 3}) terms[k + i] = bytes[k + i / 2 + i % 2 * 2];
             }
             std::memcpy(block.terms, terms, sizeof terms);
