@@ -35,8 +35,8 @@ constexpr auto decoded = weft::sequential(weft::embedding<"embedding", 5, 2, wef
                                           weft::gated_feed_forward<"mlp", 3>())(words);
 
 template <class Session>
-void check_loads_whole(const std::string& fixture) {
-    const fs::path path = fixture("safetensors/" + fixture + ".safetensors");
+void check_loads_whole(const std::string& stem) {
+    const fs::path path = fixture("safetensors/" + stem + ".safetensors");
     Session session{{.seed = 1}};
     weft::restore(session, path);
 
