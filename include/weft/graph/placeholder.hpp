@@ -4,6 +4,7 @@
 
 #include <weft/core/name.hpp>
 #include <weft/graph/declaration.hpp>
+#include <weft/graph/make_node.hpp>
 
 namespace weft {
 namespace detail {
