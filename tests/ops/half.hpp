@@ -49,7 +49,9 @@ void check_conversions() {
         wrong += differ(widened[i], every[i]) || differ(copied[i], every[i]) ? 1 : 0;
     for (std::size_t i = 0; i < near.size(); ++i) {
         const bool is_denormal = (std::bit_cast<std::uint32_t>(near[i]) & 0x7f80'0000) == 0;
-        wrong += !is_denormal && differ(narrowed[i], H(near[i])) ? 1 : 0;
+        // Under -ffast-math, Eigen rounds the bits of a NaN as if it were a number.
+        const float expected = reference::is_nan(near[i]) ? near[i] : float{H(near[i])};
+        wrong += !is_denormal && differ(narrowed[i], expected) ? 1 : 0;
     }
     CHECK(wrong == 0);
 }
