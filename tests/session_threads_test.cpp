@@ -111,6 +111,49 @@ TEST_CASE("a 64 MB variable works in a local Session on a thread's stack") {
     CHECK(corner == 2);
 }
 
+// Enough variables for a step to retain their locks.
+constexpr auto spare = weft::variable<"spare", int>(0_w);
+constexpr auto unset = weft::variable<"unset", int>();
+constexpr auto place = weft::placeholder<"place", int>();
+constexpr auto transfer =
+    weft::group(left.assign_sub(1_w), right.assign_add(1_w), counter.assign_add(1_w),
+                spare.assign_add(weft::gather(left + right, place)));
+
+TEST_CASE("locks that a step retains shut no other call out, and lose no update") {
+    constexpr int rounds = 500;
+    tested::Session<transfer> session;
+    std::atomic<int> torn = 0;
+    on_threads(4, [&](int index) {
+        for (int round = 0; round < rounds; ++round) {
+            if (index < 2) {
+                session.run(transfer, place = 0);
+                continue;
+            }
+            if (index == 2) session[spare].assign_add(1);
+            if (!session.run(weft::all(right + left == 100_w && right == counter))) ++torn;
+            std::this_thread::yield();
+        }
+    });
+    CHECK(torn == 0);
+    CHECK(session[counter].read() == 2 * rounds);
+    CHECK(session[spare].read() == 201 * rounds);
+}
+
+TEST_CASE("a step that took its locks back may fail, and sees what other calls did in between") {
+    constexpr auto step = weft::group(transfer, unset.assign_add(1_w));
+    tested::Session<step> session;
+    for (int round = 0; round < 2; ++round) {
+        CHECK_THROWS_AS(session.run(step, place = 0), weft::FailedPreconditionError);
+        session[unset].assign(10);
+        session.run(step, place = 0);
+        CHECK_THROWS_AS(session.run(step, place = 1000), weft::InvalidArgumentError);
+        session.run(step, place = 0);
+        CHECK(session.run(unset, weft::timeout(std::chrono::seconds(0))) == 12);
+        session.run(step, place = 0);
+        session.initialize();
+    }
+}
+
 /// Two variables that have been read so often that their readers take slots, and no locks.
 struct QuietStore {
     using Store = weft::detail::VariableStore;

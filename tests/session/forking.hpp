@@ -105,6 +105,32 @@ TEST_CASE("a child may use what another thread was reading, and not what it was 
     CHECK(call.get() == 64 * 256);
 }
 
+TEST_CASE("locks that a step has retained cost a child their variables only while it runs") {
+    constexpr auto first = weft::variable<"first", int>(0_w);
+    constexpr auto second = weft::variable<"second", int>(0_w);
+    constexpr auto step = weft::group(hooked, first.assign_add(1_w), second.assign_add(1_w));
+    weft::Session<step> session;
+    std::atomic<bool> is_held = false;
+    std::atomic<bool> is_inside = false;
+    session[hook].bind([&](int) {
+        is_inside = is_held.load();
+        wait_until([&] { return !is_held; });
+        return 0;
+    });
+
+    session.run(step);
+    CHECK(Process([&] { REQUIRE(session[first].read() == 1); }).succeeds());
+
+    is_held = true;
+    auto call = in_background([&] { session.run(step); });
+    wait_until([&] { return is_inside.load(); });
+    Process child([&] { REQUIRE_THROWS_AS(session[first].read(), FailedPreconditionError); });
+    CHECK(child.succeeds());
+    is_held = false;
+    call.get();
+    CHECK(session[second].read() == 2);
+}
+
 TEST_CASE("a child that is forked inside a critical section goes on from there") {
     HookedSession session;
     session[section].execute([&] {

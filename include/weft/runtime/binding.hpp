@@ -102,6 +102,21 @@ struct Binding {
         return !accesses.empty();
     }();
 
+    /// Fewer locks are as quickly taken again.
+    static constexpr std::size_t least_retained = 4;
+
+    /// Locks the variables in the way that suits the plan.
+    static auto lock(VariableStore& store, const WaitLimits& limits) {
+        if constexpr (only_reads) {
+            return VariableStore::ReadLocks<>(store, static_accesses, limits);
+        } else if constexpr (accesses.size() >= least_retained) {
+            static constexpr KeyedAccesses keyed{accesses};
+            return VariableStore::RetainingLocks<>(store, keyed, limits);
+        } else {
+            return VariableStore::Locks(store, accesses, limits);
+        }
+    }
+
     static constexpr auto check() noexcept {
         if constexpr (matched.stranger == 0) {
             return std::true_type{};

@@ -21,9 +21,11 @@ struct InitialBinding {
         return all;
     }();
 
-    static constexpr VariableAccesses static_accesses{accesses};
     static constexpr std::array<ObjectAccess, 0> states{};
-    static constexpr bool only_reads = false;
+
+    static auto lock(VariableStore& store, const WaitLimits& limits) {
+        return VariableStore::Locks(store, accesses, limits);
+    }
 };
 
 /// Gives every variable its initial value, in one transaction. That is always done on the CPU, so

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <type_traits>
 
 #include <weft/exec/executor.hpp>
 #include <weft/runtime/binding.hpp>
@@ -58,9 +57,7 @@ Status transact(Resources& resources, Frame<Plan>& frame, const WaitLimits& limi
     }
 
     VariableStore& store = resources.variables();
-    using Locks =
-        std::conditional_t<Uses::only_reads, VariableStore::ReadLocks<>, VariableStore::Locks>;
-    const Locks variables(store, Uses::static_accesses, limits);
+    auto variables = Uses::lock(store, limits);
     if (!Uses::accesses.empty()) timer.record_locking(start);
     variables.require_values();
     for (const VariableAccess& access : Uses::accesses) {

@@ -12,6 +12,7 @@
 #include <weft/core/on_demand.hpp>
 #include <weft/core/str_cat.hpp>
 #include <weft/runtime/reader_slots.hpp>
+#include <weft/runtime/retained_locks.hpp>
 #include <weft/sync/fair_lock.hpp>
 #include <weft/sync/fork.hpp>
 
@@ -34,7 +35,7 @@ struct VariableSlot {
 class VariableStore {
 public:
     VariableStore(std::span<const VariableSlot> slots, Index bytes)
-        : slots_(slots), memory_(bytes), states_(slots.size()) {}
+        : slots_(slots), memory_(bytes), states_(slots.size()), retained_(slots.size()) {}
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
         return memory_.data() + slots_[variable].offset;
@@ -43,13 +44,14 @@ public:
     /// Frees every lock. A variable that was being written loses its value.
     [[gnu::cold]] void after_fork() noexcept {
         for (State& state : states_) {
-            if (state.lock.has_writer()) {
+            if (state.lock.has_writer() && (!state.was_retained || retained_.is_in_use())) {
                 state.has_value = false;
                 state.was_torn = true;
             }
             abandon(state.lock, state.reads_since_write);
         }
         abandon(readers_);
+        retained_.after_fork();
     }
 
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
@@ -62,12 +64,13 @@ public:
                 if (wake != Wake::signalled) [[unlikely]] {
                     give_up(access, wake);
                 }
+                if (access.writes) store_.states_[access.variable].was_retained = false;
             }
         }
 
         Locks(const Locks&) = delete;
         Locks& operator=(const Locks&) = delete;
-        ~Locks() { unlock(accesses_); }
+        ~Locks() { store_.unlock(accesses_); }
 
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
@@ -94,18 +97,14 @@ public:
             }
         }
 
-    private:
-        void unlock(VariableAccesses held) const noexcept {
-            for (const VariableAccess& access : held) {
-                FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.unlock() : lock.unlock_shared();
-            }
-        }
+        /// Leaves the locks held, for the caller to answer for.
+        void disown() noexcept { accesses_ = {}; }
 
+    private:
         template <class = OnDemand>
         [[noreturn, gnu::cold, gnu::noinline]] void give_up(const VariableAccess& access,
                                                             Wake wake) const {
-            unlock({accesses_.data(), &access});
+            store_.unlock({accesses_.data(), &access});
             throw_interrupted(wake, str_cat({"variable '", store_.slots_[access.variable].name,
                                              "', which another call is using"}));
         }
@@ -150,18 +149,75 @@ public:
         std::optional<Locks> locked_;
     };
 
+    /// In place of `Locks`, for a step that writes, and that may be the next to want its locks.
+    /// No access may clear its variable.
+    template <class = OnDemand>
+    class RetainingLocks {
+    public:
+        RetainingLocks(VariableStore& store, const KeyedAccesses& accesses,
+                       const WaitLimits& limits)
+            : store_(store), accesses_(accesses) {
+            if (!store.retained_.resume(accesses.key)) lock(limits);
+        }
+
+        RetainingLocks(const RetainingLocks&) = delete;
+        RetainingLocks& operator=(const RetainingLocks&) = delete;
+
+        ~RetainingLocks() {
+            if (!locked_) store_.retained_.leave(accesses_.key, Unlock{store_});
+        }
+
+        /// Only a step that has committed retains its locks, so one that resumes need do neither.
+        void require_values() const noexcept {}
+        void commit() noexcept {
+            if (locked_) commit_and_retain();
+        }
+
+    private:
+        [[gnu::noinline]] void lock(const WaitLimits& limits) {
+            locked_.emplace(store_, accesses_.all, limits).require_values();
+        }
+
+        [[gnu::noinline]] void commit_and_retain() noexcept {
+            locked_->commit();
+            if (!store_.retained_.retain(accesses_.all)) return;
+            for (const VariableAccess& access : accesses_.all) {
+                if (access.writes) store_.states_[access.variable].was_retained = true;
+            }
+            locked_->disown();
+            locked_.reset();
+        }
+
+        VariableStore& store_;
+        const KeyedAccesses& accesses_;
+        std::optional<Locks> locked_;
+    };
+
 private:
     /// Enough to repay the next writer's look at every slot.
     static constexpr int reads_until_biased = 16;
 
     struct alignas(alignment) State {
         bool has_value = false;
-        bool was_torn = false;  ///< By a fork.
+        bool was_torn = false;      ///< By a fork.
+        bool was_retained = false;  ///< By the last writer. It tells a fork that none is at work.
 
         /// Changes only under `lock`. Its increments pass the last write on to lock-free readers.
         std::atomic<int> reads_since_write{0};
         FairLock lock;
     };
+
+    struct Unlock {
+        VariableStore& store;
+        void operator()(VariableAccesses held) const noexcept { store.unlock(held); }
+    };
+
+    void unlock(VariableAccesses held) noexcept {
+        for (const VariableAccess& access : held) {
+            FairLock& lock = states_[access.variable].lock;
+            access.writes ? lock.unlock() : lock.unlock_shared();
+        }
+    }
 
     [[nodiscard]] bool are_read_biased(VariableAccesses reads) const noexcept {
         for (const VariableAccess& read : reads) {
@@ -196,6 +252,7 @@ private:
                                           const WaitLimits& calls_limits) {
         WaitLimits limits = calls_limits;
         limits.heeds_coordinator = false;
+        const RetainedLocks::Contender contender(retained_, Unlock{*this});
         State& state = states_[access.variable];
         if (!access.writes) return state.lock.lock_shared(limits);
 
@@ -224,6 +281,7 @@ private:
     AlignedBuffer memory_;
     std::vector<State> states_;
     ReaderSlots readers_;
+    RetainedLocks retained_;
 };
 
 }  // namespace weft::detail
