@@ -8347,11 +8347,10 @@ public:
     explicit BufferLayout(const Frame<Plan>& frame) {
         for (std::size_t i = 0; i < count; ++i) {
             Index bytes = shapes[i].static_bytes;
-            for (const int size : shapes[i].sizes) {
-                if (size != none) bytes = checked_product(bytes, frame.size(size));
-            }
+            for (const int* size = shapes[i].sizes.data(); *size != none; ++size)
+                bytes = checked_product(bytes, frame.size(*size));
             offsets_[i] = bytes_;
-            bytes_ = checked_product(bytes_ + round_up(bytes, alignment), 1);
+            bytes_ = checked_product(bytes_ + ((bytes + step - 1) & -step), 1);
         }
     }
 
@@ -8366,15 +8365,22 @@ public:
 private:
     struct BufferShape {
         Index static_bytes = 0;
-        std::array<int, max_rank> sizes{};
+        std::array<int, max_rank + 1> sizes{};  ///< The run-time ones, and then `none`.
     };
+
+    static constexpr Index step = alignment;
 
     static constexpr std::size_t count = Plan::table.buffers.size;
     static constexpr auto shapes = [] {
         std::array<BufferShape, count> all;
         for (std::size_t i = 0; i < count; ++i) {
             const ValueInfo& value = *Plan::table.buffers.at[i].value;
-            all[i] = {value.static_bytes, size_positions(Plan::table, *value.dims)};
+            all[i].static_bytes = value.static_bytes;
+            std::size_t next = 0;
+            for (const int size : size_positions(Plan::table, *value.dims)) {
+                if (size != none) all[i].sizes[next++] = size;
+            }
+            all[i].sizes[next] = none;
         }
         return all;
     }();
@@ -32852,7 +32858,8 @@ public:
             const Register<T> shift(shifts[row]);
             Register<T> total;
             for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
-                const auto terms = exp(Register<T>::load(logits + offset, count) - shift);
+                const auto terms =
+                    exp_of_nonpositive(Register<T>::load(logits + offset, count) - shift);
                 keep(row, offset, terms, count);
                 total = total + pad(terms, count, T{0});
             });
@@ -41011,7 +41018,6 @@ constexpr auto host_op() noexcept {
 
 #include <array>
 #include <cstddef>
-#include <type_traits>
 
 // ---- begin weft/runtime/binding.hpp
 
@@ -41217,6 +41223,103 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/runtime/reader_slots.hpp
+// ---- begin weft/runtime/retained_locks.hpp
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <memory>
+
+namespace weft::detail {
+
+/// Steps that lock the same variables in the same ways have the same key, whose top bit is set.
+struct KeyedAccesses {
+    constexpr explicit KeyedAccesses(VariableAccesses accesses) noexcept : all(accesses) {
+        for (const VariableAccess& access : all)
+            key = mix(mix(mix(key, access.variable), Hash{access.reads}), Hash{access.writes});
+        key |= Hash{1} << 63U;
+    }
+
+    VariableAccesses all;
+    Hash key = 0;
+};
+
+/// One set of locks that a step has kept after it ended. A training step holds four variables for
+/// each weight, and takes them all back with one atomic operation. Any other step that finds a lock
+/// taken releases the set. Thread-safe, and never blocks.
+///
+/// Every operation is sequentially consistent. A step leaves the set and then looks for contenders,
+/// and a contender announces itself and then looks at the set, so at least one of them releases it.
+class RetainedLocks {
+public:
+    /// While it lives, no locks stay retained.
+    class Contender {
+    public:
+        Contender(RetainedLocks& locks, const auto& unlock) noexcept : locks_(locks) {
+            ++locks_.contenders_;
+            locks_.release(unlock);
+        }
+        Contender(const Contender&) = delete;
+        Contender& operator=(const Contender&) = delete;
+        ~Contender() { --locks_.contenders_; }
+
+    private:
+        RetainedLocks& locks_;
+    };
+
+    explicit RetainedLocks(std::size_t variables)
+        : accesses_(std::make_unique<VariableAccess[]>(variables)) {}
+
+    /// Makes the caller's locks the set, if there is none. After true, `leave` must follow.
+    [[nodiscard]] bool retain(VariableAccesses held) noexcept {
+        if (contenders_.load() > 0 || !change(empty, in_use)) return false;
+        std::copy(held.begin(), held.end(), accesses_.get());
+        count_ = held.size();
+        return true;
+    }
+
+    /// Takes the set back, if it is that of `key`. After true, `leave` must follow.
+    [[nodiscard]] bool resume(Hash key) noexcept { return change(key, in_use); }
+
+    void leave(Hash key, const auto& unlock) noexcept {
+        state_.store(key);
+        if (contenders_.load() > 0) [[unlikely]] {
+            release(unlock);
+        }
+    }
+
+    [[nodiscard]] bool is_in_use() const noexcept { return state_.load() == in_use; }
+
+    void after_fork() noexcept { abandon(state_, contenders_); }
+
+private:
+    // Any other state is the key of a set that no step is using.
+    static constexpr Hash empty = 0;
+    static constexpr Hash in_use = 1;
+    static constexpr Hash being_released = 2;
+
+    /// Looking first keeps unrelated steps from taking the cache line away.
+    bool change(Hash from, Hash to) noexcept {
+        return state_.load() == from && state_.compare_exchange_strong(from, to);
+    }
+
+    [[gnu::noinline]] void release(const auto& unlock) noexcept {
+        const Hash key = state_.load();
+        if (key <= being_released || !change(key, being_released)) return;
+        unlock(VariableAccesses{accesses_.get(), count_});
+        state_.store(empty);
+    }
+
+    alignas(alignment) std::atomic<Hash> state_{empty};
+    std::atomic<int> contenders_{0};
+
+    /// A copy, since the step's own list may lie in a library that is unloaded.
+    std::unique_ptr<VariableAccess[]> accesses_;
+    std::size_t count_ = 0;
+};
+
+}  // namespace weft::detail
+// ---- end weft/runtime/retained_locks.hpp
 
 namespace weft::detail {
 
@@ -41237,7 +41340,7 @@ struct VariableSlot {
 class VariableStore {
 public:
     VariableStore(std::span<const VariableSlot> slots, Index bytes)
-        : slots_(slots), memory_(bytes), states_(slots.size()) {}
+        : slots_(slots), memory_(bytes), states_(slots.size()), retained_(slots.size()) {}
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
         return memory_.data() + slots_[variable].offset;
@@ -41246,13 +41349,14 @@ public:
     /// Frees every lock. A variable that was being written loses its value.
     [[gnu::cold]] void after_fork() noexcept {
         for (State& state : states_) {
-            if (state.lock.has_writer()) {
+            if (state.lock.has_writer() && (!state.was_retained || retained_.is_in_use())) {
                 state.has_value = false;
                 state.was_torn = true;
             }
             abandon(state.lock, state.reads_since_write);
         }
         abandon(readers_);
+        retained_.after_fork();
     }
 
     /// Holds the locks of one step. Accesses come sorted by variable, so steps cannot deadlock.
@@ -41265,12 +41369,13 @@ public:
                 if (wake != Wake::signalled) [[unlikely]] {
                     give_up(access, wake);
                 }
+                if (access.writes) store_.states_[access.variable].was_retained = false;
             }
         }
 
         Locks(const Locks&) = delete;
         Locks& operator=(const Locks&) = delete;
-        ~Locks() { unlock(accesses_); }
+        ~Locks() { store_.unlock(accesses_); }
 
         void require_values() const {
             for (const VariableAccess& access : accesses_) {
@@ -41297,18 +41402,14 @@ public:
             }
         }
 
-    private:
-        void unlock(VariableAccesses held) const noexcept {
-            for (const VariableAccess& access : held) {
-                FairLock& lock = store_.states_[access.variable].lock;
-                access.writes ? lock.unlock() : lock.unlock_shared();
-            }
-        }
+        /// Leaves the locks held, for the caller to answer for.
+        void disown() noexcept { accesses_ = {}; }
 
+    private:
         template <class = OnDemand>
         [[noreturn, gnu::cold, gnu::noinline]] void give_up(const VariableAccess& access,
                                                             Wake wake) const {
-            unlock({accesses_.data(), &access});
+            store_.unlock({accesses_.data(), &access});
             throw_interrupted(wake, str_cat({"variable '", store_.slots_[access.variable].name,
                                              "', which another call is using"}));
         }
@@ -41353,18 +41454,75 @@ public:
         std::optional<Locks> locked_;
     };
 
+    /// In place of `Locks`, for a step that writes, and that may be the next to want its locks.
+    /// No access may clear its variable.
+    template <class = OnDemand>
+    class RetainingLocks {
+    public:
+        RetainingLocks(VariableStore& store, const KeyedAccesses& accesses,
+                       const WaitLimits& limits)
+            : store_(store), accesses_(accesses) {
+            if (!store.retained_.resume(accesses.key)) lock(limits);
+        }
+
+        RetainingLocks(const RetainingLocks&) = delete;
+        RetainingLocks& operator=(const RetainingLocks&) = delete;
+
+        ~RetainingLocks() {
+            if (!locked_) store_.retained_.leave(accesses_.key, Unlock{store_});
+        }
+
+        /// Only a step that has committed retains its locks, so one that resumes need do neither.
+        void require_values() const noexcept {}
+        void commit() noexcept {
+            if (locked_) commit_and_retain();
+        }
+
+    private:
+        [[gnu::noinline]] void lock(const WaitLimits& limits) {
+            locked_.emplace(store_, accesses_.all, limits).require_values();
+        }
+
+        [[gnu::noinline]] void commit_and_retain() noexcept {
+            locked_->commit();
+            if (!store_.retained_.retain(accesses_.all)) return;
+            for (const VariableAccess& access : accesses_.all) {
+                if (access.writes) store_.states_[access.variable].was_retained = true;
+            }
+            locked_->disown();
+            locked_.reset();
+        }
+
+        VariableStore& store_;
+        const KeyedAccesses& accesses_;
+        std::optional<Locks> locked_;
+    };
+
 private:
     /// Enough to repay the next writer's look at every slot.
     static constexpr int reads_until_biased = 16;
 
     struct alignas(alignment) State {
         bool has_value = false;
-        bool was_torn = false;  ///< By a fork.
+        bool was_torn = false;      ///< By a fork.
+        bool was_retained = false;  ///< By the last writer. It tells a fork that none is at work.
 
         /// Changes only under `lock`. Its increments pass the last write on to lock-free readers.
         std::atomic<int> reads_since_write{0};
         FairLock lock;
     };
+
+    struct Unlock {
+        VariableStore& store;
+        void operator()(VariableAccesses held) const noexcept { store.unlock(held); }
+    };
+
+    void unlock(VariableAccesses held) noexcept {
+        for (const VariableAccess& access : held) {
+            FairLock& lock = states_[access.variable].lock;
+            access.writes ? lock.unlock() : lock.unlock_shared();
+        }
+    }
 
     [[nodiscard]] bool are_read_biased(VariableAccesses reads) const noexcept {
         for (const VariableAccess& read : reads) {
@@ -41399,6 +41557,7 @@ private:
                                           const WaitLimits& calls_limits) {
         WaitLimits limits = calls_limits;
         limits.heeds_coordinator = false;
+        const RetainedLocks::Contender contender(retained_, Unlock{*this});
         State& state = states_[access.variable];
         if (!access.writes) return state.lock.lock_shared(limits);
 
@@ -41427,6 +41586,7 @@ private:
     AlignedBuffer memory_;
     std::vector<State> states_;
     ReaderSlots readers_;
+    RetainedLocks retained_;
 };
 
 }  // namespace weft::detail
@@ -41524,6 +41684,21 @@ struct Binding {
         }
         return !accesses.empty();
     }();
+
+    /// Fewer locks are as quickly taken again.
+    static constexpr std::size_t least_retained = 4;
+
+    /// Locks the variables in the way that suits the plan.
+    static auto lock(VariableStore& store, const WaitLimits& limits) {
+        if constexpr (only_reads) {
+            return VariableStore::ReadLocks<>(store, static_accesses, limits);
+        } else if constexpr (accesses.size() >= least_retained) {
+            static constexpr KeyedAccesses keyed{accesses};
+            return VariableStore::RetainingLocks<>(store, keyed, limits);
+        } else {
+            return VariableStore::Locks(store, accesses, limits);
+        }
+    }
 
     static constexpr auto check() noexcept {
         if constexpr (matched.stranger == 0) {
@@ -44561,9 +44736,7 @@ Status transact(Resources& resources, Frame<Plan>& frame, const WaitLimits& limi
     }
 
     VariableStore& store = resources.variables();
-    using Locks =
-        std::conditional_t<Uses::only_reads, VariableStore::ReadLocks<>, VariableStore::Locks>;
-    const Locks variables(store, Uses::static_accesses, limits);
+    auto variables = Uses::lock(store, limits);
     if (!Uses::accesses.empty()) timer.record_locking(start);
     variables.require_values();
     for (const VariableAccess& access : Uses::accesses) {
@@ -44625,9 +44798,11 @@ struct InitialBinding {
         return all;
     }();
 
-    static constexpr VariableAccesses static_accesses{accesses};
     static constexpr std::array<ObjectAccess, 0> states{};
-    static constexpr bool only_reads = false;
+
+    static auto lock(VariableStore& store, const WaitLimits& limits) {
+        return VariableStore::Locks(store, accesses, limits);
+    }
 };
 
 /// Gives every variable its initial value, in one transaction. That is always done on the CPU, so
@@ -54258,6 +54433,8 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
 // ---- begin weft/nn/adam.hpp
 
 #include <cstdint>
+#include <limits>
+#include <numbers>
 #include <string_view>
 
 // ---- begin weft/nn/optimizer.hpp
@@ -54703,12 +54880,21 @@ struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
     static constexpr std::string_view device_code =
         "b * sqrt(1 - pow(d, (T)a)) / (1 - pow(c, (T)a))";
 
-    template <class V>
-    static V apply(auto count, V rate, V beta1, V beta2) noexcept {
-        const V step = kernels::convert<typename V::Element>(count);
-        const V one = splat<V>(1);
-        return rate * kernels::sqrt(one - kernels::pow(beta2, step)) /
-               (one - kernels::pow(beta1, step));
+    template <class T>
+    using Single = kernels::Single<T>;
+
+    template <class T>
+    static Single<T> apply(auto count, Single<T> rate, Single<T> beta1, Single<T> beta2) noexcept {
+        const Single<T> step = kernels::convert<T>(count);
+        return rate * kernels::sqrt(bias(beta2, step)) / bias(beta1, step);
+    }
+
+    /// `1 - beta^step`, which in time rounds to 1. The logarithm of a literal costs nothing.
+    template <class T>
+    static Single<T> bias(Single<T> beta, Single<T> step) noexcept {
+        constexpr T negligible = -(std::numeric_limits<T>::digits + 1) * std::numbers::ln2_v<T>;
+        const Single<T> exponent = step * kernels::log(beta);
+        return exponent[0] < negligible ? Single<T>(1) : -kernels::expm1(exponent);
     }
 };
 

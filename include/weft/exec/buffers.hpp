@@ -18,11 +18,10 @@ public:
     explicit BufferLayout(const Frame<Plan>& frame) {
         for (std::size_t i = 0; i < count; ++i) {
             Index bytes = shapes[i].static_bytes;
-            for (const int size : shapes[i].sizes) {
-                if (size != none) bytes = checked_product(bytes, frame.size(size));
-            }
+            for (const int* size = shapes[i].sizes.data(); *size != none; ++size)
+                bytes = checked_product(bytes, frame.size(*size));
             offsets_[i] = bytes_;
-            bytes_ = checked_product(bytes_ + round_up(bytes, alignment), 1);
+            bytes_ = checked_product(bytes_ + ((bytes + step - 1) & -step), 1);
         }
     }
 
@@ -37,15 +36,22 @@ public:
 private:
     struct BufferShape {
         Index static_bytes = 0;
-        std::array<int, max_rank> sizes{};
+        std::array<int, max_rank + 1> sizes{};  ///< The run-time ones, and then `none`.
     };
+
+    static constexpr Index step = alignment;
 
     static constexpr std::size_t count = Plan::table.buffers.size;
     static constexpr auto shapes = [] {
         std::array<BufferShape, count> all;
         for (std::size_t i = 0; i < count; ++i) {
             const ValueInfo& value = *Plan::table.buffers.at[i].value;
-            all[i] = {value.static_bytes, size_positions(Plan::table, *value.dims)};
+            all[i].static_bytes = value.static_bytes;
+            std::size_t next = 0;
+            for (const int size : size_positions(Plan::table, *value.dims)) {
+                if (size != none) all[i].sizes[next++] = size;
+            }
+            all[i].sizes[next] = none;
         }
         return all;
     }();

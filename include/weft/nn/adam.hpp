@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <numbers>
 #include <string_view>
 
 #include <weft/nn/optimizer.hpp>
@@ -32,12 +34,21 @@ struct AdamRate : WithoutGradient<"adam_rate", Domain::reals> {
     static constexpr std::string_view device_code =
         "b * sqrt(1 - pow(d, (T)a)) / (1 - pow(c, (T)a))";
 
-    template <class V>
-    static V apply(auto count, V rate, V beta1, V beta2) noexcept {
-        const V step = kernels::convert<typename V::Element>(count);
-        const V one = splat<V>(1);
-        return rate * kernels::sqrt(one - kernels::pow(beta2, step)) /
-               (one - kernels::pow(beta1, step));
+    template <class T>
+    using Single = kernels::Single<T>;
+
+    template <class T>
+    static Single<T> apply(auto count, Single<T> rate, Single<T> beta1, Single<T> beta2) noexcept {
+        const Single<T> step = kernels::convert<T>(count);
+        return rate * kernels::sqrt(bias(beta2, step)) / bias(beta1, step);
+    }
+
+    /// `1 - beta^step`, which in time rounds to 1. The logarithm of a literal costs nothing.
+    template <class T>
+    static Single<T> bias(Single<T> beta, Single<T> step) noexcept {
+        constexpr T negligible = -(std::numeric_limits<T>::digits + 1) * std::numbers::ln2_v<T>;
+        const Single<T> exponent = step * kernels::log(beta);
+        return exponent[0] < negligible ? Single<T>(1) : -kernels::expm1(exponent);
     }
 };
 

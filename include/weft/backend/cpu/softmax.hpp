@@ -51,7 +51,8 @@ public:
             const Register<T> shift(shifts[row]);
             Register<T> total;
             for_each_vector<lanes_of<T>>(columns, [&](Index offset, auto count) {
-                const auto terms = exp(Register<T>::load(logits + offset, count) - shift);
+                const auto terms =
+                    exp_of_nonpositive(Register<T>::load(logits + offset, count) - shift);
                 keep(row, offset, terms, count);
                 total = total + pad(terms, count, T{0});
             });
