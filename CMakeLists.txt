@@ -22,7 +22,10 @@ option(WEFT_INSTALL "Install weft" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Dependencies.cmake)
 
 include(cmake/Compiled.cmake)
+include(cmake/Dispatch.cmake)
+include(cmake/Bindings.cmake)
 include(cmake/AddModel.cmake)
+set_property(GLOBAL PROPERTY WEFT_BINDINGS "${PROJECT_SOURCE_DIR}/bindings")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${PROJECT_SOURCE_DIR}/tools/weft-import")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${PROJECT_SOURCE_DIR}/python/weft_import")
 

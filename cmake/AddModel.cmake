@@ -2,8 +2,8 @@
 #                [BATCH name...] [WEIGHTS format])
 #
 # Imports the model while building, and again whenever it or its external data changes. A new target
-# becomes the model's program. An existing one gets model.hpp on its include path. Either way, the
-# target's property WEFT_WEIGHTS lists the checkpoint. docs/onnx.md describes the options.
+# becomes the model's program, for every CPU. An existing one gets model.hpp on its include path.
+# Either way, the target's property WEFT_WEIGHTS lists the checkpoint. docs/onnx.md has the options.
 
 include_guard(GLOBAL)
 # The functions keep these policies, whichever the calling project has.
@@ -71,7 +71,8 @@ function(weft_add_model target model)
     add_custom_target(${target}_${name}_import DEPENDS "${folder}/model.hpp")
 
     if(NOT TARGET ${target})
-        add_executable(${target} "${folder}/main.cpp")
+        add_executable(${target})
+        weft_dispatch(${target} "${folder}/main.cpp")
         find_package(Threads REQUIRED)
         set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Threads::Threads)
         if(NOT given_EMBED)

@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder share/cmake/weft)
 
 install(DIRECTORY include/weft DESTINATION include)
-install(DIRECTORY compiled DESTINATION share/weft)
+install(DIRECTORY bindings compiled DESTINATION share/weft PATTERN __pycache__ EXCLUDE)
 install(FILES LICENSE DESTINATION share/doc/weft)
 install(PROGRAMS tools/weft-import DESTINATION bin)
 install(DIRECTORY python/weft_import DESTINATION share/weft PATTERN __pycache__ EXCLUDE)
@@ -20,7 +20,9 @@ install(EXPORT weftMpiTargets NAMESPACE weft:: DESTINATION ${package_folder})
 
 write_basic_package_version_file(package/weftConfigVersion.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/AddModel.cmake cmake/Compiled.cmake cmake/FindDependencies.cmake cmake/weftConfig.cmake
+install(DIRECTORY cmake/dispatch DESTINATION ${package_folder})
+install(FILES cmake/AddModel.cmake cmake/Bindings.cmake cmake/Compiled.cmake cmake/Dispatch.cmake
+    cmake/FindDependencies.cmake cmake/weftConfig.cmake
     "${PROJECT_BINARY_DIR}/package/weftConfigVersion.cmake" DESTINATION ${package_folder})
 
 # pkg-config knows no optional dependency, so zlib has a package of its own.

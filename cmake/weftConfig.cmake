@@ -1,5 +1,6 @@
 # Offers the targets weft::weft, weft::compiled and weft::frozen, weft::mpi where MPI is found, and
-# the function weft_add_model. `COMPONENTS mpi` insists on MPI.
+# the functions weft_dispatch, weft_add_library, weft_add_python_package and weft_add_model.
+# `COMPONENTS mpi` insists on MPI.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
     set(weft_FOUND FALSE)
@@ -44,6 +45,9 @@ if(NOT TARGET weft::compiled)
     include("${CMAKE_CURRENT_LIST_DIR}/Compiled.cmake")
     weft_add_compiled("${CMAKE_CURRENT_LIST_DIR}/../../weft/compiled")
 endif()
-include("${CMAKE_CURRENT_LIST_DIR}/AddModel.cmake")
+foreach(weft_part IN ITEMS Dispatch Bindings AddModel)
+    include("${CMAKE_CURRENT_LIST_DIR}/${weft_part}.cmake")
+endforeach()
+set_property(GLOBAL PROPERTY WEFT_BINDINGS "${CMAKE_CURRENT_LIST_DIR}/../../weft/bindings")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER "${CMAKE_CURRENT_LIST_DIR}/../../../bin/weft-import")
 set_property(GLOBAL PROPERTY WEFT_IMPORTER_PACKAGE "${CMAKE_CURRENT_LIST_DIR}/../../weft/weft_import")

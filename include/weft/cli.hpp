@@ -1,12 +1,12 @@
 // A model as a program that reads and writes .npy files.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 
-#include <weft/frozen.hpp>
+#include <weft/library.hpp>
 
 // As in weft.hpp: GCC takes a user's later globals for shadowed by locals in templates.
 #pragma GCC diagnostic push
@@ -14,25 +14,18 @@
 #pragma GCC diagnostic ignored "-Wshadow"
 #endif
 
-#include <weft/cli/model_program.hpp>
+#include <weft/cli/program.hpp>
 
 namespace weft::cli {
 
-/// Marks an input that the outputs do not depend on. Its file is still taken, and checked.
-template <class Placeholder>
-constexpr detail::cli::Unused<Placeholder> unused(Placeholder) noexcept {
-    return {};
-}
+/// Marks an output of which only a part is written.
+using library::first;
 
-/// Marks an output of which only the first `count` positions along an axis are written. `count` is
-/// an `int64_t` scalar.
-template <int Axis, class Output, class Count>
-constexpr detail::cli::Counted<Axis, Output, Count> first(Output, Count) noexcept {
-    static_assert(detail::holds<(Axis >= 0 && Axis < Output::rank && Count::rank == 0 &&
-                                 std::same_as<typename Count::Element, std::int64_t>)>,
-                  "weft: cli::first takes an axis of its output, and an int64_t scalar");
-    return {};
-}
+/// How `run` sets up the program.
+using library::Options;
+
+/// Marks an input whose file is only checked.
+using library::unused;
 
 /// The `main` of `program WEIGHTS IN.npy... -o OUT_DIR`, which feeds each file to one
 /// of the placeholders `inputs`, and writes `outputs` as 0.npy, 1.npy and so on. Their run-time
@@ -41,10 +34,18 @@ constexpr detail::cli::Counted<Axis, Output, Count> first(Output, Count) noexcep
 /// Errors go to stderr. It gives 0, or 1 for a bad file or a failed call, or 2 for a wrong command
 /// line. Blocks and allocates.
 template <std::size_t Rows = std::numeric_limits<int>::max(), class... Inputs, class... Outputs>
-int run(int argc, const char* const* argv, List<Inputs...> /*inputs*/, List<Outputs...> /*outputs*/,
+int run(int argc, const char* const* argv, List<Inputs...> inputs, List<Outputs...> outputs,
         Options options = {}) {
-    using Model = typename detail::cli::ModelFor<Rows, Outputs...>::Type;
-    detail::cli::ModelProgram<Model, List<Inputs...>, List<Outputs...>> program(Rows, options);
+    using detail::library::Unmarked;
+    static_assert(
+        detail::holds <
+                !(std::same_as<typename Unmarked<Inputs>::Node::Element, bfloat16> || ...) &&
+            !(std::same_as<typename Unmarked<Outputs>::Node::Element, bfloat16> || ...) >,
+        "weft: NumPy has no bfloat16; cast a program's inputs and outputs from and to float");
+    static constexpr std::array<detail::cli::Reader, sizeof...(Inputs)> readers{
+        detail::cli::read_as<typename Unmarked<Inputs>::Node::Element>...};
+    const library::Model model = library::model_of<Rows>(inputs, outputs, options);
+    detail::cli::Program program(*model, readers);
     return program.main({argv, static_cast<std::size_t>(argc)});
 }
 

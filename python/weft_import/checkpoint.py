@@ -31,7 +31,9 @@ inline constexpr std::string_view weights{{
 """
 
 # Each file that includes this has a copy, of which the linker keeps one.
-_INCLUDED = r"""// The assembler reads the bytes from the file beside this one.
+_INCLUDED = r"""// The assembler reads the bytes from the file beside this one. Under weft_dispatch,
+// only the first vector unit's copy has them.
+#if !defined(WEFT_WIDER_COPY)
 #if defined(__APPLE__)
 asm(".pushsection __TEXT,__const\n.globl {symbol}\n.weak_definition {symbol}\n"
 #elif defined(_WIN32)
@@ -45,6 +47,7 @@ asm(".pushsection .rodata.{symbol},\"aG\",%progbits,{symbol},comdat\n"
     ".text");
 #else
     ".popsection");
+#endif
 #endif
 
 extern "C" const char {symbol}[] asm("{symbol}");

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import keyword
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import checkpoint, narrowing, program
+from . import checkpoint, narrowing, program, project
 from .batching import batching_of, check_sizes_are_given
 from .converters import CONVERTERS
+from .elements import INT8, UINT8
 from .errors import ModelError
 from .header import Header, notes
 from .naming import is_namespace
@@ -51,6 +53,8 @@ def _parser() -> argparse.ArgumentParser:
     add("model", type=Path, metavar="MODEL.onnx")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the files go")
     add("--embed", action="store_true", help="compile the weights in, through weights.hpp")
+    add("--library", action="store_true", help="also build a C library, with a header")
+    add("--python", action="store_true", help="also make DIR a package for pip install")
     add("--weights", choices=narrowing.FORMATS, help="keep the matrices of floats in fewer bits")
     add(
         "--dim",
@@ -78,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_namespace,
         default="model",
         metavar="NAME",
-        help="of the graph (default: model)",
+        help="of the graph, the library and the package (default: model)",
     )
     add(
         "--depfile",
@@ -92,18 +96,34 @@ def _import(options: argparse.Namespace) -> list[str]:
     fixed = dict(options.dim)
     if len(fixed) != len(set(options.dim)):
         raise ModelError("--dim gives one name two sizes")
+    name = project.exported_name(options.namespace)
+    if options.python and keyword.iskeyword(name):
+        raise ModelError(f"Python cannot import a package named {name}; choose another --namespace")
     tensors = TensorReader(options.model)
     model = resolve(translate(read_model(options.model), tensors, fixed, options.batch))
     check_sizes_are_given(model)
     if options.weights:
         model = narrowing.narrow(model, options.weights)
     batching, header = batching_of(model, options.rows), Header(model)
-    main = program.main_source(model, header, batching, options.namespace, options.embed)
+    main, library = program.sources(model, header, batching, options.namespace, options.embed)
+    has_bytes = options.weights in ("int8", "int4") or any(
+        each.dtype in (INT8, UINT8) for each in model.weights.values()
+    )
     files = {
         "model.hpp": header.text(options.model.name, options.namespace).encode(),
         "main.cpp": main.encode(),
-        "CMakeLists.txt": program.cmake_lists(),
+        "CMakeLists.txt": project.cmake_lists(
+            name,
+            library=options.library,
+            python=options.python,
+            embed=options.embed,
+            has_bytes=has_bytes,
+        ),
     }
+    if options.library or options.python:
+        files["library.cpp"] = library.encode()
+    if options.python:
+        files["pyproject.toml"] = project.pyproject(name)
     weights = checkpoint.safetensors(model.weights)
     if options.embed:
         files.update(checkpoint.embedded(weights, options.namespace))
@@ -111,7 +131,7 @@ def _import(options: argparse.Namespace) -> list[str]:
         files["model.safetensors"] = weights
     sources = [options.model.resolve(), *tensors.files]
     if options.depfile:
-        files["model.d"] = program.dependency_rule(options.output / "model.hpp", sources)
+        files["model.d"] = project.dependency_rule(options.output / "model.hpp", sources)
     write_all(options.output, files, sources)
     return notes(model)
 

@@ -31778,8 +31778,9 @@ private:
         const void* const elements = transfer.entry.data.data();
         if (is_packed(matrix)) {
             if constexpr (Mapping<Bytes>) {
-                if (reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
-                    return builder.keep(matrix, share_mapping(bytes, elements));
+                auto shared = share_mapping(bytes, elements);
+                if (shared && reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
+                    return builder.keep(matrix, std::move(shared));
             }
             transfer.write_to(builder.allocate(matrix));
         } else if (transfer.is_plain_copy()) {
@@ -49751,6 +49752,9 @@ namespace weft::detail {
 /// Marks bytes that were compiled in, and so last.
 struct InProgram {};
 
+/// Marks bytes that last only while they are loaded.
+struct Borrowed {};
+
 }  // namespace weft::detail
 
 namespace weft::io {
@@ -49782,11 +49786,14 @@ public:
     }
 
     MappedFile(detail::InProgram, std::string_view bytes) noexcept : std::string_view(bytes) {}
+    MappedFile(detail::Borrowed, std::string_view bytes) noexcept
+        : std::string_view(bytes), lasts_(false) {}
 
 private:
+    /// Null if the bytes must be copied.
     friend std::shared_ptr<const void> share_mapping(const MappedFile& file,
                                                      const void* part) noexcept {
-        return {file.mapping_, part};
+        return {file.mapping_, file.lasts_ ? part : nullptr};
     }
 
     /// They are read again when they are needed.
@@ -49795,6 +49802,7 @@ private:
     }
 
     std::shared_ptr<void> mapping_;
+    bool lasts_ = true;
 };
 
 }  // namespace weft::io

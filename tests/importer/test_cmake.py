@@ -60,9 +60,9 @@ class CMake(ImportTest):
     def configure(self, source, *options):
         tree = self.folder / f"build of {source.name}"
         flags = f"-DCMAKE_CXX_FLAGS={' '.join(WARNINGS)}"
-        execute(
-            "cmake", "-S", source, "-B", tree, flags, f"-DWEFT_PYTHON={sys.executable}", *options
-        )
+        # Each unit costs a compilation, so a test asks for those that it needs.
+        settings = (f"-DWEFT_PYTHON={sys.executable}", "-DWEFT_UNITS=")
+        execute("cmake", "-S", source, "-B", tree, flags, *settings, *options)
         return tree
 
     def test_from_an_installed_prefix(self):
@@ -136,7 +136,7 @@ class CMake(ImportTest):
         weights.data_location = weights.EXTERNAL
         weights.external_data.add(key="location", value="w.bin")
         save(model, source)
-        tree = self.configure(source)
+        tree = self.configure(source, "-DWEFT_UNITS=avx2")
         execute("cmake", "--build", tree)
         x = noise(2, 3)
         execute(tree / "dense", *save_inputs(tree, [x]), "-o", tree)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from onnx_checks.building import compiler, execute
 from weft_import.naming import Identifiers, is_namespace
-from weft_import.program import cmake_text
+from weft_import.project import cmake_text
 
 from .support import ImportTest, dense_model, model_of
 

@@ -4,7 +4,7 @@
 
 # With a mypy that is recent enough for the types of onnx and NumPy.
 onnx_environment() {
-    conda_environment onnx onnx=1.22 mypy=2.3 pip hatchling
+    conda_environment onnx onnx=1.22 mypy=2.3 pip hatchling nanobind=2.12 scikit-build-core
 }
 
 peers_environment() {

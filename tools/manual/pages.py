@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FENCE = re.compile(r"( *)(`{3,}|~{3,}) *(\S*)")
+FILE_NAME = re.compile(r"(?://|#) ([\w/]+\.(?:c|cpp|hpp|py|txt))")
 HEADING = re.compile(r"#{1,6} +(.*)")
 
 
@@ -16,6 +17,11 @@ class Block:
     anchor: str
     line: int
     lines: list[str] = field(default_factory=list)
+
+    def file_name(self) -> str | None:
+        """Of a block that shows a whole file."""
+        found = FILE_NAME.fullmatch(self.lines[0]) if self.lines else None
+        return found[1] if found else None
 
 
 @dataclass

@@ -22,7 +22,7 @@ TOPICS = {
     "ops": ("Ops", ["ops"]),
     "nn": ("Layers and optimizers", ["nn"]),
     "runtime": ("Running", ["plan", "exec", "runtime"]),
-    "frozen": ("Frozen models", ["frozen", "cli", "cli.hpp"]),
+    "frozen": ("Frozen models", ["frozen", "library", "library.hpp", "cli", "cli.hpp"]),
     "train": ("Fitting, checkpoints and pictures", ["train", "weights"]),
     "data": ("Datasets", ["data"]),
     "io": ("Files and summaries", ["io"]),

@@ -15,7 +15,7 @@ from pathlib import Path
 from pages import Block, Page
 
 CPP = "cpp"
-OTHER_LANGUAGES = {"sh", "cmake", "python", "yaml", "json", "make"}
+OTHER_LANGUAGES = {"c", "sh", "cmake", "python", "yaml", "json", "make"}
 LOOKS_LIKE_CPP = re.compile(r"^\s*#include|[;{]\s*(//.*)?$")
 PRINTS = re.compile(r"// Prints: (.*)")
 NOT_CODE = re.compile(r"\"(?:\\.|[^\"\\])*\"|//.*")
@@ -48,6 +48,11 @@ def unmarked_cpp(page: Page) -> Iterator[str]:
 
 def stated_output(block: Block) -> str:
     return "".join(f"{text}\n" for line in block.lines for text in PRINTS.findall(line))
+
+
+def is_built(page: Page, block: Block) -> bool:
+    """Whether the commands of its page compile it."""
+    return page.path.name == "shipping.md" and block.file_name() is not None
 
 
 def programs_of(page: Page) -> Iterator[Program]:
@@ -101,7 +106,7 @@ class Fragments:
         # Each layer may hide the names of those around it.
         layers = []
         for block in page.blocks:
-            if block.language == CPP and not stated_output(block):
+            if block.language == CPP and not stated_output(block) and not is_built(page, block):
                 section = f"{page.path.relative_to(self._root)}#{block.anchor}"
                 layers += [self._contexts.pop(section, ""), self._fragment(page, block)]
                 self.count += 1

@@ -143,8 +143,9 @@ private:
         const void* const elements = transfer.entry.data.data();
         if (is_packed(matrix)) {
             if constexpr (Mapping<Bytes>) {
-                if (reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
-                    return builder.keep(matrix, share_mapping(bytes, elements));
+                auto shared = share_mapping(bytes, elements);
+                if (shared && reinterpret_cast<std::uintptr_t>(elements) % sizeof(float) == 0)
+                    return builder.keep(matrix, std::move(shared));
             }
             transfer.write_to(builder.allocate(matrix));
         } else if (transfer.is_plain_copy()) {

@@ -19,6 +19,9 @@ namespace weft::detail {
 /// Marks bytes that were compiled in, and so last.
 struct InProgram {};
 
+/// Marks bytes that last only while they are loaded.
+struct Borrowed {};
+
 }  // namespace weft::detail
 
 namespace weft::io {
@@ -50,11 +53,14 @@ public:
     }
 
     MappedFile(detail::InProgram, std::string_view bytes) noexcept : std::string_view(bytes) {}
+    MappedFile(detail::Borrowed, std::string_view bytes) noexcept
+        : std::string_view(bytes), lasts_(false) {}
 
 private:
+    /// Null if the bytes must be copied.
     friend std::shared_ptr<const void> share_mapping(const MappedFile& file,
                                                      const void* part) noexcept {
-        return {file.mapping_, part};
+        return {file.mapping_, file.lasts_ ? part : nullptr};
     }
 
     /// They are read again when they are needed.
@@ -63,6 +69,7 @@ private:
     }
 
     std::shared_ptr<void> mapping_;
+    bool lasts_ = true;
 };
 
 }  // namespace weft::io
