@@ -6,6 +6,9 @@ add_library(weft_frozen INTERFACE)
 add_library(weft::frozen ALIAS weft_frozen)
 target_include_directories(weft_frozen INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(weft_frozen INTERFACE cxx_std_20)
+# GCC for Windows does not align its stack for AVX, yet spills registers as if it had.
+target_compile_options(weft_frozen INTERFACE
+    "$<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-muse-unaligned-vector-move,-mbig-obj>")
 
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)

@@ -35,7 +35,7 @@ endfunction()
 
 # Hidden visibility alone leaves the standard library's templates exported.
 function(weft_export_only target pattern)
-    if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR MINGW)
         set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.exports")
         file(CONFIGURE OUTPUT "${script}" CONTENT "{ global: ${pattern}; local: *; };\n")
         target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
@@ -48,8 +48,7 @@ function(weft_add_library target)
     configure_file("${bindings}/c/model.h.in" "${header}" @ONLY)
 
     add_library(${target} SHARED "${bindings}/c/library.cpp")
-    set_target_properties(${target} PROPERTIES
-        OUTPUT_NAME ${name} PUBLIC_HEADER "${header}" WINDOWS_EXPORT_ALL_SYMBOLS ON)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} PUBLIC_HEADER "${header}")
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>")
     target_compile_definitions(${target} PRIVATE WEFT_NAME=${name} "WEFT_HEADER=\"${name}.h\"")
     weft_export_only(${target} "${name}_*")

@@ -50,8 +50,9 @@ function(weft_find_system)
     add_library(weft::system INTERFACE IMPORTED)
     find_package(Threads REQUIRED)
     target_link_libraries(weft::system INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
-    if(APPLE)  # Elsewhere it is part of the C library.
-        target_link_libraries(weft::system INTERFACE iconv)
+    if(APPLE OR WIN32)  # Elsewhere it is part of the C library.
+        find_package(Iconv QUIET)
+        target_link_libraries(weft::system INTERFACE $<TARGET_NAME_IF_EXISTS:Iconv::Iconv>)
     endif()
 
     if(WEFT_WITH_ZLIB OR NOT DEFINED WEFT_WITH_ZLIB)

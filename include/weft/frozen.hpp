@@ -15,6 +15,7 @@
 #include <weft/flow/scan.hpp>
 #include <weft/flow/while_loop.hpp>
 #include <weft/frozen/frozen.hpp>
+#include <weft/frozen/static_model.hpp>
 #include <weft/graph/after.hpp>
 #include <weft/graph/assign.hpp>
 #include <weft/graph/constant.hpp>

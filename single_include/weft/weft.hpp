@@ -1453,6 +1453,8 @@ struct WEFT_TAGGED View;
 
 template <std::size_t Rows, auto... Fetches>
 class WEFT_TAGGED Frozen;
+template <std::size_t Rows, auto... Fetches>
+class WEFT_TAGGED StaticModel;
 
 }  // namespace weft
 
@@ -2300,7 +2302,9 @@ private:
 // threads or locks puts itself right before `fork` returns in the child. Nothing waits in the
 // parent, and no call pays for a check.
 
+#if !defined(_WIN32)
 #include <pthread.h>
+#endif
 
 #include <memory>
 #include <mutex>
@@ -2522,9 +2526,12 @@ join_process_wide() noexcept {
 
 #else
 
-[[gnu::visibility("default")]] inline constinit ProcessWide process_wide_state;
-
-inline ProcessWide& process_wide() noexcept { return process_wide_state; }
+/// It is never destroyed, since threads may use it until the process ends.
+[[gnu::visibility("default")]] inline ProcessWide& process_wide() noexcept {
+    alignas(ProcessWide) static std::byte memory[sizeof(ProcessWide)];
+    static ProcessWide* const state = new (memory) ProcessWide;
+    return *state;
+}
 
 #endif
 
@@ -2573,6 +2580,13 @@ private:
         AtFork* first = nullptr;
     };
 
+#if defined(_WIN32)
+    /// Nothing forks there.
+    static Registry& installed_registry() noexcept {
+        static Registry registry;
+        return registry;
+    }
+#else
     /// Each shared library has its own, as its handlers go when it is unloaded.
     [[gnu::visibility("hidden")]] static Registry& installed_registry() noexcept {
         static constinit Registry registry;
@@ -2587,6 +2601,7 @@ private:
             [] { registry.mutex.lock(); }, [] { registry.mutex.unlock(); }, in_child);
         return registry;
     }
+#endif
 
     void* owner_;
     void (*repair_)(void*) noexcept;
@@ -8571,6 +8586,13 @@ inline constexpr bool has_fused_multiply_add = true;
 inline constexpr bool has_fused_multiply_add = false;
 #endif
 
+/// A microcontroller has none. Its vectors keep their size, but each lane takes an instruction.
+#if defined(__arm__) && !defined(__ARM_NEON)
+inline constexpr bool has_vector_unit = false;
+#else
+inline constexpr bool has_vector_unit = true;
+#endif
+
 template <class T>
 inline constexpr int lanes_of = register_bytes / static_cast<int>(sizeof(T));
 
@@ -9321,10 +9343,10 @@ using Vector = typename VectorType<T, N>::type;
 
 /// The signed integer of `Bytes` bytes, or the widest there is.
 template <std::size_t Bytes>
-using Signed = std::conditional_t<
-    Bytes == 1, std::int8_t,
-    std::conditional_t<Bytes == 2, std::int16_t,
-                       std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+using Signed =
+    std::conditional_t<Bytes == 1, std::int8_t,
+                       std::conditional_t<Bytes == 2, std::int16_t,
+                                          std::conditional_t<Bytes == 4, int, std::int64_t>>>;
 
 /// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
 template <class T, int... I>
@@ -15569,6 +15591,8 @@ void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
 
 // ---- begin weft/ops/extent.hpp
 
+#include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <string_view>
 
@@ -15579,7 +15603,8 @@ namespace detail {
 template <class T>
 inline constexpr Index largest_index = std::numeric_limits<Index>::max();
 template <Integer T>
-inline constexpr Index largest_index<T> = std::numeric_limits<T>::max();
+inline constexpr Index largest_index<T> =
+    static_cast<Index>(std::min<std::int64_t>(std::numeric_limits<T>::max(), PTRDIFF_MAX));
 
 template <class T>
 inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;
@@ -20066,6 +20091,12 @@ struct InputGroup {
 template <class Input>
 struct WeightGroup {
     std::int8_t terms[group<Input>];
+
+    /// For a processor without vectors, whose groups are pairs.
+    [[gnu::always_inline]] friend Word operator*(const InputGroup<Input>& a,
+                                                 const WeightGroup& b) noexcept {
+        return static_cast<Word>(a.terms[0] * b.terms[0] + a.terms[1] * b.terms[1]);
+    }
 };
 
 /// A group of inputs in each lane.
@@ -20110,6 +20141,9 @@ template <class Input, class Raw>
     return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
 #elif defined(__ARM_FEATURE_DOTPROD)
     return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
+#elif defined(__wasm_simd128__)
+    using Pairs = native::Vector<short, 8>;
+    return sums + Raw(__builtin_wasm_dot_s_i32x4_i16x8(Pairs(inputs), Pairs(weights)));
 #else
     using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
     const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };
@@ -26217,15 +26251,44 @@ template <int Rows, int Vectors, class T, class A, class B>
     sums.store(job.sums[first], job.sums.stride);
 }
 
+/// Without a vector unit, a few sums fill the registers.
+template <class T, class A, class B>
+[[gnu::noinline]] void multiply_in_scalars(const PanelJob<T, A, B>& job, Index rows,
+                                           Index columns) noexcept {
+    for (Index row = 0; row < rows; ++row) {
+        const A* const a = job.a[row];
+        const A* const end = a + job.depth;
+        for (Index column = 0; column < columns; column += lanes_of<T>) {
+            T sums[std::size_t{lanes_of<T>}]{};
+            if constexpr (std::is_integral_v<T>) {
+#pragma GCC unroll 4
+                for (Index j = 0; j < lanes_of<T>; ++j) sums[j] = job.starts[column + j];
+            }
+            const B* b = job.b + column;
+            for (const A* factor = a; factor != end; ++factor, b += panel_width<T>) {
+#pragma GCC unroll 4
+                for (Index j = 0; j < lanes_of<T>; ++j) sums[j] += *factor * b[j];
+            }
+#pragma GCC unroll 4
+            for (Index j = 0; j < lanes_of<T>; ++j) job.sums[row][column + j] = sums[j];
+        }
+    }
+}
+
 /// Takes up to `tile_rows` rows.
 template <int Vectors, class T, class A, class B>
 [[gnu::noinline]] void multiply_panel(const PanelJob<T, A, B>& job, Index rows) noexcept {
-    if (rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0);
-    if constexpr (tile_rows > 4) {
-        if ((rows & 4) != 0) multiply_rows<4, Vectors>(job, 0);
+    if constexpr (!has_vector_unit) {
+        multiply_in_scalars(job, rows, Vectors * lanes_of<T>);
+    } else if (rows == tile_rows) {
+        multiply_rows<tile_rows, Vectors>(job, 0);
+    } else {
+        if constexpr (tile_rows > 4) {
+            if ((rows & 4) != 0) multiply_rows<4, Vectors>(job, 0);
+        }
+        if ((rows & 2) != 0) multiply_rows<2, Vectors>(job, rows & 4);
+        if ((rows & 1) != 0) multiply_rows<1, Vectors>(job, rows & 6);
     }
-    if ((rows & 2) != 0) multiply_rows<2, Vectors>(job, rows & 4);
-    if ((rows & 1) != 0) multiply_rows<1, Vectors>(job, rows & 6);
 }
 
 /// A single row takes this many panels at once, so that it does not wait for its own sums.
@@ -26281,7 +26344,8 @@ template <class T, class A, class B>
         for (Index row = 0, count = 0; row < rows.size; row += count) {
             count = next_tile_rows(rows.size - row);
             Index done = 0;
-            for (; rows.size == 1 && done + row_width <= strip.size; done += row_width)
+            for (; has_vector_unit && rows.size == 1 && done + row_width <= strip.size;
+                 done += row_width)
                 multiply_row(a, panels + done * b.depth, b.depth, b.starts_at(first + done),
                              sums + done);
             for (; done < strip.size; done += panel_width<T>) {
@@ -29079,24 +29143,25 @@ struct Model {
     struct Preparation
         : decltype(plan_preparation(std::make_index_sequence<places.prepared.count>{})){};
 
-    static void restart(std::byte* state, const Weights& weights) noexcept {
+    /// These take `Weights`, or a view of some.
+    static void restart(std::byte* state, const auto& weights) noexcept {
         std::copy_n(weights.values.data(), places.start_bytes, state);
         std::fill(state + places.start_bytes, state + places.state_bytes, std::byte{0});
     }
 
-    static void bind_variables(Frame<Plan>& frame, std::byte* state,
-                               const Weights& weights) noexcept {
+    static void bind_variables(Frame<Plan>& frame, std::byte* state, const auto& weights) noexcept {
         const std::byte* const prepared = weights.values.data();
         int slot = 0;
         for (const Storage storage : places.storage) {
             const Index offset = places.offsets[slot];
-            if (places.matrices.count > 0 && storage == Storage::matrix) {
-                frame.template bind<Place::variable>(
-                    slot++, weights.matrices[static_cast<std::size_t>(offset)].get());
-            } else {
-                frame.template bind<Place::variable>(
-                    slot++, (storage == Storage::prepared ? prepared : state) + offset);
+            const void* address = nullptr;
+            if constexpr (places.matrices.count > 0) {
+                if (storage == Storage::matrix)
+                    address = weights.matrices[static_cast<std::size_t>(offset)].get();
             }
+            if (storage != Storage::matrix)
+                address = (storage == Storage::prepared ? prepared : state) + offset;
+            frame.template bind<Place::variable>(slot++, address);
         }
     }
 
@@ -32191,12 +32256,18 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze` and `save_narrowed`.
+/// Opens a frozen model to `freeze`, `save_narrowed` and `save_prepared`.
 struct Access {
     template <class TheFrozen>
     struct Inside {
         using Specification = typename TheFrozen::Specification;
     };
+
+    /// Null if it has none that this code could use.
+    template <class TheFrozen>
+    static const Weights* weights_of(const TheFrozen& model) noexcept {
+        return model.target_ == TheFrozen::own_target ? model.weights_.get() : nullptr;
+    }
 
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {
@@ -32207,6 +32278,138 @@ struct Access {
 }  // namespace detail::frozen
 }  // namespace weft
 // ---- end weft/frozen/frozen.hpp
+// ---- begin weft/frozen/static_model.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+namespace detail::frozen {
+
+/// What stands before prepared weights, padded to `alignment`.
+struct PreparedHeader {
+    Hash layout = 0;
+    std::uint64_t seed = 0;
+};
+
+/// Equal where two builds lay a model's weights out alike. The ids of nodes would not do, since
+/// they differ between compilers.
+template <class TheModel>
+inline constexpr Hash layout_of = [] {
+    static_assert(detail::holds<(TheModel::places.matrices.count == 0)>,
+                  "weft: a StaticModel takes no narrow matrices; quantize the model instead");
+    constexpr int version = 1;  // Raise it when a kernel packs its weights otherwise.
+    Hash layout = 0;
+    const auto add = [&](auto... numbers) {
+        ((layout = mix(layout, static_cast<Hash>(numbers))), ...);
+    };
+    add(version, kernels::register_bytes, kernels::register_count, kernels::has_fused_multiply_add,
+        sizeof(kernels::integer::InputForAny), sizeof(kernels::integer::InputForSmall));
+    for (int v = 0; v < TheModel::variable_count; ++v) {
+        const ValueInfo& value = *TheModel::variables.at[v].node->value;
+        add(TheModel::places.offsets[v], value.static_bytes, value.element_bytes);
+    }
+    for (int i = 0; i < TheModel::graph.size; ++i)
+        add(hash_of(TheModel::graph.entries[i].node->label));
+    return layout;
+}();
+
+/// In place of a result of the model's own: only its size counts.
+template <class Fetch>
+struct CallersResult {
+    Index count = 0;
+
+    friend void give_sizes(CallersResult& result, const auto& frame) noexcept {
+        result.count = frame.template extents<typename Fetch::Shape>().count();
+    }
+    [[nodiscard]] typename Fetch::Element* data() const noexcept { return nullptr; }
+    [[nodiscard]] std::size_t size() const noexcept { return static_cast<std::size_t>(count); }
+};
+
+}  // namespace detail::frozen
+
+/// A `Frozen` for a microcontroller: it reads its weights where they lie, such as in flash, and all
+/// its memory is inside the object. Nothing here allocates, throws or takes a lock. One thread at a
+/// time uses it.
+template <std::size_t Rows, auto... Fetches>
+class StaticModel {
+    using Specification =
+        detail::frozen::Specification<Rows, std::remove_cv_t<decltype(Fetches)>...>;
+    using Model = typename Specification::TheModel;
+
+public:
+    /// For the state, the values between steps, and a copy of each input.
+    static constexpr std::size_t arena_bytes = Model::memory_bytes;
+
+    /// Takes what `save_prepared` wrote, which must outlast the model, and resets. It gives
+    /// `other_target`, and changes nothing, if that is of another model, vector unit or release.
+    Status load(std::string_view prepared) noexcept {
+        detail::frozen::PreparedHeader header;
+        const auto address = reinterpret_cast<std::uintptr_t>(prepared.data());
+        if (prepared.size() == detail::alignment + Model::places.prepared_bytes)
+            std::memcpy(&header, prepared.data(), sizeof header);
+        if (header.layout != detail::frozen::layout_of<Model> || address % detail::alignment != 0)
+            return {Status::Code::other_target};
+        weights_ = {std::as_bytes(std::span(prepared)).subspan(detail::alignment), header.seed};
+        reset();
+        return {};
+    }
+
+    /// `f(x = input, weft::into(y, output))`, with a buffer for each fetch. If the call fails, the
+    /// state is as it was.
+    template <class... Arguments>
+    Status operator()([[maybe_unused]] const Arguments&... arguments) noexcept {
+        using Call = detail::frozen::Call<Model, Arguments...>;
+        constexpr std::size_t buffers = (0U + ... + unsigned{detail::frozen::IsBuffer<Arguments>});
+        if constexpr (!Specification::is_sound) {
+        } else if constexpr (buffers != Model::fetch_count || Call::has_threads) {
+            static_assert(detail::holds<detail::never<Call>>,
+                          "weft: a StaticModel takes feeds, and a weft::into for each fetch");
+        } else if constexpr (decltype(Call::check())::value) {
+            if (weights_.values.data() == nullptr) return {Status::Code::no_weights};
+            detail::Frame<typename Model::Plan> frame;
+            auto results = results_of(std::make_index_sequence<Model::fetch_count>{});
+            Status status = Call::bind(frame, arena_, results, arguments...);
+            if (!status.ok()) return status;
+            Model::bind_variables(frame, arena_, weights_);
+            status = Model::Workspace::run(frame, arena_ + Model::places.state_bytes, weights_.seed,
+                                           draws_);
+            if (status.ok()) ++draws_;
+            return status;
+        }
+        return {};
+    }
+
+    /// Starts a new stream: the state and the random nodes go back to where they began.
+    void reset() noexcept {
+        draws_ = 0;
+        if (weights_.values.data() != nullptr) Model::restart(arena_, weights_);
+    }
+
+private:
+    struct Weights {
+        std::span<const std::byte> values;
+        std::uint64_t seed = 0;
+    };
+
+    template <std::size_t... I>
+    static auto results_of(std::index_sequence<I...>) noexcept {
+        return std::tuple<detail::frozen::CallersResult<typename Model::template Fetch<I>>...>{};
+    }
+
+    alignas(detail::alignment) std::byte arena_[arena_bytes > 0 ? arena_bytes : 1]{};
+    Weights weights_;
+    std::uint64_t draws_ = 0;
+};
+
+}  // namespace weft
+// ---- end weft/frozen/static_model.hpp
 // ---- begin weft/graph/assign.hpp
 
 namespace weft {
@@ -49023,6 +49226,7 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -49053,10 +49257,13 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 #include <system_error>
 
 #include <fcntl.h>
+#if defined(O_TMPFILE)
 #include <unistd.h>
+#endif
 
 // ---- begin weft/io/output_file.hpp
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <filesystem>
@@ -49066,16 +49273,180 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 #include <utility>
 
 #include <fcntl.h>
+
+// ---- begin weft/io/system.hpp
+
+// The calls on files that Windows spells differently. A failure leaves its cause in `errno`.
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include <fcntl.h>
+#if defined(_WIN32)
+#include <io.h>
+#else
+#include <sys/mman.h>
 #include <unistd.h>
+#endif
+
+// ---- begin weft/io/windows.hpp
+
+// <windows.h> has these, among thousands of macros that would clash with users' names. Other names
+// in C++ let it be included all the same.
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(_WIN32)
+
+static_assert(sizeof(void*) == 8, "weft: on Windows, build for 64 bits");
+
+namespace weft::detail::windows {
+
+inline constexpr std::uint32_t page_read_only = 2;
+inline constexpr std::uint32_t map_read = 4;
+inline constexpr std::uint32_t invariant_locale = 0x7f;
+inline constexpr std::uint32_t to_upper_case = 0x200;
+inline constexpr std::uint32_t forever = 0xffff'ffff;
+inline constexpr std::uint32_t wait_failed = 0xffff'ffff;
+
+void* create_file_mapping(std::intptr_t file, void* security, std::uint32_t protection,
+                          std::uint32_t size_high, std::uint32_t size_low,
+                          const wchar_t* name) noexcept asm("CreateFileMappingW");
+void* map_view_of_file(void* mapping, std::uint32_t access, std::uint32_t offset_high,
+                       std::uint32_t offset_low, std::size_t bytes) noexcept asm("MapViewOfFile");
+int unmap_view_of_file(const void* view) noexcept asm("UnmapViewOfFile");
+int virtual_unlock(void* first, std::size_t bytes) noexcept asm("VirtualUnlock");
+
+void* create_mutex(void* security, int is_owned, const char* name) noexcept asm("CreateMutexA");
+std::uint32_t wait_for(void* object, std::uint32_t milliseconds) noexcept
+    asm("WaitForSingleObject");
+int release_mutex(void* mutex) noexcept asm("ReleaseMutex");
+
+int map_string(std::uint32_t locale, std::uint32_t how, const wchar_t* from, int from_length,
+               wchar_t* to, int to_length) noexcept asm("LCMapStringW");
+
+int close_handle(void* handle) noexcept asm("CloseHandle");
+std::uint32_t last_error() noexcept asm("GetLastError");
+std::uint32_t current_process_id() noexcept asm("GetCurrentProcessId");
+
+}  // namespace weft::detail::windows
+
+#endif
+// ---- end weft/io/windows.hpp
+
+namespace weft::detail::files::system {
+
+#if defined(_WIN32)
+
+inline std::FILE* open_to_read(const std::filesystem::path& path) noexcept {
+    return ::_wfopen(path.c_str(), L"rbN");
+}
+
+inline bool seek(std::FILE* file, std::int64_t offset, int origin) noexcept {
+    return ::_fseeki64(file, offset, origin) == 0;
+}
+
+inline std::int64_t tell(std::FILE* file) noexcept { return ::_ftelli64(file); }
+
+inline std::shared_ptr<void> map(std::FILE* file, std::size_t bytes) {
+    void* const section = windows::create_file_mapping(::_get_osfhandle(::_fileno(file)), nullptr,
+                                                       windows::page_read_only, 0, 0, nullptr);
+    void* const view = section == nullptr
+                           ? nullptr
+                           : windows::map_view_of_file(section, windows::map_read, 0, 0, bytes);
+    if (section != nullptr) windows::close_handle(section);
+    errno = ENOMEM;
+    if (view == nullptr) return nullptr;
+    return {view, windows::unmap_view_of_file};
+}
+
+/// Unlocking pages that are not locked takes them out of the working set.
+inline void drop_pages(void* first, std::size_t bytes) noexcept {
+    windows::virtual_unlock(first, bytes);
+}
+
+inline int open_to_write(const std::filesystem::path& path, int flags) noexcept {
+    return ::_wopen(path.c_str(), flags | O_WRONLY | O_BINARY | O_NOINHERIT, 0600);
+}
+
+inline std::ptrdiff_t write(int file, const void* bytes, unsigned count) noexcept {
+    return ::_write(file, bytes, count);
+}
+
+inline bool sync(int file) noexcept { return ::_commit(file) == 0; }
+inline void close(int file) noexcept { ::_close(file); }
+
+/// NTFS journals names by itself.
+inline void sync_directory(const std::filesystem::path& /*directory*/) noexcept {}
+
+inline std::int64_t process_id() noexcept { return windows::current_process_id(); }
+inline bool prints_to_terminal() noexcept { return ::_isatty(::_fileno(stdout)) != 0; }
+
+#else
+
+inline std::FILE* open_to_read(const std::filesystem::path& path) noexcept {
+    return std::fopen(path.c_str(), "rb");
+}
+
+inline bool seek(std::FILE* file, std::int64_t offset, int origin) noexcept {
+    return ::fseeko(file, static_cast<::off_t>(offset), origin) == 0;
+}
+
+inline std::int64_t tell(std::FILE* file) noexcept { return ::ftello(file); }
+
+/// Null if it fails.
+inline std::shared_ptr<void> map(std::FILE* file, std::size_t bytes) {
+    void* const address = ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, ::fileno(file), 0);
+    if (address == MAP_FAILED) return nullptr;
+    return {address, [bytes](void* first) { ::munmap(first, bytes); }};
+}
+
+inline void drop_pages(void* first, std::size_t bytes) noexcept {
+    ::madvise(first, bytes, MADV_DONTNEED);
+}
+
+inline int open_to_write(const std::filesystem::path& path, int flags) noexcept {
+    return ::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+inline std::ptrdiff_t write(int file, const void* bytes, unsigned count) noexcept {
+    return ::write(file, bytes, count);
+}
+
+inline bool sync(int file) noexcept { return ::fsync(file) == 0; }
+inline void close(int file) noexcept { ::close(file); }
+
+/// Lets a new name outlast a power cut, where the file system can.
+inline void sync_directory(const std::filesystem::path& directory) noexcept {
+    const int descriptor = ::open(directory.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    ::fsync(descriptor);
+    ::close(descriptor);
+}
+
+inline std::int64_t process_id() noexcept { return ::getpid(); }
+inline bool prints_to_terminal() noexcept { return ::isatty(STDOUT_FILENO) != 0; }
+
+#endif
+
+}  // namespace weft::detail::files::system
+// ---- end weft/io/system.hpp
 
 namespace weft::detail::files {
 
 /// Throws the error that fits the cause, with the name of the file or directory.
 [[noreturn]] inline void cannot_write(const std::string& name, std::error_code cause) {
     const std::string message = "weft: \"" + name + "\" cannot be written: " + cause.message();
-    switch (cause.value()) {
+    switch (cause.default_error_condition().value()) {
         case ENOSPC:
+#if defined(EDQUOT)
         case EDQUOT:
+#endif
         case EFBIG:
         case EMFILE:
         case ENFILE:
@@ -49105,13 +49476,15 @@ public:
 
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
-    ~OutputFile() {
-        if (descriptor_ >= 0) ::close(descriptor_);
+    ~OutputFile() { close(); }
+
+    void close() noexcept {
+        if (descriptor_ >= 0) system::close(std::exchange(descriptor_, -1));
     }
 
     /// Call until it succeeds once. If it does not, `errno` says why.
     [[nodiscard]] bool try_open(const std::filesystem::path& path, int flags) noexcept {
-        descriptor_ = ::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666);
+        descriptor_ = system::open_to_write(path, flags);
         return descriptor_ >= 0;
     }
 
@@ -49128,15 +49501,15 @@ public:
     std::size_t write_some(std::span<const std::byte> bytes) const {
         // Some systems refuse 2 GB in one call.
         constexpr std::size_t most = std::size_t{1} << 30U;
-        const auto count =
-            ::write(descriptor_, bytes.data(), bytes.size() < most ? bytes.size() : most);
+        const auto count = system::write(descriptor_, bytes.data(),
+                                         static_cast<unsigned>(std::min(bytes.size(), most)));
         if (count < 0 && errno != EINTR) fail();
         return count < 0 ? 0 : static_cast<std::size_t>(count);
     }
 
     /// Blocks until what was written is on the disk.
     void sync() const {
-        while (::fsync(descriptor_) != 0) {
+        while (!system::sync(descriptor_)) {
             if (errno != EINTR) fail();
         }
     }
@@ -49183,7 +49556,9 @@ public:
 
     /// Discards what was not committed.
     ~AtomicFile() {
-        if (!draft_name_.empty()) ::unlink(draft_name_.c_str());
+        file_.close();
+        std::error_code ignored;
+        if (!draft_name_.empty()) std::filesystem::remove(draft_name_, ignored);
     }
 
     void write(std::span<const std::byte> bytes) {
@@ -49195,12 +49570,16 @@ public:
     /// Blocks until the content is on the disk, then gives it the name. Call it once.
     void commit() {
         file_.sync();
+#if defined(O_TMPFILE)
         if (draft_name_.empty()) name_draft([&](const auto& name) { return try_link(name); });
+#endif
+        file_.close();  // Windows renames no open file.
         std::error_code error;
         std::filesystem::rename(draft_name_, target_, error);
         if (error) file_.fail(error);
         draft_name_.clear();
-        sync_directory();
+        // The file is whole under its name by now, so a failure here is none of the write's.
+        system::sync_directory(target_.parent_path());
     }
 
     /// Whether a file has the name of a draft, such as a killed writer may leave.
@@ -49239,6 +49618,7 @@ private:
         return "/proc/self/fd/" + std::to_string(file_.descriptor());
     }
 
+#if defined(O_TMPFILE)
     [[nodiscard]] bool try_link(const std::filesystem::path& name) const {
         const std::filesystem::path unnamed = draft();
         if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
@@ -49247,24 +49627,16 @@ private:
         if (errno != EEXIST) file_.fail();
         return false;
     }
+#endif
 
     /// Offers names beside the target until `claim` gets one that no other writer has.
     void name_draft(auto claim) {
         static std::atomic<std::uint64_t> serial{0};
         while (draft_name_.empty()) {
             std::filesystem::path name = target_.parent_path() / draft_prefix;
-            name += std::to_string(::getpid()) + '-' + std::to_string(serial++) + ".tmp";
+            name += std::to_string(system::process_id()) + '-' + std::to_string(serial++) + ".tmp";
             if (claim(name)) draft_name_.swap(name);
         }
-    }
-
-    /// Lets the new name outlast a power cut. Some file systems cannot, and the file is whole
-    /// under its name by now, so a failure here is none of the write's.
-    void sync_directory() const {
-        const int directory = ::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-        if (directory < 0) return;
-        ::fsync(directory);
-        ::close(directory);
     }
 
     OutputFile file_;
@@ -49586,14 +49958,14 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
     const bool is_nested = split != std::string_view::npos;
 
     std::string text =
-        "// A checkpoint for weft::Frozen::load, written by weft::save_as_source.\n\n"
+        "// A model's weights, written by weft.\n\n"
         "#include <string_view>\n\n"
         "#pragma GCC diagnostic push\n"
         "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n";
     if (is_nested) text.append("namespace ").append(name.substr(0, split)).append(" {\n");
-    text.append("extern constinit const std::string_view ")
-        .append(name.substr(is_nested ? split + 2 : 0));
-    text += "{\n    \"";
+    const std::string own(name.substr(is_nested ? split + 2 : 0));
+    text +=
+        str_cat({"alignas(", Index{alignment}, ") static const char ", own, "_bytes[] =\n    \""});
     for (std::size_t i = 0; i < bytes.size(); ++i) {
         if (i > 0 && i % bytes_per_line == 0) text += "\"\n    \"";
         const int byte = std::to_integer<int>(bytes[i]);
@@ -49601,9 +49973,24 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
         for (const int digit : {byte / 64, byte / 8 % 8, byte % 8})
             text += static_cast<char>('0' + digit);
     }
-    text.append("\",\n    ").append(std::to_string(bytes.size())).append("};\n");
+    text += str_cat({"\";\nextern constinit const std::string_view ", own, "{", own, "_bytes, ",
+                     std::ssize(bytes), "};\n"});
     if (is_nested) text += "}\n";
     return text + "\n#pragma GCC diagnostic pop\n";
+}
+
+template <class Later = OnDemand>
+void write_source(std::span<const std::byte> bytes, const std::filesystem::path& path,
+                  std::string_view name) {
+    if (!is_qualified_name(name)) {
+        throw InvalidArgumentError("weft: " + checkpoint::title_of(path) + " cannot be written: " +
+                                   files::json_string(name) + " is no name for a C++ variable");
+    }
+    const std::string text = source_text(bytes, name);
+    files::make_directories(path.parent_path());
+    Deferred<files::AtomicFile<>, Later> file(path);
+    file.write(files::bytes_of(text));
+    file.commit();
 }
 
 /// Keeps only the variables named in `wanted`, unless it `takes_all`.
@@ -49611,23 +49998,14 @@ template <class Later = OnDemand>
 void save_source(const checkpoint::Subject& session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
     const std::string title = checkpoint::title_of(path);
-    if (!is_qualified_name(name)) {
-        throw InvalidArgumentError("weft: " + title + " cannot be written: " +
-                                   files::json_string(name) + " is no name for a C++ variable");
-    }
     Deferred<std::vector<checkpoint::SavedVariable>, Later> kept;
     for (const checkpoint::SavedVariable& variable : session.variables) {
         if (takes_all || std::find(wanted.begin(), wanted.end(), variable.name) != wanted.end())
             kept.push_back(variable);
     }
-    const std::string text = source_text(
+    write_source(
         Deferred<checkpoint::Snapshot<>, Later>(session.with(kept), {}, title).image().joined(),
-        name);
-
-    files::make_directories(path.parent_path());
-    Deferred<files::AtomicFile<>, Later> file(path);
-    file.write(files::bytes_of(text));
-    file.commit();
+        path, name);
 }
 
 }  // namespace detail::frozen
@@ -49646,6 +50024,28 @@ void save_as_source(const Session<Roots...>& session, const std::filesystem::pat
     }(detail::upstream_variables<Fetches...>());
 }
 
+/// Writes a model's weights as its calls read them, for `StaticModel::load`. The C++ source file
+/// defines `extern const std::string_view name`. It fits only the same vector unit and release of
+/// weft, so make it while building. Raises `FailedPreconditionError` for a model without weights.
+/// Allocates and blocks.
+template <std::size_t Rows, auto... Fetches>
+void save_prepared(const Frozen<Rows, Fetches...>& model, const std::filesystem::path& path,
+                   std::string_view name) {
+    namespace frozen = detail::frozen;
+    using Model =
+        typename frozen::Access::Inside<Frozen<Rows, Fetches...>>::Specification::TheModel;
+    const frozen::Weights* const weights = frozen::Access::weights_of(model);
+    if (weights == nullptr)
+        throw FailedPreconditionError(Status{Status::Code::no_weights}.message());
+
+    const frozen::PreparedHeader header{frozen::layout_of<Model>, weights->seed};
+    std::vector<std::byte> bytes(detail::alignment + Model::places.prepared_bytes);
+    std::memcpy(bytes.data(), &header, sizeof header);
+    std::copy_n(weights->values.data(), Model::places.prepared_bytes,
+                bytes.data() + detail::alignment);
+    frozen::write_source(bytes, path, name);
+}
+
 }  // namespace weft
 // ---- end weft/frozen/save_as_source.hpp
 // ---- begin weft/frozen/save_narrowed.hpp
@@ -49655,16 +50055,10 @@ void save_as_source(const Session<Roots...>& session, const std::filesystem::pat
 
 // ---- begin weft/io/mapped_file.hpp
 
-#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <string_view>
-#include <system_error>
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 // ---- begin weft/io/raw_file.hpp
 
@@ -49689,10 +50083,10 @@ public:
         const auto status = std::filesystem::status(path, error);
         if (error) cannot_open(error);
         if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
-        file_.reset(std::fopen(name_.c_str(), "rb"));
+        file_.reset(system::open_to_read(path));
         if (!file_) cannot_open({errno, std::generic_category()});
         // Measured through the handle, since a writer may have replaced the file meanwhile.
-        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
+        const auto end = system::seek(file_.get(), 0, SEEK_END) ? system::tell(file_.get()) : -1;
         if (end < 0) cannot_read();
         size_ = static_cast<std::uint64_t>(end);
         rewind();
@@ -49709,9 +50103,17 @@ public:
 
     /// `offset` is at most the size.
     void seek(std::uint64_t offset) {
-        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
+        if (!system::seek(file_.get(), static_cast<std::int64_t>(offset), SEEK_SET)) cannot_read();
     }
     void rewind() { seek(0); }
+
+    /// All of a file that is not empty. The mapping outlasts this object.
+    [[nodiscard]] std::shared_ptr<void> map() const {
+        auto mapping = system::map(file_.get(), static_cast<std::size_t>(size_));
+        if (mapping) return mapping;
+        const std::error_code error(errno, std::generic_category());
+        fail<FailedPreconditionError>("cannot be read: " + error.message());
+    }
 
     /// What errors call the file.
     [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }
@@ -49763,7 +50165,8 @@ namespace weft::io {
 /// and keeps the mapping for as long as it needs it. It makes its other weights with no second
 /// copy.
 ///
-/// The file must not be changed meanwhile. It may be replaced or removed. Thread-safe.
+/// The file must not be changed meanwhile. Except on Windows, it may be replaced or removed.
+/// Thread-safe.
 class MappedFile : public std::string_view {
 public:
     /// Raises as `read_npy` does for a file that cannot be read. Blocks and allocates.
@@ -49772,17 +50175,8 @@ public:
         const detail::files::RawFile file(path);
         const auto bytes = static_cast<std::size_t>(file.size());
         if (bytes == 0) return;
-
-        const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-        void* const address = descriptor < 0
-                                  ? MAP_FAILED
-                                  : ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        const std::error_code error(errno, std::generic_category());
-        if (descriptor >= 0) ::close(descriptor);
-        if (address == MAP_FAILED)
-            file.fail<FailedPreconditionError>("cannot be read: " + error.message());
-        mapping_.reset(address, [bytes](void* first) { ::munmap(first, bytes); });
-        std::string_view::operator=({static_cast<const char*>(address), bytes});
+        mapping_ = file.map();
+        std::string_view::operator=({static_cast<const char*>(mapping_.get()), bytes});
     }
 
     MappedFile(detail::InProgram, std::string_view bytes) noexcept : std::string_view(bytes) {}
@@ -49798,7 +50192,7 @@ private:
 
     /// They are read again when they are needed.
     friend void drop_pages(const MappedFile& file) noexcept {
-        if (file.mapping_) ::madvise(file.mapping_.get(), file.size(), MADV_DONTNEED);
+        if (file.mapping_) detail::files::system::drop_pages(file.mapping_.get(), file.size());
     }
 
     std::shared_ptr<void> mapping_;
@@ -50033,14 +50427,21 @@ struct CsvFile {
 #include <cstddef>
 #include <cstring>
 #include <cwctype>
+#include <filesystem>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#if defined(__APPLE__)
+#include <xlocale.h>
+#endif
+
 // ---- begin weft/io/transcoder.hpp
 
+#if __has_include(<iconv.h>)
 #include <iconv.h>
+#endif
 
 #include <cerrno>
 #include <cstddef>
@@ -50049,6 +50450,8 @@ struct CsvFile {
 #include <string_view>
 
 namespace weft::detail::files {
+
+#if __has_include(<iconv.h>)
 
 /// Converts text between two encodings that `iconv` knows by name.
 class Transcoder {
@@ -50081,6 +50484,21 @@ public:
 private:
     ::iconv_t handle_;
 };
+
+#else
+
+/// MinGW comes without `iconv`.
+struct Transcoder {
+    Transcoder(const char* from, const char* /*to*/) {
+        raise<FailedPreconditionError>(
+            {"weft: this program was built without iconv, and cannot "
+             "decode ",
+             from, "; save the file as UTF-8"});
+    }
+    static bool convert(std::string_view& /*bytes*/, std::string& /*text*/) { return false; }
+};
+
+#endif
 
 }  // namespace weft::detail::files
 // ---- end weft/io/transcoder.hpp
@@ -50134,6 +50552,30 @@ constexpr bool is_one_of(std::string_view text, std::initializer_list<std::strin
     });
 }
 
+template <class = OnDemand>
+std::wstring upper_case(std::string_view utf8) {
+#if defined(_WIN32)
+    std::wstring text = std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).native();
+    const auto length = static_cast<int>(text.size());
+    windows::map_string(windows::invariant_locale, windows::to_upper_case, text.data(), length,
+                        text.data(), length);
+#else
+    std::string bytes;
+    files::Transcoder("UTF-8", "WCHAR_T").convert(utf8, bytes);
+    std::wstring text(bytes.size() / sizeof(wchar_t), L' ');
+    std::memcpy(text.data(), bytes.data(), bytes.size());
+
+    // A system without this locale folds only ASCII.
+    static const ::locale_t locale = [] {
+        const ::locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return unicode != nullptr ? unicode : ::newlocale(LC_CTYPE_MASK, "C", nullptr);
+    }();
+    for (wchar_t& letter : text)
+        letter = static_cast<wchar_t>(::towupper_l(static_cast<std::wint_t>(letter), locale));
+#endif
+    return text;
+}
+
 /// Equal for names that differ only in letter case, width or spacing.
 template <class = OnDemand>
 std::wstring folded(std::string_view name) {
@@ -50143,22 +50585,11 @@ std::wstring folded(std::string_view name) {
         if (space == 0 || !spaced.ends_with(' ')) spaced += space == 0 ? name[0] : ' ';
         name.remove_prefix(std::max<std::size_t>(space, 1));
     }
-    spaced = files::repaired_utf8(spaced);
-    std::string_view unread = spaced;
-    std::string bytes;
-    files::Transcoder("UTF-8", "WCHAR_T").convert(unread, bytes);
-    std::wstring key(bytes.size() / sizeof(wchar_t), L' ');
-    std::memcpy(key.data(), bytes.data(), bytes.size());
-
-    // A system without this locale folds only ASCII.
-    static const ::locale_t locale = [] {
-        const ::locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        return unicode != nullptr ? unicode : ::newlocale(LC_CTYPE_MASK, "C", nullptr);
-    }();
+    std::wstring key = upper_case(files::repaired_utf8(spaced));
     for (wchar_t& letter : key) {
         // East Asian keyboards type ASCII in a full-width form.
         if (letter >= L'！' && letter <= L'～') letter -= L'！' - L'!';
-        letter = static_cast<wchar_t>(::towupper_l(static_cast<std::wint_t>(letter), locale));
+        if (letter >= L'a' && letter <= L'z') letter -= L'a' - L'A';
     }
     for (std::size_t at = 0; (at = key.find(L'ß', at)) != key.npos;) key.replace(at, 1, L"SS");
     return key;
@@ -51156,9 +51587,17 @@ template <class Later = detail::OnDemand>
 #include <string_view>
 #include <system_error>
 
+#if defined(__APPLE__)
+#include <xlocale.h>
+#endif
+
 namespace weft::detail::csv {
 
 /// What `std::from_chars` would make of all of `text`. libc++ lacks it for reals before version 20.
+template <std::floating_point T>
+std::optional<T> parse_through_c(std::string_view text);
+
+#if !defined(_WIN32)
 template <std::floating_point T>
 std::optional<T> parse_through_c(std::string_view text) {
     // C also takes a plus, spaces and hexadecimal.
@@ -51178,6 +51617,7 @@ std::optional<T> parse_through_c(std::string_view text) {
     if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
     return value;
 }
+#endif
 
 /// All of `text` as C++ would write a `T`, if it is that.
 template <Number T>
@@ -55867,11 +56307,14 @@ public:
 
 #include <cerrno>
 #include <filesystem>
+#include <string>
 #include <system_error>
 
+#if !defined(_WIN32)
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+#endif
 
 namespace weft::detail::files {
 
@@ -55879,6 +56322,34 @@ namespace weft::detail::files {
 /// file behind, and the system releases it if the process is killed.
 class DirectoryLock {
 public:
+    DirectoryLock(const DirectoryLock&) = delete;
+    DirectoryLock& operator=(const DirectoryLock&) = delete;
+
+#if defined(_WIN32)
+    /// A directory cannot be locked there, so this takes a mutex that is named after it.
+    explicit DirectoryLock(const std::filesystem::path& directory) {
+        std::error_code error;
+        std::string path = std::filesystem::canonical(directory, error).generic_string();
+        if (error) cannot_write(directory.string(), error);
+        for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
+        const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
+        mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
+        if (mutex_ != nullptr &&
+            windows::wait_for(mutex_, windows::forever) != windows::wait_failed)
+            return;
+        error.assign(static_cast<int>(windows::last_error()), std::system_category());
+        if (mutex_ != nullptr) windows::close_handle(mutex_);
+        cannot_write(directory.string(), error);
+    }
+
+    ~DirectoryLock() {
+        windows::release_mutex(mutex_);
+        windows::close_handle(mutex_);
+    }
+
+private:
+    void* mutex_ = nullptr;
+#else
     explicit DirectoryLock(const std::filesystem::path& directory)
         : descriptor_(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
         while (descriptor_ < 0 || ::flock(descriptor_, LOCK_EX) != 0) {
@@ -55889,9 +56360,6 @@ public:
         }
     }
 
-    DirectoryLock(const DirectoryLock&) = delete;
-    DirectoryLock& operator=(const DirectoryLock&) = delete;
-
     /// Closing alone would leave it held by a child that was forked meanwhile.
     ~DirectoryLock() {
         ::flock(descriptor_, LOCK_UN);
@@ -55900,6 +56368,7 @@ public:
 
 private:
     int descriptor_;
+#endif
 };
 
 }  // namespace weft::detail::files
@@ -57327,15 +57796,13 @@ private:
 #include <optional>
 #include <string>
 
-#include <unistd.h>
-
 namespace weft::detail {
 
 /// Lines on standard output, and below them a bar that only a terminal gets.
 class ProgressBar {
 public:
     explicit ProgressBar(bool is_quiet) noexcept
-        : is_quiet_(is_quiet), draws_(!is_quiet && isatty(STDOUT_FILENO) != 0) {}
+        : is_quiet_(is_quiet), draws_(!is_quiet && files::system::prints_to_terminal()) {}
 
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;

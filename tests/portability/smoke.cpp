@@ -101,10 +101,18 @@ void images_train_save_and_freeze(const std::filesystem::path& folder) {
     const Weights after = read(session, image_weights);
     require_descent(before, after, loss);
 
-    weft::save(session, folder / "smoke.safetensors");
+    const std::filesystem::path file = folder / u8"Gewichte für 猫.safetensors";
     weft::Session<image_step> restored;
-    weft::restore(restored, folder / "smoke.safetensors");
+    weft::save(restored, file);
+    weft::save(session, file);
+    weft::restore(restored, file);
     require(read(restored, image_weights) == after, "a checkpoint changed the weights");
+
+    weft::CheckpointDirectory newest{folder / u8"résumé", 1};
+    for (int i = 0; i < 2; ++i) newest.save(session);
+    restored.initialize();
+    newest.restore_latest(restored);
+    require(read(restored, image_weights) == after, "the latest checkpoint is another");
 
     auto frozen = weft::freeze<1>(restored, logits);
     const std::vector<float> image = wave(smoke::side * smoke::side * 3);
@@ -112,6 +120,12 @@ void images_train_save_and_freeze(const std::filesystem::path& folder) {
     const Numbers wanted = smoke::logits_of(widen(image), after);
     for (std::size_t i = 0; i < smoke::classes; ++i)
         require_near(got[i], wanted[i], "a frozen logit");
+
+    decltype(frozen) loaded;
+    require(loaded.load(weft::io::MappedFile(file)).ok() && widen(loaded(images = image)) == got,
+            "a mapped checkpoint gave other logits");
+    require_error<weft::NotFoundError>([&] { weft::restore(restored, folder / u8"犬"); },
+                                       "restoring nothing");
 }
 
 constexpr auto sequences =
@@ -190,9 +204,11 @@ void describe_build() {
 
 int main(int argc, char** argv) try {
     require(argc == 2, "usage: smoke FOLDER_FOR_ITS_FILES");
-    images_train_save_and_freeze(argv[1]);
+    const std::filesystem::path folder = std::filesystem::path(argv[1]) / u8"данные é";
+    std::filesystem::create_directories(folder);
+    images_train_save_and_freeze(folder);
     sequences_train();
-    numbers_flow_and_threads_stop(argv[1]);
+    numbers_flow_and_threads_stop(folder);
     describe_build();
 } catch (const std::exception& error) {
     std::cerr << "smoke: " << error.what() << '\n';

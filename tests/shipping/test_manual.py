@@ -62,7 +62,12 @@ class Manual(unittest.TestCase):
         np.save(cls.folder / "images.npy", IMAGES)
         (cls.folder / "toolchain.cmake").write_text(TOOLCHAIN)
 
+        # The commands split this at spaces, which the folder's own path has.
+        (prefix / "include/boost").symlink_to("/usr/include/boost")
+        headers = "-Iprefix/include " + run("pkg-config", "--cflags", "eigen3")
+
         environment = os.environ | {
+            "HEADERS": headers,
             "PATH": f"{prefix}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "CMAKE_PREFIX_PATH": str(prefix),
             "CMAKE_TOOLCHAIN_FILE": str(cls.folder / "toolchain.cmake"),

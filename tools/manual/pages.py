@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FENCE = re.compile(r"( *)(`{3,}|~{3,}) *(\S*)")
-FILE_NAME = re.compile(r"(?://|#) ([\w/]+\.(?:c|cpp|hpp|py|txt))")
+FILE_NAME = re.compile(r"(?://|#) ([\w/]+\.(?:c|cpp|hpp|mjs|py|txt))")
 HEADING = re.compile(r"#{1,6} +(.*)")
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from pages import Block, Page
 
 CPP = "cpp"
-OTHER_LANGUAGES = {"c", "sh", "cmake", "python", "yaml", "json", "make"}
+OTHER_LANGUAGES = {"c", "js", "sh", "cmake", "python", "yaml", "json", "make"}
 LOOKS_LIKE_CPP = re.compile(r"^\s*#include|[;{]\s*(//.*)?$")
 PRINTS = re.compile(r"// Prints: (.*)")
 NOT_CODE = re.compile(r"\"(?:\\.|[^\"\\])*\"|//.*")

@@ -60,6 +60,8 @@ struct WEFT_TAGGED View;
 
 template <std::size_t Rows, auto... Fetches>
 class WEFT_TAGGED Frozen;
+template <std::size_t Rows, auto... Fetches>
+class WEFT_TAGGED StaticModel;
 
 }  // namespace weft
 

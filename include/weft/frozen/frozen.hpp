@@ -329,12 +329,18 @@ private:
 
 namespace detail::frozen {
 
-/// Opens a frozen model to `freeze` and `save_narrowed`.
+/// Opens a frozen model to `freeze`, `save_narrowed` and `save_prepared`.
 struct Access {
     template <class TheFrozen>
     struct Inside {
         using Specification = typename TheFrozen::Specification;
     };
+
+    /// Null if it has none that this code could use.
+    template <class TheFrozen>
+    static const Weights* weights_of(const TheFrozen& model) noexcept {
+        return model.target_ == TheFrozen::own_target ? model.weights_.get() : nullptr;
+    }
 
     template <class TheFrozen>
     static TheFrozen make(std::unique_ptr<Weights> weights) {

@@ -168,24 +168,25 @@ struct Model {
     struct Preparation
         : decltype(plan_preparation(std::make_index_sequence<places.prepared.count>{})){};
 
-    static void restart(std::byte* state, const Weights& weights) noexcept {
+    /// These take `Weights`, or a view of some.
+    static void restart(std::byte* state, const auto& weights) noexcept {
         std::copy_n(weights.values.data(), places.start_bytes, state);
         std::fill(state + places.start_bytes, state + places.state_bytes, std::byte{0});
     }
 
-    static void bind_variables(Frame<Plan>& frame, std::byte* state,
-                               const Weights& weights) noexcept {
+    static void bind_variables(Frame<Plan>& frame, std::byte* state, const auto& weights) noexcept {
         const std::byte* const prepared = weights.values.data();
         int slot = 0;
         for (const Storage storage : places.storage) {
             const Index offset = places.offsets[slot];
-            if (places.matrices.count > 0 && storage == Storage::matrix) {
-                frame.template bind<Place::variable>(
-                    slot++, weights.matrices[static_cast<std::size_t>(offset)].get());
-            } else {
-                frame.template bind<Place::variable>(
-                    slot++, (storage == Storage::prepared ? prepared : state) + offset);
+            const void* address = nullptr;
+            if constexpr (places.matrices.count > 0) {
+                if (storage == Storage::matrix)
+                    address = weights.matrices[static_cast<std::size_t>(offset)].get();
             }
+            if (storage != Storage::matrix)
+                address = (storage == Storage::prepared ? prepared : state) + offset;
+            frame.template bind<Place::variable>(slot++, address);
         }
     }
 

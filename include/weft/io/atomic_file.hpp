@@ -11,11 +11,14 @@
 #include <system_error>
 
 #include <fcntl.h>
+#if defined(O_TMPFILE)
 #include <unistd.h>
+#endif
 
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/system.hpp>
 
 namespace weft::detail::files {
 
@@ -47,7 +50,9 @@ public:
 
     /// Discards what was not committed.
     ~AtomicFile() {
-        if (!draft_name_.empty()) ::unlink(draft_name_.c_str());
+        file_.close();
+        std::error_code ignored;
+        if (!draft_name_.empty()) std::filesystem::remove(draft_name_, ignored);
     }
 
     void write(std::span<const std::byte> bytes) {
@@ -59,12 +64,16 @@ public:
     /// Blocks until the content is on the disk, then gives it the name. Call it once.
     void commit() {
         file_.sync();
+#if defined(O_TMPFILE)
         if (draft_name_.empty()) name_draft([&](const auto& name) { return try_link(name); });
+#endif
+        file_.close();  // Windows renames no open file.
         std::error_code error;
         std::filesystem::rename(draft_name_, target_, error);
         if (error) file_.fail(error);
         draft_name_.clear();
-        sync_directory();
+        // The file is whole under its name by now, so a failure here is none of the write's.
+        system::sync_directory(target_.parent_path());
     }
 
     /// Whether a file has the name of a draft, such as a killed writer may leave.
@@ -103,6 +112,7 @@ private:
         return "/proc/self/fd/" + std::to_string(file_.descriptor());
     }
 
+#if defined(O_TMPFILE)
     [[nodiscard]] bool try_link(const std::filesystem::path& name) const {
         const std::filesystem::path unnamed = draft();
         if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
@@ -111,24 +121,16 @@ private:
         if (errno != EEXIST) file_.fail();
         return false;
     }
+#endif
 
     /// Offers names beside the target until `claim` gets one that no other writer has.
     void name_draft(auto claim) {
         static std::atomic<std::uint64_t> serial{0};
         while (draft_name_.empty()) {
             std::filesystem::path name = target_.parent_path() / draft_prefix;
-            name += std::to_string(::getpid()) + '-' + std::to_string(serial++) + ".tmp";
+            name += std::to_string(system::process_id()) + '-' + std::to_string(serial++) + ".tmp";
             if (claim(name)) draft_name_.swap(name);
         }
-    }
-
-    /// Lets the new name outlast a power cut. Some file systems cannot, and the file is whole
-    /// under its name by now, so a failure here is none of the write's.
-    void sync_directory() const {
-        const int directory = ::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-        if (directory < 0) return;
-        ::fsync(directory);
-        ::close(directory);
     }
 
     OutputFile file_;

@@ -2,13 +2,18 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <string>
 #include <system_error>
 
+#if !defined(_WIN32)
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+#endif
 
+#include <weft/core/hash.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/windows.hpp>
 
 namespace weft::detail::files {
 
@@ -16,6 +21,34 @@ namespace weft::detail::files {
 /// file behind, and the system releases it if the process is killed.
 class DirectoryLock {
 public:
+    DirectoryLock(const DirectoryLock&) = delete;
+    DirectoryLock& operator=(const DirectoryLock&) = delete;
+
+#if defined(_WIN32)
+    /// A directory cannot be locked there, so this takes a mutex that is named after it.
+    explicit DirectoryLock(const std::filesystem::path& directory) {
+        std::error_code error;
+        std::string path = std::filesystem::canonical(directory, error).generic_string();
+        if (error) cannot_write(directory.string(), error);
+        for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
+        const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
+        mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
+        if (mutex_ != nullptr &&
+            windows::wait_for(mutex_, windows::forever) != windows::wait_failed)
+            return;
+        error.assign(static_cast<int>(windows::last_error()), std::system_category());
+        if (mutex_ != nullptr) windows::close_handle(mutex_);
+        cannot_write(directory.string(), error);
+    }
+
+    ~DirectoryLock() {
+        windows::release_mutex(mutex_);
+        windows::close_handle(mutex_);
+    }
+
+private:
+    void* mutex_ = nullptr;
+#else
     explicit DirectoryLock(const std::filesystem::path& directory)
         : descriptor_(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
         while (descriptor_ < 0 || ::flock(descriptor_, LOCK_EX) != 0) {
@@ -26,9 +59,6 @@ public:
         }
     }
 
-    DirectoryLock(const DirectoryLock&) = delete;
-    DirectoryLock& operator=(const DirectoryLock&) = delete;
-
     /// Closing alone would leave it held by a child that was forked meanwhile.
     ~DirectoryLock() {
         ::flock(descriptor_, LOCK_UN);
@@ -37,6 +67,7 @@ public:
 
 private:
     int descriptor_;
+#endif
 };
 
 }  // namespace weft::detail::files

@@ -1,18 +1,12 @@
 #pragma once
 
-#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <string_view>
-#include <system_error>
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <weft/core/errors.hpp>
 #include <weft/io/raw_file.hpp>
+#include <weft/io/system.hpp>
 
 namespace weft::detail {
 
@@ -30,7 +24,8 @@ namespace weft::io {
 /// and keeps the mapping for as long as it needs it. It makes its other weights with no second
 /// copy.
 ///
-/// The file must not be changed meanwhile. It may be replaced or removed. Thread-safe.
+/// The file must not be changed meanwhile. Except on Windows, it may be replaced or removed.
+/// Thread-safe.
 class MappedFile : public std::string_view {
 public:
     /// Raises as `read_npy` does for a file that cannot be read. Blocks and allocates.
@@ -39,17 +34,8 @@ public:
         const detail::files::RawFile file(path);
         const auto bytes = static_cast<std::size_t>(file.size());
         if (bytes == 0) return;
-
-        const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-        void* const address = descriptor < 0
-                                  ? MAP_FAILED
-                                  : ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        const std::error_code error(errno, std::generic_category());
-        if (descriptor >= 0) ::close(descriptor);
-        if (address == MAP_FAILED)
-            file.fail<FailedPreconditionError>("cannot be read: " + error.message());
-        mapping_.reset(address, [bytes](void* first) { ::munmap(first, bytes); });
-        std::string_view::operator=({static_cast<const char*>(address), bytes});
+        mapping_ = file.map();
+        std::string_view::operator=({static_cast<const char*>(mapping_.get()), bytes});
     }
 
     MappedFile(detail::InProgram, std::string_view bytes) noexcept : std::string_view(bytes) {}
@@ -65,7 +51,7 @@ private:
 
     /// They are read again when they are needed.
     friend void drop_pages(const MappedFile& file) noexcept {
-        if (file.mapping_) ::madvise(file.mapping_.get(), file.size(), MADV_DONTNEED);
+        if (file.mapping_) detail::files::system::drop_pages(file.mapping_.get(), file.size());
     }
 
     std::shared_ptr<void> mapping_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <filesystem>
@@ -9,18 +10,20 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <weft/core/errors.hpp>
+#include <weft/io/system.hpp>
 
 namespace weft::detail::files {
 
 /// Throws the error that fits the cause, with the name of the file or directory.
 [[noreturn]] inline void cannot_write(const std::string& name, std::error_code cause) {
     const std::string message = "weft: \"" + name + "\" cannot be written: " + cause.message();
-    switch (cause.value()) {
+    switch (cause.default_error_condition().value()) {
         case ENOSPC:
+#if defined(EDQUOT)
         case EDQUOT:
+#endif
         case EFBIG:
         case EMFILE:
         case ENFILE:
@@ -50,13 +53,15 @@ public:
 
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
-    ~OutputFile() {
-        if (descriptor_ >= 0) ::close(descriptor_);
+    ~OutputFile() { close(); }
+
+    void close() noexcept {
+        if (descriptor_ >= 0) system::close(std::exchange(descriptor_, -1));
     }
 
     /// Call until it succeeds once. If it does not, `errno` says why.
     [[nodiscard]] bool try_open(const std::filesystem::path& path, int flags) noexcept {
-        descriptor_ = ::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666);
+        descriptor_ = system::open_to_write(path, flags);
         return descriptor_ >= 0;
     }
 
@@ -73,15 +78,15 @@ public:
     std::size_t write_some(std::span<const std::byte> bytes) const {
         // Some systems refuse 2 GB in one call.
         constexpr std::size_t most = std::size_t{1} << 30U;
-        const auto count =
-            ::write(descriptor_, bytes.data(), bytes.size() < most ? bytes.size() : most);
+        const auto count = system::write(descriptor_, bytes.data(),
+                                         static_cast<unsigned>(std::min(bytes.size(), most)));
         if (count < 0 && errno != EINTR) fail();
         return count < 0 ? 0 : static_cast<std::size_t>(count);
     }
 
     /// Blocks until what was written is on the disk.
     void sync() const {
-        while (::fsync(descriptor_) != 0) {
+        while (!system::sync(descriptor_)) {
             if (errno != EINTR) fail();
         }
     }

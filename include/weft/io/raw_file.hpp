@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include <weft/core/errors.hpp>
+#include <weft/io/system.hpp>
 
 namespace weft::detail::files {
 
@@ -23,10 +24,10 @@ public:
         const auto status = std::filesystem::status(path, error);
         if (error) cannot_open(error);
         if (!is_regular_file(status)) fail<InvalidArgumentError>("is not a regular file");
-        file_.reset(std::fopen(name_.c_str(), "rb"));
+        file_.reset(system::open_to_read(path));
         if (!file_) cannot_open({errno, std::generic_category()});
         // Measured through the handle, since a writer may have replaced the file meanwhile.
-        const long end = std::fseek(file_.get(), 0, SEEK_END) == 0 ? std::ftell(file_.get()) : -1;
+        const auto end = system::seek(file_.get(), 0, SEEK_END) ? system::tell(file_.get()) : -1;
         if (end < 0) cannot_read();
         size_ = static_cast<std::uint64_t>(end);
         rewind();
@@ -43,9 +44,17 @@ public:
 
     /// `offset` is at most the size.
     void seek(std::uint64_t offset) {
-        if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) cannot_read();
+        if (!system::seek(file_.get(), static_cast<std::int64_t>(offset), SEEK_SET)) cannot_read();
     }
     void rewind() { seek(0); }
+
+    /// All of a file that is not empty. The mapping outlasts this object.
+    [[nodiscard]] std::shared_ptr<void> map() const {
+        auto mapping = system::map(file_.get(), static_cast<std::size_t>(size_));
+        if (mapping) return mapping;
+        const std::error_code error(errno, std::generic_category());
+        fail<FailedPreconditionError>("cannot be read: " + error.message());
+    }
 
     /// What errors call the file.
     [[nodiscard]] std::string subject() const { return '"' + name_ + '"'; }

@@ -1,6 +1,8 @@
 #pragma once
 
+#if __has_include(<iconv.h>)
 #include <iconv.h>
+#endif
 
 #include <cerrno>
 #include <cstddef>
@@ -11,6 +13,8 @@
 #include <weft/core/errors.hpp>
 
 namespace weft::detail::files {
+
+#if __has_include(<iconv.h>)
 
 /// Converts text between two encodings that `iconv` knows by name.
 class Transcoder {
@@ -43,5 +47,20 @@ public:
 private:
     ::iconv_t handle_;
 };
+
+#else
+
+/// MinGW comes without `iconv`.
+struct Transcoder {
+    Transcoder(const char* from, const char* /*to*/) {
+        raise<FailedPreconditionError>(
+            {"weft: this program was built without iconv, and cannot "
+             "decode ",
+             from, "; save the file as UTF-8"});
+    }
+    static bool convert(std::string_view& /*bytes*/, std::string& /*text*/) { return false; }
+};
+
+#endif
 
 }  // namespace weft::detail::files

@@ -166,6 +166,6 @@ using Model = std::unique_ptr<detail::library::AnyModel>;
 
 /// A C library or a Python package calls this for each model that it makes. Define it in a source
 /// of `weft_add_library` or `weft_add_python_package`.
-[[gnu::visibility("hidden")]] Model create();
+Model create();
 
 }  // namespace weft::library

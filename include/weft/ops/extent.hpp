@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <string_view>
 
@@ -13,7 +15,8 @@ namespace detail {
 template <class T>
 inline constexpr Index largest_index = std::numeric_limits<Index>::max();
 template <Integer T>
-inline constexpr Index largest_index<T> = std::numeric_limits<T>::max();
+inline constexpr Index largest_index<T> =
+    static_cast<Index>(std::min<std::int64_t>(std::numeric_limits<T>::max(), PTRDIFF_MAX));
 
 template <class T>
 inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;

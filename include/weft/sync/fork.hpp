@@ -5,7 +5,9 @@
 // threads or locks puts itself right before `fork` returns in the child. Nothing waits in the
 // parent, and no call pays for a check.
 
+#if !defined(_WIN32)
 #include <pthread.h>
+#endif
 
 #include <memory>
 #include <mutex>
@@ -54,6 +56,13 @@ private:
         AtFork* first = nullptr;
     };
 
+#if defined(_WIN32)
+    /// Nothing forks there.
+    static Registry& installed_registry() noexcept {
+        static Registry registry;
+        return registry;
+    }
+#else
     /// Each shared library has its own, as its handlers go when it is unloaded.
     [[gnu::visibility("hidden")]] static Registry& installed_registry() noexcept {
         static constinit Registry registry;
@@ -68,6 +77,7 @@ private:
             [] { registry.mutex.lock(); }, [] { registry.mutex.unlock(); }, in_child);
         return registry;
     }
+#endif
 
     void* owner_;
     void (*repair_)(void*) noexcept;

@@ -184,9 +184,12 @@ join_process_wide() noexcept {
 
 #else
 
-[[gnu::visibility("default")]] inline constinit ProcessWide process_wide_state;
-
-inline ProcessWide& process_wide() noexcept { return process_wide_state; }
+/// It is never destroyed, since threads may use it until the process ends.
+[[gnu::visibility("default")]] inline ProcessWide& process_wide() noexcept {
+    alignas(ProcessWide) static std::byte memory[sizeof(ProcessWide)];
+    static ProcessWide* const state = new (memory) ProcessWide;
+    return *state;
+}
 
 #endif
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include <unistd.h>
+#include <weft/io/system.hpp>
 
 namespace weft::detail {
 
@@ -15,7 +15,7 @@ namespace weft::detail {
 class ProgressBar {
 public:
     explicit ProgressBar(bool is_quiet) noexcept
-        : is_quiet_(is_quiet), draws_(!is_quiet && isatty(STDOUT_FILENO) != 0) {}
+        : is_quiet_(is_quiet), draws_(!is_quiet && files::system::prints_to_terminal()) {}
 
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;

@@ -10,12 +10,20 @@
 #include <string_view>
 #include <system_error>
 
+#if defined(__APPLE__)
+#include <xlocale.h>
+#endif
+
 #include <weft/core/element.hpp>
 #include <weft/core/real.hpp>
 
 namespace weft::detail::csv {
 
 /// What `std::from_chars` would make of all of `text`. libc++ lacks it for reals before version 20.
+template <std::floating_point T>
+std::optional<T> parse_through_c(std::string_view text);
+
+#if !defined(_WIN32)
 template <std::floating_point T>
 std::optional<T> parse_through_c(std::string_view text) {
     // C also takes a plus, spaces and hexadecimal.
@@ -35,6 +43,7 @@ std::optional<T> parse_through_c(std::string_view text) {
     if (is_lost || end != terminated.data() + terminated.size()) return std::nullopt;
     return value;
 }
+#endif
 
 /// All of `text` as C++ would write a `T`, if it is that.
 template <Number T>

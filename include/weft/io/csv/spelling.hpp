@@ -5,14 +5,20 @@
 #include <cstddef>
 #include <cstring>
 #include <cwctype>
+#include <filesystem>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#if defined(__APPLE__)
+#include <xlocale.h>
+#endif
+
 #include <weft/core/on_demand.hpp>
 #include <weft/io/transcoder.hpp>
 #include <weft/io/utf8.hpp>
+#include <weft/io/windows.hpp>
 
 // Different spellings of one text.
 
@@ -63,6 +69,30 @@ constexpr bool is_one_of(std::string_view text, std::initializer_list<std::strin
     });
 }
 
+template <class = OnDemand>
+std::wstring upper_case(std::string_view utf8) {
+#if defined(_WIN32)
+    std::wstring text = std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).native();
+    const auto length = static_cast<int>(text.size());
+    windows::map_string(windows::invariant_locale, windows::to_upper_case, text.data(), length,
+                        text.data(), length);
+#else
+    std::string bytes;
+    files::Transcoder("UTF-8", "WCHAR_T").convert(utf8, bytes);
+    std::wstring text(bytes.size() / sizeof(wchar_t), L' ');
+    std::memcpy(text.data(), bytes.data(), bytes.size());
+
+    // A system without this locale folds only ASCII.
+    static const ::locale_t locale = [] {
+        const ::locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return unicode != nullptr ? unicode : ::newlocale(LC_CTYPE_MASK, "C", nullptr);
+    }();
+    for (wchar_t& letter : text)
+        letter = static_cast<wchar_t>(::towupper_l(static_cast<std::wint_t>(letter), locale));
+#endif
+    return text;
+}
+
 /// Equal for names that differ only in letter case, width or spacing.
 template <class = OnDemand>
 std::wstring folded(std::string_view name) {
@@ -72,22 +102,11 @@ std::wstring folded(std::string_view name) {
         if (space == 0 || !spaced.ends_with(' ')) spaced += space == 0 ? name[0] : ' ';
         name.remove_prefix(std::max<std::size_t>(space, 1));
     }
-    spaced = files::repaired_utf8(spaced);
-    std::string_view unread = spaced;
-    std::string bytes;
-    files::Transcoder("UTF-8", "WCHAR_T").convert(unread, bytes);
-    std::wstring key(bytes.size() / sizeof(wchar_t), L' ');
-    std::memcpy(key.data(), bytes.data(), bytes.size());
-
-    // A system without this locale folds only ASCII.
-    static const ::locale_t locale = [] {
-        const ::locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        return unicode != nullptr ? unicode : ::newlocale(LC_CTYPE_MASK, "C", nullptr);
-    }();
+    std::wstring key = upper_case(files::repaired_utf8(spaced));
     for (wchar_t& letter : key) {
         // East Asian keyboards type ASCII in a full-width form.
         if (letter >= L'！' && letter <= L'～') letter -= L'！' - L'!';
-        letter = static_cast<wchar_t>(::towupper_l(static_cast<std::wint_t>(letter), locale));
+        if (letter >= L'a' && letter <= L'z') letter -= L'a' - L'A';
     }
     for (std::size_t at = 0; (at = key.find(L'ß', at)) != key.npos;) key.replace(at, 1, L"SS");
     return key;

@@ -95,15 +95,44 @@ template <int Rows, int Vectors, class T, class A, class B>
     sums.store(job.sums[first], job.sums.stride);
 }
 
+/// Without a vector unit, a few sums fill the registers.
+template <class T, class A, class B>
+[[gnu::noinline]] void multiply_in_scalars(const PanelJob<T, A, B>& job, Index rows,
+                                           Index columns) noexcept {
+    for (Index row = 0; row < rows; ++row) {
+        const A* const a = job.a[row];
+        const A* const end = a + job.depth;
+        for (Index column = 0; column < columns; column += lanes_of<T>) {
+            T sums[std::size_t{lanes_of<T>}]{};
+            if constexpr (std::is_integral_v<T>) {
+#pragma GCC unroll 4
+                for (Index j = 0; j < lanes_of<T>; ++j) sums[j] = job.starts[column + j];
+            }
+            const B* b = job.b + column;
+            for (const A* factor = a; factor != end; ++factor, b += panel_width<T>) {
+#pragma GCC unroll 4
+                for (Index j = 0; j < lanes_of<T>; ++j) sums[j] += *factor * b[j];
+            }
+#pragma GCC unroll 4
+            for (Index j = 0; j < lanes_of<T>; ++j) job.sums[row][column + j] = sums[j];
+        }
+    }
+}
+
 /// Takes up to `tile_rows` rows.
 template <int Vectors, class T, class A, class B>
 [[gnu::noinline]] void multiply_panel(const PanelJob<T, A, B>& job, Index rows) noexcept {
-    if (rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0);
-    if constexpr (tile_rows > 4) {
-        if ((rows & 4) != 0) multiply_rows<4, Vectors>(job, 0);
+    if constexpr (!has_vector_unit) {
+        multiply_in_scalars(job, rows, Vectors * lanes_of<T>);
+    } else if (rows == tile_rows) {
+        multiply_rows<tile_rows, Vectors>(job, 0);
+    } else {
+        if constexpr (tile_rows > 4) {
+            if ((rows & 4) != 0) multiply_rows<4, Vectors>(job, 0);
+        }
+        if ((rows & 2) != 0) multiply_rows<2, Vectors>(job, rows & 4);
+        if ((rows & 1) != 0) multiply_rows<1, Vectors>(job, rows & 6);
     }
-    if ((rows & 2) != 0) multiply_rows<2, Vectors>(job, rows & 4);
-    if ((rows & 1) != 0) multiply_rows<1, Vectors>(job, rows & 6);
 }
 
 /// A single row takes this many panels at once, so that it does not wait for its own sums.
@@ -159,7 +188,8 @@ template <class T, class A, class B>
         for (Index row = 0, count = 0; row < rows.size; row += count) {
             count = next_tile_rows(rows.size - row);
             Index done = 0;
-            for (; rows.size == 1 && done + row_width <= strip.size; done += row_width)
+            for (; has_vector_unit && rows.size == 1 && done + row_width <= strip.size;
+                 done += row_width)
                 multiply_row(a, panels + done * b.depth, b.depth, b.starts_at(first + done),
                              sums + done);
             for (; done < strip.size; done += panel_width<T>) {

@@ -50,6 +50,12 @@ struct InputGroup {
 template <class Input>
 struct WeightGroup {
     std::int8_t terms[group<Input>];
+
+    /// For a processor without vectors, whose groups are pairs.
+    [[gnu::always_inline]] friend Word operator*(const InputGroup<Input>& a,
+                                                 const WeightGroup& b) noexcept {
+        return static_cast<Word>(a.terms[0] * b.terms[0] + a.terms[1] * b.terms[1]);
+    }
 };
 
 /// A group of inputs in each lane.
@@ -94,6 +100,9 @@ template <class Input, class Raw>
     return sums + Raw(_mm_madd_epi16(__m128i(inputs), __m128i(weights)));
 #elif defined(__ARM_FEATURE_DOTPROD)
     return Raw(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
+#elif defined(__wasm_simd128__)
+    using Pairs = native::Vector<short, 8>;
+    return sums + Raw(__builtin_wasm_dot_s_i32x4_i16x8(Pairs(inputs), Pairs(weights)));
 #else
     using Signed = native::Vector<std::int32_t, lanes_of<Word>>;
     const auto first = [](Raw pair) { return Signed(pair << 16) >> 16; };

@@ -27,10 +27,10 @@ using Vector = typename VectorType<T, N>::type;
 
 /// The signed integer of `Bytes` bytes, or the widest there is.
 template <std::size_t Bytes>
-using Signed = std::conditional_t<
-    Bytes == 1, std::int8_t,
-    std::conditional_t<Bytes == 2, std::int16_t,
-                       std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+using Signed =
+    std::conditional_t<Bytes == 1, std::int8_t,
+                       std::conditional_t<Bytes == 2, std::int16_t,
+                                          std::conditional_t<Bytes == 4, int, std::int64_t>>>;
 
 /// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
 template <class T, int... I>

@@ -34,6 +34,13 @@ inline constexpr bool has_fused_multiply_add = true;
 inline constexpr bool has_fused_multiply_add = false;
 #endif
 
+/// A microcontroller has none. Its vectors keep their size, but each lane takes an instruction.
+#if defined(__arm__) && !defined(__ARM_NEON)
+inline constexpr bool has_vector_unit = false;
+#else
+inline constexpr bool has_vector_unit = true;
+#endif
+
 template <class T>
 inline constexpr int lanes_of = register_bytes / static_cast<int>(sizeof(T));
 
