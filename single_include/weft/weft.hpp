@@ -15906,9 +15906,14 @@ concept OperandByMistake = Arithmetic<A> || Element<typename A::value_type> ||
                            std::is_function_v<std::remove_pointer_t<A>>;
 
 /// What an operator takes. The likely mistakes get in so that the builder can say what to write.
+///
+/// The `requires` makes it one atomic constraint. To order `a == b` against its reversed form,
+/// Clang would otherwise expand all these alternatives, which takes minutes.
 template <class A, class B>
-concept OperatorArguments =
-    (Operand<A> && (Operand<B> || OperandByMistake<B>)) || (Operand<B> && OperandByMistake<A>);
+concept OperatorArguments = requires {
+    requires(Operand<A> && (Operand<B> || OperandByMistake<B>)) ||
+                (Operand<B> && OperandByMistake<A>);
+};
 
 }  // namespace weft::detail
 // ---- end weft/ops/elementwise.hpp
@@ -22399,8 +22404,8 @@ private:
 
     void pack_panel(const Matrix<T>& b, Index depth, Index columns) const noexcept {
         if (columns < width) std::fill_n(panel_, depth * width, T{0});
-        if (b.column_stride != 1)
-            return transpose(b.data, b.column_stride, panel_, width, columns, depth);
+        if (const Index stored_rows = columns; b.column_stride != 1)
+            return transpose(b.data, b.column_stride, panel_, width, stored_rows, depth);
         for (Index k = 0; k < depth; ++k) {
             for_each_vector<lanes>(columns, [&](Index j, auto count) {
                 Register<T>::load(b.at(k, j), count).store(panel_ + k * width + j, whole<T>);
@@ -29239,6 +29244,7 @@ void for_each_result(Result& result, const auto& visit) noexcept {
 void give_sizes(auto&, const auto&) noexcept {}
 
 template <class T, Dim... Sizes>
+// NOLINTNEXTLINE(bugprone-exception-escape): the result has room for the largest call.
 void give_sizes([[maybe_unused]] Tensor<T, Sizes...>& result,
                 [[maybe_unused]] const auto& frame) noexcept {
     using S = ShapeOf<Sizes...>;
@@ -29437,6 +29443,7 @@ public:
     }
 
 private:
+    // NOLINTBEGIN(bugprone-exception-escape): what a Session throws for, `accepts` has refused.
     template <std::size_t... I>
     static Status bind_in_order(Frame<Plan>& frame, [[maybe_unused]] std::byte* memory,
                                 auto& results, std::index_sequence<I...>,
@@ -29488,6 +29495,7 @@ private:
         using Node = typename TheModel::template Input<I>;
         return BoundFeed(Feed<Node, const Value&>{value});
     }
+    // NOLINTEND(bugprone-exception-escape)
 
     template <class Node, class Value>
     static std::span<const std::byte> elements(const BoundFeed<Node, Value>& feed,
@@ -51622,10 +51630,11 @@ std::optional<T> parse_through_c(std::string_view text) {
 /// All of `text` as C++ would write a `T`, if it is that.
 template <Number T>
 std::optional<T> parse_plain(std::string_view text) {
-    const char* const last = text.data() + text.size();
+    const char* const first = text.data();
+    const char* const last = first + text.size();
     if constexpr (requires(T value) { std::from_chars(last, last, value); }) {
         T value{};
-        const auto [end, error] = std::from_chars(text.data(), last, value);
+        const auto [end, error] = std::from_chars(first, last, value);
         if (error != std::errc{} || end != last) return std::nullopt;
         return value;
     } else {

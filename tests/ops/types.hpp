@@ -114,4 +114,18 @@ TEST_CASE("integers wrap around, but their mean does not") {
     CHECK(mean == lowest / 2 - 1);
 }
 
+// These two are ambiguous only if the compiler cannot look into the operators' constraint.
+template <class A>
+    requires weft::detail::OperatorArguments<A, A>
+void ordered_by_constraint(A);
+template <weft::Operand A>
+void ordered_by_constraint(A);
+
+template <class A>
+concept CanBeOrdered = requires(A a) { ordered_by_constraint(a); };
+
+TEST_CASE("the constraint of the operators is atomic, or Clang would spend minutes on ==") {
+    STATIC_REQUIRE(!CanBeOrdered<decltype(placeholder<"x", float>())>);
+}
+
 }  // namespace ops_test

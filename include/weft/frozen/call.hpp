@@ -144,6 +144,7 @@ public:
     }
 
 private:
+    // NOLINTBEGIN(bugprone-exception-escape): what a Session throws for, `accepts` has refused.
     template <std::size_t... I>
     static Status bind_in_order(Frame<Plan>& frame, [[maybe_unused]] std::byte* memory,
                                 auto& results, std::index_sequence<I...>,
@@ -195,6 +196,7 @@ private:
         using Node = typename TheModel::template Input<I>;
         return BoundFeed(Feed<Node, const Value&>{value});
     }
+    // NOLINTEND(bugprone-exception-escape)
 
     template <class Node, class Value>
     static std::span<const std::byte> elements(const BoundFeed<Node, Value>& feed,

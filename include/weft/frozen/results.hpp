@@ -45,6 +45,7 @@ void for_each_result(Result& result, const auto& visit) noexcept {
 void give_sizes(auto&, const auto&) noexcept {}
 
 template <class T, Dim... Sizes>
+// NOLINTNEXTLINE(bugprone-exception-escape): the result has room for the largest call.
 void give_sizes([[maybe_unused]] Tensor<T, Sizes...>& result,
                 [[maybe_unused]] const auto& frame) noexcept {
     using S = ShapeOf<Sizes...>;

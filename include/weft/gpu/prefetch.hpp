@@ -34,11 +34,11 @@ public:
     }
 
     /// The elements. It never waits for the device.
-    [[nodiscard]] const Host& host() const noexcept {
+    [[nodiscard]] const Host& host() const {
         static const Host unset;
         return copies_ ? copies_->host : unset;
     }
-    operator const Host&() const noexcept { return host(); }
+    operator const Host&() const { return host(); }
 
 private:
     struct Copies {

@@ -41,7 +41,9 @@ public:
         }
 
         const Batch& operator*() const noexcept { return *range_->current_; }
-        bool operator==(std::default_sentinel_t) const noexcept { return !range_->current_; }
+        bool operator==(std::default_sentinel_t) const noexcept {
+            return range_->current_ == nullptr;
+        }
 
         Iterator& operator++() {
             range_->advance();

@@ -161,8 +161,13 @@ concept OperandByMistake = Arithmetic<A> || Element<typename A::value_type> ||
                            std::is_function_v<std::remove_pointer_t<A>>;
 
 /// What an operator takes. The likely mistakes get in so that the builder can say what to write.
+///
+/// The `requires` makes it one atomic constraint. To order `a == b` against its reversed form,
+/// Clang would otherwise expand all these alternatives, which takes minutes.
 template <class A, class B>
-concept OperatorArguments =
-    (Operand<A> && (Operand<B> || OperandByMistake<B>)) || (Operand<B> && OperandByMistake<A>);
+concept OperatorArguments = requires {
+    requires(Operand<A> && (Operand<B> || OperandByMistake<B>)) ||
+                (Operand<B> && OperandByMistake<A>);
+};
 
 }  // namespace weft::detail

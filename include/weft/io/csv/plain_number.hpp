@@ -48,10 +48,11 @@ std::optional<T> parse_through_c(std::string_view text) {
 /// All of `text` as C++ would write a `T`, if it is that.
 template <Number T>
 std::optional<T> parse_plain(std::string_view text) {
-    const char* const last = text.data() + text.size();
+    const char* const first = text.data();
+    const char* const last = first + text.size();
     if constexpr (requires(T value) { std::from_chars(last, last, value); }) {
         T value{};
-        const auto [end, error] = std::from_chars(text.data(), last, value);
+        const auto [end, error] = std::from_chars(first, last, value);
         if (error != std::errc{} || end != last) return std::nullopt;
         return value;
     } else {

@@ -134,8 +134,8 @@ private:
 
     void pack_panel(const Matrix<T>& b, Index depth, Index columns) const noexcept {
         if (columns < width) std::fill_n(panel_, depth * width, T{0});
-        if (b.column_stride != 1)
-            return transpose(b.data, b.column_stride, panel_, width, columns, depth);
+        if (const Index stored_rows = columns; b.column_stride != 1)
+            return transpose(b.data, b.column_stride, panel_, width, stored_rows, depth);
         for (Index k = 0; k < depth; ++k) {
             for_each_vector<lanes>(columns, [&](Index j, auto count) {
                 Register<T>::load(b.at(k, j), count).store(panel_ + k * width + j, whole<T>);
