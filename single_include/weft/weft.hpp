@@ -6419,6 +6419,21 @@ template <class T>
 
 }  // namespace weft::data
 // ---- end weft/data/sources/range.hpp
+// ---- begin weft/io/path_text.hpp
+
+#include <filesystem>
+#include <string>
+
+namespace weft::detail::files {
+
+/// A path in UTF-8. With Microsoft's library, `string()` throws for what its code page lacks.
+inline std::string text_of(const std::filesystem::path& path) {
+    const std::u8string text = path.u8string();
+    return {text.begin(), text.end()};
+}
+
+}  // namespace weft::detail::files
+// ---- end weft/io/path_text.hpp
 
 namespace weft::detail::pipeline {
 
@@ -6462,21 +6477,22 @@ void find_files(const std::filesystem::path& place, std::span<const std::filesys
             found.push_back(place);
         return;
     }
-    const std::string part = parts[0].string();
+    const std::string part = detail::files::text_of(parts[0]);
     const auto rest = parts.subspan(1);
-    if (part.find_first_of("*?") == std::string::npos) return find_files(place / part, rest, found);
+    if (part.find_first_of("*?") == std::string::npos)
+        return find_files(place / parts[0], rest, found);
 
     const fs::path directory = place.empty() ? "." : place;
     if (!fs::is_directory(directory)) return;
     const bool descends = part == "**";
     if (descends && !rest.empty()) find_files(place, rest, found);
     for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-        const std::string name = entry.path().filename().string();
+        const std::string name = detail::files::text_of(entry.path().filename());
         if (name.starts_with('.') && !part.starts_with('.')) continue;
         if (descends && entry.is_directory() && !entry.is_symlink()) {
-            find_files(place / name, parts, found);
+            find_files(place / entry.path().filename(), parts, found);
         } else if (descends ? rest.empty() : matches_wildcards(part, name)) {
-            find_files(place / name, rest, found);
+            find_files(place / entry.path().filename(), rest, found);
         }
     }
 }
@@ -6498,11 +6514,13 @@ template <class Later = detail::OnDemand>
     try {
         detail::pipeline::find_files({}, parts, files);
     } catch (const std::filesystem::filesystem_error& error) {
-        throw FailedPreconditionError("weft: list_files: cannot read '" + error.path1().string() +
+        throw FailedPreconditionError("weft: list_files: cannot read '" +
+                                      detail::files::text_of(error.path1()) +
                                       "': " + error.code().message());
     }
     if (files.empty()) {
-        throw NotFoundError("weft: list_files: no file matches '" + pattern.string() + "'");
+        throw NotFoundError("weft: list_files: no file matches '" +
+                            detail::files::text_of(pattern) + "'");
     }
     std::sort(files.begin(), files.end());
     files.erase(std::unique(files.begin(), files.end()), files.end());
@@ -35141,7 +35159,7 @@ namespace weft::detail {
 /// A hyper-parameter in the element type of a node. Literals stay literals, and so keep their full
 /// precision through expressions such as `1_w - beta`.
 template <class Like, class Value>
-constexpr auto hyper([[maybe_unused]] Value value) noexcept {
+constexpr auto hyperparameter([[maybe_unused]] Value value) noexcept {
     if constexpr (Adaptable<Value>) {
         return Literal<Value::value>{};
     } else {
@@ -35156,7 +35174,7 @@ constexpr auto hyper([[maybe_unused]] Value value) noexcept {
 /// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a poison value.
 template <class Value>
 constexpr auto checked_hyper(Value value) noexcept {
-    using Checked = decltype(hyper<Poison<double, Shape<>>>(value));
+    using Checked = decltype(hyperparameter<Poison<double, Shape<>>>(value));
     if constexpr (AnyNode<Checked>) {
         return std::conditional_t<is_poisoned<Checked>, Checked, Value>{};
     } else {
@@ -35244,7 +35262,7 @@ struct Dropout {
         using In = decltype(operand_in<Domain::reals>(input));
         if constexpr ((std::same_as<Mode, Training> || ...) && !is_off<Rate>) {
             using T = typename In::Element;
-            const auto rate = checked_rate<T>(hyper<In>(Rate{}));
+            const auto rate = checked_rate<T>(hyperparameter<In>(Rate{}));
             const auto draws =
                 make_node<RandomUniform, T, typename In::Shape>(MaskStreamNode<Label, In::id>{});
             const auto scale = if_training<T>(1.0_w / (1_w - rate), 1_w);
@@ -37499,7 +37517,7 @@ public:
                 return train(In{}, gamma, mean, variance);
             } else {
                 // Both depend on variables only, so a frozen model works them out once.
-                const auto scale = gamma * rsqrt(variance + hyper<Like>(Epsilon{}));
+                const auto scale = gamma * rsqrt(variance + hyperparameter<Like>(Epsilon{}));
                 const auto shift = plus_beta<Label, BetaInit>(-(mean * scale));
                 return In{} * scale + shift;
             }
@@ -37524,14 +37542,14 @@ private:
         const auto centred = elementwise<Deviation>(
             in, unit, if_training<T>(Of::pivot, moving_mean), if_training<T>(Of::offset, 0_w));
         const auto factor = elementwise<InverseDeviation>(
-            if_training<T>(Of::variance, moving_variance), hyper<In>(Epsilon{}), unit);
+            if_training<T>(Of::variance, moving_variance), hyperparameter<In>(Epsilon{}), unit);
 
         const auto mean = (Of::pivot + Of::offset) / Of::unit;
         // An infinite average would turn into NaN at the next step.
         const auto variance = minimum(Of::variance / Of::unit / Of::unit,
                                       scalar<std::numeric_limits<Computed<T>>::max()>);
-        const auto share =
-            if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
+        const auto share = if_training<T>(
+            where(Of::count > 0_w, cast<T>(1_w - hyperparameter<In>(Momentum{})), 0_w), 0_w);
 
         // The gradients need this factor too, so the updates run even where the result does not.
         // On the result itself they would also cut its loop off from the next layer's.
@@ -37555,8 +37573,8 @@ struct LayerNorm {
         if constexpr (valid) {
             using Like = KindOf<In>;
             const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            return plus_beta<Label, BetaInit>(standardize<-1>(In{}, hyper<Like>(Epsilon{})) *
-                                              gamma);
+            return plus_beta<Label, BetaInit>(
+                standardize<-1>(In{}, hyperparameter<Like>(Epsilon{})) * gamma);
         } else {
             return Poison<typename In::Element, typename In::Shape>{};
         }
@@ -37580,8 +37598,8 @@ struct RmsNorm {
             const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
             const auto squares =
                 reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
-            const auto factor = elementwise<InverseDeviation>(squares / Literal<width>{},
-                                                              hyper<Like>(Epsilon{}), unit);
+            const auto factor = elementwise<InverseDeviation>(
+                squares / Literal<width>{}, hyperparameter<Like>(Epsilon{}), unit);
             return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
                    per_channel<Label + "/gamma", Like>(GammaInit{});
         } else {
@@ -46913,11 +46931,12 @@ struct CallMemory {
     };
 
     std::span<Value> values;
-    std::span<Small> small;  ///< One for each value, which is enough for a scalar.
+    std::span<Small> small_values;  ///< One for each value, which is enough for a scalar.
     WorkspacePool::Lease& workspace;
 
     [[nodiscard]] std::byte* for_value(std::size_t value, Index bytes) const {
-        return bytes <= Index{sizeof(Small)} ? small[value].bytes : workspace.slot(value, bytes);
+        return bytes <= Index{sizeof(Small)} ? small_values[value].bytes
+                                             : workspace.slot(value, bytes);
     }
 
     [[nodiscard]] std::byte* for_event(int event, Index bytes) const {
@@ -47037,7 +47056,7 @@ private:
     void observe(int e) {
         const auto v = static_cast<std::size_t>(event(e).first_value);
         const QueueCounts counts = queues_.use(e).core().counts();
-        void* const place = memory_.values[v].data = memory_.small[v].bytes;
+        void* const place = memory_.values[v].data = memory_.small_values[v].bytes;
         if (event(e).access.gives_size) {
             std::construct_at(static_cast<int*>(place), static_cast<int>(counts.size));
         } else {
@@ -49473,7 +49492,7 @@ namespace weft::detail::files {
 inline void make_directories(const std::filesystem::path& directory) {
     std::error_code error;
     if (!directory.empty()) std::filesystem::create_directories(directory, error);
-    if (error) cannot_write(directory.string(), error);
+    if (error) cannot_write(text_of(directory), error);
 }
 
 /// A file descriptor for writing, without a buffer. Every failure throws.
@@ -49544,13 +49563,13 @@ template <class = OnDemand>
 class AtomicFile {
 public:
     /// The directory must exist. A symbolic link is followed, and stays.
-    explicit AtomicFile(const std::filesystem::path& path) : file_(path.string()) {
+    explicit AtomicFile(const std::filesystem::path& path) : file_(text_of(path)) {
         namespace fs = std::filesystem;
         std::error_code error;
         const fs::file_status replaced = fs::status(path, error);
         if (!status_known(replaced)) file_.fail(error);
         if (!path.has_filename() || (exists(replaced) && !is_regular_file(replaced))) {
-            throw InvalidArgumentError("weft: \"" + path.string() +
+            throw InvalidArgumentError("weft: \"" + text_of(path) +
                                        "\" cannot be written: it does not name a regular file");
         }
         target_ = resolve(path);
@@ -49592,7 +49611,7 @@ public:
 
     /// Whether a file has the name of a draft, such as a killed writer may leave.
     [[nodiscard]] static bool is_draft(const std::filesystem::path& path) {
-        return path.filename().string().starts_with(draft_prefix) && path.extension() == ".tmp";
+        return text_of(path.filename()).starts_with(draft_prefix) && path.extension() == ".tmp";
     }
 
 private:
@@ -49752,7 +49771,9 @@ inline constexpr std::string_view draws_prefix = "weft.draws.";
 
 /// What messages call a checkpoint.
 inline constexpr std::string_view title_in_memory = "the checkpoint in memory";
-inline std::string title_of(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
+inline std::string title_of(const std::filesystem::path& path) {
+    return '"' + files::text_of(path) + '"';
+}
 
 using weights::SavedVariable;
 
@@ -50085,7 +50106,7 @@ namespace weft::detail::files {
 /// A regular file's bytes as they are stored.
 class RawFile {
 public:
-    explicit RawFile(const std::filesystem::path& path) : name_(path.string()) {
+    explicit RawFile(const std::filesystem::path& path) : name_(text_of(path)) {
         // Asked first because opening a pipe would block, and a pipe has no size to check against.
         std::error_code error;
         const auto status = std::filesystem::status(path, error);
@@ -50230,7 +50251,8 @@ void save_narrowed(const std::filesystem::path& from, const std::filesystem::pat
         checkpoint.read(source, options.allow_extra, options,
                         detail::weights::OutlineOf<typename Specification::Roots>::value);
     if (!status.ok())
-        detail::raise<InvalidArgumentError>({"weft: \"", from.string(), "\" ", status.cause});
+        detail::raise<InvalidArgumentError>(
+            {"weft: \"", detail::files::text_of(from), "\" ", status.cause});
 
     safetensors::Contents contents;
     const auto add = [&](const detail::weights::SavedVariable& variable, const void* elements) {
@@ -51863,7 +51885,7 @@ namespace weft::detail::csv {
 
 /// A message that names the file. `cause` continues the sentence.
 inline std::string message_about(const io::CsvFile& file, const std::string& cause) {
-    return str_cat({"weft: \"", file.path.string(), "\" ", cause});
+    return str_cat({"weft: \"", files::text_of(file.path), "\" ", cause});
 }
 
 [[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {
@@ -54204,8 +54226,8 @@ template <class = OnDemand>
 void claim_array_name(const std::filesystem::path& path, const std::string& name,
                       std::set<std::string>& taken) {
     const auto refuse = [&](const std::string& cause) {
-        throw InvalidArgumentError("weft: \"" + path.string() + "\" cannot be written: the name " +
-                                   excerpt(name) + " " + cause);
+        throw InvalidArgumentError("weft: \"" + detail::files::text_of(path) +
+                                   "\" cannot be written: the name " + excerpt(name) + " " + cause);
     };
     if (name.size() + npy_suffix.size() > UINT16_MAX) refuse("is too long");
     // Python would cut the name short at a null character.
@@ -54452,7 +54474,7 @@ private:
         std::string digits = std::to_string(time.count());
         if (digits.size() > 6) digits.insert(digits.size() - 6, 1, '.');
         path_ = directory / ("events.out.tfevents." + digits + ".weft");
-        return file_.emplace(path_.string()).try_create(path_);
+        return file_.emplace(text_of(path_)).try_create(path_);
     }
 
     void append(const ProtoMessage& event) {
@@ -54734,8 +54756,9 @@ private:
     static constexpr std::size_t max_bytes = std::size_t{1} << 29U;
 
     [[noreturn]] void refuse(std::string_view tag, const std::string& cause) const {
-        throw InvalidArgumentError("weft: \"" + path().string() + "\" cannot take the summary " +
-                                   detail::files::json_string(tag) + ": " + cause);
+        throw InvalidArgumentError("weft: \"" + detail::files::text_of(path()) +
+                                   "\" cannot take the summary " + detail::files::json_string(tag) +
+                                   ": " + cause);
     }
 
     template <class = detail::OnDemand>
@@ -54837,7 +54860,7 @@ class Norm<List<>> : public Norm<List<decltype(cast<float>(0_w))>> {};
 /// `limit / max(norm, limit)` as two factors, since it may be denormal.
 template <class Of, class Limit>
 struct ClipScale {
-    static constexpr auto limit = hyper<decltype(Of::unit)>(Limit{});
+    static constexpr auto limit = hyperparameter<decltype(Of::unit)>(Limit{});
     static constexpr auto unit = minimum(Of::unit, 1_w);
     static constexpr auto rest = limit / maximum(Of::root * (unit / Of::unit), limit* unit);
 };
@@ -54856,7 +54879,7 @@ constexpr auto global_norm(const Nodes& nodes) noexcept {
 template <class Nodes, class Low, class High>
 constexpr auto clip_by_value(const Nodes& nodes, Low, High) noexcept {
     return detail::map_nodes(nodes, []<class A>(A a) {
-        return clip(a, detail::hyper<A>(Low{}), detail::hyper<A>(High{}));
+        return clip(a, detail::hyperparameter<A>(Low{}), detail::hyperparameter<A>(High{}));
     });
 }
 
@@ -54877,7 +54900,7 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
     using Scale = detail::ClipScale<Of, Limit>;
     using Rest = decltype(Scale::rest + (Of::root - Of::root));
     return detail::map_nodes(nodes, []<class A>(A a) {
-        return a * detail::hyper<A>(Scale::unit) * detail::hyper<A>(Rest{});
+        return a * detail::hyperparameter<A>(Scale::unit) * detail::hyperparameter<A>(Rest{});
     });
 }
 
@@ -55371,9 +55394,9 @@ struct AdamRule {
     static constexpr auto update(V weight, auto gradient) noexcept {
         using Like = KindOf<V>;
         using T = typename V::Element;
-        const auto rate = hyper<Like>(Rate{});
-        const auto beta1 = hyper<Like>(Beta1{});
-        const auto beta2 = hyper<Like>(Beta2{});
+        const auto rate = hyperparameter<Like>(Rate{});
+        const auto beta1 = hyperparameter<Like>(Beta1{});
+        const auto beta2 = hyperparameter<Like>(Beta2{});
         const auto t =
             StateFor<Label, "step", V, std::int64_t, Shape<>, Literal<0>>{}.assign_add(1_w);
 
@@ -55383,11 +55406,11 @@ struct AdamRule {
             m.assign(elementwise<Blend>(m, gradient, 1_w - beta1)),
             v.assign(elementwise<BlendSquare>(v, gradient, 1_w - beta2)),
             make_node<AdamRate, T, Shape<>>(t, cast<T>(rate), cast<T>(beta1), cast<T>(beta2)),
-            hyper<Like>(Epsilon{}));
+            hyperparameter<Like>(Epsilon{}));
         if constexpr (is_off<Decay>) {
             return weight.assign_sub(descent);
         } else {
-            return weight.assign_sub(descent + weight * (rate * hyper<Like>(Decay{})));
+            return weight.assign_sub(descent + weight * (rate * hyperparameter<Like>(Decay{})));
         }
     }
 };
@@ -55431,11 +55454,11 @@ struct SgdRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto descent = gradient * hyper<V>(Rate{});
+        const auto descent = gradient * hyperparameter<V>(Rate{});
         if constexpr (is_off<Momentum>) {
             return weight.template assign_sub<Label>(descent);
         } else {
-            const auto momentum = hyper<V>(Momentum{});
+            const auto momentum = hyperparameter<V>(Momentum{});
             const auto m = slot<Label, "momentum", V>(0_w);
             const auto velocity = m.assign(m * momentum - descent);
             if constexpr (LooksAhead) {
@@ -55453,19 +55476,19 @@ struct RmsPropRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto descent =
-            gradient * hyper<V>(Rate{}) / sqrt(variance<Label, V>(gradient) + hyper<V>(Epsilon{}));
+        const auto descent = gradient * hyperparameter<V>(Rate{}) /
+                             sqrt(variance<Label, V>(gradient) + hyperparameter<V>(Epsilon{}));
         if constexpr (is_off<Momentum>) {
             return weight.assign_sub(descent);
         } else {
             const auto m = slot<Label, "momentum", V>(0_w);
-            return weight.assign_sub(m.assign(m * hyper<V>(Momentum{}) + descent));
+            return weight.assign_sub(m.assign(m * hyperparameter<V>(Momentum{}) + descent));
         }
     }
 
     template <Name Label, Name Part, class V>
     static constexpr auto average(auto value) noexcept {
-        const auto rho = hyper<V>(Rho{});
+        const auto rho = hyperparameter<V>(Rho{});
         const auto so_far = slot<Label, Part, V>(0_w);
         return so_far.assign(so_far * rho + value * (1_w - rho));
     }
@@ -55487,9 +55510,10 @@ struct AdagradRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto a = slot<Label, "accumulator", V>(hyper<V>(Initial{}));
+        const auto a = slot<Label, "accumulator", V>(hyperparameter<V>(Initial{}));
         const auto total = a.assign(a + square(gradient));
-        return weight.assign_sub(gradient * hyper<V>(Rate{}) / sqrt(total + hyper<V>(Epsilon{})));
+        return weight.assign_sub(gradient * hyperparameter<V>(Rate{}) /
+                                 sqrt(total + hyperparameter<V>(Epsilon{})));
     }
 };
 
@@ -56338,8 +56362,8 @@ public:
     /// A directory cannot be locked there, so this takes a mutex that is named after it.
     explicit DirectoryLock(const std::filesystem::path& directory) {
         std::error_code error;
-        std::string path = std::filesystem::canonical(directory, error).generic_string();
-        if (error) cannot_write(directory.string(), error);
+        std::string path = text_of(std::filesystem::canonical(directory, error));
+        if (error) cannot_write(text_of(directory), error);
         for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
         const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
         mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
@@ -56348,7 +56372,7 @@ public:
             return;
         error.assign(static_cast<int>(windows::last_error()), std::system_category());
         if (mutex_ != nullptr) windows::close_handle(mutex_);
-        cannot_write(directory.string(), error);
+        cannot_write(text_of(directory), error);
     }
 
     ~DirectoryLock() {
@@ -56365,7 +56389,7 @@ private:
             const std::error_code error(errno, std::generic_category());
             if (descriptor_ >= 0 && error == std::errc::interrupted) continue;
             if (descriptor_ >= 0) ::close(descriptor_);
-            cannot_write(directory.string(), error);
+            cannot_write(text_of(directory), error);
         }
     }
 
@@ -56648,7 +56672,7 @@ private:
     /// Only for a name exactly as `path_of` spells it, so that nobody else's file is removed.
     [[nodiscard]] std::optional<std::uint64_t> number_of(const Path& path,
                                                          std::string_view extension) const {
-        const std::string stem = path.stem().string();
+        const std::string stem = files::text_of(path.stem());
         if (!stem.starts_with(prefix)) return std::nullopt;
         const auto number = safetensors::decimal(stem.substr(prefix.size()));
         if (!number || path.filename() != path_of(*number, extension).filename())

@@ -1,6 +1,11 @@
 // One program that touches every part of weft that a compiler, a library or a processor could
 // break. It needs no test framework, so it cross-compiles.
 
+// Its macros must not meet weft's names.
+#if defined(_WIN32)
+#include <windows.h>
+#endif
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>

@@ -12,6 +12,7 @@
 #include <weft/cli/arguments.hpp>
 #include <weft/cli/npy_files.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/library/any_model.hpp>
 
 namespace weft::detail::cli {
@@ -41,7 +42,8 @@ private:
 
     [[nodiscard]] std::string usage(std::span<const char* const> words) const {
         std::string text = "usage: ";
-        text += words.empty() ? "model" : std::filesystem::path(words[0]).filename().string();
+        text +=
+            words.empty() ? "model" : files::text_of(std::filesystem::path(words[0]).filename());
         if (takes_weights()) text += " WEIGHTS";
         std::string legend;
         for (std::size_t i = 0; i < ports_.size(); ++i) {

@@ -6,6 +6,7 @@
 #include <weft/frozen/frozen.hpp>
 #include <weft/io/atomic_file.hpp>
 #include <weft/io/mapped_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/safetensors_writer.hpp>
 
 namespace weft {
@@ -28,7 +29,8 @@ void save_narrowed(const std::filesystem::path& from, const std::filesystem::pat
         checkpoint.read(source, options.allow_extra, options,
                         detail::weights::OutlineOf<typename Specification::Roots>::value);
     if (!status.ok())
-        detail::raise<InvalidArgumentError>({"weft: \"", from.string(), "\" ", status.cause});
+        detail::raise<InvalidArgumentError>(
+            {"weft: \"", detail::files::text_of(from), "\" ", status.cause});
 
     safetensors::Contents contents;
     const auto add = [&](const detail::weights::SavedVariable& variable, const void* elements) {

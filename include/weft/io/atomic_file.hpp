@@ -18,6 +18,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/system.hpp>
 
 namespace weft::detail::files {
@@ -30,13 +31,13 @@ template <class = OnDemand>
 class AtomicFile {
 public:
     /// The directory must exist. A symbolic link is followed, and stays.
-    explicit AtomicFile(const std::filesystem::path& path) : file_(path.string()) {
+    explicit AtomicFile(const std::filesystem::path& path) : file_(text_of(path)) {
         namespace fs = std::filesystem;
         std::error_code error;
         const fs::file_status replaced = fs::status(path, error);
         if (!status_known(replaced)) file_.fail(error);
         if (!path.has_filename() || (exists(replaced) && !is_regular_file(replaced))) {
-            throw InvalidArgumentError("weft: \"" + path.string() +
+            throw InvalidArgumentError("weft: \"" + text_of(path) +
                                        "\" cannot be written: it does not name a regular file");
         }
         target_ = resolve(path);
@@ -78,7 +79,7 @@ public:
 
     /// Whether a file has the name of a draft, such as a killed writer may leave.
     [[nodiscard]] static bool is_draft(const std::filesystem::path& path) {
-        return path.filename().string().starts_with(draft_prefix) && path.extension() == ".tmp";
+        return text_of(path.filename()).starts_with(draft_prefix) && path.extension() == ".tmp";
     }
 
 private:

@@ -13,6 +13,7 @@
 
 #include <weft/core/hash.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/windows.hpp>
 
 namespace weft::detail::files {
@@ -28,8 +29,8 @@ public:
     /// A directory cannot be locked there, so this takes a mutex that is named after it.
     explicit DirectoryLock(const std::filesystem::path& directory) {
         std::error_code error;
-        std::string path = std::filesystem::canonical(directory, error).generic_string();
-        if (error) cannot_write(directory.string(), error);
+        std::string path = text_of(std::filesystem::canonical(directory, error));
+        if (error) cannot_write(text_of(directory), error);
         for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
         const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
         mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
@@ -38,7 +39,7 @@ public:
             return;
         error.assign(static_cast<int>(windows::last_error()), std::system_category());
         if (mutex_ != nullptr) windows::close_handle(mutex_);
-        cannot_write(directory.string(), error);
+        cannot_write(text_of(directory), error);
     }
 
     ~DirectoryLock() {
@@ -55,7 +56,7 @@ private:
             const std::error_code error(errno, std::generic_category());
             if (descriptor_ >= 0 && error == std::errc::interrupted) continue;
             if (descriptor_ >= 0) ::close(descriptor_);
-            cannot_write(directory.string(), error);
+            cannot_write(text_of(directory), error);
         }
     }
 

@@ -15,6 +15,7 @@
 #include <weft/io/byte_order.hpp>
 #include <weft/io/crc32.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/protobuf.hpp>
 
 namespace weft::detail::files {
@@ -84,7 +85,7 @@ private:
         std::string digits = std::to_string(time.count());
         if (digits.size() > 6) digits.insert(digits.size() - 6, 1, '.');
         path_ = directory / ("events.out.tfevents." + digits + ".weft");
-        return file_.emplace(path_.string()).try_create(path_);
+        return file_.emplace(text_of(path_)).try_create(path_);
     }
 
     void append(const ProtoMessage& event) {

@@ -17,6 +17,7 @@
 #include <weft/io/byte_order.hpp>
 #include <weft/io/excerpt.hpp>
 #include <weft/io/npy.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/raw_file.hpp>
 #include <weft/io/utf8.hpp>
 #include <weft/io/zip/directory.hpp>
@@ -60,8 +61,8 @@ template <class = OnDemand>
 void claim_array_name(const std::filesystem::path& path, const std::string& name,
                       std::set<std::string>& taken) {
     const auto refuse = [&](const std::string& cause) {
-        throw InvalidArgumentError("weft: \"" + path.string() + "\" cannot be written: the name " +
-                                   excerpt(name) + " " + cause);
+        throw InvalidArgumentError("weft: \"" + detail::files::text_of(path) +
+                                   "\" cannot be written: the name " + excerpt(name) + " " + cause);
     };
     if (name.size() + npy_suffix.size() > UINT16_MAX) refuse("is too long");
     // Python would cut the name short at a null character.

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 
 #include <weft/core/errors.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/system.hpp>
 
 namespace weft::detail::files {
@@ -42,7 +43,7 @@ namespace weft::detail::files {
 inline void make_directories(const std::filesystem::path& directory) {
     std::error_code error;
     if (!directory.empty()) std::filesystem::create_directories(directory, error);
-    if (error) cannot_write(directory.string(), error);
+    if (error) cannot_write(text_of(directory), error);
 }
 
 /// A file descriptor for writing, without a buffer. Every failure throws.

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include <weft/core/errors.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/system.hpp>
 
 namespace weft::detail::files {
@@ -18,7 +19,7 @@ namespace weft::detail::files {
 /// A regular file's bytes as they are stored.
 class RawFile {
 public:
-    explicit RawFile(const std::filesystem::path& path) : name_(path.string()) {
+    explicit RawFile(const std::filesystem::path& path) : name_(text_of(path)) {
         // Asked first because opening a pipe would block, and a pipe has no size to check against.
         std::error_code error;
         const auto status = std::filesystem::status(path, error);

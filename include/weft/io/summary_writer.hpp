@@ -21,6 +21,7 @@
 #include <weft/core/real.hpp>
 #include <weft/io/event_file.hpp>
 #include <weft/io/json_string.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/io/summary_values.hpp>
 
 namespace weft {
@@ -119,8 +120,9 @@ private:
     static constexpr std::size_t max_bytes = std::size_t{1} << 29U;
 
     [[noreturn]] void refuse(std::string_view tag, const std::string& cause) const {
-        throw InvalidArgumentError("weft: \"" + path().string() + "\" cannot take the summary " +
-                                   detail::files::json_string(tag) + ": " + cause);
+        throw InvalidArgumentError("weft: \"" + detail::files::text_of(path()) +
+                                   "\" cannot take the summary " + detail::files::json_string(tag) +
+                                   ": " + cause);
     }
 
     template <class = detail::OnDemand>

@@ -14,6 +14,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/frozen/threads.hpp>
 #include <weft/io/mapped_file.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/library/array.hpp>
 #include <weft/library/port.hpp>
 
@@ -51,7 +52,7 @@ public:
             raise<DataLossError>({"weft: ", subject, " ", cause});
     }
     void load(const std::filesystem::path& path) {
-        load(io::MappedFile(path), '"' + path.string() + '"');
+        load(io::MappedFile(path), '"' + files::text_of(path) + '"');
     }
     void load_embedded_weights() {
         if (has_embedded_weights())

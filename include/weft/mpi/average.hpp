@@ -37,7 +37,7 @@ constexpr Hash batch_in(const Graph& graph) noexcept {
 template <class Weight, class Roots>
 constexpr auto weight_node() noexcept {
     if constexpr (!std::same_as<Weight, ByRows>) {
-        using Given = decltype(hyper<Poison<double, Shape<>>>(Weight{}));
+        using Given = decltype(hyperparameter<Poison<double, Shape<>>>(Weight{}));
         return stop_gradient(Linked<UnlessIdle, AsNode<double, Given>>{});
     } else if constexpr (constexpr Hash batch = batch_in(Flattened<Roots>::graph); batch != 0) {
         return Linked<UnlessIdle, decltype(count_node<double, 0, 1>(NodeOf<batch>{}))>{};

@@ -68,9 +68,9 @@ struct AdamRule {
     static constexpr auto update(V weight, auto gradient) noexcept {
         using Like = KindOf<V>;
         using T = typename V::Element;
-        const auto rate = hyper<Like>(Rate{});
-        const auto beta1 = hyper<Like>(Beta1{});
-        const auto beta2 = hyper<Like>(Beta2{});
+        const auto rate = hyperparameter<Like>(Rate{});
+        const auto beta1 = hyperparameter<Like>(Beta1{});
+        const auto beta2 = hyperparameter<Like>(Beta2{});
         const auto t =
             StateFor<Label, "step", V, std::int64_t, Shape<>, Literal<0>>{}.assign_add(1_w);
 
@@ -80,11 +80,11 @@ struct AdamRule {
             m.assign(elementwise<Blend>(m, gradient, 1_w - beta1)),
             v.assign(elementwise<BlendSquare>(v, gradient, 1_w - beta2)),
             make_node<AdamRate, T, Shape<>>(t, cast<T>(rate), cast<T>(beta1), cast<T>(beta2)),
-            hyper<Like>(Epsilon{}));
+            hyperparameter<Like>(Epsilon{}));
         if constexpr (is_off<Decay>) {
             return weight.assign_sub(descent);
         } else {
-            return weight.assign_sub(descent + weight * (rate * hyper<Like>(Decay{})));
+            return weight.assign_sub(descent + weight * (rate * hyperparameter<Like>(Decay{})));
         }
     }
 };

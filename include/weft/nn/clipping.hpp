@@ -65,7 +65,7 @@ class Norm<List<>> : public Norm<List<decltype(cast<float>(0_w))>> {};
 /// `limit / max(norm, limit)` as two factors, since it may be denormal.
 template <class Of, class Limit>
 struct ClipScale {
-    static constexpr auto limit = hyper<decltype(Of::unit)>(Limit{});
+    static constexpr auto limit = hyperparameter<decltype(Of::unit)>(Limit{});
     static constexpr auto unit = minimum(Of::unit, 1_w);
     static constexpr auto rest = limit / maximum(Of::root * (unit / Of::unit), limit* unit);
 };
@@ -84,7 +84,7 @@ constexpr auto global_norm(const Nodes& nodes) noexcept {
 template <class Nodes, class Low, class High>
 constexpr auto clip_by_value(const Nodes& nodes, Low, High) noexcept {
     return detail::map_nodes(nodes, []<class A>(A a) {
-        return clip(a, detail::hyper<A>(Low{}), detail::hyper<A>(High{}));
+        return clip(a, detail::hyperparameter<A>(Low{}), detail::hyperparameter<A>(High{}));
     });
 }
 
@@ -105,7 +105,7 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
     using Scale = detail::ClipScale<Of, Limit>;
     using Rest = decltype(Scale::rest + (Of::root - Of::root));
     return detail::map_nodes(nodes, []<class A>(A a) {
-        return a * detail::hyper<A>(Scale::unit) * detail::hyper<A>(Rest{});
+        return a * detail::hyperparameter<A>(Scale::unit) * detail::hyperparameter<A>(Rest{});
     });
 }
 

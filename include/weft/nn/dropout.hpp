@@ -51,7 +51,7 @@ struct Dropout {
         using In = decltype(operand_in<Domain::reals>(input));
         if constexpr ((std::same_as<Mode, Training> || ...) && !is_off<Rate>) {
             using T = typename In::Element;
-            const auto rate = checked_rate<T>(hyper<In>(Rate{}));
+            const auto rate = checked_rate<T>(hyperparameter<In>(Rate{}));
             const auto draws =
                 make_node<RandomUniform, T, typename In::Shape>(MaskStreamNode<Label, In::id>{});
             const auto scale = if_training<T>(1.0_w / (1_w - rate), 1_w);

@@ -11,7 +11,7 @@ namespace weft::detail {
 /// A hyper-parameter in the element type of a node. Literals stay literals, and so keep their full
 /// precision through expressions such as `1_w - beta`.
 template <class Like, class Value>
-constexpr auto hyper([[maybe_unused]] Value value) noexcept {
+constexpr auto hyperparameter([[maybe_unused]] Value value) noexcept {
     if constexpr (Adaptable<Value>) {
         return Literal<Value::value>{};
     } else {
@@ -26,7 +26,7 @@ constexpr auto hyper([[maybe_unused]] Value value) noexcept {
 /// Checks hyper-parameters where the user wrote them, and replaces a wrong one with a poison value.
 template <class Value>
 constexpr auto checked_hyper(Value value) noexcept {
-    using Checked = decltype(hyper<Poison<double, Shape<>>>(value));
+    using Checked = decltype(hyperparameter<Poison<double, Shape<>>>(value));
     if constexpr (AnyNode<Checked>) {
         return std::conditional_t<is_poisoned<Checked>, Checked, Value>{};
     } else {

@@ -66,7 +66,7 @@ public:
                 return train(In{}, gamma, mean, variance);
             } else {
                 // Both depend on variables only, so a frozen model works them out once.
-                const auto scale = gamma * rsqrt(variance + hyper<Like>(Epsilon{}));
+                const auto scale = gamma * rsqrt(variance + hyperparameter<Like>(Epsilon{}));
                 const auto shift = plus_beta<Label, BetaInit>(-(mean * scale));
                 return In{} * scale + shift;
             }
@@ -91,14 +91,14 @@ private:
         const auto centred = elementwise<Deviation>(
             in, unit, if_training<T>(Of::pivot, moving_mean), if_training<T>(Of::offset, 0_w));
         const auto factor = elementwise<InverseDeviation>(
-            if_training<T>(Of::variance, moving_variance), hyper<In>(Epsilon{}), unit);
+            if_training<T>(Of::variance, moving_variance), hyperparameter<In>(Epsilon{}), unit);
 
         const auto mean = (Of::pivot + Of::offset) / Of::unit;
         // An infinite average would turn into NaN at the next step.
         const auto variance = minimum(Of::variance / Of::unit / Of::unit,
                                       scalar<std::numeric_limits<Computed<T>>::max()>);
-        const auto share =
-            if_training<T>(where(Of::count > 0_w, cast<T>(1_w - hyper<In>(Momentum{})), 0_w), 0_w);
+        const auto share = if_training<T>(
+            where(Of::count > 0_w, cast<T>(1_w - hyperparameter<In>(Momentum{})), 0_w), 0_w);
 
         // The gradients need this factor too, so the updates run even where the result does not.
         // On the result itself they would also cut its loop off from the next layer's.
@@ -122,8 +122,8 @@ struct LayerNorm {
         if constexpr (valid) {
             using Like = KindOf<In>;
             const auto gamma = per_channel<Label + "/gamma", Like>(GammaInit{});
-            return plus_beta<Label, BetaInit>(standardize<-1>(In{}, hyper<Like>(Epsilon{})) *
-                                              gamma);
+            return plus_beta<Label, BetaInit>(
+                standardize<-1>(In{}, hyperparameter<Like>(Epsilon{})) * gamma);
         } else {
             return Poison<typename In::Element, typename In::Shape>{};
         }
@@ -147,8 +147,8 @@ struct RmsNorm {
             const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
             const auto squares =
                 reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
-            const auto factor = elementwise<InverseDeviation>(squares / Literal<width>{},
-                                                              hyper<Like>(Epsilon{}), unit);
+            const auto factor = elementwise<InverseDeviation>(
+                squares / Literal<width>{}, hyperparameter<Like>(Epsilon{}), unit);
             return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
                    per_channel<Label + "/gamma", Like>(GammaInit{});
         } else {

@@ -20,11 +20,11 @@ struct SgdRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto descent = gradient * hyper<V>(Rate{});
+        const auto descent = gradient * hyperparameter<V>(Rate{});
         if constexpr (is_off<Momentum>) {
             return weight.template assign_sub<Label>(descent);
         } else {
-            const auto momentum = hyper<V>(Momentum{});
+            const auto momentum = hyperparameter<V>(Momentum{});
             const auto m = slot<Label, "momentum", V>(0_w);
             const auto velocity = m.assign(m * momentum - descent);
             if constexpr (LooksAhead) {
@@ -42,19 +42,19 @@ struct RmsPropRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto descent =
-            gradient * hyper<V>(Rate{}) / sqrt(variance<Label, V>(gradient) + hyper<V>(Epsilon{}));
+        const auto descent = gradient * hyperparameter<V>(Rate{}) /
+                             sqrt(variance<Label, V>(gradient) + hyperparameter<V>(Epsilon{}));
         if constexpr (is_off<Momentum>) {
             return weight.assign_sub(descent);
         } else {
             const auto m = slot<Label, "momentum", V>(0_w);
-            return weight.assign_sub(m.assign(m * hyper<V>(Momentum{}) + descent));
+            return weight.assign_sub(m.assign(m * hyperparameter<V>(Momentum{}) + descent));
         }
     }
 
     template <Name Label, Name Part, class V>
     static constexpr auto average(auto value) noexcept {
-        const auto rho = hyper<V>(Rho{});
+        const auto rho = hyperparameter<V>(Rho{});
         const auto so_far = slot<Label, Part, V>(0_w);
         return so_far.assign(so_far * rho + value * (1_w - rho));
     }
@@ -76,9 +76,10 @@ struct AdagradRule {
 
     template <Name Label, class V>
     static constexpr auto update(V weight, auto gradient) noexcept {
-        const auto a = slot<Label, "accumulator", V>(hyper<V>(Initial{}));
+        const auto a = slot<Label, "accumulator", V>(hyperparameter<V>(Initial{}));
         const auto total = a.assign(a + square(gradient));
-        return weight.assign_sub(gradient * hyper<V>(Rate{}) / sqrt(total + hyper<V>(Epsilon{})));
+        return weight.assign_sub(gradient * hyperparameter<V>(Rate{}) /
+                                 sqrt(total + hyperparameter<V>(Epsilon{})));
     }
 };
 

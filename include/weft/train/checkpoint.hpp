@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/io/path_text.hpp>
 #include <weft/runtime/session.hpp>
 #include <weft/weights/saved_variable.hpp>
 
@@ -27,7 +28,9 @@ inline constexpr std::string_view draws_prefix = "weft.draws.";
 
 /// What messages call a checkpoint.
 inline constexpr std::string_view title_in_memory = "the checkpoint in memory";
-inline std::string title_of(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
+inline std::string title_of(const std::filesystem::path& path) {
+    return '"' + files::text_of(path) + '"';
+}
 
 using weights::SavedVariable;
 

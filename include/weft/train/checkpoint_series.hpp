@@ -19,6 +19,7 @@
 #include <weft/core/on_demand.hpp>
 #include <weft/io/atomic_file.hpp>
 #include <weft/io/directory_lock.hpp>
+#include <weft/io/path_text.hpp>
 #include <weft/train/checkpoint_file.hpp>
 #include <weft/train/restore_options.hpp>
 
@@ -96,7 +97,7 @@ private:
     /// Only for a name exactly as `path_of` spells it, so that nobody else's file is removed.
     [[nodiscard]] std::optional<std::uint64_t> number_of(const Path& path,
                                                          std::string_view extension) const {
-        const std::string stem = path.stem().string();
+        const std::string stem = files::text_of(path.stem());
         if (!stem.starts_with(prefix)) return std::nullopt;
         const auto number = safetensors::decimal(stem.substr(prefix.size()));
         if (!number || path.filename() != path_of(*number, extension).filename())

@@ -13,6 +13,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/on_demand.hpp>
 #include <weft/data/sources/range.hpp>
+#include <weft/io/path_text.hpp>
 
 namespace weft::detail::pipeline {
 
@@ -56,21 +57,22 @@ void find_files(const std::filesystem::path& place, std::span<const std::filesys
             found.push_back(place);
         return;
     }
-    const std::string part = parts[0].string();
+    const std::string part = detail::files::text_of(parts[0]);
     const auto rest = parts.subspan(1);
-    if (part.find_first_of("*?") == std::string::npos) return find_files(place / part, rest, found);
+    if (part.find_first_of("*?") == std::string::npos)
+        return find_files(place / parts[0], rest, found);
 
     const fs::path directory = place.empty() ? "." : place;
     if (!fs::is_directory(directory)) return;
     const bool descends = part == "**";
     if (descends && !rest.empty()) find_files(place, rest, found);
     for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-        const std::string name = entry.path().filename().string();
+        const std::string name = detail::files::text_of(entry.path().filename());
         if (name.starts_with('.') && !part.starts_with('.')) continue;
         if (descends && entry.is_directory() && !entry.is_symlink()) {
-            find_files(place / name, parts, found);
+            find_files(place / entry.path().filename(), parts, found);
         } else if (descends ? rest.empty() : matches_wildcards(part, name)) {
-            find_files(place / name, rest, found);
+            find_files(place / entry.path().filename(), rest, found);
         }
     }
 }
@@ -92,11 +94,13 @@ template <class Later = detail::OnDemand>
     try {
         detail::pipeline::find_files({}, parts, files);
     } catch (const std::filesystem::filesystem_error& error) {
-        throw FailedPreconditionError("weft: list_files: cannot read '" + error.path1().string() +
+        throw FailedPreconditionError("weft: list_files: cannot read '" +
+                                      detail::files::text_of(error.path1()) +
                                       "': " + error.code().message());
     }
     if (files.empty()) {
-        throw NotFoundError("weft: list_files: no file matches '" + pattern.string() + "'");
+        throw NotFoundError("weft: list_files: no file matches '" +
+                            detail::files::text_of(pattern) + "'");
     }
     std::sort(files.begin(), files.end());
     files.erase(std::unique(files.begin(), files.end()), files.end());

@@ -5,12 +5,13 @@
 
 #include <weft/core/errors.hpp>
 #include <weft/io/csv/file.hpp>
+#include <weft/io/path_text.hpp>
 
 namespace weft::detail::csv {
 
 /// A message that names the file. `cause` continues the sentence.
 inline std::string message_about(const io::CsvFile& file, const std::string& cause) {
-    return str_cat({"weft: \"", file.path.string(), "\" ", cause});
+    return str_cat({"weft: \"", files::text_of(file.path), "\" ", cause});
 }
 
 [[noreturn]] inline void refuse(const io::CsvFile& file, const std::string& cause) {

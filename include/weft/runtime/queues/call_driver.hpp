@@ -36,11 +36,12 @@ struct CallMemory {
     };
 
     std::span<Value> values;
-    std::span<Small> small;  ///< One for each value, which is enough for a scalar.
+    std::span<Small> small_values;  ///< One for each value, which is enough for a scalar.
     WorkspacePool::Lease& workspace;
 
     [[nodiscard]] std::byte* for_value(std::size_t value, Index bytes) const {
-        return bytes <= Index{sizeof(Small)} ? small[value].bytes : workspace.slot(value, bytes);
+        return bytes <= Index{sizeof(Small)} ? small_values[value].bytes
+                                             : workspace.slot(value, bytes);
     }
 
     [[nodiscard]] std::byte* for_event(int event, Index bytes) const {
@@ -160,7 +161,7 @@ private:
     void observe(int e) {
         const auto v = static_cast<std::size_t>(event(e).first_value);
         const QueueCounts counts = queues_.use(e).core().counts();
-        void* const place = memory_.values[v].data = memory_.small[v].bytes;
+        void* const place = memory_.values[v].data = memory_.small_values[v].bytes;
         if (event(e).access.gives_size) {
             std::construct_at(static_cast<int*>(place), static_cast<int>(counts.size));
         } else {
