@@ -9,6 +9,9 @@ target_compile_features(weft_frozen INTERFACE cxx_std_20)
 # GCC for Windows does not align its stack for AVX, yet spills registers as if it had.
 target_compile_options(weft_frozen INTERFACE
     "$<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-muse-unaligned-vector-move,-mbig-obj>")
+# MSVC's default limits are too low for a plan, and its preprocessor predates C++11.
+target_compile_options(weft_frozen INTERFACE
+    "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj;/constexpr:steps100000000;/Zc:preprocessor;/utf-8>")
 
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)

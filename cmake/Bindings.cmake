@@ -39,6 +39,8 @@ function(weft_export_only target pattern)
         set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.exports")
         file(CONFIGURE OUTPUT "${script}" CONTENT "{ global: ${pattern}; local: *; };\n")
         target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+    elseif(APPLE)
+        target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_${pattern}")
     endif()
 endfunction()
 

@@ -78,8 +78,11 @@
 #include <weft/ops/trees.hpp>
 #include <weft/ops/trigonometry.hpp>
 
-// The last of the kernels, after which nothing needs the macro.
+// The last of the kernels, after which nothing needs the macros.
 #include <weft/backend/cpu/distinct.hpp>
+#undef WEFT_EXTENSIONS
+#undef WEFT_INLINE
+#undef WEFT_NO_UNIQUE_ADDRESS
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop

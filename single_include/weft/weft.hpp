@@ -213,6 +213,75 @@ namespace weft::detail {
 #include <limits>
 #include <type_traits>
 
+// ---- begin weft/core/compiler.hpp
+
+// The hints that GCC and Clang take, and that do nothing on a compiler without their extensions.
+// Defining WEFT_NO_EXTENSIONS tests that form on those two. <weft/frozen.hpp> includes every user
+// of the macros below, and then undefines them.
+
+#include <type_traits>
+
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(WEFT_NO_EXTENSIONS)
+#define WEFT_EXTENSIONS 1
+// Before C++23, no standard attribute applies to a lambda's call operator.
+#define WEFT_INLINE __attribute__((always_inline))
+#else
+#define WEFT_EXTENSIONS 0
+#define WEFT_INLINE
+#endif
+
+#if defined(_MSC_VER)
+#define WEFT_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define WEFT_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif
+
+namespace weft::detail {
+
+/// The same integer or pointer, about which the optimiser knows nothing.
+template <class T>
+[[gnu::always_inline]] constexpr T opaque(T value) noexcept {
+#if WEFT_EXTENSIONS
+    if (!std::is_constant_evaluated()) asm("" : "+r"(value));
+#endif
+    return value;
+}
+
+[[gnu::always_inline]] inline void assume([[maybe_unused]] bool condition) noexcept {
+#if WEFT_EXTENSIONS
+    if (!condition) __builtin_unreachable();
+#endif
+}
+
+/// Asks for the cache line at `address`. One that is not needed soon goes to `Level` 2.
+template <int Level = 1>
+[[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) noexcept {
+#if WEFT_EXTENSIONS
+    __builtin_prefetch(address, 0, 4 - Level);
+    // Otherwise GCC finds that the caller has no effect, and deletes the call.
+    if constexpr (Level == 1) asm volatile("");
+#endif
+}
+
+[[gnu::always_inline]] inline void prefetch_to_write(
+    [[maybe_unused]] const void* address) noexcept {
+#if WEFT_EXTENSIONS
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/// Idles for some tens of nanoseconds.
+inline void relax() noexcept {
+#if WEFT_EXTENSIONS && (defined(__x86_64__) || defined(__i386__))
+    __builtin_ia32_pause();
+#elif WEFT_EXTENSIONS && defined(__aarch64__)
+    asm volatile("isb");  // `yield` takes no time on most cores.
+#endif
+}
+
+}  // namespace weft::detail
+// ---- end weft/core/compiler.hpp
+
 // NaN and infinity, by their bits. With -ffast-math the compiler assumes that neither occurs: it
 // folds `std::isnan` to false, and Clang treats such a constant as undefined once it is passed or
 // returned by value.
@@ -225,21 +294,12 @@ concept Ieee754 = std::same_as<T, float> || std::same_as<T, double>;
 template <Ieee754 T>
 using BitsOf = std::conditional_t<std::same_as<T, float>, std::uint32_t, std::uint64_t>;
 
-/// The same bits, about which the optimiser knows nothing.
-template <std::integral Bits>
-constexpr Bits opaque_bits(Bits bits) noexcept {
-    if (!std::is_constant_evaluated()) {
-        asm("" : "+r"(bits));
-    }
-    return bits;
-}
-
 template <Ieee754 T>
 inline constexpr BitsOf<T> infinity_bits = ~BitsOf<T>{0} << std::numeric_limits<T>::digits >> 1;
 
 template <Ieee754 T>
 constexpr BitsOf<T> magnitude_bits(const T& value) noexcept {
-    return opaque_bits(std::bit_cast<BitsOf<T>>(value)) << 1 >> 1;
+    return opaque(std::bit_cast<BitsOf<T>>(value)) << 1 >> 1;
 }
 
 template <Ieee754 T>
@@ -259,12 +319,12 @@ constexpr bool is_finite(const T& value) noexcept {
 
 template <Ieee754 T>
 constexpr T positive_infinity() noexcept {
-    return std::bit_cast<T>(opaque_bits(infinity_bits<T>));
+    return std::bit_cast<T>(opaque(infinity_bits<T>));
 }
 
 template <Ieee754 T>
 constexpr T quiet_nan() noexcept {
-    return std::bit_cast<T>(opaque_bits(infinity_bits<T> | infinity_bits<T> >> 1));
+    return std::bit_cast<T>(opaque(infinity_bits<T> | infinity_bits<T> >> 1));
 }
 
 }  // namespace weft::detail
@@ -1328,12 +1388,12 @@ namespace weft::detail {
 
 /// `a * b` for two sizes. Throws if no memory could hold that much.
 inline Index checked_product(Index a, Index b) {
-    constexpr Index limit = Index{1} << (8 * sizeof(Index) - 2);
-    Index product = 0;
-    if (__builtin_mul_overflow(a, b, &product) || product > limit) {
+    constexpr int bits = 8 * sizeof(Index) - 2;
+    // Two sizes of half as many bits need no division.
+    if ((a | b) >> bits / 2 != 0 && b != 0 && a > (Index{1} << bits) / b) {
         raise<ResourceExhaustedError>({"weft: a size of ", a, " times ", b, " is too large"});
     }
-    return product;
+    return a * b;
 }
 
 /// Uninitialised, aligned heap memory.
@@ -1513,7 +1573,7 @@ public:
 
 private:
     struct None {};
-    [[no_unique_address]] std::conditional_t<is_static_shape<S>, None, Array> sizes_{};
+    WEFT_NO_UNIQUE_ADDRESS std::conditional_t<is_static_shape<S>, None, Array> sizes_{};
 };
 
 /// Row-major elements that someone else owns, at any alignment.
@@ -1616,7 +1676,7 @@ private:
     alignas(alignment) T local_[static_cast<std::size_t>(local_size)];
     AlignedBuffer heap_;
     Index size_ = 0;
-    [[no_unique_address]] Extents<S> extents_;
+    WEFT_NO_UNIQUE_ADDRESS Extents<S> extents_;
 };
 
 inline constexpr Index inline_tensor_bytes = 4096;
@@ -4077,15 +4137,6 @@ inline void wake_sleepers(const SleepWord* word) noexcept {
 #endif
 
 namespace weft::detail {
-
-/// Idles for some tens of nanoseconds.
-inline void relax() noexcept {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("isb");  // `yield` takes no time on most cores.
-#endif
-}
 
 /// Spins until `is_over()`, or for about `limit`. Says which.
 bool spin_until(const auto& is_over, Clock::duration limit) noexcept {
@@ -7184,7 +7235,11 @@ namespace weft::detail {
 
 template <class T>
 constexpr auto spelling() noexcept {
+#if defined(_MSC_VER) && !defined(__clang__)
+    return std::string_view{__FUNCSIG__, sizeof(__FUNCSIG__) - 1};
+#else
     return std::string_view{__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
+#endif
 }
 
 /// Leaves out the namespace of the vector unit, which GCC spells, so that ids do not depend on it.
@@ -7221,11 +7276,12 @@ constexpr bool is_file_local(std::string_view text) noexcept {
     bool quoted = false;
     for (const char& letter : text) {
         if (letter == '"') quoted = !quoted;
+        if (!quoted && letter == '`') return true;  // MSVC's mark of a scope without a name.
         if (quoted || (letter != '{' && letter != '(' && letter != '<' && letter != ')')) continue;
         const std::string_view rest = text.substr(static_cast<std::size_t>(&letter - text.data()));
         if (rest.starts_with("{anonymous}") || rest.starts_with("(anonymous ") ||
-            rest.starts_with("<lambda(") || rest.starts_with("(lambda ") ||
-            rest.starts_with(")::")) {
+            rest.starts_with("<lambda(") || rest.starts_with("<lambda_") ||
+            rest.starts_with("(lambda ") || rest.starts_with(")::")) {
             return true;
         }
     }
@@ -8576,7 +8632,7 @@ template <class = OnDemand>
 
 #if defined(__AVX__)
 #include <immintrin.h>
-#elif defined(__SSE2__)
+#elif defined(__SSE2__) || defined(_M_X64)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -8706,6 +8762,7 @@ struct Whole {
 // ---- end weft/backend/cpu/part.hpp
 // ---- begin weft/backend/cpu/simd/float_mode.hpp
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -8728,7 +8785,7 @@ public:
     /// for all earlier arithmetic, so this tries two numbers instead. The first raises no
     /// flag.
     static bool is_seen_to_flush() noexcept {
-#if defined(__AVX__)
+#if WEFT_EXTENSIONS && defined(__AVX__)
         using Limits = std::numeric_limits<float>;
         float result = 0;
         // Rounding up gives 1, unless the operand is read as zero.
@@ -8746,12 +8803,12 @@ public:
     friend bool operator==(FloatMode, FloatMode) = default;
 
 private:
-#if defined(__SSE2__)
+#if defined(__SSE2__) || defined(_M_X64)
     using Bits = std::uint32_t;
     static constexpr Bits flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
 
-    static Bits read() noexcept { return __builtin_ia32_stmxcsr(); }
-    static void write(Bits mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
+    static Bits read() noexcept { return _mm_getcsr(); }
+    static void write(Bits mode) noexcept { _mm_setcsr(mode); }
 #elif defined(__aarch64__)
     using Bits = std::uint64_t;
     static constexpr Bits flush_bits = Bits{1} << 24U;  // FPCR.FZ covers inputs and results.
@@ -8809,7 +8866,7 @@ public:
     FlushDenormals& operator=(FlushDenormals&&) = delete;
 
 private:
-    static void memory_barrier() noexcept { asm volatile("" : : : "memory"); }
+    static void memory_barrier() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
     void enter() const noexcept {
         if (wanted_ != own_) wanted_.make_current();
@@ -9227,6 +9284,10 @@ inline constexpr bool is_on = true;
 inline constexpr bool is_on = false;
 #endif
 
+#if !WEFT_EXTENSIONS && (defined(_M_FP_FAST) || defined(__FAST_MATH__))
+#error "weft: this compiler's fast math would give wrong results; use /fp:precise"
+#endif
+
 template <class T>
 inline constexpr bool affects = is_on && std::floating_point<T>;
 
@@ -9240,7 +9301,8 @@ template <int Tag = 0, class V>
 [[gnu::always_inline]] constexpr void hide(V& a) noexcept {
     if (std::is_constant_evaluated()) return;
     auto operand = __builtin_bit_cast(Operand<V>, a);
-#if defined(__SSE2__)
+#if !WEFT_EXTENSIONS
+#elif defined(__SSE2__)
     asm("" : "+v"(operand) : "i"(Tag));
 #elif defined(__aarch64__)
     asm("" : "+w"(operand) : "i"(Tag));
@@ -9290,7 +9352,7 @@ template <Operation Wanted, class T, class V>
     if constexpr (packed && !single) PACKED(name "pd");      \
     if constexpr (!packed && single) WEFT_BINARY(name "ss"); \
     if constexpr (!packed && !single) WEFT_BINARY(name "sd")
-#if defined(__SSE2__)
+#if WEFT_EXTENSIONS && defined(__SSE2__)
     if constexpr (Wanted == Operation::quotient) {
         WEFT_FORMS("div", WEFT_BINARY);
     } else if constexpr (Wanted == Operation::larger) {
@@ -9336,7 +9398,7 @@ template <Operation Wanted, class T, class V>
 
 // ---- begin weft/backend/cpu/simd/native.hpp
 
-// The compiler's own vector types, and the few operations that its operators cannot spell well.
+// The few operations on vectors that their operators cannot spell well.
 
 #include <cmath>
 #include <cstddef>
@@ -9344,12 +9406,27 @@ template <Operation Wanted, class T, class V>
 #include <type_traits>
 #include <utility>
 
+// ---- begin weft/backend/cpu/simd/vector.hpp
+
+// `Vector<T, N>`: the vector extension of GCC and Clang, or else a class with the same operators.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
 namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
+/// The signed integer of `Bytes` bytes, or the widest there is.
+template <std::size_t Bytes>
+using Signed =
+    std::conditional_t<Bytes == 1, std::int8_t,
+                       std::conditional_t<Bytes == 2, std::int16_t,
+                                          std::conditional_t<Bytes == 4, int, std::int64_t>>>;
+
 template <class T, int N>
-struct VectorType {
-    using type [[gnu::vector_size(sizeof(T) * N)]] = T;
-};
+struct VectorType;
 template <class T>
 struct VectorType<T, 1> {
     using type = T;
@@ -9359,12 +9436,173 @@ struct VectorType<T, 1> {
 template <class T, int N>
 using Vector = typename VectorType<T, N>::type;
 
-/// The signed integer of `Bytes` bytes, or the widest there is.
-template <std::size_t Bytes>
-using Signed =
-    std::conditional_t<Bytes == 1, std::int8_t,
-                       std::conditional_t<Bytes == 2, std::int16_t,
-                                          std::conditional_t<Bytes == 4, int, std::int64_t>>>;
+#if WEFT_EXTENSIONS
+
+template <class T, int N>
+struct VectorType {
+    using type [[gnu::vector_size(sizeof(T) * N)]] = T;
+};
+
+/// A vector at any element of an array.
+template <class T, int N>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+    Vector<T, N> value;
+};
+
+/// Lanes `I` of `a` and `b`, counted through both.
+template <int... I, class V>
+[[gnu::always_inline]] inline auto shuffle(V a, V b) noexcept {
+    return __builtin_shufflevector(a, b, I...);
+}
+
+/// `static_cast` in each lane.
+template <class To, int N, class V>
+[[gnu::always_inline]] inline Vector<To, N> convert_lanes(V v) noexcept {
+    return __builtin_convertvector(v, Vector<To, N>);
+}
+
+#else
+
+/// Each operator is a loop, which the compiler may vectorise.
+template <class T, int N>
+struct alignas(sizeof(T) * N) ArrayVector {
+    T lanes[std::size_t{N}];
+
+    ArrayVector() = default;
+
+    template <class... U>
+        requires(sizeof...(U) == N)
+    constexpr ArrayVector(U... values) noexcept : lanes{static_cast<T>(values)...} {}
+
+    /// The same bits, as from an intrinsic's register or to one.
+    template <class V>
+        requires(sizeof(V) == sizeof(T) * N)
+    constexpr explicit(std::is_arithmetic_v<V>) ArrayVector(const V& bits) noexcept
+        : ArrayVector(std::bit_cast<ArrayVector>(bits)) {}
+    template <class V>
+        requires(sizeof(V) == sizeof(T) * N && !std::is_arithmetic_v<V> && !requires { &V::lanes; })
+    constexpr operator V() const noexcept {
+        return std::bit_cast<V>(*this);
+    }
+
+    constexpr T& operator[](int i) noexcept { return lanes[i]; }
+    constexpr T operator[](int i) const noexcept { return lanes[i]; }
+};
+
+template <class T, int N>
+struct VectorType {
+    using type = ArrayVector<T, N>;
+};
+
+/// A number beside a vector stands for itself in every lane.
+template <class T>
+constexpr T lane_of(const auto& operand, int i) noexcept {
+    if constexpr (std::is_arithmetic_v<std::remove_cvref_t<decltype(operand)>>) {
+        return static_cast<T>(operand);
+    } else {
+        return static_cast<T>(operand[i]);
+    }
+}
+
+template <class T, int N>
+constexpr ArrayVector<T, N> generate(auto lane) noexcept {
+    ArrayVector<T, N> result{};
+    for (int i = 0; i < N; ++i) result[i] = static_cast<T>(lane(i));
+    return result;
+}
+
+#define WEFT_OPERATOR(op, Result, sign)                                                    \
+    template <class T, int N>                                                              \
+    constexpr auto operator op(const ArrayVector<T, N>& a, const auto& b) noexcept {       \
+        return generate<Result, N>([&](int i) { return sign(a[i] op lane_of<T>(b, i)); }); \
+    }                                                                                      \
+    template <class T, int N, class Number>                                                \
+        requires std::is_arithmetic_v<Number>                                              \
+    constexpr auto operator op(const Number& a, const ArrayVector<T, N>& b) noexcept {     \
+        return generate<T, N>([&](int) { return a; }) op b;                                \
+    }
+#define WEFT_ARITHMETIC(op) WEFT_OPERATOR(op, T, +)
+#define WEFT_COMPARISON(op) WEFT_OPERATOR(op, Signed<sizeof(T)>, -static_cast<int>)
+WEFT_ARITHMETIC(+)
+WEFT_ARITHMETIC(-)
+WEFT_ARITHMETIC(*)
+WEFT_ARITHMETIC(/)
+WEFT_ARITHMETIC(&)
+WEFT_ARITHMETIC(|)
+WEFT_ARITHMETIC(^)
+WEFT_ARITHMETIC(<<)
+WEFT_ARITHMETIC(>>)
+WEFT_COMPARISON(==)
+WEFT_COMPARISON(!=)
+WEFT_COMPARISON(<)
+WEFT_COMPARISON(<=)
+WEFT_COMPARISON(>)
+WEFT_COMPARISON(>=)
+#undef WEFT_COMPARISON
+#undef WEFT_ARITHMETIC
+#undef WEFT_OPERATOR
+
+template <class T, int N>
+constexpr auto operator-(const ArrayVector<T, N>& a) noexcept {
+    return generate<T, N>([&](int i) { return -a[i]; });
+}
+
+template <int... I, class T, int N>
+constexpr ArrayVector<T, sizeof...(I)> shuffle(ArrayVector<T, N> a, ArrayVector<T, N> b) noexcept {
+    return {(I < N ? a : b)[I % N]...};
+}
+
+template <class To, int N, class V>
+constexpr Vector<To, N> convert_lanes(V v) noexcept {
+    return generate<To, N>([&](int i) { return v[i]; });
+}
+
+template <class Mask, int N, class A, class B>
+constexpr auto blend(ArrayVector<Mask, N> mask, A a, B b) noexcept {
+    using T = std::remove_cvref_t<decltype((a + b)[0])>;
+    return generate<T, N>([&](int i) { return mask[i] ? lane_of<T>(a, i) : lane_of<T>(b, i); });
+}
+
+#endif
+
+/// `mask ? a : b` in each lane, which no class can overload.
+template <class Mask, class A, class B>
+[[gnu::always_inline]] constexpr auto blend(Mask mask, A a, B b) noexcept {
+    return mask ? a : b;
+}
+
+template <int N, class T>
+[[gnu::always_inline]] inline Vector<T, N> load_whole(const T* source) noexcept {
+    if constexpr (N == 1) {
+        return *source;
+    } else {
+#if WEFT_EXTENSIONS
+        return reinterpret_cast<const Unaligned<T, N>*>(source)->value;
+#else
+        Vector<T, N> v;
+        std::memcpy(v.lanes, source, sizeof v);
+        return v;
+#endif
+    }
+}
+
+template <int N, class T>
+[[gnu::always_inline]] inline void store_whole(T* target, Vector<T, N> v) noexcept {
+    if constexpr (N == 1) {
+        *target = v;
+    } else {
+#if WEFT_EXTENSIONS
+        reinterpret_cast<Unaligned<T, N>*>(target)->value = v;
+#else
+        std::memcpy(target, v.lanes, sizeof v);
+#endif
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::native
+// ---- end weft/backend/cpu/simd/vector.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
 /// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
 template <class T, int... I>
@@ -9379,7 +9617,7 @@ template <int First, class V, int... I>
     if constexpr (sizeof...(I) == 1) {
         return v[First];
     } else {
-        return __builtin_shufflevector(v, v, (First + I)...);
+        return shuffle<(First + I)...>(v, v);
     }
 }
 
@@ -9389,7 +9627,7 @@ template <class V, int... I>
     if constexpr (sizeof...(I) == 2) {
         return Vector<V, 2>{low, high};
     } else {
-        return __builtin_shufflevector(low, high, I...);
+        return shuffle<I...>(low, high);
     }
 }
 
@@ -9433,8 +9671,8 @@ template <class V>
     return _mm512_maskz_cvtepi32_epi8(0xFFFF, __m512i(v));
 #else
     const __m256i halves = _mm256_shuffle_epi8(__m256i(v), _mm256_set1_epi32(0x0C08'0400));
-    return _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
-                              _mm256_extracti128_si256(halves, 1))[0];
+    return Vector<long long, 2>(
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)))[0];
 #endif
 }
 
@@ -9453,18 +9691,18 @@ template <class To, int N, class V>
     }
 #endif
     if constexpr (sizeof(To) > 2 * width) {
-        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<2 * width>, N>));
+        return resize_integers<To, N>(convert_lanes<Signed<2 * width>, N>(v));
     } else if constexpr (2 * sizeof(To) < width) {
-        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<width / 2>, N>));
+        return resize_integers<To, N>(convert_lanes<Signed<width / 2>, N>(v));
     } else {
-        return __builtin_convertvector(v, Vector<To, N>);
+        return convert_lanes<To, N>(v);
     }
 }
 
 /// Stops GCC from loading a vector anew for each instruction that uses it.
 template <class V>
 [[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
-#if defined(__SSE2__) && !defined(__clang__)
+#if WEFT_EXTENSIONS && defined(__SSE2__) && !defined(__clang__)
     V copy = v;  // As an operand itself, an element would keep its whole array in memory.
     asm("" : "+v"(copy));
     v = copy;
@@ -9529,30 +9767,6 @@ template <class T, int N>
 // ---- end weft/backend/cpu/simd/native.hpp
 
 namespace weft::detail::inline WEFT_TARGET::kernels::native {
-
-/// A vector at any element of an array.
-template <class T, int N>
-struct [[gnu::packed, gnu::may_alias]] Unaligned {
-    Vector<T, N> value;
-};
-
-template <int N, class T>
-[[gnu::always_inline]] inline Vector<T, N> load_whole(const T* source) noexcept {
-    if constexpr (N == 1) {
-        return *source;
-    } else {
-        return reinterpret_cast<const Unaligned<T, N>*>(source)->value;
-    }
-}
-
-template <int N, class T>
-[[gnu::always_inline]] inline void store_whole(T* target, Vector<T, N> v) noexcept {
-    if constexpr (N == 1) {
-        *target = v;
-    } else {
-        reinterpret_cast<Unaligned<T, N>*>(target)->value = v;
-    }
-}
 
 /// Loads `count < N` lanes with one plain load for each bit of `count`.
 template <int N, class T>
@@ -9900,8 +10114,8 @@ template <class T, int N>
         return mask.raw ? a : b;
     } else {
         using Condition = native::Signed<sizeof(typename Lanes<T, N>::Stored)>;
-        return Lanes<T, N>::from_raw(native::resize_integers<Condition, N>(mask.raw) ? a.raw
-                                                                                     : b.raw);
+        return Lanes<T, N>::from_raw(
+            native::blend(native::resize_integers<Condition, N>(mask.raw), a.raw, b.raw));
     }
 }
 
@@ -10019,9 +10233,9 @@ template <bool Largest, class T, int N>
     if constexpr (fast_math::affects<T>) {
         return select(Largest ? a > b : a < b, a, b);
     } else if constexpr (Largest) {
-        return Lanes<T, N>::from_raw(a.raw > b.raw ? a.raw : b.raw);
+        return Lanes<T, N>::from_raw(native::blend(a.raw > b.raw, a.raw, b.raw));
     } else {
-        return Lanes<T, N>::from_raw(a.raw < b.raw ? a.raw : b.raw);
+        return Lanes<T, N>::from_raw(native::blend(a.raw < b.raw, a.raw, b.raw));
     }
 }
 
@@ -10033,8 +10247,8 @@ template <class T, int N>
     } else if constexpr (fast_math::affects<T>) {
         return select(is_nan(b), b, first_if_beyond<false>(b, a));
     } else {
-        const auto smaller = b.raw < a.raw ? b.raw : a.raw;
-        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : smaller);
+        const auto smaller = native::blend(b.raw < a.raw, b.raw, a.raw);
+        return Lanes<T, N>::from_raw(native::blend(b.raw != b.raw, b.raw, smaller));
     }
 }
 
@@ -10046,8 +10260,8 @@ template <class T, int N>
     } else if constexpr (fast_math::affects<T>) {
         return select(is_nan(b), b, first_if_beyond<true>(b, a));
     } else {
-        const auto larger = b.raw > a.raw ? b.raw : a.raw;
-        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : larger);
+        const auto larger = native::blend(b.raw > a.raw, b.raw, a.raw);
+        return Lanes<T, N>::from_raw(native::blend(b.raw != b.raw, b.raw, larger));
     }
 }
 
@@ -10059,7 +10273,7 @@ template <std::floating_point T, int N>
             fast_math::pinned<fast_math::Operation::root, T>(a.raw, a.raw));
     } else {
         if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
-#if __has_builtin(__builtin_elementwise_sqrt)
+#if WEFT_EXTENSIONS && defined(__clang__) && __clang_major__ >= 18
         return Lanes<T, N>::from_raw(__builtin_elementwise_sqrt(a.raw));
 #else
         return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));
@@ -10102,7 +10316,7 @@ template <class U, class T, int N>
     } else if constexpr (std::integral<T> && std::integral<U>) {
         return Result::from_raw(native::resize_integers<U, N>(a.raw));
     } else {
-        return Result::from_raw(__builtin_convertvector(a.raw, typename Result::Raw));
+        return Result::from_raw(native::convert_lanes<U, N>(a.raw));
     }
 }
 
@@ -10185,9 +10399,8 @@ template <Half H, int N>
         const auto steps = convert<float>(Lanes<int, N>::from_raw(magnitude));
         const auto subnormal = to_bits(steps * Lanes<float, N>(0x1p-24F));
         const auto normal = (magnitude << 13) + rebias;
-        const auto wide = magnitude < 0x0400   ? subnormal
-                          : magnitude < 0x7c00 ? normal
-                                               : normal + rebias;
+        const auto wide = native::blend(magnitude < 0x0400, subnormal,
+                                        native::blend(magnitude < 0x7c00, normal, normal + rebias));
         return with_bits<float, N>(wide | (bits & 0x8000) << 16);
     }
 }
@@ -10206,8 +10419,10 @@ template <Half H, std::floating_point T, int N>
     // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
     const auto bits = to_bits(abs(a));
     const auto nearest =
-        ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
-    auto rounded = half::with_bits<T, N>(nearest < beyond ? nearest : Bits{infinity_bits<T>});
+        (native::blend(bits < beyond, bits, beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) &
+        -unit;
+    auto rounded =
+        half::with_bits<T, N>(native::blend(nearest < beyond, nearest, Bits{infinity_bits<T>}));
 
     if constexpr (half::max_exponent<H> + 1 < std::numeric_limits<T>::max_exponent) {
         // The subnormals of `H` are the last place of a number of this size.
@@ -10238,14 +10453,14 @@ template <class T, int N>
         const Lanes<float, N> rounded = round_to<T>(value);
         const auto magnitude = to_bits(rounded) & 0x7fff'ffff;
         constexpr int infinity = infinity_bits<float>;
-        auto narrow = magnitude > infinity ? magnitude >> 16 | 0x40 : magnitude >> 16;
+        auto narrow = native::blend(magnitude > infinity, magnitude >> 16 | 0x40, magnitude >> 16);
         if constexpr (std::same_as<T, float16>) {
             constexpr int least_normal = half::bits_of_power<float>(-14);
             const auto subnormal = convert<int>(abs(rounded) * Lanes<float, N>(0x1p24F)).raw;
             const auto not_finite = (magnitude >> 13 & 0x7fff) | (narrow & 0x40) << 3;
-            narrow = magnitude < least_normal ? subnormal
-                     : magnitude < infinity   ? (magnitude - half::rebias) >> 13
-                                              : not_finite;
+            narrow = native::blend(
+                magnitude < least_normal, subnormal,
+                native::blend(magnitude < infinity, (magnitude - half::rebias) >> 13, not_finite));
         }
         convert<std::uint16_t>(Lanes<int, N>::from_raw(narrow | (to_bits(rounded) >> 16 & 0x8000)))
             .store(reinterpret_cast<std::uint16_t*>(target), count);
@@ -10367,8 +10582,8 @@ template <class T, int N, class Combine>
 template <int Run, int Parity, class T, int N, int... I>
 [[gnu::always_inline]] inline Lanes<T, N> alternate(
     Lanes<T, N> a, Lanes<T, N> b, std::integer_sequence<int, I...> /*lanes*/) noexcept {
-    return Lanes<T, N>::from_raw(__builtin_shufflevector(
-        a.raw, b.raw, ((I & ~Run) + Parity * Run + ((I & Run) != 0 ? N : 0))...));
+    return Lanes<T, N>::from_raw(
+        native::shuffle<((I & ~Run) + Parity * Run + ((I & Run) != 0 ? N : 0))...>(a.raw, b.raw));
 }
 
 /// As many vectors as each has lanes.
@@ -10411,23 +10626,6 @@ template <class T, int N, class Combine, int Run = N / 2>
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/shuffle.hpp
 // ---- end weft/backend/cpu/simd.hpp
-// ---- begin weft/backend/cpu/simd/prefetch.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-/// Asks for the cache line at `address`.
-[[gnu::always_inline]] inline void prefetch(const void* address) noexcept {
-    __builtin_prefetch(address);
-    asm volatile("");  // Otherwise GCC finds that the caller has no effect, and deletes the call.
-}
-
-/// The same for a line that is not needed soon enough to displace one from the first level.
-[[gnu::always_inline]] inline void prefetch_to_second_level(const void* address) noexcept {
-    __builtin_prefetch(address, 0, 2);
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/simd/prefetch.hpp
 
 // A chain of elementwise ops as one loop. The chain is a list of operations, each of which gives
 // one register of values and refers to earlier ones by position. Its type names ops and a shape
@@ -11078,7 +11276,7 @@ struct GemmStep {
                                              void* scratch, auto share) noexcept {
         const Loop loop = bind_loop<Loop>(frame, ports, ports + addresses, typename Loop::Ports{});
         const int* const operands = ports + addresses + Loop::Ports::size();
-        [&]<std::size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
+        [&]<std::size_t... I>(std::index_sequence<I...>) WEFT_INLINE {
             Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
                         view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share,
                         view_at<Further>(frame, nullptr, operands[2 + I])...);
@@ -12656,7 +12854,7 @@ private:
     static constexpr auto tokens = [] {
         std::array<Token, starts.back()> all;
         for (std::size_t i = 0; i < size_count; ++i) {
-            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.begin() + starts[i]);
+            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.data() + starts[i]);
         }
         return all;
     }();
@@ -19992,7 +20190,7 @@ struct ApplyEpilogue {
         const Index end = tile.columns & -Index{lanes_of<T>};
         for (Index i = 0; i < tile.rows; ++i) {
             const T* sums = tile.sums + i * tile.stride;
-            const auto apply = [&](Index j, auto count) __attribute__((always_inline)) {
+            const auto apply = [&](Index j, auto count) WEFT_INLINE {
                 if constexpr (Prefetching<Epilogue>) {
                     epilogue.prefetch(std::min(tile.row + i + tile_rows, last_row),
                                       tile.column + j);
@@ -20148,6 +20346,10 @@ template <class Input, class Raw>
 #endif
 #elif defined(__AVXVNNI__) && !defined(__AVX512F__)
     return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
+#elif defined(__AVX2__) && !WEFT_EXTENSIONS
+    return sums + Raw(sizeof(Input) == 2 ? _mm256_madd_epi16(inputs, weights)
+                                         : _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, weights),
+                                                             _mm256_set1_epi16(1)));
 #elif defined(__AVX2__)
     const auto a = __m256i(inputs);
     const auto b = __m256i(weights);
@@ -20182,7 +20384,11 @@ inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputF
 template <class Raw>
 [[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
                                                 [[maybe_unused]] Raw weights) noexcept {
-#if defined(__AVX2__)
+#if defined(__AVX512BW__) && defined(__AVX512VL__) && !WEFT_EXTENSIONS
+    sums = _mm512_add_epi16(sums, _mm512_maddubs_epi16(inputs, weights));
+#elif defined(__AVX2__) && !WEFT_EXTENSIONS
+    sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(inputs, weights));
+#elif defined(__AVX2__)
     // In one piece, since a compiler would make all the products first, and spill them.
     Raw products;
     asm("vpmaddubsw {%3, %2, %1|%1, %2, %3}\n\tvpaddw {%1, %0, %0|%0, %0, %1}"
@@ -20347,7 +20553,7 @@ struct TileJob {
     [[gnu::always_inline]] void prefetch(Index offset) const noexcept {
 #pragma GCC unroll 4
         for (Index i = 0; i < Panels; ++i)
-            prefetch_to_second_level(weights + i * panel_stride + offset + lookahead);
+            detail::prefetch<2>(weights + i * panel_stride + offset + lookahead);
     }
 
     [[gnu::always_inline]] void store(Index row, Index vector, Register<float> sum) const noexcept {
@@ -20581,7 +20787,7 @@ public:
         for (Index block = 0; block < blocks; ++block) {
             const gemm::StridedRows<const Input> inputs{job.inputs + block, blocks};
             Words sums[std::size_t{Rows}][vectors];
-            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, Panels>([&](Index i, Index j) WEFT_INLINE {
                 if constexpr (offset != 0 && !sums_pairs) sums[i][j] = Words(inputs[i]->start);
             });
             job.template prefetch<Panels>(job.layout.scales_of(block));
@@ -20593,13 +20799,13 @@ public:
             }
 
             Register<float> scales[vectors];
-            for_each_sum<1, Panels>([&](Index, Index j) __attribute__((always_inline)) {
+            for_each_sum<1, Panels>([&](Index, Index j) WEFT_INLINE {
                 const std::uint8_t* const at =
                     job.at(job.layout.scales_of(block), j, register_bytes / 2);
                 scales[j] =
                     gemm::load_as<float>(reinterpret_cast<const bfloat16*>(at), whole<float>);
             });
-            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, Panels>([&](Index i, Index j) WEFT_INLINE {
                 Words sum = sums[i][j];
                 if constexpr (sums_pairs)
                     sum =
@@ -20609,9 +20815,8 @@ public:
                                  scales[j] * Register<float>(inputs[i]->scale), totals[i][j]);
             });
         }
-        for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
-            job.store(i, j, totals[i][j]);
-        });
+        for_each_sum<Rows, Panels>([&](Index i, Index j)
+                                       WEFT_INLINE { job.store(i, j, totals[i][j]); });
     }
 
 private:
@@ -20635,17 +20840,17 @@ private:
         for (Index part = 0; part < weights_per_byte<Format> * halves; ++part) {
             const Index nibble = part / halves;
             Words weights[Vectors];
-            for_each_sum<1, tile_panels>([&](Index, Index j) __attribute__((always_inline)) {
+            for_each_sum<1, tile_panels>([&](Index, Index j) WEFT_INLINE {
                 Words bytes =
                     Words::load(reinterpret_cast<const Word*>(job.at(position, j, register_bytes)),
                                 whole<Word>);
                 if constexpr (is_int4)
                     bytes.raw = (nibble == 0 ? bytes.raw : bytes.raw >> 4) & 0x0f0f'0f0f;
-                if constexpr (offset == 128) bytes.raw ^= 0x8080'8080;
+                if constexpr (offset == 128) bytes.raw = bytes.raw ^ 0x8080'8080;
                 weights[j] = halves == 1 ? bytes : half_of(bytes, part % halves);
             });
             const Index word = (line + nibble * block_lines<Format>)*halves + part % halves;
-            for_each_sum<Rows, tile_panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, tile_panels>([&](Index i, Index j) WEFT_INLINE {
                 const Words terms(inputs[i]->terms[word]);
                 if constexpr (sums_pairs) {
                     sums[i][j].raw =
@@ -20738,7 +20943,7 @@ struct HalfTile {
         for (; k < job.layout.depth; ++k)
             sums[0].add_outer_product(a, k, b + k * panel_columns, stride, whole<float>);
 
-        for_each_sum<Rows, Panels>([&](Index row, Index vector) __attribute__((always_inline)) {
+        for_each_sum<Rows, Panels>([&](Index row, Index vector) WEFT_INLINE {
             Register<float> total = sums[0](row, vector);
 #pragma GCC unroll 8
             for (int chain = 1; chain < chains; ++chain) total = total + sums[chain](row, vector);
@@ -21858,9 +22063,8 @@ constexpr Index even_run(Index registers, Index most) noexcept {
 /// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
 template <Index Count>
 [[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
-    [&]<Index... I>(std::integer_sequence<Index, I...>) __attribute__((always_inline)) {
-        (body(Fixed<I>{}), ...);
-    }(std::make_integer_sequence<Index, Count>{});
+    [&]<Index... I>(std::integer_sequence<Index, I...>)
+        WEFT_INLINE { (body(Fixed<I>{}), ...); }(std::make_integer_sequence<Index, Count>{});
 }
 
 /// The most multiply-adds that are written out in full.
@@ -21896,8 +22100,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
 #pragma GCC unroll 16
     for (Index j = 0; j < count; ++j) partial[0][j] = V{};
 
-    const auto add_round = [&](Index first, Index terms,
-                               bool opens) __attribute__((always_inline)) {
+    const auto add_round = [&](Index first, Index terms, bool opens) WEFT_INLINE {
 #pragma GCC unroll 16
         for (Index i = 0; i < terms; ++i) {
             const V x = factor(first + i);
@@ -21926,7 +22129,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
 /// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
 template <Index Count, class T>
 [[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
-    return [packed](Index k, Index j) __attribute__((always_inline)) {
+    return [packed](Index k, Index j) WEFT_INLINE {
         return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
     };
 }
@@ -21935,15 +22138,15 @@ template <Index Count, class T>
 /// the row being stored would pick it out of a register instead, with two shuffles.
 template <class T>
 [[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) { return Register<T>(row[k]); };
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE { return Register<T>(row[k]); };
 }
 
 /// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
 template <class T>
 [[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) {
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE {
         double pair = 0;  // Only its bits count.
         static_assert(sizeof(pair) == 2 * sizeof(T));
         std::memcpy(&pair, row + 2 * k, sizeof(pair));
@@ -21983,8 +22186,7 @@ public:
     /// Calls `finish(column, sums, count)` for each register of columns.
     [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
                                                 const auto& finish) noexcept {
-        const auto take_strip = [&]<Index Width>(Index first,
-                                                 Fixed<Width>) __attribute__((always_inline)) {
+        const auto take_strip = [&]<Index Width>(Index first, Fixed<Width>) WEFT_INLINE {
             constexpr Index count = vectors_for<T>(Width);
             Register<T> sums[std::size_t{count}];
             if constexpr (takes_pairs) {
@@ -21997,7 +22199,7 @@ public:
             } else {
                 add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
             }
-            unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
+            unrolled<count>([&]<Index J>(Fixed<J>) WEFT_INLINE {
                 finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
             });
         };
@@ -22010,9 +22212,9 @@ private:
     [[gnu::always_inline]] static Register<T> add_neighbours(
         Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
         const auto even =
-            __builtin_shufflevector(a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...);
-        const auto odd = __builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...);
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...>(a.raw, b.raw);
+        const auto odd =
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...>(a.raw, b.raw);
         return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
     }
 };
@@ -22036,18 +22238,16 @@ public:
 
     [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
                                                 const auto& finish) noexcept {
-        for_each_vector<lanes>(
-            Fixed<Columns>{}, [&](Index first, auto width) __attribute__((always_inline)) {
-                finish(first, dots(row, packed + first * padded_depth, width), width);
-            });
+        for_each_vector<lanes>(Fixed<Columns>{}, [&](Index first, auto width) WEFT_INLINE {
+            finish(first, dots(row, packed + first * padded_depth, width), width);
+        });
     }
 
 private:
     template <Index Width>
     [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
-        const auto factor = [row](Index part) __attribute__((always_inline)) {
-            return V::load(row + part * lanes, whole<T>);
-        };
+        const auto factor = [row](Index part)
+                                WEFT_INLINE { return V::load(row + part * lanes, whole<T>); };
         const auto weight = lines_of<Width>(group);
         constexpr Index parts = Depth / lanes;
         V sums[std::size_t{Width}];
@@ -22088,8 +22288,8 @@ private:
     /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
     template <int First, int... I>
     [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
-        return V::from_raw(__builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...));
+        return V::from_raw(
+            native::shuffle<(I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...>(a.raw, b.raw));
     }
 
     /// Adds up runs of `Run` lanes, into the first.
@@ -22146,16 +22346,15 @@ template <Index MaxUnrolled, class T, Index Width, Index Depth>
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
     gemv::add_terms<Depth, MaxUnrolled>(
-        totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
-        [&](Index k, Index j) __attribute__((always_inline)) {
+        totals, [&](Index k) WEFT_INLINE { return Register<T>(*a.at(row, k)); },
+        [&](Index k, Index j) WEFT_INLINE {
             const T* const source = b.at(k, first + j * lanes_of<T>);
             return j + 1 < vectors ? Register<T>::load(source, whole<T>)
                                    : Register<T>::load(source, last_lanes<T, Width>);
         });
-    for_each_vector<lanes_of<T>>(
-        Fixed<Width>{}, [&](Index offset, auto count) __attribute__((always_inline)) {
-            epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
-        });
+    for_each_vector<lanes_of<T>>(Fixed<Width>{}, [&](Index offset, auto count) WEFT_INLINE {
+        epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
+    });
 }
 
 /// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
@@ -22167,7 +22366,7 @@ template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
     const Epilogue epilogue = shared;
     for (Index row = rows.first; row < rows.end(); ++row) {
         for_each_vector<row_vectors * lanes_of<T>>(
-            columns, [&](Index first, auto width) __attribute__((always_inline)) {
+            columns, [&](Index first, auto width) WEFT_INLINE {
                 multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
             });
     }
@@ -22440,7 +22639,7 @@ private:
 
     [[gnu::always_inline]] static Terms nonzero_terms(const T* row, Index depth) noexcept {
         Terms terms = 0;
-        for_each_vector<lanes>(depth, [&](Index k, auto count) __attribute__((always_inline)) {
+        for_each_vector<lanes>(depth, [&](Index k, auto count) WEFT_INLINE {
             terms |= Terms{nonzero_lanes(Register<T>::load(row + k, count))} << k;
         });
         return terms;
@@ -22452,8 +22651,8 @@ private:
         if (resume) sums.load(memory, width);
         for (; terms != 0; terms &= terms - 1) {
             const Index k = std::countr_zero(terms);
-            const T* line = panel_ + k * width;
-            asm("" : "+r"(line));  // With an index in its address, a multiply-add costs more.
+            // With an index in its address, a multiply-add costs more.
+            const T* const line = opaque(panel_ + k * width);
             sums.add_outer_product(&row, k, line, whole<T>);
         }
         sums.store(memory, width);
@@ -22541,7 +22740,7 @@ template <class T, Index Columns, class Epilogue>
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
         for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
-            columns, [&](Index column, auto width) __attribute__((always_inline)) {
+            columns, [&](Index column, auto width) WEFT_INLINE {
                 sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
                            wanted - row, column, width, epilogue);
             });
@@ -23048,10 +23247,9 @@ struct GemvKernel {
         const Index depth = a.template extent<A::Shape::rank - 1>();
         const kernels::Range own = kernels::Part(share).of(rows(a));
         for (Index row = own.first; row < own.end(); ++row) {
-            Method::multiply(
-                a.data + row * depth, b.data,
-                [&](Index column, auto sums, auto count)
-                    __attribute__((always_inline)) { epilogue(row, column, sums, count); });
+            Method::multiply(a.data + row * depth, b.data,
+                             [&](Index column, auto sums, auto count)
+                                 WEFT_INLINE { epilogue(row, column, sums, count); });
         }
     }
 };
@@ -23447,7 +23645,7 @@ private:
         const Source* const source = source_;
         const T* const weights = weights_;
 
-        const auto sum_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+        const auto sum_channels = [&](Index channel, auto count) WEFT_INLINE {
             Register<T> sums[pixels];
             Index tap = first_tap + channel;
             for (Index i = 0; i < rows; ++i) {
@@ -23837,8 +24035,7 @@ private:
                         const T* const b =
                             weights + (region.tap * tap_size + i * down.step + j * across.step);
                         for_each_vector<lanes_of<T>>(
-                            Fixed<Depth>{},
-                            [&](Index k, auto count) __attribute__((always_inline)) {
+                            Fixed<Depth>{}, [&](Index k, auto count) WEFT_INLINE {
                                 sums.add_dot_products(a, at + k, b + k, Depth, count);
                             });
                     }
@@ -24093,10 +24290,9 @@ template <class TheMap, class T>
     for_each_vector<lanes_of<T>>(channels, [&](Index channel, auto count) {
         T* next = target.at(0, channel);
         map_square<TheMap, T>(
-            [&](std::size_t row, std::size_t column) __attribute__((always_inline)) {
-                return Register<T>::load(cells.at[row][column] + channel, count);
-            },
-            [&](std::size_t, std::size_t, Register<T> value) __attribute__((always_inline)) {
+            [&](std::size_t row, std::size_t column)
+                WEFT_INLINE { return Register<T>::load(cells.at[row][column] + channel, count); },
+            [&](std::size_t, std::size_t, Register<T> value) WEFT_INLINE {
                 value.store(next, whole<T>);
                 next += target.point_step;
             });
@@ -24109,13 +24305,12 @@ template <class TheMap, Index RowStep, Index ColumnStep, class T>
     for (Index channel = 0; channel < channels; channel += lanes_of<T>) {
         const T* const first = sums + channel / line<T> * stack<T> + channel % line<T>;
         map_square<TheMap, T>(
-            [&](std::size_t row, std::size_t column) __attribute__((always_inline)) {
+            [&](std::size_t row, std::size_t column) WEFT_INLINE {
                 return Register<T>::load(first + (row * patch_side + column) * line<T>, whole<T>);
             },
-            [&](std::size_t row, std::size_t column, Register<T> value)
-                __attribute__((always_inline)) {
-                    value.store(out + channel + row * RowStep + column * ColumnStep, whole<T>);
-                });
+            [&](std::size_t row, std::size_t column, Register<T> value) WEFT_INLINE {
+                value.store(out + channel + row * RowStep + column * ColumnStep, whole<T>);
+            });
     }
 }
 
@@ -24801,7 +24996,7 @@ void multiply_tile(const Steps& steps, const T* a, const T* b, T* out) noexcept 
                                    whole<T>);
         }
     }
-    const auto for_each_sum = [&](const auto& visit) __attribute__((always_inline)) {
+    const auto for_each_sum = [&](const auto& visit) WEFT_INLINE {
 #pragma GCC unroll 32
         for (Index i = 0; i < Index{Rows} * Vectors; ++i) {
             const Index row = i / Vectors;
@@ -26263,7 +26458,7 @@ template <int Rows, int Vectors, class T, class A, class B>
 #pragma GCC unroll 2
     for (; k + unrolled <= job.depth; k += unrolled) {
         for (Index line = 0; line < panel_width<T> * Index{sizeof(B)}; line += alignment)
-            prefetch_to_second_level(job.ahead.next + line);
+            prefetch<2>(job.ahead.next + line);
         job.ahead.next += unrolled * job.ahead.step;
 #pragma GCC unroll 4
         for (Index i = 0; i < unrolled; ++i)
@@ -26541,11 +26736,9 @@ public:
             // Both ways share this loop, since a compiler might round two copies of it differently.
             for (const Index end = first + (is_tile ? tile_height : 1); row < end; ++row) {
                 const T* const own = sums + (row - first) * padded;
-                for_each_vector<lanes>(
-                    Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
-                        finish(row, column, total(Register<T>::load(own + column, whole<T>)),
-                               count);
-                    });
+                for_each_vector<lanes>(Fixed<Columns>{}, [&](Index column, auto count) WEFT_INLINE {
+                    finish(row, column, total(Register<T>::load(own + column, whole<T>)), count);
+                });
             }
         }
     }
@@ -26557,28 +26750,26 @@ private:
     [[gnu::always_inline]] static void multiply_row(const auto& input, Index row, const T* weights,
                                                     T* out) noexcept {
         for_each_vector<gemm::row_vectors / chains * lanes>(
-            Fixed<Columns>{},
-            [&]<Index Count>(Index column, Fixed<Count>) __attribute__((always_inline)) {
+            Fixed<Columns>{}, [&]<Index Count>(Index column, Fixed<Count>) WEFT_INLINE {
                 Sums<1, Count> sums[std::size_t{chains}];
 #pragma GCC unroll 4
                 for (Index tap = 0; tap < Taps; ++tap) {
-                    const T* a = input(row, tap);
-                    asm("" : "+r"(a));  // As in a GEMV, the factors must not come from a register.
+                    // As in a GEMV, the factors must not come from a register.
+                    const T* const a = opaque(input(row, tap));
                     const T* const b = weights + tap * Depth * width + column;
                     if constexpr (by_dots) {
                         add_dots(sums[0], &a, b);
                     } else {
 #pragma GCC unroll 8
                         for (Index k = 0; k < Depth; k += chains) {
-                            gemv::unrolled<chains>([&](auto i) __attribute__((always_inline)) {
+                            gemv::unrolled<chains>([&](auto i) WEFT_INLINE {
                                 sums[i].add_outer_product(&a, k + i, b + (k + i) * width, whole<T>);
                             });
                         }
                     }
                 }
-                gemv::unrolled<chains>([&](auto chain) __attribute__((always_inline)) {
-                    add_up(sums[chain], chain, out + column);
-                });
+                gemv::unrolled<chains>(
+                    [&](auto chain) WEFT_INLINE { add_up(sums[chain], chain, out + column); });
             });
     }
 
@@ -26590,7 +26781,7 @@ private:
             for (Index i = 0; i < tile_height; ++i) rows[tap][i] = input(first + i, tap);
         }
         for_each_vector<gemm::panel_width<T>>(
-            Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
+            Fixed<Columns>{}, [&](Index column, auto count) WEFT_INLINE {
                 for (Index chain = 0; chain < chains; ++chain)
                     add_chain<count.value>(rows, chain, weights + column, out + column);
             });
@@ -26616,10 +26807,9 @@ private:
 
     [[gnu::always_inline]] static void add_dots(auto& sums, const T* const* a,
                                                 const T* b) noexcept {
-        for_each_vector<lanes>(Fixed<Depth>{},
-                               [&](Index k, auto count) __attribute__((always_inline)) {
-                                   sums.add_dot_products(a, k, b + k, 0, count);
-                               });
+        for_each_vector<lanes>(Fixed<Depth>{}, [&](Index k, auto count) WEFT_INLINE {
+            sums.add_dot_products(a, k, b + k, 0, count);
+        });
     }
 
     [[gnu::always_inline]] static void add_up(auto& sums, Index chain, T* out) noexcept {
@@ -27068,14 +27258,14 @@ struct SmallConv : OpBase {
                 const T* const block = a.data + example * a.template count<1>();
                 const auto earlier = earlier_rows(example, ring...);
                 Code::run(
-                    [&](Index row, Index tap) __attribute__((always_inline)) {
+                    [&](Index row, Index tap) WEFT_INLINE {
                         const Index at = row * Stride + tap * Dilation;
                         return Before > 0 && at < Before ? earlier(at)
                                                          : block + (at - Before) * channels;
                     },
                     w.data, (by_examples ? kernels::Part{} : part).of(time, Code::tile_height),
-                    [&](Index row, Index column, auto sums, auto count) __attribute__((
-                        always_inline)) { epilogue(example * time + row, column, sums, count); });
+                    [&](Index row, Index column, auto sums, auto count)
+                        WEFT_INLINE { epilogue(example * time + row, column, sums, count); });
             }
         }
 
@@ -27265,9 +27455,8 @@ template <int N>
     using L = Lanes<float, N>;
     const L s = lowered_to(x * x, 100.F);
     const L s2 = s * s;
-    const auto pair = [s](float low, float high) __attribute__((always_inline)) {
-        return multiply_add(L(high), s, L(low));
-    };
+    const auto pair = [s](float low, float high)
+                          WEFT_INLINE { return multiply_add(L(high), s, L(low)); };
     const L p =
         multiply_add(pair(2.155528e-5F, 1.471139e-8F), s2, pair(1.3428353e-1F, 3.5520834e-3F));
     const L q = multiply_add(multiply_add(L(8.3212745e-7F), s2, pair(2.6091123e-2F, 3.3786628e-4F)),
@@ -27600,10 +27789,9 @@ template <class T, Index Units, class Step, int Slots>
                                                   const auto& visit) noexcept {
     for (int slot = 0; slot < group.size(); ++slot) {
         const Step step = group.steps[slot];
-        for_each_vector<lanes_of<T>>(Fixed<Units>{},
-                                     [&](Index unit, auto count) __attribute__((always_inline)) {
-                                         visit(step, Place<T, Units, decltype(count)>{unit});
-                                     });
+        for_each_vector<lanes_of<T>>(Fixed<Units>{}, [&](Index unit, auto count) WEFT_INLINE {
+            visit(step, Place<T, Units, decltype(count)>{unit});
+        });
     }
 }
 
@@ -27726,11 +27914,10 @@ class GateSums {
 
     [[gnu::always_inline]] static void visit(const Register<T>* sums, Index first,
                                              const auto& finish) noexcept {
-        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) __attribute__((always_inline)) {
+        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) WEFT_INLINE {
             finish(
                 Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
-                [sums](int gate)
-                    __attribute__((always_inline)) { return sums[V * count + rank_of(gate)]; });
+                [sums](int gate) WEFT_INLINE { return sums[V * count + rank_of(gate)]; });
         });
     }
 
@@ -27739,7 +27926,7 @@ public:
                                            const auto&... finish) noexcept {
         Register<T> sums[std::size_t{vectors * count}];
         gemv::add_terms<Weights::units>(
-            sums, gemv::broadcasts_of(row), [&](Index k, Index j) __attribute__((always_inline)) {
+            sums, gemv::broadcasts_of(row), [&](Index k, Index j) WEFT_INLINE {
                 const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
                 if (Weights::order == Order::interleaved || j / count + 1 < vectors)
                     return Register<T>::load(source, whole<T>);
@@ -27757,7 +27944,7 @@ template <int... Gate, class Weights, class T>
     constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
                                              gemv::max_sums / Index{sizeof...(Gate)});
     for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Weights::units>{}, [&](Index first, auto width) __attribute__((always_inline)) {
+        Fixed<Weights::units>{}, [&](Index first, auto width) WEFT_INLINE {
             GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
         });
 }
@@ -27807,7 +27994,7 @@ template <int Gates, Index Width, class T>
                                                 Index sums_per_gate) noexcept {
     constexpr int vectors = std::bit_floor(unsigned{gemm::row_vectors / Gates});
     for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Width>{}, [&](Index column, auto width) __attribute__((always_inline)) {
+        Fixed<Width>{}, [&](Index column, auto width) WEFT_INLINE {
             multiply_block<1, Gates, decltype(width)::value>(&row, 0, weights.from(0, column),
                                                              sums + column, sums_per_gate);
         });
@@ -27825,7 +28012,7 @@ template <int Gates, class Weights, class Step, int Slots>
     const T* rows[std::size_t{Slots}]{};
     for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
 
-    const auto take_panel = [&](Index column, auto width) __attribute__((always_inline)) {
+    const auto take_panel = [&](Index column, auto width) WEFT_INLINE {
         constexpr Index columns = decltype(width)::value;
         const Panel<T> part = weights.panel(column, columns);
         alignas(alignment) T sums[std::size_t{Gates * per_gate}];
@@ -27838,18 +28025,17 @@ template <int Gates, class Weights, class Step, int Slots>
         if (tiled < count) {
             multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
         }
-        const auto visit_all = [&](const auto& visit) __attribute__((always_inline)) {
+        const auto visit_all = [&](const auto& visit) WEFT_INLINE {
             for (int slot = 0; slot < count; ++slot) {
                 const Step step = group.steps[slot];
-                for_each_vector<lanes_of<T>>(
-                    width, [&](Index offset, auto lanes) __attribute__((always_inline)) {
-                        const T* const own = sums + slot * panel + offset;
-                        visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
-                              [own](int gate) {
-                                  return Register<T>::load(own + gate * Slots * panel_width<T>,
-                                                           whole<T>);
-                              });
-                    });
+                for_each_vector<lanes_of<T>>(width, [&](Index offset, auto lanes) WEFT_INLINE {
+                    const T* const own = sums + slot * panel + offset;
+                    visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                          [own](int gate) {
+                              return Register<T>::load(own + gate * Slots * panel_width<T>,
+                                                       whole<T>);
+                          });
+                });
             }
         };
         (visit_all(finish), ...);
@@ -27871,7 +28057,7 @@ constexpr Stage<Finish, Gate...> on_gates(Finish finish) noexcept {
 }
 
 [[gnu::always_inline]] inline auto for_step(const auto& step, const auto& finish) noexcept {
-    return [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); };
+    return [&](auto at, auto sum) WEFT_INLINE { finish(step, at, sum); };
 }
 
 /// Multiplies `row_of(step)` by the first few matrices, and runs each stage in turn on all the
@@ -27944,19 +28130,18 @@ struct Lstm {
                                                const T*) noexcept {
         multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum)
-                                  __attribute__((always_inline)) {
-                                      const auto i = gate(at.load(step.projected, 0) + sum(0));
-                                      const auto f = gate(at.load(step.projected, 1) + sum(1));
-                                      const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                                      const auto old_c = at.load(step.c);
-                                      at.store(step.next_c, multiply_add(f, old_c, i * g));
-                                      if (!step.saved) return;
-                                      at.store(step.factors, at.load(step.h));
-                                      at.store(step.saved, i, f, g);
-                                      at.store(step.saved + 4 * Units, old_c);
-                                  }),
-            on_gates<3>([](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
+                const auto i = gate(at.load(step.projected, 0) + sum(0));
+                const auto f = gate(at.load(step.projected, 1) + sum(1));
+                const auto g = tanh(at.load(step.projected, 2) + sum(2));
+                const auto old_c = at.load(step.c);
+                at.store(step.next_c, multiply_add(f, old_c, i * g));
+                if (!step.saved) return;
+                at.store(step.factors, at.load(step.h));
+                at.store(step.saved, i, f, g);
+                at.store(step.saved + 4 * Units, old_c);
+            }),
+            on_gates<3>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 const auto tanh_c = tanh(at.load(step.next_c));
                 const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
@@ -28033,22 +28218,20 @@ struct Gru : GruBase {
                                                const T* bias) noexcept {
         multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            on_gates<1>([bias](const Step<T>& step, auto at,
-                               auto sum) __attribute__((always_inline)) {
+            on_gates<1>([bias](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 at.store(step.work, gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1)));
             }),
-            on_gates<0, 2>(
-                [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                    const auto r = at.load(step.work);
-                    const auto recalled = at.load(bias, 2) + sum(2);
-                    const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                    const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
-                    const auto h = at.load(step.h);
-                    at.store(step.next_h, blend(z, h, n));
-                    if (!step.saved) return;
-                    at.store(step.factors, h);
-                    at.store(step.saved, z, r, n, recalled);
-                }));
+            on_gates<0, 2>([bias](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
+                const auto r = at.load(step.work);
+                const auto recalled = at.load(bias, 2) + sum(2);
+                const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                const auto h = at.load(step.h);
+                at.store(step.next_h, blend(z, h, n));
+                if (!step.saved) return;
+                at.store(step.factors, h);
+                at.store(step.saved, z, r, n, recalled);
+            }));
     }
 
     template <Index Units, class T, int Slots>
@@ -28250,7 +28433,7 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
             .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
     };
     const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
-    walk<Slots>(sequences, examples, locate, [&](const auto& group) __attribute__((always_inline)) {
+    walk<Slots>(sequences, examples, locate, [&](const auto& group) WEFT_INLINE {
         if constexpr (Slots == 1) {
             Cell::template forward<Units>(group, weights, in.bias);
         } else {
@@ -29308,7 +29491,7 @@ template <class T>
 void invalidate([[maybe_unused]] T& value) noexcept {
     if constexpr (std::is_floating_point_v<T>) {
         // As bits, since -ffast-math lets a compiler drop the store of a NaN.
-        const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
+        const auto nan = opaque(~BitsOf<T>{0} >> 1U);
         std::memcpy(&value, &nan, sizeof(T));
     } else if constexpr (Half<T>) {
         value = std::numeric_limits<T>::quiet_NaN();
@@ -29636,8 +29819,8 @@ public:
             for (Index line = 0; line < block_lines<Format>; ++line) {
                 Register<std::uint32_t> word;
                 for (Index k = 0; k < word_terms; ++k)
-                    word.raw |= byte_for(line * word_terms + k, scale).raw
-                                << static_cast<unsigned>(8 * k);
+                    word.raw = word.raw | byte_for(line * word_terms + k, scale).raw
+                                              << static_cast<unsigned>(8 * k);
                 std::uint8_t* const first = panel + layout.byte_of(top + line * word_terms, column);
                 word.store(reinterpret_cast<std::uint32_t*>(first), whole<float>);
             }
@@ -33105,7 +33288,7 @@ private:
     [[gnu::always_inline]] static void fold_each(Index rows, auto combine, T* results,
                                                  auto lanes_of_row) noexcept {
         alignas(alignment) T unfolded[std::size_t{Height}][std::size_t{lanes_of<T>}];
-        if (rows < 1) __builtin_unreachable();
+        assume(rows >= 1);
 #pragma GCC unroll 1
         for (Index row = 0; row < rows; ++row) lanes_of_row(row).store(unfolded[row], whole<T>);
         if (Height == 1 || rows == 1) {
@@ -36361,8 +36544,8 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
     const Index rows = Full ? F.most_rows : down.count;
     const Index columns = Full ? F.most_columns : across.count;
 
-    const auto fold_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
-        const auto fold_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+    const auto fold_pixel = [&](Index source, Index target) WEFT_INLINE {
+        const auto fold_channels = [&](Index channel, auto count) WEFT_INLINE {
             Fold fold = fresh;
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) {
@@ -36389,19 +36572,19 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
     const Index rows = Full ? F.most_rows : region.tap_rows.count;
     const Index columns = Full ? F.most_columns : region.tap_columns.count;
 
-    const auto route_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
-        const auto for_each_cell = [&](const auto& visit) __attribute__((always_inline)) {
+    const auto route_pixel = [&](Index source, Index target) WEFT_INLINE {
+        const auto for_each_cell = [&](const auto& visit) WEFT_INLINE {
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) visit(source + i * row_step + j);
             }
         };
-        const auto route_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+        const auto route_channels = [&](Index channel, auto count) WEFT_INLINE {
             Largest<T> largest{inputs};
-            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+            for_each_cell([&](Index pixel) WEFT_INLINE {
                 largest.add({pixel * F.channels + channel, 0, 0}, count);
             });
             auto prize = Register<T>::load(outputs + target * F.channels + channel, count);
-            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+            for_each_cell([&](Index pixel) WEFT_INLINE {
                 const auto value = Register<T>::load(inputs + pixel * F.channels + channel, count);
                 const auto wins = (value == largest.result) | is_nan(value);
                 epilogue(pixel, channel, select(wins, prize, Register<T>{}), count);
@@ -40553,7 +40736,7 @@ constexpr auto find_leaves(Rows, Splits, Thresholds, Roots) noexcept {
 }  // namespace weft
 // ---- end weft/ops/trees.hpp
 
-// The last of the kernels, after which nothing needs the macro.
+// The last of the kernels, after which nothing needs the macros.
 // ---- begin weft/backend/cpu/distinct.hpp
 
 // Finds the repeats in a list of indices, in time and memory that depend only on its length.
@@ -40592,6 +40775,9 @@ PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/distinct.hpp
+#undef WEFT_EXTENSIONS
+#undef WEFT_INLINE
+#undef WEFT_NO_UNIQUE_ADDRESS
 #undef WEFT_TARGET
 
 #pragma GCC diagnostic pop
@@ -43154,7 +43340,7 @@ public:
     bool try_push_fast([[maybe_unused]] Item& item, [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_in = [&](Index at, Index last) {
-                __builtin_prefetch(slot(std::min(at + items_ahead, last)), 1);
+                prefetch_to_write(slot(std::min(at + items_ahead, last)));
                 std::construct_at(slot(at), std::move(item));
             };
             return fast_path().add(move_in, blocking);
@@ -43167,7 +43353,7 @@ public:
                       [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_out = [&](Index at, Index last) {
-                __builtin_prefetch(slot(std::min(at + items_ahead, last)));
+                prefetch(slot(std::min(at + items_ahead, last)));
                 Item* const first = slot(at);
                 receive(std::move(*first));
                 std::destroy_at(first);
@@ -43884,11 +44070,11 @@ private:
 
     /// Asks at once for the cache lines that `finish_and_take` would miss one after another.
     void prefetch_bookkeeping(const Piece& piece) const noexcept {
-        __builtin_prefetch(&shared_, 1);
-        __builtin_prefetch(ready_, 1);
-        __builtin_prefetch(progress_ + piece.step, 1);
+        prefetch_to_write(&shared_);
+        prefetch_to_write(ready_);
+        prefetch_to_write(progress_ + piece.step);
         for (const int follower : followers_of(piece.last_step))
-            __builtin_prefetch(progress_ + follower, 1);
+            prefetch_to_write(progress_ + follower);
     }
 
     /// A short step stays whole if every other thread has as much to do, since a part that goes to
@@ -49322,8 +49508,8 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 
 // ---- begin weft/io/windows.hpp
 
-// <windows.h> has these, among thousands of macros that would clash with users' names. Other names
-// in C++ let it be included all the same.
+// <windows.h> has these, among thousands of macros that would clash with users' names. They are
+// declared exactly as there, so that it can be included all the same.
 
 #include <cstddef>
 #include <cstdint>
@@ -49331,6 +49517,8 @@ template <std::size_t Rows = 1, auto... Roots, class... Fetches>
 #if defined(_WIN32)
 
 static_assert(sizeof(void*) == 8, "weft: on Windows, build for 64 bits");
+
+struct _SECURITY_ATTRIBUTES;
 
 namespace weft::detail::windows {
 
@@ -49341,25 +49529,27 @@ inline constexpr std::uint32_t to_upper_case = 0x200;
 inline constexpr std::uint32_t forever = 0xffff'ffff;
 inline constexpr std::uint32_t wait_failed = 0xffff'ffff;
 
-void* create_file_mapping(std::intptr_t file, void* security, std::uint32_t protection,
-                          std::uint32_t size_high, std::uint32_t size_low,
-                          const wchar_t* name) noexcept asm("CreateFileMappingW");
-void* map_view_of_file(void* mapping, std::uint32_t access, std::uint32_t offset_high,
-                       std::uint32_t offset_low, std::size_t bytes) noexcept asm("MapViewOfFile");
-int unmap_view_of_file(const void* view) noexcept asm("UnmapViewOfFile");
-int virtual_unlock(void* first, std::size_t bytes) noexcept asm("VirtualUnlock");
+using Word = unsigned long;
 
-void* create_mutex(void* security, int is_owned, const char* name) noexcept asm("CreateMutexA");
-std::uint32_t wait_for(void* object, std::uint32_t milliseconds) noexcept
-    asm("WaitForSingleObject");
-int release_mutex(void* mutex) noexcept asm("ReleaseMutex");
+extern "C" {
+__declspec(dllimport) void* CreateFileMappingW(void* file, _SECURITY_ATTRIBUTES*, Word protection,
+                                               Word size_high, Word size_low, const wchar_t* name);
+__declspec(dllimport) void* MapViewOfFile(void* mapping, Word access, Word offset_high,
+                                          Word offset_low, std::size_t bytes);
+__declspec(dllimport) int UnmapViewOfFile(const void* view);
+__declspec(dllimport) int VirtualUnlock(void* first, std::size_t bytes);
 
-int map_string(std::uint32_t locale, std::uint32_t how, const wchar_t* from, int from_length,
-               wchar_t* to, int to_length) noexcept asm("LCMapStringW");
+__declspec(dllimport) void* CreateMutexA(_SECURITY_ATTRIBUTES*, int is_owned, const char* name);
+__declspec(dllimport) Word WaitForSingleObject(void* object, Word milliseconds);
+__declspec(dllimport) int ReleaseMutex(void* mutex);
 
-int close_handle(void* handle) noexcept asm("CloseHandle");
-std::uint32_t last_error() noexcept asm("GetLastError");
-std::uint32_t current_process_id() noexcept asm("GetCurrentProcessId");
+__declspec(dllimport) int LCMapStringW(Word locale, Word how, const wchar_t* from, int from_length,
+                                       wchar_t* to, int to_length);
+
+__declspec(dllimport) int CloseHandle(void* handle);
+__declspec(dllimport) Word GetLastError();
+__declspec(dllimport) Word GetCurrentProcessId();
+}
 
 }  // namespace weft::detail::windows
 
@@ -49381,20 +49571,21 @@ inline bool seek(std::FILE* file, std::int64_t offset, int origin) noexcept {
 inline std::int64_t tell(std::FILE* file) noexcept { return ::_ftelli64(file); }
 
 inline std::shared_ptr<void> map(std::FILE* file, std::size_t bytes) {
-    void* const section = windows::create_file_mapping(::_get_osfhandle(::_fileno(file)), nullptr,
-                                                       windows::page_read_only, 0, 0, nullptr);
+    void* const handle = reinterpret_cast<void*>(::_get_osfhandle(::_fileno(file)));
+    void* const section =
+        windows::CreateFileMappingW(handle, nullptr, windows::page_read_only, 0, 0, nullptr);
     void* const view = section == nullptr
                            ? nullptr
-                           : windows::map_view_of_file(section, windows::map_read, 0, 0, bytes);
-    if (section != nullptr) windows::close_handle(section);
+                           : windows::MapViewOfFile(section, windows::map_read, 0, 0, bytes);
+    if (section != nullptr) windows::CloseHandle(section);
     errno = ENOMEM;
     if (view == nullptr) return nullptr;
-    return {view, windows::unmap_view_of_file};
+    return {view, windows::UnmapViewOfFile};
 }
 
 /// Unlocking pages that are not locked takes them out of the working set.
 inline void drop_pages(void* first, std::size_t bytes) noexcept {
-    windows::virtual_unlock(first, bytes);
+    windows::VirtualUnlock(first, bytes);
 }
 
 inline int open_to_write(const std::filesystem::path& path, int flags) noexcept {
@@ -49411,7 +49602,7 @@ inline void close(int file) noexcept { ::_close(file); }
 /// NTFS journals names by itself.
 inline void sync_directory(const std::filesystem::path& /*directory*/) noexcept {}
 
-inline std::int64_t process_id() noexcept { return windows::current_process_id(); }
+inline std::int64_t process_id() noexcept { return windows::GetCurrentProcessId(); }
 inline bool prints_to_terminal() noexcept { return ::_isatty(::_fileno(stdout)) != 0; }
 
 #else
@@ -50587,8 +50778,8 @@ std::wstring upper_case(std::string_view utf8) {
 #if defined(_WIN32)
     std::wstring text = std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).native();
     const auto length = static_cast<int>(text.size());
-    windows::map_string(windows::invariant_locale, windows::to_upper_case, text.data(), length,
-                        text.data(), length);
+    windows::LCMapStringW(windows::invariant_locale, windows::to_upper_case, text.data(), length,
+                          text.data(), length);
 #else
     std::string bytes;
     files::Transcoder("UTF-8", "WCHAR_T").convert(utf8, bytes);
@@ -56366,18 +56557,18 @@ public:
         if (error) cannot_write(text_of(directory), error);
         for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
         const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
-        mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
+        mutex_ = windows::CreateMutexA(nullptr, 0, name.c_str());
         if (mutex_ != nullptr &&
-            windows::wait_for(mutex_, windows::forever) != windows::wait_failed)
+            windows::WaitForSingleObject(mutex_, windows::forever) != windows::wait_failed)
             return;
-        error.assign(static_cast<int>(windows::last_error()), std::system_category());
-        if (mutex_ != nullptr) windows::close_handle(mutex_);
+        error.assign(static_cast<int>(windows::GetLastError()), std::system_category());
+        if (mutex_ != nullptr) windows::CloseHandle(mutex_);
         cannot_write(text_of(directory), error);
     }
 
     ~DirectoryLock() {
-        windows::release_mutex(mutex_);
-        windows::close_handle(mutex_);
+        windows::ReleaseMutex(mutex_);
+        windows::CloseHandle(mutex_);
     }
 
 private:

@@ -100,6 +100,23 @@ class Headers(unittest.TestCase):
         self.assertIn("WEFT_TARGET", seen)
         self.assertEqual(left, set())
 
+    def extensions_in_use(self, *flags):
+        """What only GCC and Clang understand, in the headers that Windows has."""
+        found, is_ours = set(), False
+        source = self.source(["weft/weft.hpp", "weft/cli.hpp"])
+        text = output_of(*COMPILER, *FLAGS, *flags, "-march=haswell", "-U__LP64__", "-E", source)
+        for line in text.splitlines():
+            if place := re.match(r'# \d+ "(.*)"(.*)', line):
+                # A 3 marks what came from a macro of the system's.
+                is_ours = place[1].startswith(str(INCLUDE)) and "3" not in place[2]
+            elif is_ours:
+                found |= set(re.findall(r"\b(?:asm|__attribute__|__builtin_\w+|vector_size)\b", line))
+        return found - {"__builtin_bit_cast"}
+
+    def test_each_extension_has_a_standard_form(self):
+        self.assertLessEqual({"asm", "__attribute__", "vector_size"}, self.extensions_in_use())
+        self.assertEqual(self.extensions_in_use("-DWEFT_NO_EXTENSIONS"), set())
+
     def test_every_kernel_is_in_the_namespace_of_its_target(self):
         while_defined = reached_from("weft/frozen.hpp")
         for name in HEADERS:

@@ -12,12 +12,12 @@ namespace weft::detail {
 
 /// `a * b` for two sizes. Throws if no memory could hold that much.
 inline Index checked_product(Index a, Index b) {
-    constexpr Index limit = Index{1} << (8 * sizeof(Index) - 2);
-    Index product = 0;
-    if (__builtin_mul_overflow(a, b, &product) || product > limit) {
+    constexpr int bits = 8 * sizeof(Index) - 2;
+    // Two sizes of half as many bits need no division.
+    if ((a | b) >> bits / 2 != 0 && b != 0 && a > (Index{1} << bits) / b) {
         raise<ResourceExhaustedError>({"weft: a size of ", a, " times ", b, " is too large"});
     }
-    return product;
+    return a * b;
 }
 
 /// Uninitialised, aligned heap memory.

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/memory.hpp>
 #include <weft/core/view.hpp>
@@ -85,7 +86,7 @@ private:
     alignas(alignment) T local_[static_cast<std::size_t>(local_size)];
     AlignedBuffer heap_;
     Index size_ = 0;
-    [[no_unique_address]] Extents<S> extents_;
+    WEFT_NO_UNIQUE_ADDRESS Extents<S> extents_;
 };
 
 inline constexpr Index inline_tensor_bytes = 4096;

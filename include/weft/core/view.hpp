@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/target.hpp>
@@ -59,7 +60,7 @@ public:
 
 private:
     struct None {};
-    [[no_unique_address]] std::conditional_t<is_static_shape<S>, None, Array> sizes_{};
+    WEFT_NO_UNIQUE_ADDRESS std::conditional_t<is_static_shape<S>, None, Array> sizes_{};
 };
 
 /// Row-major elements that someone else owns, at any alignment.

@@ -8,6 +8,7 @@
 #include <span>
 
 #include <weft/backend/cpu/simd/float_mode.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/intrusive_list.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/execution.hpp>
@@ -130,11 +131,11 @@ private:
 
     /// Asks at once for the cache lines that `finish_and_take` would miss one after another.
     void prefetch_bookkeeping(const Piece& piece) const noexcept {
-        __builtin_prefetch(&shared_, 1);
-        __builtin_prefetch(ready_, 1);
-        __builtin_prefetch(progress_ + piece.step, 1);
+        prefetch_to_write(&shared_);
+        prefetch_to_write(ready_);
+        prefetch_to_write(progress_ + piece.step);
         for (const int follower : followers_of(piece.last_step))
-            __builtin_prefetch(progress_ + follower, 1);
+            prefetch_to_write(progress_ + follower);
     }
 
     /// A short step stays whole if every other thread has as much to do, since a part that goes to

@@ -133,7 +133,7 @@ private:
     static constexpr auto tokens = [] {
         std::array<Token, starts.back()> all;
         for (std::size_t i = 0; i < size_count; ++i) {
-            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.begin() + starts[i]);
+            if (is_derived(i)) std::ranges::copy(program_of(i).tokens(), all.data() + starts[i]);
         }
         return all;
     }();

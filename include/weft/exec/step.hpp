@@ -9,6 +9,7 @@
 #include <weft/backend/cpu/cost.hpp>
 #include <weft/backend/cpu/fused_loop.hpp>
 #include <weft/backend/cpu/part.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/status.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/list.hpp>
@@ -105,7 +106,7 @@ struct GemmStep {
                                              void* scratch, auto share) noexcept {
         const Loop loop = bind_loop<Loop>(frame, ports, ports + addresses, typename Loop::Ports{});
         const int* const operands = ports + addresses + Loop::Ports::size();
-        [&]<std::size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
+        [&]<std::size_t... I>(std::index_sequence<I...>) WEFT_INLINE {
             Kernel::run(loop.extents, view_at<A>(frame, ports + a_sizes, operands[0]),
                         view_at<B>(frame, ports + b_sizes, operands[1]), scratch, loop, share,
                         view_at<Further>(frame, nullptr, operands[2 + I])...);

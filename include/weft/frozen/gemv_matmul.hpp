@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <weft/backend/cpu/gemm/gemv.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/ops/matmul.hpp>
 
 // A product of one row, or of so few that each may go alone, on weights that are packed for it.
@@ -48,10 +49,9 @@ struct GemvKernel {
         const Index depth = a.template extent<A::Shape::rank - 1>();
         const kernels::Range own = kernels::Part(share).of(rows(a));
         for (Index row = own.first; row < own.end(); ++row) {
-            Method::multiply(
-                a.data + row * depth, b.data,
-                [&](Index column, auto sums, auto count)
-                    __attribute__((always_inline)) { epilogue(row, column, sums, count); });
+            Method::multiply(a.data + row * depth, b.data,
+                             [&](Index column, auto sums, auto count)
+                                 WEFT_INLINE { epilogue(row, column, sums, count); });
         }
     }
 };

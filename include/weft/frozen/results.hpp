@@ -91,7 +91,7 @@ template <class T>
 void invalidate([[maybe_unused]] T& value) noexcept {
     if constexpr (std::is_floating_point_v<T>) {
         // As bits, since -ffast-math lets a compiler drop the store of a NaN.
-        const auto nan = opaque_bits(~BitsOf<T>{0} >> 1U);
+        const auto nan = opaque(~BitsOf<T>{0} >> 1U);
         std::memcpy(&value, &nan, sizeof(T));
     } else if constexpr (Half<T>) {
         value = std::numeric_limits<T>::quiet_NaN();

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <weft/backend/cpu/conv/small.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/frozen/gemv_matmul.hpp>
 #include <weft/frozen/prepared.hpp>
 #include <weft/ops/conv.hpp>
@@ -58,14 +59,14 @@ struct SmallConv : OpBase {
                 const T* const block = a.data + example * a.template count<1>();
                 const auto earlier = earlier_rows(example, ring...);
                 Code::run(
-                    [&](Index row, Index tap) __attribute__((always_inline)) {
+                    [&](Index row, Index tap) WEFT_INLINE {
                         const Index at = row * Stride + tap * Dilation;
                         return Before > 0 && at < Before ? earlier(at)
                                                          : block + (at - Before) * channels;
                     },
                     w.data, (by_examples ? kernels::Part{} : part).of(time, Code::tile_height),
-                    [&](Index row, Index column, auto sums, auto count) __attribute__((
-                        always_inline)) { epilogue(example * time + row, column, sums, count); });
+                    [&](Index row, Index column, auto sums, auto count)
+                        WEFT_INLINE { epilogue(example * time + row, column, sums, count); });
             }
         }
 

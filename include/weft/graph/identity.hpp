@@ -13,7 +13,11 @@ namespace weft::detail {
 
 template <class T>
 constexpr auto spelling() noexcept {
+#if defined(_MSC_VER) && !defined(__clang__)
+    return std::string_view{__FUNCSIG__, sizeof(__FUNCSIG__) - 1};
+#else
     return std::string_view{__PRETTY_FUNCTION__, sizeof(__PRETTY_FUNCTION__) - 1};
+#endif
 }
 
 /// Leaves out the namespace of the vector unit, which GCC spells, so that ids do not depend on it.
@@ -50,11 +54,12 @@ constexpr bool is_file_local(std::string_view text) noexcept {
     bool quoted = false;
     for (const char& letter : text) {
         if (letter == '"') quoted = !quoted;
+        if (!quoted && letter == '`') return true;  // MSVC's mark of a scope without a name.
         if (quoted || (letter != '{' && letter != '(' && letter != '<' && letter != ')')) continue;
         const std::string_view rest = text.substr(static_cast<std::size_t>(&letter - text.data()));
         if (rest.starts_with("{anonymous}") || rest.starts_with("(anonymous ") ||
-            rest.starts_with("<lambda(") || rest.starts_with("(lambda ") ||
-            rest.starts_with(")::")) {
+            rest.starts_with("<lambda(") || rest.starts_with("<lambda_") ||
+            rest.starts_with("(lambda ") || rest.starts_with(")::")) {
             return true;
         }
     }

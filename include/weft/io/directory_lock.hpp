@@ -33,18 +33,18 @@ public:
         if (error) cannot_write(text_of(directory), error);
         for (char& letter : path) letter |= 0x20;  // Upper and lower case are the same.
         const std::string name = "Global\\weft-" + std::to_string(hash_of(path));
-        mutex_ = windows::create_mutex(nullptr, 0, name.c_str());
+        mutex_ = windows::CreateMutexA(nullptr, 0, name.c_str());
         if (mutex_ != nullptr &&
-            windows::wait_for(mutex_, windows::forever) != windows::wait_failed)
+            windows::WaitForSingleObject(mutex_, windows::forever) != windows::wait_failed)
             return;
-        error.assign(static_cast<int>(windows::last_error()), std::system_category());
-        if (mutex_ != nullptr) windows::close_handle(mutex_);
+        error.assign(static_cast<int>(windows::GetLastError()), std::system_category());
+        if (mutex_ != nullptr) windows::CloseHandle(mutex_);
         cannot_write(text_of(directory), error);
     }
 
     ~DirectoryLock() {
-        windows::release_mutex(mutex_);
-        windows::close_handle(mutex_);
+        windows::ReleaseMutex(mutex_);
+        windows::CloseHandle(mutex_);
     }
 
 private:

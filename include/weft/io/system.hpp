@@ -34,20 +34,21 @@ inline bool seek(std::FILE* file, std::int64_t offset, int origin) noexcept {
 inline std::int64_t tell(std::FILE* file) noexcept { return ::_ftelli64(file); }
 
 inline std::shared_ptr<void> map(std::FILE* file, std::size_t bytes) {
-    void* const section = windows::create_file_mapping(::_get_osfhandle(::_fileno(file)), nullptr,
-                                                       windows::page_read_only, 0, 0, nullptr);
+    void* const handle = reinterpret_cast<void*>(::_get_osfhandle(::_fileno(file)));
+    void* const section =
+        windows::CreateFileMappingW(handle, nullptr, windows::page_read_only, 0, 0, nullptr);
     void* const view = section == nullptr
                            ? nullptr
-                           : windows::map_view_of_file(section, windows::map_read, 0, 0, bytes);
-    if (section != nullptr) windows::close_handle(section);
+                           : windows::MapViewOfFile(section, windows::map_read, 0, 0, bytes);
+    if (section != nullptr) windows::CloseHandle(section);
     errno = ENOMEM;
     if (view == nullptr) return nullptr;
-    return {view, windows::unmap_view_of_file};
+    return {view, windows::UnmapViewOfFile};
 }
 
 /// Unlocking pages that are not locked takes them out of the working set.
 inline void drop_pages(void* first, std::size_t bytes) noexcept {
-    windows::virtual_unlock(first, bytes);
+    windows::VirtualUnlock(first, bytes);
 }
 
 inline int open_to_write(const std::filesystem::path& path, int flags) noexcept {
@@ -64,7 +65,7 @@ inline void close(int file) noexcept { ::_close(file); }
 /// NTFS journals names by itself.
 inline void sync_directory(const std::filesystem::path& /*directory*/) noexcept {}
 
-inline std::int64_t process_id() noexcept { return windows::current_process_id(); }
+inline std::int64_t process_id() noexcept { return windows::GetCurrentProcessId(); }
 inline bool prints_to_terminal() noexcept { return ::_isatty(::_fileno(stdout)) != 0; }
 
 #else

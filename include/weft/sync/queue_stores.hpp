@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/core/compiler.hpp>
 #include <weft/core/draws.hpp>
 #include <weft/core/index.hpp>
 #include <weft/sync/queue_core.hpp>
@@ -184,7 +185,7 @@ public:
     bool try_push_fast([[maybe_unused]] Item& item, [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_in = [&](Index at, Index last) {
-                __builtin_prefetch(slot(std::min(at + items_ahead, last)), 1);
+                prefetch_to_write(slot(std::min(at + items_ahead, last)));
                 std::construct_at(slot(at), std::move(item));
             };
             return fast_path().add(move_in, blocking);
@@ -197,7 +198,7 @@ public:
                       [[maybe_unused]] Blocking blocking) noexcept {
         if constexpr (is_fifo) {
             const auto move_out = [&](Index at, Index last) {
-                __builtin_prefetch(slot(std::min(at + items_ahead, last)));
+                prefetch(slot(std::min(at + items_ahead, last)));
                 Item* const first = slot(at);
                 receive(std::move(*first));
                 std::destroy_at(first);

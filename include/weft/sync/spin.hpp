@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 
+#include <weft/core/compiler.hpp>
 #include <weft/sync/sleep.hpp>
 
 #if defined(__linux__)
@@ -12,15 +13,6 @@
 #endif
 
 namespace weft::detail {
-
-/// Idles for some tens of nanoseconds.
-inline void relax() noexcept {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("isb");  // `yield` takes no time on most cores.
-#endif
-}
 
 /// Spins until `is_over()`, or for about `limit`. Says which.
 bool spin_until(const auto& is_over, Clock::duration limit) noexcept {

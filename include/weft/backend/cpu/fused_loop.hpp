@@ -10,7 +10,7 @@
 #include <weft/backend/cpu/cost.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/view.hpp>
 
 // A chain of elementwise ops as one loop. The chain is a list of operations, each of which gives

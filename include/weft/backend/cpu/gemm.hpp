@@ -15,7 +15,7 @@
 #include <weft/backend/cpu/gemm/sweep.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {

@@ -8,6 +8,7 @@
 #include <weft/backend/cpu/conv/sliding.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/real.hpp>
 
@@ -113,8 +114,8 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
     const Index rows = Full ? F.most_rows : down.count;
     const Index columns = Full ? F.most_columns : across.count;
 
-    const auto fold_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
-        const auto fold_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+    const auto fold_pixel = [&](Index source, Index target) WEFT_INLINE {
+        const auto fold_channels = [&](Index channel, auto count) WEFT_INLINE {
             Fold fold = fresh;
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) {
@@ -141,19 +142,19 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
     const Index rows = Full ? F.most_rows : region.tap_rows.count;
     const Index columns = Full ? F.most_columns : region.tap_columns.count;
 
-    const auto route_pixel = [&](Index source, Index target) __attribute__((always_inline)) {
-        const auto for_each_cell = [&](const auto& visit) __attribute__((always_inline)) {
+    const auto route_pixel = [&](Index source, Index target) WEFT_INLINE {
+        const auto for_each_cell = [&](const auto& visit) WEFT_INLINE {
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) visit(source + i * row_step + j);
             }
         };
-        const auto route_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+        const auto route_channels = [&](Index channel, auto count) WEFT_INLINE {
             Largest<T> largest{inputs};
-            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+            for_each_cell([&](Index pixel) WEFT_INLINE {
                 largest.add({pixel * F.channels + channel, 0, 0}, count);
             });
             auto prize = Register<T>::load(outputs + target * F.channels + channel, count);
-            for_each_cell([&](Index pixel) __attribute__((always_inline)) {
+            for_each_cell([&](Index pixel) WEFT_INLINE {
                 const auto value = Register<T>::load(inputs + pixel * F.channels + channel, count);
                 const auto wins = (value == largest.result) | is_nan(value);
                 epilogue(pixel, channel, select(wins, prize, Register<T>{}), count);

@@ -11,6 +11,7 @@
 #include <weft/backend/cpu/rnn/cells.hpp>
 #include <weft/backend/cpu/rnn/walk.hpp>
 #include <weft/backend/cpu/rnn/weights.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
@@ -139,7 +140,7 @@ template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
             .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
     };
     const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
-    walk<Slots>(sequences, examples, locate, [&](const auto& group) __attribute__((always_inline)) {
+    walk<Slots>(sequences, examples, locate, [&](const auto& group) WEFT_INLINE {
         if constexpr (Slots == 1) {
             Cell::template forward<Units>(group, weights, in.bias);
         } else {

@@ -14,6 +14,7 @@
 #include <weft/backend/cpu/reduce.hpp>
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -68,7 +69,7 @@ private:
     [[gnu::always_inline]] static void fold_each(Index rows, auto combine, T* results,
                                                  auto lanes_of_row) noexcept {
         alignas(alignment) T unfolded[std::size_t{Height}][std::size_t{lanes_of<T>}];
-        if (rows < 1) __builtin_unreachable();
+        assume(rows >= 1);
 #pragma GCC unroll 1
         for (Index row = 0; row < rows; ++row) lanes_of_row(row).store(unfolded[row], whole<T>);
         if (Height == 1 || rows == 1) {

@@ -74,8 +74,8 @@ std::wstring upper_case(std::string_view utf8) {
 #if defined(_WIN32)
     std::wstring text = std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).native();
     const auto length = static_cast<int>(text.size());
-    windows::map_string(windows::invariant_locale, windows::to_upper_case, text.data(), length,
-                        text.data(), length);
+    windows::LCMapStringW(windows::invariant_locale, windows::to_upper_case, text.data(), length,
+                          text.data(), length);
 #else
     std::string bytes;
     files::Transcoder("UTF-8", "WCHAR_T").convert(utf8, bytes);

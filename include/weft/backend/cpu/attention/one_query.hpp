@@ -8,7 +8,7 @@
 #include <limits>
 
 #include <weft/backend/cpu/attention/tiles.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::attention {
 

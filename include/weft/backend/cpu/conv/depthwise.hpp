@@ -11,6 +11,7 @@
 #include <weft/backend/cpu/gemm/operands.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::conv {
@@ -105,7 +106,7 @@ private:
         const Source* const source = source_;
         const T* const weights = weights_;
 
-        const auto sum_channels = [&](Index channel, auto count) __attribute__((always_inline)) {
+        const auto sum_channels = [&](Index channel, auto count) WEFT_INLINE {
             Register<T> sums[pixels];
             Index tap = first_tap + channel;
             for (Index i = 0; i < rows; ++i) {

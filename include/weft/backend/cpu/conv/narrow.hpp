@@ -15,6 +15,7 @@
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/backend/cpu/transpose.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::conv {
@@ -65,8 +66,7 @@ private:
                         const T* const b =
                             weights + (region.tap * tap_size + i * down.step + j * across.step);
                         for_each_vector<lanes_of<T>>(
-                            Fixed<Depth>{},
-                            [&](Index k, auto count) __attribute__((always_inline)) {
+                            Fixed<Depth>{}, [&](Index k, auto count) WEFT_INLINE {
                                 sums.add_dot_products(a, at + k, b + k, Depth, count);
                             });
                     }

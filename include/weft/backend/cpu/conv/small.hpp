@@ -12,6 +12,7 @@
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::conv {
@@ -53,11 +54,9 @@ public:
             // Both ways share this loop, since a compiler might round two copies of it differently.
             for (const Index end = first + (is_tile ? tile_height : 1); row < end; ++row) {
                 const T* const own = sums + (row - first) * padded;
-                for_each_vector<lanes>(
-                    Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
-                        finish(row, column, total(Register<T>::load(own + column, whole<T>)),
-                               count);
-                    });
+                for_each_vector<lanes>(Fixed<Columns>{}, [&](Index column, auto count) WEFT_INLINE {
+                    finish(row, column, total(Register<T>::load(own + column, whole<T>)), count);
+                });
             }
         }
     }
@@ -69,28 +68,26 @@ private:
     [[gnu::always_inline]] static void multiply_row(const auto& input, Index row, const T* weights,
                                                     T* out) noexcept {
         for_each_vector<gemm::row_vectors / chains * lanes>(
-            Fixed<Columns>{},
-            [&]<Index Count>(Index column, Fixed<Count>) __attribute__((always_inline)) {
+            Fixed<Columns>{}, [&]<Index Count>(Index column, Fixed<Count>) WEFT_INLINE {
                 Sums<1, Count> sums[std::size_t{chains}];
 #pragma GCC unroll 4
                 for (Index tap = 0; tap < Taps; ++tap) {
-                    const T* a = input(row, tap);
-                    asm("" : "+r"(a));  // As in a GEMV, the factors must not come from a register.
+                    // As in a GEMV, the factors must not come from a register.
+                    const T* const a = opaque(input(row, tap));
                     const T* const b = weights + tap * Depth * width + column;
                     if constexpr (by_dots) {
                         add_dots(sums[0], &a, b);
                     } else {
 #pragma GCC unroll 8
                         for (Index k = 0; k < Depth; k += chains) {
-                            gemv::unrolled<chains>([&](auto i) __attribute__((always_inline)) {
+                            gemv::unrolled<chains>([&](auto i) WEFT_INLINE {
                                 sums[i].add_outer_product(&a, k + i, b + (k + i) * width, whole<T>);
                             });
                         }
                     }
                 }
-                gemv::unrolled<chains>([&](auto chain) __attribute__((always_inline)) {
-                    add_up(sums[chain], chain, out + column);
-                });
+                gemv::unrolled<chains>(
+                    [&](auto chain) WEFT_INLINE { add_up(sums[chain], chain, out + column); });
             });
     }
 
@@ -102,7 +99,7 @@ private:
             for (Index i = 0; i < tile_height; ++i) rows[tap][i] = input(first + i, tap);
         }
         for_each_vector<gemm::panel_width<T>>(
-            Fixed<Columns>{}, [&](Index column, auto count) __attribute__((always_inline)) {
+            Fixed<Columns>{}, [&](Index column, auto count) WEFT_INLINE {
                 for (Index chain = 0; chain < chains; ++chain)
                     add_chain<count.value>(rows, chain, weights + column, out + column);
             });
@@ -128,10 +125,9 @@ private:
 
     [[gnu::always_inline]] static void add_dots(auto& sums, const T* const* a,
                                                 const T* b) noexcept {
-        for_each_vector<lanes>(Fixed<Depth>{},
-                               [&](Index k, auto count) __attribute__((always_inline)) {
-                                   sums.add_dot_products(a, k, b + k, 0, count);
-                               });
+        for_each_vector<lanes>(Fixed<Depth>{}, [&](Index k, auto count) WEFT_INLINE {
+            sums.add_dot_products(a, k, b + k, 0, count);
+        });
     }
 
     [[gnu::always_inline]] static void add_up(auto& sums, Index chain, T* out) noexcept {

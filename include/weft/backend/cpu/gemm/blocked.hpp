@@ -11,8 +11,8 @@
 #include <weft/backend/cpu/gemm/tile_kernels.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
 #include <weft/backend/cpu/transpose.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {

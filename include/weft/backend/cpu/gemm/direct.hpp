@@ -11,6 +11,7 @@
 #include <weft/backend/cpu/gemm/operands.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
@@ -37,16 +38,15 @@ template <Index MaxUnrolled, class T, Index Width, Index Depth>
     constexpr int vectors = vectors_for<T>(Width);
     Register<T> totals[std::size_t{vectors}];
     gemv::add_terms<Depth, MaxUnrolled>(
-        totals, [&](Index k) __attribute__((always_inline)) { return Register<T>(*a.at(row, k)); },
-        [&](Index k, Index j) __attribute__((always_inline)) {
+        totals, [&](Index k) WEFT_INLINE { return Register<T>(*a.at(row, k)); },
+        [&](Index k, Index j) WEFT_INLINE {
             const T* const source = b.at(k, first + j * lanes_of<T>);
             return j + 1 < vectors ? Register<T>::load(source, whole<T>)
                                    : Register<T>::load(source, last_lanes<T, Width>);
         });
-    for_each_vector<lanes_of<T>>(
-        Fixed<Width>{}, [&](Index offset, auto count) __attribute__((always_inline)) {
-            epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
-        });
+    for_each_vector<lanes_of<T>>(Fixed<Width>{}, [&](Index offset, auto count) WEFT_INLINE {
+        epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
+    });
 }
 
 /// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
@@ -58,7 +58,7 @@ template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
     const Epilogue epilogue = shared;
     for (Index row = rows.first; row < rows.end(); ++row) {
         for_each_vector<row_vectors * lanes_of<T>>(
-            columns, [&](Index first, auto width) __attribute__((always_inline)) {
+            columns, [&](Index first, auto width) WEFT_INLINE {
                 multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
             });
     }

@@ -13,6 +13,7 @@
 
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemv {
@@ -35,9 +36,8 @@ constexpr Index even_run(Index registers, Index most) noexcept {
 /// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
 template <Index Count>
 [[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
-    [&]<Index... I>(std::integer_sequence<Index, I...>) __attribute__((always_inline)) {
-        (body(Fixed<I>{}), ...);
-    }(std::make_integer_sequence<Index, Count>{});
+    [&]<Index... I>(std::integer_sequence<Index, I...>)
+        WEFT_INLINE { (body(Fixed<I>{}), ...); }(std::make_integer_sequence<Index, Count>{});
 }
 
 /// The most multiply-adds that are written out in full.
@@ -73,8 +73,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
 #pragma GCC unroll 16
     for (Index j = 0; j < count; ++j) partial[0][j] = V{};
 
-    const auto add_round = [&](Index first, Index terms,
-                               bool opens) __attribute__((always_inline)) {
+    const auto add_round = [&](Index first, Index terms, bool opens) WEFT_INLINE {
 #pragma GCC unroll 16
         for (Index i = 0; i < terms; ++i) {
             const V x = factor(first + i);
@@ -103,7 +102,7 @@ template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::siz
 /// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
 template <Index Count, class T>
 [[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
-    return [packed](Index k, Index j) __attribute__((always_inline)) {
+    return [packed](Index k, Index j) WEFT_INLINE {
         return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
     };
 }
@@ -112,15 +111,15 @@ template <Index Count, class T>
 /// the row being stored would pick it out of a register instead, with two shuffles.
 template <class T>
 [[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) { return Register<T>(row[k]); };
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE { return Register<T>(row[k]); };
 }
 
 /// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
 template <class T>
 [[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
-    asm("" : "+r"(row));
-    return [row](Index k) __attribute__((always_inline)) {
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE {
         double pair = 0;  // Only its bits count.
         static_assert(sizeof(pair) == 2 * sizeof(T));
         std::memcpy(&pair, row + 2 * k, sizeof(pair));
@@ -160,8 +159,7 @@ public:
     /// Calls `finish(column, sums, count)` for each register of columns.
     [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
                                                 const auto& finish) noexcept {
-        const auto take_strip = [&]<Index Width>(Index first,
-                                                 Fixed<Width>) __attribute__((always_inline)) {
+        const auto take_strip = [&]<Index Width>(Index first, Fixed<Width>) WEFT_INLINE {
             constexpr Index count = vectors_for<T>(Width);
             Register<T> sums[std::size_t{count}];
             if constexpr (takes_pairs) {
@@ -174,7 +172,7 @@ public:
             } else {
                 add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
             }
-            unrolled<count>([&]<Index J>(Fixed<J>) __attribute__((always_inline)) {
+            unrolled<count>([&]<Index J>(Fixed<J>) WEFT_INLINE {
                 finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
             });
         };
@@ -187,9 +185,9 @@ private:
     [[gnu::always_inline]] static Register<T> add_neighbours(
         Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
         const auto even =
-            __builtin_shufflevector(a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...);
-        const auto odd = __builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...);
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...>(a.raw, b.raw);
+        const auto odd =
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...>(a.raw, b.raw);
         return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
     }
 };
@@ -213,18 +211,16 @@ public:
 
     [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
                                                 const auto& finish) noexcept {
-        for_each_vector<lanes>(
-            Fixed<Columns>{}, [&](Index first, auto width) __attribute__((always_inline)) {
-                finish(first, dots(row, packed + first * padded_depth, width), width);
-            });
+        for_each_vector<lanes>(Fixed<Columns>{}, [&](Index first, auto width) WEFT_INLINE {
+            finish(first, dots(row, packed + first * padded_depth, width), width);
+        });
     }
 
 private:
     template <Index Width>
     [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
-        const auto factor = [row](Index part) __attribute__((always_inline)) {
-            return V::load(row + part * lanes, whole<T>);
-        };
+        const auto factor = [row](Index part)
+                                WEFT_INLINE { return V::load(row + part * lanes, whole<T>); };
         const auto weight = lines_of<Width>(group);
         constexpr Index parts = Depth / lanes;
         V sums[std::size_t{Width}];
@@ -265,8 +261,8 @@ private:
     /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
     template <int First, int... I>
     [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
-        return V::from_raw(__builtin_shufflevector(
-            a.raw, b.raw, (I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...));
+        return V::from_raw(
+            native::shuffle<(I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...>(a.raw, b.raw));
     }
 
     /// Adds up runs of `Run` lanes, into the first.

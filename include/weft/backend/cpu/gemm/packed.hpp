@@ -12,7 +12,7 @@
 #include <weft/backend/cpu/gemm/sinks.hpp>
 #include <weft/backend/cpu/gemm/tile_kernels.hpp>
 #include <weft/backend/cpu/part.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
@@ -84,7 +84,7 @@ template <int Rows, int Vectors, class T, class A, class B>
 #pragma GCC unroll 2
     for (; k + unrolled <= job.depth; k += unrolled) {
         for (Index line = 0; line < panel_width<T> * Index{sizeof(B)}; line += alignment)
-            prefetch_to_second_level(job.ahead.next + line);
+            prefetch<2>(job.ahead.next + line);
         job.ahead.next += unrolled * job.ahead.step;
 #pragma GCC unroll 4
         for (Index i = 0; i < unrolled; ++i)

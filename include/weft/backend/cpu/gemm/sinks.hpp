@@ -8,6 +8,7 @@
 #include <weft/backend/cpu/gemm/operands.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
@@ -32,7 +33,7 @@ struct ApplyEpilogue {
         const Index end = tile.columns & -Index{lanes_of<T>};
         for (Index i = 0; i < tile.rows; ++i) {
             const T* sums = tile.sums + i * tile.stride;
-            const auto apply = [&](Index j, auto count) __attribute__((always_inline)) {
+            const auto apply = [&](Index j, auto count) WEFT_INLINE {
                 if constexpr (Prefetching<Epilogue>) {
                     epilogue.prefetch(std::min(tile.row + i + tile_rows, last_row),
                                       tile.column + j);

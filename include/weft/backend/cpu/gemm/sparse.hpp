@@ -14,8 +14,8 @@
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
 #include <weft/backend/cpu/simd/nonzero.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
 #include <weft/backend/cpu/transpose.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
@@ -152,7 +152,7 @@ private:
 
     [[gnu::always_inline]] static Terms nonzero_terms(const T* row, Index depth) noexcept {
         Terms terms = 0;
-        for_each_vector<lanes>(depth, [&](Index k, auto count) __attribute__((always_inline)) {
+        for_each_vector<lanes>(depth, [&](Index k, auto count) WEFT_INLINE {
             terms |= Terms{nonzero_lanes(Register<T>::load(row + k, count))} << k;
         });
         return terms;
@@ -164,8 +164,8 @@ private:
         if (resume) sums.load(memory, width);
         for (; terms != 0; terms &= terms - 1) {
             const Index k = std::countr_zero(terms);
-            const T* line = panel_ + k * width;
-            asm("" : "+r"(line));  // With an index in its address, a multiply-add costs more.
+            // With an index in its address, a multiply-add costs more.
+            const T* const line = opaque(panel_ + k * width);
             sums.add_outer_product(&row, k, line, whole<T>);
         }
         sums.store(memory, width);

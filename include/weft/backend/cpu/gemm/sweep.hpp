@@ -11,6 +11,7 @@
 #include <weft/backend/cpu/gemm/operands.hpp>
 #include <weft/backend/cpu/part.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
@@ -69,7 +70,7 @@ template <class T, Index Columns, class Epilogue>
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
         for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
-            columns, [&](Index column, auto width) __attribute__((always_inline)) {
+            columns, [&](Index column, auto width) WEFT_INLINE {
                 sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
                            wanted - row, column, width, epilogue);
             });

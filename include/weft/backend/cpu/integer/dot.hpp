@@ -11,6 +11,7 @@
 
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::integer {
@@ -84,6 +85,10 @@ template <class Input, class Raw>
 #endif
 #elif defined(__AVXVNNI__) && !defined(__AVX512F__)
     return Raw(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
+#elif defined(__AVX2__) && !WEFT_EXTENSIONS
+    return sums + Raw(sizeof(Input) == 2 ? _mm256_madd_epi16(inputs, weights)
+                                         : _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, weights),
+                                                             _mm256_set1_epi16(1)));
 #elif defined(__AVX2__)
     const auto a = __m256i(inputs);
     const auto b = __m256i(weights);
@@ -118,7 +123,11 @@ inline constexpr bool has_only_pair_sums = sizeof(InputForSmall) < sizeof(InputF
 template <class Raw>
 [[gnu::always_inline]] inline Raw add_pair_sums(Raw sums, [[maybe_unused]] Raw inputs,
                                                 [[maybe_unused]] Raw weights) noexcept {
-#if defined(__AVX2__)
+#if defined(__AVX512BW__) && defined(__AVX512VL__) && !WEFT_EXTENSIONS
+    sums = _mm512_add_epi16(sums, _mm512_maddubs_epi16(inputs, weights));
+#elif defined(__AVX2__) && !WEFT_EXTENSIONS
+    sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(inputs, weights));
+#elif defined(__AVX2__)
     // In one piece, since a compiler would make all the products first, and spill them.
     Raw products;
     asm("vpmaddubsw {%3, %2, %1|%1, %2, %3}\n\tvpaddw {%1, %0, %0|%0, %0, %1}"

@@ -16,6 +16,7 @@
 #include <weft/backend/cpu/narrow/format.hpp>
 #include <weft/backend/cpu/narrow/tile_job.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
 
@@ -73,7 +74,7 @@ public:
         for (Index block = 0; block < blocks; ++block) {
             const gemm::StridedRows<const Input> inputs{job.inputs + block, blocks};
             Words sums[std::size_t{Rows}][vectors];
-            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, Panels>([&](Index i, Index j) WEFT_INLINE {
                 if constexpr (offset != 0 && !sums_pairs) sums[i][j] = Words(inputs[i]->start);
             });
             job.template prefetch<Panels>(job.layout.scales_of(block));
@@ -85,13 +86,13 @@ public:
             }
 
             Register<float> scales[vectors];
-            for_each_sum<1, Panels>([&](Index, Index j) __attribute__((always_inline)) {
+            for_each_sum<1, Panels>([&](Index, Index j) WEFT_INLINE {
                 const std::uint8_t* const at =
                     job.at(job.layout.scales_of(block), j, register_bytes / 2);
                 scales[j] =
                     gemm::load_as<float>(reinterpret_cast<const bfloat16*>(at), whole<float>);
             });
-            for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, Panels>([&](Index i, Index j) WEFT_INLINE {
                 Words sum = sums[i][j];
                 if constexpr (sums_pairs)
                     sum =
@@ -101,9 +102,8 @@ public:
                                  scales[j] * Register<float>(inputs[i]->scale), totals[i][j]);
             });
         }
-        for_each_sum<Rows, Panels>([&](Index i, Index j) __attribute__((always_inline)) {
-            job.store(i, j, totals[i][j]);
-        });
+        for_each_sum<Rows, Panels>([&](Index i, Index j)
+                                       WEFT_INLINE { job.store(i, j, totals[i][j]); });
     }
 
 private:
@@ -127,17 +127,17 @@ private:
         for (Index part = 0; part < weights_per_byte<Format> * halves; ++part) {
             const Index nibble = part / halves;
             Words weights[Vectors];
-            for_each_sum<1, tile_panels>([&](Index, Index j) __attribute__((always_inline)) {
+            for_each_sum<1, tile_panels>([&](Index, Index j) WEFT_INLINE {
                 Words bytes =
                     Words::load(reinterpret_cast<const Word*>(job.at(position, j, register_bytes)),
                                 whole<Word>);
                 if constexpr (is_int4)
                     bytes.raw = (nibble == 0 ? bytes.raw : bytes.raw >> 4) & 0x0f0f'0f0f;
-                if constexpr (offset == 128) bytes.raw ^= 0x8080'8080;
+                if constexpr (offset == 128) bytes.raw = bytes.raw ^ 0x8080'8080;
                 weights[j] = halves == 1 ? bytes : half_of(bytes, part % halves);
             });
             const Index word = (line + nibble * block_lines<Format>)*halves + part % halves;
-            for_each_sum<Rows, tile_panels>([&](Index i, Index j) __attribute__((always_inline)) {
+            for_each_sum<Rows, tile_panels>([&](Index i, Index j) WEFT_INLINE {
                 const Words terms(inputs[i]->terms[word]);
                 if constexpr (sums_pairs) {
                     sums[i][j].raw =

@@ -8,6 +8,7 @@
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/narrow/format.hpp>
 #include <weft/backend/cpu/narrow/tile_job.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
 
@@ -42,7 +43,7 @@ struct HalfTile {
         for (; k < job.layout.depth; ++k)
             sums[0].add_outer_product(a, k, b + k * panel_columns, stride, whole<float>);
 
-        for_each_sum<Rows, Panels>([&](Index row, Index vector) __attribute__((always_inline)) {
+        for_each_sum<Rows, Panels>([&](Index row, Index vector) WEFT_INLINE {
             Register<float> total = sums[0](row, vector);
 #pragma GCC unroll 8
             for (int chain = 1; chain < chains; ++chain) total = total + sums[chain](row, vector);

@@ -38,8 +38,8 @@ public:
             for (Index line = 0; line < block_lines<Format>; ++line) {
                 Register<std::uint32_t> word;
                 for (Index k = 0; k < word_terms; ++k)
-                    word.raw |= byte_for(line * word_terms + k, scale).raw
-                                << static_cast<unsigned>(8 * k);
+                    word.raw = word.raw | byte_for(line * word_terms + k, scale).raw
+                                              << static_cast<unsigned>(8 * k);
                 std::uint8_t* const first = panel + layout.byte_of(top + line * word_terms, column);
                 word.store(reinterpret_cast<std::uint32_t*>(first), whole<float>);
             }

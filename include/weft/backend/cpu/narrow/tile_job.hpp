@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include <weft/backend/cpu/narrow/format.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::narrow {
 
@@ -34,7 +34,7 @@ struct TileJob {
     [[gnu::always_inline]] void prefetch(Index offset) const noexcept {
 #pragma GCC unroll 4
         for (Index i = 0; i < Panels; ++i)
-            prefetch_to_second_level(weights + i * panel_stride + offset + lookahead);
+            detail::prefetch<2>(weights + i * panel_stride + offset + lookahead);
     }
 
     [[gnu::always_inline]] void store(Index row, Index vector, Register<float> sum) const noexcept {

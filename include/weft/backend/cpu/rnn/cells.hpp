@@ -7,6 +7,7 @@
 #include <weft/backend/cpu/rnn/gate_gemm.hpp>
 #include <weft/backend/cpu/rnn/walk.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 #include <weft/core/name.hpp>
 
@@ -52,19 +53,18 @@ struct Lstm {
                                                const T*) noexcept {
         multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum)
-                                  __attribute__((always_inline)) {
-                                      const auto i = gate(at.load(step.projected, 0) + sum(0));
-                                      const auto f = gate(at.load(step.projected, 1) + sum(1));
-                                      const auto g = tanh(at.load(step.projected, 2) + sum(2));
-                                      const auto old_c = at.load(step.c);
-                                      at.store(step.next_c, multiply_add(f, old_c, i * g));
-                                      if (!step.saved) return;
-                                      at.store(step.factors, at.load(step.h));
-                                      at.store(step.saved, i, f, g);
-                                      at.store(step.saved + 4 * Units, old_c);
-                                  }),
-            on_gates<3>([](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
+            on_gates<0, 1, 2>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
+                const auto i = gate(at.load(step.projected, 0) + sum(0));
+                const auto f = gate(at.load(step.projected, 1) + sum(1));
+                const auto g = tanh(at.load(step.projected, 2) + sum(2));
+                const auto old_c = at.load(step.c);
+                at.store(step.next_c, multiply_add(f, old_c, i * g));
+                if (!step.saved) return;
+                at.store(step.factors, at.load(step.h));
+                at.store(step.saved, i, f, g);
+                at.store(step.saved + 4 * Units, old_c);
+            }),
+            on_gates<3>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 const auto tanh_c = tanh(at.load(step.next_c));
                 const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
@@ -141,22 +141,20 @@ struct Gru : GruBase {
                                                const T* bias) noexcept {
         multiply_gates(
             group, [](const Step<T>& step) { return step.h; }, weights,
-            on_gates<1>([bias](const Step<T>& step, auto at,
-                               auto sum) __attribute__((always_inline)) {
+            on_gates<1>([bias](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 at.store(step.work, gate(at.load(step.projected, 1) + at.load(bias, 1) + sum(1)));
             }),
-            on_gates<0, 2>(
-                [bias](const Step<T>& step, auto at, auto sum) __attribute__((always_inline)) {
-                    const auto r = at.load(step.work);
-                    const auto recalled = at.load(bias, 2) + sum(2);
-                    const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
-                    const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
-                    const auto h = at.load(step.h);
-                    at.store(step.next_h, blend(z, h, n));
-                    if (!step.saved) return;
-                    at.store(step.factors, h);
-                    at.store(step.saved, z, r, n, recalled);
-                }));
+            on_gates<0, 2>([bias](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
+                const auto r = at.load(step.work);
+                const auto recalled = at.load(bias, 2) + sum(2);
+                const auto z = gate(at.load(step.projected, 0) + at.load(bias, 0) + sum(0));
+                const auto n = tanh(multiply_add(r, recalled, at.load(step.projected, 2)));
+                const auto h = at.load(step.h);
+                at.store(step.next_h, blend(z, h, n));
+                if (!step.saved) return;
+                at.store(step.factors, h);
+                at.store(step.saved, z, r, n, recalled);
+            }));
     }
 
     template <Index Units, class T, int Slots>

@@ -14,6 +14,7 @@
 #include <weft/backend/cpu/rnn/walk.hpp>
 #include <weft/backend/cpu/rnn/weights.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
@@ -58,7 +59,7 @@ template <int Gates, Index Width, class T>
                                                 Index sums_per_gate) noexcept {
     constexpr int vectors = std::bit_floor(unsigned{gemm::row_vectors / Gates});
     for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Width>{}, [&](Index column, auto width) __attribute__((always_inline)) {
+        Fixed<Width>{}, [&](Index column, auto width) WEFT_INLINE {
             multiply_block<1, Gates, decltype(width)::value>(&row, 0, weights.from(0, column),
                                                              sums + column, sums_per_gate);
         });
@@ -76,7 +77,7 @@ template <int Gates, class Weights, class Step, int Slots>
     const T* rows[std::size_t{Slots}]{};
     for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
 
-    const auto take_panel = [&](Index column, auto width) __attribute__((always_inline)) {
+    const auto take_panel = [&](Index column, auto width) WEFT_INLINE {
         constexpr Index columns = decltype(width)::value;
         const Panel<T> part = weights.panel(column, columns);
         alignas(alignment) T sums[std::size_t{Gates * per_gate}];
@@ -89,18 +90,17 @@ template <int Gates, class Weights, class Step, int Slots>
         if (tiled < count) {
             multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
         }
-        const auto visit_all = [&](const auto& visit) __attribute__((always_inline)) {
+        const auto visit_all = [&](const auto& visit) WEFT_INLINE {
             for (int slot = 0; slot < count; ++slot) {
                 const Step step = group.steps[slot];
-                for_each_vector<lanes_of<T>>(
-                    width, [&](Index offset, auto lanes) __attribute__((always_inline)) {
-                        const T* const own = sums + slot * panel + offset;
-                        visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
-                              [own](int gate) {
-                                  return Register<T>::load(own + gate * Slots * panel_width<T>,
-                                                           whole<T>);
-                              });
-                    });
+                for_each_vector<lanes_of<T>>(width, [&](Index offset, auto lanes) WEFT_INLINE {
+                    const T* const own = sums + slot * panel + offset;
+                    visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                          [own](int gate) {
+                              return Register<T>::load(own + gate * Slots * panel_width<T>,
+                                                       whole<T>);
+                          });
+                });
             }
         };
         (visit_all(finish), ...);
@@ -122,7 +122,7 @@ constexpr Stage<Finish, Gate...> on_gates(Finish finish) noexcept {
 }
 
 [[gnu::always_inline]] inline auto for_step(const auto& step, const auto& finish) noexcept {
-    return [&](auto at, auto sum) __attribute__((always_inline)) { finish(step, at, sum); };
+    return [&](auto at, auto sum) WEFT_INLINE { finish(step, at, sum); };
 }
 
 /// Multiplies `row_of(step)` by the first few matrices, and runs each stage in turn on all the

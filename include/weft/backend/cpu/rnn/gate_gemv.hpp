@@ -9,6 +9,7 @@
 #include <weft/backend/cpu/rnn/place.hpp>
 #include <weft/backend/cpu/rnn/weights.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
@@ -28,11 +29,10 @@ class GateSums {
 
     [[gnu::always_inline]] static void visit(const Register<T>* sums, Index first,
                                              const auto& finish) noexcept {
-        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) __attribute__((always_inline)) {
+        gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) WEFT_INLINE {
             finish(
                 Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
-                [sums](int gate)
-                    __attribute__((always_inline)) { return sums[V * count + rank_of(gate)]; });
+                [sums](int gate) WEFT_INLINE { return sums[V * count + rank_of(gate)]; });
         });
     }
 
@@ -41,7 +41,7 @@ public:
                                            const auto&... finish) noexcept {
         Register<T> sums[std::size_t{vectors * count}];
         gemv::add_terms<Weights::units>(
-            sums, gemv::broadcasts_of(row), [&](Index k, Index j) __attribute__((always_inline)) {
+            sums, gemv::broadcasts_of(row), [&](Index k, Index j) WEFT_INLINE {
                 const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
                 if (Weights::order == Order::interleaved || j / count + 1 < vectors)
                     return Register<T>::load(source, whole<T>);
@@ -59,7 +59,7 @@ template <int... Gate, class Weights, class T>
     constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
                                              gemv::max_sums / Index{sizeof...(Gate)});
     for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Weights::units>{}, [&](Index first, auto width) __attribute__((always_inline)) {
+        Fixed<Weights::units>{}, [&](Index first, auto width) WEFT_INLINE {
             GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
         });
 }

@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/rnn/walk.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
@@ -28,10 +29,9 @@ template <class T, Index Units, class Step, int Slots>
                                                   const auto& visit) noexcept {
     for (int slot = 0; slot < group.size(); ++slot) {
         const Step step = group.steps[slot];
-        for_each_vector<lanes_of<T>>(Fixed<Units>{},
-                                     [&](Index unit, auto count) __attribute__((always_inline)) {
-                                         visit(step, Place<T, Units, decltype(count)>{unit});
-                                     });
+        for_each_vector<lanes_of<T>>(Fixed<Units>{}, [&](Index unit, auto count) WEFT_INLINE {
+            visit(step, Place<T, Units, decltype(count)>{unit});
+        });
     }
 }
 

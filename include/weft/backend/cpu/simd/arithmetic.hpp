@@ -9,6 +9,7 @@
 #include <weft/backend/cpu/simd/fast_math.hpp>
 #include <weft/backend/cpu/simd/logic.hpp>
 #include <weft/backend/cpu/simd/type.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/real.hpp>
 
 // Clang sets no macro for a part of -ffast-math, such as all but -ffinite-math-only.
@@ -122,9 +123,9 @@ template <bool Largest, class T, int N>
     if constexpr (fast_math::affects<T>) {
         return select(Largest ? a > b : a < b, a, b);
     } else if constexpr (Largest) {
-        return Lanes<T, N>::from_raw(a.raw > b.raw ? a.raw : b.raw);
+        return Lanes<T, N>::from_raw(native::blend(a.raw > b.raw, a.raw, b.raw));
     } else {
-        return Lanes<T, N>::from_raw(a.raw < b.raw ? a.raw : b.raw);
+        return Lanes<T, N>::from_raw(native::blend(a.raw < b.raw, a.raw, b.raw));
     }
 }
 
@@ -136,8 +137,8 @@ template <class T, int N>
     } else if constexpr (fast_math::affects<T>) {
         return select(is_nan(b), b, first_if_beyond<false>(b, a));
     } else {
-        const auto smaller = b.raw < a.raw ? b.raw : a.raw;
-        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : smaller);
+        const auto smaller = native::blend(b.raw < a.raw, b.raw, a.raw);
+        return Lanes<T, N>::from_raw(native::blend(b.raw != b.raw, b.raw, smaller));
     }
 }
 
@@ -149,8 +150,8 @@ template <class T, int N>
     } else if constexpr (fast_math::affects<T>) {
         return select(is_nan(b), b, first_if_beyond<true>(b, a));
     } else {
-        const auto larger = b.raw > a.raw ? b.raw : a.raw;
-        return Lanes<T, N>::from_raw(b.raw != b.raw ? b.raw : larger);
+        const auto larger = native::blend(b.raw > a.raw, b.raw, a.raw);
+        return Lanes<T, N>::from_raw(native::blend(b.raw != b.raw, b.raw, larger));
     }
 }
 
@@ -162,7 +163,7 @@ template <std::floating_point T, int N>
             fast_math::pinned<fast_math::Operation::root, T>(a.raw, a.raw));
     } else {
         if constexpr (fast_math::affects<T>) fast_math::hide(a.raw);
-#if __has_builtin(__builtin_elementwise_sqrt)
+#if WEFT_EXTENSIONS && defined(__clang__) && __clang_major__ >= 18
         return Lanes<T, N>::from_raw(__builtin_elementwise_sqrt(a.raw));
 #else
         return Lanes<T, N>::from_raw(native::sqrt<T, N>(a.raw));

@@ -19,7 +19,7 @@ template <class U, class T, int N>
     } else if constexpr (std::integral<T> && std::integral<U>) {
         return Result::from_raw(native::resize_integers<U, N>(a.raw));
     } else {
-        return Result::from_raw(__builtin_convertvector(a.raw, typename Result::Raw));
+        return Result::from_raw(native::convert_lanes<U, N>(a.raw));
     }
 }
 

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/core/compiler.hpp>
 #include <weft/core/target.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::fast_math {
@@ -21,6 +22,10 @@ namespace weft::detail::inline WEFT_TARGET::kernels::fast_math {
 inline constexpr bool is_on = true;
 #else
 inline constexpr bool is_on = false;
+#endif
+
+#if !WEFT_EXTENSIONS && (defined(_M_FP_FAST) || defined(__FAST_MATH__))
+#error "weft: this compiler's fast math would give wrong results; use /fp:precise"
 #endif
 
 template <class T>
@@ -36,7 +41,8 @@ template <int Tag = 0, class V>
 [[gnu::always_inline]] constexpr void hide(V& a) noexcept {
     if (std::is_constant_evaluated()) return;
     auto operand = __builtin_bit_cast(Operand<V>, a);
-#if defined(__SSE2__)
+#if !WEFT_EXTENSIONS
+#elif defined(__SSE2__)
     asm("" : "+v"(operand) : "i"(Tag));
 #elif defined(__aarch64__)
     asm("" : "+w"(operand) : "i"(Tag));
@@ -86,7 +92,7 @@ template <Operation Wanted, class T, class V>
     if constexpr (packed && !single) PACKED(name "pd");      \
     if constexpr (!packed && single) WEFT_BINARY(name "ss"); \
     if constexpr (!packed && !single) WEFT_BINARY(name "sd")
-#if defined(__SSE2__)
+#if WEFT_EXTENSIONS && defined(__SSE2__)
     if constexpr (Wanted == Operation::quotient) {
         WEFT_FORMS("div", WEFT_BINARY);
     } else if constexpr (Wanted == Operation::larger) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <limits>
 
-#include <weft/core/target.hpp>
+#include <weft/backend/cpu/simd/target.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -24,7 +26,7 @@ public:
     /// for all earlier arithmetic, so this tries two numbers instead. The first raises no
     /// flag.
     static bool is_seen_to_flush() noexcept {
-#if defined(__AVX__)
+#if WEFT_EXTENSIONS && defined(__AVX__)
         using Limits = std::numeric_limits<float>;
         float result = 0;
         // Rounding up gives 1, unless the operand is read as zero.
@@ -42,12 +44,12 @@ public:
     friend bool operator==(FloatMode, FloatMode) = default;
 
 private:
-#if defined(__SSE2__)
+#if defined(__SSE2__) || defined(_M_X64)
     using Bits = std::uint32_t;
     static constexpr Bits flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
 
-    static Bits read() noexcept { return __builtin_ia32_stmxcsr(); }
-    static void write(Bits mode) noexcept { __builtin_ia32_ldmxcsr(mode); }
+    static Bits read() noexcept { return _mm_getcsr(); }
+    static void write(Bits mode) noexcept { _mm_setcsr(mode); }
 #elif defined(__aarch64__)
     using Bits = std::uint64_t;
     static constexpr Bits flush_bits = Bits{1} << 24U;  // FPCR.FZ covers inputs and results.
@@ -105,7 +107,7 @@ public:
     FlushDenormals& operator=(FlushDenormals&&) = delete;
 
 private:
-    static void memory_barrier() noexcept { asm volatile("" : : : "memory"); }
+    static void memory_barrier() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
     void enter() const noexcept {
         if (wanted_ != own_) wanted_.make_current();

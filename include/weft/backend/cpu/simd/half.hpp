@@ -58,9 +58,8 @@ template <Half H, int N>
         const auto steps = convert<float>(Lanes<int, N>::from_raw(magnitude));
         const auto subnormal = to_bits(steps * Lanes<float, N>(0x1p-24F));
         const auto normal = (magnitude << 13) + rebias;
-        const auto wide = magnitude < 0x0400   ? subnormal
-                          : magnitude < 0x7c00 ? normal
-                                               : normal + rebias;
+        const auto wide = native::blend(magnitude < 0x0400, subnormal,
+                                        native::blend(magnitude < 0x7c00, normal, normal + rebias));
         return with_bits<float, N>(wide | (bits & 0x8000) << 16);
     }
 }
@@ -79,8 +78,10 @@ template <Half H, std::floating_point T, int N>
     // Adding just under half a unit, and the last bit that is kept, takes a tie to even.
     const auto bits = to_bits(abs(a));
     const auto nearest =
-        ((bits < beyond ? bits : beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) & -unit;
-    auto rounded = half::with_bits<T, N>(nearest < beyond ? nearest : Bits{infinity_bits<T>});
+        (native::blend(bits < beyond, bits, beyond) + (unit / 2 - 1) + (bits >> dropped & 1)) &
+        -unit;
+    auto rounded =
+        half::with_bits<T, N>(native::blend(nearest < beyond, nearest, Bits{infinity_bits<T>}));
 
     if constexpr (half::max_exponent<H> + 1 < std::numeric_limits<T>::max_exponent) {
         // The subnormals of `H` are the last place of a number of this size.
@@ -111,14 +112,14 @@ template <class T, int N>
         const Lanes<float, N> rounded = round_to<T>(value);
         const auto magnitude = to_bits(rounded) & 0x7fff'ffff;
         constexpr int infinity = infinity_bits<float>;
-        auto narrow = magnitude > infinity ? magnitude >> 16 | 0x40 : magnitude >> 16;
+        auto narrow = native::blend(magnitude > infinity, magnitude >> 16 | 0x40, magnitude >> 16);
         if constexpr (std::same_as<T, float16>) {
             constexpr int least_normal = half::bits_of_power<float>(-14);
             const auto subnormal = convert<int>(abs(rounded) * Lanes<float, N>(0x1p24F)).raw;
             const auto not_finite = (magnitude >> 13 & 0x7fff) | (narrow & 0x40) << 3;
-            narrow = magnitude < least_normal ? subnormal
-                     : magnitude < infinity   ? (magnitude - half::rebias) >> 13
-                                              : not_finite;
+            narrow = native::blend(
+                magnitude < least_normal, subnormal,
+                native::blend(magnitude < infinity, (magnitude - half::rebias) >> 13, not_finite));
         }
         convert<std::uint16_t>(Lanes<int, N>::from_raw(narrow | (to_bits(rounded) >> 16 & 0x8000)))
             .store(reinterpret_cast<std::uint16_t*>(target), count);

@@ -110,8 +110,8 @@ template <class T, int N>
         return mask.raw ? a : b;
     } else {
         using Condition = native::Signed<sizeof(typename Lanes<T, N>::Stored)>;
-        return Lanes<T, N>::from_raw(native::resize_integers<Condition, N>(mask.raw) ? a.raw
-                                                                                     : b.raw);
+        return Lanes<T, N>::from_raw(
+            native::blend(native::resize_integers<Condition, N>(mask.raw), a.raw, b.raw));
     }
 }
 

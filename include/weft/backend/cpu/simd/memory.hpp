@@ -14,30 +14,6 @@
 
 namespace weft::detail::inline WEFT_TARGET::kernels::native {
 
-/// A vector at any element of an array.
-template <class T, int N>
-struct [[gnu::packed, gnu::may_alias]] Unaligned {
-    Vector<T, N> value;
-};
-
-template <int N, class T>
-[[gnu::always_inline]] inline Vector<T, N> load_whole(const T* source) noexcept {
-    if constexpr (N == 1) {
-        return *source;
-    } else {
-        return reinterpret_cast<const Unaligned<T, N>*>(source)->value;
-    }
-}
-
-template <int N, class T>
-[[gnu::always_inline]] inline void store_whole(T* target, Vector<T, N> v) noexcept {
-    if constexpr (N == 1) {
-        *target = v;
-    } else {
-        reinterpret_cast<Unaligned<T, N>*>(target)->value = v;
-    }
-}
-
 /// Loads `count < N` lanes with one plain load for each bit of `count`.
 template <int N, class T>
 [[gnu::always_inline]] inline Vector<T, N> load_pieces(const T* source, Index count) noexcept {

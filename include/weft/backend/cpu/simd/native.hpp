@@ -1,6 +1,6 @@
 #pragma once
 
-// The compiler's own vector types, and the few operations that its operators cannot spell well.
+// The few operations on vectors that their operators cannot spell well.
 
 #include <cmath>
 #include <cstddef>
@@ -9,28 +9,10 @@
 #include <utility>
 
 #include <weft/backend/cpu/simd/target.hpp>
+#include <weft/backend/cpu/simd/vector.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::native {
-
-template <class T, int N>
-struct VectorType {
-    using type [[gnu::vector_size(sizeof(T) * N)]] = T;
-};
-template <class T>
-struct VectorType<T, 1> {
-    using type = T;
-};
-
-/// `N` values of `T` in one register; a single one is a plain `T`.
-template <class T, int N>
-using Vector = typename VectorType<T, N>::type;
-
-/// The signed integer of `Bytes` bytes, or the widest there is.
-template <std::size_t Bytes>
-using Signed =
-    std::conditional_t<Bytes == 1, std::int8_t,
-                       std::conditional_t<Bytes == 2, std::int16_t,
-                                          std::conditional_t<Bytes == 4, int, std::int64_t>>>;
 
 /// A lane for each of `I`, without the arithmetic that Clang's -ffast-math forbids on an infinity.
 template <class T, int... I>
@@ -45,7 +27,7 @@ template <int First, class V, int... I>
     if constexpr (sizeof...(I) == 1) {
         return v[First];
     } else {
-        return __builtin_shufflevector(v, v, (First + I)...);
+        return shuffle<(First + I)...>(v, v);
     }
 }
 
@@ -55,7 +37,7 @@ template <class V, int... I>
     if constexpr (sizeof...(I) == 2) {
         return Vector<V, 2>{low, high};
     } else {
-        return __builtin_shufflevector(low, high, I...);
+        return shuffle<I...>(low, high);
     }
 }
 
@@ -99,8 +81,8 @@ template <class V>
     return _mm512_maskz_cvtepi32_epi8(0xFFFF, __m512i(v));
 #else
     const __m256i halves = _mm256_shuffle_epi8(__m256i(v), _mm256_set1_epi32(0x0C08'0400));
-    return _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
-                              _mm256_extracti128_si256(halves, 1))[0];
+    return Vector<long long, 2>(
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)))[0];
 #endif
 }
 
@@ -119,18 +101,18 @@ template <class To, int N, class V>
     }
 #endif
     if constexpr (sizeof(To) > 2 * width) {
-        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<2 * width>, N>));
+        return resize_integers<To, N>(convert_lanes<Signed<2 * width>, N>(v));
     } else if constexpr (2 * sizeof(To) < width) {
-        return resize_integers<To, N>(__builtin_convertvector(v, Vector<Signed<width / 2>, N>));
+        return resize_integers<To, N>(convert_lanes<Signed<width / 2>, N>(v));
     } else {
-        return __builtin_convertvector(v, Vector<To, N>);
+        return convert_lanes<To, N>(v);
     }
 }
 
 /// Stops GCC from loading a vector anew for each instruction that uses it.
 template <class V>
 [[gnu::always_inline]] inline void keep_in_register([[maybe_unused]] V& v) noexcept {
-#if defined(__SSE2__) && !defined(__clang__)
+#if WEFT_EXTENSIONS && defined(__SSE2__) && !defined(__clang__)
     V copy = v;  // As an operand itself, an element would keep its whole array in memory.
     asm("" : "+v"(copy));
     v = copy;

@@ -66,8 +66,8 @@ template <class T, int N, class Combine>
 template <int Run, int Parity, class T, int N, int... I>
 [[gnu::always_inline]] inline Lanes<T, N> alternate(
     Lanes<T, N> a, Lanes<T, N> b, std::integer_sequence<int, I...> /*lanes*/) noexcept {
-    return Lanes<T, N>::from_raw(__builtin_shufflevector(
-        a.raw, b.raw, ((I & ~Run) + Parity * Run + ((I & Run) != 0 ? N : 0))...));
+    return Lanes<T, N>::from_raw(
+        native::shuffle<((I & ~Run) + Parity * Run + ((I & Run) != 0 ? N : 0))...>(a.raw, b.raw));
 }
 
 /// As many vectors as each has lanes.

@@ -3,6 +3,7 @@
 #include <weft/backend/cpu/simd/arithmetic.hpp>
 #include <weft/backend/cpu/simd/clamp.hpp>
 #include <weft/backend/cpu/simd/type.hpp>
+#include <weft/core/compiler.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
@@ -17,9 +18,8 @@ template <int N>
     using L = Lanes<float, N>;
     const L s = lowered_to(x * x, 100.F);
     const L s2 = s * s;
-    const auto pair = [s](float low, float high) __attribute__((always_inline)) {
-        return multiply_add(L(high), s, L(low));
-    };
+    const auto pair = [s](float low, float high)
+                          WEFT_INLINE { return multiply_add(L(high), s, L(low)); };
     const L p =
         multiply_add(pair(2.155528e-5F, 1.471139e-8F), s2, pair(1.3428353e-1F, 3.5520834e-3F));
     const L q = multiply_add(multiply_add(L(8.3212745e-7F), s2, pair(2.6091123e-2F, 3.3786628e-4F)),

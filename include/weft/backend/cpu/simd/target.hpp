@@ -4,7 +4,7 @@
 
 #if defined(__AVX__)
 #include <immintrin.h>
-#elif defined(__SSE2__)
+#elif defined(__SSE2__) || defined(_M_X64)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>

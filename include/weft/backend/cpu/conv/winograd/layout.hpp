@@ -7,6 +7,7 @@
 
 #include <weft/backend/cpu/conv/winograd/transforms.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
@@ -84,10 +85,9 @@ template <class TheMap, class T>
     for_each_vector<lanes_of<T>>(channels, [&](Index channel, auto count) {
         T* next = target.at(0, channel);
         map_square<TheMap, T>(
-            [&](std::size_t row, std::size_t column) __attribute__((always_inline)) {
-                return Register<T>::load(cells.at[row][column] + channel, count);
-            },
-            [&](std::size_t, std::size_t, Register<T> value) __attribute__((always_inline)) {
+            [&](std::size_t row, std::size_t column)
+                WEFT_INLINE { return Register<T>::load(cells.at[row][column] + channel, count); },
+            [&](std::size_t, std::size_t, Register<T> value) WEFT_INLINE {
                 value.store(next, whole<T>);
                 next += target.point_step;
             });
@@ -100,13 +100,12 @@ template <class TheMap, Index RowStep, Index ColumnStep, class T>
     for (Index channel = 0; channel < channels; channel += lanes_of<T>) {
         const T* const first = sums + channel / line<T> * stack<T> + channel % line<T>;
         map_square<TheMap, T>(
-            [&](std::size_t row, std::size_t column) __attribute__((always_inline)) {
+            [&](std::size_t row, std::size_t column) WEFT_INLINE {
                 return Register<T>::load(first + (row * patch_side + column) * line<T>, whole<T>);
             },
-            [&](std::size_t row, std::size_t column, Register<T> value)
-                __attribute__((always_inline)) {
-                    value.store(out + channel + row * RowStep + column * ColumnStep, whole<T>);
-                });
+            [&](std::size_t row, std::size_t column, Register<T> value) WEFT_INLINE {
+                value.store(out + channel + row * RowStep + column * ColumnStep, whole<T>);
+            });
     }
 }
 

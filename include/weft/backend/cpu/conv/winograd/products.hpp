@@ -11,7 +11,7 @@
 #include <weft/backend/cpu/conv/winograd/layout.hpp>
 #include <weft/backend/cpu/gemm/microkernel.hpp>
 #include <weft/backend/cpu/simd.hpp>
-#include <weft/backend/cpu/simd/prefetch.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::winograd {
@@ -50,7 +50,7 @@ void multiply_tile(const Steps& steps, const T* a, const T* b, T* out) noexcept 
                                    whole<T>);
         }
     }
-    const auto for_each_sum = [&](const auto& visit) __attribute__((always_inline)) {
+    const auto for_each_sum = [&](const auto& visit) WEFT_INLINE {
 #pragma GCC unroll 32
         for (Index i = 0; i < Index{Rows} * Vectors; ++i) {
             const Index row = i / Vectors;
