@@ -10,9 +10,12 @@
 #endif
 
 #include <weft/autodiff/gradient.hpp>
+#include <weft/autodiff/jvp.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/flow/cond.hpp>
+#include <weft/flow/jacobian.hpp>
 #include <weft/flow/scan.hpp>
+#include <weft/flow/vmap.hpp>
 #include <weft/flow/while_loop.hpp>
 #include <weft/frozen/frozen.hpp>
 #include <weft/frozen/static_model.hpp>
@@ -31,6 +34,7 @@
 #include <weft/nn/embedding.hpp>
 #include <weft/nn/initializers.hpp>
 #include <weft/nn/losses.hpp>
+#include <weft/nn/non_trainable.hpp>
 #include <weft/nn/normalization.hpp>
 #include <weft/nn/orthogonal.hpp>
 #include <weft/nn/pad.hpp>
@@ -49,12 +53,14 @@
 #include <weft/ops/cumulative.hpp>
 #include <weft/ops/custom.hpp>
 #include <weft/ops/dynamic_slice.hpp>
+#include <weft/ops/einsum.hpp>
 #include <weft/ops/ensure.hpp>
 #include <weft/ops/extent.hpp>
 #include <weft/ops/fourier.hpp>
 #include <weft/ops/gates.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/half_precision.hpp>
+#include <weft/ops/linear_algebra.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/maths.hpp>

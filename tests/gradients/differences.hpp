@@ -1,4 +1,4 @@
-// First and second derivatives of every differentiable op, against central differences.
+// The derivatives and the batched form of every differentiable op.
 #pragma once
 
 #include "gradients/support.hpp"

@@ -1,8 +1,10 @@
-// Checks a node's first and second derivatives against central differences.
+// Checks a node's derivatives against central differences, and its batched form against a loop.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <iterator>
 #include <tuple>
 #include <vector>
 
@@ -39,14 +41,17 @@ inline constexpr double tolerance = 1e-7;
 
 /// A node, the gradient of its weighted squares, and the gradient of that gradient's weighted sum.
 /// Squaring makes the upstream gradient depend on `x`, so even a linear op's rule is
-/// differentiated.
+/// differentiated. Then its jvp, and that gradient for the slices `x` and `x / 2` at once.
 template <class Y>
 struct Case {
     const char* name;
 
     static constexpr auto fetches() {
         const auto first = weft::gradient(weft::square(Y{}) * upstream_weight(Y{}), x);
-        return weft::list(Y{}, first, weft::gradient(first * upstream_weight(first), x));
+        const auto both = weft::detail::batched<weft::detail::ShapeOf<2>>(
+            weft::list(first), weft::list(x), weft::list(weft::stack<0>(x, x / 2_w)));
+        return weft::list(Y{}, first, weft::gradient(first * upstream_weight(first), x),
+                          weft::jvp(Y{}, x, upstream_weight(x)), weft::get<0>(both));
     }
 };
 
@@ -59,6 +64,8 @@ struct Derivatives {
     Array value;
     Array first;
     Array second;
+    Array tangent;
+    Array batched;
 
     [[nodiscard]] double objective() const {
         double total = 0;
@@ -81,9 +88,8 @@ template <class... Cases>
 std::vector<Derivatives> evaluate(const Point& point) {
     std::vector<Derivatives> all;
     const auto add = [&](const auto& results) {
-        const auto& [value, first, second] = results;
-        using reference::array_of;
-        all.push_back({array_of(value), array_of(first), array_of(second)});
+        std::apply([&](const auto&... each) { all.push_back({reference::array_of(each)...}); },
+                   results);
     };
     std::apply([&](const auto&... results) { (add(results), ...); },
                tested::eval(Cases::fetches()..., x = point));
@@ -94,6 +100,10 @@ inline void check_differences(const Point& point, const std::vector<const char*>
                               std::vector<Derivatives> (*evaluate_at)(const Point&)) {
     const std::vector<Derivatives> exact = evaluate_at(point);
     std::vector<Derivatives> estimated = exact;
+    for (Derivatives& each : estimated) std::ranges::fill(each.tangent.elements, 0);
+    Point half = point;
+    for (double& element : half) element /= 2;
+    const std::vector<Derivatives> at_half = evaluate_at(half);
     for (std::size_t i = 0; i < point.size(); ++i) {
         Point moved = point;
         moved[i] = point[i] + step;
@@ -105,6 +115,11 @@ inline void check_differences(const Point& point, const std::vector<const char*>
                 (above[k].objective() - below[k].objective()) / (2 * step);
             estimated[k].second.elements.at(i) =
                 (above[k].weighted_first() - below[k].weighted_first()) / (2 * step);
+            for (std::size_t j = 0; double& element : estimated[k].tangent.elements) {
+                const double rise = above[k].value.elements.at(j) - below[k].value.elements.at(j);
+                element += upstream_weight_at(i) * rise / (2 * step);
+                ++j;
+            }
         }
     }
     for (std::size_t k = 0; k < names.size(); ++k) {
@@ -115,6 +130,12 @@ inline void check_differences(const Point& point, const std::vector<const char*>
         reference::check_close(exact[k].first, estimated[k].first, tolerance);
         INFO("second derivative");
         reference::check_close(exact[k].second, estimated[k].second, tolerance);
+        INFO("jvp");
+        reference::check_close(exact[k].tangent, estimated[k].tangent, tolerance);
+        INFO("vmap");
+        Point in_turn = exact[k].first.elements;
+        std::ranges::copy(at_half[k].first.elements, std::back_inserter(in_turn));
+        reference::check_close(exact[k].batched, {{2, 2, 3, 3}, in_turn}, 1e-11);
     }
 }
 

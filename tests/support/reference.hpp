@@ -148,9 +148,10 @@ private:
     std::map<std::string, Array> arrays_;
 };
 
-/// The sections of tests/data/tensorflow/`name`.txt.
-inline std::vector<Section> load(const std::string& name) {
-    std::ifstream file(WEFT_TEST_DATA "/tensorflow/" + name + ".txt");
+/// The sections of tests/data/`source`/`name`.txt.
+inline std::vector<Section> load(const std::string& name,
+                                 const std::string& source = "tensorflow") {
+    std::ifstream file(WEFT_TEST_DATA "/" + source + "/" + name + ".txt");
     std::vector<Section> sections;
     for (std::string line; std::getline(file, line);) {
         if (line.starts_with('[')) {

@@ -12,13 +12,15 @@
 #include <weft/flow/nested_plan.hpp>
 #include <weft/graph/parameter.hpp>
 
-// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, the
-// `arena_bytes` and the `Sizes` that it needs, and the gradient rule of its results.
+// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, nodes like its
+// `Results`, and the `arena_bytes` and the `Sizes` that it needs.
 
 namespace weft::detail {
 
-template <class... Lists>
-using Join = typename Joined<Lists...>::Type;
+template <class... A>
+constexpr auto poison_like(List<A...>) noexcept {
+    return List<Poison<typename A::Element, typename A::Shape>...>{};
+}
 
 template <class Form>
 struct LoopOp : OpBase {
@@ -45,6 +47,19 @@ Status poll_loop(const Interruption* interruption, Index done, bool thorough = f
     return status;
 }
 
+/// The `gradient`, `jvp` and `batch` of a form's results.
+template <class Form>
+class LoopRules;
+
+/// Every rule runs the body again.
+template <class Form>
+constexpr auto check_pure() noexcept {
+    static_assert(detail::holds<Form::is_pure>,
+                  "weft: a loop whose body writes a variable or has state has no gradient; pass "
+                  "what it should compute once, outside, as a further argument");
+    return std::bool_constant<Form::is_pure>{};
+}
+
 /// Copies one result out of a loop's block. The loop's inputs follow, for gradients to flow to.
 template <class Form, std::size_t Which>
 struct LoopResultOp : OpBase {
@@ -58,10 +73,28 @@ struct LoopResultOp : OpBase {
             Index{out.count()}, out.data);
     }
 
-    template <int Position>
-    static constexpr auto gradient(auto dy, auto, auto block, auto... inputs) noexcept {
-        return Form::template gradient<Which, std::size_t{Position - 1}>(dy, block,
-                                                                         list(inputs...));
+    template <int Position, class... Input>
+    static constexpr auto gradient(auto dy, auto, auto block, Input...) noexcept {
+        constexpr std::size_t input = Position - 1;
+        if constexpr (decltype(check_pure<Form>())::value) {
+            return LoopRules<Form>::template gradient<Which, input>(dy, block, List<Input...>{});
+        } else {
+            return get<input>(poison_like(List<Input...>{}));
+        }
+    }
+
+    template <class OfBlock, class... Dx, class Block, class... Input>
+    static constexpr auto joint_jvp(List<OfBlock, Dx...>, List<Block, Input...>) noexcept {
+        if constexpr (decltype(check_pure<Form>())::value) {
+            return LoopRules<Form>::template jvp<Which>(List<Dx...>{}, List<Input...>{});
+        } else {
+            return get<Which>(poison_like(typename Form::Results{}));
+        }
+    }
+
+    template <bool, bool... IsMapped>
+    static constexpr auto batch(auto y, auto, auto... inputs) noexcept {
+        return LoopRules<Form>::template batch<Which, IsMapped...>(y, list(inputs...));
     }
 };
 
@@ -114,16 +147,6 @@ constexpr auto operands_in(const A& given) noexcept {
     return []<class... Each>(List<Each...>) { return list(operand(Each{})...); }(as_list(given));
 }
 
-/// The way back: a list if `Given` was one.
-template <class Given, class Nodes>
-constexpr auto shaped_like(Nodes nodes) noexcept {
-    if constexpr (Several<Given>) {
-        return nodes;
-    } else {
-        return get<0>(nodes);
-    }
-}
-
 template <class TheOwner, std::size_t First, class... A>
 constexpr auto parameters_from(List<A...>) noexcept {
     return []<std::size_t... I>(std::index_sequence<I...>) {
@@ -133,6 +156,10 @@ constexpr auto parameters_from(List<A...>) noexcept {
 
 template <class Callable, class... Arguments>
 auto owner_for(List<Arguments...>) -> OwnerFor<Callable, Arguments...>;
+
+template <class Callable, class... Arguments>
+auto call_with_list(List<Arguments...>)
+    -> decltype(std::declval<const Callable&>()(Arguments{}...));
 
 /// What a body gives for the next iteration, as nodes like the ones that it took.
 template <class... Carry, class... Next>
@@ -165,11 +192,6 @@ constexpr auto check_body() noexcept {
         diagnose<Problem::Kind::write_straddles, TheClosure::straddler, 0>();
     return std::bool_constant<(!TheClosure::coordinates && !TheClosure::is_poisoned &&
                                TheClosure::straddler == 0)>{};
-}
-
-template <class... A>
-constexpr auto poison_like(List<A...>) noexcept {
-    return List<Poison<typename A::Element, typename A::Shape>...>{};
 }
 
 }  // namespace weft::detail

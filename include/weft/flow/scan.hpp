@@ -4,26 +4,16 @@
 #include <cstddef>
 #include <utility>
 
-#include <weft/flow/scan_form.hpp>
-#include <weft/ops/transpose.hpp>
+#include <weft/flow/scan_rules.hpp>
 
 namespace weft {
 namespace detail {
 
-/// `a`, with axis `From` moved to position `To`, one of which is 0.
-template <int From, int To, class A>
-constexpr auto move_axis(A a) noexcept {
-    constexpr auto source = [](int axis) {
-        if (axis == To) return From;
-        return axis > std::max(From, To) ? axis : axis + (From == 0 ? 1 : -1);
-    };
-    return [=]<int... I>(std::integer_sequence<int, I...>) {
-        if constexpr (From == To) {
-            return a;
-        } else {
-            return transpose<source(I)...>(a);
-        }
-    }(std::make_integer_sequence<int, A::rank>{});
+/// Stand-ins with a first axis, after an error.
+template <class... A>
+constexpr auto poison_sequences(List<A...>) noexcept {
+    return List<Poison<typename A::Element,
+                       ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>...>{};
 }
 
 /// The sequences with their scanned axis first, or poison values after an error.
@@ -38,11 +28,7 @@ constexpr auto scanned(List<First, Rest...>) noexcept {
     if constexpr (have_axis && agree) {
         return list(move_axis<Axis, 0>(First{}), move_axis<Axis, 0>(Rest{})...);
     } else {
-        constexpr auto stand_in = []<class A>(A) {
-            return Poison<typename A::Element,
-                          ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>{};
-        };
-        return list(stand_in(First{}), stand_in(Rest{})...);
+        return poison_sequences(List<First, Rest...>{});
     }
 }
 

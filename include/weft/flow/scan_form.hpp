@@ -1,19 +1,14 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 
-#include <weft/autodiff/gradient.hpp>
 #include <weft/flow/loop.hpp>
-#include <weft/ops/cast.hpp>
-#include <weft/ops/reduce.hpp>
 
-// A scan keeps the carries that each iteration started from. Its gradient is another scan, the
-// other way round, which computes each iteration again from those. So that has a gradient too.
+// A scan keeps the carries that each iteration started from, which its gradient needs.
 
 namespace weft::detail {
 
@@ -34,22 +29,6 @@ constexpr auto stacked(List<A...>) noexcept {
                          ShapeFrom<Length::dims.followed_by(A::Shape::dims)>>...>{};
 }
 
-/// Those of `nodes` whose counterparts in the first list are floating-point.
-template <class... A>
-constexpr auto where_real(List<A...>, auto nodes) noexcept {
-    return filter<Real<typename A::Element>...>(nodes);
-}
-
-template <std::size_t Begin, std::size_t Count>
-constexpr auto sublist([[maybe_unused]] auto nodes) noexcept {
-    return [=]<std::size_t... I>(std::index_sequence<I...>) {
-        return list(get<Begin + I>(nodes)...);
-    }(std::make_index_sequence<Count>{});
-}
-
-template <class Form>
-struct ScanGradient;
-
 /// Its operands are the first carries, the sequences, the constants and the written variables. Its
 /// results are the last carries, their histories, the stacked outputs, the sums and the variables.
 template <class TheLength, bool Backward, class TheSlots, class TheNexts, class TheOutputs,
@@ -64,8 +43,9 @@ struct ScanForm : TheSlots {
     using typename TheSlots::Copies;
     using typename TheSlots::Sequences;
     using Slots = Join<Carries, Sequences, Constants>;
+    using Results =
+        Join<Carries, decltype(stacked<Length>(Join<Carries, Outputs>{})), Sums, Copies>;
 
-    static constexpr bool is_backward = Backward;
     static constexpr std::size_t first_history = Carries::size();
     static constexpr std::size_t first_output = 2 * Carries::size();
     static constexpr std::size_t first_sum = first_output + Outputs::size();
@@ -83,7 +63,6 @@ private:
                                            Total<I, Term>, Term>...>>>;
 
     using Summing = decltype(summing(Sums{}, std::make_index_sequence<Sums::size()>{}));
-    static constexpr std::size_t result_count = first_variable + Copies::size();
     static constexpr Dim length = Length::dims[0];
 
 public:
@@ -94,9 +73,9 @@ public:
     static constexpr std::string_view name = "scan";
     static constexpr bool can_fail = Body::can_fail;
     static constexpr bool has_effects = Body::has_effects;
-    static constexpr bool has_state = Body::has_state;
-    static constexpr Dim arena_bytes = LoopArena::header_bytes(result_count) + Body::arena_bytes +
-                                       bytes_for_all<length + 1>(Carries{}) +
+    static constexpr bool is_pure = Copies::size() == 0 && !Body::has_state;
+    static constexpr Dim arena_bytes = LoopArena::header_bytes(Results::size()) +
+                                       Body::arena_bytes + bytes_for_all<length + 1>(Carries{}) +
                                        bytes_for_all<length>(Outputs{}) +
                                        bytes_for_all(Join<Sums, Copies>{});
 
@@ -104,7 +83,7 @@ public:
                       const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
         const Index count = *static_cast<const std::int64_t*>(sizes[0]);
-        LoopArena memory(block, result_count);
+        LoopArena memory(block, Results::size());
         Body body(sizes + 1, memory, interruption);
 
         // Iteration `t` lies between states `t` and `t + 1`.
@@ -145,11 +124,6 @@ public:
         return {};
     }
 
-    template <std::size_t Result, std::size_t Input>
-    static constexpr auto gradient(auto dy, auto block, auto inputs) noexcept {
-        return ScanGradient<ScanForm>::template of<Result, Input>(dy, block, inputs);
-    }
-
 private:
     static void start_totals(Body& body, LoopArena& memory, const void* const* variables) noexcept {
         const auto bytes = body.bytes_of(Join<Sums, Copies>{});
@@ -163,106 +137,6 @@ private:
             memory.publish(totals[i]);
         }
         body.bind_copies(totals);
-    }
-};
-
-template <class Form>
-struct ScanGradient {
-    using Carries = typename Form::Carries;
-    using Sequences = typename Form::Sequences;
-    using Constants = typename Form::Constants;
-    using RealCarries = decltype(where_real(Carries{}, Carries{}));
-    using RealSequences = decltype(where_real(Sequences{}, Sequences{}));
-    using RealConstants = decltype(where_real(Constants{}, Constants{}));
-    using Targets = Join<RealCarries, RealSequences, RealConstants>;
-
-    static constexpr bool exists = Form::Copies::size() == 0 && !Form::has_state;
-    static_assert(exists,
-                  "weft: a scan whose body writes a variable or has state has no gradient; pass "
-                  "what it should compute once, outside, as a further argument");
-
-    template <std::size_t Result, std::size_t Input>
-    static constexpr auto of(auto dy, auto block, auto inputs) noexcept {
-        if constexpr (exists) {
-            return get<position_of(get<Input>(typename Form::Slots{}), Targets{})>(
-                all<Result>(dy, block, inputs));
-        } else {
-            return get<Input>(poison_like(inputs));
-        }
-    }
-
-private:
-    template <class Wanted, class... A>
-    static constexpr std::size_t position_of(Wanted, List<A...>) noexcept {
-        return Selection<sizeof...(A)>{std::same_as<Wanted, A>...}.at[0];
-    }
-
-    template <class... A, std::size_t... I>
-    static auto slots_for(List<A...>, std::index_sequence<I...>)
-        -> List<Slot<Form::first_free + int{I}, A>...>;
-
-    /// The cotangents of the carries that an iteration gives.
-    using Carried =
-        decltype(slots_for(RealCarries{}, std::make_index_sequence<RealCarries::size()>{}));
-    static constexpr int upstream_slot = Form::first_free + int{RealCarries::size()};
-
-    /// A scalar whose gradients are those of the values, given their cotangents.
-    template <class... Value, class... Cotangent>
-    static constexpr auto weighted(List<Value...>, List<Cotangent...>) noexcept {
-        return (cast<double>(sum(Value{} * Cotangent{})) + ...);
-    }
-
-    /// Zeros for the cotangent of each last carry, but `Dy` for that of `Seeded`.
-    template <class Seeded, class Dy, class... C>
-    static constexpr auto starting_from(List<C...>) noexcept {
-        return List<std::conditional_t<std::same_as<C, Seeded>, Dy, ZerosLike<C>>...>{};
-    }
-
-    /// The gradient for each target, of one result.
-    template <std::size_t Result, class Dy>
-    static constexpr auto all(Dy, auto block, auto inputs) noexcept {
-        // What each iteration adds to the result. A last carry's cotangent is carried instead.
-        constexpr bool is_last_carry = Result < Form::first_history;
-        constexpr bool is_sum = Result >= Form::first_sum;
-        using Part = decltype(get<Result>(
-            Join<Carries, Carries, typename Form::Outputs, typename Form::Sums>{}));
-        using Upstream = Slot<upstream_slot, Part>;
-        constexpr auto if_stacked = [](auto a) {
-            return filter < !is_last_carry && !is_sum > (list(a));
-        };
-        constexpr auto if_summed = [](auto a) { return filter<is_sum>(list(a)); };
-
-        constexpr auto grads =
-            gradients(weighted(join(where_real(Carries{}, typename Form::Nexts{}),
-                                    filter<!is_last_carry>(List<Part>{})),
-                               join(Carried{}, filter<!is_last_carry>(List<Upstream>{}))),
-                      Targets{});
-        constexpr std::size_t carries = RealCarries::size();
-        constexpr std::size_t sequences = RealSequences::size();
-        using Back = ScanForm<typename Form::Length, !Form::is_backward,
-                              ScanSlots<upstream_slot + 1, Carried,
-                                        Join<Carries, Sequences, decltype(if_stacked(Upstream{}))>,
-                                        Join<Constants, decltype(if_summed(Upstream{}))>, List<>>,
-                              decltype(sublist<0, carries>(grads)),
-                              decltype(sublist<carries, sequences>(grads)),
-                              decltype(sublist<carries + sequences, RealConstants::size()>(grads))>;
-
-        constexpr auto first =
-            starting_from<std::conditional_t<is_last_carry, Part, void>, Dy>(RealCarries{});
-        constexpr auto histories = loop_results<Form, Form::first_history>(
-            stacked<typename Form::Length>(Carries{}), decltype(block){}, decltype(inputs){});
-        constexpr Join<
-            std::remove_const_t<decltype(first)>, std::remove_const_t<decltype(histories)>,
-            decltype(sublist<Carries::size(), Sequences::size()>(inputs)),
-            decltype(if_stacked(Dy{})),
-            decltype(sublist<Carries::size() + Sequences::size(), Constants::size()>(inputs)),
-            decltype(if_summed(Dy{}))>
-            operands;
-        constexpr auto back = make_loop<Back>(operands);
-        return join(loop_results<Back, 0>(RealCarries{}, back, operands),
-                    loop_results<Back, Back::first_output>(
-                        join(stacked<typename Form::Length>(RealSequences{}), RealConstants{}),
-                        back, operands));
     }
 };
 

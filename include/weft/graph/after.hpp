@@ -13,9 +13,16 @@ namespace weft {
 namespace detail {
 
 struct PassesGradient : OpBase {
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+
     template <int>
     static constexpr auto gradient(auto dy, auto...) noexcept {
         return dy;
+    }
+
+    template <int>
+    static constexpr auto jvp(auto dx, auto...) noexcept {
+        return dx;
     }
 };
 

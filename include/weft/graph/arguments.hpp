@@ -41,6 +41,9 @@ template <class... A, class... B, class... C, class... D, class... E, class... R
 struct Joined<List<A...>, List<B...>, List<C...>, List<D...>, List<E...>, Rest...>
     : Joined<List<A..., B..., C..., D..., E...>, Rest...> {};
 
+template <class... Lists>
+using Join = typename Joined<Lists...>::Type;
+
 /// Stands among the nodes for an argument that is neither a fetch nor a feed.
 struct NotAFetch : Poison<float, Shape<>> {};
 

@@ -57,7 +57,7 @@ constexpr Uniform fold() noexcept {
     if constexpr (Op::role == Role::constant) {
         return {true, Op::bits};
     } else if constexpr (Op::role == Role::view) {
-        return record_of<Operands...>.uniform;
+        return record_of<TypeAt<0, Operands...>>.uniform;
     } else if constexpr (Foldable<Op, Operands...>) {
         constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
         return {!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),

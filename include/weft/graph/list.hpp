@@ -118,6 +118,43 @@ constexpr auto get(List<Nodes...>) noexcept {
     return detail::TypeAt<(I < sizeof...(Nodes) ? I : 0), Nodes...>{};
 }
 
+namespace detail {
+
+template <std::size_t Begin, std::size_t Count>
+constexpr auto sublist([[maybe_unused]] auto nodes) noexcept {
+    return [=]<std::size_t... I>(std::index_sequence<I...>) {
+        return list(get<Begin + I>(nodes)...);
+    }(std::make_index_sequence<Count>{});
+}
+
+template <class Change, std::size_t I, class... Lists>
+using ChangedAt = std::invoke_result_t<const Change&, decltype(get<I>(as_list(Lists{})))...>;
+
+/// The way back from `as_list`: a list if `Given` was one.
+template <class Given, class Nodes>
+constexpr auto shaped_like(Nodes nodes) noexcept {
+    if constexpr (Several<Given>) {
+        return nodes;
+    } else {
+        return get<0>(nodes);
+    }
+}
+
+}  // namespace detail
+
+/// A list of what `change` gives for each node of a list. With several lists of one length, it
+/// takes a node of each: `map_each([](auto v, auto g) { return v.assign_sub(g); }, variables,
+/// gradients)`.
+template <class Change, class First, class... Others>
+constexpr auto map_each(const Change&, const First& first, const Others&... others) noexcept {
+    constexpr std::size_t size = decltype(detail::as_list(first))::size();
+    constexpr bool agree = ((decltype(detail::as_list(others))::size() == size) && ...);
+    static_assert(agree, "weft: map_each takes lists of one length");
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+        return List<detail::ChangedAt<Change, I, First, Others...>...>{};
+    }(std::make_index_sequence<(agree ? size : 0)>{});
+}
+
 /// One list after another.
 template <class... Left, class... Right>
 constexpr List<Left..., Right...> join(List<Left...>, List<Right...>) noexcept {

@@ -21,6 +21,7 @@ struct ImplicitCast : OpBase {
     static constexpr std::string_view device_code = "a";
     static constexpr Role role = Role::elementwise;
     static constexpr Shortcut shortcut = Which;
+    static constexpr bool is_linear = true;
 
     static constexpr auto apply(auto a) noexcept { return a; }
 

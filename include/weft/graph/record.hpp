@@ -113,13 +113,14 @@ enum class Shortcut : std::uint8_t {
 /// An op's part in control flow.
 enum class Control : std::uint8_t {
     absent,
-    if_true,      ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
-    if_false,     ///< The other way round.
-    conditional,  ///< An effect whose last operand says whether it happens.
-    captured,     ///< A loop's body uses its operand.
-    draw,         ///< Takes random numbers from operand 0.
-    freshness,    ///< Whether a loop draws afresh from operand 0.
-    loop,         ///< Runs a plan of its own, which its call may interrupt.
+    if_true,         ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
+    if_false,        ///< The other way round.
+    conditional,     ///< An effect whose last operand says whether it happens.
+    captured,        ///< A loop's body uses its operand.
+    draw,            ///< Takes random numbers from operand 0.
+    freshness,       ///< Whether a loop draws afresh from operand 0.
+    loop,            ///< Runs a plan of its own, which its call may interrupt.
+    holds_variable,  ///< Keeps its operand out of training.
 };
 
 /// Facts that hold for a node if they hold for anything upstream of it.
@@ -131,6 +132,13 @@ enum UpstreamFlag : unsigned {
     upstream_branch = 1U << 4U,
     upstream_training = 1U << 5U,     ///< Something that inference does otherwise.
     first_upstream_scope = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
+};
+
+/// How `vmap` gives an op many slices at once, if the op has no function for that.
+enum class BatchRule : std::uint8_t {
+    loop,
+    leading_axes,  ///< The op, or else its `Batched`, takes one more axis in front.
+    first_axis,    ///< Its first axis is a batch already, into which the slices merge.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -146,6 +154,13 @@ struct OpBase {
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
+
+    /// In all its real operands together, so that its jvp is the same op on their tangents.
+    static constexpr bool is_linear = false;
+
+    static constexpr BatchRule batch_rule = BatchRule::loop;
+    static constexpr unsigned shared_operands =
+        0;  ///< A bit for each that `batch_rule` leaves out.
 };
 
 /// An element type and a shape.

@@ -13,6 +13,18 @@ struct Rebuilt {
     using Node = decltype(Rule::template rebuild<Id>());
 };
 
+/// The same for a rule that goes by the positions in a flat graph.
+template <class Rule, int Pos>
+struct RebuiltAt {
+    using Node = decltype(Rule::template rebuild<Pos>());
+};
+
+/// Rebuilds the `Wanted` positions in order, so that none recurses through the graph's depth.
+template <class Rule, const auto& Wanted, std::size_t... I>
+constexpr auto rebuild_positions(std::index_sequence<I...>) noexcept {
+    return all_of({(alignof(RebuiltAt<Rule, static_cast<int>(Wanted.in_order.at[I])>) > 0)...});
+}
+
 template <class Rule, class Nodes>
 struct AllRebuilt;
 template <class Rule, class... Nodes>

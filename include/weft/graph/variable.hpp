@@ -144,4 +144,13 @@ constexpr auto variable(Arguments...) noexcept {
     }
 }
 
+/// A variable with the type and shape of another, and with "prefix/" before its name. The further
+/// arguments are those of `variable`: `variable_like<"average">(w, w, weft::untrainable)`.
+template <Name Prefix, Name Label, class Base>
+constexpr auto variable_like(Variable<Label, Base>, auto... arguments) noexcept {
+    return [=]<auto... Sizes>(Shape<Sizes...>) {
+        return variable<Prefix + "/" + Label, typename Base::Element, Dim(Sizes)...>(arguments...);
+    }(typename Base::Shape{});
+}
+
 }  // namespace weft

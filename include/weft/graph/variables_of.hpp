@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <utility>
 
@@ -63,6 +64,23 @@ constexpr auto variables_written(Nodes...) noexcept {
     }(VariablesOf<Roots>::list());
 }
 
+/// For each variable of a graph, whether all its uses are inside `non_trainable` layers.
+template <class Roots>
+inline constexpr auto held_variables = [] {
+    using All = VariablesOf<Roots>;
+    constexpr const auto& graph = All::graph;
+    ConstexprVector<bool> is_free(graph.size, false);
+    for (int root = 0; root < graph.root_count; ++root) is_free.at[graph.roots[root]] = true;
+    for (int user = 0; user < graph.size; ++user) {
+        if (graph.entries[user].node->control == Control::holds_variable) continue;
+        for (int i = 0; i < graph.entries[user].input_count; ++i)
+            is_free.at[graph.input(user, i)] = true;
+    }
+    std::array<bool, All::count> held{};
+    for (std::size_t v = 0; v != All::count; ++v) held[v] = !is_free.at[All::instructions.at[v]];
+    return held;
+}();
+
 template <class... Nodes>
 constexpr auto upstream_variables() noexcept {
     Arguments<Nodes...>::check();
@@ -75,10 +93,13 @@ constexpr auto upstream_variables() noexcept {
 /// order in which they are first used.
 template <Name Prefix = "", class... Nodes>
 constexpr auto trainable_variables(Nodes...) noexcept {
-    return []<class... V>(List<V...> all) {
+    using Upstream = decltype(detail::upstream_variables<Nodes...>());
+    using Roots = typename detail::Arguments<Nodes...>::Roots;
+    return []<class... V, std::size_t... I>(List<V...> all, std::index_sequence<I...>) {
         return detail::filter<(detail::OpOf<V::id>::is_trainable &&
+                               !detail::held_variables<Roots>[I] &&
                                V::name.view().starts_with(Prefix.view()))...>(all);
-    }(detail::upstream_variables<Nodes...>());
+    }(Upstream{}, std::make_index_sequence<Upstream::size()>{});
 }
 
 /// The variable of that name upstream of some nodes, such as a layer's "hidden/kernel".

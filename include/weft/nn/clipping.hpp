@@ -14,13 +14,7 @@ namespace detail {
 
 template <class Nodes, class Change>
 constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {
-    if constexpr (AnyNode<Nodes>) {
-        return change(nodes);
-    } else {
-        return []<class... A>(List<A...>) {
-            return List<std::invoke_result_t<Change, A>...>{};
-        }(as_list(nodes));
-    }
+    return shaped_like<Nodes>(map_each(change, nodes));
 }
 
 /// Joins some nodes with a binary `Op`. By halves, since a fold over a long list would be too deep

@@ -2,8 +2,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/autodiff/gradient.hpp>
+#include <weft/flow/cond.hpp>
 #include <weft/graph/group.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/clipping.hpp>
@@ -102,7 +104,7 @@ constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
 /// Builds the effects that train variables. It is empty: its state is variables of its own, kept
 /// per optimizer name and trained variable.
 template <Name Label, class Rule, class Clipping = detail::NoClipping,
-          bool IsLazy = Rule::rests_at_zero>
+          bool IsLazy = Rule::rests_at_zero, class Period = void>
 class [[nodiscard]] Optimizer {
 public:
     /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
@@ -137,7 +139,7 @@ public:
                       "variables with the same types and shapes");
         static_assert(!paired || counted, "weft: a step is one scalar integer variable");
         if constexpr (paired && counted) {
-            return count(decltype(clip_and_update(G{}, V{})){}, Step{}...);
+            return decltype(take_step(G{}, V{}, Step{}...)){};
         } else {
             return detail::PoisonEffect{};
         }
@@ -163,7 +165,20 @@ public:
 
     /// The same optimizer, which updates only the rows of an embedding that a step looks up. The
     /// others keep their values and their moments, as with TensorFlow's `LazyAdam`.
-    constexpr auto lazy_rows() const noexcept { return Optimizer<Label, Rule, Clipping, true>{}; }
+    constexpr auto lazy_rows() const noexcept {
+        return Optimizer<Label, Rule, Clipping, true, Period>{};
+    }
+
+    /// The same optimizer, which adds up the gradients of so many runs, and then steps by their
+    /// mean. Clipping applies to that mean, and only those steps are counted.
+    template <class Runs>
+    constexpr auto accumulate(Runs) const noexcept {
+        if constexpr (detail::Adaptable<Runs>) {
+            static_assert(detail::holds<(std::integral<decltype(Runs::value)> && Runs::value >= 1)>,
+                          "weft: accumulate takes a whole number of runs, from 1");
+        }
+        return Optimizer<Label, Rule, Clipping, IsLazy, detail::Hyper<Runs>>{};
+    }
 
 private:
     template <class V, class G>
@@ -173,7 +188,39 @@ private:
     static constexpr auto clipped() noexcept {
         static_assert(detail::holds<std::same_as<Clipping, detail::NoClipping>>,
                       "weft: an optimizer clips in one way only");
-        return Optimizer<Label, Rule, Other, IsLazy>{};
+        return Optimizer<Label, Rule, Other, IsLazy, Period>{};
+    }
+
+    template <class... G, class... V>
+    static constexpr auto take_step(List<G...> gradients, List<V...> variables,
+                                    auto... step) noexcept {
+        if constexpr (std::is_void_v<Period> || sizeof...(V) == 0) {
+            return count(decltype(clip_and_update(gradients, variables)){}, step...);
+        } else {
+            static_assert(
+                detail::holds<(IsLazy == Rule::rests_at_zero)>,
+                "weft: an optimizer that accumulates updates whole tables; leave out lazy_rows");
+            const detail::StateFor<Label, "accumulated_runs", decltype(get<0>(variables)),
+                                   std::int64_t, Shape<>, Literal<0>>
+                earlier;
+            const auto runs = earlier + 1_w;
+            const auto is_due = runs >= detail::hyperparameter<decltype(runs)>(Period{});
+            const auto means = list((sum_with<V>(G{}) / cast<typename V::Element>(runs))...);
+            return group(
+                cond(is_due, count(decltype(clip_and_update(means, variables)){}, step...)),
+                accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
+                earlier.assign(where(is_due, 0_w, runs)));
+        }
+    }
+
+    template <class V>
+    static constexpr auto accumulated() noexcept {
+        return detail::slot<Label, "accumulated", V>(0_w);
+    }
+
+    template <class V>
+    static constexpr auto sum_with(auto gradient) noexcept {
+        return accumulated<V>() + gradient;
     }
 
     template <class... G, class... V>

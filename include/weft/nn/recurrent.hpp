@@ -10,6 +10,7 @@
 #include <weft/nn/dense.hpp>
 #include <weft/nn/orthogonal.hpp>
 #include <weft/nn/recurrent_rules.hpp>
+#include <weft/nn/recurrent_unfused.hpp>
 #include <weft/ops/gather.hpp>
 #include <weft/ops/recurrence.hpp>
 

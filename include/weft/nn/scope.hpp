@@ -25,6 +25,16 @@ inline constexpr Hash id_or_zero<Argument> = Argument::id;
 
 enum class Renames : std::uint8_t { everything, streams };
 
+/// The origin of a definition that a rule rebuilds, or 0 if it is its own.
+template <class Rule, class D>
+constexpr Hash origin_under() noexcept {
+    if constexpr (D::record.origin == D::id) {
+        return 0;
+    } else {
+        return Rebuilt<Rule, D::record.origin>::Node::id;
+    }
+}
+
 /// The rule that renames a graph and gives it its arguments.
 template <Name Prefix, Renames What, class TheOwner, class... Arguments>
 struct Rename {
@@ -42,15 +52,6 @@ struct Rename {
         }
     }
 
-    template <class D>
-    static constexpr Hash origin() noexcept {
-        if constexpr (D::record.origin == D::id) {
-            return 0;
-        } else {
-            return Rebuilt<Rename, D::record.origin>::Node::id;
-        }
-    }
-
     template <Hash Id>
     static constexpr auto rebuild() noexcept {
         using D = DefinitionOf<Id>;
@@ -64,7 +65,7 @@ struct Rename {
             return Defined<
                 Definition<decltype(renamed<D>()), typename Handle::Element, typename Handle::Shape,
                            RebuiltList<Rename, typename D::Operands>,
-                           RebuiltList<Rename, typename D::Controls>, origin<D>()>>{};
+                           RebuiltList<Rename, typename D::Controls>, origin_under<Rename, D>()>>{};
         }
     }
 };

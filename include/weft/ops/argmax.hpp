@@ -16,6 +16,8 @@ struct ArgReduce : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 4;
     static constexpr bool can_fail = MayNotFit;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = ArgReduce<Largest, Axis + 1, MayNotFit>;
 
     static Status run(auto out, auto in) noexcept {
         const auto length = in.template extent<Axis>();

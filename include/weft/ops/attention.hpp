@@ -188,6 +188,8 @@ template <bool IsCausal>
 struct Attention : AttentionBase<IsCausal> {
     using Base = AttentionBase<IsCausal>;
     static constexpr std::string_view name = "attention";
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
+    static constexpr unsigned shared_operands = 0b1000;
 
     template <class Q, class V>
     using Code = kernels::attention::Forward<typename Q::Element, Base::template depth_of<Q>,

@@ -5,6 +5,8 @@
 #include <type_traits>
 
 #include <weft/graph/after.hpp>
+#include <weft/ops/batching.hpp>
+#include <weft/ops/logic.hpp>
 
 // The nodes at which branches meet. The plan skips whatever only an untaken one needs, so these
 // must not touch its value. The reverse sweep puts a gate wherever a gradient leaves a branch.
@@ -23,6 +25,8 @@ template <bool Side>
 struct Choose : Branch<Side> {
     static constexpr Role role = Role::kernel;
     static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr unsigned shared_operands = 0b1;
 
     static void run(auto out, auto condition, auto taken, auto... otherwise) noexcept {
         const Index count = out.count();
@@ -33,6 +37,15 @@ struct Choose : Branch<Side> {
         } else {
             (std::copy_n(otherwise.data, count, out.data), ...);
         }
+    }
+
+    /// Where the slices may take different branches, both are computed.
+    template <bool IsMapped, bool... Others, class Y>
+        requires IsMapped
+    static constexpr auto batch(Y, auto condition, auto... values) noexcept {
+        const auto sides = list(with_slices<Others, Y>(values)..., Y{});
+        return where(aligned_with<true, Y>(condition), get<(Side ? 0 : 1)>(sides),
+                     get<(Side ? 1 : 0)>(sides));
     }
 };
 

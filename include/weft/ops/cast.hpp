@@ -18,6 +18,7 @@ struct Cast : Elementwise<"cast", Domain::any> {
                                                     : sizeof(T) == 8
                                                         ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
                                                         : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
+    static constexpr bool is_linear = true;
 
     static constexpr auto apply(auto a) noexcept { return kernels::convert<Computed<T>>(a); }
 

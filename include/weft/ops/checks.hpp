@@ -20,6 +20,7 @@ struct Check : OpBase {
 
 struct CheckDivisor : Check {
     static constexpr std::string_view name = "check_divisor";
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     static Status run(auto divisor) noexcept {
         const auto* const end = divisor.data + Index{divisor.count()};
@@ -32,6 +33,8 @@ struct CheckDivisor : Check {
 template <Name Subject>
 struct CheckIndices : Check {
     static constexpr std::string_view name = "check_indices";
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
 
     static Status run(auto indices, auto limit) noexcept {
         for (Index i = 0; i < indices.count(); ++i) {

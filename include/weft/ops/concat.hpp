@@ -22,6 +22,9 @@ struct Concat : OpBase {
     static constexpr std::string_view name = "concat";
     static constexpr Role role = Role::kernel;
     static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = Concat<Axis + 1>;
 
     static void run(auto out, auto... parts) noexcept {
         if (out.count() == 0) return;

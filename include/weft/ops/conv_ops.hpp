@@ -57,6 +57,8 @@ struct Conv : OpBase {
     static constexpr bool is_forward = D == Direction::forward;
     static constexpr std::string_view name = is_forward ? "conv" : "conv_transpose";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
+    static constexpr unsigned shared_operands = 0b10;
 
     template <class A, bool, class W, bool>
     struct Kernel {

@@ -18,6 +18,7 @@ struct SparseCrossEntropy : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 16;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     static void run(auto out, auto logits, auto labels, auto part) noexcept {
         const auto [first, rows] = part.of(rows_of(logits));

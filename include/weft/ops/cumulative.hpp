@@ -13,6 +13,9 @@ template <int Axis, bool Backwards>
 struct RunningSum : OpBase {
     static constexpr std::string_view name = Backwards ? "reverse_cumsum" : "cumsum";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = RunningSum<Axis + 1, Backwards>;
 
     static void run(auto out, auto in) noexcept {
         kernels::running_sum<Backwards>(in.data, out.data, in.template count<0, Axis>(),

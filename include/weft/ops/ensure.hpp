@@ -13,6 +13,10 @@ namespace weft {
 namespace detail {
 
 struct PassingCheck : Check {
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+
     template <int>
     static constexpr auto gradient(auto dy, auto...) noexcept {
         return dy;
@@ -33,6 +37,7 @@ struct CheckCondition : PassingCheck {
 template <int Axis, bool IsExact>
 struct CheckSize : PassingCheck {
     static constexpr std::string_view name = IsExact ? "ensure_shape" : "ensure_at_least";
+    using Batched = CheckSize<Axis + 1, IsExact>;
 
     static Status run(auto in, auto wanted) noexcept {
         const Index size = in.template extent<Axis>();

@@ -68,6 +68,9 @@ struct Fourier : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 128;
     static constexpr bool is_divisible = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
 
     template <class Out>
     static void run(Out out, auto in, auto /*plan*/, kernels::Part part) noexcept {

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <weft/backend/cpu/copy.hpp>
+#include <weft/ops/batching.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/checks.hpp>
 #include <weft/ops/logic.hpp>
@@ -24,6 +25,10 @@ struct Gather : OpBase {
     static constexpr std::string_view name = "gather";
     static constexpr Role role = Role::kernel;
     static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+    using Batched = Gather<Axis + 1>;
 
     static void run(auto out, auto in, auto indices) noexcept {
         kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
@@ -34,12 +39,24 @@ struct Gather : OpBase {
     static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
         return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
     }
+
+    /// The slices of the indices are only more indices.
+    template <bool IsMapped, bool, class Y>
+        requires(!IsMapped)
+    static constexpr auto batch(Y, auto in, auto indices) noexcept {
+        using S = typename decltype(move_axis<0, Axis>(Y{}))::Shape;
+        return move_axis<Axis, 0>(make_node<Gather, typename Y::Element, S>(in, indices));
+    }
 };
 
 template <int Axis>
 struct ScatterAdd : OpBase {
     static constexpr std::string_view name = "scatter_add";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+    using Batched = ScatterAdd<Axis + 1>;
 
     static void run(auto out, auto in, auto indices) noexcept {
         kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
@@ -74,6 +91,12 @@ constexpr auto index_operand(A a) noexcept {
                   "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
                   "weft::cast<int>");
     return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
+}
+
+template <class T, Dim Size>
+constexpr auto identity_matrix() noexcept {
+    const auto at = make_node<Iota<false>, std::int64_t, ShapeOf<Size>>();
+    return cast<T>(expand_dims<1>(at) == at);
 }
 
 }  // namespace detail

@@ -74,6 +74,18 @@ struct Adapted<Op, CanFail, Scratch, std::index_sequence<I...>> : Op {
         return Op::template gradient<Position>(dy, y, TypeAt<I, All...>{}...);
     }
 
+    template <int Position, class Dx, class Y, class... All>
+        requires requires { Op::template jvp<Position>(Dx{}, Y{}, TypeAt<I, All...>{}...); }
+    static constexpr auto jvp(Dx dx, Y y, All...) noexcept {
+        return Op::template jvp<Position>(dx, y, TypeAt<I, All...>{}...);
+    }
+
+    template <class... All>
+        requires requires { Op::vmap(TypeAt<I, All...>{}...); }
+    static constexpr auto vmap(All...) noexcept {
+        return Op::vmap(TypeAt<I, All...>{}...);
+    }
+
     /// After the op's own operands come its state, its scratch, and always a share.
     template <class... All>
     static auto run(auto out, All... all) noexcept {

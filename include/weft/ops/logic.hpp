@@ -72,6 +72,7 @@ struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
 
 struct Where : Elementwise<"where", Domain::any> {
     static constexpr std::string_view device_code = "a ? b : c";
+    static constexpr bool is_linear = true;
 
     static constexpr auto apply(auto condition, auto a, auto b) noexcept {
         return kernels::select(condition, a, b);

@@ -5,6 +5,8 @@
 #include <weft/backend/cpu/broadcast.hpp>
 #include <weft/backend/cpu/cost.hpp>
 #include <weft/backend/cpu/gemm.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/batching.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/transpose.hpp>
 
@@ -109,6 +111,23 @@ struct MatMul : OpBase {
             return matmul(matrix_transpose(as_rows(a)), as_rows(dy));
         } else {
             return matmul(matrix_transpose(a), dy);
+        }
+    }
+
+    template <int I>
+    static constexpr auto jvp(auto dx, auto, auto a, auto b) noexcept {
+        return matmul(get<I>(list(dx, a)), get<I>(list(b, dx)));
+    }
+
+    template <bool MapsA, bool MapsB, class Y, class A, class B>
+    static constexpr auto batch(Y, A a, B b) noexcept {
+        if constexpr (A::Shape::dims.from_back(0) == 1) {
+            return aligned_with<MapsA, Y>(a) * aligned_with<MapsB, Y>(b);
+        } else if constexpr (!MapsA && A::rank == 2 && B::Shape::dims.from_back(0) == 1) {
+            // Many columns are the rows of one product.
+            return reshape_to<typename Y::Shape>(matmul(squeeze<-1>(b), matrix_transpose(a)));
+        } else {
+            return matmul(aligned_with<MapsA, Y>(a), aligned_with<MapsB, Y>(b));
         }
     }
 };

@@ -15,6 +15,7 @@ namespace weft::detail {
 template <int Begin, int End>
 struct PeakOf : ReduceBase<"peak", Begin, End> {
     static constexpr bool is_differentiable = false;
+    using Batched = PeakOf<Begin + 1, End + 1>;
 
     static void run(auto out, auto in, auto part) noexcept {
         PeakOf::template reduce_with<kernels::Peak>(part, out, in);
@@ -59,6 +60,8 @@ struct Deviation : Elementwise<"deviation", Domain::reals> {
 
 template <int Begin, int End>
 struct SumOfOffsets : ReduceBase<"sum_of_offsets", Begin, End> {
+    using Batched = SumOfOffsets<Begin + 1, End + 1>;
+
     static void run(auto out, auto in, auto unit, auto pivot, auto part) noexcept {
         SumOfOffsets::template reduce_with<kernels::SumOfOffsets>(part, out, in, unit, pivot);
     }
@@ -73,6 +76,8 @@ struct SumOfOffsets : ReduceBase<"sum_of_offsets", Begin, End> {
 /// Of deviations. Their `offset` is a constant, or their mean, where the sum has no slope.
 template <int Begin, int End>
 struct SumOfSquares : ReduceBase<"sum_of_squares", Begin, End> {
+    using Batched = SumOfSquares<Begin + 1, End + 1>;
+
     static void run(auto out, auto in, auto unit, auto pivot, auto offset, auto part) noexcept {
         SumOfSquares::template reduce_with<kernels::SumOfSquares>(part, out, in, unit, pivot,
                                                                   offset);

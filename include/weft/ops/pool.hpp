@@ -29,6 +29,7 @@ struct PoolBase : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 3;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class In>
     static void run(auto out, In in, kernels::Part part) noexcept {
@@ -62,6 +63,7 @@ template <class Sliding, Direction D>
 struct ThroughPoolWinners : OpBase {
     static constexpr std::string_view name = D == Direction::forward ? "max_pick" : "max_unpool";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class Winners, bool, class Values, bool>
     struct Kernel {
@@ -96,6 +98,7 @@ template <class Sliding>
 struct MaxUnpool : OpBase {
     static constexpr std::string_view name = "max_unpool";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class In, bool, class Values, bool>
     struct Kernel {

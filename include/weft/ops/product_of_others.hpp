@@ -88,6 +88,8 @@ template <int Begin, int End>
 struct ProductOfOthers : OpBase {
     static constexpr std::string_view name = "product_of_others";
     static constexpr Role role = Role::kernel;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = ProductOfOthers<Begin + 1, End + 1>;
 
     template <class Out, class... Direction>
     static void run(Out out, auto in, Direction... directions) noexcept {

@@ -26,6 +26,9 @@ template <int Axis>
 struct GatherAlong : OpBase {
     static constexpr std::string_view name = "gather_along";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = GatherAlong<Axis + 1>;
 
     static void run(auto out, auto in, auto indices) noexcept {
         for_each_pick<Axis>(in, indices, [&](Index pick, Index cell) { out[pick] = in[cell]; });
@@ -41,6 +44,9 @@ template <int Axis>
 struct AddAlong : OpBase {
     static constexpr std::string_view name = "scatter_add_along";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = AddAlong<Axis + 1>;
 
     template <class Out>
     static void run(Out out, auto in, auto indices) noexcept {
@@ -60,6 +66,7 @@ struct BestPositions : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 32;
     static constexpr bool can_fail = HasRunTimeLength;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     template <class In>
     static Status run(auto out, In in) noexcept {
@@ -132,6 +139,33 @@ constexpr auto arg_top_k(auto a) noexcept {
 template <detail::Index K>
 constexpr auto arg_bottom_k(auto a) noexcept {
     return detail::best_positions<false, K>(a);
+}
+
+/// The positions that sort the last axis, smallest first, as `int`s. Ties keep their order, and
+/// NaNs come last.
+template <class A>
+constexpr auto argsort(A a) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
+    detail::check_axis<-1, In>();
+    using Op = detail::BestPositions<false, !In::Shape::dims.from_back(0).is_static()>;
+    return detail::make_node<Op, int, typename In::Shape, (In::rank > 0)>(In{});
+}
+
+/// Each line along an axis in that order. A gradient follows the elements.
+template <int Axis = -1, class A>
+constexpr auto sort(A a) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
+    detail::check_axis<Axis, In>();
+    if constexpr (detail::is_axis(Axis, In::rank)) {
+        constexpr auto swap =
+            detail::swapped_with_last<In::rank>(detail::resolve_axis(Axis, In::rank));
+        const auto lines = detail::permuted<swap>(In{});
+        return detail::permuted<swap>(
+            detail::make_node<detail::GatherAlong<In::rank - 1>, typename In::Element,
+                              typename decltype(lines)::Shape>(lines, argsort(lines)));
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
 }
 
 }  // namespace weft

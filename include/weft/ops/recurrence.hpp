@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -77,12 +78,9 @@ struct PackGates : OpBase {
     }
 };
 
-/// Apart from any op, so that it is reported once.
-template <class T>
-constexpr auto refuse_second_derivative() noexcept {
-    static_assert(detail::holds<never<T>>,
-                  "weft: the gradient of an lstm or a gru has no gradient of its own");
-}
+/// nn/recurrent_unfused.hpp has it.
+template <class Ops>
+class Unfused;
 
 /// The ops of one recurrence. `Steps` is the shape [batch, time].
 template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
@@ -141,26 +139,18 @@ struct Recurrence {
         }
     };
 
-    /// No gradient flows into a tape. The outputs are an operand only so that a second derivative
-    /// comes here and is refused, instead of being zeros.
     struct Back : Pass {
         static constexpr Name title = Cell::name + "_gradient";
         static constexpr std::string_view name = title.view();
+        static constexpr bool is_differentiable = false;
 
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
-                        auto examples, auto steps, auto /*outputs*/, kernels::Part part) noexcept {
+                        auto examples, auto steps, kernels::Part part) noexcept {
             kernels::rnn::run_back<Cell, Units, slots, typename Out::Element>(
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
                 part.of(*examples.data, slots));
-        }
-
-        template <int I, class... Operands>
-        static constexpr auto gradient(auto, auto, Operands...) noexcept {
-            using A = TypeAt<I, Operands...>;
-            refuse_second_derivative<typename A::Element>();
-            return Poison<typename A::Element, typename A::Shape>{};
         }
     };
 
@@ -191,21 +181,43 @@ struct Recurrence {
         }
     }
 
+    /// Shows the gradient for operand `Of` of `Outputs`. What that was computed from follows, only
+    /// for a second derivative to flow to. A plan passes views by, and so keeps none of it alive.
+    template <std::size_t Of>
+    struct Gradient : OpBase {
+        static constexpr std::string_view name = Back::name;
+        static constexpr Role role = Role::view;
+
+        template <int I>
+        static constexpr auto gradient(auto upstream, auto, auto, auto... operands) noexcept {
+            return Unfused<Recurrence>::template second_derivative<Of, std::size_t{I - 1}>(
+                upstream, operands...);
+        }
+    };
+
     /// Takes a forward pass, and then that pass's own operands.
     template <bool Taped>
     struct Outputs : Front {
         static constexpr std::string_view name = "outputs";
 
+        template <int I, class Dy, class... Operand>
+        static constexpr auto gradient(Dy dy, auto, auto pass, Operand... operands) noexcept {
+            using A = TypeAt<std::size_t{I - 1}, Operand...>;
+            return MakeNode<Gradient<I>, typename A::Element, typename A::Shape,
+                            decltype(stop_gradient(fused_gradient<I>(dy, pass, operands...))), Dy,
+                            Operand...>{};
+        }
+
         template <int I, class Dy, class Initial>
-        static constexpr auto gradient(Dy dy, auto y, auto pass, auto projected, auto kernel,
-                                       auto bias, auto lengths, Initial initial) noexcept {
+        static constexpr auto fused_gradient(Dy dy, auto pass, auto projected, auto kernel,
+                                             auto bias, auto lengths, Initial initial) noexcept {
             // A pass that kept no tape is run again.
             using Tape = std::conditional_t<Taped, decltype(pass),
                                             decltype(forward<true>(projected, kernel, bias, lengths,
                                                                    initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
-                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>(), y);
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {

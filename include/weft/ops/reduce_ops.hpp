@@ -61,6 +61,7 @@ struct ReduceBase : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 2;
     static constexpr bool is_divisible = Begin > 0;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
     static constexpr Axes axes = axes_between(Begin, End);
 
     /// Runs `Op<T>` on this part's results. Each of `given` is shaped like `out`.
@@ -93,6 +94,9 @@ struct Reduce : ReduceBase<Label, Begin, End> {
 
 template <int Begin, int End>
 struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
+    static constexpr bool is_linear = true;
+    using Batched = Sum<Begin + 1, End + 1>;
+
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A a) noexcept {
         return stretch_to<typename A::Shape>(Sum::against(a, dy));
@@ -101,6 +105,8 @@ struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
 
 template <Name Label, Reduction R, int Begin, int End>
 struct Extremum : Reduce<Label, R, Begin, End> {
+    using Batched = Extremum<Label, R, Begin + 1, End + 1>;
+
     template <int, class A>
     static constexpr auto gradient(auto dy, auto y, A a) noexcept {
         const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
@@ -110,6 +116,8 @@ struct Extremum : Reduce<Label, R, Begin, End> {
 
 template <int Begin, int End>
 struct Product : Reduce<"prod", Reduction::product, Begin, End> {
+    using Batched = Product<Begin + 1, End + 1>;
+
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
         return Product::against(a, dy) * ProductOfOthers<Begin, End>::of(a);

@@ -19,6 +19,8 @@ constexpr auto reshape_to(A a) noexcept;
 struct Reshape : OpBase {
     static constexpr std::string_view name = "reshape";
     static constexpr Role role = Role::view;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A) noexcept {
@@ -61,6 +63,7 @@ struct StopGradient : OpBase {
     static constexpr std::string_view name = "stop_gradient";
     static constexpr Role role = Role::view;
     static constexpr bool is_differentiable = false;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 };
 
 /// `to` with its one -1, if any, replaced by the size that keeps the element count of `from`.

@@ -20,6 +20,9 @@ struct Window : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr bool can_fail = Checked;
     static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
 
     static Status check(auto part, auto whole, Index offset) noexcept {
         const Index end = offset + part.template extent<Axis>();
@@ -34,6 +37,7 @@ struct Unslice;
 template <int Axis, bool Checked>
 struct Slice : Window<Axis, Checked> {
     static constexpr std::string_view name = "slice";
+    using Batched = Slice<Axis + 1, Checked>;
 
     static Status run(auto out, auto in, auto offset) noexcept {
         const Status status = Slice::check(out, in, *offset.data);
@@ -56,6 +60,7 @@ struct Slice : Window<Axis, Checked> {
 template <int Axis, bool Checked>
 struct Unslice : Window<Axis, Checked> {
     static constexpr std::string_view name = "unslice";
+    using Batched = Unslice<Axis + 1, Checked>;
 
     template <class Out>
     static Status run(Out out, auto in, auto offset) noexcept {

@@ -27,6 +27,7 @@ template <Name Label>
 struct OverLastAxis : KernelOp<Label> {
     static constexpr int cost = 16;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     static constexpr std::string_view check(const Dims& in) noexcept {
         return in.rank > 0 ? "" : "a scalar has no last axis";

@@ -34,10 +34,15 @@ constexpr Permutation<Rank> unchanged_order() noexcept {
 }
 
 template <std::size_t Rank>
-constexpr Permutation<Rank> last_two_swapped() noexcept {
+constexpr Permutation<Rank> swapped_with_last(int axis) noexcept {
     Permutation<Rank> order = unchanged_order<Rank>();
-    if constexpr (Rank >= 2) std::swap(order[Rank - 2], order[Rank - 1]);
+    if constexpr (Rank >= 2) std::swap(order[static_cast<std::size_t>(axis)], order[Rank - 1]);
     return order;
+}
+
+template <std::size_t Rank>
+constexpr Permutation<Rank> last_two_swapped() noexcept {
+    return swapped_with_last<Rank>(int{Rank} - 2);
 }
 
 template <int... Axes>
@@ -50,6 +55,9 @@ struct Transpose : OpBase {
     static constexpr Shortcut shortcut = order == last_two_swapped<sizeof...(Axes)>()
                                              ? Shortcut::matrix_transpose
                                              : Shortcut::absent;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = Transpose<0, (Axes + 1)...>;
 
     static void run(auto out, auto in) noexcept {
         kernels::permute<Axes...>(in.data, out.data, in.all());

@@ -56,6 +56,17 @@ struct Atan : Elementwise<"atan", Domain::reals> {
     }
 };
 
+struct Atan2 : Elementwise<"atan2", Domain::reals> {
+    static constexpr std::string_view device_code = "atan2(a, b)";
+
+    static auto scalar(auto y, auto x) noexcept { return std::atan2(y, x); }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto y, auto x) noexcept {
+        return dy * (get<I>(list(x, -y)) / (square(x) + square(y)));
+    }
+};
+
 template <bool IsCosine>
 struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
     static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
@@ -113,5 +124,8 @@ inline constexpr auto cosh = make_op<detail::Hyperbolic<true>>();
 inline constexpr auto asinh = make_op<detail::Asinh>();
 inline constexpr auto acosh = make_op<detail::Acosh>();
 inline constexpr auto atanh = make_op<detail::Atanh>();
+
+/// `atan2(y, x)`: the angle of the point (x, y), from -pi to pi. It broadcasts.
+inline constexpr auto atan2 = make_op<detail::Atan2>();
 
 }  // namespace weft

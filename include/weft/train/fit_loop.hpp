@@ -15,6 +15,7 @@
 #include <weft/core/on_demand.hpp>
 #include <weft/core/real.hpp>
 #include <weft/core/str_cat.hpp>
+#include <weft/train/finite_weights.hpp>
 #include <weft/train/fit_files.hpp>
 #include <weft/train/fit_report.hpp>
 #include <weft/train/fit_state.hpp>
@@ -42,6 +43,11 @@ void check_fit_options(const FitOptions& options, std::span<const std::string_vi
     require(options.monitor.empty() ||
                 std::find(names.begin(), names.end(), options.monitor) != names.end(),
             "monitor, '" + options.monitor + "', is none of its metrics");
+}
+
+constexpr std::size_t position_of_loss(std::span<const std::string_view> names) noexcept {
+    const auto found = std::find(names.begin(), names.end(), "loss");
+    return found == names.end() ? 0 : static_cast<std::size_t>(found - names.begin());
 }
 
 /// The number of the best epoch, or 0. A NaN is never an improvement.
@@ -118,6 +124,7 @@ public:
           peers_(peers),
           options_(peers.leads() ? job.options : silenced(job.options)),
           names_(job.names),
+          loss_(position_of_loss(names_)),
           metadata_(names_, job.validate != nullptr),
           state_{.tally = {std::vector<double>(names_.size())}},
           report_(options_, names_, job.epoch_length),
@@ -175,7 +182,11 @@ private:
             if (pass.at_end()) refuse_short_pass(skipped);
         }
         for (; !stops() && !pass.at_end(); pass.advance()) {
-            finish_step(pass.train(state_.tally));
+            const double rows = state_.tally.rows;
+            const std::span<const double> scores = pass.train(state_.tally);
+            ++state_.steps;
+            if (state_.tally.rows > rows) check_loss(scores);  // The mean of no rows is NaN.
+            finish_step(scores);
             if (ending_) return;
         }
         if (ending_) return;
@@ -190,13 +201,13 @@ private:
 
     bool stops() {
         if (!may_stop_ || !peers_.any(options_.stop.stop_requested())) return false;
+        check_weights();
         save_checkpoint();
         ending_ = History::Ending::stop_requested;
         return true;
     }
 
     void finish_step(std::span<const double> batch) {
-        ++state_.steps;
         ++state_.steps_in_epoch;
         ++state_.steps_in_pass;
         report_.after_step(state_, batch);
@@ -204,11 +215,31 @@ private:
         if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
             finish_epoch();
         } else {
-            save_checkpoint(FitReport<>::is_multiple(state_.steps, options_.checkpoint_every));
+            const bool is_due = FitReport<>::is_multiple(state_.steps, options_.checkpoint_every);
+            if (is_due) check_weights();
+            save_checkpoint(is_due);
         }
     }
 
+    void check_loss(std::span<const double> batch) const {
+        if (!options_.check_finite || batch.empty() || is_finite(batch[loss_])) return;
+        refuse_not_finite("the metric '" + std::string(names_[loss_]) + '\'');
+    }
+
+    void check_weights() const {
+        if (!options_.check_finite) return;
+        if (const auto name = checkpoint::first_not_finite(job_.session))
+            refuse_not_finite("the variable '" + std::string(*name) + '\'');
+    }
+
+    [[noreturn]] void refuse_not_finite(const std::string& what) const {
+        raise<InvalidArgumentError>({"weft: fit has stopped at step ",
+                                     static_cast<std::int64_t>(state_.steps), ", where ", what,
+                                     " is not finite; check the data, or lower the learning rate"});
+    }
+
     void finish_epoch() {
+        check_weights();
         const Epoch& epoch =
             state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
                                              {names_, state_.tally.means()},
@@ -249,6 +280,7 @@ private:
     const Peers& peers_;
     FitOptions options_;
     std::span<const std::string_view> names_;
+    std::size_t loss_;
     Deferred<FitMetadata<>, Peers> metadata_;
     FitState state_;
     Deferred<FitReport<>, Peers> report_;

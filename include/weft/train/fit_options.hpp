@@ -53,6 +53,10 @@ struct FitOptions {
     bool higher_is_better = false;
     double min_improvement = 0;
 
+    /// Raises `InvalidArgumentError` at a step whose loss is not finite, and in place of saving or
+    /// returning such weights. The loss is the metric "loss", or else the first.
+    bool check_finite = true;
+
     /// Ends with the Session as it was after the best epoch, unless a stop was requested.
     bool restore_best = false;
 

@@ -22,26 +22,27 @@ struct SavedVariable {
     std::string_view dtype{};
     const Dims* dims = nullptr;
     std::size_t bytes = 0;
+    bool is_trainable = false;
 
     template <Hash Id>
     static constexpr SavedVariable of(std::size_t position) noexcept {
         constexpr const Record& node = DefinitionOf<Id>::record;
-        return {Id,
-                position,
-                node.label,
-                safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                node.value->dims,
-                static_cast<std::size_t>(node.value->static_bytes)};
-    }
-
-    [[nodiscard]] safetensors::Sizes shape() const {
-        safetensors::Sizes sizes;
-        for (int axis = 0; axis < dims->rank; ++axis) {
-            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-        }
-        return sizes;
+        return {Id, position, node.label, safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims, static_cast<std::size_t>(node.value->static_bytes),
+                requires {requires OpOf<Id>::is_trainable;
     }
 };
+}  // namespace weft::detail::weights
+
+[[nodiscard]] safetensors::Sizes shape() const {
+    safetensors::Sizes sizes;
+    for (int axis = 0; axis < dims->rank; ++axis) {
+        sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
+    }
+    return sizes;
+}
+}
+;
 
 /// Elements on their way into one variable.
 struct Transfer {
