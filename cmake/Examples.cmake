@@ -36,7 +36,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_custom_target(checked_examples)
 # These are slow to compile, so they have the label `models`, and a target of their own.
 add_custom_target(checked_models)
-set(models audio_effect char_transformer dqn physics_fit sequence_classifier)
+set(models audio_effect cart_pole char_transformer curve_fit dqn physics_fit sequence_classifier)
 file(GLOB outputs CONFIGURE_DEPENDS tests/examples/*.txt)
 foreach(output IN LISTS outputs)
     cmake_path(GET output STEM name)

@@ -3,4 +3,5 @@
 #include "transforms/jax.hpp"
 #include "transforms/layers.hpp"
 #include "transforms/rules.hpp"
+#include "transforms/scalar_code.hpp"
 #include "transforms/solvers.hpp"

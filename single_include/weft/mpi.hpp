@@ -1552,6 +1552,11 @@ public:
         return Averaged<decltype(Inner{}.lazy_rows()), Options, Weight>{};
     }
 
+    /// Every run exchanges its gradients.
+    constexpr auto accumulate(auto runs) const noexcept {
+        return Averaged<decltype(Inner{}.accumulate(runs)), Options, Weight>{};
+    }
+
 private:
     template <class... G>
     static auto root_over(List<G...>) -> detail::mpi::RootOver<G...>;

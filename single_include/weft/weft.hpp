@@ -7398,13 +7398,14 @@ enum class Shortcut : std::uint8_t {
 /// An op's part in control flow.
 enum class Control : std::uint8_t {
     absent,
-    if_true,      ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
-    if_false,     ///< The other way round.
-    conditional,  ///< An effect whose last operand says whether it happens.
-    captured,     ///< A loop's body uses its operand.
-    draw,         ///< Takes random numbers from operand 0.
-    freshness,    ///< Whether a loop draws afresh from operand 0.
-    loop,         ///< Runs a plan of its own, which its call may interrupt.
+    if_true,         ///< Needs input 1 only if input 0 is true, and input 2 only if it is false.
+    if_false,        ///< The other way round.
+    conditional,     ///< An effect whose last operand says whether it happens.
+    captured,        ///< A loop's body uses its operand.
+    draw,            ///< Takes random numbers from operand 0.
+    freshness,       ///< Whether a loop draws afresh from operand 0.
+    loop,            ///< Runs a plan of its own, which its call may interrupt.
+    holds_variable,  ///< Keeps its operand out of training.
 };
 
 /// Facts that hold for a node if they hold for anything upstream of it.
@@ -7416,6 +7417,13 @@ enum UpstreamFlag : unsigned {
     upstream_branch = 1U << 4U,
     upstream_training = 1U << 5U,     ///< Something that inference does otherwise.
     first_upstream_scope = 1U << 6U,  ///< From here on, a bit for each scope that is being built.
+};
+
+/// How `vmap` gives an op many slices at once, if the op has no function for that.
+enum class BatchRule : std::uint8_t {
+    loop,
+    leading_axes,  ///< The op, or else its `Batched`, takes one more axis in front.
+    first_axis,    ///< Its first axis is a batch already, into which the slices merge.
 };
 
 /// The defaults for an op's static members. Each op adds its `name` and `role`.
@@ -7431,6 +7439,13 @@ struct OpBase {
 
     /// If so, `gradient<I>(dy, y, operands...)` builds the gradient for operand `I`.
     static constexpr bool is_differentiable = true;
+
+    /// In all its real operands together, so that its jvp is the same op on their tangents.
+    static constexpr bool is_linear = false;
+
+    static constexpr BatchRule batch_rule = BatchRule::loop;
+    static constexpr unsigned shared_operands =
+        0;  ///< A bit for each that `batch_rule` leaves out.
 };
 
 /// An element type and a shape.
@@ -8056,6 +8071,43 @@ constexpr auto get(List<Nodes...>) noexcept {
     return detail::TypeAt<(I < sizeof...(Nodes) ? I : 0), Nodes...>{};
 }
 
+namespace detail {
+
+template <std::size_t Begin, std::size_t Count>
+constexpr auto sublist([[maybe_unused]] auto nodes) noexcept {
+    return [=]<std::size_t... I>(std::index_sequence<I...>) {
+        return list(get<Begin + I>(nodes)...);
+    }(std::make_index_sequence<Count>{});
+}
+
+template <class Change, std::size_t I, class... Lists>
+using ChangedAt = std::invoke_result_t<const Change&, decltype(get<I>(as_list(Lists{})))...>;
+
+/// The way back from `as_list`: a list if `Given` was one.
+template <class Given, class Nodes>
+constexpr auto shaped_like(Nodes nodes) noexcept {
+    if constexpr (Several<Given>) {
+        return nodes;
+    } else {
+        return get<0>(nodes);
+    }
+}
+
+}  // namespace detail
+
+/// A list of what `change` gives for each node of a list. With several lists of one length, it
+/// takes a node of each: `map_each([](auto v, auto g) { return v.assign_sub(g); }, variables,
+/// gradients)`.
+template <class Change, class First, class... Others>
+constexpr auto map_each(const Change&, const First& first, const Others&... others) noexcept {
+    constexpr std::size_t size = decltype(detail::as_list(first))::size();
+    constexpr bool agree = ((decltype(detail::as_list(others))::size() == size) && ...);
+    static_assert(agree, "weft: map_each takes lists of one length");
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+        return List<detail::ChangedAt<Change, I, First, Others...>...>{};
+    }(std::make_index_sequence<(agree ? size : 0)>{});
+}
+
 /// One list after another.
 template <class... Left, class... Right>
 constexpr List<Left..., Right...> join(List<Left...>, List<Right...>) noexcept {
@@ -8299,7 +8351,7 @@ constexpr Uniform fold() noexcept {
     if constexpr (Op::role == Role::constant) {
         return {true, Op::bits};
     } else if constexpr (Op::role == Role::view) {
-        return record_of<Operands...>.uniform;
+        return record_of<TypeAt<0, Operands...>>.uniform;
     } else if constexpr (Foldable<Op, Operands...>) {
         constexpr auto value = Op::template on_scalars<Op>(uniform_value<Operands>...);
         return {!is_denormal(value) && !(is_denormal(uniform_value<Operands>) || ...),
@@ -12206,6 +12258,7 @@ struct ImplicitCast : OpBase {
     static constexpr std::string_view device_code = "a";
     static constexpr Role role = Role::elementwise;
     static constexpr Shortcut shortcut = Which;
+    static constexpr bool is_linear = true;
 
     static constexpr auto apply(auto a) noexcept { return a; }
 
@@ -13248,6 +13301,9 @@ struct Joined<List<A...>, List<B...>, Rest...> : Joined<List<A..., B...>, Rest..
 template <class... A, class... B, class... C, class... D, class... E, class... Rest>
 struct Joined<List<A...>, List<B...>, List<C...>, List<D...>, List<E...>, Rest...>
     : Joined<List<A..., B..., C..., D..., E...>, Rest...> {};
+
+template <class... Lists>
+using Join = typename Joined<Lists...>::Type;
 
 /// Stands among the nodes for an argument that is neither a fetch nor a feed.
 struct NotAFetch : Poison<float, Shape<>> {};
@@ -15341,6 +15397,18 @@ struct Rebuilt {
     using Node = decltype(Rule::template rebuild<Id>());
 };
 
+/// The same for a rule that goes by the positions in a flat graph.
+template <class Rule, int Pos>
+struct RebuiltAt {
+    using Node = decltype(Rule::template rebuild<Pos>());
+};
+
+/// Rebuilds the `Wanted` positions in order, so that none recurses through the graph's depth.
+template <class Rule, const auto& Wanted, std::size_t... I>
+constexpr auto rebuild_positions(std::index_sequence<I...>) noexcept {
+    return all_of({(alignof(RebuiltAt<Rule, static_cast<int>(Wanted.in_order.at[I])>) > 0)...});
+}
+
 template <class Rule, class Nodes>
 struct AllRebuilt;
 template <class Rule, class... Nodes>
@@ -15376,9 +15444,16 @@ namespace weft {
 namespace detail {
 
 struct PassesGradient : OpBase {
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+
     template <int>
     static constexpr auto gradient(auto dy, auto...) noexcept {
         return dy;
+    }
+
+    template <int>
+    static constexpr auto jvp(auto dx, auto...) noexcept {
+        return dx;
     }
 };
 
@@ -15493,476 +15568,14 @@ constexpr auto after(First first, Second second) noexcept {
 
 }  // namespace weft
 // ---- end weft/graph/after.hpp
+// ---- begin weft/ops/batching.hpp
 
-// The nodes at which branches meet. The plan skips whatever only an untaken one needs, so these
-// must not touch its value. The reverse sweep puts a gate wherever a gradient leaves a branch.
-
-namespace weft::detail {
-
-template <bool Side>
-struct Branch : PassesGradient {
-    static constexpr std::string_view name = "cond";
-    static constexpr Control control = Side ? Control::if_true : Control::if_false;
-    static constexpr unsigned facts = upstream_branch;
-};
-
-/// Operand 1 if operand 0 is `Side`. Otherwise operand 2, or zeros if there is none.
-template <bool Side>
-struct Choose : Branch<Side> {
-    static constexpr Role role = Role::kernel;
-    static constexpr bool only_moves = true;
-
-    static void run(auto out, auto condition, auto taken, auto... otherwise) noexcept {
-        const Index count = out.count();
-        if (*condition.data == Side) {
-            std::copy_n(taken.data, count, out.data);
-        } else if constexpr (sizeof...(otherwise) == 0) {
-            std::fill_n(out.data, count, typename decltype(out)::Element{});
-        } else {
-            (std::copy_n(otherwise.data, count, out.data), ...);
-        }
-    }
-};
-
-/// The same for inputs that only have to run.
-template <bool Side>
-struct ChooseEffect : Branch<Side> {
-    static constexpr Role role = Role::join;
-};
-
-template <bool Side, class Test, class... Taken>
-using RunIf = Defined<Definition<ChooseEffect<Side>, void, Shape<>, List<>,
-                                 List<typename Test::Handle, typename Taken::Handle...>>>;
-
-/// `A` if `Test` is `Side`, and otherwise zeros.
-template <bool Side, class Test, class A>
-using Gate = MakeNode<Choose<Side>, typename A::Element, typename A::Shape, Test, A>;
-
-}  // namespace weft::detail
-// ---- end weft/ops/branch.hpp
-// ---- begin weft/ops/reduce_ops.hpp
-
-#include <bit>
-#include <concepts>
-#include <cstdint>
-#include <string_view>
-
-// ---- begin weft/backend/cpu/reduce.hpp
-
-// Reductions over the middle axis of an [outer, length, inner] array.
-
-#include <algorithm>
-#include <limits>
-#include <type_traits>
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-enum class Reduction { sum, product, maximum, minimum };
-
-namespace reduction {
-
-/// A reduction combines a `term` for each element. It may depend on numbers that are `given` for
-/// each result.
-struct OfElements {
-    template <class L>
-    [[gnu::always_inline]] static L term(L element) noexcept {
-        return element;
-    }
-};
-
-/// The operation of a reduction over `T`, and its value for no elements. A maximum or minimum
-/// passes NaN through; over `bool` they are "any" and "all".
-template <Reduction R, class T>
-struct Combine : OfElements {
-    static_assert(detail::holds<(!std::is_same_v<T, bool> || R != Reduction::sum)>,
-                  "weft: bool has no sum");
-
-    using Limits = std::numeric_limits<T>;
-
-    static constexpr AsNumber<T> identity = [] {
-        if (R == Reduction::sum) return T(0);
-        if (R == Reduction::product) return T(1);
-        if constexpr (Limits::has_infinity) {
-            return R == Reduction::minimum ? positive_infinity<T>() : -positive_infinity<T>();
-        } else {
-            return R == Reduction::minimum ? Limits::max() : Limits::lowest();
-        }
-    }();
-
-    template <class L>
-    [[gnu::always_inline]] L operator()(L a, L b) const noexcept {
-        if constexpr (R == Reduction::sum) {
-            return a + b;
-        } else if constexpr (R == Reduction::product) {
-            return a * b;
-        } else if constexpr (R == Reduction::maximum) {
-            return maximum(a, b);
-        } else {
-            return minimum(a, b);
-        }
-    }
-};
-
-/// No lane takes more values than this one after another. Longer runs are halved, so that the
-/// rounding error of a sum grows only with the logarithm of its length.
-inline constexpr Index chain_length = 32;
-
-/// The whole blocks in the first half of a run that is longer than one block.
-constexpr Index first_half(Index length, Index block) noexcept {
-    return round_up(length / 2, block);
-}
-
-/// Independent chains along a contiguous run, which hide the latency of the operation.
-inline constexpr int chains = 4;
-
-template <class T>
-inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
-
-/// Reduces a contiguous run to one register, whose lanes are still to be combined.
-template <class Op, class T>
-[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in, AnySize auto length,
-                                                          const auto*... given) noexcept {
-    constexpr Index lanes = lanes_of<T>;
-    constexpr Op combine;
-    const auto rest = tail_of<chains * lanes>(length);
-    const T* const end = in + (length - rest);
-
-    Register<T> total(Op::identity);
-    if (in != end) {
-        Register<T> partial[chains] = {total, total, total, total};
-        for (; in != end; in += chains * lanes) {
-#pragma GCC unroll 4
-            for (int i = 0; i < chains; ++i) {
-                const auto elements = Register<T>::load(in + i * lanes, whole<T>);
-                partial[i] = combine(partial[i], Op::term(elements, Register<T>(*given)...));
-            }
-        }
-        total = combine(combine(partial[0], partial[1]), combine(partial[2], partial[3]));
-    }
-    for_each_vector<lanes>(rest, [&](Index offset, auto count) {
-        const auto terms = Op::term(Register<T>::load(end + offset, count), Register<T>(*given)...);
-        total = combine(total, pad(terms, count, Op::identity));
-    });
-    return total;
-}
-
-template <class Op, class T>
-[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length,
-                                             const auto*... given) noexcept {
-    return fold_lanes(reduce_lanewise<Op>(in, length, given...), Op{});
-}
-
-/// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.
-template <class Op, class T>
-T reduce_pairwise(const T* in, Index length, const auto*... given) noexcept {
-    if (length <= block_length<T>) return reduce_block<Op>(in, length, given...);
-    const Index half = first_half(length, block_length<T>);
-    const Single<T> first(reduce_pairwise<Op>(in, half, given...));
-    const Single<T> second(reduce_pairwise<Op>(in + half, length - half, given...));
-    return Op{}(first, second)[0];
-}
-
-/// Reduces a contiguous run to one value.
-template <class Op, class T>
-T reduce_run(const T* in, AnySize auto length, const auto*... given) noexcept {
-    return length <= block_length<T> ? reduce_block<Op>(in, length, given...)
-                                     : reduce_pairwise<Op>(in, length, given...);
-}
-
-/// Reduces each of `width` columns down `length` rows, in one chain.
-template <class Op, class T>
-void reduce_columns(const T* in, T* out, AnySize auto length, AnySize auto width,
-                    AnySize auto stride, const auto*... given) noexcept {
-    for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
-        Register<T> total(Op::identity);
-        for (Index row = 0; row < length; ++row) {
-            total = Op{}(total, Op::term(Register<T>::load(in + row * stride + column, count),
-                                         Register<T>::load(given + column, count)...));
-        }
-        total.store(out + column, count);
-    });
-}
-
-/// The columns reduced together. Each level of halving keeps this many values on the stack.
-template <class T>
-inline constexpr Index strip_width = 1024 / sizeof(T);
-
-template <class Op, class T>
-void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride,
-                           const auto*... given) noexcept {
-    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride, given...);
-    const Index half = first_half(length, chain_length);
-    alignas(alignment) T second[strip_width<T>];
-    reduce_strip_pairwise<Op>(in, out, half, width, stride, given...);
-    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride, given...);
-    for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
-        Op{}(Register<T>::load(out + column, count), Register<T>::load(second + column, count))
-            .store(out + column, count);
-    });
-}
-
-/// Reduces a [length, inner] matrix to one row.
-template <class Op, class T>
-void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner,
-                   const auto*... given) noexcept {
-    if (inner == 1) {
-        *out = reduce_run<Op>(in, length, given...);
-    } else if (length <= chain_length) {
-        reduce_columns<Op>(in, out, length, inner, inner, given...);
-    } else {
-        for (Index column = 0; column < inner; column += strip_width<T>) {
-            const Index width = std::min(strip_width<T>, inner - column);
-            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner,
-                                      given + column...);
-        }
-    }
-}
-
-/// The position of the best value in each column of a [length, inner] matrix, `N` columns at once.
-template <bool Largest, int N, class T, class Out>
-void find_best_in_columns(const T* in, Out* out, AnySize auto length, AnySize auto inner) noexcept {
-    for_each_vector<N>(inner, [&](Index column, auto count) {
-        auto best = Lanes<T, N>::load(in + column, count);
-        Lanes<Out, N> position;
-        for (Index row = 1; row < length; ++row) {
-            const auto value = Lanes<T, N>::load(in + row * inner + column, count);
-            const auto better =
-                (Largest ? value > best : value < best) | (is_nan(best) & !is_nan(value));
-            best = select(better, value, best);
-            position = select(better, Lanes<Out, N>(static_cast<Out>(row)), position);
-        }
-        position.store(out + column, count);
-    });
-}
-
-/// A maximum or minimum that skips NaN in its second operand.
-template <bool Largest, class T>
-struct KeepBest : OfElements {
-    static constexpr T identity = Combine < Largest ? Reduction::maximum : Reduction::minimum,
-                       T > ::identity;
-
-    template <class L>
-    [[gnu::always_inline]] L operator()(L best, L value) const noexcept {
-        return first_if_beyond<Largest>(value, best);
-    }
-};
-
-template <bool Largest, class T>
-Index find_best_in_run(const T* in, AnySize auto length) noexcept {
-    const Single<T> best(reduce_run<KeepBest<Largest, T>>(in, length));
-    for (Index i = 0; i < length; ++i) {
-        if ((Single<T>(in[i]) == best).raw) return i;
-    }
-    return 0;
-}
-
-}  // namespace reduction
-
-/// Pairwise over fixed blocks. Each of `given` is shaped like `out`. With `length` 0 the result is
-/// the operation's identity.
-template <class Op, class T>
-void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length, AnySize auto inner,
-            const auto*... given) noexcept {
-    const auto* source = reinterpret_cast<const AsNumber<T>*>(in);
-    auto* target = reinterpret_cast<AsNumber<T>*>(out);
-    if (length == 0) {
-        std::fill_n(target, Index{outer * inner}, Op::identity);
-        return;
-    }
-    for (Index i = 0; i < outer; ++i) {
-        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length, inner,
-                                     given + i * inner...);
-    }
-}
-
-/// The position of the largest or smallest value, for `length >= 1`. The first wins a tie, NaN is
-/// skipped, and nothing but NaN gives 0.
-template <bool Largest, class T, class Out>
-void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
-                AnySize auto inner) noexcept {
-    constexpr int lanes = std::min(lanes_of<T>, lanes_of<Out>);
-    for (Index i = 0; i < outer; ++i) {
-        const auto* matrix = reinterpret_cast<const AsNumber<T>*>(in) + i * length * inner;
-        if (inner == 1) {
-            out[i] = static_cast<Out>(reduction::find_best_in_run<Largest>(matrix, length));
-        } else {
-            reduction::find_best_in_columns<Largest, lanes>(matrix, out + i * inner, length, inner);
-        }
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/reduce.hpp
-// ---- begin weft/ops/arithmetic.hpp
+// ---- begin weft/ops/reshape.hpp
 
 #include <concepts>
+#include <optional>
 #include <string_view>
 
-// ---- begin weft/ops/checks.hpp
-
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-// ---- begin weft/ops/extent.hpp
-
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-/// The largest size or position that a `T` takes. Reals round, as everywhere.
-template <class T>
-inline constexpr Index largest_index = std::numeric_limits<Index>::max();
-template <Integer T>
-inline constexpr Index largest_index<T> =
-    static_cast<Index>(std::min<std::int64_t>(std::numeric_limits<T>::max(), PTRDIFF_MAX));
-
-template <class T>
-inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;
-
-/// `subject` starts the message.
-template <class T>
-constexpr Status check_fits([[maybe_unused]] std::string_view subject,
-                            [[maybe_unused]] Index index) noexcept {
-    if constexpr (!holds_any_index<T>) {
-        if (index > largest_index<T>)
-            return {Status::Code::out_of_range, subject, index, largest_index<T> + 1};
-    }
-    return {};
-}
-
-/// The product of the sizes of axes `Begin` up to `End`.
-template <int Begin, int End, bool MayNotFit>
-struct Extent : OpBase {
-    static constexpr std::string_view name = "extent";
-    static constexpr Role role = Role::measure;
-    static constexpr bool is_differentiable = false;
-    static constexpr bool can_fail = MayNotFit;
-
-    template <class Out>
-    static Status run(Out out, auto in) noexcept {
-        const Index count = in.template count<Begin, End>();
-        *out.data = static_cast<typename Out::Element>(count);
-        return check_fits<typename Out::Element>("extent: the size", count);
-    }
-};
-
-/// A constant if the sizes are static. Otherwise `a` runs only if no feed gives them.
-template <class T, int Begin, int End, class A>
-constexpr auto count_node([[maybe_unused]] A a) noexcept {
-    constexpr Dims axes = A::Shape::dims.between(Begin, End);
-    if constexpr (axes.dynamic_count() == 0) {
-        static_assert(detail::holds<(axes.static_size() <= largest_index<T>)>,
-                      "weft: this extent does not fit an int");
-        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(axes.static_size()))>, T,
-                        Shape<>>{};
-    } else {
-        return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
-    }
-}
-
-template <class T, Dim Size>
-constexpr auto size_node() noexcept {
-    return count_node<T, 0, 1>(MakeNode<Constant<0>, bool, ShapeOf<Size>>{});
-}
-
-template <int Axis, class A>
-constexpr auto check_axis() noexcept {
-    static_assert(
-        detail::holds<(is_axis(Axis, A::rank) || is_poisoned<A>), shape_text<typename A::Shape>>,
-        "weft: the operand has no such axis; axes count from 0, or from -1 at the end");
-}
-
-}  // namespace detail
-
-/// The size of one axis, as an `int` scalar. One that does not fit raises `InvalidArgumentError`.
-template <int Axis, class A>
-constexpr auto extent(A a) noexcept {
-    using In = decltype(detail::operand(a));
-    detail::check_axis<Axis, In>();
-    constexpr int axis = detail::resolve_axis(Axis, In::rank);
-    if constexpr (detail::is_axis(Axis, In::rank)) {
-        return detail::count_node<int, axis, axis + 1>(In{});
-    } else {
-        return detail::Poison<int, Shape<>>{};
-    }
-}
-
-/// The value of a size that the feeds settle, as a scalar: `extent<dim<"past"> + dim<"time">>()`.
-template <Dim Size, class T = int>
-constexpr auto extent() noexcept {
-    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
-    static_assert(valid, "weft: extent takes a size and a number type, or an axis and a node");
-    if constexpr (valid) {
-        return detail::size_node<T, Size>();
-    } else {
-        return detail::Poison<int, Shape<>>{};
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/extent.hpp
-
-// Nodes that pass a value on unchanged, or fail the call. Keeping the checks apart leaves the
-// kernels free to fuse, and lets the scheduler run every check before the first write.
-
-namespace weft::detail {
-
-struct Check : OpBase {
-    static constexpr Role role = Role::inspect;
-    static constexpr bool can_fail = true;
-};
-
-struct CheckDivisor : Check {
-    static constexpr std::string_view name = "check_divisor";
-
-    static Status run(auto divisor) noexcept {
-        const auto* const end = divisor.data + Index{divisor.count()};
-        if (std::find(divisor.data, end, 0) == end) return {};
-        return {Status::Code::division_by_zero, "divide"};
-    }
-};
-
-/// `Subject` starts the message, as in "gather: index".
-template <Name Subject>
-struct CheckIndices : Check {
-    static constexpr std::string_view name = "check_indices";
-
-    static Status run(auto indices, auto limit) noexcept {
-        for (Index i = 0; i < indices.count(); ++i) {
-            const std::int64_t index = indices.data[i];
-            if (index < 0 || index >= *limit.data) {
-                return {Status::Code::out_of_range, Subject.view(), index, *limit.data};
-            }
-        }
-        return {};
-    }
-};
-
-template <class A>
-constexpr auto checked_divisor(A divisor) noexcept {
-    // A literal needs no check. Any other constant does, since a feed could replace it.
-    constexpr std::uint64_t bits = record_of<A>.uniform.bits;
-    if constexpr (bits != 0 && std::is_same_v<OpOf<A::id>, Constant<bits>>) {
-        return divisor;
-    } else {
-        return make_node<CheckDivisor, typename A::Element, typename A::Shape>(divisor);
-    }
-}
-
-template <Name Subject, Dim Limit, class A>
-constexpr auto checked_indices(A indices) noexcept {
-    return make_node<CheckIndices<Subject>, typename A::Element, typename A::Shape>(
-        indices, size_node<std::int64_t, Limit>());
-}
-
-}  // namespace weft::detail
-// ---- end weft/ops/checks.hpp
 // ---- begin weft/ops/elementwise.hpp
 
 #include <concepts>
@@ -16133,586 +15746,108 @@ concept OperatorArguments = requires {
 
 }  // namespace weft::detail
 // ---- end weft/ops/elementwise.hpp
-// ---- begin weft/ops/logic.hpp
+// ---- begin weft/ops/extent.hpp
 
-#include <concepts>
+#include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <string_view>
 
-// Comparisons, logic on their results, and `where`. All of them broadcast.
-
 namespace weft {
 namespace detail {
 
-struct Equal : WithoutGradient<"equal", Domain::any> {
-    static constexpr std::string_view device_code = "a == b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
-};
-struct NotEqual : WithoutGradient<"not_equal", Domain::any> {
-    static constexpr std::string_view device_code = "a != b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
-};
-struct Less : WithoutGradient<"less", Domain::numbers> {
-    static constexpr std::string_view device_code = "a < b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
-};
-struct LessEqual : WithoutGradient<"less_equal", Domain::numbers> {
-    static constexpr std::string_view device_code = "a <= b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
-};
-struct Greater : WithoutGradient<"greater", Domain::numbers> {
-    static constexpr std::string_view device_code = "a > b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
-};
-struct GreaterEqual : WithoutGradient<"greater_equal", Domain::numbers> {
-    static constexpr std::string_view device_code = "a >= b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
-};
-struct And : WithoutGradient<"and", Domain::booleans> {
-    static constexpr std::string_view device_code = "a && b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
-};
-struct Or : WithoutGradient<"or", Domain::booleans> {
-    static constexpr std::string_view device_code = "a || b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
-};
-struct Not : WithoutGradient<"not", Domain::booleans> {
-    static constexpr std::string_view device_code = "!a";
-
-    static constexpr auto apply(auto a) noexcept { return !a; }
-};
-struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
-    static constexpr std::string_view device_code = "a != a";
-
-    static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
-};
-struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
-    static constexpr std::string_view device_code = "isfinite(a) != 0";
-
-    template <class V>
-    static constexpr auto apply(V a) noexcept {
-        return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
-    }
-};
-
-struct Where : Elementwise<"where", Domain::any> {
-    static constexpr std::string_view device_code = "a ? b : c";
-
-    static constexpr auto apply(auto condition, auto a, auto b) noexcept {
-        return kernels::select(condition, a, b);
-    }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto, auto condition, auto, auto) noexcept {
-        if constexpr (I == 1) {
-            return where(condition, dy, 0_w);
-        } else {
-            return where(condition, 0_w, dy);
-        }
-    }
-};
-
-}  // namespace detail
-
-/// Comparisons are elementwise, broadcast, and give a `bool` node.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator==(A a, B b) noexcept {
-    return detail::elementwise<detail::Equal>(a, b);
-}
-
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator!=(A a, B b) noexcept {
-    return detail::elementwise<detail::NotEqual>(a, b);
-}
-
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator<(A a, B b) noexcept {
-    return detail::elementwise<detail::Less>(a, b);
-}
-
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator<=(A a, B b) noexcept {
-    return detail::elementwise<detail::LessEqual>(a, b);
-}
-
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator>(A a, B b) noexcept {
-    return detail::elementwise<detail::Greater>(a, b);
-}
-
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator>=(A a, B b) noexcept {
-    return detail::elementwise<detail::GreaterEqual>(a, b);
-}
-
-/// Both sides are computed. For exclusive or, use `!=`.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator&&(A a, B b) noexcept {
-    return detail::elementwise<detail::And>(a, b);
-}
-
-/// Either of two `bool` nodes. Both are computed.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator||(A a, B b) noexcept {
-    return detail::elementwise<detail::Or>(a, b);
-}
-
-/// The opposite of a `bool` node.
-constexpr auto operator!(AnyNode auto a) noexcept { return detail::elementwise<detail::Not>(a); }
-
-/// Test each element of a real node, and give a `bool` node.
-inline constexpr detail::Unary<detail::IsNan> is_nan{};
-inline constexpr detail::Unary<detail::IsFinite> is_finite{};
-
-/// `a` where the condition holds, and `b` elsewhere. Both are computed, so a NaN in the gradient
-/// of the side not taken still reaches its input, as in TensorFlow.
-template <class Condition, class A, class B>
-constexpr auto where(Condition, A, B) noexcept {
-    using T = detail::CommonElement<A, B>;
-    using Mask = detail::AsNode<bool, Condition>;
-    using Left = detail::AsNode<T, A>;
-    using Right = detail::AsNode<T, B>;
-    using Shapes =
-        detail::Broadcast<typename Mask::Shape, typename Left::Shape, typename Right::Shape>;
-    constexpr bool values_fit = detail::operands_fit<T, A, B>;
-    constexpr bool all_fit = values_fit && detail::operands_fit<bool, Condition>;
-    detail::check_operands<T, A, B>();
-    static_assert(!values_fit || all_fit, "weft: where takes a bool node as its condition");
-    static_assert(
-        detail::holds<(!all_fit || Shapes::is_possible), detail::shape_text<typename Mask::Shape>,
-                      detail::shape_text<typename Left::Shape>,
-                      detail::shape_text<typename Right::Shape>>,
-        "weft: where's three shapes do not broadcast");
-    constexpr bool valid = all_fit && Shapes::is_possible;
-    return detail::make_node<detail::Where, T, typename Shapes::Shape, valid>(Mask{}, Left{},
-                                                                              Right{});
-}
-
-}  // namespace weft
-// ---- end weft/ops/logic.hpp
-
-// Arithmetic on every number type, with broadcasting. Integers wrap around.
-
-namespace weft {
-namespace detail {
-
-struct Add : Elementwise<"add", Domain::numbers> {
-    static constexpr std::string_view device_code = "(U)a + (U)b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a + b; }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto...) noexcept {
-        return dy;
-    }
-};
-
-struct Subtract : Elementwise<"subtract", Domain::numbers> {
-    static constexpr std::string_view device_code = "(U)a - (U)b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a - b; }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto...) noexcept {
-        if constexpr (I == 0) {
-            return dy;
-        } else {
-            return -dy;
-        }
-    }
-};
-
-struct Multiply : Elementwise<"multiply", Domain::numbers> {
-    static constexpr Shortcut shortcut = Shortcut::one_is_neutral;
-    static constexpr std::string_view device_code = "(U)a * (U)b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a * b; }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto, auto a, auto b) noexcept {
-        return dy * get<1 - I>(list(a, b));
-    }
-};
-
-/// `a * b`, except that a zero in `a` wins over an infinity or a NaN in `b`.
-struct Weigh : Elementwise<"weigh", Domain::reals> {
-    static constexpr std::string_view device_code = "a == 0 ? 0 : a * b";
-
-    template <class V>
-    static constexpr V apply(V a, V b) noexcept {
-        return kernels::select(a == V{}, V{}, a * b);
-    }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto, auto a, auto b) noexcept {
-        if constexpr (I == 0) {
-            return elementwise<Weigh>(dy, b);
-        } else {
-            return elementwise<Weigh>(a, dy);
-        }
-    }
-};
-
-struct Divide : Elementwise<"divide", Domain::numbers> {
-    static constexpr int cost = 8;
-    static constexpr std::string_view device_code = "a / b";
-    static constexpr std::string_view integer_device_code =
-        "b == 0 || b == -1 ? (T)((U)a * (U)b) : a / b";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto y, auto, auto b) noexcept {
-        if constexpr (I == 0) {
-            return dy / b;
-        } else {
-            return -(dy / b) * y;
-        }
-    }
-};
-
-struct Negate : Elementwise<"negate", Domain::numbers> {
-    static constexpr std::string_view device_code = "-(U)a";
-
-    static constexpr auto apply(auto a) noexcept { return -a; }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto...) noexcept {
-        return -dy;
-    }
-};
-
-struct Square : Elementwise<"square", Domain::numbers> {
-    static constexpr std::string_view device_code = "(U)a * (U)a";
-
-    static constexpr auto apply(auto a) noexcept { return a * a; }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * (a * 2_w);
-    }
-};
-
-struct Sign : WithoutGradient<"sign", Domain::numbers> {
-    static constexpr std::string_view device_code = "a > 0 ? 1 : a < 0 ? -1 : a";
-
-    template <class V>
-    static constexpr V apply(V a) noexcept {
-        return kernels::select(a > V{}, splat<V>(1), kernels::select(a < V{}, -splat<V>(1), a));
-    }
-};
-
-struct Abs : Elementwise<"abs", Domain::numbers> {
-    static constexpr std::string_view device_code = "fabs(a)";
-    static constexpr std::string_view integer_device_code = "a < 0 ? -(U)a : (U)a";
-
-    static constexpr auto apply(auto a) noexcept { return kernels::abs(a); }
-
-    template <int>
-    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
-        return dy * elementwise<Sign>(a);
-    }
-};
-
-struct Maximum : Elementwise<"maximum", Domain::numbers> {
-    static constexpr std::string_view device_code = "b != b || b > a ? b : a";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return kernels::maximum(a, b); }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
-        return Where::gradient<I + 1>(dy, y, a >= b, a, b);
-    }
-};
-
-struct Minimum : Elementwise<"minimum", Domain::numbers> {
-    static constexpr std::string_view device_code = "b != b || b < a ? b : a";
-
-    static constexpr auto apply(auto a, auto b) noexcept { return kernels::minimum(a, b); }
-
-    template <int I>
-    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
-        return Where::gradient<I + 1>(dy, y, a <= b, a, b);
-    }
-};
-
-}  // namespace detail
-
-/// The elementwise sum. Like all arithmetic it broadcasts, and integers wrap around.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator+(A a, B b) noexcept {
-    return detail::elementwise<detail::Add>(a, b);
-}
-
-/// The elementwise difference.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator-(A a, B b) noexcept {
-    return detail::elementwise<detail::Subtract>(a, b);
-}
-
-/// The elementwise product. For that of matrices, use `matmul`.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator*(A a, B b) noexcept {
-    return detail::elementwise<detail::Multiply>(a, b);
-}
-
-/// Integers truncate as in C++, and a zero divisor raises `InvalidArgumentError`.
-template <class A, class B>
-    requires detail::OperatorArguments<A, B>
-constexpr auto operator/(A a, B b) noexcept {
-    using T = detail::CommonElement<A, B>;
-    if constexpr (detail::Integer<T> && detail::operands_fit<T, A, B>) {
-        return detail::elementwise<detail::Divide>(a,
-                                                   detail::checked_divisor(detail::AsNode<T, B>{}));
-    } else {
-        return detail::elementwise<detail::Divide>(a, b);
-    }
-}
-
-/// Negates each element.
-constexpr auto operator-(AnyNode auto a) noexcept { return detail::elementwise<detail::Negate>(a); }
-
-/// `a * a`.
-inline constexpr detail::Unary<detail::Square> square{};
-
-/// The gradient at 0 is 0.
-inline constexpr detail::Unary<detail::Abs> abs{};
-
-/// -1, 0 or 1. A NaN stays one.
-inline constexpr detail::Unary<detail::Sign> sign{};
-
-/// The larger, elementwise. A NaN passes through, and a tie gives the whole gradient to `a`.
-template <class A, class B>
-constexpr auto maximum(A a, B b) noexcept {
-    return detail::elementwise<detail::Maximum>(a, b);
-}
-
-/// The smaller, likewise.
-template <class A, class B>
-constexpr auto minimum(A a, B b) noexcept {
-    return detail::elementwise<detail::Minimum>(a, b);
-}
-
-/// `a`, held within `[low, high]`. The gradient is 1 at both bounds.
-template <class A, class Low, class High>
-constexpr auto clip(A a, Low low, High high) noexcept {
-    return maximum(minimum(a, high), low);
-}
-
-}  // namespace weft
-// ---- end weft/ops/arithmetic.hpp
-// ---- begin weft/ops/cast.hpp
-
-#include <concepts>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-template <class T, class A>
-constexpr auto converted(A) noexcept;
+/// The largest size or position that a `T` takes. Reals round, as everywhere.
+template <class T>
+inline constexpr Index largest_index = std::numeric_limits<Index>::max();
+template <Integer T>
+inline constexpr Index largest_index<T> =
+    static_cast<Index>(std::min<std::int64_t>(std::numeric_limits<T>::max(), PTRDIFF_MAX));
 
 template <class T>
-struct Cast : Elementwise<"cast", Domain::any> {
-    static constexpr std::string_view integer_device_code = std::same_as<T, bool> ? "a != 0" : "a";
-    static constexpr std::string_view device_code = !Integer<T> ? integer_device_code
-                                                    : sizeof(T) == 8
-                                                        ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
-                                                        : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
+inline constexpr bool holds_any_index = largest_index<T> == largest_index<Index>;
 
-    static constexpr auto apply(auto a) noexcept { return kernels::convert<Computed<T>>(a); }
-
-    /// A constant is not folded into a 16-bit real, which would skip its rounding.
-    template <class Op>
-        requires(!Half<T>)
-    static constexpr T on_scalars(auto value) noexcept {
-        return Elementwise::on_scalars<Op>(value);
+/// `subject` starts the message.
+template <class T>
+constexpr Status check_fits([[maybe_unused]] std::string_view subject,
+                            [[maybe_unused]] Index index) noexcept {
+    if constexpr (!holds_any_index<T>) {
+        if (index > largest_index<T>)
+            return {Status::Code::out_of_range, subject, index, largest_index<T> + 1};
     }
+    return {};
+}
 
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A) noexcept {
-        return converted<typename A::Element>(dy);
+/// The product of the sizes of axes `Begin` up to `End`.
+template <int Begin, int End, bool MayNotFit>
+struct Extent : OpBase {
+    static constexpr std::string_view name = "extent";
+    static constexpr Role role = Role::measure;
+    static constexpr bool is_differentiable = false;
+    static constexpr bool can_fail = MayNotFit;
+
+    template <class Out>
+    static Status run(Out out, auto in) noexcept {
+        const Index count = in.template count<Begin, End>();
+        *out.data = static_cast<typename Out::Element>(count);
+        return check_fits<typename Out::Element>("extent: the size", count);
     }
 };
 
-/// Unlike other ops, it sees a 16-bit operand as it was rounded.
-template <class T, class A>
-constexpr auto converted(A) noexcept {
-    return MakeNode<Cast<T>, T, typename A::Shape, A>{};
+/// A constant if the sizes are static. Otherwise `a` runs only if no feed gives them.
+template <class T, int Begin, int End, class A>
+constexpr auto count_node([[maybe_unused]] A a) noexcept {
+    constexpr Dims axes = A::Shape::dims.between(Begin, End);
+    if constexpr (axes.dynamic_count() == 0) {
+        static_assert(detail::holds<(axes.static_size() <= largest_index<T>)>,
+                      "weft: this extent does not fit an int");
+        return MakeNode<Constant<to_bits(static_cast<Computed<T>>(axes.static_size()))>, T,
+                        Shape<>>{};
+    } else {
+        return make_node<Extent<Begin, End, !holds_any_index<T>>, T, Shape<>>(a);
+    }
+}
+
+template <class T, Dim Size>
+constexpr auto size_node() noexcept {
+    return count_node<T, 0, 1>(MakeNode<Constant<0>, bool, ShapeOf<Size>>{});
+}
+
+template <int Axis, class A>
+constexpr auto check_axis() noexcept {
+    static_assert(
+        detail::holds<(is_axis(Axis, A::rank) || is_poisoned<A>), shape_text<typename A::Shape>>,
+        "weft: the operand has no such axis; axes count from 0, or from -1 at the end");
 }
 
 }  // namespace detail
 
-/// Converts the elements. A real number is truncated to an integer; one that does not fit, or a
-/// NaN, gives the lowest `int` or `int64_t`. Anything but zero is `true`.
-template <class T, class A>
-constexpr auto cast(A a) noexcept {
-    static_assert(
-        detail::holds<Element<T>>,
-        "weft: cast takes float, double, float16, bfloat16, int, int64_t, int8_t, uint8_t or bool");
-    if constexpr (!Element<T>) {
-        return detail::Poison<T, detail::ShapeOfOperand<A>>{};
-    } else if constexpr (detail::operands_fit<T, A>) {
-        return detail::AsNode<T, A>{};
+/// The size of one axis, as an `int` scalar. One that does not fit raises `InvalidArgumentError`.
+template <int Axis, class A>
+constexpr auto extent(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    detail::check_axis<Axis, In>();
+    constexpr int axis = detail::resolve_axis(Axis, In::rank);
+    if constexpr (detail::is_axis(Axis, In::rank)) {
+        return detail::count_node<int, axis, axis + 1>(In{});
     } else {
-        return detail::converted<T>(detail::operand(a));
+        return detail::Poison<int, Shape<>>{};
+    }
+}
+
+/// The value of a size that the feeds settle, as a scalar: `extent<dim<"past"> + dim<"time">>()`.
+template <Dim Size, class T = int>
+constexpr auto extent() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: extent takes a size and a number type, or an axis and a node");
+    if constexpr (valid) {
+        return detail::size_node<T, Size>();
+    } else {
+        return detail::Poison<int, Shape<>>{};
     }
 }
 
 }  // namespace weft
-// ---- end weft/ops/cast.hpp
-// ---- begin weft/ops/product_of_others.hpp
-
-#include <array>
-#include <cstddef>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-
-// The derivatives of `prod`. Dividing the whole product by each element would be shorter, but wrong
-// wherever that product is zero, overflows or is NaN.
-
-namespace weft::detail {
-
-/// A number and its mixed derivatives along `Order` directions. Each bit of a term's position
-/// stands for one direction.
-template <class T, std::size_t Order>
-struct Jet {
-    static constexpr std::size_t size = std::size_t{1} << Order;
-
-    std::array<T, size> terms{1};
-
-    friend Jet operator*(const Jet& a, const Jet& b) noexcept {
-        Jet product{{}};
-        for (std::size_t i = 0; i < size; ++i) {
-            for (std::size_t j = 0; j < size; ++j) {
-                if ((i & j) == 0) product.terms[i | j] += a.terms[i] * b.terms[j];
-            }
-        }
-        return product;
-    }
-};
-
-/// The elements that are multiplied together: `length` of them, `stride` apart.
-struct Factors {
-    Index first;
-    Index length;
-    Index stride;
-};
-
-/// What comes before each element, times what comes after it.
-template <class T>
-void multiply_others(Factors factors, T* out, const T* in) noexcept {
-    const auto [first, length, stride] = factors;
-    T before = 1;
-    for (Index i = 0, at = first; i < length; ++i, at += stride) {
-        out[at] = before;
-        before *= in[at];
-    }
-    T after = 1;
-    for (Index i = 0, at = first + (length - 1) * stride; i < length; ++i, at -= stride) {
-        out[at] *= after;
-        after *= in[at];
-    }
-}
-
-/// The same, differentiated along each of `directions`. `out` has no room for running jets, so this
-/// goes by halves: the others of one half include the whole of the other.
-template <class T, std::size_t Order>
-void multiply_others(Factors factors, T* out, const T* in,
-                     const std::array<const T*, Order>& directions,
-                     const Jet<T, Order>& outside = {}) noexcept {
-    const auto [first, length, stride] = factors;
-    if (length == 1) out[first] = outside.terms.back();
-    if (length <= 1) return;
-
-    const auto outside_and = [&](Factors half) {
-        Jet<T, Order> product = outside;
-        for (Index i = 0, at = half.first; i < half.length; ++i, at += half.stride) {
-            Jet<T, Order> factor{{in[at]}};
-            for (std::size_t d = 0; d < Order; ++d) {
-                factor.terms[std::size_t{1} << d] = directions[d][at];
-            }
-            product = product * factor;
-        }
-        return product;
-    };
-    const Factors left{first, length / 2, stride};
-    const Factors right{first + left.length * stride, length - left.length, stride};
-    multiply_others(left, out, in, directions, outside_and(right));
-    multiply_others(right, out, in, directions, outside_and(left));
-}
-
-/// For each element, the product of the others along axes `Begin` up to `End`. Any further operands
-/// are directions along which that is differentiated.
-template <int Begin, int End>
-struct ProductOfOthers : OpBase {
-    static constexpr std::string_view name = "product_of_others";
-    static constexpr Role role = Role::kernel;
-
-    template <class Out, class... Direction>
-    static void run(Out out, auto in, Direction... directions) noexcept {
-        using T = typename Out::Element;
-        const Index length = in.template count<Begin, End>();
-        const Index stride = in.template count<End>();
-        for (Index outer = 0; outer < in.template count<0, Begin>(); ++outer) {
-            for (Index inner = 0; inner < stride; ++inner) {
-                const Factors factors{outer * length * stride + inner, length, stride};
-                if constexpr (sizeof...(Direction) == 0) {
-                    multiply_others<T>(factors, out.data, in.data);
-                } else {
-                    multiply_others<T, sizeof...(Direction)>(factors, out.data, in.data,
-                                                             {directions.data...});
-                }
-            }
-        }
-    }
-
-    /// Mixed derivatives are symmetric, so `dy` is just a direction: one more for the factors, or
-    /// in place of the direction whose gradient this is.
-    template <int I, class Dy, class A, class... Direction>
-    static constexpr auto gradient(Dy dy, auto, A a, Direction... directions) noexcept {
-        if constexpr (I == 0) {
-            return of(a, directions..., dy);
-        } else {
-            return []<std::size_t... D>(std::index_sequence<D...>) {
-                return of(A{}, std::conditional_t < D + 1 == I, Dy, Direction > {}...);
-            }(std::index_sequence_for<Direction...>{});
-        }
-    }
-
-    template <class A>
-    static constexpr auto of(A a, auto... directions) noexcept {
-        return make_node<ProductOfOthers, typename A::Element, typename A::Shape>(a, directions...);
-    }
-};
-
-}  // namespace weft::detail
-// ---- end weft/ops/product_of_others.hpp
-// ---- begin weft/ops/reshape.hpp
-
-#include <concepts>
-#include <optional>
-#include <string_view>
+// ---- end weft/ops/extent.hpp
 
 // Ops that show the same elements in another shape. Only `broadcast_to` may cost a step.
 
@@ -16725,6 +15860,8 @@ constexpr auto reshape_to(A a) noexcept;
 struct Reshape : OpBase {
     static constexpr std::string_view name = "reshape";
     static constexpr Role role = Role::view;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A) noexcept {
@@ -16767,6 +15904,7 @@ struct StopGradient : OpBase {
     static constexpr std::string_view name = "stop_gradient";
     static constexpr Role role = Role::view;
     static constexpr bool is_differentiable = false;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 };
 
 /// `to` with its one -1, if any, replaced by the size that keeps the element count of `from`.
@@ -17076,10 +16214,15 @@ constexpr Permutation<Rank> unchanged_order() noexcept {
 }
 
 template <std::size_t Rank>
-constexpr Permutation<Rank> last_two_swapped() noexcept {
+constexpr Permutation<Rank> swapped_with_last(int axis) noexcept {
     Permutation<Rank> order = unchanged_order<Rank>();
-    if constexpr (Rank >= 2) std::swap(order[Rank - 2], order[Rank - 1]);
+    if constexpr (Rank >= 2) std::swap(order[static_cast<std::size_t>(axis)], order[Rank - 1]);
     return order;
+}
+
+template <std::size_t Rank>
+constexpr Permutation<Rank> last_two_swapped() noexcept {
+    return swapped_with_last<Rank>(int{Rank} - 2);
 }
 
 template <int... Axes>
@@ -17092,6 +16235,9 @@ struct Transpose : OpBase {
     static constexpr Shortcut shortcut = order == last_two_swapped<sizeof...(Axes)>()
                                              ? Shortcut::matrix_transpose
                                              : Shortcut::absent;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = Transpose<0, (Axes + 1)...>;
 
     static void run(auto out, auto in) noexcept {
         kernels::permute<Axes...>(in.data, out.data, in.all());
@@ -17158,6 +16304,1027 @@ constexpr auto matrix_transpose(A a) noexcept {
 }  // namespace weft
 // ---- end weft/ops/transpose.hpp
 
+// What the ops' rules for `vmap` share. A mapped value has its slices along a new first axis. A
+// rule `batch<IsMapped...>(y, operands...)` gives a node like `y`, which has that axis.
+
+namespace weft::detail {
+
+/// An operand with the first axis of `Y`, along which a shared one is repeated.
+template <bool IsMapped, class Y, class A>
+constexpr auto with_slices(A a) noexcept {
+    if constexpr (IsMapped) {
+        return a;
+    } else {
+        return stretch_to<ShapeFrom<Dims{Y::Shape::dims[0]}.followed_by(A::Shape::dims)>>(a);
+    }
+}
+
+template <bool IsMapped, class Y, class A, bool = (IsMapped && A::rank < Y::rank)>
+struct Alignment {
+    using Type = A;
+};
+
+/// With ones after the first axis.
+template <int Rank, class S>
+struct PaddedShape : ShapeBuilder<Dims{S::dims[0], 1, 1, 1, 1, 1}
+                                      .between(0, 1 + Rank - S::rank)
+                                      .followed_by(S::dims.between(1, S::rank))> {};
+
+template <bool IsMapped, class Y, class A>
+struct Alignment<IsMapped, Y, A, true> {
+    using Type = MakeNode<Reshape, typename A::Element,
+                          typename PaddedShape<Y::rank, typename A::Shape>::Type, A>;
+};
+
+/// An operand that broadcasts against `Y` as each of its slices would.
+template <bool IsMapped, class Y, class A>
+using Aligned = typename Alignment<IsMapped, Y, A>::Type;
+
+/// `a`, with axis `From` moved to position `To`, one of which is 0.
+template <int From, int To, class A>
+constexpr auto move_axis(A a) noexcept {
+    constexpr auto source = [](int axis) {
+        if (axis == To) return From;
+        return axis > (From > To ? From : To) ? axis : axis + (From == 0 ? 1 : -1);
+    };
+    return [=]<int... I>(std::integer_sequence<int, I...>) {
+        if constexpr (From == To) {
+            return a;
+        } else {
+            return transpose<source(I)...>(a);
+        }
+    }(std::make_integer_sequence<int, A::rank>{});
+}
+
+}  // namespace weft::detail
+// ---- end weft/ops/batching.hpp
+// ---- begin weft/ops/logic.hpp
+
+#include <concepts>
+#include <limits>
+#include <string_view>
+
+// Comparisons, logic on their results, and `where`. All of them broadcast.
+
+namespace weft {
+namespace detail {
+
+struct Equal : WithoutGradient<"equal", Domain::any> {
+    static constexpr std::string_view device_code = "a == b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a == b; }
+};
+struct NotEqual : WithoutGradient<"not_equal", Domain::any> {
+    static constexpr std::string_view device_code = "a != b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a != b; }
+};
+struct Less : WithoutGradient<"less", Domain::numbers> {
+    static constexpr std::string_view device_code = "a < b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a < b; }
+};
+struct LessEqual : WithoutGradient<"less_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a <= b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a <= b; }
+};
+struct Greater : WithoutGradient<"greater", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a > b; }
+};
+struct GreaterEqual : WithoutGradient<"greater_equal", Domain::numbers> {
+    static constexpr std::string_view device_code = "a >= b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a >= b; }
+};
+struct And : WithoutGradient<"and", Domain::booleans> {
+    static constexpr std::string_view device_code = "a && b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a & b; }
+};
+struct Or : WithoutGradient<"or", Domain::booleans> {
+    static constexpr std::string_view device_code = "a || b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a | b; }
+};
+struct Not : WithoutGradient<"not", Domain::booleans> {
+    static constexpr std::string_view device_code = "!a";
+
+    static constexpr auto apply(auto a) noexcept { return !a; }
+};
+struct IsNan : WithoutGradient<"is_nan", Domain::reals> {
+    static constexpr std::string_view device_code = "a != a";
+
+    static constexpr auto apply(auto a) noexcept { return kernels::is_nan(a); }
+};
+struct IsFinite : WithoutGradient<"is_finite", Domain::reals> {
+    static constexpr std::string_view device_code = "isfinite(a) != 0";
+
+    template <class V>
+    static constexpr auto apply(V a) noexcept {
+        return kernels::abs(a) <= V(std::numeric_limits<typename V::Element>::max());
+    }
+};
+
+struct Where : Elementwise<"where", Domain::any> {
+    static constexpr std::string_view device_code = "a ? b : c";
+    static constexpr bool is_linear = true;
+
+    static constexpr auto apply(auto condition, auto a, auto b) noexcept {
+        return kernels::select(condition, a, b);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto condition, auto, auto) noexcept {
+        if constexpr (I == 1) {
+            return where(condition, dy, 0_w);
+        } else {
+            return where(condition, 0_w, dy);
+        }
+    }
+};
+
+}  // namespace detail
+
+/// Comparisons are elementwise, broadcast, and give a `bool` node.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator==(A a, B b) noexcept {
+    return detail::elementwise<detail::Equal>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator!=(A a, B b) noexcept {
+    return detail::elementwise<detail::NotEqual>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator<(A a, B b) noexcept {
+    return detail::elementwise<detail::Less>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator<=(A a, B b) noexcept {
+    return detail::elementwise<detail::LessEqual>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator>(A a, B b) noexcept {
+    return detail::elementwise<detail::Greater>(a, b);
+}
+
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator>=(A a, B b) noexcept {
+    return detail::elementwise<detail::GreaterEqual>(a, b);
+}
+
+/// Both sides are computed. For exclusive or, use `!=`.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator&&(A a, B b) noexcept {
+    return detail::elementwise<detail::And>(a, b);
+}
+
+/// Either of two `bool` nodes. Both are computed.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator||(A a, B b) noexcept {
+    return detail::elementwise<detail::Or>(a, b);
+}
+
+/// The opposite of a `bool` node.
+constexpr auto operator!(AnyNode auto a) noexcept { return detail::elementwise<detail::Not>(a); }
+
+/// Test each element of a real node, and give a `bool` node.
+inline constexpr detail::Unary<detail::IsNan> is_nan{};
+inline constexpr detail::Unary<detail::IsFinite> is_finite{};
+
+/// `a` where the condition holds, and `b` elsewhere. Both are computed, so a NaN in the gradient
+/// of the side not taken still reaches its input, as in TensorFlow.
+template <class Condition, class A, class B>
+constexpr auto where(Condition, A, B) noexcept {
+    using T = detail::CommonElement<A, B>;
+    using Mask = detail::AsNode<bool, Condition>;
+    using Left = detail::AsNode<T, A>;
+    using Right = detail::AsNode<T, B>;
+    using Shapes =
+        detail::Broadcast<typename Mask::Shape, typename Left::Shape, typename Right::Shape>;
+    constexpr bool values_fit = detail::operands_fit<T, A, B>;
+    constexpr bool all_fit = values_fit && detail::operands_fit<bool, Condition>;
+    detail::check_operands<T, A, B>();
+    static_assert(!values_fit || all_fit, "weft: where takes a bool node as its condition");
+    static_assert(
+        detail::holds<(!all_fit || Shapes::is_possible), detail::shape_text<typename Mask::Shape>,
+                      detail::shape_text<typename Left::Shape>,
+                      detail::shape_text<typename Right::Shape>>,
+        "weft: where's three shapes do not broadcast");
+    constexpr bool valid = all_fit && Shapes::is_possible;
+    return detail::make_node<detail::Where, T, typename Shapes::Shape, valid>(Mask{}, Left{},
+                                                                              Right{});
+}
+
+}  // namespace weft
+// ---- end weft/ops/logic.hpp
+
+// The nodes at which branches meet. The plan skips whatever only an untaken one needs, so these
+// must not touch its value. The reverse sweep puts a gate wherever a gradient leaves a branch.
+
+namespace weft::detail {
+
+template <bool Side>
+struct Branch : PassesGradient {
+    static constexpr std::string_view name = "cond";
+    static constexpr Control control = Side ? Control::if_true : Control::if_false;
+    static constexpr unsigned facts = upstream_branch;
+};
+
+/// Operand 1 if operand 0 is `Side`. Otherwise operand 2, or zeros if there is none.
+template <bool Side>
+struct Choose : Branch<Side> {
+    static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr unsigned shared_operands = 0b1;
+
+    static void run(auto out, auto condition, auto taken, auto... otherwise) noexcept {
+        const Index count = out.count();
+        if (*condition.data == Side) {
+            std::copy_n(taken.data, count, out.data);
+        } else if constexpr (sizeof...(otherwise) == 0) {
+            std::fill_n(out.data, count, typename decltype(out)::Element{});
+        } else {
+            (std::copy_n(otherwise.data, count, out.data), ...);
+        }
+    }
+
+    /// Where the slices may take different branches, both are computed.
+    template <bool IsMapped, bool... Others, class Y>
+        requires IsMapped
+    static constexpr auto batch(Y, auto condition, auto... values) noexcept {
+        const auto sides = list(with_slices<Others, Y>(values)..., Y{});
+        return where(Aligned<true, Y, decltype(condition)>{}, get<(Side ? 0 : 1)>(sides),
+                     get<(Side ? 1 : 0)>(sides));
+    }
+};
+
+/// The same for inputs that only have to run.
+template <bool Side>
+struct ChooseEffect : Branch<Side> {
+    static constexpr Role role = Role::join;
+};
+
+template <bool Side, class Test, class... Taken>
+using RunIf = Defined<Definition<ChooseEffect<Side>, void, Shape<>, List<>,
+                                 List<typename Test::Handle, typename Taken::Handle...>>>;
+
+/// `A` if `Test` is `Side`, and otherwise zeros.
+template <bool Side, class Test, class A>
+using Gate = MakeNode<Choose<Side>, typename A::Element, typename A::Shape, Test, A>;
+
+}  // namespace weft::detail
+// ---- end weft/ops/branch.hpp
+// ---- begin weft/ops/reduce_ops.hpp
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+// ---- begin weft/backend/cpu/reduce.hpp
+
+// Reductions over the middle axis of an [outer, length, inner] array.
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+enum class Reduction { sum, product, maximum, minimum };
+
+namespace reduction {
+
+/// A reduction combines a `term` for each element. It may depend on numbers that are `given` for
+/// each result.
+struct OfElements {
+    template <class L>
+    [[gnu::always_inline]] static L term(L element) noexcept {
+        return element;
+    }
+};
+
+/// The operation of a reduction over `T`, and its value for no elements. A maximum or minimum
+/// passes NaN through; over `bool` they are "any" and "all".
+template <Reduction R, class T>
+struct Combine : OfElements {
+    static_assert(detail::holds<(!std::is_same_v<T, bool> || R != Reduction::sum)>,
+                  "weft: bool has no sum");
+
+    using Limits = std::numeric_limits<T>;
+
+    static constexpr AsNumber<T> identity = [] {
+        if (R == Reduction::sum) return T(0);
+        if (R == Reduction::product) return T(1);
+        if constexpr (Limits::has_infinity) {
+            return R == Reduction::minimum ? positive_infinity<T>() : -positive_infinity<T>();
+        } else {
+            return R == Reduction::minimum ? Limits::max() : Limits::lowest();
+        }
+    }();
+
+    template <class L>
+    [[gnu::always_inline]] L operator()(L a, L b) const noexcept {
+        if constexpr (R == Reduction::sum) {
+            return a + b;
+        } else if constexpr (R == Reduction::product) {
+            return a * b;
+        } else if constexpr (R == Reduction::maximum) {
+            return maximum(a, b);
+        } else {
+            return minimum(a, b);
+        }
+    }
+};
+
+/// No lane takes more values than this one after another. Longer runs are halved, so that the
+/// rounding error of a sum grows only with the logarithm of its length.
+inline constexpr Index chain_length = 32;
+
+/// The whole blocks in the first half of a run that is longer than one block.
+constexpr Index first_half(Index length, Index block) noexcept {
+    return round_up(length / 2, block);
+}
+
+/// Independent chains along a contiguous run, which hide the latency of the operation.
+inline constexpr int chains = 4;
+
+template <class T>
+inline constexpr Index block_length = chain_length * chains * lanes_of<T>;
+
+/// Reduces a contiguous run to one register, whose lanes are still to be combined.
+template <class Op, class T>
+[[gnu::always_inline]] inline Register<T> reduce_lanewise(const T* in, AnySize auto length,
+                                                          const auto*... given) noexcept {
+    constexpr Index lanes = lanes_of<T>;
+    constexpr Op combine;
+    const auto rest = tail_of<chains * lanes>(length);
+    const T* const end = in + (length - rest);
+
+    Register<T> total(Op::identity);
+    if (in != end) {
+        Register<T> partial[chains] = {total, total, total, total};
+        for (; in != end; in += chains * lanes) {
+#pragma GCC unroll 4
+            for (int i = 0; i < chains; ++i) {
+                const auto elements = Register<T>::load(in + i * lanes, whole<T>);
+                partial[i] = combine(partial[i], Op::term(elements, Register<T>(*given)...));
+            }
+        }
+        total = combine(combine(partial[0], partial[1]), combine(partial[2], partial[3]));
+    }
+    for_each_vector<lanes>(rest, [&](Index offset, auto count) {
+        const auto terms = Op::term(Register<T>::load(end + offset, count), Register<T>(*given)...);
+        total = combine(total, pad(terms, count, Op::identity));
+    });
+    return total;
+}
+
+template <class Op, class T>
+[[gnu::always_inline]] inline T reduce_block(const T* in, AnySize auto length,
+                                             const auto*... given) noexcept {
+    return fold_lanes(reduce_lanewise<Op>(in, length, given...), Op{});
+}
+
+/// Halves return scalars: Clang 19 crashes on recursion that accumulates a vector's minimum.
+template <class Op, class T>
+T reduce_pairwise(const T* in, Index length, const auto*... given) noexcept {
+    if (length <= block_length<T>) return reduce_block<Op>(in, length, given...);
+    const Index half = first_half(length, block_length<T>);
+    const Single<T> first(reduce_pairwise<Op>(in, half, given...));
+    const Single<T> second(reduce_pairwise<Op>(in + half, length - half, given...));
+    return Op{}(first, second)[0];
+}
+
+/// Reduces a contiguous run to one value.
+template <class Op, class T>
+T reduce_run(const T* in, AnySize auto length, const auto*... given) noexcept {
+    return length <= block_length<T> ? reduce_block<Op>(in, length, given...)
+                                     : reduce_pairwise<Op>(in, length, given...);
+}
+
+/// Reduces each of `width` columns down `length` rows, in one chain.
+template <class Op, class T>
+void reduce_columns(const T* in, T* out, AnySize auto length, AnySize auto width,
+                    AnySize auto stride, const auto*... given) noexcept {
+    for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
+        Register<T> total(Op::identity);
+        for (Index row = 0; row < length; ++row) {
+            total = Op{}(total, Op::term(Register<T>::load(in + row * stride + column, count),
+                                         Register<T>::load(given + column, count)...));
+        }
+        total.store(out + column, count);
+    });
+}
+
+/// The columns reduced together. Each level of halving keeps this many values on the stack.
+template <class T>
+inline constexpr Index strip_width = 1024 / sizeof(T);
+
+template <class Op, class T>
+void reduce_strip_pairwise(const T* in, T* out, Index length, Index width, Index stride,
+                           const auto*... given) noexcept {
+    if (length <= chain_length) return reduce_columns<Op>(in, out, length, width, stride, given...);
+    const Index half = first_half(length, chain_length);
+    alignas(alignment) T second[strip_width<T>];
+    reduce_strip_pairwise<Op>(in, out, half, width, stride, given...);
+    reduce_strip_pairwise<Op>(in + half * stride, second, length - half, width, stride, given...);
+    for_each_vector<lanes_of<T>>(width, [&](Index column, auto count) {
+        Op{}(Register<T>::load(out + column, count), Register<T>::load(second + column, count))
+            .store(out + column, count);
+    });
+}
+
+/// Reduces a [length, inner] matrix to one row.
+template <class Op, class T>
+void reduce_matrix(const T* in, T* out, AnySize auto length, AnySize auto inner,
+                   const auto*... given) noexcept {
+    if (inner == 1) {
+        *out = reduce_run<Op>(in, length, given...);
+    } else if (length <= chain_length) {
+        reduce_columns<Op>(in, out, length, inner, inner, given...);
+    } else {
+        for (Index column = 0; column < inner; column += strip_width<T>) {
+            const Index width = std::min(strip_width<T>, inner - column);
+            reduce_strip_pairwise<Op>(in + column, out + column, length, width, inner,
+                                      given + column...);
+        }
+    }
+}
+
+/// The position of the best value in each column of a [length, inner] matrix, `N` columns at once.
+template <bool Largest, int N, class T, class Out>
+void find_best_in_columns(const T* in, Out* out, AnySize auto length, AnySize auto inner) noexcept {
+    for_each_vector<N>(inner, [&](Index column, auto count) {
+        auto best = Lanes<T, N>::load(in + column, count);
+        Lanes<Out, N> position;
+        for (Index row = 1; row < length; ++row) {
+            const auto value = Lanes<T, N>::load(in + row * inner + column, count);
+            const auto better =
+                (Largest ? value > best : value < best) | (is_nan(best) & !is_nan(value));
+            best = select(better, value, best);
+            position = select(better, Lanes<Out, N>(static_cast<Out>(row)), position);
+        }
+        position.store(out + column, count);
+    });
+}
+
+/// A maximum or minimum that skips NaN in its second operand.
+template <bool Largest, class T>
+struct KeepBest : OfElements {
+    static constexpr T identity = Combine < Largest ? Reduction::maximum : Reduction::minimum,
+                       T > ::identity;
+
+    template <class L>
+    [[gnu::always_inline]] L operator()(L best, L value) const noexcept {
+        return first_if_beyond<Largest>(value, best);
+    }
+};
+
+template <bool Largest, class T>
+Index find_best_in_run(const T* in, AnySize auto length) noexcept {
+    const Single<T> best(reduce_run<KeepBest<Largest, T>>(in, length));
+    for (Index i = 0; i < length; ++i) {
+        if ((Single<T>(in[i]) == best).raw) return i;
+    }
+    return 0;
+}
+
+}  // namespace reduction
+
+/// Pairwise over fixed blocks. Each of `given` is shaped like `out`. With `length` 0 the result is
+/// the operation's identity.
+template <class Op, class T>
+void reduce(const T* in, T* out, AnySize auto outer, AnySize auto length, AnySize auto inner,
+            const auto*... given) noexcept {
+    const auto* source = reinterpret_cast<const AsNumber<T>*>(in);
+    auto* target = reinterpret_cast<AsNumber<T>*>(out);
+    if (length == 0) {
+        std::fill_n(target, Index{outer * inner}, Op::identity);
+        return;
+    }
+    for (Index i = 0; i < outer; ++i) {
+        reduction::reduce_matrix<Op>(source + i * length * inner, target + i * inner, length, inner,
+                                     given + i * inner...);
+    }
+}
+
+/// The position of the largest or smallest value, for `length >= 1`. The first wins a tie, NaN is
+/// skipped, and nothing but NaN gives 0.
+template <bool Largest, class T, class Out>
+void arg_reduce(const T* in, Out* out, AnySize auto outer, AnySize auto length,
+                AnySize auto inner) noexcept {
+    constexpr int lanes = std::min(lanes_of<T>, lanes_of<Out>);
+    for (Index i = 0; i < outer; ++i) {
+        const auto* matrix = reinterpret_cast<const AsNumber<T>*>(in) + i * length * inner;
+        if (inner == 1) {
+            out[i] = static_cast<Out>(reduction::find_best_in_run<Largest>(matrix, length));
+        } else {
+            reduction::find_best_in_columns<Largest, lanes>(matrix, out + i * inner, length, inner);
+        }
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/reduce.hpp
+// ---- begin weft/ops/arithmetic.hpp
+
+#include <concepts>
+#include <string_view>
+
+// ---- begin weft/ops/checks.hpp
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+// Nodes that pass a value on unchanged, or fail the call. Keeping the checks apart leaves the
+// kernels free to fuse, and lets the scheduler run every check before the first write.
+
+namespace weft::detail {
+
+struct Check : OpBase {
+    static constexpr Role role = Role::inspect;
+    static constexpr bool can_fail = true;
+};
+
+struct CheckDivisor : Check {
+    static constexpr std::string_view name = "check_divisor";
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+
+    static Status run(auto divisor) noexcept {
+        const auto* const end = divisor.data + Index{divisor.count()};
+        if (std::find(divisor.data, end, 0) == end) return {};
+        return {Status::Code::division_by_zero, "divide"};
+    }
+};
+
+/// `Subject` starts the message, as in "gather: index".
+template <Name Subject>
+struct CheckIndices : Check {
+    static constexpr std::string_view name = "check_indices";
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+
+    static Status run(auto indices, auto limit) noexcept {
+        for (Index i = 0; i < indices.count(); ++i) {
+            const std::int64_t index = indices.data[i];
+            if (index < 0 || index >= *limit.data) {
+                return {Status::Code::out_of_range, Subject.view(), index, *limit.data};
+            }
+        }
+        return {};
+    }
+};
+
+template <class A>
+constexpr auto checked_divisor(A divisor) noexcept {
+    // A literal needs no check. Any other constant does, since a feed could replace it.
+    constexpr std::uint64_t bits = record_of<A>.uniform.bits;
+    if constexpr (bits != 0 && std::is_same_v<OpOf<A::id>, Constant<bits>>) {
+        return divisor;
+    } else {
+        return make_node<CheckDivisor, typename A::Element, typename A::Shape>(divisor);
+    }
+}
+
+template <Name Subject, Dim Limit, class A>
+constexpr auto checked_indices(A indices) noexcept {
+    return make_node<CheckIndices<Subject>, typename A::Element, typename A::Shape>(
+        indices, size_node<std::int64_t, Limit>());
+}
+
+}  // namespace weft::detail
+// ---- end weft/ops/checks.hpp
+
+// Arithmetic on every number type, with broadcasting. Integers wrap around.
+
+namespace weft {
+namespace detail {
+
+struct Add : Elementwise<"add", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a + (U)b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a + b; }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        return dy;
+    }
+};
+
+struct Subtract : Elementwise<"subtract", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a - (U)b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a - b; }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        if constexpr (I == 0) {
+            return dy;
+        } else {
+            return -dy;
+        }
+    }
+};
+
+struct Multiply : Elementwise<"multiply", Domain::numbers> {
+    static constexpr Shortcut shortcut = Shortcut::one_is_neutral;
+    static constexpr std::string_view device_code = "(U)a * (U)b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a * b; }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto a, auto b) noexcept {
+        return dy * get<1 - I>(list(a, b));
+    }
+};
+
+/// `a * b`, except that a zero in `a` wins over an infinity or a NaN in `b`.
+struct Weigh : Elementwise<"weigh", Domain::reals> {
+    static constexpr std::string_view device_code = "a == 0 ? 0 : a * b";
+
+    template <class V>
+    static constexpr V apply(V a, V b) noexcept {
+        return kernels::select(a == V{}, V{}, a * b);
+    }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto a, auto b) noexcept {
+        if constexpr (I == 0) {
+            return elementwise<Weigh>(dy, b);
+        } else {
+            return elementwise<Weigh>(a, dy);
+        }
+    }
+};
+
+struct Divide : Elementwise<"divide", Domain::numbers> {
+    static constexpr int cost = 8;
+    static constexpr std::string_view device_code = "a / b";
+    static constexpr std::string_view integer_device_code =
+        "b == 0 || b == -1 ? (T)((U)a * (U)b) : a / b";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return a / b; }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto y, auto, auto b) noexcept {
+        if constexpr (I == 0) {
+            return dy / b;
+        } else {
+            return -(dy / b) * y;
+        }
+    }
+
+    /// All the directions of a Jacobian share one division.
+    template <int I>
+    static constexpr auto jvp(auto dx, auto y, auto, auto b) noexcept {
+        return dx * (get<I>(list(1_w, -y)) / b);
+    }
+};
+
+struct Negate : Elementwise<"negate", Domain::numbers> {
+    static constexpr std::string_view device_code = "-(U)a";
+
+    static constexpr auto apply(auto a) noexcept { return -a; }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto...) noexcept {
+        return -dy;
+    }
+};
+
+struct Square : Elementwise<"square", Domain::numbers> {
+    static constexpr std::string_view device_code = "(U)a * (U)a";
+
+    static constexpr auto apply(auto a) noexcept { return a * a; }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * (a * 2_w);
+    }
+};
+
+struct Sign : WithoutGradient<"sign", Domain::numbers> {
+    static constexpr std::string_view device_code = "a > 0 ? 1 : a < 0 ? -1 : a";
+
+    template <class V>
+    static constexpr V apply(V a) noexcept {
+        return kernels::select(a > V{}, splat<V>(1), kernels::select(a < V{}, -splat<V>(1), a));
+    }
+};
+
+struct Abs : Elementwise<"abs", Domain::numbers> {
+    static constexpr std::string_view device_code = "fabs(a)";
+    static constexpr std::string_view integer_device_code = "a < 0 ? -(U)a : (U)a";
+
+    static constexpr auto apply(auto a) noexcept { return kernels::abs(a); }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return dy * elementwise<Sign>(a);
+    }
+};
+
+struct Maximum : Elementwise<"maximum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b > a ? b : a";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return kernels::maximum(a, b); }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
+        return Where::gradient<I + 1>(dy, y, a >= b, a, b);
+    }
+};
+
+struct Minimum : Elementwise<"minimum", Domain::numbers> {
+    static constexpr std::string_view device_code = "b != b || b < a ? b : a";
+
+    static constexpr auto apply(auto a, auto b) noexcept { return kernels::minimum(a, b); }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto y, auto a, auto b) noexcept {
+        return Where::gradient<I + 1>(dy, y, a <= b, a, b);
+    }
+};
+
+}  // namespace detail
+
+/// The elementwise sum. Like all arithmetic it broadcasts, and integers wrap around.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator+(A a, B b) noexcept {
+    return detail::elementwise<detail::Add>(a, b);
+}
+
+/// The elementwise difference.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator-(A a, B b) noexcept {
+    return detail::elementwise<detail::Subtract>(a, b);
+}
+
+/// The elementwise product. For that of matrices, use `matmul`.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator*(A a, B b) noexcept {
+    return detail::elementwise<detail::Multiply>(a, b);
+}
+
+/// Integers truncate as in C++, and a zero divisor raises `InvalidArgumentError`.
+template <class A, class B>
+    requires detail::OperatorArguments<A, B>
+constexpr auto operator/(A a, B b) noexcept {
+    using T = detail::CommonElement<A, B>;
+    if constexpr (detail::Integer<T> && detail::operands_fit<T, A, B>) {
+        return detail::elementwise<detail::Divide>(a,
+                                                   detail::checked_divisor(detail::AsNode<T, B>{}));
+    } else {
+        return detail::elementwise<detail::Divide>(a, b);
+    }
+}
+
+/// Negates each element.
+constexpr auto operator-(AnyNode auto a) noexcept { return detail::elementwise<detail::Negate>(a); }
+
+/// `a * a`.
+inline constexpr detail::Unary<detail::Square> square{};
+
+/// The gradient at 0 is 0.
+inline constexpr detail::Unary<detail::Abs> abs{};
+
+/// -1, 0 or 1. A NaN stays one.
+inline constexpr detail::Unary<detail::Sign> sign{};
+
+/// The larger, elementwise. A NaN passes through, and a tie gives the whole gradient to `a`.
+template <class A, class B>
+constexpr auto maximum(A a, B b) noexcept {
+    return detail::elementwise<detail::Maximum>(a, b);
+}
+
+/// The smaller, likewise.
+template <class A, class B>
+constexpr auto minimum(A a, B b) noexcept {
+    return detail::elementwise<detail::Minimum>(a, b);
+}
+
+/// `a`, held within `[low, high]`. The gradient is 1 at both bounds.
+template <class A, class Low, class High>
+constexpr auto clip(A a, Low low, High high) noexcept {
+    return maximum(minimum(a, high), low);
+}
+
+}  // namespace weft
+// ---- end weft/ops/arithmetic.hpp
+// ---- begin weft/ops/cast.hpp
+
+#include <concepts>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+template <class T, class A>
+constexpr auto converted(A) noexcept;
+
+template <class T>
+struct Cast : Elementwise<"cast", Domain::any> {
+    static constexpr std::string_view integer_device_code = std::same_as<T, bool> ? "a != 0" : "a";
+    static constexpr std::string_view device_code = !Integer<T> ? integer_device_code
+                                                    : sizeof(T) == 8
+                                                        ? "fabs(a) < 0x1p63f ? a : -0x1p63f"
+                                                        : "(int)(fabs(a) < 0x1p31f ? a : -0x1p31f)";
+    static constexpr bool is_linear = true;
+
+    static constexpr auto apply(auto a) noexcept { return kernels::convert<Computed<T>>(a); }
+
+    /// A constant is not folded into a 16-bit real, which would skip its rounding.
+    template <class Op>
+        requires(!Half<T>)
+    static constexpr T on_scalars(auto value) noexcept {
+        return Elementwise::on_scalars<Op>(value);
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        return converted<typename A::Element>(dy);
+    }
+};
+
+/// Unlike other ops, it sees a 16-bit operand as it was rounded.
+template <class T, class A>
+constexpr auto converted(A) noexcept {
+    return MakeNode<Cast<T>, T, typename A::Shape, A>{};
+}
+
+}  // namespace detail
+
+/// Converts the elements. A real number is truncated to an integer; one that does not fit, or a
+/// NaN, gives the lowest `int` or `int64_t`. Anything but zero is `true`.
+template <class T, class A>
+constexpr auto cast(A a) noexcept {
+    static_assert(
+        detail::holds<Element<T>>,
+        "weft: cast takes float, double, float16, bfloat16, int, int64_t, int8_t, uint8_t or bool");
+    if constexpr (!Element<T>) {
+        return detail::Poison<T, detail::ShapeOfOperand<A>>{};
+    } else if constexpr (detail::operands_fit<T, A>) {
+        return detail::AsNode<T, A>{};
+    } else {
+        return detail::converted<T>(detail::operand(a));
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/cast.hpp
+// ---- begin weft/ops/product_of_others.hpp
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+// The derivatives of `prod`. Dividing the whole product by each element would be shorter, but wrong
+// wherever that product is zero, overflows or is NaN.
+
+namespace weft::detail {
+
+/// A number and its mixed derivatives along `Order` directions. Each bit of a term's position
+/// stands for one direction.
+template <class T, std::size_t Order>
+struct Jet {
+    static constexpr std::size_t size = std::size_t{1} << Order;
+
+    std::array<T, size> terms{1};
+
+    friend Jet operator*(const Jet& a, const Jet& b) noexcept {
+        Jet product{{}};
+        for (std::size_t i = 0; i < size; ++i) {
+            for (std::size_t j = 0; j < size; ++j) {
+                if ((i & j) == 0) product.terms[i | j] += a.terms[i] * b.terms[j];
+            }
+        }
+        return product;
+    }
+};
+
+/// The elements that are multiplied together: `length` of them, `stride` apart.
+struct Factors {
+    Index first;
+    Index length;
+    Index stride;
+};
+
+/// What comes before each element, times what comes after it.
+template <class T>
+void multiply_others(Factors factors, T* out, const T* in) noexcept {
+    const auto [first, length, stride] = factors;
+    T before = 1;
+    for (Index i = 0, at = first; i < length; ++i, at += stride) {
+        out[at] = before;
+        before *= in[at];
+    }
+    T after = 1;
+    for (Index i = 0, at = first + (length - 1) * stride; i < length; ++i, at -= stride) {
+        out[at] *= after;
+        after *= in[at];
+    }
+}
+
+/// The same, differentiated along each of `directions`. `out` has no room for running jets, so this
+/// goes by halves: the others of one half include the whole of the other.
+template <class T, std::size_t Order>
+void multiply_others(Factors factors, T* out, const T* in,
+                     const std::array<const T*, Order>& directions,
+                     const Jet<T, Order>& outside = {}) noexcept {
+    const auto [first, length, stride] = factors;
+    if (length == 1) out[first] = outside.terms.back();
+    if (length <= 1) return;
+
+    const auto outside_and = [&](Factors half) {
+        Jet<T, Order> product = outside;
+        for (Index i = 0, at = half.first; i < half.length; ++i, at += half.stride) {
+            Jet<T, Order> factor{{in[at]}};
+            for (std::size_t d = 0; d < Order; ++d) {
+                factor.terms[std::size_t{1} << d] = directions[d][at];
+            }
+            product = product * factor;
+        }
+        return product;
+    };
+    const Factors left{first, length / 2, stride};
+    const Factors right{first + left.length * stride, length - left.length, stride};
+    multiply_others(left, out, in, directions, outside_and(right));
+    multiply_others(right, out, in, directions, outside_and(left));
+}
+
+/// For each element, the product of the others along axes `Begin` up to `End`. Any further operands
+/// are directions along which that is differentiated.
+template <int Begin, int End>
+struct ProductOfOthers : OpBase {
+    static constexpr std::string_view name = "product_of_others";
+    static constexpr Role role = Role::kernel;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = ProductOfOthers<Begin + 1, End + 1>;
+
+    template <class Out, class... Direction>
+    static void run(Out out, auto in, Direction... directions) noexcept {
+        using T = typename Out::Element;
+        const Index length = in.template count<Begin, End>();
+        const Index stride = in.template count<End>();
+        for (Index outer = 0; outer < in.template count<0, Begin>(); ++outer) {
+            for (Index inner = 0; inner < stride; ++inner) {
+                const Factors factors{outer * length * stride + inner, length, stride};
+                if constexpr (sizeof...(Direction) == 0) {
+                    multiply_others<T>(factors, out.data, in.data);
+                } else {
+                    multiply_others<T, sizeof...(Direction)>(factors, out.data, in.data,
+                                                             {directions.data...});
+                }
+            }
+        }
+    }
+
+    /// Mixed derivatives are symmetric, so `dy` is just a direction: one more for the factors, or
+    /// in place of the direction whose gradient this is.
+    template <int I, class Dy, class A, class... Direction>
+    static constexpr auto gradient(Dy dy, auto, A a, Direction... directions) noexcept {
+        if constexpr (I == 0) {
+            return of(a, directions..., dy);
+        } else {
+            return []<std::size_t... D>(std::index_sequence<D...>) {
+                return of(A{}, std::conditional_t < D + 1 == I, Dy, Direction > {}...);
+            }(std::index_sequence_for<Direction...>{});
+        }
+    }
+
+    template <class A>
+    static constexpr auto of(A a, auto... directions) noexcept {
+        return make_node<ProductOfOthers, typename A::Element, typename A::Shape>(a, directions...);
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/ops/product_of_others.hpp
+
 // The reducing ops and their gradients. reduce.hpp has the builders that users call.
 
 namespace weft::detail {
@@ -17206,6 +17373,7 @@ struct ReduceBase : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 2;
     static constexpr bool is_divisible = Begin > 0;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
     static constexpr Axes axes = axes_between(Begin, End);
 
     /// Runs `Op<T>` on this part's results. Each of `given` is shaped like `out`.
@@ -17238,6 +17406,9 @@ struct Reduce : ReduceBase<Label, Begin, End> {
 
 template <int Begin, int End>
 struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
+    static constexpr bool is_linear = true;
+    using Batched = Sum<Begin + 1, End + 1>;
+
     template <int, class A>
     static constexpr auto gradient(auto dy, auto, A a) noexcept {
         return stretch_to<typename A::Shape>(Sum::against(a, dy));
@@ -17246,6 +17417,8 @@ struct Sum : Reduce<"sum", Reduction::sum, Begin, End> {
 
 template <Name Label, Reduction R, int Begin, int End>
 struct Extremum : Reduce<Label, R, Begin, End> {
+    using Batched = Extremum<Label, R, Begin + 1, End + 1>;
+
     template <int, class A>
     static constexpr auto gradient(auto dy, auto y, A a) noexcept {
         const auto winners = cast<typename A::Element>(a == Extremum::against(a, y));
@@ -17255,6 +17428,8 @@ struct Extremum : Reduce<Label, R, Begin, End> {
 
 template <int Begin, int End>
 struct Product : Reduce<"prod", Reduction::product, Begin, End> {
+    using Batched = Product<Begin + 1, End + 1>;
+
     template <int>
     static constexpr auto gradient(auto dy, auto, auto a) noexcept {
         return Product::against(a, dy) * ProductOfOthers<Begin, End>::of(a);
@@ -17590,6 +17765,318 @@ constexpr auto gradient(Loss loss, List<Targets...> targets) noexcept {
 
 }  // namespace weft
 // ---- end weft/autodiff/gradient.hpp
+// ---- begin weft/autodiff/jvp.hpp
+
+#include <concepts>
+
+// ---- begin weft/autodiff/forward.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/graph/substitute.hpp
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+// A rule that differentiates a small graph builds that on parameters, and then puts the real
+// operands in. So it never walks the graph behind them, and equal operands stay apart.
+
+namespace weft::detail {
+
+template <Hash Key, std::size_t Position>
+struct ParameterOp : OpBase {
+    static constexpr std::string_view name = "parameter";
+    static constexpr Role role = Role::placeholder;
+};
+
+/// Stands for a node like `A`. Two `Key`s keep two sets of parameters apart.
+template <std::size_t Position, class A, Hash Key = 0>
+using Parameter = MakeNode<ParameterOp<Key, Position>, typename A::Element, typename A::Shape>;
+
+template <class... A>
+constexpr auto parameters_like(List<A...>) noexcept {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+        return List<Parameter<I, A>...>{};
+    }(std::index_sequence_for<A...>{});
+}
+
+template <class... Argument>
+struct Substitution {
+    template <std::size_t Position>
+    static auto replacement(ParameterOp<0, Position>) -> TypeAt<Position, Argument...>;
+
+    template <Hash Id, class D = DefinitionOf<Id>>
+    static constexpr auto rebuild() noexcept {
+        if constexpr (requires { replacement(typename D::Op{}); }) {
+            return decltype(replacement(typename D::Op{})){};
+        } else {
+            return Defined<
+                Definition<typename D::Op, typename D::Handle::Element, typename D::Handle::Shape,
+                           RebuiltList<Substitution, typename D::Operands>,
+                           RebuiltList<Substitution, typename D::Controls>>>{};
+        }
+    }
+};
+
+/// A node that was built on `parameters_like(arguments)`, on those arguments.
+template <class... Argument>
+constexpr auto substituted(auto node, List<Argument...>) noexcept {
+    return rewrite<Substitution<typename Argument::Handle...>, Initializers::skip>(node);
+}
+
+}  // namespace weft::detail
+// ---- end weft/graph/substitute.hpp
+
+// Forward-mode differentiation. An op's rule is its Jacobian-vector product (jvp), and few ops need
+// to state it: a gradient rule is linear in `dy`, so its own gradient is the jvp. See Radul et al.,
+// "You only linearize once" (2023), which goes the other way.
+
+namespace weft::detail {
+
+/// The tangent of what does not depend on the sources.
+struct NoTangent {};
+
+template <class A>
+inline constexpr bool is_tangent = !std::same_as<A, NoTangent>;
+
+template <class A, class Tangent>
+using TangentOrZeros = std::conditional_t<is_tangent<Tangent>, Tangent, ZerosLike<A>>;
+
+template <class... Tangent>
+constexpr auto sum_of_tangents(List<Tangent...>) noexcept {
+    return []<class... Term>(List<Term...>) {
+        return decltype((... + Term{})){};
+    }(filter<is_tangent<Tangent>...>(List<Tangent...>{}));
+}
+
+template <Name Op>
+constexpr auto refuse_missing_jvp() noexcept {
+    static_assert(detail::holds<never<decltype(Op)>, Op>,
+                  "weft: this op's jvp does not follow from its gradient rule; give the op a "
+                  "jvp<I>(dx, y, operands...) that gives a node like y");
+}
+
+/// The jvp for operand `I`, as the transpose of its gradient rule. All the nodes are parameters.
+template <class Op, int I, class Dx, class Dy, class Y, class... Operand>
+constexpr auto transposed_gradient(List<Dx, Dy, Y, Operand...>) noexcept {
+    using Pulled = decltype(pull_back<Op, I, Dy, Y>(List<Operand...>{}));
+    using Product = decltype(Pulled{} * Dx{});
+    if constexpr (is_poisoned<Pulled> || record_of<Pulled>.uniform.known ||
+                  Backward<Product::id, Dy::id>::reaches(0)) {
+        return gradient(Product{}, Dy{});
+    } else {
+        refuse_missing_jvp<name_from<Op::name.size()>(Op::name)>();
+        return Poison<typename Y::Element, typename Y::Shape>{};
+    }
+}
+
+/// An elementwise op has a diagonal Jacobian, which is its own transpose.
+template <class Op, int I, class Dx, class Y, class... Operand>
+concept HasDiagonalRule =
+    Op::role == Role::elementwise && std::same_as<typename Dx::Element, typename Y::Element> &&
+    std::same_as<typename decltype(Op::template gradient<I>(stretch_to<typename Y::Shape>(Dx{}),
+                                                            Y{}, Operand{}...))::Shape,
+                 typename Y::Shape>;
+
+/// What the tangent of operand `I` adds to that of `Y`.
+template <class Op, int I, class Dx, class Y, class... Operand>
+constexpr auto push_operand(List<Operand...>) noexcept {
+    using T = typename Y::Element;
+    using S = typename Y::Shape;
+    if constexpr (!is_tangent<Dx>) {
+        return NoTangent{};
+    } else if constexpr (requires { Op::template jvp<I>(Dx{}, Y{}, Operand{}...); }) {
+        using Given = decltype(Op::template jvp<I>(Dx{}, Y{}, Operand{}...));
+        if constexpr (requires {
+                          requires std::same_as<typename Given::Element, T> &&
+                                       sums_to<S, typename Given::Shape>;
+                      }) {
+            return stretch_to<S>(Given{});
+        } else {
+            if constexpr (!is_poisoned_node<Given>)
+                refuse_missing_jvp<name_from<Op::name.size()>(Op::name)>();
+            return Poison<T, S>{};
+        }
+    } else if constexpr (HasDiagonalRule<Op, I, Dx, Y, Operand...>) {
+        return Op::template gradient<I>(stretch_to<S>(Dx{}), Y{}, Operand{}...);
+    } else {
+        constexpr List<Dx, ZerosLike<Y>, Y, Operand...> arguments;
+        return substituted(decltype(transposed_gradient<Op, I>(parameters_like(arguments))){},
+                           arguments);
+    }
+}
+
+/// The tangent of `Y`, from those of its operands.
+template <class Op, class Y, class... Operand, class... Dx>
+constexpr auto push_forward(List<Operand...> operands, List<Dx...>) noexcept {
+    using T = typename Y::Element;
+    using S = typename Y::Shape;
+    if constexpr (!all_of({!is_poisoned_node<Dx>...})) {
+        return Poison<T, S>{};
+    } else if constexpr (Op::role == Role::tuple) {
+        refuse_missing_rule<name_from<Op::name.size()>(Op::name)>();
+        return Poison<T, S>{};
+    } else if constexpr (Op::is_linear) {
+        return MakeNode<
+            Op, T, S,
+            std::conditional_t<RealNode<Operand>, TangentOrZeros<Operand, Dx>, Operand>...>{};
+    } else if constexpr (requires { Op::joint_jvp(List<Dx...>{}, operands); }) {
+        return Op::joint_jvp(List<Dx...>{}, operands);
+    } else {
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            return sum_of_tangents(
+                List<decltype(push_operand<Op, I, Dx, Y>(List<Operand...>{}))...>{});
+        }(std::make_integer_sequence<int, sizeof...(Dx)>{});
+    }
+}
+
+/// The instructions that lie on a differentiable path from a source to a root.
+template <class Graph>
+struct ActiveSet {
+    static constexpr auto size = static_cast<std::size_t>(Graph::size);
+
+    int source[size]{};     ///< Which one the instruction is, if any.
+    bool inherits[size]{};  ///< An operand of it is active.
+    bool contains[size]{};
+    Selection<size> in_order;
+
+    constexpr ActiveSet(const Graph& graph, std::initializer_list<Hash> sources) {
+        HashMap position;
+        for (int next = 0; const Hash id : sources) position.set(id, next++);
+
+        ConstexprVector<bool> is_needed(Graph::size, false);
+        for (int root = 0; root < Graph::root_count; ++root) is_needed.at[graph.roots[root]] = true;
+        for (int user = Graph::size - 1; user >= 0; --user) {
+            const Record& node = *graph.entries[user].node;
+            is_needed.at[user] =
+                is_needed.at[user] && (node.value->is_floating || node.role == Role::tuple);
+            for (int i = 0; is_needed.at[user] && i < followed(node); ++i)
+                is_needed.at[graph.input(user, i)] = true;
+        }
+
+        for (int instr = 0; instr < Graph::size; ++instr) {
+            const Record& node = *graph.entries[instr].node;
+            // As in `Backward`, a placed node counts as its origin, but a read passes a tangent on.
+            source[instr] = position.find(node.id);
+            if (source[instr] == none && node.role != Role::read)
+                source[instr] = position.find(node.origin);
+            if (!is_needed.at[instr]) continue;
+            for (int i = 0; i < followed(node); ++i)
+                inherits[instr] = inherits[instr] || contains[graph.input(instr, i)];
+            contains[instr] = inherits[instr] || source[instr] != none;
+            if (contains[instr]) in_order.add(static_cast<std::size_t>(instr));
+        }
+    }
+
+private:
+    static constexpr int followed(const Record& node) noexcept {
+        return node.is_differentiable ? node.operand_count : 0;
+    }
+};
+
+template <class Roots, class Sources, class Given>
+class Tangents;
+
+/// The tangents of some roots, where each source has a given one.
+template <Hash... Root, Hash... Source, class... Given>
+class Tangents<Ids<Root...>, Ids<Source...>, List<Given...>> {
+    static constexpr const auto& graph = Flattened<Ids<Root...>>::graph;
+    static constexpr ActiveSet active{graph, {Source...}};
+
+    template <int Pos>
+    using At = RebuiltAt<Tangents, Pos>;
+
+    template <int Pos, int... I>
+    static constexpr auto inherited(std::integer_sequence<int, I...>) noexcept {
+        using D = DefinitionOf<graph.entries[Pos].node->id>;
+        return decltype(push_forward<typename D::Op, typename D::Handle>(
+            typename D::Operands{}, List<typename At<graph.input(Pos, I)>::Node...>{})){};
+    }
+
+public:
+    template <int Pos>
+    static constexpr auto rebuild() noexcept {
+        using Operands = std::make_integer_sequence<int, graph.entries[Pos].node->operand_count>;
+        constexpr auto source = static_cast<std::size_t>(active.source[Pos]);
+        if constexpr (!active.contains[Pos]) {
+            return NoTangent{};
+        } else if constexpr (!active.inherits[Pos]) {
+            return TypeAt<source, Given...>{};
+        } else if constexpr (active.source[Pos] == none) {
+            return inherited<Pos>(Operands{});
+        } else {
+            return inherited<Pos>(Operands{}) + TypeAt<source, Given...>{};
+        }
+    }
+
+    static constexpr auto of_roots() noexcept {
+        static_assert(
+            rebuild_positions<Tangents, active>(std::make_index_sequence<active.in_order.count>{}));
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return List<TangentOrZeros<NodeOf<Root>, typename At<graph.roots[I]>::Node>...>{};
+        }(std::make_index_sequence<sizeof...(Root)>{});
+    }
+};
+
+/// All three are lists of real nodes.
+template <class... Root, class... Source, class... Given>
+constexpr auto tangents_of(List<Root...>, List<Source...>, List<Given...>) noexcept {
+    if constexpr (sizeof...(Root) == 0) {
+        return List<>{};
+    } else {
+        using Rule = Tangents<IdsOf<Root...>, IdsOf<Source...>, List<typename Given::Handle...>>;
+        return decltype(Rule::of_roots()){};
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/autodiff/forward.hpp
+
+namespace weft {
+namespace detail {
+
+/// A tangent for `X`. A literal stands for itself in every element.
+template <class X, class Given>
+concept TangentFor =
+    operands_fit<typename X::Element, Given> && (Adaptable<Given> || dims_of<Given> == dims_of<X>);
+
+template <class... Y, class... X, class... Given>
+constexpr auto differentiate_forward(List<Y...>, List<X...>, List<Given...>) noexcept {
+    constexpr bool are_real = all_of({RealNode<Y>..., RealNode<X>...});
+    static_assert(are_real, "weft: a jvp is of a float or double node, with respect to others");
+    constexpr bool are_paired = [] {
+        if constexpr (are_real && sizeof...(X) == sizeof...(Given))
+            return all_of({TangentFor<X, Given>...});
+        return false;
+    }();
+    constexpr bool is_sound = all_of({!is_poisoned_node<Y>..., !is_poisoned_node<Given>...});
+    static_assert(!are_real || !is_sound || are_paired,
+                  "weft: jvp takes a tangent for each input, of its element type and shape");
+    if constexpr (are_paired && is_sound) {
+        return tangents_of(
+            List<Y...>{}, List<X...>{},
+            list(stretch_to<typename X::Shape>(AsNode<typename X::Element, Given>{})...));
+    } else {
+        return List<Poison<CommonReal<Y>, ShapeFrom<dims_of<Y>>>...>{};
+    }
+}
+
+}  // namespace detail
+
+/// The derivative of `y` as `x` moves along `tangent`, by forward mode. It has the shape of `y`,
+/// and is zeros if that does not depend on `x`. `y` may be a list, and so may the other two.
+template <class Y, class X, class Tangent>
+constexpr auto jvp(const Y& y, const X& x, const Tangent& tangent) noexcept {
+    return detail::shaped_like<Y>(detail::differentiate_forward(
+        detail::as_list(y), detail::as_list(x), detail::as_list(tangent)));
+}
+
+}  // namespace weft
+// ---- end weft/autodiff/jvp.hpp
 // ---- begin weft/flow/cond.hpp
 
 #include <concepts>
@@ -17768,16 +18255,30 @@ constexpr auto cond(Test condition, const Then& then) noexcept {
 
 }  // namespace weft
 // ---- end weft/flow/cond.hpp
+// ---- begin weft/flow/jacobian.hpp
+
 // ---- begin weft/flow/scan.hpp
 
 #include <algorithm>
 #include <cstddef>
 #include <utility>
 
+// ---- begin weft/flow/scan_rules.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <utility>
+
+// ---- begin weft/flow/batcher.hpp
+
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+
 // ---- begin weft/flow/scan_form.hpp
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -18118,6 +18619,15 @@ constexpr auto variable(Arguments...) noexcept {
     } else {
         return Variable<Label, detail::Poison<T, S>>{};
     }
+}
+
+/// A variable with the type and shape of another, and with "prefix/" before its name. The further
+/// arguments are those of `variable`: `variable_like<"average">(w, w, weft::untrainable)`.
+template <Name Prefix, Name Label, class Base>
+constexpr auto variable_like(Variable<Label, Base>, auto... arguments) noexcept {
+    return [=]<auto... Sizes>(Shape<Sizes...>) {
+        return variable<Prefix + "/" + Label, typename Base::Element, Dim(Sizes)...>(arguments...);
+    }(typename Base::Shape{});
 }
 
 }  // namespace weft
@@ -18573,13 +19083,15 @@ constexpr auto parameter_for(Argument argument) noexcept {
 }  // namespace weft::detail
 // ---- end weft/graph/parameter.hpp
 
-// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, the
-// `arena_bytes` and the `Sizes` that it needs, and the gradient rule of its results.
+// What `scan` and `while_loop` share. A loop's `Form` has its body, a `run`, nodes like its
+// `Results`, and the `arena_bytes` and the `Sizes` that it needs.
 
 namespace weft::detail {
 
-template <class... Lists>
-using Join = typename Joined<Lists...>::Type;
+template <class... A>
+constexpr auto poison_like(List<A...>) noexcept {
+    return List<Poison<typename A::Element, typename A::Shape>...>{};
+}
 
 template <class Form>
 struct LoopOp : OpBase {
@@ -18606,6 +19118,19 @@ Status poll_loop(const Interruption* interruption, Index done, bool thorough = f
     return status;
 }
 
+/// The `gradient`, `jvp` and `batch` of a form's results.
+template <class Form>
+class LoopRules;
+
+/// Every rule runs the body again.
+template <class Form>
+constexpr auto check_pure() noexcept {
+    static_assert(detail::holds<Form::is_pure>,
+                  "weft: a loop whose body writes a variable or has state has no gradient; pass "
+                  "what it should compute once, outside, as a further argument");
+    return std::bool_constant<Form::is_pure>{};
+}
+
 /// Copies one result out of a loop's block. The loop's inputs follow, for gradients to flow to.
 template <class Form, std::size_t Which>
 struct LoopResultOp : OpBase {
@@ -18619,10 +19144,28 @@ struct LoopResultOp : OpBase {
             Index{out.count()}, out.data);
     }
 
-    template <int Position>
-    static constexpr auto gradient(auto dy, auto, auto block, auto... inputs) noexcept {
-        return Form::template gradient<Which, std::size_t{Position - 1}>(dy, block,
-                                                                         list(inputs...));
+    template <int Position, class... Input>
+    static constexpr auto gradient(auto dy, auto, auto block, Input...) noexcept {
+        constexpr std::size_t input = Position - 1;
+        if constexpr (decltype(check_pure<Form>())::value) {
+            return LoopRules<Form>::template gradient<Which, input>(dy, block, List<Input...>{});
+        } else {
+            return get<input>(poison_like(List<Input...>{}));
+        }
+    }
+
+    template <class OfBlock, class... Dx, class Block, class... Input>
+    static constexpr auto joint_jvp(List<OfBlock, Dx...>, List<Block, Input...>) noexcept {
+        if constexpr (decltype(check_pure<Form>())::value) {
+            return LoopRules<Form>::template jvp<Which>(List<Dx...>{}, List<Input...>{});
+        } else {
+            return get<Which>(poison_like(typename Form::Results{}));
+        }
+    }
+
+    template <bool, bool... IsMapped>
+    static constexpr auto batch(auto y, auto, auto... inputs) noexcept {
+        return LoopRules<Form>::template batch<Which, IsMapped...>(y, list(inputs...));
     }
 };
 
@@ -18675,16 +19218,6 @@ constexpr auto operands_in(const A& given) noexcept {
     return []<class... Each>(List<Each...>) { return list(operand(Each{})...); }(as_list(given));
 }
 
-/// The way back: a list if `Given` was one.
-template <class Given, class Nodes>
-constexpr auto shaped_like(Nodes nodes) noexcept {
-    if constexpr (Several<Given>) {
-        return nodes;
-    } else {
-        return get<0>(nodes);
-    }
-}
-
 template <class TheOwner, std::size_t First, class... A>
 constexpr auto parameters_from(List<A...>) noexcept {
     return []<std::size_t... I>(std::index_sequence<I...>) {
@@ -18694,6 +19227,10 @@ constexpr auto parameters_from(List<A...>) noexcept {
 
 template <class Callable, class... Arguments>
 auto owner_for(List<Arguments...>) -> OwnerFor<Callable, Arguments...>;
+
+template <class Callable, class... Arguments>
+auto call_with_list(List<Arguments...>)
+    -> decltype(std::declval<const Callable&>()(Arguments{}...));
 
 /// What a body gives for the next iteration, as nodes like the ones that it took.
 template <class... Carry, class... Next>
@@ -18728,13 +19265,447 @@ constexpr auto check_body() noexcept {
                                TheClosure::straddler == 0)>{};
 }
 
-template <class... A>
-constexpr auto poison_like(List<A...>) noexcept {
-    return List<Poison<typename A::Element, typename A::Shape>...>{};
+}  // namespace weft::detail
+// ---- end weft/flow/loop.hpp
+
+// A scan keeps the carries that each iteration started from, which its gradient needs.
+
+namespace weft::detail {
+
+/// A scan's body takes these slots. `FirstFree` is the lowest number that is still free.
+template <int FirstFree, class TheCarries, class TheSequences, class TheConstants, class TheCopies>
+struct ScanSlots {
+    static constexpr int first_free = FirstFree;
+    using Carries = TheCarries;
+    using Sequences = TheSequences;
+    using Constants = TheConstants;
+    using Copies = TheCopies;
+};
+
+/// Zeros that are like `Length` values of each of these, stacked.
+template <class Length, class... A>
+constexpr auto stacked(List<A...>) noexcept {
+    return List<MakeNode<Constant<0>, typename A::Element,
+                         ShapeFrom<Length::dims.followed_by(A::Shape::dims)>>...>{};
+}
+
+/// Its operands are the first carries, the sequences, the constants and the written variables. Its
+/// results are the last carries, their histories, the stacked outputs, the sums and the variables.
+template <class TheLength, bool Backward, class TheSlots, class TheNexts, class TheOutputs,
+          class TheSums>
+struct ScanForm : TheSlots {
+    using Length = TheLength;
+    using Nexts = TheNexts;
+    using Outputs = TheOutputs;
+    using Sums = TheSums;
+    using typename TheSlots::Carries;
+    using typename TheSlots::Constants;
+    using typename TheSlots::Copies;
+    using typename TheSlots::Sequences;
+    using Slots = Join<Carries, Sequences, Constants>;
+    using Results =
+        Join<Carries, decltype(stacked<Length>(Join<Carries, Outputs>{})), Sums, Copies>;
+
+    static constexpr std::size_t first_history = Carries::size();
+    static constexpr std::size_t first_output = 2 * Carries::size();
+    static constexpr std::size_t first_sum = first_output + Outputs::size();
+    static constexpr std::size_t first_variable = first_sum + Sums::size();
+
+private:
+    /// A sum is a write, so that it can be a product's epilogue.
+    template <std::size_t I, class Term>
+    using Total = WorkingCopy<TheSlots::first_free + int{I}, "", Term>;
+
+    template <class... Term, std::size_t... I>
+    static auto summing(List<Term...>, std::index_sequence<I...>)
+        -> std::pair<List<Total<I, Term>...>,
+                     GroupOf<List<MakeNode<AssignAdd, typename Term::Element, typename Term::Shape,
+                                           Total<I, Term>, Term>...>>>;
+
+    using Summing = decltype(summing(Sums{}, std::make_index_sequence<Sums::size()>{}));
+    static constexpr Dim length = Length::dims[0];
+
+public:
+    using Body = NestedPlan<Join<Nexts, Outputs>, typename Summing::second_type, Slots,
+                            Join<typename Summing::first_type, Copies>>;
+    using Sizes = Join<List<decltype(size_node<std::int64_t, length>())>, typename Body::Sizes>;
+
+    static constexpr std::string_view name = "scan";
+    static constexpr bool can_fail = Body::can_fail;
+    static constexpr bool has_effects = Body::has_effects;
+    static constexpr bool is_pure = Copies::size() == 0 && !Body::has_state;
+    static constexpr Dim arena_bytes = LoopArena::header_bytes(Results::size()) +
+                                       Body::arena_bytes + bytes_for_all<length + 1>(Carries{}) +
+                                       bytes_for_all<length>(Outputs{}) +
+                                       bytes_for_all(Join<Sums, Copies>{});
+
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
+        const void* const* const sizes = operands + Slots::size() + Copies::size();
+        const Index count = *static_cast<const std::int64_t*>(sizes[0]);
+        LoopArena memory(block, Results::size());
+        Body body(sizes + 1, memory, interruption);
+
+        // Iteration `t` lies between states `t` and `t + 1`.
+        constexpr Index before = Backward ? 1 : 0;
+        const auto carry_bytes = body.bytes_of(Carries{});
+        const auto output_bytes = body.bytes_of(Outputs{});
+        const auto states = memory.take_each(carry_bytes, count + 1);
+        const auto outputs = memory.take_each(output_bytes, count);
+        for (std::size_t c = 0; c != states.size(); ++c) {
+            std::copy_n(static_cast<const std::byte*>(operands[c]), carry_bytes[c],
+                        states[c] + before * count * carry_bytes[c]);
+            memory.publish(states[c] + (1 - before) * count * carry_bytes[c]);
+        }
+        for (std::size_t c = 0; c != states.size(); ++c)
+            memory.publish(states[c] + before * carry_bytes[c]);
+        for (const std::byte* output : outputs) memory.publish(output);
+        start_totals(body, memory, operands + Slots::size());
+
+        const auto item_bytes = body.bytes_of(Sequences{});
+        for (std::size_t s = states.size() + item_bytes.size(); s != Slots::size(); ++s)
+            body.bind_slot(s, operands[s]);
+        for (Index done = 0; done < count; ++done) {
+            if (const Status status = poll_loop<ScanForm>(interruption, done); !status.ok())
+                return status;
+            const Index t = Backward ? count - 1 - done : done;
+            for (std::size_t c = 0; c != states.size(); ++c) {
+                body.bind_slot(c, states[c] + (t + before) * carry_bytes[c]);
+                body.bind_result(c, states[c] + (t + 1 - before) * carry_bytes[c]);
+            }
+            for (std::size_t s = 0; s != item_bytes.size(); ++s) {
+                const auto* items = static_cast<const std::byte*>(operands[states.size() + s]);
+                body.bind_slot(states.size() + s, items + t * item_bytes[s]);
+            }
+            for (std::size_t o = 0; o != outputs.size(); ++o)
+                body.bind_result(states.size() + o, outputs[o] + t * output_bytes[o]);
+            if (const Status status = body.run(t); !status.ok()) return status;
+        }
+        return {};
+    }
+
+private:
+    static void start_totals(Body& body, LoopArena& memory, const void* const* variables) noexcept {
+        const auto bytes = body.bytes_of(Join<Sums, Copies>{});
+        const auto totals = memory.take_each(bytes);
+        for (std::size_t i = 0; i != totals.size(); ++i) {
+            if (std::cmp_less(i, Sums::size())) {
+                std::fill_n(totals[i], bytes[i], std::byte{0});
+            } else {
+                std::copy_n(static_cast<const std::byte*>(*variables++), bytes[i], totals[i]);
+            }
+            memory.publish(totals[i]);
+        }
+        body.bind_copies(totals);
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/flow/scan_form.hpp
+// ---- begin weft/ops/partial_update.hpp
+
+#include <algorithm>
+
+namespace weft::detail {
+
+/// An op that gives a whole with a part of it replaced: `run(out, whole, where, part)`. A plan may
+/// make `out` the whole itself. `part_of(whole, where, part)` builds what is replaced.
+struct PartialUpdate : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr Shortcut shortcut = Shortcut::partial_update;
+    static constexpr bool only_moves = true;
+
+    template <class Part>
+    static constexpr kernels::Cycles cycles(auto, auto, auto, Part part) noexcept {
+        return kernels::registers_for(part.count(), sizeof(typename Part::Element)) * 2 *
+               kernels::access_cost;
+    }
+
+    static void keep_the_rest(auto out, auto whole) noexcept {
+        if (out.data != whole.data) std::copy_n(whole.data, Index{out.count()}, out.data);
+    }
+};
+
+/// The replaced part is a control input, which a plan computes only if it may have to undo this.
+template <class Op, class Whole, class Where, class Part>
+constexpr auto updated(Whole whole, Where where, Part part) noexcept {
+    return Defined<
+        Definition<Op, typename Whole::Element, typename Whole::Shape,
+                   List<typename Whole::Handle, typename Where::Handle, typename Part::Handle>,
+                   List<decltype(Op::part_of(whole, where, part))>>>{};
 }
 
 }  // namespace weft::detail
-// ---- end weft/flow/loop.hpp
+// ---- end weft/ops/partial_update.hpp
+
+// Rebuilds a graph so that it works on many slices at once. `Count` is their number, as a shape. An
+// op without a rule for that runs in a scan, once for each slice.
+
+namespace weft::detail {
+
+/// Keyed on no node, so that a deep model works each case out once.
+template <class Count, class T, class S>
+struct SlicesOf {
+    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
+};
+
+template <class Count, class A>
+using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
+
+/// The stacked `Results` of a closed body, whose slot `i` takes operand `i` or a slice of it.
+template <class Count, class Slots, class Results, bool... IsMapped>
+constexpr auto loop_over_slices(auto operands) noexcept {
+    using Form =
+        ScanForm<Count, false,
+                 ScanSlots<sizeof...(IsMapped), List<>, decltype(filter<IsMapped...>(Slots{})),
+                           decltype(filter<!IsMapped...>(Slots{})), List<>>,
+                 List<>, Results, List<>>;
+    const auto inputs = join(filter<IsMapped...>(operands), filter<!IsMapped...>(operands));
+    return loop_results<Form, Form::first_output>(stacked<Count>(Results{}),
+                                                  make_loop<Form>(inputs), inputs);
+}
+
+template <Name Op>
+constexpr auto refuse_mapped_effect() noexcept {
+    static_assert(detail::holds<never<decltype(Op)>, Op>,
+                  "weft: vmap cannot give this effect a value for each slice; apply it to the "
+                  "result of vmap, or use weft::scan");
+}
+
+template <Name Op>
+constexpr auto refuse_batching_rule() noexcept {
+    static_assert(detail::holds<never<decltype(Op)>, Op>,
+                  "weft: an op's vmap(operands...) gives its result with the operands' first axis");
+}
+
+template <class Op>
+struct BatchedOp {
+    using Type = Op;
+};
+template <class Op>
+    requires requires { typename Op::Batched; }
+struct BatchedOp<Op> {
+    using Type = typename Op::Batched;
+};
+
+template <class Op>
+constexpr bool is_shared(int operand) noexcept {
+    return operand >= 0 && operand < 32 && ((Op::shared_operands >> unsigned(operand)) & 1U) != 0;
+}
+
+template <class Op, bool... IsMapped>
+inline constexpr bool maps_shared = [] {
+    int position = 0;
+    return !all_of({(!is_shared<Op>(position++) || !IsMapped)...});
+}();
+
+template <class A>
+constexpr auto first_axes_merged(A a) noexcept {
+    constexpr const Dims& dims = A::Shape::dims;
+    return reshape_to<ShapeFrom<dims.between(1, A::rank).with(0, dims[0] * dims[1])>>(a);
+}
+
+/// Operand `I` of an op whose `batch_rule` serves, or for `none` its result.
+template <class Op, int I, bool IsMapped, class Y, class A>
+constexpr auto batched_operand(A a) noexcept {
+    if constexpr (is_shared<Op>(I)) {
+        return a;
+    } else if constexpr (Op::batch_rule == BatchRule::first_axis) {
+        return first_axes_merged(with_slices<IsMapped, Y>(a));
+    } else {
+        return with_slices<IsMapped, Y>(a);
+    }
+}
+
+/// An op's result for all the slices, like `Y`, or nothing if it has no rule for these operands.
+template <class Op, class Y, bool... IsMapped, class... A, class Controls>
+constexpr auto by_rule(List<A...>, Controls) noexcept {
+    using T = typename Y::Element;
+    using S = typename Y::Shape;
+    if constexpr (requires { Op::template batch<IsMapped...>(Y{}, A{}...); }) {
+        return Op::template batch<IsMapped...>(Y{}, A{}...);
+    } else if constexpr (Op::batch_rule != BatchRule::loop && !maps_shared<Op, IsMapped...>) {
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            using Own = decltype(batched_operand<Op, none, true, Y>(Y{}));
+            return reshape_to<S>(
+                Defined<Definition<typename BatchedOp<Op>::Type, T, typename Own::Shape,
+                                   List<decltype(batched_operand<Op, I, IsMapped, Y>(A{}))...>,
+                                   Controls>>{});
+        }(std::make_integer_sequence<int, sizeof...(A)>{});
+    } else if constexpr (requires { Op::vmap(with_slices<IsMapped, Y>(A{})...); }) {
+        using Own = decltype(Op::vmap(with_slices<IsMapped, Y>(A{})...));
+        constexpr bool fits = std::is_same_v<KindOf<Own>, Y>;
+        if constexpr (!fits && !is_poisoned_node<Own>)
+            refuse_batching_rule<name_from<Op::name.size()>(Op::name)>();
+        return std::conditional_t<fits, Own, Poison<T, S>>{};
+    }
+}
+
+/// What a graph's instructions have from the mapped sources.
+template <class Graph>
+struct MappedSet {
+    static constexpr auto size = static_cast<std::size_t>(Graph::size);
+
+    int source[size]{};  ///< Which one the instruction is, if any.
+    bool contains[size]{};
+    bool passes_gradient[size]{};  ///< To some leaf of the graph.
+    Selection<size> in_order;
+
+    constexpr MappedSet(const Graph& graph, std::initializer_list<Hash> sources) {
+        HashMap position;
+        for (int next = 0; const Hash id : sources) position.set(id, next++);
+        for (int instr = 0; instr < Graph::size; ++instr) {
+            const Record& node = *graph.entries[instr].node;
+            source[instr] = position.find(node.id);
+            contains[instr] = source[instr] != none;
+            bool passes = node.operand_count == 0;
+            for (int i = 0; i < graph.entries[instr].input_count; ++i) {
+                contains[instr] = contains[instr] || contains[graph.input(instr, i)];
+                passes = passes || passes_gradient[graph.input(instr, i)];
+            }
+            passes_gradient[instr] = passes && node.is_differentiable && node.value->is_floating;
+            if (contains[instr]) in_order.add(static_cast<std::size_t>(instr));
+        }
+    }
+};
+
+template <class Count, class Roots, class Sources, class Given>
+class Batcher;
+
+/// Each source is a slice of the node that is given for it.
+template <class Count, Hash... Root, Hash... Source, class... Given>
+class Batcher<Count, Ids<Root...>, Ids<Source...>, List<Given...>> {
+    static constexpr const auto& graph = Flattened<Ids<Root...>>::graph;
+    static constexpr MappedSet mapped{graph, {Source...}};
+
+    template <int Pos>
+    using Old = DefinitionOf<graph.entries[Pos].node->id>;
+
+    template <int Pos>
+    using At = RebuiltAt<Batcher, Pos>;
+
+    template <int Pos, int I>
+    using Input = typename At<graph.input(Pos, I)>::Node;
+    template <int Pos, int I>
+    static constexpr bool is_mapped = mapped.contains[graph.input(Pos, I)];
+
+    /// A scan asks for the gradient of each slot, and an op may have no rule for one like this.
+    template <int Pos, class A>
+    static constexpr auto stopped_like(A a) noexcept {
+        if constexpr (RealNode<A> && !mapped.passes_gradient[Pos]) {
+            return stop_gradient(a);
+        } else {
+            return a;
+        }
+    }
+
+    template <int Pos, int... I>
+    static constexpr auto by_loop() noexcept {
+        using Op = typename Old<Pos>::Op;
+        using Y = typename Old<Pos>::Handle;
+        using Slots = List<Slot<I, typename Old<graph.input(Pos, I)>::Handle>...>;
+        const auto body = [](auto... slot) {
+            if constexpr (Op::shortcut == Shortcut::partial_update) {
+                return updated<Op>(slot...);
+            } else {
+                return MakeNode<Op, typename Y::Element, typename Y::Shape, decltype(slot)...>{};
+            }
+        };
+        using Body = decltype(body(stopped_like<graph.input(Pos, I)>(get<I>(Slots{}))...));
+        return stopped_like<Pos>(
+            get<0>(loop_over_slices<Count, Slots, List<Body>, is_mapped<Pos, I>...>(
+                List<Input<Pos, I>...>{})));
+    }
+
+    template <int Pos, class D, class Op = typename D::Op, int... I, int... Control>
+    static constexpr auto batch(std::integer_sequence<int, I...>,
+                                std::integer_sequence<int, Control...>) noexcept {
+        using Y = Slices<Count, typename D::Handle>;
+        if constexpr (Op::role == Role::elementwise) {
+            return MakeNode<Op, typename Y::Element, typename Y::Shape,
+                            Aligned<is_mapped<Pos, I>, Y, Input<Pos, I>>...>{};
+        } else {
+            using Ruled = decltype(by_rule<Op, Y, is_mapped<Pos, I>...>(
+                List<Input<Pos, I>...>{}, List<Input<Pos, int{sizeof...(I)} + Control>...>{}));
+            if constexpr (std::is_void_v<Ruled>) {
+                return by_loop<Pos, I...>();
+            } else {
+                return Ruled{};
+            }
+        }
+    }
+
+    /// The first mapped node for which `holds`, or 0.
+    static constexpr Hash first(bool (*holds)(const Record&)) noexcept {
+        for (std::size_t i = 0; i != mapped.in_order.count; ++i) {
+            const Record& node = *graph.entries[mapped.in_order.at[i]].node;
+            if (holds(node)) return node.id;
+        }
+        return 0;
+    }
+
+    static constexpr Hash effect = first([](const Record& node) {
+        return (node.is_effect && node.role != Role::inspect) || node.role == Role::read ||
+               node.value->element_bytes == 0;
+    });
+    static constexpr bool has_room =
+        first([](const Record& node) { return node.value->dims->rank == max_rank; }) == 0 &&
+        ((NodeOf<Root>::rank < max_rank) && ...);
+
+public:
+    template <int Pos>
+    static constexpr auto rebuild() noexcept {
+        using D = Old<Pos>;
+        if constexpr (mapped.source[Pos] != none) {
+            return TypeAt<static_cast<std::size_t>(mapped.source[Pos]), Given...>{};
+        } else if constexpr (!mapped.contains[Pos] || D::record.control == Control::loop) {
+            return typename D::Handle{};  // A loop's results build it anew.
+        } else {
+            return decltype(batch<Pos, D>(
+                std::make_integer_sequence<int, D::Operands::size()>{},
+                std::make_integer_sequence<int, D::Controls::size()>{})){};
+        }
+    }
+
+    static constexpr auto of_roots() noexcept {
+        if constexpr (effect == 0 && has_room && !contains_poison(graph)) {
+            static_assert(rebuild_positions<Batcher, mapped>(
+                std::make_index_sequence<mapped.in_order.count>{}));
+            return []<std::size_t... I>(std::index_sequence<I...>) {
+                return list(
+                    with_slices<mapped.contains[graph.roots[I]], Slices<Count, NodeOf<Root>>>(
+                        typename At<graph.roots[I]>::Node{})...);
+            }(std::make_index_sequence<sizeof...(Root)>{});
+        } else {
+            if constexpr (effect != 0) refuse_mapped_effect<title_of<effect>>();
+            static_assert(detail::holds<(effect != 0 || has_room)>,
+                          "weft: vmap and jacobian add an axis, and a node has at most 6");
+            return List<Poison<typename NodeOf<Root>::Element,
+                               ShapeFrom<Count::dims.followed_by(dims_of<NodeOf<Root>>)>>...>{};
+        }
+    }
+};
+
+/// Each root for all the slices, where each source is a slice of its counterpart in `Given`.
+template <class Count, class... Root, class... Source, class... Given>
+constexpr auto batched(List<Root...>, List<Source...>, List<Given...>) noexcept {
+    if constexpr (sizeof...(Root) == 0) {
+        return List<>{};
+    } else {
+        using Rule =
+            Batcher<Count, IdsOf<Root...>, IdsOf<Source...>, List<typename Given::Handle...>>;
+        return decltype(Rule::of_roots()){};
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/flow/batcher.hpp
+// ---- begin weft/flow/loop_rules.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <utility>
+
 // ---- begin weft/ops/reduce.hpp
 
 #include <bit>
@@ -18847,280 +19818,219 @@ constexpr auto mean(auto a, std::same_as<detail::KeepDims> auto... keep) noexcep
 }  // namespace weft
 // ---- end weft/ops/reduce.hpp
 
-// A scan keeps the carries that each iteration started from. Its gradient is another scan, the
-// other way round, which computes each iteration again from those. So that has a gradient too.
+// The sorting of lists that the derivatives of both kinds of loop need.
 
 namespace weft::detail {
 
-/// A scan's body takes these slots. `FirstFree` is the lowest number that is still free.
-template <int FirstFree, class TheCarries, class TheSequences, class TheConstants, class TheCopies>
-struct ScanSlots {
-    static constexpr int first_free = FirstFree;
-    using Carries = TheCarries;
-    using Sequences = TheSequences;
-    using Constants = TheConstants;
-    using Copies = TheCopies;
-};
-
-/// Zeros that are like `Length` values of each of these, stacked.
-template <class Length, class... A>
-constexpr auto stacked(List<A...>) noexcept {
-    return List<MakeNode<Constant<0>, typename A::Element,
-                         ShapeFrom<Length::dims.followed_by(A::Shape::dims)>>...>{};
-}
-
-/// Those of `nodes` whose counterparts in the first list are floating-point.
 template <class... A>
-constexpr auto where_real(List<A...>, auto nodes) noexcept {
-    return filter<Real<typename A::Element>...>(nodes);
+auto reals_of(List<A...> nodes) -> decltype(filter<RealNode<A>...>(nodes));
+
+template <class Nodes>
+using Reals = decltype(reals_of(Nodes{}));
+
+/// The position that real node `Position` has among the real ones.
+template <std::size_t Position, class Nodes>
+constexpr std::size_t reals_before(Nodes) noexcept {
+    return Reals<decltype(sublist<0, Position>(Nodes{}))>::size();
 }
 
-template <std::size_t Begin, std::size_t Count>
-constexpr auto sublist([[maybe_unused]] auto nodes) noexcept {
-    return [=]<std::size_t... I>(std::index_sequence<I...>) {
-        return list(get<Begin + I>(nodes)...);
-    }(std::make_index_sequence<Count>{});
+template <int First, class... A, std::size_t... I>
+auto slots_from(List<A...>, std::index_sequence<I...>) -> List<Slot<First + int{I}, A>...>;
+
+/// A new slot like each of some nodes.
+template <int First, class Nodes>
+using SlotsFrom = decltype(slots_from<First>(Nodes{}, std::make_index_sequence<Nodes::size()>{}));
+
+/// A scalar whose gradients are those of the values, given their cotangents.
+template <class... Value, class... Cotangent>
+constexpr auto weighted(List<Value...>, List<Cotangent...>) noexcept {
+    return (cast<double>(sum(Value{} * Cotangent{})) + ...);
 }
 
-template <class Form>
-struct ScanGradient;
+/// Zeros for the cotangent of each last carry, but `Dy` for that of `Seeded`.
+template <class Seeded, class Dy, class... Carry>
+constexpr auto seeded(List<Carry...>) noexcept {
+    return List<std::conditional_t<std::same_as<Carry, Seeded>, Dy, ZerosLike<Carry>>...>{};
+}
 
-/// Its operands are the first carries, the sequences, the constants and the written variables. Its
-/// results are the last carries, their histories, the stacked outputs, the sums and the variables.
-template <class TheLength, bool Backward, class TheSlots, class TheNexts, class TheOutputs,
-          class TheSums>
-struct ScanForm : TheSlots {
-    using Length = TheLength;
-    using Nexts = TheNexts;
-    using Outputs = TheOutputs;
-    using Sums = TheSums;
-    using typename TheSlots::Carries;
-    using typename TheSlots::Constants;
-    using typename TheSlots::Copies;
-    using typename TheSlots::Sequences;
-    using Slots = Join<Carries, Sequences, Constants>;
+/// Those items of a list that have a tangent.
+template <class... Tangent>
+constexpr auto with_tangents(auto items, List<Tangent...>) noexcept {
+    return filter<is_tangent<Tangent>...>(items);
+}
 
-    static constexpr bool is_backward = Backward;
-    static constexpr std::size_t first_history = Carries::size();
-    static constexpr std::size_t first_output = 2 * Carries::size();
-    static constexpr std::size_t first_sum = first_output + Outputs::size();
-    static constexpr std::size_t first_variable = first_sum + Sums::size();
+/// A tangent for each real carry, since one that starts without may gain one.
+template <class... Carry, class... Tangent>
+constexpr auto real_tangents(List<Carry...>, List<Tangent...>) noexcept {
+    return Reals<List<TangentOrZeros<Carry, Tangent>...>>{};
+}
 
-private:
-    /// A sum is a write, so that it can be a product's epilogue.
-    template <std::size_t I, class Term>
-    using Total = WorkingCopy<TheSlots::first_free + int{I}, "", Term>;
+/// One result of a new loop.
+template <class Form, std::size_t Which>
+constexpr auto result_of(auto inputs) noexcept {
+    return loop_result<Form, Which, decltype(get<Which>(typename Form::Results{}))>(
+        make_loop<Form>(inputs), inputs);
+}
 
-    template <class... Term, std::size_t... I>
-    static auto summing(List<Term...>, std::index_sequence<I...>)
-        -> std::pair<List<Total<I, Term>...>,
-                     GroupOf<List<MakeNode<AssignAdd, typename Term::Element, typename Term::Shape,
-                                           Total<I, Term>, Term>...>>>;
+}  // namespace weft::detail
+// ---- end weft/flow/loop_rules.hpp
 
-    using Summing = decltype(summing(Sums{}, std::make_index_sequence<Sums::size()>{}));
-    static constexpr std::size_t result_count = first_variable + Copies::size();
-    static constexpr Dim length = Length::dims[0];
+// A scan's gradient is another scan, the other way round, which computes each iteration again from
+// the carries that it started from. Its jvp also carries tangents, and its batched form carries all
+// the slices. So each has all three again.
 
-public:
-    using Body = NestedPlan<Join<Nexts, Outputs>, typename Summing::second_type, Slots,
-                            Join<typename Summing::first_type, Copies>>;
-    using Sizes = Join<List<decltype(size_node<std::int64_t, length>())>, typename Body::Sizes>;
+namespace weft::detail {
 
-    static constexpr std::string_view name = "scan";
-    static constexpr bool can_fail = Body::can_fail;
-    static constexpr bool has_effects = Body::has_effects;
-    static constexpr bool has_state = Body::has_state;
-    static constexpr Dim arena_bytes = LoopArena::header_bytes(result_count) + Body::arena_bytes +
-                                       bytes_for_all<length + 1>(Carries{}) +
-                                       bytes_for_all<length>(Outputs{}) +
-                                       bytes_for_all(Join<Sums, Copies>{});
-
-    static Status run(const Interruption* interruption, std::uint8_t* block,
-                      const void* const* operands) noexcept {
-        const void* const* const sizes = operands + Slots::size() + Copies::size();
-        const Index count = *static_cast<const std::int64_t*>(sizes[0]);
-        LoopArena memory(block, result_count);
-        Body body(sizes + 1, memory, interruption);
-
-        // Iteration `t` lies between states `t` and `t + 1`.
-        constexpr Index before = Backward ? 1 : 0;
-        const auto carry_bytes = body.bytes_of(Carries{});
-        const auto output_bytes = body.bytes_of(Outputs{});
-        const auto states = memory.take_each(carry_bytes, count + 1);
-        const auto outputs = memory.take_each(output_bytes, count);
-        for (std::size_t c = 0; c != states.size(); ++c) {
-            std::copy_n(static_cast<const std::byte*>(operands[c]), carry_bytes[c],
-                        states[c] + before * count * carry_bytes[c]);
-            memory.publish(states[c] + (1 - before) * count * carry_bytes[c]);
-        }
-        for (std::size_t c = 0; c != states.size(); ++c)
-            memory.publish(states[c] + before * carry_bytes[c]);
-        for (const std::byte* output : outputs) memory.publish(output);
-        start_totals(body, memory, operands + Slots::size());
-
-        const auto item_bytes = body.bytes_of(Sequences{});
-        for (std::size_t s = states.size() + item_bytes.size(); s != Slots::size(); ++s)
-            body.bind_slot(s, operands[s]);
-        for (Index done = 0; done < count; ++done) {
-            if (const Status status = poll_loop<ScanForm>(interruption, done); !status.ok())
-                return status;
-            const Index t = Backward ? count - 1 - done : done;
-            for (std::size_t c = 0; c != states.size(); ++c) {
-                body.bind_slot(c, states[c] + (t + before) * carry_bytes[c]);
-                body.bind_result(c, states[c] + (t + 1 - before) * carry_bytes[c]);
-            }
-            for (std::size_t s = 0; s != item_bytes.size(); ++s) {
-                const auto* items = static_cast<const std::byte*>(operands[states.size() + s]);
-                body.bind_slot(states.size() + s, items + t * item_bytes[s]);
-            }
-            for (std::size_t o = 0; o != outputs.size(); ++o)
-                body.bind_result(states.size() + o, outputs[o] + t * output_bytes[o]);
-            if (const Status status = body.run(t); !status.ok()) return status;
-        }
-        return {};
-    }
-
-    template <std::size_t Result, std::size_t Input>
-    static constexpr auto gradient(auto dy, auto block, auto inputs) noexcept {
-        return ScanGradient<ScanForm>::template of<Result, Input>(dy, block, inputs);
-    }
-
-private:
-    static void start_totals(Body& body, LoopArena& memory, const void* const* variables) noexcept {
-        const auto bytes = body.bytes_of(Join<Sums, Copies>{});
-        const auto totals = memory.take_each(bytes);
-        for (std::size_t i = 0; i != totals.size(); ++i) {
-            if (std::cmp_less(i, Sums::size())) {
-                std::fill_n(totals[i], bytes[i], std::byte{0});
-            } else {
-                std::copy_n(static_cast<const std::byte*>(*variables++), bytes[i], totals[i]);
-            }
-            memory.publish(totals[i]);
-        }
-        body.bind_copies(totals);
-    }
-};
-
-template <class Form>
-struct ScanGradient {
+template <class Length, bool Backward, class Slots, class Nexts, class Outputs, class Sums>
+class LoopRules<ScanForm<Length, Backward, Slots, Nexts, Outputs, Sums>> {
+    using Form = ScanForm<Length, Backward, Slots, Nexts, Outputs, Sums>;
     using Carries = typename Form::Carries;
     using Sequences = typename Form::Sequences;
     using Constants = typename Form::Constants;
-    using RealCarries = decltype(where_real(Carries{}, Carries{}));
-    using RealSequences = decltype(where_real(Sequences{}, Sequences{}));
-    using RealConstants = decltype(where_real(Constants{}, Constants{}));
-    using Targets = Join<RealCarries, RealSequences, RealConstants>;
+    using RealCarries = Reals<Carries>;
+    using Targets = Reals<typename Form::Slots>;
 
-    static constexpr bool exists = Form::Copies::size() == 0 && !Form::has_state;
-    static_assert(exists,
-                  "weft: a scan whose body writes a variable or has state has no gradient; pass "
-                  "what it should compute once, outside, as a further argument");
+    static constexpr std::size_t first_constant = Carries::size() + Sequences::size();
 
-    template <std::size_t Result, std::size_t Input>
-    static constexpr auto of(auto dy, auto block, auto inputs) noexcept {
-        if constexpr (exists) {
-            return get<position_of(get<Input>(typename Form::Slots{}), Targets{})>(
-                all<Result>(dy, block, inputs));
-        } else {
-            return get<Input>(poison_like(inputs));
-        }
+    /// The parts of a list that has an item for each operand.
+    static constexpr auto of_carries(auto all) noexcept { return sublist<0, Carries::size()>(all); }
+    static constexpr auto of_sequences(auto all) noexcept {
+        return sublist<Carries::size(), Sequences::size()>(all);
+    }
+    static constexpr auto of_constants(auto all) noexcept {
+        return sublist<first_constant, Constants::size()>(all);
     }
 
-private:
-    template <class Wanted, class... A>
-    static constexpr std::size_t position_of(Wanted, List<A...>) noexcept {
-        return Selection<sizeof...(A)>{std::same_as<Wanted, A>...}.at[0];
-    }
-
-    template <class... A, std::size_t... I>
-    static auto slots_for(List<A...>, std::index_sequence<I...>)
-        -> List<Slot<Form::first_free + int{I}, A>...>;
-
-    /// The cotangents of the carries that an iteration gives.
-    using Carried =
-        decltype(slots_for(RealCarries{}, std::make_index_sequence<RealCarries::size()>{}));
-    static constexpr int upstream_slot = Form::first_free + int{RealCarries::size()};
-
-    /// A scalar whose gradients are those of the values, given their cotangents.
-    template <class... Value, class... Cotangent>
-    static constexpr auto weighted(List<Value...>, List<Cotangent...>) noexcept {
-        return (cast<double>(sum(Value{} * Cotangent{})) + ...);
-    }
-
-    /// Zeros for the cotangent of each last carry, but `Dy` for that of `Seeded`.
-    template <class Seeded, class Dy, class... C>
-    static constexpr auto starting_from(List<C...>) noexcept {
-        return List<std::conditional_t<std::same_as<C, Seeded>, Dy, ZerosLike<C>>...>{};
-    }
+    /// The cotangents or tangents of the carries.
+    using Carried = SlotsFrom<Form::first_free, RealCarries>;
+    static constexpr int first_spare = Form::first_free + int{RealCarries::size()};
 
     /// The gradient for each target, of one result.
     template <std::size_t Result, class Dy>
-    static constexpr auto all(Dy, auto block, auto inputs) noexcept {
+    static constexpr auto all_gradients(Dy, auto block, auto inputs) noexcept {
         // What each iteration adds to the result. A last carry's cotangent is carried instead.
         constexpr bool is_last_carry = Result < Form::first_history;
         constexpr bool is_sum = Result >= Form::first_sum;
-        using Part = decltype(get<Result>(
-            Join<Carries, Carries, typename Form::Outputs, typename Form::Sums>{}));
-        using Upstream = Slot<upstream_slot, Part>;
+        using Part = decltype(get<Result>(Join<Carries, Carries, Outputs, Sums>{}));
+        using Upstream = Slot<first_spare, Part>;
         constexpr auto if_stacked = [](auto a) {
-            return filter < !is_last_carry && !is_sum > (list(a));
+            return filter<(!is_last_carry && !is_sum)>(list(a));
         };
         constexpr auto if_summed = [](auto a) { return filter<is_sum>(list(a)); };
 
         constexpr auto grads =
-            gradients(weighted(join(where_real(Carries{}, typename Form::Nexts{}),
-                                    filter<!is_last_carry>(List<Part>{})),
+            gradients(weighted(join(Reals<Nexts>{}, filter<!is_last_carry>(List<Part>{})),
                                join(Carried{}, filter<!is_last_carry>(List<Upstream>{}))),
                       Targets{});
         constexpr std::size_t carries = RealCarries::size();
-        constexpr std::size_t sequences = RealSequences::size();
-        using Back = ScanForm<typename Form::Length, !Form::is_backward,
-                              ScanSlots<upstream_slot + 1, Carried,
-                                        Join<Carries, Sequences, decltype(if_stacked(Upstream{}))>,
-                                        Join<Constants, decltype(if_summed(Upstream{}))>, List<>>,
-                              decltype(sublist<0, carries>(grads)),
-                              decltype(sublist<carries, sequences>(grads)),
-                              decltype(sublist<carries + sequences, RealConstants::size()>(grads))>;
+        constexpr std::size_t sequences = Reals<Sequences>::size();
+        using Back =
+            ScanForm<Length, !Backward,
+                     ScanSlots<first_spare + 1, Carried,
+                               Join<Carries, Sequences, decltype(if_stacked(Upstream{}))>,
+                               Join<Constants, decltype(if_summed(Upstream{}))>, List<>>,
+                     decltype(sublist<0, carries>(grads)),
+                     decltype(sublist<carries, sequences>(grads)),
+                     decltype(sublist<carries + sequences, Reals<Constants>::size()>(grads))>;
 
-        constexpr auto first =
-            starting_from<std::conditional_t<is_last_carry, Part, void>, Dy>(RealCarries{});
-        constexpr auto histories = loop_results<Form, Form::first_history>(
-            stacked<typename Form::Length>(Carries{}), decltype(block){}, decltype(inputs){});
-        constexpr Join<
-            std::remove_const_t<decltype(first)>, std::remove_const_t<decltype(histories)>,
-            decltype(sublist<Carries::size(), Sequences::size()>(inputs)),
-            decltype(if_stacked(Dy{})),
-            decltype(sublist<Carries::size() + Sequences::size(), Constants::size()>(inputs)),
-            decltype(if_summed(Dy{}))>
+        constexpr Join<decltype(seeded<std::conditional_t<is_last_carry, Part, void>, Dy>(
+                           RealCarries{})),
+                       decltype(loop_results<Form, Form::first_history>(stacked<Length>(Carries{}),
+                                                                        block, inputs)),
+                       decltype(of_sequences(inputs)), decltype(if_stacked(Dy{})),
+                       decltype(of_constants(inputs)), decltype(if_summed(Dy{}))>
             operands;
         constexpr auto back = make_loop<Back>(operands);
-        return join(loop_results<Back, 0>(RealCarries{}, back, operands),
-                    loop_results<Back, Back::first_output>(
-                        join(stacked<typename Form::Length>(RealSequences{}), RealConstants{}),
-                        back, operands));
+        return join(
+            loop_results<Back, 0>(RealCarries{}, back, operands),
+            loop_results<Back, Back::first_output>(
+                join(stacked<Length>(Reals<Sequences>{}), Reals<Constants>{}), back, operands));
+    }
+
+    /// Swaps the axis of time with that of the slices.
+    template <bool IsMapped>
+    static constexpr auto swapped(auto a) noexcept {
+        return move_axis<int{IsMapped}, 0>(a);
+    }
+
+public:
+    template <std::size_t Result, std::size_t Input>
+    static constexpr auto gradient(auto dy, auto block, auto inputs) noexcept {
+        return get<reals_before<Input>(typename Form::Slots{})>(
+            all_gradients<Result>(dy, block, inputs));
+    }
+
+    template <std::size_t Result, class Given, class Inputs>
+    static constexpr auto jvp(Given, Inputs) noexcept {
+        using OfSequences = decltype(of_sequences(Given{}));
+        using OfConstants = decltype(of_constants(Given{}));
+        using Items = decltype(with_tangents(Sequences{}, OfSequences{}));
+        using Fixed = decltype(with_tangents(Constants{}, OfConstants{}));
+        using ItemSlots = SlotsFrom<first_spare, Items>;
+        using FixedSlots = SlotsFrom<first_spare + int{Items::size()}, Fixed>;
+
+        constexpr auto moved =
+            tangents_of(Reals<Join<Nexts, Outputs, Sums>>{}, Join<RealCarries, Items, Fixed>{},
+                        Join<Carried, ItemSlots, FixedSlots>{});
+        constexpr std::size_t carries = RealCarries::size();
+        constexpr std::size_t outputs = Reals<Outputs>::size();
+        using Both = ScanForm<
+            Length, Backward,
+            ScanSlots<first_spare + int{Items::size() + Fixed::size()}, Join<Carries, Carried>,
+                      Join<Sequences, ItemSlots>, Join<Constants, FixedSlots>, List<>>,
+            Join<Nexts, decltype(sublist<0, carries>(moved))>,
+            decltype(sublist<carries, outputs>(moved)),
+            decltype(sublist<carries + outputs, Sums::size()>(moved))>;
+
+        constexpr Join<
+            decltype(of_carries(Inputs{})), decltype(real_tangents(Carries{}, of_carries(Given{}))),
+            decltype(of_sequences(Inputs{})), decltype(with_tangents(OfSequences{}, OfSequences{})),
+            decltype(of_constants(Inputs{})), decltype(with_tangents(OfConstants{}, OfConstants{}))>
+            operands;
+        // Before the tangents of the last carries, and of their histories, come their values.
+        constexpr std::size_t position = reals_before<Result>(typename Form::Results{}) +
+                                         Carries::size() * (Result < Form::first_history ? 1 : 2);
+        return result_of<Both, position>(operands);
+    }
+
+    template <std::size_t Result, bool... IsMapped, class Y, class... Input>
+    static constexpr auto batch(Y, List<Input...>) noexcept {
+        using Count = ShapeOf<Y::Shape::dims[0]>;
+        return []<std::size_t... I, class... Old>(std::index_sequence<I...>, List<Old...>) {
+            constexpr bool has_slices[] = {(IsMapped || I < Carries::size())...};
+            using New = List<std::conditional_t<
+                has_slices[I], Slot<Form::first_free + int{I}, Slices<Count, Old>>, Old>...>;
+            constexpr auto body = batched<Count>(Join<Nexts, Outputs, Sums>{},
+                                                 filter<has_slices[I]...>(List<Old...>{}),
+                                                 filter<has_slices[I]...>(New{}));
+            using All = ScanForm<
+                Length, Backward,
+                ScanSlots<Form::first_free + int{sizeof...(I)}, decltype(of_carries(New{})),
+                          decltype(of_sequences(New{})), decltype(of_constants(New{})), List<>>,
+                decltype(sublist<0, Nexts::size()>(body)),
+                decltype(sublist<Nexts::size(), Outputs::size()>(body)),
+                decltype(sublist<Nexts::size() + Outputs::size(), Sums::size()>(body))>;
+
+            const auto operands =
+                list(swapped<(IsMapped && I >= Carries::size() && I < first_constant)>(
+                    with_slices<(IsMapped || I >= Carries::size()), Y>(Input{}))...);
+            return swapped<(Result >= Form::first_history && Result < Form::first_sum)>(
+                result_of<All, Result>(operands));
+        }(std::index_sequence_for<Input...>{}, typename Form::Slots{});
     }
 };
 
 }  // namespace weft::detail
-// ---- end weft/flow/scan_form.hpp
+// ---- end weft/flow/scan_rules.hpp
 
 namespace weft {
 namespace detail {
 
-/// `a`, with axis `From` moved to position `To`, one of which is 0.
-template <int From, int To, class A>
-constexpr auto move_axis(A a) noexcept {
-    constexpr auto source = [](int axis) {
-        if (axis == To) return From;
-        return axis > std::max(From, To) ? axis : axis + (From == 0 ? 1 : -1);
-    };
-    return [=]<int... I>(std::integer_sequence<int, I...>) {
-        if constexpr (From == To) {
-            return a;
-        } else {
-            return transpose<source(I)...>(a);
-        }
-    }(std::make_integer_sequence<int, A::rank>{});
+/// Stand-ins with a first axis, after an error.
+template <class... A>
+constexpr auto poison_sequences(List<A...>) noexcept {
+    return List<Poison<typename A::Element,
+                       ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>...>{};
 }
 
 /// The sequences with their scanned axis first, or poison values after an error.
@@ -19135,11 +20045,7 @@ constexpr auto scanned(List<First, Rest...>) noexcept {
     if constexpr (have_axis && agree) {
         return list(move_axis<Axis, 0>(First{}), move_axis<Axis, 0>(Rest{})...);
     } else {
-        constexpr auto stand_in = []<class A>(A) {
-            return Poison<typename A::Element,
-                          ShapeFrom<Dims{1}.followed_by(A::Shape::dims.between(1, A::rank))>>{};
-        };
-        return list(stand_in(First{}), stand_in(Rest{})...);
+        return poison_sequences(List<First, Rest...>{});
     }
 }
 
@@ -19252,7 +20158,333 @@ constexpr auto reverse_scan(const Step&, const Initial&, const Sequence&,
 
 }  // namespace weft
 // ---- end weft/flow/scan.hpp
+// ---- begin weft/ops/gather.hpp
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/copy.hpp
+
+#include <algorithm>
+#include <type_traits>
+
+// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// A few reals move in whole registers. A compiler's own copy may be a call, or may store pieces
+/// that are too narrow for the next load to take them up at once.
+template <class T, AnySize Count>
+[[gnu::always_inline]] inline void copy(const T* from, T* to, Count count) noexcept {
+    if constexpr (std::is_floating_point_v<T> && requires { requires Count::value <= 256; }) {
+        for_each_vector<lanes_of<T>>(count, [&](Index at, auto width) {
+            Register<T>::load(from + at, width).store(to + at, width);
+        });
+    } else {
+        std::copy_n(from, Index{count}, to);
+    }
+}
+
+template <class T>
+void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
+               AnySize auto width) noexcept {
+    for (Index row = 0; row < rows; ++row)
+        copy(from + row * from_stride, to + row * to_stride, width);
+}
+
+/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
+template <class T, class Position>
+void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
+            AnySize auto inner, AnySize auto count) noexcept {
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
+                        out + (o * count + i) * inner);
+        }
+    }
+}
+
+/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
+template <class T, class Position>
+void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
+                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
+    using Vector = Lanes<T, lanes_of<T>>;
+    std::fill_n(out, Index{outer * length * inner}, T{});
+    for (Index o = 0; o < outer; ++o) {
+        for (Index i = 0; i < count; ++i) {
+            const T* from = in + (o * count + i) * inner;
+            T* to = out + (o * length + indices[i]) * inner;
+            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
+                (Vector::load(to + at, width) + Vector::load(from + at, width))
+                    .store(to + at, width);
+            });
+        }
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/copy.hpp
+
+// Ops that take integer indices.
+
+namespace weft {
+namespace detail {
+
+template <int Axis>
+struct ScatterAdd;
+
+template <int Axis>
+struct Gather : OpBase {
+    static constexpr std::string_view name = "gather";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+    using Batched = Gather<Axis + 1>;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
+                        in.template extent<Axis>(), in.template count<Axis + 1>(), indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+
+    /// The slices of the indices are only more indices.
+    template <bool IsMapped, bool, class Y>
+        requires(!IsMapped)
+    static constexpr auto batch(Y, auto in, auto indices) noexcept {
+        using S = typename decltype(move_axis<0, Axis>(Y{}))::Shape;
+        return move_axis<Axis, 0>(make_node<Gather, typename Y::Element, S>(in, indices));
+    }
+};
+
+template <int Axis>
+struct ScatterAdd : OpBase {
+    static constexpr std::string_view name = "scatter_add";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+    using Batched = ScatterAdd<Axis + 1>;
+
+    static void run(auto out, auto in, auto indices) noexcept {
+        kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
+                             out.template extent<Axis>(), out.template count<Axis + 1>(),
+                             indices.count());
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
+        return make_node<Gather<Axis>, typename A::Element, typename A::Shape>(dy, indices);
+    }
+};
+
+template <bool MayNotFit>
+struct Iota : OpBase {
+    static constexpr std::string_view name = "iota";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = MayNotFit;
+
+    template <class Out>
+    static Status run(Out out) noexcept {
+        for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
+        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
+    }
+};
+
+template <class A>
+constexpr auto index_operand(A a) noexcept {
+    using In = decltype(operand(a));
+    constexpr bool is_integer = Integer<typename In::Element>;
+    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
+                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
+                  "weft::cast<int>");
+    return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
+}
+
+struct IdentityMatrix : OpBase {
+    static constexpr std::string_view name = "identity";
+    static constexpr Role role = Role::kernel;
+
+    template <class Out>
+    static void run(Out out) noexcept {
+        for (Index i = 0; i < out.count(); ++i) out.data[i] = 0;
+        for (Index i = 0; i < out.count(); i += out.template extent<0>() + 1) out.data[i] = 1;
+    }
+};
+
+template <class T, Dim Size>
+constexpr auto identity_matrix() noexcept {
+    return make_node<IdentityMatrix, T, ShapeOf<Size, Size>>();
+}
+
+}  // namespace detail
+
+/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
+/// or for a run-time size `InvalidArgumentError`.
+template <Dim Size, class T = int>
+constexpr auto iota() noexcept {
+    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
+    static_assert(valid, "weft: iota takes a size and a number type");
+    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
+    static_assert(fits, "weft: iota's last position does not fit its type");
+    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
+    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
+}
+
+/// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
+/// `InvalidArgumentError`; negative ones do not wrap. Repeated indices add their gradients.
+template <int Axis = 0, class A, class Indices>
+constexpr auto gather(A a, Indices indices) noexcept {
+    using In = decltype(detail::operand(a));
+    using At = decltype(detail::index_operand(indices));
+    detail::check_axis<Axis, In>();
+    constexpr bool fits = In::rank - 1 + At::rank <= detail::max_rank;
+    static_assert(fits, "weft: gather's result would have more than 6 axes");
+
+    if constexpr (detail::is_axis(Axis, In::rank) && fits) {
+        constexpr int axis = detail::resolve_axis(Axis, In::rank);
+        constexpr const detail::Dims& dims = In::Shape::dims;
+        using S = detail::ShapeFrom<dims.between(0, axis)
+                                        .followed_by(At::Shape::dims)
+                                        .followed_by(dims.between(axis + 1, dims.rank))>;
+        return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
+            In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+/// Adds a last axis of size `Depth`, with a 1 at each index. An index outside it gives all zeros.
+template <Dim Depth, class T = float, class Indices>
+constexpr auto one_hot(Indices indices) noexcept {
+    using At = decltype(detail::index_operand(indices));
+    using Wide = std::common_type_t<typename At::Element, int>;
+    return cast<T>(expand_dims<-1>(cast<Wide>(At{})) == iota<Depth, Wide>());
+}
+
+}  // namespace weft
+// ---- end weft/ops/gather.hpp
+
+namespace weft {
+namespace detail {
+
+/// Compares two numbers of elements, where a run-time size counts as large.
+constexpr bool has_no_more_elements(const Dims& a, const Dims& b) noexcept {
+    if (a.dynamic_count() != b.dynamic_count()) return a.dynamic_count() < b.dynamic_count();
+    return a.static_size() <= b.static_size();
+}
+
+/// A matrix whose row `i` is `Result`, where `Seed` has a 1 in element `i` and zeros elsewhere.
+template <class Seed, class Result>
+constexpr auto for_each_unit_seed(Result result) noexcept {
+    constexpr Dim count = Seed::Shape::dims.element_count();
+    const auto seeds = reshape_to<typename Slices<ShapeOf<count>, Seed>::Shape>(
+        identity_matrix<typename Seed::Element, count>());
+    return reshape_to<ShapeOf<count, Result::Shape::dims.element_count()>>(
+        get<0>(batched<ShapeOf<count>>(list(result), List<Seed>{}, list(seeds))));
+}
+
+template <class Y, class X>
+constexpr auto jacobian_matrix() noexcept {
+    constexpr Hash key = mix(Y::id, X::id);
+    if constexpr (has_no_more_elements(X::Shape::dims, Y::Shape::dims)) {
+        using Seed = Parameter<0, X, key>;
+        return matrix_transpose(for_each_unit_seed<Seed>(jvp(Y{}, X{}, Seed{})));
+    } else {
+        using Seed = Parameter<0, Y, key>;
+        return cast<typename Y::Element>(for_each_unit_seed<Seed>(gradient(Y{} * Seed{}, X{})));
+    }
+}
+
+}  // namespace detail
+
+/// The derivative of each element of `y` for each of `x`: the shape of `y`, and then that of `x`.
+/// It takes forward mode unless `y` has fewer elements than `x`.
+template <class Y, class X>
+constexpr auto jacobian(Y, X) noexcept {
+    constexpr detail::Dims dims = detail::dims_of<Y>.followed_by(detail::dims_of<X>);
+    constexpr bool are_real = detail::RealNode<Y> && detail::RealNode<X>;
+    constexpr bool fits = dims.is_valid() && detail::dims_of<Y>.rank < detail::max_rank &&
+                          detail::dims_of<X>.rank < detail::max_rank;
+    static_assert(are_real, "weft: a Jacobian is of a float or double node, for another");
+    static_assert(!are_real || fits, "weft: this Jacobian needs more than 6 axes; reshape first");
+    if constexpr (are_real && fits && !detail::is_poisoned_node<Y>) {
+        return detail::reshape_to<detail::ShapeFrom<dims>>(
+            detail::jacobian_matrix<typename Y::Handle, typename X::Handle>());
+    } else {
+        return detail::Poison<detail::CommonReal<Y>, detail::ShapeFrom<dims>>{};
+    }
+}
+
+/// The second derivatives of `loss`, or of its sum if it is no scalar: the shape of `x`, twice.
+template <class Loss, AnyNode X>
+constexpr auto hessian(Loss loss, X x) noexcept {
+    return jacobian(gradient(loss, x), x);
+}
+
+}  // namespace weft
+// ---- end weft/flow/jacobian.hpp
+// ---- begin weft/flow/vmap.hpp
+
+#include <utility>
+
+namespace weft {
+namespace detail {
+
+template <class Callable, class First, class... Rest>
+constexpr auto build_vmap(List<First, Rest...>) noexcept {
+    constexpr bool agree = First::rank > 0 && ((Rest::rank > 0) && ...) &&
+                           ((Rest::Shape::dims[0] == First::Shape::dims[0]) && ...);
+    static_assert(
+        detail::holds<(agree || is_poisoned<First> || (is_poisoned<Rest> || ...)),
+                      shape_text<typename First::Shape>, shape_text<typename Rest::Shape>...>,
+        "weft: vmap's operands need a first axis of one size; capture what the slices share");
+    using Given = std::conditional_t<agree, List<First, Rest...>,
+                                     decltype(poison_sequences(List<First, Rest...>{}))>;
+    using Count = ShapeOf<decltype(get<0>(Given{}))::Shape::dims[0]>;
+    using Items = decltype(parameters_from<OwnerFor<Callable, First, Rest...>, 0>(
+        decltype(items_of(Given{})){}));
+    using Result = decltype(call_with_list<Callable>(Items{}));
+    return shaped_like<Result>(batched<Count>(operands_in(Result{}), Items{}, Given{}));
+}
+
+}  // namespace detail
+
+/// Applies `callable` to each slice along the operands' first axis, and stacks what it gives: a
+/// node or a list. It builds ops on whole batches, so nothing is computed slice by slice that need
+/// not be. What `callable` captures is shared by the slices, and so is each random draw.
+///
+/// A `gradient` inside gives one for each slice. A `cond` on a slice computes both its branches.
+template <class Callable, class First, class... Rest>
+constexpr auto vmap(const Callable&, First first, Rest... rest) noexcept {
+    return detail::build_vmap<Callable>(detail::operands_in(list(first, rest...)));
+}
+
+}  // namespace weft
+// ---- end weft/flow/vmap.hpp
 // ---- begin weft/flow/while_loop.hpp
+
+// ---- begin weft/flow/while_rules.hpp
+
+#include <cstddef>
+#include <utility>
+
+// ---- begin weft/flow/while_back_form.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// ---- begin weft/flow/while_form.hpp
 
 #include <array>
 #include <cstddef>
@@ -19260,13 +20492,15 @@ constexpr auto reverse_scan(const Step&, const Initial&, const Sequence&,
 #include <string_view>
 #include <utility>
 
-namespace weft {
-namespace detail {
+namespace weft::detail {
 
 /// Its operands are the first carries, the constants and the written variables. Its results are the
-/// last carries and the variables.
-template <class Carries, class Constants, class Copies, class Test, class Nexts>
+/// last carries, the variables and the number of iterations.
+template <class TheCarries, class Constants, class Copies, class Test, class TheNexts>
 struct WhileForm {
+    using Carries = TheCarries;
+    using Nexts = TheNexts;
+    using Results = Join<Carries, Copies, List<Iteration>>;
     using Slots = Join<Carries, Constants>;
     using Tester = NestedPlan<List<Test>, GroupOf<List<>>, Slots, Copies>;
     using Body = NestedPlan<Nexts, GroupOf<List<>>, Slots, Copies>;
@@ -19275,11 +20509,11 @@ struct WhileForm {
     static constexpr std::string_view name = "while_loop";
     static constexpr bool can_fail = Tester::can_fail || Body::can_fail;
     static constexpr bool has_effects = Tester::has_effects || Body::has_effects;
+    static constexpr bool is_pure = Copies::size() == 0 && !Tester::has_state && !Body::has_state;
 
-    static constexpr std::size_t result_count = Carries::size() + Copies::size();
-    static constexpr Dim arena_bytes = LoopArena::header_bytes(result_count) + Tester::arena_bytes +
-                                       Body::arena_bytes + 2 * bytes_for_all(Carries{}) +
-                                       bytes_for_all(Copies{});
+    static constexpr Dim arena_bytes = LoopArena::header_bytes(Results::size()) +
+                                       Tester::arena_bytes + Body::arena_bytes +
+                                       bytes_for_all(Carries{}) + bytes_for_all(Results{});
 
     /// A shorter loop still runs in a thread that winds up after its coordinator's stop.
     static constexpr Index iterations_between_thorough_polls = 128;
@@ -19287,7 +20521,7 @@ struct WhileForm {
     static Status run(const Interruption* interruption, std::uint8_t* block,
                       const void* const* operands) noexcept {
         const void* const* const sizes = operands + Slots::size() + Copies::size();
-        LoopArena memory(block, result_count);
+        LoopArena memory(block, Results::size());
         Tester tester(sizes, memory, interruption);
         Body body(sizes + Tester::Sizes::size(), memory, interruption);
         const auto bind_slot = [&](std::size_t slot, const void* address) {
@@ -19304,7 +20538,8 @@ struct WhileForm {
 
         bool goes_on = false;
         tester.bind_result(0, &goes_on);
-        for (Index iteration = 0;; ++iteration, now.swap(next)) {
+        Index iteration = 0;
+        for (;; ++iteration, now.swap(next)) {
             for (std::size_t c = 0; c != now.size(); ++c) {
                 bind_slot(c, now[c]);
                 body.bind_result(c, next[c]);
@@ -19319,25 +20554,278 @@ struct WhileForm {
         }
         for (const std::byte* carry : now) memory.publish(carry);
         for (const std::byte* copy : copies) memory.publish(copy);
+        std::byte* const count = memory.take(sizeof(std::int64_t));
+        *reinterpret_cast<std::int64_t*>(count) = iteration;
+        memory.publish(count);
         return {};
-    }
-
-    template <class Form = WhileForm>
-    static constexpr auto refuse_gradient() noexcept {
-        static_assert(detail::holds<never<Form>>,
-                      "weft: a while_loop has no gradient; use weft::scan, or weft::stop_gradient");
-    }
-
-    template <std::size_t, std::size_t Input>
-    static constexpr auto gradient(auto, auto, auto inputs) noexcept {
-        refuse_gradient();
-        return get<Input>(poison_like(inputs));
     }
 };
 
-template <class Callable, class... Arguments>
-auto call_with_list(List<Arguments...>)
-    -> decltype(std::declval<const Callable&>()(Arguments{}...));
+}  // namespace weft::detail
+// ---- end weft/flow/while_form.hpp
+
+// The way back through a while_loop. No plan knows how many iterations there will be, so it keeps
+// the carries of a few, and computes the others again from those: about log2(n / 32) / 2 + 1 times
+// each, for n iterations. See Griewank, "Achieving logarithmic growth of temporal and spatial
+// complexity in reverse automatic differentiation" (1992).
+
+namespace weft::detail {
+
+/// Its operands are those of the loop, a cotangent for each real last carry, and the number of
+/// iterations. Its results are the gradients for the loop's real operands.
+template <class Loop>
+struct WhileBackForm {
+    using Carries = typename Loop::Carries;
+    using Results = Reals<typename Loop::Slots>;
+
+private:
+    static constexpr std::size_t real_carries = Reals<Carries>::size();
+    static constexpr std::size_t first_total = Loop::Slots::size();
+
+    /// The cotangents of the carries, and the sums for the constants.
+    using Totals = SlotsFrom<int{first_total}, Results>;
+
+    template <class... Total, class... Gradient, std::size_t... I>
+    static constexpr auto next_totals(List<Total...>, List<Gradient...>,
+                                      std::index_sequence<I...>) noexcept {
+        return List<
+            std::conditional_t<(I < real_carries), Gradient, decltype(Total{} + Gradient{})>...>{};
+    }
+
+    using NextTotals = decltype(next_totals(
+        Totals{},
+        gradients(weighted(Reals<typename Loop::Nexts>{}, sublist<0, real_carries>(Totals{})),
+                  Results{}),
+        std::make_index_sequence<Results::size()>{}));
+
+    using Ahead = typename Loop::Body;
+    using Back =
+        NestedPlan<NextTotals, GroupOf<List<>>, Join<typename Loop::Slots, Totals>, List<>>;
+
+    static constexpr Index kept_count = 32;
+
+public:
+    using Sizes = Join<typename Ahead::Sizes, typename Back::Sizes>;
+
+    static constexpr std::string_view name = "while_loop_gradient";
+    static constexpr bool can_fail = Ahead::can_fail || Back::can_fail;
+    static constexpr bool has_effects = false;
+    static constexpr bool is_pure = true;
+    static constexpr Dim arena_bytes =
+        LoopArena::header_bytes(Results::size()) + Ahead::arena_bytes + Back::arena_bytes +
+        bytes_for_all<kept_count + 1>(Carries{}) + 2 * bytes_for_all(Results{});
+
+    static Status run(const Interruption* interruption, std::uint8_t* block,
+                      const void* const* operands) noexcept {
+        const void* const* const sizes = operands + first_total + real_carries + 1;
+        const Index count = *static_cast<const std::int64_t*>(sizes[-1]);
+        LoopArena memory(block, Results::size());
+        Ahead ahead(sizes, memory, interruption);
+        Back back(sizes + Ahead::Sizes::size(), memory, interruption);
+        for (std::size_t s = Carries::size(); s != first_total; ++s) {
+            ahead.bind_slot(s, operands[s]);
+            back.bind_slot(s, operands[s]);
+        }
+
+        const auto total_bytes = back.bytes_of(Results{});
+        auto totals = memory.take_each(total_bytes);
+        auto next = memory.take_each(total_bytes);
+        for (std::size_t i = 0; i != totals.size(); ++i) {
+            if (i < real_carries) {
+                std::copy_n(static_cast<const std::byte*>(operands[first_total + i]),
+                            total_bytes[i], totals[i]);
+            } else {
+                std::fill_n(totals[i], total_bytes[i], std::byte{0});
+            }
+        }
+
+        Checkpoints kept(ahead, memory, operands);
+        for (Index t = count - 1; t >= 0; --t, totals.swap(next)) {
+            if (const Status status = kept.reach(t, interruption); !status.ok()) return status;
+            kept.bind_latest(back);
+            for (std::size_t i = 0; i != totals.size(); ++i) {
+                back.bind_slot(first_total + i, totals[i]);
+                back.bind_result(i, next[i]);
+            }
+            if (const Status status = back.run(t); !status.ok()) return status;
+        }
+        for (const std::byte* total : totals) memory.publish(total);
+        return {};
+    }
+
+private:
+    /// A stack of the carries that some iterations start from.
+    class Checkpoints {
+    public:
+        Checkpoints(Ahead& body, LoopArena& memory, const void* const* first) noexcept
+            : body_(body),
+              bytes_(body.bytes_of(Carries{})),
+              places_(memory.take_each(bytes_, kept_count + 1)) {
+            for (std::size_t c = 0; c != bytes_.size(); ++c)
+                std::copy_n(static_cast<const std::byte*>(first[c]), bytes_[c], places_[c]);
+        }
+
+        /// Makes those of iteration `wanted` the latest. It falls by one from call to call.
+        Status reach(Index wanted, const Interruption* interruption) noexcept {
+            if (iteration_[top_] > wanted) --top_;
+            Status status = poll_loop<WhileBackForm>(interruption, wanted);
+            while (status.ok() && iteration_[top_] < wanted) {
+                const Index gap = wanted - iteration_[top_];
+                const Index room = kept_count - 1 - top_;
+                Index stride = room == 1 ? gap : (gap + 1) / 2;
+                if (gap <= room) stride = 1;
+                status = push(stride, interruption);
+            }
+            return status;
+        }
+
+        void bind_latest(auto& plan) const noexcept { bind(plan, top_); }
+
+    private:
+        void bind(auto& plan, Index place) const noexcept {
+            for (std::size_t c = 0; c != bytes_.size(); ++c)
+                plan.bind_slot(c, places_[c] + place * bytes_[c]);
+        }
+
+        /// The steps take turns between the next place and the spare one, and end in the next.
+        Status push(Index stride, const Interruption* interruption) noexcept {
+            Index from = top_;
+            Index t = iteration_[top_];
+            iteration_[++top_] = t + stride;
+            Status status;
+            for (; status.ok() && stride > 0; --stride, ++t) {
+                const Index to = stride % 2 == 1 ? top_ : kept_count;
+                bind(body_, std::exchange(from, to));
+                for (std::size_t c = 0; c != bytes_.size(); ++c)
+                    body_.bind_result(c, places_[c] + to * bytes_[c]);
+                status = poll_loop<WhileBackForm>(interruption, t);
+                if (status.ok()) status = body_.run(t);
+            }
+            return status;
+        }
+
+        Ahead& body_;
+        std::array<Index, Carries::size()> bytes_;
+        std::array<std::byte*, Carries::size()> places_;
+        Index iteration_[kept_count]{};
+        Index top_ = 0;
+    };
+};
+
+}  // namespace weft::detail
+// ---- end weft/flow/while_back_form.hpp
+
+namespace weft::detail {
+
+/// Each slice may need another number of iterations, so each has a loop of its own.
+template <class Form>
+struct LoopForEachSlice {
+    template <bool IsMapped, class A>
+    using Item = MakeNode<Constant<0>, typename A::Element,
+                          ShapeFrom<A::Shape::dims.between(int{IsMapped}, A::rank)>>;
+
+    template <std::size_t Result, bool... IsMapped, class Y, class... Input>
+    static constexpr auto batch(Y, List<Input...> inputs) noexcept {
+        using Slots = SlotsFrom<0, List<Item<IsMapped, Input>...>>;
+        using Results = decltype(loop_results<Form, 0>(typename Form::Results{},
+                                                       make_loop<Form>(Slots{}), Slots{}));
+        return get<Result>(
+            loop_over_slices<ShapeOf<Y::Shape::dims[0]>, Slots, Results, IsMapped...>(inputs));
+    }
+};
+
+template <class Carries, class Constants, class Test, class Nexts>
+class LoopRules<WhileForm<Carries, Constants, List<>, Test, Nexts>>
+    : public LoopForEachSlice<WhileForm<Carries, Constants, List<>, Test, Nexts>> {
+    using Form = WhileForm<Carries, Constants, List<>, Test, Nexts>;
+
+public:
+    template <std::size_t Result, std::size_t Input, class Dy>
+    static constexpr auto gradient(Dy, auto, auto inputs) noexcept {
+        using Seeded = decltype(get<Result>(Carries{}));
+        const auto count = result_of<Form, Carries::size()>(inputs);
+        return result_of<WhileBackForm<Form>, reals_before<Input>(typename Form::Slots{})>(
+            join(join(inputs, seeded<Seeded, Dy>(Reals<Carries>{})), list(count)));
+    }
+
+    /// The same loop, which also carries the tangents.
+    template <std::size_t Result, class Given, class Inputs>
+    static constexpr auto jvp(Given, Inputs) noexcept {
+        constexpr auto of_carries = [](auto all) { return sublist<0, Carries::size()>(all); };
+        constexpr auto of_constants = [](auto all) {
+            return sublist<Carries::size(), Constants::size()>(all);
+        };
+        using OfConstants = decltype(of_constants(Given{}));
+        using Fixed = decltype(with_tangents(Constants{}, OfConstants{}));
+        constexpr int first_free = Form::Slots::size();
+        using Carried = SlotsFrom<first_free, Reals<Carries>>;
+        using FixedSlots = SlotsFrom<first_free + int{Carried::size()}, Fixed>;
+        using Moved = decltype(tangents_of(Reals<Nexts>{}, Join<Reals<Carries>, Fixed>{},
+                                           Join<Carried, FixedSlots>{}));
+        using Both = WhileForm<Join<Carries, Carried>, Join<Constants, FixedSlots>, List<>, Test,
+                               Join<Nexts, Moved>>;
+        return result_of<Both, Carries::size() + reals_before<Result>(Carries{})>(
+            Join<decltype(of_carries(Inputs{})),
+                 decltype(real_tangents(Carries{}, of_carries(Given{}))),
+                 decltype(of_constants(Inputs{})),
+                 decltype(with_tangents(OfConstants{}, OfConstants{}))>{});
+    }
+};
+
+/// The results are the gradient of `c . f(x)`, for a loop `f` and cotangents `c`. Second
+/// derivatives are symmetric, so both rules come from the gradient of `c . jvp(f, x, direction)`.
+template <class Loop>
+class LoopRules<WhileBackForm<Loop>> : public LoopForEachSlice<WhileBackForm<Loop>> {
+    static constexpr std::size_t loop_inputs = Loop::Slots::size();
+    using RealCarries = Reals<typename Loop::Carries>;
+
+    static constexpr auto last_carries(auto inputs) noexcept {
+        const auto own = sublist<0, loop_inputs>(inputs);
+        return Reals<decltype(loop_results<Loop, 0>(typename Loop::Carries{}, make_loop<Loop>(own),
+                                                    own))>{};
+    }
+
+    static constexpr auto cotangents(auto all) noexcept {
+        return sublist<loop_inputs, RealCarries::size()>(all);
+    }
+
+    template <std::size_t Result>
+    static constexpr auto target(auto inputs) noexcept {
+        return get<Result>(Reals<decltype(inputs)>{});
+    }
+
+    static constexpr auto slope(auto inputs, auto sources, auto directions) noexcept {
+        return weighted(tangents_of(last_carries(inputs), sources, directions), cotangents(inputs));
+    }
+
+public:
+    template <std::size_t Result, std::size_t Input>
+    static constexpr auto gradient(auto dy, auto, auto inputs) noexcept {
+        const auto arguments = join(inputs, list(dy));
+        const auto own = parameters_like(arguments);
+        const auto along = slope(own, list(target<Result>(own)), list(get<inputs.size()>(own)));
+        return substituted(weft::gradient(along, get<Input>(own)), arguments);
+    }
+
+    template <std::size_t Result, class... Dx, class... Input>
+    static constexpr auto jvp(List<Dx...> given, List<Input...>) noexcept {
+        constexpr List<Input..., TangentOrZeros<Input, Dx>...> arguments;
+        constexpr auto own = parameters_like(arguments);
+        constexpr auto moves = sublist<sizeof...(Input), sizeof...(Input)>(own);
+        const auto moving = [=](auto all) {
+            return with_tangents(sublist<0, loop_inputs>(all), sublist<0, loop_inputs>(given));
+        };
+        const auto total =
+            slope(own, moving(own), moving(moves)) + weighted(last_carries(own), cotangents(moves));
+        return substituted(weft::gradient(total, target<Result>(own)), arguments);
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/flow/while_rules.hpp
+
+namespace weft {
+namespace detail {
 
 template <class TestCallable, class BodyCallable, class Initial, class Shared>
 constexpr auto build_while() noexcept {
@@ -19379,7 +20867,8 @@ constexpr auto build_while() noexcept {
 /// computed once, and passed on to both callables after the values.
 ///
 /// Each iteration sees the writes of the last, and draws afresh. It runs within one step, which
-/// fails if the call times out or is cancelled meanwhile. It has no gradient.
+/// fails if the call times out or is cancelled meanwhile. Its gradient keeps the values of 32
+/// iterations, and computes the others again.
 template <class Test, class Body, class Initial, class... Shared>
 constexpr auto while_loop(const Test&, const Body&, const Initial& initial,
                           Shared... shared) noexcept {
@@ -19699,202 +21188,375 @@ private:
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/arena.hpp
-// ---- begin weft/frozen/split.hpp
+// ---- begin weft/frozen/scalarize.hpp
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
-// ---- begin weft/frozen/analysis.hpp
+// ---- begin weft/frozen/scalar/expand.hpp
 
 #include <cstddef>
+#include <cstdint>
 
-// Freezing splits a graph in two: what depends only on the weights, and what each call computes.
+// ---- begin weft/frozen/scalar/program.hpp
 
-namespace weft::detail::frozen {
+#include <cstddef>
+#include <cstdint>
+#include <span>
 
-/// How a variable's elements make up a matrix.
-struct MatrixForm {
-    Index depth = 0;
-    Index columns = 0;
-    bool is_transposed = false;
+namespace weft::detail::frozen::scalar {
 
-    friend constexpr bool operator==(MatrixForm, MatrixForm) noexcept = default;
+/// Codes of instructions. Any other is the position in the graph of a node with the same op.
+enum Code : int { constant = -1, load = -2, store = -3, add = -4, multiply = -5 };
+
+/// One scalar operation, in SSA form. Without default values, unwritten ones cost a compiler
+/// nothing.
+struct Instruction {
+    int code;
+    int a, b, c, d;      ///< Earlier instructions.
+    std::uint64_t bits;  ///< Of a constant, or the `address` of a load or a store.
 };
 
-/// What freezing makes of one node.
-struct NodeInfo {
-    int uses = 0;
-    bool is_state = false;  ///< A variable that the graph writes.
-    bool is_fixed = false;  ///< Its value depends only on the weights.
-    int stands_for = none;  ///< It is dropped, and its users take this instruction instead.
-
-    bool is_on_ring = false;  ///< It reads or writes a state that is kept as a ring buffer.
-
-    // Set where `(x * w + bias) * scale + shift` is folded.
-    int scale = none;  ///< In the product and in the last sum.
-    int bias = none;   ///< In the last sum.
-    int shift = none;  ///< In the last sum.
-
-    int matrix = none;  ///< In a product or a lookup: the narrow matrix that it reads.
-    MatrixForm form{};  ///< In that matrix.
-};
-
-template <class Graph>
-struct Analysis {
-    NodeInfo at[std::size_t{Graph::size} + 1]{};
-};
-
-template <class Graph>
-constexpr bool depends_only_on_weights(const Graph& graph, const Analysis<Graph>& found,
-                                       int instr) noexcept {
-    const Record& node = *graph.entries[instr].node;
-    if (node.role == Role::variable) return !found.at[instr].is_state;
-    if (node.role == Role::read) return found.at[graph.input(instr, 0)].is_fixed;
-
-    const bool is_function = (node.role >= Role::constant && node.role <= Role::measure) ||
-                             node.role == Role::table || node.role == Role::view ||
-                             node.role == Role::inspect;
-    // A check in a branch must not fail unless the branch is taken.
-    const bool must_wait =
-        node.is_effect || (node.can_fail && (upstream_flags_of(graph) & upstream_branch) != 0);
-    bool fixed = is_function && !must_wait && node.input_count == node.operand_count &&
-                 node.value->element_bytes > 0 && node.value->dims->dynamic_count() == 0;
-    for (int i = 0; i < node.input_count; ++i)
-        fixed = fixed && found.at[graph.input(instr, i)].is_fixed;
-    return fixed;
+/// An element in a row of one of the op's results and operands.
+constexpr std::uint64_t address(std::size_t view, int position) noexcept {
+    return std::uint64_t{view} << 32U | static_cast<std::uint32_t>(position);
 }
 
-template <class Graph>
-constexpr Analysis<Graph> analyze(const Graph& graph) noexcept {
-    Analysis<Graph> found;
-    reset_in_order(found.at);
-    for (int i = 0; i < Graph::input_count; ++i) ++found.at[graph.inputs[i]].uses;
-    for (int i = 0; i < Graph::root_count; ++i) ++found.at[graph.roots[i]].uses;
-    for (int instr = 0; instr < Graph::size; ++instr) {
-        if (is_write(graph.role(instr))) found.at[graph.input(instr, 0)].is_state = true;
+/// Instructions that are each made once. The first two are the constants 0 and 1.
+template <std::size_t Capacity>
+struct Program {
+    static constexpr int zero = 0;
+    static constexpr int one = 1;
+
+    Instruction at[Capacity]{};
+    int size = 0;
+    bool is_full = false;
+
+    constexpr void start() noexcept {
+        push({constant, 0, 0, 0, 0, to_bits(0.0)});
+        number(to_bits(1.0));
     }
-    for (int instr = 0; instr < Graph::size; ++instr) {
-        NodeInfo& own = found.at[instr];
-        own.is_fixed = depends_only_on_weights(graph, found, instr);
-        // A weight is the same whenever it is read.
-        if (own.is_fixed && graph.role(instr) == Role::read) own.stands_for = graph.input(instr, 0);
+
+    constexpr int push(const Instruction& instruction) noexcept {
+        is_full = size == int{Capacity};
+        if (is_full) return zero;
+        at[size] = instruction;
+        links_[size] = {0, 0};
+        return size++;
     }
-    return found;
-}
 
-/// Whether a fixed value is worth keeping. A plan gets the others for nothing.
-constexpr bool is_worth_storing(const Record& node) noexcept {
-    return !node.uniform.known && node.role != Role::table && node.role != Role::view &&
-           node.shortcut != Shortcut::broadcast;
-}
+    constexpr int number(std::uint64_t bits) noexcept {
+        return bits == 0 ? zero : unique({constant, 0, 0, 0, 0, bits});
+    }
 
-}  // namespace weft::detail::frozen
-// ---- end weft/frozen/analysis.hpp
-// ---- begin weft/frozen/fold.hpp
+    constexpr int sum(int a, int b) noexcept {
+        if (a == zero || b == zero) return a + b;
+        return unique({add, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+    }
 
-// Batch normalisation infers `x * scale + shift`. Where `x` is a product with weights, perhaps plus
-// a bias, the scale goes into the weights and the shift into the bias.
+    constexpr int product(int a, int b) noexcept {
+        if (a <= one || b <= one) return a * b;
+        return unique({multiply, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+    }
 
-namespace weft::detail::frozen {
-
-template <class Graph>
-class ScaleFolder {
-public:
-    /// `takes_scale` tells for each instruction whether a scale on its last axis can move to
-    /// operand 1.
-    constexpr ScaleFolder(const Graph& graph, const Analysis<Graph>& found,
-                          const bool* takes_scale) noexcept
-        : graph_(graph), found_(found), takes_scale_(takes_scale) {}
-
-    constexpr Analysis<Graph> run() && noexcept {
-        for (int instr = 0; instr < Graph::size; ++instr) fold_into(instr);
-        return found_;
+    /// An equal instruction would be among the users of its latest argument, which are few.
+    constexpr int unique(const Instruction& wanted) noexcept {
+        const int first = wanted.a > wanted.b ? wanted.a : wanted.b;
+        const int second = wanted.c > wanted.d ? wanted.c : wanted.d;
+        int& latest_user = links_[first > second ? first : second].latest_user;
+        for (int i = latest_user; i != 0; i = links_[i].earlier) {
+            if (at[i].a == wanted.a && at[i].b == wanted.b && at[i].code == wanted.code &&
+                at[i].c == wanted.c && at[i].d == wanted.d && at[i].bits == wanted.bits)
+                return i;
+        }
+        if (push(wanted) == zero) return zero;
+        links_[size - 1].earlier = latest_user;
+        return latest_user = size - 1;
     }
 
 private:
-    /// The operands of an op that applies a weight to each channel of a value.
-    struct Sides {
-        int value = none;
-        int weight = none;
+    struct Links {
+        int latest_user;
+        int earlier;
     };
 
-    [[nodiscard]] constexpr const Record& node(int instr) const noexcept {
-        return *graph_.entries[instr].node;
-    }
+    Links links_[Capacity]{};
+};
 
-    [[nodiscard]] constexpr Dim channels(int instr) const noexcept {
-        return node(instr).value->dims->from_back(0);
-    }
+/// An element of one of the outputs.
+struct Result {
+    int value;
+    std::uint64_t address;
+};
 
-    /// A value with another user is needed as it is.
-    [[nodiscard]] constexpr bool may_change(int instr) const noexcept {
-        return instr != none && found_.at[instr].uses == 1 && !found_.at[instr].is_fixed;
-    }
+/// The instructions that some results need, and their stores. Each comes as late as it can, depth
+/// first, which keeps few values alive.
+template <std::size_t Capacity>
+struct Schedule {
+    Instruction at[Capacity]{};
+    int size = 0;
 
-    template <class Op>
-    [[nodiscard]] constexpr Sides split(int instr) const noexcept {
-        if (node(instr).op_type != type_hash<Op> || !node(instr).value->is_floating) return {};
-        for (int side = 0; side < 2; ++side) {
-            const Sides sides{graph_.input(instr, side), graph_.input(instr, 1 - side)};
-            const Index weights = node(sides.weight).value->dims->static_size();
-            if (may_change(sides.value) &&
-                node(sides.value).value->type == node(instr).value->type &&
-                found_.at[sides.weight].is_fixed && channels(sides.weight) == weights) {
-                return sides;
+    constexpr Schedule(const Instruction* given, int count, std::span<const Result> results) {
+        ConstexprVector<int> moved(count, none);
+        ConstexprVector<int> path(count + 1);
+        at[moved.at[0] = size++] = given[0];
+        for (const Result& result : results) {
+            path.at[0] = result.value;
+            for (int top = moved.at[result.value] == none ? 0 : -1; top >= 0;) {
+                const Instruction& own = given[path.at[top]];
+                const int* const to = moved.at;
+                const int missing = to[own.b] == none   ? own.b
+                                    : to[own.a] == none ? own.a
+                                    : to[own.c] == none ? own.c
+                                    : to[own.d] == none ? own.d
+                                                        : 0;
+                if (missing != 0) {
+                    path.at[++top] = missing;
+                    continue;
+                }
+                at[size] = {own.code, to[own.a], to[own.b], to[own.c], to[own.d], own.bits};
+                moved.at[path.at[top--]] = size++;
             }
+            at[size++] = {store, moved.at[result.value], 0, 0, 0, result.address};
         }
+    }
+};
+
+}  // namespace weft::detail::frozen::scalar
+// ---- end weft/frozen/scalar/program.hpp
+// ---- begin weft/frozen/scalar/region.hpp
+
+#include <cstddef>
+#include <cstdint>
+
+// ---- begin weft/ops/concat.hpp
+
+#include <initializer_list>
+#include <string_view>
+
+// ---- begin weft/ops/slice.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace weft {
+namespace detail {
+
+/// An offset is an operand, since it may be known only at run time. `Checked` is set where the
+/// sizes alone do not show that the part lies inside the whole.
+template <int Axis, bool Checked>
+struct Window : OpBase {
+    static constexpr Role role = Role::kernel;
+    static constexpr bool can_fail = Checked;
+    static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+
+    static Status check(auto part, auto whole, Index offset) noexcept {
+        const Index end = offset + part.template extent<Axis>();
+        if (end <= whole.template extent<Axis>()) return {};
+        return {Status::Code::too_short, "slice", whole.template extent<Axis>(), end};
+    }
+};
+
+template <int Axis, bool Checked>
+struct Unslice;
+
+template <int Axis, bool Checked>
+struct Slice : Window<Axis, Checked> {
+    static constexpr std::string_view name = "slice";
+    using Batched = Slice<Axis + 1, Checked>;
+
+    static Status run(auto out, auto in, auto offset) noexcept {
+        const Status status = Slice::check(out, in, *offset.data);
+        if (!status.ok() || in.count() == 0) return status;
+        const auto width = out.template count<Axis>();
+        kernels::copy_rows(in.data + *offset.data * in.template count<Axis + 1>(),
+                           in.template count<Axis>(), out.data, width,
+                           out.template count<0, Axis>(), width);
         return {};
     }
 
-    /// Skips the nodes that pass a value on with its channels in place.
-    [[nodiscard]] constexpr int source_of(int instr) const noexcept {
-        while (node(instr).role == Role::view || node(instr).role == Role::join) {
-            const int input = graph_.input(instr, 0);
-            const bool keeps_channels = node(instr).role == Role::view
-                                            ? channels(input) == channels(instr)
-                                            : node(input).value->type == node(instr).value->type;
-            if (!may_change(input) || !keeps_channels) break;
-            instr = input;
-        }
-        return instr;
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
+        return make_node<Unslice<Axis, Checked>, typename A::Element, typename A::Shape>(dy,
+                                                                                         offset);
     }
-
-    constexpr void fold_into(int sum) noexcept {
-        const Sides shifted = split<Add>(sum);
-        if (shifted.value == none) return;
-        const Sides scaled = split<Multiply>(shifted.value);
-        if (scaled.value == none) return;
-        const int unscaled = source_of(scaled.value);
-        const Sides biased = split<Add>(unscaled);
-        const int product = biased.value == none ? unscaled : source_of(biased.value);
-        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed ||
-            found_.at[product].matrix != none)
-            return;
-
-        found_.at[product].scale = scaled.weight;
-        found_.at[unscaled].stands_for = biased.value;
-        found_.at[shifted.value].stands_for = scaled.value;
-        found_.at[sum].scale = scaled.weight;
-        found_.at[sum].bias = biased.weight;
-        found_.at[sum].shift = shifted.weight;
-    }
-
-    const Graph& graph_;
-    Analysis<Graph> found_;
-    const bool* takes_scale_;
 };
 
-}  // namespace weft::detail::frozen
-// ---- end weft/frozen/fold.hpp
-// ---- begin weft/frozen/narrow_ops.hpp
+/// Zeros, but for the window that a slice took.
+template <int Axis, bool Checked>
+struct Unslice : Window<Axis, Checked> {
+    static constexpr std::string_view name = "unslice";
+    using Batched = Unslice<Axis + 1, Checked>;
 
-#include <cstdint>
+    template <class Out>
+    static Status run(Out out, auto in, auto offset) noexcept {
+        const Status status = Unslice::check(in, out, *offset.data);
+        if (!status.ok() || out.count() == 0) return status;
+        std::fill_n(out.data, Index{out.count()}, typename Out::Element{});
+        const auto width = in.template count<Axis>();
+        kernels::copy_rows(in.data, width, out.data + *offset.data * out.template count<Axis + 1>(),
+                           out.template count<Axis>(), in.template count<0, Axis>(), width);
+        return {};
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
+        return make_node<Slice<Axis, Checked>, typename A::Element, typename A::Shape>(dy, offset);
+    }
+};
+
+template <int Axis, Dim Offset, Dim Length, bool Checked, class A>
+constexpr auto window(A a) noexcept {
+    using S = ShapeFrom<A::Shape::dims.with(Axis, Length)>;
+    return make_node<Slice<Axis, Checked>, typename A::Element, S>(
+        a, size_node<std::int64_t, Offset>());
+}
+
+inline constexpr std::ptrdiff_t to_the_end = std::numeric_limits<std::ptrdiff_t>::max();
+
+/// A position along an axis, where negative ones count from the end.
+constexpr Dim position_in(const Dim& size, const Dim& position) noexcept {
+    if (position == to_the_end) return size;
+    return position.size() < 0 ? size + position : position;
+}
+
+}  // namespace detail
+
+/// Positions `Begin` up to `End` of one axis. Negative ones count from the end, and `End` may be
+/// left out. Unlike in NumPy, a range outside the axis is an error: at compile time, or an
+/// `InvalidArgumentError` if the size is known only at run time.
+template <int Axis, Dim Begin, Dim End = detail::to_the_end, class A>
+constexpr auto slice(A a) noexcept {
+    using In = decltype(detail::operand(a));
+    detail::check_axis<Axis, In>();
+    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
+    constexpr int axis = has_axis ? detail::resolve_axis(Axis, In::rank) : 0;
+    constexpr Dim size = In::Shape::dims[axis];
+    constexpr Dim begin = detail::position_in(size, Begin);
+    constexpr Dim end = detail::position_in(size, End);
+    constexpr bool inside =
+        begin.size() >= 0 && (end - begin).size() >= 0 && (size - end).size() >= 0;
+    static_assert(detail::holds<(!has_axis || inside), detail::shape_text<typename In::Shape>>,
+                  "weft: slice needs 0 <= begin <= end <= the axis's size");
+
+    if constexpr (has_axis && inside) {
+        return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/slice.hpp
+
+namespace weft {
+namespace detail {
+
+/// The sizes along `axis` of the first `count` shapes, added up.
+constexpr Dim total_size(std::initializer_list<Dims> shapes, int axis, std::size_t count) noexcept {
+    Dim total = 0;
+    for (std::size_t i = 0; i < count; ++i) total = total + shapes.begin()[i][axis];
+    return total;
+}
+
+template <int Axis>
+struct Concat : OpBase {
+    static constexpr std::string_view name = "concat";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool only_moves = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = Concat<Axis + 1>;
+
+    static void run(auto out, auto... parts) noexcept {
+        if (out.count() == 0) return;
+        auto* next = out.data;
+        const auto append = [&](auto part) {
+            const auto width = part.template count<Axis>();
+            kernels::copy_rows(part.data, width, next, out.template count<Axis>(),
+                               out.template count<0, Axis>(), width);
+            next += Index{width};
+        };
+        (append(parts), ...);
+    }
+
+    template <int I, class... Parts>
+    static constexpr auto gradient(auto dy, auto, Parts...) noexcept {
+        constexpr Dim offset = total_size({Parts::Shape::dims...}, Axis, I);
+        return window<Axis, offset, TypeAt<I, Parts...>::Shape::dims[Axis], false>(dy);
+    }
+};
+
+}  // namespace detail
+
+/// Joins nodes along an axis. Their other sizes must be equal.
+template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto concat(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    using First = detail::AsNode<T, detail::TypeAt<0, A...>>;
+    detail::check_operands<T, A...>();
+    constexpr bool fit = detail::operands_fit<T, A...>;
+    if constexpr (fit) detail::check_axis<Axis, First>();
+
+    constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
+    constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
+    constexpr const detail::Dims& dims = First::Shape::dims;
+    constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
+    static_assert(detail::holds<(!sound || aligned),
+                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
+                  "weft: concat needs equal sizes on every axis but the joined one");
+
+    if constexpr (sound && aligned) {
+        constexpr Dim size = detail::total_size({detail::dims_of<A>...}, axis, sizeof...(A));
+        return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
+            detail::AsNode<T, A>{}...);
+    } else {
+        return detail::Poison<T, typename First::Shape>{};
+    }
+}
+
+/// Joins nodes of one shape along a new axis.
+template <int Axis, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto stack(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    detail::check_operands<T, A...>();
+    return concat<Axis>(expand_dims<Axis>(detail::AsNode<T, A>{})...);
+}
+
+}  // namespace weft
+// ---- end weft/ops/concat.hpp
+// ---- begin weft/ops/matmul.hpp
+
 #include <string_view>
 
-// ---- begin weft/backend/cpu/gemm/sinks.hpp
+// ---- begin weft/backend/cpu/gemm.hpp
 
-// The consumers of finished tiles.
+// GEMM: matrix products, whose results go straight to an epilogue. This file picks the method.
+
+#include <algorithm>
+
+// ---- begin weft/backend/cpu/gemm/blocked.hpp
+
+// The general product: blocks of B that fit the cache, swept by tiles that fit the registers.
+// The blocking and the packing follow Goto and van de Geijn; see microkernel.hpp.
+
+#include <algorithm>
+
+// ---- begin weft/backend/cpu/gemm/blocking.hpp
+
+// How a product is cut to fit the caches, and the scratch memory that takes. No choice here changes
+// any result.
 
 #include <algorithm>
 
@@ -20170,6 +21832,985 @@ private:
 
 namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
 
+template <class T>
+constexpr Index elements_in(Index bytes) noexcept {
+    return bytes / Index{sizeof(T)};
+}
+
+/// A tile's rows of A, this deep, stay in the first-level cache.
+template <class T>
+inline constexpr Index max_depth = std::min(Index{1024}, elements_in<T>(4096));
+
+/// A block of B stays in the second-level cache, which is larger where registers are.
+template <class T>
+inline constexpr Index max_block = elements_in<T>(register_bytes == 64 ? 512 * 1024 : 256 * 1024);
+
+/// Unfinished sums, which wait for the next block of depth.
+template <class T>
+inline constexpr Index max_unfinished = elements_in<T>(384 * 1024);
+
+/// How far along its rows an update asks for memory.
+template <class T>
+inline constexpr Index prefetch_distance = elements_in<T>(512);
+
+// So few rows cannot repay a copy of B. They stream through it instead, along as many of its rows
+// at once as a prefetcher can follow, a page of each at a time.
+inline constexpr Index streaming_rows = 2 * tile_rows;
+inline constexpr Index streaming_depth = 16;
+template <class T>
+inline constexpr Index streaming_columns = elements_in<T>(4096);
+
+// A transposed A spends a cache line on a tile's few rows at each depth. Beyond a shallow depth,
+// groups of rows are copied instead, in blocks that stay near the first-level cache.
+inline constexpr Index shallow_depth = 64;
+inline constexpr Index group_rows = 48;
+inline constexpr Index group_depth = 256;
+
+constexpr bool is_worth_packing_a(bool transposed_a, Index rows, Index depth) noexcept {
+    return transposed_a && rows > group_rows && depth > shallow_depth;
+}
+
+template <class T>
+constexpr Index depth_limit(bool pack_a) noexcept {
+    return pack_a ? group_depth : max_depth<T>;
+}
+
+/// Whether B is both wider than `width` and too large to walk down, panel by panel, where it lies.
+template <class T>
+constexpr bool is_large_and_wide(Index columns, Index depth,
+                                 Index width = elements_in<T>(512)) noexcept {
+    return columns > width && depth > streaming_depth &&
+           columns * depth > elements_in<T>(32 * 1024);
+}
+
+/// A single row reads each element of B just once, so only the order of its reads counts.
+template <class T>
+constexpr bool is_worth_streaming(Index rows, Index columns, Index depth) noexcept {
+    if (rows == 1) return is_large_and_wide<T>(columns, depth, row_vectors * lanes_of<T>);
+    return rows <= streaming_rows && is_large_and_wide<T>(columns, depth);
+}
+
+/// Every part reads all of one operand, which had better be the smaller. But panels are wide, and
+/// a few of them may not go evenly into the parts.
+template <class T>
+constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcept {
+    if (parts == 1 || rows < parts * tile_rows) return true;
+    const Index panels = round_up(columns, panel_width<T>) / panel_width<T>;
+    return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
+}
+
+/// The sums that one part of a product computes.
+struct PartOfProduct {
+    Range rows;
+    Range columns;
+};
+
+template <class T>
+constexpr PartOfProduct part_of_product(Index rows, Index columns, Part part) noexcept {
+    const bool by_columns = is_cut_by_columns<T>(rows, columns, part.count);
+    return {(by_columns ? Part{} : part).of(rows, tile_rows),
+            (by_columns ? part : Part{}).of(columns, panel_width<T>)};
+}
+
+/// The extents of a block, and which operands are first copied into the order they are read in.
+struct Blocking {
+    Index rows;
+    Index columns;
+    Index depth;
+    bool pack_a;
+    bool pack_b;
+};
+
+template <class T>
+Blocking choose_blocking(const Operands<T>& operands) noexcept {
+    const auto& [a, b, rows, columns, depth] = operands;
+    const bool transposed_b = b.column_stride != 1;
+    const bool large_and_wide = is_large_and_wide<T>(columns, depth);
+
+    if (!transposed_b && is_worth_streaming<T>(rows, columns, depth)) {
+        // Short rows share pages, so more of them make no more streams.
+        const Index height =
+            columns <= streaming_columns<T> / 4 ? 4 * streaming_depth : streaming_depth;
+        return {rows, streaming_columns<T>, height, false, false};
+    }
+
+    const bool pack_a = is_worth_packing_a(a.column_stride != 1, rows, depth);
+    Blocking block{rows, columns, depth, pack_a, transposed_b || large_and_wide};
+    if (const Index limit = depth_limit<T>(pack_a); depth > limit) {
+        const Index parts = round_up(depth, limit) / limit;
+        block.depth = round_up(depth, parts) / parts;
+    }
+    if (block.depth * round_up(columns, panel_width<T>) > max_block<T>) {
+        block.columns = max_block<T> / block.depth / panel_width<T> * panel_width<T>;
+    }
+    if (block.depth < depth) {
+        block.rows =
+            max_unfinished<T> / round_up(block.columns, lanes_of<T>) / tile_rows * tile_rows;
+    }
+    return block;
+}
+
+/// The lengths of the parts of the scratch memory, in the order they lie in.
+struct ScratchLayout {
+    Index packed_b = 0;
+    Index unfinished = 0;
+    Index packed_a = 0;
+
+    constexpr Index size() const noexcept { return packed_b + unfinished + packed_a; }
+};
+
+/// Enough for whatever `choose_blocking` decides, for any product up to the given extents.
+template <class T>
+constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Index rows,
+                                       Index columns, Index depth) noexcept {
+    const bool large_and_wide = is_large_and_wide<T>(columns, depth);
+    const bool pack_a = is_worth_packing_a(transposed_a, rows, depth);
+    const Index padded_columns = round_up(columns, lanes_of<T>);
+    const Index block_depth = std::min(depth, max_depth<T>);
+
+    ScratchLayout layout;
+    if (transposed_b || large_and_wide)
+        layout.packed_b = std::min(max_block<T>, block_depth * padded_columns);
+    if (depth > depth_limit<T>(pack_a)) {
+        layout.unfinished = std::min(max_unfinished<T>, rows * padded_columns);
+    } else if (!transposed_b && is_worth_streaming<T>(1, columns, depth)) {
+        layout.unfinished =
+            std::min(rows, streaming_rows) * std::min(padded_columns, streaming_columns<T>);
+    }
+    if (pack_a) layout.packed_a = std::min(depth, group_depth) * group_rows;
+    return layout;
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/blocking.hpp
+// ---- begin weft/backend/cpu/gemm/pipelined_epilogue.hpp
+
+// An optimizer's update waits for memory and for the divider, and a product for the multipliers.
+// So one tile's epilogue runs, a row at a time, inside the next tile's product.
+
+// ---- begin weft/backend/cpu/gemm/tile_kernels.hpp
+
+// The microkernel for each shape of tile, as functions that all matrix products share.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <utility>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+/// Two rows do too little work for each load, so the last eight are split evenly.
+constexpr Index next_tile_rows(Index rows_left) noexcept {
+    return tile_rows == 6 && rows_left == 8 ? 4 : std::min(rows_left, Index{tile_rows});
+}
+
+/// The work of one tile. Its sums lie row after row, each padded to whole registers.
+template <class T>
+struct TileJob {
+    Matrix<T> a;
+    const T* b;
+    Index b_stride;
+    Index rows;
+    Index columns;
+    Index depth;
+    T* sums;
+    bool resume;  ///< Whether `sums` holds the terms of earlier depths.
+};
+
+/// `Rows` rows of a tile, from row `first`, while they are in registers.
+template <int Rows, int Vectors, class T>
+class TileSums {
+public:
+    // GCC would read the job again after each store or masked load, so its members are copied.
+    [[gnu::always_inline]] TileSums(const TileJob<T>& job, Index first) noexcept
+        : a_(job.a.from(first, 0)),
+          b_(job.b),
+          b_stride_(job.b_stride),
+          memory_(job.sums + first * width) {
+        if (job.resume) sums_.load(memory_, width);
+    }
+
+    /// Adds the terms of the next `depth` rows of B.
+    [[gnu::always_inline]] void advance(Index depth, AnySize auto last) noexcept {
+        for (const Index end = k_ + depth; k_ < end; ++k_)
+            sums_.add_outer_product(a_.column(k_), 0, b_ + k_ * b_stride_, last);
+    }
+
+    [[gnu::always_inline]] void store() const noexcept { sums_.store(memory_, width); }
+
+private:
+    static constexpr Index width = Vectors * lanes_of<T>;
+
+    Matrix<T> a_;
+    const T* b_;
+    Index b_stride_;
+    T* memory_;
+    Index k_ = 0;
+    Microkernel<T, Rows, Vectors> sums_;
+};
+
+template <int Rows, int Vectors, class T>
+[[gnu::always_inline]] inline void multiply_rows(const TileJob<T>& job, Index first,
+                                                 AnySize auto last) noexcept {
+    TileSums<Rows, Vectors, T> sums(job, first);
+    sums.advance(job.depth, last);
+    sums.store();
+}
+
+/// Computes a tile of up to `tile_rows` rows. `Last` is the type of its last vector's count.
+template <class T, int Vectors, AnySize Last>
+void multiply_tile(const TileJob<T>& job) noexcept {
+    Last last{};
+    if constexpr (!is_fixed<Last>) last = job.columns - (Vectors - 1) * lanes_of<T>;
+
+    if (job.rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0, last);
+    if constexpr (tile_rows > 4) {
+        if (job.rows == 3) return multiply_rows<3, Vectors>(job, 0, last);
+        if ((job.rows & 4) != 0) multiply_rows<4, Vectors>(job, 0, last);
+    }
+    if ((job.rows & 2) != 0) multiply_rows<2, Vectors>(job, job.rows & 4, last);
+    if ((job.rows & 1) != 0) multiply_rows<1, Vectors>(job, job.rows & 6, last);
+}
+
+/// Computes a tile of one row and `row_vectors` whole vectors.
+template <class T>
+void multiply_wide_row(const TileJob<T>& job) noexcept {
+    multiply_rows<1, row_vectors>(job, 0, whole<T>);
+}
+
+template <class T>
+using TileKernel = void (*)(const TileJob<T>&) noexcept;
+
+/// The kernels for a product's full panels and for its last, narrower one. A fixed width names only
+/// those that it needs, so no others are compiled.
+template <class T>
+struct TileKernels {
+    TileKernel<T> full = nullptr;
+    TileKernel<T> edge = nullptr;
+};
+
+template <class T, Index Columns>
+constexpr TileKernels<T> kernels_for(Fixed<Columns>) noexcept {
+    TileKernels<T> chosen;
+    if constexpr (Columns >= panel_width<T>) {
+        chosen.full = multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>;
+    }
+    if constexpr (constexpr Index edge = Columns % panel_width<T>; edge > 0) {
+        chosen.edge = multiply_tile<T, vectors_for<T>(edge), Fixed<last_lanes<T, edge>.value>>;
+    }
+    return chosen;
+}
+
+template <class T>
+TileKernels<T> kernels_for(Index columns) noexcept {
+    static constexpr auto edges = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<TileKernel<T>, tile_vectors + 1>{nullptr,
+                                                           multiply_tile<T, I + 1, Index>...};
+    }(std::make_integer_sequence<int, tile_vectors>{});
+    const auto vectors = static_cast<std::size_t>(vectors_for<T>(columns % panel_width<T>));
+    return {multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>, edges[vectors]};
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/tile_kernels.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+/// The corner of a full tile.
+struct Corner {
+    Index row;
+    Index column;
+};
+
+/// Finishes `waiting`, which is a whole panel wide, while it computes the full tile `job`, and
+/// prefetches for a `later` one. The first two may share their sums' memory.
+template <class T, class Epilogue>
+void finish_and_multiply(const void* erased, const Tile<T>& waiting, const TileJob<T>& job,
+                         Corner later) noexcept {
+    // Local copies stay in registers, whatever the epilogue stores to.
+    const Epilogue epilogue = *static_cast<const Epilogue*>(erased);
+    const Tile<T> tile = waiting;
+    const Index share = job.depth / tile_rows;
+    const Index last_share = job.depth - share * (tile.rows - 1);
+
+    TileSums<tile_rows, tile_vectors, T> sums(job, 0);
+#pragma GCC unroll 1
+    for (Index i = 0; i < tile.rows; ++i) {
+        sums.advance(i + 1 < tile.rows ? share : last_share, whole<T>);
+        const T* const row = tile.sums + i * panel_width<T>;
+#pragma GCC unroll 4
+        for (Index j = 0; j < panel_width<T>; j += lanes_of<T>) {
+            if (j % elements_in<T>(alignment) == 0)
+                epilogue.prefetch(later.row + i, later.column + j);
+            epilogue(tile.row + i, tile.column + j, Register<T>::load(row + j, whole<T>), whole<T>);
+        }
+    }
+    sums.store();
+}
+
+/// Takes a product's full panels, if it was given an epilogue, and keeps each tile until the next.
+///
+/// A compiler may round each copy of an epilogue differently, so every tile goes through the one
+/// copy above, even where there is nothing to overlap.
+template <class T>
+class PipelinedEpilogue {
+public:
+    PipelinedEpilogue() = default;
+
+    template <class Epilogue>
+    explicit PipelinedEpilogue(const Epilogue* epilogue) noexcept
+        : epilogue_(epilogue), overlap_(finish_and_multiply<T, Epilogue>) {}
+
+    explicit operator bool() const noexcept { return overlap_ != nullptr; }
+
+    /// Computes `tile`, which `job` describes and `kernel` could do alone. Its sums must stay
+    /// where they are until the next call.
+    void take(const Tile<T>& tile, const TileJob<T>& job, TileKernel<T> kernel,
+              Corner later) noexcept {
+        if (waiting_.rows > 0 && tile.rows == tile_rows) {
+            overlap_(epilogue_, waiting_, job, later);
+        } else {
+            flush();
+            kernel(job);
+        }
+        waiting_ = tile;
+    }
+
+    /// Finishes the tile that waits, if there is one.
+    void flush() noexcept {
+        if (waiting_.rows == 0) return;
+        alignas(alignment) T unused[tile_rows * panel_width<T>];
+        TileJob<T> nothing{};
+        nothing.sums = unused;
+        overlap_(epilogue_, waiting_, nothing, {waiting_.row, waiting_.column});
+        waiting_.rows = 0;
+    }
+
+private:
+    const void* epilogue_ = nullptr;
+    void (*overlap_)(const void*, const Tile<T>&, const TileJob<T>&, Corner) noexcept = nullptr;
+    Tile<T> waiting_{};
+};
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/pipelined_epilogue.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+/// Copies a block of B into one panel after another, with rows padded to whole registers.
+template <class T>
+void pack_panels(const Matrix<T>& b, Index depth, Index columns, T* packed) noexcept {
+    // A few rows at a time, so that B is read in the order that it lies in.
+    const Index step = b.column_stride == 1 ? streaming_depth : depth;
+    for (Index top = 0; top < depth; top += step) {
+        const Index height = std::min(step, depth - top);
+        for (Index column = 0; column < columns; column += panel_width<T>) {
+            const Index width = std::min(panel_width<T>, columns - column);
+            const Index stride = round_up(width, lanes_of<T>);
+            const T* source = b.at(top, column);
+            T* target = packed + column * depth + top * stride;
+            if (b.column_stride != 1) {
+                transpose(source, b.column_stride, target, stride, width, height);
+                continue;
+            }
+            const Index ahead = std::min(step, depth - top - height);
+            for (Index k = 0; k < height; ++k) {
+                for_each_vector<lanes_of<T>>(width, [&](Index j, auto count) {
+                    prefetch(source + (k + ahead) * b.row_stride + j);
+                    Register<T>::load(source + k * b.row_stride + j, count)
+                        .store(target + k * stride + j, whole<T>);
+                });
+            }
+        }
+    }
+}
+
+/// Copies up to `group_rows` rows of a transposed A, which stay transposed but close together.
+template <class T>
+void pack_group(const T* a, Index stride, Index rows, Index depth, T* packed) noexcept {
+    for (Index k = 0; k < depth; ++k) {
+        for_each_vector<lanes_of<T>>(rows, [&](Index i, auto count) {
+            Register<T>::load(a + k * stride + i, count).store(packed + k * group_rows + i, count);
+        });
+    }
+}
+
+template <class T>
+class BlockedGemm {
+public:
+    BlockedGemm(const Operands<T>& operands, TileKernels<T> tile_kernels, T* scratch,
+                ScratchLayout layout, Sink<T> sink, const PipelinedEpilogue<T>& pipeline) noexcept
+        : operands_(operands),
+          kernels_(tile_kernels),
+          sink_(sink),
+          pipeline_(pipeline),
+          block_(choose_blocking(operands)),
+          packed_b_(scratch),
+          unfinished_(packed_b_ + layout.packed_b),
+          packed_a_(unfinished_ + layout.unfinished) {}
+
+    void run(Part part) noexcept {
+        const auto [rows, columns] = part_of_product<T>(operands_.rows, operands_.columns, part);
+        const Range depths{0, operands_.depth};
+        for (Index column = columns.first; column < columns.end(); column += block_.columns) {
+            for (Index row = rows.first; row < rows.end(); row += block_.rows) {
+                for (Index k = 0; k < depths.size; k += block_.depth) {
+                    multiply_block(rows.part(row, block_.rows),
+                                   columns.part(column, block_.columns),
+                                   depths.part(k, block_.depth));
+                }
+            }
+        }
+    }
+
+private:
+    void multiply_block(Range rows, Range columns, Range depths) noexcept {
+        if (block_.pack_b) {
+            pack_panels(operands_.b.from(depths.first, columns.first), depths.size, columns.size,
+                        packed_b_);
+        }
+        const Index padded_columns = round_up(columns.size, lanes_of<T>);
+        for (Index row = rows.first; row < rows.end(); row += group_rows) {
+            const Range group = rows.part(row, group_rows);
+            Matrix<T> a = operands_.a.from(row, depths.first);
+            if (block_.pack_a) {
+                pack_group(a.data, a.column_stride, group.size, depths.size, packed_a_);
+                a = {packed_a_, 1, group_rows};
+            }
+            for (Index done = 0; done < group.size;) {
+                const Range strip{row + done, next_tile_rows(group.size - done)};
+                multiply_strip(a.from(done, 0), strip, columns, depths,
+                               (strip.first - rows.first) * padded_columns);
+                done += strip.size;
+            }
+        }
+        pipeline_.flush();
+    }
+
+    /// Takes one tile's rows across the panels of a block. Their unfinished sums begin at `offset`.
+    [[gnu::always_inline]] void multiply_strip(Matrix<T> a, Range rows, Range columns, Range depths,
+                                               Index offset) noexcept {
+        const bool in_one_pass = depths.size == operands_.depth;
+        const bool finishes = depths.end() == operands_.depth;
+
+        TileJob<T> job{};
+        job.a = a;
+        job.rows = rows.size;
+        job.depth = depths.size;
+        job.resume = depths.first > 0;
+
+        for (Index done = 0; done < columns.size; done += job.columns) {
+            const TileKernel<T> kernel = next_tile(job, columns.size - done);
+            const Index stride = round_up(job.columns, lanes_of<T>);
+            job.b = block_.pack_b ? packed_b_ + done * depths.size
+                                  : operands_.b.at(depths.first, columns.first + done);
+            job.b_stride = block_.pack_b ? stride : operands_.b.row_stride;
+            const bool is_pipelined = pipeline_ && finishes && job.columns == panel_width<T>;
+            job.sums = in_one_pass ? finished_[is_pipelined ? 1 : 0]
+                                   : unfinished_ + offset + done * rows.size;
+            const Tile<T> tile{job.sums,  stride,     rows.first, columns.first + done,
+                               rows.size, job.columns};
+            if (is_pipelined) {
+                pipeline_.take(tile, job, kernel, ahead_of(tile, columns));
+            } else {
+                kernel(job);
+                if (finishes) sink_(tile);
+            }
+        }
+    }
+
+    /// A full tile in the same `columns` that comes late enough for memory to arrive first.
+    Corner ahead_of(const Tile<T>& tile, Range columns) const noexcept {
+        Corner later{tile.row, tile.column + prefetch_distance<T>};
+        if (later.column >= columns.end()) {
+            later = {later.row + tile_rows, std::min(later.column - columns.size, tile.column)};
+        }
+        return {std::min(later.row, operands_.rows - tile_rows),
+                std::min(later.column, operands_.columns - panel_width<T>)};
+    }
+
+    /// Sets the width of the next tile, and returns its kernel.
+    TileKernel<T> next_tile(TileJob<T>& job, Index columns_left) const noexcept {
+        constexpr Index wide = row_vectors * lanes_of<T>;
+        if (job.rows == 1 && !block_.pack_b && !pipeline_ && columns_left >= wide) {
+            job.columns = wide;
+            return multiply_wide_row<T>;
+        }
+        job.columns = std::min(panel_width<T>, columns_left);
+        return job.columns == panel_width<T> ? kernels_.full : kernels_.edge;
+    }
+
+    const Operands<T>& operands_;
+    TileKernels<T> kernels_;
+    Sink<T> sink_;
+    PipelinedEpilogue<T> pipeline_;
+    Blocking block_;
+    T* packed_b_;
+    T* unfinished_;
+    T* packed_a_;
+    alignas(
+        alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the pipeline's.
+};
+
+template <class T>
+[[gnu::noinline]] void multiply_blocked(const Operands<T>& operands, TileKernels<T> tile_kernels,
+                                        T* scratch, ScratchLayout layout, Sink<T> sink,
+                                        const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
+    BlockedGemm<T>(operands, tile_kernels, scratch, layout, sink, pipeline).run(part);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/blocked.hpp
+// ---- begin weft/backend/cpu/gemm/direct.hpp
+
+// Small products of fixed shape, such as one example through a small layer. Latency is all that
+// counts here, so everything is inlined, and each sum is spread over several chains.
+
+#include <cstddef>
+
+// ---- begin weft/backend/cpu/gemm/gemv.hpp
+
+// GEMV: one row times a matrix, mostly one that was packed for it. Each weight is read once, so
+// loads set the pace, and in a small network so does the length of each chain of additions.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemv {
+
+using gemm::vectors_for;
+
+/// Enough independent sums to keep the multipliers busy.
+inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
+
+/// As many sums as leave registers for their operands.
+inline constexpr Index max_sums = 12;
+
+/// Cuts `registers` into the fewest runs of at most `most`, and gives the length of all but the
+/// last.
+constexpr Index even_run(Index registers, Index most) noexcept {
+    const Index runs = round_up(registers, most) / most;
+    return round_up(registers, runs) / runs;
+}
+
+/// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
+template <Index Count>
+[[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
+    [&]<Index... I>(std::integer_sequence<Index, I...>)
+        WEFT_INLINE { (body(Fixed<I>{}), ...); }(std::make_integer_sequence<Index, Count>{});
+}
+
+/// The most multiply-adds that are written out in full.
+inline constexpr Index max_unrolled_terms = 256;
+
+/// Adding from the far end makes a balanced tree of the chains.
+template <class V, std::size_t Chains, std::size_t Count>
+[[gnu::always_inline]] inline void add_chains(V (&partial)[Chains][Count],
+                                              V (&sums)[Count]) noexcept {
+#pragma GCC unroll 16
+    for (std::size_t i = Chains - 1; i > 0; --i) {
+        const std::size_t parent = i - std::bit_floor(i);
+#pragma GCC unroll 16
+        for (std::size_t j = 0; j < Count; ++j)
+            partial[parent][j] = partial[parent][j] + partial[i][j];
+    }
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < Count; ++j) sums[j] = partial[0][j];
+}
+
+/// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
+/// sums are each spread over several chains.
+template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
+[[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
+                                             const auto& weight) noexcept {
+    constexpr Index count = Count;
+    constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
+    constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
+    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
+    constexpr Index whole_rounds = Depth - Depth % chains;
+
+    V partial[std::size_t{chains}][Count];
+#pragma GCC unroll 16
+    for (Index j = 0; j < count; ++j) partial[0][j] = V{};
+
+    const auto add_round = [&](Index first, Index terms, bool opens) WEFT_INLINE {
+#pragma GCC unroll 16
+        for (Index i = 0; i < terms; ++i) {
+            const V x = factor(first + i);
+#pragma GCC unroll 16
+            for (Index j = 0; j < count; ++j) {
+                const V w = weight(first + i, j);
+                partial[i][j] = opens ? x * w : multiply_add(x, w, partial[i][j]);
+                // Or GCC would put the terms in order of chains, one chain after another.
+                if constexpr (is_unrolled && !has_fused_multiply_add)
+                    native::keep_in_register(partial[i][j].raw);
+            }
+        }
+    };
+    add_round(0, std::min(chains, Depth), true);
+    if constexpr (is_unrolled) {
+#pragma GCC unroll 32
+        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
+    } else {
+        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
+    }
+    add_round(whole_rounds, Depth % chains, false);
+
+    add_chains(partial, sums);
+}
+
+/// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
+template <Index Count, class T>
+[[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
+    return [packed](Index k, Index j) WEFT_INLINE {
+        return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
+    };
+}
+
+/// Gives element `k` of a row in every lane. A load does that for nothing, but a compiler that saw
+/// the row being stored would pick it out of a register instead, with two shuffles.
+template <class T>
+[[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE { return Register<T>(row[k]); };
+}
+
+/// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
+template <class T>
+[[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
+    row = opaque(row);
+    return [row](Index k) WEFT_INLINE {
+        double pair = 0;  // Only its bits count.
+        static_assert(sizeof(pair) == 2 * sizeof(T));
+        std::memcpy(&pair, row + 2 * k, sizeof(pair));
+        const auto pairs = [pair]<int... I>(std::integer_sequence<int, I...>) {
+            return Register<double>::Raw{(static_cast<void>(I), pair)...};
+        }(std::make_integer_sequence<int, lanes_of<double>>{});
+        return Register<T>::from_raw(typename Register<T>::Raw(pairs));
+    };
+}
+
+/// The matrix lies as row-major strips of whole registers. Lanes are columns.
+template <class T, Index Depth, Index Columns>
+class ByStrips {
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index registers = vectors_for<T>(Columns);
+    static constexpr Index width = even_run(registers, max_sums) * lanes;
+
+    /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
+    /// gives the factors of both. Only a deep product repays the shuffles that part them.
+    static constexpr bool takes_pairs =
+        sizeof(T) == 4 && 2 * registers <= sums_in_flight && Depth % 2 == 0 && Depth >= 48;
+
+public:
+    static constexpr Index size = Depth * registers * lanes;
+
+    static constexpr Index position(Index k, Index column) noexcept {
+        if constexpr (takes_pairs) {
+            const Index sum = column / lanes * 2 + column % 4 / 2;
+            const Index lane = column % lanes / 4 * 4 + column % 2 * 2 + k % 2;
+            return (k / 2 * 2 * registers + sum) * lanes + lane;
+        } else {
+            const Index first = column - column % width;
+            return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
+        }
+    }
+
+    /// Calls `finish(column, sums, count)` for each register of columns.
+    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
+                                                const auto& finish) noexcept {
+        const auto take_strip = [&]<Index Width>(Index first, Fixed<Width>) WEFT_INLINE {
+            constexpr Index count = vectors_for<T>(Width);
+            Register<T> sums[std::size_t{count}];
+            if constexpr (takes_pairs) {
+                Register<T> halves[std::size_t{2 * count}];
+                add_terms<Depth / 2>(halves, pairs_of(row), lines_of<2 * count>(packed));
+#pragma GCC unroll 16
+                for (Index j = 0; j < count; ++j)
+                    sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
+                                             std::make_integer_sequence<int, lanes>{});
+            } else {
+                add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
+            }
+            unrolled<count>([&]<Index J>(Fixed<J>) WEFT_INLINE {
+                finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
+            });
+        };
+        for_each_vector<width>(Fixed<Columns>{}, take_strip);
+    }
+
+private:
+    /// Of every four lanes, the first two are the sums of `a`'s pairs, and the others of `b`'s.
+    template <int... I>
+    [[gnu::always_inline]] static Register<T> add_neighbours(
+        Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
+        const auto even =
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...>(a.raw, b.raw);
+        const auto odd =
+            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...>(a.raw, b.raw);
+        return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
+    }
+};
+
+/// Lanes are depths, and each column is a dot product. The matrix lies in groups of as many columns
+/// as there are lanes.
+template <class T, Index Depth, Index Columns>
+class ByDots {
+    static constexpr int lanes = lanes_of<T>;
+    static constexpr Index padded_depth = round_up(Depth, lanes);
+    using V = Register<T>;
+
+public:
+    static constexpr Index size = padded_depth * Columns;
+
+    static constexpr Index position(Index k, Index column) noexcept {
+        const Index first = column - column % lanes;
+        const Index width = std::min<Index>(lanes, Columns - first);
+        return first * padded_depth + (k / lanes * width + column % lanes) * lanes + k % lanes;
+    }
+
+    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
+                                                const auto& finish) noexcept {
+        for_each_vector<lanes>(Fixed<Columns>{}, [&](Index first, auto width) WEFT_INLINE {
+            finish(first, dots(row, packed + first * padded_depth, width), width);
+        });
+    }
+
+private:
+    template <Index Width>
+    [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
+        const auto factor = [row](Index part)
+                                WEFT_INLINE { return V::load(row + part * lanes, whole<T>); };
+        const auto weight = lines_of<Width>(group);
+        constexpr Index parts = Depth / lanes;
+        V sums[std::size_t{Width}];
+        add_terms<parts>(sums, factor, weight);
+        if constexpr (Depth % lanes != 0) {
+            const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
+#pragma GCC unroll 16
+            for (Index j = 0; j < Width; ++j)
+                sums[j] = multiply_add(rest, weight(parts, j), sums[j]);
+        }
+        if constexpr (Width == 1) {
+            return Lanes<T, 1>(fold_lanes(sums[0], std::plus{}));
+        } else {
+            constexpr int run = std::bit_ceil(unsigned{Width});
+            return fold_runs<run>(merge<0, run>(sums));
+        }
+    }
+
+    /// Lane `i` holds a share of column `First + i % Count`.
+    template <int First, int Count, std::size_t Width>
+    [[gnu::always_inline]] static V merge(const V (&sums)[Width]) noexcept {
+        if constexpr (Count == 1) {
+            return sums[First];
+        } else {
+            constexpr int half = Count / 2;
+            constexpr std::make_integer_sequence<int, lanes> all;
+            const V low = merge<First, half>(sums);
+            V high = low;
+            if constexpr (First + half < int{Width}) high = merge<First + half, half>(sums);
+            if constexpr (half == 1 && sizeof(T) == 4) {
+                return zip<0>(low, high, all) + zip<2>(low, high, all);
+            } else {
+                return alternate<half, 0>(low, high, all) + alternate<half, 1>(low, high, all);
+            }
+        }
+    }
+
+    /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
+    template <int First, int... I>
+    [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
+        return V::from_raw(
+            native::shuffle<(I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...>(a.raw, b.raw));
+    }
+
+    /// Adds up runs of `Run` lanes, into the first.
+    template <int Run, int N>
+    [[gnu::always_inline]] static Lanes<T, N> fold_runs(Lanes<T, N> shares) noexcept {
+        if constexpr (N == Run) {
+            return shares;
+        } else {
+            return join(fold_runs<Run>(low_half(shares) + high_half(shares)), Lanes<T, N / 2>{});
+        }
+    }
+};
+
+/// Counts the instructions of the two methods: beside the terms, a load for each factor, and for
+/// dots about three shuffles and additions for each column. Those make a long chain, so dots must
+/// win clearly.
+template <class T>
+constexpr bool suits_dots(Index depth, Index columns) noexcept {
+    const Index parts = vectors_for<T>(depth);
+    const Index registers = vectors_for<T>(columns);
+    const Index by_dots = columns * (parts + 3) + registers * parts;
+    const Index by_strips = depth * (registers + round_up(registers, max_sums) / max_sums);
+    return 8 * by_dots < 7 * by_strips;
+}
+
+template <class T, Index Depth, Index Columns>
+using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
+                                  ByStrips<T, Depth, Columns>>;
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemv
+// ---- end weft/backend/cpu/gemm/gemv.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+template <class T>
+constexpr bool is_small(Index rows, Index columns, Index depth) noexcept {
+    const Index operations = rows * depth * vectors_for<T>(columns);
+    if (columns == 1) return operations <= 64;  // Beyond this, dot products repay their set-up.
+    return operations <= 256 || (rows == 1 && columns * depth <= elements_in<T>(64 * 1024));
+}
+
+/// With so few terms in a sum, a tile costs more to set up than to fill, however many rows there
+/// are.
+template <class T>
+constexpr bool is_shallow(Index columns, Index depth) noexcept {
+    return depth <= 4 && columns >= lanes_of<T> && columns * depth <= elements_in<T>(16 * 1024);
+}
+
+/// Computes `Width` columns of one row, from column `first`, and gives them to the epilogue.
+template <Index MaxUnrolled, class T, Index Width, Index Depth>
+[[gnu::always_inline]] inline void multiply_row_directly(Matrix<T> a, Matrix<T> b, Index row,
+                                                         Index first, Fixed<Width>, Fixed<Depth>,
+                                                         const auto& epilogue) noexcept {
+    constexpr int vectors = vectors_for<T>(Width);
+    Register<T> totals[std::size_t{vectors}];
+    gemv::add_terms<Depth, MaxUnrolled>(
+        totals, [&](Index k) WEFT_INLINE { return Register<T>(*a.at(row, k)); },
+        [&](Index k, Index j) WEFT_INLINE {
+            const T* const source = b.at(k, first + j * lanes_of<T>);
+            return j + 1 < vectors ? Register<T>::load(source, whole<T>)
+                                   : Register<T>::load(source, last_lanes<T, Width>);
+        });
+    for_each_vector<lanes_of<T>>(Fixed<Width>{}, [&](Index offset, auto count) WEFT_INLINE {
+        epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
+    });
+}
+
+/// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
+template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
+[[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Range rows,
+                                                     Fixed<Columns> columns, Fixed<Depth> depth,
+                                                     const Epilogue& shared) noexcept {
+    constexpr Index max_unrolled = is_fixed<Rows> ? gemv::max_unrolled_terms : 64;
+    const Epilogue epilogue = shared;
+    for (Index row = rows.first; row < rows.end(); ++row) {
+        for_each_vector<row_vectors * lanes_of<T>>(
+            columns, [&](Index first, auto width) WEFT_INLINE {
+                multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
+            });
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/direct.hpp
+// ---- begin weft/backend/cpu/gemm/dots.hpp
+
+// A few rows times a transposed B. Both operands are contiguous in depth, so each sum is a dot
+// product, and B need not be copied.
+
+#include <algorithm>
+#include <functional>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+/// With more rows than this, it is quicker to transpose B.
+inline constexpr Index max_dot_rows = 4;
+
+/// Short dot products are mostly set-up, unless their depth is compiled in.
+inline constexpr Index max_fixed_dot_depth = 64;
+
+/// Multiplies `x` by each of `Count` runs of `y`, and leaves the lanes of each result to be added.
+template <int Count, class T>
+[[gnu::always_inline]] inline void partial_dots(const T* x, const T* y, Index y_stride,
+                                                AnySize auto depth, Register<T>* results) noexcept {
+    constexpr Index lanes = lanes_of<T>;
+    // Two chains hide the latency of the additions.
+    Microkernel<T, 1, Count> even;
+    Microkernel<T, 1, Count> odd;
+    Index k = 0;
+    for (; k + 2 * lanes <= depth; k += 2 * lanes) {
+        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
+        odd.add_dot_products(&x, k + lanes, y + k + lanes, y_stride, whole<T>);
+    }
+    if (k + lanes <= depth) {
+        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
+        k += lanes;
+    }
+    if (k < depth) odd.add_dot_products(&x, k, y + k, y_stride, tail_of<lanes>(depth));
+#pragma GCC unroll 4
+    for (int i = 0; i < Count; ++i) results[i] = even(0, i) + odd(0, i);
+}
+
+/// Writes the dot products of `x` with `count` runs of `y`, at most a register of them.
+template <class T>
+void dots(const T* x, const T* y, Index y_stride, AnySize auto depth, Index count,
+          T* sums) noexcept {
+    constexpr int lanes = lanes_of<T>;
+    constexpr int group = std::min(lanes, 4);
+    if (count == lanes) {
+        Square<T, lanes> partial;
+        for (int i = 0; i < lanes; i += group) {
+            partial_dots<group>(x, y + i * y_stride, y_stride, depth, partial.data() + i);
+        }
+        fold_rows(partial, std::plus{}).store(sums, whole<T>);
+        return;
+    }
+    for (Index i = 0; i < count; ++i) {
+        Register<T> partial;
+        partial_dots<1>(x, y + i * y_stride, y_stride, depth, &partial);
+        sums[i] = fold_lanes(partial, std::plus{});
+    }
+}
+
+/// Needs at most `max_dot_rows` rows. If they are not contiguous, they are gathered in `scratch`.
+template <class T>
+[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, AnySize auto depth, T* scratch,
+                                        Sink<T> sink, Part part) noexcept {
+    constexpr Index lanes = lanes_of<T>;
+    auto [a, b, rows, columns, _] = operands;
+    if (a.column_stride != 1) {
+        for (Index row = 0; row < rows; ++row) {
+            for (Index k = 0; k < depth; ++k) scratch[row * depth + k] = *a.at(row, k);
+        }
+        a = {scratch, depth, 1};
+    }
+
+    constexpr Index width = panel_width<T>;
+    alignas(alignment) T sums[max_dot_rows * width];
+    const Range own = part.of(columns, width);
+    for (Index first = own.first; first < own.end(); first += width) {
+        const Index size = std::min(width, columns - first);
+        for (Index next = 0; next < size; next += lanes) {
+            // A whole register of sums shares its shuffles, so the last one steps back.
+            const Index j = size - next > 2 && size > lanes ? std::min(next, size - lanes) : next;
+            for (Index row = 0; row < rows; ++row) {
+                dots(a.at(row, 0), b.at(0, first + j), b.column_stride, depth,
+                     std::min(lanes, size - j), sums + row * width + j);
+            }
+        }
+        sink({sums, width, 0, first, rows, size});
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/dots.hpp
+// ---- begin weft/backend/cpu/gemm/sinks.hpp
+
+// The consumers of finished tiles.
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
 /// An epilogue that wants to hear of a position some time before its sums are ready.
 template <class Epilogue>
 concept Prefetching =
@@ -20241,6 +22882,1687 @@ void give_zeros(Range rows, Index columns, Sink<T> sink) noexcept {
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
 // ---- end weft/backend/cpu/gemm/sinks.hpp
+// ---- begin weft/backend/cpu/gemm/sparse.hpp
+
+// A product that passes over the zeros of A, of which a ReLU and its gradient leave about half.
+// A single row's terms each need a load, so its panel of B is kept in the first-level cache. The
+// other terms keep their order, and the sums are those of the tiled product.
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+// ---- begin weft/backend/cpu/simd/nonzero.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+#if defined(__SSE2__)
+inline constexpr bool has_nonzero_lanes = true;
+#else
+inline constexpr bool has_nonzero_lanes = false;
+#endif
+
+/// A bit for each lane of a whole register that is not zero. A NaN is not.
+template <int N>
+    requires(has_nonzero_lanes && N == lanes_of<float>)
+[[gnu::always_inline]] inline unsigned nonzero_lanes([[maybe_unused]] Lanes<float, N> a) noexcept {
+    if constexpr (fast_math::is_on) a = select(is_nan(a), Lanes<float, N>(1), a);
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+    return _mm512_cmp_ps_mask(a.raw, __m512{}, _CMP_NEQ_UQ);
+#elif defined(__AVX__)
+    return static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a.raw, __m256{}, _CMP_NEQ_UQ)));
+#elif defined(__SSE2__)
+    return static_cast<unsigned>(_mm_movemask_ps(_mm_cmpneq_ps(a.raw, __m128{})));
+#else
+    return 0;
+#endif
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/nonzero.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+// A block: so many rows of A, by one panel of B.
+inline constexpr Index sparse_rows = 256;
+template <class T>
+inline constexpr Index sparse_width = row_vectors * lanes_of<T>;
+template <class T>
+inline constexpr Index sparse_depth =
+    std::min(Index{64}, elements_in<T>(24 * 1024) / sparse_width<T>);
+
+/// Up to this depth, a copy of a transposed A serves all columns.
+template <class T>
+inline constexpr Index sparse_kept_depth = 6 * sparse_depth<T>;
+
+/// A panel, a block's sums, and a copy of its rows if A is transposed.
+template <class T>
+constexpr Index sparse_scratch(bool transposed_a) noexcept {
+    return (sparse_depth<T> + sparse_rows) * sparse_width<T> +
+           (transposed_a ? sparse_rows * sparse_kept_depth<T> : 0);
+}
+
+/// Whether a product is large enough to repay its copies of B.
+template <class T>
+constexpr bool may_skip_zeros(Index rows, Index columns, Index depth) noexcept {
+    return std::same_as<T, float> && has_nonzero_lanes && rows >= 64 && depth >= 96 &&
+           columns >= 6 * lanes_of<T>;
+}
+
+template <class T>
+class SparseGemm {
+    static constexpr Index lanes = lanes_of<T>;
+    static constexpr Index width = sparse_width<T>;
+    static constexpr Index panel_depth = sparse_depth<T>;
+
+public:
+    /// Whether a sample of A has enough zeros. Every part of a product gets the same answer.
+    static bool suits(const Operands<T>& operands) noexcept {
+        constexpr Index samples = 32;
+        const Index last = operands.rows * operands.depth - lanes;
+        Index terms = 0;
+        for (Index i = 0; i < samples; ++i) {
+            // Steps of the golden ratio fall in with no length of row.
+            const T* const sample = operands.a.data + (i * 40503 % 65536) * last / 65536;
+            terms += std::popcount(nonzero_lanes(Register<T>::load(sample, whole<T>)));
+        }
+        // Measured against tiles: a term costs a fifth more, and so does passing over one.
+        constexpr Index all = samples * lanes;
+        return (6 * terms + all) * round_up(operands.columns, width) <
+               5 * all * round_up(operands.columns, lanes);
+    }
+
+    SparseGemm(const Operands<T>& operands, T* scratch, Sink<T> sink) noexcept
+        : operands_(operands),
+          sink_(sink),
+          panel_(scratch),
+          sums_(panel_ + panel_depth * width),
+          packed_a_(sums_ + sparse_rows * width) {}
+
+    [[gnu::noinline]] void run(Part part) const noexcept {
+        const Index panels = round_up(operands_.columns, width) / width;
+        const bool by_columns = panels % part.count == 0 || panels >= 4 * Index{part.count};
+        const Range rows = (by_columns ? Part{} : part).of(operands_.rows);
+        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, width);
+        const Range depths{0, operands_.depth};
+        for (Index row = rows.first; row < rows.end(); row += sparse_rows) {
+            for (Index column = columns.first; column < columns.end(); column += width) {
+                for (Index k = 0; k < depths.size; k += panel_depth) {
+                    multiply_block(rows.part(row, sparse_rows), columns.part(column, width),
+                                   depths.part(k, panel_depth), column == columns.first);
+                }
+            }
+        }
+    }
+
+private:
+    /// A bit for each depth of a panel.
+    using Terms = std::uint64_t;
+
+    /// The processor overlaps the epilogue of so few rows with the next ones' product.
+    static constexpr Index rows_at_once = 4;
+
+    void multiply_block(Range rows, Range columns, Range depths,
+                        bool is_first_panel) const noexcept {
+        pack_panel(operands_.b.from(depths.first, columns.first), depths.size, columns.size);
+        // Zero times an infinity or a NaN is no zero.
+        const Terms needed = is_panel_finite(depths.size) ? 0 : ~Terms{0} >> (64 - depths.size);
+
+        const Matrix<T> a = contiguous_rows(rows, depths, is_first_panel);
+        for (Index done = 0; done < rows.size; done += rows_at_once) {
+            const Index count = std::min(rows_at_once, rows.size - done);
+            for (Index i = done; i < done + count; ++i) {
+                const T* const later = a.at(std::min(i + rows_at_once, rows.size - 1), 0);
+                for (Index k = 0; k < depths.size; k += elements_in<T>(alignment))
+                    prefetch(later + k);
+                add_terms(a.at(i, 0), needed | nonzero_terms(a.at(i, 0), depths.size),
+                          sums_ + i * width, depths.first > 0);
+            }
+            if (depths.end() == operands_.depth) {
+                sink_({sums_ + done * width, width, rows.first + done, columns.first, count,
+                       columns.size});
+            }
+        }
+    }
+
+    Matrix<T> contiguous_rows(Range rows, Range depths, bool is_first_panel) const noexcept {
+        const Matrix<T> a = operands_.a.from(rows.first, depths.first);
+        if (a.column_stride == 1) return a;
+        const bool is_kept = operands_.depth <= sparse_kept_depth<T>;
+        T* const packed = packed_a_ + (is_kept ? depths.first * sparse_rows : 0);
+        if (is_first_panel || !is_kept)
+            transpose(a.data, a.column_stride, packed, panel_depth, depths.size, rows.size);
+        return {packed, panel_depth, 1};
+    }
+
+    void pack_panel(const Matrix<T>& b, Index depth, Index columns) const noexcept {
+        if (columns < width) std::fill_n(panel_, depth * width, T{0});
+        if (const Index stored_rows = columns; b.column_stride != 1)
+            return transpose(b.data, b.column_stride, panel_, width, stored_rows, depth);
+        for (Index k = 0; k < depth; ++k) {
+            for_each_vector<lanes>(columns, [&](Index j, auto count) {
+                Register<T>::load(b.at(k, j), count).store(panel_ + k * width + j, whole<T>);
+            });
+        }
+    }
+
+    bool is_panel_finite(Index depth) const noexcept {
+        unsigned strays = 0;
+        for (Index i = 0; i < depth * width; i += lanes)
+            strays |= nonzero_lanes(Register<T>::load(panel_ + i, whole<T>) * Register<T>(0));
+        return strays == 0;
+    }
+
+    [[gnu::always_inline]] static Terms nonzero_terms(const T* row, Index depth) noexcept {
+        Terms terms = 0;
+        for_each_vector<lanes>(depth, [&](Index k, auto count) WEFT_INLINE {
+            terms |= Terms{nonzero_lanes(Register<T>::load(row + k, count))} << k;
+        });
+        return terms;
+    }
+
+    [[gnu::always_inline]] void add_terms(const T* row, Terms terms, T* memory,
+                                          bool resume) const noexcept {
+        Microkernel<T, 1, row_vectors> sums;
+        if (resume) sums.load(memory, width);
+        for (; terms != 0; terms &= terms - 1) {
+            const Index k = std::countr_zero(terms);
+            // With an index in its address, a multiply-add costs more.
+            const T* const line = opaque(panel_ + k * width);
+            sums.add_outer_product(&row, k, line, whole<T>);
+        }
+        sums.store(memory, width);
+    }
+
+    const Operands<T>& operands_;
+    Sink<T> sink_;
+    T* panel_;
+    T* sums_;
+    T* packed_a_;
+};
+
+/// Does nothing, and returns false, unless A has enough zeros.
+template <class T>
+[[gnu::noinline]] bool try_multiply_sparse(const Operands<T>& operands, T* scratch, Sink<T> sink,
+                                           Part part) noexcept {
+    if (!SparseGemm<T>::suits(operands)) return false;
+    SparseGemm<T>(operands, scratch, sink).run(part);
+    return true;
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/sparse.hpp
+// ---- begin weft/backend/cpu/gemm/sweep.hpp
+
+// A gradient of weights from a small batch, whose time is largely in its epilogue. It visits the
+// result in the order that it lies in. Its tiles are small, so that the processor sees one's
+// epilogue and the next one's product together, and overlaps them.
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
+
+inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
+
+/// A last tile of one or two vectors would take as long as a full one, so five may share them out.
+constexpr Index sweep_vectors(Index vectors) noexcept {
+    return has_fused_multiply_add && round_up(vectors, 5) / 5 < round_up(vectors, 4) / 4 &&
+                   vectors <= 10
+               ? 5
+               : 4;
+}
+
+/// Each run of rows reads all of B, which must be shallow or stay in the first-level cache. Narrow
+/// tiles have too few sums to keep the multipliers busy for long.
+template <class T>
+constexpr bool suits_sweep(Index rows, Index columns, Index depth) noexcept {
+    if (rows < sweep_rows) return false;
+    if (vectors_for<T>(columns) < 3) return depth <= 4 && columns > 4;
+    return depth <= 16 || columns * depth <= elements_in<T>(24 * 1024);
+}
+
+/// Computes the tile at `row` and `column`, and finishes all but its first `skipped` rows.
+template <class T, Index Width>
+[[gnu::always_inline]] inline void sweep_tile(Matrix<T> a, Matrix<T> b, Index depth, Index row,
+                                              Index skipped, Index column, Fixed<Width>,
+                                              const auto& epilogue) noexcept {
+    constexpr int vectors = vectors_for<T>(Width);
+    constexpr auto last = last_lanes<T, Width>;
+
+    Microkernel<T, sweep_rows, vectors> sums;
+#pragma GCC unroll 1
+    for (Index k = 0; k < depth; ++k)
+        sums.add_outer_product(a.from(row, 0).column(k), 0, b.at(k, column), last);
+
+#pragma GCC unroll 4
+    for (Index i = 0; i < sweep_rows; ++i) {
+        if (i + 1 < sweep_rows && i < skipped) continue;
+#pragma GCC unroll 5
+        for (Index j = 0; j < Width / lanes_of<T>; ++j)
+            epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
+        if constexpr (last != lanes_of<T>)
+            epilogue(row + i, column + Width - last, sums(i, vectors - 1), last);
+    }
+}
+
+/// Multiplies A, stored as [depth, rows], by B.
+template <class T, Index Columns, class Epilogue>
+[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows,
+                                             Fixed<Columns> columns, Index depth,
+                                             const Epilogue& shared, Part part) noexcept {
+    const Epilogue epilogue = shared;
+    const Range own = part.of(rows, sweep_rows);
+    for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
+        // The last tile moves up, rather than read past the end of A.
+        const Index row = std::min(wanted, rows - sweep_rows);
+        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
+            columns, [&](Index column, auto width) WEFT_INLINE {
+                sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
+                           wanted - row, column, width, epilogue);
+            });
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
+// ---- end weft/backend/cpu/gemm/sweep.hpp
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+namespace gemm {
+
+/// The most elements that are gathered to make the rows of a dot product contiguous.
+template <class T>
+inline constexpr Index max_gathered = elements_in<T>(64 * 1024);
+
+/// Whether dot products beat tiles. Bytes are left out: a square of them is far too large to fold.
+template <class T>
+constexpr bool suits_dots(bool transposed_a, bool transposed_b, Index rows, Index depth) noexcept {
+    const bool gathers = transposed_a && rows > 1;
+    return sizeof(T) > 1 && transposed_b && rows <= max_dot_rows &&
+           (!gathers || rows * depth <= max_gathered<T>);
+}
+
+/// Whether a product is quicker transposed, by enough to pay for transposing the result back.
+template <class T>
+constexpr bool is_narrow(Index columns, Index depth) noexcept {
+    return sizeof(T) > 1 && columns <= max_narrow_columns<T> && depth >= 8 * columns;
+}
+
+/// Dot products or tiles, for one form of product. Whatever its sizes rule out is not compiled.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+struct Method {
+    static constexpr bool may_use_dots =
+        suits_dots<T>(TransposeA, TransposeB, at_least<M>, at_least<K>);
+    static constexpr bool may_use_tiles =
+        !suits_dots<T>(TransposeA, TransposeB, at_most<M>, at_most<K>);
+
+    static constexpr ScratchLayout layout =
+        may_use_tiles
+            ? scratch_layout<T>(TransposeA, TransposeB, at_most<M>, at_most<N>, at_most<K>)
+            : ScratchLayout{};
+    static constexpr Index gathered = may_use_dots && TransposeA && at_most<M> > 1
+                                          ? std::min(max_gathered<T>,
+                                                     std::min(at_most<M>, max_dot_rows) *
+                                                         at_most<K>)
+                                          : 0;
+    static constexpr Index scratch_size = std::max(layout.size(), gathered);
+
+    static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
+                    Sink<T> sink, const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
+        if constexpr (may_use_dots) {
+            if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
+                if constexpr (at_most<K> <= max_fixed_dot_depth) {
+                    return multiply_by_dots(operands, K{}, scratch, sink, part);
+                } else {
+                    return multiply_by_dots(operands, operands.depth, scratch, sink, part);
+                }
+            }
+        }
+        if constexpr (may_use_tiles) {
+            multiply_blocked<T>(operands, kernels_for<T>(columns), scratch, layout, sink, pipeline,
+                                part);
+        }
+    }
+};
+
+/// The choice between a product inlined, without its zeros, as it stands, and transposed.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+struct Choice {
+    using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
+    using Transposed = Method<!TransposeB, !TransposeA, T, N, M, K>;
+
+    static constexpr bool is_tiny = is_fixed<M> && is_fixed<N> && is_fixed<K> && !TransposeB &&
+                                    is_small<T>(at_most<M>, at_most<N>, at_most<K>);
+    static constexpr bool shallow = is_fixed<N> && is_fixed<K> && !TransposeA && !TransposeB &&
+                                    is_shallow<T>(at_most<N>, at_most<K>);
+    static constexpr bool direct = is_tiny || shallow;
+    static constexpr bool may_be_tiny = !direct && !is_fixed<M> && is_fixed<N> && is_fixed<K> &&
+                                        !TransposeA && !TransposeB &&
+                                        is_small<T>(1, at_most<N>, at_most<K>);
+
+    // The form of a gradient of weights is worth code of its own.
+    static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
+    static constexpr bool may_be_swept =
+        is_gradient && is_fixed<N> && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
+    static constexpr bool is_swept =
+        may_be_swept && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
+    static constexpr bool may_be_pipelined = is_gradient && at_most<N> >= panel_width<T>;
+
+    static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
+    static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
+
+    static constexpr bool may_be_sparse =
+        !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
+
+    static constexpr Index scratch_size = std::max(
+        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
+         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
+
+    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
+                    const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
+        if (m == 0 || n == 0) return;
+        if (k == 0) return give_zeros(part.of(m), n, sink);
+        const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
+        if constexpr (may_be_sparse) {
+            if (may_skip_zeros<T>(m, n, k) && try_multiply_sparse(operands, scratch, sink, part))
+                return;
+        }
+        if constexpr (may_be_narrow) {
+            if (is_narrow<T>(n, k)) {
+                const TransposeBack<T> back{sink};
+                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), {}, part);
+            }
+        }
+        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, pipeline, part);
+    }
+};
+
+}  // namespace gemm
+
+/// The number of `T`s of scratch memory that `multiply` needs; under 1 MB whatever the sizes.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
+inline constexpr Index gemm_scratch =
+    gemm::Choice<TransposeA, TransposeB, T, M, N, K>::scratch_size;
+
+/// Multiplies row-major A, [m, k], by B, [k, n]. A transposed operand is stored the other way
+/// round.
+///
+/// Each finished sum goes exactly once to `epilogue(row, column, sums, count)`, in a register of
+/// `count` consecutive columns; the other lanes mean nothing. The epilogue is copied, and must not
+/// write to A or B. `scratch` is aligned to 64 bytes, and holds `gemm_scratch` elements.
+///
+/// An epilogue that updates large arrays should also have `prefetch(row, column)`. It is called
+/// with positions inside the result that will soon be ready, so that their memory arrives
+/// meanwhile. Its constant `reads_large_arrays` says whether there are any.
+///
+/// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
+/// product has the same bits in any number of parts. Parts that run at once need a scratch each.
+template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K,
+          class Epilogue>
+void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
+              const Epilogue& epilogue, Part part = {}) noexcept {
+    using Choice = gemm::Choice<TransposeA, TransposeB, T, M, N, K>;
+    if constexpr (Choice::direct || Choice::may_be_tiny) {
+        const bool is_tiny = Choice::is_tiny || (Choice::may_be_tiny && gemm::is_small<T>(m, n, k));
+        if (is_tiny && part.index > 0) return;
+        if (is_tiny || Choice::direct) {
+            return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
+                                              gemm::view<false>(b, k, n),
+                                              (is_tiny ? Part{} : part).of(m), n, k, epilogue);
+        }
+    }
+    if constexpr (Choice::may_be_swept) {
+        if (gemm::suits_sweep<T>(m, n, k))
+            return gemm::multiply_in_one_sweep(a, b, m, n, k, epilogue, part);
+    }
+    if constexpr (!Choice::direct && !Choice::is_swept) {
+        gemm::PipelinedEpilogue<T> pipeline;
+        if constexpr (Choice::may_be_pipelined &&
+                      requires { requires Epilogue::reads_large_arrays; })
+            pipeline = gemm::PipelinedEpilogue<T>(&epilogue);
+        const gemm::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
+        Choice::run(a, b, m, n, k, scratch, gemm::Sink<T>(&apply), pipeline, part);
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/gemm.hpp
+
+namespace weft {
+namespace detail {
+
+/// An epilogue over a whole batch, as one matrix of it sees it.
+template <class Epilogue>
+struct FromRow {
+    Epilogue epilogue;
+    Index first_row;
+
+    [[gnu::always_inline]] void operator()(Index row, Index column, auto sums,
+                                           auto count) const noexcept {
+        epilogue(first_row + row, column, sums, count);
+    }
+
+    [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
+        epilogue.prefetch(first_row + row, column);
+    }
+};
+
+/// `A` and `B` are views in their logical shapes, each perhaps stored transposed.
+template <class A, bool TransposeA, class B, bool TransposeB>
+class MatMulKernel {
+    using T = typename A::Element;
+    static constexpr int a_rank = A::Shape::rank;
+    static constexpr int b_rank = B::Shape::rank;
+
+    /// Against one matrix, a batch of matrices is just more rows.
+    static constexpr bool is_one_product = b_rank == 2 && (a_rank == 2 || !TransposeA);
+
+    static constexpr auto rows(const A& a) noexcept {
+        return a.template count<is_one_product ? 0 : a_rank - 2, a_rank - 1>();
+    }
+    static constexpr auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
+    static constexpr auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
+
+    /// Matrix `index` of a batch of shape `S`, in an operand that may be broadcast to it.
+    template <class S, class Operand>
+    static const T* matrix(const Extents<S>& out, const Operand& operand, Index index) noexcept {
+        constexpr auto varying = varying_axes(Operand::Shape::dims, S::dims);
+        return operand.data + kernels::broadcast_index<varying, S::rank - 2>(out, index) *
+                                  operand.template count<Operand::Shape::rank - 2>();
+    }
+
+public:
+    static constexpr Index scratch_bytes =
+        Index{sizeof(T)} * kernels::gemm_scratch<TransposeA, TransposeB, T, decltype(rows({})),
+                                                 decltype(columns({})), decltype(depth({}))>;
+
+    template <class S>
+    static constexpr kernels::Cycles cycles(const Extents<S>& out, const A& a,
+                                            const B& b) noexcept {
+        const Index matrices = is_one_product ? 1 : Index{out.template count<0, S::rank - 2>()};
+        return matrices * kernels::gemm_cost<T>(rows(a), columns(b), depth(a));
+    }
+
+    template <class S, class Epilogue>
+    static void run([[maybe_unused]] const Extents<S>& out, const A& a, const B& b, void* scratch,
+                    const Epilogue& epilogue, kernels::Part part) noexcept {
+        const auto multiply = [&](const T* left, const T* right, const auto& finish,
+                                  kernels::Part share) {
+            kernels::multiply<TransposeA, TransposeB>(left, right, rows(a), columns(b), depth(a),
+                                                      static_cast<T*>(scratch), finish, share);
+        };
+        if constexpr (is_one_product) {
+            multiply(a.data, b.data, epilogue, part);
+        } else {
+            // Whole matrices are shared out if there are enough to do it evenly.
+            const Index matrices = out.template count<0, S::rank - 2>();
+            const bool by_matrices = matrices % part.count == 0 || matrices >= 4 * part.count;
+            const kernels::Range own = (by_matrices ? part : kernels::Part{}).of(matrices);
+            for (Index i = own.first; i < own.end(); ++i) {
+                multiply(matrix(out, a, i), matrix(out, b, i),
+                         FromRow<Epilogue>{epilogue, i * rows(a)},
+                         by_matrices ? kernels::Part{} : part);
+            }
+        }
+    }
+};
+
+template <class A>
+constexpr auto as_rows(A a) noexcept {
+    constexpr const Dims& dims = A::Shape::dims;
+    return reshape_to<ShapeOf<dims.between(0, A::rank - 1).element_count(), dims.from_back(0)>>(a);
+}
+
+struct MatMul : OpBase {
+    static constexpr std::string_view name = "matmul";
+    static constexpr Role role = Role::gemm;
+    static constexpr Shortcut shortcut = Shortcut::reads_transposed;
+
+    template <class A, bool TransposeA, class B, bool TransposeB>
+    using Kernel = MatMulKernel<A, TransposeA, B, TransposeB>;
+
+    template <int I, class A, class B>
+    static constexpr auto gradient(auto dy, auto, A a, B b) noexcept {
+        if constexpr (I == 0) {
+            return matmul(dy, matrix_transpose(b));
+        } else if constexpr (B::rank == 2) {
+            return matmul(matrix_transpose(as_rows(a)), as_rows(dy));
+        } else {
+            return matmul(matrix_transpose(a), dy);
+        }
+    }
+
+    template <int I>
+    static constexpr auto jvp(auto dx, auto, auto a, auto b) noexcept {
+        return matmul(get<I>(list(dx, a)), get<I>(list(b, dx)));
+    }
+
+    template <bool MapsA, bool MapsB, class Y, class A, class B>
+    static constexpr auto batch(Y, A a, B b) noexcept {
+        if constexpr (A::Shape::dims.from_back(0) == 1) {
+            return Aligned<MapsA, Y, A>{} * Aligned<MapsB, Y, B>{};
+        } else if constexpr (!MapsA && A::rank == 2 && B::Shape::dims.from_back(0) == 1) {
+            // Many columns are the rows of one product.
+            return reshape_to<typename Y::Shape>(matmul(squeeze<-1>(b), matrix_transpose(a)));
+        } else {
+            return matmul(Aligned<MapsA, Y, A>{}, Aligned<MapsB, Y, B>{});
+        }
+    }
+};
+
+/// The shape rule, with a vector taken as one row on the left and as one column on the right.
+template <class SA, class SB>
+struct ProductShape {
+    static constexpr Dims a = SA::rank < 2 ? Dims{1, SA::dims.from_back(0)} : SA::dims;
+    static constexpr Dims b = SB::rank < 2 ? Dims{SB::dims.from_back(0), 1} : SB::dims;
+    static constexpr Dims batch = broadcast({a.between(0, a.rank - 2), b.between(0, b.rank - 2)});
+
+    static constexpr bool ranks_fit = SA::rank > 0 && SB::rank > 0;
+    static constexpr bool inner_fits = a.from_back(0) == b.from_back(1);
+    static constexpr bool batches_fit = broadcasts_to(a.between(0, a.rank - 2), batch) &&
+                                        broadcasts_to(b.between(0, b.rank - 2), batch);
+
+    using Left = ShapeFrom<a>;
+    using Right = ShapeFrom<b>;
+    using Full = ShapeFrom<batch.followed_by({a.from_back(1), b.from_back(0)})>;
+    using Result = ShapeFrom<batch.followed_by(SA::rank < 2 ? Dims{} : Dims{a.from_back(1)})
+                                 .followed_by(SB::rank < 2 ? Dims{} : Dims{b.from_back(0)})>;
+};
+
+}  // namespace detail
+
+/// The matrix product over the last two axes, with NumPy's rules: earlier axes are a batch and
+/// broadcast, and a vector counts as a row on the left and as a column on the right.
+template <class A, class B>
+constexpr auto matmul(A, B) noexcept {
+    using T = detail::CommonElement<A, B>;
+    using Left = detail::AsNode<T, A>;
+    using Right = detail::AsNode<T, B>;
+    using Rule = detail::ProductShape<typename Left::Shape, typename Right::Shape>;
+    detail::check_domain<detail::Domain::numbers, A, B>();
+    constexpr bool sound = detail::fits_domain<detail::Domain::numbers, A, B> &&
+                           !detail::is_poisoned<Left> && !detail::is_poisoned<Right>;
+    static_assert(detail::holds<(!sound || Rule::ranks_fit)>,
+                  "weft: matmul takes no scalar; use * to scale");
+    static_assert(detail::holds<(!sound || !Rule::ranks_fit || Rule::inner_fits),
+                                detail::shape_text<typename Left::Shape>,
+                                detail::shape_text<typename Right::Shape>>,
+                  "weft: matmul needs as many columns on the left as rows on the right");
+    static_assert(
+        detail::holds<(!sound || !Rule::ranks_fit || !Rule::inner_fits || Rule::batches_fit),
+                      detail::shape_text<typename Left::Shape>,
+                      detail::shape_text<typename Right::Shape>>,
+        "weft: matmul's batch axes do not broadcast");
+
+    if constexpr (sound && Rule::ranks_fit && Rule::inner_fits && Rule::batches_fit) {
+        return detail::reshape_to<typename Rule::Result>(
+            detail::make_node<detail::MatMul, T, typename Rule::Full>(
+                detail::reshape_to<typename Rule::Left>(Left{}),
+                detail::reshape_to<typename Rule::Right>(Right{})));
+    } else {
+        return detail::Poison<T, typename Rule::Result>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/matmul.hpp
+
+// Finds the part of a graph that can become scalar code: ops on a few reals each, or on a few in
+// each row of a batch, where no op mixes the rows.
+
+namespace weft::detail::frozen::scalar {
+
+/// What an op does with elements.
+struct Form {
+    enum Kind : std::uint8_t {
+        other,
+        elementwise,
+        view,
+        slice,
+        unslice,
+        concat,
+        transpose,
+        sum,
+        matmul,
+        identity,
+    };
+
+    Kind kind = other;
+    int axis = 1;  ///< The first along which it moves or adds elements.
+    int end = 0;   ///< Of the axes of a sum.
+    const int* order = nullptr;
+    int cost = 1;
+};
+
+template <class Op>
+inline constexpr Form form_of{.kind = Op::role == Role::elementwise ? Form::elementwise
+                                      : Op::role == Role::view      ? Form::view
+                                                                    : Form::other,
+                              .cost = static_cast<int>(kernels::cost_of<Op>)};
+template <int Axis>
+inline constexpr Form form_of<Slice<Axis, false>>{Form::slice, Axis};
+template <int Axis>
+inline constexpr Form form_of<Unslice<Axis, false>>{Form::unslice, Axis};
+template <int Axis>
+inline constexpr Form form_of<Concat<Axis>>{Form::concat, Axis};
+template <int First, int... Axes>
+inline constexpr Form form_of<Transpose<First, Axes...>>{Form::transpose, First == 0 ? 1 : 0, 0,
+                                                         Transpose<First, Axes...>::order.data()};
+template <int Begin, int End>
+inline constexpr Form form_of<Sum<Begin, End>>{Form::sum, Begin, End};
+template <>
+inline constexpr Form form_of<MatMul>{Form::matmul};
+template <>
+inline constexpr Form form_of<IdentityMatrix>{Form::identity, 0};
+
+enum class Zone : std::uint8_t {
+    before,    ///< The region may read it.
+    constant,  ///< Known inside the region, and as it was to the others.
+    inside,
+    after,
+};
+
+struct NodeInfo {
+    Zone zone;
+    bool has_rows;
+    bool is_fed;   ///< It depends on a placeholder.
+    bool is_used;  ///< By the region.
+    int count;     ///< Of its elements in a row, or 0 if scalar code cannot hold it.
+};
+
+template <class Graph>
+struct Region {
+    static constexpr auto size = static_cast<std::size_t>(Graph::size);
+    static constexpr int most_elements = 512;
+
+    /// With fewer steps to save, whole vectors are as good.
+    static constexpr int least_kernels = 16;
+
+    NodeInfo at[size]{};
+    const ValueInfo* real = nullptr;  ///< Has the one real type.
+    bool is_batched = false;
+    int kernel_count = 0;
+    Selection<size> inputs;
+    Selection<size> outputs;
+
+    constexpr Region(const Graph& graph, const Form* const* forms) {
+        const Dim* rows = nullptr;
+        for (int instr = 0; instr < Graph::size; ++instr) {
+            const Record& node = *graph.entries[instr].node;
+            if (node.role != Role::placeholder || !node.value->is_floating) continue;
+            const Dims& dims = *node.value->dims;
+            if (real == nullptr) real = node.value;
+            if (!is_batched && dims.rank > 0 && is_batch(dims, graph)) {
+                is_batched = true;
+                rows = dims.at;
+            }
+        }
+        if (real == nullptr || real->element_bytes < 4) return;
+        for (int instr = 0; instr < Graph::size; ++instr) {
+            measure(*graph.entries[instr].node->value, rows, at[instr]);
+            place(graph, instr, *forms[instr]);
+        }
+        if (kernel_count >= least_kernels) find_edges(graph);
+    }
+
+private:
+    static constexpr bool is_batch(const Dims& dims, const Graph& graph) noexcept {
+        const Dims& fetched = *graph.entries[graph.roots[0]].node->value->dims;
+        return !dims[0].is_static() ||
+               (dims[0].size() >= 16 && (dims.rank > 1 || fetched[0] == dims[0]));
+    }
+
+    constexpr void measure(const ValueInfo& value, const Dim* rows, NodeInfo& info) const noexcept {
+        const Dims& dims = *value.dims;
+        info.has_rows = is_batched && dims.rank > 0 && dims.at[0] == *rows;
+        const bool is_held = value.is_floating ? value.element_bytes == real->element_bytes
+                                               : value.element == "bool";
+        Index count = is_held ? 1 : 0;
+        // A run-time size has the number 0.
+        for (int axis = info.has_rows ? 1 : 0; axis < dims.rank; ++axis)
+            count *= dims.at[axis].number;
+        info.count = count <= most_elements ? static_cast<int>(count) : 0;
+    }
+
+    constexpr void place(const Graph& graph, int instr, const Form& form) noexcept {
+        const Entry& entry = graph.entries[instr];
+        NodeInfo& own = at[instr];
+        if (entry.node->uniform.known) {
+            own.zone = Zone::constant;
+            return;
+        }
+        own.is_fed = entry.node->role == Role::placeholder;
+        bool fits = form.kind != Form::other && own.count > 0 &&
+                    entry.input_count == entry.node->operand_count &&
+                    (!own.has_rows || form.axis > 0);
+        Zone latest = Zone::before;
+        bool is_constant = true;
+        for (int i = 0; i < entry.input_count; ++i) {
+            const NodeInfo& input = at[graph.inputs[entry.first_input + i]];
+            own.is_fed = own.is_fed || input.is_fed;
+            is_constant = is_constant && input.zone == Zone::constant;
+            if (input.zone > latest) latest = input.zone;
+            fits = fits && takes(*entry.node, form, own, i, input);
+        }
+        if (fits && is_constant) {
+            own.zone = Zone::constant;
+        } else if (fits && own.is_fed && own.has_rows == is_batched && latest != Zone::after) {
+            own.zone = Zone::inside;
+            if (form.kind > Form::view) ++kernel_count;
+        } else {
+            own.zone = latest >= Zone::inside ? Zone::after : Zone::before;
+        }
+    }
+
+    static constexpr bool takes(const Record& node, const Form& form, const NodeInfo& own,
+                                int position, const NodeInfo& input) noexcept {
+        const Record& operand = *node.inputs[position];
+        if ((form.kind == Form::slice || form.kind == Form::unslice) && position == 1)
+            return operand.uniform.known;
+        if (input.count == 0 || (input.zone == Zone::before && !operand.value->is_floating))
+            return false;
+        if (form.kind != Form::elementwise && form.kind != Form::matmul)
+            return input.has_rows == own.has_rows;
+
+        const Dims& dims = *operand.value->dims;
+        if (form.kind == Form::matmul && position == 1) {
+            if (dims.from_back(1).size() * own.count > 8 * most_elements) return false;
+            if (dims.rank == 2 && input.has_rows) return false;
+        }
+        return !input.has_rows || (own.has_rows && dims.rank == node.value->dims->rank);
+    }
+
+    constexpr void find_edges(const Graph& graph) {
+        ConstexprVector<bool> is_wanted(Graph::size, false);  // From outside.
+        for (int root = 0; root < Graph::root_count; ++root) is_wanted.at[graph.roots[root]] = true;
+        for (int user = Graph::size - 1; user >= 0; --user) {
+            const Entry& entry = graph.entries[user];
+            NodeInfo& own = at[user];
+            own.is_used = own.is_used || own.zone == Zone::inside;
+            const bool reads =
+                own.is_used && own.zone != Zone::before && !entry.node->uniform.known;
+            for (int i = 0; i < entry.input_count; ++i) {
+                const int input = graph.inputs[entry.first_input + i];
+                if (reads && at[input].count > 0) at[input].is_used = true;
+                if (own.zone == Zone::after) is_wanted.at[input] = true;
+            }
+        }
+        for (std::size_t instr = 0; instr != size; ++instr) {
+            if (at[instr].zone == Zone::before && at[instr].is_used) inputs.add(instr);
+            if (at[instr].zone == Zone::inside && is_wanted.at[instr]) outputs.add(instr);
+        }
+    }
+};
+
+}  // namespace weft::detail::frozen::scalar
+// ---- end weft/frozen/scalar/region.hpp
+
+// Runs a region on symbols, to give the scalar instruction of each element. Ops that only move
+// elements leave none, and neither does a product with a constant 0 or 1. So the unit vectors of a
+// Jacobian lead to code for just those derivatives that are not always zero.
+
+namespace weft::detail::frozen::scalar {
+
+/// The sizes of one row of a node. The axis of the rows stays, with a size of 1.
+struct Sizes {
+    int rank;
+    int at[max_rank]{};
+
+    constexpr Sizes(const Record& node, bool has_rows) noexcept : rank(node.value->dims->rank) {
+        for (int axis = 0; axis < rank; ++axis)
+            at[axis] =
+                axis == 0 && has_rows ? 1 : static_cast<int>(node.value->dims->at[axis].number);
+    }
+
+    [[nodiscard]] constexpr int count(int begin, int end) const noexcept {
+        int product = 1;
+        for (int axis = begin; axis < end; ++axis) product *= at[axis];
+        return product;
+    }
+
+    /// Its element that broadcasts to element `i` of `whole`. Both ignore so many last axes.
+    [[nodiscard]] constexpr int broadcast_to(const Sizes& whole, int i,
+                                             int ignored = 0) const noexcept {
+        int position = 0;
+        for (int back = ignored + 1, stride = 1; back <= rank; ++back) {
+            position += i % at[rank - back] * stride;
+            stride *= at[rank - back];
+            i /= whole.at[whole.rank - back];
+        }
+        return position;
+    }
+};
+
+/// About as many elements as expanding a node visits. It is at least those that it stores.
+constexpr int work_of(const auto& graph, const NodeInfo* info, const Form* const* forms,
+                      int instr) noexcept {
+    const Form::Kind kind =
+        info[instr].zone == Zone::before || graph.entries[instr].node->uniform.known
+            ? Form::other
+            : forms[instr]->kind;
+    if (kind == Form::view) return 1;
+    if (kind == Form::sum) return 4 + info[graph.input(instr, 0)].count;
+    if (kind != Form::matmul) return 4 + info[instr].count;
+    const Dims& right = *graph.entries[instr].node->inputs[1]->value->dims;
+    return 4 + 2 * info[instr].count * static_cast<int>(right.from_back(1).size());
+}
+
+/// The state between constant evaluations, each of which has a limit.
+template <std::size_t Nodes, std::size_t Elements, std::size_t Capacity>
+struct Expansion {
+    Program<Capacity> program{};
+    int elements[Elements]{};  ///< The instruction of each.
+    int first[Nodes]{};        ///< Where each node's elements start.
+    int element_count = 0;
+    std::size_t view_count = 0;  ///< The outputs, and the inputs so far.
+    int node_count = 0;
+    Index vector_cost = 0;  ///< Roughly, the cycles of the steps that this replaces.
+
+    struct Known {
+        Hash key;
+        int code;
+    };
+    Known codes[Nodes]{};
+    int code_count = 0;
+};
+
+template <class Graph, class State>
+class Expander {
+public:
+    constexpr Expander(const Graph& graph, const NodeInfo* info, const Form* const* forms,
+                       State& state) noexcept
+        : graph_(graph), info_(info), forms_(forms), state_(state), program_(state.program) {}
+
+    /// Goes on for about so many elements.
+    constexpr void advance(int budget) noexcept {
+        if (state_.node_count == 0) program_.start();
+        for (; node() < Graph::size && budget > 0 && !program_.is_full; ++state_.node_count) {
+            state_.first[node()] = state_.element_count;
+            if (!info_[node()].is_used) continue;
+            budget -= work_of(graph_, info_, forms_, node());
+            expand(*graph_.entries[node()].node, *forms_[node()]);
+        }
+    }
+
+private:
+    [[nodiscard]] constexpr int node() const noexcept { return state_.node_count; }
+
+    [[nodiscard]] constexpr const int* operand(int i) const noexcept {
+        return state_.elements + state_.first[graph_.input(node(), i)];
+    }
+
+    [[nodiscard]] constexpr Sizes sizes_of(int instr) const noexcept {
+        return {*graph_.entries[instr].node, info_[instr].has_rows};
+    }
+
+    constexpr void expand(const Record& record, const Form& form) noexcept {
+        const int count = info_[node()].count;
+        if (form.kind == Form::view && info_[node()].zone != Zone::before &&
+            !record.uniform.known) {
+            state_.first[node()] = state_.first[graph_.input(node(), 0)];
+            return;
+        }
+        int* const out = state_.elements + state_.element_count;
+        state_.element_count += count;
+        if (info_[node()].zone == Zone::before) {
+            for (int i = 0; i < count; ++i)
+                out[i] = program_.push({load, 0, 0, 0, 0, address(state_.view_count, i)});
+            ++state_.view_count;
+        } else if (record.uniform.known) {
+            const std::uint64_t bits = record.uniform.bits;
+            const int number =
+                program_.number(record.value->is_floating ? bits : to_bits(bits == 0 ? 0.0 : 1.0));
+            for (int i = 0; i < count; ++i) out[i] = number;
+        } else {
+            constexpr int cycles_for_a_step = 8;
+            state_.vector_cost +=
+                kernels::registers_for(count, record.value->element_bytes) * form.cost +
+                (form.kind == Form::elementwise ? 1 : cycles_for_a_step);
+            compute(record, form, out, count);
+        }
+    }
+
+    constexpr void compute(const Record& record, const Form& form, int* out, int count) noexcept {
+        const Sizes own = sizes_of(node());
+        if (form.kind == Form::elementwise) return apply(record, own, out, count);
+        if (form.kind == Form::concat) return join(record, own, form.axis, out);
+        if (form.kind == Form::identity) {
+            for (int i = 0; i < count; ++i) out[i] = i % (own.at[0] + 1) == 0 ? 1 : 0;
+            return;
+        }
+        const Sizes in = sizes_of(graph_.input(node(), 0));
+        if (form.kind == Form::matmul) return multiply_matrices(own, in, out, count);
+        if (form.kind == Form::transpose) return permute(own, in, form.order, out, count);
+        if (form.kind == Form::sum) return add_up(in, form, out, count);
+
+        const int* const source = operand(0);
+        const int width = own.count(form.axis, own.rank);
+        const int other = in.count(form.axis, in.rank);
+        const int offset = static_cast<int>(record.inputs[1]->uniform.bits) *
+                           own.count(form.axis + 1, own.rank) * (form.kind == Form::slice ? 1 : -1);
+        for (int i = 0; i < count; ++i) {
+            const int column = i % width + offset;
+            out[i] = column >= 0 && column < other ? source[i / width * other + column] : 0;
+        }
+    }
+
+    constexpr void join(const Record& record, const Sizes& own, int axis, int* out) const noexcept {
+        const int outer = own.count(0, axis);
+        for (int row = 0; row < outer; ++row) {
+            for (int part = 0; part < record.operand_count; ++part) {
+                const int instr = graph_.input(node(), part);
+                const int width = info_[instr].count / outer;
+                const int* source = state_.elements + state_.first[instr] + row * width;
+                for (int i = 0; i < width; ++i) *out++ = *source++;
+            }
+        }
+    }
+
+    constexpr void permute(const Sizes& own, const Sizes& in, const int* order, int* out,
+                           int count) const noexcept {
+        const int* const source = operand(0);
+        int strides[max_rank]{};
+        for (int axis = 0; axis < own.rank; ++axis)
+            strides[axis] = in.count(order[axis] + 1, in.rank);
+        for (int i = 0; i < count; ++i) {
+            int position = 0;
+            for (int axis = own.rank - 1, rest = i; axis >= 0; rest /= own.at[axis--])
+                position += rest % own.at[axis] * strides[axis];
+            out[i] = source[position];
+        }
+    }
+
+    constexpr void add_up(const Sizes& in, const Form& form, int* out, int count) noexcept {
+        const int* const source = operand(0);
+        const int length = in.count(form.axis, form.end);
+        const int inner = in.count(form.end, in.rank);
+        for (int i = 0; i < count; ++i) {
+            int total = 0;
+            for (int k = 0; k < length; ++k)
+                total = program_.sum(total, source[(i / inner * length + k) * inner + i % inner]);
+            out[i] = total;
+        }
+    }
+
+    constexpr void multiply_matrices(const Sizes& own, const Sizes& left, int* out,
+                                     int count) noexcept {
+        const Sizes right = sizes_of(graph_.input(node(), 1));
+        const int rows = own.at[own.rank - 2];
+        const int columns = own.at[own.rank - 1];
+        const int depth = left.at[left.rank - 1];
+        for (int matrix = 0; matrix * rows * columns < count; ++matrix) {
+            const int* const a = operand(0) + left.broadcast_to(own, matrix, 2) * rows * depth;
+            const int* const b = operand(1) + right.broadcast_to(own, matrix, 2) * depth * columns;
+            for (int i = 0; i < rows * columns; ++i) {
+                int total = 0;
+                for (int k = 0; k < depth; ++k) {
+                    total = program_.sum(total, program_.product(a[i / columns * depth + k],
+                                                                 b[k * columns + i % columns]));
+                }
+                *out++ = total;
+            }
+        }
+    }
+
+    constexpr void apply(const Record& record, const Sizes& own, int* out, int count) noexcept {
+        const int* sources[max_elementwise_operands]{};
+        int counts[max_elementwise_operands]{};
+        for (int k = 0; k < record.operand_count; ++k) {
+            sources[k] = operand(k);
+            counts[k] = info_[graph_.input(node(), k)].count;
+        }
+        const int code = code_of(record);
+        for (int i = 0; i < count; ++i) {
+            int x[max_elementwise_operands]{};
+            for (int k = 0; k < record.operand_count; ++k)
+                x[k] = sources[k][counts[k] == count ? i
+                                  : counts[k] == 1
+                                      ? 0
+                                      : sizes_of(graph_.input(node(), k)).broadcast_to(own, i)];
+            out[i] = simplified(record.op_type, {code, x[0], x[1], x[2], x[3], 0});
+        }
+    }
+
+    constexpr int simplified(Hash op, const Instruction& x) noexcept {
+        if (op == type_hash<Multiply>) return program_.product(x.a, x.b);
+        if (op == type_hash<Add>) return program_.sum(x.a, x.b);
+        if (op == type_hash<BroadcastTo> || (op == type_hash<Subtract> && x.b == 0)) return x.a;
+        if (x.a == 0 && (op == type_hash<Negate> || op == type_hash<Weigh> ||
+                         (op == type_hash<Divide> && x.b != 0)))
+            return 0;
+        if (op == type_hash<Where> && x.b == x.c) return x.b;
+        return program_.unique(x);
+    }
+
+    /// The first node with this op on these types, so that equal instructions have equal codes.
+    constexpr int code_of(const Record& record) noexcept {
+        Hash key = mix(record.op_type, Hash{record.value->is_floating});
+        for (int k = 0; k < record.operand_count; ++k)
+            key = 2 * key + Hash{record.inputs[k]->value->is_floating};
+        for (int i = 0; i < state_.code_count; ++i) {
+            if (state_.codes[i].key == key) return state_.codes[i].code;
+        }
+        state_.codes[state_.code_count++] = {key, node()};
+        return node();
+    }
+
+    const Graph& graph_;
+    const NodeInfo* info_;
+    const Form* const* forms_;
+    State& state_;
+    decltype(State::program)& program_;
+};
+
+}  // namespace weft::detail::frozen::scalar
+// ---- end weft/frozen/scalar/expand.hpp
+// ---- begin weft/frozen/scalar/op.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/backend/cpu/row_lanes.hpp
+
+// Turns rows into lanes and back, so that scalar code for one row serves as many as a register has.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+
+/// Calls `move(first, count)` for each register's worth of `Width` elements.
+template <class T, Index Width>
+[[gnu::always_inline]] inline void for_each_square(const auto& move) noexcept {
+    constexpr Index rest = Width % lanes_of<T>;
+    for (Index first = 0; first < Width - rest; first += lanes_of<T>) move(first, whole<T>);
+    if constexpr (rest > 0) move(Width - rest, Fixed<rest>{});
+}
+
+/// Element `i` of each of `count` rows goes to register `i` of `lanes`. Further lanes repeat the
+/// last row. A `stride` of 0 gives one row to them all.
+template <Index Width, class T>
+void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept {
+    constexpr int side = lanes_of<T>;
+    for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        Square<T, side> square;
+#pragma GCC unroll 16
+        for (std::size_t row = 0; row < side; ++row) {
+            const Index source = std::min(static_cast<Index>(row), count - 1) * stride + first;
+            square[row] = Register<T>::load(rows + source, columns);
+        }
+        transpose(square);
+#pragma GCC unroll 16
+        for (Index i = 0; i < columns; ++i)
+            square[static_cast<std::size_t>(i)].store(lanes + (first + i) * side, whole<T>);
+    });
+}
+
+template <Index Width, class T>
+void lanes_to_rows(const T* lanes, Index count, T* rows) noexcept {
+    constexpr int side = lanes_of<T>;
+    for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        Square<T, side> square;
+#pragma GCC unroll 16
+        for (Index i = 0; i < columns; ++i)
+            square[static_cast<std::size_t>(i)] =
+                Register<T>::load(lanes + (first + i) * side, whole<T>);
+        transpose(square);
+#pragma GCC unroll 16
+        for (Index row = 0; row < side; ++row) {
+            if (row < count)
+                square[static_cast<std::size_t>(row)].store(rows + row * Width + first, columns);
+        }
+    });
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/row_lanes.hpp
+// ---- begin weft/graph/tuple.hpp
+
+#include <cstddef>
+#include <string_view>
+
+// An op with several results, which has `Role::tuple`. Its own node has no value. Each result is a
+// node with that one as its operand, like XLA's get-tuple-element. The op's kernel writes straight
+// into the results' memory. It has no gradient.
+
+namespace weft::detail {
+
+template <class Op, std::size_t Position>
+struct TupleResult : OpBase {
+    static constexpr std::string_view name = Op::name;
+    static constexpr Role role = Role::result;
+    static constexpr std::size_t position = Position;
+};
+
+template <class Op, class... Operands>
+using MakeTuple = MakeNode<Op, void, Shape<>, Operands...>;
+
+/// Result `Position` of the node `Tuple`.
+template <class Tuple, std::size_t Position, class T, class S>
+using ResultNode = MakeNode<TupleResult<OpOf<Tuple::id>, Position>, T, S, Tuple>;
+
+}  // namespace weft::detail
+// ---- end weft/graph/tuple.hpp
+
+// The op that runs a scalar program. A `bool` is a real there, 0 or 1.
+
+namespace weft::detail::frozen::scalar {
+
+/// The op of node `Id`, on the first of four values.
+template <Hash Id, class Operands = typename DefinitionOf<Id>::Operands,
+          class = std::make_index_sequence<Operands::size()>>
+struct Apply;
+
+template <Hash Id, class... Operand, std::size_t... I>
+struct Apply<Id, List<Operand...>, std::index_sequence<I...>> {
+    template <class V>
+    [[gnu::always_inline]] static V run(V a, V b, V c, V d) noexcept {
+        const V given[] = {a, b, c, d};
+        using T = typename V::Element;
+        if constexpr (requires { OpOf<Id>::skips_empty_lanes; }) {
+            return kernels::convert<T>(OpOf<Id>::apply_to_first(
+                Fixed<V::size>{}, kernels::convert<typename Operand::Element>(given[I])...));
+        } else {
+            return kernels::convert<T>(
+                OpOf<Id>::apply(kernels::convert<typename Operand::Element>(given[I])...));
+        }
+    }
+};
+
+/// Equal codes share one instantiation, so an instruction costs a compiler only a call.
+template <class Source, class V, int TheCode, class Raw = typename V::Raw>
+[[gnu::always_inline]] inline Raw execute([[maybe_unused]] typename V::Element* const* views,
+                                          [[maybe_unused]] std::uint64_t bits, Raw a, Raw b,
+                                          [[maybe_unused]] Raw c, [[maybe_unused]] Raw d) noexcept {
+    if constexpr (TheCode == constant) {
+        return V(from_bits<typename V::Element>(bits)).raw;
+    } else if constexpr (TheCode == load || TheCode == store) {
+        auto* const place =
+            views[bits >> 32U] + std::size_t{V::size} * static_cast<std::uint32_t>(bits);
+        if constexpr (TheCode == load) return V::load(place, Fixed<V::size>{}).raw;
+        V::from_raw(a).store(place, Fixed<V::size>{});
+        return a;
+    } else if constexpr (TheCode == add) {
+        return (V::from_raw(a) + V::from_raw(b)).raw;
+    } else if constexpr (TheCode == multiply) {
+        return (V::from_raw(a) * V::from_raw(b)).raw;
+    } else {
+        return Apply<Source::graph.entries[TheCode].node->id>::run(V::from_raw(a), V::from_raw(b),
+                                                                   V::from_raw(c), V::from_raw(d))
+            .raw;
+    }
+}
+
+/// `Source` has the `graph`, its `region` and the `code`. The results come before the operands.
+template <class Source>
+struct ScalarCode : OpBase {
+    static constexpr std::string_view name = "scalar_code";
+    static constexpr Role role = Role::tuple;
+
+    template <class First, class... View>
+    static Status run(auto /*positions*/, First first, View... others) noexcept {
+        using T = typename First::Element;
+        const std::array data{first.data, const_cast<T*>(others.data)...};
+        if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+            compute<kernels::Single<T>>(data, Positions{});
+        } else {
+            run_in_lanes(data.data(), first.template extent<0>(),
+                         std::make_index_sequence<1 + sizeof...(View)>{});
+        }
+        return {};
+    }
+
+private:
+    static constexpr const auto& region = Source::region;
+    static constexpr const auto& code = Source::code;
+    using Positions = std::make_integer_sequence<int, code.size>;
+    static constexpr std::size_t outputs = region.outputs.count;
+
+    static constexpr const auto& info(std::size_t view) noexcept {
+        return region
+            .at[view < outputs ? region.outputs.at[view] : region.inputs.at[view - outputs]];
+    }
+
+    static constexpr Index elements_before(std::size_t view) noexcept {
+        Index total = 0;
+        for (std::size_t v = 0; v != view; ++v) total += info(v).count;
+        return total;
+    }
+
+    template <class T, std::size_t... V>
+    static void run_in_lanes(T* const* data, Index rows, std::index_sequence<V...>) noexcept {
+        constexpr Index side = kernels::lanes_of<T>;
+        alignas(alignment) T memory[std::size_t{elements_before(sizeof...(V)) * side}];
+        const std::array lanes{memory + Fixed<elements_before(V) * side>{}...};
+        for (Index row = 0; row < rows; row += side) {
+            const Index count = std::min(side, rows - row);
+            (take<V>(data[V], row, count, lanes[V]), ...);
+            compute<kernels::Register<T>>(lanes, Positions{});
+            (give<V>(lanes[V], row, count, data[V]), ...);
+        }
+    }
+
+    template <std::size_t V, class T>
+    static void take([[maybe_unused]] const T* rows, [[maybe_unused]] Index first,
+                     [[maybe_unused]] Index count, [[maybe_unused]] T* lanes) noexcept {
+        if constexpr (V >= outputs) {
+            constexpr Index stride = info(V).has_rows ? info(V).count : 0;
+            if (stride > 0 || first == 0)
+                kernels::rows_to_lanes<info(V).count>(rows + first * stride, stride, count, lanes);
+        }
+    }
+
+    template <std::size_t V, class T>
+    static void give([[maybe_unused]] const T* lanes, [[maybe_unused]] Index first,
+                     [[maybe_unused]] Index count, [[maybe_unused]] T* rows) noexcept {
+        if constexpr (V < outputs) {
+            constexpr Index width = info(V).count;
+            kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
+        }
+    }
+
+    /// Every index is a constant, so a compiler keeps `values` in registers as far as they go.
+    template <class V, std::size_t Views, int... I>
+    [[gnu::noinline]] static void compute(const std::array<typename V::Element*, Views> views,
+                                          std::integer_sequence<int, I...>) noexcept {
+        typename V::Raw values[sizeof...(I)];
+        values[0] = V{}.raw;
+        [[maybe_unused]] const bool in_order[] = {
+            (values[I] = execute<Source, V, code.at[I].code>(
+                 views.data(), code.at[I].bits, values[code.at[I].a], values[code.at[I].b],
+                 values[code.at[I].c], values[code.at[I].d]),
+             true)...};
+    }
+};
+
+}  // namespace weft::detail::frozen::scalar
+// ---- end weft/frozen/scalar/op.hpp
+
+// Dynamics and geometry are many ops on a few numbers each, and their Jacobians are mostly zeros.
+// As steps they would spend their time on moving those about. A frozen model makes them one
+// function of scalar instructions, whose lanes are the rows of the batch if there is one.
+
+namespace weft::detail::frozen {
+namespace scalar {
+
+/// These bound the time to compile.
+inline constexpr std::size_t most_instructions = 16'384;
+inline constexpr int most_work = 160'000;
+inline constexpr int work_in_one_evaluation = 5'000;
+
+/// On the stack, a batch takes a register for each.
+inline constexpr int most_inputs_and_outputs = 1'024;
+
+template <class Roots>
+struct Found {
+    static constexpr const auto& graph = Flattened<Roots>::graph;
+    using Graph = std::remove_cvref_t<decltype(graph)>;
+
+    static constexpr auto forms = []<int... Pos>(std::integer_sequence<int, Pos...>) {
+        return std::array<const Form*, sizeof...(Pos)>{
+            &form_of<OpOf<graph.entries[Pos].node->id>>...};
+    }(std::make_integer_sequence<int, Graph::size>{});
+
+    static constexpr Region<Graph> region{graph, forms.data()};
+
+    struct Totals {
+        int work = 0;
+        int inputs = 0;
+        int outputs = 0;
+        bool are_outputs_real = true;
+    };
+
+    static constexpr Totals totals = [] {
+        Totals sums;
+        for (int instr = 0; region.outputs.count > 0 && instr < Graph::size; ++instr) {
+            if (region.at[instr].is_used)
+                sums.work += work_of(graph, region.at, forms.data(), instr);
+        }
+        for (std::size_t i = 0; i != region.inputs.count; ++i)
+            sums.inputs += region.at[region.inputs.at[i]].count;
+        for (std::size_t i = 0; i != region.outputs.count; ++i) {
+            sums.outputs += region.at[region.outputs.at[i]].count;
+            sums.are_outputs_real &= graph.entries[region.outputs.at[i]].node->value->is_floating;
+        }
+        return sums;
+    }();
+
+    static constexpr bool is_promising =
+        totals.outputs > 0 && totals.are_outputs_real&& totals.work <=
+                                  most_work&& totals.inputs + totals.outputs <=
+                                  most_inputs_and_outputs;
+};
+
+/// The state after so many constant evaluations.
+template <class Of, int Evaluations>
+inline constexpr auto expansion = [] {
+    auto state = expansion<Of, Evaluations - 1>;
+    Expander(Of::graph, Of::region.at, Of::forms.data(), state).advance(work_in_one_evaluation);
+    return state;
+}();
+template <class Of>
+inline constexpr Expansion<std::size_t{Of::graph.size}, std::size_t{Of::totals.work},
+                           most_instructions>
+    expansion<Of, 0>{.view_count = Of::region.outputs.count};
+
+template <class Roots>
+struct Expanded : Found<Roots> {
+    using Base = Found<Roots>;
+    using Base::forms, Base::graph, Base::region, Base::totals;
+    static constexpr const auto& state = expansion<Base, totals.work / work_in_one_evaluation + 1>;
+
+    static constexpr auto code = [] {
+        Result results[std::size_t{totals.outputs}]{};
+        Result* next = results;
+        for (std::size_t output = 0; !state.program.is_full && output != region.outputs.count;
+             ++output) {
+            const std::size_t instr = region.outputs.at[output];
+            for (int i = 0; i < region.at[instr].count; ++i)
+                *next++ = {state.elements[state.first[instr] + i], address(output, i)};
+        }
+        return Schedule<most_instructions + most_inputs_and_outputs>(state.program.at,
+                                                                     state.program.size, results);
+    }();
+
+    /// A processor does about two instructions in a cycle. The rows of a batch always fill its
+    /// lanes.
+    static constexpr bool is_faster = [] {
+        Index cost = 0;
+        for (int i = 0; i < code.size; ++i)
+            cost +=
+                code.at[i].code < 0 ? 1 : forms[static_cast<std::size_t>(code.at[i].code)]->cost;
+        return !state.program.is_full && (region.is_batched || cost <= 2 * state.vector_cost);
+    }();
+};
+
+/// The rule that puts the results of the scalar code in place of the region.
+template <class Roots>
+struct Replacement {
+    using Source = Expanded<Roots>;
+    static constexpr const auto& graph = Source::graph;
+    static constexpr const auto& region = Source::region;
+
+    template <std::size_t... I>
+    static auto call(std::index_sequence<I...>)
+        -> MakeTuple<ScalarCode<Source>, NodeOf<graph.entries[region.inputs.at[I]].node->id>...>;
+
+    struct Later {
+        Selection<std::size_t{graph.size}> in_order;
+    };
+
+    static constexpr Later later = [] {
+        Later found;
+        for (std::size_t instr = 0; instr != graph.size; ++instr) {
+            if (region.at[instr].zone == Zone::after) found.in_order.add(instr);
+        }
+        return found;
+    }();
+
+    template <int Pos, int First, int... I>
+    static auto inputs(std::integer_sequence<int, I...>)
+        -> List<typename RebuiltAt<Replacement, graph.input(Pos, First + I)>::Node...>;
+
+    template <int Pos>
+    static constexpr auto rebuild() noexcept {
+        using D = DefinitionOf<graph.entries[Pos].node->id>;
+        using T = typename D::Handle::Element;
+        using S = typename D::Handle::Shape;
+        if constexpr (region.at[Pos].zone == Zone::inside) {
+            constexpr const std::size_t* first = region.outputs.at;
+            constexpr auto position = std::find(first, first + region.outputs.count, Pos) - first;
+            return ResultNode<decltype(call(std::make_index_sequence<region.inputs.count>{})),
+                              position, T, S>{};
+        } else if constexpr (region.at[Pos].zone == Zone::after) {
+            constexpr int operands = D::Operands::size();
+            constexpr int controls = D::Controls::size();
+            return Defined<Definition<
+                typename D::Op, T, S,
+                decltype(inputs<Pos, 0>(std::make_integer_sequence<int, operands>{})),
+                decltype(inputs<Pos, operands>(std::make_integer_sequence<int, controls>{}))>>{};
+        } else {
+            return typename D::Handle{};
+        }
+    }
+
+    template <std::size_t... R>
+    static constexpr auto roots(std::index_sequence<R...>) noexcept {
+        static_assert(rebuild_positions<Replacement, later>(
+            std::make_index_sequence<later.in_order.count>{}));
+        return Ids<RebuiltAt<Replacement, graph.roots[R]>::Node::id...>{};
+    }
+};
+
+/// A first test, so that other models pay next to nothing.
+template <class Graph>
+constexpr bool may_have_region(const Graph& graph) noexcept {
+    int kernel_count = 0;
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        const Record& node = *graph.entries[instr].node;
+        if (node.role == Role::kernel || node.role == Role::gemm) ++kernel_count;
+    }
+    return kernel_count >= Region<Graph>::least_kernels &&
+           (upstream_flags_of(graph) & upstream_effect) == 0;
+}
+
+template <class Roots>
+constexpr auto scalarized() noexcept {
+    constexpr const auto& graph = Flattened<Roots>::graph;
+    if constexpr (!may_have_region(graph)) {
+        return Roots{};
+    } else if constexpr (!Found<Roots>::is_promising) {
+        return Roots{};
+    } else if constexpr (!Expanded<Roots>::is_faster) {
+        return Roots{};
+    } else {
+        return Replacement<Roots>::roots(std::make_index_sequence<graph.root_count>{});
+    }
+}
+
+}  // namespace scalar
+
+/// The same fetches, with scalar code wherever that is faster.
+template <class Roots>
+using Scalarized = decltype(scalar::scalarized<Roots>());
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/scalarize.hpp
+// ---- begin weft/frozen/split.hpp
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/frozen/analysis.hpp
+
+#include <cstddef>
+
+// Freezing splits a graph in two: what depends only on the weights, and what each call computes.
+
+namespace weft::detail::frozen {
+
+/// How a variable's elements make up a matrix.
+struct MatrixForm {
+    Index depth = 0;
+    Index columns = 0;
+    bool is_transposed = false;
+
+    friend constexpr bool operator==(MatrixForm, MatrixForm) noexcept = default;
+};
+
+/// What freezing makes of one node.
+struct NodeInfo {
+    int uses = 0;
+    bool is_state = false;  ///< A variable that the graph writes.
+    bool is_fixed = false;  ///< Its value depends only on the weights.
+    int stands_for = none;  ///< It is dropped, and its users take this instruction instead.
+
+    bool is_on_ring = false;  ///< It reads or writes a state that is kept as a ring buffer.
+
+    // Set where `(x * w + bias) * scale + shift` is folded.
+    int scale = none;  ///< In the product and in the last sum.
+    int bias = none;   ///< In the last sum.
+    int shift = none;  ///< In the last sum.
+
+    int matrix = none;  ///< In a product or a lookup: the narrow matrix that it reads.
+    MatrixForm form{};  ///< In that matrix.
+};
+
+template <class Graph>
+struct Analysis {
+    NodeInfo at[std::size_t{Graph::size} + 1]{};
+};
+
+template <class Graph>
+constexpr bool depends_only_on_weights(const Graph& graph, const Analysis<Graph>& found,
+                                       int instr) noexcept {
+    const Record& node = *graph.entries[instr].node;
+    if (node.role == Role::variable) return !found.at[instr].is_state;
+    if (node.role == Role::read) return found.at[graph.input(instr, 0)].is_fixed;
+
+    const bool is_function = (node.role >= Role::constant && node.role <= Role::measure) ||
+                             node.role == Role::table || node.role == Role::view ||
+                             node.role == Role::inspect;
+    // A check in a branch must not fail unless the branch is taken.
+    const bool must_wait =
+        node.is_effect || (node.can_fail && (upstream_flags_of(graph) & upstream_branch) != 0);
+    bool fixed = is_function && !must_wait && node.input_count == node.operand_count &&
+                 node.value->element_bytes > 0 && node.value->dims->dynamic_count() == 0;
+    for (int i = 0; i < node.input_count; ++i)
+        fixed = fixed && found.at[graph.input(instr, i)].is_fixed;
+    return fixed;
+}
+
+template <class Graph>
+constexpr Analysis<Graph> analyze(const Graph& graph) noexcept {
+    Analysis<Graph> found;
+    reset_in_order(found.at);
+    for (int i = 0; i < Graph::input_count; ++i) ++found.at[graph.inputs[i]].uses;
+    for (int i = 0; i < Graph::root_count; ++i) ++found.at[graph.roots[i]].uses;
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        if (is_write(graph.role(instr))) found.at[graph.input(instr, 0)].is_state = true;
+    }
+    for (int instr = 0; instr < Graph::size; ++instr) {
+        NodeInfo& own = found.at[instr];
+        own.is_fixed = depends_only_on_weights(graph, found, instr);
+        // A weight is the same whenever it is read.
+        if (own.is_fixed && graph.role(instr) == Role::read) own.stands_for = graph.input(instr, 0);
+    }
+    return found;
+}
+
+/// Whether a fixed value is worth keeping. A plan gets the others for nothing.
+constexpr bool is_worth_storing(const Record& node) noexcept {
+    return !node.uniform.known && node.role != Role::table && node.role != Role::view &&
+           node.shortcut != Shortcut::broadcast;
+}
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/analysis.hpp
+// ---- begin weft/frozen/fold.hpp
+
+// Batch normalisation infers `x * scale + shift`. Where `x` is a product with weights, perhaps plus
+// a bias, the scale goes into the weights and the shift into the bias.
+
+namespace weft::detail::frozen {
+
+template <class Graph>
+class ScaleFolder {
+public:
+    /// `takes_scale` tells for each instruction whether a scale on its last axis can move to
+    /// operand 1.
+    constexpr ScaleFolder(const Graph& graph, const Analysis<Graph>& found,
+                          const bool* takes_scale) noexcept
+        : graph_(graph), found_(found), takes_scale_(takes_scale) {}
+
+    constexpr Analysis<Graph> run() && noexcept {
+        for (int instr = 0; instr < Graph::size; ++instr) fold_into(instr);
+        return found_;
+    }
+
+private:
+    /// The operands of an op that applies a weight to each channel of a value.
+    struct Sides {
+        int value = none;
+        int weight = none;
+    };
+
+    [[nodiscard]] constexpr const Record& node(int instr) const noexcept {
+        return *graph_.entries[instr].node;
+    }
+
+    [[nodiscard]] constexpr Dim channels(int instr) const noexcept {
+        return node(instr).value->dims->from_back(0);
+    }
+
+    /// A value with another user is needed as it is.
+    [[nodiscard]] constexpr bool may_change(int instr) const noexcept {
+        return instr != none && found_.at[instr].uses == 1 && !found_.at[instr].is_fixed;
+    }
+
+    template <class Op>
+    [[nodiscard]] constexpr Sides split(int instr) const noexcept {
+        if (node(instr).op_type != type_hash<Op> || !node(instr).value->is_floating) return {};
+        for (int side = 0; side < 2; ++side) {
+            const Sides sides{graph_.input(instr, side), graph_.input(instr, 1 - side)};
+            const Index weights = node(sides.weight).value->dims->static_size();
+            if (may_change(sides.value) &&
+                node(sides.value).value->type == node(instr).value->type &&
+                found_.at[sides.weight].is_fixed && channels(sides.weight) == weights) {
+                return sides;
+            }
+        }
+        return {};
+    }
+
+    /// Skips the nodes that pass a value on with its channels in place.
+    [[nodiscard]] constexpr int source_of(int instr) const noexcept {
+        while (node(instr).role == Role::view || node(instr).role == Role::join) {
+            const int input = graph_.input(instr, 0);
+            const bool keeps_channels = node(instr).role == Role::view
+                                            ? channels(input) == channels(instr)
+                                            : node(input).value->type == node(instr).value->type;
+            if (!may_change(input) || !keeps_channels) break;
+            instr = input;
+        }
+        return instr;
+    }
+
+    constexpr void fold_into(int sum) noexcept {
+        const Sides shifted = split<Add>(sum);
+        if (shifted.value == none) return;
+        const Sides scaled = split<Multiply>(shifted.value);
+        if (scaled.value == none) return;
+        const int unscaled = source_of(scaled.value);
+        const Sides biased = split<Add>(unscaled);
+        const int product = biased.value == none ? unscaled : source_of(biased.value);
+        if (!takes_scale_[product] || !found_.at[graph_.input(product, 1)].is_fixed ||
+            found_.at[product].matrix != none)
+            return;
+
+        found_.at[product].scale = scaled.weight;
+        found_.at[unscaled].stands_for = biased.value;
+        found_.at[shifted.value].stands_for = scaled.value;
+        found_.at[sum].scale = scaled.weight;
+        found_.at[sum].bias = biased.weight;
+        found_.at[sum].shift = shifted.weight;
+    }
+
+    const Graph& graph_;
+    Analysis<Graph> found_;
+    const bool* takes_scale_;
+};
+
+}  // namespace weft::detail::frozen
+// ---- end weft/frozen/fold.hpp
+// ---- begin weft/frozen/narrow_ops.hpp
+
+#include <cstdint>
+#include <string_view>
+
 // ---- begin weft/backend/cpu/narrow_gemm.hpp
 
 // A product whose right operand is kept in 16, 8 or 4 bits, and is unpacked only in registers.
@@ -21230,188 +25552,6 @@ constexpr auto narrow_lookup(Indices) noexcept {
 
 #include <string_view>
 
-// ---- begin weft/ops/gather.hpp
-
-#include <concepts>
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-// ---- begin weft/backend/cpu/copy.hpp
-
-#include <algorithm>
-#include <type_traits>
-
-// Moving blocks of elements about: slices, concatenation, gathers and their gradients.
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-/// A few reals move in whole registers. A compiler's own copy may be a call, or may store pieces
-/// that are too narrow for the next load to take them up at once.
-template <class T, AnySize Count>
-[[gnu::always_inline]] inline void copy(const T* from, T* to, Count count) noexcept {
-    if constexpr (std::is_floating_point_v<T> && requires { requires Count::value <= 256; }) {
-        for_each_vector<lanes_of<T>>(count, [&](Index at, auto width) {
-            Register<T>::load(from + at, width).store(to + at, width);
-        });
-    } else {
-        std::copy_n(from, Index{count}, to);
-    }
-}
-
-template <class T>
-void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize auto rows,
-               AnySize auto width) noexcept {
-    for (Index row = 0; row < rows; ++row)
-        copy(from + row * from_stride, to + row * to_stride, width);
-}
-
-/// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
-template <class T, class Position>
-void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
-            AnySize auto inner, AnySize auto count) noexcept {
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            std::copy_n(in + (o * length + indices[i]) * inner, Index{inner},
-                        out + (o * count + i) * inner);
-        }
-    }
-}
-
-/// The transpose of `gather`: zeros, to which each `in[o, i, :]` is added at `indices[i]`.
-template <class T, class Position>
-void scatter_add(const T* in, const Position* indices, T* out, AnySize auto outer,
-                 AnySize auto length, AnySize auto inner, AnySize auto count) noexcept {
-    using Vector = Lanes<T, lanes_of<T>>;
-    std::fill_n(out, Index{outer * length * inner}, T{});
-    for (Index o = 0; o < outer; ++o) {
-        for (Index i = 0; i < count; ++i) {
-            const T* from = in + (o * count + i) * inner;
-            T* to = out + (o * length + indices[i]) * inner;
-            for_each_vector<Vector::size>(inner, [&](Index at, auto width) {
-                (Vector::load(to + at, width) + Vector::load(from + at, width))
-                    .store(to + at, width);
-            });
-        }
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/copy.hpp
-
-// Ops that take integer indices.
-
-namespace weft {
-namespace detail {
-
-template <int Axis>
-struct ScatterAdd;
-
-template <int Axis>
-struct Gather : OpBase {
-    static constexpr std::string_view name = "gather";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool only_moves = true;
-
-    static void run(auto out, auto in, auto indices) noexcept {
-        kernels::gather(in.data, indices.data, out.data, in.template count<0, Axis>(),
-                        in.template extent<Axis>(), in.template count<Axis + 1>(), indices.count());
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<ScatterAdd<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <int Axis>
-struct ScatterAdd : OpBase {
-    static constexpr std::string_view name = "scatter_add";
-    static constexpr Role role = Role::kernel;
-
-    static void run(auto out, auto in, auto indices) noexcept {
-        kernels::scatter_add(in.data, indices.data, out.data, out.template count<0, Axis>(),
-                             out.template extent<Axis>(), out.template count<Axis + 1>(),
-                             indices.count());
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto indices) noexcept {
-        return make_node<Gather<Axis>, typename A::Element, typename A::Shape>(dy, indices);
-    }
-};
-
-template <bool MayNotFit>
-struct Iota : OpBase {
-    static constexpr std::string_view name = "iota";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool can_fail = MayNotFit;
-
-    template <class Out>
-    static Status run(Out out) noexcept {
-        for (Index i = 0; i < out.count(); ++i) out.data[i] = static_cast<typename Out::Element>(i);
-        return check_fits<typename Out::Element>("iota: position", out.count() - 1);
-    }
-};
-
-template <class A>
-constexpr auto index_operand(A a) noexcept {
-    using In = decltype(operand(a));
-    constexpr bool is_integer = Integer<typename In::Element>;
-    static_assert(detail::holds<(is_integer || is_poisoned<In>)>,
-                  "weft: indices and labels are int, int64_t, int8_t or uint8_t; convert with "
-                  "weft::cast<int>");
-    return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
-}
-
-}  // namespace detail
-
-/// The vector 0, 1, ... `Size - 1`. A position that does not fit an integer `T` is a compile error,
-/// or for a run-time size `InvalidArgumentError`.
-template <Dim Size, class T = int>
-constexpr auto iota() noexcept {
-    constexpr bool valid = Element<T> && detail::Number<T> && Size.size() >= 0;
-    static_assert(valid, "weft: iota takes a size and a number type");
-    constexpr bool fits = !Size.is_static() || Size.size() - 1 <= detail::largest_index<T>;
-    static_assert(fits, "weft: iota's last position does not fit its type");
-    using Op = detail::Iota<!Size.is_static() && !detail::holds_any_index<T>>;
-    return detail::make_node<Op, T, detail::ShapeOf<Size>, valid && fits>();
-}
-
-/// Picks positions along an axis, which the indices' own axes replace. An index outside it raises
-/// `InvalidArgumentError`; negative ones do not wrap. Repeated indices add their gradients.
-template <int Axis = 0, class A, class Indices>
-constexpr auto gather(A a, Indices indices) noexcept {
-    using In = decltype(detail::operand(a));
-    using At = decltype(detail::index_operand(indices));
-    detail::check_axis<Axis, In>();
-    constexpr bool fits = In::rank - 1 + At::rank <= detail::max_rank;
-    static_assert(fits, "weft: gather's result would have more than 6 axes");
-
-    if constexpr (detail::is_axis(Axis, In::rank) && fits) {
-        constexpr int axis = detail::resolve_axis(Axis, In::rank);
-        constexpr const detail::Dims& dims = In::Shape::dims;
-        using S = detail::ShapeFrom<dims.between(0, axis)
-                                        .followed_by(At::Shape::dims)
-                                        .followed_by(dims.between(axis + 1, dims.rank))>;
-        return detail::make_node<detail::Gather<axis>, typename In::Element, S>(
-            In{}, detail::checked_indices<"gather: index", dims[axis]>(At{}));
-    } else {
-        return detail::Poison<typename In::Element, typename In::Shape>{};
-    }
-}
-
-/// Adds a last axis of size `Depth`, with a 1 at each index. An index outside it gives all zeros.
-template <Dim Depth, class T = float, class Indices>
-constexpr auto one_hot(Indices indices) noexcept {
-    using At = decltype(detail::index_operand(indices));
-    using Wide = std::common_type_t<typename At::Element, int>;
-    return cast<T>(expand_dims<-1>(cast<Wide>(At{})) == iota<Depth, Wide>());
-}
-
-}  // namespace weft
-// ---- end weft/ops/gather.hpp
-
 // A lookup is a gather whose gradient an optimizer can recognise, and then need not compute.
 
 namespace weft {
@@ -21468,1610 +25608,6 @@ constexpr auto embedding_lookup(Table table, Indices indices) noexcept {
 
 }  // namespace weft
 // ---- end weft/ops/lookup.hpp
-// ---- begin weft/ops/matmul.hpp
-
-#include <string_view>
-
-// ---- begin weft/backend/cpu/gemm.hpp
-
-// GEMM: matrix products, whose results go straight to an epilogue. This file picks the method.
-
-#include <algorithm>
-
-// ---- begin weft/backend/cpu/gemm/blocked.hpp
-
-// The general product: blocks of B that fit the cache, swept by tiles that fit the registers.
-// The blocking and the packing follow Goto and van de Geijn; see microkernel.hpp.
-
-#include <algorithm>
-
-// ---- begin weft/backend/cpu/gemm/blocking.hpp
-
-// How a product is cut to fit the caches, and the scratch memory that takes. No choice here changes
-// any result.
-
-#include <algorithm>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-template <class T>
-constexpr Index elements_in(Index bytes) noexcept {
-    return bytes / Index{sizeof(T)};
-}
-
-/// A tile's rows of A, this deep, stay in the first-level cache.
-template <class T>
-inline constexpr Index max_depth = std::min(Index{1024}, elements_in<T>(4096));
-
-/// A block of B stays in the second-level cache, which is larger where registers are.
-template <class T>
-inline constexpr Index max_block = elements_in<T>(register_bytes == 64 ? 512 * 1024 : 256 * 1024);
-
-/// Unfinished sums, which wait for the next block of depth.
-template <class T>
-inline constexpr Index max_unfinished = elements_in<T>(384 * 1024);
-
-/// How far along its rows an update asks for memory.
-template <class T>
-inline constexpr Index prefetch_distance = elements_in<T>(512);
-
-// So few rows cannot repay a copy of B. They stream through it instead, along as many of its rows
-// at once as a prefetcher can follow, a page of each at a time.
-inline constexpr Index streaming_rows = 2 * tile_rows;
-inline constexpr Index streaming_depth = 16;
-template <class T>
-inline constexpr Index streaming_columns = elements_in<T>(4096);
-
-// A transposed A spends a cache line on a tile's few rows at each depth. Beyond a shallow depth,
-// groups of rows are copied instead, in blocks that stay near the first-level cache.
-inline constexpr Index shallow_depth = 64;
-inline constexpr Index group_rows = 48;
-inline constexpr Index group_depth = 256;
-
-constexpr bool is_worth_packing_a(bool transposed_a, Index rows, Index depth) noexcept {
-    return transposed_a && rows > group_rows && depth > shallow_depth;
-}
-
-template <class T>
-constexpr Index depth_limit(bool pack_a) noexcept {
-    return pack_a ? group_depth : max_depth<T>;
-}
-
-/// Whether B is both wider than `width` and too large to walk down, panel by panel, where it lies.
-template <class T>
-constexpr bool is_large_and_wide(Index columns, Index depth,
-                                 Index width = elements_in<T>(512)) noexcept {
-    return columns > width && depth > streaming_depth &&
-           columns * depth > elements_in<T>(32 * 1024);
-}
-
-/// A single row reads each element of B just once, so only the order of its reads counts.
-template <class T>
-constexpr bool is_worth_streaming(Index rows, Index columns, Index depth) noexcept {
-    if (rows == 1) return is_large_and_wide<T>(columns, depth, row_vectors * lanes_of<T>);
-    return rows <= streaming_rows && is_large_and_wide<T>(columns, depth);
-}
-
-/// Every part reads all of one operand, which had better be the smaller. But panels are wide, and
-/// a few of them may not go evenly into the parts.
-template <class T>
-constexpr bool is_cut_by_columns(Index rows, Index columns, Index parts) noexcept {
-    if (parts == 1 || rows < parts * tile_rows) return true;
-    const Index panels = round_up(columns, panel_width<T>) / panel_width<T>;
-    return columns >= rows && (columns % (parts * panel_width<T>) == 0 || panels >= 4 * parts);
-}
-
-/// The sums that one part of a product computes.
-struct PartOfProduct {
-    Range rows;
-    Range columns;
-};
-
-template <class T>
-constexpr PartOfProduct part_of_product(Index rows, Index columns, Part part) noexcept {
-    const bool by_columns = is_cut_by_columns<T>(rows, columns, part.count);
-    return {(by_columns ? Part{} : part).of(rows, tile_rows),
-            (by_columns ? part : Part{}).of(columns, panel_width<T>)};
-}
-
-/// The extents of a block, and which operands are first copied into the order they are read in.
-struct Blocking {
-    Index rows;
-    Index columns;
-    Index depth;
-    bool pack_a;
-    bool pack_b;
-};
-
-template <class T>
-Blocking choose_blocking(const Operands<T>& operands) noexcept {
-    const auto& [a, b, rows, columns, depth] = operands;
-    const bool transposed_b = b.column_stride != 1;
-    const bool large_and_wide = is_large_and_wide<T>(columns, depth);
-
-    if (!transposed_b && is_worth_streaming<T>(rows, columns, depth)) {
-        // Short rows share pages, so more of them make no more streams.
-        const Index height =
-            columns <= streaming_columns<T> / 4 ? 4 * streaming_depth : streaming_depth;
-        return {rows, streaming_columns<T>, height, false, false};
-    }
-
-    const bool pack_a = is_worth_packing_a(a.column_stride != 1, rows, depth);
-    Blocking block{rows, columns, depth, pack_a, transposed_b || large_and_wide};
-    if (const Index limit = depth_limit<T>(pack_a); depth > limit) {
-        const Index parts = round_up(depth, limit) / limit;
-        block.depth = round_up(depth, parts) / parts;
-    }
-    if (block.depth * round_up(columns, panel_width<T>) > max_block<T>) {
-        block.columns = max_block<T> / block.depth / panel_width<T> * panel_width<T>;
-    }
-    if (block.depth < depth) {
-        block.rows =
-            max_unfinished<T> / round_up(block.columns, lanes_of<T>) / tile_rows * tile_rows;
-    }
-    return block;
-}
-
-/// The lengths of the parts of the scratch memory, in the order they lie in.
-struct ScratchLayout {
-    Index packed_b = 0;
-    Index unfinished = 0;
-    Index packed_a = 0;
-
-    constexpr Index size() const noexcept { return packed_b + unfinished + packed_a; }
-};
-
-/// Enough for whatever `choose_blocking` decides, for any product up to the given extents.
-template <class T>
-constexpr ScratchLayout scratch_layout(bool transposed_a, bool transposed_b, Index rows,
-                                       Index columns, Index depth) noexcept {
-    const bool large_and_wide = is_large_and_wide<T>(columns, depth);
-    const bool pack_a = is_worth_packing_a(transposed_a, rows, depth);
-    const Index padded_columns = round_up(columns, lanes_of<T>);
-    const Index block_depth = std::min(depth, max_depth<T>);
-
-    ScratchLayout layout;
-    if (transposed_b || large_and_wide)
-        layout.packed_b = std::min(max_block<T>, block_depth * padded_columns);
-    if (depth > depth_limit<T>(pack_a)) {
-        layout.unfinished = std::min(max_unfinished<T>, rows * padded_columns);
-    } else if (!transposed_b && is_worth_streaming<T>(1, columns, depth)) {
-        layout.unfinished =
-            std::min(rows, streaming_rows) * std::min(padded_columns, streaming_columns<T>);
-    }
-    if (pack_a) layout.packed_a = std::min(depth, group_depth) * group_rows;
-    return layout;
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/blocking.hpp
-// ---- begin weft/backend/cpu/gemm/pipelined_epilogue.hpp
-
-// An optimizer's update waits for memory and for the divider, and a product for the multipliers.
-// So one tile's epilogue runs, a row at a time, inside the next tile's product.
-
-// ---- begin weft/backend/cpu/gemm/tile_kernels.hpp
-
-// The microkernel for each shape of tile, as functions that all matrix products share.
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <utility>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-/// Two rows do too little work for each load, so the last eight are split evenly.
-constexpr Index next_tile_rows(Index rows_left) noexcept {
-    return tile_rows == 6 && rows_left == 8 ? 4 : std::min(rows_left, Index{tile_rows});
-}
-
-/// The work of one tile. Its sums lie row after row, each padded to whole registers.
-template <class T>
-struct TileJob {
-    Matrix<T> a;
-    const T* b;
-    Index b_stride;
-    Index rows;
-    Index columns;
-    Index depth;
-    T* sums;
-    bool resume;  ///< Whether `sums` holds the terms of earlier depths.
-};
-
-/// `Rows` rows of a tile, from row `first`, while they are in registers.
-template <int Rows, int Vectors, class T>
-class TileSums {
-public:
-    // GCC would read the job again after each store or masked load, so its members are copied.
-    [[gnu::always_inline]] TileSums(const TileJob<T>& job, Index first) noexcept
-        : a_(job.a.from(first, 0)),
-          b_(job.b),
-          b_stride_(job.b_stride),
-          memory_(job.sums + first * width) {
-        if (job.resume) sums_.load(memory_, width);
-    }
-
-    /// Adds the terms of the next `depth` rows of B.
-    [[gnu::always_inline]] void advance(Index depth, AnySize auto last) noexcept {
-        for (const Index end = k_ + depth; k_ < end; ++k_)
-            sums_.add_outer_product(a_.column(k_), 0, b_ + k_ * b_stride_, last);
-    }
-
-    [[gnu::always_inline]] void store() const noexcept { sums_.store(memory_, width); }
-
-private:
-    static constexpr Index width = Vectors * lanes_of<T>;
-
-    Matrix<T> a_;
-    const T* b_;
-    Index b_stride_;
-    T* memory_;
-    Index k_ = 0;
-    Microkernel<T, Rows, Vectors> sums_;
-};
-
-template <int Rows, int Vectors, class T>
-[[gnu::always_inline]] inline void multiply_rows(const TileJob<T>& job, Index first,
-                                                 AnySize auto last) noexcept {
-    TileSums<Rows, Vectors, T> sums(job, first);
-    sums.advance(job.depth, last);
-    sums.store();
-}
-
-/// Computes a tile of up to `tile_rows` rows. `Last` is the type of its last vector's count.
-template <class T, int Vectors, AnySize Last>
-void multiply_tile(const TileJob<T>& job) noexcept {
-    Last last{};
-    if constexpr (!is_fixed<Last>) last = job.columns - (Vectors - 1) * lanes_of<T>;
-
-    if (job.rows == tile_rows) return multiply_rows<tile_rows, Vectors>(job, 0, last);
-    if constexpr (tile_rows > 4) {
-        if (job.rows == 3) return multiply_rows<3, Vectors>(job, 0, last);
-        if ((job.rows & 4) != 0) multiply_rows<4, Vectors>(job, 0, last);
-    }
-    if ((job.rows & 2) != 0) multiply_rows<2, Vectors>(job, job.rows & 4, last);
-    if ((job.rows & 1) != 0) multiply_rows<1, Vectors>(job, job.rows & 6, last);
-}
-
-/// Computes a tile of one row and `row_vectors` whole vectors.
-template <class T>
-void multiply_wide_row(const TileJob<T>& job) noexcept {
-    multiply_rows<1, row_vectors>(job, 0, whole<T>);
-}
-
-template <class T>
-using TileKernel = void (*)(const TileJob<T>&) noexcept;
-
-/// The kernels for a product's full panels and for its last, narrower one. A fixed width names only
-/// those that it needs, so no others are compiled.
-template <class T>
-struct TileKernels {
-    TileKernel<T> full = nullptr;
-    TileKernel<T> edge = nullptr;
-};
-
-template <class T, Index Columns>
-constexpr TileKernels<T> kernels_for(Fixed<Columns>) noexcept {
-    TileKernels<T> chosen;
-    if constexpr (Columns >= panel_width<T>) {
-        chosen.full = multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>;
-    }
-    if constexpr (constexpr Index edge = Columns % panel_width<T>; edge > 0) {
-        chosen.edge = multiply_tile<T, vectors_for<T>(edge), Fixed<last_lanes<T, edge>.value>>;
-    }
-    return chosen;
-}
-
-template <class T>
-TileKernels<T> kernels_for(Index columns) noexcept {
-    static constexpr auto edges = []<int... I>(std::integer_sequence<int, I...>) {
-        return std::array<TileKernel<T>, tile_vectors + 1>{nullptr,
-                                                           multiply_tile<T, I + 1, Index>...};
-    }(std::make_integer_sequence<int, tile_vectors>{});
-    const auto vectors = static_cast<std::size_t>(vectors_for<T>(columns % panel_width<T>));
-    return {multiply_tile<T, tile_vectors, Fixed<lanes_of<T>>>, edges[vectors]};
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/tile_kernels.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-/// The corner of a full tile.
-struct Corner {
-    Index row;
-    Index column;
-};
-
-/// Finishes `waiting`, which is a whole panel wide, while it computes the full tile `job`, and
-/// prefetches for a `later` one. The first two may share their sums' memory.
-template <class T, class Epilogue>
-void finish_and_multiply(const void* erased, const Tile<T>& waiting, const TileJob<T>& job,
-                         Corner later) noexcept {
-    // Local copies stay in registers, whatever the epilogue stores to.
-    const Epilogue epilogue = *static_cast<const Epilogue*>(erased);
-    const Tile<T> tile = waiting;
-    const Index share = job.depth / tile_rows;
-    const Index last_share = job.depth - share * (tile.rows - 1);
-
-    TileSums<tile_rows, tile_vectors, T> sums(job, 0);
-#pragma GCC unroll 1
-    for (Index i = 0; i < tile.rows; ++i) {
-        sums.advance(i + 1 < tile.rows ? share : last_share, whole<T>);
-        const T* const row = tile.sums + i * panel_width<T>;
-#pragma GCC unroll 4
-        for (Index j = 0; j < panel_width<T>; j += lanes_of<T>) {
-            if (j % elements_in<T>(alignment) == 0)
-                epilogue.prefetch(later.row + i, later.column + j);
-            epilogue(tile.row + i, tile.column + j, Register<T>::load(row + j, whole<T>), whole<T>);
-        }
-    }
-    sums.store();
-}
-
-/// Takes a product's full panels, if it was given an epilogue, and keeps each tile until the next.
-///
-/// A compiler may round each copy of an epilogue differently, so every tile goes through the one
-/// copy above, even where there is nothing to overlap.
-template <class T>
-class PipelinedEpilogue {
-public:
-    PipelinedEpilogue() = default;
-
-    template <class Epilogue>
-    explicit PipelinedEpilogue(const Epilogue* epilogue) noexcept
-        : epilogue_(epilogue), overlap_(finish_and_multiply<T, Epilogue>) {}
-
-    explicit operator bool() const noexcept { return overlap_ != nullptr; }
-
-    /// Computes `tile`, which `job` describes and `kernel` could do alone. Its sums must stay
-    /// where they are until the next call.
-    void take(const Tile<T>& tile, const TileJob<T>& job, TileKernel<T> kernel,
-              Corner later) noexcept {
-        if (waiting_.rows > 0 && tile.rows == tile_rows) {
-            overlap_(epilogue_, waiting_, job, later);
-        } else {
-            flush();
-            kernel(job);
-        }
-        waiting_ = tile;
-    }
-
-    /// Finishes the tile that waits, if there is one.
-    void flush() noexcept {
-        if (waiting_.rows == 0) return;
-        alignas(alignment) T unused[tile_rows * panel_width<T>];
-        TileJob<T> nothing{};
-        nothing.sums = unused;
-        overlap_(epilogue_, waiting_, nothing, {waiting_.row, waiting_.column});
-        waiting_.rows = 0;
-    }
-
-private:
-    const void* epilogue_ = nullptr;
-    void (*overlap_)(const void*, const Tile<T>&, const TileJob<T>&, Corner) noexcept = nullptr;
-    Tile<T> waiting_{};
-};
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/pipelined_epilogue.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-/// Copies a block of B into one panel after another, with rows padded to whole registers.
-template <class T>
-void pack_panels(const Matrix<T>& b, Index depth, Index columns, T* packed) noexcept {
-    // A few rows at a time, so that B is read in the order that it lies in.
-    const Index step = b.column_stride == 1 ? streaming_depth : depth;
-    for (Index top = 0; top < depth; top += step) {
-        const Index height = std::min(step, depth - top);
-        for (Index column = 0; column < columns; column += panel_width<T>) {
-            const Index width = std::min(panel_width<T>, columns - column);
-            const Index stride = round_up(width, lanes_of<T>);
-            const T* source = b.at(top, column);
-            T* target = packed + column * depth + top * stride;
-            if (b.column_stride != 1) {
-                transpose(source, b.column_stride, target, stride, width, height);
-                continue;
-            }
-            const Index ahead = std::min(step, depth - top - height);
-            for (Index k = 0; k < height; ++k) {
-                for_each_vector<lanes_of<T>>(width, [&](Index j, auto count) {
-                    prefetch(source + (k + ahead) * b.row_stride + j);
-                    Register<T>::load(source + k * b.row_stride + j, count)
-                        .store(target + k * stride + j, whole<T>);
-                });
-            }
-        }
-    }
-}
-
-/// Copies up to `group_rows` rows of a transposed A, which stay transposed but close together.
-template <class T>
-void pack_group(const T* a, Index stride, Index rows, Index depth, T* packed) noexcept {
-    for (Index k = 0; k < depth; ++k) {
-        for_each_vector<lanes_of<T>>(rows, [&](Index i, auto count) {
-            Register<T>::load(a + k * stride + i, count).store(packed + k * group_rows + i, count);
-        });
-    }
-}
-
-template <class T>
-class BlockedGemm {
-public:
-    BlockedGemm(const Operands<T>& operands, TileKernels<T> tile_kernels, T* scratch,
-                ScratchLayout layout, Sink<T> sink, const PipelinedEpilogue<T>& pipeline) noexcept
-        : operands_(operands),
-          kernels_(tile_kernels),
-          sink_(sink),
-          pipeline_(pipeline),
-          block_(choose_blocking(operands)),
-          packed_b_(scratch),
-          unfinished_(packed_b_ + layout.packed_b),
-          packed_a_(unfinished_ + layout.unfinished) {}
-
-    void run(Part part) noexcept {
-        const auto [rows, columns] = part_of_product<T>(operands_.rows, operands_.columns, part);
-        const Range depths{0, operands_.depth};
-        for (Index column = columns.first; column < columns.end(); column += block_.columns) {
-            for (Index row = rows.first; row < rows.end(); row += block_.rows) {
-                for (Index k = 0; k < depths.size; k += block_.depth) {
-                    multiply_block(rows.part(row, block_.rows),
-                                   columns.part(column, block_.columns),
-                                   depths.part(k, block_.depth));
-                }
-            }
-        }
-    }
-
-private:
-    void multiply_block(Range rows, Range columns, Range depths) noexcept {
-        if (block_.pack_b) {
-            pack_panels(operands_.b.from(depths.first, columns.first), depths.size, columns.size,
-                        packed_b_);
-        }
-        const Index padded_columns = round_up(columns.size, lanes_of<T>);
-        for (Index row = rows.first; row < rows.end(); row += group_rows) {
-            const Range group = rows.part(row, group_rows);
-            Matrix<T> a = operands_.a.from(row, depths.first);
-            if (block_.pack_a) {
-                pack_group(a.data, a.column_stride, group.size, depths.size, packed_a_);
-                a = {packed_a_, 1, group_rows};
-            }
-            for (Index done = 0; done < group.size;) {
-                const Range strip{row + done, next_tile_rows(group.size - done)};
-                multiply_strip(a.from(done, 0), strip, columns, depths,
-                               (strip.first - rows.first) * padded_columns);
-                done += strip.size;
-            }
-        }
-        pipeline_.flush();
-    }
-
-    /// Takes one tile's rows across the panels of a block. Their unfinished sums begin at `offset`.
-    [[gnu::always_inline]] void multiply_strip(Matrix<T> a, Range rows, Range columns, Range depths,
-                                               Index offset) noexcept {
-        const bool in_one_pass = depths.size == operands_.depth;
-        const bool finishes = depths.end() == operands_.depth;
-
-        TileJob<T> job{};
-        job.a = a;
-        job.rows = rows.size;
-        job.depth = depths.size;
-        job.resume = depths.first > 0;
-
-        for (Index done = 0; done < columns.size; done += job.columns) {
-            const TileKernel<T> kernel = next_tile(job, columns.size - done);
-            const Index stride = round_up(job.columns, lanes_of<T>);
-            job.b = block_.pack_b ? packed_b_ + done * depths.size
-                                  : operands_.b.at(depths.first, columns.first + done);
-            job.b_stride = block_.pack_b ? stride : operands_.b.row_stride;
-            const bool is_pipelined = pipeline_ && finishes && job.columns == panel_width<T>;
-            job.sums = in_one_pass ? finished_[is_pipelined ? 1 : 0]
-                                   : unfinished_ + offset + done * rows.size;
-            const Tile<T> tile{job.sums,  stride,     rows.first, columns.first + done,
-                               rows.size, job.columns};
-            if (is_pipelined) {
-                pipeline_.take(tile, job, kernel, ahead_of(tile, columns));
-            } else {
-                kernel(job);
-                if (finishes) sink_(tile);
-            }
-        }
-    }
-
-    /// A full tile in the same `columns` that comes late enough for memory to arrive first.
-    Corner ahead_of(const Tile<T>& tile, Range columns) const noexcept {
-        Corner later{tile.row, tile.column + prefetch_distance<T>};
-        if (later.column >= columns.end()) {
-            later = {later.row + tile_rows, std::min(later.column - columns.size, tile.column)};
-        }
-        return {std::min(later.row, operands_.rows - tile_rows),
-                std::min(later.column, operands_.columns - panel_width<T>)};
-    }
-
-    /// Sets the width of the next tile, and returns its kernel.
-    TileKernel<T> next_tile(TileJob<T>& job, Index columns_left) const noexcept {
-        constexpr Index wide = row_vectors * lanes_of<T>;
-        if (job.rows == 1 && !block_.pack_b && !pipeline_ && columns_left >= wide) {
-            job.columns = wide;
-            return multiply_wide_row<T>;
-        }
-        job.columns = std::min(panel_width<T>, columns_left);
-        return job.columns == panel_width<T> ? kernels_.full : kernels_.edge;
-    }
-
-    const Operands<T>& operands_;
-    TileKernels<T> kernels_;
-    Sink<T> sink_;
-    PipelinedEpilogue<T> pipeline_;
-    Blocking block_;
-    T* packed_b_;
-    T* unfinished_;
-    T* packed_a_;
-    alignas(
-        alignment) T finished_[2][tile_rows * panel_width<T>];  ///< The second is the pipeline's.
-};
-
-template <class T>
-[[gnu::noinline]] void multiply_blocked(const Operands<T>& operands, TileKernels<T> tile_kernels,
-                                        T* scratch, ScratchLayout layout, Sink<T> sink,
-                                        const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
-    BlockedGemm<T>(operands, tile_kernels, scratch, layout, sink, pipeline).run(part);
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/blocked.hpp
-// ---- begin weft/backend/cpu/gemm/direct.hpp
-
-// Small products of fixed shape, such as one example through a small layer. Latency is all that
-// counts here, so everything is inlined, and each sum is spread over several chains.
-
-#include <cstddef>
-
-// ---- begin weft/backend/cpu/gemm/gemv.hpp
-
-// GEMV: one row times a matrix, mostly one that was packed for it. Each weight is read once, so
-// loads set the pace, and in a small network so does the length of each chain of additions.
-
-#include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <cstring>
-#include <functional>
-#include <type_traits>
-#include <utility>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemv {
-
-using gemm::vectors_for;
-
-/// Enough independent sums to keep the multipliers busy.
-inline constexpr Index sums_in_flight = has_fused_multiply_add ? 8 : 5;
-
-/// As many sums as leave registers for their operands.
-inline constexpr Index max_sums = 12;
-
-/// Cuts `registers` into the fewest runs of at most `most`, and gives the length of all but the
-/// last.
-constexpr Index even_run(Index registers, Index most) noexcept {
-    const Index runs = round_up(registers, most) / most;
-    return round_up(registers, runs) / runs;
-}
-
-/// Calls `body(Fixed<0>{})` and so on. Arrays that it indexes can live in registers.
-template <Index Count>
-[[gnu::always_inline]] inline void unrolled(const auto& body) noexcept {
-    [&]<Index... I>(std::integer_sequence<Index, I...>)
-        WEFT_INLINE { (body(Fixed<I>{}), ...); }(std::make_integer_sequence<Index, Count>{});
-}
-
-/// The most multiply-adds that are written out in full.
-inline constexpr Index max_unrolled_terms = 256;
-
-/// Adding from the far end makes a balanced tree of the chains.
-template <class V, std::size_t Chains, std::size_t Count>
-[[gnu::always_inline]] inline void add_chains(V (&partial)[Chains][Count],
-                                              V (&sums)[Count]) noexcept {
-#pragma GCC unroll 16
-    for (std::size_t i = Chains - 1; i > 0; --i) {
-        const std::size_t parent = i - std::bit_floor(i);
-#pragma GCC unroll 16
-        for (std::size_t j = 0; j < Count; ++j)
-            partial[parent][j] = partial[parent][j] + partial[i][j];
-    }
-#pragma GCC unroll 16
-    for (std::size_t j = 0; j < Count; ++j) sums[j] = partial[0][j];
-}
-
-/// Sets each `sums[j]` to the sum of `factor(k) * weight(k, j)` for all `k` below `Depth`. A few
-/// sums are each spread over several chains.
-template <Index Depth, Index MaxUnrolled = max_unrolled_terms, class V, std::size_t Count>
-[[gnu::always_inline]] inline void add_terms(V (&sums)[Count], const auto& factor,
-                                             const auto& weight) noexcept {
-    constexpr Index count = Count;
-    constexpr Index wanted = std::min(round_up(sums_in_flight, count), max_sums) / count;
-    constexpr Index chains = std::max<Index>(std::min(wanted, Depth / 3), 1);
-    constexpr bool is_unrolled = Depth * count <= MaxUnrolled && Depth <= 32 * chains;
-    constexpr Index whole_rounds = Depth - Depth % chains;
-
-    V partial[std::size_t{chains}][Count];
-#pragma GCC unroll 16
-    for (Index j = 0; j < count; ++j) partial[0][j] = V{};
-
-    const auto add_round = [&](Index first, Index terms, bool opens) WEFT_INLINE {
-#pragma GCC unroll 16
-        for (Index i = 0; i < terms; ++i) {
-            const V x = factor(first + i);
-#pragma GCC unroll 16
-            for (Index j = 0; j < count; ++j) {
-                const V w = weight(first + i, j);
-                partial[i][j] = opens ? x * w : multiply_add(x, w, partial[i][j]);
-                // Or GCC would put the terms in order of chains, one chain after another.
-                if constexpr (is_unrolled && !has_fused_multiply_add)
-                    native::keep_in_register(partial[i][j].raw);
-            }
-        }
-    };
-    add_round(0, std::min(chains, Depth), true);
-    if constexpr (is_unrolled) {
-#pragma GCC unroll 32
-        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
-    } else {
-        for (Index k = chains; k < whole_rounds; k += chains) add_round(k, chains, false);
-    }
-    add_round(whole_rounds, Depth % chains, false);
-
-    add_chains(partial, sums);
-}
-
-/// Gives register `j` of line `k`, where lines of `Count` registers lie end to end.
-template <Index Count, class T>
-[[gnu::always_inline]] inline auto lines_of(const T* packed) noexcept {
-    return [packed](Index k, Index j) WEFT_INLINE {
-        return Register<T>::load(packed + (k * Count + j) * lanes_of<T>, whole<T>);
-    };
-}
-
-/// Gives element `k` of a row in every lane. A load does that for nothing, but a compiler that saw
-/// the row being stored would pick it out of a register instead, with two shuffles.
-template <class T>
-[[gnu::always_inline]] inline auto broadcasts_of(const T* row) noexcept {
-    row = opaque(row);
-    return [row](Index k) WEFT_INLINE { return Register<T>(row[k]); };
-}
-
-/// The same for elements `2 k` and `2 k + 1`, which take turns along the lanes.
-template <class T>
-[[gnu::always_inline]] inline auto pairs_of(const T* row) noexcept {
-    row = opaque(row);
-    return [row](Index k) WEFT_INLINE {
-        double pair = 0;  // Only its bits count.
-        static_assert(sizeof(pair) == 2 * sizeof(T));
-        std::memcpy(&pair, row + 2 * k, sizeof(pair));
-        const auto pairs = [pair]<int... I>(std::integer_sequence<int, I...>) {
-            return Register<double>::Raw{(static_cast<void>(I), pair)...};
-        }(std::make_integer_sequence<int, lanes_of<double>>{});
-        return Register<T>::from_raw(typename Register<T>::Raw(pairs));
-    };
-}
-
-/// The matrix lies as row-major strips of whole registers. Lanes are columns.
-template <class T, Index Depth, Index Columns>
-class ByStrips {
-    static constexpr Index lanes = lanes_of<T>;
-    static constexpr Index registers = vectors_for<T>(Columns);
-    static constexpr Index width = even_run(registers, max_sums) * lanes;
-
-    /// Where each sum needs two chains anyway, they can lie in neighbouring lanes, and one load
-    /// gives the factors of both. Only a deep product repays the shuffles that part them.
-    static constexpr bool takes_pairs =
-        sizeof(T) == 4 && 2 * registers <= sums_in_flight && Depth % 2 == 0 && Depth >= 48;
-
-public:
-    static constexpr Index size = Depth * registers * lanes;
-
-    static constexpr Index position(Index k, Index column) noexcept {
-        if constexpr (takes_pairs) {
-            const Index sum = column / lanes * 2 + column % 4 / 2;
-            const Index lane = column % lanes / 4 * 4 + column % 2 * 2 + k % 2;
-            return (k / 2 * 2 * registers + sum) * lanes + lane;
-        } else {
-            const Index first = column - column % width;
-            return first * Depth + k * std::min(width, registers * lanes - first) + column % width;
-        }
-    }
-
-    /// Calls `finish(column, sums, count)` for each register of columns.
-    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
-                                                const auto& finish) noexcept {
-        const auto take_strip = [&]<Index Width>(Index first, Fixed<Width>) WEFT_INLINE {
-            constexpr Index count = vectors_for<T>(Width);
-            Register<T> sums[std::size_t{count}];
-            if constexpr (takes_pairs) {
-                Register<T> halves[std::size_t{2 * count}];
-                add_terms<Depth / 2>(halves, pairs_of(row), lines_of<2 * count>(packed));
-#pragma GCC unroll 16
-                for (Index j = 0; j < count; ++j)
-                    sums[j] = add_neighbours(halves[2 * j], halves[2 * j + 1],
-                                             std::make_integer_sequence<int, lanes>{});
-            } else {
-                add_terms<Depth>(sums, broadcasts_of(row), lines_of<count>(packed + first * Depth));
-            }
-            unrolled<count>([&]<Index J>(Fixed<J>) WEFT_INLINE {
-                finish(first + J * lanes, sums[J], Fixed<std::min(lanes, Width - J * lanes)>{});
-            });
-        };
-        for_each_vector<width>(Fixed<Columns>{}, take_strip);
-    }
-
-private:
-    /// Of every four lanes, the first two are the sums of `a`'s pairs, and the others of `b`'s.
-    template <int... I>
-    [[gnu::always_inline]] static Register<T> add_neighbours(
-        Register<T> a, Register<T> b, std::integer_sequence<int, I...>) noexcept {
-        const auto even =
-            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes)...>(a.raw, b.raw);
-        const auto odd =
-            native::shuffle<(I / 4 * 4 + I % 2 * 2 + I % 4 / 2 * lanes + 1)...>(a.raw, b.raw);
-        return Register<T>::from_raw(even) + Register<T>::from_raw(odd);
-    }
-};
-
-/// Lanes are depths, and each column is a dot product. The matrix lies in groups of as many columns
-/// as there are lanes.
-template <class T, Index Depth, Index Columns>
-class ByDots {
-    static constexpr int lanes = lanes_of<T>;
-    static constexpr Index padded_depth = round_up(Depth, lanes);
-    using V = Register<T>;
-
-public:
-    static constexpr Index size = padded_depth * Columns;
-
-    static constexpr Index position(Index k, Index column) noexcept {
-        const Index first = column - column % lanes;
-        const Index width = std::min<Index>(lanes, Columns - first);
-        return first * padded_depth + (k / lanes * width + column % lanes) * lanes + k % lanes;
-    }
-
-    [[gnu::always_inline]] static void multiply(const T* row, const T* packed,
-                                                const auto& finish) noexcept {
-        for_each_vector<lanes>(Fixed<Columns>{}, [&](Index first, auto width) WEFT_INLINE {
-            finish(first, dots(row, packed + first * padded_depth, width), width);
-        });
-    }
-
-private:
-    template <Index Width>
-    [[gnu::always_inline]] static auto dots(const T* row, const T* group, Fixed<Width>) noexcept {
-        const auto factor = [row](Index part)
-                                WEFT_INLINE { return V::load(row + part * lanes, whole<T>); };
-        const auto weight = lines_of<Width>(group);
-        constexpr Index parts = Depth / lanes;
-        V sums[std::size_t{Width}];
-        add_terms<parts>(sums, factor, weight);
-        if constexpr (Depth % lanes != 0) {
-            const V rest = V::load(row + parts * lanes, Fixed<Depth % lanes>{});
-#pragma GCC unroll 16
-            for (Index j = 0; j < Width; ++j)
-                sums[j] = multiply_add(rest, weight(parts, j), sums[j]);
-        }
-        if constexpr (Width == 1) {
-            return Lanes<T, 1>(fold_lanes(sums[0], std::plus{}));
-        } else {
-            constexpr int run = std::bit_ceil(unsigned{Width});
-            return fold_runs<run>(merge<0, run>(sums));
-        }
-    }
-
-    /// Lane `i` holds a share of column `First + i % Count`.
-    template <int First, int Count, std::size_t Width>
-    [[gnu::always_inline]] static V merge(const V (&sums)[Width]) noexcept {
-        if constexpr (Count == 1) {
-            return sums[First];
-        } else {
-            constexpr int half = Count / 2;
-            constexpr std::make_integer_sequence<int, lanes> all;
-            const V low = merge<First, half>(sums);
-            V high = low;
-            if constexpr (First + half < int{Width}) high = merge<First + half, half>(sums);
-            if constexpr (half == 1 && sizeof(T) == 4) {
-                return zip<0>(low, high, all) + zip<2>(low, high, all);
-            } else {
-                return alternate<half, 0>(low, high, all) + alternate<half, 1>(low, high, all);
-            }
-        }
-    }
-
-    /// Interleaves two lanes of every four, from `First` on: one quick instruction on any target.
-    template <int First, int... I>
-    [[gnu::always_inline]] static V zip(V a, V b, std::integer_sequence<int, I...>) noexcept {
-        return V::from_raw(
-            native::shuffle<(I / 4 * 4 + First + I % 4 / 2 + I % 2 * lanes)...>(a.raw, b.raw));
-    }
-
-    /// Adds up runs of `Run` lanes, into the first.
-    template <int Run, int N>
-    [[gnu::always_inline]] static Lanes<T, N> fold_runs(Lanes<T, N> shares) noexcept {
-        if constexpr (N == Run) {
-            return shares;
-        } else {
-            return join(fold_runs<Run>(low_half(shares) + high_half(shares)), Lanes<T, N / 2>{});
-        }
-    }
-};
-
-/// Counts the instructions of the two methods: beside the terms, a load for each factor, and for
-/// dots about three shuffles and additions for each column. Those make a long chain, so dots must
-/// win clearly.
-template <class T>
-constexpr bool suits_dots(Index depth, Index columns) noexcept {
-    const Index parts = vectors_for<T>(depth);
-    const Index registers = vectors_for<T>(columns);
-    const Index by_dots = columns * (parts + 3) + registers * parts;
-    const Index by_strips = depth * (registers + round_up(registers, max_sums) / max_sums);
-    return 8 * by_dots < 7 * by_strips;
-}
-
-template <class T, Index Depth, Index Columns>
-using Method = std::conditional_t<suits_dots<T>(Depth, Columns), ByDots<T, Depth, Columns>,
-                                  ByStrips<T, Depth, Columns>>;
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemv
-// ---- end weft/backend/cpu/gemm/gemv.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-template <class T>
-constexpr bool is_small(Index rows, Index columns, Index depth) noexcept {
-    const Index operations = rows * depth * vectors_for<T>(columns);
-    if (columns == 1) return operations <= 64;  // Beyond this, dot products repay their set-up.
-    return operations <= 256 || (rows == 1 && columns * depth <= elements_in<T>(64 * 1024));
-}
-
-/// With so few terms in a sum, a tile costs more to set up than to fill, however many rows there
-/// are.
-template <class T>
-constexpr bool is_shallow(Index columns, Index depth) noexcept {
-    return depth <= 4 && columns >= lanes_of<T> && columns * depth <= elements_in<T>(16 * 1024);
-}
-
-/// Computes `Width` columns of one row, from column `first`, and gives them to the epilogue.
-template <Index MaxUnrolled, class T, Index Width, Index Depth>
-[[gnu::always_inline]] inline void multiply_row_directly(Matrix<T> a, Matrix<T> b, Index row,
-                                                         Index first, Fixed<Width>, Fixed<Depth>,
-                                                         const auto& epilogue) noexcept {
-    constexpr int vectors = vectors_for<T>(Width);
-    Register<T> totals[std::size_t{vectors}];
-    gemv::add_terms<Depth, MaxUnrolled>(
-        totals, [&](Index k) WEFT_INLINE { return Register<T>(*a.at(row, k)); },
-        [&](Index k, Index j) WEFT_INLINE {
-            const T* const source = b.at(k, first + j * lanes_of<T>);
-            return j + 1 < vectors ? Register<T>::load(source, whole<T>)
-                                   : Register<T>::load(source, last_lanes<T, Width>);
-        });
-    for_each_vector<lanes_of<T>>(Fixed<Width>{}, [&](Index offset, auto count) WEFT_INLINE {
-        epilogue(row, first + offset, totals[offset / lanes_of<T>], count);
-    });
-}
-
-/// With a run-time number of `Rows`, this code is only one of several ways, and is kept short.
-template <AnySize Rows, class T, Index Columns, Index Depth, class Epilogue>
-[[gnu::always_inline]] inline void multiply_directly(Matrix<T> a, Matrix<T> b, Range rows,
-                                                     Fixed<Columns> columns, Fixed<Depth> depth,
-                                                     const Epilogue& shared) noexcept {
-    constexpr Index max_unrolled = is_fixed<Rows> ? gemv::max_unrolled_terms : 64;
-    const Epilogue epilogue = shared;
-    for (Index row = rows.first; row < rows.end(); ++row) {
-        for_each_vector<row_vectors * lanes_of<T>>(
-            columns, [&](Index first, auto width) WEFT_INLINE {
-                multiply_row_directly<max_unrolled>(a, b, row, first, width, depth, epilogue);
-            });
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/direct.hpp
-// ---- begin weft/backend/cpu/gemm/dots.hpp
-
-// A few rows times a transposed B. Both operands are contiguous in depth, so each sum is a dot
-// product, and B need not be copied.
-
-#include <algorithm>
-#include <functional>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-/// With more rows than this, it is quicker to transpose B.
-inline constexpr Index max_dot_rows = 4;
-
-/// Short dot products are mostly set-up, unless their depth is compiled in.
-inline constexpr Index max_fixed_dot_depth = 64;
-
-/// Multiplies `x` by each of `Count` runs of `y`, and leaves the lanes of each result to be added.
-template <int Count, class T>
-[[gnu::always_inline]] inline void partial_dots(const T* x, const T* y, Index y_stride,
-                                                AnySize auto depth, Register<T>* results) noexcept {
-    constexpr Index lanes = lanes_of<T>;
-    // Two chains hide the latency of the additions.
-    Microkernel<T, 1, Count> even;
-    Microkernel<T, 1, Count> odd;
-    Index k = 0;
-    for (; k + 2 * lanes <= depth; k += 2 * lanes) {
-        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
-        odd.add_dot_products(&x, k + lanes, y + k + lanes, y_stride, whole<T>);
-    }
-    if (k + lanes <= depth) {
-        even.add_dot_products(&x, k, y + k, y_stride, whole<T>);
-        k += lanes;
-    }
-    if (k < depth) odd.add_dot_products(&x, k, y + k, y_stride, tail_of<lanes>(depth));
-#pragma GCC unroll 4
-    for (int i = 0; i < Count; ++i) results[i] = even(0, i) + odd(0, i);
-}
-
-/// Writes the dot products of `x` with `count` runs of `y`, at most a register of them.
-template <class T>
-void dots(const T* x, const T* y, Index y_stride, AnySize auto depth, Index count,
-          T* sums) noexcept {
-    constexpr int lanes = lanes_of<T>;
-    constexpr int group = std::min(lanes, 4);
-    if (count == lanes) {
-        Square<T, lanes> partial;
-        for (int i = 0; i < lanes; i += group) {
-            partial_dots<group>(x, y + i * y_stride, y_stride, depth, partial.data() + i);
-        }
-        fold_rows(partial, std::plus{}).store(sums, whole<T>);
-        return;
-    }
-    for (Index i = 0; i < count; ++i) {
-        Register<T> partial;
-        partial_dots<1>(x, y + i * y_stride, y_stride, depth, &partial);
-        sums[i] = fold_lanes(partial, std::plus{});
-    }
-}
-
-/// Needs at most `max_dot_rows` rows. If they are not contiguous, they are gathered in `scratch`.
-template <class T>
-[[gnu::noinline]] void multiply_by_dots(const Operands<T>& operands, AnySize auto depth, T* scratch,
-                                        Sink<T> sink, Part part) noexcept {
-    constexpr Index lanes = lanes_of<T>;
-    auto [a, b, rows, columns, _] = operands;
-    if (a.column_stride != 1) {
-        for (Index row = 0; row < rows; ++row) {
-            for (Index k = 0; k < depth; ++k) scratch[row * depth + k] = *a.at(row, k);
-        }
-        a = {scratch, depth, 1};
-    }
-
-    constexpr Index width = panel_width<T>;
-    alignas(alignment) T sums[max_dot_rows * width];
-    const Range own = part.of(columns, width);
-    for (Index first = own.first; first < own.end(); first += width) {
-        const Index size = std::min(width, columns - first);
-        for (Index next = 0; next < size; next += lanes) {
-            // A whole register of sums shares its shuffles, so the last one steps back.
-            const Index j = size - next > 2 && size > lanes ? std::min(next, size - lanes) : next;
-            for (Index row = 0; row < rows; ++row) {
-                dots(a.at(row, 0), b.at(0, first + j), b.column_stride, depth,
-                     std::min(lanes, size - j), sums + row * width + j);
-            }
-        }
-        sink({sums, width, 0, first, rows, size});
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/dots.hpp
-// ---- begin weft/backend/cpu/gemm/sparse.hpp
-
-// A product that passes over the zeros of A, of which a ReLU and its gradient leave about half.
-// A single row's terms each need a load, so its panel of B is kept in the first-level cache. The
-// other terms keep their order, and the sums are those of the tiled product.
-
-#include <algorithm>
-#include <bit>
-#include <concepts>
-#include <cstdint>
-
-// ---- begin weft/backend/cpu/simd/nonzero.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-
-#if defined(__SSE2__)
-inline constexpr bool has_nonzero_lanes = true;
-#else
-inline constexpr bool has_nonzero_lanes = false;
-#endif
-
-/// A bit for each lane of a whole register that is not zero. A NaN is not.
-template <int N>
-    requires(has_nonzero_lanes && N == lanes_of<float>)
-[[gnu::always_inline]] inline unsigned nonzero_lanes([[maybe_unused]] Lanes<float, N> a) noexcept {
-    if constexpr (fast_math::is_on) a = select(is_nan(a), Lanes<float, N>(1), a);
-#if defined(__AVX512BW__) && defined(__AVX512VL__)
-    return _mm512_cmp_ps_mask(a.raw, __m512{}, _CMP_NEQ_UQ);
-#elif defined(__AVX__)
-    return static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a.raw, __m256{}, _CMP_NEQ_UQ)));
-#elif defined(__SSE2__)
-    return static_cast<unsigned>(_mm_movemask_ps(_mm_cmpneq_ps(a.raw, __m128{})));
-#else
-    return 0;
-#endif
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/simd/nonzero.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-// A block: so many rows of A, by one panel of B.
-inline constexpr Index sparse_rows = 256;
-template <class T>
-inline constexpr Index sparse_width = row_vectors * lanes_of<T>;
-template <class T>
-inline constexpr Index sparse_depth =
-    std::min(Index{64}, elements_in<T>(24 * 1024) / sparse_width<T>);
-
-/// Up to this depth, a copy of a transposed A serves all columns.
-template <class T>
-inline constexpr Index sparse_kept_depth = 6 * sparse_depth<T>;
-
-/// A panel, a block's sums, and a copy of its rows if A is transposed.
-template <class T>
-constexpr Index sparse_scratch(bool transposed_a) noexcept {
-    return (sparse_depth<T> + sparse_rows) * sparse_width<T> +
-           (transposed_a ? sparse_rows * sparse_kept_depth<T> : 0);
-}
-
-/// Whether a product is large enough to repay its copies of B.
-template <class T>
-constexpr bool may_skip_zeros(Index rows, Index columns, Index depth) noexcept {
-    return std::same_as<T, float> && has_nonzero_lanes && rows >= 64 && depth >= 96 &&
-           columns >= 6 * lanes_of<T>;
-}
-
-template <class T>
-class SparseGemm {
-    static constexpr Index lanes = lanes_of<T>;
-    static constexpr Index width = sparse_width<T>;
-    static constexpr Index panel_depth = sparse_depth<T>;
-
-public:
-    /// Whether a sample of A has enough zeros. Every part of a product gets the same answer.
-    static bool suits(const Operands<T>& operands) noexcept {
-        constexpr Index samples = 32;
-        const Index last = operands.rows * operands.depth - lanes;
-        Index terms = 0;
-        for (Index i = 0; i < samples; ++i) {
-            // Steps of the golden ratio fall in with no length of row.
-            const T* const sample = operands.a.data + (i * 40503 % 65536) * last / 65536;
-            terms += std::popcount(nonzero_lanes(Register<T>::load(sample, whole<T>)));
-        }
-        // Measured against tiles: a term costs a fifth more, and so does passing over one.
-        constexpr Index all = samples * lanes;
-        return (6 * terms + all) * round_up(operands.columns, width) <
-               5 * all * round_up(operands.columns, lanes);
-    }
-
-    SparseGemm(const Operands<T>& operands, T* scratch, Sink<T> sink) noexcept
-        : operands_(operands),
-          sink_(sink),
-          panel_(scratch),
-          sums_(panel_ + panel_depth * width),
-          packed_a_(sums_ + sparse_rows * width) {}
-
-    [[gnu::noinline]] void run(Part part) const noexcept {
-        const Index panels = round_up(operands_.columns, width) / width;
-        const bool by_columns = panels % part.count == 0 || panels >= 4 * Index{part.count};
-        const Range rows = (by_columns ? Part{} : part).of(operands_.rows);
-        const Range columns = (by_columns ? part : Part{}).of(operands_.columns, width);
-        const Range depths{0, operands_.depth};
-        for (Index row = rows.first; row < rows.end(); row += sparse_rows) {
-            for (Index column = columns.first; column < columns.end(); column += width) {
-                for (Index k = 0; k < depths.size; k += panel_depth) {
-                    multiply_block(rows.part(row, sparse_rows), columns.part(column, width),
-                                   depths.part(k, panel_depth), column == columns.first);
-                }
-            }
-        }
-    }
-
-private:
-    /// A bit for each depth of a panel.
-    using Terms = std::uint64_t;
-
-    /// The processor overlaps the epilogue of so few rows with the next ones' product.
-    static constexpr Index rows_at_once = 4;
-
-    void multiply_block(Range rows, Range columns, Range depths,
-                        bool is_first_panel) const noexcept {
-        pack_panel(operands_.b.from(depths.first, columns.first), depths.size, columns.size);
-        // Zero times an infinity or a NaN is no zero.
-        const Terms needed = is_panel_finite(depths.size) ? 0 : ~Terms{0} >> (64 - depths.size);
-
-        const Matrix<T> a = contiguous_rows(rows, depths, is_first_panel);
-        for (Index done = 0; done < rows.size; done += rows_at_once) {
-            const Index count = std::min(rows_at_once, rows.size - done);
-            for (Index i = done; i < done + count; ++i) {
-                const T* const later = a.at(std::min(i + rows_at_once, rows.size - 1), 0);
-                for (Index k = 0; k < depths.size; k += elements_in<T>(alignment))
-                    prefetch(later + k);
-                add_terms(a.at(i, 0), needed | nonzero_terms(a.at(i, 0), depths.size),
-                          sums_ + i * width, depths.first > 0);
-            }
-            if (depths.end() == operands_.depth) {
-                sink_({sums_ + done * width, width, rows.first + done, columns.first, count,
-                       columns.size});
-            }
-        }
-    }
-
-    Matrix<T> contiguous_rows(Range rows, Range depths, bool is_first_panel) const noexcept {
-        const Matrix<T> a = operands_.a.from(rows.first, depths.first);
-        if (a.column_stride == 1) return a;
-        const bool is_kept = operands_.depth <= sparse_kept_depth<T>;
-        T* const packed = packed_a_ + (is_kept ? depths.first * sparse_rows : 0);
-        if (is_first_panel || !is_kept)
-            transpose(a.data, a.column_stride, packed, panel_depth, depths.size, rows.size);
-        return {packed, panel_depth, 1};
-    }
-
-    void pack_panel(const Matrix<T>& b, Index depth, Index columns) const noexcept {
-        if (columns < width) std::fill_n(panel_, depth * width, T{0});
-        if (const Index stored_rows = columns; b.column_stride != 1)
-            return transpose(b.data, b.column_stride, panel_, width, stored_rows, depth);
-        for (Index k = 0; k < depth; ++k) {
-            for_each_vector<lanes>(columns, [&](Index j, auto count) {
-                Register<T>::load(b.at(k, j), count).store(panel_ + k * width + j, whole<T>);
-            });
-        }
-    }
-
-    bool is_panel_finite(Index depth) const noexcept {
-        unsigned strays = 0;
-        for (Index i = 0; i < depth * width; i += lanes)
-            strays |= nonzero_lanes(Register<T>::load(panel_ + i, whole<T>) * Register<T>(0));
-        return strays == 0;
-    }
-
-    [[gnu::always_inline]] static Terms nonzero_terms(const T* row, Index depth) noexcept {
-        Terms terms = 0;
-        for_each_vector<lanes>(depth, [&](Index k, auto count) WEFT_INLINE {
-            terms |= Terms{nonzero_lanes(Register<T>::load(row + k, count))} << k;
-        });
-        return terms;
-    }
-
-    [[gnu::always_inline]] void add_terms(const T* row, Terms terms, T* memory,
-                                          bool resume) const noexcept {
-        Microkernel<T, 1, row_vectors> sums;
-        if (resume) sums.load(memory, width);
-        for (; terms != 0; terms &= terms - 1) {
-            const Index k = std::countr_zero(terms);
-            // With an index in its address, a multiply-add costs more.
-            const T* const line = opaque(panel_ + k * width);
-            sums.add_outer_product(&row, k, line, whole<T>);
-        }
-        sums.store(memory, width);
-    }
-
-    const Operands<T>& operands_;
-    Sink<T> sink_;
-    T* panel_;
-    T* sums_;
-    T* packed_a_;
-};
-
-/// Does nothing, and returns false, unless A has enough zeros.
-template <class T>
-[[gnu::noinline]] bool try_multiply_sparse(const Operands<T>& operands, T* scratch, Sink<T> sink,
-                                           Part part) noexcept {
-    if (!SparseGemm<T>::suits(operands)) return false;
-    SparseGemm<T>(operands, scratch, sink).run(part);
-    return true;
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/sparse.hpp
-// ---- begin weft/backend/cpu/gemm/sweep.hpp
-
-// A gradient of weights from a small batch, whose time is largely in its epilogue. It visits the
-// result in the order that it lies in. Its tiles are small, so that the processor sees one's
-// epilogue and the next one's product together, and overlaps them.
-
-#include <algorithm>
-
-namespace weft::detail::inline WEFT_TARGET::kernels::gemm {
-
-inline constexpr Index sweep_rows = register_count == 32 ? 3 : 2;
-
-/// A last tile of one or two vectors would take as long as a full one, so five may share them out.
-constexpr Index sweep_vectors(Index vectors) noexcept {
-    return has_fused_multiply_add && round_up(vectors, 5) / 5 < round_up(vectors, 4) / 4 &&
-                   vectors <= 10
-               ? 5
-               : 4;
-}
-
-/// Each run of rows reads all of B, which must be shallow or stay in the first-level cache. Narrow
-/// tiles have too few sums to keep the multipliers busy for long.
-template <class T>
-constexpr bool suits_sweep(Index rows, Index columns, Index depth) noexcept {
-    if (rows < sweep_rows) return false;
-    if (vectors_for<T>(columns) < 3) return depth <= 4 && columns > 4;
-    return depth <= 16 || columns * depth <= elements_in<T>(24 * 1024);
-}
-
-/// Computes the tile at `row` and `column`, and finishes all but its first `skipped` rows.
-template <class T, Index Width>
-[[gnu::always_inline]] inline void sweep_tile(Matrix<T> a, Matrix<T> b, Index depth, Index row,
-                                              Index skipped, Index column, Fixed<Width>,
-                                              const auto& epilogue) noexcept {
-    constexpr int vectors = vectors_for<T>(Width);
-    constexpr auto last = last_lanes<T, Width>;
-
-    Microkernel<T, sweep_rows, vectors> sums;
-#pragma GCC unroll 1
-    for (Index k = 0; k < depth; ++k)
-        sums.add_outer_product(a.from(row, 0).column(k), 0, b.at(k, column), last);
-
-#pragma GCC unroll 4
-    for (Index i = 0; i < sweep_rows; ++i) {
-        if (i + 1 < sweep_rows && i < skipped) continue;
-#pragma GCC unroll 5
-        for (Index j = 0; j < Width / lanes_of<T>; ++j)
-            epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
-        if constexpr (last != lanes_of<T>)
-            epilogue(row + i, column + Width - last, sums(i, vectors - 1), last);
-    }
-}
-
-/// Multiplies A, stored as [depth, rows], by B.
-template <class T, Index Columns, class Epilogue>
-[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows,
-                                             Fixed<Columns> columns, Index depth,
-                                             const Epilogue& shared, Part part) noexcept {
-    const Epilogue epilogue = shared;
-    const Range own = part.of(rows, sweep_rows);
-    for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
-        // The last tile moves up, rather than read past the end of A.
-        const Index row = std::min(wanted, rows - sweep_rows);
-        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
-            columns, [&](Index column, auto width) WEFT_INLINE {
-                sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
-                           wanted - row, column, width, epilogue);
-            });
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels::gemm
-// ---- end weft/backend/cpu/gemm/sweep.hpp
-
-namespace weft::detail::inline WEFT_TARGET::kernels {
-namespace gemm {
-
-/// The most elements that are gathered to make the rows of a dot product contiguous.
-template <class T>
-inline constexpr Index max_gathered = elements_in<T>(64 * 1024);
-
-/// Whether dot products beat tiles. Bytes are left out: a square of them is far too large to fold.
-template <class T>
-constexpr bool suits_dots(bool transposed_a, bool transposed_b, Index rows, Index depth) noexcept {
-    const bool gathers = transposed_a && rows > 1;
-    return sizeof(T) > 1 && transposed_b && rows <= max_dot_rows &&
-           (!gathers || rows * depth <= max_gathered<T>);
-}
-
-/// Whether a product is quicker transposed, by enough to pay for transposing the result back.
-template <class T>
-constexpr bool is_narrow(Index columns, Index depth) noexcept {
-    return sizeof(T) > 1 && columns <= max_narrow_columns<T> && depth >= 8 * columns;
-}
-
-/// Dot products or tiles, for one form of product. Whatever its sizes rule out is not compiled.
-template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
-struct Method {
-    static constexpr bool may_use_dots =
-        suits_dots<T>(TransposeA, TransposeB, at_least<M>, at_least<K>);
-    static constexpr bool may_use_tiles =
-        !suits_dots<T>(TransposeA, TransposeB, at_most<M>, at_most<K>);
-
-    static constexpr ScratchLayout layout =
-        may_use_tiles
-            ? scratch_layout<T>(TransposeA, TransposeB, at_most<M>, at_most<N>, at_most<K>)
-            : ScratchLayout{};
-    static constexpr Index gathered = may_use_dots && TransposeA && at_most<M> > 1
-                                          ? std::min(max_gathered<T>,
-                                                     std::min(at_most<M>, max_dot_rows) *
-                                                         at_most<K>)
-                                          : 0;
-    static constexpr Index scratch_size = std::max(layout.size(), gathered);
-
-    static void run(const Operands<T>& operands, [[maybe_unused]] N columns, T* scratch,
-                    Sink<T> sink, const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
-        if constexpr (may_use_dots) {
-            if (suits_dots<T>(TransposeA, TransposeB, operands.rows, operands.depth)) {
-                if constexpr (at_most<K> <= max_fixed_dot_depth) {
-                    return multiply_by_dots(operands, K{}, scratch, sink, part);
-                } else {
-                    return multiply_by_dots(operands, operands.depth, scratch, sink, part);
-                }
-            }
-        }
-        if constexpr (may_use_tiles) {
-            multiply_blocked<T>(operands, kernels_for<T>(columns), scratch, layout, sink, pipeline,
-                                part);
-        }
-    }
-};
-
-/// The choice between a product inlined, without its zeros, as it stands, and transposed.
-template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
-struct Choice {
-    using Straight = Method<TransposeA, TransposeB, T, M, N, K>;
-    using Transposed = Method<!TransposeB, !TransposeA, T, N, M, K>;
-
-    static constexpr bool is_tiny = is_fixed<M> && is_fixed<N> && is_fixed<K> && !TransposeB &&
-                                    is_small<T>(at_most<M>, at_most<N>, at_most<K>);
-    static constexpr bool shallow = is_fixed<N> && is_fixed<K> && !TransposeA && !TransposeB &&
-                                    is_shallow<T>(at_most<N>, at_most<K>);
-    static constexpr bool direct = is_tiny || shallow;
-    static constexpr bool may_be_tiny = !direct && !is_fixed<M> && is_fixed<N> && is_fixed<K> &&
-                                        !TransposeA && !TransposeB &&
-                                        is_small<T>(1, at_most<N>, at_most<K>);
-
-    // The form of a gradient of weights is worth code of its own.
-    static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
-    static constexpr bool may_be_swept =
-        is_gradient && is_fixed<N> && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
-    static constexpr bool is_swept =
-        may_be_swept && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
-    static constexpr bool may_be_pipelined = is_gradient && at_most<N> >= panel_width<T>;
-
-    static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
-    static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
-
-    static constexpr bool may_be_sparse =
-        !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
-
-    static constexpr Index scratch_size = std::max(
-        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
-         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
-
-    static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
-                    const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
-        if (m == 0 || n == 0) return;
-        if (k == 0) return give_zeros(part.of(m), n, sink);
-        const Operands<T> operands{view<TransposeA>(a, m, k), view<TransposeB>(b, k, n), m, n, k};
-        if constexpr (may_be_sparse) {
-            if (may_skip_zeros<T>(m, n, k) && try_multiply_sparse(operands, scratch, sink, part))
-                return;
-        }
-        if constexpr (may_be_narrow) {
-            if (is_narrow<T>(n, k)) {
-                const TransposeBack<T> back{sink};
-                return Transposed::run(operands.transposed(), m, scratch, Sink<T>(&back), {}, part);
-            }
-        }
-        if constexpr (may_be_straight) Straight::run(operands, n, scratch, sink, pipeline, part);
-    }
-};
-
-}  // namespace gemm
-
-/// The number of `T`s of scratch memory that `multiply` needs; under 1 MB whatever the sizes.
-template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K>
-inline constexpr Index gemm_scratch =
-    gemm::Choice<TransposeA, TransposeB, T, M, N, K>::scratch_size;
-
-/// Multiplies row-major A, [m, k], by B, [k, n]. A transposed operand is stored the other way
-/// round.
-///
-/// Each finished sum goes exactly once to `epilogue(row, column, sums, count)`, in a register of
-/// `count` consecutive columns; the other lanes mean nothing. The epilogue is copied, and must not
-/// write to A or B. `scratch` is aligned to 64 bytes, and holds `gemm_scratch` elements.
-///
-/// An epilogue that updates large arrays should also have `prefetch(row, column)`. It is called
-/// with positions inside the result that will soon be ready, so that their memory arrives
-/// meanwhile. Its constant `reads_large_arrays` says whether there are any.
-///
-/// The order of a sum's terms never depends on its place in the result, nor on the blocking. So a
-/// product has the same bits in any number of parts. Parts that run at once need a scratch each.
-template <bool TransposeA, bool TransposeB, class T, AnySize M, AnySize N, AnySize K,
-          class Epilogue>
-void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch,
-              const Epilogue& epilogue, Part part = {}) noexcept {
-    using Choice = gemm::Choice<TransposeA, TransposeB, T, M, N, K>;
-    if constexpr (Choice::direct || Choice::may_be_tiny) {
-        const bool is_tiny = Choice::is_tiny || (Choice::may_be_tiny && gemm::is_small<T>(m, n, k));
-        if (is_tiny && part.index > 0) return;
-        if (is_tiny || Choice::direct) {
-            return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
-                                              gemm::view<false>(b, k, n),
-                                              (is_tiny ? Part{} : part).of(m), n, k, epilogue);
-        }
-    }
-    if constexpr (Choice::may_be_swept) {
-        if (gemm::suits_sweep<T>(m, n, k))
-            return gemm::multiply_in_one_sweep(a, b, m, n, k, epilogue, part);
-    }
-    if constexpr (!Choice::direct && !Choice::is_swept) {
-        gemm::PipelinedEpilogue<T> pipeline;
-        if constexpr (Choice::may_be_pipelined &&
-                      requires { requires Epilogue::reads_large_arrays; })
-            pipeline = gemm::PipelinedEpilogue<T>(&epilogue);
-        const gemm::ApplyEpilogue<T, N, Epilogue> apply{&epilogue, m};
-        Choice::run(a, b, m, n, k, scratch, gemm::Sink<T>(&apply), pipeline, part);
-    }
-}
-
-}  // namespace weft::detail::inline WEFT_TARGET::kernels
-// ---- end weft/backend/cpu/gemm.hpp
-
-namespace weft {
-namespace detail {
-
-/// An epilogue over a whole batch, as one matrix of it sees it.
-template <class Epilogue>
-struct FromRow {
-    Epilogue epilogue;
-    Index first_row;
-
-    [[gnu::always_inline]] void operator()(Index row, Index column, auto sums,
-                                           auto count) const noexcept {
-        epilogue(first_row + row, column, sums, count);
-    }
-
-    [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
-        epilogue.prefetch(first_row + row, column);
-    }
-};
-
-/// `A` and `B` are views in their logical shapes, each perhaps stored transposed.
-template <class A, bool TransposeA, class B, bool TransposeB>
-class MatMulKernel {
-    using T = typename A::Element;
-    static constexpr int a_rank = A::Shape::rank;
-    static constexpr int b_rank = B::Shape::rank;
-
-    /// Against one matrix, a batch of matrices is just more rows.
-    static constexpr bool is_one_product = b_rank == 2 && (a_rank == 2 || !TransposeA);
-
-    static constexpr auto rows(const A& a) noexcept {
-        return a.template count<is_one_product ? 0 : a_rank - 2, a_rank - 1>();
-    }
-    static constexpr auto columns(const B& b) noexcept { return b.template extent<b_rank - 1>(); }
-    static constexpr auto depth(const A& a) noexcept { return a.template extent<a_rank - 1>(); }
-
-    /// Matrix `index` of a batch of shape `S`, in an operand that may be broadcast to it.
-    template <class S, class Operand>
-    static const T* matrix(const Extents<S>& out, const Operand& operand, Index index) noexcept {
-        constexpr auto varying = varying_axes(Operand::Shape::dims, S::dims);
-        return operand.data + kernels::broadcast_index<varying, S::rank - 2>(out, index) *
-                                  operand.template count<Operand::Shape::rank - 2>();
-    }
-
-public:
-    static constexpr Index scratch_bytes =
-        Index{sizeof(T)} * kernels::gemm_scratch<TransposeA, TransposeB, T, decltype(rows({})),
-                                                 decltype(columns({})), decltype(depth({}))>;
-
-    template <class S>
-    static constexpr kernels::Cycles cycles(const Extents<S>& out, const A& a,
-                                            const B& b) noexcept {
-        const Index matrices = is_one_product ? 1 : Index{out.template count<0, S::rank - 2>()};
-        return matrices * kernels::gemm_cost<T>(rows(a), columns(b), depth(a));
-    }
-
-    template <class S, class Epilogue>
-    static void run([[maybe_unused]] const Extents<S>& out, const A& a, const B& b, void* scratch,
-                    const Epilogue& epilogue, kernels::Part part) noexcept {
-        const auto multiply = [&](const T* left, const T* right, const auto& finish,
-                                  kernels::Part share) {
-            kernels::multiply<TransposeA, TransposeB>(left, right, rows(a), columns(b), depth(a),
-                                                      static_cast<T*>(scratch), finish, share);
-        };
-        if constexpr (is_one_product) {
-            multiply(a.data, b.data, epilogue, part);
-        } else {
-            // Whole matrices are shared out if there are enough to do it evenly.
-            const Index matrices = out.template count<0, S::rank - 2>();
-            const bool by_matrices = matrices % part.count == 0 || matrices >= 4 * part.count;
-            const kernels::Range own = (by_matrices ? part : kernels::Part{}).of(matrices);
-            for (Index i = own.first; i < own.end(); ++i) {
-                multiply(matrix(out, a, i), matrix(out, b, i),
-                         FromRow<Epilogue>{epilogue, i * rows(a)},
-                         by_matrices ? kernels::Part{} : part);
-            }
-        }
-    }
-};
-
-template <class A>
-constexpr auto as_rows(A a) noexcept {
-    constexpr const Dims& dims = A::Shape::dims;
-    return reshape_to<ShapeOf<dims.between(0, A::rank - 1).element_count(), dims.from_back(0)>>(a);
-}
-
-struct MatMul : OpBase {
-    static constexpr std::string_view name = "matmul";
-    static constexpr Role role = Role::gemm;
-    static constexpr Shortcut shortcut = Shortcut::reads_transposed;
-
-    template <class A, bool TransposeA, class B, bool TransposeB>
-    using Kernel = MatMulKernel<A, TransposeA, B, TransposeB>;
-
-    template <int I, class A, class B>
-    static constexpr auto gradient(auto dy, auto, A a, B b) noexcept {
-        if constexpr (I == 0) {
-            return matmul(dy, matrix_transpose(b));
-        } else if constexpr (B::rank == 2) {
-            return matmul(matrix_transpose(as_rows(a)), as_rows(dy));
-        } else {
-            return matmul(matrix_transpose(a), dy);
-        }
-    }
-};
-
-/// The shape rule, with a vector taken as one row on the left and as one column on the right.
-template <class SA, class SB>
-struct ProductShape {
-    static constexpr Dims a = SA::rank < 2 ? Dims{1, SA::dims.from_back(0)} : SA::dims;
-    static constexpr Dims b = SB::rank < 2 ? Dims{SB::dims.from_back(0), 1} : SB::dims;
-    static constexpr Dims batch = broadcast({a.between(0, a.rank - 2), b.between(0, b.rank - 2)});
-
-    static constexpr bool ranks_fit = SA::rank > 0 && SB::rank > 0;
-    static constexpr bool inner_fits = a.from_back(0) == b.from_back(1);
-    static constexpr bool batches_fit = broadcasts_to(a.between(0, a.rank - 2), batch) &&
-                                        broadcasts_to(b.between(0, b.rank - 2), batch);
-
-    using Left = ShapeFrom<a>;
-    using Right = ShapeFrom<b>;
-    using Full = ShapeFrom<batch.followed_by({a.from_back(1), b.from_back(0)})>;
-    using Result = ShapeFrom<batch.followed_by(SA::rank < 2 ? Dims{} : Dims{a.from_back(1)})
-                                 .followed_by(SB::rank < 2 ? Dims{} : Dims{b.from_back(0)})>;
-};
-
-}  // namespace detail
-
-/// The matrix product over the last two axes, with NumPy's rules: earlier axes are a batch and
-/// broadcast, and a vector counts as a row on the left and as a column on the right.
-template <class A, class B>
-constexpr auto matmul(A, B) noexcept {
-    using T = detail::CommonElement<A, B>;
-    using Left = detail::AsNode<T, A>;
-    using Right = detail::AsNode<T, B>;
-    using Rule = detail::ProductShape<typename Left::Shape, typename Right::Shape>;
-    detail::check_domain<detail::Domain::numbers, A, B>();
-    constexpr bool sound = detail::fits_domain<detail::Domain::numbers, A, B> &&
-                           !detail::is_poisoned<Left> && !detail::is_poisoned<Right>;
-    static_assert(detail::holds<(!sound || Rule::ranks_fit)>,
-                  "weft: matmul takes no scalar; use * to scale");
-    static_assert(detail::holds<(!sound || !Rule::ranks_fit || Rule::inner_fits),
-                                detail::shape_text<typename Left::Shape>,
-                                detail::shape_text<typename Right::Shape>>,
-                  "weft: matmul needs as many columns on the left as rows on the right");
-    static_assert(
-        detail::holds<(!sound || !Rule::ranks_fit || !Rule::inner_fits || Rule::batches_fit),
-                      detail::shape_text<typename Left::Shape>,
-                      detail::shape_text<typename Right::Shape>>,
-        "weft: matmul's batch axes do not broadcast");
-
-    if constexpr (sound && Rule::ranks_fit && Rule::inner_fits && Rule::batches_fit) {
-        return detail::reshape_to<typename Rule::Result>(
-            detail::make_node<detail::MatMul, T, typename Rule::Full>(
-                detail::reshape_to<typename Rule::Left>(Left{}),
-                detail::reshape_to<typename Rule::Right>(Right{})));
-    } else {
-        return detail::Poison<T, typename Rule::Result>{};
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/matmul.hpp
 
 // Finds the matrices that a frozen model keeps narrow, and the products and lookups that read them.
 
@@ -26032,6 +28568,8 @@ struct Conv : OpBase {
     static constexpr bool is_forward = D == Direction::forward;
     static constexpr std::string_view name = is_forward ? "conv" : "conv_transpose";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
+    static constexpr unsigned shared_operands = 0b10;
 
     template <class A, bool, class W, bool>
     struct Kernel {
@@ -26886,237 +29424,6 @@ private:
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/ring.hpp
-// ---- begin weft/ops/concat.hpp
-
-#include <initializer_list>
-#include <string_view>
-
-// ---- begin weft/ops/slice.hpp
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <string_view>
-
-namespace weft {
-namespace detail {
-
-/// An offset is an operand, since it may be known only at run time. `Checked` is set where the
-/// sizes alone do not show that the part lies inside the whole.
-template <int Axis, bool Checked>
-struct Window : OpBase {
-    static constexpr Role role = Role::kernel;
-    static constexpr bool can_fail = Checked;
-    static constexpr bool only_moves = true;
-
-    static Status check(auto part, auto whole, Index offset) noexcept {
-        const Index end = offset + part.template extent<Axis>();
-        if (end <= whole.template extent<Axis>()) return {};
-        return {Status::Code::too_short, "slice", whole.template extent<Axis>(), end};
-    }
-};
-
-template <int Axis, bool Checked>
-struct Unslice;
-
-template <int Axis, bool Checked>
-struct Slice : Window<Axis, Checked> {
-    static constexpr std::string_view name = "slice";
-
-    static Status run(auto out, auto in, auto offset) noexcept {
-        const Status status = Slice::check(out, in, *offset.data);
-        if (!status.ok() || in.count() == 0) return status;
-        const auto width = out.template count<Axis>();
-        kernels::copy_rows(in.data + *offset.data * in.template count<Axis + 1>(),
-                           in.template count<Axis>(), out.data, width,
-                           out.template count<0, Axis>(), width);
-        return {};
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
-        return make_node<Unslice<Axis, Checked>, typename A::Element, typename A::Shape>(dy,
-                                                                                         offset);
-    }
-};
-
-/// Zeros, but for the window that a slice took.
-template <int Axis, bool Checked>
-struct Unslice : Window<Axis, Checked> {
-    static constexpr std::string_view name = "unslice";
-
-    template <class Out>
-    static Status run(Out out, auto in, auto offset) noexcept {
-        const Status status = Unslice::check(in, out, *offset.data);
-        if (!status.ok() || out.count() == 0) return status;
-        std::fill_n(out.data, Index{out.count()}, typename Out::Element{});
-        const auto width = in.template count<Axis>();
-        kernels::copy_rows(in.data, width, out.data + *offset.data * out.template count<Axis + 1>(),
-                           out.template count<Axis>(), in.template count<0, Axis>(), width);
-        return {};
-    }
-
-    template <int, class A>
-    static constexpr auto gradient(auto dy, auto, A, auto offset) noexcept {
-        return make_node<Slice<Axis, Checked>, typename A::Element, typename A::Shape>(dy, offset);
-    }
-};
-
-template <int Axis, Dim Offset, Dim Length, bool Checked, class A>
-constexpr auto window(A a) noexcept {
-    using S = ShapeFrom<A::Shape::dims.with(Axis, Length)>;
-    return make_node<Slice<Axis, Checked>, typename A::Element, S>(
-        a, size_node<std::int64_t, Offset>());
-}
-
-inline constexpr std::ptrdiff_t to_the_end = std::numeric_limits<std::ptrdiff_t>::max();
-
-/// A position along an axis, where negative ones count from the end.
-constexpr Dim position_in(const Dim& size, const Dim& position) noexcept {
-    if (position == to_the_end) return size;
-    return position.size() < 0 ? size + position : position;
-}
-
-}  // namespace detail
-
-/// Positions `Begin` up to `End` of one axis. Negative ones count from the end, and `End` may be
-/// left out. Unlike in NumPy, a range outside the axis is an error: at compile time, or an
-/// `InvalidArgumentError` if the size is known only at run time.
-template <int Axis, Dim Begin, Dim End = detail::to_the_end, class A>
-constexpr auto slice(A a) noexcept {
-    using In = decltype(detail::operand(a));
-    detail::check_axis<Axis, In>();
-    constexpr bool has_axis = detail::is_axis(Axis, In::rank);
-    constexpr int axis = has_axis ? detail::resolve_axis(Axis, In::rank) : 0;
-    constexpr Dim size = In::Shape::dims[axis];
-    constexpr Dim begin = detail::position_in(size, Begin);
-    constexpr Dim end = detail::position_in(size, End);
-    constexpr bool inside =
-        begin.size() >= 0 && (end - begin).size() >= 0 && (size - end).size() >= 0;
-    static_assert(detail::holds<(!has_axis || inside), detail::shape_text<typename In::Shape>>,
-                  "weft: slice needs 0 <= begin <= end <= the axis's size");
-
-    if constexpr (has_axis && inside) {
-        return detail::window<axis, begin, end - begin, !(size - end).is_static()>(In{});
-    } else {
-        return detail::Poison<typename In::Element, typename In::Shape>{};
-    }
-}
-
-}  // namespace weft
-// ---- end weft/ops/slice.hpp
-
-namespace weft {
-namespace detail {
-
-/// The sizes along `axis` of the first `count` shapes, added up.
-constexpr Dim total_size(std::initializer_list<Dims> shapes, int axis, std::size_t count) noexcept {
-    Dim total = 0;
-    for (std::size_t i = 0; i < count; ++i) total = total + shapes.begin()[i][axis];
-    return total;
-}
-
-template <int Axis>
-struct Concat : OpBase {
-    static constexpr std::string_view name = "concat";
-    static constexpr Role role = Role::kernel;
-    static constexpr bool only_moves = true;
-
-    static void run(auto out, auto... parts) noexcept {
-        if (out.count() == 0) return;
-        auto* next = out.data;
-        const auto append = [&](auto part) {
-            const auto width = part.template count<Axis>();
-            kernels::copy_rows(part.data, width, next, out.template count<Axis>(),
-                               out.template count<0, Axis>(), width);
-            next += Index{width};
-        };
-        (append(parts), ...);
-    }
-
-    template <int I, class... Parts>
-    static constexpr auto gradient(auto dy, auto, Parts...) noexcept {
-        constexpr Dim offset = total_size({Parts::Shape::dims...}, Axis, I);
-        return window<Axis, offset, TypeAt<I, Parts...>::Shape::dims[Axis], false>(dy);
-    }
-};
-
-}  // namespace detail
-
-/// Joins nodes along an axis. Their other sizes must be equal.
-template <int Axis, class... A>
-    requires(sizeof...(A) > 0)
-constexpr auto concat(A...) noexcept {
-    using T = detail::CommonElement<A...>;
-    using First = detail::AsNode<T, detail::TypeAt<0, A...>>;
-    detail::check_operands<T, A...>();
-    constexpr bool fit = detail::operands_fit<T, A...>;
-    if constexpr (fit) detail::check_axis<Axis, First>();
-
-    constexpr bool sound = fit && detail::is_axis(Axis, First::rank);
-    constexpr int axis = sound ? detail::resolve_axis(Axis, First::rank) : 0;
-    constexpr const detail::Dims& dims = First::Shape::dims;
-    constexpr bool aligned = ((detail::dims_of<A>.with(axis, dims[axis]) == dims) && ...);
-    static_assert(detail::holds<(!sound || aligned),
-                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
-                  "weft: concat needs equal sizes on every axis but the joined one");
-
-    if constexpr (sound && aligned) {
-        constexpr Dim size = detail::total_size({detail::dims_of<A>...}, axis, sizeof...(A));
-        return detail::make_node<detail::Concat<axis>, T, detail::ShapeFrom<dims.with(axis, size)>>(
-            detail::AsNode<T, A>{}...);
-    } else {
-        return detail::Poison<T, typename First::Shape>{};
-    }
-}
-
-/// Joins nodes of one shape along a new axis.
-template <int Axis, class... A>
-    requires(sizeof...(A) > 0)
-constexpr auto stack(A...) noexcept {
-    using T = detail::CommonElement<A...>;
-    detail::check_operands<T, A...>();
-    return concat<Axis>(expand_dims<Axis>(detail::AsNode<T, A>{})...);
-}
-
-}  // namespace weft
-// ---- end weft/ops/concat.hpp
-// ---- begin weft/ops/partial_update.hpp
-
-#include <algorithm>
-
-namespace weft::detail {
-
-/// An op that gives a whole with a part of it replaced: `run(out, whole, where, part)`. A plan may
-/// make `out` the whole itself. `part_of(whole, where, part)` builds what is replaced.
-struct PartialUpdate : OpBase {
-    static constexpr Role role = Role::kernel;
-    static constexpr Shortcut shortcut = Shortcut::partial_update;
-    static constexpr bool only_moves = true;
-
-    template <class Part>
-    static constexpr kernels::Cycles cycles(auto, auto, auto, Part part) noexcept {
-        return kernels::registers_for(part.count(), sizeof(typename Part::Element)) * 2 *
-               kernels::access_cost;
-    }
-
-    static void keep_the_rest(auto out, auto whole) noexcept {
-        if (out.data != whole.data) std::copy_n(whole.data, Index{out.count()}, out.data);
-    }
-};
-
-/// The replaced part is a control input, which a plan computes only if it may have to undo this.
-template <class Op, class Whole, class Where, class Part>
-constexpr auto updated(Whole whole, Where where, Part part) noexcept {
-    return Defined<
-        Definition<Op, typename Whole::Element, typename Whole::Shape,
-                   List<typename Whole::Handle, typename Where::Handle, typename Part::Handle>,
-                   List<decltype(Op::part_of(whole, where, part))>>>{};
-}
-
-}  // namespace weft::detail
-// ---- end weft/ops/partial_update.hpp
 
 // The last inputs of a streaming convolution, [batch, time, channels]. A graph keeps them in order.
 // A frozen model, whose state nobody else sees, keeps them in a ring buffer.
@@ -27305,6 +29612,7 @@ constexpr auto small_conv(A, W) noexcept {
 // ---- end weft/frozen/small_conv.hpp
 // ---- begin weft/ops/recurrence.hpp
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -28547,12 +30855,9 @@ struct PackGates : OpBase {
     }
 };
 
-/// Apart from any op, so that it is reported once.
-template <class T>
-constexpr auto refuse_second_derivative() noexcept {
-    static_assert(detail::holds<never<T>>,
-                  "weft: the gradient of an lstm or a gru has no gradient of its own");
-}
+/// nn/recurrent_unfused.hpp has it.
+template <class Ops>
+class Unfused;
 
 /// The ops of one recurrence. `Steps` is the shape [batch, time].
 template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
@@ -28611,26 +30916,18 @@ struct Recurrence {
         }
     };
 
-    /// No gradient flows into a tape. The outputs are an operand only so that a second derivative
-    /// comes here and is refused, instead of being zeros.
     struct Back : Pass {
         static constexpr Name title = Cell::name + "_gradient";
         static constexpr std::string_view name = title.view();
+        static constexpr bool is_differentiable = false;
 
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
-                        auto examples, auto steps, auto /*outputs*/, kernels::Part part) noexcept {
+                        auto examples, auto steps, kernels::Part part) noexcept {
             kernels::rnn::run_back<Cell, Units, slots, typename Out::Element>(
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
                 part.of(*examples.data, slots));
-        }
-
-        template <int I, class... Operands>
-        static constexpr auto gradient(auto, auto, Operands...) noexcept {
-            using A = TypeAt<I, Operands...>;
-            refuse_second_derivative<typename A::Element>();
-            return Poison<typename A::Element, typename A::Shape>{};
         }
     };
 
@@ -28661,21 +30958,43 @@ struct Recurrence {
         }
     }
 
+    /// Shows the gradient for operand `Of` of `Outputs`. What that was computed from follows, only
+    /// for a second derivative to flow to. A plan passes views by, and so keeps none of it alive.
+    template <std::size_t Of>
+    struct Gradient : OpBase {
+        static constexpr std::string_view name = Back::name;
+        static constexpr Role role = Role::view;
+
+        template <int I>
+        static constexpr auto gradient(auto upstream, auto, auto, auto... operands) noexcept {
+            return Unfused<Recurrence>::template second_derivative<Of, std::size_t{I - 1}>(
+                upstream, operands...);
+        }
+    };
+
     /// Takes a forward pass, and then that pass's own operands.
     template <bool Taped>
     struct Outputs : Front {
         static constexpr std::string_view name = "outputs";
 
+        template <int I, class Dy, class... Operand>
+        static constexpr auto gradient(Dy dy, auto, auto pass, Operand... operands) noexcept {
+            using A = TypeAt<std::size_t{I - 1}, Operand...>;
+            return MakeNode<Gradient<I>, typename A::Element, typename A::Shape,
+                            decltype(stop_gradient(fused_gradient<I>(dy, pass, operands...))), Dy,
+                            Operand...>{};
+        }
+
         template <int I, class Dy, class Initial>
-        static constexpr auto gradient(Dy dy, auto y, auto pass, auto projected, auto kernel,
-                                       auto bias, auto lengths, Initial initial) noexcept {
+        static constexpr auto fused_gradient(Dy dy, auto pass, auto projected, auto kernel,
+                                             auto bias, auto lengths, Initial initial) noexcept {
             // A pass that kept no tape is run again.
             using Tape = std::conditional_t<Taped, decltype(pass),
                                             decltype(forward<true>(projected, kernel, bias, lengths,
                                                                    initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
-                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>(), y);
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {
@@ -29106,6 +31425,7 @@ private:
 // ---- end weft/frozen/split.hpp
 // ---- begin weft/graph/variables_of.hpp
 
+#include <array>
 #include <cstddef>
 #include <utility>
 
@@ -29165,6 +31485,23 @@ constexpr auto variables_written(Nodes...) noexcept {
     }(VariablesOf<Roots>::list());
 }
 
+/// For each variable of a graph, whether all its uses are inside `non_trainable` layers.
+template <class Roots>
+inline constexpr auto held_variables = [] {
+    using All = VariablesOf<Roots>;
+    constexpr const auto& graph = All::graph;
+    ConstexprVector<bool> is_free(graph.size, false);
+    for (int root = 0; root < graph.root_count; ++root) is_free.at[graph.roots[root]] = true;
+    for (int user = 0; user < graph.size; ++user) {
+        if (graph.entries[user].node->control == Control::holds_variable) continue;
+        for (int i = 0; i < graph.entries[user].input_count; ++i)
+            is_free.at[graph.input(user, i)] = true;
+    }
+    std::array<bool, All::count> held{};
+    for (std::size_t v = 0; v != All::count; ++v) held[v] = !is_free.at[All::instructions.at[v]];
+    return held;
+}();
+
 template <class... Nodes>
 constexpr auto upstream_variables() noexcept {
     Arguments<Nodes...>::check();
@@ -29177,10 +31514,13 @@ constexpr auto upstream_variables() noexcept {
 /// order in which they are first used.
 template <Name Prefix = "", class... Nodes>
 constexpr auto trainable_variables(Nodes...) noexcept {
-    return []<class... V>(List<V...> all) {
+    using Upstream = decltype(detail::upstream_variables<Nodes...>());
+    using Roots = typename detail::Arguments<Nodes...>::Roots;
+    return []<class... V, std::size_t... I>(List<V...> all, std::index_sequence<I...>) {
         return detail::filter<(detail::OpOf<V::id>::is_trainable &&
+                               !detail::held_variables<Roots>[I] &&
                                V::name.view().starts_with(Prefix.view()))...>(all);
-    }(detail::upstream_variables<Nodes...>());
+    }(Upstream{}, std::make_index_sequence<Upstream::size()>{});
 }
 
 /// The variable of that name upstream of some nodes, such as a layer's "hidden/kernel".
@@ -29276,8 +31616,8 @@ struct Weights {
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Roots, TheLimits, Format>;
-    using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
+    using Nodes = Split<Scalarized<Roots>, TheLimits, Format>;
+    using Inputs = NodesWith<Role::placeholder, Scalarized<Roots>, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));
@@ -30285,26 +32625,27 @@ struct SavedVariable {
     std::string_view dtype{};
     const Dims* dims = nullptr;
     std::size_t bytes = 0;
+    bool is_trainable = false;
 
     template <Hash Id>
     static constexpr SavedVariable of(std::size_t position) noexcept {
         constexpr const Record& node = DefinitionOf<Id>::record;
-        return {Id,
-                position,
-                node.label,
-                safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                node.value->dims,
-                static_cast<std::size_t>(node.value->static_bytes)};
-    }
-
-    [[nodiscard]] safetensors::Sizes shape() const {
-        safetensors::Sizes sizes;
-        for (int axis = 0; axis < dims->rank; ++axis) {
-            sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-        }
-        return sizes;
+        return {Id, position, node.label, safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims, static_cast<std::size_t>(node.value->static_bytes),
+                requires {requires OpOf<Id>::is_trainable;
     }
 };
+}  // namespace weft::detail::weights
+
+[[nodiscard]] safetensors::Sizes shape() const {
+    safetensors::Sizes sizes;
+    for (int axis = 0; axis < dims->rank; ++axis) {
+        sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
+    }
+    return sizes;
+}
+}
+;
 
 /// Elements on their way into one variable.
 struct Transfer {
@@ -33503,6 +35844,18 @@ struct Adapted<Op, CanFail, Scratch, std::index_sequence<I...>> : Op {
         return Op::template gradient<Position>(dy, y, TypeAt<I, All...>{}...);
     }
 
+    template <int Position, class Dx, class Y, class... All>
+        requires requires { Op::template jvp<Position>(Dx{}, Y{}, TypeAt<I, All...>{}...); }
+    static constexpr auto jvp(Dx dx, Y y, All...) noexcept {
+        return Op::template jvp<Position>(dx, y, TypeAt<I, All...>{}...);
+    }
+
+    template <class... All>
+        requires requires { Op::vmap(TypeAt<I, All...>{}...); }
+    static constexpr auto vmap(All...) noexcept {
+        return Op::vmap(TypeAt<I, All...>{}...);
+    }
+
     /// After the op's own operands come its state, its scratch, and always a share.
     template <class... All>
     static auto run(auto out, All... all) noexcept {
@@ -34132,6 +36485,7 @@ template <Name Label>
 struct OverLastAxis : KernelOp<Label> {
     static constexpr int cost = 16;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     static constexpr std::string_view check(const Dims& in) noexcept {
         return in.rank > 0 ? "" : "a scalar has no last axis";
@@ -34392,6 +36746,8 @@ template <bool IsCausal>
 struct Attention : AttentionBase<IsCausal> {
     using Base = AttentionBase<IsCausal>;
     static constexpr std::string_view name = "attention";
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
+    static constexpr unsigned shared_operands = 0b1000;
 
     template <class Q, class V>
     using Code = kernels::attention::Forward<typename Q::Element, Base::template depth_of<Q>,
@@ -36670,6 +39026,7 @@ struct PoolBase : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 3;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class In>
     static void run(auto out, In in, kernels::Part part) noexcept {
@@ -36703,6 +39060,7 @@ template <class Sliding, Direction D>
 struct ThroughPoolWinners : OpBase {
     static constexpr std::string_view name = D == Direction::forward ? "max_pick" : "max_unpool";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class Winners, bool, class Values, bool>
     struct Kernel {
@@ -36737,6 +39095,7 @@ template <class Sliding>
 struct MaxUnpool : OpBase {
     static constexpr std::string_view name = "max_unpool";
     static constexpr Role role = Role::gemm;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
 
     template <class In, bool, class Values, bool>
     struct Kernel {
@@ -37290,6 +39649,7 @@ struct SparseCrossEntropy : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 16;
     static constexpr bool is_divisible = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     static void run(auto out, auto logits, auto labels, auto part) noexcept {
         const auto [first, rows] = part.of(rows_of(logits));
@@ -37402,6 +39762,223 @@ constexpr auto mean_squared_error(Prediction prediction, Target target) noexcept
 
 }  // namespace weft
 // ---- end weft/nn/losses.hpp
+// ---- begin weft/nn/non_trainable.hpp
+
+// ---- begin weft/nn/scope.hpp
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+// A scope applies its layer to parameters for the arguments, then rebuilds the result with the
+// names prefixed and the real arguments put in. So any callable can be scoped without knowing of
+// it.
+
+namespace weft {
+namespace detail {
+
+template <class Argument>
+inline constexpr Hash id_or_zero = 0;
+template <AnyNode Argument>
+inline constexpr Hash id_or_zero<Argument> = Argument::id;
+
+enum class Renames : std::uint8_t { everything, streams };
+
+/// The origin of a definition that a rule rebuilds, or 0 if it is its own.
+template <class Rule, class D>
+constexpr Hash origin_under() noexcept {
+    if constexpr (D::record.origin == D::id) {
+        return 0;
+    } else {
+        return Rebuilt<Rule, D::record.origin>::Node::id;
+    }
+}
+
+/// The rule that renames a graph and gives it its arguments.
+template <Name Prefix, Renames What, class TheOwner, class... Arguments>
+struct Rename {
+    template <class D, class Op = typename D::Op>
+    static constexpr auto renamed() noexcept {
+        if constexpr (Op::role == Role::stream && D::record.origin != D::id) {
+            // Its identity rests on parameters, which are the same in every use of the scope.
+            using Own = typename Op::template Forked<hash_all({id_or_zero<Arguments>...})>;
+            return typename Own::template Prefixed<Prefix>{};
+        } else if constexpr ((What == Renames::everything || Op::role == Role::stream) &&
+                             requires { typename Op::template Prefixed<Prefix>; }) {
+            return typename Op::template Prefixed<Prefix>{};
+        } else {
+            return Op{};
+        }
+    }
+
+    template <Hash Id>
+    static constexpr auto rebuild() noexcept {
+        using D = DefinitionOf<Id>;
+        using Op = typename D::Op;
+        if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
+            return typename TypeAt<Op::position, Arguments...>::Handle{};
+        } else if constexpr (What == Renames::streams && Op::role == Role::variable) {
+            return typename D::Handle{};  // With the random nodes of its initial value.
+        } else {
+            using Handle = typename D::Handle;
+            return Defined<
+                Definition<decltype(renamed<D>()), typename Handle::Element, typename Handle::Shape,
+                           RebuiltList<Rename, typename D::Operands>,
+                           RebuiltList<Rename, typename D::Controls>, origin_under<Rename, D>()>>{};
+        }
+    }
+};
+
+/// Drops a final mode that the layer does not take.
+template <class Layer, class... Arguments>
+constexpr auto call_with(List<Arguments...>) noexcept {
+    if constexpr (CallableWith<Layer, Arguments...>) {
+        return Applied<Layer, Arguments...>{};
+    } else {
+        return []<class... Kept>(List<Kept...>) {
+            return Applied<Layer, Kept...>{};
+        }(filter<!LayerMode<Arguments>...>(List<Arguments...>{}));
+    }
+}
+
+template <class Rule, class... Nodes>
+constexpr auto rewrite_result(List<Nodes...>) noexcept {
+    return List<decltype(rewrite<Rule, Initializers::follow>(Nodes{}))...>{};
+}
+
+template <class Rule>
+constexpr auto rewrite_result(AnyNode auto node) noexcept {
+    return rewrite<Rule, Initializers::follow>(node);
+}
+
+template <class TheOwner, class... Arguments, std::size_t... I>
+auto parameters_for(std::index_sequence<I...>)
+    -> List<decltype(parameter_for<TheOwner, I>(Arguments{}))...>;
+
+template <Name Label, class Layer, Renames What = Renames::everything>
+struct Scope {
+    template <class... Arguments>
+    constexpr auto operator()(Arguments...) const noexcept {
+        using TheOwner = OwnerFor<Layer, Arguments...>;
+        using Parameters = decltype(parameters_for<TheOwner, Arguments...>(
+            std::index_sequence_for<Arguments...>{}));
+        using Result = decltype(call_with<Layer>(Parameters{}));
+        return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
+            Result{})){};
+    }
+};
+
+template <std::size_t Begin, std::size_t End, class Layer>
+struct Repeat {
+    /// By halves, to keep the recursion shallow.
+    template <class Input, class... Others>
+    constexpr auto operator()(Input input, [[maybe_unused]] Others... others) const noexcept {
+        constexpr std::size_t middle = Begin + (End - Begin) / 2;
+        if constexpr (Begin == End) {
+            return input;
+        } else if constexpr (Begin + 1 == End) {
+            return Scope<numeral<Begin>(), Layer>{}(input, others...);
+        } else {
+            return decltype(Repeat<middle, End, Layer>{}(
+                Repeat<Begin, middle, Layer>{}(input, others...), others...)){};
+        }
+    }
+};
+
+}  // namespace detail
+
+/// The same layer with "name/" before the name of every variable and random node that it uses, so
+/// that it has its own. That includes those it captures; to share a node, pass it as an argument.
+template <Name Label, class Layer>
+constexpr auto scope(const Layer&) noexcept {
+    return detail::Scope<Label, Layer>{};
+}
+
+/// The same layer, with the same variables, but with "name/" before the name of every dropout and
+/// other random node. So `random_scope<"again">(model)(x, training)` has other masks than
+/// `model(x, training)`.
+template <Name Label, class Layer>
+constexpr auto random_scope(const Layer&) noexcept {
+    return detail::Scope<Label, Layer, detail::Renames::streams>{};
+}
+
+/// The layer that applies `Count` copies of a layer in turn, in the scopes "0", "1" and so on.
+/// Arguments after the first go to every copy.
+template <std::size_t Count, class Layer>
+constexpr auto repeat(const Layer&) noexcept {
+    return detail::Repeat<0, Count, Layer>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/scope.hpp
+
+namespace weft {
+namespace detail {
+
+/// A variable as a constant. Only another use makes it one of the `trainable_variables`.
+struct HeldVariable : StopGradient {
+    static constexpr Control control = Control::holds_variable;
+};
+
+/// The rule that holds a graph's trainable variables, and gives it its arguments.
+template <class TheOwner, class... Arguments>
+struct Hold {
+    template <Hash Id, class D = DefinitionOf<Id>>
+    static constexpr auto rebuild() noexcept {
+        using Op = typename D::Op;
+        using T = typename D::Handle::Element;
+        using S = typename D::Handle::Shape;
+        if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
+            return typename TypeAt<Op::position, Arguments...>::Handle{};
+        } else if constexpr (requires { requires Op::is_trainable; }) {
+            return MakeNode<HeldVariable, T, S, typename D::Handle>{};
+        } else if constexpr (Op::role == Role::variable || Op::control == Control::holds_variable) {
+            return typename D::Handle{};
+        } else {
+            using Operands = RebuiltList<Hold, typename D::Operands>;
+            constexpr std::size_t named = names_a_variable(Op::role) ? 1 : 0;
+            using Own = Join<decltype(sublist<0, named>(typename D::Operands{})),
+                             decltype(sublist<named, Operands::size() - named>(Operands{}))>;
+            using Same = Defined<Definition<Op, T, S, Own, RebuiltList<Hold, typename D::Controls>,
+                                            origin_under<Hold, D>()>>;
+            return std::conditional_t<Op::role == Role::read, MakeNode<HeldVariable, T, S, Same>,
+                                      Same>{};
+        }
+    }
+};
+
+template <class Layer>
+struct NonTrainable {
+    template <class... Arguments>
+    constexpr auto operator()(Arguments...) const noexcept {
+        return apply(filter<!std::same_as<Arguments, Training>...>(List<Arguments...>{}));
+    }
+
+private:
+    template <class... Arguments>
+    static constexpr auto apply(List<Arguments...>) noexcept {
+        using TheOwner = OwnerFor<NonTrainable, Arguments...>;
+        using Parameters = decltype(parameters_for<TheOwner, Arguments...>(
+            std::index_sequence_for<Arguments...>{}));
+        return decltype(rewrite_result<Hold<TheOwner, Arguments...>>(
+            call_with<Layer>(Parameters{}))){};
+    }
+};
+
+}  // namespace detail
+
+/// The same layer with the same variables, held fixed for fine-tuning. It infers even in training,
+/// so it drops nothing and its batch statistics stay. Gradients pass through it to its input, but
+/// none reaches its variables, and `trainable_variables` leaves them out.
+template <class Layer>
+constexpr auto non_trainable(const Layer&) noexcept {
+    return detail::NonTrainable<Layer>{};
+}
+
+}  // namespace weft
+// ---- end weft/nn/non_trainable.hpp
 // ---- begin weft/nn/normalization.hpp
 
 #include <concepts>
@@ -37483,6 +40060,7 @@ namespace weft::detail {
 template <int Begin, int End>
 struct PeakOf : ReduceBase<"peak", Begin, End> {
     static constexpr bool is_differentiable = false;
+    using Batched = PeakOf<Begin + 1, End + 1>;
 
     static void run(auto out, auto in, auto part) noexcept {
         PeakOf::template reduce_with<kernels::Peak>(part, out, in);
@@ -37527,6 +40105,8 @@ struct Deviation : Elementwise<"deviation", Domain::reals> {
 
 template <int Begin, int End>
 struct SumOfOffsets : ReduceBase<"sum_of_offsets", Begin, End> {
+    using Batched = SumOfOffsets<Begin + 1, End + 1>;
+
     static void run(auto out, auto in, auto unit, auto pivot, auto part) noexcept {
         SumOfOffsets::template reduce_with<kernels::SumOfOffsets>(part, out, in, unit, pivot);
     }
@@ -37541,6 +40121,8 @@ struct SumOfOffsets : ReduceBase<"sum_of_offsets", Begin, End> {
 /// Of deviations. Their `offset` is a constant, or their mean, where the sum has no slope.
 template <int Begin, int End>
 struct SumOfSquares : ReduceBase<"sum_of_squares", Begin, End> {
+    using Batched = SumOfSquares<Begin + 1, End + 1>;
+
     static void run(auto out, auto in, auto unit, auto pivot, auto offset, auto part) noexcept {
         SumOfSquares::template reduce_with<kernels::SumOfSquares>(part, out, in, unit, pivot,
                                                                   offset);
@@ -38172,6 +40754,111 @@ constexpr auto check_recurrent_shapes(auto weights, auto lengths, auto h, auto c
 
 }  // namespace weft::detail
 // ---- end weft/nn/recurrent_rules.hpp
+// ---- begin weft/nn/recurrent_unfused.hpp
+
+#include <concepts>
+#include <cstddef>
+
+// A recurrence as a scan of ordinary ops. The fused kernels give values and gradients, and this
+// gives every other derivative.
+
+namespace weft::detail {
+
+template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
+class Unfused<Recurrence<Cell, Units, Steps, RunsBackwards, KeepsSequence>> {
+    static constexpr Dim batch = Steps::dims[0];
+
+    template <Index Gate>
+    static constexpr auto gate(auto a) noexcept {
+        return slice<-1, Gate * Units, (Gate + 1) * Units>(a);
+    }
+
+    /// The next `h`, and then any `c`.
+    static constexpr auto advance(auto state, auto x, auto kernel, auto bias) noexcept {
+        const auto h = get<0>(state);
+        if constexpr (std::same_as<Cell, kernels::rnn::Lstm>) {
+            const auto z = x + matmul(h, kernel);
+            const auto c =
+                sigmoid(gate<1>(z)) * get<1>(state) + sigmoid(gate<0>(z)) * tanh(gate<2>(z));
+            return list(sigmoid(gate<3>(z)) * tanh(c), c);
+        } else if constexpr (Cell::has_recurrent_bias) {
+            const auto recalled = matmul(h, kernel) + bias;
+            const auto opened = sigmoid(x + recalled);
+            const auto candidate = tanh(gate<2>(x) + gate<1>(opened) * gate<2>(recalled));
+            return list(candidate + gate<0>(opened) * (h - candidate));
+        } else {
+            const auto opened = sigmoid(x + matmul(h, kernel));
+            const auto candidate = tanh(gate<2>(x) + matmul(gate<1>(opened) * h, gate<2>(kernel)));
+            return list(candidate + gate<0>(opened) * (h - candidate));
+        }
+    }
+
+    /// Padding leaves the state as it is, and gives zeros.
+    struct Step {
+        template <class... State>
+        constexpr auto operator()(List<State...> state, auto item, auto kernel,
+                                  auto bias) const noexcept {
+            const auto is_used = expand_dims<1>(get<1>(item));
+            return [=]<class... Next>(List<Next...> next) {
+                return list(list(where(is_used, Next{}, State{})...),
+                            where(is_used, get<0>(next), 0_w));
+            }(advance(state, get<0>(item), kernel, bias));
+        }
+    };
+
+    template <class Lengths>
+    static constexpr auto used_positions([[maybe_unused]] Lengths lengths) noexcept {
+        if constexpr (Lengths::rank == 0) {
+            return MakeNode<Constant<1>, bool, Steps>{};
+        } else {
+            return iota<Steps::dims[1]>() < expand_dims<1>(lengths);
+        }
+    }
+
+    template <class T, class Initial>
+    static constexpr auto first_state([[maybe_unused]] Initial initial) noexcept {
+        using Rows = ShapeOf<Cell::states * batch, Units>;
+        const auto rows = [&] {
+            if constexpr (Initial::rank == 0) {
+                return MakeNode<Constant<0>, T, Rows>{};
+            } else {
+                return reshape_to<Rows>(initial);
+            }
+        }();
+        return filter<true, (Cell::states > 1)>(
+            list(window<0, 0, batch, false>(rows),
+                 window<0, (Cell::states - 1) * batch, batch, false>(rows)));
+    }
+
+    /// What `Recurrence::outputs` gives.
+    template <class Projected>
+    static constexpr auto outputs(Projected projected, auto kernel, auto bias, auto lengths,
+                                  auto initial) noexcept {
+        using Results =
+            decltype(build_scan<1, RunsBackwards, Step,
+                                decltype(first_state<typename Projected::Element>(initial)),
+                                decltype(list(projected, used_positions(lengths))),
+                                decltype(list(kernel, bias))>());
+        return []<class... A>(List<A...>) {
+            return concat<0>(reshape_to<ShapeOf<dims_of<A>.element_count()>>(A{})...);
+        }(join(filter<KeepsSequence>(list(get<1>(Results{}))), get<0>(Results{})));
+    }
+
+public:
+    /// The gradient for operand `First` has the gradient `upstream`. This takes that on to `dy`,
+    /// which is `Second` 0, or to an operand, from 1.
+    template <std::size_t First, std::size_t Second>
+    static constexpr auto second_derivative(auto upstream, auto dy, auto... operands) noexcept {
+        const auto arguments = list(dy, operands..., upstream);
+        const auto own = parameters_like(arguments);
+        const auto y = outputs(get<1>(own), get<2>(own), get<3>(own), get<4>(own), get<5>(own));
+        const auto first = gradient(y * get<0>(own), get<First>(own));
+        return substituted(gradient(first * get<6>(own), get<Second>(own)), arguments);
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/nn/recurrent_unfused.hpp
 
 namespace weft {
 namespace detail {
@@ -38496,154 +41183,6 @@ constexpr auto bidirectional(
 
 }  // namespace weft
 // ---- end weft/nn/recurrent.hpp
-// ---- begin weft/nn/scope.hpp
-
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <utility>
-
-// A scope applies its layer to parameters for the arguments, then rebuilds the result with the
-// names prefixed and the real arguments put in. So any callable can be scoped without knowing of
-// it.
-
-namespace weft {
-namespace detail {
-
-template <class Argument>
-inline constexpr Hash id_or_zero = 0;
-template <AnyNode Argument>
-inline constexpr Hash id_or_zero<Argument> = Argument::id;
-
-enum class Renames : std::uint8_t { everything, streams };
-
-/// The rule that renames a graph and gives it its arguments.
-template <Name Prefix, Renames What, class TheOwner, class... Arguments>
-struct Rename {
-    template <class D, class Op = typename D::Op>
-    static constexpr auto renamed() noexcept {
-        if constexpr (Op::role == Role::stream && D::record.origin != D::id) {
-            // Its identity rests on parameters, which are the same in every use of the scope.
-            using Own = typename Op::template Forked<hash_all({id_or_zero<Arguments>...})>;
-            return typename Own::template Prefixed<Prefix>{};
-        } else if constexpr ((What == Renames::everything || Op::role == Role::stream) &&
-                             requires { typename Op::template Prefixed<Prefix>; }) {
-            return typename Op::template Prefixed<Prefix>{};
-        } else {
-            return Op{};
-        }
-    }
-
-    template <class D>
-    static constexpr Hash origin() noexcept {
-        if constexpr (D::record.origin == D::id) {
-            return 0;
-        } else {
-            return Rebuilt<Rename, D::record.origin>::Node::id;
-        }
-    }
-
-    template <Hash Id>
-    static constexpr auto rebuild() noexcept {
-        using D = DefinitionOf<Id>;
-        using Op = typename D::Op;
-        if constexpr (requires { requires std::same_as<typename Op::Owner, TheOwner>; }) {
-            return typename TypeAt<Op::position, Arguments...>::Handle{};
-        } else if constexpr (What == Renames::streams && Op::role == Role::variable) {
-            return typename D::Handle{};  // With the random nodes of its initial value.
-        } else {
-            using Handle = typename D::Handle;
-            return Defined<
-                Definition<decltype(renamed<D>()), typename Handle::Element, typename Handle::Shape,
-                           RebuiltList<Rename, typename D::Operands>,
-                           RebuiltList<Rename, typename D::Controls>, origin<D>()>>{};
-        }
-    }
-};
-
-/// Drops a final mode that the layer does not take.
-template <class Layer, class... Arguments>
-constexpr auto call_with(List<Arguments...>) noexcept {
-    if constexpr (CallableWith<Layer, Arguments...>) {
-        return Applied<Layer, Arguments...>{};
-    } else {
-        return []<class... Kept>(List<Kept...>) {
-            return Applied<Layer, Kept...>{};
-        }(filter<!LayerMode<Arguments>...>(List<Arguments...>{}));
-    }
-}
-
-template <class Rule, class... Nodes>
-constexpr auto rewrite_result(List<Nodes...>) noexcept {
-    return List<decltype(rewrite<Rule, Initializers::follow>(Nodes{}))...>{};
-}
-
-template <class Rule>
-constexpr auto rewrite_result(AnyNode auto node) noexcept {
-    return rewrite<Rule, Initializers::follow>(node);
-}
-
-template <class TheOwner, class... Arguments, std::size_t... I>
-auto parameters_for(std::index_sequence<I...>)
-    -> List<decltype(parameter_for<TheOwner, I>(Arguments{}))...>;
-
-template <Name Label, class Layer, Renames What = Renames::everything>
-struct Scope {
-    template <class... Arguments>
-    constexpr auto operator()(Arguments...) const noexcept {
-        using TheOwner = OwnerFor<Layer, Arguments...>;
-        using Parameters = decltype(parameters_for<TheOwner, Arguments...>(
-            std::index_sequence_for<Arguments...>{}));
-        using Result = decltype(call_with<Layer>(Parameters{}));
-        return decltype(rewrite_result<Rename<Label + "/", What, TheOwner, Arguments...>>(
-            Result{})){};
-    }
-};
-
-template <std::size_t Begin, std::size_t End, class Layer>
-struct Repeat {
-    /// By halves, to keep the recursion shallow.
-    template <class Input, class... Others>
-    constexpr auto operator()(Input input, [[maybe_unused]] Others... others) const noexcept {
-        constexpr std::size_t middle = Begin + (End - Begin) / 2;
-        if constexpr (Begin == End) {
-            return input;
-        } else if constexpr (Begin + 1 == End) {
-            return Scope<numeral<Begin>(), Layer>{}(input, others...);
-        } else {
-            return decltype(Repeat<middle, End, Layer>{}(
-                Repeat<Begin, middle, Layer>{}(input, others...), others...)){};
-        }
-    }
-};
-
-}  // namespace detail
-
-/// The same layer with "name/" before the name of every variable and random node that it uses, so
-/// that it has its own. That includes those it captures; to share a node, pass it as an argument.
-template <Name Label, class Layer>
-constexpr auto scope(const Layer&) noexcept {
-    return detail::Scope<Label, Layer>{};
-}
-
-/// The same layer, with the same variables, but with "name/" before the name of every dropout and
-/// other random node. So `random_scope<"again">(model)(x, training)` has other masks than
-/// `model(x, training)`.
-template <Name Label, class Layer>
-constexpr auto random_scope(const Layer&) noexcept {
-    return detail::Scope<Label, Layer, detail::Renames::streams>{};
-}
-
-/// The layer that applies `Count` copies of a layer in turn, in the scopes "0", "1" and so on.
-/// Arguments after the first go to every copy.
-template <std::size_t Count, class Layer>
-constexpr auto repeat(const Layer&) noexcept {
-    return detail::Repeat<0, Count, Layer>{};
-}
-
-}  // namespace weft
-// ---- end weft/nn/scope.hpp
 // ---- begin weft/nn/sequential.hpp
 
 #include <type_traits>
@@ -38712,6 +41251,8 @@ struct ArgReduce : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 4;
     static constexpr bool can_fail = MayNotFit;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = ArgReduce<Largest, Axis + 1, MayNotFit>;
 
     static Status run(auto out, auto in) noexcept {
         const auto length = in.template extent<Axis>();
@@ -38866,6 +41407,9 @@ template <int Axis, bool Backwards>
 struct RunningSum : OpBase {
     static constexpr std::string_view name = Backwards ? "reverse_cumsum" : "cumsum";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = RunningSum<Axis + 1, Backwards>;
 
     static void run(auto out, auto in) noexcept {
         kernels::running_sum<Backwards>(in.data, out.data, in.template count<0, Axis>(),
@@ -39057,6 +41601,300 @@ using detail::kernels::tanh;
 
 }  // namespace weft::ops
 // ---- end weft/ops/custom.hpp
+// ---- begin weft/ops/einsum.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+// ---- begin weft/ops/subscripts.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+// Parses the equation of an `einsum`. The axes of an ellipsis get digits for letters, counted from
+// its end, so that those of different operands line up.
+
+namespace weft::detail {
+
+/// Names of axes, as a template argument.
+struct Letters {
+    static constexpr int capacity = 80;
+
+    char at[capacity]{};
+    int size = 0;
+
+    constexpr Letters() = default;
+    constexpr explicit Letters(std::string_view text) noexcept {
+        for (const char letter : text) push(letter);
+    }
+
+    constexpr void push(char letter) noexcept {
+        if (size < capacity) at[size++] = letter;
+    }
+
+    [[nodiscard]] constexpr std::string_view view() const noexcept {
+        return {at, static_cast<std::size_t>(size)};
+    }
+
+    [[nodiscard]] constexpr int find(char letter) const noexcept {
+        for (int i = 0; i < size; ++i) {
+            if (at[i] == letter) return i;
+        }
+        return none;
+    }
+
+    /// The position of the first letter that has come before, or `none`.
+    [[nodiscard]] constexpr int first_repeat() const noexcept {
+        for (int i = 0; i < size; ++i) {
+            if (find(at[i]) != i) return i;
+        }
+        return none;
+    }
+
+    [[nodiscard]] constexpr Letters kept(auto keeps) const noexcept {
+        Letters some;
+        for (int i = 0; i < size; ++i) {
+            if (keeps(i)) some.push(at[i]);
+        }
+        return some;
+    }
+    [[nodiscard]] constexpr Letters among(const Letters& others) const noexcept {
+        return kept([&](int i) { return others.find(at[i]) != none; });
+    }
+    [[nodiscard]] constexpr Letters without(const Letters& others) const noexcept {
+        return kept([&](int i) { return others.find(at[i]) == none; });
+    }
+    [[nodiscard]] constexpr Letters without_position(int position) const noexcept {
+        return kept([&](int i) { return i != position; });
+    }
+
+    friend constexpr Letters operator+(Letters a, const Letters& b) noexcept {
+        for (const char letter : b.view()) a.push(letter);
+        return a;
+    }
+};
+
+template <std::size_t Count>
+struct Subscripts {
+    Letters operands[Count]{};
+    Letters result;
+    bool is_well_formed = true;
+    bool sizes_agree = true;
+
+    constexpr Subscripts(std::string_view equation, const std::array<Dims, Count>& shapes) {
+        std::size_t next = 0;
+        int widest = 0;  // Of the ellipses.
+        Letters all;
+        for (std::size_t i = 0; i != Count; ++i) {
+            if (i > 0) is_well_formed = skip(equation, next, ",") && is_well_formed;
+            const Letters term = read_term(equation, next);
+            const int width = term.find('.') == none ? 0 : shapes[i].rank - (term.size - 1);
+            operands[i] = expanded(term, width);
+            is_well_formed = is_well_formed && width >= 0 && operands[i].size == shapes[i].rank;
+            widest = std::max(widest, width);
+            all = all + operands[i];
+        }
+        result =
+            expanded(skip(equation, next, "->") ? read_term(equation, next) : implied(all), widest);
+        is_well_formed = is_well_formed && next == equation.size() && result.size <= max_rank &&
+                         result.first_repeat() == none && result.without(all).size == 0 &&
+                         (widest == 0 || result.find('0') != none);
+        if (is_well_formed) compare_sizes(all, shapes);
+    }
+
+private:
+    static constexpr bool skip(std::string_view text, std::size_t& next, std::string_view word) {
+        const bool is_there = text.substr(next).starts_with(word);
+        if (is_there) next += word.size();
+        return is_there;
+    }
+
+    /// An ellipsis becomes one dot. It stops at anything else, such as a second ellipsis.
+    static constexpr Letters read_term(std::string_view text, std::size_t& next) {
+        Letters term;
+        while (next < text.size()) {
+            const char letter = text[next];
+            if ((letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z')) {
+                term.push(text[next++]);
+            } else if (term.find('.') == none && skip(text, next, "...")) {
+                term.push('.');
+            } else if (!skip(text, next, " ")) {
+                break;
+            }
+        }
+        return term;
+    }
+
+    static constexpr Letters expanded(const Letters& term, int width) {
+        Letters letters;
+        for (const char letter : term.view()) {
+            if (letter != '.') letters.push(letter);
+            for (int i = width - 1; letter == '.' && i >= 0; --i)
+                letters.push(static_cast<char>('0' + i));
+        }
+        return letters;
+    }
+
+    /// Any ellipsis, and then the letters that occur once, in alphabetical order.
+    static constexpr Letters implied(const Letters& all) {
+        Letters letters(".");
+        for (char letter = 'A'; letter <= 'z'; ++letter) {
+            if (std::count(all.at, all.at + all.size, letter) == 1) letters.push(letter);
+        }
+        return letters;
+    }
+
+    constexpr void compare_sizes(const Letters& all, const std::array<Dims, Count>& shapes) {
+        Dim sizes[Letters::capacity];
+        int next = 0;
+        for (const Dims& shape : shapes) {
+            for (int axis = 0; axis < shape.rank; ++axis, ++next) {
+                sizes[next] = shape[axis];
+                sizes_agree = sizes_agree && sizes[all.find(all.at[next])] == shape[axis];
+            }
+        }
+    }
+};
+
+}  // namespace weft::detail
+// ---- end weft/ops/subscripts.hpp
+
+// Each pair of operands becomes one `matmul`, between transpositions and reshapes.
+
+namespace weft {
+namespace detail {
+
+/// A node with a letter for each axis.
+template <Letters Names, class A>
+struct Lettered {
+    static constexpr Letters letters = Names;
+    using Node = A;
+
+    static constexpr Dims sizes(const Letters& some) noexcept {
+        Dims dims;
+        for (const char letter : some.view()) dims.push(dims_of<A>[Names.find(letter)]);
+        return dims;
+    }
+
+    /// The node with its axes in that order.
+    template <Letters Order>
+    static constexpr auto in_order() noexcept {
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            return permuted<Permutation<sizeof...(I)>{Names.find(Order.at[I])...}>(A{});
+        }(std::make_integer_sequence<int, Order.size>{});
+    }
+
+    /// Takes the diagonal for each repeated letter, and sums over those that are not `Needed`.
+    template <Letters Needed>
+    static constexpr auto simplified() noexcept {
+        if constexpr (constexpr int twin = Names.first_repeat(); twin != none) {
+            constexpr int first = Names.find(Names.at[twin]);
+            constexpr Letters others = Names.without_position(twin).without_position(first);
+            const auto pairs = []<int... I>(std::integer_sequence<int, I...>) {
+                constexpr auto other = [](int i) {
+                    return i + (i >= first ? 1 : 0) + (i + 1 >= twin ? 1 : 0);
+                };
+                return permuted<Permutation<A::rank>{first, twin, other(I)...}>(A{});
+            }(std::make_integer_sequence<int, others.size>{});
+            constexpr const Dims& dims = decltype(pairs)::Shape::dims;
+            const auto diagonal = gather(
+                reshape_to<ShapeFrom<dims.between(1, A::rank).with(0, dims[0] * dims[0])>>(pairs),
+                iota<dims[0], std::int64_t>() * size_node<std::int64_t, dims[0] + 1>());
+            return Lettered<Letters(Names.view().substr(first, 1)) + others,
+                            std::remove_const_t<decltype(diagonal)>>::template simplified<Needed>();
+        } else {
+            constexpr Axes summed = [] {
+                Axes axes = 0;
+                for (int axis = 0; axis < Names.size; ++axis) {
+                    if (Needed.find(Names.at[axis]) == none) axes |= axes_between(axis, axis + 1);
+                }
+                return axes;
+            }();
+            return Lettered<Names.among(Needed), decltype(reduce<Reduction::sum, summed>(A{}))>{};
+        }
+    }
+};
+
+/// The product of two operands, summed over the letters that are not `Needed`.
+template <Letters Needed, class First, class Second>
+constexpr auto contracted(First, Second) noexcept {
+    using A = decltype(First::template simplified<Needed + Second::letters>());
+    using B = decltype(Second::template simplified<Needed + First::letters>());
+    constexpr Letters common = A::letters.among(B::letters);
+    constexpr Letters batch = common.among(Needed);
+    constexpr Letters depth = common.without(Needed);
+    constexpr Letters rows = A::letters.without(common);
+    constexpr Letters columns = B::letters.without(common);
+
+    constexpr Dims outer = batch.size == 0 ? Dims{} : Dims{A::sizes(batch).element_count()};
+    constexpr Dim inner = A::sizes(depth).element_count();
+    const auto a =
+        reshape_to<ShapeFrom<outer.followed_by({A::sizes(rows).element_count(), inner})>>(
+            A::template in_order<batch + rows + depth>());
+    const auto b =
+        reshape_to<ShapeFrom<outer.followed_by({inner, B::sizes(columns).element_count()})>>(
+            B::template in_order<batch + depth + columns>());
+    constexpr Dims result = A::sizes(batch + rows).followed_by(B::sizes(columns));
+    static_assert(detail::holds<result.is_valid()>,
+                  "weft: on its way, this einsum needs more than 6 axes; reorder its operands");
+    if constexpr (inner == 1) {
+        return Lettered<batch + rows + columns, decltype(reshape_to<ShapeFrom<result>>(a * b))>{};
+    } else {
+        return Lettered<batch + rows + columns,
+                        decltype(reshape_to<ShapeFrom<result>>(matmul(a, b)))>{};
+    }
+}
+
+template <Letters Result, class Last>
+constexpr auto contract_all(Last) noexcept {
+    return decltype(Last::template simplified<Result>())::template in_order<Result>();
+}
+
+template <Letters Result, class... Rest>
+constexpr auto contract_all(auto first, auto second, Rest... rest) noexcept {
+    constexpr Letters needed = [] {
+        Letters all = Result;
+        ((all = all + Rest::letters.without(all)), ...);
+        return all;
+    }();
+    return contract_all<Result>(contracted<needed>(first, second), rest...);
+}
+
+}  // namespace detail
+
+/// A sum of products in Einstein's notation, as in NumPy: `einsum<"bij,bjk->bik">(a, b)`. A letter
+/// that repeats in one operand takes a diagonal, and `...` stands for the remaining axes. Axes with
+/// one letter have one size. Operands are multiplied from left to right.
+template <Name Equation, class... A>
+    requires(sizeof...(A) > 0)
+constexpr auto einsum(A...) noexcept {
+    using T = detail::CommonElement<A...>;
+    detail::check_domain<detail::Domain::numbers, A...>();
+    constexpr bool sound = detail::fits_domain<detail::Domain::numbers, A...> &&
+                           !(detail::is_poisoned<detail::AsNode<T, A>> || ...);
+    constexpr detail::Subscripts<sizeof...(A)> parsed(Equation.view(), {detail::dims_of<A>...});
+    static_assert(detail::holds<(!sound || parsed.is_well_formed), Equation>,
+                  "weft: einsum needs a letter for each axis of each operand, and after -> at most "
+                  "6 of those letters, each once");
+    static_assert(detail::holds<(!sound || !parsed.is_well_formed || parsed.sizes_agree), Equation,
+                                detail::shape_text<typename detail::AsNode<T, A>::Shape>...>,
+                  "weft: einsum's axes with one letter must have one size");
+    if constexpr (sound && parsed.is_well_formed && parsed.sizes_agree) {
+        return [=]<std::size_t... I>(std::index_sequence<I...>) {
+            return detail::contract_all<parsed.result>(
+                detail::Lettered<parsed.operands[I], detail::AsNode<T, A>>{}...);
+        }(std::index_sequence_for<A...>{});
+    } else {
+        return detail::Poison<T, Shape<>>{};
+    }
+}
+
+}  // namespace weft
+// ---- end weft/ops/einsum.hpp
 // ---- begin weft/ops/ensure.hpp
 
 #include <concepts>
@@ -39069,6 +41907,10 @@ namespace weft {
 namespace detail {
 
 struct PassingCheck : Check {
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
+
     template <int>
     static constexpr auto gradient(auto dy, auto...) noexcept {
         return dy;
@@ -39089,6 +41931,7 @@ struct CheckCondition : PassingCheck {
 template <int Axis, bool IsExact>
 struct CheckSize : PassingCheck {
     static constexpr std::string_view name = IsExact ? "ensure_shape" : "ensure_at_least";
+    using Batched = CheckSize<Axis + 1, IsExact>;
 
     static Status run(auto in, auto wanted) noexcept {
         const Index size = in.template extent<Axis>();
@@ -39249,6 +42092,17 @@ struct Atan : Elementwise<"atan", Domain::reals> {
     }
 };
 
+struct Atan2 : Elementwise<"atan2", Domain::reals> {
+    static constexpr std::string_view device_code = "atan2(a, b)";
+
+    static auto scalar(auto y, auto x) noexcept { return std::atan2(y, x); }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto, auto y, auto x) noexcept {
+        return dy * (get<I>(list(x, -y)) / (square(x) + square(y)));
+    }
+};
+
 template <bool IsCosine>
 struct Hyperbolic : Elementwise<(IsCosine ? Name("cosh") : Name("sinh")), Domain::reals> {
     static constexpr std::string_view device_code = IsCosine ? "cosh(a)" : "sinh(a)";
@@ -39306,6 +42160,9 @@ inline constexpr auto cosh = make_op<detail::Hyperbolic<true>>();
 inline constexpr auto asinh = make_op<detail::Asinh>();
 inline constexpr auto acosh = make_op<detail::Acosh>();
 inline constexpr auto atanh = make_op<detail::Atanh>();
+
+/// `atan2(y, x)`: the angle of the point (x, y), from -pi to pi. It broadcasts.
+inline constexpr auto atan2 = make_op<detail::Atan2>();
 
 }  // namespace weft
 // ---- end weft/ops/trigonometry.hpp
@@ -39365,6 +42222,9 @@ struct Fourier : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 128;
     static constexpr bool is_divisible = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    static constexpr unsigned shared_operands = 0b10;
 
     template <class Out>
     static void run(Out out, auto in, auto /*plan*/, kernels::Part part) noexcept {
@@ -39577,6 +42437,443 @@ inline constexpr detail::Unary<detail::RoundTo<"round_to_bfloat16", bfloat16>> r
 
 }  // namespace weft
 // ---- end weft/ops/half_precision.hpp
+// ---- begin weft/ops/linear_algebra.hpp
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+// ---- begin weft/backend/cpu/decompositions.hpp
+
+// Eigen's decompositions, in place on row-major memory. `N` is a matrix's side, as Eigen takes it.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <Eigen/LU>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::linalg {
+
+/// Up to this size Eigen needs no heap.
+inline constexpr Index largest_fixed_side = 64;
+
+template <class Side>
+inline constexpr int eigen_side = Eigen::Dynamic;
+template <Index N>
+    requires(N > 0 && N <= largest_fixed_side)
+inline constexpr int eigen_side<Fixed<N>> = N;
+
+template <class T, int N>
+using Square = Eigen::Matrix<T, N, N, Eigen::RowMajor>;
+
+/// Whether a pivot is only the rounding error of the terms that were subtracted to get it. Scaling
+/// a row or a column does not change that. A NaN is not, and so passes on into the results.
+template <class T>
+bool has_cancelled(const T& pivot, const T& terms) noexcept {
+    return is_finite(pivot) && std::abs(pivot) <= 8 * std::numeric_limits<T>::epsilon() * terms;
+}
+
+/// Replaces `b`, of so many columns, with the `x` for which `triangle * x == b`.
+template <int N, class T>
+void substitute(const auto& triangle, T* b, Index columns) noexcept {
+    if constexpr (N == Eigen::Dynamic) {
+        triangle.solveInPlace(Eigen::Map<Square<T, N>>(b, triangle.rows(), columns));
+    } else {
+        using Column = Eigen::Map<Eigen::Matrix<T, N, 1>, 0, Eigen::InnerStride<>>;
+        for (Index j = 0; j < columns; ++j) {
+            Column place(b + j, Eigen::InnerStride<>(columns));
+            Eigen::Matrix<T, N, 1> x = place;
+            triangle.solveInPlace(x);
+            place = x;
+        }
+    }
+}
+
+/// With partial pivoting.
+template <class T, int N>
+class Lu {
+public:
+    /// The factors go to `work`.
+    Lu(const T* matrix, Index side, T* work) noexcept
+        : factors_(work, side, side),
+          lu_(factors_ = Eigen::Map<const Square<T, N>>(matrix, side, side)) {}
+
+    [[nodiscard]] bool is_singular() const noexcept {
+        for (Index k = 0; k < factors_.rows(); ++k) {
+            T terms = 0;
+            for (Index j = 0; j < k; ++j) terms += std::abs(factors_(k, j) * factors_(j, k));
+            if (has_cancelled(factors_(k, k), terms)) return true;
+        }
+        return false;
+    }
+
+    void solve(const T* b, T* x, Index columns) const noexcept {
+        for (Index row = 0; row < factors_.rows(); ++row)
+            std::copy_n(b + row * columns, columns,
+                        x + lu_.permutationP().indices()[row] * columns);
+        substitute<N>(factors_.template triangularView<Eigen::UnitLower>(), x, columns);
+        substitute<N>(factors_.template triangularView<Eigen::Upper>(), x, columns);
+    }
+
+    [[nodiscard]] T log_of_absolute_determinant() const noexcept {
+        T total = 0;
+        for (Index k = 0; k < factors_.rows(); ++k) total += std::log(std::abs(factors_(k, k)));
+        return total;
+    }
+
+private:
+    Eigen::Map<Square<T, N>> factors_;
+    Eigen::PartialPivLU<Eigen::Ref<Square<T, N>>> lu_;
+};
+
+/// The lower factor of a matrix's symmetric part. False if that is not positive definite.
+template <int N, class T>
+bool cholesky(const T* matrix, Index side, T* out) noexcept {
+    const Eigen::Map<const Square<T, N>> given(matrix, side, side);
+    Eigen::Map<Square<T, N>> factor(out, side, side);
+    factor = given / 2 + given.transpose() / 2;
+    if (Eigen::LLT<Eigen::Ref<Square<T, N>>>(factor).info() != Eigen::Success) return false;
+    for (Index k = 0; k < side; ++k) {
+        if (has_cancelled(factor(k, k) * factor(k, k), given(k, k))) return false;
+        std::fill(out + k * side + k + 1, out + (k + 1) * side, T{});
+    }
+    return true;
+}
+
+/// False if the triangle has a zero on its diagonal.
+template <int N, bool IsLower, class T>
+bool solve_triangular(const T* matrix, Index side, const T* b, T* x, Index columns) noexcept {
+    const Eigen::Map<const Square<T, N>> given(matrix, side, side);
+    for (Index k = 0; k < side; ++k) {
+        if (has_cancelled(given(k, k), T{})) return false;
+    }
+    std::copy_n(b, side * columns, x);
+    substitute<N>(given.template triangularView<(IsLower ? Eigen::Lower : Eigen::Upper)>(), x,
+                  columns);
+    return true;
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::linalg
+// ---- end weft/backend/cpu/decompositions.hpp
+
+// Square matrices lie along the last two axes, and any earlier ones are a batch.
+
+namespace weft {
+namespace detail {
+
+struct UpperTriangle {};
+
+template <Name Title>
+struct OnSquares : KernelOp<Title> {
+    template <class A>
+    static constexpr auto side_of(const A& a) noexcept {
+        return a.template extent<A::Shape::rank - 1>();
+    }
+
+    template <class A>
+    static constexpr Index matrices_in(const A& a) noexcept {
+        return a.template count<0, A::Shape::rank - 2>();
+    }
+
+    template <class A>
+    static constexpr int fixed_side = kernels::linalg::eigen_side<decltype(side_of(A{}))>;
+
+    template <class A>
+    using Lu = kernels::linalg::Lu<typename A::Element, fixed_side<A>>;
+
+    /// The position in `a` of the matrix that goes with that of `out`.
+    template <class Out, class A>
+    static Index start_in(const A& a, const Out& out, Index matrix) noexcept {
+        constexpr auto varying = varying_axes(A::Shape::dims, Out::Shape::dims);
+        return kernels::broadcast_index<varying, Out::Shape::rank - 2>(out, matrix) * side_of(a) *
+               side_of(a);
+    }
+
+    static constexpr kernels::Cycles cycles(auto out, auto a, auto...) noexcept {
+        return (a.count() + out.count()) * side_of(a);
+    }
+
+    static constexpr Status singular(Index matrix) noexcept {
+        return {.code = Status::Code::refused, .value = matrix, .reason = "matrix {} is singular"};
+    }
+};
+
+/// `solve`, or with a label `solve 'gain'`.
+template <Name Op, Name Label>
+inline constexpr auto labelled = [] {
+    if constexpr (Label.view().empty()) {
+        return Op;
+    } else {
+        return Op + " '" + Label + "'";
+    }
+}();
+
+/// Zeros outside one triangle. The diagonal stays.
+template <bool IsLower, class A>
+constexpr auto triangle_of(A a) noexcept {
+    const auto at = iota<dims_of<A>.from_back(0), std::int64_t>();
+    return where(get<IsLower ? 0 : 1>(list(expand_dims<1>(at) >= at, expand_dims<1>(at) <= at)), a,
+                 0_w);
+}
+
+/// The node of a solver, whose right side is a matrix.
+template <class Op, class A, class B>
+constexpr auto solved(A a, B b) noexcept {
+    constexpr const Dims& dims = B::Shape::dims;
+    constexpr Dims batch =
+        broadcast({dims_of<A>.between(0, A::rank - 2), dims.between(0, B::rank - 2)});
+    return OpBuilder<Op>{}(
+        a, stretch_to<ShapeFrom<batch.followed_by(dims.between(B::rank - 2, B::rank))>>(b));
+}
+
+/// The rules of an op that gives `x` where `Op::used(a) x == b`.
+template <class Op, Name Title>
+struct Solver : OnSquares<Title> {
+    static constexpr Dims shape(const Dims&, const Dims& b) noexcept { return b; }
+
+    template <int I>
+    static constexpr auto gradient(auto dy, auto x, auto a, auto) noexcept {
+        const auto db = solved<typename Op::Transposed>(matrix_transpose(a), dy);
+        if constexpr (I == 0) {
+            return Op::used(-matmul(db, matrix_transpose(x)));
+        } else {
+            return db;
+        }
+    }
+
+    template <int I>
+    static constexpr auto jvp(auto tangent, auto x, auto a, auto) noexcept {
+        if constexpr (I == 0) {
+            return solved<Op>(a, -matmul(Op::used(tangent), x));
+        } else {
+            return solved<Op>(a, tangent);
+        }
+    }
+
+    template <bool MapsA, bool MapsB, bool..., class Y>
+    static constexpr auto batch(Y, auto a, auto b, auto...) noexcept {
+        return solved<Op>(Aligned<MapsA, Y, decltype(a)>{}, with_slices<MapsB, Y>(b));
+    }
+};
+
+template <Name Title>
+struct Solve : Solver<Solve<Title>, Title> {
+    using Transposed = Solve;
+
+    static constexpr auto used(auto a) noexcept { return a; }
+
+    static constexpr Dims scratch(const Dims& a, const Dims&) noexcept {
+        return a.between(a.rank - 2, a.rank);
+    }
+
+    template <class A>
+    static Status run(auto out, A a, auto b, auto work) noexcept {
+        const Index each = Solve::side_of(a) * Solve::side_of(out);
+        for (Index i = 0; each > 0 && i < Solve::matrices_in(out);) {
+            const Index start = Solve::start_in(a, out, i);
+            const typename Solve::template Lu<A> lu(a.data + start, Solve::side_of(a), work.data);
+            if (lu.is_singular()) return Solve::singular(start / work.count());
+            for (; i < Solve::matrices_in(out) && Solve::start_in(a, out, i) == start; ++i)
+                lu.solve(b.data + i * each, out.data + i * each, Solve::side_of(out));
+        }
+        return {};
+    }
+};
+
+template <Name Title, bool IsLower>
+struct TriangularSolve : Solver<TriangularSolve<Title, IsLower>, Title> {
+    using Base = OnSquares<Title>;
+    using Transposed = TriangularSolve<Title, !IsLower>;
+
+    static constexpr auto used(auto a) noexcept { return triangle_of<IsLower>(a); }
+
+    template <class A>
+    static Status run(auto out, A a, auto b) noexcept {
+        const Index side = Base::side_of(a);
+        const Index each = side * Base::side_of(out);
+        for (Index i = 0; each > 0 && i < Base::matrices_in(out); ++i) {
+            const Index start = Base::start_in(a, out, i);
+            if (!kernels::linalg::solve_triangular<Base::template fixed_side<A>, IsLower>(
+                    a.data + start, side, b.data + i * each, out.data + i * each,
+                    Base::side_of(out)))
+                return Base::singular(start / (side * side));
+        }
+        return {};
+    }
+};
+
+template <Name Title, class A>
+constexpr auto inverted(A a) noexcept {
+    return solved<Solve<Title>>(a, identity_matrix<typename A::Element, dims_of<A>.from_back(0)>());
+}
+
+/// The rules are those of Murray, "Differentiation of the Cholesky decomposition" (2016).
+template <Name Title>
+struct Cholesky : OnSquares<Title> {
+    static constexpr Dims shape(const Dims& a) noexcept { return a; }
+
+    template <class A>
+    static Status run(auto out, A a) noexcept {
+        const Index side = Cholesky::side_of(a);
+        for (Index i = 0; side > 0 && i < Cholesky::matrices_in(a); ++i) {
+            if (!kernels::linalg::cholesky<Cholesky::template fixed_side<A>>(
+                    a.data + i * side * side, side, out.data + i * side * side))
+                return {.code = Status::Code::refused,
+                        .value = i,
+                        .reason = "matrix {} is not positive definite"};
+        }
+        return {};
+    }
+
+    template <int, class L>
+    static constexpr auto gradient(auto dy, L factor, auto) noexcept {
+        const auto upper = matrix_transpose(factor);
+        return symmetric_part(between_inverses<false>(upper, half_of(matmul(upper, dy))));
+    }
+
+    template <int>
+    static constexpr auto jvp(auto da, auto factor, auto) noexcept {
+        return matmul(factor, half_of(between_inverses<true>(factor, symmetric_part(da))));
+    }
+
+    static constexpr auto vmap(auto a) noexcept { return OpBuilder<Cholesky>{}(a); }
+
+private:
+    static constexpr auto symmetric_part(auto a) noexcept {
+        return (a + matrix_transpose(a)) * 0.5_w;
+    }
+
+    /// The lower triangle, with half the diagonal.
+    template <class A>
+    static constexpr auto half_of(A a) noexcept {
+        const auto diagonal = identity_matrix<typename A::Element, dims_of<A>.from_back(0)>();
+        return triangle_of<true>(a) * (1_w - diagonal * 0.5_w);
+    }
+
+    /// The transpose of `inverse(t) a inverse(t)'`.
+    template <bool IsLower>
+    static constexpr auto between_inverses(auto t, auto a) noexcept {
+        using Op = TriangularSolve<Title, IsLower>;
+        return solved<Op>(t, matrix_transpose(solved<Op>(t, a)));
+    }
+};
+
+template <Name Title>
+struct LogDeterminant : OnSquares<Title> {
+    using Base = OnSquares<Title>;
+
+    static constexpr Dims shape(const Dims& a) noexcept { return a.between(0, a.rank - 2); }
+    static constexpr Dims scratch(const Dims& a) noexcept { return a.between(a.rank - 2, a.rank); }
+
+    template <class A>
+    static Status run(auto out, A a, auto work) noexcept {
+        std::fill(out.begin(), out.end(), typename A::Element{});
+        for (Index i = 0; work.count() > 0 && i < out.count(); ++i) {
+            const typename Base::template Lu<A> lu(a.data + i * work.count(), Base::side_of(a),
+                                                   work.data);
+            if (lu.is_singular()) return Base::singular(i);
+            out[i] = lu.log_of_absolute_determinant();
+        }
+        return {};
+    }
+
+    template <int>
+    static constexpr auto gradient(auto dy, auto, auto a) noexcept {
+        return expand_dims<-1>(expand_dims<-1>(dy)) * matrix_transpose(inverted<Title>(a));
+    }
+
+    static constexpr auto vmap(auto a) noexcept { return OpBuilder<LogDeterminant>{}(a); }
+};
+
+/// The operand as square matrices, or a poison value after a failed check.
+template <class A>
+constexpr auto square_operand(A a) noexcept {
+    using In = decltype(operand_in<Domain::reals>(a));
+    constexpr const Dims& dims = In::Shape::dims;
+    constexpr bool valid = In::rank >= 2 && dims.from_back(0) == dims.from_back(1);
+    static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
+                  "weft: this op takes square matrices, along the last two axes");
+    return std::conditional_t<valid, In, Poison<typename In::Element, Shape<1, 1>>>{};
+}
+
+template <class Op, class A, class B>
+constexpr auto solve_with(A a, B) noexcept {
+    using Left = decltype(square_operand(a));
+    using T = typename Left::Element;
+    using Right = AsNode<T, B>;
+    if constexpr (!is_poisoned<Left>) check_operands<T, B>();
+    constexpr const Dims& dims = Left::Shape::dims;
+    constexpr bool has_vectors =
+        Right::rank == 1 ||
+        (Right::rank == Left::rank - 1 && dims_of<Right> == dims.between(0, Left::rank - 1));
+    constexpr Dims right = has_vectors ? dims_of<Right>.followed_by({1}) : dims_of<Right>;
+    using Rule = ProductShape<typename Left::Shape, ShapeFrom<right>>;
+    constexpr bool sound = !is_poisoned<Left> && !is_poisoned<Right>;
+    constexpr bool fits = Rule::ranks_fit && Rule::inner_fits && Rule::batches_fit;
+    static_assert(detail::holds<(!sound || fits), shape_text<typename Left::Shape>,
+                                shape_text<typename Right::Shape>>,
+                  "weft: a solver's right side is a vector or a matrix with as many rows as the "
+                  "left, in a batch that broadcasts");
+    if constexpr (!sound || !fits) {
+        return Poison<T, typename Right::Shape>{};
+    } else if constexpr (has_vectors) {
+        return squeeze<-1>(solved<Op>(Left{}, expand_dims<-1>(Right{})));
+    } else {
+        return solved<Op>(Left{}, Right{});
+    }
+}
+
+}  // namespace detail
+
+/// The `x` for which `matmul(a, x)` is `b`. `a` has square matrices along its last two axes. `b` is
+/// one vector, a vector for each matrix if it has the shape of `a` without the last axis, or else
+/// matrices. Batches broadcast.
+///
+/// A matrix that is singular to within rounding raises `InvalidArgumentError`, whose message has
+/// the `Label`. Here and below, Eigen allocates if the matrices' size is above 64, or not static.
+template <Name Label = "">
+constexpr auto solve(auto a, auto b) noexcept {
+    return detail::solve_with<detail::Solve<detail::labelled<"solve", Label>>>(a, b);
+}
+
+/// The last argument of `triangular_solve`.
+inline constexpr detail::UpperTriangle upper_triangle{};
+
+/// The same for the lower triangle of `a`, or its `upper_triangle`. The rest of `a` is not read.
+template <Name Label = "", std::same_as<detail::UpperTriangle>... Upper>
+constexpr auto triangular_solve(auto a, auto b, Upper...) noexcept {
+    return detail::solve_with<detail::TriangularSolve<detail::labelled<"triangular_solve", Label>,
+                                                      sizeof...(Upper) == 0>>(a, b);
+}
+
+/// The inverse of each matrix. `solve` is quicker and more accurate than a product with this.
+template <Name Label = "">
+constexpr auto inverse(auto a) noexcept {
+    return detail::inverted<detail::labelled<"inverse", Label>>(detail::square_operand(a));
+}
+
+/// The lower triangle `l` for which `l l'` is `(a + a') / 2`. If that is not positive definite, it
+/// raises `InvalidArgumentError`.
+template <Name Label = "">
+constexpr auto cholesky(auto a) noexcept {
+    return make_op<detail::Cholesky<detail::labelled<"cholesky", Label>>>()(
+        detail::square_operand(a));
+}
+
+/// The logarithm of the determinant's absolute value, for each matrix. A singular one raises
+/// `InvalidArgumentError`.
+template <Name Label = "">
+constexpr auto log_determinant(auto a) noexcept {
+    return make_op<detail::LogDeterminant<detail::labelled<"log_determinant", Label>>>()(
+        detail::square_operand(a));
+}
+
+}  // namespace weft
+// ---- end weft/ops/linear_algebra.hpp
 // ---- begin weft/ops/non_max_suppression.hpp
 
 #include <algorithm>
@@ -40396,6 +43693,9 @@ template <int Axis>
 struct GatherAlong : OpBase {
     static constexpr std::string_view name = "gather_along";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = GatherAlong<Axis + 1>;
 
     static void run(auto out, auto in, auto indices) noexcept {
         for_each_pick<Axis>(in, indices, [&](Index pick, Index cell) { out[pick] = in[cell]; });
@@ -40411,6 +43711,9 @@ template <int Axis>
 struct AddAlong : OpBase {
     static constexpr std::string_view name = "scatter_add_along";
     static constexpr Role role = Role::kernel;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
+    using Batched = AddAlong<Axis + 1>;
 
     template <class Out>
     static void run(Out out, auto in, auto indices) noexcept {
@@ -40430,6 +43733,7 @@ struct BestPositions : OpBase {
     static constexpr Role role = Role::kernel;
     static constexpr int cost = 32;
     static constexpr bool can_fail = HasRunTimeLength;
+    static constexpr BatchRule batch_rule = BatchRule::leading_axes;
 
     template <class In>
     static Status run(auto out, In in) noexcept {
@@ -40502,6 +43806,33 @@ constexpr auto arg_top_k(auto a) noexcept {
 template <detail::Index K>
 constexpr auto arg_bottom_k(auto a) noexcept {
     return detail::best_positions<false, K>(a);
+}
+
+/// The positions that sort the last axis, smallest first, as `int`s. Ties keep their order, and
+/// NaNs come last.
+template <class A>
+constexpr auto argsort(A a) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
+    detail::check_axis<-1, In>();
+    using Op = detail::BestPositions<false, !In::Shape::dims.from_back(0).is_static()>;
+    return detail::make_node<Op, int, typename In::Shape, (In::rank > 0)>(In{});
+}
+
+/// Each line along an axis in that order. A gradient follows the elements.
+template <int Axis = -1, class A>
+constexpr auto sort(A a) noexcept {
+    using In = decltype(detail::operand_in<detail::Domain::numbers>(a));
+    detail::check_axis<Axis, In>();
+    if constexpr (detail::is_axis(Axis, In::rank)) {
+        constexpr auto swap =
+            detail::swapped_with_last<In::rank>(detail::resolve_axis(Axis, In::rank));
+        const auto lines = detail::permuted<swap>(In{});
+        return detail::permuted<swap>(
+            detail::make_node<detail::GatherAlong<In::rank - 1>, typename In::Element,
+                              typename decltype(lines)::Shape>(lines, argsort(lines)));
+    } else {
+        return detail::Poison<typename In::Element, typename In::Shape>{};
+    }
 }
 
 }  // namespace weft
@@ -40867,33 +44198,6 @@ constexpr auto critical_section() noexcept {
 #include <type_traits>
 #include <utility>
 
-// ---- begin weft/graph/tuple.hpp
-
-#include <cstddef>
-#include <string_view>
-
-// An op with several results, which has `Role::tuple`. Its own node has no value. Each result is a
-// node with that one as its operand, like XLA's get-tuple-element. The op's kernel writes straight
-// into the results' memory. It has no gradient.
-
-namespace weft::detail {
-
-template <class Op, std::size_t Position>
-struct TupleResult : OpBase {
-    static constexpr std::string_view name = Op::name;
-    static constexpr Role role = Role::result;
-    static constexpr std::size_t position = Position;
-};
-
-template <class Op, class... Operands>
-using MakeTuple = MakeNode<Op, void, Shape<>, Operands...>;
-
-/// Result `Position` of the node `Tuple`.
-template <class Tuple, std::size_t Position, class T, class S>
-using ResultNode = MakeNode<TupleResult<OpOf<Tuple::id>, Position>, T, S, Tuple>;
-
-}  // namespace weft::detail
-// ---- end weft/graph/tuple.hpp
 // ---- begin weft/runtime/host_kernel.hpp
 
 #include <algorithm>
@@ -55000,13 +58304,7 @@ namespace detail {
 
 template <class Nodes, class Change>
 constexpr auto map_nodes(const Nodes& nodes, Change change) noexcept {
-    if constexpr (AnyNode<Nodes>) {
-        return change(nodes);
-    } else {
-        return []<class... A>(List<A...>) {
-            return List<std::invoke_result_t<Change, A>...>{};
-        }(as_list(nodes));
-    }
+    return shaped_like<Nodes>(map_each(change, nodes));
 }
 
 /// Joins some nodes with a binary `Op`. By halves, since a fold over a long list would be too deep
@@ -55112,6 +58410,7 @@ constexpr auto clip_by_global_norm(const Nodes& nodes, Limit) noexcept {
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 // ---- begin weft/nn/optimizer_rows.hpp
 
@@ -55424,7 +58723,7 @@ constexpr auto trained_by([[maybe_unused]] Loss loss, Listed) noexcept {
 /// Builds the effects that train variables. It is empty: its state is variables of its own, kept
 /// per optimizer name and trained variable.
 template <Name Label, class Rule, class Clipping = detail::NoClipping,
-          bool IsLazy = Rule::rests_at_zero>
+          bool IsLazy = Rule::rests_at_zero, class Period = void>
 class [[nodiscard]] Optimizer {
 public:
     /// The effect that takes one step down the gradient of `loss`. Optional arguments: a list of
@@ -55459,7 +58758,7 @@ public:
                       "variables with the same types and shapes");
         static_assert(!paired || counted, "weft: a step is one scalar integer variable");
         if constexpr (paired && counted) {
-            return count(decltype(clip_and_update(G{}, V{})){}, Step{}...);
+            return decltype(take_step(G{}, V{}, Step{}...)){};
         } else {
             return detail::PoisonEffect{};
         }
@@ -55485,7 +58784,20 @@ public:
 
     /// The same optimizer, which updates only the rows of an embedding that a step looks up. The
     /// others keep their values and their moments, as with TensorFlow's `LazyAdam`.
-    constexpr auto lazy_rows() const noexcept { return Optimizer<Label, Rule, Clipping, true>{}; }
+    constexpr auto lazy_rows() const noexcept {
+        return Optimizer<Label, Rule, Clipping, true, Period>{};
+    }
+
+    /// The same optimizer, which adds up the gradients of so many runs, and then steps by their
+    /// mean. Clipping applies to that mean, and only those steps are counted.
+    template <class Runs>
+    constexpr auto accumulate(Runs) const noexcept {
+        if constexpr (detail::Adaptable<Runs>) {
+            static_assert(detail::holds<(std::integral<decltype(Runs::value)> && Runs::value >= 1)>,
+                          "weft: accumulate takes a whole number of runs, from 1");
+        }
+        return Optimizer<Label, Rule, Clipping, IsLazy, detail::Hyper<Runs>>{};
+    }
 
 private:
     template <class V, class G>
@@ -55495,7 +58807,39 @@ private:
     static constexpr auto clipped() noexcept {
         static_assert(detail::holds<std::same_as<Clipping, detail::NoClipping>>,
                       "weft: an optimizer clips in one way only");
-        return Optimizer<Label, Rule, Other, IsLazy>{};
+        return Optimizer<Label, Rule, Other, IsLazy, Period>{};
+    }
+
+    template <class... G, class... V>
+    static constexpr auto take_step(List<G...> gradients, List<V...> variables,
+                                    auto... step) noexcept {
+        if constexpr (std::is_void_v<Period> || sizeof...(V) == 0) {
+            return count(decltype(clip_and_update(gradients, variables)){}, step...);
+        } else {
+            static_assert(
+                detail::holds<(IsLazy == Rule::rests_at_zero)>,
+                "weft: an optimizer that accumulates updates whole tables; leave out lazy_rows");
+            const detail::StateFor<Label, "accumulated_runs", decltype(get<0>(variables)),
+                                   std::int64_t, Shape<>, Literal<0>>
+                earlier;
+            const auto runs = earlier + 1_w;
+            const auto is_due = runs >= detail::hyperparameter<decltype(runs)>(Period{});
+            const auto means = list((sum_with<V>(G{}) / cast<typename V::Element>(runs))...);
+            return group(
+                cond(is_due, count(decltype(clip_and_update(means, variables)){}, step...)),
+                accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
+                earlier.assign(where(is_due, 0_w, runs)));
+        }
+    }
+
+    template <class V>
+    static constexpr auto accumulated() noexcept {
+        return detail::slot<Label, "accumulated", V>(0_w);
+    }
+
+    template <class V>
+    static constexpr auto sum_with(auto gradient) noexcept {
+        return accumulated<V>() + gradient;
     }
 
     template <class... G, class... V>
@@ -57650,6 +60994,42 @@ Scores evaluate(Session<Roots...>&, auto, Loss, auto&&) {
 #include <utility>
 #include <vector>
 
+// ---- begin weft/train/finite_weights.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace weft::detail::checkpoint {
+
+template <class T>
+bool are_finite(const void* elements, std::size_t bytes) noexcept {
+    const std::span all(static_cast<const T*>(elements), bytes / sizeof(T));
+    return std::all_of(all.begin(), all.end(), [](const T& element) { return is_finite(element); });
+}
+
+/// The name of the first trainable variable that holds a NaN or an infinity. It locks each in turn.
+template <class = OnDemand>
+std::optional<std::string_view> first_not_finite(const Subject& session) {
+    for (const SavedVariable& variable : session.variables) {
+        const bool is_single = variable.dtype == safetensors::dtype_of<float>;
+        if (!variable.is_trainable ||
+            (!is_single && variable.dtype != safetensors::dtype_of<double>))
+            continue;
+        const VariableAccess read{.variable = variable.position, .reads = true};
+        const VariableStore::Locks locked(session.resources.variables(), {&read, 1}, {});
+        if (!locked.has_value(variable.position)) continue;
+        const void* const elements = session.resources.variable_on_host(variable.position);
+        if (!(is_single ? are_finite<float> : are_finite<double>)(elements, variable.bytes))
+            return variable.name;
+    }
+    return std::nullopt;
+}
+
+}  // namespace weft::detail::checkpoint
+// ---- end weft/train/finite_weights.hpp
 // ---- begin weft/train/fit_files.hpp
 
 #include <cstddef>
@@ -57712,6 +61092,10 @@ struct FitOptions {
     std::string monitor{};
     bool higher_is_better = false;
     double min_improvement = 0;
+
+    /// Raises `InvalidArgumentError` at a step whose metric "loss" is not finite, and in place of
+    /// saving or returning weights that are not.
+    bool check_finite = true;
 
     /// Ends with the Session as it was after the best epoch, unless a stop was requested.
     bool restore_best = false;
@@ -58309,7 +61693,11 @@ private:
             if (pass.at_end()) refuse_short_pass(skipped);
         }
         for (; !stops() && !pass.at_end(); pass.advance()) {
-            finish_step(pass.train(state_.tally));
+            const double rows = state_.tally.rows;
+            const std::span<const double> scores = pass.train(state_.tally);
+            ++state_.steps;
+            if (state_.tally.rows > rows) check_scores(scores);  // The mean of no rows is NaN.
+            finish_step(scores);
             if (ending_) return;
         }
         if (ending_) return;
@@ -58324,13 +61712,13 @@ private:
 
     bool stops() {
         if (!may_stop_ || !peers_.any(options_.stop.stop_requested())) return false;
+        check_weights();
         save_checkpoint();
         ending_ = History::Ending::stop_requested;
         return true;
     }
 
     void finish_step(std::span<const double> batch) {
-        ++state_.steps;
         ++state_.steps_in_epoch;
         ++state_.steps_in_pass;
         report_.after_step(state_, batch);
@@ -58338,11 +61726,35 @@ private:
         if (length > 0 && std::cmp_greater_equal(state_.steps_in_epoch, length)) {
             finish_epoch();
         } else {
-            save_checkpoint(FitReport<>::is_multiple(state_.steps, options_.checkpoint_every));
+            const bool is_due = FitReport<>::is_multiple(state_.steps, options_.checkpoint_every);
+            if (is_due) check_weights();
+            save_checkpoint(is_due);
         }
     }
 
+    /// Another metric may be NaN for a reason of its own, as a precision without predictions is.
+    void check_scores(std::span<const double> batch) const {
+        for (std::size_t m = 0; options_.check_finite && m < batch.size(); ++m) {
+            if (is_finite(batch[m])) continue;
+            if (names_[m] == "loss") refuse_not_finite("the loss");
+            check_weights();
+        }
+    }
+
+    void check_weights() const {
+        if (!options_.check_finite) return;
+        if (const auto name = checkpoint::first_not_finite(job_.session))
+            refuse_not_finite("the variable '" + std::string(*name) + '\'');
+    }
+
+    [[noreturn]] void refuse_not_finite(const std::string& what) const {
+        raise<InvalidArgumentError>({"weft: fit has stopped at step ",
+                                     static_cast<std::int64_t>(state_.steps), ", where ", what,
+                                     " is not finite; check the data, or lower the learning rate"});
+    }
+
     void finish_epoch() {
+        check_weights();
         const Epoch& epoch =
             state_.epochs.emplace_back(Epoch{state_.epochs.size() + 1,
                                              {names_, state_.tally.means()},

@@ -34,6 +34,10 @@ constexpr auto decoded = weft::sequential(weft::embedding<"embedding", 5, 2, wef
                                           weft::grouped_query_attention<"attention", 2, 1, 3>(),
                                           weft::gated_feed_forward<"mlp", 3>())(words);
 
+constexpr auto accumulating = weft::sgd()
+                                  .accumulate(weft::scalar<2>)
+                                  .minimize(weft::square(weft::variable<"w", float>(weft::ones)));
+
 template <class Session>
 void check_loads_whole(const std::string& stem) {
     const fs::path path = fixture("safetensors/" + stem + ".safetensors");
@@ -51,6 +55,7 @@ void check_loads_whole(const std::string& stem) {
 TEST_CASE("a stored checkpoint of every layer loads whole") {
     check_loads_whole<weft::Session<from_images, from_words>>("version1_layers");
     check_loads_whole<weft::Session<decoded>>("version1_decoder");
+    check_loads_whole<weft::Session<accumulating>>("version1_accumulated");
 }
 
 TEST_CASE("every format version has a stored checkpoint") {

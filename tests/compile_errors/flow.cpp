@@ -84,13 +84,13 @@ void a_body_keeps_its_carries_alike() {
 #endif
 }
 
-void a_while_loop_has_no_gradient() {
+void a_loop_that_writes_has_no_gradient() {
 #if CASE == 8
     // shows: no gradient
-    [[maybe_unused]] auto slope =
-        weft::gradient(weft::while_loop(is_small, [](auto v) { return v * x; }, x), x);
+    [[maybe_unused]] auto slope = weft::gradient(
+        weft::while_loop(is_small, [](auto v) { return weft::after(increment, v * x); }, x), x);
 #elif CASE == 0
     [[maybe_unused]] auto slope =
-        weft::gradient(weft::get<0>(weft::scan([](auto v, auto) { return v * x; }, x, numbers)), x);
+        weft::gradient(weft::while_loop(is_small, [](auto v) { return v * x; }, x), x);
 #endif
 }

@@ -62,12 +62,3 @@ void a_bidirectional_layer_does_not_stream() {
     use(weft::bidirectional(encoder)(x, weft::training));
 #endif
 }
-
-void there_is_no_second_derivative() {
-#if CASE == 6
-    // shows: no gradient of its own
-    use(weft::gradient(weft::gradient(encoder(x), x), x));
-#elif CASE == 0
-    use(weft::gradient(encoder(x), x));
-#endif
-}

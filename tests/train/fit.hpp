@@ -234,6 +234,28 @@ TEST_CASE("fit can stop before its step has given an unsaved variable a value") 
 
 }  // namespace stream
 
+TEST_CASE("fit stops at what is not finite, and keeps its last good checkpoint") {
+    const Folder folder;
+    weft::FitOptions options{
+        .checkpoints = folder.path(), .checkpoint_every = 1, .keep = 1, .quiet = true};
+    Session session;
+    weft::fit(session, train, inputs, metrics, doubling, options);
+    const double good = session[w].read();
+    options.epochs = 2;
+
+    // The first overflows the loss, and the second only its gradient.
+    const auto [batch, culprit] = GENERATE_COPY(table<Batches, std::string>(
+        {{{{{1}, {1e200}}}, "step 4, where the loss"},
+         {{{{2e154}, {2e154 * good + 1e154}}}, "step 4, where the variable 'w'"}}));
+    CHECK_THROWS_WITH(weft::fit(session, train, inputs, metrics, batch, options),
+                      Catch::Contains(culprit));
+    weft::CheckpointDirectory(folder.path()).restore_latest(session);
+    CHECK(session[w].read() == good);
+
+    options.check_finite = false;
+    CHECK(weft::fit(session, train, inputs, metrics, batch, options).epochs.size() == 2);
+}
+
 TEST_CASE("an epoch whose metric is NaN is never the best") {
     const double nan = weft::detail::quiet_nan<double>();
     const bool is_first = GENERATE(true, false);

@@ -25,6 +25,7 @@ SMALL_DENSE = (JAX, JAX_SCAN, PYTORCH, TENSORFLOW)
 # PyTorch's default, MKL, is the faster on Intel's cores, and oneDNN on AMD's.
 LARGE_DENSE = (JAX, JAX_SCAN, PYTORCH, PYTORCH_ONEDNN, TENSORFLOW_ONEDNN)
 CONVOLUTIONAL = (JAX, PYTORCH, TENSORFLOW_ONEDNN)
+PER_EXAMPLE = (Setup("JAX", "jax_per_example"),)
 INFERENCE = (Setup("ONNX Runtime", "onnxruntime_peer"),)
 PIPELINES = (
     Setup("tf.data (cached slices)", "tf_data_peer"),

@@ -42,12 +42,22 @@ def install(packages: Iterable[str]) -> None:
     shell('install_build_packages "$@"', *sorted(packages))
 
 
+def casadi_source() -> Path:
+    """Fetches CasADi, and has it write the quadrotor's C."""
+    prefix = Path(shell("conda_environment casadi casadi"))
+    script = ROOT / "tools/comparison/peers/casadi_source.py"
+    output_of(str(prefix / "bin/python"), str(script), str(prefix))
+    return prefix / "quadrotor.c"
+
+
 def build(programs: Sequence[str], march: str) -> Path:
     """Gives the folder of the programs."""
     tree = shell('build_tree "$1"', f"compare-{march}")
     if programs:
         options = ["-DCMAKE_BUILD_TYPE=Release", f"-DWEFT_BENCHMARK_MARCH={march}"]
         options += ["-DWEFT_BUILD_TESTS=OFF", "-DWEFT_BUILD_EXAMPLES=OFF"]
+        if "quadrotor" in programs:
+            options.append(f"-DWEFT_CASADI_SOURCE={casadi_source()}")
         shell('configure "$@" >&2', tree, *options)
         shell('build "$@" >&2', tree, *(f"{program}_benchmark" for program in programs))
     return Path(tree) / "benchmarks"

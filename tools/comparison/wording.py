@@ -11,6 +11,8 @@ from .verdicts import Ratio, Verdict, share_of_peak
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 PEER_NAMES = {
+    "casadi": "CasADi",
+    "ceres": "Ceres",
     "early": "the first steps",
     "eigen": "Eigen",
     "minute": "a minute",
@@ -68,6 +70,7 @@ def keys(case: Case) -> list[str]:
             "program": value,
             "work": value,
             "pairs": f"{value}+{value} threads",
+            "states": "one state" if value == "1" else f"{value} states",
             "threads": {"1": "one core", "2": "two cores"}.get(value, f"{value} cores"),
             "us": f"{value} \N{MICRO SIGN}s each",
         }

@@ -14,8 +14,14 @@
 
 namespace weft::detail {
 
+/// Keyed on no node, so that a deep model works each case out once.
+template <class Count, class T, class S>
+struct SlicesOf {
+    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
+};
+
 template <class Count, class A>
-using Slices = decltype(get<0>(stacked<Count>(List<A>{})));
+using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
 
 /// The stacked `Results` of a closed body, whose slot `i` takes operand `i` or a slice of it.
 template <class Count, class Slots, class Results, bool... IsMapped>
@@ -58,6 +64,12 @@ constexpr bool is_shared(int operand) noexcept {
     return operand >= 0 && operand < 32 && ((Op::shared_operands >> unsigned(operand)) & 1U) != 0;
 }
 
+template <class Op, bool... IsMapped>
+inline constexpr bool maps_shared = [] {
+    int position = 0;
+    return !all_of({(!is_shared<Op>(position++) || !IsMapped)...});
+}();
+
 template <class A>
 constexpr auto first_axes_merged(A a) noexcept {
     constexpr const Dims& dims = A::Shape::dims;
@@ -73,6 +85,30 @@ constexpr auto batched_operand(A a) noexcept {
         return first_axes_merged(with_slices<IsMapped, Y>(a));
     } else {
         return with_slices<IsMapped, Y>(a);
+    }
+}
+
+/// An op's result for all the slices, like `Y`, or nothing if it has no rule for these operands.
+template <class Op, class Y, bool... IsMapped, class... A, class Controls>
+constexpr auto by_rule(List<A...>, Controls) noexcept {
+    using T = typename Y::Element;
+    using S = typename Y::Shape;
+    if constexpr (requires { Op::template batch<IsMapped...>(Y{}, A{}...); }) {
+        return Op::template batch<IsMapped...>(Y{}, A{}...);
+    } else if constexpr (Op::batch_rule != BatchRule::loop && !maps_shared<Op, IsMapped...>) {
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            using Own = decltype(batched_operand<Op, none, true, Y>(Y{}));
+            return reshape_to<S>(
+                Defined<Definition<typename BatchedOp<Op>::Type, T, typename Own::Shape,
+                                   List<decltype(batched_operand<Op, I, IsMapped, Y>(A{}))...>,
+                                   Controls>>{});
+        }(std::make_integer_sequence<int, sizeof...(A)>{});
+    } else if constexpr (requires { Op::vmap(with_slices<IsMapped, Y>(A{})...); }) {
+        using Own = decltype(Op::vmap(with_slices<IsMapped, Y>(A{})...));
+        constexpr bool fits = std::is_same_v<KindOf<Own>, Y>;
+        if constexpr (!fits && !is_poisoned_node<Own>)
+            refuse_batching_rule<name_from<Op::name.size()>(Op::name)>();
+        return std::conditional_t<fits, Own, Poison<T, S>>{};
     }
 }
 
@@ -152,38 +188,21 @@ class Batcher<Count, Ids<Root...>, Ids<Source...>, List<Given...>> {
                 List<Input<Pos, I>...>{})));
     }
 
-    template <int Pos, int... I, int... Control>
+    template <int Pos, class D, class Op = typename D::Op, int... I, int... Control>
     static constexpr auto batch(std::integer_sequence<int, I...>,
                                 std::integer_sequence<int, Control...>) noexcept {
-        using Op = typename Old<Pos>::Op;
-        using Y = Slices<Count, typename Old<Pos>::Handle>;
-        using T = typename Y::Element;
-        using S = typename Y::Shape;
+        using Y = Slices<Count, typename D::Handle>;
         if constexpr (Op::role == Role::elementwise) {
-            return MakeNode<Op, T, S,
-                            decltype(aligned_with<is_mapped<Pos, I>, Y>(Input<Pos, I>{}))...>{};
-        } else if constexpr (requires {
-                                 Op::template batch<is_mapped<Pos, I>...>(Y{}, Input<Pos, I>{}...);
-                             }) {
-            return Op::template batch<is_mapped<Pos, I>...>(Y{}, Input<Pos, I>{}...);
-        } else if constexpr (Op::batch_rule != BatchRule::loop &&
-                             all_of({!(is_mapped<Pos, I> && is_shared<Op>(I))...})) {
-            using Own = decltype(batched_operand<Op, none, true, Y>(Y{}));
-            using Operands =
-                List<decltype(batched_operand<Op, I, is_mapped<Pos, I>, Y>(Input<Pos, I>{}))...>;
-            return reshape_to<S>(
-                Defined<Definition<typename BatchedOp<Op>::Type, T, typename Own::Shape, Operands,
-                                   List<Input<Pos, int{sizeof...(I)} + Control>...>>>{});
-        } else if constexpr (requires {
-                                 Op::vmap(with_slices<is_mapped<Pos, I>, Y>(Input<Pos, I>{})...);
-                             }) {
-            using Own = decltype(Op::vmap(with_slices<is_mapped<Pos, I>, Y>(Input<Pos, I>{})...));
-            constexpr bool fits = std::is_same_v<KindOf<Own>, Y>;
-            if constexpr (!fits && !is_poisoned_node<Own>)
-                refuse_batching_rule<name_from<Op::name.size()>(Op::name)>();
-            return std::conditional_t<fits, Own, Poison<T, S>>{};
+            return MakeNode<Op, typename Y::Element, typename Y::Shape,
+                            Aligned<is_mapped<Pos, I>, Y, Input<Pos, I>>...>{};
         } else {
-            return by_loop<Pos, I...>();
+            using Ruled = decltype(by_rule<Op, Y, is_mapped<Pos, I>...>(
+                List<Input<Pos, I>...>{}, List<Input<Pos, int{sizeof...(I)} + Control>...>{}));
+            if constexpr (std::is_void_v<Ruled>) {
+                return by_loop<Pos, I...>();
+            } else {
+                return Ruled{};
+            }
         }
     }
 
@@ -207,16 +226,15 @@ class Batcher<Count, Ids<Root...>, Ids<Source...>, List<Given...>> {
 public:
     template <int Pos>
     static constexpr auto rebuild() noexcept {
-        using Handle = typename Old<Pos>::Handle;
-        constexpr const Record& node = Old<Pos>::record;
+        using D = Old<Pos>;
         if constexpr (mapped.source[Pos] != none) {
             return TypeAt<static_cast<std::size_t>(mapped.source[Pos]), Given...>{};
-        } else if constexpr (!mapped.contains[Pos] || node.control == Control::loop) {
-            return Handle{};  // A loop's results build it anew.
+        } else if constexpr (!mapped.contains[Pos] || D::record.control == Control::loop) {
+            return typename D::Handle{};  // A loop's results build it anew.
         } else {
-            return decltype(batch<Pos>(
-                std::make_integer_sequence<int, node.operand_count>{},
-                std::make_integer_sequence<int, node.input_count - node.operand_count>{})){};
+            return decltype(batch<Pos, D>(
+                std::make_integer_sequence<int, D::Operands::size()>{},
+                std::make_integer_sequence<int, D::Controls::size()>{})){};
         }
     }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <weft/frozen/arena.hpp>
+#include <weft/frozen/scalarize.hpp>
 #include <weft/frozen/split.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/plan/diagnose.hpp>
@@ -95,8 +96,8 @@ struct Weights {
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Roots, TheLimits, Format>;
-    using Inputs = NodesWith<Role::placeholder, Roots, Initializers::skip>;
+    using Nodes = Split<Scalarized<Roots>, TheLimits, Format>;
+    using Inputs = NodesWith<Role::placeholder, Scalarized<Roots>, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));

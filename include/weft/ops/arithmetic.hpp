@@ -85,6 +85,12 @@ struct Divide : Elementwise<"divide", Domain::numbers> {
             return -(dy / b) * y;
         }
     }
+
+    /// All the directions of a Jacobian share one division.
+    template <int I>
+    static constexpr auto jvp(auto dx, auto y, auto, auto b) noexcept {
+        return dx * (get<I>(list(1_w, -y)) / b);
+    }
 };
 
 struct Negate : Elementwise<"negate", Domain::numbers> {

@@ -18,17 +18,26 @@ constexpr auto with_slices(A a) noexcept {
     }
 }
 
+template <bool IsMapped, class Y, class A, bool = (IsMapped && A::rank < Y::rank)>
+struct Alignment {
+    using Type = A;
+};
+
+/// With ones after the first axis.
+template <int Rank, class S>
+struct PaddedShape : ShapeBuilder<Dims{S::dims[0], 1, 1, 1, 1, 1}
+                                      .between(0, 1 + Rank - S::rank)
+                                      .followed_by(S::dims.between(1, S::rank))> {};
+
+template <bool IsMapped, class Y, class A>
+struct Alignment<IsMapped, Y, A, true> {
+    using Type = MakeNode<Reshape, typename A::Element,
+                          typename PaddedShape<Y::rank, typename A::Shape>::Type, A>;
+};
+
 /// An operand that broadcasts against `Y` as each of its slices would.
 template <bool IsMapped, class Y, class A>
-constexpr auto aligned_with(A a) noexcept {
-    if constexpr (IsMapped && A::rank < Y::rank) {
-        constexpr const Dims& dims = A::Shape::dims;
-        constexpr Dims ones = Dims{dims[0], 1, 1, 1, 1, 1}.between(0, 1 + Y::rank - A::rank);
-        return reshape_to<ShapeFrom<ones.followed_by(dims.between(1, A::rank))>>(a);
-    } else {
-        return a;
-    }
-}
+using Aligned = typename Alignment<IsMapped, Y, A>::Type;
 
 /// `a`, with axis `From` moved to position `To`, one of which is 0.
 template <int From, int To, class A>

@@ -44,7 +44,7 @@ struct Choose : Branch<Side> {
         requires IsMapped
     static constexpr auto batch(Y, auto condition, auto... values) noexcept {
         const auto sides = list(with_slices<Others, Y>(values)..., Y{});
-        return where(aligned_with<true, Y>(condition), get<(Side ? 0 : 1)>(sides),
+        return where(Aligned<true, Y, decltype(condition)>{}, get<(Side ? 0 : 1)>(sides),
                      get<(Side ? 1 : 0)>(sides));
     }
 };

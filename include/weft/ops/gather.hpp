@@ -93,10 +93,20 @@ constexpr auto index_operand(A a) noexcept {
     return std::conditional_t<is_integer, In, Poison<int, typename In::Shape>>{};
 }
 
+struct IdentityMatrix : OpBase {
+    static constexpr std::string_view name = "identity";
+    static constexpr Role role = Role::kernel;
+
+    template <class Out>
+    static void run(Out out) noexcept {
+        for (Index i = 0; i < out.count(); ++i) out.data[i] = 0;
+        for (Index i = 0; i < out.count(); i += out.template extent<0>() + 1) out.data[i] = 1;
+    }
+};
+
 template <class T, Dim Size>
 constexpr auto identity_matrix() noexcept {
-    const auto at = make_node<Iota<false>, std::int64_t, ShapeOf<Size>>();
-    return cast<T>(expand_dims<1>(at) == at);
+    return make_node<IdentityMatrix, T, ShapeOf<Size, Size>>();
 }
 
 }  // namespace detail

@@ -109,7 +109,7 @@ struct Solver : OnSquares<Title> {
 
     template <bool MapsA, bool MapsB, bool..., class Y>
     static constexpr auto batch(Y, auto a, auto b, auto...) noexcept {
-        return solved<Op>(aligned_with<MapsA, Y>(a), with_slices<MapsB, Y>(b));
+        return solved<Op>(Aligned<MapsA, Y, decltype(a)>{}, with_slices<MapsB, Y>(b));
     }
 };
 

@@ -122,12 +122,12 @@ struct MatMul : OpBase {
     template <bool MapsA, bool MapsB, class Y, class A, class B>
     static constexpr auto batch(Y, A a, B b) noexcept {
         if constexpr (A::Shape::dims.from_back(0) == 1) {
-            return aligned_with<MapsA, Y>(a) * aligned_with<MapsB, Y>(b);
+            return Aligned<MapsA, Y, A>{} * Aligned<MapsB, Y, B>{};
         } else if constexpr (!MapsA && A::rank == 2 && B::Shape::dims.from_back(0) == 1) {
             // Many columns are the rows of one product.
             return reshape_to<typename Y::Shape>(matmul(squeeze<-1>(b), matrix_transpose(a)));
         } else {
-            return matmul(aligned_with<MapsA, Y>(a), aligned_with<MapsB, Y>(b));
+            return matmul(Aligned<MapsA, Y, A>{}, Aligned<MapsB, Y, B>{});
         }
     }
 };

@@ -45,11 +45,6 @@ void check_fit_options(const FitOptions& options, std::span<const std::string_vi
             "monitor, '" + options.monitor + "', is none of its metrics");
 }
 
-constexpr std::size_t position_of_loss(std::span<const std::string_view> names) noexcept {
-    const auto found = std::find(names.begin(), names.end(), "loss");
-    return found == names.end() ? 0 : static_cast<std::size_t>(found - names.begin());
-}
-
 /// The number of the best epoch, or 0. A NaN is never an improvement.
 template <class = OnDemand>
 std::size_t best_of(std::span<const Epoch> epochs, const FitOptions& options) {
@@ -124,7 +119,6 @@ public:
           peers_(peers),
           options_(peers.leads() ? job.options : silenced(job.options)),
           names_(job.names),
-          loss_(position_of_loss(names_)),
           metadata_(names_, job.validate != nullptr),
           state_{.tally = {std::vector<double>(names_.size())}},
           report_(options_, names_, job.epoch_length),
@@ -185,7 +179,7 @@ private:
             const double rows = state_.tally.rows;
             const std::span<const double> scores = pass.train(state_.tally);
             ++state_.steps;
-            if (state_.tally.rows > rows) check_loss(scores);  // The mean of no rows is NaN.
+            if (state_.tally.rows > rows) check_scores(scores);  // The mean of no rows is NaN.
             finish_step(scores);
             if (ending_) return;
         }
@@ -221,9 +215,13 @@ private:
         }
     }
 
-    void check_loss(std::span<const double> batch) const {
-        if (!options_.check_finite || batch.empty() || is_finite(batch[loss_])) return;
-        refuse_not_finite("the metric '" + std::string(names_[loss_]) + '\'');
+    /// Another metric may be NaN for a reason of its own, as a precision without predictions is.
+    void check_scores(std::span<const double> batch) const {
+        for (std::size_t m = 0; options_.check_finite && m < batch.size(); ++m) {
+            if (is_finite(batch[m])) continue;
+            if (names_[m] == "loss") refuse_not_finite("the loss");
+            check_weights();
+        }
     }
 
     void check_weights() const {
@@ -280,7 +278,6 @@ private:
     const Peers& peers_;
     FitOptions options_;
     std::span<const std::string_view> names_;
-    std::size_t loss_;
     Deferred<FitMetadata<>, Peers> metadata_;
     FitState state_;
     Deferred<FitReport<>, Peers> report_;

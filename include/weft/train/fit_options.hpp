@@ -53,8 +53,8 @@ struct FitOptions {
     bool higher_is_better = false;
     double min_improvement = 0;
 
-    /// Raises `InvalidArgumentError` at a step whose loss is not finite, and in place of saving or
-    /// returning such weights. The loss is the metric "loss", or else the first.
+    /// Raises `InvalidArgumentError` at a step whose metric "loss" is not finite, and in place of
+    /// saving or returning weights that are not.
     bool check_finite = true;
 
     /// Ends with the Session as it was after the best epoch, unless a stop was requested.

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include <weft/backend/cpu/row_lanes.hpp>
+#include <weft/frozen/scalar/program.hpp>
+#include <weft/graph/tuple.hpp>
+
+// The op that runs a scalar program. A `bool` is a real there, 0 or 1.
+
+namespace weft::detail::frozen::scalar {
+
+/// The op of node `Id`, on the first of four values.
+template <Hash Id, class Operands = typename DefinitionOf<Id>::Operands,
+          class = std::make_index_sequence<Operands::size()>>
+struct Apply;
+
+template <Hash Id, class... Operand, std::size_t... I>
+struct Apply<Id, List<Operand...>, std::index_sequence<I...>> {
+    template <class V>
+    [[gnu::always_inline]] static V run(V a, V b, V c, V d) noexcept {
+        const V given[] = {a, b, c, d};
+        using T = typename V::Element;
+        if constexpr (requires { OpOf<Id>::skips_empty_lanes; }) {
+            return kernels::convert<T>(OpOf<Id>::apply_to_first(
+                Fixed<V::size>{}, kernels::convert<typename Operand::Element>(given[I])...));
+        } else {
+            return kernels::convert<T>(
+                OpOf<Id>::apply(kernels::convert<typename Operand::Element>(given[I])...));
+        }
+    }
+};
+
+/// Equal codes share one instantiation, so an instruction costs a compiler only a call.
+template <class Source, class V, int TheCode, class Raw = typename V::Raw>
+[[gnu::always_inline]] inline Raw execute([[maybe_unused]] typename V::Element* const* views,
+                                          [[maybe_unused]] std::uint64_t bits, Raw a, Raw b,
+                                          [[maybe_unused]] Raw c, [[maybe_unused]] Raw d) noexcept {
+    if constexpr (TheCode == constant) {
+        return V(from_bits<typename V::Element>(bits)).raw;
+    } else if constexpr (TheCode == load || TheCode == store) {
+        auto* const place =
+            views[bits >> 32U] + std::size_t{V::size} * static_cast<std::uint32_t>(bits);
+        if constexpr (TheCode == load) return V::load(place, Fixed<V::size>{}).raw;
+        V::from_raw(a).store(place, Fixed<V::size>{});
+        return a;
+    } else if constexpr (TheCode == add) {
+        return (V::from_raw(a) + V::from_raw(b)).raw;
+    } else if constexpr (TheCode == multiply) {
+        return (V::from_raw(a) * V::from_raw(b)).raw;
+    } else {
+        return Apply<Source::graph.entries[TheCode].node->id>::run(V::from_raw(a), V::from_raw(b),
+                                                                   V::from_raw(c), V::from_raw(d))
+            .raw;
+    }
+}
+
+/// `Source` has the `graph`, its `region` and the `code`. The results come before the operands.
+template <class Source>
+struct ScalarCode : OpBase {
+    static constexpr std::string_view name = "scalar_code";
+    static constexpr Role role = Role::tuple;
+
+    template <class First, class... View>
+    static Status run(auto /*positions*/, First first, View... others) noexcept {
+        using T = typename First::Element;
+        const std::array data{first.data, const_cast<T*>(others.data)...};
+        if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+            compute<kernels::Single<T>>(data, Positions{});
+        } else {
+            run_in_lanes(data.data(), first.template extent<0>(),
+                         std::make_index_sequence<1 + sizeof...(View)>{});
+        }
+        return {};
+    }
+
+private:
+    static constexpr const auto& region = Source::region;
+    static constexpr const auto& code = Source::code;
+    using Positions = std::make_integer_sequence<int, code.size>;
+    static constexpr std::size_t outputs = region.outputs.count;
+
+    static constexpr const auto& info(std::size_t view) noexcept {
+        return region
+            .at[view < outputs ? region.outputs.at[view] : region.inputs.at[view - outputs]];
+    }
+
+    static constexpr Index elements_before(std::size_t view) noexcept {
+        Index total = 0;
+        for (std::size_t v = 0; v != view; ++v) total += info(v).count;
+        return total;
+    }
+
+    template <class T, std::size_t... V>
+    static void run_in_lanes(T* const* data, Index rows, std::index_sequence<V...>) noexcept {
+        constexpr Index side = kernels::lanes_of<T>;
+        alignas(alignment) T memory[std::size_t{elements_before(sizeof...(V)) * side}];
+        const std::array lanes{memory + Fixed<elements_before(V) * side>{}...};
+        for (Index row = 0; row < rows; row += side) {
+            const Index count = std::min(side, rows - row);
+            (take<V>(data[V], row, count, lanes[V]), ...);
+            compute<kernels::Register<T>>(lanes, Positions{});
+            (give<V>(lanes[V], row, count, data[V]), ...);
+        }
+    }
+
+    template <std::size_t V, class T>
+    static void take([[maybe_unused]] const T* rows, [[maybe_unused]] Index first,
+                     [[maybe_unused]] Index count, [[maybe_unused]] T* lanes) noexcept {
+        if constexpr (V >= outputs) {
+            constexpr Index stride = info(V).has_rows ? info(V).count : 0;
+            if (stride > 0 || first == 0)
+                kernels::rows_to_lanes<info(V).count>(rows + first * stride, stride, count, lanes);
+        }
+    }
+
+    template <std::size_t V, class T>
+    static void give([[maybe_unused]] const T* lanes, [[maybe_unused]] Index first,
+                     [[maybe_unused]] Index count, [[maybe_unused]] T* rows) noexcept {
+        if constexpr (V < outputs) {
+            constexpr Index width = info(V).count;
+            kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
+        }
+    }
+
+    /// Every index is a constant, so a compiler keeps `values` in registers as far as they go.
+    template <class V, std::size_t Views, int... I>
+    [[gnu::noinline]] static void compute(const std::array<typename V::Element*, Views> views,
+                                          std::integer_sequence<int, I...>) noexcept {
+        typename V::Raw values[sizeof...(I)];
+        values[0] = V{}.raw;
+        [[maybe_unused]] const bool in_order[] = {
+            (values[I] = execute<Source, V, code.at[I].code>(
+                 views.data(), code.at[I].bits, values[code.at[I].a], values[code.at[I].b],
+                 values[code.at[I].c], values[code.at[I].d]),
+             true)...};
+    }
+};
+
+}  // namespace weft::detail::frozen::scalar
