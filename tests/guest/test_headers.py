@@ -110,7 +110,9 @@ class Headers(unittest.TestCase):
                 # A 3 marks what came from a macro of the system's.
                 is_ours = place[1].startswith(str(INCLUDE)) and "3" not in place[2]
             elif is_ours:
-                found |= set(re.findall(r"\b(?:asm|__attribute__|__builtin_\w+|vector_size)\b", line))
+                found |= set(
+                    re.findall(r"\b(?:asm|__attribute__|__builtin_\w+|vector_size)\b", line)
+                )
         return found - {"__builtin_bit_cast"}
 
     def test_each_extension_has_a_standard_form(self):

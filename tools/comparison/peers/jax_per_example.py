@@ -16,9 +16,7 @@ def gradients(_: list[Array], weights: list[Array], x: Array, labels: Array) -> 
 
 
 def prepare(problem_file: str, _options: list[str], _cores: int) -> Job:
-    os.environ["XLA_FLAGS"] = (
-        "--xla_cpu_prefer_vector_width=512 --xla_cpu_multi_thread_eigen=false"
-    )
+    os.environ["XLA_FLAGS"] = "--xla_cpu_prefer_vector_width=512 --xla_cpu_multi_thread_eigen=false"
     jax.config.update("jax_enable_x64", True)
     problem = Problem.read(problem_file)
     weights = [jnp.array(weight) for weight in problem.weights]
