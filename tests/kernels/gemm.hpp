@@ -29,7 +29,7 @@ struct Record {
 
     void prefetch(Index row, Index column) const {
         if (row < 0 || row >= rows || column < 0 || column >= stride) ++*strays;
-        kernels::prefetch(sums + row * stride + column);
+        weft::detail::prefetch(sums + row * stride + column);
     }
 
     void operator()(Index row, Index column, kernels::Register<T> values, auto count) const {

@@ -143,8 +143,7 @@ constexpr auto shaped_like(Nodes nodes) noexcept {
 }  // namespace detail
 
 /// A list of what `change` gives for each node of a list. With several lists of one length, it
-/// takes a node of each: `map_each([](auto v, auto g) { return v.assign_sub(g); }, variables,
-/// gradients)`.
+/// takes a node of each.
 template <class Change, class First, class... Others>
 constexpr auto map_each(const Change&, const First& first, const Others&... others) noexcept {
     constexpr std::size_t size = decltype(detail::as_list(first))::size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -92,36 +93,42 @@ struct Result {
     std::uint64_t address;
 };
 
-/// The instructions that some results need, and their stores. Each comes as late as it can, depth
-/// first, which keeps few values alive.
+/// The instructions that some results need, and their stores. Depth first, few values are alive at
+/// once. The results go in the order in which they were made, which for a Jacobian finishes one
+/// direction before the next.
 template <std::size_t Capacity>
 struct Schedule {
     Instruction at[Capacity]{};
     int size = 0;
 
-    constexpr Schedule(const Instruction* given, int count, std::span<const Result> results) {
+    constexpr Schedule(const Instruction* given, int count, std::span<Result> results) {
+        std::sort(results.begin(), results.end(),
+                  [](const Result& a, const Result& b) { return a.value < b.value; });
         ConstexprVector<int> moved(count, none);
-        ConstexprVector<int> path(count + 1);
-        at[moved.at[0] = size++] = given[0];
+        ConstexprVector<int> path(count);
+        int* const to = moved.at;
+        at[to[0] = size++] = given[0];
         for (const Result& result : results) {
             path.at[0] = result.value;
-            for (int top = moved.at[result.value] == none ? 0 : -1; top >= 0;) {
+            for (int top = to[result.value] == none ? 0 : -1; top >= 0;) {
                 const Instruction& own = given[path.at[top]];
-                const int* const to = moved.at;
-                const int missing = to[own.b] == none   ? own.b
-                                    : to[own.a] == none ? own.a
-                                    : to[own.c] == none ? own.c
-                                    : to[own.d] == none ? own.d
-                                                        : 0;
-                if (missing != 0) {
+                if (const int missing = first_missing(own, to); missing != none) {
                     path.at[++top] = missing;
-                    continue;
+                } else {
+                    at[size] = {own.code, to[own.a], to[own.b], to[own.c], to[own.d], own.bits};
+                    to[path.at[top--]] = size++;
                 }
-                at[size] = {own.code, to[own.a], to[own.b], to[own.c], to[own.d], own.bits};
-                moved.at[path.at[top--]] = size++;
             }
-            at[size++] = {store, moved.at[result.value], 0, 0, 0, result.address};
+            at[size++] = {store, to[result.value], 0, 0, 0, result.address};
         }
+    }
+
+private:
+    static constexpr int first_missing(const Instruction& own, const int* moved) noexcept {
+        if (moved[own.a] == none) return own.a;
+        if (moved[own.b] == none) return own.b;
+        if (moved[own.c] == none) return own.c;
+        return moved[own.d] == none ? own.d : none;
     }
 };
 
