@@ -168,8 +168,8 @@ bool run(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
     try {
         if (language_model::run({argv + 1, argv + argc})) return 0;
-    } catch (
-        const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch): an option is no number.
+    } catch (const std::invalid_argument&) {
+        std::cerr << "an option needs a number\n";
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return 1;

@@ -30,8 +30,11 @@ inline constexpr auto linearized = [](auto row) {
 };
 
 inline constexpr auto jacobians = weft::vmap(linearized, rows);
+
+/// Only the sizes of one result are needed, and another goes on into an ordinary step.
 inline constexpr auto fetches =
-    weft::list(weft::get<0>(jacobians), weft::cumsum<0>(weft::get<1>(jacobians)));
+    weft::list(weft::get<0>(jacobians), weft::cumsum<0>(weft::get<1>(jacobians)) *
+                                            weft::cast<double>(weft::extent<0>(-rows)));
 
 using Roots = weft::detail::Arguments<decltype(fetches)>::Roots;
 static_assert(!std::is_same_v<weft::detail::frozen::Scalarized<Roots>, Roots>);

@@ -96,8 +96,10 @@ struct Weights {
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Scalarized<Roots>, TheLimits, Format>;
-    using Inputs = NodesWith<Role::placeholder, Scalarized<Roots>, Initializers::skip>;
+    /// A narrow matrix can only be read by its own products.
+    using Rewritten = Scalarized<Roots, std::is_void_v<Format>>;
+    using Nodes = Split<Rewritten, TheLimits, Format>;
+    using Inputs = NodesWith<Role::placeholder, Rewritten, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));

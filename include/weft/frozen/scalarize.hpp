@@ -164,7 +164,8 @@ struct Replacement {
     }
 };
 
-/// A first test, so that other models pay next to nothing.
+/// A first test, so that other models pay next to nothing. Scalar code would need the inputs of a
+/// branch that is not taken, and those could fail.
 template <class Graph>
 constexpr bool may_have_region(const Graph& graph) noexcept {
     int kernel_count = 0;
@@ -173,13 +174,13 @@ constexpr bool may_have_region(const Graph& graph) noexcept {
         if (node.role == Role::kernel || node.role == Role::gemm) ++kernel_count;
     }
     return kernel_count >= Region<Graph>::least_kernels &&
-           (upstream_flags_of(graph) & upstream_effect) == 0;
+           (upstream_flags_of(graph) & (upstream_effect | upstream_branch)) == 0;
 }
 
-template <class Roots>
+template <class Roots, bool IsAllowed>
 constexpr auto scalarized() noexcept {
     constexpr const auto& graph = Flattened<Roots>::graph;
-    if constexpr (!may_have_region(graph)) {
+    if constexpr (!IsAllowed || !may_have_region(graph)) {
         return Roots{};
     } else if constexpr (!Found<Roots>::is_promising) {
         return Roots{};
@@ -193,7 +194,7 @@ constexpr auto scalarized() noexcept {
 }  // namespace scalar
 
 /// The same fetches, with scalar code wherever that is faster.
-template <class Roots>
-using Scalarized = decltype(scalar::scalarized<Roots>());
+template <class Roots, bool IsAllowed = true>
+using Scalarized = decltype(scalar::scalarized<Roots, IsAllowed>());
 
 }  // namespace weft::detail::frozen

@@ -66,15 +66,24 @@ struct ScalarCode : OpBase {
     static constexpr std::string_view name = "scalar_code";
     static constexpr Role role = Role::tuple;
 
-    template <class First, class... View>
-    static Status run(auto /*positions*/, First first, View... others) noexcept {
+    template <std::size_t... Used, class First, class... View>
+    static Status run(std::index_sequence<Used...>, First first, View... others) noexcept {
         using T = typename First::Element;
-        const std::array data{first.data, const_cast<T*>(others.data)...};
+        T* const given[] = {first.data, const_cast<T*>(others.data)...};
+        // A plan leaves out a result of which it needs only the sizes.
+        std::array<T*, outputs + region.inputs.count> data{};
+        T* const* next = given;
+        ((data[Used] = *next++), ...);
+        std::copy_n(next, region.inputs.count, data.data() + outputs);
+
         if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+            T unused[sizeof...(Used) < outputs ? region.most_elements : 1];
+            if (sizeof...(Used) < outputs)
+                std::replace(data.begin(), data.end(), static_cast<T*>(nullptr), +unused);
             compute<kernels::Single<T>>(data, Positions{});
         } else {
             run_in_lanes(data.data(), first.template extent<0>(),
-                         std::make_index_sequence<1 + sizeof...(View)>{});
+                         std::make_index_sequence<outputs + region.inputs.count>{});
         }
         return {};
     }
@@ -86,8 +95,8 @@ private:
     static constexpr std::size_t outputs = region.outputs.count;
 
     static constexpr const auto& info(std::size_t view) noexcept {
-        return region
-            .at[view < outputs ? region.outputs.at[view] : region.inputs.at[view - outputs]];
+        if (view < outputs) return region.at[region.outputs.at[view]];
+        return region.at[region.inputs.at[view - outputs]];
     }
 
     static constexpr Index elements_before(std::size_t view) noexcept {
@@ -124,7 +133,7 @@ private:
                      [[maybe_unused]] Index count, [[maybe_unused]] T* rows) noexcept {
         if constexpr (V < outputs) {
             constexpr Index width = info(V).count;
-            kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
+            if (rows != nullptr) kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -143,7 +144,7 @@ private:
             const NodeInfo& input = at[graph.inputs[entry.first_input + i]];
             own.is_fed = own.is_fed || input.is_fed;
             is_constant = is_constant && input.zone == Zone::constant;
-            if (input.zone > latest) latest = input.zone;
+            latest = std::max(latest, input.zone);
             fits = fits && takes(*entry.node, form, own, i, input);
         }
         if (fits && is_constant) {
