@@ -102,19 +102,19 @@ private:
     std::vector<std::vector<unsigned char>> given_{model->outputs().size()};
 };
 
-}  // namespace
-
 using Model = WEFT_NAMED(model);
 
 // The C type stays incomplete, so that two libraries share no definition.
-static Handle& handle_of(const Model* model) noexcept {
+Handle& handle_of(const Model* model) noexcept {
     return *reinterpret_cast<Handle*>(const_cast<Model*>(model));
 }
 
 /// Without a model there is no place for a message.
-static weft_status attempt(Model* model, weft_status refusal, const auto& work) noexcept {
+weft_status attempt(Model* model, weft_status refusal, const auto& work) noexcept {
     return model == nullptr ? WEFT_INVALID_ARGUMENT : handle_of(model).attempt(refusal, work);
 }
+
+}  // namespace
 
 Model* WEFT_NAMED(create)() {
     try {

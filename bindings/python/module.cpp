@@ -166,6 +166,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(_native, module) {
     nb::register_exception_translator(translate);
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro has declared it.
     nb::class_<Model>(module, "Model")
         .def(nb::init<int>(), nb::arg("threads"))
         .def_prop_ro("inputs", &Model::inputs)

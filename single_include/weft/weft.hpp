@@ -21335,6 +21335,7 @@ private:
 // ---- end weft/frozen/scalar/program.hpp
 // ---- begin weft/frozen/scalar/region.hpp
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -23647,7 +23648,7 @@ private:
             const NodeInfo& input = at[graph.inputs[entry.first_input + i]];
             own.is_fed = own.is_fed || input.is_fed;
             is_constant = is_constant && input.zone == Zone::constant;
-            if (input.zone > latest) latest = input.zone;
+            latest = std::max(latest, input.zone);
             fits = fits && takes(*entry.node, form, own, i, input);
         }
         if (fits && is_constant) {
@@ -24109,15 +24110,24 @@ struct ScalarCode : OpBase {
     static constexpr std::string_view name = "scalar_code";
     static constexpr Role role = Role::tuple;
 
-    template <class First, class... View>
-    static Status run(auto /*positions*/, First first, View... others) noexcept {
+    template <std::size_t... Used, class First, class... View>
+    static Status run(std::index_sequence<Used...>, First first, View... others) noexcept {
         using T = typename First::Element;
-        const std::array data{first.data, const_cast<T*>(others.data)...};
+        T* const given[] = {first.data, const_cast<T*>(others.data)...};
+        // A plan leaves out a result of which it needs only the sizes.
+        std::array<T*, outputs + region.inputs.count> data{};
+        T* const* next = given;
+        ((data[Used] = *next++), ...);
+        std::copy_n(next, region.inputs.count, data.data() + outputs);
+
         if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+            T unused[sizeof...(Used) < outputs ? region.most_elements : 1];
+            if (sizeof...(Used) < outputs)
+                std::replace(data.begin(), data.end(), static_cast<T*>(nullptr), +unused);
             compute<kernels::Single<T>>(data, Positions{});
         } else {
             run_in_lanes(data.data(), first.template extent<0>(),
-                         std::make_index_sequence<1 + sizeof...(View)>{});
+                         std::make_index_sequence<outputs + region.inputs.count>{});
         }
         return {};
     }
@@ -24129,8 +24139,8 @@ private:
     static constexpr std::size_t outputs = region.outputs.count;
 
     static constexpr const auto& info(std::size_t view) noexcept {
-        return region
-            .at[view < outputs ? region.outputs.at[view] : region.inputs.at[view - outputs]];
+        if (view < outputs) return region.at[region.outputs.at[view]];
+        return region.at[region.inputs.at[view - outputs]];
     }
 
     static constexpr Index elements_before(std::size_t view) noexcept {
@@ -24167,7 +24177,7 @@ private:
                      [[maybe_unused]] Index count, [[maybe_unused]] T* rows) noexcept {
         if constexpr (V < outputs) {
             constexpr Index width = info(V).count;
-            kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
+            if (rows != nullptr) kernels::lanes_to_rows<width>(lanes, count, rows + first * width);
         }
     }
 
@@ -24342,7 +24352,8 @@ struct Replacement {
     }
 };
 
-/// A first test, so that other models pay next to nothing.
+/// A first test, so that other models pay next to nothing. Scalar code would need the inputs of a
+/// branch that is not taken, and those could fail.
 template <class Graph>
 constexpr bool may_have_region(const Graph& graph) noexcept {
     int kernel_count = 0;
@@ -24351,13 +24362,13 @@ constexpr bool may_have_region(const Graph& graph) noexcept {
         if (node.role == Role::kernel || node.role == Role::gemm) ++kernel_count;
     }
     return kernel_count >= Region<Graph>::least_kernels &&
-           (upstream_flags_of(graph) & upstream_effect) == 0;
+           (upstream_flags_of(graph) & (upstream_effect | upstream_branch)) == 0;
 }
 
-template <class Roots>
+template <class Roots, bool IsAllowed>
 constexpr auto scalarized() noexcept {
     constexpr const auto& graph = Flattened<Roots>::graph;
-    if constexpr (!may_have_region(graph)) {
+    if constexpr (!IsAllowed || !may_have_region(graph)) {
         return Roots{};
     } else if constexpr (!Found<Roots>::is_promising) {
         return Roots{};
@@ -24371,8 +24382,8 @@ constexpr auto scalarized() noexcept {
 }  // namespace scalar
 
 /// The same fetches, with scalar code wherever that is faster.
-template <class Roots>
-using Scalarized = decltype(scalar::scalarized<Roots>());
+template <class Roots, bool IsAllowed = true>
+using Scalarized = decltype(scalar::scalarized<Roots, IsAllowed>());
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/scalarize.hpp
@@ -31622,8 +31633,10 @@ struct Weights {
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
-    using Nodes = Split<Scalarized<Roots>, TheLimits, Format>;
-    using Inputs = NodesWith<Role::placeholder, Scalarized<Roots>, Initializers::skip>;
+    /// A narrow matrix can only be read by its own products.
+    using Rewritten = Scalarized<Roots, std::is_void_v<Format>>;
+    using Nodes = Split<Rewritten, TheLimits, Format>;
+    using Inputs = NodesWith<Role::placeholder, Rewritten, Initializers::skip>;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));

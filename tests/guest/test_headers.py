@@ -45,7 +45,7 @@ class Headers(unittest.TestCase):
 
         Each foreign header is a part too, or else it would be parsed anew for every includer.
         """
-        foreign = re.compile(r"^#include <(?!weft/|arm_neon)(.+)>", re.MULTILINE)
+        foreign = re.compile(r"^#include <(?!weft/|arm_neon|xlocale|io\.h)(.+)>", re.MULTILINE)
         parts = {}
         for name, text in texts.items():
             parts |= {f"foreign/{other}": f"#include <{other}>" for other in foreign.findall(text)}

@@ -7,6 +7,7 @@
 
 #include <weft/core/index.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/graph/containers.hpp>
 
 // Parses the equation of an `einsum`. The axes of an ellipsis get digits for letters, counted from
 // its end, so that those of different operands line up.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <weft/backend/cpu/row_lanes.hpp>
+#include <weft/core/status.hpp>
 #include <weft/frozen/scalar/program.hpp>
 #include <weft/graph/tuple.hpp>
 
