@@ -31,6 +31,7 @@ void operands_of_vmap_have_one_first_size() {
 
 void vmap_maps_no_write() {
 #if CASE == 3
+    // shows: a value for each slice
     // culprit: assign_add
     use(weft::vmap([](auto a) { return total.assign_add(a); }, v));
 #elif CASE == 0
@@ -74,6 +75,7 @@ struct Copy : weft::ops::Kernel<"copy"> {
 
 void a_jvp_is_never_silently_zero() {
 #if CASE == 6
+    // shows: does not follow from its gradient
     // culprit: copy
     use(weft::jvp(weft::make_op<Copy<true>>()(v), v, v));
 #elif CASE == 0
