@@ -85,7 +85,7 @@ constexpr auto solved(A a, B b) noexcept {
 
 /// The rules of an op that gives `x` where `Op::used(a) x == b`.
 template <class Op, Name Title>
-struct Solver : OnSquares<Title> {
+struct Solver : OnSquares<Title> {  // NOLINT(bugprone-crtp-constructor-accessibility): it is empty.
     static constexpr Dims shape(const Dims&, const Dims& b) noexcept { return b; }
 
     template <int I>
