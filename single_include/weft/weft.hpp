@@ -23994,6 +23994,7 @@ template <Index Width, class T>
 void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept {
     constexpr int side = lanes_of<T>;
     for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
         for (std::size_t row = 0; row < side; ++row) {
@@ -24002,7 +24003,7 @@ void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept 
         }
         transpose(square);
 #pragma GCC unroll 16
-        for (Index i = 0; i < columns; ++i)
+        for (Index i = 0; i < width; ++i)
             square[static_cast<std::size_t>(i)].store(lanes + (first + i) * side, whole<T>);
     });
 }
@@ -24011,9 +24012,10 @@ template <Index Width, class T>
 void lanes_to_rows(const T* lanes, Index count, T* rows) noexcept {
     constexpr int side = lanes_of<T>;
     for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
-        for (Index i = 0; i < columns; ++i)
+        for (Index i = 0; i < width; ++i)
             square[static_cast<std::size_t>(i)] =
                 Register<T>::load(lanes + (first + i) * side, whole<T>);
         transpose(square);
@@ -29765,6 +29767,88 @@ template <int N>
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels
 // ---- end weft/backend/cpu/simd/sigmoid.hpp
+// ---- begin weft/backend/cpu/simd/sine.hpp
+
+// The sine and the cosine of doubles, for which Eigen 3.4 has no vector form. They are within two
+// roundings. Both come from one reduction, so a compiler shares the work between them.
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+
+namespace weft::detail::inline WEFT_TARGET::kernels {
+namespace sine {
+
+/// Up to here, a multiple of pi / 2 is subtracted with no loss that shows.
+inline constexpr double largest_reduced = 30'000;
+
+/// Taylor's terms for the powers `First`, `First + 2` and so on, enough for |r| <= pi / 4.
+template <int First>
+inline constexpr auto series = [] {
+    std::array<double, 8> terms{};
+    double factorial = -1;
+    for (int power = First; double& term : terms) {
+        factorial *= power * (power - 1);
+        term = 1 / factorial;
+        factorial = -factorial;
+        power += 2;
+    }
+    return terms;
+}();
+
+template <int First, int N>
+[[gnu::always_inline]] inline Lanes<double, N> sum_of_series(Lanes<double, N> square) noexcept {
+    Lanes<double, N> sum(series<First>.back());
+#pragma GCC unroll 8
+    for (std::size_t i = series<First>.size() - 1; i > 0; --i)
+        sum = multiply_add(sum, square, Lanes<double, N>(series<First>[i - 1]));
+    return sum;
+}
+
+/// Only the lanes that need it change, so that none depends on its neighbours.
+template <bool IsCosine, int N>
+[[gnu::cold, gnu::noinline]] Lanes<double, N> with_large_lanes(Lanes<double, N> x,
+                                                               Lanes<double, N> result) noexcept {
+    double all[std::size_t{N}];
+    for (int i = 0; i < N; ++i) {
+        const bool is_reduced = std::abs(x[i]) <= largest_reduced;
+        all[i] = is_reduced ? result[i] : IsCosine ? std::cos(x[i]) : std::sin(x[i]);
+    }
+    return Lanes<double, N>::load(all, Fixed<N>{});
+}
+
+}  // namespace sine
+
+template <bool IsCosine, int N>
+[[gnu::always_inline]] inline Lanes<double, N> sine_or_cosine(Lanes<double, N> x) noexcept {
+    using L = Lanes<double, N>;
+    using Bits = Lanes<std::int64_t, N>;
+
+    // Adding this rounds to an integer, which it leaves in the low bits.
+    const L rounder(0x1.8p52);
+    const L rounded = multiply_add(x, L(2 / std::numbers::pi), rounder);
+    const L quarters = rounded - rounder;
+    // pi / 2 in three parts. The first two are short enough for their multiples to be exact.
+    L r = multiply_add(quarters, L(-0x1.921fb544p0), x);
+    r = multiply_add(quarters, L(-0x1.0b4611a6p-34), r);
+    r = multiply_add(quarters, L(-0x1.3198a2e037073p-69), r);
+
+    const L square = r * r;
+    const L odd = copy_sign(multiply_add(r * square, sine::sum_of_series<3>(square), r), r);
+    const L even = multiply_add(square, sine::sum_of_series<2>(square), L(1));
+
+    const auto quadrant = (Bits::from_raw(to_bits(rounded)) + Bits(IsCosine ? 1 : 0)).raw;
+    const L size = select(to_mask<N>((quadrant & 1) == 0), odd, even);
+    const L result = select(to_mask<N>((quadrant & 2) == 0), size, -size);
+
+    const double largest = fold_lanes(abs(x), [](auto a, auto b) { return maximum(a, b); });
+    return largest <= sine::largest_reduced ? result : sine::with_large_lanes<IsCosine>(x, result);
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels
+// ---- end weft/backend/cpu/simd/sine.hpp
 // ---- begin weft/backend/cpu/simd/tanh.hpp
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -29874,15 +29958,23 @@ inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
 }
 
 template <std::floating_point T, int N>
-inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
+[[gnu::always_inline]] inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
     if constexpr (fast_math::is_on) return each_lane([](T x) { return std::sin(x); }, a);
-    return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
+    if constexpr (std::same_as<T, double>) {
+        return sine_or_cosine<false>(a);
+    } else {
+        return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
+    }
 }
 
 template <std::floating_point T, int N>
-inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
+[[gnu::always_inline]] inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
     if constexpr (fast_math::is_on) return each_lane([](T x) { return std::cos(x); }, a);
-    return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
+    if constexpr (std::same_as<T, double>) {
+        return sine_or_cosine<true>(a);
+    } else {
+        return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
+    }
 }
 
 // Without SSE4.1, Eigen's rounding loses the sign of a zero.
@@ -42651,7 +42743,7 @@ constexpr auto solved(A a, B b) noexcept {
 
 /// The rules of an op that gives `x` where `Op::used(a) x == b`.
 template <class Op, Name Title>
-struct Solver : OnSquares<Title> {
+struct Solver : OnSquares<Title> {  // NOLINT(bugprone-crtp-constructor-accessibility): it is empty.
     static constexpr Dims shape(const Dims&, const Dims& b) noexcept { return b; }
 
     template <int I>

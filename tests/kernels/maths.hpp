@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <vector>
 
@@ -115,6 +116,17 @@ TEMPLATE_TEST_CASE("tanh and sigmoid keep their bounds all through their working
         CHECK(kernels::sigmoid(TestType(-large))[0] == 0);
     }
     CHECK(std::isnan(kernels::sigmoid(TestType(nan<float>))[0]));
+}
+
+TEST_CASE("sin and cos of doubles keep their bounds at and between their zeros", "[kernels]") {
+    double worst = 0;
+    for (int eighths = 0; eighths < 160'000; ++eighths) {
+        const double x = eighths * (std::numbers::pi / 8) * (eighths < 80'000 ? 1 : -0.0137);
+        const kernels::Register<double> lanes(x);
+        worst = std::max({worst, error_of(kernels::sin(lanes)[0], sinl(x)),
+                          error_of(kernels::cos(lanes)[0], cosl(x))});
+    }
+    CHECK(worst <= 2);
 }
 
 TEST_CASE("pow of floats is within one unit of the last place", "[kernels]") {

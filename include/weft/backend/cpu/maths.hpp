@@ -15,6 +15,7 @@
 #include <weft/backend/cpu/simd/erf.hpp>
 #include <weft/backend/cpu/simd/exponential.hpp>
 #include <weft/backend/cpu/simd/sigmoid.hpp>
+#include <weft/backend/cpu/simd/sine.hpp>
 #include <weft/backend/cpu/simd/tanh.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
@@ -99,15 +100,23 @@ inline Lanes<T, N> sigmoid(Lanes<T, N> a) noexcept {
 }
 
 template <std::floating_point T, int N>
-inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
+[[gnu::always_inline]] inline Lanes<T, N> sin(Lanes<T, N> a) noexcept {
     if constexpr (fast_math::is_on) return each_lane([](T x) { return std::sin(x); }, a);
-    return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
+    if constexpr (std::same_as<T, double>) {
+        return sine_or_cosine<false>(a);
+    } else {
+        return through_narrow_eigen(a, [](const auto& x) { return x.sin(); });
+    }
 }
 
 template <std::floating_point T, int N>
-inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
+[[gnu::always_inline]] inline Lanes<T, N> cos(Lanes<T, N> a) noexcept {
     if constexpr (fast_math::is_on) return each_lane([](T x) { return std::cos(x); }, a);
-    return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
+    if constexpr (std::same_as<T, double>) {
+        return sine_or_cosine<true>(a);
+    } else {
+        return through_narrow_eigen(a, [](const auto& x) { return x.cos(); });
+    }
 }
 
 // Without SSE4.1, Eigen's rounding loses the sign of a zero.

@@ -24,6 +24,7 @@ template <Index Width, class T>
 void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept {
     constexpr int side = lanes_of<T>;
     for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
         for (std::size_t row = 0; row < side; ++row) {
@@ -32,7 +33,7 @@ void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept 
         }
         transpose(square);
 #pragma GCC unroll 16
-        for (Index i = 0; i < columns; ++i)
+        for (Index i = 0; i < width; ++i)
             square[static_cast<std::size_t>(i)].store(lanes + (first + i) * side, whole<T>);
     });
 }
@@ -41,9 +42,10 @@ template <Index Width, class T>
 void lanes_to_rows(const T* lanes, Index count, T* rows) noexcept {
     constexpr int side = lanes_of<T>;
     for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+        constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
-        for (Index i = 0; i < columns; ++i)
+        for (Index i = 0; i < width; ++i)
             square[static_cast<std::size_t>(i)] =
                 Register<T>::load(lanes + (first + i) * side, whole<T>);
         transpose(square);
