@@ -42409,7 +42409,8 @@ constexpr auto signal_operand(A a) noexcept {
     if constexpr (valid) {
         return In{};
     } else {
-        return Poison<typename In::Element, std::conditional_t<IsComplex, Shape<1, 2>, Shape<1>>>{};
+        return Poison<typename In::Element,
+                      std::conditional_t<IsComplex, ShapeOf<1, 2>, ShapeOf<1>>>{};
     }
 }
 
@@ -42449,7 +42450,7 @@ constexpr auto irfft(auto a) noexcept {
         const auto weighted = In{} * expand_dims<1>(cast<typename In::Element>(twins));
         return squeeze<-1>(slice<-1, 0, 1>(ifft(pad<-2, 0, Length - kept>(weighted))));
     } else {
-        return detail::Poison<typename In::Element, Shape<1>>{};
+        return detail::Poison<typename In::Element, detail::ShapeOf<1>>{};
     }
 }
 
@@ -42908,7 +42909,7 @@ constexpr auto square_operand(A a) noexcept {
     constexpr bool valid = In::rank >= 2 && dims.from_back(0) == dims.from_back(1);
     static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                   "weft: this op takes square matrices, along the last two axes");
-    return std::conditional_t<valid, In, Poison<typename In::Element, Shape<1, 1>>>{};
+    return std::conditional_t<valid, In, Poison<typename In::Element, ShapeOf<1, 1>>>{};
 }
 
 template <class Op, class A, class B>

@@ -54,6 +54,12 @@ TEST_CASE("a frozen solver takes any scale, gives a status, and does not allocat
     CHECK(run({}).code == weft::Status::Code::refused);
 }
 
+TEST_CASE("a matrix of one element is solved") {
+    constexpr auto single = weft::placeholder<"single", double, 1, 1>();
+    check_elements(weft::eval(weft::solve(single, weft::ones_like(single)), single = {4.0}),
+                   {0.25});
+}
+
 TEST_CASE("matrices of a run-time size are solved, also of none") {
     constexpr auto square = weft::placeholder<"square", double, weft::dim<"n">, weft::dim<"n">>();
     constexpr auto product = weft::matmul(square, weft::inverse(square));

@@ -144,7 +144,8 @@ constexpr auto signal_operand(A a) noexcept {
     if constexpr (valid) {
         return In{};
     } else {
-        return Poison<typename In::Element, std::conditional_t<IsComplex, Shape<1, 2>, Shape<1>>>{};
+        return Poison<typename In::Element,
+                      std::conditional_t<IsComplex, ShapeOf<1, 2>, ShapeOf<1>>>{};
     }
 }
 
@@ -184,7 +185,7 @@ constexpr auto irfft(auto a) noexcept {
         const auto weighted = In{} * expand_dims<1>(cast<typename In::Element>(twins));
         return squeeze<-1>(slice<-1, 0, 1>(ifft(pad<-2, 0, Length - kept>(weighted))));
     } else {
-        return detail::Poison<typename In::Element, Shape<1>>{};
+        return detail::Poison<typename In::Element, detail::ShapeOf<1>>{};
     }
 }
 

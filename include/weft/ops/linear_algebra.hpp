@@ -250,7 +250,7 @@ constexpr auto square_operand(A a) noexcept {
     constexpr bool valid = In::rank >= 2 && dims.from_back(0) == dims.from_back(1);
     static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                   "weft: this op takes square matrices, along the last two axes");
-    return std::conditional_t<valid, In, Poison<typename In::Element, Shape<1, 1>>>{};
+    return std::conditional_t<valid, In, Poison<typename In::Element, ShapeOf<1, 1>>>{};
 }
 
 template <class Op, class A, class B>
