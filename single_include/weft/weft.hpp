@@ -7444,8 +7444,8 @@ struct OpBase {
     static constexpr bool is_linear = false;
 
     static constexpr BatchRule batch_rule = BatchRule::loop;
-    static constexpr unsigned shared_operands =
-        0;  ///< A bit for each that `batch_rule` leaves out.
+    /// A bit for each operand that `batch_rule` leaves out.
+    static constexpr unsigned shared_operands = 0;
 };
 
 /// An element type and a shape.
@@ -19281,11 +19281,19 @@ struct ScanSlots {
     using Copies = TheCopies;
 };
 
+/// Keyed on no node, so that a deep model works each case out once.
+template <class Count, class T, class S>
+struct SlicesOf {
+    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
+};
+
+template <class Count, class A>
+using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
+
 /// Zeros that are like `Length` values of each of these, stacked.
 template <class Length, class... A>
 constexpr auto stacked(List<A...>) noexcept {
-    return List<MakeNode<Constant<0>, typename A::Element,
-                         ShapeFrom<Length::dims.followed_by(A::Shape::dims)>>...>{};
+    return List<Slices<Length, A>...>{};
 }
 
 /// Its operands are the first carries, the sequences, the constants and the written variables. Its
@@ -19441,15 +19449,6 @@ constexpr auto updated(Whole whole, Where where, Part part) noexcept {
 // op without a rule for that runs in a scan, once for each slice.
 
 namespace weft::detail {
-
-/// Keyed on no node, so that a deep model works each case out once.
-template <class Count, class T, class S>
-struct SlicesOf {
-    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
-};
-
-template <class Count, class A>
-using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
 
 /// The stacked `Results` of a closed body, whose slot `i` takes operand `i` or a slice of it.
 template <class Count, class Slots, class Results, bool... IsMapped>
@@ -24249,10 +24248,10 @@ struct Found {
         return sums;
     }();
 
-    static constexpr bool is_promising =
-        totals.outputs > 0 && totals.are_outputs_real&& totals.work <=
-                                  most_work&& totals.inputs + totals.outputs <=
-                                  most_inputs_and_outputs;
+    static constexpr bool is_promising = totals.outputs > 0 && totals.are_outputs_real &&
+                                         (totals.work <= most_work) &&
+                                         (totals.inputs + totals.outputs <=
+                                          most_inputs_and_outputs);
 };
 
 /// The state after so many constant evaluations.

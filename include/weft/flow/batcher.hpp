@@ -14,15 +14,6 @@
 
 namespace weft::detail {
 
-/// Keyed on no node, so that a deep model works each case out once.
-template <class Count, class T, class S>
-struct SlicesOf {
-    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
-};
-
-template <class Count, class A>
-using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
-
 /// The stacked `Results` of a closed body, whose slot `i` takes operand `i` or a slice of it.
 template <class Count, class Slots, class Results, bool... IsMapped>
 constexpr auto loop_over_slices(auto operands) noexcept {

@@ -22,11 +22,19 @@ struct ScanSlots {
     using Copies = TheCopies;
 };
 
+/// Keyed on no node, so that a deep model works each case out once.
+template <class Count, class T, class S>
+struct SlicesOf {
+    using Type = MakeNode<Constant<0>, T, ShapeFrom<Count::dims.followed_by(S::dims)>>;
+};
+
+template <class Count, class A>
+using Slices = typename SlicesOf<Count, typename A::Element, typename A::Shape>::Type;
+
 /// Zeros that are like `Length` values of each of these, stacked.
 template <class Length, class... A>
 constexpr auto stacked(List<A...>) noexcept {
-    return List<MakeNode<Constant<0>, typename A::Element,
-                         ShapeFrom<Length::dims.followed_by(A::Shape::dims)>>...>{};
+    return List<Slices<Length, A>...>{};
 }
 
 /// Its operands are the first carries, the sequences, the constants and the written variables. Its

@@ -59,10 +59,10 @@ struct Found {
         return sums;
     }();
 
-    static constexpr bool is_promising =
-        totals.outputs > 0 && totals.are_outputs_real&& totals.work <=
-                                  most_work&& totals.inputs + totals.outputs <=
-                                  most_inputs_and_outputs;
+    static constexpr bool is_promising = totals.outputs > 0 && totals.are_outputs_real &&
+                                         (totals.work <= most_work) &&
+                                         (totals.inputs + totals.outputs <=
+                                          most_inputs_and_outputs);
 };
 
 /// The state after so many constant evaluations.

@@ -159,8 +159,8 @@ struct OpBase {
     static constexpr bool is_linear = false;
 
     static constexpr BatchRule batch_rule = BatchRule::loop;
-    static constexpr unsigned shared_operands =
-        0;  ///< A bit for each that `batch_rule` leaves out.
+    /// A bit for each operand that `batch_rule` leaves out.
+    static constexpr unsigned shared_operands = 0;
 };
 
 /// An element type and a shape.
