@@ -10,20 +10,12 @@
 
 namespace weft::detail::inline WEFT_TARGET::kernels {
 
-/// Calls `move(first, count)` for each register's worth of `Width` elements.
-template <class T, Index Width>
-[[gnu::always_inline]] inline void for_each_square(const auto& move) noexcept {
-    constexpr Index rest = Width % lanes_of<T>;
-    for (Index first = 0; first < Width - rest; first += lanes_of<T>) move(first, whole<T>);
-    if constexpr (rest > 0) move(Width - rest, Fixed<rest>{});
-}
-
 /// Element `i` of each of `count` rows goes to register `i` of `lanes`. Further lanes repeat the
 /// last row. A `stride` of 0 gives one row to them all.
 template <Index Width, class T>
 void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept {
     constexpr int side = lanes_of<T>;
-    for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+    for_each_vector<side>(Fixed<Width>{}, [&](Index first, auto columns) WEFT_INLINE {
         constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
@@ -41,7 +33,7 @@ void rows_to_lanes(const T* rows, Index stride, Index count, T* lanes) noexcept 
 template <Index Width, class T>
 void lanes_to_rows(const T* lanes, Index count, T* rows) noexcept {
     constexpr int side = lanes_of<T>;
-    for_each_square<T, Width>([&](Index first, auto columns) WEFT_INLINE {
+    for_each_vector<side>(Fixed<Width>{}, [&](Index first, auto columns) WEFT_INLINE {
         constexpr Index width = decltype(columns){};
         Square<T, side> square;
 #pragma GCC unroll 16
