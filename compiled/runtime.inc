@@ -9,7 +9,8 @@ WEFT_EXTERN template void refuse_feed(std::string_view, const Dims&,
 WEFT_EXTERN template void refuse_disagreement(std::string_view, Index, std::string_view, Index,
                                               std::string_view);
 
-WEFT_EXTERN template std::shared_ptr<Resources> open_resources(std::span<const VariableSlot>, Index,
+WEFT_EXTERN template std::shared_ptr<Resources> open_resources(std::span<const VariableSlot>,
+                                                               SettledVariables&&,
                                                                const SessionOptions&);
 WEFT_EXTERN template void Resources::repair_after_fork(void (*)(void*) noexcept);
 WEFT_EXTERN template void Resources::free_common_locks();

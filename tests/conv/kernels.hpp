@@ -193,8 +193,8 @@ TEST_CASE("a max pool without overlap gives each gradient to the first largest c
         // The 1 shows a zero that is given twice, or never.
         for (double& value : dx) value += 1;
         check_parts(dx, channels, 3, [&](AddTo out, Part part) {
-            kernels::unpool_largest<kernels::pooling::Form{channels, Direction::forward, 2, 3}>(
-                windows, x.data(), dy.data(),
+            kernels::unpool_largest<kernels::pooling::Form{Direction::forward, 2, 3}>(
+                windows, weft::detail::Fixed<channels>{}, x.data(), dy.data(),
                 [&](Index row, Index column, auto values, auto count) {
                     out(row, column, values + decltype(values)(1), count);
                 },
@@ -218,8 +218,9 @@ TEST_CASE("pooling gives each target once, in any number of parts") {
             }
         });
         check_parts(dx, channels, 3, [&](AddTo out, Part part) {
-            kernels::pool<kernels::pooling::Form{channels, Direction::backward, 2, 2}>(
-                windows, kernels::pooling::Total<double>{dy.data()}, out, part);
+            kernels::pool<kernels::pooling::Form{Direction::backward, 2, 2}>(
+                windows, weft::detail::Index{channels}, kernels::pooling::Total<double>{dy.data()},
+                out, part);
         });
     }
 }

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 
 #include <weft/core/index.hpp>
 #include <weft/core/misuse.hpp>
@@ -20,7 +21,11 @@ struct Dim {
     char text[formula_capacity]{};
 
     constexpr Dim() = default;
-    constexpr Dim(std::integral auto size) noexcept : number(static_cast<std::ptrdiff_t>(size)) {}
+
+    template <class Integer>
+        requires std::integral<Integer> ||
+                 (std::is_enum_v<Integer> && std::convertible_to<Integer, std::ptrdiff_t>)
+    constexpr Dim(Integer size) noexcept : number(static_cast<std::ptrdiff_t>(size)) {}
 
     template <std::size_t N>
     constexpr explicit Dim(const Name<N>& formula) noexcept {
@@ -77,7 +82,8 @@ constexpr Dim checked_dim() noexcept {
 
 }  // namespace detail
 
-/// A size known at run time, the same wherever its name appears in a call.
+/// A size known at run time, the same wherever its name appears in a call. If a variable has it,
+/// `SessionOptions::sizes` gives it. Otherwise a feed does.
 template <Name Label>
 inline constexpr Dim dim = detail::checked_dim<Label>();
 

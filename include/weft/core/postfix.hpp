@@ -8,6 +8,7 @@
 
 #include <weft/core/formula.hpp>
 #include <weft/core/memory.hpp>
+#include <weft/core/shape.hpp>
 
 // A size's formula as a program for a stack machine, which gives a number or another formula.
 
@@ -122,6 +123,13 @@ constexpr bool all_names(const Dim& size, const auto& holds) noexcept {
         return Index{0};
     }));
     return all;
+}
+
+constexpr bool all_names(const Dims& dims, const auto& holds) noexcept {
+    for (int axis = 0; axis < dims.rank; ++axis) {
+        if (!dims[axis].is_static() && !all_names(dims[axis], holds)) return false;
+    }
+    return true;
 }
 
 }  // namespace weft::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <initializer_list>
 #include <string>
@@ -13,6 +14,9 @@
 namespace weft::detail {
 
 inline constexpr int max_rank = 6;
+
+/// The sizes of a value at run time. Those beyond its rank are 0.
+using AxisSizes = std::array<Index, max_rank>;
 
 /// A shape as a value, for shape rules to compute with. It has room for more than `max_rank`
 /// axes so that a rule can finish and its builder can report the excess.
@@ -190,6 +194,10 @@ struct ShapeOfSizes : ShapeBuilder<Dims{Sizes...}> {};
 
 template <Dim... Sizes>
 using ShapeOf = typename ShapeOfSizes<Sizes...>::Type;
+
+/// A size as a `Shape` holds it, for a type that error messages show. `Dim(size)` undoes it.
+template <Dim Size>
+inline constexpr auto legible = ShapeOfSizes<Size>::template size<0>();
 
 template <class S>
 inline constexpr bool is_static_shape = S::dims.dynamic_count() == 0;

@@ -17,9 +17,8 @@ public:
     /// Throws if no memory could hold the buffers.
     explicit BufferLayout(const Frame<Plan>& frame) {
         for (std::size_t i = 0; i < count; ++i) {
-            Index bytes = shapes[i].static_bytes;
-            for (const int* size = shapes[i].sizes.data(); *size != none; ++size)
-                bytes = checked_product(bytes, frame.size(*size));
+            const Index bytes = shapes[i].at(
+                frame.sizes.data(), [](Index a, Index b) { return checked_product(a, b); });
             offsets_[i] = bytes_;
             bytes_ = checked_product(bytes_ + ((bytes + step - 1) & -step), 1);
         }
@@ -34,25 +33,13 @@ public:
     }
 
 private:
-    struct BufferShape {
-        Index static_bytes = 0;
-        std::array<int, max_rank + 1> sizes{};  ///< The run-time ones, and then `none`.
-    };
-
     static constexpr Index step = alignment;
 
     static constexpr std::size_t count = Plan::table.buffers.size;
     static constexpr auto shapes = [] {
-        std::array<BufferShape, count> all;
-        for (std::size_t i = 0; i < count; ++i) {
-            const ValueInfo& value = *Plan::table.buffers.at[i].value;
-            all[i].static_bytes = value.static_bytes;
-            std::size_t next = 0;
-            for (const int size : size_positions(Plan::table, *value.dims)) {
-                if (size != none) all[i].sizes[next++] = size;
-            }
-            all[i].sizes[next] = none;
-        }
+        std::array<ByteCount, count> all;
+        for (std::size_t i = 0; i < count; ++i)
+            all[i] = {Plan::table, *Plan::table.buffers.at[i].value};
         return all;
     }();
 

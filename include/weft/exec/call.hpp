@@ -62,8 +62,8 @@ constexpr auto check_argument() noexcept {
 }
 
 /// Works out a frame's sizes from some bound feeds.
-template <class Plan, class Limits>
-void solve_sizes(SizeSolver<Plan, Limits>& solver, const auto& fed) {
+template <class Plan, class Names, class Limits>
+void solve_sizes(SizeSolver<Plan, Names, Limits>& solver, const auto& fed) {
     boost::hana::for_each(fed, [&]<class F>(const F& feed) {
         solver.template take<typename F::Node>(feed.source.leading_sizes());
     });
@@ -80,9 +80,9 @@ void solve_sizes(SizeSolver<Plan, Limits>& solver, const auto& fed) {
 }
 
 /// Throws if they do not fit.
-template <class Plan>
-void solve_sizes(Frame<Plan>& frame, const auto& fed) {
-    SizeSolver<Plan> solver(frame);
+template <class Plan, class Names>
+void solve_sizes(Frame<Plan>& frame, SettledSizes<Names> settled, const auto& fed) {
+    SizeSolver<Plan, Names> solver(frame, settled);
     solve_sizes(solver, fed);
 }
 
@@ -122,15 +122,16 @@ public:
     using Result = ResultOf<decltype(fetched(std::make_index_sequence<fetches.count>{}))>;
 
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
-    template <class Plans = Plan>
+    template <class Plans = Plan, class Names = NoSizeNames>
     static constexpr auto check() noexcept {
         if constexpr (!Sorted::is_valid) {
             Sorted::check();
             return std::false_type{};
         } else if constexpr (Plans::is_poisoned) {
             return std::false_type{};
-        } else if constexpr (Plans::problem.kind != Problem::Kind::nothing) {
-            diagnose<Plans::problem.kind, Plans::problem.node, Plans::problem.other>();
+        } else if constexpr (constexpr Problem problem = Plans::template problem_with<Names>;
+                             problem.kind != Problem::Kind::nothing) {
+            diagnose<problem.kind, problem.node, problem.other>();
             return std::false_type{};
         } else {
             return std::bool_constant<all_of({decltype(check_argument<Args>())::value...})>{};
@@ -153,10 +154,10 @@ public:
 
     /// Runs a call that is one step. `step(frame, scratch)` binds the resources, runs the plan and
     /// returns its status. All that can throw for another reason happens before it.
-    static Result run(auto& workspace, auto&& step, const Args&... args) {
+    static Result run(auto& workspace, auto settled, auto&& step, const Args&... args) {
         const auto fed = bind_feeds(args...);
         Frame<Plan> frame;
-        solve_sizes(frame, fed);
+        solve_sizes(frame, settled, fed);
         Result result = Output<Result>::make(frame);
         bind_results(frame, result, fed, args...);
 

@@ -96,7 +96,7 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
             const auto step = [&](detail::Frame<typename Call::Plan>& frame, void* scratch) {
                 return detail::run_within(frame, scratch, arguments...);
             };
-            return Call::run(workspace, step, arguments...);
+            return Call::run(workspace, detail::SettledSizes<>{}, step, arguments...);
         }
     }
     return detail::after_compile_error<typename Call::Result>();

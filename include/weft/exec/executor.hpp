@@ -148,7 +148,7 @@ private:
     struct StagedCopy {
         std::size_t from = 0;
         std::size_t to = 0;
-        std::size_t bytes = 0;
+        ByteCount bytes;
     };
 
     static constexpr auto staged_copies = [] {
@@ -159,7 +159,7 @@ private:
                 if (!variable.is_staged) continue;
                 all.push({static_cast<std::size_t>(address_of(table, variable.after)),
                           static_cast<std::size_t>(first_address(table, Place::variable) + v),
-                          static_cast<std::size_t>(variable.node->value->static_bytes)});
+                          ByteCount(table, *variable.node->value)});
             }
             return all;
         }();
@@ -190,8 +190,8 @@ private:
 
     static void copy_staged_values(const Frame<Plan>& frame) noexcept {
         for (const StagedCopy& copy : staged_copies) {
-            if (copy.bytes > 0)
-                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
+            if (const auto bytes = static_cast<std::size_t>(copy.bytes.at(frame.sizes.data())))
+                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], bytes);
         }
     }
 

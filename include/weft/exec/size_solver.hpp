@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include <weft/core/str_cat.hpp>
 #include <weft/exec/frame.hpp>
 #include <weft/graph/definition.hpp>
+#include <weft/graph/size_names.hpp>
 
 namespace weft::detail {
 
@@ -30,6 +32,10 @@ template <class = OnDemand>
 [[noreturn, gnu::cold]] void refuse_disagreement(std::string_view size, Index first,
                                                  std::string_view first_giver, Index second,
                                                  std::string_view second_giver) {
+    if (first_giver.empty()) {
+        raise<InvalidArgumentError>({"weft: the Session's size '", size, "' is ", first,
+                                     ", but the feed of '", second_giver, "' makes it ", second});
+    }
     raise<InvalidArgumentError>({"weft: feeds disagree on the size '", size, "': ", first, " for '",
                                  first_giver, "', ", second, " for '", second_giver, "'"});
 }
@@ -44,14 +50,19 @@ struct NodeText {
     }
 };
 
-/// Works out a call's run-time sizes from its feeds, and throws where they do not fit.
+/// Works out a call's run-time sizes from the settled ones and its feeds, and throws where they do
+/// not fit.
 ///
 /// With `Limits`, whose array `most` bounds each size, it never throws or allocates, and keeps the
 /// first misfit as its `status`.
-template <class Plan, class Limits = void>
+template <class Plan, class Names = NoSizeNames, class Limits = void>
 class SizeSolver {
 public:
-    explicit SizeSolver(Frame<Plan>& frame) noexcept : sizes_(frame.sizes) { sizes_.fill(unknown); }
+    explicit SizeSolver(Frame<Plan>& frame, SettledSizes<Names> settled = {})
+        : sizes_(frame.sizes), settled_(settled) {
+        sizes_.fill(unknown);
+        if constexpr (!Names::names.empty()) evaluate_formulas(Source::settled);
+    }
 
     [[nodiscard]] const Status& status() const noexcept { return status_; }
 
@@ -99,7 +110,7 @@ public:
 
     /// Evaluates the sizes that are formulas.
     void finish() {
-        if constexpr (!tokens.empty()) evaluate_formulas();
+        if constexpr (!tokens.empty()) evaluate_formulas(Source::formula);
     }
 
 private:
@@ -113,13 +124,35 @@ private:
         return all;
     }();
 
-    static constexpr bool is_derived(std::size_t i) noexcept {
-        return !is_dim_name(names[i]) && follows_from_names(table, *table.sizes.at[i]);
+    enum class Source : std::uint8_t { feed, settled, formula };
+
+    static constexpr auto sources = [] {
+        std::array<Source, size_count> all{};
+        for (std::size_t i = 0; i < size_count; ++i) {
+            const Dim& size = *table.sizes.at[i];
+            if (!is_dim_name(names[i]) && follows_from_names(table, size, Names::names))
+                all[i] = Source::formula;
+            if (SettledSizes<Names>::settles(size)) all[i] = Source::settled;
+        }
+        return all;
+    }();
+
+    static constexpr bool is_derived(std::size_t i) noexcept { return sources[i] != Source::feed; }
+
+    /// The settled names are numbered after the plan's sizes.
+    static constexpr Postfix program_of(std::size_t i) noexcept {
+        return {*table.sizes.at[i], [](std::string_view name) {
+                    const int settled = SettledSizes<Names>::position(name);
+                    return settled == none ? find_size(table, dim_named(name))
+                                           : table.sizes.size + settled;
+                }};
     }
 
-    static constexpr Postfix program_of(std::size_t i) noexcept {
-        return {*table.sizes.at[i],
-                [](std::string_view name) { return find_size(table, dim_named(name)); }};
+    Index value_of(Index name) noexcept {
+        if constexpr (!Names::names.empty()) {
+            if (name >= Index{size_count}) return settled_.values[name - Index{size_count}];
+        }
+        return size(static_cast<int>(name));
     }
 
     /// Where each size's tokens start among all of them. A size that feeds give has none.
@@ -138,20 +171,23 @@ private:
         return all;
     }();
 
-    void evaluate_formulas() {
+    void evaluate_formulas(Source wanted) {
         for (std::size_t i = 0; i < size_count && status_.ok(); ++i) {
-            if (starts[i] == starts[i + 1]) continue;
+            if (sources[i] != wanted) continue;
             const int position = static_cast<int>(i);
             const Index total =
                 evaluate<OnNumbers>(std::span(tokens).subspan(starts[i], starts[i + 1] - starts[i]),
-                                    [this](Index named) { return size(static_cast<int>(named)); });
+                                    [this](Index named) { return value_of(named); });
             if (total < 0) {
                 refuse({Status::Code::wrong_size, name(position), total}, [&] {
-                    raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
-                                                 name(position), "' ", total});
+                    raise<InvalidArgumentError>(
+                        {wanted == Source::settled
+                             ? "weft: the Session's sizes make the size '"
+                             : "weft: a feed is too short: it makes the size '",
+                         name(position), "' ", total});
                 });
             }
-            give(position, total, "the other feeds");
+            give(position, total, wanted == Source::settled ? "" : "the other feeds");
         }
     }
 
@@ -210,7 +246,8 @@ private:
     }
 
     std::array<Index, size_count>& sizes_;
-    std::array<std::string_view, size_count> givers_;
+    SettledSizes<Names> settled_;
+    std::array<std::string_view, size_count> givers_;  ///< Empty for a settled size.
     Status status_;
 };
 

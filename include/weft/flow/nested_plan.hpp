@@ -142,11 +142,8 @@ public:
     });
 
     static constexpr auto check() noexcept {
-        constexpr Problem problem = Plan::problem;
-        constexpr bool is_sound =
-            problem.kind == Problem::Kind::nothing || problem.kind == Problem::Kind::unknown_size;
-        if constexpr (!is_sound) diagnose<problem.kind, problem.node, problem.other>();
-        return std::bool_constant<is_sound>{};
+        diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
+        return std::bool_constant<Plan::problem.kind == Problem::Kind::nothing>{};
     }
 
     /// `sizes` are the addresses of the values of `Sizes`.

@@ -44,7 +44,8 @@ template <class Graph>
 constexpr bool depends_only_on_weights(const Graph& graph, const Analysis<Graph>& found,
                                        int instr) noexcept {
     const Record& node = *graph.entries[instr].node;
-    if (node.role == Role::variable) return !found.at[instr].is_state;
+    // Preparing takes static sizes, so calls read a variable with named ones as it is.
+    if (node.role == Role::variable) return !found.at[instr].is_state && node.value->scale == 0;
     if (node.role == Role::read) return found.at[graph.input(instr, 0)].is_fixed;
 
     const bool is_function = (node.role >= Role::constant && node.role <= Role::measure) ||

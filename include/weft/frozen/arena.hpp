@@ -10,6 +10,7 @@
 #include <weft/core/memory.hpp>
 #include <weft/exec/buffers.hpp>
 #include <weft/exec/executor.hpp>
+#include <weft/exec/size_solver.hpp>
 #include <weft/frozen/limits.hpp>
 
 // A frozen model's memory is laid out while compiling, for the largest call.
@@ -120,14 +121,14 @@ public:
     }
 };
 
-/// A plan with static sizes that runs once, on variables of its own.
-template <class Plan>
+/// A plan without feeds that runs once, on variables of its own.
+template <class Plan, class TheLimits>
 class SingleRun {
     static constexpr int first_variable = first_address(Plan::table, Place::variable);
     static constexpr auto variables = [] {
         constexpr const auto& used = Plan::table.variables;
         Offsets<used.size> all;
-        for (int v = 0; v < used.size; ++v) all.add(v, *used.at[v].node->value);
+        for (int v = 0; v < used.size; ++v) all.template add<TheLimits>(v, *used.at[v].node->value);
         return all;
     }();
 
@@ -155,9 +156,10 @@ public:
     }
 
     /// The rest is as for `run_seeded`.
-    Status run(std::uint64_t seed, const auto&... rest) {
-        const AlignedBuffer workspace(Arena<Plan, NoLimits>::bytes);
-        return Arena<Plan, NoLimits>::run(frame_, workspace.data(), seed, initial_draw, rest...);
+    Status run([[maybe_unused]] auto settled, std::uint64_t seed, const auto&... rest) {
+        if constexpr (Frame<Plan>::size_count > 0) SizeSolver(frame_, settled).finish();
+        const AlignedBuffer workspace(Arena<Plan, TheLimits>::bytes);
+        return Arena<Plan, TheLimits>::run(frame_, workspace.data(), seed, initial_draw, rest...);
     }
 
 private:

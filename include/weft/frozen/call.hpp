@@ -47,6 +47,7 @@ concept IsBuffer = !is_feed<Argument> && !LendsThreads<Argument>;
 template <class TheModel, class... Args>
 class Call {
     using Plan = typename TheModel::Plan;
+    using Settled = SettledSizes<typename TheModel::SizeNames>;
     using Inputs = typename TheModel::Inputs;
     using Outputs = std::array<std::span<std::byte>, TheModel::fetch_count>;
 
@@ -137,18 +138,18 @@ public:
     }
 
     /// Gives a frame its sizes, feeds and results. `memory` is the model's.
-    static Status bind(Frame<Plan>& frame, std::byte* memory, auto& results,
+    static Status bind(Frame<Plan>& frame, Settled settled, std::byte* memory, auto& results,
                        const Args&... args) noexcept {
-        return bind_in_order(frame, memory, results, std::make_index_sequence<Inputs::count>{},
-                             args...);
+        return bind_in_order(frame, settled, memory, results,
+                             std::make_index_sequence<Inputs::count>{}, args...);
     }
 
 private:
     // NOLINTBEGIN(bugprone-exception-escape): what a Session throws for, `accepts` has refused.
     template <std::size_t... I>
-    static Status bind_in_order(Frame<Plan>& frame, [[maybe_unused]] std::byte* memory,
-                                auto& results, std::index_sequence<I...>,
-                                const Args&... args) noexcept {
+    static Status bind_in_order(Frame<Plan>& frame, Settled settled,
+                                [[maybe_unused]] std::byte* memory, auto& results,
+                                std::index_sequence<I...>, const Args&... args) noexcept {
         [[maybe_unused]] const boost::hana::basic_tuple<const Args&...> all{args...};
         Status status;
         if (!(accepts<I>(boost::hana::at_c<argument_for(I)>(all).value, status) && ...))
@@ -156,7 +157,8 @@ private:
 
         const auto feeds = boost::hana::make_basic_tuple(
             bound<I>(boost::hana::at_c<argument_for(I)>(all).value)...);
-        SizeSolver<Plan, typename TheModel::Workspace> solver(frame);
+        SizeSolver<Plan, typename TheModel::SizeNames, typename TheModel::Workspace> solver(
+            frame, settled);
         solve_sizes(solver, feeds);
         if (!solver.status().ok()) return solver.status();
 

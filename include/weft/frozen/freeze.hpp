@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include <weft/frozen/frozen.hpp>
@@ -65,6 +66,11 @@ struct Snapshot {
 
     static std::unique_ptr<Weights> take(Resources& resources) {
         WeightsBuilder<TheModel> builder;
+        const auto sizes = resources.sizes<TheLayout>();
+        require(builder.settle([&](std::string_view name) {
+            const int position = sizes.position(name);
+            return position == none ? Index{-1} : sizes.values[position];
+        }));
         std::array<AlignedBuffer, matrices.size()> originals;
         const std::uint64_t seed = copy(resources, builder, originals);
         for (std::size_t m = 0; m != matrices.size(); ++m) {
@@ -73,13 +79,15 @@ struct Snapshot {
                 matrices[m].pack(matrices[m].form, original.data(), builder.allocate(matrices[m]));
         }
         std::unique_ptr<Weights> weights;
-        if (const Status status = builder.finish(seed, weights); !status.ok()) {
-            throw InvalidArgumentError(status.message());
-        }
+        require(builder.finish(seed, weights));
         return weights;
     }
 
 private:
+    static void require(const Status& status) {
+        if (!status.ok()) raise_failure(status);
+    }
+
     /// Writers wait only for this.
     static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder,
                               std::span<AlignedBuffer> originals) {
@@ -89,8 +97,8 @@ private:
         for (const VariableAccess& read : reads) {
             if (read.slot == none) continue;
             const auto source = static_cast<std::size_t>(read.slot);
-            std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
-                        builder.address(source));
+            std::copy_n(resources.variable_on_host(read.variable),
+                        builder.settled(sources[source]).bytes, builder.address(source));
             builder.mark_given(source);
         }
         for (std::size_t m = 0; m != matrices.size(); ++m) {

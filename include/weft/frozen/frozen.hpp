@@ -27,13 +27,14 @@ struct ResetPoint {
 
     Block state;
     std::uint64_t draws = 0;
+    Hash form = 0;
 };
 
 /// The result's type says whether a limit is sound.
 template <Name Size, bool IsKnown, bool IsUnambiguous>
 constexpr auto check_limit() noexcept {
     static_assert(detail::holds<IsKnown, Size>,
-                  "weft: no input has the size that this limit names");
+                  "weft: no input or variable has the size that this limit names");
     static_assert(detail::holds<(!IsKnown || IsUnambiguous), Size>,
                   "weft: this size is given two limits");
     return std::bool_constant<(IsKnown && IsUnambiguous)>{};
@@ -177,6 +178,7 @@ public:
         if (!reset_point_) reset_point_.emplace(state_bytes);
         std::copy_n(memory_.data(), state_bytes, reset_point_->state.data());
         reset_point_->draws = draws_;
+        reset_point_->form = state_form();
     }
 
     /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
@@ -193,7 +195,7 @@ public:
     }
 
     /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
-    /// them up, and its state carries on.
+    /// them up, and its state carries on, unless their named sizes differ.
     ///
     /// Any threads may do this while another is in a call or `reset`, and none of them waits. Old
     /// weights are freed here, never in a call.
@@ -254,10 +256,20 @@ private:
         return weights_ != nullptr && memory_.data() != nullptr;
     }
 
+    /// Equal for weights between which a state can carry on, and 0 without any.
+    [[nodiscard]] detail::Hash state_form() const noexcept {
+        if (!weights_) return 0;
+        detail::Hash form = 1;
+        for (std::size_t i = 0; i != Model::SizeNames::names.size(); ++i)
+            form = detail::mix(form, static_cast<detail::Hash>(weights_->sizes[i]));
+        return form;
+    }
+
     void restart() noexcept {
-        draws_ = reset_point_ ? reset_point_->draws : 0;
+        const bool has_point = reset_point_ && reset_point_->form == state_form();
+        draws_ = has_point ? reset_point_->draws : 0;
         if (!can_run()) return;
-        if (reset_point_) {
+        if (has_point) {
             std::copy_n(reset_point_->state.data(), state_bytes, memory_.data());
         } else {
             Model::restart(memory_.data(), *weights_);
@@ -287,10 +299,13 @@ private:
             if (target_ != own_target) [[unlikely]] {
                 return {Status::Code::other_target};
             }
-            if (const bool had_none = !weights_; mailbox_.receive(weights_) && had_none) restart();
+            if (const detail::Hash before = state_form();
+                mailbox_.receive(weights_) && state_form() != before)
+                restart();
             if (!can_run()) return {Status::Code::no_weights};
             Frame frame;
-            const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
+            const Status status =
+                Call::bind(frame, {weights_->sizes.data()}, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
             if constexpr (is_straight_line) {
                 return run_inlined(frame, detail::StraightLine{});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -105,9 +106,11 @@ public:
                                       std::size(bytes));
         if (LoadStatus status = open_checkpoint(file, contents_, seed); !status.ok()) return status;
 
+        if (LoadStatus status = settle(); !status.ok()) return status;
+
         std::vector<weights::SavedVariable> variables;
         for (const Source& source : Builder::sources) {
-            if (!source.is_optional) variables.push_back(source);
+            if (!source.is_optional) variables.push_back(builder.settled(source));
         }
         for (const MatrixSource& matrix : Builder::matrices)
             variables.push_back(is_packed(matrix) ? matrix.packed : matrix.original);
@@ -132,6 +135,36 @@ public:
     }
 
 private:
+    /// The entries give the named sizes.
+    LoadStatus settle() {
+        if constexpr (!TheModel::SizeNames::names.empty()) {
+            for (const std::string_view name : TheModel::SizeNames::names) {
+                if (size_in_entries(name) > 0) continue;
+                return misfit(str_cat(
+                    {"\n  no entry under its variable's own name gives the size '", name, "'"}));
+            }
+            const Status status =
+                builder.settle([this](std::string_view name) { return size_in_entries(name); });
+            if (!status.ok()) return misfit("\n  " + status.message());
+        }
+        return {};
+    }
+
+    /// 0 if none has an axis of just that size.
+    [[nodiscard]] Index size_in_entries(std::string_view name) const {
+        for (const Source& source : Builder::sources) {
+            const auto found = contents_.entries.find(source.name);
+            if (found == contents_.entries.end()) continue;
+            const safetensors::Sizes& shape = found->second.shape;
+            for (int axis = 0; axis < source.dims->rank && axis < std::ssize(shape); ++axis) {
+                if ((*source.dims)[axis].formula() != name) continue;
+                return static_cast<Index>(
+                    std::min<std::uint64_t>(shape[static_cast<std::size_t>(axis)], PTRDIFF_MAX));
+            }
+        }
+        return 0;
+    }
+
     /// An entry in another narrow format counts, so that the `Match` can say so.
     [[nodiscard]] bool is_packed(const MatrixSource& matrix) const {
         return weights::find_narrow_entry(contents_, matrix.original.name) != nullptr;

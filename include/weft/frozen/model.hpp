@@ -92,7 +92,16 @@ struct Weights {
     Block values;  ///< The prepared ones.
     std::vector<std::shared_ptr<const void>> matrices;
     std::uint64_t seed = 0;
+    std::vector<Index> sizes;  ///< Of each name in the variables' shapes.
 };
+
+/// For the forms of a model that keep no sizes beside their weights.
+template <class Variables>
+constexpr auto require_static_variables() noexcept {
+    static_assert(detail::holds<SizeNamesOf<Variables>::names.empty()>,
+                  "weft: here a variable's sizes are static; declare the model with numbers, and "
+                  "load the same checkpoint");
+}
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
@@ -100,6 +109,8 @@ struct Model {
     using Rewritten = Scalarized<Roots, std::is_void_v<Format>>;
     using Nodes = Split<Rewritten, TheLimits, Format>;
     using Inputs = NodesWith<Role::placeholder, Rewritten, Initializers::skip>;
+    using SizeNames = SizeNamesOf<VariablesOf<Rewritten>>;
+    using SizeLimits = TheLimits;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));
@@ -145,7 +156,7 @@ struct Model {
             all.offsets.end = first;
             for (int v = 0; v < variable_count; ++v) {
                 if (all.storage[static_cast<std::size_t>(v)] == storage)
-                    all.offsets.add(v, *variables.at[v].node->value);
+                    all.offsets.template add<TheLimits>(v, *variables.at[v].node->value);
             }
             return all.offsets.end;
         };
@@ -193,8 +204,9 @@ struct Model {
         }
     }
 
-    /// Whether an input has a size of that name.
+    /// Whether an input or a variable has a size of that name.
     static constexpr bool has_size(std::string_view name) noexcept {
+        if (SettledSizes<SizeNames>::position(name) != none) return true;
         for (std::size_t i = 0; i != Inputs::count; ++i) {
             const Dims& dims = *Inputs::record(i)->value->dims;
             for (int axis = 0; axis < dims.rank; ++axis) {
@@ -217,8 +229,15 @@ struct Model {
     static constexpr Index memory_bytes = staging.end;
 
     static constexpr auto check() noexcept {
-        diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
-        return std::bool_constant<Plan::problem.kind == Problem::Kind::nothing>{};
+        constexpr Problem problem = Plan::template problem_with<SizeNames>;
+        constexpr bool has_room = std::ranges::all_of(
+            SizeNames::names, [](std::string_view name) { return TheLimits::of(name) > 1; });
+        static_assert(detail::holds<has_room>,
+                      "weft: a frozen model needs a limit above 1 for each named size of its "
+                      "variables; add weft::limit<\"name\", most> to the fetches");
+        diagnose<has_room ? problem.kind : Problem::Kind::nothing, problem.node,
+                 has_room ? problem.other : 0>();
+        return std::bool_constant<has_room && problem.kind == Problem::Kind::nothing>{};
     }
 };
 

@@ -21,6 +21,7 @@ constexpr Analysis<Graph> find_rings(const Graph& graph, Analysis<Graph> found) 
         const int history = graph.input(write, 0);
         const int latest = graph.input(write, 1);
         if (graph.entries[latest].input_count == 0 || found.at[history].uses != 2) continue;
+        if (graph.entries[history].node->value->scale != 0) continue;
         const int joined = graph.input(latest, 0);
         if (graph.entries[joined].node->shortcut == Shortcut::history &&
             graph.input(joined, 0) == history) {

@@ -62,13 +62,16 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
     return text + "\n#pragma GCC diagnostic pop\n";
 }
 
+template <class = OnDemand>
+void require_name(std::string_view name, const std::filesystem::path& path) {
+    if (is_qualified_name(name)) return;
+    throw InvalidArgumentError("weft: " + checkpoint::title_of(path) + " cannot be written: " +
+                               files::json_string(name) + " is no name for a C++ variable");
+}
+
 template <class Later = OnDemand>
 void write_source(std::span<const std::byte> bytes, const std::filesystem::path& path,
                   std::string_view name) {
-    if (!is_qualified_name(name)) {
-        throw InvalidArgumentError("weft: " + checkpoint::title_of(path) + " cannot be written: " +
-                                   files::json_string(name) + " is no name for a C++ variable");
-    }
     const std::string text = source_text(bytes, name);
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);
@@ -80,6 +83,7 @@ void write_source(std::span<const std::byte> bytes, const std::filesystem::path&
 template <class Later = OnDemand>
 void save_source(const checkpoint::Subject& session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
+    require_name(name, path);
     const std::string title = checkpoint::title_of(path);
     Deferred<std::vector<checkpoint::SavedVariable>, Later> kept;
     for (const checkpoint::SavedVariable& variable : session.variables) {
@@ -117,6 +121,7 @@ void save_prepared(const Frozen<Rows, Fetches...>& model, const std::filesystem:
     namespace frozen = detail::frozen;
     using Model =
         typename frozen::Access::Inside<Frozen<Rows, Fetches...>>::Specification::TheModel;
+    frozen::require_name(name, path);
     const frozen::Weights* const weights = frozen::Access::weights_of(model);
     if (weights == nullptr)
         throw FailedPreconditionError(Status{Status::Code::no_weights}.message());

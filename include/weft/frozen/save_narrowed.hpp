@@ -40,7 +40,9 @@ void save_narrowed(const std::filesystem::path& from, const std::filesystem::pat
             {static_cast<const unsigned char*>(elements), variable.bytes}};
     };
     for (const detail::frozen::Source& variable : Builder::sources) {
-        if (!variable.is_optional) add(variable, checkpoint.builder.elements(variable.position));
+        if (!variable.is_optional)
+            add(checkpoint.builder.settled(variable),
+                checkpoint.builder.elements(variable.position));
     }
     for (const detail::frozen::MatrixSource& matrix : Builder::matrices)
         add(matrix.packed, checkpoint.builder.elements(matrix.packed.position));

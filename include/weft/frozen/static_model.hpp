@@ -28,6 +28,7 @@ template <class TheModel>
 inline constexpr Hash layout_of = [] {
     static_assert(detail::holds<(TheModel::places.matrices.count == 0)>,
                   "weft: a StaticModel takes no narrow matrices; quantize the model instead");
+    require_static_variables<VariablesOf<typename TheModel::Rewritten>>();
     constexpr int version = 1;  // Raise it when a kernel packs its weights otherwise.
     Hash layout = 0;
     const auto add = [&](auto... numbers) {
@@ -99,7 +100,7 @@ public:
             if (weights_.values.data() == nullptr) return {Status::Code::no_weights};
             detail::Frame<typename Model::Plan> frame;
             auto results = results_of(std::make_index_sequence<Model::fetch_count>{});
-            Status status = Call::bind(frame, arena_, results, arguments...);
+            Status status = Call::bind(frame, {}, arena_, results, arguments...);
             if (!status.ok()) return status;
             Model::bind_variables(frame, arena_, weights_);
             status = Model::Workspace::run(frame, arena_ + Model::places.state_bytes, weights_.seed,

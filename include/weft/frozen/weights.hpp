@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -60,7 +62,13 @@ constexpr MatrixSource describe_matrix(std::size_t position) noexcept {
 template <class TheModel>
 class WeightsBuilder {
     using Preparation = typename TheModel::Preparation;
+    using Names = typename TheModel::SizeNames;
     static constexpr const auto& used = Preparation::table.variables;
+
+    /// Static plans share their code between limits.
+    template <class Plan>
+    using Run = SingleRun<
+        Plan, std::conditional_t<Names::names.empty(), NoLimits, typename TheModel::SizeLimits>>;
 
     template <Hash Id>
     static constexpr Source describe(std::size_t position) noexcept {
@@ -80,8 +88,35 @@ public:
                 sources.size() + I)...};
     }(std::make_index_sequence<TheModel::places.matrices.count>{});
 
-    static constexpr bool needs_nothing =
-        matrices.empty() && std::ranges::all_of(sources, &Source::is_optional);
+    static constexpr bool needs_nothing = matrices.empty() && Names::names.empty() &&
+                                          std::ranges::all_of(sources, &Source::is_optional);
+
+    /// Takes `size_of(name)` for each named size of the variables. It comes before all else.
+    Status settle([[maybe_unused]] const auto& size_of) {
+        if constexpr (!Names::names.empty()) {
+            for (const std::string_view name : Names::names) {
+                const Index size = sizes_.emplace_back(size_of(name));
+                const Index most = TheModel::SizeLimits::of(name);
+                if (size > most) return {Status::Code::too_many_rows, name, size, most};
+            }
+            for (const Source& source : sources) {
+                if (const Index least = std::ranges::min(sizes().of(*source.dims)); least < 0)
+                    return {Status::Code::wrong_size, source.name, least};
+            }
+        }
+        return {};
+    }
+
+    /// A source with its sizes.
+    [[nodiscard]] Source settled(Source source) const {
+        if constexpr (!Names::names.empty()) {
+            source.sizes = sizes().of(*source.dims);
+            source.bytes = static_cast<std::size_t>(
+                checked_bytes(static_cast<Index>(safetensors::element_bytes(source.dtype)),
+                              source.sizes, source.dims->rank));
+        }
+        return source;
+    }
 
     /// Where the elements of a source go.
     [[nodiscard]] std::byte* address(std::size_t source) const noexcept {
@@ -122,17 +157,19 @@ public:
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
         auto made = std::make_unique<Weights>(
-            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed});
+            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed, sizes_});
         for (std::size_t i = 0; i != TheModel::places.prepared.count; ++i) {
             const Index offset = TheModel::places.offsets.at[TheModel::places.prepared.at[i]];
             preparation_.bind_result(static_cast<int>(i), made->values.data() + offset);
         }
-        const Status status = preparation_.run(seed, after_step...);
+        const Status status = preparation_.run(sizes(), seed, after_step...);
         if (status.ok()) weights = std::move(made);
         return status;
     }
 
 private:
+    [[nodiscard]] SettledSizes<Names> sizes() const noexcept { return {sizes_.data()}; }
+
     static constexpr auto optional = [] {
         Selection<sources.size()> found;
         for (std::size_t s = 0; s != sources.size(); ++s) {
@@ -148,7 +185,7 @@ private:
     Status initialize(std::uint64_t seed) {
         using Group = decltype(group_optional(std::make_index_sequence<optional.count>{}));
         using Plan = Planned<Ids<Group::id>, Ids<>, Initializers::follow>;
-        constexpr Problem problem = initial_value_problem<Plan>();
+        constexpr Problem problem = initial_value_problem<Plan, Names>();
         diagnose<problem.kind, problem.node, problem.other>();
         static constexpr auto slots = [] {
             std::array<int, optional.count> all{};
@@ -159,17 +196,18 @@ private:
             return all;
         }();
 
-        SingleRun<Plan> initial;
-        const Status status = initial.run(seed);
+        Run<Plan> initial;
+        const Status status = initial.run(sizes(), seed);
         for (std::size_t i = 0; i < optional.count; ++i) {
             const std::size_t s = optional.at[i];
             if (!is_given_[s])
-                std::copy_n(initial.variable(slots[i]), sources[s].bytes, address(s));
+                std::copy_n(initial.variable(slots[i]), settled(sources[s]).bytes, address(s));
         }
         return status;
     }
 
-    SingleRun<Preparation> preparation_;
+    std::vector<Index> sizes_;
+    Run<Preparation> preparation_;
     std::array<bool, sources.size()> is_given_{};
     std::vector<std::shared_ptr<const void>> matrices_{matrices.size()};
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -44,15 +43,11 @@ struct DeviceLayout : Plain {
     using DeviceCall = DeviceCallFor<DeviceLayout, Plan>;
 
     static std::vector<HostVariable> host_variables(const VariableStore& store) {
-        static constexpr auto sizes = [] {
-            std::array<std::size_t, Plain::count> all{};
-            for (std::size_t v = 0; v != Plain::count; ++v)
-                all[v] = static_cast<std::size_t>(Plain::Variables::record(v)->value->static_bytes);
-            return all;
-        }();
         std::vector<HostVariable> all;
-        for (std::size_t v = 0; v != Plain::count; ++v)
-            all.push_back({Plain::slots[v].name, {store.address(v), sizes[v]}});
+        for (std::size_t v = 0; v != Plain::count; ++v) {
+            const VariableSlot& slot = store.slot(v);
+            all.push_back({slot.name, {store.address(v), static_cast<std::size_t>(slot.bytes)}});
+        }
         return all;
     }
 };
@@ -107,6 +102,7 @@ struct SessionOptions {
     detail::AnyInteger<std::int64_t> inter_op_threads = 0;
     detail::AnyInteger<std::int64_t> intra_op_threads = 0;
     TaskExecutor* executor = nullptr;
+    std::vector<NamedSize> sizes{};
 
     /// Such as "cuda:0", "opencl:0" or "cpu". If it is empty, the environment's `WEFT_DEVICE` names
     /// it. Without either it is the GPU with the most memory, or else the CPU.
@@ -125,7 +121,7 @@ public:
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
         : Session(weft::SessionOptions{options.threads, options.seed, options.inter_op_threads,
-                                       options.intra_op_threads, options.executor},
+                                       options.intra_op_threads, options.executor, options.sizes},
                   detail::gpu::open_device(options.device)) {}
     template <std::same_as<weft::SessionOptions> Options>
     explicit Session(const Options& options) : Session(options, detail::gpu::open_device({})) {}

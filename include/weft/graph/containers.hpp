@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <weft/core/hash.hpp>
@@ -17,6 +18,26 @@ inline constexpr int none = -1;
 template <class T, std::size_t N>
 constexpr void reset_in_order(T (&elements)[N]) noexcept {
     for (T& element : elements) element = T{};
+}
+
+/// An array and how much of it is in use.
+template <class T, std::size_t Capacity>
+struct StaticVector {
+    T at[Capacity]{};
+    int size = 0;
+
+    constexpr int push(const T& value) noexcept {
+        at[size] = value;
+        return size++;
+    }
+};
+
+/// A copy of some elements, so that a binary holds those and not the whole of a large array.
+template <std::size_t Count, class T>
+constexpr std::array<T, Count> first_of(const T* elements) noexcept {
+    std::array<T, Count> kept{};
+    for (T& element : kept) element = *elements++;
+    return kept;
 }
 
 /// A growable array. Passes index `at` directly, since even a call costs evaluation steps.

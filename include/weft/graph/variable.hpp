@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <weft/core/name.hpp>
+#include <weft/core/postfix.hpp>
 #include <weft/graph/declaration.hpp>
 #include <weft/graph/operand.hpp>
 #include <weft/graph/write.hpp>
@@ -17,6 +18,21 @@ struct Unsaved {};
 
 template <class A>
 concept VariableFlag = std::same_as<A, Untrainable> || std::same_as<A, Unsaved>;
+
+/// Whether a variable can have this size.
+constexpr bool outlasts_calls(const Dim& size) noexcept {
+    return size.is_static() ||
+           all_names(size, [](std::string_view name) { return name != dynamic.formula(); });
+}
+
+/// Whether a layer can have so many units.
+constexpr bool is_width(const Dim& size) noexcept {
+    return size.is_static() ? size.size() > 0 : outlasts_calls(size);
+}
+
+/// The template argument of a layer with so many units. After a mistake, it has one.
+template <Dim Size>
+inline constexpr auto layer_width = legible<(is_width(Size) ? Size : Dim(1))>;
 
 /// The base of objects such as `glorot_uniform`, whose `build<Label, T, S>()` gives a node.
 struct Initializer {};
@@ -126,14 +142,18 @@ using MakeVariable =
 }  // namespace detail
 
 /// Declares a variable. The first argument, if any, is its initial value: a literal, a node or an
-/// initializer. Flags may follow. Only floating-point variables are trainable.
+/// initializer. Flags may follow. Only floating-point variables are trainable. A size may have
+/// names, whose values `SessionOptions::sizes` gives.
 template <Name Label, class T, Dim... Sizes, class... Arguments>
 constexpr auto variable(Arguments...) noexcept {
     using S = detail::ShapeOf<Sizes...>;
     detail::check_declaration<Label, T, S>();
-    static_assert(detail::holds<detail::is_static_shape<S>>, "weft: a variable's sizes are static");
+    constexpr bool lasts = (detail::outlasts_calls(Sizes) && ...);
+    static_assert(detail::holds<lasts>,
+                  "weft: a variable cannot have the size of the batch; write a number, or a "
+                  "weft::dim<\"name\"> that the Session's sizes give");
 
-    if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
+    if constexpr (detail::is_declarable<T, S> && lasts) {
         constexpr bool trainable =
             detail::Real<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
         constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);

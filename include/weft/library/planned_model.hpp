@@ -57,7 +57,8 @@ struct ModelFor {
 
     /// These limits reserve nothing. They only pin the batch, if it is 1.
     using Type = frozen::Model<Roots, frozen::Limits<2, Limit<"batch", Rows == 1 ? 1 : 2>>>;
-    static_assert(decltype(Type::check())::value);
+    static_assert((frozen::require_static_variables<VariablesOf<Roots>>(),
+                   decltype(Type::check())::value));
 };
 
 template <class Model, class Inputs, class Outputs>

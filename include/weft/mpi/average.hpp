@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include <weft/graph/group.hpp>
+#include <weft/graph/size_names.hpp>
+#include <weft/graph/variables_of.hpp>
 #include <weft/mpi/collectives.hpp>
 #include <weft/mpi/exchange.hpp>
 #include <weft/nn/hyper.hpp>
@@ -19,16 +21,18 @@ struct ByRows {};
 template <class... A>
 using RootOver = Ids<GroupOf<List<typename A::Handle...>>::id>;
 
-/// The first node whose first axis is `weft::dynamic`, or else some other run-time size; or 0.
-template <class Graph>
-constexpr Hash batch_in(const Graph& graph) noexcept {
+/// The first node whose first axis is `weft::dynamic`, or else another size that feeds give; or 0.
+template <class Roots>
+constexpr Hash batch_in() noexcept {
+    constexpr const auto& graph = Flattened<Roots>::graph;
+    using Settled = SettledSizes<SizeNamesOf<VariablesOf<Roots>>>;
     Hash likeliest = 0;
-    for (int row = 0; row < Graph::size; ++row) {
+    for (int row = 0; row < graph.size; ++row) {
         const Record& node = *graph.entries[row].node;
         const Dims& dims = *node.value->dims;
         if (dims.rank == 0 || dims[0].is_static()) continue;
         if (dims[0] == dynamic) return node.id;
-        if (likeliest == 0) likeliest = node.id;
+        if (likeliest == 0 && !Settled::settles(dims[0])) likeliest = node.id;
     }
     return likeliest;
 }
@@ -39,7 +43,7 @@ constexpr auto weight_node() noexcept {
     if constexpr (!std::same_as<Weight, ByRows>) {
         using Given = decltype(hyperparameter<Poison<double, Shape<>>>(Weight{}));
         return stop_gradient(Linked<UnlessIdle, AsNode<double, Given>>{});
-    } else if constexpr (constexpr Hash batch = batch_in(Flattened<Roots>::graph); batch != 0) {
+    } else if constexpr (constexpr Hash batch = batch_in<Roots>(); batch != 0) {
         return Linked<UnlessIdle, decltype(count_node<double, 0, 1>(NodeOf<batch>{}))>{};
     } else {
         return Linked<UnlessIdle, AsNode<double, decltype(1_w)>>{};

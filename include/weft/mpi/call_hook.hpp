@@ -93,9 +93,8 @@ private:
     }
 
     [[nodiscard]] Hash checksum(std::size_t variable) const {
-        const auto bytes =
-            session_.variables[variable].bytes_at(resources_.variable_on_host(variable));
-        return hash_of({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        return hash_of({reinterpret_cast<const char*>(resources_.variable_on_host(variable)),
+                        static_cast<std::size_t>(resources_.variables().slot(variable).bytes)});
     }
 
     /// Runs steps without collectives, and keeps what is under way moving.
@@ -115,7 +114,7 @@ private:
     Resources& resources_;
     Link& link_;
     std::shared_ptr<Channel> channel_;
-    const SessionFacts& session_;
+    SessionFacts session_;
     const Schedule& schedule_;
 };
 
@@ -123,7 +122,7 @@ template <class TheLayout, class Plan>
 class CallHookFor : public CallHook {
 public:
     explicit CallHookFor(Resources& resources)
-        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
+        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>(resources),
                    ScheduleOf<TheLayout, Plan>::value) {}
 };
 

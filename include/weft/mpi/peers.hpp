@@ -28,7 +28,8 @@ public:
     [[nodiscard]] bool leads() const noexcept { return channel_->rank() == 0; }
 
     void meet(std::string_view activity, const auto& describe) const {
-        const SessionFacts& session = session_facts<LayoutOf<TheSession>>;
+        const SessionFacts session =
+            session_facts<LayoutOf<TheSession>>(SessionAccess::resources(session_));
         const std::string settings = describe();
         const Channel::Turn turn(*channel_);
         channel_->agree({activity, mix(session.graph, hash_of(settings)), [&] {

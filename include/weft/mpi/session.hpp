@@ -35,7 +35,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
             if (has_value) {
                 std::byte* const value = channel.rank() == 0 ? resources.variable_on_host(v)
                                                              : resources.variable_to_overwrite(v);
-                channel.broadcast(session.variables[v].bytes_at(value), 0);
+                channel.broadcast(std::span(value, value + resources.variables().slot(v).bytes), 0);
             }
             locked.set_has_value(v, has_value);
         }
@@ -50,8 +50,8 @@ std::shared_ptr<Channel> channel_of(const TheSession& session) {
 template <class TheSession>
 void broadcast_session(Channel& channel, TheSession& session) {
     using TheLayout = LayoutOf<TheSession>;
-    broadcast_state(channel, SessionAccess::resources(session), session_facts<TheLayout>,
-                    TheLayout::write_all);
+    Resources& resources = SessionAccess::resources(session);
+    broadcast_state(channel, resources, session_facts<TheLayout>(resources), TheLayout::write_all);
 }
 
 }  // namespace detail::mpi

@@ -17,15 +17,13 @@ namespace weft::detail::mpi {
 struct VariableFacts {
     std::string_view name{};
     const ValueInfo* value = nullptr;
-
-    [[nodiscard]] std::span<std::byte> bytes_at(std::byte* address) const noexcept {
-        return {address, static_cast<std::size_t>(value->static_bytes)};
-    }
 };
 
 struct SessionFacts {
-    Hash graph = 0;  ///< Covers every node, literal and initial value.
+    Hash graph = 0;  ///< Covers every node, literal, initial value and named size.
     std::span<const VariableFacts> variables{};
+    std::span<const std::string_view> size_names{};
+    const Index* sizes = nullptr;
 
     [[nodiscard]] std::string text() const {
         constexpr std::string_view complaint = "were built from different graphs";
@@ -35,9 +33,13 @@ struct SessionFacts {
                         str_cat({"has the variable '", variable.name, "', ",
                                  variable.value->element, to_string(*variable.value->dims)}));
         }
-        return all + fact(complaint, "has no more variables") +
-               fact(str_cat({complaint, ", or by different compilers"}),
-                    "has the graph " + std::to_string(graph));
+        all += fact(complaint, "has no more variables");
+        for (std::size_t i = 0; i != size_names.size(); ++i) {
+            all += fact("were opened with different sizes",
+                        str_cat({"has '", size_names[i], "' of ", sizes[i]}));
+        }
+        return all + fact(str_cat({complaint, ", or by different compilers"}),
+                          "has the graph " + std::to_string(graph));
     }
 };
 
@@ -52,13 +54,22 @@ inline constexpr auto variable_facts = [] {
 }();
 
 template <class TheLayout>
-inline constexpr SessionFacts session_facts = [] {
+inline constexpr Hash graph_hash = [] {
     constexpr const auto& graph = TheLayout::Variables::graph;
     Hash roots = 0;
     for (int root = 0; root < graph.root_count; ++root)
         roots = mix(roots, graph.entries[graph.roots[root]].node->id);
-    return SessionFacts{roots, variable_facts<TheLayout>};
+    return roots;
 }();
+
+template <class TheLayout>
+SessionFacts session_facts(const Resources& resources) noexcept {
+    SessionFacts facts{graph_hash<TheLayout>, variable_facts<TheLayout>,
+                       TheLayout::SizeNames::names, resources.sizes<TheLayout>().values};
+    for (std::size_t i = 0; i != facts.size_names.size(); ++i)
+        facts.graph = mix(facts.graph, static_cast<Hash>(facts.sizes[i]));
+    return facts;
+}
 
 template <class TheLayout>
 Link& link_from(Resources& resources) noexcept {

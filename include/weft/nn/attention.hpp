@@ -13,11 +13,11 @@ namespace weft {
 namespace detail {
 
 /// Draws a kernel as the matrix that it acts as, whose fans are not those of its own three axes.
-template <Index Inputs, Index Outputs>
+template <auto Inputs, auto Outputs>
 struct GlorotAsMatrix : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
-        return reshape_to<S>(DefaultKernel::build<Label, T, ShapeOf<Inputs, Outputs>>());
+        return reshape_to<S>(DefaultKernel::build<Label, T, ShapeOf<Dim(Inputs), Dim(Outputs)>>());
     }
 };
 
@@ -68,7 +68,7 @@ private:
 
     template <class In, class T>
     static constexpr bool is_batch_of =
-        In::rank == 3 && dims_of<In>[2].is_static() && std::same_as<typename In::Element, T>;
+        In::rank == 3 && outlasts_calls(dims_of<In>[2]) && std::same_as<typename In::Element, T>;
 
     template <class Query, class Value, class Key, class... Masks, class... Mode>
     static constexpr auto check_and_attend(List<Masks...> masks, List<Mode...>) noexcept {
@@ -91,7 +91,7 @@ private:
 
         static_assert(!sound || typed,
                       "weft: multi_head_attention needs inputs [batch, time, features] of one "
-                      "element type, with a static number of features");
+                      "element type, whose features are not the batch");
         static_assert(
             detail::holds<(!sound || !typed || aligned), shape_text<typename Key::Shape>,
                           shape_text<typename Value::Shape>>,
@@ -159,10 +159,10 @@ private:
     static constexpr auto output(auto heads) noexcept {
         using T = typename Query::Element;
         constexpr Index width = Heads * ValueSize;
-        constexpr Index features = dims_of<Query>[2].size();
+        constexpr Dim features = dims_of<Query>[2];
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
-                GlorotAsMatrix<width, features>{});
+                GlorotAsMatrix<width, legible<features>>{});
         const auto joined = reshape<dims_of<Query>[0], dims_of<Query>[1], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
@@ -186,14 +186,14 @@ private:
     /// One product for all the heads: [batch, time, heads * size].
     template <Name Part, Index Count, Index Size, class In>
     static constexpr auto project(In in) noexcept {
-        constexpr Index features = dims_of<In>[2].size();
+        constexpr Dim features = dims_of<In>[2];
         const auto kernel =
             variable<Label + Part + "/kernel", typename In::Element, features, Count, Size>(
-                GlorotAsMatrix<features, Count * Size>{});
+                GlorotAsMatrix<legible<features>, Count * Size>{});
         return plus_bias<Part, Count, Size>(matmul(in, reshape<features, Count * Size>(kernel)));
     }
 
-    template <Name Part, Index... Sizes, class In>
+    template <Name Part, Dim... Sizes, class In>
     static constexpr auto plus_bias(In in) noexcept {
         if constexpr (has_bias) {
             using T = typename In::Element;

@@ -58,7 +58,7 @@ using UnlessCausal = std::conditional_t<std::same_as<A, WindowOption<WindowSetti
                                         NoWindowOption, OnlyOption<A>>;
 
 /// `Filters` is a depthwise layer's multiplier.
-template <Name Label, ConvKind Kind, Index Filters, class WindowShape, class... Arguments>
+template <Name Label, ConvKind Kind, auto Filters, class WindowShape, class... Arguments>
 class ConvLayer {
     using Activation = ConvArgumentOr<ConvArgument::activation, 0, Linear, Arguments...>;
     using KernelInit = ConvArgumentOr<ConvArgument::initializer, 0, DefaultKernel, Arguments...>;
@@ -70,10 +70,11 @@ class ConvLayer {
     template <class In>
     static constexpr auto kernel_for() noexcept {
         constexpr Index count = WindowRule(Dims{}, rank, OnlyOption<Arguments>{}...).groups;
-        constexpr Index channels = std::max(In::Shape::dims.from_back(0).size(), Index{1});
-        constexpr Index split = Kind == ConvKind::transposed ? Filters : channels;
-        constexpr Index first = count > 0 && split % count == 0 ? split / count : split;
-        constexpr Index last = Kind == ConvKind::transposed ? channels : Filters;
+        constexpr Dim channels{layer_width<In::Shape::dims.from_back(0)>};
+        constexpr Dim split = Kind == ConvKind::transposed ? Dim(Filters) : channels;
+        constexpr Dim first =
+            count > 0 && split.is_static() && split.size() % count == 0 ? split / count : split;
+        constexpr Dim last = Kind == ConvKind::transposed ? channels : Dim(Filters);
         return [&]<auto... Sizes>(Shape<Sizes...>) {
             return variable<Label + "/kernel", typename In::Element, Sizes..., first, last>(
                 KernelInit{});
@@ -137,10 +138,10 @@ public:
     }
 };
 
-template <Name Label, ConvKind Kind, Index Filters, Index... Sizes, class... Arguments>
+template <Name Label, ConvKind Kind, Dim Filters, Index... Sizes, class... Arguments>
 constexpr auto conv_layer(Arguments...) noexcept {
     using Given = ConvArguments<Arguments...>;
-    constexpr bool has_sizes = Filters > 0 && ((Sizes > 0) && ...);
+    constexpr bool has_sizes = is_width(Filters) && ((Sizes > 0) && ...);
     static_assert(has_sizes,
                   "weft: a convolution needs at least one filter, and a window of at "
                   "least one cell");
@@ -150,7 +151,7 @@ constexpr auto conv_layer(Arguments...) noexcept {
                                                     2))>,
                   "weft: beside its options, a convolution layer takes one activation, the "
                   "kernel's initializer, and the bias's or no_bias");
-    return ConvLayer<Label, Kind, (Filters > 0 ? Filters : 1), Shape<(Sizes > 0 ? Sizes : 1)...>,
+    return ConvLayer<Label, Kind, layer_width<Filters>, Shape<(Sizes > 0 ? Sizes : 1)...>,
                      Arguments...>{};
 }
 
@@ -161,14 +162,13 @@ constexpr auto conv_layer(Arguments...) noexcept {
 /// optional: an activation, options, the kernel's initializer, and then the bias's or `no_bias`.
 ///
 /// In streaming, a causal layer keeps its last inputs in "name/state".
-template <Name Label, detail::Index Filters, detail::Index Width, class... Arguments>
+template <Name Label, Dim Filters, detail::Index Width, class... Arguments>
 constexpr auto conv1d(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::plain, Filters, Width>(arguments...);
 }
 
 /// The same for images, with "name/kernel" [height, width, in / groups, filters].
-template <Name Label, detail::Index Filters, detail::Index Height, detail::Index Width,
-          class... Arguments>
+template <Name Label, Dim Filters, detail::Index Height, detail::Index Width, class... Arguments>
 constexpr auto conv2d(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::plain, Filters, Height, Width>(arguments...);
 }
@@ -188,14 +188,13 @@ constexpr auto depthwise_conv2d(Arguments... arguments) noexcept {
 }
 
 /// The same for `conv1d_transpose`, with "name/kernel" [width, filters / groups, in].
-template <Name Label, detail::Index Filters, detail::Index Width, class... Arguments>
+template <Name Label, Dim Filters, detail::Index Width, class... Arguments>
 constexpr auto conv1d_transpose(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::transposed, Filters, Width>(arguments...);
 }
 
 /// The same for `conv2d_transpose`, with "name/kernel" [height, width, filters / groups, in].
-template <Name Label, detail::Index Filters, detail::Index Height, detail::Index Width,
-          class... Arguments>
+template <Name Label, Dim Filters, detail::Index Height, detail::Index Width, class... Arguments>
 constexpr auto conv2d_transpose(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::transposed, Filters, Height, Width>(
         arguments...);

@@ -16,7 +16,7 @@ using DefaultKernel = std::remove_const_t<decltype(glorot_uniform)>;
 using DefaultBias = std::remove_const_t<decltype(zeros)>;
 
 /// Compilers leave default arguments out of their diagnostics.
-template <Name Label, Index Units, class Activation = Linear, class KernelInit = DefaultKernel,
+template <Name Label, auto Units, class Activation = Linear, class KernelInit = DefaultKernel,
           class BiasInit = DefaultBias>
 struct Dense {
     template <class Input, LayerMode... Mode>
@@ -24,27 +24,27 @@ struct Dense {
         using In = decltype(operand_in<Domain::reals>(input));
         using T = typename In::Element;
         constexpr Dim inputs = In::Shape::dims.from_back(0);
-        constexpr bool valid = In::rank > 0 && inputs.is_static();
+        constexpr bool valid = In::rank > 0 && outlasts_calls(inputs);
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: dense needs an input whose last size is static");
+                      "weft: dense needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             const auto product =
-                matmul(In{}, variable<Label + "/kernel", T, inputs, Units>(KernelInit{}));
+                matmul(In{}, variable<Label + "/kernel", T, inputs, Dim(Units)>(KernelInit{}));
             if constexpr (std::same_as<BiasInit, NoBias>) {
                 return call_layer<Activation>(product, mode...);
             } else {
-                const auto bias = variable<Label + "/bias", T, Units>(BiasInit{});
+                const auto bias = variable<Label + "/bias", T, Dim(Units)>(BiasInit{});
                 return call_layer<Activation>(product + bias, mode...);
             }
         } else {
             return Poison<
-                T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Units})>>{};
+                T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Dim(Units)})>>{};
         }
     }
 };
 
-template <Name Label, Index Units, class Activation = Silu>
+template <Name Label, auto Units, class Activation = Silu>
 struct GatedFeedForward {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
@@ -54,8 +54,8 @@ struct GatedFeedForward {
             return Poison<typename Gate::Element, ShapeFrom<dims_of<Input>>>{};
         } else {
             const auto up = Dense<Label + "/up", Units, Linear, DefaultKernel, NoBias>{}(input);
-            return Dense<Label + "/down", dims_of<Input>.from_back(0).size(), Linear, DefaultKernel,
-                         NoBias>{}(Gate{} * up);
+            return Dense<Label + "/down", legible<dims_of<Input>.from_back(0)>, Linear,
+                         DefaultKernel, NoBias>{}(Gate{} * up);
         }
     }
 };
@@ -79,14 +79,14 @@ inline constexpr detail::NoBias no_bias{};
 /// The layer `activation(matmul(x, kernel) + bias)` over the last axis of `x`. It owns the
 /// variables "name/kernel" [inputs, units] and "name/bias" [units], in the element type of `x`.
 /// Applying it twice shares them.
-template <Name Label, detail::Index Units, class Activation = detail::Linear,
+template <Name Label, Dim Units, class Activation = detail::Linear,
           class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
 constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: dense needs at least one unit");
+    static_assert(detail::holds<detail::is_width(Units)>, "weft: dense needs at least one unit");
     static_assert(detail::holds<(!AnyNode<Activation>)>,
                   "weft: dense makes a layer from an activation; apply that to the input, as in "
                   "weft::dense<\"out\", 10>()(x)");
-    constexpr detail::Index units = Units > 0 ? Units : 1;
+    constexpr auto units = detail::layer_width<Units>;
     if constexpr (AnyNode<Activation>) {
         return detail::Dense<Label, units>{}(Activation{});
     } else {
@@ -96,10 +96,11 @@ constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
 
 /// The layer `down(activation(gate(x)) * up(x))`, of three `dense` layers without biases, under
 /// "name/gate", "name/up" and "name/down". It gives the shape of `x`. With `silu` it is SwiGLU.
-template <Name Label, detail::Index Units, class Activation = detail::Silu>
+template <Name Label, Dim Units, class Activation = detail::Silu>
 constexpr auto gated_feed_forward(Activation = {}) noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: gated_feed_forward needs at least one unit");
-    return detail::GatedFeedForward<Label, (Units > 0 ? Units : 1), Activation>{};
+    static_assert(detail::holds<detail::is_width(Units)>,
+                  "weft: gated_feed_forward needs at least one unit");
+    return detail::GatedFeedForward<Label, detail::layer_width<Units>, Activation>{};
 }
 
 /// The layer that keeps the first axis and merges the others.

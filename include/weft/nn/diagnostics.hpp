@@ -213,9 +213,9 @@ constexpr auto variable(auto&&...) noexcept {
     return detail::refuse_nameless(Variable<"", detail::Poison<T, detail::ShapeOf<Sizes...>>>{});
 }
 
-template <detail::Index Units>
+template <Dim Units>
 constexpr auto dense(auto&&...) noexcept {
-    return detail::refuse_nameless(detail::Dense<"nameless", Units>{});
+    return detail::refuse_nameless(detail::Dense<"nameless", detail::layer_width<Units>>{});
 }
 
 template <Name Label, class T, Dim... Sizes>

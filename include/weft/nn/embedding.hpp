@@ -10,11 +10,12 @@ namespace detail {
 
 using DefaultEmbeddings = decltype(uniform_initializer(-0.05_w, 0.05_w));
 
-template <Name Label, Index Count, Index Width, class T = float, class Init = DefaultEmbeddings>
+template <Name Label, auto Count, auto Width, class T = float, class Init = DefaultEmbeddings>
 struct Embedding {
     template <class Indices>
     constexpr auto operator()(Indices indices) const noexcept {
-        return lookup<Label>(variable<Label + "/embeddings", T, Count, Width>(Init{}), indices);
+        return lookup<Label>(variable<Label + "/embeddings", T, Dim(Count), Dim(Width)>(Init{}),
+                             indices);
     }
 };
 
@@ -22,13 +23,12 @@ struct Embedding {
 
 /// The layer that replaces each integer with a row of "name/embeddings" [count, width]. One outside
 /// [0, count) raises `InvalidArgumentError`. For a large table, see the optimizers' `lazy_rows`.
-template <Name Label, detail::Index Count, detail::Index Width, class T = float,
-          class Init = detail::DefaultEmbeddings>
+template <Name Label, Dim Count, Dim Width, class T = float, class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {
-    constexpr bool valid = Count > 0 && Width > 0 && detail::Real<T>;
+    constexpr bool valid = detail::is_width(Count) && detail::is_width(Width) && detail::Real<T>;
     static_assert(valid, "weft: embedding needs at least one row and column, of float or double");
-    return std::conditional_t<valid, detail::Embedding<Label, Count, Width, T, Init>,
-                              detail::Embedding<Label, 1, 1>>{};
+    return detail::Embedding<Label, detail::layer_width<Count>, detail::layer_width<Width>,
+                             std::conditional_t<detail::Real<T>, T, float>, Init>{};
 }
 
 }  // namespace weft

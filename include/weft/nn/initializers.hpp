@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
+
 #include <weft/graph/variable.hpp>
+#include <weft/ops/extent.hpp>
 #include <weft/ops/random.hpp>
 
 // Initial values, with Keras's formulas. A random one draws from a stream named after its variable,
@@ -21,10 +25,12 @@ constexpr double square_root(double value) noexcept {
 
 /// The last two axes are inputs and outputs, and any before them a receptive field. A vector has
 /// its length for both.
-constexpr double fan(const Dims& dims, double in_share) noexcept {
-    const auto field = static_cast<double>(dims.between(0, dims.rank - 2).static_size());
-    const auto in = static_cast<double>(dims.from_back(dims.rank < 2 ? 0 : 1).size());
-    const auto out = static_cast<double>(dims.from_back(0).size());
+constexpr double fan(std::span<const Index> sizes, double in_share) noexcept {
+    const std::size_t rank = sizes.size();
+    double field = 1;
+    for (std::size_t axis = 0; axis + 2 < rank; ++axis) field *= static_cast<double>(sizes[axis]);
+    const double out = rank < 1 ? 1 : static_cast<double>(sizes[rank - 1]);
+    const double in = rank < 2 ? out : static_cast<double>(sizes[rank - 2]);
     const double mean = field * (in_share * in + (1 - in_share) * out);
     return mean < 1 ? 1 : mean;
 }
@@ -37,15 +43,20 @@ template <double Scale, double InShare, bool Normal>
 struct VarianceScaling : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
-        constexpr double variance = Scale / fan(S::dims, InShare);
         if constexpr (Normal) {
-            constexpr double truncated_deviation = 0.87962566103423978;  // Of a normal cut at 2.
             return sample<TruncatedNormal, initial_stream<Label>, T, S>() *
-                   Literal<square_root(variance) / truncated_deviation>{};
+                   function_of_shape<VarianceScaling, T, S>();
         } else {
             return (sample<RandomUniform, initial_stream<Label>, T, S>() - 0.5_w) *
-                   Literal<2 * square_root(3 * variance)>{};
+                   function_of_shape<VarianceScaling, T, S>();
         }
+    }
+
+    /// The factor for a draw.
+    static constexpr double of_sizes(std::span<const Index> sizes) noexcept {
+        constexpr double truncated_deviation = 0.87962566103423978;  // Of a normal cut at 2.
+        const double variance = Scale / fan(sizes, InShare);
+        return Normal ? square_root(variance) / truncated_deviation : 2 * square_root(3 * variance);
     }
 };
 

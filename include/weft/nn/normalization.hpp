@@ -52,10 +52,10 @@ public:
     template <class Input, LayerMode... Mode>
     constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
+        constexpr bool valid = In::rank >= 2 && outlasts_calls(In::Shape::dims.from_back(0));
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                       "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
-                      "static");
+                      "not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -115,9 +115,9 @@ struct LayerNorm {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
+        constexpr bool valid = In::rank > 0 && outlasts_calls(In::Shape::dims.from_back(0));
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: layer_norm needs an input whose last size is static");
+                      "weft: layer_norm needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -135,10 +135,10 @@ struct RmsNorm {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr Index width = In::Shape::dims.from_back(0).size();
-        constexpr bool valid = In::rank > 0 && width > 0;
+        constexpr Dim width = In::Shape::dims.from_back(0);
+        constexpr bool valid = In::rank > 0 && is_width(width);
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: rms_norm needs an input whose last size is static");
+                      "weft: rms_norm needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -147,8 +147,9 @@ struct RmsNorm {
             const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
             const auto squares =
                 reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
-            const auto factor = elementwise<InverseDeviation>(
-                squares / Literal<width>{}, hyperparameter<Like>(Epsilon{}), unit);
+            const auto factor =
+                elementwise<InverseDeviation>(squares / size_node<typename In::Element, width>(),
+                                              hyperparameter<Like>(Epsilon{}), unit);
             return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
                    per_channel<Label + "/gamma", Like>(GammaInit{});
         } else {

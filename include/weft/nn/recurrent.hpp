@@ -35,22 +35,22 @@ using GruCell = std::conditional_t<is_among<ResetBefore, Options...>, kernels::r
 struct UnitForgetBias : Initializer {
     template <Name, class T, class S>
     static constexpr auto build() noexcept {
-        constexpr Index size = S::dims.static_size();
-        return cast<T>(iota<size>() / scalar<size / LstmCell::gates> == 1_w);
+        constexpr Dim size = S::dims[0];
+        return cast<T>(iota<size>() / size_node<int, size / LstmCell::gates>() == 1_w);
     }
 };
 
 /// Weights that are the layer's own variables.
-template <Index Units, bool HasBias>
+template <auto Units, bool HasBias>
 struct OwnWeights {
-    static constexpr Index units = Units;
+    static constexpr Dim units{Units};
 
-    template <Name Label, class Cell, class T, Index Features>
+    template <Name Label, class Cell, class T, Dim Features>
     static constexpr auto nodes() noexcept {
-        constexpr Index width = Cell::gates * Units;
+        constexpr Dim width = Cell::gates * units;
         const auto matrices =
             list(variable<Label + "/kernel", T, Features, width>(glorot_uniform),
-                 variable<Label + "/recurrent_kernel", T, Units, width>(orthogonal));
+                 variable<Label + "/recurrent_kernel", T, units, width>(orthogonal));
         if constexpr (!HasBias) {
             return join(matrices, list(Omitted{}));
         } else if constexpr (Cell::has_recurrent_bias) {
@@ -65,9 +65,9 @@ struct OwnWeights {
 
 template <class Kernel, class RecurrentKernel, class Bias>
 struct GivenWeights {
-    static constexpr Index units = std::max(Index{1}, dims_of<RecurrentKernel>[0].size());
+    static constexpr Dim units{layer_width<dims_of<RecurrentKernel>[0]>};
 
-    template <Name, class, class, Index>
+    template <Name, class, class, Dim>
     static constexpr auto nodes() noexcept {
         return List<Kernel, RecurrentKernel,
                     std::conditional_t<std::same_as<Bias, NoBias>, Omitted, Bias>>{};
@@ -86,7 +86,7 @@ constexpr List<WithEffects<Nodes, Effect>...> with_effect(List<Nodes...>, Effect
 
 template <Name Label, class Cell, class Weights, class... Options>
 class Recurrent {
-    static constexpr Index units = Weights::units;
+    static constexpr Dim units = Weights::units;
     static constexpr bool gives_sequence = is_among<ReturnSequences, Options...>;
     static constexpr bool runs_backwards = is_among<Backwards, Options...>;
 
@@ -146,6 +146,9 @@ class Recurrent {
                             In::Shape::dims[0], units>(zeros, untrainable, unsaved);
         } else if constexpr (sizeof...(Given) > 1) {
             return concat<0>(Given{}...);
+        } else if constexpr (sizeof...(Given) == 0 && !units.is_static()) {
+            return MakeNode<Constant<0>, typename In::Element,
+                            ShapeOf<Cell::states, In::Shape::dims[0], units>>{};
         } else {
             return get_or_omit<0>(List<Given...>{});
         }
@@ -157,7 +160,7 @@ class Recurrent {
         constexpr const Dims& dims = In::Shape::dims;
         // The sequence of a single step is the final state, and need not be stored twice.
         constexpr bool is_one_step = dims[1] == 1 && std::same_as<Lengths, Omitted>;
-        using Ops = Recurrence<Cell, units, ShapeOf<dims[0], dims[1]>, runs_backwards,
+        using Ops = Recurrence<Cell, legible<units>, ShapeOf<dims[0], dims[1]>, runs_backwards,
                                gives_sequence && !is_one_step>;
 
         const auto initial = initial_state<Streams, In>(state);
@@ -195,11 +198,11 @@ class Recurrent {
         if constexpr (Sorted::problem != CallProblem::fine) {
             return mistaken<In>();
         } else {
-            constexpr auto weights = Weights::template nodes<Label, Cell, typename In::Element,
-                                                             In::Shape::dims[2].size()>();
+            constexpr auto weights =
+                Weights::template nodes<Label, Cell, typename In::Element, In::Shape::dims[2]>();
             constexpr auto lengths = get_or_omit<0>(typename Sorted::Lengths{});
             constexpr typename Sorted::State state;
-            using Fits = decltype(check_recurrent_shapes<Label, Cell, units, In>(
+            using Fits = decltype(check_recurrent_shapes<Label, Cell, legible<units>, In>(
                 weights, lengths, get_or_omit<0>(state), get_or_omit<1>(state)));
             if constexpr (!Fits::value) {
                 return mistaken<In>();
@@ -234,10 +237,11 @@ constexpr auto recurrent_layer() noexcept {
     return Recurrent<Label, Cell, Weights, Options...>{};
 }
 
-template <Name Label, class Cell, Index Units, class... Options>
+template <Name Label, class Cell, Dim Units, class... Options>
 constexpr auto layer_with_variables() noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: a recurrent layer needs at least one unit");
-    using Weights = OwnWeights<std::max(Units, Index{1}), !is_among<NoBias, Options...>>;
+    static_assert(detail::holds<is_width(Units)>,
+                  "weft: a recurrent layer needs at least one unit");
+    using Weights = OwnWeights<layer_width<Units>, !is_among<NoBias, Options...>>;
     return recurrent_layer<Label, Cell, Weights, Options...>();
 }
 
@@ -292,7 +296,7 @@ inline constexpr detail::ResetBefore reset_before{};
 /// Apply it as `layer(x, [lengths], [h, c], [mode])`. The integer `lengths`, [batch], say where the
 /// padding starts; one outside [0, time] raises `InvalidArgumentError`. `h` and `c`, [batch,
 /// units], are the initial state. `weft::training` makes a gradient cheaper, and changes no value.
-template <Name Label, detail::Index Units, class... Options>
+template <Name Label, Dim Units, class... Options>
 constexpr auto lstm(Options...) noexcept {
     return detail::layer_with_variables<Label, detail::LstmCell, Units, Options...>();
 }
@@ -308,7 +312,7 @@ constexpr auto lstm(Kernel, RecurrentKernel, Bias, Options...) noexcept {
 /// A gated recurrent unit, used like `lstm` but with `h` for its whole state. Its weights have
 /// three blocks: update, reset and candidate. "name/bias" is [2, 3 * units], for the input and for
 /// the state, or [3 * units] with `reset_before`.
-template <Name Label, detail::Index Units, class... Options>
+template <Name Label, Dim Units, class... Options>
 constexpr auto gru(Options...) noexcept {
     return detail::layer_with_variables<Label, detail::GruCell<Options...>, Units, Options...>();
 }
@@ -324,7 +328,7 @@ constexpr auto gru(Kernel, RecurrentKernel, Bias, Options...) noexcept {
 /// Two copies of an `lstm` or a `gru`, "name/forward" and "name/backward", with their outputs
 /// joined along the last axis. Both take the same arguments. `return_state` lists the forward state
 /// first.
-template <Name Label, class Cell, detail::Index Units, bool HasBias, class... Options>
+template <Name Label, class Cell, auto Units, bool HasBias, class... Options>
 constexpr auto bidirectional(
     detail::Recurrent<Label, Cell, detail::OwnWeights<Units, HasBias>, Options...>) noexcept {
     static_assert(detail::holds<(!detail::is_among<detail::Backwards, Options...>)>,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/graph/variable.hpp>
 #include <weft/nn/layer.hpp>
 #include <weft/ops/recurrence.hpp>
 
@@ -43,7 +44,7 @@ struct RecurrentCall {
             Lengths::size() <= 1 && (State::size() == 0 || State::size() == States) && modes <= 1 &&
             Lengths::size() + State::size() + modes == sizeof...(Arguments);
         if (is_poisoned<In>) return CallProblem::reported;
-        if (dims.rank != 3 || !dims[2].is_static()) return CallProblem::input;
+        if (dims.rank != 3 || !outlasts_calls(dims[2])) return CallProblem::input;
         if (!arguments_fit) return CallProblem::arguments;
         if (streams && RunsBackwards) return CallProblem::streamed_backwards;
         if (streams && State::size() > 0) return CallProblem::streamed_state;
@@ -54,8 +55,9 @@ struct RecurrentCall {
 
 template <Name Layer, class Input, CallProblem Problem>
 constexpr auto check_recurrent_call() noexcept {
-    static_assert(detail::holds<(Problem != CallProblem::input)>,
-                  "weft: a recurrent layer takes [batch, time, features], with static features");
+    static_assert(
+        detail::holds<(Problem != CallProblem::input)>,
+        "weft: a recurrent layer takes [batch, time, features], whose features are not the batch");
     static_assert(detail::holds<(Problem != CallProblem::arguments)>,
                   "weft: after its input a recurrent layer takes integer lengths, an initial state "
                   "(h and c for lstm, h for gru) and a mode, each at most once");
@@ -104,16 +106,17 @@ constexpr auto check_part(std::bool_constant<SoFar>, Given) noexcept {
 }
 
 /// Gives `std::true_type` if everything fits.
-template <Name Layer, class Cell, Index Units, class In>
+template <Name Layer, class Cell, auto Units, class In>
 constexpr auto check_recurrent_shapes(auto weights, auto lengths, auto h, auto c) noexcept {
     using Part = RecurrentPart;
     using T = typename In::Element;
     constexpr const Dims& dims = In::Shape::dims;
-    constexpr Index width = Cell::gates * Units;
+    constexpr Dim units{Units};
+    constexpr Dim width = Cell::gates * units;
     using Bias = std::conditional_t<Cell::has_recurrent_bias, ShapeOf<2, width>, ShapeOf<width>>;
-    using State = ShapeOf<dims[0], Units>;
+    using State = ShapeOf<dims[0], units>;
 
-    const auto square = check_part<Layer, Part::recurrent_kernel, T, ShapeOf<Units, width>>(
+    const auto square = check_part<Layer, Part::recurrent_kernel, T, ShapeOf<units, width>>(
         std::true_type{}, get<1>(weights));
     const auto matrices =
         check_part<Layer, Part::kernel, T, ShapeOf<dims[2], width>>(square, get<0>(weights));

@@ -14,13 +14,14 @@
 
 namespace weft::detail {
 
-template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
-class Unfused<Recurrence<Cell, Units, Steps, RunsBackwards, KeepsSequence>> {
+template <class Cell, auto Width, class Steps, bool RunsBackwards, bool KeepsSequence>
+class Unfused<Recurrence<Cell, Width, Steps, RunsBackwards, KeepsSequence>> {
+    static constexpr Dim units{Width};
     static constexpr Dim batch = Steps::dims[0];
 
     template <Index Gate>
     static constexpr auto gate(auto a) noexcept {
-        return slice<-1, Gate * Units, (Gate + 1) * Units>(a);
+        return window<decltype(a)::rank - 1, Gate * units, units, false>(a);
     }
 
     /// The next `h`, and then any `c`.
@@ -67,7 +68,7 @@ class Unfused<Recurrence<Cell, Units, Steps, RunsBackwards, KeepsSequence>> {
 
     template <class T, class Initial>
     static constexpr auto first_state([[maybe_unused]] Initial initial) noexcept {
-        using Rows = ShapeOf<Cell::states * batch, Units>;
+        using Rows = ShapeOf<Cell::states * batch, units>;
         const auto rows = [&] {
             if constexpr (Initial::rank == 0) {
                 return MakeNode<Constant<0>, T, Rows>{};

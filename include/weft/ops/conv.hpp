@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <weft/ops/conv_ops.hpp>
+#include <weft/ops/patches.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/window_rule.hpp>
 
@@ -16,20 +17,25 @@ constexpr Direction direction_of(ConvKind kind) noexcept {
 }
 
 constexpr WindowRule fit_kernel(WindowRule rule, ConvKind kind, const Dims& kernel) noexcept {
-    const Index channels = rule.result.from_back(0).size();
-    const Index first = kernel.from_back(1).size();
-    const Index last = kernel.from_back(0).size();
-    rule.require(kernel.rank == rule.rank + 2 && kernel.dynamic_count() == 0 && first * last > 0,
+    const Dim channels = rule.result.from_back(0);
+    const Dim first = kernel.from_back(1);
+    const Dim last = kernel.from_back(0);
+    rule.require(kernel.rank == rule.rank + 2 &&
+                     kernel.between(0, rule.rank).dynamic_count() == 0 && is_width(first) &&
+                     is_width(last),
                  WindowProblem::kernel);
-    Index filters = last;
+    Dim filters = last;
     if (kind == ConvKind::depthwise) {
         rule.require(!rule.has(WindowSetting::groups), WindowProblem::unknown_option);
         rule.require(channels == first, WindowProblem::channels);
-        rule.groups = first;
+        rule.require(last.is_static(), WindowProblem::filters);
+        rule.groups = first.size();
         filters = first * last;
     } else if (rule.fits()) {
         const bool is_plain = kind == ConvKind::plain;
-        rule.require(channels % rule.groups == 0 && last % rule.groups == 0,
+        const bool is_static = channels.is_static() && kernel.dynamic_count() == 0;
+        rule.require(rule.groups == 1 || (is_static && channels.size() % rule.groups == 0 &&
+                                          last.size() % rule.groups == 0),
                      WindowProblem::filters);
         rule.require(channels == (is_plain ? first * rule.groups : last), WindowProblem::channels);
         if (!is_plain) filters = first * rule.groups;
@@ -68,7 +74,11 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
     check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
                   typename W::Shape>();
 
-    if constexpr (sound && rule.fits()) {
+    using Out = ShapeFrom<rule.result>;
+    using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
+    if constexpr (!sound || !rule.fits()) {
+        return Poison<T, Out>{};
+    } else if constexpr (is_static_shape<typename W::Shape>) {
         // A depthwise kernel is a grouped one with a single input in each group.
         constexpr Dims grouped =
             Kind == ConvKind::depthwise
@@ -79,12 +89,16 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
         constexpr bool repeats = Kind != ConvKind::transposed && rule.groups > 1 &&
                                  grouped.from_back(1) == 1 && filters <= 4;
         constexpr Index copies = repeats ? filters : 1;
-        using Op = Conv<typename SlidesOf<rule.down(), rule.across()>::Type, rule.groups * copies,
-                        direction_of(Kind)>;
-        return make_node<Op, T, ShapeFrom<rule.result>>(repeat_channels<copies>(In{}),
-                                                        reshape_to<ShapeFrom<grouped>>(W{}));
+        using Op = Conv<Sliding, rule.groups * copies, direction_of(Kind)>;
+        return make_node<Op, T, Out>(repeat_channels<copies>(In{}),
+                                     reshape_to<ShapeFrom<grouped>>(W{}));
+    } else if constexpr (Kind == ConvKind::plain) {
+        return conv_by_patches<Sliding, Out>(In{}, W{});
+    } else if constexpr (Kind == ConvKind::transposed) {
+        return transposed_conv_by_patches<Sliding, Out>(In{}, W{});
     } else {
-        return Poison<T, ShapeFrom<rule.result>>{};
+        return depthwise_conv_by_patches<Sliding, Out>(
+            repeat_channels<W::Shape::dims.from_back(0).size()>(In{}), W{});
     }
 }
 

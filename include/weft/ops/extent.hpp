@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <weft/core/status.hpp>
+#include <weft/core/view.hpp>
 #include <weft/graph/operand.hpp>
 
 namespace weft {
@@ -65,6 +66,28 @@ constexpr auto count_node([[maybe_unused]] A a) noexcept {
 template <class T, Dim Size>
 constexpr auto size_node() noexcept {
     return count_node<T, 0, 1>(MakeNode<Constant<0>, bool, ShapeOf<Size>>{});
+}
+
+template <class Function>
+struct OfShape : OpBase {
+    static constexpr std::string_view name = "function_of_shape";
+    static constexpr Role role = Role::measure;
+    static constexpr bool is_differentiable = false;
+
+    template <class Out>
+    static void run(Out out, auto in) noexcept {
+        *out.data = static_cast<typename Out::Element>(Function::of_sizes(in.all()));
+    }
+};
+
+/// The scalar `Function::of_sizes(sizes)`: a literal, with the same value, if they are static.
+template <class Function, class T, class S>
+constexpr auto function_of_shape() noexcept {
+    if constexpr (is_static_shape<S>) {
+        return Literal<Function::of_sizes(Extents<S>{}.all())>{};
+    } else {
+        return make_node<OfShape<Function>, T, Shape<>>(MakeNode<Constant<0>, Computed<T>, S>{});
+    }
 }
 
 template <int Axis, class A>

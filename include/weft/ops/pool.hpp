@@ -17,10 +17,14 @@ constexpr Index most_taps(const kernels::sliding::Axis& axis, Direction directio
                                            : round_up(axis.window, axis.stride) / axis.stride;
 }
 
-template <class Sliding, Direction D, class V>
-inline constexpr kernels::pooling::Form pool_form{V::Shape::dims.from_back(0).size(), D,
-                                                  most_taps(Sliding::down, D),
+template <class Sliding, Direction D>
+inline constexpr kernels::pooling::Form pool_form{D, most_taps(Sliding::down, D),
                                                   most_taps(Sliding::across, D)};
+
+template <class S>
+constexpr auto channels_of(const Extents<S>& image) noexcept {
+    return image.template extent<S::rank - 1>();
+}
 
 /// An op that folds each window of its one operand.
 template <Name Label, template <class> class Fold, class Sliding, Direction D = Direction::forward>
@@ -34,9 +38,10 @@ struct PoolBase : OpBase {
     template <class In>
     static void run(auto out, In in, kernels::Part part) noexcept {
         using T = typename In::Element;
-        constexpr kernels::pooling::Form form = pool_form<Sliding, D, In>;
-        kernels::pool<form>(Sliding::template toward<D>(in, out), Fold<T>{in.data},
-                            kernels::pooling::StoreTo<T, form.channels>{out.data}, part);
+        const auto channels = channels_of(in);
+        kernels::pool<pool_form<Sliding, D>>(
+            Sliding::template toward<D>(in, out), channels, Fold<T>{in.data},
+            kernels::pooling::StoreTo<T, decltype(channels_of(in))>{out.data, channels}, part);
     }
 };
 
@@ -78,8 +83,8 @@ struct ThroughPoolWinners : OpBase {
 
         static void run(const auto& out, const Winners& winners, const Values& values, void*,
                         const auto& epilogue, kernels::Part part) noexcept {
-            kernels::pool<pool_form<Sliding, D, Values>>(
-                Sliding::template toward<D>(values, out),
+            kernels::pool<pool_form<Sliding, D>>(
+                Sliding::template toward<D>(values, out), channels_of(values),
                 kernels::pooling::ThroughWinners<T, D>{winners.data, values.data}, epilogue, part);
         }
     };
@@ -111,8 +116,9 @@ struct MaxUnpool : OpBase {
 
         static void run(const auto&, const In& in, const Values& values, void*,
                         const auto& epilogue, kernels::Part part) noexcept {
-            kernels::unpool_largest<pool_form<Sliding, Direction::forward, In>>(
-                Sliding::between(in, values), in.data, values.data, epilogue, part);
+            kernels::unpool_largest<pool_form<Sliding, Direction::forward>>(
+                Sliding::between(in, values), channels_of(in), in.data, values.data, epilogue,
+                part);
         }
     };
 

@@ -69,7 +69,7 @@ struct PackGates : OpBase {
     template <class Kernel>
     static constexpr auto of(Kernel kernel) noexcept {
         using T = typename Kernel::Element;
-        constexpr Index size = kernels::rnn::packed_size<T>(Kernel::Shape::dims[0].size());
+        constexpr Dim size = kernels::rnn::packed_size<T>(Kernel::Shape::dims[0]);
         if constexpr (To == kernels::rnn::Order::as_given) {
             return kernel;
         } else {
@@ -82,33 +82,40 @@ struct PackGates : OpBase {
 template <class Ops>
 class Unfused;
 
-/// The ops of one recurrence. `Steps` is the shape [batch, time].
-template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
+/// The ops of one recurrence. `Steps` is the shape [batch, time], and `Width` a `legible` size.
+template <class Cell, auto Width, class Steps, bool RunsBackwards, bool KeepsSequence>
 struct Recurrence {
+    static constexpr Dim units{Width};
     static constexpr Dim batch = Steps::dims[0];
     static constexpr Dim time = Steps::dims[1];
     static constexpr int slots = batch == 1 ? 1 : kernels::rnn::tile_rows;
 
     template <bool Taped>
     static constexpr kernels::rnn::ForwardLayout<Cell, Dim> layout{
-        Units, batch, time, {KeepsSequence, Taped}};
-    static constexpr kernels::rnn::BackLayout<Cell, Dim> back_layout{Units, batch, time};
+        units, batch, time, {KeepsSequence, Taped}};
+    static constexpr kernels::rnn::BackLayout<Cell, Dim> back_layout{units, batch, time};
 
     using Order = kernels::rnn::Order;
     template <class T>
-    static constexpr Order order =
-        time != 1 && kernels::rnn::is_worth_packing<T>(Units, Cell::gates)
-            ? kernels::rnn::best_order(slots == 1)
-            : Order::as_given;
+    static constexpr Order order = [] {
+        if (!units.is_static()) return Order::packed;
+        const bool packs =
+            time != 1 && kernels::rnn::is_worth_packing<T>(units.size(), Cell::gates);
+        return packs ? kernels::rnn::best_order(slots == 1) : Order::as_given;
+    }();
 
-    using State = ShapeOf<batch, Units>;
+    using State = ShapeOf<batch, units>;
     template <int Blocks>
-    using Sequence = ShapeOf<batch, time, Blocks * Units>;
+    using Sequence = ShapeOf<batch, time, Blocks * units>;
 
     struct Pass : OpBase {
         static constexpr Role role = Role::kernel;
-        static constexpr int cost = Units / 2 + 8;
+        static constexpr int cost = units.is_static() ? int{units.size() / 2} + 8 : 64;
         static constexpr bool is_divisible = slots > 1;
+
+        static constexpr auto as_size(Index count) noexcept {
+            return Extents<ShapeOf<units>>({count}).template extent<0>();
+        }
     };
 
     template <bool Taped, Order KernelOrder>
@@ -130,7 +137,8 @@ struct Recurrence {
             const Index examples = projected.template extent<0>();
             // A model that is frozen for one row has a batch of 1, whatever `Steps` says.
             constexpr int own_slots = Projected::Shape::dims[0] == 1 ? 1 : slots;
-            kernels::rnn::run_forward<Cell, Units, own_slots, KernelOrder, T>(
+            kernels::rnn::run_forward<Cell, own_slots, KernelOrder, T>(
+                Pass::as_size(projected.template extent<2>() / gates),
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
@@ -146,8 +154,9 @@ struct Recurrence {
 
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
-                        auto examples, auto steps, kernels::Part part) noexcept {
-            kernels::rnn::run_back<Cell, Units, slots, typename Out::Element>(
+                        auto examples, auto steps, auto width, kernels::Part part) noexcept {
+            kernels::rnn::run_back<Cell, slots, typename Out::Element>(
+                Pass::as_size(*width.data),
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
                 part.of(*examples.data, slots));
@@ -174,10 +183,10 @@ struct Recurrence {
             return matmul(matrix_transpose(factors), gates);
         } else {
             // The last gate has a factor of its own.
-            constexpr Index last = (Cell::gates - 1) * Units;
+            constexpr Dim last = (Cell::gates - 1) * units;
             return concat<1>(
-                matmul(matrix_transpose(slice<1, 0, Units>(factors)), slice<1, 0, last>(gates)),
-                matmul(matrix_transpose(slice<1, Units>(factors)), slice<1, last>(gates)));
+                matmul(matrix_transpose(slice<1, 0, units>(factors)), slice<1, 0, last>(gates)),
+                matmul(matrix_transpose(slice<1, units>(factors)), slice<1, last>(gates)));
         }
     }
 
@@ -217,7 +226,8 @@ struct Recurrence {
                                                                    initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
-                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>(),
+                size_node<std::int64_t, units>());
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {
@@ -249,7 +259,7 @@ struct Recurrence {
     }
 
     static constexpr auto final_state(auto packed) noexcept {
-        return unpack<layout<false>.h, ShapeOf<Cell::states, batch, Units>>(packed);
+        return unpack<layout<false>.h, ShapeOf<Cell::states, batch, units>>(packed);
     }
 
     /// The same as a list of `h` and any `c`.

@@ -8,6 +8,7 @@
 #include <weft/core/formula.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/view.hpp>
+#include <weft/graph/variable.hpp>
 #include <weft/ops/window_options.hpp>
 
 // The shape rule that convolutions and pools share, and the windows that it gives their kernels.
@@ -43,7 +44,8 @@ constexpr auto check_windows() noexcept {
                   "padding takes one, or two for each axis, and none negative; groups is positive");
     static_assert(detail::holds<(Found != input), shape_text<Shapes>...>,
                   "weft: a 1-D window slides over [batch, time, channels], and a 2-D one over "
-                  "[batch, height, width, channels]; the channels are static, and at least one");
+                  "[batch, height, width, channels]; there is at least one channel, and the "
+                  "channels are not the batch");
     static_assert(detail::holds<(Found != window)>,
                   "weft: a window has at least one cell along each axis");
     static_assert(detail::holds<(Found != causal)>,
@@ -55,13 +57,13 @@ constexpr auto check_windows() noexcept {
         "weft: with same_padding, a stride must divide a run-time size, since the padding "
         "depends on the remainder; give the cells with weft::padding");
     static_assert(detail::holds<(Found != kernel), shape_text<Shapes>...>,
-                  "weft: a kernel's shape is static and not empty: the window's sizes, then two "
+                  "weft: a kernel is not empty, and has the window's static sizes, then two "
                   "axes of channels");
     static_assert(
         detail::holds<(Found != channels), shape_text<Shapes>...>,
         "weft: the input's channels must be those that the kernel takes, over all groups");
     static_assert(detail::holds<(Found != filters), shape_text<Shapes>...>,
-                  "weft: groups must divide both the channels and the filters");
+                  "weft: groups must divide both the channels and the filters, which are static");
     static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");
 }
@@ -77,7 +79,7 @@ struct WindowRule : WindowOptions {
         (read(options), ...);
         require(are_known, WindowProblem::unknown_option);
         require(are_sound, WindowProblem::unsound_option);
-        require(input.rank == rank + 2 && input.from_back(0).size() > 0, WindowProblem::input);
+        require(input.rank == rank + 2 && is_width(input.from_back(0)), WindowProblem::input);
     }
 
     constexpr bool fits() const noexcept { return problem == WindowProblem::fits; }

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 
 #include <weft/plan/sizes.hpp>
 #include <weft/plan/table.hpp>
@@ -46,5 +48,33 @@ constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
         position = axis < dims.rank ? size_position(table, dims[axis++]) : none;
     return positions;
 }
+
+/// The size of a value, in terms of a plan's run-time sizes.
+class ByteCount {
+public:
+    constexpr ByteCount() = default;
+
+    template <std::size_t N>
+    constexpr ByteCount(const Table<N>& table, const ValueInfo& value) noexcept
+        : static_bytes_(value.static_bytes) {
+        if (value.scale == 0) return;
+        for (const int size : size_positions(table, *value.dims)) {
+            if (size != none) sizes_[count_++] = static_cast<std::uint8_t>(size);
+        }
+    }
+
+    /// `multiply` may check for an overflow.
+    template <class Multiply = std::multiplies<>>
+    [[nodiscard]] constexpr Index at(const Index* sizes, Multiply multiply = {}) const {
+        Index bytes = static_bytes_;
+        for (int i = 0; i < count_; ++i) bytes = multiply(bytes, sizes[sizes_[i]]);
+        return bytes;
+    }
+
+private:
+    Index static_bytes_ = 0;
+    std::uint8_t sizes_[max_rank]{};
+    std::uint8_t count_ = 0;
+};
 
 }  // namespace weft::detail

@@ -42,7 +42,8 @@ private:
         if (!continues) return none;
         const Edge& edge = table_.edges.at[instr.first_edge + (is_assignment(instr) ? 1 : 0)];
         // A copy may broadcast.
-        const bool is_whole = edge.as->value->static_bytes == instr.node->value->static_bytes;
+        const bool is_whole = edge.as->value->static_bytes == instr.node->value->static_bytes &&
+                              edge.as->value->scale == instr.node->value->scale;
         return edge.use == Use::value && is_whole ? edge.instr : none;
     }
 

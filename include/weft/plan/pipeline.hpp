@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include <weft/graph/flatten.hpp>
+#include <weft/graph/size_names.hpp>
 #include <weft/plan/allocate.hpp>
 #include <weft/plan/chain_writes.hpp>
 #include <weft/plan/check_names.hpp>
@@ -44,6 +45,10 @@ public:
         return names.kind == Problem::Kind::nothing ? table.problem : names;
     }();
 
+    /// The same, or else a size that neither the feeds nor `Names` give.
+    template <class Names>
+    static constexpr Problem problem_with = or_unknown_size(problem, table, Names::names);
+
     static constexpr bool is_poisoned = contains_poison(Flat::graph);
 };
 
@@ -58,18 +63,18 @@ class Staged;
 template <class Roots, class Fed>
 inline constexpr bool is_staged = first_node(Flattened<Roots, Fed>::graph, is_declaration) != 0;
 
-/// The plans of any call. Both kinds have a `problem` and `is_poisoned`.
+/// The plans of any call. Both kinds have `problem`, `problem_with` and `is_poisoned`.
 template <class Roots, class Fed>
 using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
 
 /// The mistake, if any, in a plan that writes initial values.
-template <class Plan>
+template <class Plan, class Names>
 constexpr Problem initial_value_problem() noexcept {
     for (int v = 0; v < Plan::table.variables.size; ++v) {
         const VariableUse& use = Plan::table.variables.at[v];
         if (use.is_read) return {Problem::Kind::unassigned_initial_value, use.node->id};
     }
-    Problem found = Plan::problem;
+    Problem found = Plan::template problem_with<Names>;
     if (found.kind == Problem::Kind::missing_feed) found.kind = Problem::Kind::fed_initial_value;
     return found;
 }

@@ -34,7 +34,9 @@ constexpr Table<N> prune(Table<N> table) {
 
         if (instr.role == Role::measure) {
             Edge& measured = table.edges.at[instr.first_edge];
-            measured.use = feeds_give(table, *measured.as->value->dims) ? Use::nothing : Use::order;
+            const bool is_needless = table.instructions.at[measured.instr].role == Role::constant ||
+                                     feeds_give(table, *measured.as->value->dims);
+            measured.use = is_needless ? Use::nothing : Use::order;
         }
         for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table.edges.at[e];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -105,26 +104,6 @@ struct Problem {
     Hash other = 0;
 };
 
-/// An array and how much of it is in use.
-template <class T, std::size_t Capacity>
-struct StaticVector {
-    T at[Capacity]{};
-    int size = 0;
-
-    constexpr int push(const T& value) noexcept {
-        at[size] = value;
-        return size++;
-    }
-};
-
-/// A copy of some elements, so that a binary holds those and not the whole of a large array.
-template <std::size_t Count, class T>
-constexpr std::array<T, Count> first_of(const T* elements) noexcept {
-    std::array<T, Count> kept{};
-    for (T& element : kept) element = *elements++;
-    return kept;
-}
-
 /// `N` is a power of two, so that plans of similar size share one instantiation of each pass.
 template <std::size_t N>
 struct Table {
@@ -142,6 +121,7 @@ struct Table {
     StaticVector<int, 4 * N> needs;
     StaticVector<Buffer, N> buffers;
     StaticVector<const Dim*, 64> sizes;  ///< The distinct run-time sizes.
+    Hash first_with_size[64]{};          ///< A node that has each.
     int fed_size_count = 0;              ///< The first sizes are axes of feeds.
 
     Problem problem;

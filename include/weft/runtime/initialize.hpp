@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include <weft/exec/buffers.hpp>
+#include <weft/exec/size_solver.hpp>
 #include <weft/runtime/transaction.hpp>
 
 namespace weft::detail {
@@ -37,6 +38,8 @@ void initialize_variables(Resources& resources) {
     resources.admit(limits);
 
     Frame<Plan> frame;
+    if constexpr (Frame<Plan>::size_count > 0)
+        SizeSolver(frame, resources.sizes<TheLayout>()).finish();
     const BufferLayout<Plan> buffers(frame);
     constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
     // Not a pooled workspace, which would stay as large as the largest variable.
@@ -51,8 +54,9 @@ void initialize_variables(Resources& resources) {
             const Status computed = Executor<Plan>::run(frame, memory.data());
             if (!computed.ok()) return computed;
             for (std::size_t v = 0; v != TheLayout::count; ++v) {
-                std::fill_n(resources.variable_to_overwrite(v), TheLayout::slots[v].zeroed_bytes,
-                            std::byte{0});
+                const VariableSlot& slot = resources.variables().slot(v);
+                std::fill_n(resources.variable_to_overwrite(v),
+                            slot.starts_as_zeros ? slot.bytes : 0, std::byte{0});
             }
             return computed;
         });

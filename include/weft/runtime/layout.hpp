@@ -20,10 +20,11 @@ struct RunnerSpec {
     int threads = 0;
 };
 
-/// What some roots reach that a Session must own, and the variables' places in its memory.
+/// What some roots reach that a Session must own.
 template <class Roots, bool AllNodes>
 struct Layout {
     using Variables = VariablesOf<Roots, Initializers::follow>;
+    using SizeNames = SizeNamesOf<Variables>;
     using Queues = NodesWith<Role::queue, Roots, Initializers::follow>;
     using Sections = NodesWith<Role::section, Roots, Initializers::follow>;
     using Runners = NodesWith<Role::runner, Roots, Initializers::follow>;
@@ -32,32 +33,22 @@ struct Layout {
 
     static constexpr std::size_t count = Variables::count;
 
-    /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
-    /// together, from falling into the same cache sets.
-    static constexpr Index bytes_for(const Record* variable) noexcept {
-        const Index room = round_up(variable->value->static_bytes, alignment);
-        return room % 1024 == 0 ? room + Index{alignment} : room;
-    }
-
     static constexpr bool starts_as_zeros(const Record* variable) noexcept {
         return variable->input_count > 0 && variable->inputs[0]->uniform.known &&
                variable->inputs[0]->uniform.bits == 0;
     }
 
+    /// A named size counts as 0 here.
     static constexpr auto slots = [] {
         std::array<VariableSlot, count> all;
-        Index offset = 0;
         for (std::size_t v = 0; v < count; ++v) {
             const Record* variable = Variables::record(v);
-            all[v] = {variable->label, offset, variable->input_count > 0,
-                      starts_as_zeros(variable) ? variable->value->static_bytes : 0};
-            offset += bytes_for(variable);
+            all[v] = {variable->label, SettledSizes<>{}.of(*variable->value->dims),
+                      variable->value->static_bytes, variable->input_count > 0,
+                      starts_as_zeros(variable)};
         }
         return all;
     }();
-
-    static constexpr Index bytes =
-        count == 0 ? 0 : slots.back().offset + bytes_for(Variables::record(count - 1));
 
     static constexpr auto write_all = [] {
         std::array<VariableAccess, count> all;
@@ -87,7 +78,9 @@ struct Layout {
 
     static constexpr Problem problem = [] {
         const Problem names = check_names(Variables::graph);
-        return names.kind == Problem::Kind::nothing ? initial_value_problem<InitialPlan>() : names;
+        return names.kind == Problem::Kind::nothing
+                   ? initial_value_problem<InitialPlan, SizeNames>()
+                   : names;
     }();
 
     static constexpr bool is_sound =

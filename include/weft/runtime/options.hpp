@@ -2,6 +2,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace weft {
 
@@ -22,6 +24,12 @@ private:
 
 }  // namespace detail
 
+/// The value of a `weft::dim` that variables have.
+struct NamedSize {
+    std::string name;
+    detail::AnyInteger<std::int64_t> value;
+};
+
 /// How a `Session` runs: `weft::Session<train> session{{.threads = 1, .seed = 7}}`.
 struct SessionOptions {
     /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
@@ -40,6 +48,9 @@ struct SessionOptions {
     /// Lends the threads, in place of a pool of the Session's own: a `ThreadPool` that several
     /// Sessions share, or the program's own executor. It must outlive the Session's calls.
     TaskExecutor* executor = nullptr;
+
+    /// Each name in the sizes of the variables, and no other: `.sizes = {{"width", 256}}`.
+    std::vector<NamedSize> sizes{};
 };
 
 }  // namespace weft

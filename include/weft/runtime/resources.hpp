@@ -20,6 +20,7 @@
 #include <weft/runtime/owned_array.hpp>
 #include <weft/runtime/queues/session_queue.hpp>
 #include <weft/runtime/random_streams.hpp>
+#include <weft/runtime/settle.hpp>
 #include <weft/runtime/variable_store.hpp>
 #include <weft/runtime/workers.hpp>
 #include <weft/runtime/workspace_pool.hpp>
@@ -50,9 +51,12 @@ public:
 class Resources {
 public:
     /// `equip` adds the rest.
-    [[gnu::cold]] Resources(std::span<const VariableSlot> variables, Index variable_bytes,
+    [[gnu::cold]] Resources(std::span<const VariableSlot> variables, SettledVariables settled,
                             const SessionOptions& options)
-        : variables_(variables, variable_bytes), streams_(options.seed), workers_(options) {}
+        : settled_(std::move(settled)),
+          variables_(settled_.slots.empty() ? variables : settled_.slots),
+          streams_(options.seed),
+          workers_(options) {}
 
     Resources(const Resources&) = delete;
     Resources& operator=(const Resources&) = delete;
@@ -94,6 +98,11 @@ public:
     std::byte* variable_to_overwrite(std::size_t variable) const noexcept {
         if (device_) device_->discard(variable);
         return variables_.address(variable);
+    }
+
+    template <class TheLayout>
+    SettledSizes<typename TheLayout::SizeNames> sizes() const noexcept {
+        return {settled_.sizes.data()};
     }
 
     VariableStore& variables() noexcept { return variables_; }
@@ -167,6 +176,7 @@ private:
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
+    SettledVariables settled_;
     VariableStore variables_;
     std::unique_ptr<AttachedDevice> device_;
     RandomStreams streams_;
@@ -186,9 +196,9 @@ private:
 
 template <class Later = OnDemand>
 [[gnu::cold]] std::shared_ptr<Resources> open_resources(std::span<const VariableSlot> variables,
-                                                        Index variable_bytes,
+                                                        SettledVariables&& settled,
                                                         const SessionOptions& options) {
-    return std::make_shared<Deferred<Resources, Later>>(variables, variable_bytes, options);
+    return std::make_shared<Deferred<Resources, Later>>(variables, std::move(settled), options);
 }
 
 }  // namespace weft::detail

@@ -44,7 +44,8 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
     using Plan = PlansOf<Roots, Fed>;
 
     if constexpr (!TheLayout::is_sound) {
-    } else if constexpr (!decltype(TheCall::template check<Plan>())::value) {
+    } else if constexpr (!decltype(TheCall::template check<
+                                   Plan, typename TheLayout::SizeNames>())::value) {
     } else if constexpr (is_staged<Roots, Fed>) {
         if constexpr (decltype(check_ownership<TheLayout, Plan>())::value) {
             const CallSettings settings(resources, args...);
@@ -58,7 +59,7 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
             return run_plan<TheLayout>(resources, frame, scratch, settings.limits,
                                        timer_among<Plan>(args...));
         };
-        return TheCall::run(workspace, step, args...);
+        return TheCall::run(workspace, resources.sizes<TheLayout>(), step, args...);
     }
     return after_compile_error<typename TheCall::Result>();
 }

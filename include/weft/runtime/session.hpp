@@ -59,10 +59,11 @@ class Session {
 
 public:
     /// Allocates the variables and the bounded queues, and gives the variables their initial
-    /// values.
+    /// values. Raises `InvalidArgumentError` if `options.sizes` are not those of the variables.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(detail::open_resources(Layout::slots, Layout::bytes, options)) {
+        : resources_(detail::open_resources(Layout::slots, detail::settle<Layout>(options.sizes),
+                                            options)) {
         resources_->equip<Layout>(options.seed);
         initialize();
     }

@@ -10,6 +10,7 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/memory.hpp>
 #include <weft/core/on_demand.hpp>
+#include <weft/core/shape.hpp>
 #include <weft/core/str_cat.hpp>
 #include <weft/runtime/reader_slots.hpp>
 #include <weft/runtime/retained_locks.hpp>
@@ -18,12 +19,13 @@
 
 namespace weft::detail {
 
-/// Where a Session keeps one variable.
+/// A variable as a Session keeps it.
 struct VariableSlot {
     std::string_view name;
-    Index offset = 0;
+    AxisSizes sizes{};
+    Index bytes = 0;
     bool has_initial_value = false;
-    Index zeroed_bytes = 0;  ///< Most variables start as zeros, which need no plan.
+    bool starts_as_zeros = false;  ///< Most do, and those need no plan.
 };
 
 /// A Session's variables in one block of memory, each behind its own lock.
@@ -34,11 +36,23 @@ struct VariableSlot {
 /// Locks" (2019).
 class VariableStore {
 public:
-    VariableStore(std::span<const VariableSlot> slots, Index bytes)
-        : slots_(slots), memory_(bytes), states_(slots.size()), retained_(slots.size()) {}
+    /// `slots` must outlive it.
+    explicit VariableStore(std::span<const VariableSlot> slots)
+        : slots_(slots), states_(slots.size()), retained_(slots.size()) {
+        Index bytes = 0;
+        for (std::size_t v = 0; v != slots.size(); ++v) {
+            states_[v].offset = bytes;
+            bytes = checked_product(bytes + room_for(slots[v].bytes), 1);
+        }
+        memory_.reserve(bytes);
+    }
+
+    [[nodiscard]] const VariableSlot& slot(std::size_t variable) const noexcept {
+        return slots_[variable];
+    }
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
-        return memory_.data() + slots_[variable].offset;
+        return memory_.data() + states_[variable].offset;
     }
 
     /// Frees every lock. A variable that was being written loses its value.
@@ -197,7 +211,15 @@ private:
     /// Enough to repay the next writer's look at every slot.
     static constexpr int reads_until_biased = 16;
 
+    /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
+    /// together, from falling into the same cache sets.
+    static constexpr Index room_for(Index bytes) noexcept {
+        const Index room = round_up(bytes, alignment);
+        return room % 1024 == 0 ? room + Index{alignment} : room;
+    }
+
     struct alignas(alignment) State {
+        Index offset = 0;
         bool has_value = false;
         bool was_torn = false;      ///< By a fork.
         bool was_retained = false;  ///< By the last writer. It tells a fork that none is at work.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <weft/io/path_text.hpp>
 #include <weft/runtime/session.hpp>
@@ -56,19 +57,26 @@ using IsSaved = std::bool_constant<OpOf<Variable>::is_saved>;
 /// A Session as checkpoints see it.
 struct Subject {
     template <auto... Roots>
-    explicit Subject(const Session<Roots...>& session) noexcept
-        : resources(SessionAccess::resources(session)),
-          variables(SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+    explicit Subject(const Session<Roots...>& session)
+        : Subject(SessionAccess::resources(session),
+                  SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+
+    Subject(Resources& owner, std::span<const SavedVariable> declared)
+        : resources(owner), variables(declared.begin(), declared.end()) {
+        for (SavedVariable& variable : variables) {
+            const VariableSlot& slot = owner.variables().slot(variable.position);
+            variable.sizes = slot.sizes;
+            variable.bytes = static_cast<std::size_t>(slot.bytes);
+        }
+    }
 
     /// The same Session, with other variables of its own.
-    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const noexcept {
-        Subject changed = *this;
-        changed.variables = others;
-        return changed;
+    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const {
+        return {resources, others};
     }
 
     Resources& resources;
-    std::span<const SavedVariable> variables;  ///< In the order of locking.
+    std::vector<SavedVariable> variables;  ///< In the order of locking.
 };
 
 }  // namespace detail::checkpoint

@@ -42,6 +42,11 @@ public:
         : mistakes(mistakes_in(options.rename, options.pytorch, variables, contents)),
           contents_(contents) {
         if (mistakes.empty()) mistakes = other_format(variables, contents);
+        if (!options.pytorch.empty() && graph.has_named_channels) {
+            mistakes.emplace_back(
+                "PyTorch's layouts need convolutions with static channels; load into that form of "
+                "the model, and save it");
+        }
         if (!mistakes.empty()) return;
         const Deferred<PyTorchNames<>, Later> names(options.pytorch, variables, contents);
         Deferred<PyTorchLayouts<>, Later> layouts(

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include <weft/graph/flatten.hpp>
 
@@ -29,7 +30,8 @@ struct Outline {
     };
 
     std::span<const Node> nodes{};
-    std::span<const Edge> edges{};  ///< In the order of their users.
+    std::span<const Edge> edges{};    ///< In the order of their users.
+    bool has_named_channels = false;  ///< In a convolution, whose images cannot then be followed.
 
     static constexpr bool is_convolution(const Record& node) noexcept {
         return node.role == Role::gemm && (node.op == "conv" || node.op == "conv_transpose");
@@ -54,6 +56,14 @@ class OutlineOf {
     static constexpr bool has_convolution = [] {
         for (int row = 0; row < graph.size; ++row) {
             if (Outline::is_convolution(*graph.entries[row].node)) return true;
+        }
+        return false;
+    }();
+
+    static constexpr bool has_patches = [] {
+        for (int row = 0; row < graph.size; ++row) {
+            const std::string_view op = graph.entries[row].node->op;
+            if (op == "im2col" || op == "col2im") return true;
         }
         return false;
     }();
@@ -86,7 +96,7 @@ class OutlineOf {
 
 public:
     /// Empty without a convolution, since only those have another layout in PyTorch.
-    static constexpr Outline value{nodes, {edges.at, edges.count}};
+    static constexpr Outline value{nodes, {edges.at, edges.count}, has_patches};
 };
 
 }  // namespace weft::detail::weights

@@ -8,11 +8,15 @@
 #include <vector>
 
 #include <weft/graph/definition.hpp>
+#include <weft/graph/size_names.hpp>
 #include <weft/io/json_string.hpp>
 #include <weft/io/safetensors.hpp>
 #include <weft/io/safetensors_elements.hpp>
 
 namespace weft::detail::weights {
+
+template <class Op>
+concept Trainable = Op::is_trainable;
 
 /// A variable as a file sees it.
 struct SavedVariable {
@@ -20,29 +24,28 @@ struct SavedVariable {
     std::size_t position = 0;  ///< Among the variables of its Session or frozen model.
     std::string_view name{};
     std::string_view dtype{};
-    const Dims* dims = nullptr;
+    const Dims* dims = nullptr;  ///< As declared.
+    AxisSizes sizes{};           ///< These two are wrong until any named sizes are settled.
     std::size_t bytes = 0;
     bool is_trainable = false;
 
     template <Hash Id>
     static constexpr SavedVariable of(std::size_t position) noexcept {
         constexpr const Record& node = DefinitionOf<Id>::record;
-        return {Id, position, node.label, safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                node.value->dims, static_cast<std::size_t>(node.value->static_bytes),
-                requires {requires OpOf<Id>::is_trainable;
+        return {Id,
+                position,
+                node.label,
+                safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims,
+                SettledSizes<>{}.of(*node.value->dims),
+                static_cast<std::size_t>(node.value->static_bytes),
+                Trainable<OpOf<Id>>};
+    }
+
+    [[nodiscard]] safetensors::Sizes shape() const {
+        return {sizes.begin(), sizes.begin() + dims->rank};
     }
 };
-}  // namespace weft::detail::weights
-
-[[nodiscard]] safetensors::Sizes shape() const {
-    safetensors::Sizes sizes;
-    for (int axis = 0; axis < dims->rank; ++axis) {
-        sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-    }
-    return sizes;
-}
-}
-;
 
 /// Elements on their way into one variable.
 struct Transfer {

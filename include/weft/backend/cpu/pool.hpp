@@ -83,19 +83,19 @@ struct ThroughWinners {
 };
 
 /// The epilogue that only stores.
-template <class T, Index Channels>
+template <class T, AnySize Channels>
 struct StoreTo {
     T* out;
+    Channels channels;
 
     [[gnu::always_inline]] void operator()(Index pixel, Index channel, Register<T> values,
                                            AnySize auto count) const noexcept {
-        values.store(out + pixel * Channels + channel, count);
+        values.store(out + pixel * channels + channel, count);
     }
 };
 
 /// What a pool knows while compiling.
 struct Form {
-    Index channels;
     sliding::Direction direction;
     Index most_rows;  ///< Of the taps that any target uses.
     Index most_columns;
@@ -103,8 +103,8 @@ struct Form {
 
 /// With `Full`, the region has the most taps that any can, so their loops have a fixed length.
 template <Form F, bool Full, class Fold, class Epilogue>
-void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
-                 const Epilogue& shared) noexcept {
+void fold_region(const sliding::Region& region, Range pixels, AnySize auto channels,
+                 const Fold& start, const Epilogue& shared) noexcept {
     // Local copies stay in registers, whatever the epilogue stores to.
     const Fold fresh = start;
     const Epilogue epilogue = shared;
@@ -120,14 +120,14 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) {
                     const Index pixel = source + i * down.source_step + j * across.source_step;
-                    fold.add({pixel * F.channels + channel, target * F.channels + channel,
+                    fold.add({pixel * channels + channel, target * channels + channel,
                               first_tap + i * down.step + j * across.step},
                              count);
                 }
             }
             epilogue(target, channel, fold.result, count);
         };
-        for_each_vector<decltype(fresh.result)::size>(Fixed<F.channels>{}, fold_channels);
+        for_each_vector<decltype(fresh.result)::size>(channels, fold_channels);
     };
     sliding::for_each_pixel(region, pixels, fold_pixel);
 }
@@ -135,8 +135,8 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
 /// Gives each output to the first cell of its window that is the largest or a NaN, and zero to the
 /// others.
 template <Form F, bool Full, class T, class Epilogue>
-void route_region(const sliding::Region& region, Range pixels, const T* inputs, const T* outputs,
-                  const Epilogue& shared) noexcept {
+void route_region(const sliding::Region& region, Range pixels, AnySize auto channels,
+                  const T* inputs, const T* outputs, const Epilogue& shared) noexcept {
     const Epilogue epilogue = shared;
     const Index row_step = region.tap_rows.source_step;
     const Index rows = Full ? F.most_rows : region.tap_rows.count;
@@ -151,27 +151,27 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
         const auto route_channels = [&](Index channel, auto count) WEFT_INLINE {
             Largest<T> largest{inputs};
             for_each_cell([&](Index pixel) WEFT_INLINE {
-                largest.add({pixel * F.channels + channel, 0, 0}, count);
+                largest.add({pixel * channels + channel, 0, 0}, count);
             });
-            auto prize = Register<T>::load(outputs + target * F.channels + channel, count);
+            auto prize = Register<T>::load(outputs + target * channels + channel, count);
             for_each_cell([&](Index pixel) WEFT_INLINE {
-                const auto value = Register<T>::load(inputs + pixel * F.channels + channel, count);
+                const auto value = Register<T>::load(inputs + pixel * channels + channel, count);
                 const auto wins = (value == largest.result) | is_nan(value);
                 epilogue(pixel, channel, select(wins, prize, Register<T>{}), count);
                 prize = select(wins, Register<T>{}, prize);
             });
         };
-        for_each_vector<lanes_of<T>>(Fixed<F.channels>{}, route_channels);
+        for_each_vector<lanes_of<T>>(channels, route_channels);
     };
     sliding::for_each_pixel(region, pixels, route_pixel);
 }
 
 /// Calls `visit(region, pixels, is_full)` for one part's share of each region.
-[[gnu::always_inline]] inline void for_each_region(const Form& form,
+[[gnu::always_inline]] inline void for_each_region(const Form& form, Index channels,
                                                    const sliding::Windows& windows, Part part,
                                                    const auto& visit) noexcept {
     // Regions interleave, so they take in no more than the first-level cache can hold.
-    const Index cached_pixels = 4096 / form.channels;
+    const Index cached_pixels = 4096 / channels;
     const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
     sliding::for_each_region(windows, form.direction, at_once, part,
                              [&](const sliding::Region& region, Range pixels) {
@@ -185,33 +185,35 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
 
 /// Gives `epilogue(pixel, channel, values, count)` the result of `fold` for each target.
 template <pooling::Form F, class Fold, class Epilogue>
-void pool(const sliding::Windows& windows, const Fold& fold, const Epilogue& epilogue,
-          Part part = {}) noexcept {
+void pool(const sliding::Windows& windows, AnySize auto channels, const Fold& fold,
+          const Epilogue& epilogue, Part part = {}) noexcept {
     pooling::for_each_region(
-        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
-            if (is_full) return pooling::fold_region<F, true>(region, pixels, fold, epilogue);
-            pooling::fold_region<F, false>(region, pixels, fold, epilogue);
+        F, channels, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+            if (is_full)
+                return pooling::fold_region<F, true>(region, pixels, channels, fold, epilogue);
+            pooling::fold_region<F, false>(region, pixels, channels, fold, epilogue);
         });
 }
 
 /// The gradient of a max pool whose windows do not overlap, from its `inputs` and the gradient for
 /// its `outputs`. Each input goes to the epilogue once. `F` is that of the forward pool.
 template <pooling::Form F, class T, class Epilogue>
-void unpool_largest(const sliding::Windows& windows, const T* inputs, const T* outputs,
-                    const Epilogue& epilogue, Part part = {}) noexcept {
+void unpool_largest(const sliding::Windows& windows, AnySize auto channels, const T* inputs,
+                    const T* outputs, const Epilogue& epilogue, Part part = {}) noexcept {
     pooling::for_each_region(
-        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+        F, channels, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
             if (is_full)
-                return pooling::route_region<F, true>(region, pixels, inputs, outputs, epilogue);
-            pooling::route_region<F, false>(region, pixels, inputs, outputs, epilogue);
+                return pooling::route_region<F, true>(region, pixels, channels, inputs, outputs,
+                                                      epilogue);
+            pooling::route_region<F, false>(region, pixels, channels, inputs, outputs, epilogue);
         });
     // Some inputs may lie in no window.
-    constexpr pooling::Form no_taps{F.channels, sliding::Direction::backward, 0, 0};
+    constexpr pooling::Form no_taps{sliding::Direction::backward, 0, 0};
     sliding::for_each_region(windows, no_taps.direction, std::max(windows.images, Index{1}), part,
                              [&](const sliding::Region& region, Range pixels) {
                                  if (region.tap_rows.count > 0 && region.tap_columns.count > 0)
                                      return;
-                                 pooling::fold_region<no_taps, true>(region, pixels,
+                                 pooling::fold_region<no_taps, true>(region, pixels, channels,
                                                                      pooling::Total<T>{}, epilogue);
                              });
 }

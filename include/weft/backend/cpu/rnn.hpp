@@ -63,7 +63,7 @@ struct ForwardOperands {
     const T* projected;  ///< [batch, time, gates * units]
     const T* kernel;
     const T* bias;     ///< [gates * units], for a cell that has a recurrent one.
-    const T* initial;  ///< [states, batch, units], or null for zeros.
+    const T* initial;  ///< [states, batch, units], or null for zeros if the units are `Fixed`.
 };
 
 template <class T>
@@ -77,91 +77,96 @@ template <class T, Index Units>
 alignas(alignment) inline constexpr T zero_row[std::size_t{Units}]{};
 
 /// An example's initial `h` (0) or `c` (1).
-template <class Cell, Index Units, class T>
-const T* initial_row(const ForwardOperands<T>& in, Index batch, int state, Index example) noexcept {
-    if (!in.initial || state >= Cell::states) return zero_row<T, Units>;
-    return in.initial + (state * batch + example) * Units;
+template <class Cell, AnySize Units, class T>
+const T* initial_row(const ForwardOperands<T>& in, Units units, Index batch, int state,
+                     Index example) noexcept {
+    if (state >= Cell::states) return nullptr;
+    if constexpr (is_fixed<Units>) {
+        if (!in.initial) return zero_row<T, Units::value>;
+    }
+    return in.initial + (state * batch + example) * units;
 }
 
 /// Completes the last state, and clears the padding.
-template <class Cell, Index Units, class T>
-[[gnu::always_inline]] inline void finish_forward(Sequences sequences, Kept kept,
-                                                  const ForwardOperands<T>& in, T* out,
+template <class Cell, class T>
+[[gnu::always_inline]] inline void finish_forward(AnySize auto units, Sequences sequences,
+                                                  Kept kept, const ForwardOperands<T>& in, T* out,
                                                   const ForwardLayout<Cell, Index>& at,
                                                   Range examples) noexcept {
     for (Index example = examples.first; example < examples.end(); ++example) {
-        T* const h = out + at.h + example * Units;
+        T* const h = out + at.h + example * units;
         if (sequences.length(example) == 0) {
             for (int state = 0; state < Cell::states; ++state)
-                std::copy_n(initial_row<Cell, Units>(in, sequences.batch, state, example), Units,
-                            h + state * sequences.batch * Units);
+                std::copy_n(initial_row<Cell>(in, units, sequences.batch, state, example),
+                            Index{units}, h + state * sequences.batch * units);
         } else if (kept.sequence) {
-            copy(out + sequences.reversed().first_row(example) * Units, h, Fixed<Units>{});
+            copy(out + sequences.reversed().first_row(example) * units, h, units);
         }
-        if (kept.sequence) sequences.clear_padding(out, Units, example);
-        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);
+        if (kept.sequence) sequences.clear_padding(out, units, example);
+        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * units, example);
     }
 }
 
 /// Out of line, so that all the passes of one cell and size share it.
-template <class Cell, Index Units, class T, int Slots>
+template <class Cell, class T, int Slots>
 [[gnu::noinline]] void advance_group(const Group<Step<T>, Slots>& group, auto weights,
                                      const T* bias) noexcept {
-    Cell::template forward<Units>(group, weights, bias);
+    Cell::forward(group, weights, bias);
 }
 
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
-template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
-[[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
+template <class Cell, int Slots, Order KernelOrder, class T, AnySize Units>
+[[gnu::always_inline]] inline void run_forward(Units units, Sequences sequences, Kept kept,
                                                ForwardOperands<T> in, T* out,
                                                Range examples) noexcept {
-    const ForwardLayout<Cell, Index> at(Units, sequences.batch, sequences.time, kept);
+    const ForwardLayout<Cell, Index> at(units, sequences.batch, sequences.time, kept);
     const auto initial = [&](int state, Index example) {
-        return initial_row<Cell, Units>(in, sequences.batch, state, example);
+        return initial_row<Cell>(in, units, sequences.batch, state, example);
     };
     // Without a sequence to write to, two rows take turns, so that the last step fills the state.
     const auto output = [&](Index example, Index row, Index steps_left) {
-        if (kept.sequence) return out + row * Units;
-        return out + (steps_left % 2 == 1 ? at.h : at.spare_h) + example * Units;
+        if (kept.sequence) return out + row * units;
+        return out + (steps_left % 2 == 1 ? at.h : at.spare_h) + example * units;
     };
 
     const auto locate = [&](Cursor cursor) {
         const auto [example, row, steps_left, is_first] = cursor;
-        T* const c = Cell::states > 1 ? out + at.c + example * Units : nullptr;
+        T* const c = Cell::states > 1 ? out + at.c + example * units : nullptr;
         return Step<T>{
-            .projected = in.projected + row * Cell::gates * Units,
+            .projected = in.projected + row * Cell::gates * units,
             .h = is_first ? initial(0, example)
                           : output(example, row - sequences.direction(), steps_left + 1),
             .c = is_first ? initial(1, example) : c,
             .next_h = output(example, row, steps_left),
             .next_c = c,
-            .work = out + at.work + example * Cell::work * Units,
-            .factors = kept.tape ? out + at.factors + row * Cell::factors * Units : nullptr,
-            .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
+            .work = out + at.work + example * Cell::work * units,
+            .factors = kept.tape ? out + at.factors + row * Cell::factors * units : nullptr,
+            .saved = kept.tape ? out + at.saved + row * Cell::saved * units : nullptr};
     };
-    const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
+    const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel, units};
     walk<Slots>(sequences, examples, locate, [&](const auto& group) WEFT_INLINE {
         if constexpr (Slots == 1) {
-            Cell::template forward<Units>(group, weights, in.bias);
+            Cell::forward(group, weights, in.bias);
         } else {
-            advance_group<Cell, Units>(group, weights, in.bias);
+            advance_group<Cell>(group, weights, in.bias);
         }
     });
 
-    finish_forward<Cell, Units>(sequences, kept, in, out, at, examples);
+    finish_forward<Cell>(units, sequences, kept, in, out, at, examples);
 }
 
 /// Takes the gradient of a forward pass's outputs back through time. It is zero in the padding.
-template <class Cell, Index Units, int Slots, class T>
-void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range examples) noexcept {
-    constexpr Index width = Cell::gates * Units;
-    const ForwardLayout<Cell, Index> from(Units, sequences.batch, sequences.time, kept);
-    const BackLayout<Cell, Index> at(Units, sequences.batch, sequences.time);
+template <class Cell, int Slots, class T, AnySize Units>
+void run_back(Units units, Sequences sequences, Kept kept, BackOperands<T> in, T* out,
+              Range examples) noexcept {
+    const Index width = Cell::gates * units;
+    const ForwardLayout<Cell, Index> from(units, sequences.batch, sequences.time, kept);
+    const BackLayout<Cell, Index> at(units, sequences.batch, sequences.time);
 
     for (Index example = examples.first; example < examples.end(); ++example) {
         for (int state = 0; state < Cell::states; ++state) {
-            const Index offset = (state * sequences.batch + example) * Units;
-            std::copy_n(in.d_outputs + from.h + offset, Units, out + at.h + offset);
+            const Index offset = (state * sequences.batch + example) * units;
+            std::copy_n(in.d_outputs + from.h + offset, Index{units}, out + at.h + offset);
         }
         sequences.clear_padding(out, width, example);
         if constexpr (Cell::has_recurrent_bias)
@@ -171,17 +176,17 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
     const auto locate = [&](Cursor cursor) {
         const Index row = cursor.row;
         return StepBack<T>{
-            .d_output = kept.sequence ? in.d_outputs + row * Units : zero_row<T, Units>,
-            .factors = in.forward + from.factors + row * Cell::factors * Units,
-            .saved = in.forward + from.saved + row * Cell::saved * Units,
-            .dh = out + at.h + cursor.example * Units,
-            .dc = Cell::states > 1 ? out + at.c + cursor.example * Units : nullptr,
+            .d_output = kept.sequence ? in.d_outputs + row * units : nullptr,
+            .factors = in.forward + from.factors + row * Cell::factors * units,
+            .saved = in.forward + from.saved + row * Cell::saved * units,
+            .dh = out + at.h + cursor.example * units,
+            .dc = Cell::states > 1 ? out + at.c + cursor.example * units : nullptr,
             .d_projected = out + row * width,
             .d_recurrent = Cell::has_recurrent_bias ? out + at.recurrent + row * width : nullptr};
     };
-    const GateWeights<T, Units, Cell::gates, Order::transposed> weights{in.transposed};
+    const GateWeights<T, Units, Cell::gates, Order::transposed> weights{in.transposed, units};
     walk<Slots>(sequences.reversed(), examples, locate,
-                [&](const auto& group) { Cell::template back<Units>(group, weights); });
+                [&](const auto& group) { Cell::back(group, weights); });
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn

@@ -72,16 +72,19 @@ template <class Roots, class Fed>
 class Staged : public Split<Roots, Fed> {
     using Whole = Split<Roots, Fed>;
 
-    template <int Position>
+    /// Without `Names`, a stage may have any sizes.
+    template <int Position, class... Names>
     static constexpr Problem problem_from() {
         if constexpr (Position == Whole::staging.stages.size) {
             return {};
         } else if constexpr (!Whole::staging.stages.at[Position].has_work) {
-            return problem_from<Position + 1>();
-        } else if constexpr (Plan<Position>::table.problem.kind != Problem::Kind::nothing) {
-            return Plan<Position>::table.problem;
+            return problem_from<Position + 1, Names...>();
         } else {
-            return problem_from<Position + 1>();
+            constexpr const auto& table = Plan<Position>::table;
+            Problem own = table.problem;
+            ((own = or_unknown_size(own, table, Names::names)), ...);
+            return own.kind == Problem::Kind::nothing ? problem_from<Position + 1, Names...>()
+                                                      : own;
         }
     }
 
@@ -104,13 +107,16 @@ public:
 
     static constexpr bool is_poisoned = contains_poison(Whole::graph);
 
-    static constexpr Problem problem = [] {
+    template <class... Names>
+    static constexpr Problem problem_with = [] {
         if constexpr (is_poisoned || problem_of_whole.kind != Problem::Kind::nothing) {
             return problem_of_whole;
         } else {
-            return problem_from<0>();
+            return problem_from<0, Names...>();
         }
     }();
+
+    static constexpr Problem problem = problem_with<>;
 };
 
 }  // namespace weft::detail

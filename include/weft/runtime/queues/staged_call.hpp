@@ -39,8 +39,8 @@ struct StageFrame<Stages, Position, true> {
 
     Frame<Plan> frame;
 
-    void measure(Value* values) {
-        SizeSolver<Plan> solver(frame);
+    void measure(Value* values, auto settled) {
+        SizeSolver solver(frame, settled);
         [&]<int... I>(std::integer_sequence<int, I...>) {
             all_of({(take<I>(solver, values), true)...});
         }(std::make_integer_sequence<int, graph.fed_count>{});
@@ -81,8 +81,7 @@ private:
     static constexpr auto export_values = first_of<graph.export_count>(Flat::export_values);
 
     template <int Entry>
-    static void take([[maybe_unused]] SizeSolver<Plan>& solver,
-                     [[maybe_unused]] const Value* values) {
+    static void take([[maybe_unused]] auto& solver, [[maybe_unused]] const Value* values) {
         if constexpr (!is_static_shape<typename NodeAt<Entry>::Shape>) {
             std::array<Index, NodeAt<Entry>::rank> sizes{};
             std::copy_n(values[fed_values[Entry]].sizes.begin(), sizes.size(), sizes.begin());
@@ -127,7 +126,7 @@ private:
     void take_feeds([[maybe_unused]] const CallMemory& memory) {
         if constexpr (Stages::graph.fed_count > 0) {
             Frame<Planned<Ids<>, typename Plain::Fed>> frame;
-            solve_sizes(frame, fed_);
+            solve_sizes(frame, resources_.sizes<TheLayout>(), fed_);
             std::size_t next = 0;
             boost::hana::for_each(fed_, [&]<class F>(const F& feed) {
                 std::byte* staging = memory.for_value(next, feed.staging_bytes());
@@ -208,7 +207,7 @@ private:
 
     void measure(int stage) override {
         with_stage(stage, [this](auto& each, auto is_final) {
-            each.measure(values_.data());
+            each.measure(values_.data(), resources_.sizes<TheLayout>());
             if constexpr (is_final) {
                 if (!result_) result_.emplace(Output<Result>::make(each.frame));
                 boost::hana::unpack(args_, [&](const auto&... args) {

@@ -10,7 +10,7 @@ namespace weft::detail {
 
 /// Row-major elements of a type and rank that their user knows.
 struct Value {
-    using Sizes = std::array<Index, max_rank>;
+    using Sizes = AxisSizes;
 
     void* data = nullptr;
     Sizes sizes{1, 1, 1, 1, 1, 1};  ///< Ones beyond the rank.

@@ -1,7 +1,7 @@
 #pragma once
 
-// One step of each kind of cell, forwards and back. A row is made of blocks of `Units` elements,
-// and a cell says how many blocks each kind of row has.
+// One step of each kind of cell, forwards and back. A row is made of blocks of one element for each
+// unit, and a cell says how many blocks each kind of row has.
 
 #include <weft/backend/cpu/rnn/activations.hpp>
 #include <weft/backend/cpu/rnn/gate_gemm.hpp>
@@ -29,13 +29,17 @@ struct Step {
 /// The same on the way back. `dh` and `dc` pass from the state after the step to the one before.
 template <class T>
 struct StepBack {
-    const T* d_output;
+    const T* d_output;  ///< Null if only the final state is an output.
     const T* factors;
     const T* saved;
     T* dh;
     T* dc;
     T* d_projected;
     T* d_recurrent;  ///< For the recurrent kernel's share, where that differs from the input's.
+
+    [[gnu::always_inline]] Register<T> total_dh(auto at) const noexcept {
+        return d_output ? at.load(dh) + at.load(d_output) : at.load(dh);
+    }
 };
 
 /// Gates: input, forget, candidate, output.
@@ -48,7 +52,7 @@ struct Lstm {
     static constexpr int saved = 6;
     static constexpr bool has_recurrent_bias = false;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
         multiply_gates(
@@ -62,28 +66,28 @@ struct Lstm {
                 if (!step.saved) return;
                 at.store(step.factors, at.load(step.h));
                 at.store(step.saved, i, f, g);
-                at.store(step.saved + 4 * Units, old_c);
+                at.store(step.saved + 4 * at.units, old_c);
             }),
             on_gates<3>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 const auto tanh_c = tanh(at.load(step.next_c));
                 const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
-                at.store(step.saved + 3 * Units, o);
-                at.store(step.saved + 5 * Units, tanh_c);
+                at.store(step.saved + 3 * at.units, o);
+                at.store(step.saved + 5 * at.units, tanh_c);
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto i = at.load(step.saved, 0);
             const auto f = at.load(step.saved, 1);
             const auto g = at.load(step.saved, 2);
             const auto o = at.load(step.saved, 3);
             const auto old_c = at.load(step.saved, 4);
             const auto tanh_c = at.load(step.saved, 5);
-            const auto dh = at.load(step.dh) + at.load(step.d_output);
+            const auto dh = step.total_dh(at);
             const auto dc = multiply_add(dh * o, tanh_slope(tanh_c), at.load(step.dc));
             at.store(step.d_projected, dc * g * sigmoid_slope(i), dc * old_c * sigmoid_slope(f),
                      dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
@@ -122,7 +126,7 @@ struct GruBase {
                                                                auto at) noexcept {
         const auto z = at.load(step.saved, 0);
         const auto n = at.load(step.saved, 2);
-        const auto dh = at.load(step.dh) + at.load(step.d_output);
+        const auto dh = step.total_dh(at);
         at.store(step.dh, dh * z);
         return {dh * (at.load(step.factors) - n) * sigmoid_slope(z),
                 dh * (Register<T>(1) - z) * tanh_slope(n)};
@@ -136,7 +140,7 @@ struct Gru : GruBase {
     static constexpr int saved = 4;
     static constexpr bool has_recurrent_bias = true;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T* bias) noexcept {
         multiply_gates(
@@ -157,9 +161,9 @@ struct Gru : GruBase {
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             const auto r = at.load(step.saved, 1);
             const auto dr = dn * at.load(step.saved, 3) * sigmoid_slope(r);
@@ -181,7 +185,7 @@ struct GruResetBefore : GruBase {
     static constexpr int saved = 3;
     static constexpr bool has_recurrent_bias = false;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
         multiply_gates(
@@ -196,26 +200,27 @@ struct GruResetBefore : GruBase {
                 at.store(step.saved, z, r);
             }));
         multiply_gates(
-            group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
-            on_gates<0>([](const Step<T>& step, auto at, auto sum) {
+            group, [weights](const Step<T>& step) { return step.work + weights.units; },
+            weights.from(2), on_gates<0>([](const Step<T>& step, auto at, auto sum) {
                 const auto n = tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
-                if (step.saved) at.store(step.saved + 2 * Units, n);
+                if (step.saved) at.store(step.saved + 2 * at.units, n);
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             at.store(step.d_projected, dz);
-            at.store(step.d_projected + 2 * Units, dn);
+            at.store(step.d_projected + 2 * at.units, dn);
         });
         multiply_gates(
-            group, [](const StepBack<T>& step) { return step.d_projected + 2 * Units; },
+            group,
+            [weights](const StepBack<T>& step) { return step.d_projected + 2 * weights.units; },
             weights.from(2), on_gates<0>([](const StepBack<T>& step, auto at, auto sum) {
                 const auto r = at.load(step.saved, 1);
-                at.store(step.d_projected + Units,
+                at.store(step.d_projected + at.units,
                          sum(0) * at.load(step.factors) * sigmoid_slope(r));
                 at.store(step.dh, multiply_add(sum(0), r, at.load(step.dh)));
             }));

@@ -65,6 +65,19 @@ template <int Gates, Index Width, class T>
         });
 }
 
+/// Calls `use(columns)` with a `Fixed`: the width itself, or else its whole registers, to which a
+/// packed panel is padded.
+template <class T, AnySize Width>
+[[gnu::always_inline]] inline void with_fixed_width(Width width, const auto& use) noexcept {
+    if constexpr (is_fixed<Width>) {
+        use(width);
+    } else {
+        gemv::unrolled<panel_width<T> / lanes_of<T>>([&]<Index V>(Fixed<V>) WEFT_INLINE {
+            if ((width - 1) / lanes_of<T> == V) use(Fixed<(V + 1) * lanes_of<T>>{});
+        });
+    }
+}
+
 template <int Gates, class Weights, class Step, int Slots>
 [[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
@@ -78,24 +91,27 @@ template <int Gates, class Weights, class Step, int Slots>
     for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
 
     const auto take_panel = [&](Index column, auto width) WEFT_INLINE {
-        constexpr Index columns = decltype(width)::value;
-        const Panel<T> part = weights.panel(column, columns);
+        const Panel<T> part = weights.panel(column, width);
         alignas(alignment) T sums[std::size_t{Gates * per_gate}];
-        if constexpr (Slots > 1) {
-            for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
-                multiply_rows<columns>(rows, tiled, gate * part.row_shift, part.from(gate),
-                                       sums + gate * per_gate);
+        with_fixed_width<T>(width, [&]<Index Columns>(Fixed<Columns>) WEFT_INLINE {
+            if constexpr (Slots > 1) {
+                for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
+                    multiply_rows<Columns>(rows, tiled, gate * part.row_shift, part.from(gate),
+                                           sums + gate * per_gate);
+                }
             }
-        }
-        if (tiled < count) {
-            multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
-        }
+            if (tiled < count) {
+                multiply_row<Gates, Columns>(rows[tiled], part, sums + tiled * panel, per_gate);
+            }
+        });
         const auto visit_all = [&](const auto& visit) WEFT_INLINE {
             for (int slot = 0; slot < count; ++slot) {
                 const Step step = group.steps[slot];
                 for_each_vector<lanes_of<T>>(width, [&](Index offset, auto lanes) WEFT_INLINE {
                     const T* const own = sums + slot * panel + offset;
-                    visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                    visit(step,
+                          Place<T, typename Weights::Size, decltype(lanes)>{column + offset,
+                                                                            weights.units, lanes},
                           [own](int gate) {
                               return Register<T>::load(own + gate * Slots * panel_width<T>,
                                                        whole<T>);
@@ -105,7 +121,7 @@ template <int Gates, class Weights, class Step, int Slots>
         };
         (visit_all(finish), ...);
     };
-    for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
+    for_each_vector<panel>(weights.units, take_panel);
 }
 
 /// The work on the sums of some gates: `finish(step, place, sum)`, where `sum(gate)` is a register.
@@ -139,7 +155,7 @@ template <class Weights, class Step, int Slots, class... Stages>
         const Step step = group.steps[0];
         using T = typename Weights::Element;
         const T* const row = row_of(step);
-        if constexpr (!is_worth_packing<T>(Weights::units, gates)) {
+        if constexpr (!is_worth_packing<T>(Weights::Size::value, gates)) {
             (gate_gemv(typename Stages::Gates{}, row, weights, for_step(step, stages.finish)), ...);
         } else {
             gate_gemv(std::make_integer_sequence<int, gates>{}, row, weights,

@@ -31,7 +31,8 @@ class GateSums {
                                              const auto& finish) noexcept {
         gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) WEFT_INLINE {
             finish(
-                Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
+                Place<T, typename Weights::Size, Fixed<V + 1 < vectors ? lanes : last>>{first +
+                                                                                        V * lanes},
                 [sums](int gate) WEFT_INLINE { return sums[V * count + rank_of(gate)]; });
         });
     }
@@ -40,7 +41,7 @@ public:
     [[gnu::always_inline]] static void run(const T* row, Weights weights, Index first,
                                            const auto&... finish) noexcept {
         Register<T> sums[std::size_t{vectors * count}];
-        gemv::add_terms<Weights::units>(
+        gemv::add_terms<Weights::Size::value>(
             sums, gemv::broadcasts_of(row), [&](Index k, Index j) WEFT_INLINE {
                 const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
                 if (Weights::order == Order::interleaved || j / count + 1 < vectors)
@@ -56,12 +57,11 @@ public:
 template <int... Gate, class Weights, class T>
 [[gnu::always_inline]] inline void gate_gemv(std::integer_sequence<int, Gate...>, const T* row,
                                              Weights weights, const auto&... finish) noexcept {
-    constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
+    constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::Size::value),
                                              gemv::max_sums / Index{sizeof...(Gate)});
-    for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Weights::units>{}, [&](Index first, auto width) WEFT_INLINE {
-            GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
-        });
+    for_each_vector<vectors * lanes_of<T>>(weights.units, [&](Index first, auto width) WEFT_INLINE {
+        GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
+    });
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn

@@ -7,6 +7,7 @@
 
 #include <weft/backend/cpu/gemm/blocked.hpp>
 #include <weft/backend/cpu/simd.hpp>
+#include <weft/core/compiler.hpp>
 #include <weft/core/index.hpp>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
@@ -22,10 +23,11 @@ constexpr Order best_order(bool is_single_sequence) noexcept {
     return is_single_sequence ? Order::interleaved : Order::packed;
 }
 
-/// The size of one gate's packed matrix, on any target.
-template <class T>
-constexpr Index packed_size(Index units) noexcept {
-    return units * round_up(units, gemm::elements_in<T>(alignment));
+/// The size of one gate's packed matrix, on any target. `Size` is an `Index` or a `Dim`.
+template <class T, class Size>
+constexpr Size packed_size(Size units) noexcept {
+    constexpr Index line = gemm::elements_in<T>(alignment);
+    return units * ((units + (line - 1)) / line * line);
 }
 
 /// Walking down the columns of a kernel is quick only while it stays in the first-level cache.
@@ -68,34 +70,37 @@ struct Panel {
 };
 
 /// A square matrix for each gate. They all multiply one row, or if transposed, a part of it each.
-template <class T, Index Units, int Gates, Order TheOrder>
+template <class T, AnySize Units, int Gates, Order TheOrder>
 struct GateWeights {
     using Element = T;
-    static constexpr Index units = Units;
+    using Size = Units;
     static constexpr Order order = TheOrder;
-    static constexpr Index gate_stride = TheOrder == Order::as_given      ? Units
-                                         : TheOrder == Order::interleaved ? lanes_of<T>
-                                                                          : packed_size<T>(Units);
 
     const T* data;
+    WEFT_NO_UNIQUE_ADDRESS Units units;
 
-    GateWeights from(int gate) const noexcept { return {data + gate * gate_stride}; }
+    GateWeights from(int gate) const noexcept { return {data + gate * gate_stride(), units}; }
 
     /// Where a register of units begins, in an order that has no panels.
     const T* at(Index k, Index gate, Index unit) const noexcept
         requires(TheOrder == Order::as_given || TheOrder == Order::interleaved)
     {
-        constexpr Index unit_stride = TheOrder == Order::as_given ? 1 : Units * Gates;
-        return data + unit * unit_stride + (k * Gates + gate) * gate_stride;
+        const Index unit_stride = TheOrder == Order::as_given ? 1 : units * Gates;
+        return data + unit * unit_stride + (k * Gates + gate) * gate_stride();
     }
 
     Panel<T> panel(Index column, [[maybe_unused]] Index width) const noexcept {
         if constexpr (TheOrder == Order::as_given) {
-            return {data + column, Units, Gates * Units, gate_stride, 0};
+            return {data + column, units, Gates * units, gate_stride(), 0};
         } else {
-            return {data + column * Units, Units, round_up(width, lanes_of<T>), gate_stride,
-                    TheOrder == Order::transposed ? Units : 0};
+            return {data + column * units, units, round_up(width, lanes_of<T>), gate_stride(),
+                    TheOrder == Order::transposed ? Index{units} : 0};
         }
+    }
+
+    constexpr Index gate_stride() const noexcept {
+        if (TheOrder == Order::as_given) return units;
+        return TheOrder == Order::interleaved ? lanes_of<T> : packed_size<T, Index>(units);
     }
 };
 
