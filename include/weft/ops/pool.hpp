@@ -3,6 +3,7 @@
 #include <concepts>
 #include <string_view>
 
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/backend/cpu/cost.hpp>
 #include <weft/backend/cpu/pool.hpp>
 #include <weft/ops/reduce.hpp>
@@ -41,7 +42,7 @@ struct PoolBase : OpBase {
         const auto channels = channels_of(in);
         kernels::pool<pool_form<Sliding, D>>(
             Sliding::template toward<D>(in, out), channels, Fold<T>{in.data},
-            kernels::pooling::StoreTo<T, decltype(channels_of(in))>{out.data, channels}, part);
+            kernels::StoreRows<T, decltype(channels_of(in))>{out.data, channels}, part);
     }
 };
 

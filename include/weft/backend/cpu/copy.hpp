@@ -30,6 +30,18 @@ void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize
         copy(from + row * from_stride, to + row * to_stride, width);
 }
 
+/// The epilogue that only stores.
+template <class T, AnySize Columns>
+struct StoreRows {
+    T* out;
+    Columns columns;
+
+    [[gnu::always_inline]] void operator()(Index row, Index column, Register<T> values,
+                                           AnySize auto count) const noexcept {
+        values.store(out + row * columns + column, count);
+    }
+};
+
 /// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
 template <class T, class Position>
 void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,

@@ -160,6 +160,11 @@ struct FusedLoop {
     static constexpr bool reads_large_arrays =
         ((Operations::varying == varying_axes(S::dims, S::dims)) || ...);
 
+    /// Whether no operand is a row or a column, so that row 0 may run on over all the others.
+    static constexpr bool is_flat =
+        ((Operations::varying == 0 || Operations::varying == varying_axes(S::dims, S::dims)) &&
+         ...);
+
     /// A product calls this ahead of a position. Its tiles walk memory in an order that the
     /// hardware does not foresee.
     [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {

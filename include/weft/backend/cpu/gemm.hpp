@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <weft/backend/cpu/copy.hpp>
 #include <weft/backend/cpu/gemm/blocked.hpp>
 #include <weft/backend/cpu/gemm/blocking.hpp>
 #include <weft/backend/cpu/gemm/direct.hpp>
@@ -37,6 +38,17 @@ constexpr bool suits_dots(bool transposed_a, bool transposed_b, Index rows, Inde
 template <class T>
 constexpr bool is_narrow(Index columns, Index depth) noexcept {
     return sizeof(T) > 1 && columns <= max_narrow_columns<T> && depth >= 8 * columns;
+}
+
+/// An update of short rows that end within a register is slow. So a small product is stored first,
+/// and then walked as one long row. A plan does the same where the columns are static.
+template <class T>
+inline constexpr Index max_ragged = elements_in<T>(64 * 1024);
+
+template <class T>
+constexpr bool is_small_and_ragged(Index rows, Index columns, Index depth) noexcept {
+    return columns % lanes_of<T> != 0 && columns < 8 * lanes_of<T> &&
+           rows * columns <= max_ragged<T> && depth <= 128;
 }
 
 /// Dot products or tiles, for one form of product. Whatever its sizes rule out is not compiled.
@@ -94,10 +106,12 @@ struct Choice {
     // The form of a gradient of weights is worth code of its own.
     static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
     static constexpr bool may_be_swept =
-        is_gradient && is_fixed<N> && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
+        is_gradient && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
     static constexpr bool is_swept =
-        may_be_swept && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
+        may_be_swept && is_fixed<N> && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
     static constexpr bool may_be_pipelined = is_gradient && at_most<N> >= panel_width<T>;
+
+    static constexpr bool may_be_ragged = is_gradient && !is_fixed<N>;
 
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
@@ -105,9 +119,11 @@ struct Choice {
     static constexpr bool may_be_sparse =
         !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
 
-    static constexpr Index scratch_size = std::max(
-        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
-         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
+    static constexpr Index scratch_size =
+        (may_be_ragged ? max_ragged<T> : 0) +
+        std::max({may_be_straight ? Straight::scratch_size : 0,
+                  may_be_narrow ? Transposed::scratch_size : 0,
+                  may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
 
     static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
                     const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
@@ -160,6 +176,19 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
             return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
                                               gemm::view<false>(b, k, n),
                                               (is_tiny ? Part{} : part).of(m), n, k, epilogue);
+        }
+    }
+    if constexpr (Choice::may_be_ragged &&
+                  requires { requires Epilogue::is_flat && Epilogue::reads_large_arrays; }) {
+        if (gemm::is_small_and_ragged<T>(m, n, k)) {
+            if (part.index > 0) return;
+            T* const product = scratch;
+            multiply<TransposeA, TransposeB>(a, b, m, n, k, scratch + gemm::max_ragged<T>,
+                                             StoreRows<T, N>{product, n});
+            const Epilogue own = epilogue;
+            return for_each_vector<lanes_of<T>>(m * n, [&](Index at, auto count) WEFT_INLINE {
+                own(0, at, Register<T>::load(product + at, count), count);
+            });
         }
     }
     if constexpr (Choice::may_be_swept) {

@@ -82,18 +82,6 @@ struct ThroughWinners {
     }
 };
 
-/// The epilogue that only stores.
-template <class T, AnySize Channels>
-struct StoreTo {
-    T* out;
-    Channels channels;
-
-    [[gnu::always_inline]] void operator()(Index pixel, Index channel, Register<T> values,
-                                           AnySize auto count) const noexcept {
-        values.store(out + pixel * channels + channel, count);
-    }
-};
-
 /// What a pool knows while compiling.
 struct Form {
     sliding::Direction direction;

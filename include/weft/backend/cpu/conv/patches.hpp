@@ -38,12 +38,19 @@ void for_each_tap(const sliding::Windows& windows, Index image, const auto& visi
 template <class T>
 void im2col(const sliding::Windows& windows, Index channels, const T* pixels, T* patches,
             Range images) noexcept {
+    const auto& [_, down, across] = windows;
+    const Index end =
+        images.end() * down.outputs * across.outputs * down.window * across.window * channels;
     for (Index image = images.first; image < images.end(); ++image) {
         for_each_tap(windows, image, [=](Index cell, Index pixel) {
             for_each_vector<lanes_of<T>>(channels, [=](Index at, auto count) {
-                (pixel < 0 ? Register<T>{}
-                           : Register<T>::load(pixels + pixel * channels + at, count))
-                    .store(patches + cell * channels + at, count);
+                const auto values = pixel < 0
+                                        ? Register<T>{}
+                                        : Register<T>::load(pixels + pixel * channels + at, count);
+                // A masked store is slow, and the next cell overwrites the excess.
+                const Index target = cell * channels + at;
+                if (target + lanes_of<T> <= end) return values.store(patches + target, whole<T>);
+                values.store(patches + target, count);
             });
         });
     }

@@ -36,12 +36,19 @@ constexpr bool suits_sweep(Index rows, Index columns, Index depth) noexcept {
 }
 
 /// Computes the tile at `row` and `column`, and finishes all but its first `skipped` rows.
-template <class T, Index Width>
+/// A width that is not `Fixed` is less than a register.
+template <class T, AnySize Width>
 [[gnu::always_inline]] inline void sweep_tile(Matrix<T> a, Matrix<T> b, Index depth, Index row,
-                                              Index skipped, Index column, Fixed<Width>,
+                                              Index skipped, Index column, Width width,
                                               const auto& epilogue) noexcept {
-    constexpr int vectors = vectors_for<T>(Width);
-    constexpr auto last = last_lanes<T, Width>;
+    constexpr int vectors = is_fixed<Width> ? vectors_for<T>(at_most<Width>) : 1;
+    const auto last = [&] {
+        if constexpr (is_fixed<Width>) {
+            return last_lanes<T, Width::value>;
+        } else {
+            return width;
+        }
+    }();
 
     Microkernel<T, sweep_rows, vectors> sums;
 #pragma GCC unroll 1
@@ -52,28 +59,37 @@ template <class T, Index Width>
     for (Index i = 0; i < sweep_rows; ++i) {
         if (i + 1 < sweep_rows && i < skipped) continue;
 #pragma GCC unroll 5
-        for (Index j = 0; j < Width / lanes_of<T>; ++j)
+        for (Index j = 0; j + 1 < vectors; ++j)
             epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
-        if constexpr (last != lanes_of<T>)
-            epilogue(row + i, column + Width - last, sums(i, vectors - 1), last);
+        epilogue(row + i, column + width - last, sums(i, vectors - 1), last);
     }
 }
 
 /// Multiplies A, stored as [depth, rows], by B.
-template <class T, Index Columns, class Epilogue>
-[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows,
-                                             Fixed<Columns> columns, Index depth,
-                                             const Epilogue& shared, Part part) noexcept {
+template <class T, AnySize Columns, class Epilogue>
+[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows, Columns columns,
+                                             Index depth, const Epilogue& shared,
+                                             Part part) noexcept {
     const Epilogue epilogue = shared;
     const Range own = part.of(rows, sweep_rows);
     for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
-        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
-            columns, [&](Index column, auto width) WEFT_INLINE {
-                sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
-                           wanted - row, column, width, epilogue);
-            });
+        const auto tile = [&](Index column, auto width) WEFT_INLINE {
+            sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, columns), depth, row,
+                       wanted - row, column, width, epilogue);
+        };
+        constexpr Index vectors =
+            is_fixed<Columns> ? sweep_vectors(vectors_for<T>(at_most<Columns>)) : 4;
+        for_each_vector<vectors * lanes_of<T>>(columns, [&](Index first, auto width) WEFT_INLINE {
+            if constexpr (is_fixed<decltype(width)>) {
+                tile(first, width);
+            } else {
+                for_each_vector<lanes_of<T>>(width, [&](Index offset, auto count) WEFT_INLINE {
+                    tile(first + offset, count);
+                });
+            }
+        });
     }
 }
 
