@@ -4,5 +4,6 @@
 #include "session/forking.hpp"
 #include "session/lifetime.hpp"
 #include "session/memory.hpp"
+#include "session/numerics.hpp"
 #include "session/one_view.hpp"
 #include "session/variables.hpp"

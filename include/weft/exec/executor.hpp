@@ -100,6 +100,12 @@ public:
         return finish(frame, start(frame, scratch, threads, observer).run(all_steps));
     }
 
+    /// The steps, for a caller that runs them on its own thread, and then calls `finish`.
+    static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
+        return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
+                scratch};
+    }
+
     /// For a caller that runs the steps range by range, and then calls `finish`.
     static Execution start(const Frame<Plan>& frame, void* scratch,
                            [[maybe_unused]] PoolSource auto& threads,
@@ -200,11 +206,6 @@ private:
         Index largest = 0;
         for (const Index size : frame.sizes) largest = std::max(largest, size);
         return largest >= least_large_size;
-    }
-
-    static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
-        return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
-                scratch};
     }
 
     template <bool Inlines, std::size_t... Step>

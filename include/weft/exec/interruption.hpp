@@ -7,8 +7,13 @@
 #include <weft/core/errors.hpp>
 #include <weft/core/status.hpp>
 #include <weft/core/timeout.hpp>
+#include <weft/exec/execution.hpp>
 
 namespace weft::detail {
+
+namespace numerics {
+struct PlanView;
+}  // namespace numerics
 
 /// What a loop asks before each iteration: whether its call has been told to end.
 class Interruption {
@@ -16,6 +21,11 @@ public:
     /// A failure if it has. Now and then, a loop that might never end asks for a `thorough` look,
     /// which may take a lock. Thread-safe.
     virtual Status poll(bool thorough) const noexcept = 0;
+
+    /// Runs a loop's body, if the call `checks_numerics`.
+    virtual Status run_checked(const numerics::PlanView&, Execution) const noexcept { return {}; }
+
+    bool checks_numerics = false;
 
 protected:
     ~Interruption() = default;

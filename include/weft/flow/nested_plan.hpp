@@ -9,6 +9,8 @@
 
 #include <weft/exec/buffers.hpp>
 #include <weft/exec/executor.hpp>
+#include <weft/exec/interruption.hpp>
+#include <weft/exec/numerics/plan_view.hpp>
 #include <weft/flow/slots.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/plan/diagnose.hpp>
@@ -185,6 +187,12 @@ public:
 
     Status run(Index iteration) noexcept {
         iteration_ = iteration;
+        if (const Interruption* call = frame_.interruption; call && call->checks_numerics)
+            [[unlikely]] {
+            return Executor<Plan>::finish(
+                frame_, call->run_checked(numerics::ViewOf<Plan>::value,
+                                          Executor<Plan>::serial(frame_, scratch_)));
+        }
         return Executor<Plan>::run(frame_, scratch_);
     }
 

@@ -103,6 +103,7 @@ struct SessionOptions {
     detail::AnyInteger<std::int64_t> intra_op_threads = 0;
     TaskExecutor* executor = nullptr;
     std::vector<NamedSize> sizes{};
+    bool check_numerics = false;  ///< Keeps every step on the CPU.
 
     /// Such as "cuda:0", "opencl:0" or "cpu". If it is empty, the environment's `WEFT_DEVICE` names
     /// it. Without either it is the GPU with the most memory, or else the CPU.
@@ -121,7 +122,8 @@ public:
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
         : Session(weft::SessionOptions{options.threads, options.seed, options.inter_op_threads,
-                                       options.intra_op_threads, options.executor, options.sizes},
+                                       options.intra_op_threads, options.executor, options.sizes,
+                                       options.check_numerics},
                   detail::gpu::open_device(options.device)) {}
     template <std::same_as<weft::SessionOptions> Options>
     explicit Session(const Options& options) : Session(options, detail::gpu::open_device({})) {}
@@ -129,8 +131,8 @@ public:
     // For a device that is open already. Null is the CPU.
     Session(const weft::SessionOptions& options, std::shared_ptr<detail::gpu::OpenDevice> device)
         : Base(options) {
-        if (!device) return;
         detail::Resources& resources = detail::SessionAccess::resources(*this);
+        if (!device || resources.checks_numerics()) return;
         resources.attach(std::make_unique<detail::gpu::Context>(
             std::move(device), detail::LayoutOf<Base>::host_variables(resources.variables())));
     }

@@ -32,8 +32,9 @@ public:
     }
 
     /// If a callable throws, so does this, after it has put that step's number in `throwing_step`.
-    Status run(void* scratch, const auto& timer, Offload* offload, int* throwing_step) {
-        execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), timer.observer());
+    Status run(void* scratch, const auto& timer, const StepObserver* observer, Offload* offload,
+               int* throwing_step) {
+        execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), observer);
         execution_.offload = offload;
         if (locked.begin > 0) positions_.draw(resources_.streams(), frame_);
         Status status = run_steps({0, locked.begin}, false);
@@ -45,6 +46,8 @@ public:
         }
         return status;
     }
+
+    static constexpr int first_unlocked_step() noexcept { return locked.end; }
 
 private:
     static constexpr const auto& callables = objects_used<typename TheLayout::Callables, Plan>;

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,20 @@ struct SessionOptions {
 
     /// Each name in the sizes of the variables, and no other: `.sizes = {{"width", 256}}`.
     std::vector<NamedSize> sizes{};
+
+    /// The first step that gives a NaN or makes an infinity raises `InvalidArgumentError`, which
+    /// names its op, and no variable changes. Calls are then slow, allocate, and use one thread.
+    /// `WEFT_CHECK_NUMERICS=1` in the environment sets it for every Session.
+    bool check_numerics = false;
 };
+
+namespace detail {
+
+inline bool checks_numerics(const SessionOptions& options) noexcept {
+    const char* const setting = std::getenv("WEFT_CHECK_NUMERICS");
+    return options.check_numerics || (setting != nullptr && *setting != '\0' && *setting != '0');
+}
+
+}  // namespace detail
 
 }  // namespace weft

@@ -56,7 +56,8 @@ public:
         : settled_(std::move(settled)),
           variables_(settled_.slots.empty() ? variables : settled_.slots),
           streams_(options.seed),
-          workers_(options) {}
+          workers_(options),
+          checks_numerics_(detail::checks_numerics(options)) {}
 
     Resources(const Resources&) = delete;
     Resources& operator=(const Resources&) = delete;
@@ -105,6 +106,7 @@ public:
         return {settled_.sizes.data()};
     }
 
+    bool checks_numerics() const noexcept { return checks_numerics_; }
     VariableStore& variables() noexcept { return variables_; }
     RandomStreams& streams() noexcept { return streams_; }
     WorkspacePool& workspaces() noexcept { return workspaces_; }
@@ -182,6 +184,7 @@ private:
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;
+    bool checks_numerics_;
     OwnedArray<SessionQueue> queues_;
     OwnedArray<SectionLock> sections_;
     OwnedArray<OpState> states_;

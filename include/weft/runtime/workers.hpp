@@ -55,7 +55,7 @@ private:
                                  checked(options.inter_op_threads, "inter_op_threads", threads),
                                  checked(options.intra_op_threads, "intra_op_threads", threads)};
         const int lent = options.executor != nullptr ? options.executor->concurrency() : threads;
-        return asked.within(std::clamp(lent, 0, threads) + 1);
+        return asked.within(checks_numerics(options) ? 1 : std::clamp(lent, 0, threads) + 1);
     }
 
     template <class Later>

@@ -146,7 +146,7 @@ private:
     bool try_fast_path() {
         if constexpr (!is_watched && may_take_fast_path<TheLayout, Stages>) {
             SessionQueue& queue = resources_.queue(spec.events[0].queue);
-            if (queue.fast_path() == nullptr) return false;
+            if (queue.fast_path() == nullptr || resources_.checks_numerics()) return false;
             measure(final_stage);
             auto& frame = boost::hana::at_c<final_stage>(frames_).frame;
             bool has_passed = false;
