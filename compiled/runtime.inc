@@ -26,6 +26,10 @@ WEFT_EXTERN template void FairLock::hand_over();
 WEFT_EXTERN template void ReaderSlots::tell_writers(const VariableAccesses*) noexcept;
 WEFT_EXTERN template void LockHolders::search() const;
 
+WEFT_EXTERN template class numerics::StepValues<>;
+WEFT_EXTERN template class numerics::Explanation<>;
+WEFT_EXTERN template class numerics::Check<>;
+
 WEFT_EXTERN template void drive_call(Resources&, const CallSpec&, const CallMemory&,
                                      std::span<QueueTransfer>, const WaitLimits&, Index,
                                      StageCode&);

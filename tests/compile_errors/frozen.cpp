@@ -85,7 +85,7 @@ constexpr auto block = weft::placeholder<"block", float, weft::dim<"time">>();
 
 void a_limit_names_a_size() {
 #if CASE == 8
-    // shows: no input has the size
+    // shows: no input or variable has the size
     // shows: tiem
     const weft::Frozen<1, block * gain, weft::limit<"tiem", 64>> model;
 #elif CASE == 0
@@ -99,6 +99,17 @@ void weights_have_a_known_format() {
     const weft::Frozen<1, louder, weft::weights_as<int>> model;
 #elif CASE == 0
     const weft::Frozen<1, louder, weft::weights_as<weft::int4>> model;
+#endif
+}
+
+constexpr auto gains = weft::variable<"gains", float, weft::dim<"bands">>(1_w);
+
+void a_size_of_a_variable_has_a_limit() {
+#if CASE == 10
+    // shows: limit above 1
+    const weft::Frozen<1, level * gains> model;
+#elif CASE == 0
+    const weft::Frozen<1, level * gains, weft::limit<"bands", 8>> model;
 #endif
 }
 

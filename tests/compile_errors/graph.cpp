@@ -156,13 +156,13 @@ void a_dim_has_a_plain_name() {
 #endif
 }
 
-void a_variable_is_static() {
+void a_variable_outlasts_the_batch() {
 #if CASE == 15
-    // shows: static
+    // shows: size of the batch
     // shows: grows
     use(weft::variable<"grows", float, weft::dynamic>(0_w));
 #elif CASE == 0
-    use(weft::variable<"grows", float, 8>(0_w));
+    use(weft::variable<"grows", float, weft::dim<"width">>(0_w));
 #endif
 }
 

@@ -7,8 +7,7 @@ using namespace weft::literals;
 
 constexpr auto x = weft::placeholder<"x", float, weft::dynamic, 7, 12>();
 constexpr auto narrow = weft::placeholder<"narrow", float, weft::dynamic, 9, 5>();
-[[maybe_unused]] constexpr auto ragged =
-    weft::placeholder<"ragged", float, weft::dynamic, weft::dim<"time">>();
+[[maybe_unused]] constexpr auto ragged = weft::placeholder<"ragged", float, 4, weft::dynamic>();
 constexpr auto padding = weft::placeholder<"padding", bool, weft::dynamic, 9>();
 constexpr auto attend = weft::multi_head_attention<"attend", 2, 3>();
 
@@ -25,10 +24,10 @@ void a_layer_has_one_width() {
 #endif
 }
 
-void normalisation_needs_a_static_width() {
+void normalisation_is_not_over_the_batch() {
 #if CASE == 2
     // shows: "norm"
-    // shows: time
+    // shows: batch
     use(weft::layer_norm<"norm">()(ragged));
 #elif CASE == 0
     use(weft::layer_norm<"norm">()(x));

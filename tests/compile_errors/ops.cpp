@@ -245,7 +245,7 @@ void random_nodes_are_real() {
 #endif
 }
 
-void dense_needs_a_static_width() {
+void dense_is_not_over_the_batch() {
 #if CASE == 23
     // shows: dense
     // shows: top

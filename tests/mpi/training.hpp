@@ -231,4 +231,21 @@ TEST_CASE("ranks that differ are refused, and can then go on", "[together]") {
     CHECK(session[w].read() == 1);
 }
 
+TEST_CASE("ranks average variables with named sizes, which must be the same", "[together]") {
+    static constexpr weft::Dim width = weft::dim<"width">;
+    static constexpr auto v = weft::variable<"v", double, width>(0_w);
+    static constexpr auto slope = weft::placeholder<"slope", double>();
+    static constexpr auto train =
+        weft::mpi::averaged(weft::sgd(1_w)).minimize(weft::sum(v * slope));
+
+    tested::Session<train> session{{.sizes = {{"width", 3}}}};
+    session.run(train, slope = world().rank());
+    CHECK(is_close(session[v].read()(2), -(world().size() - 1) / 2.0));
+
+    if (world().size() == 1) return;
+    tested::Session<train> other{{.sizes = {{"width", world().rank() == 1 ? 4 : 3}}}};
+    CHECK_THROWS_MATCHES(weft::mpi::broadcast(other), weft::FailedPreconditionError,
+                         MessageContains("different sizes") && MessageContains("'width' of 4"));
+}
+
 }  // namespace mpi_test::training
