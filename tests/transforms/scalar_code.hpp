@@ -37,7 +37,8 @@ inline constexpr auto fetches =
                                             weft::cast<double>(weft::extent<0>(-rows)));
 
 using Roots = weft::detail::Arguments<decltype(fetches)>::Roots;
-static_assert(!std::is_same_v<weft::detail::frozen::Scalarized<Roots>, Roots>);
+static_assert(!std::is_same_v<
+              weft::detail::frozen::Scalarized<Roots, weft::detail::frozen::Limits<32>>, Roots>);
 
 template <std::size_t Limit>
 void check_rows(std::size_t count) {

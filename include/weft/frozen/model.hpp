@@ -106,7 +106,7 @@ constexpr auto require_static_variables() noexcept {
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
     /// A narrow matrix can only be read by its own products.
-    using Rewritten = Scalarized<Roots, std::is_void_v<Format>>;
+    using Rewritten = Scalarized<Roots, TheLimits, std::is_void_v<Format>>;
     using Nodes = Split<Rewritten, TheLimits, Format>;
     using Inputs = NodesWith<Role::placeholder, Rewritten, Initializers::skip>;
     using SizeNames = SizeNamesOf<VariablesOf<Rewritten>>;

@@ -12,7 +12,8 @@
 
 // Dynamics and geometry are many ops on a few numbers each, and their Jacobians are mostly zeros.
 // As steps they would spend their time on moving those about. A frozen model makes them one
-// function of scalar instructions, whose lanes are the rows of the batch if there is one.
+// function of scalar instructions. Its lanes are the rows of a batch, or else a Jacobian's
+// directions.
 
 namespace weft::detail::frozen {
 namespace scalar {
@@ -66,22 +67,30 @@ struct Found {
 };
 
 /// The state after so many constant evaluations.
-template <class Of, int Evaluations>
+template <class Of, int Lanes, int Evaluations>
 inline constexpr auto expansion = [] {
-    auto state = expansion<Of, Evaluations - 1>;
+    auto state = expansion<Of, Lanes, Evaluations - 1>;
     Expander(Of::graph, Of::region.at, Of::forms.data(), state).advance(work_in_one_evaluation);
     return state;
 }();
-template <class Of>
+template <class Of, int Lanes>
 inline constexpr Expansion<std::size_t{Of::graph.size}, std::size_t{Of::totals.work},
                            most_instructions>
-    expansion<Of, 0>{.view_count = Of::region.outputs.count};
+    expansion<Of, Lanes, 0>{.view_count = Of::region.outputs.count, .lanes = Lanes};
 
-template <class Roots>
+template <class Roots, bool IsOneRow>
 struct Expanded : Found<Roots> {
     using Base = Found<Roots>;
     using Base::forms, Base::graph, Base::region, Base::totals;
-    static constexpr const auto& state = expansion<Base, totals.work / work_in_one_evaluation + 1>;
+
+    static constexpr bool is_one_row = IsOneRow;
+
+    /// For the directions of a Jacobian.
+    static constexpr int lanes =
+        IsOneRow && region.has_identity ? kernels::register_bytes / region.real->element_bytes : 1;
+
+    static constexpr const auto& state =
+        expansion<Base, lanes, totals.work / work_in_one_evaluation + 1>;
 
     static constexpr auto code = [] {
         Result results[std::size_t{totals.outputs}]{};
@@ -89,11 +98,14 @@ struct Expanded : Found<Roots> {
         for (std::size_t output = 0; !state.program.is_full && output != region.outputs.count;
              ++output) {
             const std::size_t instr = region.outputs.at[output];
-            for (int i = 0; i < region.at[instr].count; ++i)
-                *next++ = {state.elements[state.first[instr] + i], address(output, i)};
+            for (int i = 0; i < region.at[instr].count; ++i) {
+                const int symbol = state.elements[state.first[instr] + i];
+                if (i == 0 || !next[-1].extend(symbol, address(output, i), lanes))
+                    *next++ = {symbol, 1, address(output, i)};
+            }
         }
-        return Schedule<most_instructions + most_inputs_and_outputs>(state.program.at,
-                                                                     state.program.size, results);
+        return Schedule<most_instructions + most_inputs_and_outputs>(
+            state.program.at, state.program.size, {+results, next});
     }();
 
     /// A processor does about two instructions in a cycle. The rows of a batch always fill its
@@ -108,9 +120,8 @@ struct Expanded : Found<Roots> {
 };
 
 /// The rule that puts the results of the scalar code in place of the region.
-template <class Roots>
+template <class Source>
 struct Replacement {
-    using Source = Expanded<Roots>;
     static constexpr const auto& graph = Source::graph;
     static constexpr const auto& region = Source::region;
 
@@ -177,24 +188,28 @@ constexpr bool may_have_region(const Graph& graph) noexcept {
            (upstream_flags_of(graph) & (upstream_effect | upstream_branch)) == 0;
 }
 
-template <class Roots, bool IsAllowed>
+template <class Roots, class TheLimits, bool IsAllowed>
 constexpr auto scalarized() noexcept {
     constexpr const auto& graph = Flattened<Roots>::graph;
     if constexpr (!IsAllowed || !may_have_region(graph)) {
         return Roots{};
     } else if constexpr (!Found<Roots>::is_promising) {
         return Roots{};
-    } else if constexpr (!Expanded<Roots>::is_faster) {
-        return Roots{};
     } else {
-        return Replacement<Roots>::roots(std::make_index_sequence<graph.root_count>{});
+        constexpr const auto& region = Found<Roots>::region;
+        using Source = Expanded<Roots, !region.is_batched || TheLimits::at_most(*region.rows) == 1>;
+        if constexpr (Source::is_faster) {
+            return Replacement<Source>::roots(std::make_index_sequence<graph.root_count>{});
+        } else {
+            return Roots{};
+        }
     }
 }
 
 }  // namespace scalar
 
 /// The same fetches, with scalar code wherever that is faster.
-template <class Roots, bool IsAllowed = true>
-using Scalarized = decltype(scalar::scalarized<Roots, IsAllowed>());
+template <class Roots, class TheLimits, bool IsAllowed = true>
+using Scalarized = decltype(scalar::scalarized<Roots, TheLimits, IsAllowed>());
 
 }  // namespace weft::detail::frozen

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -65,6 +66,7 @@ struct Expansion {
     int element_count = 0;
     std::size_t view_count = 0;  ///< The outputs, and the inputs so far.
     int node_count = 0;
+    int lanes = 1;          ///< How many directions of a Jacobian share a register.
     Index vector_cost = 0;  ///< Roughly, the cycles of the steps that this replaces.
 
     struct Known {
@@ -115,7 +117,7 @@ private:
         state_.element_count += count;
         if (info_[node()].zone == Zone::before) {
             for (int i = 0; i < count; ++i)
-                out[i] = program_.push({load, 0, 0, 0, 0, address(state_.view_count, i)});
+                out[i] = program_.push({load, 0, 0, 0, 0, 0, address(state_.view_count, i)});
             ++state_.view_count;
         } else if (record.uniform.known) {
             const std::uint64_t bits = record.uniform.bits;
@@ -135,10 +137,7 @@ private:
         const Sizes own = sizes_of(node());
         if (form.kind == Form::elementwise) return apply(record, own, out, count);
         if (form.kind == Form::concat) return join(record, own, form.axis, out);
-        if (form.kind == Form::identity) {
-            for (int i = 0; i < count; ++i) out[i] = i % (own.at[0] + 1) == 0 ? 1 : 0;
-            return;
-        }
+        if (form.kind == Form::identity) return unit_vectors(own.at[0], out);
         const Sizes in = sizes_of(graph_.input(node(), 0));
         if (form.kind == Form::matmul) return multiply_matrices(own, in, out, count);
         if (form.kind == Form::transpose) return permute(own, in, form.order, out, count);
@@ -152,6 +151,19 @@ private:
         for (int i = 0; i < count; ++i) {
             const int column = i % width + offset;
             out[i] = column >= 0 && column < other ? source[i / width * other + column] : 0;
+        }
+    }
+
+    /// Each row is a direction. One that has a register to itself keeps all its zeros.
+    constexpr void unit_vectors(int size, int* out) noexcept {
+        for (int row = 0; row < size; ++row) {
+            const int first = row - row % state_.lanes;
+            const int end = std::min(first + state_.lanes, size);
+            for (int column = 0; column < size; ++column, ++out) {
+                *out = column >= first && column < end ? 1 : 0;
+                if (*out != 0 && end - first > 1)
+                    *out = program_.unit_lane(column - first, row - first);
+            }
         }
     }
 
@@ -228,19 +240,20 @@ private:
                                   : counts[k] == 1
                                       ? 0
                                       : sizes_of(graph_.input(node(), k)).broadcast_to(own, i)];
-            out[i] = simplified(record.op_type, {code, x[0], x[1], x[2], x[3], 0});
+            out[i] = simplified(record.op_type, code, x);
         }
     }
 
-    constexpr int simplified(Hash op, const Instruction& x) noexcept {
-        if (op == type_hash<Multiply>) return program_.product(x.a, x.b);
-        if (op == type_hash<Add>) return program_.sum(x.a, x.b);
-        if (op == type_hash<BroadcastTo> || (op == type_hash<Subtract> && x.b == 0)) return x.a;
-        if (x.a == 0 && (op == type_hash<Negate> || op == type_hash<Weigh> ||
-                         (op == type_hash<Divide> && x.b != 0)))
-            return 0;
-        if (op == type_hash<Where> && x.b == x.c) return x.b;
-        return program_.unique(x);
+    constexpr int simplified(Hash op, int code, const int* x) noexcept {
+        if (op == type_hash<Multiply>) return program_.product(x[0], x[1]);
+        if (op == type_hash<Add>) return program_.sum(x[0], x[1]);
+        if (op == type_hash<Negate>) return program_.product(program_.minus_one, x[0]);
+        if (op == type_hash<Subtract>)
+            return program_.sum(x[0], program_.product(program_.minus_one, x[1]));
+        if (op == type_hash<Divide>) return program_.quotient(code, x[0], x[1]);
+        if (op == type_hash<BroadcastTo> || (op == type_hash<Weigh> && x[0] == 0)) return x[0];
+        if (op == type_hash<Where> && x[1] == x[2]) return x[1];
+        return program_.apply(code, x[0], x[1], x[2], x[3]);
     }
 
     /// The first node with this op on these types, so that equal instructions have equal codes.

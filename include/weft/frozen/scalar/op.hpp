@@ -38,22 +38,42 @@ struct Apply<Id, List<Operand...>, std::index_sequence<I...>> {
 };
 
 /// Equal codes share one instantiation, so an instruction costs a compiler only a call.
-template <class Source, class V, int TheCode, class Raw = typename V::Raw>
+template <class Source, class V, int TheCode, int Lanes, class Raw = typename V::Raw>
 [[gnu::always_inline]] inline Raw execute([[maybe_unused]] typename V::Element* const* views,
                                           [[maybe_unused]] std::uint64_t bits, Raw a, Raw b,
                                           [[maybe_unused]] Raw c, [[maybe_unused]] Raw d) noexcept {
+    using T = typename V::Element;
     if constexpr (TheCode == constant) {
-        return V(from_bits<typename V::Element>(bits)).raw;
+        return V(from_bits<T>(bits)).raw;
+    } else if constexpr (TheCode == unit) {
+        T numbers[std::size_t{V::size}]{};
+        numbers[bits] = 1;
+        return V::load(numbers, Fixed<V::size>{}).raw;
+    } else if constexpr (TheCode == spread) {
+        return V(V::from_raw(a)[static_cast<int>(bits)]).raw;
     } else if constexpr (TheCode == load || TheCode == store) {
-        auto* const place =
-            views[bits >> 32U] + std::size_t{V::size} * static_cast<std::uint32_t>(bits);
-        if constexpr (TheCode == load) return V::load(place, Fixed<V::size>{}).raw;
-        V::from_raw(a).store(place, Fixed<V::size>{});
+        constexpr Fixed<Source::is_one_row ? 1 : V::size> width;
+        T* const place = views[static_cast<std::uint16_t>(bits >> 32U)] +
+                         width * static_cast<std::uint32_t>(bits);
+        if constexpr (TheCode == load) {
+            return (width == 1 ? V(*place) : V::load(place, width)).raw;
+        } else if constexpr (width * Lanes == 1) {
+            *place = V::from_raw(a)[static_cast<int>(bits >> lane_shift)];
+        } else {
+            V::from_raw(a).store(place, Fixed<width * Lanes>{});
+        }
         return a;
     } else if constexpr (TheCode == add) {
         return (V::from_raw(a) + V::from_raw(b)).raw;
     } else if constexpr (TheCode == multiply) {
         return (V::from_raw(a) * V::from_raw(b)).raw;
+    } else if constexpr (Source::is_one_row && Lanes == 0) {
+        // An op such as `pow` costs as much again for each lane.
+        using One = kernels::Single<T>;
+        const auto first = [](Raw all) WEFT_INLINE { return One(V::from_raw(all)[0]); };
+        return V(Apply<Source::graph.entries[TheCode].node->id>::run(first(a), first(b), first(c),
+                                                                     first(d))[0])
+            .raw;
     } else {
         return Apply<Source::graph.entries[TheCode].node->id>::run(V::from_raw(a), V::from_raw(b),
                                                                    V::from_raw(c), V::from_raw(d))
@@ -77,11 +97,12 @@ struct ScalarCode : OpBase {
         ((data[Used] = *next++), ...);
         std::copy_n(next, region.inputs.count, data.data() + outputs);
 
-        if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+        if constexpr (Source::is_one_row) {
+            if (region.is_batched && first.count() == 0) return {};
             T unused[sizeof...(Used) < outputs ? region.most_elements : 1];
             if (sizeof...(Used) < outputs)
                 std::replace(data.begin(), data.end(), static_cast<T*>(nullptr), +unused);
-            compute<kernels::Single<T>>(data, Positions{});
+            compute<kernels::Lanes<T, Source::lanes>>(data, Positions{});
         } else {
             run_in_lanes(data.data(), first.template extent<0>(),
                          std::make_index_sequence<outputs + region.inputs.count>{});
@@ -145,7 +166,7 @@ private:
         typename V::Raw values[sizeof...(I)];
         values[0] = V{}.raw;
         [[maybe_unused]] const bool in_order[] = {
-            (values[I] = execute<Source, V, code.at[I].code>(
+            (values[I] = execute<Source, V, code.at[I].code, code.at[I].lanes>(
                  views.data(), code.at[I].bits, values[code.at[I].a], values[code.at[I].b],
                  values[code.at[I].c], values[code.at[I].d]),
              true)...};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <weft/graph/containers.hpp>
 #include <weft/graph/record.hpp>
@@ -11,34 +12,58 @@
 namespace weft::detail::frozen::scalar {
 
 /// Codes of instructions. Any other is the position in the graph of a node with the same op.
-enum Code : int { constant = -1, load = -2, store = -3, add = -4, multiply = -5 };
+enum Code : int {
+    constant = -1,
+    load = -2,
+    store = -3,
+    add = -4,
+    multiply = -5,
+    unit = -6,    ///< 1 in one lane, and 0 in the others.
+    spread = -7,  ///< One lane of its operand, in them all.
+};
 
-/// One scalar operation, in SSA form. Without default values, unwritten ones cost a compiler
-/// nothing.
+/// One operation, in SSA form. Without default values, unwritten ones cost a compiler nothing.
 struct Instruction {
     int code;
     int a, b, c, d;      ///< Earlier instructions.
-    std::uint64_t bits;  ///< Of a constant, or the `address` of a load or a store.
+    int lanes;           ///< Of a store, how many it takes. Of an op, 0 if they are all equal.
+    std::uint64_t bits;  ///< Of a constant, the `address` of a load or a store, or a lane.
 };
+
+// With one row, the lanes of a register hold several directions of a Jacobian. So a *symbol* for an
+// element is an instruction and one of its lanes, or just the instruction if its lanes are equal.
+// Directions that take the same ops then share instructions, as any equal expressions do.
+
+inline constexpr int lane_step = 1 << 16;
+
+constexpr int in_lane(int instruction, int lane) noexcept {
+    return instruction + (lane + 1) * lane_step;
+}
 
 /// An element in a row of one of the op's results and operands.
 constexpr std::uint64_t address(std::size_t view, int position) noexcept {
     return std::uint64_t{view} << 32U | static_cast<std::uint32_t>(position);
 }
 
-/// Instructions that are each made once. The first two are the constants 0 and 1.
+/// In the bits of a store, above its address: its first lane.
+inline constexpr unsigned lane_shift = 56;
+
+/// Instructions that are each made once. The first three are the constants 0, 1 and -1. Members
+/// take and give symbols.
 template <std::size_t Capacity>
 struct Program {
     static constexpr int zero = 0;
     static constexpr int one = 1;
+    static constexpr int minus_one = 2;
 
     Instruction at[Capacity]{};
     int size = 0;
     bool is_full = false;
 
     constexpr void start() noexcept {
-        push({constant, 0, 0, 0, 0, to_bits(0.0)});
+        push({constant, 0, 0, 0, 0, 0, to_bits(0.0)});
         number(to_bits(1.0));
+        number(to_bits(-1.0));
     }
 
     constexpr int push(const Instruction& instruction) noexcept {
@@ -50,17 +75,77 @@ struct Program {
     }
 
     constexpr int number(std::uint64_t bits) noexcept {
-        return bits == 0 ? zero : unique({constant, 0, 0, 0, 0, bits});
+        return bits == 0 ? zero : unique({constant, 0, 0, 0, 0, 0, bits});
+    }
+
+    /// Lane `lane` of the register that has a 1 in lane `own`.
+    constexpr int unit_lane(int own, int lane) noexcept {
+        return in_lane(unique({unit, 0, 0, 0, 0, 1, static_cast<std::uint64_t>(own)}), lane);
     }
 
     constexpr int sum(int a, int b) noexcept {
         if (a == zero || b == zero) return a + b;
-        return unique({add, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+        return a % lane_step < b % lane_step ? apply(add, a, b) : apply(add, b, a);
     }
 
+    /// Constant factors merge, and signs move outwards, where an addition absorbs them.
     constexpr int product(int a, int b) noexcept {
         if (a <= one || b <= one) return a * b;
-        return unique({multiply, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+        if (at[b % lane_step].code == constant) std::swap(a, b);
+        const Instruction& left = at[a % lane_step];
+        const Instruction& right = at[b % lane_step];
+        if (left.code == constant) {
+            if (is_moderate(a) && is_moderate(b)) return number(to_bits(value_of(a) * value_of(b)));
+            if (right.code == multiply && is_moderate(a) && is_moderate(right.a))
+                return product(product(a, right.a), second_factor(b));
+            return apply(multiply, a, b);
+        }
+        if (left.code == multiply && left.a == minus_one)
+            return product(minus_one, product(second_factor(a), b));
+        if (right.code == multiply && right.a == minus_one)
+            return product(minus_one, product(a, second_factor(b)));
+        return a % lane_step < b % lane_step ? apply(multiply, a, b) : apply(multiply, b, a);
+    }
+
+    /// `code` is that of a division.
+    constexpr int quotient(int code, int a, int b) noexcept {
+        if (a == zero && b != zero) return zero;
+        if (is_moderate(a) && is_moderate(b)) return number(to_bits(value_of(a) / value_of(b)));
+        return apply(code, a, b);
+    }
+
+    constexpr int apply(int code, int a, int b, int c = zero, int d = zero) noexcept {
+        if ((a | b | c | d) < lane_step) return unique({code, a, b, c, d, 0, 0});
+        const int first = a >= lane_step ? a : b >= lane_step ? b : c >= lane_step ? c : d;
+        const int lane = first / lane_step - 1;
+        return in_lane(unique({code, having(lane, a), having(lane, b), having(lane, c),
+                               having(lane, d), 1, 0}),
+                       lane);
+    }
+
+private:
+    /// Whether it is a constant so near 1 that merging it with another cannot leave a float's
+    /// range.
+    [[nodiscard]] constexpr bool is_moderate(int symbol) const noexcept {
+        if (at[symbol % lane_step].code != constant) return false;
+        const auto exponent = static_cast<int>(at[symbol].bits >> 52U & 0x7ffU) - 1023;
+        return exponent > -20 && exponent < 20;
+    }
+
+    [[nodiscard]] constexpr double value_of(int number) const noexcept {
+        return from_bits<double>(at[number].bits);
+    }
+
+    /// Of a product with a constant.
+    [[nodiscard]] constexpr int second_factor(int symbol) const noexcept {
+        return symbol - symbol % lane_step + at[symbol % lane_step].b;
+    }
+
+    /// An instruction that has a symbol's element in that lane.
+    constexpr int having(int lane, int symbol) noexcept {
+        const int own = symbol / lane_step - 1;
+        if (own < 0 || own == lane) return symbol % lane_step;
+        return unique({spread, symbol % lane_step, 0, 0, 0, 0, static_cast<std::uint64_t>(own)});
     }
 
     /// An equal instruction would be among the users of its latest argument, which are few.
@@ -78,7 +163,6 @@ struct Program {
         return latest_user = size - 1;
     }
 
-private:
     struct Links {
         int latest_user;
         int earlier;
@@ -87,10 +171,22 @@ private:
     Links links_[Capacity]{};
 };
 
-/// An element of one of the outputs.
+/// Consecutive elements of one of the outputs, in consecutive lanes.
 struct Result {
     int value;
+    int count;
     std::uint64_t address;
+
+    /// Takes in the next element, if one store can write both from a register of so many lanes.
+    constexpr bool extend(int symbol, std::uint64_t next, int lanes) noexcept {
+        const bool is_from_front = value < 2 * lane_step;
+        const int wanted = value < lane_step ? value : value + count * lane_step;
+        if (!is_from_front || symbol != wanted || count == lanes ||
+            next != address + static_cast<std::uint64_t>(count))
+            return false;
+        ++count;
+        return true;
+    }
 };
 
 /// The instructions that some results need, and their stores. Depth first, few values are alive at
@@ -102,24 +198,29 @@ struct Schedule {
     int size = 0;
 
     constexpr Schedule(const Instruction* given, int count, std::span<Result> results) {
-        std::sort(results.begin(), results.end(),
-                  [](const Result& a, const Result& b) { return a.value < b.value; });
+        std::sort(results.begin(), results.end(), [](const Result& a, const Result& b) {
+            return a.value % lane_step < b.value % lane_step;
+        });
         ConstexprVector<int> moved(count, none);
         ConstexprVector<int> path(count);
         int* const to = moved.at;
         at[to[0] = size++] = given[0];
         for (const Result& result : results) {
-            path.at[0] = result.value;
-            for (int top = to[result.value] == none ? 0 : -1; top >= 0;) {
+            const int value = result.value % lane_step;
+            path.at[0] = value;
+            for (int top = to[value] == none ? 0 : -1; top >= 0;) {
                 const Instruction& own = given[path.at[top]];
                 if (const int missing = first_missing(own, to); missing != none) {
                     path.at[++top] = missing;
                 } else {
-                    at[size] = {own.code, to[own.a], to[own.b], to[own.c], to[own.d], own.bits};
+                    at[size] = {own.code,  to[own.a], to[own.b], to[own.c],
+                                to[own.d], own.lanes, own.bits};
                     to[path.at[top--]] = size++;
                 }
             }
-            at[size++] = {store, to[result.value], 0, 0, 0, result.address};
+            const auto lane = static_cast<std::uint64_t>(std::max(result.value / lane_step - 1, 0));
+            at[size++] = {
+                store, to[value], 0, 0, 0, result.count, result.address | lane << lane_shift};
         }
     }
 

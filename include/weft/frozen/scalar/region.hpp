@@ -84,12 +84,13 @@ struct Region {
     NodeInfo at[size]{};
     const ValueInfo* real = nullptr;  ///< Has the one real type.
     bool is_batched = false;
+    const Dim* rows = nullptr;  ///< The size of that batch.
+    bool has_identity = false;
     int kernel_count = 0;
     Selection<size> inputs;
     Selection<size> outputs;
 
     constexpr Region(const Graph& graph, const Form* const* forms) {
-        const Dim* rows = nullptr;
         for (int instr = 0; instr < Graph::size; ++instr) {
             const Record& node = *graph.entries[instr].node;
             if (node.role != Role::placeholder || !node.value->is_floating) continue;
@@ -102,7 +103,7 @@ struct Region {
         }
         if (real == nullptr || real->element_bytes < 4) return;
         for (int instr = 0; instr < Graph::size; ++instr) {
-            measure(*graph.entries[instr].node->value, rows, at[instr]);
+            measure(*graph.entries[instr].node->value, at[instr]);
             place(graph, instr, *forms[instr]);
         }
         if (kernel_count >= least_kernels) find_edges(graph);
@@ -115,7 +116,7 @@ private:
                (dims[0].size() >= 16 && (dims.rank > 1 || fetched[0] == dims[0]));
     }
 
-    constexpr void measure(const ValueInfo& value, const Dim* rows, NodeInfo& info) const noexcept {
+    constexpr void measure(const ValueInfo& value, NodeInfo& info) const noexcept {
         const Dims& dims = *value.dims;
         info.has_rows = is_batched && dims.rank > 0 && dims.at[0] == *rows;
         const bool is_held = value.is_floating ? value.element_bytes == real->element_bytes
@@ -149,6 +150,7 @@ private:
         }
         if (fits && is_constant) {
             own.zone = Zone::constant;
+            has_identity = has_identity || form.kind == Form::identity;
         } else if (fits && own.is_fed && own.has_rows == is_batched && latest != Zone::after) {
             own.zone = Zone::inside;
             if (form.kind > Form::view) ++kernel_count;
