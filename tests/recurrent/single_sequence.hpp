@@ -33,8 +33,8 @@ std::vector<float> run() {
     }
     constexpr rnn::ForwardLayout<Cell, Index> layout(Units, 1, time, kept);
     std::vector<float> out(layout.end);
-    rnn::run_forward<Cell, Units, Slots, KernelOrder, float>(
-        {1, time, nullptr, false}, kept,
+    rnn::run_forward<Cell, Slots, KernelOrder, float>(
+        weft::detail::Fixed<Units>{}, {1, time, nullptr, false}, kept,
         {values.data() + 2 * width, kernel.data(), values.data() + width, values.data()},
         out.data(), {0, 1});
     return out;

@@ -60,4 +60,30 @@ TEST_CASE("scalar code gives what steps do, for any number of rows") {
     for (const std::size_t count : {0U, 1U, 3U, 8U, 19U}) check_rows<32>(count);
 }
 
+inline constexpr auto point = weft::placeholder<"point", float, 5>();
+inline constexpr auto bend = [](auto a) {
+    return weft::concat<0>(weft::slice<0, 2>(a), weft::tanh(weft::slice<0, 0, 2>(a))) *
+           (0.3_w * (-7_w * a)) / (weft::sum(a * a) - 9_w);
+};
+inline constexpr auto slopes = weft::jacobian(bend(point + bend(point)), point);
+
+/// Both take elements from the lanes of different directions.
+inline constexpr auto mixed =
+    weft::list(weft::jacobian(slopes, point), weft::matmul(weft::transpose(slopes), slopes));
+
+using MixedRoots = weft::detail::Arguments<decltype(mixed)>::Roots;
+static_assert(
+    !std::is_same_v<weft::detail::frozen::Scalarized<MixedRoots, weft::detail::frozen::Limits<1>>,
+                    MixedRoots>);
+
+TEST_CASE("scalar code mixes the directions that share a register") {
+    const std::vector given{0.3f, -0.7f, 1.1f, 0.2f, -0.4f};
+    weft::Frozen<1, mixed> model;
+    const auto& [curvature, normal] = model(point = given);
+    const auto expected = weft::eval(mixed, point = given);
+    using reference::array_of;
+    reference::check_close(array_of(curvature), array_of(std::get<0>(expected)), 1e-5);
+    reference::check_close(array_of(normal), array_of(std::get<1>(expected)), 1e-5);
+}
+
 }  // namespace transforms_test::scalar_code

@@ -272,6 +272,13 @@ _ALL = (
         rounds=7,
     ),
     Row(
+        "named_step",
+        "Adam step, 784-128-10, with those sizes named",
+        ("named_step",),
+        (Target(1.15, ("static",), is_limit=True),),
+        rounds=7,
+    ),
+    Row(
         "memory",
         "Peak memory of training",
         ("dense_step", "wide_step", "conv_net"),

@@ -40,6 +40,7 @@ struct Apply<Id, List<Operand...>, std::index_sequence<I...>> {
 /// Equal codes share one instantiation, so an instruction costs a compiler only a call.
 template <class Source, class V, int TheCode, int Lanes, class Raw = typename V::Raw>
 [[gnu::always_inline]] inline Raw execute([[maybe_unused]] typename V::Element* const* views,
+                                          [[maybe_unused]] Index offset,
                                           [[maybe_unused]] std::uint64_t bits, Raw a, Raw b,
                                           [[maybe_unused]] Raw c, [[maybe_unused]] Raw d) noexcept {
     using T = typename V::Element;
@@ -53,7 +54,7 @@ template <class Source, class V, int TheCode, int Lanes, class Raw = typename V:
         return V(V::from_raw(a)[static_cast<int>(bits)]).raw;
     } else if constexpr (TheCode == load || TheCode == store) {
         constexpr Fixed<Source::is_one_row ? 1 : V::size> width;
-        T* const place = views[static_cast<std::uint16_t>(bits >> 32U)] +
+        T* const place = views[static_cast<std::uint16_t>(bits >> 32U)] + offset +
                          width * static_cast<std::uint32_t>(bits);
         if constexpr (TheCode == load) {
             return (width == 1 ? V(*place) : V::load(place, width)).raw;
@@ -113,7 +114,11 @@ struct ScalarCode : OpBase {
 private:
     static constexpr const auto& region = Source::region;
     static constexpr const auto& code = Source::code;
-    using Positions = std::make_integer_sequence<int, code.size>;
+
+    /// Short code waits on its own chains of instructions, so two registers of rows take turns.
+    static constexpr int groups = !Source::is_one_row && code.size <= 512 ? 2 : 1;
+
+    using Positions = std::make_integer_sequence<int, code.size * groups>;
     static constexpr std::size_t outputs = region.outputs.count;
 
     static constexpr const auto& info(std::size_t view) noexcept {
@@ -130,22 +135,31 @@ private:
     template <class T, std::size_t... V>
     static void run_in_lanes(T* const* data, Index rows, std::index_sequence<V...>) noexcept {
         constexpr Index side = kernels::lanes_of<T>;
-        alignas(alignment) T memory[std::size_t{elements_before(sizeof...(V)) * side}];
+        constexpr Index group_size = elements_before(sizeof...(V)) * side;
+        alignas(alignment) T memory[std::size_t{group_size * groups}];
         const std::array lanes{memory + Fixed<elements_before(V) * side>{}...};
-        for (Index row = 0; row < rows; row += side) {
-            const Index count = std::min(side, rows - row);
-            (take<V>(data[V], row, count, lanes[V]), ...);
-            compute<kernels::Register<T>>(lanes, Positions{});
-            (give<V>(lanes[V], row, count, data[V]), ...);
+        for (Index row = 0; row < rows; row += side * groups) {
+            for (Index g = 0; g < groups; ++g) {
+                // A group beyond the end repeats the last row.
+                const Index first = std::min(row + g * side, rows - 1);
+                (take<V>(data[V], first, std::min(side, rows - first), row == 0,
+                         lanes[V] + g * group_size),
+                 ...);
+            }
+            compute<kernels::Register<T>, group_size>(lanes, Positions{});
+            for (Index g = 0, first = row; g < groups && first < rows; ++g, first += side)
+                (give<V>(lanes[V] + g * group_size, first, std::min(side, rows - first), data[V]),
+                 ...);
         }
     }
 
     template <std::size_t V, class T>
     static void take([[maybe_unused]] const T* rows, [[maybe_unused]] Index first,
-                     [[maybe_unused]] Index count, [[maybe_unused]] T* lanes) noexcept {
+                     [[maybe_unused]] Index count, [[maybe_unused]] bool is_start,
+                     [[maybe_unused]] T* lanes) noexcept {
         if constexpr (V >= outputs) {
             constexpr Index stride = info(V).has_rows ? info(V).count : 0;
-            if (stride > 0 || first == 0)
+            if (stride > 0 || is_start)
                 kernels::rows_to_lanes<info(V).count>(rows + first * stride, stride, count, lanes);
         }
     }
@@ -160,15 +174,18 @@ private:
     }
 
     /// Every index is a constant, so a compiler keeps `values` in registers as far as they go.
-    template <class V, std::size_t Views, int... I>
+    template <class V, Index GroupSize = 0, std::size_t Views, int... I>
     [[gnu::noinline]] static void compute(const std::array<typename V::Element*, Views> views,
                                           std::integer_sequence<int, I...>) noexcept {
         typename V::Raw values[sizeof...(I)];
-        values[0] = V{}.raw;
+        std::fill_n(values, groups, V{}.raw);
         [[maybe_unused]] const bool in_order[] = {
-            (values[I] = execute<Source, V, code.at[I].code, code.at[I].lanes>(
-                 views.data(), code.at[I].bits, values[code.at[I].a], values[code.at[I].b],
-                 values[code.at[I].c], values[code.at[I].d]),
+            (values[I] = execute<Source, V, code.at[I / groups].code, code.at[I / groups].lanes>(
+                 views.data(), I % groups * GroupSize, code.at[I / groups].bits,
+                 values[code.at[I / groups].a * groups + I % groups],
+                 values[code.at[I / groups].b * groups + I % groups],
+                 values[code.at[I / groups].c * groups + I % groups],
+                 values[code.at[I / groups].d * groups + I % groups]),
              true)...};
     }
 };
