@@ -60,16 +60,19 @@ TEST_CASE("scalar code gives what steps do, for any number of rows") {
     for (const std::size_t count : {0U, 1U, 3U, 8U, 19U}) check_rows<32>(count);
 }
 
-inline constexpr auto point = weft::placeholder<"point", float, 5>();
+inline constexpr auto point = weft::placeholder<"point", float, weft::dynamic, 5>();
 inline constexpr auto bend = [](auto a) {
     return weft::concat<0>(weft::slice<0, 2>(a), weft::tanh(weft::slice<0, 0, 2>(a))) *
            (0.3_w * (-7_w * a)) / (weft::sum(a * a) - 9_w);
 };
-inline constexpr auto slopes = weft::jacobian(bend(point + bend(point)), point);
 
 /// Both take elements from the lanes of different directions.
-inline constexpr auto mixed =
-    weft::list(weft::jacobian(slopes, point), weft::matmul(weft::transpose(slopes), slopes));
+inline constexpr auto mixed = weft::vmap(
+    [](auto a) {
+        const auto slopes = weft::jacobian(bend(a + bend(a)), a);
+        return weft::list(weft::jacobian(slopes, a), weft::matmul(weft::transpose(slopes), slopes));
+    },
+    point);
 
 using MixedRoots = weft::detail::Arguments<decltype(mixed)>::Roots;
 static_assert(

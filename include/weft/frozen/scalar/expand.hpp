@@ -244,12 +244,15 @@ private:
         }
     }
 
+    constexpr int sum(int a, int b) noexcept {
+        return info_[node()].is_seeded ? program_.sum_in_any_order(a, b) : program_.sum(a, b);
+    }
+
     constexpr int simplified(Hash op, int code, const int* x) noexcept {
         if (op == type_hash<Multiply>) return program_.product(x[0], x[1]);
-        if (op == type_hash<Add>) return program_.sum(x[0], x[1]);
+        if (op == type_hash<Add>) return sum(x[0], x[1]);
         if (op == type_hash<Negate>) return program_.product(program_.minus_one, x[0]);
-        if (op == type_hash<Subtract>)
-            return program_.sum(x[0], program_.product(program_.minus_one, x[1]));
+        if (op == type_hash<Subtract>) return sum(x[0], program_.product(program_.minus_one, x[1]));
         if (op == type_hash<Divide>) return program_.quotient(code, x[0], x[1]);
         if (op == type_hash<BroadcastTo> || (op == type_hash<Weigh> && x[0] == 0)) return x[0];
         if (op == type_hash<Where> && x[1] == x[2]) return x[1];

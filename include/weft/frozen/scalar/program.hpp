@@ -88,6 +88,16 @@ struct Program {
         return a % lane_step < b % lane_step ? apply(add, a, b) : apply(add, b, a);
     }
 
+    /// The same for derivatives, whose terms have no order that a user chose. The product rule
+    /// gives pairs of products, and each takes one fused multiply-add if they are added in turn.
+    constexpr int sum_in_any_order(int a, int b) noexcept {
+        if (!is_pair_of_products(b)) std::swap(a, b);
+        if (a == zero || !is_pair_of_products(b) || is_product(a)) return sum(a, b);
+        const int sign = is_negation(b) ? minus_one : one;
+        const int pair = is_negation(b) ? second(b) : b;
+        return sum(sum(a, product(sign, first(pair))), product(sign, second(pair)));
+    }
+
     /// Constant factors merge, and signs move outwards, where an addition absorbs them.
     constexpr int product(int a, int b) noexcept {
         if (a <= one || b <= one) return a * b;
@@ -97,13 +107,11 @@ struct Program {
         if (left.code == constant) {
             if (is_moderate(a) && is_moderate(b)) return number(to_bits(value_of(a) * value_of(b)));
             if (right.code == multiply && is_moderate(a) && is_moderate(right.a))
-                return product(product(a, right.a), second_factor(b));
+                return product(product(a, right.a), second(b));
             return apply(multiply, a, b);
         }
-        if (left.code == multiply && left.a == minus_one)
-            return product(minus_one, product(second_factor(a), b));
-        if (right.code == multiply && right.a == minus_one)
-            return product(minus_one, product(a, second_factor(b)));
+        if (is_negation(a)) return product(minus_one, product(second(a), b));
+        if (is_negation(b)) return product(minus_one, product(a, second(b)));
         return a % lane_step < b % lane_step ? apply(multiply, a, b) : apply(multiply, b, a);
     }
 
@@ -116,8 +124,8 @@ struct Program {
 
     constexpr int apply(int code, int a, int b, int c = zero, int d = zero) noexcept {
         if ((a | b | c | d) < lane_step) return unique({code, a, b, c, d, 0, 0});
-        const int first = a >= lane_step ? a : b >= lane_step ? b : c >= lane_step ? c : d;
-        const int lane = first / lane_step - 1;
+        const int varying = a >= lane_step ? a : b >= lane_step ? b : c >= lane_step ? c : d;
+        const int lane = varying / lane_step - 1;
         return in_lane(unique({code, having(lane, a), having(lane, b), having(lane, c),
                                having(lane, d), 1, 0}),
                        lane);
@@ -136,9 +144,28 @@ private:
         return from_bits<double>(at[number].bits);
     }
 
-    /// Of a product with a constant.
-    [[nodiscard]] constexpr int second_factor(int symbol) const noexcept {
-        return symbol - symbol % lane_step + at[symbol % lane_step].b;
+    /// The operands of a symbol's instruction, in its lane.
+    [[nodiscard]] constexpr int first(int symbol) const noexcept {
+        return beside(symbol, at[symbol % lane_step].a);
+    }
+    [[nodiscard]] constexpr int second(int symbol) const noexcept {
+        return beside(symbol, at[symbol % lane_step].b);
+    }
+    [[nodiscard]] constexpr int beside(int symbol, int operand) const noexcept {
+        return at[operand].lanes == 0 ? operand : symbol - symbol % lane_step + operand;
+    }
+
+    [[nodiscard]] constexpr bool is_negation(int symbol) const noexcept {
+        return at[symbol % lane_step].code == multiply && at[symbol % lane_step].a == minus_one;
+    }
+
+    /// These two look through a sign.
+    [[nodiscard]] constexpr bool is_product(int symbol) const noexcept {
+        return at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step].code == multiply;
+    }
+    [[nodiscard]] constexpr bool is_pair_of_products(int symbol) const noexcept {
+        const Instruction& own = at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step];
+        return own.code == add && is_product(own.a) && is_product(own.b);
     }
 
     /// An instruction that has a symbol's element in that lane.
@@ -150,9 +177,9 @@ private:
 
     /// An equal instruction would be among the users of its latest argument, which are few.
     constexpr int unique(const Instruction& wanted) noexcept {
-        const int first = wanted.a > wanted.b ? wanted.a : wanted.b;
-        const int second = wanted.c > wanted.d ? wanted.c : wanted.d;
-        int& latest_user = links_[first > second ? first : second].latest_user;
+        const int of_two = wanted.a > wanted.b ? wanted.a : wanted.b;
+        const int of_others = wanted.c > wanted.d ? wanted.c : wanted.d;
+        int& latest_user = links_[of_two > of_others ? of_two : of_others].latest_user;
         for (int i = latest_user; i != 0; i = links_[i].earlier) {
             if (at[i].a == wanted.a && at[i].b == wanted.b && at[i].code == wanted.code &&
                 at[i].c == wanted.c && at[i].d == wanted.d && at[i].bits == wanted.bits)

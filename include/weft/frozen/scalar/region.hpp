@@ -68,9 +68,10 @@ enum class Zone : std::uint8_t {
 struct NodeInfo {
     Zone zone;
     bool has_rows;
-    bool is_fed;   ///< It depends on a placeholder.
-    bool is_used;  ///< By the region.
-    int count;     ///< Of its elements in a row, or 0 if scalar code cannot hold it.
+    bool is_fed;     ///< It depends on a placeholder.
+    bool is_used;    ///< By the region.
+    bool is_seeded;  ///< It depends on an identity matrix, as the terms of a Jacobian do.
+    int count;       ///< Of its elements in a row, or 0 if scalar code cannot hold it.
 };
 
 template <class Graph>
@@ -136,6 +137,7 @@ private:
             return;
         }
         own.is_fed = entry.node->role == Role::placeholder;
+        own.is_seeded = form.kind == Form::identity;
         bool fits = form.kind != Form::other && own.count > 0 &&
                     entry.input_count == entry.node->operand_count &&
                     (!own.has_rows || form.axis > 0);
@@ -144,6 +146,7 @@ private:
         for (int i = 0; i < entry.input_count; ++i) {
             const NodeInfo& input = at[graph.inputs[entry.first_input + i]];
             own.is_fed = own.is_fed || input.is_fed;
+            own.is_seeded = own.is_seeded || input.is_seeded;
             is_constant = is_constant && input.zone == Zone::constant;
             latest = std::max(latest, input.zone);
             fits = fits && takes(*entry.node, form, own, i, input);
