@@ -1317,7 +1317,6 @@ struct DeviceInfo {
 
 // ---- begin weft/gpu/session.hpp
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -4548,15 +4547,11 @@ struct DeviceLayout : Plain {
     using DeviceCall = DeviceCallFor<DeviceLayout, Plan>;
 
     static std::vector<HostVariable> host_variables(const VariableStore& store) {
-        static constexpr auto sizes = [] {
-            std::array<std::size_t, Plain::count> all{};
-            for (std::size_t v = 0; v != Plain::count; ++v)
-                all[v] = static_cast<std::size_t>(Plain::Variables::record(v)->value->static_bytes);
-            return all;
-        }();
         std::vector<HostVariable> all;
-        for (std::size_t v = 0; v != Plain::count; ++v)
-            all.push_back({Plain::slots[v].name, {store.address(v), sizes[v]}});
+        for (std::size_t v = 0; v != Plain::count; ++v) {
+            const VariableSlot& slot = store.slot(v);
+            all.push_back({slot.name, {store.address(v), static_cast<std::size_t>(slot.bytes)}});
+        }
         return all;
     }
 };
@@ -4611,6 +4606,8 @@ struct SessionOptions {
     detail::AnyInteger<std::int64_t> inter_op_threads = 0;
     detail::AnyInteger<std::int64_t> intra_op_threads = 0;
     TaskExecutor* executor = nullptr;
+    std::vector<NamedSize> sizes{};
+    bool check_numerics = false;  ///< Keeps every step on the CPU.
 
     /// Such as "cuda:0", "opencl:0" or "cpu". If it is empty, the environment's `WEFT_DEVICE` names
     /// it. Without either it is the GPU with the most memory, or else the CPU.
@@ -4629,7 +4626,8 @@ public:
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
         : Session(weft::SessionOptions{options.threads, options.seed, options.inter_op_threads,
-                                       options.intra_op_threads, options.executor},
+                                       options.intra_op_threads, options.executor, options.sizes,
+                                       options.check_numerics},
                   detail::gpu::open_device(options.device)) {}
     template <std::same_as<weft::SessionOptions> Options>
     explicit Session(const Options& options) : Session(options, detail::gpu::open_device({})) {}
@@ -4637,8 +4635,8 @@ public:
     // For a device that is open already. Null is the CPU.
     Session(const weft::SessionOptions& options, std::shared_ptr<detail::gpu::OpenDevice> device)
         : Base(options) {
-        if (!device) return;
         detail::Resources& resources = detail::SessionAccess::resources(*this);
+        if (!device || resources.checks_numerics()) return;
         resources.attach(std::make_unique<detail::gpu::Context>(
             std::move(device), detail::LayoutOf<Base>::host_variables(resources.variables())));
     }

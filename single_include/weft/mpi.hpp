@@ -1346,16 +1346,18 @@ struct ByRows {};
 template <class... A>
 using RootOver = Ids<GroupOf<List<typename A::Handle...>>::id>;
 
-/// The first node whose first axis is `weft::dynamic`, or else some other run-time size; or 0.
-template <class Graph>
-constexpr Hash batch_in(const Graph& graph) noexcept {
+/// The first node whose first axis is `weft::dynamic`, or else another size that feeds give; or 0.
+template <class Roots>
+constexpr Hash batch_in() noexcept {
+    constexpr const auto& graph = Flattened<Roots>::graph;
+    using Settled = SettledSizes<SizeNamesOf<VariablesOf<Roots>>>;
     Hash likeliest = 0;
-    for (int row = 0; row < Graph::size; ++row) {
+    for (int row = 0; row < graph.size; ++row) {
         const Record& node = *graph.entries[row].node;
         const Dims& dims = *node.value->dims;
         if (dims.rank == 0 || dims[0].is_static()) continue;
         if (dims[0] == dynamic) return node.id;
-        if (likeliest == 0) likeliest = node.id;
+        if (likeliest == 0 && !Settled::settles(dims[0])) likeliest = node.id;
     }
     return likeliest;
 }
@@ -1366,7 +1368,7 @@ constexpr auto weight_node() noexcept {
     if constexpr (!std::same_as<Weight, ByRows>) {
         using Given = decltype(hyperparameter<Poison<double, Shape<>>>(Weight{}));
         return stop_gradient(Linked<UnlessIdle, AsNode<double, Given>>{});
-    } else if constexpr (constexpr Hash batch = batch_in(Flattened<Roots>::graph); batch != 0) {
+    } else if constexpr (constexpr Hash batch = batch_in<Roots>(); batch != 0) {
         return Linked<UnlessIdle, decltype(count_node<double, 0, 1>(NodeOf<batch>{}))>{};
     } else {
         return Linked<UnlessIdle, AsNode<double, decltype(1_w)>>{};
@@ -1745,15 +1747,13 @@ namespace weft::detail::mpi {
 struct VariableFacts {
     std::string_view name{};
     const ValueInfo* value = nullptr;
-
-    [[nodiscard]] std::span<std::byte> bytes_at(std::byte* address) const noexcept {
-        return {address, static_cast<std::size_t>(value->static_bytes)};
-    }
 };
 
 struct SessionFacts {
-    Hash graph = 0;  ///< Covers every node, literal and initial value.
+    Hash graph = 0;  ///< Covers every node, literal, initial value and named size.
     std::span<const VariableFacts> variables{};
+    std::span<const std::string_view> size_names{};
+    const Index* sizes = nullptr;
 
     [[nodiscard]] std::string text() const {
         constexpr std::string_view complaint = "were built from different graphs";
@@ -1763,9 +1763,13 @@ struct SessionFacts {
                         str_cat({"has the variable '", variable.name, "', ",
                                  variable.value->element, to_string(*variable.value->dims)}));
         }
-        return all + fact(complaint, "has no more variables") +
-               fact(str_cat({complaint, ", or by different compilers"}),
-                    "has the graph " + std::to_string(graph));
+        all += fact(complaint, "has no more variables");
+        for (std::size_t i = 0; i != size_names.size(); ++i) {
+            all += fact("were opened with different sizes",
+                        str_cat({"has '", size_names[i], "' of ", sizes[i]}));
+        }
+        return all + fact(str_cat({complaint, ", or by different compilers"}),
+                          "has the graph " + std::to_string(graph));
     }
 };
 
@@ -1780,13 +1784,22 @@ inline constexpr auto variable_facts = [] {
 }();
 
 template <class TheLayout>
-inline constexpr SessionFacts session_facts = [] {
+inline constexpr Hash graph_hash = [] {
     constexpr const auto& graph = TheLayout::Variables::graph;
     Hash roots = 0;
     for (int root = 0; root < graph.root_count; ++root)
         roots = mix(roots, graph.entries[graph.roots[root]].node->id);
-    return SessionFacts{roots, variable_facts<TheLayout>};
+    return roots;
 }();
+
+template <class TheLayout>
+SessionFacts session_facts(const Resources& resources) noexcept {
+    SessionFacts facts{graph_hash<TheLayout>, variable_facts<TheLayout>,
+                       TheLayout::SizeNames::names, resources.sizes<TheLayout>().values};
+    for (std::size_t i = 0; i != facts.size_names.size(); ++i)
+        facts.graph = mix(facts.graph, static_cast<Hash>(facts.sizes[i]));
+    return facts;
+}
 
 template <class TheLayout>
 Link& link_from(Resources& resources) noexcept {
@@ -1891,9 +1904,8 @@ private:
     }
 
     [[nodiscard]] Hash checksum(std::size_t variable) const {
-        const auto bytes =
-            session_.variables[variable].bytes_at(resources_.variable_on_host(variable));
-        return hash_of({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        return hash_of({reinterpret_cast<const char*>(resources_.variable_on_host(variable)),
+                        static_cast<std::size_t>(resources_.variables().slot(variable).bytes)});
     }
 
     /// Runs steps without collectives, and keeps what is under way moving.
@@ -1913,7 +1925,7 @@ private:
     Resources& resources_;
     Link& link_;
     std::shared_ptr<Channel> channel_;
-    const SessionFacts& session_;
+    SessionFacts session_;
     const Schedule& schedule_;
 };
 
@@ -1921,7 +1933,7 @@ template <class TheLayout, class Plan>
 class CallHookFor : public CallHook {
 public:
     explicit CallHookFor(Resources& resources)
-        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>,
+        : CallHook(resources, link_from<TheLayout>(resources), session_facts<TheLayout>(resources),
                    ScheduleOf<TheLayout, Plan>::value) {}
 };
 
@@ -2147,7 +2159,7 @@ inline void broadcast_state(Channel& channel, Resources& resources, const Sessio
             if (has_value) {
                 std::byte* const value = channel.rank() == 0 ? resources.variable_on_host(v)
                                                              : resources.variable_to_overwrite(v);
-                channel.broadcast(session.variables[v].bytes_at(value), 0);
+                channel.broadcast(std::span(value, value + resources.variables().slot(v).bytes), 0);
             }
             locked.set_has_value(v, has_value);
         }
@@ -2162,8 +2174,8 @@ std::shared_ptr<Channel> channel_of(const TheSession& session) {
 template <class TheSession>
 void broadcast_session(Channel& channel, TheSession& session) {
     using TheLayout = LayoutOf<TheSession>;
-    broadcast_state(channel, SessionAccess::resources(session), session_facts<TheLayout>,
-                    TheLayout::write_all);
+    Resources& resources = SessionAccess::resources(session);
+    broadcast_state(channel, resources, session_facts<TheLayout>(resources), TheLayout::write_all);
 }
 
 }  // namespace detail::mpi
@@ -2353,7 +2365,8 @@ public:
     [[nodiscard]] bool leads() const noexcept { return channel_->rank() == 0; }
 
     void meet(std::string_view activity, const auto& describe) const {
-        const SessionFacts& session = session_facts<LayoutOf<TheSession>>;
+        const SessionFacts session =
+            session_facts<LayoutOf<TheSession>>(SessionAccess::resources(session_));
         const std::string settings = describe();
         const Channel::Turn turn(*channel_);
         channel_->agree({activity, mix(session.graph, hash_of(settings)), [&] {

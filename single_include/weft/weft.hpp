@@ -702,6 +702,7 @@ constexpr Index floor_divide(Index value, Index divisor) noexcept {
 #include <concepts>
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 
 namespace weft {
 
@@ -715,7 +716,11 @@ struct Dim {
     char text[formula_capacity]{};
 
     constexpr Dim() = default;
-    constexpr Dim(std::integral auto size) noexcept : number(static_cast<std::ptrdiff_t>(size)) {}
+
+    template <class Integer>
+        requires std::integral<Integer> ||
+                 (std::is_enum_v<Integer> && std::convertible_to<Integer, std::ptrdiff_t>)
+    constexpr Dim(Integer size) noexcept : number(static_cast<std::ptrdiff_t>(size)) {}
 
     template <std::size_t N>
     constexpr explicit Dim(const Name<N>& formula) noexcept {
@@ -772,7 +777,8 @@ constexpr Dim checked_dim() noexcept {
 
 }  // namespace detail
 
-/// A size known at run time, the same wherever its name appears in a call.
+/// A size known at run time, the same wherever its name appears in a call. If a variable has it,
+/// `SessionOptions::sizes` gives it. Otherwise a feed does.
 template <Name Label>
 inline constexpr Dim dim = detail::checked_dim<Label>();
 
@@ -829,6 +835,7 @@ void print_elements(std::ostream& out, const T* data, std::span<const Index> siz
 // ---- end weft/core/print.hpp
 // ---- begin weft/core/shape.hpp
 
+#include <array>
 #include <cstddef>
 #include <initializer_list>
 #include <string>
@@ -1184,6 +1191,9 @@ namespace weft::detail {
 
 inline constexpr int max_rank = 6;
 
+/// The sizes of a value at run time. Those beyond its rank are 0.
+using AxisSizes = std::array<Index, max_rank>;
+
 /// A shape as a value, for shape rules to compute with. It has room for more than `max_rank`
 /// axes so that a rule can finish and its builder can report the excess.
 struct Dims {
@@ -1360,6 +1370,10 @@ struct ShapeOfSizes : ShapeBuilder<Dims{Sizes...}> {};
 
 template <Dim... Sizes>
 using ShapeOf = typename ShapeOfSizes<Sizes...>::Type;
+
+/// A size as a `Shape` holds it, for a type that error messages show. `Dim(size)` undoes it.
+template <Dim Size>
+inline constexpr auto legible = ShapeOfSizes<Size>::template size<0>();
 
 template <class S>
 inline constexpr bool is_static_shape = S::dims.dynamic_count() == 0;
@@ -6948,10 +6962,14 @@ template <class First, class... Rest>
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 
 // ---- begin weft/plan/sizes.hpp
 
+#include <algorithm>
 #include <cstddef>
+#include <span>
 #include <string_view>
 
 // ---- begin weft/core/postfix.hpp
@@ -7077,16 +7095,23 @@ constexpr bool all_names(const Dim& size, const auto& holds) noexcept {
     return all;
 }
 
+constexpr bool all_names(const Dims& dims, const auto& holds) noexcept {
+    for (int axis = 0; axis < dims.rank; ++axis) {
+        if (!dims[axis].is_static() && !all_names(dims[axis], holds)) return false;
+    }
+    return true;
+}
+
 }  // namespace weft::detail
 // ---- end weft/core/postfix.hpp
 // ---- begin weft/plan/table.hpp
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
 // ---- begin weft/graph/containers.hpp
 
+#include <array>
 #include <cstddef>
 
 // Working memory for constexpr passes. std::vector spends dozens of evaluation steps on each
@@ -7102,6 +7127,26 @@ inline constexpr int none = -1;
 template <class T, std::size_t N>
 constexpr void reset_in_order(T (&elements)[N]) noexcept {
     for (T& element : elements) element = T{};
+}
+
+/// An array and how much of it is in use.
+template <class T, std::size_t Capacity>
+struct StaticVector {
+    T at[Capacity]{};
+    int size = 0;
+
+    constexpr int push(const T& value) noexcept {
+        at[size] = value;
+        return size++;
+    }
+};
+
+/// A copy of some elements, so that a binary holds those and not the whole of a large array.
+template <std::size_t Count, class T>
+constexpr std::array<T, Count> first_of(const T* elements) noexcept {
+    std::array<T, Count> kept{};
+    for (T& element : kept) element = *elements++;
+    return kept;
 }
 
 /// A growable array. Passes index `at` directly, since even a call costs evaluation steps.
@@ -7645,26 +7690,6 @@ struct Problem {
     Hash other = 0;
 };
 
-/// An array and how much of it is in use.
-template <class T, std::size_t Capacity>
-struct StaticVector {
-    T at[Capacity]{};
-    int size = 0;
-
-    constexpr int push(const T& value) noexcept {
-        at[size] = value;
-        return size++;
-    }
-};
-
-/// A copy of some elements, so that a binary holds those and not the whole of a large array.
-template <std::size_t Count, class T>
-constexpr std::array<T, Count> first_of(const T* elements) noexcept {
-    std::array<T, Count> kept{};
-    for (T& element : kept) element = *elements++;
-    return kept;
-}
-
 /// `N` is a power of two, so that plans of similar size share one instantiation of each pass.
 template <std::size_t N>
 struct Table {
@@ -7682,6 +7707,7 @@ struct Table {
     StaticVector<int, 4 * N> needs;
     StaticVector<Buffer, N> buffers;
     StaticVector<const Dim*, 64> sizes;  ///< The distinct run-time sizes.
+    Hash first_with_size[64]{};          ///< A node that has each.
     int fed_size_count = 0;              ///< The first sizes are axes of feeds.
 
     Problem problem;
@@ -7763,29 +7789,45 @@ constexpr bool is_fed_size(const Table<N>& table, const Dim& size) noexcept {
     return position != none && position < table.fed_size_count;
 }
 
-/// Whether feeds give every name in a size's formula.
+/// Whether every name in a size's formula is given by feeds, or is among the `settled` ones.
 template <std::size_t N>
-constexpr bool follows_from_names(const Table<N>& table, const Dim& size) noexcept {
-    return all_names(size,
-                     [&](std::string_view name) { return is_fed_size(table, dim_named(name)); });
+constexpr bool follows_from_names(const Table<N>& table, const Dim& size,
+                                  std::span<const std::string_view> settled) noexcept {
+    return all_names(size, [&](std::string_view name) {
+        return is_fed_size(table, dim_named(name)) ||
+               std::find(settled.begin(), settled.end(), name) != settled.end();
+    });
 }
 
 template <std::size_t N>
 constexpr bool feeds_give(const Table<N>& table, const Dims& dims) noexcept {
     for (int axis = 0; axis < dims.rank; ++axis) {
         const Dim& size = dims[axis];
-        if (!size.is_static() && !is_fed_size(table, size) && !follows_from_names(table, size)) {
+        if (!size.is_static() && !is_fed_size(table, size) && !follows_from_names(table, size, {}))
             return false;
-        }
     }
     return true;
 }
 
+/// The plan's mistake, or else a size that nothing gives.
 template <std::size_t N>
-constexpr void add_sizes(Table<N>& table, const Dims& dims) noexcept {
+constexpr Problem or_unknown_size(const Problem& problem, const Table<N>& table,
+                                  std::span<const std::string_view> settled) noexcept {
+    if (problem.kind != Problem::Kind::nothing) return problem;
+    for (int i = table.fed_size_count; i < table.sizes.size; ++i) {
+        if (!follows_from_names(table, *table.sizes.at[i], settled))
+            return {Problem::Kind::unknown_size, table.first_with_size[i]};
+    }
+    return {};
+}
+
+template <std::size_t N>
+constexpr void add_sizes(Table<N>& table, const Record* node) noexcept {
+    const Dims& dims = *node->value->dims;
     for (int axis = 0; axis < dims.rank; ++axis) {
         const Dim& size = dims[axis];
-        if (!size.is_static() && find_size(table, size) == none) table.sizes.push(&size);
+        if (!size.is_static() && find_size(table, size) == none)
+            table.first_with_size[table.sizes.push(&size)] = node->id;
     }
 }
 
@@ -7793,22 +7835,18 @@ constexpr void add_sizes(Table<N>& table, const Dims& dims) noexcept {
 template <std::size_t N>
 constexpr void list_fed_sizes(Table<N>& table) noexcept {
     for (int index = 0; index < table.fed_count; ++index)
-        add_sizes(table, *table.instructions.at[index].node->value->dims);
+        add_sizes(table, table.instructions.at[index].node);
     table.fed_size_count = table.sizes.size;
 }
 
-/// Lists the other run-time sizes of the live instructions, each of which must follow from the
-/// feeds.
+/// Lists the other run-time sizes of the live instructions.
 template <std::size_t N>
 constexpr Table<N> list_sizes(Table<N> table) {
     HashMap seen;
     const auto add = [&](const Record* node) {
         if (seen.find(node->value->layout) != none) return;
         seen.set(node->value->layout, 0);
-        add_sizes(table, *node->value->dims);
-        if (!feeds_give(table, *node->value->dims)) {
-            table.report(Problem::Kind::unknown_size, node->id);
-        }
+        add_sizes(table, node);
     };
     for (int index = 0; index < table.instructions.size; ++index) {
         const Instruction& instr = table.instructions.at[index];
@@ -7864,6 +7902,34 @@ constexpr std::array<int, max_rank> size_positions(const Table<N>& table,
         position = axis < dims.rank ? size_position(table, dims[axis++]) : none;
     return positions;
 }
+
+/// The size of a value, in terms of a plan's run-time sizes.
+class ByteCount {
+public:
+    constexpr ByteCount() = default;
+
+    template <std::size_t N>
+    constexpr ByteCount(const Table<N>& table, const ValueInfo& value) noexcept
+        : static_bytes_(value.static_bytes) {
+        if (value.scale == 0) return;
+        for (const int size : size_positions(table, *value.dims)) {
+            if (size != none) sizes_[count_++] = static_cast<std::uint8_t>(size);
+        }
+    }
+
+    /// `multiply` may check for an overflow.
+    template <class Multiply = std::multiplies<>>
+    [[nodiscard]] constexpr Index at(const Index* sizes, Multiply multiply = {}) const {
+        Index bytes = static_bytes_;
+        for (int i = 0; i < count_; ++i) bytes = multiply(bytes, sizes[sizes_[i]]);
+        return bytes;
+    }
+
+private:
+    Index static_bytes_ = 0;
+    std::uint8_t sizes_[max_rank]{};
+    std::uint8_t count_ = 0;
+};
 
 }  // namespace weft::detail
 // ---- end weft/plan/addresses.hpp
@@ -8486,9 +8552,8 @@ public:
     /// Throws if no memory could hold the buffers.
     explicit BufferLayout(const Frame<Plan>& frame) {
         for (std::size_t i = 0; i < count; ++i) {
-            Index bytes = shapes[i].static_bytes;
-            for (const int* size = shapes[i].sizes.data(); *size != none; ++size)
-                bytes = checked_product(bytes, frame.size(*size));
+            const Index bytes = shapes[i].at(
+                frame.sizes.data(), [](Index a, Index b) { return checked_product(a, b); });
             offsets_[i] = bytes_;
             bytes_ = checked_product(bytes_ + ((bytes + step - 1) & -step), 1);
         }
@@ -8503,25 +8568,13 @@ public:
     }
 
 private:
-    struct BufferShape {
-        Index static_bytes = 0;
-        std::array<int, max_rank + 1> sizes{};  ///< The run-time ones, and then `none`.
-    };
-
     static constexpr Index step = alignment;
 
     static constexpr std::size_t count = Plan::table.buffers.size;
     static constexpr auto shapes = [] {
-        std::array<BufferShape, count> all;
-        for (std::size_t i = 0; i < count; ++i) {
-            const ValueInfo& value = *Plan::table.buffers.at[i].value;
-            all[i].static_bytes = value.static_bytes;
-            std::size_t next = 0;
-            for (const int size : size_positions(Plan::table, *value.dims)) {
-                if (size != none) all[i].sizes[next++] = size;
-            }
-            all[i].sizes[next] = none;
-        }
+        std::array<ByteCount, count> all;
+        for (std::size_t i = 0; i < count; ++i)
+            all[i] = {Plan::table, *Plan::table.buffers.at[i].value};
         return all;
     }();
 
@@ -10825,6 +10878,11 @@ struct FusedLoop {
     static constexpr bool reads_large_arrays =
         ((Operations::varying == varying_axes(S::dims, S::dims)) || ...);
 
+    /// Whether no operand is a row or a column, so that row 0 may run on over all the others.
+    static constexpr bool is_flat =
+        ((Operations::varying == 0 || Operations::varying == varying_axes(S::dims, S::dims)) &&
+         ...);
+
     /// A product calls this ahead of a position. Its tiles walk memory in an order that the
     /// hardware does not foresee.
     [[gnu::always_inline]] void prefetch(Index row, Index column) const noexcept {
@@ -11916,6 +11974,12 @@ public:
         return finish(frame, start(frame, scratch, threads, observer).run(all_steps));
     }
 
+    /// The steps, for a caller that runs them on its own thread, and then calls `finish`.
+    static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
+        return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
+                scratch};
+    }
+
     /// For a caller that runs the steps range by range, and then calls `finish`.
     static Execution start(const Frame<Plan>& frame, void* scratch,
                            [[maybe_unused]] PoolSource auto& threads,
@@ -11964,7 +12028,7 @@ private:
     struct StagedCopy {
         std::size_t from = 0;
         std::size_t to = 0;
-        std::size_t bytes = 0;
+        ByteCount bytes;
     };
 
     static constexpr auto staged_copies = [] {
@@ -11975,7 +12039,7 @@ private:
                 if (!variable.is_staged) continue;
                 all.push({static_cast<std::size_t>(address_of(table, variable.after)),
                           static_cast<std::size_t>(first_address(table, Place::variable) + v),
-                          static_cast<std::size_t>(variable.node->value->static_bytes)});
+                          ByteCount(table, *variable.node->value)});
             }
             return all;
         }();
@@ -12006,8 +12070,8 @@ private:
 
     static void copy_staged_values(const Frame<Plan>& frame) noexcept {
         for (const StagedCopy& copy : staged_copies) {
-            if (copy.bytes > 0)
-                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], copy.bytes);
+            if (const auto bytes = static_cast<std::size_t>(copy.bytes.at(frame.sizes.data())))
+                std::memcpy(frame.addresses[copy.to], frame.addresses[copy.from], bytes);
         }
     }
 
@@ -12016,11 +12080,6 @@ private:
         Index largest = 0;
         for (const Index size : frame.sizes) largest = std::max(largest, size);
         return largest >= least_large_size;
-    }
-
-    static Execution serial(const Frame<Plan>& frame, void* scratch) noexcept {
-        return {TheProgram::calls.data(), step_count, TheProgram::does_float_maths, frame.view(),
-                scratch};
     }
 
     template <bool Inlines, std::size_t... Step>
@@ -12785,10 +12844,94 @@ constexpr auto check_feed() noexcept {
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <string_view>
 #include <type_traits>
+
+// ---- begin weft/graph/size_names.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+// The names in the shapes of a model's variables. Their values are *settled* when the variables are
+// allocated, and then hold in every call.
+
+namespace weft::detail {
+
+struct NoSizeNames {
+    static constexpr std::array<std::string_view, 0> names{};
+};
+
+/// `Variables` is a `VariablesOf`.
+template <class Variables>
+class SizeNames {
+    static constexpr auto found = [] {
+        StaticVector<std::string_view, 64> all;
+        const auto add = [&](std::string_view name) {
+            if (std::count(all.at, all.at + all.size, name) == 0) all.push(name);
+            return true;
+        };
+        for (std::size_t v = 0; v != Variables::count; ++v) {
+            const ValueInfo& value = *Variables::record(v)->value;
+            if (value.scale != 0) all_names(*value.dims, add);
+        }
+        return all;
+    }();
+
+public:
+    static constexpr auto names = first_of<found.size>(found.at);
+};
+
+/// All static models share one type, and so the code that depends on it.
+template <class Variables>
+using SizeNamesOf =
+    std::conditional_t<SizeNames<Variables>::names.empty(), NoSizeNames, SizeNames<Variables>>;
+
+/// A value for each of `Names::names`.
+template <class Names = NoSizeNames>
+struct SettledSizes {
+    const Index* values = nullptr;
+
+    /// `none` for a name that is not among them.
+    static constexpr int position(std::string_view name) noexcept {
+        const auto found = std::find(Names::names.begin(), Names::names.end(), name);
+        return found == Names::names.end() ? none : static_cast<int>(found - Names::names.begin());
+    }
+
+    static constexpr bool settles(const Dim& size) noexcept {
+        return !Names::names.empty() &&
+               all_names(size, [](std::string_view name) { return position(name) != none; });
+    }
+
+    /// A variable's sizes, of which a formula may come out negative. Throws if one overflows.
+    [[nodiscard]] constexpr AxisSizes of(const Dims& dims) const {
+        AxisSizes sizes{};
+        for (int axis = 0; axis < dims.rank; ++axis) {
+            Index& size = sizes[static_cast<std::size_t>(axis)];
+            size = dims[axis].size();
+            if constexpr (!Names::names.empty()) {
+                size = evaluate<OnNumbers>(Postfix(dims[axis], position).tokens(),
+                                           [this](Index name) { return values[name]; });
+            }
+        }
+        return sizes;
+    }
+};
+
+/// The bytes of a value whose sizes have been settled, and are not negative. Throws on an overflow.
+inline Index checked_bytes(Index element_bytes, const AxisSizes& sizes, int rank) {
+    for (int axis = 0; axis < rank; ++axis)
+        element_bytes = checked_product(element_bytes, sizes[static_cast<std::size_t>(axis)]);
+    return element_bytes;
+}
+
+}  // namespace weft::detail
+// ---- end weft/graph/size_names.hpp
 
 namespace weft::detail {
 
@@ -12803,6 +12946,10 @@ template <class = OnDemand>
 [[noreturn, gnu::cold]] void refuse_disagreement(std::string_view size, Index first,
                                                  std::string_view first_giver, Index second,
                                                  std::string_view second_giver) {
+    if (first_giver.empty()) {
+        raise<InvalidArgumentError>({"weft: the Session's size '", size, "' is ", first,
+                                     ", but the feed of '", second_giver, "' makes it ", second});
+    }
     raise<InvalidArgumentError>({"weft: feeds disagree on the size '", size, "': ", first, " for '",
                                  first_giver, "', ", second, " for '", second_giver, "'"});
 }
@@ -12817,14 +12964,19 @@ struct NodeText {
     }
 };
 
-/// Works out a call's run-time sizes from its feeds, and throws where they do not fit.
+/// Works out a call's run-time sizes from the settled ones and its feeds, and throws where they do
+/// not fit.
 ///
 /// With `Limits`, whose array `most` bounds each size, it never throws or allocates, and keeps the
 /// first misfit as its `status`.
-template <class Plan, class Limits = void>
+template <class Plan, class Names = NoSizeNames, class Limits = void>
 class SizeSolver {
 public:
-    explicit SizeSolver(Frame<Plan>& frame) noexcept : sizes_(frame.sizes) { sizes_.fill(unknown); }
+    explicit SizeSolver(Frame<Plan>& frame, SettledSizes<Names> settled = {})
+        : sizes_(frame.sizes), settled_(settled) {
+        sizes_.fill(unknown);
+        if constexpr (!Names::names.empty()) evaluate_formulas(Source::settled);
+    }
 
     [[nodiscard]] const Status& status() const noexcept { return status_; }
 
@@ -12872,7 +13024,7 @@ public:
 
     /// Evaluates the sizes that are formulas.
     void finish() {
-        if constexpr (!tokens.empty()) evaluate_formulas();
+        if constexpr (!tokens.empty()) evaluate_formulas(Source::formula);
     }
 
 private:
@@ -12886,13 +13038,35 @@ private:
         return all;
     }();
 
-    static constexpr bool is_derived(std::size_t i) noexcept {
-        return !is_dim_name(names[i]) && follows_from_names(table, *table.sizes.at[i]);
+    enum class Source : std::uint8_t { feed, settled, formula };
+
+    static constexpr auto sources = [] {
+        std::array<Source, size_count> all{};
+        for (std::size_t i = 0; i < size_count; ++i) {
+            const Dim& size = *table.sizes.at[i];
+            if (!is_dim_name(names[i]) && follows_from_names(table, size, Names::names))
+                all[i] = Source::formula;
+            if (SettledSizes<Names>::settles(size)) all[i] = Source::settled;
+        }
+        return all;
+    }();
+
+    static constexpr bool is_derived(std::size_t i) noexcept { return sources[i] != Source::feed; }
+
+    /// The settled names are numbered after the plan's sizes.
+    static constexpr Postfix program_of(std::size_t i) noexcept {
+        return {*table.sizes.at[i], [](std::string_view name) {
+                    const int settled = SettledSizes<Names>::position(name);
+                    return settled == none ? find_size(table, dim_named(name))
+                                           : table.sizes.size + settled;
+                }};
     }
 
-    static constexpr Postfix program_of(std::size_t i) noexcept {
-        return {*table.sizes.at[i],
-                [](std::string_view name) { return find_size(table, dim_named(name)); }};
+    Index value_of(Index name) noexcept {
+        if constexpr (!Names::names.empty()) {
+            if (name >= Index{size_count}) return settled_.values[name - Index{size_count}];
+        }
+        return size(static_cast<int>(name));
     }
 
     /// Where each size's tokens start among all of them. A size that feeds give has none.
@@ -12911,20 +13085,23 @@ private:
         return all;
     }();
 
-    void evaluate_formulas() {
+    void evaluate_formulas(Source wanted) {
         for (std::size_t i = 0; i < size_count && status_.ok(); ++i) {
-            if (starts[i] == starts[i + 1]) continue;
+            if (sources[i] != wanted) continue;
             const int position = static_cast<int>(i);
             const Index total =
                 evaluate<OnNumbers>(std::span(tokens).subspan(starts[i], starts[i + 1] - starts[i]),
-                                    [this](Index named) { return size(static_cast<int>(named)); });
+                                    [this](Index named) { return value_of(named); });
             if (total < 0) {
                 refuse({Status::Code::wrong_size, name(position), total}, [&] {
-                    raise<InvalidArgumentError>({"weft: a feed is too short: it makes the size '",
-                                                 name(position), "' ", total});
+                    raise<InvalidArgumentError>(
+                        {wanted == Source::settled
+                             ? "weft: the Session's sizes make the size '"
+                             : "weft: a feed is too short: it makes the size '",
+                         name(position), "' ", total});
                 });
             }
-            give(position, total, "the other feeds");
+            give(position, total, wanted == Source::settled ? "" : "the other feeds");
         }
     }
 
@@ -12983,7 +13160,8 @@ private:
     }
 
     std::array<Index, size_count>& sizes_;
-    std::array<std::string_view, size_count> givers_;
+    SettledSizes<Names> settled_;
+    std::array<std::string_view, size_count> givers_;  ///< Empty for a settled size.
     Status status_;
 };
 
@@ -14468,7 +14646,9 @@ constexpr Table<N> prune(Table<N> table) {
 
         if (instr.role == Role::measure) {
             Edge& measured = table.edges.at[instr.first_edge];
-            measured.use = feeds_give(table, *measured.as->value->dims) ? Use::nothing : Use::order;
+            const bool is_needless = table.instructions.at[measured.instr].role == Role::constant ||
+                                     feeds_give(table, *measured.as->value->dims);
+            measured.use = is_needless ? Use::nothing : Use::order;
         }
         for (int e = instr.first_edge; e < instr.end_edge; ++e) {
             const Edge& edge = table.edges.at[e];
@@ -14741,7 +14921,8 @@ private:
         if (!continues) return none;
         const Edge& edge = table_.edges.at[instr.first_edge + (is_assignment(instr) ? 1 : 0)];
         // A copy may broadcast.
-        const bool is_whole = edge.as->value->static_bytes == instr.node->value->static_bytes;
+        const bool is_whole = edge.as->value->static_bytes == instr.node->value->static_bytes &&
+                              edge.as->value->scale == instr.node->value->scale;
         return edge.use == Use::value && is_whole ? edge.instr : none;
     }
 
@@ -14962,6 +15143,10 @@ public:
         return names.kind == Problem::Kind::nothing ? table.problem : names;
     }();
 
+    /// The same, or else a size that neither the feeds nor `Names` give.
+    template <class Names>
+    static constexpr Problem problem_with = or_unknown_size(problem, table, Names::names);
+
     static constexpr bool is_poisoned = contains_poison(Flat::graph);
 };
 
@@ -14976,18 +15161,18 @@ class Staged;
 template <class Roots, class Fed>
 inline constexpr bool is_staged = first_node(Flattened<Roots, Fed>::graph, is_declaration) != 0;
 
-/// The plans of any call. Both kinds have a `problem` and `is_poisoned`.
+/// The plans of any call. Both kinds have `problem`, `problem_with` and `is_poisoned`.
 template <class Roots, class Fed>
 using PlansOf = std::conditional_t<is_staged<Roots, Fed>, Staged<Roots, Fed>, Planned<Roots, Fed>>;
 
 /// The mistake, if any, in a plan that writes initial values.
-template <class Plan>
+template <class Plan, class Names>
 constexpr Problem initial_value_problem() noexcept {
     for (int v = 0; v < Plan::table.variables.size; ++v) {
         const VariableUse& use = Plan::table.variables.at[v];
         if (use.is_read) return {Problem::Kind::unassigned_initial_value, use.node->id};
     }
-    Problem found = Plan::problem;
+    Problem found = Plan::template problem_with<Names>;
     if (found.kind == Problem::Kind::missing_feed) found.kind = Problem::Kind::fed_initial_value;
     return found;
 }
@@ -15036,8 +15221,8 @@ constexpr auto check_argument() noexcept {
 }
 
 /// Works out a frame's sizes from some bound feeds.
-template <class Plan, class Limits>
-void solve_sizes(SizeSolver<Plan, Limits>& solver, const auto& fed) {
+template <class Plan, class Names, class Limits>
+void solve_sizes(SizeSolver<Plan, Names, Limits>& solver, const auto& fed) {
     boost::hana::for_each(fed, [&]<class F>(const F& feed) {
         solver.template take<typename F::Node>(feed.source.leading_sizes());
     });
@@ -15054,9 +15239,9 @@ void solve_sizes(SizeSolver<Plan, Limits>& solver, const auto& fed) {
 }
 
 /// Throws if they do not fit.
-template <class Plan>
-void solve_sizes(Frame<Plan>& frame, const auto& fed) {
-    SizeSolver<Plan> solver(frame);
+template <class Plan, class Names>
+void solve_sizes(Frame<Plan>& frame, SettledSizes<Names> settled, const auto& fed) {
+    SizeSolver<Plan, Names> solver(frame, settled);
     solve_sizes(solver, fed);
 }
 
@@ -15096,15 +15281,16 @@ public:
     using Result = ResultOf<decltype(fetched(std::make_index_sequence<fetches.count>{}))>;
 
     /// Reports the call's first mistake, if any. The result's type says whether it can run.
-    template <class Plans = Plan>
+    template <class Plans = Plan, class Names = NoSizeNames>
     static constexpr auto check() noexcept {
         if constexpr (!Sorted::is_valid) {
             Sorted::check();
             return std::false_type{};
         } else if constexpr (Plans::is_poisoned) {
             return std::false_type{};
-        } else if constexpr (Plans::problem.kind != Problem::Kind::nothing) {
-            diagnose<Plans::problem.kind, Plans::problem.node, Plans::problem.other>();
+        } else if constexpr (constexpr Problem problem = Plans::template problem_with<Names>;
+                             problem.kind != Problem::Kind::nothing) {
+            diagnose<problem.kind, problem.node, problem.other>();
             return std::false_type{};
         } else {
             return std::bool_constant<all_of({decltype(check_argument<Args>())::value...})>{};
@@ -15127,10 +15313,10 @@ public:
 
     /// Runs a call that is one step. `step(frame, scratch)` binds the resources, runs the plan and
     /// returns its status. All that can throw for another reason happens before it.
-    static Result run(auto& workspace, auto&& step, const Args&... args) {
+    static Result run(auto& workspace, auto settled, auto&& step, const Args&... args) {
         const auto fed = bind_feeds(args...);
         Frame<Plan> frame;
-        solve_sizes(frame, fed);
+        solve_sizes(frame, settled, fed);
         Result result = Output<Result>::make(frame);
         bind_results(frame, result, fed, args...);
 
@@ -15166,12 +15352,21 @@ template <class Result>
 
 namespace weft::detail {
 
+namespace numerics {
+struct PlanView;
+}  // namespace numerics
+
 /// What a loop asks before each iteration: whether its call has been told to end.
 class Interruption {
 public:
     /// A failure if it has. Now and then, a loop that might never end asks for a `thorough` look,
     /// which may take a lock. Thread-safe.
     virtual Status poll(bool thorough) const noexcept = 0;
+
+    /// Runs a loop's body, if the call `checks_numerics`.
+    virtual Status run_checked(const numerics::PlanView&, Execution) const noexcept { return {}; }
+
+    bool checks_numerics = false;
 
 protected:
     ~Interruption() = default;
@@ -15307,7 +15502,7 @@ typename detail::Call<Arguments...>::Result eval(const Arguments&... arguments) 
             const auto step = [&](detail::Frame<typename Call::Plan>& frame, void* scratch) {
                 return detail::run_within(frame, scratch, arguments...);
             };
-            return Call::run(workspace, step, arguments...);
+            return Call::run(workspace, detail::SettledSizes<>{}, step, arguments...);
         }
     }
     return detail::after_compile_error<typename Call::Result>();
@@ -15809,6 +16004,28 @@ constexpr auto count_node([[maybe_unused]] A a) noexcept {
 template <class T, Dim Size>
 constexpr auto size_node() noexcept {
     return count_node<T, 0, 1>(MakeNode<Constant<0>, bool, ShapeOf<Size>>{});
+}
+
+template <class Function>
+struct OfShape : OpBase {
+    static constexpr std::string_view name = "function_of_shape";
+    static constexpr Role role = Role::measure;
+    static constexpr bool is_differentiable = false;
+
+    template <class Out>
+    static void run(Out out, auto in) noexcept {
+        *out.data = static_cast<typename Out::Element>(Function::of_sizes(in.all()));
+    }
+};
+
+/// The scalar `Function::of_sizes(sizes)`: a literal, with the same value, if they are static.
+template <class Function, class T, class S>
+constexpr auto function_of_shape() noexcept {
+    if constexpr (is_static_shape<S>) {
+        return Literal<Function::of_sizes(Extents<S>{}.all())>{};
+    } else {
+        return make_node<OfShape<Function>, T, Shape<>>(MakeNode<Constant<0>, Computed<T>, S>{});
+    }
 }
 
 template <int Axis, class A>
@@ -18494,6 +18711,21 @@ struct Unsaved {};
 template <class A>
 concept VariableFlag = std::same_as<A, Untrainable> || std::same_as<A, Unsaved>;
 
+/// Whether a variable can have this size.
+constexpr bool outlasts_calls(const Dim& size) noexcept {
+    return size.is_static() ||
+           all_names(size, [](std::string_view name) { return name != dynamic.formula(); });
+}
+
+/// Whether a layer can have so many units.
+constexpr bool is_width(const Dim& size) noexcept {
+    return size.is_static() ? size.size() > 0 : outlasts_calls(size);
+}
+
+/// The template argument of a layer with so many units. After a mistake, it has one.
+template <Dim Size>
+inline constexpr auto layer_width = legible<(is_width(Size) ? Size : Dim(1))>;
+
 /// The base of objects such as `glorot_uniform`, whose `build<Label, T, S>()` gives a node.
 struct Initializer {};
 
@@ -18602,14 +18834,18 @@ using MakeVariable =
 }  // namespace detail
 
 /// Declares a variable. The first argument, if any, is its initial value: a literal, a node or an
-/// initializer. Flags may follow. Only floating-point variables are trainable.
+/// initializer. Flags may follow. Only floating-point variables are trainable. A size may have
+/// names, whose values `SessionOptions::sizes` gives.
 template <Name Label, class T, Dim... Sizes, class... Arguments>
 constexpr auto variable(Arguments...) noexcept {
     using S = detail::ShapeOf<Sizes...>;
     detail::check_declaration<Label, T, S>();
-    static_assert(detail::holds<detail::is_static_shape<S>>, "weft: a variable's sizes are static");
+    constexpr bool lasts = (detail::outlasts_calls(Sizes) && ...);
+    static_assert(detail::holds<lasts>,
+                  "weft: a variable cannot have the size of the batch; write a number, or a "
+                  "weft::dim<\"name\"> that the Session's sizes give");
 
-    if constexpr (detail::is_declarable<T, S> && detail::is_static_shape<S>) {
+    if constexpr (detail::is_declarable<T, S> && lasts) {
         constexpr bool trainable =
             detail::Real<T> && !(std::same_as<Arguments, detail::Untrainable> || ...);
         constexpr bool saved = !(std::same_as<Arguments, detail::Unsaved> || ...);
@@ -18849,6 +19085,124 @@ private:
 #include <span>
 #include <utility>
 
+// ---- begin weft/exec/numerics/plan_view.hpp
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+// A plan as run-time data, so that the code that checks numerics depends on no plan.
+
+namespace weft::detail::numerics {
+
+/// An elementwise op on one element. A `double` stands for a number of any type.
+using ScalarFunction = double (*)(const double* operands) noexcept;
+
+template <class Op, class... T>
+[[gnu::cold]] double apply_to_numbers(const double* operands) noexcept {
+    return [=]<std::size_t... I>(std::index_sequence<I...>) {
+        if constexpr (requires { Op::skips_empty_lanes; }) {
+            return static_cast<double>(Op::scalar(static_cast<T>(operands[I])...));
+        } else {
+            return static_cast<double>(
+                Op::apply(kernels::Lanes<T, 1>(static_cast<T>(operands[I]))...)[0]);
+        }
+    }(std::index_sequence_for<T...>{});
+}
+
+/// Whether a step computes with this operand.
+constexpr bool is_argument(const Edge& edge) noexcept {
+    return edge.guard == Guard::absent && (edge.use == Use::value || edge.use == Use::immediate);
+}
+
+/// Equal for the elementwise instructions that share a `ScalarFunction`.
+constexpr Hash function_key(const Instruction& instr, const Edge* edges) noexcept {
+    Hash key = instr.node->op_type;
+    for (int e = instr.first_edge; e < instr.end_edge; ++e) {
+        const ValueInfo& value = *edges[e].as->value;
+        if (is_argument(edges[e]))
+            key = key * 31 + static_cast<Hash>(value.element_bytes + value.element[0]);
+    }
+    return key;
+}
+
+struct KeyedFunction {
+    Hash key = 0;
+    ScalarFunction apply = nullptr;
+};
+
+struct PlanView {
+    std::span<const Instruction> instructions;
+    const Edge* edges = nullptr;
+    const Step* steps = nullptr;
+    std::span<const VariableUse> variables;
+    const Dim* const* sizes = nullptr;
+    std::span<const KeyedFunction> functions;
+    std::array<int, std::size_t{1} + static_cast<int>(Place::buffer)> first_addresses{};
+};
+
+template <class Plan>
+class ViewOf {
+    static constexpr const auto& table = Plan::table;
+
+    /// An instruction for each function.
+    static constexpr auto distinct = [] {
+        StaticVector<int, table.instructions.size + 1> found;
+        HashMap seen;
+        for (int index = 0; index < table.first_fetch; ++index) {
+            const Instruction& instr = table.instructions.at[index];
+            if (instr.step == none || instr.role != Role::elementwise) continue;
+            const Hash key = function_key(instr, table.edges.at);
+            if (seen.find(key) == none) seen.set(key, found.push(index));
+        }
+        return found;
+    }();
+
+    template <int Position>
+    static constexpr KeyedFunction function_at() noexcept {
+        constexpr const Instruction& instr = table.instructions.at[Position];
+        constexpr auto arguments = [] {
+            StaticVector<Hash, max_elementwise_operands> ids;
+            const Instruction& own = table.instructions.at[Position];
+            for (int e = own.first_edge; e < own.end_edge; ++e) {
+                if (is_argument(table.edges.at[e])) ids.push(table.edges.at[e].as->id);
+            }
+            return ids;
+        }();
+        return {function_key(instr, table.edges.at),
+                function_of<instr.node->id, arguments>(
+                    std::make_integer_sequence<int, arguments.size>{})};
+    }
+
+    template <Hash Id, auto Arguments, int... I>
+    static constexpr ScalarFunction function_of(std::integer_sequence<int, I...>) noexcept {
+        return apply_to_numbers<OpOf<Id>, Computed<typename NodeOf<Arguments.at[I]>::Element>...>;
+    }
+
+    static constexpr auto functions = []<int... I>(std::integer_sequence<int, I...>) {
+        return std::array<KeyedFunction, sizeof...(I)>{function_at<distinct.at[I]>()...};
+    }(std::make_integer_sequence<int, distinct.size>{});
+
+    // Only these reach the binary, and not the whole table.
+    static constexpr auto instructions = first_of<table.instructions.size>(table.instructions.at);
+    static constexpr auto edges = first_of<table.edges.size>(table.edges.at);
+    static constexpr auto steps = first_of<table.steps.size>(table.steps.at);
+    static constexpr auto variables = first_of<table.variables.size>(table.variables.at);
+    static constexpr auto sizes = first_of<table.sizes.size>(table.sizes.at);
+
+public:
+    static constexpr PlanView value = [] {
+        PlanView view{instructions, edges.data(), steps.data(), variables, sizes.data(), functions};
+        for (std::size_t place = 0; place != view.first_addresses.size(); ++place)
+            view.first_addresses[place] = first_address(table, static_cast<Place>(place));
+        return view;
+    }();
+};
+
+}  // namespace weft::detail::numerics
+// ---- end weft/exec/numerics/plan_view.hpp
+
 // A loop is one kernel that runs a plan of its own. An op has one result, so the loop's is a block
 // of bytes that holds all its values, and that plan's buffers too.
 
@@ -18977,11 +19331,8 @@ public:
     });
 
     static constexpr auto check() noexcept {
-        constexpr Problem problem = Plan::problem;
-        constexpr bool is_sound =
-            problem.kind == Problem::Kind::nothing || problem.kind == Problem::Kind::unknown_size;
-        if constexpr (!is_sound) diagnose<problem.kind, problem.node, problem.other>();
-        return std::bool_constant<is_sound>{};
+        diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
+        return std::bool_constant<Plan::problem.kind == Problem::Kind::nothing>{};
     }
 
     /// `sizes` are the addresses of the values of `Sizes`.
@@ -19023,6 +19374,12 @@ public:
 
     Status run(Index iteration) noexcept {
         iteration_ = iteration;
+        if (const Interruption* call = frame_.interruption; call && call->checks_numerics)
+            [[unlikely]] {
+            return Executor<Plan>::finish(
+                frame_, call->run_checked(numerics::ViewOf<Plan>::value,
+                                          Executor<Plan>::serial(frame_, scratch_)));
+        }
         return Executor<Plan>::run(frame_, scratch_);
     }
 
@@ -20192,6 +20549,18 @@ void copy_rows(const T* from, Index from_stride, T* to, Index to_stride, AnySize
         copy(from + row * from_stride, to + row * to_stride, width);
 }
 
+/// The epilogue that only stores.
+template <class T, AnySize Columns>
+struct StoreRows {
+    T* out;
+    Columns columns;
+
+    [[gnu::always_inline]] void operator()(Index row, Index column, Register<T> values,
+                                           AnySize auto count) const noexcept {
+        values.store(out + row * columns + column, count);
+    }
+};
+
 /// `out[o, i, :] = in[o, indices[i], :]` for `in` of shape [outer, length, inner].
 template <class T, class Position>
 void gather(const T* in, const Position* indices, T* out, AnySize auto outer, AnySize auto length,
@@ -21139,14 +21508,14 @@ public:
     }
 };
 
-/// A plan with static sizes that runs once, on variables of its own.
-template <class Plan>
+/// A plan without feeds that runs once, on variables of its own.
+template <class Plan, class TheLimits>
 class SingleRun {
     static constexpr int first_variable = first_address(Plan::table, Place::variable);
     static constexpr auto variables = [] {
         constexpr const auto& used = Plan::table.variables;
         Offsets<used.size> all;
-        for (int v = 0; v < used.size; ++v) all.add(v, *used.at[v].node->value);
+        for (int v = 0; v < used.size; ++v) all.template add<TheLimits>(v, *used.at[v].node->value);
         return all;
     }();
 
@@ -21174,9 +21543,10 @@ public:
     }
 
     /// The rest is as for `run_seeded`.
-    Status run(std::uint64_t seed, const auto&... rest) {
-        const AlignedBuffer workspace(Arena<Plan, NoLimits>::bytes);
-        return Arena<Plan, NoLimits>::run(frame_, workspace.data(), seed, initial_draw, rest...);
+    Status run([[maybe_unused]] auto settled, std::uint64_t seed, const auto&... rest) {
+        if constexpr (Frame<Plan>::size_count > 0) SizeSolver(frame_, settled).finish();
+        const AlignedBuffer workspace(Arena<Plan, TheLimits>::bytes);
+        return Arena<Plan, TheLimits>::run(frame_, workspace.data(), seed, initial_draw, rest...);
     }
 
 private:
@@ -21196,47 +21566,71 @@ private:
 
 // ---- begin weft/frozen/scalar/expand.hpp
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 // ---- begin weft/frozen/scalar/program.hpp
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <utility>
 
 namespace weft::detail::frozen::scalar {
 
 /// Codes of instructions. Any other is the position in the graph of a node with the same op.
-enum Code : int { constant = -1, load = -2, store = -3, add = -4, multiply = -5 };
+enum Code : int {
+    constant = -1,
+    load = -2,
+    store = -3,
+    add = -4,
+    multiply = -5,
+    unit = -6,    ///< 1 in one lane, and 0 in the others.
+    spread = -7,  ///< One lane of its operand, in them all.
+};
 
-/// One scalar operation, in SSA form. Without default values, unwritten ones cost a compiler
-/// nothing.
+/// One operation, in SSA form. Without default values, unwritten ones cost a compiler nothing.
 struct Instruction {
     int code;
     int a, b, c, d;      ///< Earlier instructions.
-    std::uint64_t bits;  ///< Of a constant, or the `address` of a load or a store.
+    int lanes;           ///< Of a store, how many it takes. Of an op, 0 if they are all equal.
+    std::uint64_t bits;  ///< Of a constant, the `address` of a load or a store, or a lane.
 };
+
+// With one row, the lanes of a register hold several directions of a Jacobian. So a *symbol* for an
+// element is an instruction and one of its lanes, or just the instruction if its lanes are equal.
+// Directions that take the same ops then share instructions, as any equal expressions do.
+
+inline constexpr int lane_step = 1 << 16;
+
+constexpr int in_lane(int instruction, int lane) noexcept {
+    return instruction + (lane + 1) * lane_step;
+}
 
 /// An element in a row of one of the op's results and operands.
 constexpr std::uint64_t address(std::size_t view, int position) noexcept {
     return std::uint64_t{view} << 32U | static_cast<std::uint32_t>(position);
 }
 
-/// Instructions that are each made once. The first two are the constants 0 and 1.
+/// In the bits of a store, above its address: its first lane.
+inline constexpr unsigned lane_shift = 56;
+
+/// Instructions that are each made once. The first three are the constants 0, 1 and -1. Members
+/// take and give symbols.
 template <std::size_t Capacity>
 struct Program {
     static constexpr int zero = 0;
     static constexpr int one = 1;
+    static constexpr int minus_one = 2;
 
     Instruction at[Capacity]{};
     int size = 0;
     bool is_full = false;
 
     constexpr void start() noexcept {
-        push({constant, 0, 0, 0, 0, to_bits(0.0)});
+        push({constant, 0, 0, 0, 0, 0, to_bits(0.0)});
         number(to_bits(1.0));
+        number(to_bits(-1.0));
     }
 
     constexpr int push(const Instruction& instruction) noexcept {
@@ -21248,24 +21642,111 @@ struct Program {
     }
 
     constexpr int number(std::uint64_t bits) noexcept {
-        return bits == 0 ? zero : unique({constant, 0, 0, 0, 0, bits});
+        return bits == 0 ? zero : unique({constant, 0, 0, 0, 0, 0, bits});
+    }
+
+    /// Lane `lane` of the register that has a 1 in lane `own`.
+    constexpr int unit_lane(int own, int lane) noexcept {
+        return in_lane(unique({unit, 0, 0, 0, 0, 1, static_cast<std::uint64_t>(own)}), lane);
     }
 
     constexpr int sum(int a, int b) noexcept {
         if (a == zero || b == zero) return a + b;
-        return unique({add, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+        return a % lane_step < b % lane_step ? apply(add, a, b) : apply(add, b, a);
     }
 
+    /// The same for derivatives, whose terms have no order that a user chose. The product rule
+    /// gives pairs of products, and each takes one fused multiply-add if they are added in turn.
+    constexpr int sum_in_any_order(int a, int b) noexcept {
+        if (!is_pair_of_products(b)) std::swap(a, b);
+        if (a == zero || !is_pair_of_products(b) || is_product(a)) return sum(a, b);
+        const int sign = is_negation(b) ? minus_one : one;
+        const int pair = is_negation(b) ? second(b) : b;
+        return sum(sum(a, product(sign, first(pair))), product(sign, second(pair)));
+    }
+
+    /// Constant factors merge, and signs move outwards, where an addition absorbs them.
     constexpr int product(int a, int b) noexcept {
         if (a <= one || b <= one) return a * b;
-        return unique({multiply, a < b ? a : b, a < b ? b : a, 0, 0, 0});
+        if (at[b % lane_step].code == constant) std::swap(a, b);
+        const Instruction& left = at[a % lane_step];
+        const Instruction& right = at[b % lane_step];
+        if (left.code == constant) {
+            if (is_moderate(a) && is_moderate(b)) return number(to_bits(value_of(a) * value_of(b)));
+            if (right.code == multiply && is_moderate(a) && is_moderate(right.a))
+                return product(product(a, right.a), second(b));
+            return apply(multiply, a, b);
+        }
+        if (is_negation(a)) return product(minus_one, product(second(a), b));
+        if (is_negation(b)) return product(minus_one, product(a, second(b)));
+        return a % lane_step < b % lane_step ? apply(multiply, a, b) : apply(multiply, b, a);
+    }
+
+    /// `code` is that of a division.
+    constexpr int quotient(int code, int a, int b) noexcept {
+        if (a == zero && b != zero) return zero;
+        if (is_moderate(a) && is_moderate(b)) return number(to_bits(value_of(a) / value_of(b)));
+        return apply(code, a, b);
+    }
+
+    constexpr int apply(int code, int a, int b, int c = zero, int d = zero) noexcept {
+        if ((a | b | c | d) < lane_step) return unique({code, a, b, c, d, 0, 0});
+        const int varying = a >= lane_step ? a : b >= lane_step ? b : c >= lane_step ? c : d;
+        const int lane = varying / lane_step - 1;
+        return in_lane(unique({code, having(lane, a), having(lane, b), having(lane, c),
+                               having(lane, d), 1, 0}),
+                       lane);
+    }
+
+private:
+    /// Whether it is a constant so near 1 that merging it with another cannot leave a float's
+    /// range.
+    [[nodiscard]] constexpr bool is_moderate(int symbol) const noexcept {
+        if (at[symbol % lane_step].code != constant) return false;
+        const auto exponent = static_cast<int>(at[symbol].bits >> 52U & 0x7ffU) - 1023;
+        return exponent > -20 && exponent < 20;
+    }
+
+    [[nodiscard]] constexpr double value_of(int number) const noexcept {
+        return from_bits<double>(at[number].bits);
+    }
+
+    /// The operands of a symbol's instruction, in its lane.
+    [[nodiscard]] constexpr int first(int symbol) const noexcept {
+        return beside(symbol, at[symbol % lane_step].a);
+    }
+    [[nodiscard]] constexpr int second(int symbol) const noexcept {
+        return beside(symbol, at[symbol % lane_step].b);
+    }
+    [[nodiscard]] constexpr int beside(int symbol, int operand) const noexcept {
+        return at[operand].lanes == 0 ? operand : symbol - symbol % lane_step + operand;
+    }
+
+    [[nodiscard]] constexpr bool is_negation(int symbol) const noexcept {
+        return at[symbol % lane_step].code == multiply && at[symbol % lane_step].a == minus_one;
+    }
+
+    /// These two look through a sign.
+    [[nodiscard]] constexpr bool is_product(int symbol) const noexcept {
+        return at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step].code == multiply;
+    }
+    [[nodiscard]] constexpr bool is_pair_of_products(int symbol) const noexcept {
+        const Instruction& own = at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step];
+        return own.code == add && is_product(own.a) && is_product(own.b);
+    }
+
+    /// An instruction that has a symbol's element in that lane.
+    constexpr int having(int lane, int symbol) noexcept {
+        const int own = symbol / lane_step - 1;
+        if (own < 0 || own == lane) return symbol % lane_step;
+        return unique({spread, symbol % lane_step, 0, 0, 0, 0, static_cast<std::uint64_t>(own)});
     }
 
     /// An equal instruction would be among the users of its latest argument, which are few.
     constexpr int unique(const Instruction& wanted) noexcept {
-        const int first = wanted.a > wanted.b ? wanted.a : wanted.b;
-        const int second = wanted.c > wanted.d ? wanted.c : wanted.d;
-        int& latest_user = links_[first > second ? first : second].latest_user;
+        const int of_two = wanted.a > wanted.b ? wanted.a : wanted.b;
+        const int of_others = wanted.c > wanted.d ? wanted.c : wanted.d;
+        int& latest_user = links_[of_two > of_others ? of_two : of_others].latest_user;
         for (int i = latest_user; i != 0; i = links_[i].earlier) {
             if (at[i].a == wanted.a && at[i].b == wanted.b && at[i].code == wanted.code &&
                 at[i].c == wanted.c && at[i].d == wanted.d && at[i].bits == wanted.bits)
@@ -21276,58 +21757,12 @@ struct Program {
         return latest_user = size - 1;
     }
 
-private:
     struct Links {
         int latest_user;
         int earlier;
     };
 
     Links links_[Capacity]{};
-};
-
-/// An element of one of the outputs.
-struct Result {
-    int value;
-    std::uint64_t address;
-};
-
-/// The instructions that some results need, and their stores. Depth first, few values are alive at
-/// once. The results go in the order in which they were made, which for a Jacobian finishes one
-/// direction before the next.
-template <std::size_t Capacity>
-struct Schedule {
-    Instruction at[Capacity]{};
-    int size = 0;
-
-    constexpr Schedule(const Instruction* given, int count, std::span<Result> results) {
-        std::sort(results.begin(), results.end(),
-                  [](const Result& a, const Result& b) { return a.value < b.value; });
-        ConstexprVector<int> moved(count, none);
-        ConstexprVector<int> path(count);
-        int* const to = moved.at;
-        at[to[0] = size++] = given[0];
-        for (const Result& result : results) {
-            path.at[0] = result.value;
-            for (int top = to[result.value] == none ? 0 : -1; top >= 0;) {
-                const Instruction& own = given[path.at[top]];
-                if (const int missing = first_missing(own, to); missing != none) {
-                    path.at[++top] = missing;
-                } else {
-                    at[size] = {own.code, to[own.a], to[own.b], to[own.c], to[own.d], own.bits};
-                    to[path.at[top--]] = size++;
-                }
-            }
-            at[size++] = {store, to[result.value], 0, 0, 0, result.address};
-        }
-    }
-
-private:
-    static constexpr int first_missing(const Instruction& own, const int* moved) noexcept {
-        if (moved[own.a] == none) return own.a;
-        if (moved[own.b] == none) return own.b;
-        if (moved[own.c] == none) return own.c;
-        return moved[own.d] == none ? own.d : none;
-    }
 };
 
 }  // namespace weft::detail::frozen::scalar
@@ -23129,12 +23564,19 @@ constexpr bool suits_sweep(Index rows, Index columns, Index depth) noexcept {
 }
 
 /// Computes the tile at `row` and `column`, and finishes all but its first `skipped` rows.
-template <class T, Index Width>
+/// A width that is not `Fixed` is less than a register.
+template <class T, AnySize Width>
 [[gnu::always_inline]] inline void sweep_tile(Matrix<T> a, Matrix<T> b, Index depth, Index row,
-                                              Index skipped, Index column, Fixed<Width>,
+                                              Index skipped, Index column, Width width,
                                               const auto& epilogue) noexcept {
-    constexpr int vectors = vectors_for<T>(Width);
-    constexpr auto last = last_lanes<T, Width>;
+    constexpr int vectors = is_fixed<Width> ? vectors_for<T>(at_most<Width>) : 1;
+    const auto last = [&] {
+        if constexpr (is_fixed<Width>) {
+            return last_lanes<T, Width::value>;
+        } else {
+            return width;
+        }
+    }();
 
     Microkernel<T, sweep_rows, vectors> sums;
 #pragma GCC unroll 1
@@ -23145,28 +23587,37 @@ template <class T, Index Width>
     for (Index i = 0; i < sweep_rows; ++i) {
         if (i + 1 < sweep_rows && i < skipped) continue;
 #pragma GCC unroll 5
-        for (Index j = 0; j < Width / lanes_of<T>; ++j)
+        for (Index j = 0; j + 1 < vectors; ++j)
             epilogue(row + i, column + j * lanes_of<T>, sums(i, j), whole<T>);
-        if constexpr (last != lanes_of<T>)
-            epilogue(row + i, column + Width - last, sums(i, vectors - 1), last);
+        epilogue(row + i, column + width - last, sums(i, vectors - 1), last);
     }
 }
 
 /// Multiplies A, stored as [depth, rows], by B.
-template <class T, Index Columns, class Epilogue>
-[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows,
-                                             Fixed<Columns> columns, Index depth,
-                                             const Epilogue& shared, Part part) noexcept {
+template <class T, AnySize Columns, class Epilogue>
+[[gnu::noinline]] void multiply_in_one_sweep(const T* a, const T* b, Index rows, Columns columns,
+                                             Index depth, const Epilogue& shared,
+                                             Part part) noexcept {
     const Epilogue epilogue = shared;
     const Range own = part.of(rows, sweep_rows);
     for (Index wanted = own.first; wanted < own.end(); wanted += sweep_rows) {
         // The last tile moves up, rather than read past the end of A.
         const Index row = std::min(wanted, rows - sweep_rows);
-        for_each_vector<sweep_vectors(vectors_for<T>(Columns)) * lanes_of<T>>(
-            columns, [&](Index column, auto width) WEFT_INLINE {
-                sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, Columns), depth, row,
-                           wanted - row, column, width, epilogue);
-            });
+        const auto tile = [&](Index column, auto width) WEFT_INLINE {
+            sweep_tile(view<true>(a, rows, depth), view<false>(b, depth, columns), depth, row,
+                       wanted - row, column, width, epilogue);
+        };
+        constexpr Index vectors =
+            is_fixed<Columns> ? sweep_vectors(vectors_for<T>(at_most<Columns>)) : 4;
+        for_each_vector<vectors * lanes_of<T>>(columns, [&](Index first, auto width) WEFT_INLINE {
+            if constexpr (is_fixed<decltype(width)>) {
+                tile(first, width);
+            } else {
+                for_each_vector<lanes_of<T>>(width, [&](Index offset, auto count) WEFT_INLINE {
+                    tile(first + offset, count);
+                });
+            }
+        });
     }
 }
 
@@ -23192,6 +23643,17 @@ constexpr bool suits_dots(bool transposed_a, bool transposed_b, Index rows, Inde
 template <class T>
 constexpr bool is_narrow(Index columns, Index depth) noexcept {
     return sizeof(T) > 1 && columns <= max_narrow_columns<T> && depth >= 8 * columns;
+}
+
+/// An update of short rows that end within a register is slow. So a small product is stored first,
+/// and then walked as one long row. A plan does the same where the columns are static.
+template <class T>
+inline constexpr Index max_ragged = elements_in<T>(64 * 1024);
+
+template <class T>
+constexpr bool is_small_and_ragged(Index rows, Index columns, Index depth) noexcept {
+    return columns % lanes_of<T> != 0 && columns < 8 * lanes_of<T> &&
+           rows * columns <= max_ragged<T> && depth <= 128;
 }
 
 /// Dot products or tiles, for one form of product. Whatever its sizes rule out is not compiled.
@@ -23249,10 +23711,12 @@ struct Choice {
     // The form of a gradient of weights is worth code of its own.
     static constexpr bool is_gradient = !direct && TransposeA && !TransposeB;
     static constexpr bool may_be_swept =
-        is_gradient && is_fixed<N> && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
+        is_gradient && suits_sweep<T>(at_most<M>, at_most<N>, at_least<K>);
     static constexpr bool is_swept =
-        may_be_swept && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
+        may_be_swept && is_fixed<N> && suits_sweep<T>(at_least<M>, at_most<N>, at_most<K>);
     static constexpr bool may_be_pipelined = is_gradient && at_most<N> >= panel_width<T>;
+
+    static constexpr bool may_be_ragged = is_gradient && !is_fixed<N>;
 
     static constexpr bool may_be_narrow = !direct && is_narrow<T>(at_least<N>, at_most<K>);
     static constexpr bool may_be_straight = !direct && !is_narrow<T>(at_most<N>, at_least<K>);
@@ -23260,9 +23724,11 @@ struct Choice {
     static constexpr bool may_be_sparse =
         !direct && may_skip_zeros<T>(at_most<M>, at_most<N>, at_most<K>);
 
-    static constexpr Index scratch_size = std::max(
-        {may_be_straight ? Straight::scratch_size : 0, may_be_narrow ? Transposed::scratch_size : 0,
-         may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
+    static constexpr Index scratch_size =
+        (may_be_ragged ? max_ragged<T> : 0) +
+        std::max({may_be_straight ? Straight::scratch_size : 0,
+                  may_be_narrow ? Transposed::scratch_size : 0,
+                  may_be_sparse ? sparse_scratch<T>(TransposeA) : 0});
 
     static void run(const T* a, const T* b, M m, N n, K k, T* scratch, Sink<T> sink,
                     const PipelinedEpilogue<T>& pipeline, Part part) noexcept {
@@ -23315,6 +23781,19 @@ void multiply(const T* a, const T* b, M m, N n, K k, [[maybe_unused]] T* scratch
             return gemm::multiply_directly<M>(gemm::view<TransposeA>(a, m, k),
                                               gemm::view<false>(b, k, n),
                                               (is_tiny ? Part{} : part).of(m), n, k, epilogue);
+        }
+    }
+    if constexpr (Choice::may_be_ragged &&
+                  requires { requires Epilogue::is_flat && Epilogue::reads_large_arrays; }) {
+        if (gemm::is_small_and_ragged<T>(m, n, k)) {
+            if (part.index > 0) return;
+            T* const product = scratch;
+            multiply<TransposeA, TransposeB>(a, b, m, n, k, scratch + gemm::max_ragged<T>,
+                                             StoreRows<T, N>{product, n});
+            const Epilogue own = epilogue;
+            return for_each_vector<lanes_of<T>>(m * n, [&](Index at, auto count) WEFT_INLINE {
+                own(0, at, Register<T>::load(product + at, count), count);
+            });
         }
     }
     if constexpr (Choice::may_be_swept) {
@@ -23571,9 +24050,10 @@ enum class Zone : std::uint8_t {
 struct NodeInfo {
     Zone zone;
     bool has_rows;
-    bool is_fed;   ///< It depends on a placeholder.
-    bool is_used;  ///< By the region.
-    int count;     ///< Of its elements in a row, or 0 if scalar code cannot hold it.
+    bool is_fed;     ///< It depends on a placeholder.
+    bool is_used;    ///< By the region.
+    bool is_seeded;  ///< It depends on an identity matrix, as the terms of a Jacobian do.
+    int count;       ///< Of its elements in a row, or 0 if scalar code cannot hold it.
 };
 
 template <class Graph>
@@ -23587,12 +24067,13 @@ struct Region {
     NodeInfo at[size]{};
     const ValueInfo* real = nullptr;  ///< Has the one real type.
     bool is_batched = false;
+    const Dim* rows = nullptr;  ///< The size of that batch.
+    bool has_identity = false;
     int kernel_count = 0;
     Selection<size> inputs;
     Selection<size> outputs;
 
     constexpr Region(const Graph& graph, const Form* const* forms) {
-        const Dim* rows = nullptr;
         for (int instr = 0; instr < Graph::size; ++instr) {
             const Record& node = *graph.entries[instr].node;
             if (node.role != Role::placeholder || !node.value->is_floating) continue;
@@ -23605,7 +24086,7 @@ struct Region {
         }
         if (real == nullptr || real->element_bytes < 4) return;
         for (int instr = 0; instr < Graph::size; ++instr) {
-            measure(*graph.entries[instr].node->value, rows, at[instr]);
+            measure(*graph.entries[instr].node->value, at[instr]);
             place(graph, instr, *forms[instr]);
         }
         if (kernel_count >= least_kernels) find_edges(graph);
@@ -23618,7 +24099,7 @@ private:
                (dims[0].size() >= 16 && (dims.rank > 1 || fetched[0] == dims[0]));
     }
 
-    constexpr void measure(const ValueInfo& value, const Dim* rows, NodeInfo& info) const noexcept {
+    constexpr void measure(const ValueInfo& value, NodeInfo& info) const noexcept {
         const Dims& dims = *value.dims;
         info.has_rows = is_batched && dims.rank > 0 && dims.at[0] == *rows;
         const bool is_held = value.is_floating ? value.element_bytes == real->element_bytes
@@ -23638,6 +24119,7 @@ private:
             return;
         }
         own.is_fed = entry.node->role == Role::placeholder;
+        own.is_seeded = form.kind == Form::identity;
         bool fits = form.kind != Form::other && own.count > 0 &&
                     entry.input_count == entry.node->operand_count &&
                     (!own.has_rows || form.axis > 0);
@@ -23646,12 +24128,14 @@ private:
         for (int i = 0; i < entry.input_count; ++i) {
             const NodeInfo& input = at[graph.inputs[entry.first_input + i]];
             own.is_fed = own.is_fed || input.is_fed;
+            own.is_seeded = own.is_seeded || input.is_seeded;
             is_constant = is_constant && input.zone == Zone::constant;
             latest = std::max(latest, input.zone);
             fits = fits && takes(*entry.node, form, own, i, input);
         }
         if (fits && is_constant) {
             own.zone = Zone::constant;
+            has_identity = has_identity || form.kind == Form::identity;
         } else if (fits && own.is_fed && own.has_rows == is_batched && latest != Zone::after) {
             own.zone = Zone::inside;
             if (form.kind > Form::view) ++kernel_count;
@@ -23762,6 +24246,7 @@ struct Expansion {
     int element_count = 0;
     std::size_t view_count = 0;  ///< The outputs, and the inputs so far.
     int node_count = 0;
+    int lanes = 1;          ///< How many directions of a Jacobian share a register.
     Index vector_cost = 0;  ///< Roughly, the cycles of the steps that this replaces.
 
     struct Known {
@@ -23812,7 +24297,7 @@ private:
         state_.element_count += count;
         if (info_[node()].zone == Zone::before) {
             for (int i = 0; i < count; ++i)
-                out[i] = program_.push({load, 0, 0, 0, 0, address(state_.view_count, i)});
+                out[i] = program_.push({load, 0, 0, 0, 0, 0, address(state_.view_count, i)});
             ++state_.view_count;
         } else if (record.uniform.known) {
             const std::uint64_t bits = record.uniform.bits;
@@ -23832,10 +24317,7 @@ private:
         const Sizes own = sizes_of(node());
         if (form.kind == Form::elementwise) return apply(record, own, out, count);
         if (form.kind == Form::concat) return join(record, own, form.axis, out);
-        if (form.kind == Form::identity) {
-            for (int i = 0; i < count; ++i) out[i] = i % (own.at[0] + 1) == 0 ? 1 : 0;
-            return;
-        }
+        if (form.kind == Form::identity) return unit_vectors(own.at[0], out);
         const Sizes in = sizes_of(graph_.input(node(), 0));
         if (form.kind == Form::matmul) return multiply_matrices(own, in, out, count);
         if (form.kind == Form::transpose) return permute(own, in, form.order, out, count);
@@ -23849,6 +24331,19 @@ private:
         for (int i = 0; i < count; ++i) {
             const int column = i % width + offset;
             out[i] = column >= 0 && column < other ? source[i / width * other + column] : 0;
+        }
+    }
+
+    /// Each row is a direction. One that has a register to itself keeps all its zeros.
+    constexpr void unit_vectors(int size, int* out) noexcept {
+        for (int row = 0; row < size; ++row) {
+            const int first = row - row % state_.lanes;
+            const int end = std::min(first + state_.lanes, size);
+            for (int column = 0; column < size; ++column, ++out) {
+                *out = column >= first && column < end ? 1 : 0;
+                if (*out != 0 && end - first > 1)
+                    *out = program_.unit_lane(column - first, row - first);
+            }
         }
     }
 
@@ -23925,19 +24420,23 @@ private:
                                   : counts[k] == 1
                                       ? 0
                                       : sizes_of(graph_.input(node(), k)).broadcast_to(own, i)];
-            out[i] = simplified(record.op_type, {code, x[0], x[1], x[2], x[3], 0});
+            out[i] = simplified(record.op_type, code, x);
         }
     }
 
-    constexpr int simplified(Hash op, const Instruction& x) noexcept {
-        if (op == type_hash<Multiply>) return program_.product(x.a, x.b);
-        if (op == type_hash<Add>) return program_.sum(x.a, x.b);
-        if (op == type_hash<BroadcastTo> || (op == type_hash<Subtract> && x.b == 0)) return x.a;
-        if (x.a == 0 && (op == type_hash<Negate> || op == type_hash<Weigh> ||
-                         (op == type_hash<Divide> && x.b != 0)))
-            return 0;
-        if (op == type_hash<Where> && x.b == x.c) return x.b;
-        return program_.unique(x);
+    constexpr int sum(int a, int b) noexcept {
+        return info_[node()].is_seeded ? program_.sum_in_any_order(a, b) : program_.sum(a, b);
+    }
+
+    constexpr int simplified(Hash op, int code, const int* x) noexcept {
+        if (op == type_hash<Multiply>) return program_.product(x[0], x[1]);
+        if (op == type_hash<Add>) return sum(x[0], x[1]);
+        if (op == type_hash<Negate>) return program_.product(program_.minus_one, x[0]);
+        if (op == type_hash<Subtract>) return sum(x[0], program_.product(program_.minus_one, x[1]));
+        if (op == type_hash<Divide>) return program_.quotient(code, x[0], x[1]);
+        if (op == type_hash<BroadcastTo> || (op == type_hash<Weigh> && x[0] == 0)) return x[0];
+        if (op == type_hash<Where> && x[1] == x[2]) return x[1];
+        return program_.apply(code, x[0], x[1], x[2], x[3]);
     }
 
     /// The first node with this op on these types, so that equal instructions have equal codes.
@@ -24074,22 +24573,43 @@ struct Apply<Id, List<Operand...>, std::index_sequence<I...>> {
 };
 
 /// Equal codes share one instantiation, so an instruction costs a compiler only a call.
-template <class Source, class V, int TheCode, class Raw = typename V::Raw>
+template <class Source, class V, int TheCode, int Lanes, class Raw = typename V::Raw>
 [[gnu::always_inline]] inline Raw execute([[maybe_unused]] typename V::Element* const* views,
+                                          [[maybe_unused]] Index offset,
                                           [[maybe_unused]] std::uint64_t bits, Raw a, Raw b,
                                           [[maybe_unused]] Raw c, [[maybe_unused]] Raw d) noexcept {
+    using T = typename V::Element;
     if constexpr (TheCode == constant) {
-        return V(from_bits<typename V::Element>(bits)).raw;
+        return V(from_bits<T>(bits)).raw;
+    } else if constexpr (TheCode == unit) {
+        T numbers[std::size_t{V::size}]{};
+        numbers[bits] = 1;
+        return V::load(numbers, Fixed<V::size>{}).raw;
+    } else if constexpr (TheCode == spread) {
+        return V(V::from_raw(a)[static_cast<int>(bits)]).raw;
     } else if constexpr (TheCode == load || TheCode == store) {
-        auto* const place =
-            views[bits >> 32U] + std::size_t{V::size} * static_cast<std::uint32_t>(bits);
-        if constexpr (TheCode == load) return V::load(place, Fixed<V::size>{}).raw;
-        V::from_raw(a).store(place, Fixed<V::size>{});
+        constexpr Fixed<Source::is_one_row ? 1 : V::size> width;
+        T* const place = views[static_cast<std::uint16_t>(bits >> 32U)] + offset +
+                         width * static_cast<std::uint32_t>(bits);
+        if constexpr (TheCode == load) {
+            return (width == 1 ? V(*place) : V::load(place, width)).raw;
+        } else if constexpr (width * Lanes == 1) {
+            *place = V::from_raw(a)[static_cast<int>(bits >> lane_shift)];
+        } else {
+            V::from_raw(a).store(place, Fixed<width * Lanes>{});
+        }
         return a;
     } else if constexpr (TheCode == add) {
         return (V::from_raw(a) + V::from_raw(b)).raw;
     } else if constexpr (TheCode == multiply) {
         return (V::from_raw(a) * V::from_raw(b)).raw;
+    } else if constexpr (Source::is_one_row && Lanes == 0) {
+        // An op such as `pow` costs as much again for each lane.
+        using One = kernels::Single<T>;
+        const auto first = [](Raw all) WEFT_INLINE { return One(V::from_raw(all)[0]); };
+        return V(Apply<Source::graph.entries[TheCode].node->id>::run(first(a), first(b), first(c),
+                                                                     first(d))[0])
+            .raw;
     } else {
         return Apply<Source::graph.entries[TheCode].node->id>::run(V::from_raw(a), V::from_raw(b),
                                                                    V::from_raw(c), V::from_raw(d))
@@ -24113,11 +24633,12 @@ struct ScalarCode : OpBase {
         ((data[Used] = *next++), ...);
         std::copy_n(next, region.inputs.count, data.data() + outputs);
 
-        if constexpr (!region.is_batched || First::Shape::dims[0] == 1) {
+        if constexpr (Source::is_one_row) {
+            if (region.is_batched && first.count() == 0) return {};
             T unused[sizeof...(Used) < outputs ? region.most_elements : 1];
             if (sizeof...(Used) < outputs)
                 std::replace(data.begin(), data.end(), static_cast<T*>(nullptr), +unused);
-            compute<kernels::Single<T>>(data, Positions{});
+            compute<kernels::Lanes<T, Source::lanes>>(data, Positions{});
         } else {
             run_in_lanes(data.data(), first.template extent<0>(),
                          std::make_index_sequence<outputs + region.inputs.count>{});
@@ -24128,7 +24649,11 @@ struct ScalarCode : OpBase {
 private:
     static constexpr const auto& region = Source::region;
     static constexpr const auto& code = Source::code;
-    using Positions = std::make_integer_sequence<int, code.size>;
+
+    /// Short code waits on its own chains of instructions, so two registers of rows take turns.
+    static constexpr int groups = !Source::is_one_row && code.size <= 512 ? 2 : 1;
+
+    using Positions = std::make_integer_sequence<int, code.size * groups>;
     static constexpr std::size_t outputs = region.outputs.count;
 
     static constexpr const auto& info(std::size_t view) noexcept {
@@ -24145,22 +24670,31 @@ private:
     template <class T, std::size_t... V>
     static void run_in_lanes(T* const* data, Index rows, std::index_sequence<V...>) noexcept {
         constexpr Index side = kernels::lanes_of<T>;
-        alignas(alignment) T memory[std::size_t{elements_before(sizeof...(V)) * side}];
+        constexpr Index group_size = elements_before(sizeof...(V)) * side;
+        alignas(alignment) T memory[std::size_t{group_size * groups}];
         const std::array lanes{memory + Fixed<elements_before(V) * side>{}...};
-        for (Index row = 0; row < rows; row += side) {
-            const Index count = std::min(side, rows - row);
-            (take<V>(data[V], row, count, lanes[V]), ...);
-            compute<kernels::Register<T>>(lanes, Positions{});
-            (give<V>(lanes[V], row, count, data[V]), ...);
+        for (Index row = 0; row < rows; row += side * groups) {
+            for (Index g = 0; g < groups; ++g) {
+                // A group beyond the end repeats the last row.
+                const Index first = std::min(row + g * side, rows - 1);
+                (take<V>(data[V], first, std::min(side, rows - first), row == 0,
+                         lanes[V] + g * group_size),
+                 ...);
+            }
+            compute<kernels::Register<T>, group_size>(lanes, Positions{});
+            for (Index g = 0, first = row; g < groups && first < rows; ++g, first += side)
+                (give<V>(lanes[V] + g * group_size, first, std::min(side, rows - first), data[V]),
+                 ...);
         }
     }
 
     template <std::size_t V, class T>
     static void take([[maybe_unused]] const T* rows, [[maybe_unused]] Index first,
-                     [[maybe_unused]] Index count, [[maybe_unused]] T* lanes) noexcept {
+                     [[maybe_unused]] Index count, [[maybe_unused]] bool is_start,
+                     [[maybe_unused]] T* lanes) noexcept {
         if constexpr (V >= outputs) {
             constexpr Index stride = info(V).has_rows ? info(V).count : 0;
-            if (stride > 0 || first == 0)
+            if (stride > 0 || is_start)
                 kernels::rows_to_lanes<info(V).count>(rows + first * stride, stride, count, lanes);
         }
     }
@@ -24175,25 +24709,102 @@ private:
     }
 
     /// Every index is a constant, so a compiler keeps `values` in registers as far as they go.
-    template <class V, std::size_t Views, int... I>
+    template <class V, Index GroupSize = 0, std::size_t Views, int... I>
     [[gnu::noinline]] static void compute(const std::array<typename V::Element*, Views> views,
                                           std::integer_sequence<int, I...>) noexcept {
         typename V::Raw values[sizeof...(I)];
-        values[0] = V{}.raw;
+        std::fill_n(values, groups, V{}.raw);
         [[maybe_unused]] const bool in_order[] = {
-            (values[I] = execute<Source, V, code.at[I].code>(
-                 views.data(), code.at[I].bits, values[code.at[I].a], values[code.at[I].b],
-                 values[code.at[I].c], values[code.at[I].d]),
+            (values[I] = execute<Source, V, code.at[I / groups].code, code.at[I / groups].lanes>(
+                 views.data(), I % groups * GroupSize, code.at[I / groups].bits,
+                 values[code.at[I / groups].a * groups + I % groups],
+                 values[code.at[I / groups].b * groups + I % groups],
+                 values[code.at[I / groups].c * groups + I % groups],
+                 values[code.at[I / groups].d * groups + I % groups]),
              true)...};
     }
 };
 
 }  // namespace weft::detail::frozen::scalar
 // ---- end weft/frozen/scalar/op.hpp
+// ---- begin weft/frozen/scalar/schedule.hpp
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail::frozen::scalar {
+
+/// Consecutive elements of one of the outputs, in consecutive lanes.
+struct Result {
+    int value;
+    int count;
+    std::uint64_t address;
+
+    /// Takes in the next element, if one store can write both from a register of so many lanes.
+    constexpr bool extend(int symbol, std::uint64_t next, int lanes) noexcept {
+        const bool is_from_front = value < 2 * lane_step;
+        const int wanted = value < lane_step ? value : value + count * lane_step;
+        if (!is_from_front || symbol != wanted || count == lanes ||
+            next != address + static_cast<std::uint64_t>(count))
+            return false;
+        ++count;
+        return true;
+    }
+};
+
+/// The instructions that some results need, and their stores. Depth first, few values are alive at
+/// once. The results go in the order in which they were made, which for a Jacobian finishes one
+/// direction before the next.
+template <std::size_t Capacity>
+struct Schedule {
+    Instruction at[Capacity]{};
+    int size = 0;
+
+    constexpr Schedule(const Instruction* given, int count, std::span<Result> results) {
+        std::sort(results.begin(), results.end(), [](const Result& a, const Result& b) {
+            return a.value % lane_step < b.value % lane_step;
+        });
+        ConstexprVector<int> moved(count, none);
+        ConstexprVector<int> path(count);
+        int* const to = moved.at;
+        at[to[0] = size++] = given[0];
+        for (const Result& result : results) {
+            const int value = result.value % lane_step;
+            path.at[0] = value;
+            for (int top = to[value] == none ? 0 : -1; top >= 0;) {
+                const Instruction& own = given[path.at[top]];
+                if (const int missing = first_missing(own, to); missing != none) {
+                    path.at[++top] = missing;
+                } else {
+                    at[size] = {own.code,  to[own.a], to[own.b], to[own.c],
+                                to[own.d], own.lanes, own.bits};
+                    to[path.at[top--]] = size++;
+                }
+            }
+            const auto lane = static_cast<std::uint64_t>(std::max(result.value / lane_step - 1, 0));
+            at[size++] = {
+                store, to[value], 0, 0, 0, result.count, result.address | lane << lane_shift};
+        }
+    }
+
+private:
+    static constexpr int first_missing(const Instruction& own, const int* moved) noexcept {
+        if (moved[own.a] == none) return own.a;
+        if (moved[own.b] == none) return own.b;
+        if (moved[own.c] == none) return own.c;
+        return moved[own.d] == none ? own.d : none;
+    }
+};
+
+}  // namespace weft::detail::frozen::scalar
+// ---- end weft/frozen/scalar/schedule.hpp
 
 // Dynamics and geometry are many ops on a few numbers each, and their Jacobians are mostly zeros.
 // As steps they would spend their time on moving those about. A frozen model makes them one
-// function of scalar instructions, whose lanes are the rows of the batch if there is one.
+// function of scalar instructions. Its lanes are the rows of a batch, or else a Jacobian's
+// directions.
 
 namespace weft::detail::frozen {
 namespace scalar {
@@ -24247,22 +24858,30 @@ struct Found {
 };
 
 /// The state after so many constant evaluations.
-template <class Of, int Evaluations>
+template <class Of, int Lanes, int Evaluations>
 inline constexpr auto expansion = [] {
-    auto state = expansion<Of, Evaluations - 1>;
+    auto state = expansion<Of, Lanes, Evaluations - 1>;
     Expander(Of::graph, Of::region.at, Of::forms.data(), state).advance(work_in_one_evaluation);
     return state;
 }();
-template <class Of>
+template <class Of, int Lanes>
 inline constexpr Expansion<std::size_t{Of::graph.size}, std::size_t{Of::totals.work},
                            most_instructions>
-    expansion<Of, 0>{.view_count = Of::region.outputs.count};
+    expansion<Of, Lanes, 0>{.view_count = Of::region.outputs.count, .lanes = Lanes};
 
-template <class Roots>
+template <class Roots, bool IsOneRow>
 struct Expanded : Found<Roots> {
     using Base = Found<Roots>;
     using Base::forms, Base::graph, Base::region, Base::totals;
-    static constexpr const auto& state = expansion<Base, totals.work / work_in_one_evaluation + 1>;
+
+    static constexpr bool is_one_row = IsOneRow;
+
+    /// For the directions of a Jacobian.
+    static constexpr int lanes =
+        IsOneRow && region.has_identity ? kernels::register_bytes / region.real->element_bytes : 1;
+
+    static constexpr const auto& state =
+        expansion<Base, lanes, totals.work / work_in_one_evaluation + 1>;
 
     static constexpr auto code = [] {
         Result results[std::size_t{totals.outputs}]{};
@@ -24270,11 +24889,14 @@ struct Expanded : Found<Roots> {
         for (std::size_t output = 0; !state.program.is_full && output != region.outputs.count;
              ++output) {
             const std::size_t instr = region.outputs.at[output];
-            for (int i = 0; i < region.at[instr].count; ++i)
-                *next++ = {state.elements[state.first[instr] + i], address(output, i)};
+            for (int i = 0; i < region.at[instr].count; ++i) {
+                const int symbol = state.elements[state.first[instr] + i];
+                if (i == 0 || !next[-1].extend(symbol, address(output, i), lanes))
+                    *next++ = {symbol, 1, address(output, i)};
+            }
         }
-        return Schedule<most_instructions + most_inputs_and_outputs>(state.program.at,
-                                                                     state.program.size, results);
+        return Schedule<most_instructions + most_inputs_and_outputs>(
+            state.program.at, state.program.size, {+results, next});
     }();
 
     /// A processor does about two instructions in a cycle. The rows of a batch always fill its
@@ -24289,9 +24911,8 @@ struct Expanded : Found<Roots> {
 };
 
 /// The rule that puts the results of the scalar code in place of the region.
-template <class Roots>
+template <class Source>
 struct Replacement {
-    using Source = Expanded<Roots>;
     static constexpr const auto& graph = Source::graph;
     static constexpr const auto& region = Source::region;
 
@@ -24358,25 +24979,29 @@ constexpr bool may_have_region(const Graph& graph) noexcept {
            (upstream_flags_of(graph) & (upstream_effect | upstream_branch)) == 0;
 }
 
-template <class Roots, bool IsAllowed>
+template <class Roots, class TheLimits, bool IsAllowed>
 constexpr auto scalarized() noexcept {
     constexpr const auto& graph = Flattened<Roots>::graph;
     if constexpr (!IsAllowed || !may_have_region(graph)) {
         return Roots{};
     } else if constexpr (!Found<Roots>::is_promising) {
         return Roots{};
-    } else if constexpr (!Expanded<Roots>::is_faster) {
-        return Roots{};
     } else {
-        return Replacement<Roots>::roots(std::make_index_sequence<graph.root_count>{});
+        constexpr const auto& region = Found<Roots>::region;
+        using Source = Expanded<Roots, !region.is_batched || TheLimits::at_most(*region.rows) == 1>;
+        if constexpr (Source::is_faster) {
+            return Replacement<Source>::roots(std::make_index_sequence<graph.root_count>{});
+        } else {
+            return Roots{};
+        }
     }
 }
 
 }  // namespace scalar
 
 /// The same fetches, with scalar code wherever that is faster.
-template <class Roots, bool IsAllowed = true>
-using Scalarized = decltype(scalar::scalarized<Roots, IsAllowed>());
+template <class Roots, class TheLimits, bool IsAllowed = true>
+using Scalarized = decltype(scalar::scalarized<Roots, TheLimits, IsAllowed>());
 
 }  // namespace weft::detail::frozen
 // ---- end weft/frozen/scalarize.hpp
@@ -24430,7 +25055,8 @@ template <class Graph>
 constexpr bool depends_only_on_weights(const Graph& graph, const Analysis<Graph>& found,
                                        int instr) noexcept {
     const Record& node = *graph.entries[instr].node;
-    if (node.role == Role::variable) return !found.at[instr].is_state;
+    // Preparing takes static sizes, so calls read a variable with named ones as it is.
+    if (node.role == Role::variable) return !found.at[instr].is_state && node.value->scale == 0;
     if (node.role == Role::read) return found.at[graph.input(instr, 0)].is_fixed;
 
     const bool is_function = (node.role >= Role::constant && node.role <= Role::measure) ||
@@ -28390,7 +29016,8 @@ constexpr auto check_windows() noexcept {
                   "padding takes one, or two for each axis, and none negative; groups is positive");
     static_assert(detail::holds<(Found != input), shape_text<Shapes>...>,
                   "weft: a 1-D window slides over [batch, time, channels], and a 2-D one over "
-                  "[batch, height, width, channels]; the channels are static, and at least one");
+                  "[batch, height, width, channels]; there is at least one channel, and the "
+                  "channels are not the batch");
     static_assert(detail::holds<(Found != window)>,
                   "weft: a window has at least one cell along each axis");
     static_assert(detail::holds<(Found != causal)>,
@@ -28402,13 +29029,13 @@ constexpr auto check_windows() noexcept {
         "weft: with same_padding, a stride must divide a run-time size, since the padding "
         "depends on the remainder; give the cells with weft::padding");
     static_assert(detail::holds<(Found != kernel), shape_text<Shapes>...>,
-                  "weft: a kernel's shape is static and not empty: the window's sizes, then two "
+                  "weft: a kernel is not empty, and has the window's static sizes, then two "
                   "axes of channels");
     static_assert(
         detail::holds<(Found != channels), shape_text<Shapes>...>,
         "weft: the input's channels must be those that the kernel takes, over all groups");
     static_assert(detail::holds<(Found != filters), shape_text<Shapes>...>,
-                  "weft: groups must divide both the channels and the filters");
+                  "weft: groups must divide both the channels and the filters, which are static");
     static_assert(detail::holds<(Found != pool_option)>,
                   "weft: a pool takes no dilation or groups, and less padding than its window");
 }
@@ -28424,7 +29051,7 @@ struct WindowRule : WindowOptions {
         (read(options), ...);
         require(are_known, WindowProblem::unknown_option);
         require(are_sound, WindowProblem::unsound_option);
-        require(input.rank == rank + 2 && input.from_back(0).size() > 0, WindowProblem::input);
+        require(input.rank == rank + 2 && is_width(input.from_back(0)), WindowProblem::input);
     }
 
     constexpr bool fits() const noexcept { return problem == WindowProblem::fits; }
@@ -28745,6 +29372,152 @@ constexpr auto kernel_gradient(In in, Out out) noexcept {
 
 }  // namespace weft::detail
 // ---- end weft/ops/conv_ops.hpp
+// ---- begin weft/ops/patches.hpp
+
+#include <string_view>
+
+// ---- begin weft/backend/cpu/conv/patches.hpp
+
+// im2col and col2im, which make a convolution a plain GEMM where its channels are not static.
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_TARGET::kernels::conv {
+
+/// Calls `visit(cell, pixel)` for each tap of each output of an image. `cell` counts those taps,
+/// and `pixel` is the input under one, or -1 on padding.
+void for_each_tap(const sliding::Windows& windows, Index image, const auto& visit) noexcept {
+    const auto& [images, down, across] = windows;
+    const auto input_at = [](const sliding::Axis& axis, Index output, Index tap) {
+        const Index input = output * axis.stride + tap * axis.dilation - axis.before;
+        return input < axis.inputs ? input : -1;
+    };
+    Index cell = image * down.outputs * across.outputs * down.window * across.window;
+    for (Index y = 0; y < down.outputs; ++y) {
+        for (Index x = 0; x < across.outputs; ++x) {
+            for (Index i = 0; i < down.window; ++i) {
+                const Index row = input_at(down, y, i);
+                for (Index j = 0; j < across.window; ++j) {
+                    const Index column = input_at(across, x, j);
+                    const Index pixel = (image * down.inputs + row) * across.inputs + column;
+                    visit(cell++, row < 0 || column < 0 ? -1 : pixel);
+                }
+            }
+        }
+    }
+}
+
+/// Copies the pixels under each window side by side, with zeros for padding.
+template <class T>
+void im2col(const sliding::Windows& windows, Index channels, const T* pixels, T* patches,
+            Range images) noexcept {
+    const auto& [_, down, across] = windows;
+    const Index end =
+        images.end() * down.outputs * across.outputs * down.window * across.window * channels;
+    for (Index image = images.first; image < images.end(); ++image) {
+        for_each_tap(windows, image, [=](Index cell, Index pixel) {
+            for_each_vector<lanes_of<T>>(channels, [=](Index at, auto count) {
+                const auto values = pixel < 0
+                                        ? Register<T>{}
+                                        : Register<T>::load(pixels + pixel * channels + at, count);
+                // A masked store is slow, and the next cell overwrites the excess.
+                const Index target = cell * channels + at;
+                if (target + lanes_of<T> <= end) return values.store(patches + target, whole<T>);
+                values.store(patches + target, count);
+            });
+        });
+    }
+}
+
+/// Its transpose: each pixel is the sum of its copies.
+template <class T>
+void col2im(const sliding::Windows& windows, Index channels, const T* patches, T* pixels,
+            Range images) noexcept {
+    const Index image_size = windows.down.inputs * windows.across.inputs * channels;
+    for (Index image = images.first; image < images.end(); ++image) {
+        std::fill_n(pixels + image * image_size, image_size, T{});
+        for_each_tap(windows, image, [=](Index cell, Index pixel) {
+            if (pixel < 0) return;
+            for_each_vector<lanes_of<T>>(channels, [=](Index at, auto count) {
+                T* const sum = pixels + pixel * channels + at;
+                (Register<T>::load(sum, count) +
+                 Register<T>::load(patches + cell * channels + at, count))
+                    .store(sum, count);
+            });
+        });
+    }
+}
+
+}  // namespace weft::detail::inline WEFT_TARGET::kernels::conv
+// ---- end weft/backend/cpu/conv/patches.hpp
+
+// Convolutions with named channels, as products of patches. The kernels of conv_ops.hpp are
+// faster, but choose their method while compiling.
+
+namespace weft::detail {
+
+/// Forward, gives each window the channels of all its taps. Backward, adds those up again.
+template <class Sliding, Direction D>
+struct Patches : OpBase {
+    static constexpr bool is_forward = D == Direction::forward;
+    static constexpr std::string_view name = is_forward ? "im2col" : "col2im";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_divisible = true;
+    static constexpr bool is_linear = true;
+    static constexpr BatchRule batch_rule = BatchRule::first_axis;
+
+    static constexpr kernels::Cycles cycles(auto out, auto in) noexcept {
+        return kernels::registers_for(out.count() + in.count(), sizeof(*in.data)) *
+               kernels::access_cost;
+    }
+
+    static void run(auto out, auto in, kernels::Part part) noexcept {
+        const auto windows = Sliding::template toward<D>(in, out);
+        if constexpr (is_forward) {
+            kernels::conv::im2col(windows, in.extent(-1), in.data, out.data,
+                                  part.of(windows.images));
+        } else {
+            kernels::conv::col2im(windows, out.extent(-1), in.data, out.data,
+                                  part.of(windows.images));
+        }
+    }
+
+    template <int, class A>
+    static constexpr auto gradient(auto dy, auto, A) noexcept {
+        return make_node<Patches<Sliding, opposite(D)>, typename A::Element, typename A::Shape>(dy);
+    }
+};
+
+/// The patches of `in`, for a convolution whose result has shape `Out`.
+template <class Sliding, class Out, class In>
+constexpr auto patches_of(In in) noexcept {
+    constexpr Dim depth = Sliding::taps * In::Shape::dims.from_back(0);
+    return make_node<Patches<Sliding, Direction::forward>, typename In::Element,
+                     ShapeFrom<Out::dims.with(Out::rank - 1, depth)>>(in);
+}
+
+template <class Sliding, class Out>
+constexpr auto conv_by_patches(auto in, auto kernel) noexcept {
+    return matmul(patches_of<Sliding, Out>(in), as_rows(kernel));
+}
+
+template <class Sliding, class Out, class In>
+constexpr auto transposed_conv_by_patches(In in, auto kernel) noexcept {
+    return make_node<Patches<Sliding, Direction::backward>, typename In::Element, Out>(
+        matmul(in, matrix_transpose(as_rows(kernel))));
+}
+
+/// `in` has a channel for each filter.
+template <class Sliding, class Out>
+constexpr auto depthwise_conv_by_patches(auto in, auto kernel) noexcept {
+    constexpr Dims taps{Sliding::taps, Out::dims.from_back(0)};
+    using ByTap = ShapeFrom<Out::dims.between(0, Out::rank - 1).followed_by(taps)>;
+    return sum<-2>(reshape_to<ByTap>(patches_of<Sliding, Out>(in)) *
+                   reshape_to<ShapeFrom<taps>>(kernel));
+}
+
+}  // namespace weft::detail
+// ---- end weft/ops/patches.hpp
 
 namespace weft {
 namespace detail {
@@ -28756,20 +29529,25 @@ constexpr Direction direction_of(ConvKind kind) noexcept {
 }
 
 constexpr WindowRule fit_kernel(WindowRule rule, ConvKind kind, const Dims& kernel) noexcept {
-    const Index channels = rule.result.from_back(0).size();
-    const Index first = kernel.from_back(1).size();
-    const Index last = kernel.from_back(0).size();
-    rule.require(kernel.rank == rule.rank + 2 && kernel.dynamic_count() == 0 && first * last > 0,
+    const Dim channels = rule.result.from_back(0);
+    const Dim first = kernel.from_back(1);
+    const Dim last = kernel.from_back(0);
+    rule.require(kernel.rank == rule.rank + 2 &&
+                     kernel.between(0, rule.rank).dynamic_count() == 0 && is_width(first) &&
+                     is_width(last),
                  WindowProblem::kernel);
-    Index filters = last;
+    Dim filters = last;
     if (kind == ConvKind::depthwise) {
         rule.require(!rule.has(WindowSetting::groups), WindowProblem::unknown_option);
         rule.require(channels == first, WindowProblem::channels);
-        rule.groups = first;
+        rule.require(last.is_static(), WindowProblem::filters);
+        rule.groups = first.size();
         filters = first * last;
     } else if (rule.fits()) {
         const bool is_plain = kind == ConvKind::plain;
-        rule.require(channels % rule.groups == 0 && last % rule.groups == 0,
+        const bool is_static = channels.is_static() && kernel.dynamic_count() == 0;
+        rule.require(rule.groups == 1 || (is_static && channels.size() % rule.groups == 0 &&
+                                          last.size() % rule.groups == 0),
                      WindowProblem::filters);
         rule.require(channels == (is_plain ? first * rule.groups : last), WindowProblem::channels);
         if (!is_plain) filters = first * rule.groups;
@@ -28808,7 +29586,11 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
     check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
                   typename W::Shape>();
 
-    if constexpr (sound && rule.fits()) {
+    using Out = ShapeFrom<rule.result>;
+    using Sliding = typename SlidesOf<rule.down(), rule.across()>::Type;
+    if constexpr (!sound || !rule.fits()) {
+        return Poison<T, Out>{};
+    } else if constexpr (is_static_shape<typename W::Shape>) {
         // A depthwise kernel is a grouped one with a single input in each group.
         constexpr Dims grouped =
             Kind == ConvKind::depthwise
@@ -28819,12 +29601,16 @@ constexpr auto convolution(Input, Kernel, Options...) noexcept {
         constexpr bool repeats = Kind != ConvKind::transposed && rule.groups > 1 &&
                                  grouped.from_back(1) == 1 && filters <= 4;
         constexpr Index copies = repeats ? filters : 1;
-        using Op = Conv<typename SlidesOf<rule.down(), rule.across()>::Type, rule.groups * copies,
-                        direction_of(Kind)>;
-        return make_node<Op, T, ShapeFrom<rule.result>>(repeat_channels<copies>(In{}),
-                                                        reshape_to<ShapeFrom<grouped>>(W{}));
+        using Op = Conv<Sliding, rule.groups * copies, direction_of(Kind)>;
+        return make_node<Op, T, Out>(repeat_channels<copies>(In{}),
+                                     reshape_to<ShapeFrom<grouped>>(W{}));
+    } else if constexpr (Kind == ConvKind::plain) {
+        return conv_by_patches<Sliding, Out>(In{}, W{});
+    } else if constexpr (Kind == ConvKind::transposed) {
+        return transposed_conv_by_patches<Sliding, Out>(In{}, W{});
     } else {
-        return Poison<T, ShapeFrom<rule.result>>{};
+        return depthwise_conv_by_patches<Sliding, Out>(
+            repeat_channels<W::Shape::dims.from_back(0).size()>(In{}), W{});
     }
 }
 
@@ -29637,8 +30423,8 @@ constexpr auto small_conv(A, W) noexcept {
 
 // ---- begin weft/backend/cpu/rnn/cells.hpp
 
-// One step of each kind of cell, forwards and back. A row is made of blocks of `Units` elements,
-// and a cell says how many blocks each kind of row has.
+// One step of each kind of cell, forwards and back. A row is made of blocks of one element for each
+// unit, and a cell says how many blocks each kind of row has.
 
 // ---- begin weft/backend/cpu/rnn/activations.hpp
 
@@ -30175,30 +30961,32 @@ template <int Slots>
 
 namespace weft::detail::inline WEFT_TARGET::kernels::rnn {
 
-/// One register's worth of units, in rows that are made of blocks of `Units` elements.
-template <class T, Index Units, class Count>
+/// One register's worth of units, in rows that are made of blocks of `units` elements.
+template <class T, AnySize Units, AnySize Count>
 struct Place {
     Index unit;
+    WEFT_NO_UNIQUE_ADDRESS Units units{};
+    WEFT_NO_UNIQUE_ADDRESS Count count{};
 
     [[gnu::always_inline]] Register<T> load(const T* row, int block = 0) const noexcept {
-        return Register<T>::load(row + block * Units + unit, Count{});
+        return Register<T>::load(row + block * units + unit, count);
     }
 
     /// Stores to consecutive blocks.
     [[gnu::always_inline]] void store(T* row, auto... values) const noexcept {
         Index block = 0;
-        (values.store(row + block++ * Units + unit, Count{}), ...);
+        (values.store(row + block++ * units + unit, count), ...);
     }
 };
 
 /// Calls `visit(step, place)` for all the units of every step.
-template <class T, Index Units, class Step, int Slots>
-[[gnu::always_inline]] inline void for_each_place(const Group<Step, Slots>& group,
+template <class T, AnySize Units, class Step, int Slots>
+[[gnu::always_inline]] inline void for_each_place(const Group<Step, Slots>& group, Units units,
                                                   const auto& visit) noexcept {
     for (int slot = 0; slot < group.size(); ++slot) {
         const Step step = group.steps[slot];
-        for_each_vector<lanes_of<T>>(Fixed<Units>{}, [&](Index unit, auto count) WEFT_INLINE {
-            visit(step, Place<T, Units, decltype(count)>{unit});
+        for_each_vector<lanes_of<T>>(units, [&](Index unit, auto count) WEFT_INLINE {
+            visit(step, Place<T, Units, decltype(count)>{unit, units, count});
         });
     }
 }
@@ -30225,10 +31013,11 @@ constexpr Order best_order(bool is_single_sequence) noexcept {
     return is_single_sequence ? Order::interleaved : Order::packed;
 }
 
-/// The size of one gate's packed matrix, on any target.
-template <class T>
-constexpr Index packed_size(Index units) noexcept {
-    return units * round_up(units, gemm::elements_in<T>(alignment));
+/// The size of one gate's packed matrix, on any target. `Size` is an `Index` or a `Dim`.
+template <class T, class Size>
+constexpr Size packed_size(Size units) noexcept {
+    constexpr Index line = gemm::elements_in<T>(alignment);
+    return units * ((units + (line - 1)) / line * line);
 }
 
 /// Walking down the columns of a kernel is quick only while it stays in the first-level cache.
@@ -30271,34 +31060,37 @@ struct Panel {
 };
 
 /// A square matrix for each gate. They all multiply one row, or if transposed, a part of it each.
-template <class T, Index Units, int Gates, Order TheOrder>
+template <class T, AnySize Units, int Gates, Order TheOrder>
 struct GateWeights {
     using Element = T;
-    static constexpr Index units = Units;
+    using Size = Units;
     static constexpr Order order = TheOrder;
-    static constexpr Index gate_stride = TheOrder == Order::as_given      ? Units
-                                         : TheOrder == Order::interleaved ? lanes_of<T>
-                                                                          : packed_size<T>(Units);
 
     const T* data;
+    WEFT_NO_UNIQUE_ADDRESS Units units;
 
-    GateWeights from(int gate) const noexcept { return {data + gate * gate_stride}; }
+    GateWeights from(int gate) const noexcept { return {data + gate * gate_stride(), units}; }
 
     /// Where a register of units begins, in an order that has no panels.
     const T* at(Index k, Index gate, Index unit) const noexcept
         requires(TheOrder == Order::as_given || TheOrder == Order::interleaved)
     {
-        constexpr Index unit_stride = TheOrder == Order::as_given ? 1 : Units * Gates;
-        return data + unit * unit_stride + (k * Gates + gate) * gate_stride;
+        const Index unit_stride = TheOrder == Order::as_given ? 1 : units * Gates;
+        return data + unit * unit_stride + (k * Gates + gate) * gate_stride();
     }
 
     Panel<T> panel(Index column, [[maybe_unused]] Index width) const noexcept {
         if constexpr (TheOrder == Order::as_given) {
-            return {data + column, Units, Gates * Units, gate_stride, 0};
+            return {data + column, units, Gates * units, gate_stride(), 0};
         } else {
-            return {data + column * Units, Units, round_up(width, lanes_of<T>), gate_stride,
-                    TheOrder == Order::transposed ? Units : 0};
+            return {data + column * units, units, round_up(width, lanes_of<T>), gate_stride(),
+                    TheOrder == Order::transposed ? Index{units} : 0};
         }
+    }
+
+    constexpr Index gate_stride() const noexcept {
+        if (TheOrder == Order::as_given) return units;
+        return TheOrder == Order::interleaved ? lanes_of<T> : packed_size<T, Index>(units);
     }
 };
 
@@ -30324,7 +31116,8 @@ class GateSums {
                                              const auto& finish) noexcept {
         gemv::unrolled<vectors>([&]<Index V>(Fixed<V>) WEFT_INLINE {
             finish(
-                Place<T, Weights::units, Fixed<V + 1 < vectors ? lanes : last>>{first + V * lanes},
+                Place<T, typename Weights::Size, Fixed<V + 1 < vectors ? lanes : last>>{first +
+                                                                                        V * lanes},
                 [sums](int gate) WEFT_INLINE { return sums[V * count + rank_of(gate)]; });
         });
     }
@@ -30333,7 +31126,7 @@ public:
     [[gnu::always_inline]] static void run(const T* row, Weights weights, Index first,
                                            const auto&... finish) noexcept {
         Register<T> sums[std::size_t{vectors * count}];
-        gemv::add_terms<Weights::units>(
+        gemv::add_terms<Weights::Size::value>(
             sums, gemv::broadcasts_of(row), [&](Index k, Index j) WEFT_INLINE {
                 const T* const source = weights.at(k, gates[j % count], first + j / count * lanes);
                 if (Weights::order == Order::interleaved || j / count + 1 < vectors)
@@ -30349,12 +31142,11 @@ public:
 template <int... Gate, class Weights, class T>
 [[gnu::always_inline]] inline void gate_gemv(std::integer_sequence<int, Gate...>, const T* row,
                                              Weights weights, const auto&... finish) noexcept {
-    constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::units),
+    constexpr Index vectors = gemv::even_run(gemm::vectors_for<T>(Weights::Size::value),
                                              gemv::max_sums / Index{sizeof...(Gate)});
-    for_each_vector<vectors * lanes_of<T>>(
-        Fixed<Weights::units>{}, [&](Index first, auto width) WEFT_INLINE {
-            GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
-        });
+    for_each_vector<vectors * lanes_of<T>>(weights.units, [&](Index first, auto width) WEFT_INLINE {
+        GateSums<Weights, decltype(width)::value, Gate...>::run(row, weights, first, finish...);
+    });
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn
@@ -30408,6 +31200,19 @@ template <int Gates, Index Width, class T>
         });
 }
 
+/// Calls `use(columns)` with a `Fixed`: the width itself, or else its whole registers, to which a
+/// packed panel is padded.
+template <class T, AnySize Width>
+[[gnu::always_inline]] inline void with_fixed_width(Width width, const auto& use) noexcept {
+    if constexpr (is_fixed<Width>) {
+        use(width);
+    } else {
+        gemv::unrolled<panel_width<T> / lanes_of<T>>([&]<Index V>(Fixed<V>) WEFT_INLINE {
+            if ((width - 1) / lanes_of<T> == V) use(Fixed<(V + 1) * lanes_of<T>>{});
+        });
+    }
+}
+
 template <int Gates, class Weights, class Step, int Slots>
 [[gnu::always_inline]] inline void multiply_group(const Group<Step, Slots>& group,
                                                   const auto& row_of, Weights weights,
@@ -30421,24 +31226,27 @@ template <int Gates, class Weights, class Step, int Slots>
     for (int slot = 0; slot < count; ++slot) rows[slot] = row_of(group.steps[slot]);
 
     const auto take_panel = [&](Index column, auto width) WEFT_INLINE {
-        constexpr Index columns = decltype(width)::value;
-        const Panel<T> part = weights.panel(column, columns);
+        const Panel<T> part = weights.panel(column, width);
         alignas(alignment) T sums[std::size_t{Gates * per_gate}];
-        if constexpr (Slots > 1) {
-            for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
-                multiply_rows<columns>(rows, tiled, gate * part.row_shift, part.from(gate),
-                                       sums + gate * per_gate);
+        with_fixed_width<T>(width, [&]<Index Columns>(Fixed<Columns>) WEFT_INLINE {
+            if constexpr (Slots > 1) {
+                for (int gate = 0; tiled > 0 && gate < Gates; ++gate) {
+                    multiply_rows<Columns>(rows, tiled, gate * part.row_shift, part.from(gate),
+                                           sums + gate * per_gate);
+                }
             }
-        }
-        if (tiled < count) {
-            multiply_row<Gates, columns>(rows[tiled], part, sums + tiled * panel, per_gate);
-        }
+            if (tiled < count) {
+                multiply_row<Gates, Columns>(rows[tiled], part, sums + tiled * panel, per_gate);
+            }
+        });
         const auto visit_all = [&](const auto& visit) WEFT_INLINE {
             for (int slot = 0; slot < count; ++slot) {
                 const Step step = group.steps[slot];
                 for_each_vector<lanes_of<T>>(width, [&](Index offset, auto lanes) WEFT_INLINE {
                     const T* const own = sums + slot * panel + offset;
-                    visit(step, Place<T, Weights::units, decltype(lanes)>{column + offset},
+                    visit(step,
+                          Place<T, typename Weights::Size, decltype(lanes)>{column + offset,
+                                                                            weights.units, lanes},
                           [own](int gate) {
                               return Register<T>::load(own + gate * Slots * panel_width<T>,
                                                        whole<T>);
@@ -30448,7 +31256,7 @@ template <int Gates, class Weights, class Step, int Slots>
         };
         (visit_all(finish), ...);
     };
-    for_each_vector<panel>(Fixed<Weights::units>{}, take_panel);
+    for_each_vector<panel>(weights.units, take_panel);
 }
 
 /// The work on the sums of some gates: `finish(step, place, sum)`, where `sum(gate)` is a register.
@@ -30482,7 +31290,7 @@ template <class Weights, class Step, int Slots, class... Stages>
         const Step step = group.steps[0];
         using T = typename Weights::Element;
         const T* const row = row_of(step);
-        if constexpr (!is_worth_packing<T>(Weights::units, gates)) {
+        if constexpr (!is_worth_packing<T>(Weights::Size::value, gates)) {
             (gate_gemv(typename Stages::Gates{}, row, weights, for_step(step, stages.finish)), ...);
         } else {
             gate_gemv(std::make_integer_sequence<int, gates>{}, row, weights,
@@ -30514,13 +31322,17 @@ struct Step {
 /// The same on the way back. `dh` and `dc` pass from the state after the step to the one before.
 template <class T>
 struct StepBack {
-    const T* d_output;
+    const T* d_output;  ///< Null if only the final state is an output.
     const T* factors;
     const T* saved;
     T* dh;
     T* dc;
     T* d_projected;
     T* d_recurrent;  ///< For the recurrent kernel's share, where that differs from the input's.
+
+    [[gnu::always_inline]] Register<T> total_dh(auto at) const noexcept {
+        return d_output ? at.load(dh) + at.load(d_output) : at.load(dh);
+    }
 };
 
 /// Gates: input, forget, candidate, output.
@@ -30533,7 +31345,7 @@ struct Lstm {
     static constexpr int saved = 6;
     static constexpr bool has_recurrent_bias = false;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
         multiply_gates(
@@ -30547,28 +31359,28 @@ struct Lstm {
                 if (!step.saved) return;
                 at.store(step.factors, at.load(step.h));
                 at.store(step.saved, i, f, g);
-                at.store(step.saved + 4 * Units, old_c);
+                at.store(step.saved + 4 * at.units, old_c);
             }),
             on_gates<3>([](const Step<T>& step, auto at, auto sum) WEFT_INLINE {
                 const auto tanh_c = tanh(at.load(step.next_c));
                 const auto o = gate(at.load(step.projected, 3) + sum(3));
                 at.store(step.next_h, o * tanh_c);
                 if (!step.saved) return;
-                at.store(step.saved + 3 * Units, o);
-                at.store(step.saved + 5 * Units, tanh_c);
+                at.store(step.saved + 3 * at.units, o);
+                at.store(step.saved + 5 * at.units, tanh_c);
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto i = at.load(step.saved, 0);
             const auto f = at.load(step.saved, 1);
             const auto g = at.load(step.saved, 2);
             const auto o = at.load(step.saved, 3);
             const auto old_c = at.load(step.saved, 4);
             const auto tanh_c = at.load(step.saved, 5);
-            const auto dh = at.load(step.dh) + at.load(step.d_output);
+            const auto dh = step.total_dh(at);
             const auto dc = multiply_add(dh * o, tanh_slope(tanh_c), at.load(step.dc));
             at.store(step.d_projected, dc * g * sigmoid_slope(i), dc * old_c * sigmoid_slope(f),
                      dc * i * tanh_slope(g), dh * tanh_c * sigmoid_slope(o));
@@ -30607,7 +31419,7 @@ struct GruBase {
                                                                auto at) noexcept {
         const auto z = at.load(step.saved, 0);
         const auto n = at.load(step.saved, 2);
-        const auto dh = at.load(step.dh) + at.load(step.d_output);
+        const auto dh = step.total_dh(at);
         at.store(step.dh, dh * z);
         return {dh * (at.load(step.factors) - n) * sigmoid_slope(z),
                 dh * (Register<T>(1) - z) * tanh_slope(n)};
@@ -30621,7 +31433,7 @@ struct Gru : GruBase {
     static constexpr int saved = 4;
     static constexpr bool has_recurrent_bias = true;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T* bias) noexcept {
         multiply_gates(
@@ -30642,9 +31454,9 @@ struct Gru : GruBase {
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             const auto r = at.load(step.saved, 1);
             const auto dr = dn * at.load(step.saved, 3) * sigmoid_slope(r);
@@ -30666,7 +31478,7 @@ struct GruResetBefore : GruBase {
     static constexpr int saved = 3;
     static constexpr bool has_recurrent_bias = false;
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     [[gnu::always_inline]] static void forward(const Group<Step<T>, Slots>& group, auto weights,
                                                const T*) noexcept {
         multiply_gates(
@@ -30681,26 +31493,27 @@ struct GruResetBefore : GruBase {
                 at.store(step.saved, z, r);
             }));
         multiply_gates(
-            group, [](const Step<T>& step) { return step.work + Units; }, weights.from(2),
-            on_gates<0>([](const Step<T>& step, auto at, auto sum) {
+            group, [weights](const Step<T>& step) { return step.work + weights.units; },
+            weights.from(2), on_gates<0>([](const Step<T>& step, auto at, auto sum) {
                 const auto n = tanh(at.load(step.projected, 2) + sum(0));
                 at.store(step.next_h, blend(at.load(step.work), at.load(step.h), n));
-                if (step.saved) at.store(step.saved + 2 * Units, n);
+                if (step.saved) at.store(step.saved + 2 * at.units, n);
             }));
     }
 
-    template <Index Units, class T, int Slots>
+    template <class T, int Slots>
     static void back(const Group<StepBack<T>, Slots>& group, auto weights) noexcept {
-        for_each_place<T, Units>(group, [](const StepBack<T>& step, auto at) {
+        for_each_place<T>(group, weights.units, [](const StepBack<T>& step, auto at) {
             const auto [dz, dn] = unblend(step, at);
             at.store(step.d_projected, dz);
-            at.store(step.d_projected + 2 * Units, dn);
+            at.store(step.d_projected + 2 * at.units, dn);
         });
         multiply_gates(
-            group, [](const StepBack<T>& step) { return step.d_projected + 2 * Units; },
+            group,
+            [weights](const StepBack<T>& step) { return step.d_projected + 2 * weights.units; },
             weights.from(2), on_gates<0>([](const StepBack<T>& step, auto at, auto sum) {
                 const auto r = at.load(step.saved, 1);
-                at.store(step.d_projected + Units,
+                at.store(step.d_projected + at.units,
                          sum(0) * at.load(step.factors) * sigmoid_slope(r));
                 at.store(step.dh, multiply_add(sum(0), r, at.load(step.dh)));
             }));
@@ -30764,7 +31577,7 @@ struct ForwardOperands {
     const T* projected;  ///< [batch, time, gates * units]
     const T* kernel;
     const T* bias;     ///< [gates * units], for a cell that has a recurrent one.
-    const T* initial;  ///< [states, batch, units], or null for zeros.
+    const T* initial;  ///< [states, batch, units], or null for zeros if the units are `Fixed`.
 };
 
 template <class T>
@@ -30778,91 +31591,96 @@ template <class T, Index Units>
 alignas(alignment) inline constexpr T zero_row[std::size_t{Units}]{};
 
 /// An example's initial `h` (0) or `c` (1).
-template <class Cell, Index Units, class T>
-const T* initial_row(const ForwardOperands<T>& in, Index batch, int state, Index example) noexcept {
-    if (!in.initial || state >= Cell::states) return zero_row<T, Units>;
-    return in.initial + (state * batch + example) * Units;
+template <class Cell, AnySize Units, class T>
+const T* initial_row(const ForwardOperands<T>& in, Units units, Index batch, int state,
+                     Index example) noexcept {
+    if (state >= Cell::states) return nullptr;
+    if constexpr (is_fixed<Units>) {
+        if (!in.initial) return zero_row<T, Units::value>;
+    }
+    return in.initial + (state * batch + example) * units;
 }
 
 /// Completes the last state, and clears the padding.
-template <class Cell, Index Units, class T>
-[[gnu::always_inline]] inline void finish_forward(Sequences sequences, Kept kept,
-                                                  const ForwardOperands<T>& in, T* out,
+template <class Cell, class T>
+[[gnu::always_inline]] inline void finish_forward(AnySize auto units, Sequences sequences,
+                                                  Kept kept, const ForwardOperands<T>& in, T* out,
                                                   const ForwardLayout<Cell, Index>& at,
                                                   Range examples) noexcept {
     for (Index example = examples.first; example < examples.end(); ++example) {
-        T* const h = out + at.h + example * Units;
+        T* const h = out + at.h + example * units;
         if (sequences.length(example) == 0) {
             for (int state = 0; state < Cell::states; ++state)
-                std::copy_n(initial_row<Cell, Units>(in, sequences.batch, state, example), Units,
-                            h + state * sequences.batch * Units);
+                std::copy_n(initial_row<Cell>(in, units, sequences.batch, state, example),
+                            Index{units}, h + state * sequences.batch * units);
         } else if (kept.sequence) {
-            copy(out + sequences.reversed().first_row(example) * Units, h, Fixed<Units>{});
+            copy(out + sequences.reversed().first_row(example) * units, h, units);
         }
-        if (kept.sequence) sequences.clear_padding(out, Units, example);
-        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * Units, example);
+        if (kept.sequence) sequences.clear_padding(out, units, example);
+        if (kept.tape) sequences.clear_padding(out + at.factors, Cell::factors * units, example);
     }
 }
 
 /// Out of line, so that all the passes of one cell and size share it.
-template <class Cell, Index Units, class T, int Slots>
+template <class Cell, class T, int Slots>
 [[gnu::noinline]] void advance_group(const Group<Step<T>, Slots>& group, auto weights,
                                      const T* bias) noexcept {
-    Cell::template forward<Units>(group, weights, bias);
+    Cell::forward(group, weights, bias);
 }
 
 /// Runs `examples`, `Slots` at a time. Outputs are zero in the padding.
-template <class Cell, Index Units, int Slots, Order KernelOrder, class T>
-[[gnu::always_inline]] inline void run_forward(Sequences sequences, Kept kept,
+template <class Cell, int Slots, Order KernelOrder, class T, AnySize Units>
+[[gnu::always_inline]] inline void run_forward(Units units, Sequences sequences, Kept kept,
                                                ForwardOperands<T> in, T* out,
                                                Range examples) noexcept {
-    const ForwardLayout<Cell, Index> at(Units, sequences.batch, sequences.time, kept);
+    const ForwardLayout<Cell, Index> at(units, sequences.batch, sequences.time, kept);
     const auto initial = [&](int state, Index example) {
-        return initial_row<Cell, Units>(in, sequences.batch, state, example);
+        return initial_row<Cell>(in, units, sequences.batch, state, example);
     };
     // Without a sequence to write to, two rows take turns, so that the last step fills the state.
     const auto output = [&](Index example, Index row, Index steps_left) {
-        if (kept.sequence) return out + row * Units;
-        return out + (steps_left % 2 == 1 ? at.h : at.spare_h) + example * Units;
+        if (kept.sequence) return out + row * units;
+        return out + (steps_left % 2 == 1 ? at.h : at.spare_h) + example * units;
     };
 
     const auto locate = [&](Cursor cursor) {
         const auto [example, row, steps_left, is_first] = cursor;
-        T* const c = Cell::states > 1 ? out + at.c + example * Units : nullptr;
+        T* const c = Cell::states > 1 ? out + at.c + example * units : nullptr;
         return Step<T>{
-            .projected = in.projected + row * Cell::gates * Units,
+            .projected = in.projected + row * Cell::gates * units,
             .h = is_first ? initial(0, example)
                           : output(example, row - sequences.direction(), steps_left + 1),
             .c = is_first ? initial(1, example) : c,
             .next_h = output(example, row, steps_left),
             .next_c = c,
-            .work = out + at.work + example * Cell::work * Units,
-            .factors = kept.tape ? out + at.factors + row * Cell::factors * Units : nullptr,
-            .saved = kept.tape ? out + at.saved + row * Cell::saved * Units : nullptr};
+            .work = out + at.work + example * Cell::work * units,
+            .factors = kept.tape ? out + at.factors + row * Cell::factors * units : nullptr,
+            .saved = kept.tape ? out + at.saved + row * Cell::saved * units : nullptr};
     };
-    const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel};
+    const GateWeights<T, Units, Cell::gates, KernelOrder> weights{in.kernel, units};
     walk<Slots>(sequences, examples, locate, [&](const auto& group) WEFT_INLINE {
         if constexpr (Slots == 1) {
-            Cell::template forward<Units>(group, weights, in.bias);
+            Cell::forward(group, weights, in.bias);
         } else {
-            advance_group<Cell, Units>(group, weights, in.bias);
+            advance_group<Cell>(group, weights, in.bias);
         }
     });
 
-    finish_forward<Cell, Units>(sequences, kept, in, out, at, examples);
+    finish_forward<Cell>(units, sequences, kept, in, out, at, examples);
 }
 
 /// Takes the gradient of a forward pass's outputs back through time. It is zero in the padding.
-template <class Cell, Index Units, int Slots, class T>
-void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range examples) noexcept {
-    constexpr Index width = Cell::gates * Units;
-    const ForwardLayout<Cell, Index> from(Units, sequences.batch, sequences.time, kept);
-    const BackLayout<Cell, Index> at(Units, sequences.batch, sequences.time);
+template <class Cell, int Slots, class T, AnySize Units>
+void run_back(Units units, Sequences sequences, Kept kept, BackOperands<T> in, T* out,
+              Range examples) noexcept {
+    const Index width = Cell::gates * units;
+    const ForwardLayout<Cell, Index> from(units, sequences.batch, sequences.time, kept);
+    const BackLayout<Cell, Index> at(units, sequences.batch, sequences.time);
 
     for (Index example = examples.first; example < examples.end(); ++example) {
         for (int state = 0; state < Cell::states; ++state) {
-            const Index offset = (state * sequences.batch + example) * Units;
-            std::copy_n(in.d_outputs + from.h + offset, Units, out + at.h + offset);
+            const Index offset = (state * sequences.batch + example) * units;
+            std::copy_n(in.d_outputs + from.h + offset, Index{units}, out + at.h + offset);
         }
         sequences.clear_padding(out, width, example);
         if constexpr (Cell::has_recurrent_bias)
@@ -30872,17 +31690,17 @@ void run_back(Sequences sequences, Kept kept, BackOperands<T> in, T* out, Range 
     const auto locate = [&](Cursor cursor) {
         const Index row = cursor.row;
         return StepBack<T>{
-            .d_output = kept.sequence ? in.d_outputs + row * Units : zero_row<T, Units>,
-            .factors = in.forward + from.factors + row * Cell::factors * Units,
-            .saved = in.forward + from.saved + row * Cell::saved * Units,
-            .dh = out + at.h + cursor.example * Units,
-            .dc = Cell::states > 1 ? out + at.c + cursor.example * Units : nullptr,
+            .d_output = kept.sequence ? in.d_outputs + row * units : nullptr,
+            .factors = in.forward + from.factors + row * Cell::factors * units,
+            .saved = in.forward + from.saved + row * Cell::saved * units,
+            .dh = out + at.h + cursor.example * units,
+            .dc = Cell::states > 1 ? out + at.c + cursor.example * units : nullptr,
             .d_projected = out + row * width,
             .d_recurrent = Cell::has_recurrent_bias ? out + at.recurrent + row * width : nullptr};
     };
-    const GateWeights<T, Units, Cell::gates, Order::transposed> weights{in.transposed};
+    const GateWeights<T, Units, Cell::gates, Order::transposed> weights{in.transposed, units};
     walk<Slots>(sequences.reversed(), examples, locate,
-                [&](const auto& group) { Cell::template back<Units>(group, weights); });
+                [&](const auto& group) { Cell::back(group, weights); });
 }
 
 }  // namespace weft::detail::inline WEFT_TARGET::kernels::rnn
@@ -30946,7 +31764,7 @@ struct PackGates : OpBase {
     template <class Kernel>
     static constexpr auto of(Kernel kernel) noexcept {
         using T = typename Kernel::Element;
-        constexpr Index size = kernels::rnn::packed_size<T>(Kernel::Shape::dims[0].size());
+        constexpr Dim size = kernels::rnn::packed_size<T>(Kernel::Shape::dims[0]);
         if constexpr (To == kernels::rnn::Order::as_given) {
             return kernel;
         } else {
@@ -30959,33 +31777,40 @@ struct PackGates : OpBase {
 template <class Ops>
 class Unfused;
 
-/// The ops of one recurrence. `Steps` is the shape [batch, time].
-template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
+/// The ops of one recurrence. `Steps` is the shape [batch, time], and `Width` a `legible` size.
+template <class Cell, auto Width, class Steps, bool RunsBackwards, bool KeepsSequence>
 struct Recurrence {
+    static constexpr Dim units{Width};
     static constexpr Dim batch = Steps::dims[0];
     static constexpr Dim time = Steps::dims[1];
     static constexpr int slots = batch == 1 ? 1 : kernels::rnn::tile_rows;
 
     template <bool Taped>
     static constexpr kernels::rnn::ForwardLayout<Cell, Dim> layout{
-        Units, batch, time, {KeepsSequence, Taped}};
-    static constexpr kernels::rnn::BackLayout<Cell, Dim> back_layout{Units, batch, time};
+        units, batch, time, {KeepsSequence, Taped}};
+    static constexpr kernels::rnn::BackLayout<Cell, Dim> back_layout{units, batch, time};
 
     using Order = kernels::rnn::Order;
     template <class T>
-    static constexpr Order order =
-        time != 1 && kernels::rnn::is_worth_packing<T>(Units, Cell::gates)
-            ? kernels::rnn::best_order(slots == 1)
-            : Order::as_given;
+    static constexpr Order order = [] {
+        if (!units.is_static()) return Order::packed;
+        const bool packs =
+            time != 1 && kernels::rnn::is_worth_packing<T>(units.size(), Cell::gates);
+        return packs ? kernels::rnn::best_order(slots == 1) : Order::as_given;
+    }();
 
-    using State = ShapeOf<batch, Units>;
+    using State = ShapeOf<batch, units>;
     template <int Blocks>
-    using Sequence = ShapeOf<batch, time, Blocks * Units>;
+    using Sequence = ShapeOf<batch, time, Blocks * units>;
 
     struct Pass : OpBase {
         static constexpr Role role = Role::kernel;
-        static constexpr int cost = Units / 2 + 8;
+        static constexpr int cost = units.is_static() ? int{units.size() / 2} + 8 : 64;
         static constexpr bool is_divisible = slots > 1;
+
+        static constexpr auto as_size(Index count) noexcept {
+            return Extents<ShapeOf<units>>({count}).template extent<0>();
+        }
     };
 
     template <bool Taped, Order KernelOrder>
@@ -31007,7 +31832,8 @@ struct Recurrence {
             const Index examples = projected.template extent<0>();
             // A model that is frozen for one row has a batch of 1, whatever `Steps` says.
             constexpr int own_slots = Projected::Shape::dims[0] == 1 ? 1 : slots;
-            kernels::rnn::run_forward<Cell, Units, own_slots, KernelOrder, T>(
+            kernels::rnn::run_forward<Cell, own_slots, KernelOrder, T>(
+                Pass::as_size(projected.template extent<2>() / gates),
                 {examples, projected.template extent<1>(), unless_omitted<int>(lengths),
                  RunsBackwards},
                 {KeepsSequence, Taped},
@@ -31023,8 +31849,9 @@ struct Recurrence {
 
         template <class Out>
         static void run(Out out, auto d_outputs, auto forward, auto transposed, auto lengths,
-                        auto examples, auto steps, kernels::Part part) noexcept {
-            kernels::rnn::run_back<Cell, Units, slots, typename Out::Element>(
+                        auto examples, auto steps, auto width, kernels::Part part) noexcept {
+            kernels::rnn::run_back<Cell, slots, typename Out::Element>(
+                Pass::as_size(*width.data),
                 {*examples.data, *steps.data, unless_omitted<int>(lengths), RunsBackwards},
                 {KeepsSequence, true}, {d_outputs.data, forward.data, transposed.data}, out.data,
                 part.of(*examples.data, slots));
@@ -31051,10 +31878,10 @@ struct Recurrence {
             return matmul(matrix_transpose(factors), gates);
         } else {
             // The last gate has a factor of its own.
-            constexpr Index last = (Cell::gates - 1) * Units;
+            constexpr Dim last = (Cell::gates - 1) * units;
             return concat<1>(
-                matmul(matrix_transpose(slice<1, 0, Units>(factors)), slice<1, 0, last>(gates)),
-                matmul(matrix_transpose(slice<1, Units>(factors)), slice<1, last>(gates)));
+                matmul(matrix_transpose(slice<1, 0, units>(factors)), slice<1, 0, last>(gates)),
+                matmul(matrix_transpose(slice<1, units>(factors)), slice<1, last>(gates)));
         }
     }
 
@@ -31094,7 +31921,8 @@ struct Recurrence {
                                                                    initial))>;
             const auto back = make_node<Back, typename Dy::Element, ShapeOf<back_layout.end>>(
                 dy, Tape{}, PackGates<Order::transposed, Cell::gates>::of(kernel), lengths,
-                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>());
+                size_node<std::int64_t, batch>(), size_node<std::int64_t, time>(),
+                size_node<std::int64_t, units>());
             if constexpr (I == 1) {
                 return unpack<0, Sequence<Cell::gates>>(back);
             } else if constexpr (I == 2) {
@@ -31126,7 +31954,7 @@ struct Recurrence {
     }
 
     static constexpr auto final_state(auto packed) noexcept {
-        return unpack<layout<false>.h, ShapeOf<Cell::states, batch, Units>>(packed);
+        return unpack<layout<false>.h, ShapeOf<Cell::states, batch, units>>(packed);
     }
 
     /// The same as a list of `h` and any `c`.
@@ -31298,6 +32126,7 @@ constexpr Analysis<Graph> find_rings(const Graph& graph, Analysis<Graph> found) 
         const int history = graph.input(write, 0);
         const int latest = graph.input(write, 1);
         if (graph.entries[latest].input_count == 0 || found.at[history].uses != 2) continue;
+        if (graph.entries[history].node->value->scale != 0) continue;
         const int joined = graph.input(latest, 0);
         if (graph.entries[joined].node->shortcut == Shortcut::history &&
             graph.input(joined, 0) == history) {
@@ -31712,14 +32541,25 @@ struct Weights {
     Block values;  ///< The prepared ones.
     std::vector<std::shared_ptr<const void>> matrices;
     std::uint64_t seed = 0;
+    std::vector<Index> sizes;  ///< Of each name in the variables' shapes.
 };
+
+/// For the forms of a model that keep no sizes beside their weights.
+template <class Variables>
+constexpr auto require_static_variables() noexcept {
+    static_assert(detail::holds<SizeNamesOf<Variables>::names.empty()>,
+                  "weft: here a variable's sizes are static; declare the model with numbers, and "
+                  "load the same checkpoint");
+}
 
 template <class Roots, class TheLimits, class Format = void>
 struct Model {
     /// A narrow matrix can only be read by its own products.
-    using Rewritten = Scalarized<Roots, std::is_void_v<Format>>;
+    using Rewritten = Scalarized<Roots, TheLimits, std::is_void_v<Format>>;
     using Nodes = Split<Rewritten, TheLimits, Format>;
     using Inputs = NodesWith<Role::placeholder, Rewritten, Initializers::skip>;
+    using SizeNames = SizeNamesOf<VariablesOf<Rewritten>>;
+    using SizeLimits = TheLimits;
     static constexpr const auto& graph = Nodes::graph;
 
     static_assert(Nodes::build_in_order(typename Nodes::Positions{}));
@@ -31765,7 +32605,7 @@ struct Model {
             all.offsets.end = first;
             for (int v = 0; v < variable_count; ++v) {
                 if (all.storage[static_cast<std::size_t>(v)] == storage)
-                    all.offsets.add(v, *variables.at[v].node->value);
+                    all.offsets.template add<TheLimits>(v, *variables.at[v].node->value);
             }
             return all.offsets.end;
         };
@@ -31813,8 +32653,9 @@ struct Model {
         }
     }
 
-    /// Whether an input has a size of that name.
+    /// Whether an input or a variable has a size of that name.
     static constexpr bool has_size(std::string_view name) noexcept {
+        if (SettledSizes<SizeNames>::position(name) != none) return true;
         for (std::size_t i = 0; i != Inputs::count; ++i) {
             const Dims& dims = *Inputs::record(i)->value->dims;
             for (int axis = 0; axis < dims.rank; ++axis) {
@@ -31837,8 +32678,15 @@ struct Model {
     static constexpr Index memory_bytes = staging.end;
 
     static constexpr auto check() noexcept {
-        diagnose<Plan::problem.kind, Plan::problem.node, Plan::problem.other>();
-        return std::bool_constant<Plan::problem.kind == Problem::Kind::nothing>{};
+        constexpr Problem problem = Plan::template problem_with<SizeNames>;
+        constexpr bool has_room = std::ranges::all_of(
+            SizeNames::names, [](std::string_view name) { return TheLimits::of(name) > 1; });
+        static_assert(detail::holds<has_room>,
+                      "weft: a frozen model needs a limit above 1 for each named size of its "
+                      "variables; add weft::limit<\"name\", most> to the fetches");
+        diagnose<has_room ? problem.kind : Problem::Kind::nothing, problem.node,
+                 has_room ? problem.other : 0>();
+        return std::bool_constant<has_room && problem.kind == Problem::Kind::nothing>{};
     }
 };
 
@@ -31989,6 +32837,7 @@ concept IsBuffer = !is_feed<Argument> && !LendsThreads<Argument>;
 template <class TheModel, class... Args>
 class Call {
     using Plan = typename TheModel::Plan;
+    using Settled = SettledSizes<typename TheModel::SizeNames>;
     using Inputs = typename TheModel::Inputs;
     using Outputs = std::array<std::span<std::byte>, TheModel::fetch_count>;
 
@@ -32079,18 +32928,18 @@ public:
     }
 
     /// Gives a frame its sizes, feeds and results. `memory` is the model's.
-    static Status bind(Frame<Plan>& frame, std::byte* memory, auto& results,
+    static Status bind(Frame<Plan>& frame, Settled settled, std::byte* memory, auto& results,
                        const Args&... args) noexcept {
-        return bind_in_order(frame, memory, results, std::make_index_sequence<Inputs::count>{},
-                             args...);
+        return bind_in_order(frame, settled, memory, results,
+                             std::make_index_sequence<Inputs::count>{}, args...);
     }
 
 private:
     // NOLINTBEGIN(bugprone-exception-escape): what a Session throws for, `accepts` has refused.
     template <std::size_t... I>
-    static Status bind_in_order(Frame<Plan>& frame, [[maybe_unused]] std::byte* memory,
-                                auto& results, std::index_sequence<I...>,
-                                const Args&... args) noexcept {
+    static Status bind_in_order(Frame<Plan>& frame, Settled settled,
+                                [[maybe_unused]] std::byte* memory, auto& results,
+                                std::index_sequence<I...>, const Args&... args) noexcept {
         [[maybe_unused]] const boost::hana::basic_tuple<const Args&...> all{args...};
         Status status;
         if (!(accepts<I>(boost::hana::at_c<argument_for(I)>(all).value, status) && ...))
@@ -32098,7 +32947,8 @@ private:
 
         const auto feeds = boost::hana::make_basic_tuple(
             bound<I>(boost::hana::at_c<argument_for(I)>(all).value)...);
-        SizeSolver<Plan, typename TheModel::Workspace> solver(frame);
+        SizeSolver<Plan, typename TheModel::SizeNames, typename TheModel::Workspace> solver(
+            frame, settled);
         solve_sizes(solver, feeds);
         if (!solver.status().ok()) return solver.status();
 
@@ -32204,6 +33054,7 @@ private:
 // ---- end weft/frozen/call.hpp
 // ---- begin weft/frozen/load.hpp
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -32222,6 +33073,8 @@ private:
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -32719,35 +33572,37 @@ inline void store(std::string_view dtype, std::span<const std::byte> elements,
 
 namespace weft::detail::weights {
 
+template <class Op>
+concept Trainable = Op::is_trainable;
+
 /// A variable as a file sees it.
 struct SavedVariable {
     Hash id = 0;
     std::size_t position = 0;  ///< Among the variables of its Session or frozen model.
     std::string_view name{};
     std::string_view dtype{};
-    const Dims* dims = nullptr;
+    const Dims* dims = nullptr;  ///< As declared.
+    AxisSizes sizes{};           ///< These two are wrong until any named sizes are settled.
     std::size_t bytes = 0;
     bool is_trainable = false;
 
     template <Hash Id>
     static constexpr SavedVariable of(std::size_t position) noexcept {
         constexpr const Record& node = DefinitionOf<Id>::record;
-        return {Id, position, node.label, safetensors::dtype_of<typename NodeOf<Id>::Element>,
-                node.value->dims, static_cast<std::size_t>(node.value->static_bytes),
-                requires {requires OpOf<Id>::is_trainable;
+        return {Id,
+                position,
+                node.label,
+                safetensors::dtype_of<typename NodeOf<Id>::Element>,
+                node.value->dims,
+                SettledSizes<>{}.of(*node.value->dims),
+                static_cast<std::size_t>(node.value->static_bytes),
+                Trainable<OpOf<Id>>};
+    }
+
+    [[nodiscard]] safetensors::Sizes shape() const {
+        return {sizes.begin(), sizes.begin() + dims->rank};
     }
 };
-}  // namespace weft::detail::weights
-
-[[nodiscard]] safetensors::Sizes shape() const {
-    safetensors::Sizes sizes;
-    for (int axis = 0; axis < dims->rank; ++axis) {
-        sizes.push_back(static_cast<std::uint64_t>((*dims)[axis].size()));
-    }
-    return sizes;
-}
-}
-;
 
 /// Elements on their way into one variable.
 struct Transfer {
@@ -32842,7 +33697,13 @@ constexpr MatrixSource describe_matrix(std::size_t position) noexcept {
 template <class TheModel>
 class WeightsBuilder {
     using Preparation = typename TheModel::Preparation;
+    using Names = typename TheModel::SizeNames;
     static constexpr const auto& used = Preparation::table.variables;
+
+    /// Static plans share their code between limits.
+    template <class Plan>
+    using Run = SingleRun<
+        Plan, std::conditional_t<Names::names.empty(), NoLimits, typename TheModel::SizeLimits>>;
 
     template <Hash Id>
     static constexpr Source describe(std::size_t position) noexcept {
@@ -32862,8 +33723,35 @@ public:
                 sources.size() + I)...};
     }(std::make_index_sequence<TheModel::places.matrices.count>{});
 
-    static constexpr bool needs_nothing =
-        matrices.empty() && std::ranges::all_of(sources, &Source::is_optional);
+    static constexpr bool needs_nothing = matrices.empty() && Names::names.empty() &&
+                                          std::ranges::all_of(sources, &Source::is_optional);
+
+    /// Takes `size_of(name)` for each named size of the variables. It comes before all else.
+    Status settle([[maybe_unused]] const auto& size_of) {
+        if constexpr (!Names::names.empty()) {
+            for (const std::string_view name : Names::names) {
+                const Index size = sizes_.emplace_back(size_of(name));
+                const Index most = TheModel::SizeLimits::of(name);
+                if (size > most) return {Status::Code::too_many_rows, name, size, most};
+            }
+            for (const Source& source : sources) {
+                if (const Index least = std::ranges::min(sizes().of(*source.dims)); least < 0)
+                    return {Status::Code::wrong_size, source.name, least};
+            }
+        }
+        return {};
+    }
+
+    /// A source with its sizes.
+    [[nodiscard]] Source settled(Source source) const {
+        if constexpr (!Names::names.empty()) {
+            source.sizes = sizes().of(*source.dims);
+            source.bytes = static_cast<std::size_t>(
+                checked_bytes(static_cast<Index>(safetensors::element_bytes(source.dtype)),
+                              source.sizes, source.dims->rank));
+        }
+        return source;
+    }
 
     /// Where the elements of a source go.
     [[nodiscard]] std::byte* address(std::size_t source) const noexcept {
@@ -32904,17 +33792,19 @@ public:
             if (const Status status = initialize(seed); !status.ok()) return status;
         }
         auto made = std::make_unique<Weights>(
-            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed});
+            Weights{Block(TheModel::places.prepared_bytes), std::move(matrices_), seed, sizes_});
         for (std::size_t i = 0; i != TheModel::places.prepared.count; ++i) {
             const Index offset = TheModel::places.offsets.at[TheModel::places.prepared.at[i]];
             preparation_.bind_result(static_cast<int>(i), made->values.data() + offset);
         }
-        const Status status = preparation_.run(seed, after_step...);
+        const Status status = preparation_.run(sizes(), seed, after_step...);
         if (status.ok()) weights = std::move(made);
         return status;
     }
 
 private:
+    [[nodiscard]] SettledSizes<Names> sizes() const noexcept { return {sizes_.data()}; }
+
     static constexpr auto optional = [] {
         Selection<sources.size()> found;
         for (std::size_t s = 0; s != sources.size(); ++s) {
@@ -32930,7 +33820,7 @@ private:
     Status initialize(std::uint64_t seed) {
         using Group = decltype(group_optional(std::make_index_sequence<optional.count>{}));
         using Plan = Planned<Ids<Group::id>, Ids<>, Initializers::follow>;
-        constexpr Problem problem = initial_value_problem<Plan>();
+        constexpr Problem problem = initial_value_problem<Plan, Names>();
         diagnose<problem.kind, problem.node, problem.other>();
         static constexpr auto slots = [] {
             std::array<int, optional.count> all{};
@@ -32941,17 +33831,18 @@ private:
             return all;
         }();
 
-        SingleRun<Plan> initial;
-        const Status status = initial.run(seed);
+        Run<Plan> initial;
+        const Status status = initial.run(sizes(), seed);
         for (std::size_t i = 0; i < optional.count; ++i) {
             const std::size_t s = optional.at[i];
             if (!is_given_[s])
-                std::copy_n(initial.variable(slots[i]), sources[s].bytes, address(s));
+                std::copy_n(initial.variable(slots[i]), settled(sources[s]).bytes, address(s));
         }
         return status;
     }
 
-    SingleRun<Preparation> preparation_;
+    std::vector<Index> sizes_;
+    Run<Preparation> preparation_;
     std::array<bool, sources.size()> is_given_{};
     std::vector<std::shared_ptr<const void>> matrices_{matrices.size()};
 };
@@ -33558,6 +34449,7 @@ inline constexpr std::string_view stream_state_prefix = "weft.state.";
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace weft::detail::weights {
 
@@ -33581,7 +34473,8 @@ struct Outline {
     };
 
     std::span<const Node> nodes{};
-    std::span<const Edge> edges{};  ///< In the order of their users.
+    std::span<const Edge> edges{};    ///< In the order of their users.
+    bool has_named_channels = false;  ///< In a convolution, whose images cannot then be followed.
 
     static constexpr bool is_convolution(const Record& node) noexcept {
         return node.role == Role::gemm && (node.op == "conv" || node.op == "conv_transpose");
@@ -33606,6 +34499,14 @@ class OutlineOf {
     static constexpr bool has_convolution = [] {
         for (int row = 0; row < graph.size; ++row) {
             if (Outline::is_convolution(*graph.entries[row].node)) return true;
+        }
+        return false;
+    }();
+
+    static constexpr bool has_patches = [] {
+        for (int row = 0; row < graph.size; ++row) {
+            const std::string_view op = graph.entries[row].node->op;
+            if (op == "im2col" || op == "col2im") return true;
         }
         return false;
     }();
@@ -33638,7 +34539,7 @@ class OutlineOf {
 
 public:
     /// Empty without a convolution, since only those have another layout in PyTorch.
-    static constexpr Outline value{nodes, {edges.at, edges.count}};
+    static constexpr Outline value{nodes, {edges.at, edges.count}, has_patches};
 };
 
 }  // namespace weft::detail::weights
@@ -34270,6 +35171,11 @@ public:
         : mistakes(mistakes_in(options.rename, options.pytorch, variables, contents)),
           contents_(contents) {
         if (mistakes.empty()) mistakes = other_format(variables, contents);
+        if (!options.pytorch.empty() && graph.has_named_channels) {
+            mistakes.emplace_back(
+                "PyTorch's layouts need convolutions with static channels; load into that form of "
+                "the model, and save it");
+        }
         if (!mistakes.empty()) return;
         const Deferred<PyTorchNames<>, Later> names(options.pytorch, variables, contents);
         Deferred<PyTorchLayouts<>, Later> layouts(
@@ -34457,9 +35363,11 @@ public:
                                       std::size(bytes));
         if (LoadStatus status = open_checkpoint(file, contents_, seed); !status.ok()) return status;
 
+        if (LoadStatus status = settle(); !status.ok()) return status;
+
         std::vector<weights::SavedVariable> variables;
         for (const Source& source : Builder::sources) {
-            if (!source.is_optional) variables.push_back(source);
+            if (!source.is_optional) variables.push_back(builder.settled(source));
         }
         for (const MatrixSource& matrix : Builder::matrices)
             variables.push_back(is_packed(matrix) ? matrix.packed : matrix.original);
@@ -34484,6 +35392,36 @@ public:
     }
 
 private:
+    /// The entries give the named sizes.
+    LoadStatus settle() {
+        if constexpr (!TheModel::SizeNames::names.empty()) {
+            for (const std::string_view name : TheModel::SizeNames::names) {
+                if (size_in_entries(name) > 0) continue;
+                return misfit(str_cat(
+                    {"\n  no entry under its variable's own name gives the size '", name, "'"}));
+            }
+            const Status status =
+                builder.settle([this](std::string_view name) { return size_in_entries(name); });
+            if (!status.ok()) return misfit("\n  " + status.message());
+        }
+        return {};
+    }
+
+    /// 0 if none has an axis of just that size.
+    [[nodiscard]] Index size_in_entries(std::string_view name) const {
+        for (const Source& source : Builder::sources) {
+            const auto found = contents_.entries.find(source.name);
+            if (found == contents_.entries.end()) continue;
+            const safetensors::Sizes& shape = found->second.shape;
+            for (int axis = 0; axis < source.dims->rank && axis < std::ssize(shape); ++axis) {
+                if ((*source.dims)[axis].formula() != name) continue;
+                return static_cast<Index>(
+                    std::min<std::uint64_t>(shape[static_cast<std::size_t>(axis)], PTRDIFF_MAX));
+            }
+        }
+        return 0;
+    }
+
     /// An entry in another narrow format counts, so that the `Match` can say so.
     [[nodiscard]] bool is_packed(const MatrixSource& matrix) const {
         return weights::find_narrow_entry(contents_, matrix.original.name) != nullptr;
@@ -34606,13 +35544,14 @@ struct ResetPoint {
 
     Block state;
     std::uint64_t draws = 0;
+    Hash form = 0;
 };
 
 /// The result's type says whether a limit is sound.
 template <Name Size, bool IsKnown, bool IsUnambiguous>
 constexpr auto check_limit() noexcept {
     static_assert(detail::holds<IsKnown, Size>,
-                  "weft: no input has the size that this limit names");
+                  "weft: no input or variable has the size that this limit names");
     static_assert(detail::holds<(!IsKnown || IsUnambiguous), Size>,
                   "weft: this size is given two limits");
     return std::bool_constant<(IsKnown && IsUnambiguous)>{};
@@ -34756,6 +35695,7 @@ public:
         if (!reset_point_) reset_point_.emplace(state_bytes);
         std::copy_n(memory_.data(), state_bytes, reset_point_->state.data());
         reset_point_->draws = draws_;
+        reset_point_->form = state_form();
     }
 
     /// Takes the weights from a checkpoint's bytes, and resets. It keeps only a `MappedFile`. An
@@ -34772,7 +35712,7 @@ public:
     }
 
     /// Hands over the weights of `newer`, and says whether it had any that fit. The next call takes
-    /// them up, and its state carries on.
+    /// them up, and its state carries on, unless their named sizes differ.
     ///
     /// Any threads may do this while another is in a call or `reset`, and none of them waits. Old
     /// weights are freed here, never in a call.
@@ -34833,10 +35773,20 @@ private:
         return weights_ != nullptr && memory_.data() != nullptr;
     }
 
+    /// Equal for weights between which a state can carry on, and 0 without any.
+    [[nodiscard]] detail::Hash state_form() const noexcept {
+        if (!weights_) return 0;
+        detail::Hash form = 1;
+        for (std::size_t i = 0; i != Model::SizeNames::names.size(); ++i)
+            form = detail::mix(form, static_cast<detail::Hash>(weights_->sizes[i]));
+        return form;
+    }
+
     void restart() noexcept {
-        draws_ = reset_point_ ? reset_point_->draws : 0;
+        const bool has_point = reset_point_ && reset_point_->form == state_form();
+        draws_ = has_point ? reset_point_->draws : 0;
         if (!can_run()) return;
-        if (reset_point_) {
+        if (has_point) {
             std::copy_n(reset_point_->state.data(), state_bytes, memory_.data());
         } else {
             Model::restart(memory_.data(), *weights_);
@@ -34866,10 +35816,13 @@ private:
             if (target_ != own_target) [[unlikely]] {
                 return {Status::Code::other_target};
             }
-            if (const bool had_none = !weights_; mailbox_.receive(weights_) && had_none) restart();
+            if (const detail::Hash before = state_form();
+                mailbox_.receive(weights_) && state_form() != before)
+                restart();
             if (!can_run()) return {Status::Code::no_weights};
             Frame frame;
-            const Status status = Call::bind(frame, memory_.data(), result_, arguments...);
+            const Status status =
+                Call::bind(frame, {weights_->sizes.data()}, memory_.data(), result_, arguments...);
             if (!status.ok()) return status;
             if constexpr (is_straight_line) {
                 return run_inlined(frame, detail::StraightLine{});
@@ -34956,6 +35909,7 @@ template <class TheModel>
 inline constexpr Hash layout_of = [] {
     static_assert(detail::holds<(TheModel::places.matrices.count == 0)>,
                   "weft: a StaticModel takes no narrow matrices; quantize the model instead");
+    require_static_variables<VariablesOf<typename TheModel::Rewritten>>();
     constexpr int version = 1;  // Raise it when a kernel packs its weights otherwise.
     Hash layout = 0;
     const auto add = [&](auto... numbers) {
@@ -35027,7 +35981,7 @@ public:
             if (weights_.values.data() == nullptr) return {Status::Code::no_weights};
             detail::Frame<typename Model::Plan> frame;
             auto results = results_of(std::make_index_sequence<Model::fetch_count>{});
-            Status status = Call::bind(frame, arena_, results, arguments...);
+            Status status = Call::bind(frame, {}, arena_, results, arguments...);
             if (!status.ok()) return status;
             Model::bind_variables(frame, arena_, weights_);
             status = Model::Workspace::run(frame, arena_ + Model::places.state_bytes, weights_.seed,
@@ -37056,6 +38010,9 @@ constexpr auto attention_weights(Scores scores, Allowed... allowed) noexcept {
 
 // ---- begin weft/nn/initializers.hpp
 
+#include <cstddef>
+#include <span>
+
 // ---- begin weft/ops/random.hpp
 
 #include <concepts>
@@ -37390,10 +38347,12 @@ constexpr double square_root(double value) noexcept {
 
 /// The last two axes are inputs and outputs, and any before them a receptive field. A vector has
 /// its length for both.
-constexpr double fan(const Dims& dims, double in_share) noexcept {
-    const auto field = static_cast<double>(dims.between(0, dims.rank - 2).static_size());
-    const auto in = static_cast<double>(dims.from_back(dims.rank < 2 ? 0 : 1).size());
-    const auto out = static_cast<double>(dims.from_back(0).size());
+constexpr double fan(std::span<const Index> sizes, double in_share) noexcept {
+    const std::size_t rank = sizes.size();
+    double field = 1;
+    for (std::size_t axis = 0; axis + 2 < rank; ++axis) field *= static_cast<double>(sizes[axis]);
+    const double out = rank < 1 ? 1 : static_cast<double>(sizes[rank - 1]);
+    const double in = rank < 2 ? out : static_cast<double>(sizes[rank - 2]);
     const double mean = field * (in_share * in + (1 - in_share) * out);
     return mean < 1 ? 1 : mean;
 }
@@ -37406,15 +38365,20 @@ template <double Scale, double InShare, bool Normal>
 struct VarianceScaling : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
-        constexpr double variance = Scale / fan(S::dims, InShare);
         if constexpr (Normal) {
-            constexpr double truncated_deviation = 0.87962566103423978;  // Of a normal cut at 2.
             return sample<TruncatedNormal, initial_stream<Label>, T, S>() *
-                   Literal<square_root(variance) / truncated_deviation>{};
+                   function_of_shape<VarianceScaling, T, S>();
         } else {
             return (sample<RandomUniform, initial_stream<Label>, T, S>() - 0.5_w) *
-                   Literal<2 * square_root(3 * variance)>{};
+                   function_of_shape<VarianceScaling, T, S>();
         }
+    }
+
+    /// The factor for a draw.
+    static constexpr double of_sizes(std::span<const Index> sizes) noexcept {
+        constexpr double truncated_deviation = 0.87962566103423978;  // Of a normal cut at 2.
+        const double variance = Scale / fan(sizes, InShare);
+        return Normal ? square_root(variance) / truncated_deviation : 2 * square_root(3 * variance);
     }
 };
 
@@ -37692,7 +38656,7 @@ using DefaultKernel = std::remove_const_t<decltype(glorot_uniform)>;
 using DefaultBias = std::remove_const_t<decltype(zeros)>;
 
 /// Compilers leave default arguments out of their diagnostics.
-template <Name Label, Index Units, class Activation = Linear, class KernelInit = DefaultKernel,
+template <Name Label, auto Units, class Activation = Linear, class KernelInit = DefaultKernel,
           class BiasInit = DefaultBias>
 struct Dense {
     template <class Input, LayerMode... Mode>
@@ -37700,27 +38664,27 @@ struct Dense {
         using In = decltype(operand_in<Domain::reals>(input));
         using T = typename In::Element;
         constexpr Dim inputs = In::Shape::dims.from_back(0);
-        constexpr bool valid = In::rank > 0 && inputs.is_static();
+        constexpr bool valid = In::rank > 0 && outlasts_calls(inputs);
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: dense needs an input whose last size is static");
+                      "weft: dense needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             const auto product =
-                matmul(In{}, variable<Label + "/kernel", T, inputs, Units>(KernelInit{}));
+                matmul(In{}, variable<Label + "/kernel", T, inputs, Dim(Units)>(KernelInit{}));
             if constexpr (std::same_as<BiasInit, NoBias>) {
                 return call_layer<Activation>(product, mode...);
             } else {
-                const auto bias = variable<Label + "/bias", T, Units>(BiasInit{});
+                const auto bias = variable<Label + "/bias", T, Dim(Units)>(BiasInit{});
                 return call_layer<Activation>(product + bias, mode...);
             }
         } else {
             return Poison<
-                T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Units})>>{};
+                T, ShapeFrom<In::Shape::dims.between(0, In::rank - 1).followed_by({Dim(Units)})>>{};
         }
     }
 };
 
-template <Name Label, Index Units, class Activation = Silu>
+template <Name Label, auto Units, class Activation = Silu>
 struct GatedFeedForward {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
@@ -37730,8 +38694,8 @@ struct GatedFeedForward {
             return Poison<typename Gate::Element, ShapeFrom<dims_of<Input>>>{};
         } else {
             const auto up = Dense<Label + "/up", Units, Linear, DefaultKernel, NoBias>{}(input);
-            return Dense<Label + "/down", dims_of<Input>.from_back(0).size(), Linear, DefaultKernel,
-                         NoBias>{}(Gate{} * up);
+            return Dense<Label + "/down", legible<dims_of<Input>.from_back(0)>, Linear,
+                         DefaultKernel, NoBias>{}(Gate{} * up);
         }
     }
 };
@@ -37755,14 +38719,14 @@ inline constexpr detail::NoBias no_bias{};
 /// The layer `activation(matmul(x, kernel) + bias)` over the last axis of `x`. It owns the
 /// variables "name/kernel" [inputs, units] and "name/bias" [units], in the element type of `x`.
 /// Applying it twice shares them.
-template <Name Label, detail::Index Units, class Activation = detail::Linear,
+template <Name Label, Dim Units, class Activation = detail::Linear,
           class KernelInit = detail::DefaultKernel, class BiasInit = detail::DefaultBias>
 constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: dense needs at least one unit");
+    static_assert(detail::holds<detail::is_width(Units)>, "weft: dense needs at least one unit");
     static_assert(detail::holds<(!AnyNode<Activation>)>,
                   "weft: dense makes a layer from an activation; apply that to the input, as in "
                   "weft::dense<\"out\", 10>()(x)");
-    constexpr detail::Index units = Units > 0 ? Units : 1;
+    constexpr auto units = detail::layer_width<Units>;
     if constexpr (AnyNode<Activation>) {
         return detail::Dense<Label, units>{}(Activation{});
     } else {
@@ -37772,10 +38736,11 @@ constexpr auto dense(Activation = {}, KernelInit = {}, BiasInit = {}) noexcept {
 
 /// The layer `down(activation(gate(x)) * up(x))`, of three `dense` layers without biases, under
 /// "name/gate", "name/up" and "name/down". It gives the shape of `x`. With `silu` it is SwiGLU.
-template <Name Label, detail::Index Units, class Activation = detail::Silu>
+template <Name Label, Dim Units, class Activation = detail::Silu>
 constexpr auto gated_feed_forward(Activation = {}) noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: gated_feed_forward needs at least one unit");
-    return detail::GatedFeedForward<Label, (Units > 0 ? Units : 1), Activation>{};
+    static_assert(detail::holds<detail::is_width(Units)>,
+                  "weft: gated_feed_forward needs at least one unit");
+    return detail::GatedFeedForward<Label, detail::layer_width<Units>, Activation>{};
 }
 
 /// The layer that keeps the first axis and merges the others.
@@ -38424,11 +39389,11 @@ namespace weft {
 namespace detail {
 
 /// Draws a kernel as the matrix that it acts as, whose fans are not those of its own three axes.
-template <Index Inputs, Index Outputs>
+template <auto Inputs, auto Outputs>
 struct GlorotAsMatrix : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
-        return reshape_to<S>(DefaultKernel::build<Label, T, ShapeOf<Inputs, Outputs>>());
+        return reshape_to<S>(DefaultKernel::build<Label, T, ShapeOf<Dim(Inputs), Dim(Outputs)>>());
     }
 };
 
@@ -38479,7 +39444,7 @@ private:
 
     template <class In, class T>
     static constexpr bool is_batch_of =
-        In::rank == 3 && dims_of<In>[2].is_static() && std::same_as<typename In::Element, T>;
+        In::rank == 3 && outlasts_calls(dims_of<In>[2]) && std::same_as<typename In::Element, T>;
 
     template <class Query, class Value, class Key, class... Masks, class... Mode>
     static constexpr auto check_and_attend(List<Masks...> masks, List<Mode...>) noexcept {
@@ -38502,7 +39467,7 @@ private:
 
         static_assert(!sound || typed,
                       "weft: multi_head_attention needs inputs [batch, time, features] of one "
-                      "element type, with a static number of features");
+                      "element type, whose features are not the batch");
         static_assert(
             detail::holds<(!sound || !typed || aligned), shape_text<typename Key::Shape>,
                           shape_text<typename Value::Shape>>,
@@ -38570,10 +39535,10 @@ private:
     static constexpr auto output(auto heads) noexcept {
         using T = typename Query::Element;
         constexpr Index width = Heads * ValueSize;
-        constexpr Index features = dims_of<Query>[2].size();
+        constexpr Dim features = dims_of<Query>[2];
         const auto kernel =
             variable<Label + "/attention_output/kernel", T, Heads, ValueSize, features>(
-                GlorotAsMatrix<width, features>{});
+                GlorotAsMatrix<width, legible<features>>{});
         const auto joined = reshape<dims_of<Query>[0], dims_of<Query>[1], width>(heads);
         return plus_bias<"/attention_output", features>(
             matmul(joined, reshape<width, features>(kernel)));
@@ -38597,14 +39562,14 @@ private:
     /// One product for all the heads: [batch, time, heads * size].
     template <Name Part, Index Count, Index Size, class In>
     static constexpr auto project(In in) noexcept {
-        constexpr Index features = dims_of<In>[2].size();
+        constexpr Dim features = dims_of<In>[2];
         const auto kernel =
             variable<Label + Part + "/kernel", typename In::Element, features, Count, Size>(
-                GlorotAsMatrix<features, Count * Size>{});
+                GlorotAsMatrix<legible<features>, Count * Size>{});
         return plus_bias<Part, Count, Size>(matmul(in, reshape<features, Count * Size>(kernel)));
     }
 
-    template <Name Part, Index... Sizes, class In>
+    template <Name Part, Dim... Sizes, class In>
     static constexpr auto plus_bias(In in) noexcept {
         if constexpr (has_bias) {
             using T = typename In::Element;
@@ -38733,7 +39698,7 @@ using UnlessCausal = std::conditional_t<std::same_as<A, WindowOption<WindowSetti
                                         NoWindowOption, OnlyOption<A>>;
 
 /// `Filters` is a depthwise layer's multiplier.
-template <Name Label, ConvKind Kind, Index Filters, class WindowShape, class... Arguments>
+template <Name Label, ConvKind Kind, auto Filters, class WindowShape, class... Arguments>
 class ConvLayer {
     using Activation = ConvArgumentOr<ConvArgument::activation, 0, Linear, Arguments...>;
     using KernelInit = ConvArgumentOr<ConvArgument::initializer, 0, DefaultKernel, Arguments...>;
@@ -38745,10 +39710,11 @@ class ConvLayer {
     template <class In>
     static constexpr auto kernel_for() noexcept {
         constexpr Index count = WindowRule(Dims{}, rank, OnlyOption<Arguments>{}...).groups;
-        constexpr Index channels = std::max(In::Shape::dims.from_back(0).size(), Index{1});
-        constexpr Index split = Kind == ConvKind::transposed ? Filters : channels;
-        constexpr Index first = count > 0 && split % count == 0 ? split / count : split;
-        constexpr Index last = Kind == ConvKind::transposed ? channels : Filters;
+        constexpr Dim channels{layer_width<In::Shape::dims.from_back(0)>};
+        constexpr Dim split = Kind == ConvKind::transposed ? Dim(Filters) : channels;
+        constexpr Dim first =
+            count > 0 && split.is_static() && split.size() % count == 0 ? split / count : split;
+        constexpr Dim last = Kind == ConvKind::transposed ? channels : Dim(Filters);
         return [&]<auto... Sizes>(Shape<Sizes...>) {
             return variable<Label + "/kernel", typename In::Element, Sizes..., first, last>(
                 KernelInit{});
@@ -38812,10 +39778,10 @@ public:
     }
 };
 
-template <Name Label, ConvKind Kind, Index Filters, Index... Sizes, class... Arguments>
+template <Name Label, ConvKind Kind, Dim Filters, Index... Sizes, class... Arguments>
 constexpr auto conv_layer(Arguments...) noexcept {
     using Given = ConvArguments<Arguments...>;
-    constexpr bool has_sizes = Filters > 0 && ((Sizes > 0) && ...);
+    constexpr bool has_sizes = is_width(Filters) && ((Sizes > 0) && ...);
     static_assert(has_sizes,
                   "weft: a convolution needs at least one filter, and a window of at "
                   "least one cell");
@@ -38825,7 +39791,7 @@ constexpr auto conv_layer(Arguments...) noexcept {
                                                     2))>,
                   "weft: beside its options, a convolution layer takes one activation, the "
                   "kernel's initializer, and the bias's or no_bias");
-    return ConvLayer<Label, Kind, (Filters > 0 ? Filters : 1), Shape<(Sizes > 0 ? Sizes : 1)...>,
+    return ConvLayer<Label, Kind, layer_width<Filters>, Shape<(Sizes > 0 ? Sizes : 1)...>,
                      Arguments...>{};
 }
 
@@ -38836,14 +39802,13 @@ constexpr auto conv_layer(Arguments...) noexcept {
 /// optional: an activation, options, the kernel's initializer, and then the bias's or `no_bias`.
 ///
 /// In streaming, a causal layer keeps its last inputs in "name/state".
-template <Name Label, detail::Index Filters, detail::Index Width, class... Arguments>
+template <Name Label, Dim Filters, detail::Index Width, class... Arguments>
 constexpr auto conv1d(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::plain, Filters, Width>(arguments...);
 }
 
 /// The same for images, with "name/kernel" [height, width, in / groups, filters].
-template <Name Label, detail::Index Filters, detail::Index Height, detail::Index Width,
-          class... Arguments>
+template <Name Label, Dim Filters, detail::Index Height, detail::Index Width, class... Arguments>
 constexpr auto conv2d(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::plain, Filters, Height, Width>(arguments...);
 }
@@ -38863,14 +39828,13 @@ constexpr auto depthwise_conv2d(Arguments... arguments) noexcept {
 }
 
 /// The same for `conv1d_transpose`, with "name/kernel" [width, filters / groups, in].
-template <Name Label, detail::Index Filters, detail::Index Width, class... Arguments>
+template <Name Label, Dim Filters, detail::Index Width, class... Arguments>
 constexpr auto conv1d_transpose(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::transposed, Filters, Width>(arguments...);
 }
 
 /// The same for `conv2d_transpose`, with "name/kernel" [height, width, filters / groups, in].
-template <Name Label, detail::Index Filters, detail::Index Height, detail::Index Width,
-          class... Arguments>
+template <Name Label, Dim Filters, detail::Index Height, detail::Index Width, class... Arguments>
 constexpr auto conv2d_transpose(Arguments... arguments) noexcept {
     return detail::conv_layer<Label, detail::ConvKind::transposed, Filters, Height, Width>(
         arguments...);
@@ -38970,20 +39934,8 @@ struct ThroughWinners {
     }
 };
 
-/// The epilogue that only stores.
-template <class T, Index Channels>
-struct StoreTo {
-    T* out;
-
-    [[gnu::always_inline]] void operator()(Index pixel, Index channel, Register<T> values,
-                                           AnySize auto count) const noexcept {
-        values.store(out + pixel * Channels + channel, count);
-    }
-};
-
 /// What a pool knows while compiling.
 struct Form {
-    Index channels;
     sliding::Direction direction;
     Index most_rows;  ///< Of the taps that any target uses.
     Index most_columns;
@@ -38991,8 +39943,8 @@ struct Form {
 
 /// With `Full`, the region has the most taps that any can, so their loops have a fixed length.
 template <Form F, bool Full, class Fold, class Epilogue>
-void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
-                 const Epilogue& shared) noexcept {
+void fold_region(const sliding::Region& region, Range pixels, AnySize auto channels,
+                 const Fold& start, const Epilogue& shared) noexcept {
     // Local copies stay in registers, whatever the epilogue stores to.
     const Fold fresh = start;
     const Epilogue epilogue = shared;
@@ -39008,14 +39960,14 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
             for (Index i = 0; i < rows; ++i) {
                 for (Index j = 0; j < columns; ++j) {
                     const Index pixel = source + i * down.source_step + j * across.source_step;
-                    fold.add({pixel * F.channels + channel, target * F.channels + channel,
+                    fold.add({pixel * channels + channel, target * channels + channel,
                               first_tap + i * down.step + j * across.step},
                              count);
                 }
             }
             epilogue(target, channel, fold.result, count);
         };
-        for_each_vector<decltype(fresh.result)::size>(Fixed<F.channels>{}, fold_channels);
+        for_each_vector<decltype(fresh.result)::size>(channels, fold_channels);
     };
     sliding::for_each_pixel(region, pixels, fold_pixel);
 }
@@ -39023,8 +39975,8 @@ void fold_region(const sliding::Region& region, Range pixels, const Fold& start,
 /// Gives each output to the first cell of its window that is the largest or a NaN, and zero to the
 /// others.
 template <Form F, bool Full, class T, class Epilogue>
-void route_region(const sliding::Region& region, Range pixels, const T* inputs, const T* outputs,
-                  const Epilogue& shared) noexcept {
+void route_region(const sliding::Region& region, Range pixels, AnySize auto channels,
+                  const T* inputs, const T* outputs, const Epilogue& shared) noexcept {
     const Epilogue epilogue = shared;
     const Index row_step = region.tap_rows.source_step;
     const Index rows = Full ? F.most_rows : region.tap_rows.count;
@@ -39039,27 +39991,27 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
         const auto route_channels = [&](Index channel, auto count) WEFT_INLINE {
             Largest<T> largest{inputs};
             for_each_cell([&](Index pixel) WEFT_INLINE {
-                largest.add({pixel * F.channels + channel, 0, 0}, count);
+                largest.add({pixel * channels + channel, 0, 0}, count);
             });
-            auto prize = Register<T>::load(outputs + target * F.channels + channel, count);
+            auto prize = Register<T>::load(outputs + target * channels + channel, count);
             for_each_cell([&](Index pixel) WEFT_INLINE {
-                const auto value = Register<T>::load(inputs + pixel * F.channels + channel, count);
+                const auto value = Register<T>::load(inputs + pixel * channels + channel, count);
                 const auto wins = (value == largest.result) | is_nan(value);
                 epilogue(pixel, channel, select(wins, prize, Register<T>{}), count);
                 prize = select(wins, Register<T>{}, prize);
             });
         };
-        for_each_vector<lanes_of<T>>(Fixed<F.channels>{}, route_channels);
+        for_each_vector<lanes_of<T>>(channels, route_channels);
     };
     sliding::for_each_pixel(region, pixels, route_pixel);
 }
 
 /// Calls `visit(region, pixels, is_full)` for one part's share of each region.
-[[gnu::always_inline]] inline void for_each_region(const Form& form,
+[[gnu::always_inline]] inline void for_each_region(const Form& form, Index channels,
                                                    const sliding::Windows& windows, Part part,
                                                    const auto& visit) noexcept {
     // Regions interleave, so they take in no more than the first-level cache can hold.
-    const Index cached_pixels = 4096 / form.channels;
+    const Index cached_pixels = 4096 / channels;
     const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
     sliding::for_each_region(windows, form.direction, at_once, part,
                              [&](const sliding::Region& region, Range pixels) {
@@ -39073,33 +40025,35 @@ void route_region(const sliding::Region& region, Range pixels, const T* inputs, 
 
 /// Gives `epilogue(pixel, channel, values, count)` the result of `fold` for each target.
 template <pooling::Form F, class Fold, class Epilogue>
-void pool(const sliding::Windows& windows, const Fold& fold, const Epilogue& epilogue,
-          Part part = {}) noexcept {
+void pool(const sliding::Windows& windows, AnySize auto channels, const Fold& fold,
+          const Epilogue& epilogue, Part part = {}) noexcept {
     pooling::for_each_region(
-        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
-            if (is_full) return pooling::fold_region<F, true>(region, pixels, fold, epilogue);
-            pooling::fold_region<F, false>(region, pixels, fold, epilogue);
+        F, channels, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+            if (is_full)
+                return pooling::fold_region<F, true>(region, pixels, channels, fold, epilogue);
+            pooling::fold_region<F, false>(region, pixels, channels, fold, epilogue);
         });
 }
 
 /// The gradient of a max pool whose windows do not overlap, from its `inputs` and the gradient for
 /// its `outputs`. Each input goes to the epilogue once. `F` is that of the forward pool.
 template <pooling::Form F, class T, class Epilogue>
-void unpool_largest(const sliding::Windows& windows, const T* inputs, const T* outputs,
-                    const Epilogue& epilogue, Part part = {}) noexcept {
+void unpool_largest(const sliding::Windows& windows, AnySize auto channels, const T* inputs,
+                    const T* outputs, const Epilogue& epilogue, Part part = {}) noexcept {
     pooling::for_each_region(
-        F, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
+        F, channels, windows, part, [&](const sliding::Region& region, Range pixels, bool is_full) {
             if (is_full)
-                return pooling::route_region<F, true>(region, pixels, inputs, outputs, epilogue);
-            pooling::route_region<F, false>(region, pixels, inputs, outputs, epilogue);
+                return pooling::route_region<F, true>(region, pixels, channels, inputs, outputs,
+                                                      epilogue);
+            pooling::route_region<F, false>(region, pixels, channels, inputs, outputs, epilogue);
         });
     // Some inputs may lie in no window.
-    constexpr pooling::Form no_taps{F.channels, sliding::Direction::backward, 0, 0};
+    constexpr pooling::Form no_taps{sliding::Direction::backward, 0, 0};
     sliding::for_each_region(windows, no_taps.direction, std::max(windows.images, Index{1}), part,
                              [&](const sliding::Region& region, Range pixels) {
                                  if (region.tap_rows.count > 0 && region.tap_columns.count > 0)
                                      return;
-                                 pooling::fold_region<no_taps, true>(region, pixels,
+                                 pooling::fold_region<no_taps, true>(region, pixels, channels,
                                                                      pooling::Total<T>{}, epilogue);
                              });
 }
@@ -39116,10 +40070,14 @@ constexpr Index most_taps(const kernels::sliding::Axis& axis, Direction directio
                                            : round_up(axis.window, axis.stride) / axis.stride;
 }
 
-template <class Sliding, Direction D, class V>
-inline constexpr kernels::pooling::Form pool_form{V::Shape::dims.from_back(0).size(), D,
-                                                  most_taps(Sliding::down, D),
+template <class Sliding, Direction D>
+inline constexpr kernels::pooling::Form pool_form{D, most_taps(Sliding::down, D),
                                                   most_taps(Sliding::across, D)};
+
+template <class S>
+constexpr auto channels_of(const Extents<S>& image) noexcept {
+    return image.template extent<S::rank - 1>();
+}
 
 /// An op that folds each window of its one operand.
 template <Name Label, template <class> class Fold, class Sliding, Direction D = Direction::forward>
@@ -39133,9 +40091,10 @@ struct PoolBase : OpBase {
     template <class In>
     static void run(auto out, In in, kernels::Part part) noexcept {
         using T = typename In::Element;
-        constexpr kernels::pooling::Form form = pool_form<Sliding, D, In>;
-        kernels::pool<form>(Sliding::template toward<D>(in, out), Fold<T>{in.data},
-                            kernels::pooling::StoreTo<T, form.channels>{out.data}, part);
+        const auto channels = channels_of(in);
+        kernels::pool<pool_form<Sliding, D>>(
+            Sliding::template toward<D>(in, out), channels, Fold<T>{in.data},
+            kernels::StoreRows<T, decltype(channels_of(in))>{out.data, channels}, part);
     }
 };
 
@@ -39177,8 +40136,8 @@ struct ThroughPoolWinners : OpBase {
 
         static void run(const auto& out, const Winners& winners, const Values& values, void*,
                         const auto& epilogue, kernels::Part part) noexcept {
-            kernels::pool<pool_form<Sliding, D, Values>>(
-                Sliding::template toward<D>(values, out),
+            kernels::pool<pool_form<Sliding, D>>(
+                Sliding::template toward<D>(values, out), channels_of(values),
                 kernels::pooling::ThroughWinners<T, D>{winners.data, values.data}, epilogue, part);
         }
     };
@@ -39210,8 +40169,9 @@ struct MaxUnpool : OpBase {
 
         static void run(const auto&, const In& in, const Values& values, void*,
                         const auto& epilogue, kernels::Part part) noexcept {
-            kernels::unpool_largest<pool_form<Sliding, Direction::forward, In>>(
-                Sliding::between(in, values), in.data, values.data, epilogue, part);
+            kernels::unpool_largest<pool_form<Sliding, Direction::forward>>(
+                Sliding::between(in, values), channels_of(in), in.data, values.data, epilogue,
+                part);
         }
     };
 
@@ -39658,9 +40618,9 @@ constexpr auto variable(auto&&...) noexcept {
     return detail::refuse_nameless(Variable<"", detail::Poison<T, detail::ShapeOf<Sizes...>>>{});
 }
 
-template <detail::Index Units>
+template <Dim Units>
 constexpr auto dense(auto&&...) noexcept {
-    return detail::refuse_nameless(detail::Dense<"nameless", Units>{});
+    return detail::refuse_nameless(detail::Dense<"nameless", detail::layer_width<Units>>{});
 }
 
 template <Name Label, class T, Dim... Sizes>
@@ -39710,11 +40670,12 @@ namespace detail {
 
 using DefaultEmbeddings = decltype(uniform_initializer(-0.05_w, 0.05_w));
 
-template <Name Label, Index Count, Index Width, class T = float, class Init = DefaultEmbeddings>
+template <Name Label, auto Count, auto Width, class T = float, class Init = DefaultEmbeddings>
 struct Embedding {
     template <class Indices>
     constexpr auto operator()(Indices indices) const noexcept {
-        return lookup<Label>(variable<Label + "/embeddings", T, Count, Width>(Init{}), indices);
+        return lookup<Label>(variable<Label + "/embeddings", T, Dim(Count), Dim(Width)>(Init{}),
+                             indices);
     }
 };
 
@@ -39722,13 +40683,12 @@ struct Embedding {
 
 /// The layer that replaces each integer with a row of "name/embeddings" [count, width]. One outside
 /// [0, count) raises `InvalidArgumentError`. For a large table, see the optimizers' `lazy_rows`.
-template <Name Label, detail::Index Count, detail::Index Width, class T = float,
-          class Init = detail::DefaultEmbeddings>
+template <Name Label, Dim Count, Dim Width, class T = float, class Init = detail::DefaultEmbeddings>
 constexpr auto embedding(Init = {}) noexcept {
-    constexpr bool valid = Count > 0 && Width > 0 && detail::Real<T>;
+    constexpr bool valid = detail::is_width(Count) && detail::is_width(Width) && detail::Real<T>;
     static_assert(valid, "weft: embedding needs at least one row and column, of float or double");
-    return std::conditional_t<valid, detail::Embedding<Label, Count, Width, T, Init>,
-                              detail::Embedding<Label, 1, 1>>{};
+    return detail::Embedding<Label, detail::layer_width<Count>, detail::layer_width<Width>,
+                             std::conditional_t<detail::Real<T>, T, float>, Init>{};
 }
 
 }  // namespace weft
@@ -40370,10 +41330,10 @@ public:
     template <class Input, LayerMode... Mode>
     constexpr auto operator()(Input input, Mode...) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank >= 2 && In::Shape::dims.from_back(0).is_static();
+        constexpr bool valid = In::rank >= 2 && outlasts_calls(In::Shape::dims.from_back(0));
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
                       "weft: batch_norm needs an input [batch, ..., channels] whose last size is "
-                      "static");
+                      "not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -40433,9 +41393,9 @@ struct LayerNorm {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr bool valid = In::rank > 0 && In::Shape::dims.from_back(0).is_static();
+        constexpr bool valid = In::rank > 0 && outlasts_calls(In::Shape::dims.from_back(0));
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: layer_norm needs an input whose last size is static");
+                      "weft: layer_norm needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -40453,10 +41413,10 @@ struct RmsNorm {
     template <class Input>
     constexpr auto operator()(Input input) const noexcept {
         using In = decltype(operand_in<Domain::reals>(input));
-        constexpr Index width = In::Shape::dims.from_back(0).size();
-        constexpr bool valid = In::rank > 0 && width > 0;
+        constexpr Dim width = In::Shape::dims.from_back(0);
+        constexpr bool valid = In::rank > 0 && is_width(width);
         static_assert(detail::holds<(valid || is_poisoned<In>), shape_text<typename In::Shape>>,
-                      "weft: rms_norm needs an input whose last size is static");
+                      "weft: rms_norm needs an input whose last size is not the batch");
 
         if constexpr (valid) {
             using Like = KindOf<In>;
@@ -40465,8 +41425,9 @@ struct RmsNorm {
             const auto unit = elementwise<UnitFor<false>>(abs(reduce_given<PeakOf, last>(In{})));
             const auto squares =
                 reduce_given<SumOfSquares, last>(In{}, unit, zeros_like(unit), zeros_like(unit));
-            const auto factor = elementwise<InverseDeviation>(
-                squares / Literal<width>{}, hyperparameter<Like>(Epsilon{}), unit);
+            const auto factor =
+                elementwise<InverseDeviation>(squares / size_node<typename In::Element, width>(),
+                                              hyperparameter<Like>(Epsilon{}), unit);
             return In{} * expand_dims<-1>(unit) * expand_dims<-1>(factor) *
                    per_channel<Label + "/gamma", Like>(GammaInit{});
         } else {
@@ -40568,22 +41529,36 @@ struct Orthonormalize : OpBase {
     }
 };
 
+/// A wide matrix as it is, or transposed if the result is tall.
+struct Oriented : OpBase {
+    static constexpr std::string_view name = "oriented";
+    static constexpr Role role = Role::kernel;
+    static constexpr bool is_differentiable = false;
+
+    static void run(auto out, auto wide) noexcept {
+        const Index rows = wide.template extent<0>();
+        const Index columns = wide.template extent<1>();
+        if (out.extent(-1) == columns) {
+            std::copy_n(wide.data, rows * columns, out.data);
+        } else {
+            kernels::transpose(wide.data, columns, out.data, rows, rows, columns);
+        }
+    }
+};
+
 template <class Gain>
 struct Orthogonal : Initializer {
     template <Name Label, class T, class S>
     static constexpr auto build() noexcept {
         static_assert(detail::holds<(S::rank >= 2)>,
                       "weft: an orthogonal variable needs at least two axes");
-        constexpr Index rows = S::dims.between(0, S::rank - 1).static_size();
-        constexpr Index columns = S::dims.from_back(0).size();
-        using Wide = ShapeOf<std::min(rows, columns), std::max(rows, columns)>;
+        constexpr Dim rows = S::dims.between(0, S::rank - 1).element_count();
+        constexpr Dim columns = S::dims.from_back(0);
+        constexpr Dim fewer = smaller(rows, columns);
+        using Wide = ShapeOf<fewer, rows + columns - fewer>;
         const auto wide = make_node<Orthonormalize, T, Wide>(
             sample<RandomNormal, initial_stream<Label>, T, Wide>());
-        if constexpr (rows <= columns) {
-            return reshape_to<S>(wide) * Gain{};
-        } else {
-            return reshape_to<S>(matrix_transpose(wide)) * Gain{};
-        }
+        return make_node<Oriented, T, S>(wide) * Gain{};
     }
 };
 
@@ -40773,7 +41748,7 @@ struct RecurrentCall {
             Lengths::size() <= 1 && (State::size() == 0 || State::size() == States) && modes <= 1 &&
             Lengths::size() + State::size() + modes == sizeof...(Arguments);
         if (is_poisoned<In>) return CallProblem::reported;
-        if (dims.rank != 3 || !dims[2].is_static()) return CallProblem::input;
+        if (dims.rank != 3 || !outlasts_calls(dims[2])) return CallProblem::input;
         if (!arguments_fit) return CallProblem::arguments;
         if (streams && RunsBackwards) return CallProblem::streamed_backwards;
         if (streams && State::size() > 0) return CallProblem::streamed_state;
@@ -40784,8 +41759,9 @@ struct RecurrentCall {
 
 template <Name Layer, class Input, CallProblem Problem>
 constexpr auto check_recurrent_call() noexcept {
-    static_assert(detail::holds<(Problem != CallProblem::input)>,
-                  "weft: a recurrent layer takes [batch, time, features], with static features");
+    static_assert(
+        detail::holds<(Problem != CallProblem::input)>,
+        "weft: a recurrent layer takes [batch, time, features], whose features are not the batch");
     static_assert(detail::holds<(Problem != CallProblem::arguments)>,
                   "weft: after its input a recurrent layer takes integer lengths, an initial state "
                   "(h and c for lstm, h for gru) and a mode, each at most once");
@@ -40834,16 +41810,17 @@ constexpr auto check_part(std::bool_constant<SoFar>, Given) noexcept {
 }
 
 /// Gives `std::true_type` if everything fits.
-template <Name Layer, class Cell, Index Units, class In>
+template <Name Layer, class Cell, auto Units, class In>
 constexpr auto check_recurrent_shapes(auto weights, auto lengths, auto h, auto c) noexcept {
     using Part = RecurrentPart;
     using T = typename In::Element;
     constexpr const Dims& dims = In::Shape::dims;
-    constexpr Index width = Cell::gates * Units;
+    constexpr Dim units{Units};
+    constexpr Dim width = Cell::gates * units;
     using Bias = std::conditional_t<Cell::has_recurrent_bias, ShapeOf<2, width>, ShapeOf<width>>;
-    using State = ShapeOf<dims[0], Units>;
+    using State = ShapeOf<dims[0], units>;
 
-    const auto square = check_part<Layer, Part::recurrent_kernel, T, ShapeOf<Units, width>>(
+    const auto square = check_part<Layer, Part::recurrent_kernel, T, ShapeOf<units, width>>(
         std::true_type{}, get<1>(weights));
     const auto matrices =
         check_part<Layer, Part::kernel, T, ShapeOf<dims[2], width>>(square, get<0>(weights));
@@ -40866,13 +41843,14 @@ constexpr auto check_recurrent_shapes(auto weights, auto lengths, auto h, auto c
 
 namespace weft::detail {
 
-template <class Cell, Index Units, class Steps, bool RunsBackwards, bool KeepsSequence>
-class Unfused<Recurrence<Cell, Units, Steps, RunsBackwards, KeepsSequence>> {
+template <class Cell, auto Width, class Steps, bool RunsBackwards, bool KeepsSequence>
+class Unfused<Recurrence<Cell, Width, Steps, RunsBackwards, KeepsSequence>> {
+    static constexpr Dim units{Width};
     static constexpr Dim batch = Steps::dims[0];
 
     template <Index Gate>
     static constexpr auto gate(auto a) noexcept {
-        return slice<-1, Gate * Units, (Gate + 1) * Units>(a);
+        return window<decltype(a)::rank - 1, Gate * units, units, false>(a);
     }
 
     /// The next `h`, and then any `c`.
@@ -40919,7 +41897,7 @@ class Unfused<Recurrence<Cell, Units, Steps, RunsBackwards, KeepsSequence>> {
 
     template <class T, class Initial>
     static constexpr auto first_state([[maybe_unused]] Initial initial) noexcept {
-        using Rows = ShapeOf<Cell::states * batch, Units>;
+        using Rows = ShapeOf<Cell::states * batch, units>;
         const auto rows = [&] {
             if constexpr (Initial::rank == 0) {
                 return MakeNode<Constant<0>, T, Rows>{};
@@ -40983,22 +41961,22 @@ using GruCell = std::conditional_t<is_among<ResetBefore, Options...>, kernels::r
 struct UnitForgetBias : Initializer {
     template <Name, class T, class S>
     static constexpr auto build() noexcept {
-        constexpr Index size = S::dims.static_size();
-        return cast<T>(iota<size>() / scalar<size / LstmCell::gates> == 1_w);
+        constexpr Dim size = S::dims[0];
+        return cast<T>(iota<size>() / size_node<int, size / LstmCell::gates>() == 1_w);
     }
 };
 
 /// Weights that are the layer's own variables.
-template <Index Units, bool HasBias>
+template <auto Units, bool HasBias>
 struct OwnWeights {
-    static constexpr Index units = Units;
+    static constexpr Dim units{Units};
 
-    template <Name Label, class Cell, class T, Index Features>
+    template <Name Label, class Cell, class T, Dim Features>
     static constexpr auto nodes() noexcept {
-        constexpr Index width = Cell::gates * Units;
+        constexpr Dim width = Cell::gates * units;
         const auto matrices =
             list(variable<Label + "/kernel", T, Features, width>(glorot_uniform),
-                 variable<Label + "/recurrent_kernel", T, Units, width>(orthogonal));
+                 variable<Label + "/recurrent_kernel", T, units, width>(orthogonal));
         if constexpr (!HasBias) {
             return join(matrices, list(Omitted{}));
         } else if constexpr (Cell::has_recurrent_bias) {
@@ -41013,9 +41991,9 @@ struct OwnWeights {
 
 template <class Kernel, class RecurrentKernel, class Bias>
 struct GivenWeights {
-    static constexpr Index units = std::max(Index{1}, dims_of<RecurrentKernel>[0].size());
+    static constexpr Dim units{layer_width<dims_of<RecurrentKernel>[0]>};
 
-    template <Name, class, class, Index>
+    template <Name, class, class, Dim>
     static constexpr auto nodes() noexcept {
         return List<Kernel, RecurrentKernel,
                     std::conditional_t<std::same_as<Bias, NoBias>, Omitted, Bias>>{};
@@ -41034,7 +42012,7 @@ constexpr List<WithEffects<Nodes, Effect>...> with_effect(List<Nodes...>, Effect
 
 template <Name Label, class Cell, class Weights, class... Options>
 class Recurrent {
-    static constexpr Index units = Weights::units;
+    static constexpr Dim units = Weights::units;
     static constexpr bool gives_sequence = is_among<ReturnSequences, Options...>;
     static constexpr bool runs_backwards = is_among<Backwards, Options...>;
 
@@ -41094,6 +42072,9 @@ class Recurrent {
                             In::Shape::dims[0], units>(zeros, untrainable, unsaved);
         } else if constexpr (sizeof...(Given) > 1) {
             return concat<0>(Given{}...);
+        } else if constexpr (sizeof...(Given) == 0 && !units.is_static()) {
+            return MakeNode<Constant<0>, typename In::Element,
+                            ShapeOf<Cell::states, In::Shape::dims[0], units>>{};
         } else {
             return get_or_omit<0>(List<Given...>{});
         }
@@ -41105,7 +42086,7 @@ class Recurrent {
         constexpr const Dims& dims = In::Shape::dims;
         // The sequence of a single step is the final state, and need not be stored twice.
         constexpr bool is_one_step = dims[1] == 1 && std::same_as<Lengths, Omitted>;
-        using Ops = Recurrence<Cell, units, ShapeOf<dims[0], dims[1]>, runs_backwards,
+        using Ops = Recurrence<Cell, legible<units>, ShapeOf<dims[0], dims[1]>, runs_backwards,
                                gives_sequence && !is_one_step>;
 
         const auto initial = initial_state<Streams, In>(state);
@@ -41143,11 +42124,11 @@ class Recurrent {
         if constexpr (Sorted::problem != CallProblem::fine) {
             return mistaken<In>();
         } else {
-            constexpr auto weights = Weights::template nodes<Label, Cell, typename In::Element,
-                                                             In::Shape::dims[2].size()>();
+            constexpr auto weights =
+                Weights::template nodes<Label, Cell, typename In::Element, In::Shape::dims[2]>();
             constexpr auto lengths = get_or_omit<0>(typename Sorted::Lengths{});
             constexpr typename Sorted::State state;
-            using Fits = decltype(check_recurrent_shapes<Label, Cell, units, In>(
+            using Fits = decltype(check_recurrent_shapes<Label, Cell, legible<units>, In>(
                 weights, lengths, get_or_omit<0>(state), get_or_omit<1>(state)));
             if constexpr (!Fits::value) {
                 return mistaken<In>();
@@ -41182,10 +42163,11 @@ constexpr auto recurrent_layer() noexcept {
     return Recurrent<Label, Cell, Weights, Options...>{};
 }
 
-template <Name Label, class Cell, Index Units, class... Options>
+template <Name Label, class Cell, Dim Units, class... Options>
 constexpr auto layer_with_variables() noexcept {
-    static_assert(detail::holds<(Units > 0)>, "weft: a recurrent layer needs at least one unit");
-    using Weights = OwnWeights<std::max(Units, Index{1}), !is_among<NoBias, Options...>>;
+    static_assert(detail::holds<is_width(Units)>,
+                  "weft: a recurrent layer needs at least one unit");
+    using Weights = OwnWeights<layer_width<Units>, !is_among<NoBias, Options...>>;
     return recurrent_layer<Label, Cell, Weights, Options...>();
 }
 
@@ -41240,7 +42222,7 @@ inline constexpr detail::ResetBefore reset_before{};
 /// Apply it as `layer(x, [lengths], [h, c], [mode])`. The integer `lengths`, [batch], say where the
 /// padding starts; one outside [0, time] raises `InvalidArgumentError`. `h` and `c`, [batch,
 /// units], are the initial state. `weft::training` makes a gradient cheaper, and changes no value.
-template <Name Label, detail::Index Units, class... Options>
+template <Name Label, Dim Units, class... Options>
 constexpr auto lstm(Options...) noexcept {
     return detail::layer_with_variables<Label, detail::LstmCell, Units, Options...>();
 }
@@ -41256,7 +42238,7 @@ constexpr auto lstm(Kernel, RecurrentKernel, Bias, Options...) noexcept {
 /// A gated recurrent unit, used like `lstm` but with `h` for its whole state. Its weights have
 /// three blocks: update, reset and candidate. "name/bias" is [2, 3 * units], for the input and for
 /// the state, or [3 * units] with `reset_before`.
-template <Name Label, detail::Index Units, class... Options>
+template <Name Label, Dim Units, class... Options>
 constexpr auto gru(Options...) noexcept {
     return detail::layer_with_variables<Label, detail::GruCell<Options...>, Units, Options...>();
 }
@@ -41272,7 +42254,7 @@ constexpr auto gru(Kernel, RecurrentKernel, Bias, Options...) noexcept {
 /// Two copies of an `lstm` or a `gru`, "name/forward" and "name/backward", with their outputs
 /// joined along the last axis. Both take the same arguments. `return_state` lists the forward state
 /// first.
-template <Name Label, class Cell, detail::Index Units, bool HasBias, class... Options>
+template <Name Label, class Cell, auto Units, bool HasBias, class... Options>
 constexpr auto bidirectional(
     detail::Recurrent<Label, Cell, detail::OwnWeights<Units, HasBias>, Options...>) noexcept {
     static_assert(detail::holds<(!detail::is_among<detail::Backwards, Options...>)>,
@@ -44224,6 +45206,7 @@ PositionTable(Slot*, Index, const Position*) -> PositionTable<Slot, Position>;
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 
 // ---- begin weft/runtime/session.hpp
@@ -45146,12 +46129,13 @@ private:
 
 namespace weft::detail {
 
-/// Where a Session keeps one variable.
+/// A variable as a Session keeps it.
 struct VariableSlot {
     std::string_view name;
-    Index offset = 0;
+    AxisSizes sizes{};
+    Index bytes = 0;
     bool has_initial_value = false;
-    Index zeroed_bytes = 0;  ///< Most variables start as zeros, which need no plan.
+    bool starts_as_zeros = false;  ///< Most do, and those need no plan.
 };
 
 /// A Session's variables in one block of memory, each behind its own lock.
@@ -45162,11 +46146,23 @@ struct VariableSlot {
 /// Locks" (2019).
 class VariableStore {
 public:
-    VariableStore(std::span<const VariableSlot> slots, Index bytes)
-        : slots_(slots), memory_(bytes), states_(slots.size()), retained_(slots.size()) {}
+    /// `slots` must outlive it.
+    explicit VariableStore(std::span<const VariableSlot> slots)
+        : slots_(slots), states_(slots.size()), retained_(slots.size()) {
+        Index bytes = 0;
+        for (std::size_t v = 0; v != slots.size(); ++v) {
+            states_[v].offset = bytes;
+            bytes = checked_product(bytes + room_for(slots[v].bytes), 1);
+        }
+        memory_.reserve(bytes);
+    }
+
+    [[nodiscard]] const VariableSlot& slot(std::size_t variable) const noexcept {
+        return slots_[variable];
+    }
 
     [[nodiscard]] std::byte* address(std::size_t variable) const noexcept {
-        return memory_.data() + slots_[variable].offset;
+        return memory_.data() + states_[variable].offset;
     }
 
     /// Frees every lock. A variable that was being written loses its value.
@@ -45325,7 +46321,15 @@ private:
     /// Enough to repay the next writer's look at every slot.
     static constexpr int reads_until_biased = 16;
 
+    /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
+    /// together, from falling into the same cache sets.
+    static constexpr Index room_for(Index bytes) noexcept {
+        const Index room = round_up(bytes, alignment);
+        return room % 1024 == 0 ? room + Index{alignment} : room;
+    }
+
     struct alignas(alignment) State {
+        Index offset = 0;
         bool has_value = false;
         bool was_torn = false;      ///< By a fork.
         bool was_retained = false;  ///< By the last writer. It tells a fork that none is at work.
@@ -45628,10 +46632,11 @@ struct RunnerSpec {
     int threads = 0;
 };
 
-/// What some roots reach that a Session must own, and the variables' places in its memory.
+/// What some roots reach that a Session must own.
 template <class Roots, bool AllNodes>
 struct Layout {
     using Variables = VariablesOf<Roots, Initializers::follow>;
+    using SizeNames = SizeNamesOf<Variables>;
     using Queues = NodesWith<Role::queue, Roots, Initializers::follow>;
     using Sections = NodesWith<Role::section, Roots, Initializers::follow>;
     using Runners = NodesWith<Role::runner, Roots, Initializers::follow>;
@@ -45640,32 +46645,22 @@ struct Layout {
 
     static constexpr std::size_t count = Variables::count;
 
-    /// The spare cache line keeps a weight and its optimizer's moments, which one loop walks
-    /// together, from falling into the same cache sets.
-    static constexpr Index bytes_for(const Record* variable) noexcept {
-        const Index room = round_up(variable->value->static_bytes, alignment);
-        return room % 1024 == 0 ? room + Index{alignment} : room;
-    }
-
     static constexpr bool starts_as_zeros(const Record* variable) noexcept {
         return variable->input_count > 0 && variable->inputs[0]->uniform.known &&
                variable->inputs[0]->uniform.bits == 0;
     }
 
+    /// A named size counts as 0 here.
     static constexpr auto slots = [] {
         std::array<VariableSlot, count> all;
-        Index offset = 0;
         for (std::size_t v = 0; v < count; ++v) {
             const Record* variable = Variables::record(v);
-            all[v] = {variable->label, offset, variable->input_count > 0,
-                      starts_as_zeros(variable) ? variable->value->static_bytes : 0};
-            offset += bytes_for(variable);
+            all[v] = {variable->label, SettledSizes<>{}.of(*variable->value->dims),
+                      variable->value->static_bytes, variable->input_count > 0,
+                      starts_as_zeros(variable)};
         }
         return all;
     }();
-
-    static constexpr Index bytes =
-        count == 0 ? 0 : slots.back().offset + bytes_for(Variables::record(count - 1));
 
     static constexpr auto write_all = [] {
         std::array<VariableAccess, count> all;
@@ -45695,7 +46690,9 @@ struct Layout {
 
     static constexpr Problem problem = [] {
         const Problem names = check_names(Variables::graph);
-        return names.kind == Problem::Kind::nothing ? initial_value_problem<InitialPlan>() : names;
+        return names.kind == Problem::Kind::nothing
+                   ? initial_value_problem<InitialPlan, SizeNames>()
+                   : names;
     }();
 
     static constexpr bool is_sound =
@@ -45808,6 +46805,9 @@ private:
 
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <vector>
 
 namespace weft {
 
@@ -45828,6 +46828,12 @@ private:
 
 }  // namespace detail
 
+/// The value of a `weft::dim` that variables have.
+struct NamedSize {
+    std::string name;
+    detail::AnyInteger<std::int64_t> value;
+};
+
 /// How a `Session` runs: `weft::Session<train> session{{.threads = 1, .seed = 7}}`.
 struct SessionOptions {
     /// The most threads that one call may use, the caller's included. 1 starts no thread, and 0
@@ -45846,7 +46852,24 @@ struct SessionOptions {
     /// Lends the threads, in place of a pool of the Session's own: a `ThreadPool` that several
     /// Sessions share, or the program's own executor. It must outlive the Session's calls.
     TaskExecutor* executor = nullptr;
+
+    /// Each name in the sizes of the variables, and no other: `.sizes = {{"width", 256}}`.
+    std::vector<NamedSize> sizes{};
+
+    /// The first step that gives a NaN or makes an infinity raises `InvalidArgumentError`, which
+    /// names its op, and no variable changes. Calls are then slow, allocate, and use one thread.
+    /// `WEFT_CHECK_NUMERICS=1` in the environment sets it for every Session.
+    bool check_numerics = false;
 };
+
+namespace detail {
+
+inline bool checks_numerics(const SessionOptions& options) noexcept {
+    const char* const setting = std::getenv("WEFT_CHECK_NUMERICS");
+    return options.check_numerics || (setting != nullptr && *setting != '\0' && *setting != '0');
+}
+
+}  // namespace detail
 
 }  // namespace weft
 // ---- end weft/runtime/options.hpp
@@ -46919,7 +47942,7 @@ namespace weft::detail {
 
 /// Row-major elements of a type and rank that their user knows.
 struct Value {
-    using Sizes = std::array<Index, max_rank>;
+    using Sizes = AxisSizes;
 
     void* data = nullptr;
     Sizes sizes{1, 1, 1, 1, 1, 1};  ///< Ones beyond the rank.
@@ -47336,6 +48359,92 @@ private:
 
 }  // namespace weft::detail
 // ---- end weft/runtime/random_streams.hpp
+// ---- begin weft/runtime/settle.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Gives a Session's variables their sizes, when it opens.
+
+namespace weft::detail {
+
+struct SettledVariables {
+    std::vector<Index> sizes;  ///< Of each name.
+    std::vector<VariableSlot> slots;
+};
+
+[[noreturn, gnu::cold]] inline void refuse_unknown_size(std::string_view name,
+                                                        std::span<const std::string_view> names) {
+    std::string known;
+    for (const std::string_view each : names)
+        known += str_cat({known.empty() ? "; they have '" : ", '", each, "'"});
+    raise<InvalidArgumentError>(
+        {"weft: no variable of this Session has the size '", name, "'", known});
+}
+
+/// Throws unless each name is given once, as a positive number, and no other is.
+template <class = OnDemand>
+[[gnu::cold]] std::vector<Index> sizes_in_order(std::span<const std::string_view> names,
+                                                std::span<const NamedSize> given) {
+    std::vector<Index> sizes(names.size());
+    for (const auto& [name, number] : given) {
+        const auto found = std::find(names.begin(), names.end(), name);
+        if (found == names.end()) refuse_unknown_size(name, names);
+        Index& size = sizes[static_cast<std::size_t>(found - names.begin())];
+        const std::int64_t value = number;
+        if (size != 0) raise<InvalidArgumentError>({"weft: the size '", name, "' is given twice"});
+        if (value < 1 || value > PTRDIFF_MAX / 2) {
+            raise<InvalidArgumentError>({"weft: the size '", name, "' cannot be ", value});
+        }
+        size = static_cast<Index>(value);
+    }
+    for (std::size_t i = 0; i != names.size(); ++i) {
+        if (sizes[i] != 0) continue;
+        raise<InvalidArgumentError>({"weft: the size '", names[i],
+                                     "' is missing; open the Session with .sizes = {{\"", names[i],
+                                     "\", ...}}"});
+    }
+    return sizes;
+}
+
+/// Empty if the layout's own slots are right.
+template <class TheLayout>
+[[gnu::cold]] SettledVariables settle(std::span<const NamedSize> given) {
+    using Names = typename TheLayout::SizeNames;
+    if constexpr (Names::names.empty()) {
+        if (!given.empty()) refuse_unknown_size(given.front().name, {});
+        return {};
+    } else {
+        static constexpr auto values = [] {
+            std::array<const ValueInfo*, TheLayout::count> all{};
+            for (std::size_t v = 0; v != all.size(); ++v)
+                all[v] = TheLayout::Variables::record(v)->value;
+            return all;
+        }();
+        SettledVariables settled{sizes_in_order(Names::names, given),
+                                 {TheLayout::slots.begin(), TheLayout::slots.end()}};
+        for (std::size_t v = 0; v != values.size(); ++v) {
+            VariableSlot& slot = settled.slots[v];
+            const Dims& dims = *values[v]->dims;
+            slot.sizes = SettledSizes<Names>{settled.sizes.data()}.of(dims);
+            if (std::ranges::min(slot.sizes) < 0) {
+                raise<InvalidArgumentError>({"weft: these sizes make the shape ", to_string(dims),
+                                             " of variable '", slot.name, "' negative"});
+            }
+            slot.bytes = checked_bytes(values[v]->element_bytes, slot.sizes, dims.rank);
+        }
+        return settled;
+    }
+}
+
+}  // namespace weft::detail
+// ---- end weft/runtime/settle.hpp
 // ---- begin weft/runtime/workers.hpp
 
 #include <algorithm>
@@ -48254,7 +49363,7 @@ private:
                                  checked(options.inter_op_threads, "inter_op_threads", threads),
                                  checked(options.intra_op_threads, "intra_op_threads", threads)};
         const int lent = options.executor != nullptr ? options.executor->concurrency() : threads;
-        return asked.within(std::clamp(lent, 0, threads) + 1);
+        return asked.within(checks_numerics(options) ? 1 : std::clamp(lent, 0, threads) + 1);
     }
 
     template <class Later>
@@ -48303,9 +49412,13 @@ public:
 class Resources {
 public:
     /// `equip` adds the rest.
-    [[gnu::cold]] Resources(std::span<const VariableSlot> variables, Index variable_bytes,
+    [[gnu::cold]] Resources(std::span<const VariableSlot> variables, SettledVariables settled,
                             const SessionOptions& options)
-        : variables_(variables, variable_bytes), streams_(options.seed), workers_(options) {}
+        : settled_(std::move(settled)),
+          variables_(settled_.slots.empty() ? variables : settled_.slots),
+          streams_(options.seed),
+          workers_(options),
+          checks_numerics_(detail::checks_numerics(options)) {}
 
     Resources(const Resources&) = delete;
     Resources& operator=(const Resources&) = delete;
@@ -48349,6 +49462,12 @@ public:
         return variables_.address(variable);
     }
 
+    template <class TheLayout>
+    SettledSizes<typename TheLayout::SizeNames> sizes() const noexcept {
+        return {settled_.sizes.data()};
+    }
+
+    bool checks_numerics() const noexcept { return checks_numerics_; }
     VariableStore& variables() noexcept { return variables_; }
     RandomStreams& streams() noexcept { return streams_; }
     WorkspacePool& workspaces() noexcept { return workspaces_; }
@@ -48420,11 +49539,13 @@ private:
 
     [[noreturn, gnu::cold]] static void refuse(const char* why) { throw CancelledError(why); }
 
+    SettledVariables settled_;
     VariableStore variables_;
     std::unique_ptr<AttachedDevice> device_;
     RandomStreams streams_;
     WorkspacePool workspaces_;
     Workers workers_;
+    bool checks_numerics_;
     OwnedArray<SessionQueue> queues_;
     OwnedArray<SectionLock> sections_;
     OwnedArray<OpState> states_;
@@ -48439,9 +49560,9 @@ private:
 
 template <class Later = OnDemand>
 [[gnu::cold]] std::shared_ptr<Resources> open_resources(std::span<const VariableSlot> variables,
-                                                        Index variable_bytes,
+                                                        SettledVariables&& settled,
                                                         const SessionOptions& options) {
-    return std::make_shared<Deferred<Resources, Later>>(variables, variable_bytes, options);
+    return std::make_shared<Deferred<Resources, Later>>(variables, std::move(settled), options);
 }
 
 }  // namespace weft::detail
@@ -48637,6 +49758,8 @@ void initialize_variables(Resources& resources) {
     resources.admit(limits);
 
     Frame<Plan> frame;
+    if constexpr (Frame<Plan>::size_count > 0)
+        SizeSolver(frame, resources.sizes<TheLayout>()).finish();
     const BufferLayout<Plan> buffers(frame);
     constexpr Index scratch_bytes = Executor<Plan>::scratch_bytes;
     // Not a pooled workspace, which would stay as large as the largest variable.
@@ -48651,8 +49774,9 @@ void initialize_variables(Resources& resources) {
             const Status computed = Executor<Plan>::run(frame, memory.data());
             if (!computed.ok()) return computed;
             for (std::size_t v = 0; v != TheLayout::count; ++v) {
-                std::fill_n(resources.variable_to_overwrite(v), TheLayout::slots[v].zeroed_bytes,
-                            std::byte{0});
+                const VariableSlot& slot = resources.variables().slot(v);
+                std::fill_n(resources.variable_to_overwrite(v),
+                            slot.starts_as_zeros ? slot.bytes : 0, std::byte{0});
             }
             return computed;
         });
@@ -49903,16 +51027,19 @@ template <class Roots, class Fed>
 class Staged : public Split<Roots, Fed> {
     using Whole = Split<Roots, Fed>;
 
-    template <int Position>
+    /// Without `Names`, a stage may have any sizes.
+    template <int Position, class... Names>
     static constexpr Problem problem_from() {
         if constexpr (Position == Whole::staging.stages.size) {
             return {};
         } else if constexpr (!Whole::staging.stages.at[Position].has_work) {
-            return problem_from<Position + 1>();
-        } else if constexpr (Plan<Position>::table.problem.kind != Problem::Kind::nothing) {
-            return Plan<Position>::table.problem;
+            return problem_from<Position + 1, Names...>();
         } else {
-            return problem_from<Position + 1>();
+            constexpr const auto& table = Plan<Position>::table;
+            Problem own = table.problem;
+            ((own = or_unknown_size(own, table, Names::names)), ...);
+            return own.kind == Problem::Kind::nothing ? problem_from<Position + 1, Names...>()
+                                                      : own;
         }
     }
 
@@ -49935,13 +51062,16 @@ public:
 
     static constexpr bool is_poisoned = contains_poison(Whole::graph);
 
-    static constexpr Problem problem = [] {
+    template <class... Names>
+    static constexpr Problem problem_with = [] {
         if constexpr (is_poisoned || problem_of_whole.kind != Problem::Kind::nothing) {
             return problem_of_whole;
         } else {
-            return problem_from<0>();
+            return problem_from<0, Names...>();
         }
     }();
+
+    static constexpr Problem problem = problem_with<>;
 };
 
 }  // namespace weft::detail
@@ -50885,6 +52015,536 @@ inline constexpr bool may_take_fast_path = [] {
 // ---- end weft/runtime/queues/fast_path.hpp
 // ---- begin weft/runtime/run_plan.hpp
 
+// ---- begin weft/exec/numerics/check.hpp
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <forward_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+// ---- begin weft/exec/numerics/explain.hpp
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ---- begin weft/exec/numerics/step_values.hpp
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace weft::detail::numerics {
+
+/// Elements in memory, of a type that is known at run time.
+struct Array {
+    std::byte* data = nullptr;
+    const ValueInfo* type = nullptr;
+    AxisSizes sizes{};
+    Index count = 1;
+
+    [[nodiscard]] std::span<std::byte> bytes() const noexcept {
+        return {data, data + count * type->element_bytes};
+    }
+};
+
+/// Reads what one step of a running call takes and gives.
+template <class = OnDemand>
+class StepValues {
+public:
+    StepValues(const PlanView& plan, const FrameView& frame, int step) noexcept
+        : plan_(plan), frame_(frame), key_(plan.steps[step].instr) {}
+
+    [[nodiscard]] const PlanView& plan() const noexcept { return plan_; }
+
+    [[nodiscard]] const Instruction& at(int index) const noexcept {
+        return plan_.instructions[static_cast<std::size_t>(index)];
+    }
+
+    /// The step's first instruction, from which `next` leads to the others.
+    [[nodiscard]] const Instruction* first() const noexcept { return &at(at(key_).first_member); }
+    [[nodiscard]] const Instruction* next(const Instruction* member) const noexcept {
+        return member->next_member == none ? nullptr : &at(member->next_member);
+    }
+
+    [[nodiscard]] std::span<const Edge> edges_of(const Instruction& instr) const noexcept {
+        return {plan_.edges + instr.first_edge, plan_.edges + instr.end_edge};
+    }
+
+    /// Whether an operand is computed within the step, and so may be in no memory.
+    [[nodiscard]] bool is_inside(const Edge& edge) const noexcept {
+        return at(edge.instr).step == key_;
+    }
+
+    /// A step of a branch that is not taken leaves its results as they were.
+    [[nodiscard, gnu::cold]] bool is_taken() const noexcept {
+        for (const Edge& edge : edges_of(at(key_))) {
+            if (edge.guard == Guard::absent) continue;
+            if ((read(operand(edge), 0) != 0) != (edge.guard == Guard::if_true)) return false;
+        }
+        return true;
+    }
+
+    [[nodiscard]] Array result(const Instruction& instr) const noexcept {
+        return array(at(instr.holder), *instr.node->value);
+    }
+    [[nodiscard]] Array operand(const Edge& edge) const noexcept {
+        const int holder = at(edge.instr).holder;
+        return array(at(holder == none ? edge.instr : holder), *edge.as->value);
+    }
+
+    [[nodiscard]] double immediate(const Edge& edge) const noexcept {
+        const Record& node = *at(edge.instr).node;
+        return node.value->is_floating
+                   ? from_bits<double>(node.uniform.bits)
+                   : static_cast<double>(from_bits<std::int64_t>(node.uniform.bits));
+    }
+
+    [[gnu::noinline]] static double read(const Array& array, Index i) noexcept {
+        const auto as = [&]<class T>(const T*) {
+            const void* const element = array.data + i * array.type->element_bytes;
+            return static_cast<double>(
+                kernels::load_computed<1>(static_cast<const T*>(element), Fixed<1>{})[0]);
+        };
+        const char family = array.type->element[0];
+        switch (array.type->element_bytes) {
+            case 8:
+                return family == 'd' ? as(null<double>) : as(null<std::int64_t>);
+            case 4:
+                return family == 'f' ? as(null<float>) : as(null<int>);
+            case 2:
+                return family == 'f' ? as(null<float16>) : as(null<bfloat16>);
+            default:
+                return family == 'i' ? as(null<std::int8_t>) : as(null<std::uint8_t>);
+        }
+    }
+
+    /// The position of the first NaN, or else of the first infinity, or `none`.
+    [[gnu::noinline]] static Index find_not_finite(const Array& array) noexcept {
+        Index found = none;
+        for (Index i = 0; array.type->is_floating && i < array.count; ++i) {
+            const double value = read(array, i);
+            if (is_nan(value)) return i;
+            if (found == none && is_infinite(value)) found = i;
+        }
+        return found;
+    }
+
+private:
+    template <class T>
+    static constexpr const T* null = nullptr;
+
+    [[nodiscard, gnu::cold, gnu::noinline]] Array array(const Instruction& holder,
+                                                        const ValueInfo& type) const noexcept {
+        Array all{.type = &type};
+        if (holder.place != Place::nowhere) {
+            const int first = plan_.first_addresses[static_cast<std::size_t>(holder.place)];
+            all.data = static_cast<std::byte*>(frame_.addresses[first + holder.slot]);
+        }
+        for (int axis = 0; axis < type.dims->rank; ++axis) {
+            const Dim& size = (*type.dims)[axis];
+            int position = 0;
+            while (!size.is_static() && *plan_.sizes[position] != size) ++position;
+            const Index extent = size.is_static() ? size.size() : frame_.sizes[position];
+            all.sizes[static_cast<std::size_t>(axis)] = extent;
+            all.count *= extent;
+        }
+        return all;
+    }
+
+    const PlanView& plan_;
+    const FrameView& frame_;
+    int key_;
+};
+
+}  // namespace weft::detail::numerics
+// ---- end weft/exec/numerics/step_values.hpp
+
+// Says which op of a step made a bad element. A fused loop stores none of its inner values, so this
+// computes that one element again, op by op.
+
+namespace weft::detail::numerics {
+
+template <class = OnDemand>
+class Explanation : StepValues<> {
+public:
+    /// Element `position` of what `made` stores is `value`. The step's operands are as before it.
+    [[gnu::cold]] Explanation(const StepValues& step, const Instruction& made, Index position,
+                              double value)
+        : StepValues(step), culprit_(&made) {
+        const Array stored = result(made);
+        std::string place;
+        for (int axis = stored.type->dims->rank - 1, back = 0; axis >= 0; --axis, ++back) {
+            const Index size = stored.sizes[static_cast<std::size_t>(axis)];
+            from_back_[back] = position % size;
+            place =
+                str_cat({axis > 0 ? ", " : " at [", position % size, back > 0 ? "" : "]", place});
+            position /= size;
+        }
+
+        // Rounding may differ from the step's, and not every product can be computed again.
+        const bool is_traced = is_elementwise(made.role) && recompute() && !is_finite(of(made));
+        if (is_traced) {
+            while (const Instruction* earlier = bad_source_of(*culprit_)) culprit_ = earlier;
+            value = of(*culprit_);
+        } else {
+            culprit_ = leader();
+        }
+        text = str_cat({culprit_->node->op, is_traced ? "" : fused_ops(), " gave ", number(value),
+                        place, ", from ", operands(is_traced && is_elementwise(culprit_->role))});
+    }
+
+    std::string text;
+
+    /// The layer of the variable that the step writes, or else of the nearest one upstream.
+    [[nodiscard, gnu::cold]] static std::string_view layer_of(const StepValues& step) {
+        const PlanView& plan = step.plan();
+        ConstexprVector<bool> seen(static_cast<int>(plan.instructions.size()));
+        ConstexprVector<const Instruction*> queue;
+        for (const Instruction* member = step.first(); member; member = step.next(member)) {
+            if (member->commits != none)
+                return layer_named(plan, plan.variables.data()[member->commits].node->label);
+            queue.push(member);
+        }
+        for (int i = 0; i < queue.size; ++i) {
+            const Instruction& instr = *queue.at[i];
+            if (instr.role == Role::variable) return layer_named(plan, instr.node->label);
+            for (const Edge& edge : step.edges_of(instr)) {
+                if (is_argument(edge) && !std::exchange(seen.at[edge.instr], true))
+                    queue.push(&step.at(edge.instr));
+            }
+        }
+        return {};
+    }
+
+private:
+    /// An optimizer's state, "adam/hidden/kernel/m", belongs to the layer "hidden".
+    [[gnu::cold]] static std::string_view layer_named(const PlanView& plan,
+                                                      std::string_view variable) {
+        for (const VariableUse& use : plan.variables) {
+            const std::string_view trained = use.node->label;
+            if (variable.find(str_cat({"/", trained, "/"})) != std::string_view::npos)
+                variable = trained;
+        }
+        return variable.substr(0, variable.rfind('/'));
+    }
+
+    [[gnu::cold]] static std::string number(double value) {
+        if (is_nan(value)) return "NaN";
+        std::array<char, 32> digits{};
+        std::snprintf(digits.data(), digits.size(), "%g", value);
+        return digits.data();
+    }
+
+    /// Its kernel, if it has one.
+    [[nodiscard]] const Instruction* leader() const noexcept {
+        for (const Instruction* member = first(); member; member = next(member)) {
+            if (!is_elementwise(member->role)) return member;
+        }
+        return first();
+    }
+
+    [[nodiscard, gnu::cold]] std::string fused_ops() const {
+        std::string ops;
+        for (const Instruction* member = first(); member; member = next(member)) {
+            if (member != culprit_ && member->role == Role::elementwise)
+                ops +=
+                    str_cat({ops.empty() ? " or an op fused with it (" : ", ", member->node->op});
+        }
+        return ops.empty() ? ops : ops + ')';
+    }
+
+    /// The value of a member of the step.
+    [[nodiscard]] double of(const Instruction& wanted) const noexcept {
+        int position = 0;
+        for (const Instruction* member = first(); member != &wanted; member = next(member))
+            ++position;
+        return values_[position];
+    }
+
+    /// The element of an operand that is broadcast to the bad one. A transposed operand has its
+    /// last two axes swapped.
+    [[nodiscard, gnu::cold]] double element(const Edge& edge, Index row, Index column) const {
+        if (edge.use == Use::immediate) return immediate(edge);
+        if (is_inside(edge)) return of(at(edge.instr));
+        const Array array = operand(edge);
+        const int rank = array.type->dims->rank;
+        Index offset = 0;
+        Index stride = 1;
+        for (int turn = 0; turn < rank; ++turn) {
+            const int back = edge.transposed && turn < 2 ? 1 - turn : turn;
+            const Index size = array.sizes[static_cast<std::size_t>(rank - 1 - back)];
+            const Index index = back == 0 ? column : back == 1 ? row : from_back_[back];
+            offset += size == 1 ? 0 : index * stride;
+            stride *= size;
+        }
+        return read(array, offset);
+    }
+
+    [[nodiscard]] double element(const Edge& edge) const {
+        return element(edge, from_back_[1], from_back_[0]);
+    }
+
+    [[nodiscard, gnu::cold]] double dot_product(const Instruction& matmul) const {
+        const Edge* const sides = edges_of(matmul).data();
+        const Array left = operand(sides[0]);
+        double sum = 0;
+        for (Index k = 0; k < left.sizes[static_cast<std::size_t>(left.type->dims->rank - 1)]; ++k)
+            sum += element(sides[0], from_back_[1], k) * element(sides[1], k, from_back_[0]);
+        return left.type->element_bytes == sizeof(float) ? static_cast<float>(sum) : sum;
+    }
+
+    /// False if the step has a kernel that is no matrix product.
+    [[gnu::cold]] bool recompute() {
+        double* value = values_;
+        for (const Instruction* member = first(); member; member = next(member), ++value) {
+            if (member->node->shortcut == Shortcut::reads_transposed) {
+                *value = dot_product(*member);
+                continue;
+            }
+            if (!is_elementwise(member->role)) return false;
+            double arguments[max_elementwise_operands]{};
+            double* argument = arguments;
+            for (const Edge& edge : edges_of(*member)) {
+                if (is_argument(edge)) *argument++ = element(edge);
+            }
+            *value = arguments[0];
+            const Hash key = function_key(*member, plan().edges);
+            for (const KeyedFunction& function : plan().functions) {
+                if (member->role == Role::elementwise && function.key == key)
+                    *value = function.apply(arguments);
+            }
+        }
+        return true;
+    }
+
+    [[nodiscard, gnu::cold]] const Instruction* bad_source_of(const Instruction& member) const {
+        for (const Edge& edge : edges_of(member)) {
+            if (edge.use == Use::value && is_inside(edge) && !is_finite(element(edge)))
+                return &at(edge.instr);
+        }
+        return nullptr;
+    }
+
+    /// Such as "variable 'w' = 0.5", or else "relu, float[32, 8], from 0 to 2".
+    [[nodiscard, gnu::cold]] std::string operands(bool as_elements) const {
+        std::string all;
+        for (const Edge& edge : edges_of(*culprit_)) {
+            if (!is_argument(edge) || (!as_elements && is_inside(edge))) continue;
+            const Record& node = *at(edge.instr).node;
+            all += str_cat({all.empty() ? "" : " and ", node.op, node.label.empty() ? "" : " '",
+                            node.label, node.label.empty() ? "" : "'"});
+            all += as_elements || edge.use == Use::immediate ? " = " + number(element(edge))
+                                                             : summary(operand(edge));
+        }
+        return all;
+    }
+
+    [[gnu::cold]] static std::string summary(const Array& array) {
+        if (!array.type->is_floating) return {};
+        Dims dims;
+        for (int axis = 0; axis < array.type->dims->rank; ++axis)
+            dims.push(array.sizes[static_cast<std::size_t>(axis)]);
+        const Index bad = find_not_finite(array);
+        if (bad != none) return str_cat({" ", to_string(dims), " with ", number(read(array, bad))});
+        double least = array.count > 0 ? read(array, 0) : 0;
+        double most = least;
+        for (Index i = 0; i < array.count; ++i) {
+            least = std::min(least, read(array, i));
+            most = std::max(most, read(array, i));
+        }
+        return str_cat({" ", to_string(dims), " within ", number(least), " to ", number(most)});
+    }
+
+    const Instruction* culprit_;
+    Index from_back_[max_rank]{};  ///< The bad element's indices, from the last.
+    double values_[max_fused_instructions]{};
+};
+
+}  // namespace weft::detail::numerics
+// ---- end weft/exec/numerics/explain.hpp
+
+namespace weft::detail::numerics {
+
+/// Runs a call's steps, on one thread, until one gives a NaN or makes an infinity. It then puts
+/// back the variables that earlier steps have overwritten. As the call's `Interruption`, it does
+/// the same within loops.
+template <class Later = OnDemand>
+class Check final : public StepObserver, public Interruption {
+public:
+    /// Steps from `unlocked` on run after the variables' locks have been released.
+    Check(const PlanView& plan, int unlocked, const StepObserver* timer,
+          const Interruption* outer) noexcept
+        : plan_(plan), unlocked_(unlocked), timer_(timer), outer_(outer) {
+        checks_numerics = true;
+    }
+
+    Check(const Check&) = delete;
+    Check& operator=(const Check&) = delete;
+    [[gnu::cold, gnu::noinline]] ~Check() = default;
+
+    [[gnu::cold]] bool observe(const Execution& execution, int step, void* scratch, kernels::Part,
+                               Status& failure) const noexcept override {
+        const Values values(plan_, execution.frame, step);
+        if (!values.is_taken()) return true;
+        try {
+            const int saved_before = saved_count_;
+            prepare(values);
+            const bool has_run = timer_ ? timer_->observe(execution, step, scratch, {}, failure)
+                                        : execution.call(step, scratch, {}, failure);
+            if (has_run && is_sound(values, saved_before)) return true;
+            if (!text_.empty()) failure = fail(values, step < unlocked_);
+        } catch (const std::exception&) {
+            failure = {.code = Status::Code::refused,
+                       .op = "check_numerics",
+                       .reason = "there is no memory for a copy of the variables"};
+        }
+        if (step < unlocked_) restore_down_to(0);
+        return false;
+    }
+
+    void record(int, std::chrono::steady_clock::time_point) const noexcept override {}
+
+    Status poll(bool thorough) const noexcept override {
+        return outer_ != nullptr ? outer_->poll(thorough) : Status{};
+    }
+
+    [[gnu::cold]] Status run_checked(const PlanView& body,
+                                     Execution execution) const noexcept override {
+        const Check inner(body, execution.step_count, nullptr, this);
+        execution.observer = &inner;
+        execution.frame.interruption = &inner;
+        const Status status = execution.run_serially({0, execution.step_count});
+        if (inner.text_.empty()) return status;
+        text_.swap(inner.text_);
+        layer_ = inner.layer_;
+        return {Status::Code::refused};
+    }
+
+    /// Passes on the call's status, or raises what the check has found.
+    Status finish(const Status& status, int* throwing_step) const {
+        if (text_.empty()) return status;
+        if (throwing_step != nullptr) *throwing_step = status.step;
+        raise_failure(status);
+    }
+
+private:
+    using Values = StepValues<Later>;
+
+    struct Saved {
+        std::span<std::byte> variable;
+        AlignedBuffer copy;
+    };
+
+    /// A kernel may leave padding in its result, which must not pass for a NaN.
+    [[gnu::cold]] void prepare(const Values& step) const {
+        for (const Instruction* member = step.first(); member; member = step.next(member)) {
+            if (!member->is_stored || member->is_view) continue;
+            const std::span<std::byte> bytes = step.result(*member).bytes();
+            if (member->place == Place::buffer && member->node->value->is_floating)
+                std::fill(bytes.begin(), bytes.end(), std::byte{0});
+            if (member->place != Place::variable) continue;
+            saved_.push_front({bytes, AlignedBuffer(std::ssize(bytes))});
+            std::copy(bytes.begin(), bytes.end(), saved_.front().copy.data());
+            ++saved_count_;
+        }
+    }
+
+    [[gnu::cold, gnu::noinline]] void restore_down_to(int count) const noexcept {
+        for (; saved_count_ > count; --saved_count_, saved_.pop_front()) {
+            const Saved& last = saved_.front();
+            std::copy_n(last.copy.data(), last.variable.size(), last.variable.begin());
+        }
+    }
+
+    /// A copy lets a program look at a bad value, and a loop's result has been checked in its body.
+    [[gnu::cold]] static bool computes(const Values& step) noexcept {
+        for (const Instruction* member = step.first(); member; member = step.next(member)) {
+            if (member->role != Role::copy && member->role != Role::constant && !member->is_view &&
+                member->node->op != "loop_result")
+                return true;
+        }
+        return false;
+    }
+
+    /// Masks pass infinities on. So does a running minimum, from its variable's old value.
+    [[gnu::cold]] bool takes_infinity(const Values& step, const Instruction& made) const noexcept {
+        if (made.commits != none) {
+            Array old = step.result(made);
+            const auto copy = std::find_if(saved_.begin(), saved_.end(), [&](const Saved& each) {
+                return each.variable.data() == old.data;
+            });
+            if (copy == saved_.end()) return false;
+            old.data = copy->copy.data();
+            return Values::find_not_finite(old) != none;
+        }
+        for (const Instruction* member = step.first(); member; member = step.next(member)) {
+            if (member->role == Role::constant && member->node->value->is_floating &&
+                !is_finite(from_bits<double>(member->node->uniform.bits)))
+                return true;
+            for (const Edge& edge : step.edges_of(*member)) {
+                if (!is_argument(edge) || step.is_inside(edge)) continue;
+                if (edge.use == Use::immediate
+                        ? !is_finite(step.immediate(edge))
+                        : Values::find_not_finite(step.operand(edge)) != none)
+                    return true;
+            }
+        }
+        return false;
+    }
+
+    [[gnu::cold]] bool is_sound(const Values& step, int saved_before) const {
+        if (!computes(step)) return true;
+        for (const Instruction* member = step.first(); member; member = step.next(member)) {
+            if (!member->is_stored) continue;
+            const Array made = step.result(*member);
+            const Index position = Values::find_not_finite(made);
+            if (position == none) continue;
+            const double value = Values::read(made, position);
+            if (!is_nan(value) && takes_infinity(step, *member)) continue;
+            restore_down_to(saved_before);
+            text_ = Explanation<Later>(step, *member, position, value).text;
+            return false;
+        }
+        return true;
+    }
+
+    /// The status points into `text_`. Around a loop's body, this runs once for each level.
+    [[gnu::cold]] Status fail(const Values& step, bool is_locked) const {
+        const Record& leader = *step.first()->node;
+        if (leader.control == Control::loop) text_ += str_cat({", within ", leader.op});
+        if (layer_.empty()) {
+            layer_ = Explanation<Later>::layer_of(step);
+            if (!layer_.empty()) text_ = str_cat({"at the layer '", layer_, "', ", text_});
+        }
+        return {.code = Status::Code::refused,
+                .op = text_,
+                .reason = is_locked ? "no variable has changed"
+                                    : "a host op ran this after the variables had changed"};
+    }
+
+    const PlanView& plan_;
+    int unlocked_;
+    const StepObserver* timer_;
+    const Interruption* outer_;
+
+    mutable std::forward_list<Saved> saved_;  ///< The latest comes first.
+    mutable int saved_count_ = 0;
+    mutable std::string text_;  ///< Empty until a step is found at fault.
+    mutable std::string_view layer_;
+};
+
+}  // namespace weft::detail::numerics
+// ---- end weft/exec/numerics/check.hpp
 // ---- begin weft/runtime/hosted_step.hpp
 
 #include <algorithm>
@@ -50970,8 +52630,9 @@ public:
     }
 
     /// If a callable throws, so does this, after it has put that step's number in `throwing_step`.
-    Status run(void* scratch, const auto& timer, Offload* offload, int* throwing_step) {
-        execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), timer.observer());
+    Status run(void* scratch, const auto& timer, const StepObserver* observer, Offload* offload,
+               int* throwing_step) {
+        execution_ = Executor<Plan>::start(frame_, scratch, resources_.workers(), observer);
         execution_.offload = offload;
         if (locked.begin > 0) positions_.draw(resources_.streams(), frame_);
         Status status = run_steps({0, locked.begin}, false);
@@ -50983,6 +52644,8 @@ public:
         }
         return status;
     }
+
+    static constexpr int first_unlocked_step() noexcept { return locked.end; }
 
 private:
     static constexpr const auto& callables = objects_used<typename TheLayout::Callables, Plan>;
@@ -51087,29 +52750,69 @@ inline constexpr bool calls_out = [] {
     return false;
 }();
 
+/// Runs a plan without host ops or collectives in one transaction. `steps()` runs its steps.
+template <class TheLayout, class Plan>
+Status run_locked(Resources& resources, Frame<Plan>& frame, const WaitLimits& limits,
+                  const auto& timer, const auto& steps) {
+    return transact<Binding<TheLayout, Plan>>(resources, frame, limits, timer, [&] {
+        // Under the locks, so that a checkpoint has a step's draws only with its writes.
+        StreamPositions<Plan> positions;
+        positions.draw(resources.streams(), frame);
+        return steps();
+    });
+}
+
+template <class TheLayout, class Plan>
+[[gnu::cold, gnu::noinline]] Status run_checked(Resources& resources, Frame<Plan>& frame,
+                                                void* scratch, const WaitLimits& limits,
+                                                const auto& timer, int* throwing_step) {
+    int unlocked = Plan::table.steps.size;
+    if constexpr (calls_out<Plan>) unlocked = HostedStep<TheLayout, Plan>::first_unlocked_step();
+    const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, timer.observer(),
+                                  frame.interruption);
+    frame.interruption = &check;
+    if constexpr (calls_out<Plan>) {
+        return check.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)
+                                .run(scratch, timer, &check, nullptr, throwing_step),
+                            throwing_step);
+    } else {
+        const auto steps = [&] {
+            Execution execution = Executor<Plan>::serial(frame, scratch);
+            execution.observer = &check;
+            return Executor<Plan>::finish(frame, execution.run_serially(Executor<Plan>::all_steps));
+        };
+        return check.finish(run_locked<TheLayout>(resources, frame, limits, timer, steps),
+                            throwing_step);
+    }
+}
+
 /// Runs a plan against a Session. Its frame has its sizes, feeds, results and buffers.
 ///
-/// A check that fails gives a status. A wait or a loop that `limits` end raises. So does a host op
-/// whose callable throws, after it has put the number of its step in `throwing_step`.
+/// A check that fails gives a status. A wait or a loop that `limits` end raises. So do a host op
+/// whose callable throws and `check_numerics`, after they have put their step in `throwing_step`.
 template <class TheLayout, class Plan>
 Status run_plan(Resources& resources, Frame<Plan>& frame, void* scratch, const WaitLimits& limits,
                 const auto& timer, [[maybe_unused]] int* throwing_step = nullptr) {
     return interruptibly(frame, limits, [&] {
+        if constexpr (Program<Plan>::does_float_maths || Frame<Plan>::has_loop) {
+            if (resources.checks_numerics()) [[unlikely]] {
+                return run_checked<TheLayout>(resources, frame, scratch, limits, timer,
+                                              throwing_step);
+            }
+        }
         if constexpr (requires { typename TheLayout::template DeviceCall<Plan>; }) {
             if (resources.device() != nullptr) {
                 typename TheLayout::template DeviceCall<Plan> call(resources, frame);
-                return call.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)
-                                       .run(scratch, timer, &call, throwing_step));
+                return call.finish(
+                    HostedStep<TheLayout, Plan>(resources, frame, limits)
+                        .run(scratch, timer, timer.observer(), &call, throwing_step));
             }
         }
         if constexpr (calls_out<Plan>) {
             return HostedStep<TheLayout, Plan>(resources, frame, limits)
-                .run(scratch, timer, nullptr, throwing_step);
+                .run(scratch, timer, timer.observer(), nullptr, throwing_step);
         } else {
-            return transact<Binding<TheLayout, Plan>>(resources, frame, limits, timer, [&] {
-                // Under the locks, so that a checkpoint has a step's draws only with its writes.
-                StreamPositions<Plan> positions;
-                positions.draw(resources.streams(), frame);
+            return run_locked<TheLayout>(resources, frame, limits, timer, [&] {
                 return Executor<Plan>::run(frame, scratch, resources.workers(), timer.observer());
             });
         }
@@ -51140,8 +52843,8 @@ struct StageFrame<Stages, Position, true> {
 
     Frame<Plan> frame;
 
-    void measure(Value* values) {
-        SizeSolver<Plan> solver(frame);
+    void measure(Value* values, auto settled) {
+        SizeSolver solver(frame, settled);
         [&]<int... I>(std::integer_sequence<int, I...>) {
             all_of({(take<I>(solver, values), true)...});
         }(std::make_integer_sequence<int, graph.fed_count>{});
@@ -51182,8 +52885,7 @@ private:
     static constexpr auto export_values = first_of<graph.export_count>(Flat::export_values);
 
     template <int Entry>
-    static void take([[maybe_unused]] SizeSolver<Plan>& solver,
-                     [[maybe_unused]] const Value* values) {
+    static void take([[maybe_unused]] auto& solver, [[maybe_unused]] const Value* values) {
         if constexpr (!is_static_shape<typename NodeAt<Entry>::Shape>) {
             std::array<Index, NodeAt<Entry>::rank> sizes{};
             std::copy_n(values[fed_values[Entry]].sizes.begin(), sizes.size(), sizes.begin());
@@ -51228,7 +52930,7 @@ private:
     void take_feeds([[maybe_unused]] const CallMemory& memory) {
         if constexpr (Stages::graph.fed_count > 0) {
             Frame<Planned<Ids<>, typename Plain::Fed>> frame;
-            solve_sizes(frame, fed_);
+            solve_sizes(frame, resources_.sizes<TheLayout>(), fed_);
             std::size_t next = 0;
             boost::hana::for_each(fed_, [&]<class F>(const F& feed) {
                 std::byte* staging = memory.for_value(next, feed.staging_bytes());
@@ -51248,7 +52950,7 @@ private:
     bool try_fast_path() {
         if constexpr (!is_watched && may_take_fast_path<TheLayout, Stages>) {
             SessionQueue& queue = resources_.queue(spec.events[0].queue);
-            if (queue.fast_path() == nullptr) return false;
+            if (queue.fast_path() == nullptr || resources_.checks_numerics()) return false;
             measure(final_stage);
             auto& frame = boost::hana::at_c<final_stage>(frames_).frame;
             bool has_passed = false;
@@ -51309,7 +53011,7 @@ private:
 
     void measure(int stage) override {
         with_stage(stage, [this](auto& each, auto is_final) {
-            each.measure(values_.data());
+            each.measure(values_.data(), resources_.sizes<TheLayout>());
             if constexpr (is_final) {
                 if (!result_) result_.emplace(Output<Result>::make(each.frame));
                 boost::hana::unpack(args_, [&](const auto&... args) {
@@ -51394,7 +53096,8 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
     using Plan = PlansOf<Roots, Fed>;
 
     if constexpr (!TheLayout::is_sound) {
-    } else if constexpr (!decltype(TheCall::template check<Plan>())::value) {
+    } else if constexpr (!decltype(TheCall::template check<
+                                   Plan, typename TheLayout::SizeNames>())::value) {
     } else if constexpr (is_staged<Roots, Fed>) {
         if constexpr (decltype(check_ownership<TheLayout, Plan>())::value) {
             const CallSettings settings(resources, args...);
@@ -51408,7 +53111,7 @@ typename Call<Args...>::Result run_call(Resources& resources, const Args&... arg
             return run_plan<TheLayout>(resources, frame, scratch, settings.limits,
                                        timer_among<Plan>(args...));
         };
-        return TheCall::run(workspace, step, args...);
+        return TheCall::run(workspace, resources.sizes<TheLayout>(), step, args...);
     }
     return after_compile_error<typename TheCall::Result>();
 }
@@ -52556,10 +54259,11 @@ class Session {
 
 public:
     /// Allocates the variables and the bounded queues, and gives the variables their initial
-    /// values.
+    /// values. Raises `InvalidArgumentError` if `options.sizes` are not those of the variables.
     Session() : Session(SessionOptions{}) {}
     explicit Session(const SessionOptions& options)
-        : resources_(detail::open_resources(Layout::slots, Layout::bytes, options)) {
+        : resources_(detail::open_resources(Layout::slots, detail::settle<Layout>(options.sizes),
+                                            options)) {
         resources_->equip<Layout>(options.seed);
         initialize();
     }
@@ -52775,6 +54479,11 @@ struct Snapshot {
 
     static std::unique_ptr<Weights> take(Resources& resources) {
         WeightsBuilder<TheModel> builder;
+        const auto sizes = resources.sizes<TheLayout>();
+        require(builder.settle([&](std::string_view name) {
+            const int position = sizes.position(name);
+            return position == none ? Index{-1} : sizes.values[position];
+        }));
         std::array<AlignedBuffer, matrices.size()> originals;
         const std::uint64_t seed = copy(resources, builder, originals);
         for (std::size_t m = 0; m != matrices.size(); ++m) {
@@ -52783,13 +54492,15 @@ struct Snapshot {
                 matrices[m].pack(matrices[m].form, original.data(), builder.allocate(matrices[m]));
         }
         std::unique_ptr<Weights> weights;
-        if (const Status status = builder.finish(seed, weights); !status.ok()) {
-            throw InvalidArgumentError(status.message());
-        }
+        require(builder.finish(seed, weights));
         return weights;
     }
 
 private:
+    static void require(const Status& status) {
+        if (!status.ok()) raise_failure(status);
+    }
+
     /// Writers wait only for this.
     static std::uint64_t copy(Resources& resources, WeightsBuilder<TheModel>& builder,
                               std::span<AlignedBuffer> originals) {
@@ -52799,8 +54510,8 @@ private:
         for (const VariableAccess& read : reads) {
             if (read.slot == none) continue;
             const auto source = static_cast<std::size_t>(read.slot);
-            std::copy_n(resources.variable_on_host(read.variable), sources[source].bytes,
-                        builder.address(source));
+            std::copy_n(resources.variable_on_host(read.variable),
+                        builder.settled(sources[source]).bytes, builder.address(source));
             builder.mark_given(source);
         }
         for (std::size_t m = 0; m != matrices.size(); ++m) {
@@ -53355,6 +55066,7 @@ Image write(const Contents& contents, std::size_t boundary = 8) {
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // What saving and restoring share. Only the table of variables depends on the graph.
 
@@ -53397,19 +55109,26 @@ using IsSaved = std::bool_constant<OpOf<Variable>::is_saved>;
 /// A Session as checkpoints see it.
 struct Subject {
     template <auto... Roots>
-    explicit Subject(const Session<Roots...>& session) noexcept
-        : resources(SessionAccess::resources(session)),
-          variables(SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+    explicit Subject(const Session<Roots...>& session)
+        : Subject(SessionAccess::resources(session),
+                  SavedVariables<LayoutOf<Session<Roots...>>, IsSaved>::all) {}
+
+    Subject(Resources& owner, std::span<const SavedVariable> declared)
+        : resources(owner), variables(declared.begin(), declared.end()) {
+        for (SavedVariable& variable : variables) {
+            const VariableSlot& slot = owner.variables().slot(variable.position);
+            variable.sizes = slot.sizes;
+            variable.bytes = static_cast<std::size_t>(slot.bytes);
+        }
+    }
 
     /// The same Session, with other variables of its own.
-    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const noexcept {
-        Subject changed = *this;
-        changed.variables = others;
-        return changed;
+    [[nodiscard]] Subject with(std::span<const SavedVariable> others) const {
+        return {resources, others};
     }
 
     Resources& resources;
-    std::span<const SavedVariable> variables;  ///< In the order of locking.
+    std::vector<SavedVariable> variables;  ///< In the order of locking.
 };
 
 }  // namespace detail::checkpoint
@@ -53606,13 +55325,16 @@ std::string source_text(std::span<const std::byte> bytes, std::string_view name)
     return text + "\n#pragma GCC diagnostic pop\n";
 }
 
+template <class = OnDemand>
+void require_name(std::string_view name, const std::filesystem::path& path) {
+    if (is_qualified_name(name)) return;
+    throw InvalidArgumentError("weft: " + checkpoint::title_of(path) + " cannot be written: " +
+                               files::json_string(name) + " is no name for a C++ variable");
+}
+
 template <class Later = OnDemand>
 void write_source(std::span<const std::byte> bytes, const std::filesystem::path& path,
                   std::string_view name) {
-    if (!is_qualified_name(name)) {
-        throw InvalidArgumentError("weft: " + checkpoint::title_of(path) + " cannot be written: " +
-                                   files::json_string(name) + " is no name for a C++ variable");
-    }
     const std::string text = source_text(bytes, name);
     files::make_directories(path.parent_path());
     Deferred<files::AtomicFile<>, Later> file(path);
@@ -53624,6 +55346,7 @@ void write_source(std::span<const std::byte> bytes, const std::filesystem::path&
 template <class Later = OnDemand>
 void save_source(const checkpoint::Subject& session, const std::filesystem::path& path,
                  std::string_view name, std::span<const std::string_view> wanted, bool takes_all) {
+    require_name(name, path);
     const std::string title = checkpoint::title_of(path);
     Deferred<std::vector<checkpoint::SavedVariable>, Later> kept;
     for (const checkpoint::SavedVariable& variable : session.variables) {
@@ -53661,6 +55384,7 @@ void save_prepared(const Frozen<Rows, Fetches...>& model, const std::filesystem:
     namespace frozen = detail::frozen;
     using Model =
         typename frozen::Access::Inside<Frozen<Rows, Fetches...>>::Specification::TheModel;
+    frozen::require_name(name, path);
     const frozen::Weights* const weights = frozen::Access::weights_of(model);
     if (weights == nullptr)
         throw FailedPreconditionError(Status{Status::Code::no_weights}.message());
@@ -53860,7 +55584,9 @@ void save_narrowed(const std::filesystem::path& from, const std::filesystem::pat
             {static_cast<const unsigned char*>(elements), variable.bytes}};
     };
     for (const detail::frozen::Source& variable : Builder::sources) {
-        if (!variable.is_optional) add(variable, checkpoint.builder.elements(variable.position));
+        if (!variable.is_optional)
+            add(checkpoint.builder.settled(variable),
+                checkpoint.builder.elements(variable.position));
     }
     for (const detail::frozen::MatrixSource& matrix : Builder::matrices)
         add(matrix.packed, checkpoint.builder.elements(matrix.packed.position));

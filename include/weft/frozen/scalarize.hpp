@@ -8,6 +8,7 @@
 
 #include <weft/frozen/scalar/expand.hpp>
 #include <weft/frozen/scalar/op.hpp>
+#include <weft/frozen/scalar/schedule.hpp>
 #include <weft/graph/rewrite.hpp>
 
 // Dynamics and geometry are many ops on a few numbers each, and their Jacobians are mostly zeros.
