@@ -159,7 +159,7 @@ struct QuietStore {
     using Store = weft::detail::VariableStore;
     using Access = weft::detail::VariableAccess;
 
-    static constexpr weft::detail::VariableSlot slots[] = {{"first", 0}, {"second", 64}};
+    static constexpr weft::detail::VariableSlot slots[] = {{"first", {}, 64}, {"second", {}, 64}};
     static constexpr Access read_of[] = {{0, 0, true, false}, {1, 0, true, false}};
     static constexpr weft::detail::VariableAccesses reads[] = {{read_of, 1}, {read_of + 1, 1}};
 
@@ -179,7 +179,7 @@ struct QuietStore {
         Store::Locks(store, {&access, 1}, limits).commit();
     }
 
-    Store store{slots, 128};
+    Store store{slots};
 };
 
 TEST_CASE("a writer waits for a seated reader of its variable, and for no other") {
