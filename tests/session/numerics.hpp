@@ -64,7 +64,8 @@ TEST_CASE("check_numerics tells a product from its epilogue, and undoes earlier 
     CHECK(weft::save_to_memory(session) == weft::save_to_memory(unchecked));
 }
 
-TEST_CASE("check_numerics passes masks, running minima, copies and branches not taken") {
+TEST_CASE(
+    "check_numerics passes masks, running minima, untaken branches, empty batches and copies") {
     static constexpr auto infinity = weft::scalar<std::numeric_limits<float>::infinity()>;
     static constexpr auto least = weft::variable<"least", float, 2>(infinity);
     static constexpr auto masked = weft::softmax(weft::where(x > 0_w, x, -infinity));
@@ -75,6 +76,8 @@ TEST_CASE("check_numerics passes masks, running minima, copies and branches not 
         session.run(masked, chosen, lowered, x = std::array{-1.0f, 2.0f});
     reference::check_elements(weights, {0, 1});
     reference::check_elements(same, {-1, 2});
+
+    CHECK(reference::is_nan(session.run(weft::mean(x), x = std::vector<float>{})));
 
     session[w].assign(std::array{1.0f, reference::quiet_nan<float>()});
     CHECK(reference::is_nan(session[w].read()(1)));

@@ -38,6 +38,21 @@ TEST_CASE("an optimizer that accumulates steps as on the joined batches") {
     CHECK(parts[step].read() == 3);
 }
 
+TEST_CASE("a batch norm's statistics move in every run that an optimizer accumulates") {
+    static constexpr auto normed = weft::batch_norm<"norm">(0.5_w)(x, weft::training);
+    static constexpr auto train = weft::sgd(1_w).accumulate(2_w).minimize(weft::mean(normed));
+    tested::Session<train> session;
+    const auto state = [&] {
+        const auto [mean, beta] = session.run(weft::variable_named<"norm/moving_mean">(normed),
+                                              weft::variable_named<"norm/beta">(normed));
+        return std::tuple(mean[0], beta[0]);
+    };
+    session.run(train, x = std::array{3.0, 5.0});
+    CHECK(state() == std::tuple(2.0, 0.0));
+    session.run(train, x = std::array{7.0, 9.0});
+    CHECK(state() == std::tuple(5.0, -1.0));
+}
+
 inline constexpr auto block = weft::sequential(
     weft::dense<"dense", 1>(), weft::batch_norm<"norm">(), weft::dropout<"dropout">(0.5_w));
 

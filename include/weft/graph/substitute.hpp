@@ -41,7 +41,8 @@ struct Substitution {
             return Defined<
                 Definition<typename D::Op, typename D::Handle::Element, typename D::Handle::Shape,
                            RebuiltList<Substitution, typename D::Operands>,
-                           RebuiltList<Substitution, typename D::Controls>>>{};
+                           RebuiltList<Substitution, typename D::Controls>,
+                           D::record.origin == Id ? 0 : D::record.origin>>{};
         }
     }
 };

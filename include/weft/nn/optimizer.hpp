@@ -7,6 +7,7 @@
 #include <weft/autodiff/gradient.hpp>
 #include <weft/flow/cond.hpp>
 #include <weft/graph/group.hpp>
+#include <weft/graph/substitute.hpp>
 #include <weft/graph/variables_of.hpp>
 #include <weft/nn/clipping.hpp>
 #include <weft/nn/hyper.hpp>
@@ -205,11 +206,15 @@ private:
                 earlier;
             const auto runs = earlier + 1_w;
             const auto is_due = runs >= detail::hyperparameter<decltype(runs)>(Period{});
-            const auto means = list((sum_with<V>(G{}) / cast<typename V::Element>(runs))...);
-            return group(
-                cond(is_due, count(decltype(clip_and_update(means, variables)){}, step...)),
-                accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
-                earlier.assign(where(is_due, 0_w, runs)));
+            // The gradients may bring effects, such as a batch norm's, which must run every time.
+            const auto sums = list(sum_with<V>(G{})...);
+            const auto means = [=]<class... Sum>(List<Sum...>) {
+                return list((Sum{} / cast<typename V::Element>(runs))...);
+            }(detail::parameters_like(sums));
+            const auto update = count(decltype(clip_and_update(means, variables)){}, step...);
+            return group(detail::substituted(cond(is_due, update), sums),
+                         accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
+                         earlier.assign(where(is_due, 0_w, runs)));
         }
     }
 

@@ -144,10 +144,11 @@ private:
         return false;
     }
 
+    /// The mean of an empty batch is NaN, and does no harm unless it reaches a variable.
     [[gnu::cold]] bool is_sound(const Values& step, int saved_before) const {
         if (!computes(step)) return true;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (!member->is_stored) continue;
+            if (!member->is_stored || (member->commits == none && step.has_empty_size())) continue;
             const Array made = step.result(*member);
             const Index position = Values::find_not_finite(made);
             if (position == none) continue;

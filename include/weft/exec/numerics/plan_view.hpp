@@ -54,7 +54,7 @@ struct PlanView {
     const Edge* edges = nullptr;
     const Step* steps = nullptr;
     std::span<const VariableUse> variables;
-    const Dim* const* sizes = nullptr;
+    std::span<const Dim* const> sizes;
     std::span<const KeyedFunction> functions;
     std::array<int, std::size_t{1} + static_cast<int>(Place::buffer)> first_addresses{};
 };
@@ -110,7 +110,7 @@ class ViewOf {
 
 public:
     static constexpr PlanView value = [] {
-        PlanView view{instructions, edges.data(), steps.data(), variables, sizes.data(), functions};
+        PlanView view{instructions, edges.data(), steps.data(), variables, sizes, functions};
         for (std::size_t place = 0; place != view.first_addresses.size(); ++place)
             view.first_addresses[place] = first_address(table, static_cast<Place>(place));
         return view;

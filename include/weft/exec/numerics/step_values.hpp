@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -60,6 +61,10 @@ public:
         return true;
     }
 
+    [[nodiscard]] bool has_empty_size() const noexcept {
+        return std::count(frame_.sizes, frame_.sizes + plan_.sizes.size(), 0) > 0;
+    }
+
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {
         return array(at(instr.holder), *instr.node->value);
     }
@@ -118,7 +123,7 @@ private:
         }
         for (int axis = 0; axis < type.dims->rank; ++axis) {
             const Dim& size = (*type.dims)[axis];
-            int position = 0;
+            std::size_t position = 0;
             while (!size.is_static() && *plan_.sizes[position] != size) ++position;
             const Index extent = size.is_static() ? size.size() : frame_.sizes[position];
             all.sizes[static_cast<std::size_t>(axis)] = extent;
