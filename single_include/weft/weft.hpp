@@ -18033,7 +18033,8 @@ struct Substitution {
             return Defined<
                 Definition<typename D::Op, typename D::Handle::Element, typename D::Handle::Shape,
                            RebuiltList<Substitution, typename D::Operands>,
-                           RebuiltList<Substitution, typename D::Controls>>>{};
+                           RebuiltList<Substitution, typename D::Controls>,
+                           D::record.origin == Id ? 0 : D::record.origin>>{};
         }
     }
 };
@@ -19137,7 +19138,7 @@ struct PlanView {
     const Edge* edges = nullptr;
     const Step* steps = nullptr;
     std::span<const VariableUse> variables;
-    const Dim* const* sizes = nullptr;
+    std::span<const Dim* const> sizes;
     std::span<const KeyedFunction> functions;
     std::array<int, std::size_t{1} + static_cast<int>(Place::buffer)> first_addresses{};
 };
@@ -19193,7 +19194,7 @@ class ViewOf {
 
 public:
     static constexpr PlanView value = [] {
-        PlanView view{instructions, edges.data(), steps.data(), variables, sizes.data(), functions};
+        PlanView view{instructions, edges.data(), steps.data(), variables, sizes, functions};
         for (std::size_t place = 0; place != view.first_addresses.size(); ++place)
             view.first_addresses[place] = first_address(table, static_cast<Place>(place));
         return view;
@@ -52038,6 +52039,7 @@ inline constexpr bool may_take_fast_path = [] {
 
 // ---- begin weft/exec/numerics/step_values.hpp
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -52092,6 +52094,10 @@ public:
             if ((read(operand(edge), 0) != 0) != (edge.guard == Guard::if_true)) return false;
         }
         return true;
+    }
+
+    [[nodiscard]] bool has_empty_size() const noexcept {
+        return std::count(frame_.sizes, frame_.sizes + plan_.sizes.size(), 0) > 0;
     }
 
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {
@@ -52152,7 +52158,7 @@ private:
         }
         for (int axis = 0; axis < type.dims->rank; ++axis) {
             const Dim& size = (*type.dims)[axis];
-            int position = 0;
+            std::size_t position = 0;
             while (!size.is_static() && *plan_.sizes[position] != size) ++position;
             const Index extent = size.is_static() ? size.size() : frame_.sizes[position];
             all.sizes[static_cast<std::size_t>(axis)] = extent;
@@ -52502,10 +52508,11 @@ private:
         return false;
     }
 
+    /// The mean of an empty batch is NaN, and does no harm unless it reaches a variable.
     [[gnu::cold]] bool is_sound(const Values& step, int saved_before) const {
         if (!computes(step)) return true;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (!member->is_stored) continue;
+            if (!member->is_stored || (member->commits == none && step.has_empty_size())) continue;
             const Array made = step.result(*member);
             const Index position = Values::find_not_finite(made);
             if (position == none) continue;
@@ -60653,11 +60660,15 @@ private:
                 earlier;
             const auto runs = earlier + 1_w;
             const auto is_due = runs >= detail::hyperparameter<decltype(runs)>(Period{});
-            const auto means = list((sum_with<V>(G{}) / cast<typename V::Element>(runs))...);
-            return group(
-                cond(is_due, count(decltype(clip_and_update(means, variables)){}, step...)),
-                accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
-                earlier.assign(where(is_due, 0_w, runs)));
+            // The gradients may bring effects, such as a batch norm's, which must run every time.
+            const auto sums = list(sum_with<V>(G{})...);
+            const auto means = [=]<class... Sum>(List<Sum...>) {
+                return list((Sum{} / cast<typename V::Element>(runs))...);
+            }(detail::parameters_like(sums));
+            const auto update = count(decltype(clip_and_update(means, variables)){}, step...);
+            return group(detail::substituted(cond(is_due, update), sums),
+                         accumulated<V>().assign(where(is_due, 0_w, sum_with<V>(G{})))...,
+                         earlier.assign(where(is_due, 0_w, runs)));
         }
     }
 
