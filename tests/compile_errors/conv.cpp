@@ -1,5 +1,7 @@
 // Misuse of convolutions and pools. run.py describes the form of a case.
 
+#include <cstdint>
+
 #include <weft/frozen.hpp>
 
 constexpr auto images = weft::placeholder<"images", float, weft::dynamic, 4, 5, 6>();
@@ -72,5 +74,21 @@ void padding_does_not_stream() {
     [[maybe_unused]] const auto out = weft::sequential(weft::pad1d<2, 0>())(sound, weft::streaming);
 #elif CASE == 0
     [[maybe_unused]] const auto out = weft::sequential(weft::pad1d<2, 0>())(sound, weft::training);
+#endif
+}
+
+constexpr auto bytes = weft::placeholder<"bytes", std::int8_t, 1, 4, 4, 2>();
+
+template <weft::Dim Filters>
+constexpr auto integer_kernel = weft::variable<"k", std::int8_t, 2, 2, 2, Filters>();
+
+void an_integer_kernel_is_static() {
+#if CASE == 7
+    // shows: kernel of static sizes
+    [[maybe_unused]] const auto sums = weft::integer_conv2d(
+        bytes, integer_kernel<weft::dim<"filters">>, weft::scalar<0>, weft::scalar<0>);
+#elif CASE == 0
+    [[maybe_unused]] const auto sums =
+        weft::integer_conv2d(bytes, integer_kernel<3>, weft::scalar<0>, weft::scalar<0>);
 #endif
 }

@@ -242,6 +242,14 @@ TEST_CASE("ranks average variables with named sizes, which must be the same", "[
     session.run(train, slope = world().rank());
     CHECK(is_close(session[v].read()(2), -(world().size() - 1) / 2.0));
 
+    // Momentum would move row 0 again in the second step, if that were not lazy.
+    static constexpr auto id = weft::placeholder<"id", int>();
+    static constexpr auto lazy = weft::mpi::averaged(weft::sgd(1_w, 0.5_w).lazy_rows())
+                                     .minimize(weft::embedding_lookup(v, id));
+    tested::Session<lazy> rows{{.sizes = {{"width", 3}}}};
+    for (const int row : {0, 1}) rows.run(lazy, id = row);
+    CHECK(is_close(rows[v].read()(0), -1));
+
     if (world().size() == 1) return;
     tested::Session<train> other{{.sizes = {{"width", world().rank() == 1 ? 4 : 3}}}};
     CHECK_THROWS_MATCHES(weft::mpi::broadcast(other), weft::FailedPreconditionError,

@@ -72,6 +72,8 @@ TEST_CASE(
     static constexpr auto lowered = least.assign(weft::where(w > 1_w, w, least));
     static constexpr auto chosen = weft::cond(weft::min(x) > 0_w, weft::log(x), x);
     weft::Session<lowered> session{{.check_numerics = true}};
+    // This reads the old value after the new one exists, so the write waits in a buffer.
+    CHECK(session.run(weft::all(least >= weft::min(lowered))));
     const auto [weights, same, _] =
         session.run(masked, chosen, lowered, x = std::array{-1.0f, 2.0f});
     reference::check_elements(weights, {0, 1});
@@ -83,6 +85,18 @@ TEST_CASE(
     CHECK(reference::is_nan(session[w].read()(1)));
 }
 
+TEST_CASE("check_numerics guards a variable from copies of results, and from an empty batch") {
+    static constexpr auto infinity = weft::scalar<std::numeric_limits<float>::infinity()>;
+    static constexpr auto masked = w.assign(weft::min<0>(weft::where(x > 0_w, x, -infinity)));
+    static constexpr auto averaged = w.assign(weft::broadcast_to<2>(weft::mean(x)));
+    weft::Session<w> session{{.check_numerics = true}};
+    CHECK_THAT(error_of([&] { session.run(masked, x = std::array{1.0f, -1.0f}); }),
+               ContainsSubstring("assign gave -inf at [1]"));
+    CHECK_THAT(error_of([&] { session.run(averaged, x = std::vector<float>{}); }),
+               ContainsSubstring("assign gave NaN"));
+    reference::check_elements(session[w].read(), {1, 1});
+}
+
 TEST_CASE("check_numerics looks into loops, and drops the queue's element that is at fault") {
     static constexpr auto q = weft::fifo_queue<"q", 4, float>();
     static constexpr auto roots =
@@ -92,7 +106,7 @@ TEST_CASE("check_numerics looks into loops, and drops the queue's element that i
     session[q].enqueue_many({1.0f, 0.25f});
     CHECK_THAT(error_of([&] { session.run(roots); }),
                ContainsSubstring("layer 'scale', log gave -inf") &&
-                   ContainsSubstring("= 0, within while_loop"));
+                   ContainsSubstring("= 0, within while_loop: no variable has changed since"));
     reference::check_elements(session.run(roots), {-1.3862944});
 }
 

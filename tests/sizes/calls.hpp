@@ -61,4 +61,10 @@ TEST_CASE("a loop and a queue's stages see a Session's sizes") {
     reference::check_elements(session.run(doubled), {4, 4, 8});
 }
 
+TEST_CASE("a pool takes an image without channels") {
+    static constexpr auto image =
+        weft::placeholder<"image", float, 1, 4, 4, weft::dim<"channels">>();
+    CHECK(tested::eval(weft::max_pool2d<2, 2>(image), image = std::vector<float>{}).empty());
+}
+
 }  // namespace sizes_test

@@ -268,7 +268,12 @@ constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... 
     check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
                   typename W::Shape>();
 
-    if constexpr (!sound || !rule.fits()) {
+    constexpr bool is_static = is_static_shape<typename W::Shape>;
+    static_assert(
+        detail::holds<(!sound || !rule.fits() || is_static), shape_text<typename W::Shape>>,
+        "weft: integer_conv2d needs a kernel of static sizes");
+
+    if constexpr (!sound || !rule.fits() || !is_static) {
         return Poison<int, ShapeFrom<rule.result>>{};
     } else if constexpr (constexpr auto sizes = conv_weights<typename W::Shape, rule.groups>;
                          rule.groups > 1 && sizes.inputs == 1 && sizes.taps <= 256) {

@@ -31,10 +31,11 @@ template <class TheLayout, class Plan>
 [[gnu::cold, gnu::noinline]] Status run_checked(Resources& resources, Frame<Plan>& frame,
                                                 void* scratch, const WaitLimits& limits,
                                                 const auto& timer, int* throwing_step) {
+    constexpr bool is_stage = requires { typename Plan::Flat; };
     int unlocked = Plan::table.steps.size;
     if constexpr (calls_out<Plan>) unlocked = HostedStep<TheLayout, Plan>::first_unlocked_step();
-    const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, timer.observer(),
-                                  frame.interruption);
+    const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, is_stage,
+                                  timer.observer(), frame.interruption);
     frame.interruption = &check;
     if constexpr (calls_out<Plan>) {
         return check.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)

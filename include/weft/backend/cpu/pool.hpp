@@ -159,7 +159,7 @@ void route_region(const sliding::Region& region, Range pixels, AnySize auto chan
                                                    const sliding::Windows& windows, Part part,
                                                    const auto& visit) noexcept {
     // Regions interleave, so they take in no more than the first-level cache can hold.
-    const Index cached_pixels = 4096 / channels;
+    const Index cached_pixels = 4096 / std::max(channels, Index{1});
     const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
     sliding::for_each_region(windows, form.direction, at_once, part,
                              [&](const sliding::Region& region, Range pixels) {

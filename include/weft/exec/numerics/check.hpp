@@ -23,10 +23,11 @@ namespace weft::detail::numerics {
 template <class Later = OnDemand>
 class Check final : public StepObserver, public Interruption {
 public:
-    /// Steps from `unlocked` on run after the variables' locks have been released.
-    Check(const PlanView& plan, int unlocked, const StepObserver* timer,
+    /// Steps from `unlocked` on run after the variables' locks have been released. The plan
+    /// `is_stage` if its call uses queues, and so may have run others.
+    Check(const PlanView& plan, int unlocked, bool is_stage, const StepObserver* timer,
           const Interruption* outer) noexcept
-        : plan_(plan), unlocked_(unlocked), timer_(timer), outer_(outer) {
+        : plan_(plan), unlocked_(unlocked), is_stage_(is_stage), timer_(timer), outer_(outer) {
         checks_numerics = true;
     }
 
@@ -62,7 +63,7 @@ public:
 
     [[gnu::cold]] Status run_checked(const PlanView& body,
                                      Execution execution) const noexcept override {
-        const Check inner(body, execution.step_count, nullptr, this);
+        const Check inner(body, execution.step_count, false, nullptr, this);
         execution.observer = &inner;
         execution.frame.interruption = &inner;
         const Status status = execution.run_serially({0, execution.step_count});
@@ -108,12 +109,20 @@ private:
         }
     }
 
-    /// A copy lets a program look at a bad value, and a loop's result has been checked in its body.
-    [[gnu::cold]] static bool computes(const Values& step) noexcept {
+    /// A copy lets a program look at a bad value, or assign one of its own. A loop's result has
+    /// been checked in its body.
+    [[gnu::cold]] static bool is_checked(const Values& step) noexcept {
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->role != Role::copy && member->role != Role::constant && !member->is_view &&
-                member->node->op != "loop_result")
+            if (member->role == Role::copy) {
+                for (const Edge& edge : step.edges_of(*member)) {
+                    if (member->commits != none && edge.use == Use::value &&
+                        step.at(step.at(edge.instr).holder).step != none)
+                        return true;
+                }
+            } else if (member->role != Role::constant && !member->is_view &&
+                       member->node->op != "loop_result") {
                 return true;
+            }
         }
         return false;
     }
@@ -121,12 +130,11 @@ private:
     /// Masks pass infinities on. So does a running minimum, from its variable's old value.
     [[gnu::cold]] bool takes_infinity(const Values& step, const Instruction& made) const noexcept {
         if (made.commits != none) {
-            Array old = step.result(made);
+            Array old = step.variable_of(made);
             const auto copy = std::find_if(saved_.begin(), saved_.end(), [&](const Saved& each) {
                 return each.variable.data() == old.data;
             });
-            if (copy == saved_.end()) return false;
-            old.data = copy->copy.data();
+            if (copy != saved_.end()) old.data = copy->copy.data();
             return Values::find_not_finite(old) != none;
         }
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
@@ -146,9 +154,9 @@ private:
 
     /// The mean of an empty batch is NaN, and does no harm unless it reaches a variable.
     [[gnu::cold]] bool is_sound(const Values& step, int saved_before) const {
-        if (!computes(step)) return true;
+        if (!is_checked(step)) return true;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (!member->is_stored || (member->commits == none && step.has_empty_size())) continue;
+            if (!member->is_stored || (member->commits == none && step.has_empty_batch())) continue;
             const Array made = step.result(*member);
             const Index position = Values::find_not_finite(made);
             if (position == none) continue;
@@ -169,14 +177,17 @@ private:
             layer_ = Explanation<Later>::layer_of(step);
             if (!layer_.empty()) text_ = str_cat({"at the layer '", layer_, "', ", text_});
         }
-        return {.code = Status::Code::refused,
-                .op = text_,
-                .reason = is_locked ? "no variable has changed"
-                                    : "a host op ran this after the variables had changed"};
+        const char* const outcome = is_stage_ ? "no variable has changed since the last queue op"
+                                              : "no variable has changed";
+        return {
+            .code = Status::Code::refused,
+            .op = text_,
+            .reason = is_locked ? outcome : "a host op ran this after the variables had changed"};
     }
 
     const PlanView& plan_;
     int unlocked_;
+    bool is_stage_;
     const StepObserver* timer_;
     const Interruption* outer_;
 

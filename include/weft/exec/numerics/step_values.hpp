@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -61,8 +60,16 @@ public:
         return true;
     }
 
-    [[nodiscard]] bool has_empty_size() const noexcept {
-        return std::count(frame_.sizes, frame_.sizes + plan_.sizes.size(), 0) > 0;
+    [[nodiscard, gnu::cold]] bool has_empty_batch() const noexcept {
+        for (std::size_t i = 0; i != plan_.sizes.size(); ++i) {
+            if (*plan_.sizes[i] == dynamic) return frame_.sizes[i] == 0;
+        }
+        return false;
+    }
+
+    /// Where the variable lies that an instruction gives its new value.
+    [[nodiscard]] Array variable_of(const Instruction& write) const noexcept {
+        return array({.place = Place::variable, .slot = write.commits}, *write.node->value);
     }
 
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {

@@ -132,7 +132,7 @@ private:
     /// Whether it is a constant so near 1 that merging it with another cannot leave a float's
     /// range.
     [[nodiscard]] constexpr bool is_moderate(int symbol) const noexcept {
-        if (at[symbol % lane_step].code != constant) return false;
+        if (symbol >= lane_step || at[symbol].code != constant) return false;
         const auto exponent = static_cast<int>(at[symbol].bits >> 52U & 0x7ffU) - 1023;
         return exponent > -20 && exponent < 20;
     }
