@@ -1128,10 +1128,10 @@ constexpr auto all_gather(A a) noexcept {
 // ---- end weft/mpi/collectives.hpp
 // ---- begin weft/mpi/exchange.hpp
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 // ---- begin weft/mpi/buckets.hpp
@@ -1276,8 +1276,11 @@ class Exchange;
 
 template <weft::mpi::Packing Options, class Factor, class Weight, class... Value, class... Replica>
 class Exchange<Options, Factor, Weight, List<Value...>, List<Replica...>> {
+    /// Rows are sent unchecked, so their table must have the same sizes on all ranks.
     template <class A>
-    static constexpr bool has_rows = is_sparse<A> && is_static_shape<typename A::Shape>;
+    static constexpr bool has_rows =
+        is_sparse<A> && (is_static_shape<typename A::Shape> ||
+                         !all_of({!std::is_same_v<typename A::Shape, typename Replica::Shape>...}));
 
     static constexpr BucketPlan<sizeof...(Value)> buckets{
         {Parcel{Value::Shape::dims.static_size(), sizeof(typename Value::Element),
@@ -1315,8 +1318,8 @@ class Exchange<Options, Factor, Weight, List<Value...>, List<Replica...>> {
         using T = typename A::Element;
         using From = TicketOf<buckets.bucket_of[I]>;
         if constexpr (has_rows<A>) {
-            constexpr Index all = A::Shape::dims[0].size();
-            constexpr Index rows = Options.most_rows > 0 ? std::min(Options.most_rows, all) : all;
+            constexpr Dim all = A::Shape::dims[0];
+            constexpr Dim rows = Options.most_rows > 0 ? smaller(Options.most_rows, all) : all;
             using Numbers = MakeNode<ReceiveRowNumbers, std::int64_t, ShapeOf<rows>, Sent, From>;
             using Rows = MakeNode<ReceiveRows, T, RowsShape<A, Numbers>, Sent, From, Numbers>;
             return MakeNode<LookupGradient, T, typename A::Shape, Rows, Numbers>{};

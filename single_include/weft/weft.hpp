@@ -21703,7 +21703,7 @@ private:
     /// Whether it is a constant so near 1 that merging it with another cannot leave a float's
     /// range.
     [[nodiscard]] constexpr bool is_moderate(int symbol) const noexcept {
-        if (at[symbol % lane_step].code != constant) return false;
+        if (symbol >= lane_step || at[symbol].code != constant) return false;
         const auto exponent = static_cast<int>(at[symbol].bits >> 52U & 0x7ffU) - 1023;
         return exponent > -20 && exponent < 20;
     }
@@ -40012,7 +40012,7 @@ void route_region(const sliding::Region& region, Range pixels, AnySize auto chan
                                                    const sliding::Windows& windows, Part part,
                                                    const auto& visit) noexcept {
     // Regions interleave, so they take in no more than the first-level cache can hold.
-    const Index cached_pixels = 4096 / channels;
+    const Index cached_pixels = 4096 / std::max(channels, Index{1});
     const Index at_once = 1 + cached_pixels / (windows.down.inputs * windows.across.inputs + 1);
     sliding::for_each_region(windows, form.direction, at_once, part,
                              [&](const sliding::Region& region, Range pixels) {
@@ -44723,7 +44723,12 @@ constexpr auto integer_conv2d(A a, Kernel kernel, AZero, KernelZero, Options... 
     check_windows<sound ? rule.problem : WindowProblem::fits, typename In::Shape,
                   typename W::Shape>();
 
-    if constexpr (!sound || !rule.fits()) {
+    constexpr bool is_static = is_static_shape<typename W::Shape>;
+    static_assert(
+        detail::holds<(!sound || !rule.fits() || is_static), shape_text<typename W::Shape>>,
+        "weft: integer_conv2d needs a kernel of static sizes");
+
+    if constexpr (!sound || !rule.fits() || !is_static) {
         return Poison<int, ShapeFrom<rule.result>>{};
     } else if constexpr (constexpr auto sizes = conv_weights<typename W::Shape, rule.groups>;
                          rule.groups > 1 && sizes.inputs == 1 && sizes.taps <= 256) {
@@ -52039,7 +52044,6 @@ inline constexpr bool may_take_fast_path = [] {
 
 // ---- begin weft/exec/numerics/step_values.hpp
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -52096,8 +52100,16 @@ public:
         return true;
     }
 
-    [[nodiscard]] bool has_empty_size() const noexcept {
-        return std::count(frame_.sizes, frame_.sizes + plan_.sizes.size(), 0) > 0;
+    [[nodiscard, gnu::cold]] bool has_empty_batch() const noexcept {
+        for (std::size_t i = 0; i != plan_.sizes.size(); ++i) {
+            if (*plan_.sizes[i] == dynamic) return frame_.sizes[i] == 0;
+        }
+        return false;
+    }
+
+    /// Where the variable lies that an instruction gives its new value.
+    [[nodiscard]] Array variable_of(const Instruction& write) const noexcept {
+        return array({.place = Place::variable, .slot = write.commits}, *write.node->value);
     }
 
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {
@@ -52217,8 +52229,9 @@ public:
         ConstexprVector<bool> seen(static_cast<int>(plan.instructions.size()));
         ConstexprVector<const Instruction*> queue;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->commits != none)
-                return layer_named(plan, plan.variables.data()[member->commits].node->label);
+            if (const int written = member->commits; written != none)
+                return layer_named(plan,
+                                   plan.variables[static_cast<std::size_t>(written)].node->label);
             queue.push(member);
         }
         for (int i = 0; i < queue.size; ++i) {
@@ -52387,10 +52400,11 @@ namespace weft::detail::numerics {
 template <class Later = OnDemand>
 class Check final : public StepObserver, public Interruption {
 public:
-    /// Steps from `unlocked` on run after the variables' locks have been released.
-    Check(const PlanView& plan, int unlocked, const StepObserver* timer,
+    /// Steps from `unlocked` on run after the variables' locks have been released. The plan
+    /// `is_stage` if its call uses queues, and so may have run others.
+    Check(const PlanView& plan, int unlocked, bool is_stage, const StepObserver* timer,
           const Interruption* outer) noexcept
-        : plan_(plan), unlocked_(unlocked), timer_(timer), outer_(outer) {
+        : plan_(plan), unlocked_(unlocked), is_stage_(is_stage), timer_(timer), outer_(outer) {
         checks_numerics = true;
     }
 
@@ -52426,7 +52440,7 @@ public:
 
     [[gnu::cold]] Status run_checked(const PlanView& body,
                                      Execution execution) const noexcept override {
-        const Check inner(body, execution.step_count, nullptr, this);
+        const Check inner(body, execution.step_count, false, nullptr, this);
         execution.observer = &inner;
         execution.frame.interruption = &inner;
         const Status status = execution.run_serially({0, execution.step_count});
@@ -52472,12 +52486,20 @@ private:
         }
     }
 
-    /// A copy lets a program look at a bad value, and a loop's result has been checked in its body.
-    [[gnu::cold]] static bool computes(const Values& step) noexcept {
+    /// A copy lets a program look at a bad value, or assign one of its own. A loop's result has
+    /// been checked in its body.
+    [[gnu::cold]] static bool is_checked(const Values& step) noexcept {
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->role != Role::copy && member->role != Role::constant && !member->is_view &&
-                member->node->op != "loop_result")
+            if (member->role == Role::copy) {
+                for (const Edge& edge : step.edges_of(*member)) {
+                    if (member->commits != none && edge.use == Use::value &&
+                        step.at(step.at(edge.instr).holder).step != none)
+                        return true;
+                }
+            } else if (member->role != Role::constant && !member->is_view &&
+                       member->node->op != "loop_result") {
                 return true;
+            }
         }
         return false;
     }
@@ -52485,12 +52507,11 @@ private:
     /// Masks pass infinities on. So does a running minimum, from its variable's old value.
     [[gnu::cold]] bool takes_infinity(const Values& step, const Instruction& made) const noexcept {
         if (made.commits != none) {
-            Array old = step.result(made);
+            Array old = step.variable_of(made);
             const auto copy = std::find_if(saved_.begin(), saved_.end(), [&](const Saved& each) {
                 return each.variable.data() == old.data;
             });
-            if (copy == saved_.end()) return false;
-            old.data = copy->copy.data();
+            if (copy != saved_.end()) old.data = copy->copy.data();
             return Values::find_not_finite(old) != none;
         }
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
@@ -52510,9 +52531,9 @@ private:
 
     /// The mean of an empty batch is NaN, and does no harm unless it reaches a variable.
     [[gnu::cold]] bool is_sound(const Values& step, int saved_before) const {
-        if (!computes(step)) return true;
+        if (!is_checked(step)) return true;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (!member->is_stored || (member->commits == none && step.has_empty_size())) continue;
+            if (!member->is_stored || (member->commits == none && step.has_empty_batch())) continue;
             const Array made = step.result(*member);
             const Index position = Values::find_not_finite(made);
             if (position == none) continue;
@@ -52533,14 +52554,17 @@ private:
             layer_ = Explanation<Later>::layer_of(step);
             if (!layer_.empty()) text_ = str_cat({"at the layer '", layer_, "', ", text_});
         }
-        return {.code = Status::Code::refused,
-                .op = text_,
-                .reason = is_locked ? "no variable has changed"
-                                    : "a host op ran this after the variables had changed"};
+        const char* const outcome = is_stage_ ? "no variable has changed since the last queue op"
+                                              : "no variable has changed";
+        return {
+            .code = Status::Code::refused,
+            .op = text_,
+            .reason = is_locked ? outcome : "a host op ran this after the variables had changed"};
     }
 
     const PlanView& plan_;
     int unlocked_;
+    bool is_stage_;
     const StepObserver* timer_;
     const Interruption* outer_;
 
@@ -52773,10 +52797,11 @@ template <class TheLayout, class Plan>
 [[gnu::cold, gnu::noinline]] Status run_checked(Resources& resources, Frame<Plan>& frame,
                                                 void* scratch, const WaitLimits& limits,
                                                 const auto& timer, int* throwing_step) {
+    constexpr bool is_stage = requires { typename Plan::Flat; };
     int unlocked = Plan::table.steps.size;
     if constexpr (calls_out<Plan>) unlocked = HostedStep<TheLayout, Plan>::first_unlocked_step();
-    const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, timer.observer(),
-                                  frame.interruption);
+    const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, is_stage,
+                                  timer.observer(), frame.interruption);
     frame.interruption = &check;
     if constexpr (calls_out<Plan>) {
         return check.finish(HostedStep<TheLayout, Plan>(resources, frame, limits)

@@ -54,8 +54,9 @@ public:
         ConstexprVector<bool> seen(static_cast<int>(plan.instructions.size()));
         ConstexprVector<const Instruction*> queue;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->commits != none)
-                return layer_named(plan, plan.variables.data()[member->commits].node->label);
+            if (const int written = member->commits; written != none)
+                return layer_named(plan,
+                                   plan.variables[static_cast<std::size_t>(written)].node->label);
             queue.push(member);
         }
         for (int i = 0; i < queue.size; ++i) {
