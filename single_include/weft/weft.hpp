@@ -19090,10 +19090,13 @@ private:
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string_view>
 #include <utility>
 
-// A plan as run-time data, so that the code that checks numerics depends on no plan.
+// A plan as run-time data, so that the code that checks numerics depends on no plan. It points to
+// no `Record`, or a binary would hold those of the whole graph.
 
 namespace weft::detail::numerics {
 
@@ -19112,34 +19115,47 @@ template <class Op, class... T>
     }(std::index_sequence_for<T...>{});
 }
 
-/// Whether a step computes with this operand.
-constexpr bool is_argument(const Edge& edge) noexcept {
+/// Whether a step computes with an operand.
+constexpr bool is_argument(const auto& edge) noexcept {
     return edge.guard == Guard::absent && (edge.use == Use::value || edge.use == Use::immediate);
 }
 
-/// Equal for the elementwise instructions that share a `ScalarFunction`.
-constexpr Hash function_key(const Instruction& instr, const Edge* edges) noexcept {
-    Hash key = instr.node->op_type;
-    for (int e = instr.first_edge; e < instr.end_edge; ++e) {
-        const ValueInfo& value = *edges[e].as->value;
-        if (is_argument(edges[e]))
-            key = key * 31 + static_cast<Hash>(value.element_bytes + value.element[0]);
-    }
-    return key;
-}
+/// What many nodes have in common. Pointers are dear to a compiler and a loader, so only these few
+/// hold any.
+struct Kind {
+    std::string_view op;
+    std::string_view label;  ///< Empty for a variable.
+    const ValueInfo* value;
+    std::uint64_t bits;  ///< Of a constant.
+    Shortcut shortcut;
+    Control control;
+};
 
-struct KeyedFunction {
-    Hash key = 0;
-    ScalarFunction apply = nullptr;
+/// These two have the members of their namesakes in a `Table`, with a kind in place of a node.
+struct Edge {
+    int kind, instr;
+    Use use;
+    bool transposed;
+    Guard guard;
+};
+
+struct Instruction {
+    int kind;
+    int function;  ///< Of an elementwise op.
+    int first_edge, end_edge, commits, holder, slot, step, first_member, next_member;
+    Role role;
+    Place place;
+    bool is_view, is_stored;
 };
 
 struct PlanView {
     std::span<const Instruction> instructions;
     const Edge* edges = nullptr;
-    const Step* steps = nullptr;
-    std::span<const VariableUse> variables;
+    const Kind* kinds = nullptr;
+    const int* steps = nullptr;
+    std::span<const std::string_view> variables;
     std::span<const Dim* const> sizes;
-    std::span<const KeyedFunction> functions;
+    const ScalarFunction* functions = nullptr;
     std::array<int, std::size_t{1} + static_cast<int>(Place::buffer)> first_addresses{};
 };
 
@@ -19147,54 +19163,143 @@ template <class Plan>
 class ViewOf {
     static constexpr const auto& table = Plan::table;
 
-    /// An instruction for each function.
-    static constexpr auto distinct = [] {
-        StaticVector<int, table.instructions.size + 1> found;
+    /// An op on operands of some types.
+    struct Function {
+        Hash node = 0;
+        StaticVector<Hash, max_elementwise_operands> operands;
+    };
+
+    struct Functions {
+        int of_instruction[table.instructions.size + 1]{};
+        StaticVector<int, table.instructions.size + 1> first_users;
+    };
+
+    static constexpr Functions distinct = [] {
+        Functions found;
         HashMap seen;
         for (int index = 0; index < table.first_fetch; ++index) {
-            const Instruction& instr = table.instructions.at[index];
+            const auto& instr = table.instructions.at[index];
             if (instr.step == none || instr.role != Role::elementwise) continue;
-            const Hash key = function_key(instr, table.edges.at);
-            if (seen.find(key) == none) seen.set(key, found.push(index));
+            Hash key = instr.node->op_type;
+            for (int e = instr.first_edge; e < instr.end_edge; ++e) {
+                const ValueInfo& value = *table.edges.at[e].as->value;
+                if (is_argument(table.edges.at[e]))
+                    key = key * 31 + static_cast<Hash>(value.element_bytes + value.element[0]);
+            }
+            int& function = found.of_instruction[index] = seen.find(key);
+            if (function == none) seen.set(key, function = found.first_users.push(index));
         }
         return found;
     }();
 
-    template <int Position>
-    static constexpr KeyedFunction function_at() noexcept {
-        constexpr const Instruction& instr = table.instructions.at[Position];
-        constexpr auto arguments = [] {
-            StaticVector<Hash, max_elementwise_operands> ids;
-            const Instruction& own = table.instructions.at[Position];
-            for (int e = own.first_edge; e < own.end_edge; ++e) {
-                if (is_argument(table.edges.at[e])) ids.push(table.edges.at[e].as->id);
-            }
-            return ids;
-        }();
-        return {function_key(instr, table.edges.at),
-                function_of<instr.node->id, arguments>(
-                    std::make_integer_sequence<int, arguments.size>{})};
+    static constexpr Function function_at(int index) noexcept {
+        const auto& instr = table.instructions.at[index];
+        Function function{instr.node->id, {}};
+        for (int e = instr.first_edge; e < instr.end_edge; ++e) {
+            if (is_argument(table.edges.at[e])) function.operands.push(table.edges.at[e].as->id);
+        }
+        return function;
     }
 
-    template <Hash Id, auto Arguments, int... I>
-    static constexpr ScalarFunction function_of(std::integer_sequence<int, I...>) noexcept {
-        return apply_to_numbers<OpOf<Id>, Computed<typename NodeOf<Arguments.at[I]>::Element>...>;
+    template <int User, int... I>
+    static constexpr ScalarFunction code_of(std::integer_sequence<int, I...>) noexcept {
+        return apply_to_numbers<
+            OpOf<function_at(User).node>,
+            Computed<typename NodeOf<function_at(User).operands.at[I]>::Element>...>;
     }
 
     static constexpr auto functions = []<int... I>(std::integer_sequence<int, I...>) {
-        return std::array<KeyedFunction, sizeof...(I)>{function_at<distinct.at[I]>()...};
-    }(std::make_integer_sequence<int, distinct.size>{});
+        return std::array<ScalarFunction, sizeof...(I)>{code_of<distinct.first_users.at[I]>(
+            std::make_integer_sequence<
+                int, function_at(distinct.first_users.at[I]).operands.size>{})...};
+    }(std::make_integer_sequence<int, distinct.first_users.size>{});
 
-    // Only these reach the binary, and not the whole table.
-    static constexpr auto instructions = first_of<table.instructions.size>(table.instructions.at);
-    static constexpr auto edges = first_of<table.edges.size>(table.edges.at);
-    static constexpr auto steps = first_of<table.steps.size>(table.steps.at);
-    static constexpr auto variables = first_of<table.variables.size>(table.variables.at);
+    struct Kinds {
+        int of_instruction[table.instructions.size + 1]{};
+        int of_edge[table.edges.size + 1]{};
+        StaticVector<const Record*, table.instructions.size + table.edges.size + 1> first_nodes;
+    };
+
+    static constexpr Kinds sorted = [] {
+        Kinds found;
+        HashMap seen;
+        const auto kind_of = [&](const Record* node, Hash op) {
+            const Hash key = node->value->type + op;
+            int kind = seen.find(key);
+            if (kind == none) seen.set(key, kind = found.first_nodes.push(node));
+            return kind;
+        };
+        for (int index = 0; index < table.instructions.size; ++index) {
+            const Record* node = table.instructions.at[index].node;
+            found.of_instruction[index] = kind_of(
+                node, node->role == Role::variable ? 1 : node->op_type + 3 * node->uniform.bits);
+        }
+        for (int e = 0; e < table.edges.size; ++e)
+            found.of_edge[e] = kind_of(table.edges.at[e].as, 0);
+        return found;
+    }();
+
+    static constexpr auto kinds = [] {
+        std::array<Kind, sorted.first_nodes.size> all{};
+        for (int kind = 0; Kind & each : all) {
+            const Record& node = *sorted.first_nodes.at[kind++];
+            each = {node.op,       node.role == Role::variable ? std::string_view() : node.label,
+                    node.value,    node.uniform.bits,
+                    node.shortcut, node.control};
+        }
+        return all;
+    }();
+
+    static constexpr auto instructions = [] {
+        std::array<Instruction, table.instructions.size> all{};
+        for (int index = 0; Instruction & each : all) {
+            const auto& own = table.instructions.at[index];
+            each = {sorted.of_instruction[index],
+                    distinct.of_instruction[index],
+                    own.first_edge,
+                    own.end_edge,
+                    own.commits,
+                    own.holder,
+                    own.slot,
+                    own.step,
+                    own.first_member,
+                    own.next_member,
+                    own.role,
+                    own.place,
+                    own.is_view,
+                    own.is_stored};
+            ++index;
+        }
+        return all;
+    }();
+
+    static constexpr auto edges = [] {
+        std::array<Edge, table.edges.size> all{};
+        for (int e = 0; Edge & each : all) {
+            const auto& own = table.edges.at[e];
+            each = {sorted.of_edge[e++], own.instr, own.use, own.transposed, own.guard};
+        }
+        return all;
+    }();
+
+    static constexpr auto steps = [] {
+        std::array<int, table.steps.size> all{};
+        for (int position = 0; int& each : all) each = table.steps.at[position++].instr;
+        return all;
+    }();
+
+    static constexpr auto variables = [] {
+        std::array<std::string_view, table.variables.size> all;
+        for (int v = 0; std::string_view & each : all) each = table.variables.at[v++].node->label;
+        return all;
+    }();
+
     static constexpr auto sizes = first_of<table.sizes.size>(table.sizes.at);
 
 public:
     static constexpr PlanView value = [] {
-        PlanView view{instructions, edges.data(), steps.data(), variables, sizes, functions};
+        PlanView view{instructions, edges.data(), kinds.data(),    steps.data(),
+                      variables,    sizes,        functions.data()};
         for (std::size_t place = 0; place != view.first_addresses.size(); ++place)
             view.first_addresses[place] = first_address(table, static_cast<Place>(place));
         return view;
@@ -52068,12 +52173,23 @@ template <class = OnDemand>
 class StepValues {
 public:
     StepValues(const PlanView& plan, const FrameView& frame, int step) noexcept
-        : plan_(plan), frame_(frame), key_(plan.steps[step].instr) {}
+        : plan_(plan), frame_(frame), key_(plan.steps[step]) {}
 
     [[nodiscard]] const PlanView& plan() const noexcept { return plan_; }
 
     [[nodiscard]] const Instruction& at(int index) const noexcept {
         return plan_.instructions[static_cast<std::size_t>(index)];
+    }
+
+    [[nodiscard]] const Kind& kind_of(const Instruction& instr) const noexcept {
+        return plan_.kinds[instr.kind];
+    }
+
+    [[nodiscard]] std::string_view label_of(const Instruction& instr) const noexcept {
+        return instr.role == Role::variable ? variable_name(instr.slot) : kind_of(instr).label;
+    }
+    [[nodiscard]] std::string_view variable_name(int variable) const noexcept {
+        return plan_.variables[static_cast<std::size_t>(variable)];
     }
 
     /// The step's first instruction, from which `next` leads to the others.
@@ -52109,22 +52225,21 @@ public:
 
     /// Where the variable lies that an instruction gives its new value.
     [[nodiscard]] Array variable_of(const Instruction& write) const noexcept {
-        return array({.place = Place::variable, .slot = write.commits}, *write.node->value);
+        return array(Place::variable, write.commits, *kind_of(write).value);
     }
 
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {
-        return array(at(instr.holder), *instr.node->value);
+        return array(at(instr.holder).place, at(instr.holder).slot, *kind_of(instr).value);
     }
     [[nodiscard]] Array operand(const Edge& edge) const noexcept {
-        const int holder = at(edge.instr).holder;
-        return array(at(holder == none ? edge.instr : holder), *edge.as->value);
+        const Instruction& holder = at(at(edge.instr).holder);
+        return array(holder.place, holder.slot, *plan_.kinds[edge.kind].value);
     }
 
     [[nodiscard]] double immediate(const Edge& edge) const noexcept {
-        const Record& node = *at(edge.instr).node;
-        return node.value->is_floating
-                   ? from_bits<double>(node.uniform.bits)
-                   : static_cast<double>(from_bits<std::int64_t>(node.uniform.bits));
+        const Kind& node = kind_of(at(edge.instr));
+        return node.value->is_floating ? from_bits<double>(node.bits)
+                                       : static_cast<double>(from_bits<std::int64_t>(node.bits));
     }
 
     [[gnu::noinline]] static double read(const Array& array, Index i) noexcept {
@@ -52161,12 +52276,12 @@ private:
     template <class T>
     static constexpr const T* null = nullptr;
 
-    [[nodiscard, gnu::cold, gnu::noinline]] Array array(const Instruction& holder,
+    [[nodiscard, gnu::cold, gnu::noinline]] Array array(Place place, int slot,
                                                         const ValueInfo& type) const noexcept {
         Array all{.type = &type};
-        if (holder.place != Place::nowhere) {
-            const int first = plan_.first_addresses[static_cast<std::size_t>(holder.place)];
-            all.data = static_cast<std::byte*>(frame_.addresses[first + holder.slot]);
+        if (place != Place::nowhere) {
+            const int first = plan_.first_addresses[static_cast<std::size_t>(place)];
+            all.data = static_cast<std::byte*>(frame_.addresses[first + slot]);
         }
         for (int axis = 0; axis < type.dims->rank; ++axis) {
             const Dim& size = (*type.dims)[axis];
@@ -52217,8 +52332,9 @@ public:
         } else {
             culprit_ = leader();
         }
-        text = str_cat({culprit_->node->op, is_traced ? "" : fused_ops(), " gave ", number(value),
-                        place, ", from ", operands(is_traced && is_elementwise(culprit_->role))});
+        text =
+            str_cat({kind_of(*culprit_).op, is_traced ? "" : fused_ops(), " gave ", number(value),
+                     place, ", from ", operands(is_traced && is_elementwise(culprit_->role))});
     }
 
     std::string text;
@@ -52229,14 +52345,13 @@ public:
         ConstexprVector<bool> seen(static_cast<int>(plan.instructions.size()));
         ConstexprVector<const Instruction*> queue;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (const int written = member->commits; written != none)
-                return layer_named(plan,
-                                   plan.variables[static_cast<std::size_t>(written)].node->label);
+            if (member->commits != none)
+                return layer_named(plan, step.variable_name(member->commits));
             queue.push(member);
         }
         for (int i = 0; i < queue.size; ++i) {
             const Instruction& instr = *queue.at[i];
-            if (instr.role == Role::variable) return layer_named(plan, instr.node->label);
+            if (instr.role == Role::variable) return layer_named(plan, step.label_of(instr));
             for (const Edge& edge : step.edges_of(instr)) {
                 if (is_argument(edge) && !std::exchange(seen.at[edge.instr], true))
                     queue.push(&step.at(edge.instr));
@@ -52249,8 +52364,7 @@ private:
     /// An optimizer's state, "adam/hidden/kernel/m", belongs to the layer "hidden".
     [[gnu::cold]] static std::string_view layer_named(const PlanView& plan,
                                                       std::string_view variable) {
-        for (const VariableUse& use : plan.variables) {
-            const std::string_view trained = use.node->label;
+        for (const std::string_view trained : plan.variables) {
             if (variable.find(str_cat({"/", trained, "/"})) != std::string_view::npos)
                 variable = trained;
         }
@@ -52276,8 +52390,8 @@ private:
         std::string ops;
         for (const Instruction* member = first(); member; member = next(member)) {
             if (member != culprit_ && member->role == Role::elementwise)
-                ops +=
-                    str_cat({ops.empty() ? " or an op fused with it (" : ", ", member->node->op});
+                ops += str_cat(
+                    {ops.empty() ? " or an op fused with it (" : ", ", kind_of(*member).op});
         }
         return ops.empty() ? ops : ops + ')';
     }
@@ -52326,7 +52440,7 @@ private:
     [[gnu::cold]] bool recompute() {
         double* value = values_;
         for (const Instruction* member = first(); member; member = next(member), ++value) {
-            if (member->node->shortcut == Shortcut::reads_transposed) {
+            if (kind_of(*member).shortcut == Shortcut::reads_transposed) {
                 *value = dot_product(*member);
                 continue;
             }
@@ -52336,12 +52450,9 @@ private:
             for (const Edge& edge : edges_of(*member)) {
                 if (is_argument(edge)) *argument++ = element(edge);
             }
-            *value = arguments[0];
-            const Hash key = function_key(*member, plan().edges);
-            for (const KeyedFunction& function : plan().functions) {
-                if (member->role == Role::elementwise && function.key == key)
-                    *value = function.apply(arguments);
-            }
+            *value = member->role == Role::elementwise
+                         ? plan().functions[member->function](arguments)
+                         : arguments[0];
         }
         return true;
     }
@@ -52359,9 +52470,9 @@ private:
         std::string all;
         for (const Edge& edge : edges_of(*culprit_)) {
             if (!is_argument(edge) || (!as_elements && is_inside(edge))) continue;
-            const Record& node = *at(edge.instr).node;
-            all += str_cat({all.empty() ? "" : " and ", node.op, node.label.empty() ? "" : " '",
-                            node.label, node.label.empty() ? "" : "'"});
+            const std::string_view label = label_of(at(edge.instr));
+            all += str_cat({all.empty() ? "" : " and ", kind_of(at(edge.instr)).op,
+                            label.empty() ? "" : " '", label, label.empty() ? "" : "'"});
             all += as_elements || edge.use == Use::immediate ? " = " + number(element(edge))
                                                              : summary(operand(edge));
         }
@@ -52470,7 +52581,7 @@ private:
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
             if (!member->is_stored || member->is_view) continue;
             const std::span<std::byte> bytes = step.result(*member).bytes();
-            if (member->place == Place::buffer && member->node->value->is_floating)
+            if (member->place == Place::buffer && step.kind_of(*member).value->is_floating)
                 std::fill(bytes.begin(), bytes.end(), std::byte{0});
             if (member->place != Place::variable) continue;
             saved_.push_front({bytes, AlignedBuffer(std::ssize(bytes))});
@@ -52497,7 +52608,7 @@ private:
                         return true;
                 }
             } else if (member->role != Role::constant && !member->is_view &&
-                       member->node->op != "loop_result") {
+                       step.kind_of(*member).op != "loop_result") {
                 return true;
             }
         }
@@ -52515,8 +52626,8 @@ private:
             return Values::find_not_finite(old) != none;
         }
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->role == Role::constant && member->node->value->is_floating &&
-                !is_finite(from_bits<double>(member->node->uniform.bits)))
+            if (member->role == Role::constant && step.kind_of(*member).value->is_floating &&
+                !is_finite(from_bits<double>(step.kind_of(*member).bits)))
                 return true;
             for (const Edge& edge : step.edges_of(*member)) {
                 if (!is_argument(edge) || step.is_inside(edge)) continue;
@@ -52548,7 +52659,7 @@ private:
 
     /// The status points into `text_`. Around a loop's body, this runs once for each level.
     [[gnu::cold]] Status fail(const Values& step, bool is_locked) const {
-        const Record& leader = *step.first()->node;
+        const Kind& leader = step.kind_of(*step.first());
         if (leader.control == Control::loop) text_ += str_cat({", within ", leader.op});
         if (layer_.empty()) {
             layer_ = Explanation<Later>::layer_of(step);
@@ -52798,7 +52909,7 @@ template <class TheLayout, class Plan>
                                                 void* scratch, const WaitLimits& limits,
                                                 const auto& timer, int* throwing_step) {
     constexpr bool is_stage = requires { typename Plan::Flat; };
-    int unlocked = Plan::table.steps.size;
+    int unlocked = Program<Plan>::step_count;
     if constexpr (calls_out<Plan>) unlocked = HostedStep<TheLayout, Plan>::first_unlocked_step();
     const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, is_stage,
                                   timer.observer(), frame.interruption);

@@ -32,7 +32,7 @@ template <class TheLayout, class Plan>
                                                 void* scratch, const WaitLimits& limits,
                                                 const auto& timer, int* throwing_step) {
     constexpr bool is_stage = requires { typename Plan::Flat; };
-    int unlocked = Plan::table.steps.size;
+    int unlocked = Program<Plan>::step_count;
     if constexpr (calls_out<Plan>) unlocked = HostedStep<TheLayout, Plan>::first_unlocked_step();
     const numerics::Check<> check(numerics::ViewOf<Plan>::value, unlocked, is_stage,
                                   timer.observer(), frame.interruption);

@@ -93,7 +93,7 @@ private:
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
             if (!member->is_stored || member->is_view) continue;
             const std::span<std::byte> bytes = step.result(*member).bytes();
-            if (member->place == Place::buffer && member->node->value->is_floating)
+            if (member->place == Place::buffer && step.kind_of(*member).value->is_floating)
                 std::fill(bytes.begin(), bytes.end(), std::byte{0});
             if (member->place != Place::variable) continue;
             saved_.push_front({bytes, AlignedBuffer(std::ssize(bytes))});
@@ -120,7 +120,7 @@ private:
                         return true;
                 }
             } else if (member->role != Role::constant && !member->is_view &&
-                       member->node->op != "loop_result") {
+                       step.kind_of(*member).op != "loop_result") {
                 return true;
             }
         }
@@ -138,8 +138,8 @@ private:
             return Values::find_not_finite(old) != none;
         }
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (member->role == Role::constant && member->node->value->is_floating &&
-                !is_finite(from_bits<double>(member->node->uniform.bits)))
+            if (member->role == Role::constant && step.kind_of(*member).value->is_floating &&
+                !is_finite(from_bits<double>(step.kind_of(*member).bits)))
                 return true;
             for (const Edge& edge : step.edges_of(*member)) {
                 if (!is_argument(edge) || step.is_inside(edge)) continue;
@@ -171,7 +171,7 @@ private:
 
     /// The status points into `text_`. Around a loop's body, this runs once for each level.
     [[gnu::cold]] Status fail(const Values& step, bool is_locked) const {
-        const Record& leader = *step.first()->node;
+        const Kind& leader = step.kind_of(*step.first());
         if (leader.control == Control::loop) text_ += str_cat({", within ", leader.op});
         if (layer_.empty()) {
             layer_ = Explanation<Later>::layer_of(step);

@@ -42,8 +42,9 @@ public:
         } else {
             culprit_ = leader();
         }
-        text = str_cat({culprit_->node->op, is_traced ? "" : fused_ops(), " gave ", number(value),
-                        place, ", from ", operands(is_traced && is_elementwise(culprit_->role))});
+        text =
+            str_cat({kind_of(*culprit_).op, is_traced ? "" : fused_ops(), " gave ", number(value),
+                     place, ", from ", operands(is_traced && is_elementwise(culprit_->role))});
     }
 
     std::string text;
@@ -54,14 +55,13 @@ public:
         ConstexprVector<bool> seen(static_cast<int>(plan.instructions.size()));
         ConstexprVector<const Instruction*> queue;
         for (const Instruction* member = step.first(); member; member = step.next(member)) {
-            if (const int written = member->commits; written != none)
-                return layer_named(plan,
-                                   plan.variables[static_cast<std::size_t>(written)].node->label);
+            if (member->commits != none)
+                return layer_named(plan, step.variable_name(member->commits));
             queue.push(member);
         }
         for (int i = 0; i < queue.size; ++i) {
             const Instruction& instr = *queue.at[i];
-            if (instr.role == Role::variable) return layer_named(plan, instr.node->label);
+            if (instr.role == Role::variable) return layer_named(plan, step.label_of(instr));
             for (const Edge& edge : step.edges_of(instr)) {
                 if (is_argument(edge) && !std::exchange(seen.at[edge.instr], true))
                     queue.push(&step.at(edge.instr));
@@ -74,8 +74,7 @@ private:
     /// An optimizer's state, "adam/hidden/kernel/m", belongs to the layer "hidden".
     [[gnu::cold]] static std::string_view layer_named(const PlanView& plan,
                                                       std::string_view variable) {
-        for (const VariableUse& use : plan.variables) {
-            const std::string_view trained = use.node->label;
+        for (const std::string_view trained : plan.variables) {
             if (variable.find(str_cat({"/", trained, "/"})) != std::string_view::npos)
                 variable = trained;
         }
@@ -101,8 +100,8 @@ private:
         std::string ops;
         for (const Instruction* member = first(); member; member = next(member)) {
             if (member != culprit_ && member->role == Role::elementwise)
-                ops +=
-                    str_cat({ops.empty() ? " or an op fused with it (" : ", ", member->node->op});
+                ops += str_cat(
+                    {ops.empty() ? " or an op fused with it (" : ", ", kind_of(*member).op});
         }
         return ops.empty() ? ops : ops + ')';
     }
@@ -151,7 +150,7 @@ private:
     [[gnu::cold]] bool recompute() {
         double* value = values_;
         for (const Instruction* member = first(); member; member = next(member), ++value) {
-            if (member->node->shortcut == Shortcut::reads_transposed) {
+            if (kind_of(*member).shortcut == Shortcut::reads_transposed) {
                 *value = dot_product(*member);
                 continue;
             }
@@ -161,12 +160,9 @@ private:
             for (const Edge& edge : edges_of(*member)) {
                 if (is_argument(edge)) *argument++ = element(edge);
             }
-            *value = arguments[0];
-            const Hash key = function_key(*member, plan().edges);
-            for (const KeyedFunction& function : plan().functions) {
-                if (member->role == Role::elementwise && function.key == key)
-                    *value = function.apply(arguments);
-            }
+            *value = member->role == Role::elementwise
+                         ? plan().functions[member->function](arguments)
+                         : arguments[0];
         }
         return true;
     }
@@ -184,9 +180,9 @@ private:
         std::string all;
         for (const Edge& edge : edges_of(*culprit_)) {
             if (!is_argument(edge) || (!as_elements && is_inside(edge))) continue;
-            const Record& node = *at(edge.instr).node;
-            all += str_cat({all.empty() ? "" : " and ", node.op, node.label.empty() ? "" : " '",
-                            node.label, node.label.empty() ? "" : "'"});
+            const std::string_view label = label_of(at(edge.instr));
+            all += str_cat({all.empty() ? "" : " and ", kind_of(at(edge.instr)).op,
+                            label.empty() ? "" : " '", label, label.empty() ? "" : "'"});
             all += as_elements || edge.use == Use::immediate ? " = " + number(element(edge))
                                                              : summary(operand(edge));
         }

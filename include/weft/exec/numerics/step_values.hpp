@@ -28,12 +28,23 @@ template <class = OnDemand>
 class StepValues {
 public:
     StepValues(const PlanView& plan, const FrameView& frame, int step) noexcept
-        : plan_(plan), frame_(frame), key_(plan.steps[step].instr) {}
+        : plan_(plan), frame_(frame), key_(plan.steps[step]) {}
 
     [[nodiscard]] const PlanView& plan() const noexcept { return plan_; }
 
     [[nodiscard]] const Instruction& at(int index) const noexcept {
         return plan_.instructions[static_cast<std::size_t>(index)];
+    }
+
+    [[nodiscard]] const Kind& kind_of(const Instruction& instr) const noexcept {
+        return plan_.kinds[instr.kind];
+    }
+
+    [[nodiscard]] std::string_view label_of(const Instruction& instr) const noexcept {
+        return instr.role == Role::variable ? variable_name(instr.slot) : kind_of(instr).label;
+    }
+    [[nodiscard]] std::string_view variable_name(int variable) const noexcept {
+        return plan_.variables[static_cast<std::size_t>(variable)];
     }
 
     /// The step's first instruction, from which `next` leads to the others.
@@ -69,22 +80,21 @@ public:
 
     /// Where the variable lies that an instruction gives its new value.
     [[nodiscard]] Array variable_of(const Instruction& write) const noexcept {
-        return array({.place = Place::variable, .slot = write.commits}, *write.node->value);
+        return array(Place::variable, write.commits, *kind_of(write).value);
     }
 
     [[nodiscard]] Array result(const Instruction& instr) const noexcept {
-        return array(at(instr.holder), *instr.node->value);
+        return array(at(instr.holder).place, at(instr.holder).slot, *kind_of(instr).value);
     }
     [[nodiscard]] Array operand(const Edge& edge) const noexcept {
-        const int holder = at(edge.instr).holder;
-        return array(at(holder == none ? edge.instr : holder), *edge.as->value);
+        const Instruction& holder = at(at(edge.instr).holder);
+        return array(holder.place, holder.slot, *plan_.kinds[edge.kind].value);
     }
 
     [[nodiscard]] double immediate(const Edge& edge) const noexcept {
-        const Record& node = *at(edge.instr).node;
-        return node.value->is_floating
-                   ? from_bits<double>(node.uniform.bits)
-                   : static_cast<double>(from_bits<std::int64_t>(node.uniform.bits));
+        const Kind& node = kind_of(at(edge.instr));
+        return node.value->is_floating ? from_bits<double>(node.bits)
+                                       : static_cast<double>(from_bits<std::int64_t>(node.bits));
     }
 
     [[gnu::noinline]] static double read(const Array& array, Index i) noexcept {
@@ -121,12 +131,12 @@ private:
     template <class T>
     static constexpr const T* null = nullptr;
 
-    [[nodiscard, gnu::cold, gnu::noinline]] Array array(const Instruction& holder,
+    [[nodiscard, gnu::cold, gnu::noinline]] Array array(Place place, int slot,
                                                         const ValueInfo& type) const noexcept {
         Array all{.type = &type};
-        if (holder.place != Place::nowhere) {
-            const int first = plan_.first_addresses[static_cast<std::size_t>(holder.place)];
-            all.data = static_cast<std::byte*>(frame_.addresses[first + holder.slot]);
+        if (place != Place::nowhere) {
+            const int first = plan_.first_addresses[static_cast<std::size_t>(place)];
+            all.data = static_cast<std::byte*>(frame_.addresses[first + slot]);
         }
         for (int axis = 0; axis < type.dims->rank; ++axis) {
             const Dim& size = (*type.dims)[axis];
