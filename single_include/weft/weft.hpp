@@ -21767,7 +21767,7 @@ struct Program {
         if (!is_pair_of_products(b)) std::swap(a, b);
         if (a == zero || !is_pair_of_products(b) || is_product(a)) return sum(a, b);
         const int sign = is_negation(b) ? minus_one : one;
-        const int pair = is_negation(b) ? second(b) : b;
+        const int pair = without_sign(b);
         return sum(sum(a, product(sign, first(pair))), product(sign, second(pair)));
     }
 
@@ -21832,12 +21832,15 @@ private:
         return at[symbol % lane_step].code == multiply && at[symbol % lane_step].a == minus_one;
     }
 
-    /// These two look through a sign.
+    [[nodiscard]] constexpr int without_sign(int symbol) const noexcept {
+        return is_negation(symbol) ? second(symbol) : symbol;
+    }
+
     [[nodiscard]] constexpr bool is_product(int symbol) const noexcept {
-        return at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step].code == multiply;
+        return at[without_sign(symbol) % lane_step].code == multiply;
     }
     [[nodiscard]] constexpr bool is_pair_of_products(int symbol) const noexcept {
-        const Instruction& own = at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step];
+        const Instruction& own = at[without_sign(symbol) % lane_step];
         return own.code == add && is_product(own.a) && is_product(own.b);
     }
 
@@ -52465,7 +52468,7 @@ private:
         return nullptr;
     }
 
-    /// Such as "variable 'w' = 0.5", or else "relu, float[32, 8], from 0 to 2".
+    /// Such as "variable 'w' = 0.5", or else "relu [32, 8] within 0 to 2".
     [[nodiscard, gnu::cold]] std::string operands(bool as_elements) const {
         std::string all;
         for (const Edge& edge : edges_of(*culprit_)) {
@@ -52489,8 +52492,9 @@ private:
         double least = array.count > 0 ? read(array, 0) : 0;
         double most = least;
         for (Index i = 0; i < array.count; ++i) {
-            least = std::min(least, read(array, i));
-            most = std::max(most, read(array, i));
+            const double value = read(array, i);
+            least = std::min(least, value);
+            most = std::max(most, value);
         }
         return str_cat({" ", to_string(dims), " within ", number(least), " to ", number(most)});
     }

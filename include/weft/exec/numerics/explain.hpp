@@ -175,7 +175,7 @@ private:
         return nullptr;
     }
 
-    /// Such as "variable 'w' = 0.5", or else "relu, float[32, 8], from 0 to 2".
+    /// Such as "variable 'w' = 0.5", or else "relu [32, 8] within 0 to 2".
     [[nodiscard, gnu::cold]] std::string operands(bool as_elements) const {
         std::string all;
         for (const Edge& edge : edges_of(*culprit_)) {
@@ -199,8 +199,9 @@ private:
         double least = array.count > 0 ? read(array, 0) : 0;
         double most = least;
         for (Index i = 0; i < array.count; ++i) {
-            least = std::min(least, read(array, i));
-            most = std::max(most, read(array, i));
+            const double value = read(array, i);
+            least = std::min(least, value);
+            most = std::max(most, value);
         }
         return str_cat({" ", to_string(dims), " within ", number(least), " to ", number(most)});
     }

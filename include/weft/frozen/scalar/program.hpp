@@ -91,7 +91,7 @@ struct Program {
         if (!is_pair_of_products(b)) std::swap(a, b);
         if (a == zero || !is_pair_of_products(b) || is_product(a)) return sum(a, b);
         const int sign = is_negation(b) ? minus_one : one;
-        const int pair = is_negation(b) ? second(b) : b;
+        const int pair = without_sign(b);
         return sum(sum(a, product(sign, first(pair))), product(sign, second(pair)));
     }
 
@@ -156,12 +156,15 @@ private:
         return at[symbol % lane_step].code == multiply && at[symbol % lane_step].a == minus_one;
     }
 
-    /// These two look through a sign.
+    [[nodiscard]] constexpr int without_sign(int symbol) const noexcept {
+        return is_negation(symbol) ? second(symbol) : symbol;
+    }
+
     [[nodiscard]] constexpr bool is_product(int symbol) const noexcept {
-        return at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step].code == multiply;
+        return at[without_sign(symbol) % lane_step].code == multiply;
     }
     [[nodiscard]] constexpr bool is_pair_of_products(int symbol) const noexcept {
-        const Instruction& own = at[(is_negation(symbol) ? second(symbol) : symbol) % lane_step];
+        const Instruction& own = at[without_sign(symbol) % lane_step];
         return own.code == add && is_product(own.a) && is_product(own.b);
     }
 
